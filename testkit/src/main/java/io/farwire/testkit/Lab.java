@@ -1,0 +1,246 @@
+package io.farwire.testkit;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Inet4Address;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
+import java.net.UnknownHostException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** What this machine offers to an RDMA test, read afresh on every call and never through the code under test. */
+public final class Lab {
+    private static final Path DEVICES = Path.of("/sys/class/infiniband");
+    private static final Path KERNEL_COMMAND_LINE = Path.of("/proc/cmdline");
+    private static final Pattern LINK = Pattern.compile("link (\\S+)/\\d+ state ACTIVE .*netdev (\\S+)");
+    private static final Pattern COUNT = Pattern.compile("(?<= )([a-zA-Z]\\w*) (\\d{1,18})(?=\\s|$)");
+
+    /** An RDMA device with an active port, and the network interface that the port sits on. */
+    public record Device(String name, Driver driver, String networkInterface) {
+        /** Its first routable IPv4 address. */
+        public InetAddress ipv4() {
+            return address(Inet4Address.class);
+        }
+
+        /** Its first routable IPv6 address. */
+        public InetAddress ipv6() {
+            return address(Inet6Address.class);
+        }
+
+        /** Its routable addresses, without the scope that the JDK would print after them. */
+        public List<InetAddress> addresses() {
+            try {
+                return Stream.ofNullable(NetworkInterface.getByName(networkInterface))
+                        .flatMap(NetworkInterface::inetAddresses)
+                        .filter(address -> !address.isLinkLocalAddress())
+                        .map(address -> toAddress(address.getAddress()))
+                        .toList();
+            } catch (SocketException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+
+        private InetAddress address(Class<? extends InetAddress> family) {
+            return addresses().stream()
+                    .filter(family::isInstance)
+                    .findFirst()
+                    .orElseThrow(() -> new IllegalStateException(this + " has no " + family.getSimpleName()));
+        }
+    }
+
+    private Lab() {}
+
+    /** The devices in name order: two in a lone guest, one on a wire, and none on most hosts. */
+    public static List<Device> devices() {
+        if (!Files.isDirectory(DEVICES)) {
+            return List.of();
+        }
+        var devices = new TreeMap<String, Device>();
+        LINK.matcher(Child.run(tool("rdma"), "link", "show")).results().forEach(link -> {
+            String name = link.group(1);
+            devices.putIfAbsent(name, new Device(name, driverOf(name), link.group(2)));
+        });
+        return List.copyOf(devices.values());
+    }
+
+    /** The first device. Having none fails the test. */
+    public static Device device() {
+        return devices().stream()
+                .findFirst()
+                .orElseThrow(() -> new IllegalStateException("No RDMA device. Run this test with ./test --lab."));
+    }
+
+    /** The folder that a guest shares with its host. Every other is in memory, which Linux treats differently. */
+    public static Path guestDisk() throws IOException {
+        requireGuest();
+        return Path.of(Files.readString(Path.of("/run/job/cwd")));
+    }
+
+    /** The first device's driver. */
+    public static Driver driver() {
+        return device().driver();
+    }
+
+    /** The first device's IPv4 address. */
+    public static InetAddress ipv4() {
+        return device().ipv4();
+    }
+
+    /** The first device's IPv6 address. */
+    public static InetAddress ipv6() {
+        return device().ipv6();
+    }
+
+    /** Whether this is a guest of {@code lab/rdma-vm}, where a test may break things. */
+    public static boolean inGuest() {
+        return bootParameter("rdma_vm.driver").isPresent();
+    }
+
+    /** Whether this guest is one of two on a wire. */
+    public static boolean onWire() {
+        return bootParameter("rdma_vm.host").isPresent();
+    }
+
+    /** This guest's number on the wire: 1 or 2. */
+    public static int host() {
+        return Integer.parseInt(bootParameter("rdma_vm.host")
+                .orElseThrow(() -> new IllegalStateException("Not on a wire. Run this test with ./test --wire.")));
+    }
+
+    /** The other guest's IPv4 address. */
+    public static InetAddress peerIpv4() {
+        return peerOf(ipv4());
+    }
+
+    /** The other guest's IPv6 address. */
+    public static InetAddress peerIpv6() {
+        return peerOf(ipv6());
+    }
+
+    /** From {@code rdma resource show}, over all devices: {@code pd}, {@code cq}, {@code qp}, {@code cm_id}, {@code mr}. */
+    public static Map<String, Long> resources() {
+        return sumByName(Child.run(tool("rdma"), "resource", "show"));
+    }
+
+    /** From {@code rdma statistic show}, over all devices. Only rxe and real cards have any. */
+    public static Map<String, Long> counters() {
+        return sumByName(Child.run(tool("rdma"), "statistic", "show"));
+    }
+
+    /** One of {@link #counters}, such as {@code rcvd_rnr_err}. A missing one fails the test rather than read as 0. */
+    public static long counter(String name) {
+        Map<String, Long> counters = counters();
+        Long value = counters.get(name);
+        if (value == null) {
+            throw new IllegalStateException("No counter " + name + " among " + counters.keySet());
+        }
+        return value;
+    }
+
+    /** How many file descriptors this process has open. */
+    public static long openDescriptors() {
+        try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+            return descriptors.count();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Removes a device until the fault is closed. Guests only. */
+    public static Fault removeDevice(Device device) {
+        String type = device.driver().name().toLowerCase(Locale.ROOT);
+        administer("rdma", "link delete " + device.name());
+        return new Fault(() -> {
+            administer(
+                    "rdma", "link add %s type %s netdev %s".formatted(device.name(), type, device.networkInterface()));
+            administer("chmod", "-R a+rwX /dev/infiniband");
+        });
+    }
+
+    /** Impairs what this guest sends on the wire, as in {@code "loss 2% delay 1ms"}, until the fault is closed. */
+    public static Fault netem(String impairment) {
+        requireGuest();
+        String where = "dev " + device().networkInterface() + " root";
+        administer("tc", "qdisc add " + where + " netem " + impairment);
+        return new Fault(() -> administer("tc", "qdisc del " + where));
+    }
+
+    /** Throws outside a guest. Call it before anything that would harm a real machine. */
+    public static void requireGuest() {
+        if (!inGuest()) {
+            throw new IllegalStateException("Refusing to inject a fault outside a lab guest.");
+        }
+    }
+
+    static Map<String, Long> sumByName(String report) {
+        var sums = new TreeMap<String, Long>();
+        COUNT.matcher(report).results().forEach(n -> sums.merge(n.group(1), Long.parseLong(n.group(2)), Long::sum));
+        return sums;
+    }
+
+    private static void administer(String program, String arguments) {
+        requireGuest();
+        var command = new ArrayList<>(List.of(tool(program)));
+        command.addAll(List.of(arguments.split(" ")));
+        Child.run(command.toArray(String[]::new));
+    }
+
+    /** An ordinary user's PATH lacks the administrator's tools. */
+    private static String tool(String name) {
+        Path inSbin = Path.of("/usr/sbin", name);
+        return Files.isExecutable(inSbin) ? inSbin.toString() : name;
+    }
+
+    /** Both software drivers name their parent interface. Of the two, only Soft-iWARP is an RNIC. */
+    private static Driver driverOf(String name) {
+        Path device = DEVICES.resolve(name);
+        if (Files.exists(device.resolve("parent"))) {
+            return read(device.resolve("node_type")).contains("RNIC") ? Driver.SIW : Driver.RXE;
+        }
+        return read(device.resolve("node_desc")).startsWith("Software iWARP") ? Driver.SIW : Driver.HARDWARE;
+    }
+
+    /** On a wire, a guest's number ends its address. */
+    private static InetAddress peerOf(InetAddress own) {
+        byte[] address = own.getAddress();
+        address[address.length - 1] = (byte) (3 - host());
+        return toAddress(address);
+    }
+
+    private static InetAddress toAddress(byte[] address) {
+        try {
+            return InetAddress.getByAddress(address);
+        } catch (UnknownHostException e) {
+            throw new IllegalArgumentException(e);
+        }
+    }
+
+    private static Optional<String> bootParameter(String name) {
+        if (!Files.isReadable(KERNEL_COMMAND_LINE)) {
+            return Optional.empty();
+        }
+        return Stream.of(read(KERNEL_COMMAND_LINE).split("\\s+"))
+                .filter(word -> word.startsWith(name + "="))
+                .map(word -> word.substring(name.length() + 1))
+                .findFirst();
+    }
+
+    private static String read(Path file) {
+        try {
+            return Files.readString(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,70 @@
+package io.farwire.testkit;
+
+import java.io.PrintStream;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.engine.support.descriptor.ClassSource;
+import org.junit.platform.engine.support.descriptor.MethodSource;
+import org.junit.platform.launcher.TestExecutionListener;
+import org.junit.platform.launcher.TestIdentifier;
+
+/** Counts results, and prints a line for each class and each failure or skip as it happens. */
+final class Report implements TestExecutionListener {
+    private record Start(long nanos, int passed) {}
+
+    private final PrintStream out;
+    private final Map<TestIdentifier, Start> running = new ConcurrentHashMap<>();
+    private int passed;
+    private int failed;
+    private int skipped;
+
+    Report(PrintStream out) {
+        this.out = out;
+    }
+
+    synchronized String tally() {
+        return passed + " " + failed + " " + skipped;
+    }
+
+    @Override
+    public synchronized void executionStarted(TestIdentifier test) {
+        if (test.getSource().orElse(null) instanceof ClassSource) {
+            running.put(test, new Start(System.nanoTime(), passed));
+        }
+    }
+
+    @Override
+    public synchronized void executionSkipped(TestIdentifier test, String reason) {
+        skipped++;
+        out.println("SKIPPED " + name(test) + ": " + reason);
+    }
+
+    @Override
+    public synchronized void executionFinished(TestIdentifier test, TestExecutionResult result) {
+        switch (result.getStatus()) {
+            case SUCCESSFUL -> passed += test.isTest() ? 1 : 0;
+            case ABORTED ->
+                executionSkipped(
+                        test, result.getThrowable().map(Throwable::getMessage).orElse(""));
+            case FAILED -> {
+                failed++;
+                out.println("FAILED " + name(test));
+                result.getThrowable().ifPresent(failure -> failure.printStackTrace(out));
+            }
+        }
+        Start start = running.remove(test);
+        if (start != null) {
+            double seconds = (System.nanoTime() - start.nanos()) / 1e9;
+            out.println("%6.1f s %5d ok  %s".formatted(seconds, passed - start.passed(), test.getDisplayName()));
+        }
+    }
+
+    private static String name(TestIdentifier test) {
+        if (test.getSource().orElse(null) instanceof MethodSource method) {
+            boolean plain = test.getDisplayName().startsWith(method.getMethodName());
+            return method.getClassName() + "#" + method.getMethodName() + (plain ? "" : " " + test.getDisplayName());
+        }
+        return test.getDisplayName();
+    }
+}
