@@ -1,0 +1,139 @@
+package io.farwire.verbs;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * A native object that is destroyed once, after all that depends on it, and never during a call that uses it. Control
+ * calls pin it; posts and polls use the cheaper guard in {@link DataPathResource}.
+ */
+abstract class Resource implements AutoCloseable {
+    private static final long PAUSE_NANOS = 50_000;
+
+    /** The C pointer. It may be followed only while pinned. */
+    final long handle;
+
+    private final AtomicInteger pins = new AtomicInteger();
+    private final Set<Resource> dependents = Collections.synchronizedSet(new LinkedHashSet<>());
+    private final Set<Resource> parents = ConcurrentHashMap.newKeySet();
+    /** Taken from parent to dependent only, and never by a thread that holds a pin. */
+    private final Object closing = new Object();
+
+    private volatile boolean closed;
+
+    Resource(long handle) {
+        this.handle = handle;
+    }
+
+    /** Frees the native object. Nothing uses it or depends on it any more. */
+    abstract void destroy();
+
+    /** Whether {@link #close} has begun, on this object or through one that it depends on. */
+    public boolean isClosed() {
+        return closed;
+    }
+
+    /**
+     * Closes everything that depends on this object, and then the object. Any thread may call it, any number of times.
+     * It waits for calls in progress on other threads; their later calls throw {@link IllegalStateException}.
+     *
+     * @throws VerbsException if the device refuses; the rest is closed all the same
+     */
+    @Override
+    public void close() {
+        synchronized (closing) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            awaitCalls();
+            List<Runnable> steps = new ArrayList<>();
+            dependents().reversed().forEach(dependent -> steps.add(dependent::close));
+            steps.add(this::destroy);
+            steps.add(() -> parents.forEach(this::leave));
+            runAll(steps);
+        }
+    }
+
+    /** Runs every step, and then throws the first failure. */
+    static void runAll(List<Runnable> steps) {
+        RuntimeException first = null;
+        for (Runnable step : steps) {
+            try {
+                step.run();
+            } catch (RuntimeException e) {
+                if (first == null) {
+                    first = e;
+                } else {
+                    first.addSuppressed(e);
+                }
+            }
+        }
+        if (first != null) {
+            throw first;
+        }
+    }
+
+    void awaitCalls() {
+        while (pins.get() != 0) {
+            pause();
+        }
+    }
+
+    static void pause() {
+        LockSupport.parkNanos(PAUSE_NANOS);
+    }
+
+    final List<Resource> dependents() {
+        return new ArrayList<>(dependents);
+    }
+
+    /** Makes closing this object close {@code dependent} first. This object must be pinned. */
+    final <R extends Resource> R adopt(R dependent) {
+        Resource resource = dependent;
+        resource.parents.add(this);
+        dependents.add(resource);
+        return dependent;
+    }
+
+    final void leave(Resource parent) {
+        parent.dependents.remove(this);
+        parents.remove(parent);
+    }
+
+    final boolean tryPin() {
+        pins.incrementAndGet();
+        if (closed) {
+            unpin();
+            return false;
+        }
+        return true;
+    }
+
+    final void unpin() {
+        pins.decrementAndGet();
+    }
+
+    /** Holds off destruction until the result is closed. */
+    final Pin pin() {
+        if (!tryPin()) {
+            throw closedException();
+        }
+        return this::unpin;
+    }
+
+    final IllegalStateException closedException() {
+        return new IllegalStateException("This " + getClass().getSimpleName() + " is closed.");
+    }
+
+    interface Pin extends AutoCloseable {
+        @Override
+        void close();
+    }
+}

@@ -1,0 +1,36 @@
+package io.farwire.verbs.internal;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+
+/**
+ * One entry of a context's function table: post, poll or arm. Pointers travel as longs and errno is not captured, so a
+ * call acquires no arena and allocates nothing.
+ *
+ * @param critical whether the function stays in user space, so that the JVM can skip its thread-state transitions
+ */
+public record DataPath(MemorySegment function, boolean critical) {
+    private static final FunctionDescriptor SHAPE = FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG);
+    private static final MethodHandle ORDINARY = link();
+    private static final MethodHandle CRITICAL = link(Linker.Option.critical(false));
+
+    @SuppressWarnings("restricted") // Calling C is what the module is for.
+    private static MethodHandle link(Linker.Option... options) {
+        return Linker.nativeLinker().downcallHandle(SHAPE, options);
+    }
+
+    public int call(long queue, long second, long third) {
+        try {
+            return critical
+                    ? (int) CRITICAL.invokeExact(function, queue, second, third)
+                    : (int) ORDINARY.invokeExact(function, queue, second, third);
+        } catch (Throwable t) {
+            throw Downcall.rethrow(t);
+        }
+    }
+}
