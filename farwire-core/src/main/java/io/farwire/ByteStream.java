@@ -1,0 +1,62 @@
+package io.farwire;
+
+import io.farwire.internal.stream.BlockingStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
+import java.time.Duration;
+import java.util.function.Consumer;
+
+/**
+ * Bytes both ways over a connection, like a blocking socket. A slow reader holds the writer back.
+ *
+ * <p>Any thread but a loop's may use it: readers take turns, and so do writers. An interrupt ends a wait with
+ * {@link java.io.InterruptedIOException}, and leaves the stream open.
+ */
+public interface ByteStream extends ByteChannel {
+    /** Connects and waits. The caller owns the stream. */
+    static ByteStream connect(Node node, String address) throws FarwireException, InterruptedException {
+        return BlockingStream.connect(node, address);
+    }
+
+    /**
+     * Listens, and runs {@code server} on a new virtual thread for each peer. The stream is closed when that returns,
+     * and aborted if it throws.
+     */
+    static Listener listen(Node node, String address, Consumer<ByteStream> server) throws FarwireException {
+        return BlockingStream.listen(node, address, server);
+    }
+
+    /**
+     * Waits for at least one byte, and returns how many it read, or -1 once the peer has ended its output.
+     *
+     * @throws FarwireException what ended the connection early, once the bytes that did arrive have been read
+     */
+    @Override
+    int read(ByteBuffer target) throws IOException;
+
+    /** Copies all the remaining bytes, waiting for room. If it throws, the position shows what was accepted. */
+    @Override
+    int write(ByteBuffer source) throws IOException;
+
+    /** Ends this direction only: the peer reads what was written, and then the end. */
+    void shutdownOutput() throws IOException;
+
+    /** Makes each later read or write fail with {@code TIMED_OUT} after waiting this long. The stream stays open. */
+    void timeout(Duration timeout);
+
+    /** A view for reading. Closing it closes the stream. */
+    InputStream input();
+
+    /** A view for writing, which needs no flush. Closing it closes the stream. */
+    OutputStream output();
+
+    /** For the transport, addresses, counters and {@code abort}. Do not send on it, or pause it. */
+    Connection connection();
+
+    /** Drops unread input, and returns at once. What was written is still delivered; {@link Node#close} waits for it. */
+    @Override
+    void close();
+}

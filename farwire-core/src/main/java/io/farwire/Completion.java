@@ -1,0 +1,15 @@
+package io.farwire;
+
+import org.jspecify.annotations.Nullable;
+
+/** Learns that an operation has ended, and that its memory is no longer in use. */
+@FunctionalInterface
+public interface Completion {
+    /**
+     * Called once, on the loop's thread.
+     *
+     * @param value the word's earlier value, after an atomic operation
+     * @param failure null on success
+     */
+    void onComplete(long value, @Nullable FarwireException failure);
+}

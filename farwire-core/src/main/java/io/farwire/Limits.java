@@ -1,0 +1,16 @@
+package io.farwire;
+
+/** What a node is willing to receive on one connection, as it said while connecting. */
+public interface Limits {
+    /** The largest message, request or reply. */
+    long maxMessageBytes();
+
+    /** The most requests that may be unanswered. */
+    int maxRequests();
+
+    /** The size of each RDMA receive buffer. */
+    int bufferBytes();
+
+    /** The number of RDMA receive buffers for data. */
+    int credits();
+}

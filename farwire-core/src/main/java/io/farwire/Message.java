@@ -1,0 +1,50 @@
+package io.farwire;
+
+import java.lang.foreign.MemorySegment;
+
+/**
+ * A received payload, read in place. A callback's message is a reused view, valid until the callback returns. A
+ * {@linkplain #retain() retained} one is valid, on any thread, until it is closed. Reading either later throws
+ * {@link IllegalStateException}. The accessors allocate nothing, need no alignment, and are little-endian.
+ */
+public interface Message extends AutoCloseable {
+    /** The payload's size in bytes. */
+    long length();
+
+    /** Whether the peer waits for a reply. */
+    boolean isRequest();
+
+    /** What to pass to {@link Connection#reply}. Only a request has one. */
+    long requestId();
+
+    /** The byte at {@code offset}. */
+    byte getByte(long offset);
+
+    /** The four bytes at {@code offset}. */
+    int getInt(long offset);
+
+    /** The eight bytes at {@code offset}. */
+    long getLong(long offset);
+
+    /** Copies {@code length} bytes out. */
+    void copyTo(long offset, MemorySegment target, long targetOffset, long length);
+
+    /** A read-only view of the payload. Kept too long it may show recycled bytes, but never freed memory. */
+    MemorySegment segment();
+
+    /** A copy of the payload. */
+    byte[] toByteArray();
+
+    /**
+     * Keeps the payload until the result is closed, in any order. A small one is copied, so holding it blocks no
+     * other. One of 4 KiB or more starts on a 4 KiB boundary. Past {@code max-retained} bytes, delivery waits.
+     */
+    Message retain();
+
+    /** Keeps a range as {@link #retain()} does, as a read-only buffer that can be sent on. */
+    Buffer slice(long offset, long length);
+
+    /** Releases a retained message. It does nothing the second time, or to a callback's view. */
+    @Override
+    void close();
+}

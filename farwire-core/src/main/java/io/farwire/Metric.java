@@ -1,0 +1,72 @@
+package io.farwire;
+
+/** What {@link Stats} reports. More may be added. */
+public enum Metric {
+    /** Messages, requests and replies accepted for sending. */
+    MESSAGES_SUBMITTED(Kind.COUNTER),
+    /** Their bytes. */
+    BYTES_SUBMITTED(Kind.COUNTER),
+    /** Those that the peer has reported as given to its application. It lags by up to a heartbeat. */
+    MESSAGES_CONFIRMED(Kind.COUNTER),
+    /** Their bytes. */
+    BYTES_CONFIRMED(Kind.COUNTER),
+    /** Messages, requests and replies given to the application. */
+    MESSAGES_RECEIVED(Kind.COUNTER),
+    /** Their bytes. */
+    BYTES_RECEIVED(Kind.COUNTER),
+    /** Messages sent in several frames. */
+    PIECED_MESSAGES(Kind.COUNTER),
+    /** Messages written into the peer's slots. */
+    SLOT_MESSAGES(Kind.COUNTER),
+    /** Messages that the peer fetched from where they lay. */
+    RENDEZVOUS_MESSAGES(Kind.COUNTER),
+    /** Bytes read from peers' regions. */
+    REGION_BYTES_READ(Kind.COUNTER),
+    /** Bytes written to peers' regions. */
+    REGION_BYTES_WRITTEN(Kind.COUNTER),
+    /** Payload bytes that Farwire's own code copied. */
+    BYTES_COPIED(Kind.COUNTER),
+    /** Time spent with something to send and no credit from the peer's application: a slow peer. */
+    CREDIT_STALL_NANOS(Kind.COUNTER),
+    /** Calls that handed work to the card, the socket or a sleeping peer. */
+    POSTS(Kind.COUNTER),
+    /** Work requests in those calls, on RDMA. */
+    WORK_REQUESTS(Kind.COUNTER),
+    /** Completions polled, on RDMA. */
+    COMPLETIONS(Kind.COUNTER),
+    /** Open connections. */
+    CONNECTIONS(Kind.LEVEL),
+    /** Locked memory, queues included. */
+    REGISTERED_BYTES(Kind.LEVEL),
+    /** Native memory in the node's pool and regions. */
+    ALLOCATED_BYTES(Kind.LEVEL),
+    /** Bytes of received messages that the application holds. */
+    HELD_BYTES(Kind.LEVEL),
+    /** The last heartbeat's round trip, through the fabric and the peer's loop. */
+    ROUND_TRIP_NANOS(Kind.WORST),
+    /** The age of the oldest unfinished send, request or region operation, as of the last heartbeat. */
+    OLDEST_PENDING_NANOS(Kind.WORST),
+    /** How late the loop ran its last timer: a slow handler. */
+    LOOP_LAG_NANOS(Kind.WORST);
+
+    /** How a metric behaves, and how a node combines its connections' values. */
+    public enum Kind {
+        /** Only grows. A node sums all connections, closed ones too. */
+        COUNTER,
+        /** Rises and falls. A node sums what is open. */
+        LEVEL,
+        /** Rises and falls. A node reports the highest. */
+        WORST
+    }
+
+    private final Kind kind;
+
+    Metric(Kind kind) {
+        this.kind = kind;
+    }
+
+    /** How this metric behaves. */
+    public Kind kind() {
+        return kind;
+    }
+}

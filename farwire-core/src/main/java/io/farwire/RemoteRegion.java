@@ -1,0 +1,48 @@
+package io.farwire;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A range of the peer's memory that it has granted. Any thread may use it.
+ *
+ * <p>A transfer covers its buffers' whole lengths. They stay the caller's, and must be left alone until it ends.
+ * Operations in flight together may take effect in any order. A bad range, a missing right or a revoked grant fails
+ * that operation alone. The {@code try} forms allocate nothing, and call {@code done} once if they are accepted;
+ * where they would answer {@code FULL}, the other forms fail with {@code LIMIT}.
+ */
+public interface RemoteRegion {
+    /** The size in bytes. */
+    long length();
+
+    /** What the grant allows. */
+    Set<Access> rights();
+
+    /** Fills the buffers, in turn, from {@code offset} on. */
+    CompletableFuture<Void> read(long offset, Buffer... into);
+
+    /** Stores the buffers, in turn, from {@code offset} on. When it completes the data is in place. */
+    CompletableFuture<Void> write(long offset, Buffer... from);
+
+    /** Writes, and sends {@code message} behind it in one chain: the data is in place when the message arrives. */
+    CompletableFuture<Void> writeThenSend(long offset, MemorySegment message, Buffer... from);
+
+    /** Replaces the word at {@code offset} if it is {@code expected}, and gives its earlier value. */
+    CompletableFuture<Long> compareAndSwap(long offset, long expected, long replacement);
+
+    /** Adds to the word at {@code offset}, and gives its earlier value. */
+    CompletableFuture<Long> fetchAndAdd(long offset, long delta);
+
+    /** The callback form of {@link #read}. */
+    SendResult tryRead(long offset, Buffer into, Completion done);
+
+    /** The callback form of {@link #write}. */
+    SendResult tryWrite(long offset, Buffer from, Completion done);
+
+    /** The callback form of {@link #compareAndSwap}. */
+    SendResult tryCompareAndSwap(long offset, long expected, long replacement, Completion done);
+
+    /** The callback form of {@link #fetchAndAdd}. */
+    SendResult tryFetchAndAdd(long offset, long delta, Completion done);
+}

@@ -1,0 +1,64 @@
+package io.farwire;
+
+import io.farwire.internal.config.Config;
+import java.nio.file.Path;
+
+/**
+ * A node's settings. Immutable; {@code toString} lists those that differ from their defaults, and never a key.
+ *
+ * <p>Each setting takes its value from the first of these that has one:
+ *
+ * <ol>
+ *   <li>the builder;
+ *   <li>a system property, such as {@code farwire.max-message};
+ *   <li>an environment variable, such as {@code FARWIRE_MAX_MESSAGE};
+ *   <li>the settings file, named by {@link Builder#file}, {@code farwire.config} or {@code FARWIRE_CONFIG};
+ *   <li>its default.
+ * </ol>
+ */
+public interface Settings {
+    /** Starts a set of settings. */
+    static Builder builder() {
+        return Config.builder();
+    }
+
+    /**
+     * Collects settings. One thread at a time may use it, and a later value replaces an earlier one. An unknown name
+     * or a bad value throws {@link IllegalArgumentException}, whose message says where it came from and what to write.
+     */
+    interface Builder {
+        /** Sets a value by its documented name, such as {@code set("max-message", "1 GiB")}. */
+        Builder set(String name, String value);
+
+        /** Sets {@code wait}: what a loop does when it has no work. */
+        Builder waitPolicy(WaitPolicy policy);
+
+        /** Sets {@code loops}: the most loop threads that the node starts. */
+        Builder loops(int count);
+
+        /** Sets {@code transports}: those that {@code host:port} may use, in any order. */
+        Builder transports(Transport first, Transport... more);
+
+        /** Names the settings file, which {@link #build()} reads. */
+        Builder file(Path file);
+
+        /**
+         * Adds a copy of a shared key, of at least 16 bytes. A peer must prove that it has one of this node's keys, of
+         * which there may be eight, counting those in the key file.
+         */
+        Builder key(byte[] secret);
+
+        /**
+         * Sets {@code key-file}, which {@link #build()} reads. It is either text with one key a line, where a key is
+         * the line's UTF-8 bytes, or one key in binary.
+         */
+        Builder keyFile(Path file);
+
+        /**
+         * Reads the system properties, the environment and the files, as they are now.
+         *
+         * @throws IllegalArgumentException if any of them holds a mistake, or a file cannot be read
+         */
+        Settings build();
+    }
+}

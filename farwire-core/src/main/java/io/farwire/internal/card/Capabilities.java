@@ -1,0 +1,32 @@
+package io.farwire.internal.card;
+
+/**
+ * What a card can do.
+ *
+ * @param maxInlineBytes the most that a queue pair may ask for
+ * @param maxGather the longest gather list of a SEND or WRITE
+ * @param maxReadGather the longest scatter list of a READ
+ * @param maxQueueDepth the most requests in a send or a receive queue
+ * @param maxInitiatorDepth the most READs and atomics that a queue pair can have on the wire; more wait their turn
+ * @param maxResponderDepth the most that it can serve at once
+ * @param windows whether it has memory windows of type 2
+ * @param implicitPaging whether {@link Domain#registerEverything()} works, for SEND and WRITE
+ * @param readSinkNeedsRemoteWrite whether a READ's local key needs {@link Rights#REMOTE_WRITE}, as on iWARP hardware
+ * @param completionMeansPlaced whether a SEND or WRITE completes only once the peer's card has placed it. On iWARP it
+ *     may merely have left, and only a later READ or the peer's answer proves more
+ */
+public record Capabilities(
+        int maxInlineBytes,
+        int maxGather,
+        int maxReadGather,
+        int maxQueueDepth,
+        int maxCompletionEntries,
+        int maxInitiatorDepth,
+        int maxResponderDepth,
+        long maxRegistrationBytes,
+        boolean atomics,
+        boolean windows,
+        boolean completionQueueResize,
+        boolean implicitPaging,
+        boolean readSinkNeedsRemoteWrite,
+        boolean completionMeansPlaced) {}

@@ -1,0 +1,106 @@
+package io.farwire.internal.card.verbs;
+
+import io.farwire.internal.card.Fabric;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** What Linux tells in {@code /proc} and {@code /sys}. A file that cannot be read counts as empty. */
+final class HostFiles {
+    private static final int CAP_IPC_LOCK = 14;
+    private static final String ALL_USERS = "4294967295";
+
+    private final Path root;
+
+    HostFiles(Path root) {
+        this.root = root;
+    }
+
+    long lockedMemoryLimit() {
+        Optional<String> limit = valueOf("Max locked memory", "proc/self/limits");
+        return mayLockAnyAmount()
+                ? Fabric.UNLIMITED
+                : limit.flatMap(HostFiles::number).orElse(Fabric.UNLIMITED);
+    }
+
+    /** The capability counts only in the first user namespace, so not in a rootless container. */
+    private boolean mayLockAnyAmount() {
+        String users = read(root.resolve("proc/self/uid_map"));
+        return (users.isEmpty() || users.endsWith(ALL_USERS))
+                && valueOf("CapEff:", "proc/self/status")
+                        .filter(bits -> (Long.parseUnsignedLong(bits, 16) >>> CAP_IPC_LOCK & 1) != 0)
+                        .isPresent();
+    }
+
+    Map<String, Long> counters(String device, int port) {
+        Map<String, Long> counters = new TreeMap<>();
+        for (String folder : List.of("counters", "hw_counters")) {
+            for (Path file : list(device(device).resolve("ports/" + port).resolve(folder))) {
+                number(read(file)).ifPresent(value -> counters.put(nameOf(file), value));
+            }
+        }
+        counters.remove("lifespan"); // A setting that lives among the counters.
+        return counters;
+    }
+
+    /** The port's own network interface, for a port whose GIDs name none; empty if it has none. */
+    String interfaceOf(String device, int port) {
+        String parent = read(device(device).resolve("parent"));
+        if (!parent.isEmpty()) {
+            return parent;
+        }
+        return list(device(device).resolve("device/net")).stream()
+                .filter(folder -> read(folder.resolve("dev_port")).equals(String.valueOf(port - 1)))
+                .map(HostFiles::nameOf)
+                .findFirst()
+                .orElse("");
+    }
+
+    private Path device(String name) {
+        return root.resolve("sys/class/infiniband").resolve(name);
+    }
+
+    /** The first word after the label. */
+    private Optional<String> valueOf(String label, String file) {
+        return read(root.resolve(file))
+                .lines()
+                .filter(line -> line.startsWith(label))
+                .map(line -> line.substring(label.length()).strip().replaceFirst("\\s.*", ""))
+                .findFirst();
+    }
+
+    private static Optional<Long> number(String text) {
+        try {
+            return Optional.of(Long.parseLong(text));
+        } catch (NumberFormatException _) {
+            return Optional.empty();
+        }
+    }
+
+    private static String nameOf(Path file) {
+        return String.valueOf(file.getFileName());
+    }
+
+    private static String read(Path file) {
+        try {
+            return Files.readString(file, StandardCharsets.ISO_8859_1).strip();
+        } catch (IOException _) {
+            return "";
+        }
+    }
+
+    private static List<Path> list(Path folder) {
+        try (Stream<Path> files = Files.list(folder)) {
+            return files.sorted().toList();
+        } catch (IOException | UncheckedIOException _) {
+            return List.of();
+        }
+    }
+}

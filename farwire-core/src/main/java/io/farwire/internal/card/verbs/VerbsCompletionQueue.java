@@ -1,0 +1,117 @@
+package io.farwire.internal.card.verbs;
+
+import io.farwire.internal.card.CardException;
+import io.farwire.internal.card.CompletionQueue;
+import io.farwire.internal.card.Status;
+import io.farwire.verbs.CompletionChannel;
+import io.farwire.verbs.Completions;
+import io.farwire.verbs.VerbsException;
+
+/** A completion queue with a channel to itself. */
+final class VerbsCompletionQueue implements CompletionQueue {
+    final io.farwire.verbs.CompletionQueue queue;
+
+    private final VerbsCard card;
+    private final CompletionChannel channel;
+    private final Completions batch = new Completions(BATCH);
+    private final int descriptor;
+    private boolean closed;
+
+    /** Takes over the channel. */
+    VerbsCompletionQueue(VerbsCard card, CompletionChannel channel, int entries, int vector) {
+        this.card = card;
+        this.channel = channel;
+        try {
+            queue = channel.createCompletionQueue(entries, vector);
+            descriptor = channel.descriptor();
+        } catch (RuntimeException failure) {
+            channel.close();
+            throw failure;
+        }
+    }
+
+    @Override
+    public int poll() {
+        try {
+            return queue.poll(batch);
+        } catch (VerbsException | IllegalStateException failure) {
+            throw Failures.of(failure);
+        }
+    }
+
+    @Override
+    public long id(int index) {
+        return batch.id(index);
+    }
+
+    @Override
+    @SuppressWarnings("EnumOrdinal") // The ordinals are the values in C.
+    public int status(int index) {
+        return batch.succeeded(index) ? Status.SUCCESS : batch.status(index).ordinal();
+    }
+
+    @Override
+    public int byteCount(int index) {
+        return batch.length(index);
+    }
+
+    @Override
+    public int queuePair(int index) {
+        return batch.queuePairNumber(index);
+    }
+
+    @Override
+    public void arm() {
+        try {
+            queue.arm();
+        } catch (VerbsException | IllegalStateException failure) {
+            throwUnlessRemoved(failure);
+        }
+    }
+
+    @Override
+    public int descriptor() {
+        return descriptor;
+    }
+
+    /** One notification, and so one system call. If there are more, the descriptor stays readable. */
+    @Override
+    public void acknowledge() {
+        try {
+            channel.poll();
+        } catch (VerbsException | IllegalStateException failure) {
+            throwUnlessRemoved(failure);
+        }
+    }
+
+    /** A removal has an event of its own, so that the caller meets it in one place. */
+    private void throwUnlessRemoved(RuntimeException failure) {
+        if (card.isStillPresent()) {
+            throw Failures.of(failure);
+        }
+    }
+
+    @Override
+    public int capacity() {
+        return Failures.get(queue::capacity);
+    }
+
+    @Override
+    public void resize(int entries) {
+        if (!Failures.get(() -> queue.resize(entries))) {
+            throw new CardException(CardException.EOPNOTSUPP, "This card cannot resize a completion queue.");
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            try {
+                Failures.run(channel::close);
+            } finally {
+                card.userClosed();
+            }
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package io.farwire.internal.config;
+
+import io.farwire.Settings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.StringJoiner;
+
+/** The values of all settings. */
+public final class Config implements Settings {
+    private final Map<Key<?>, Value<?>> values;
+    private final List<byte[]> secrets;
+
+    Config(Map<Key<?>, Value<?>> values, List<byte[]> secrets) {
+        this.values = Map.copyOf(values);
+        this.secrets = List.copyOf(secrets);
+    }
+
+    /** The defaults, whatever the environment says. */
+    public static Config defaults() {
+        return new Config(Map.of(), List.of());
+    }
+
+    /** A builder over this process's system properties and environment. */
+    public static Settings.Builder builder() {
+        return new ConfigBuilder(Surroundings::ofProcess);
+    }
+
+    @SuppressWarnings("unchecked") // Each value is filed under its own key.
+    public <T> T get(Key<T> key) {
+        Value<T> value = (Value<T>) values.get(key);
+        return value == null ? key.defaultValue() : value.value();
+    }
+
+    /** A copy with one value changed. It checks no range and reads no file. */
+    public <T> Config with(Key<T> key, T value) {
+        Map<Key<?>, Value<?>> changed = new HashMap<>(values);
+        changed.put(key, new Value<>(key, value, ConfigBuilder.SOURCE));
+        return new Config(changed, secrets);
+    }
+
+    /** As {@link #with}, unless the user has given the setting a value. */
+    public <T> Config withDefault(Key<T> key, T value) {
+        return values.containsKey(key) ? this : with(key, value);
+    }
+
+    /** A checked copy of a shared key, which does not show itself. */
+    public static final class SharedKey {
+        private final byte[] secret;
+
+        public SharedKey(byte[] secret) {
+            this.secret = Secrets.checked(secret.clone(), "The shared key");
+        }
+    }
+
+    /** A copy with one shared key in place of these. */
+    public Config withOnly(SharedKey key) {
+        return new Config(values, List.of(key.secret));
+    }
+
+    /** Copies of the shared keys, at most eight. */
+    public List<byte[]> secrets() {
+        return secrets.stream().map(byte[]::clone).toList();
+    }
+
+    /** The settings that differ from their defaults, in the order of the manual. */
+    public List<Value<?>> changes() {
+        return Keys.all().stream()
+                .<Value<?>>map(values::get)
+                .filter(value ->
+                        value != null && !value.value().equals(value.key().defaultValue()))
+                .toList();
+    }
+
+    @Override
+    public String toString() {
+        StringJoiner text = new StringJoiner("; ", "Settings[", "]");
+        changes().forEach(value -> text.add(value.key() + " = " + value.text()));
+        if (!secrets.isEmpty()) {
+            text.add("shared keys: " + secrets.size());
+        }
+        return text.toString();
+    }
+}

@@ -1,0 +1,214 @@
+package io.farwire.internal.config;
+
+import static io.farwire.internal.config.Forms.anyOr;
+import static io.farwire.internal.config.Forms.count;
+import static io.farwire.internal.config.Forms.flag;
+import static io.farwire.internal.config.Forms.intSize;
+import static io.farwire.internal.config.Forms.name;
+import static io.farwire.internal.config.Forms.network;
+import static io.farwire.internal.config.Forms.oneOf;
+import static io.farwire.internal.config.Forms.path;
+import static io.farwire.internal.config.Forms.powerOfTwoSize;
+import static io.farwire.internal.config.Forms.size;
+import static io.farwire.internal.config.Forms.someOf;
+import static io.farwire.internal.config.Forms.time;
+import static io.farwire.internal.config.Forms.wordOr;
+
+import io.farwire.Transport;
+import io.farwire.WaitPolicy;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Every setting. A test holds the table in docs/settings.md to these declarations. */
+public final class Keys {
+    private static final int KIB = 1024;
+    private static final int MIB = 1024 * KIB;
+    private static final int GIB = 1024 * MIB;
+    private static final long TIB = 1024L * GIB;
+    private static final Duration DAY = Duration.ofDays(1);
+    private static final Form<Duration> TIMEOUT = time(Duration.ofMillis(1), DAY);
+
+    /** Filled while this class is initialized, and never after. */
+    private static final List<Key<?>> ALL = new ArrayList<>();
+
+    public static final Key<Integer> LOOPS = key(
+            "loops", "1", count(1, 256), "The node's own loop threads, each started when a connection first needs it.");
+    public static final Key<WaitPolicy> WAIT =
+            key("wait", "adaptive", oneOf(WaitPolicy.class), "What a loop does when it has no work.");
+    public static final Key<Duration> SPIN_TIME =
+            key("spin-time", "100 us", time(Duration.ZERO, DAY), "How long an adaptive loop spins after traffic.");
+    public static final Key<Set<Transport>> TRANSPORTS =
+            key("transports", "shm, rdma, tcp", someOf(Transport.class), "The transports that `host:port` may use.");
+    public static final Key<Boolean> NATIVE =
+            key("native", "true", flag(), "False makes no native call, as off Linux, and so leaves only TCP.");
+    public static final Key<Optional<Path>> KEY_FILE =
+            key("key-file", "none", wordOr("none", path()), "The shared keys, of which a peer must prove one.");
+
+    public static final Key<Duration> CONNECT_TIMEOUT = key(
+            "connect-timeout", "20 s", TIMEOUT, "The time for a whole connect, and for a handshake at the listener.");
+    public static final Key<Duration> UPGRADE_TIMEOUT = key(
+            "upgrade-timeout",
+            "2 s",
+            TIMEOUT,
+            "How long a new path may stay silent, while the peer answers over TCP, before it is passed over.");
+    public static final Key<Duration> IDLE_TIMEOUT = key(
+            "idle-timeout",
+            "10 s",
+            time(Duration.ZERO, DAY),
+            "How long a peer may stay silent, with five heartbeats in that span; 0 waits for ever.");
+    public static final Key<Duration> CLOSE_TIMEOUT =
+            key("close-timeout", "10 s", TIMEOUT, "How long a close may go without progress.");
+    public static final Key<Duration> REVOKE_TIMEOUT =
+            key("revoke-timeout", "5 s", TIMEOUT, "How long a peer may keep a revoked grant.");
+
+    public static final Key<Long> MAX_MESSAGE =
+            key("max-message", "64 MiB", size(KIB, TIB), "The largest message received.");
+    public static final Key<Integer> MAX_CONNECTIONS =
+            key("max-connections", "4096", count(1, 1 << 24), "Connections accepted by one listener and still open.");
+    public static final Key<Integer> MAX_HANDSHAKES =
+            key("max-handshakes", "512", count(1, 1 << 20), "Unfinished handshakes of one listener.");
+    public static final Key<Integer> MAX_REQUESTS =
+            key("max-requests", "1024", count(1, 1 << 20), "Unanswered requests from one peer.");
+    public static final Key<Integer> MAX_OPERATIONS =
+            key("max-operations", "1024", count(1, 1 << 14), "Region operations in flight on one connection.");
+    public static final Key<Integer> MAX_GRANTS =
+            key("max-grants", "1024", count(1, 1 << 20), "Grants on one connection, each way.");
+    public static final Key<Long> MAX_RETAINED = key(
+            "max-retained",
+            "64 MiB",
+            size(1, TIB),
+            "Bytes of one connection's messages that the application may hold before delivery waits.");
+    public static final Key<Integer> RECEIVE_WINDOW = key(
+            "receive-window",
+            "1 MiB",
+            intSize(4 * KIB, 256 * MIB),
+            "Bytes that a peer may send ahead of the application.");
+    public static final Key<Integer> SEND_QUEUE = key(
+            "send-queue", "1 MiB", intSize(1, 256 * MIB), "Bytes waiting to be sent, past which sends answer `FULL`.");
+    public static final Key<Integer> LARGE_MESSAGE = key(
+            "large-message",
+            "256 KiB",
+            intSize(KIB, 256 * MIB),
+            "Above this, RDMA messages go by rendezvous rather than slots.");
+    public static final Key<Integer> SLOT_ARENA = key(
+            "slot-arena",
+            "1 MiB",
+            intSize(0, GIB),
+            "The arena granted to a peer that sends medium messages over RDMA; 0 grants none.");
+    public static final Key<Integer> SLOTS = key("slots", "256", count(1, 1 << 16), "The most messages in that arena.");
+    public static final Key<Long> POOL_IDLE =
+            key("pool-idle", "256 MiB", size(0, TIB), "Unused large buffers kept for reuse.");
+
+    public static final Key<Integer> SHM_RING_SIZE = key(
+            "shm.ring-size",
+            "1 MiB",
+            powerOfTwoSize(256 * KIB, GIB),
+            "Each of a shared-memory connection's two rings.");
+
+    public static final Key<Optional<String>> RDMA_DEVICE =
+            key("rdma.device", "any", wordOr("any", name()), "The only device to use, such as `mlx5_0`.");
+    public static final Key<Optional<Integer>> RDMA_PORT =
+            key("rdma.port", "any", wordOr("any", count(1, 255)), "The only port of a device to use.");
+    public static final Key<Optional<Integer>> RDMA_GID_INDEX =
+            key("rdma.gid-index", "any", wordOr("any", count(0, 255)), "The only entry of a port's GID table to use.");
+    public static final Key<List<Network>> RDMA_NETWORKS = key(
+            "rdma.networks",
+            "any",
+            anyOr("IPv4 and IPv6 networks in CIDR form", network()),
+            "The only networks to use, best first; two addresses in one of them count as able to reach each other.");
+    public static final Key<List<String>> RDMA_INTERFACES = key(
+            "rdma.interfaces",
+            "any",
+            anyOr("names", name()),
+            "The only network interfaces whose RDMA addresses are used, best first.");
+    public static final Key<Optional<Integer>> RDMA_MTU = key(
+            "rdma.mtu",
+            "auto",
+            wordOr("auto", powerOfTwoSize(256, 4 * KIB)),
+            "A ceiling on the path MTU, which is otherwise the smaller of the two ports'.");
+    public static final Key<Integer> RDMA_BUFFER_SIZE =
+            key("rdma.buffer-size", "4 KiB", intSize(KIB, MIB), "Each receive buffer.");
+    public static final Key<Integer> RDMA_CREDITS = key(
+            "rdma.credits",
+            "14",
+            count(1, 8192),
+            "Receive buffers for data, besides the reserve for returning credit.");
+    public static final Key<Integer> RDMA_SEND_QUEUE_DEPTH = key(
+            "rdma.send-queue-depth",
+            "64",
+            count(4, 1 << 14),
+            "Work requests in one connection's send queue, if the card allows as many.");
+    public static final Key<Integer> RDMA_READ_DEPTH = key(
+            "rdma.read-depth",
+            "16",
+            count(1, 255),
+            "READs and atomics in flight on one connection, if both ends allow as many.");
+    public static final Key<Integer> RDMA_GATHER_LENGTH = key(
+            "rdma.gather-length",
+            "4",
+            count(1, 32),
+            "Pieces of memory in one work request, if the card allows as many.");
+    public static final Key<Integer> RDMA_INLINE_SIZE = key(
+            "rdma.inline-size",
+            "128",
+            intSize(0, KIB),
+            "The largest send that is copied into its work request, if the card allows as much.");
+    public static final Key<Integer> RDMA_TRAFFIC_CLASS = key(
+            "rdma.traffic-class", "0", count(0, 255), "The packets' traffic class: on RoCE v2, DSCP times 4 plus ECN.");
+    public static final Key<Integer> RDMA_SERVICE_LEVEL =
+            key("rdma.service-level", "0", count(0, 15), "The InfiniBand service level, or on RoCE the VLAN priority.");
+    public static final Key<Integer> RDMA_HOP_LIMIT =
+            key("rdma.hop-limit", "64", count(1, 255), "The packets' hop limit, which RoCE v2 needs to cross routers.");
+    public static final Key<Duration> RDMA_ACK_TIMEOUT = key(
+            "rdma.ack-timeout",
+            "268 ms",
+            time(Duration.ofNanos(8_000), Duration.ofMinutes(1)),
+            "How long the card waits before it sends a packet again, rounded to 4.096 us times a power of two.");
+    public static final Key<Integer> RDMA_RETRIES =
+            key("rdma.retries", "6", count(0, 6), "How often the card sends a packet again before the link fails.");
+    public static final Key<Boolean> RDMA_PACKING =
+            key("rdma.packing", "true", flag(), "Whether small messages share one SEND while the link is busy.");
+    public static final Key<Boolean> RDMA_SHARED_DOMAIN = key(
+            "rdma.shared-domain",
+            "false",
+            flag(),
+            "On a card with no memory windows, true locks less memory but lets one peer reach another's grants.");
+    public static final Key<Boolean> RDMA_ON_DEMAND_PAGING = key(
+            "rdma.on-demand-paging",
+            "false",
+            flag(),
+            "Whether a card with implicit on-demand paging sends straight from unregistered memory.");
+    public static final Key<Optional<Long>> RDMA_MAX_LOCKED = key(
+            "rdma.max-locked",
+            "auto",
+            wordOr("auto", size(0, 1024 * TIB)),
+            "The memory that the node may lock; auto is the process's limit.");
+    public static final Key<Optional<Long>> RDMA_MAX_LOCKED_PER_CONNECTION = key(
+            "rdma.max-locked-per-connection",
+            "none",
+            wordOr("none", size(0, 1024 * TIB)),
+            "The share of that memory that one connection may lock.");
+    public static final Key<Integer> RDMA_MAX_TRANSFER = key(
+            "rdma.max-transfer",
+            "1 MiB",
+            intSize(4 * KIB, GIB),
+            "The largest single READ or WRITE; longer ones go in parts.");
+
+    private Keys() {}
+
+    /** In the order of the manual. */
+    public static List<Key<?>> all() {
+        return Collections.unmodifiableList(ALL);
+    }
+
+    private static <T> Key<T> key(String name, String defaultText, Form<T> form, String description) {
+        Key<T> key = new Key<>(name, form.read(defaultText), form, description);
+        ALL.add(key);
+        return key;
+    }
+}

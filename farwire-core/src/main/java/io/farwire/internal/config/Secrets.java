@@ -1,0 +1,91 @@
+package io.farwire.internal.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** Shared keys, and the format of the file that holds them. No message here shows any part of one. */
+final class Secrets {
+    private static final int MAX_KEYS = 8;
+    private static final int MIN_BYTES = 16;
+    private static final int MAX_BYTES = 4096;
+    private static final String HOW_TO_MAKE = "Make one with 'openssl rand -hex 32'.";
+
+    private record Line(int number, String text) {
+        byte[] bytes() {
+            return text.getBytes(UTF_8);
+        }
+    }
+
+    private Secrets() {}
+
+    /** @param subject starts a sentence about the key */
+    static byte[] checked(byte[] secret, String subject) {
+        if (secret.length < MIN_BYTES || secret.length > MAX_BYTES) {
+            throw new IllegalArgumentException(subject + " is too " + (secret.length < MIN_BYTES ? "short" : "long")
+                    + ": a key has " + MIN_BYTES + " to " + MAX_BYTES + " bytes. " + HOW_TO_MAKE);
+        }
+        return secret;
+    }
+
+    /** The keys in their order, each once. */
+    static List<byte[]> distinct(List<byte[]> secrets) {
+        List<byte[]> distinct = new ArrayList<>();
+        for (byte[] secret : secrets) {
+            if (distinct.stream().noneMatch(known -> Arrays.equals(known, secret))) {
+                distinct.add(secret);
+            }
+            if (distinct.size() > MAX_KEYS) {
+                throw new IllegalArgumentException("There are more than " + MAX_KEYS
+                        + " shared keys in the key file and the builder. Remove those that no peer uses any more.");
+            }
+        }
+        return distinct;
+    }
+
+    /** At least one key. */
+    static List<byte[]> read(Path file) {
+        String name = Text.printable(file.toString());
+        byte[] bytes = SmallFile.read(file, "key file");
+        String content = SmallFile.decode(bytes);
+        List<Line> lines = keyLines(content);
+        // Comments in some old encoding do not make a file binary.
+        boolean soundKeys = !lines.isEmpty()
+                && lines.stream().allMatch(line -> isText(line.text) && line.bytes().length >= MIN_BYTES);
+        if (!isText(content) && !soundKeys) {
+            return List.of(checked(bytes, "The binary key in " + name));
+        }
+        if (lines.isEmpty()) {
+            throw new IllegalArgumentException("The key file " + name + " holds no key. " + HOW_TO_MAKE);
+        }
+        return lines.stream().map(line -> secretOf(line, lines.size(), name)).toList();
+    }
+
+    private static List<Line> keyLines(String content) {
+        List<String> all = content.lines().map(Text::tidy).toList();
+        List<Line> lines = new ArrayList<>();
+        for (int i = 0; i < all.size(); i++) {
+            if (!all.get(i).isEmpty() && !all.get(i).startsWith("#")) {
+                lines.add(new Line(i + 1, all.get(i)));
+            }
+        }
+        return lines;
+    }
+
+    private static byte[] secretOf(Line line, int keys, String fileName) {
+        String place = "line " + line.number + " of " + fileName;
+        // Any one key lets a peer in, so a heading or PEM's armour must never be taken for one.
+        if (keys > 1 && line.text.contains(" ")) {
+            throw new IllegalArgumentException("There is a space in " + place + ", so it may not be a key."
+                    + " Write one key a line, and start a comment with #. " + HOW_TO_MAKE);
+        }
+        return checked(line.bytes(), "The key in " + place);
+    }
+
+    private static boolean isText(String text) {
+        return !SmallFile.hasControlCharacters(text) && text.indexOf(SmallFile.UNDECODABLE) < 0;
+    }
+}

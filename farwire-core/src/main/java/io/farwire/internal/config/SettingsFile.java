@@ -1,0 +1,88 @@
+package io.farwire.internal.config;
+
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * Reads a properties file. {@link java.util.Properties} would lose the line numbers, let the last of two duplicates
+ * win unseen, and eat the backslashes of a Windows path.
+ */
+final class SettingsFile {
+    private static final Pattern COMMENT = Pattern.compile("([#!;]|//).*", Pattern.DOTALL);
+    private static final Pattern ASSIGNMENT = Pattern.compile("(?:export +)?([^=: ]+) *[=: ] *(.*)", Pattern.DOTALL);
+    /** A value, with any hash inside its quotes, before a comment. */
+    private static final Pattern COMMENTED = Pattern.compile("(\"[^\"]*\" *|'[^']*' *|(?![\"']).*?)(?:^| )#.*");
+    /** The escapes that {@code Properties.store} writes. */
+    private static final Pattern ESCAPE = Pattern.compile("\\\\(?:([\\\\:=#! ])|u(\\p{XDigit}{4}))");
+
+    private SettingsFile() {}
+
+    static Map<Key<?>, Value<?>> read(Path file) {
+        String name = Text.printable(file.toString());
+        String content = SmallFile.decode(SmallFile.read(file, "settings file"));
+        if (SmallFile.hasControlCharacters(content)) {
+            throw new IllegalArgumentException("The settings file " + name + " is not text. Save it as UTF-8.");
+        }
+        Map<Key<?>, Value<?>> values = new HashMap<>();
+        List<String> lines = content.lines().map(Text::tidy).toList();
+        int next = 0;
+        while (next < lines.size()) {
+            StringBuilder line = new StringBuilder(lines.get(next++));
+            String source = "line " + next + " of " + name;
+            if (line.isEmpty() || COMMENT.matcher(line).matches()) {
+                continue;
+            }
+            while (isContinued(line) && next < lines.size()) {
+                line.deleteCharAt(line.length() - 1).append(lines.get(next++));
+            }
+            beside(file, readLine(line.toString(), source)).addTo(values);
+        }
+        return values;
+    }
+
+    private static boolean isContinued(CharSequence line) {
+        int backslashes = 0;
+        while (backslashes < line.length() && line.charAt(line.length() - 1 - backslashes) == '\\') {
+            backslashes++;
+        }
+        return backslashes % 2 == 1;
+    }
+
+    private static Value<?> readLine(String line, String source) {
+        Matcher parts = ASSIGNMENT.matcher(line);
+        // Such a line is not repeated in the message: it may be a secret, in a file that was named by mistake.
+        if (!parts.matches()
+                || (parts.group(2).matches("=*") && Names.find(parts.group(1)).isEmpty())) {
+            throw new IllegalArgumentException(
+                    "Cannot understand " + source + ". Write name = value, or start a comment with #.");
+        }
+        Key<?> key = Names.require(parts.group(1), source, UnaryOperator.identity());
+        Matcher commented = COMMENTED.matcher(parts.group(2));
+        String text = commented.matches() ? commented.group(1) : parts.group(2);
+        if (text.indexOf(SmallFile.UNDECODABLE) >= 0) {
+            throw new IllegalArgumentException("Cannot decode " + key + " in " + source + ". Save the file as UTF-8.");
+        }
+        return Value.read(key, unescape(text), source);
+    }
+
+    private static String unescape(String text) {
+        return ESCAPE.matcher(text)
+                .replaceAll(escape -> Matcher.quoteReplacement(
+                        escape.group(1) != null
+                                ? escape.group(1)
+                                : Character.toString(Integer.parseInt(escape.group(2), 16))));
+    }
+
+    /** A path in a file starts from that file's folder, wherever the process was started. */
+    private static Value<?> beside(Path file, Value<?> value) {
+        return value.value() instanceof Optional<?> given && given.orElse(null) instanceof Path path
+                ? new Value<>(Keys.KEY_FILE, Optional.of(file.resolveSibling(path)), value.source())
+                : value;
+    }
+}

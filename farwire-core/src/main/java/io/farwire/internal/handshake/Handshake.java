@@ -1,0 +1,220 @@
+package io.farwire.internal.handshake;
+
+import io.farwire.Fallback;
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Transport;
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.link.FirstLink;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.loop.Chore;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.session.Agreement;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Greeting;
+import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Violation;
+import java.io.UncheckedIOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the two ends of a handshake have in common. It takes a first link to an {@link Agreement}, or closes it. The
+ * client speaks first at every step: hello, challenge, greeting, a trial of each better transport, commit.
+ */
+public abstract sealed class Handshake implements Link.Receiver permits ClientHandshake, ServerHandshake {
+    /** The reasons of {@code REFUSAL}, by their number on the wire. */
+    static final List<Code> REFUSALS = List.of(Code.REJECTED, Code.AUTHENTICATION, Code.LIMIT);
+
+    /** Exactly one of these is called. */
+    public interface Outcome {
+        /** Must give both links new receivers before it returns. */
+        void agreed(Agreement agreement);
+
+        /** The links are closed by now. */
+        void failed(FarwireException cause);
+    }
+
+    /** Opens the first link. */
+    public interface Opener {
+        FirstLink open(LinkContext context, Link.Receiver receiver) throws FarwireException;
+    }
+
+    final Terms terms;
+    final EventLoop loop;
+    final byte[] nonce = new byte[Proofs.NONCE_BYTES];
+
+    private final Outcome outcome;
+    private @Nullable FirstLink link;
+    private @Nullable Hello peer;
+    private @Nullable Proofs proofs;
+    private @Nullable Greeting peerGreeting;
+    private @Nullable Trial trial;
+    private int expected = Frames.CHALLENGE;
+    private boolean over;
+
+    Handshake(Terms terms, Outcome outcome) {
+        this.terms = terms;
+        this.loop = terms.context().loop();
+        this.outcome = outcome;
+        terms.node().random().nextBytes(nonce);
+    }
+
+    public final void start(Opener opener) {
+        try {
+            link = opener.open(terms.context(), this);
+        } catch (FarwireException | RuntimeException | OutOfMemoryError failure) {
+            fail(Failures.of(failure));
+        }
+    }
+
+    abstract boolean isClient();
+
+    abstract void onHello();
+
+    /** A frame that is in its turn. */
+    abstract void onStep(int type, ByteBuffer body) throws FarwireException;
+
+    /** A frame on the trial's own link. */
+    abstract void onTrialFrame(Trial from, int type, ByteBuffer body);
+
+    /** The trial has failed at this end, and is closed. */
+    abstract void onTrialFailed(Fallback fallback);
+
+    /** Whether the peer has yet to say anything. */
+    public final boolean isSilent() {
+        return peer == null;
+    }
+
+    @Override
+    public final void onFrame(int tag, MemorySegment memory, long offset, int length) {
+        guard(() -> {
+            ByteBuffer body = Bytes.copyOf(memory, offset, length);
+            if (peer == null) {
+                peer = Hello.decode(body);
+                onHello();
+            } else if (tag == Frames.NOTE && peerGreeting != null) {
+                Transport about = Bytes.takeTransport(body);
+                if (trial != null && trial.transport == about) {
+                    trial.onNote(body);
+                }
+            } else {
+                boolean inTurn = peerGreeting != null || tag == expected || (tag == Frames.REFUSAL && isClient());
+                Violation.check(inTurn, "a handshake frame out of turn");
+                onStep(tag, body);
+            }
+        });
+    }
+
+    /** Something that a peer can make fail. */
+    interface Step {
+        void run() throws FarwireException;
+    }
+
+    final void guard(Step step) {
+        try {
+            if (!over) {
+                step.run();
+            }
+        } catch (FarwireException | RuntimeException | Error thrown) {
+            fail(Failures.of(thrown));
+        }
+    }
+
+    final void challenged(ByteBuffer body, int next) {
+        Violation.check(proofs == null, "a second challenge");
+        byte[] theirs = Bytes.take(body, Proofs.NONCE_BYTES);
+        List<byte[]> keys = terms.node().config().secrets();
+        Hello own = terms.context().hello();
+        proofs = isClient()
+                ? new Proofs(keys, own, peer(), nonce, theirs)
+                : new Proofs(keys, peer(), own, theirs, nonce);
+        expected = next;
+    }
+
+    /** The peer has proved the key, and may now have resources spent on it. */
+    final void greeted(Greeting greeting) {
+        Violation.check(peerGreeting == null, "a second greeting");
+        peerGreeting = greeting;
+    }
+
+    final void send(int type, byte[]... parts) {
+        if (!link().send(type, Bytes.join(parts))) {
+            // A link that has just failed has no room either, so this is no proof that the peer broke the protocol.
+            throw new UncheckedIOException(Failures.undelivered(
+                    Code.LINK_FAILED,
+                    "The handshake could not go on: the link has failed, or the peer does not read."));
+        }
+    }
+
+    final void beginTrial(Transport transport) {
+        Trial next = new Trial(this, transport);
+        trial = next;
+        next.begin();
+    }
+
+    final @Nullable Trial trial() {
+        return trial;
+    }
+
+    final boolean isPreparingTrial() {
+        return trial != null && trial.isPreparing();
+    }
+
+    final void closeTrial() {
+        if (trial != null) {
+            trial.close();
+            trial = null;
+        }
+    }
+
+    /** Settles on the trial's link, or on the first link if there is no trial. */
+    void agree(List<Fallback> fallbacks) {
+        FirstLink first = link();
+        Link data = trial == null ? first : trial.keepLink();
+        Link watch = trial == null ? null : first;
+        Greeting greeting = Objects.requireNonNull(peerGreeting);
+        closeTrial();
+        over = true;
+        outcome.agreed(new Agreement(
+                isClient(), data, watch, first.localAddress(), first.remoteAddress(), peer(), greeting, fallbacks));
+    }
+
+    @Override
+    public final void onRoom() {}
+
+    @Override
+    public void onBroken(FarwireException cause) {
+        fail(cause);
+    }
+
+    /** Ends the handshake, unless it is over. */
+    public void fail(FarwireException cause) {
+        if (!over) {
+            over = true;
+            closeTrial();
+            loop.atEndOfTurn(Chore.of(() -> {
+                if (link != null) {
+                    link.close();
+                }
+                outcome.failed(cause);
+            }));
+        }
+    }
+
+    final FirstLink link() {
+        return Objects.requireNonNull(link);
+    }
+
+    final Hello peer() {
+        return Objects.requireNonNull(peer);
+    }
+
+    final Proofs proofs() {
+        return Objects.requireNonNull(proofs);
+    }
+}

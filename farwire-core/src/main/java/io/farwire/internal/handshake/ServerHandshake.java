@@ -1,0 +1,185 @@
+package io.farwire.internal.handshake;
+
+import io.farwire.Acceptor;
+import io.farwire.Fallback;
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Handler;
+import io.farwire.Transport;
+import io.farwire.internal.loop.Timer;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Greeting;
+import io.farwire.internal.wire.Violation;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The end that listened. It spends nothing on a peer until that has proved the key and been accepted. */
+public final class ServerHandshake extends Handshake {
+    /** A refused client hangs up when it has read why. One that does not is dropped after this. */
+    private static final Duration REFUSAL_LINGER = Duration.ofSeconds(2);
+
+    private final Consumer<Handler> onAccepted;
+    private final Acceptor acceptor;
+    private final Set<Transport> tried = EnumSet.noneOf(Transport.class);
+    private final Timer linger;
+    private @Nullable FarwireException refusal;
+    private Greeting welcome;
+
+    /** @param onAccepted is given what the acceptor returned */
+    public ServerHandshake(Terms terms, Acceptor acceptor, Consumer<Handler> onAccepted, Outcome outcome) {
+        super(terms, outcome);
+        this.acceptor = acceptor;
+        this.onAccepted = onAccepted;
+        this.welcome = terms.greeting();
+        this.linger = new Timer(loop, () -> fail(Objects.requireNonNull(refusal)));
+    }
+
+    @Override
+    boolean isClient() {
+        return false;
+    }
+
+    @Override
+    void onHello() {}
+
+    @Override
+    void onStep(int type, ByteBuffer body) {
+        Violation.check(refusal == null, "more after it was refused");
+        switch (type) {
+            case Frames.CHALLENGE -> {
+                challenged(body, Frames.GREETING);
+                send(Frames.CHALLENGE, nonce);
+            }
+            case Frames.GREETING -> onGreeting(body);
+            case Frames.TRY -> {
+                Transport transport = Bytes.takeTransport(body);
+                Violation.check(
+                        link().transport() == Transport.TCP && transport != Transport.TCP && tried.add(transport),
+                        "a transport to try out of turn");
+                checkAllowed(transport);
+                closeTrial();
+                beginTrial(transport);
+            }
+            case Frames.NUDGE -> send(Frames.NUDGE, Bytes.take(body, 1), Bytes.of(isPreparingTrial() ? 1 : 0));
+            case Frames.COMMIT -> {
+                checkAllowed(link().transport());
+                closeTrial();
+                agree(fallbacks(body));
+            }
+            default -> throw new Violation("a handshake frame out of turn");
+        }
+    }
+
+    private void checkAllowed(Transport transport) {
+        Violation.check(terms.context().hello().allows(transport), "a choice of transport that was not on offer");
+    }
+
+    private void onGreeting(ByteBuffer body) {
+        Greeting greeting = Greeting.decode(body);
+        boolean offersKey = body.hasRemaining();
+        if (!proofs().settleKey(Proofs.Purpose.GREETING, greeting.encode(), body)) {
+            refuse(Code.AUTHENTICATION, keyProblem(offersKey));
+            return;
+        }
+        greeted(greeting);
+        try {
+            onAccepted.accept(
+                    Objects.requireNonNull(acceptor.accept(new Peer(greeting)), "The acceptor returned null."));
+        } catch (FarwireException refused) {
+            refuse(REFUSALS.contains(refused.code()) ? refused.code() : Code.REJECTED, refused.getMessage());
+            return;
+        } catch (RuntimeException | Error thrown) {
+            System.getLogger("io.farwire").log(Level.WARNING, "A listener's acceptor threw", thrown);
+            refuse(Code.REJECTED, "Its acceptor threw " + thrown.getClass().getName() + ".");
+            return;
+        }
+        byte[] answer = welcome.encode();
+        send(Frames.WELCOME, answer, proofs().withEveryKey(Proofs.Purpose.WELCOME, answer));
+    }
+
+    private String keyProblem(boolean offersKey) {
+        if (!offersKey) {
+            return "It requires a key. Give this end the same one, with --key-file or the setting key-file.";
+        }
+        return proofs().hasKey()
+                ? "The key is not one of its own. Give both ends the same key."
+                : "It has no key, so it cannot prove one. Give both ends the same key, or neither.";
+    }
+
+    private void refuse(Code code, String reason) {
+        refusal = new FarwireException(code, "The peer was refused: " + reason);
+        send(Frames.REFUSAL, Bytes.of(REFUSALS.indexOf(code)), Bytes.text(reason));
+        linger.start(REFUSAL_LINGER);
+    }
+
+    private static List<Fallback> fallbacks(ByteBuffer body) {
+        List<Fallback> fallbacks = new ArrayList<>();
+        while (body.hasRemaining()) {
+            Violation.check(fallbacks.size() < Transport.values().length, "more fallbacks than there are transports");
+            fallbacks.add(Bytes.takeFallback(body));
+        }
+        return List.copyOf(fallbacks);
+    }
+
+    @Override
+    void onTrialFrame(Trial from, int type, ByteBuffer body) {
+        if (type == Frames.PROBE) {
+            from.probe();
+        } else {
+            agree(fallbacks(body));
+        }
+    }
+
+    @Override
+    void onTrialFailed(Fallback fallback) {
+        send(Frames.ABANDON, Bytes.fallback(fallback));
+    }
+
+    @Override
+    public void onBroken(FarwireException cause) {
+        fail(refusal != null ? refusal : cause);
+    }
+
+    @Override
+    public void fail(FarwireException cause) {
+        linger.cancel();
+        super.fail(cause);
+    }
+
+    private final class Peer implements Acceptor.Applicant {
+        private final Greeting greeting;
+
+        Peer(Greeting greeting) {
+            this.greeting = greeting;
+        }
+
+        @Override
+        public InetSocketAddress address() {
+            return link().remoteAddress();
+        }
+
+        @Override
+        public byte[] greeting() {
+            return greeting.application();
+        }
+
+        @Override
+        public void answer(byte[] answer) {
+            welcome = welcome.with(answer);
+        }
+
+        @Override
+        public FarwireException refuse(String reason) {
+            return new FarwireException(Code.REJECTED, reason);
+        }
+    }
+}

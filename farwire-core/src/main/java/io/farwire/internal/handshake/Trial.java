@@ -1,0 +1,192 @@
+package io.farwire.internal.handshake;
+
+import io.farwire.Fallback;
+import io.farwire.FarwireException;
+import io.farwire.Transport;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.Upgrade;
+import io.farwire.internal.loop.Chore;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Violation;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One try of one better transport. It carries the notes that bring the new link up, each with a proof, so that nobody
+ * in the middle can swap the addresses in them. Then a probe each way shows that the link works, and whose it is.
+ */
+final class Trial implements Upgrade.Host, Link.Receiver {
+    final Transport transport;
+
+    private final Handshake handshake;
+    private Upgrade.@Nullable Attempt attempt;
+    private @Nullable Link link;
+    private int notesSent;
+    private int notesSeen;
+    private boolean probed;
+    private boolean closed;
+
+    Trial(Handshake handshake, Transport transport) {
+        this.handshake = handshake;
+        this.transport = transport;
+    }
+
+    void begin() {
+        Upgrade upgrade = handshake.terms.upgrades().get(transport);
+        if (upgrade == null) {
+            failed(
+                    Fallback.Reason.UNSUPPORTED,
+                    "It needs native calls, which Farwire makes only on Linux, and not with the setting native=false.");
+            return;
+        }
+        try {
+            attempt = upgrade.begin(handshake.terms.context(), this);
+        } catch (RuntimeException | OutOfMemoryError | LinkageError thrown) {
+            failed(Fallback.Reason.FAILED, "Setting it up failed: " + thrown);
+        }
+    }
+
+    @Override
+    public void sendNote(byte[] note) {
+        if (!closed) {
+            handshake.guard(() -> {
+                byte[] proof = handshake.proofs().prove(notePurpose(isClient()), subject(notesSent++, note));
+                handshake.send(Frames.NOTE, Bytes.of(Hello.bit(transport)), proof, note);
+            });
+        }
+    }
+
+    void onNote(ByteBuffer body) {
+        byte[] proof = Bytes.take(body, Proofs.PROOF_BYTES);
+        byte[] note = Bytes.take(body, body.remaining());
+        Violation.check(notesSeen < Upgrade.MAX_NOTES, "too many notes");
+        Violation.check(
+                handshake.proofs().isProof(proof, notePurpose(!isClient()), subject(notesSeen++, note)),
+                "a note with a wrong proof");
+        Objects.requireNonNull(attempt).onNote(ByteBuffer.wrap(note).order(ByteOrder.LITTLE_ENDIAN));
+    }
+
+    private static Proofs.Purpose notePurpose(boolean fromClient) {
+        return fromClient ? Proofs.Purpose.CLIENT_NOTE : Proofs.Purpose.SERVER_NOTE;
+    }
+
+    private static Proofs.Purpose probePurpose(boolean fromClient) {
+        return fromClient ? Proofs.Purpose.CLIENT_PROBE : Proofs.Purpose.SERVER_PROBE;
+    }
+
+    private byte[] subject(int number, byte[] note) {
+        return Bytes.join(Bytes.of(Hello.bit(transport)), Bytes.of(number), note);
+    }
+
+    @Override
+    public void linked(Link fresh) {
+        link = fresh;
+        fresh.deliverTo(this);
+        if (closed) {
+            handshake.loop.atEndOfTurn(Chore.of(fresh::close));
+        } else if (isClient()) {
+            probe();
+        }
+    }
+
+    void probe() {
+        send(Frames.PROBE, handshake.proofs().prove(probePurpose(isClient()), subject(0, new byte[0])));
+    }
+
+    /** A new link always has room for the two frames that a trial sends on it, unless it is about to break. */
+    void send(int type, byte[] body) {
+        Objects.requireNonNull(link).send(type, body);
+    }
+
+    @Override
+    public void onFrame(int tag, MemorySegment memory, long offset, int length) {
+        if (closed) {
+            return;
+        }
+        handshake.guard(() -> {
+            ByteBuffer body = Bytes.copyOf(memory, offset, length);
+            Violation.check(tag == (probed ? Frames.COMMIT : Frames.PROBE), "a frame out of turn on the new path");
+            if (!probed) {
+                byte[] proof = Bytes.take(body, Proofs.PROOF_BYTES);
+                Violation.check(
+                        handshake.proofs().isProof(proof, probePurpose(!isClient()), subject(0, new byte[0])),
+                        "a probe with a wrong proof");
+                probed = true;
+            }
+            handshake.onTrialFrame(this, tag, body);
+        });
+    }
+
+    @Override
+    public void onRoom() {}
+
+    @Override
+    public void onBroken(FarwireException cause) {
+        unanswered(cause.getMessage());
+    }
+
+    void unanswered(String symptom) {
+        String advice = transport == Transport.RDMA
+                ? "Check that the fabric, and any firewall, passes RDMA packets between the hosts (RoCE v2 is UDP port 4791). "
+                : "";
+        failed(Fallback.Reason.NO_ANSWER, "Nothing came back over the new path. " + advice + symptom);
+    }
+
+    @Override
+    public void failed(Fallback.Reason reason, String detail) {
+        if (!closed) {
+            handshake.guard(() -> {
+                handshake.closeTrial();
+                handshake.onTrialFailed(new Fallback(transport, reason, detail));
+            });
+        }
+    }
+
+    boolean isPreparing() {
+        return attempt != null && attempt.isPreparing();
+    }
+
+    Link keepLink() {
+        Link kept = Objects.requireNonNull(link);
+        link = null;
+        return kept;
+    }
+
+    /** At the end of the turn, as this may be called from the link's or the attempt's own callback. */
+    void close() {
+        closed = true;
+        handshake.loop.atEndOfTurn(Chore.of(() -> {
+            if (link != null) {
+                link.close();
+            }
+            if (attempt != null) {
+                attempt.close();
+            }
+        }));
+    }
+
+    @Override
+    public boolean isClient() {
+        return handshake.isClient();
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        return handshake.link().localAddress();
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return handshake.link().remoteAddress();
+    }
+
+    @Override
+    public Hello peerHello() {
+        return handshake.peer();
+    }
+}

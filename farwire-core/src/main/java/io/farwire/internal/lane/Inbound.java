@@ -1,0 +1,326 @@
+package io.farwire.internal.lane;
+
+import io.farwire.Completion;
+import io.farwire.FarwireException;
+import io.farwire.Metric;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.FrameQueue;
+import io.farwire.internal.line.Ids;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.memory.Memory;
+import io.farwire.internal.memory.Parts;
+import io.farwire.internal.region.Operation;
+import io.farwire.internal.region.Operations;
+import io.farwire.internal.wire.Fields;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The receiving end of a lane. Items reach the sink in order, whichever path their bytes took.
+ *
+ * <p>The link never waits for the application. What cannot be delivered yet goes to a backlog, which the lane's
+ * window bounds: credit goes back only for what has left it.
+ */
+public final class Inbound {
+    /** Where a lane's items go. */
+    public interface Sink {
+        /** Whether it takes a payload now. Once that may have changed, the line is woken. */
+        boolean isReady();
+
+        void deliver(int kind, long id, Payload payload);
+
+        void onMarker(int kind, long id);
+
+        /** The peer's last item has arrived, though it may have to wait behind others. */
+        default void onEndInSight() {}
+
+        /** Where a large payload should go, or null for pooled memory. */
+        default @Nullable BufferHandle destination(long length) {
+            return null;
+        }
+    }
+
+    private static final int MAX_FETCHES = Operations.MAX_FETCHES / 2;
+    /** Beyond this, a further fetch would take memory and gain no speed. */
+    private static final long FETCH_AHEAD_BYTES = 8 << 20;
+
+    /** A payload on its way into memory of its own, in pieces or by a READ. */
+    private final class Arrival implements Completion {
+        final Parts memory = new Parts();
+        int kind;
+        long id;
+        long openingId;
+        long missing;
+
+        @Override
+        public void onComplete(long value, @Nullable FarwireException failure) {
+            if (failure == null) {
+                missing = 0;
+                line.control.begin(Frames.RELEASE).word(openingId).send();
+            }
+        }
+    }
+
+    private final Line line;
+    private final int lane;
+    private final Sink sink;
+    private final Delivery delivery;
+    private final Operations operations;
+    private final FrameQueue backlog;
+    private final Fields fields = new Fields();
+    private final ArrayDeque<Arrival> fetches = new ArrayDeque<>(1);
+    private final ArrayDeque<Arrival> spareArrivals = new ArrayDeque<>(1);
+    private final int window;
+    private final long maxMessage;
+    private final int largeMessage;
+
+    private @Nullable Arrival assembling;
+    private long fetchingBytes;
+    private long arrived;
+    private long consumed;
+    private long reported;
+    private boolean ended;
+
+    public Inbound(Line line, int lane, Holdings holdings, OwnArena arena, Operations operations, Sink sink) {
+        this.line = line;
+        this.lane = lane;
+        this.sink = sink;
+        this.delivery = new Delivery(line, holdings, arena, sink);
+        this.operations = operations;
+        this.backlog = new FrameQueue(line.pool);
+        this.window = line.config.get(Keys.RECEIVE_WINDOW);
+        this.maxMessage = line.config.get(Keys.MAX_MESSAGE);
+        this.largeMessage = line.config.get(Keys.LARGE_MESSAGE);
+    }
+
+    public void onFrame(int tag, MemorySegment memory, long offset, int length) {
+        arrived += Wire.footprint(length);
+        Violation.check(arrived - reported <= window, "more than its window allows");
+        if (!backlog.isEmpty() || !take(tag, memory, offset, length)) {
+            backlog.add(tag, memory, offset, length);
+            line.pumpSoon();
+            if (Frames.kind(tag) == Frames.END) {
+                sink.onEndInSight();
+            }
+        }
+    }
+
+    /** Delivers what has been waiting, for one turn. Returns whether it stopped only to let others have theirs. */
+    public boolean pump() {
+        long pause = consumed + Line.TURN_BYTES;
+        while (line.cause() == null && (deliverFetched() || takeFromBacklog())) {
+            if (consumed >= pause) {
+                line.pumpSoon();
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean deliverFetched() {
+        Arrival first = fetches.peek();
+        if (first == null || first.missing > 0 || !takesPayloads()) {
+            return false;
+        }
+        fetchingBytes -= first.memory.totalBytes();
+        deliver(fetches.remove());
+        return true;
+    }
+
+    private boolean takeFromBacklog() {
+        if (backlog.isEmpty()) {
+            return false;
+        }
+        long header = backlog.header();
+        if (!take(Wire.tag(header), backlog.memory(), backlog.offset(), Wire.length(header))) {
+            return false;
+        }
+        backlog.remove();
+        return true;
+    }
+
+    /** Acts on a frame, or returns false if it has to wait. */
+    private boolean take(int tag, MemorySegment memory, long offset, int length) {
+        int type = Frames.type(tag);
+        int kind = Frames.kind(tag);
+        if (type == Frames.WHOLE && kind <= Frames.ERROR && assembling == null && !ended) {
+            if (!fetches.isEmpty() || !takesPayloads()) {
+                return false;
+            }
+            int idBytes = Frames.idBytes(kind);
+            Violation.check(length >= idBytes, "a frame that is too short");
+            Violation.check(length - idBytes <= maxMessage, "a message larger than max-message");
+            long id = idBytes == 0 ? Ids.NONE : memory.get(Wire.LONG, offset);
+            if (length - idBytes <= largeMessage) {
+                delivery.inPlace(kind, id, memory, offset + idBytes, length - idBytes);
+            } else if (!takeLargeWhole(kind, id, fields.of(memory, offset + idBytes, length - idBytes))) {
+                return false;
+            }
+        } else if (!takeOther(type, kind, fields.of(memory, offset, length))) {
+            return false;
+        }
+        consumed += Wire.footprint(length);
+        if (4 * (consumed - reported) >= window) {
+            report();
+        }
+        return true;
+    }
+
+    /** With a low {@code large-message}, one frame can hold a payload that the sink has to be asked about. */
+    private boolean takeLargeWhole(int kind, long id, Fields payload) {
+        Arrival arrival = prepare(kind, id, payload.remaining());
+        if (arrival != null) {
+            takePiece(arrival, payload);
+        }
+        return arrival != null;
+    }
+
+    private boolean takeOther(int type, int kind, Fields frame) {
+        Violation.check(!ended, "more after its last frame");
+        Violation.check((type == Frames.PIECE) == (assembling != null), "the pieces of a message out of place");
+        Violation.check(type == Frames.WHOLE || !Frames.isMarker(kind), "a marker with a payload");
+        if (!fetches.isEmpty() && (type != Frames.OFFER || !mayFetchAhead())) {
+            return false;
+        }
+        if (type == Frames.WHOLE) {
+            ended = kind == Frames.END;
+            sink.onMarker(kind, frame.next());
+            return true;
+        }
+        if (!takesPayloads()) {
+            return false;
+        }
+        if (assembling != null) {
+            takePiece(assembling, frame);
+            return true;
+        }
+        long id = frame.next();
+        long length = frame.next(1, maxMessage, "a message length");
+        if (type == Frames.SLOT) {
+            delivery.fromSlot(kind, id, frame.next(), frame.next(), length);
+            return true;
+        }
+        Arrival arrival = prepare(kind, id, length);
+        if (arrival != null && type == Frames.OFFER) {
+            fetch(arrival, frame);
+        } else {
+            assembling = arrival;
+        }
+        return arrival != null;
+    }
+
+    private boolean mayFetchAhead() {
+        return fetches.size() < MAX_FETCHES && fetchingBytes < FETCH_AHEAD_BYTES;
+    }
+
+    private boolean takesPayloads() {
+        return sink.isReady() || delivery.isDiscarding();
+    }
+
+    /** Finds memory for a payload, or returns null if the application has deferred it. */
+    private @Nullable Arrival prepare(int kind, long id, long length) {
+        boolean large = length > largeMessage && !delivery.isDiscarding();
+        BufferHandle chosen = large ? sink.destination(length) : null;
+        if (chosen == null && !takesPayloads()) {
+            return null;
+        }
+        Arrival arrival = spareArrivals.isEmpty() ? new Arrival() : spareArrivals.pop();
+        if (chosen != null) {
+            chosen.addTo(arrival.memory, length);
+        } else {
+            Memory block = line.pool.take(length);
+            arrival.memory.add(block, block.offset(), length);
+        }
+        arrival.kind = kind;
+        arrival.id = id;
+        arrival.missing = length;
+        return arrival;
+    }
+
+    private void takePiece(Arrival arrival, Fields piece) {
+        int length = piece.remaining();
+        Violation.check(length <= arrival.missing, "more pieces than its message holds");
+        arrival.memory.write(arrival.memory.totalBytes() - arrival.missing, piece.memory(), piece.position(), length);
+        line.counters.add(Metric.BYTES_COPIED, length);
+        arrival.missing -= length;
+        if (arrival.missing == 0) {
+            assembling = null;
+            deliver(arrival);
+        }
+    }
+
+    private void fetch(Arrival arrival, Fields offer) {
+        fetches.add(arrival);
+        fetchingBytes += arrival.missing;
+        arrival.openingId = offer.next();
+        long address = offer.next();
+        int key = (int) offer.next();
+        Operation read = operations.create();
+        arrival.memory.memory(0).retain();
+        read.parts.add(arrival.memory.memory(0), arrival.memory.offset(0), arrival.missing);
+        operations.fetch(read, arrival.openingId, address, key, arrival);
+    }
+
+    private void deliver(Arrival arrival) {
+        try {
+            delivery.fromBlock(arrival.kind, arrival.id, arrival.memory);
+        } finally {
+            arrival.memory.clear();
+            spareArrivals.push(arrival);
+        }
+    }
+
+    /** Returns the credit that is due, and tells the peer how much the application has been given. */
+    public void report() {
+        if (consumed != reported) {
+            reported = consumed;
+            line.control
+                    .begin(Frames.tag(Frames.CREDIT, lane, 0))
+                    .word(consumed)
+                    .word(line.counters.get(Metric.MESSAGES_RECEIVED))
+                    .word(line.counters.get(Metric.BYTES_RECEIVED))
+                    .send();
+        }
+    }
+
+    /** A number that grows whenever the sink takes something. */
+    public long progress() {
+        return consumed - fetches.size();
+    }
+
+    /** Whether something has arrived that the sink has not taken. */
+    public boolean isBehind() {
+        return !backlog.isEmpty() || !fetches.isEmpty();
+    }
+
+    /** Drops every payload from now on, so that a close need not wait for an application that has stopped. */
+    public void discardRest() {
+        delivery.discardRest();
+        line.pumpSoon();
+    }
+
+    public boolean isDiscarding() {
+        return delivery.isDiscarding();
+    }
+
+    /** Whether the peer's last item has been taken. */
+    public boolean hasEnded() {
+        return ended;
+    }
+
+    /** Frees what was never delivered. The link is closed. */
+    public void end() {
+        backlog.clear();
+        if (assembling != null) {
+            assembling.memory.clear();
+        }
+        while (!fetches.isEmpty()) {
+            fetches.remove().memory.clear();
+        }
+    }
+}

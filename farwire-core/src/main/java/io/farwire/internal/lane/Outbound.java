@@ -1,0 +1,458 @@
+package io.farwire.internal.lane;
+
+import io.farwire.Completion;
+import io.farwire.FarwireException;
+import io.farwire.Metric;
+import io.farwire.SendListener;
+import io.farwire.SendResult;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.FrameQueue;
+import io.farwire.internal.line.Ids;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.line.Room;
+import io.farwire.internal.line.Table;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.loop.Handoff;
+import io.farwire.internal.loop.Spares;
+import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.memory.Memory;
+import io.farwire.internal.region.Openings;
+import io.farwire.internal.region.Operations;
+import io.farwire.internal.stats.Counters;
+import io.farwire.internal.wire.Fields;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sending end of a lane. On the loop, a small item goes straight to the link when nothing is ahead of it.
+ * Otherwise it waits in one queue of frames, where a placeholder keeps the place of each {@link Outgoing}.
+ */
+public final class Outbound {
+    /** The last look at an {@link Outgoing}, on the loop, before it takes its place. */
+    public interface Admission {
+        /** Returns false to drop it. */
+        boolean admit(Outgoing item);
+    }
+
+    /** The id of the marker that asks the peer to give back the slots it has finished with. */
+    public static final long SLOT_SYNC = 0;
+
+    private static final int PLACEHOLDER = Wire.FIRST_LINK_TYPE;
+    /** The least that an {@link Outgoing} counts against the queue's bound, as it takes a block and an object. */
+    private static final long MIN_WEIGHT = 256;
+
+    final Paths paths;
+
+    private final Line line;
+    private final int lane;
+    private final Admission admission;
+    private final Operations operations;
+    private final Spares<Outgoing> spares;
+    private final Window window;
+    private final long bound;
+    private final long directLimit;
+    private final Handoff<Outgoing> handoff = new Handoff<>();
+    private final FrameQueue queue;
+    private final ArrayDeque<Outgoing> queued = new ArrayDeque<>(1);
+    private final Table<Outgoing> live = new Table<>();
+    /** The loop's share of the bound, for other threads to read. */
+    private final AtomicLong publishedBytes = new AtomicLong();
+
+    private long queuedWeight;
+    private long entered;
+    private long departed;
+    private boolean finished;
+
+    /** What the two lanes of a connection share. */
+    public record Shared(PeerArena arena, Openings openings, Operations operations, Spares<Outgoing> spares) {}
+
+    public Outbound(Line line, int lane, Shared shared, Admission admission) {
+        this.line = line;
+        this.lane = lane;
+        this.admission = admission;
+        this.operations = shared.operations();
+        this.spares = shared.spares();
+        this.window = new Window(line);
+        this.paths = new Paths(line, this, lane, window, shared.arena(), shared.openings());
+        this.queue = new FrameQueue(line.pool);
+        this.bound = line.config.get(Keys.SEND_QUEUE);
+        this.directLimit = Math.min(paths.frameLimit - Long.BYTES, line.peer.maxMessageBytes());
+    }
+
+    /** Whether an item of this size would be accepted now. Any thread. Replies have a bound of another kind. */
+    public SendResult check(long length) {
+        if (length > line.peer.maxMessageBytes()) {
+            return SendResult.TOO_LARGE;
+        }
+        if (handoff.isClosed()) {
+            return SendResult.CLOSED;
+        }
+        return lane == Frames.REPLY_LANE || !isFull() ? SendResult.ACCEPTED : line.room.full(Room.QUEUE);
+    }
+
+    /** Any thread. */
+    public boolean isFull() {
+        return publishedBytes.get() + handoff.weight() >= bound;
+    }
+
+    /** Whether there is enough room to be worth waking a sender for. */
+    public boolean isRoomy() {
+        return 2 * (publishedBytes.get() + handoff.weight()) <= bound;
+    }
+
+    /** Whether the caller can use {@link #write} for an item of this size. */
+    public boolean canWrite(int kind, long length) {
+        return line.loop.inLoop() && paths.fitsOneFrame(kind, length) && handoff.isEmpty();
+    }
+
+    /** The fast path: puts a small item straight on the link, if the caller is the loop and nothing is in the way. */
+    public boolean tryWrite(int kind, long id, MemorySegment source, long offset, long length) {
+        return length <= directLimit
+                && line.loop.inLoop()
+                && handoff.isOpenAndEmpty()
+                && writeToLink(kind, id, source, offset, (int) length);
+    }
+
+    /** Sends a small item from the loop, with no check of the bound. */
+    public void write(int kind, long id, MemorySegment source, long offset, int length) {
+        if (!writeToLink(kind, id, source, offset, length)) {
+            int bytes = Frames.idBytes(kind) + length;
+            long at = queue.claim(bytes);
+            fill(queue.claimed(), at, Frames.idBytes(kind), id, source, offset, length);
+            queue.commit(Frames.tag(Frames.WHOLE, lane, kind), bytes);
+            line.counters.add(Metric.BYTES_COPIED, length);
+            count(kind, length);
+            publish();
+            line.pumpSoon();
+        }
+    }
+
+    private boolean writeToLink(int kind, long id, MemorySegment source, long offset, int length) {
+        int bytes = Frames.idBytes(kind) + length;
+        Link link = line.link;
+        long at = queue.isEmpty() && window.allows(bytes) ? link.claim(bytes) : Link.NO_ROOM;
+        if (at == Link.NO_ROOM) {
+            return false;
+        }
+        fill(link.claimed(), at, Frames.idBytes(kind), id, source, offset, length);
+        link.commit(Frames.tag(Frames.WHOLE, lane, kind), bytes);
+        window.charge(bytes);
+        departed++;
+        line.counters.add(Metric.BYTES_COPIED, length);
+        count(kind, length);
+        line.flushSoon();
+        return true;
+    }
+
+    private static void fill(
+            MemorySegment frame, long at, int idBytes, long id, MemorySegment source, long offset, int length) {
+        if (idBytes > 0) {
+            frame.set(Wire.LONG, at, id);
+        }
+        MemorySegment.copy(source, offset, frame, at + idBytes, length);
+    }
+
+    private void count(int kind, long length) {
+        entered++;
+        if (!Frames.isMarker(kind)) {
+            line.counters.add(Metric.MESSAGES_SUBMITTED, 1);
+            line.counters.add(Metric.BYTES_SUBMITTED, length);
+        }
+    }
+
+    /** Sends a marker from the loop, behind everything accepted so far. Nothing follows an {@code END}. */
+    public void mark(int kind, long id) {
+        if (finished || line.cause() != null) {
+            return;
+        }
+        finished = kind == Frames.END;
+        admitHandedOver();
+        long at = queue.claim(Long.BYTES);
+        queue.claimed().set(Wire.LONG, at, id);
+        queue.commit(Frames.tag(Frames.WHOLE, lane, kind), Long.BYTES);
+        count(kind, 0);
+        line.pumpSoon();
+    }
+
+    /** An empty item, to fill and {@link #submit}. Any thread. */
+    public Outgoing create(int kind, long id) {
+        Outgoing item = spares.take();
+        item.owner = this;
+        item.kind = kind;
+        item.id = id;
+
+        item.copied = false;
+        return item;
+    }
+
+    /** An item with a copy of the payload. Any thread. */
+    public Outgoing copyOf(int kind, long id, MemorySegment source, long offset, long length) {
+
+        Outgoing item = withBlock(kind, id, length);
+        try {
+            item.parts.write(0, source, offset, length);
+            return item;
+        } catch (RuntimeException unreadable) {
+            discard(item);
+            throw unreadable;
+        }
+    }
+
+    /** An item with room for a payload that the caller will copy in. Any thread. */
+    public Outgoing withBlock(int kind, long id, long length) {
+        Memory block = line.pool.take(length);
+        Outgoing item = create(kind, id);
+        item.parts.add(block, block.offset(), length);
+        item.copied = true;
+        return item;
+    }
+
+    /** An item with a count of its own on a buffer's memory. Any thread. */
+    public Outgoing sharing(int kind, long id, BufferHandle buffer) {
+        Outgoing item = create(kind, id);
+        buffer.addTo(item.parts, buffer.length());
+        return item;
+    }
+
+    /** An item that shares a received payload if it can, and otherwise copies it. Any thread. */
+    public Outgoing forwarding(Payload payload) {
+        Memory memory = payload.sharable();
+        if (memory == null || !line.pool.owns(memory.slab())) {
+            return copyOf(Frames.MESSAGE, Ids.NONE, payload.base, payload.offset, payload.length());
+        }
+        memory.retain();
+        Outgoing item = create(Frames.MESSAGE, Ids.NONE);
+        item.parts.add(memory, payload.offset, payload.length());
+        return item;
+    }
+
+    public void discard(Outgoing item) {
+        item.reset();
+        spares.give(item);
+    }
+
+    /** Queues an item that {@link #check} has allowed, or discards it if the lane has closed since. Any thread. */
+    public SendResult submit(Outgoing item) {
+        SendResult result = handoff.offer(item, weight(item), Long.MAX_VALUE);
+        if (result != SendResult.ACCEPTED) {
+            discard(item);
+        } else {
+            line.wake();
+        }
+        return result;
+    }
+
+    private static long weight(Outgoing item) {
+        return Math.max(item.length(), MIN_WEIGHT);
+    }
+
+    /** Gives what other threads have handed over its place in the queue. */
+    public void admitHandedOver() {
+        // Only what is there now: producers that keep pace with the loop must not hold it.
+        for (long left = handoff.weight(); left > 0; ) {
+            Outgoing item = handoff.take();
+            if (item == null) {
+                return;
+            }
+            left -= weight(item);
+            admit(item);
+        }
+    }
+
+    private void admit(Outgoing item) {
+        if (!admission.admit(item)) {
+            discard(item);
+            return;
+        }
+        queuedWeight += weight(item);
+        if (item.prelude != null) {
+            operations.enrol(item.prelude);
+        }
+        item.liveId = live.add(item);
+        item.holders = 1;
+        queued.add(item);
+        queue.claim(0);
+        queue.commit(PLACEHOLDER, 0);
+        line.counters.add(Metric.BYTES_COPIED, item.copied ? item.length() : 0);
+        count(item.kind, item.length());
+        publish();
+    }
+
+    private void publish() {
+        publishedBytes.lazySet(queue.bytes() + queuedWeight);
+    }
+
+    /** Moves as much to the link as credit, room and this turn allow. */
+    public void pump() {
+        admitHandedOver();
+        for (long budget = Line.TURN_BYTES; !queue.isEmpty() && line.cause() == null; ) {
+            if (budget <= 0) {
+                line.pumpSoon();
+                break;
+            }
+            long header = queue.header();
+            long moved = Wire.tag(header) == PLACEHOLDER ? moveItem(queued.element()) : moveFrame(Wire.length(header));
+            if (moved == 0) {
+                break;
+            }
+            budget -= moved;
+        }
+        publish();
+    }
+
+    private long moveFrame(int length) {
+        if (!window.await(length) || !queue.copyTo(line.link)) {
+            return 0;
+        }
+        window.charge(length);
+        queue.remove();
+        departed++;
+        line.counters.add(Metric.BYTES_COPIED, length);
+        return Wire.footprint(length);
+    }
+
+    /** Returns what it cost this turn, or zero if the item has to wait. */
+    private long moveItem(Outgoing item) {
+        CompletableFuture<Void> loading = item.loading;
+        if (loading != null && !loading.isDone()) {
+            return 0;
+        }
+        if (loading != null && loading.isCompletedExceptionally()) {
+            return drop(item, Failures.of(loading.exceptionNow()));
+        }
+        if (item.prelude != null) {
+            Operations.Step step = operations.issue(item.prelude);
+            if (step == Operations.Step.WAITING) {
+                return 0;
+            }
+            item.prelude = null;
+            if (step == Operations.Step.REFUSED) {
+                return drop(item, null);
+            }
+        }
+        if (!paths.advance(item)) {
+            return 0;
+        }
+        long cost = item.holders > 1 ? MIN_WEIGHT : weight(item);
+        dequeue(item);
+        letGo(item);
+        return cost;
+    }
+
+    private long drop(Outgoing item, @Nullable FarwireException failure) {
+        dequeue(item);
+        finish(item, failure);
+        return MIN_WEIGHT;
+    }
+
+    private void dequeue(Outgoing item) {
+        queued.remove();
+        queue.remove();
+        queuedWeight -= weight(item);
+        departed++;
+        publish();
+    }
+
+    void letGo(Outgoing item) {
+        if (--item.holders == 0) {
+            finish(item, null);
+            line.pumpSoon();
+        }
+    }
+
+    private void finish(Outgoing item, @Nullable FarwireException failure) {
+        Completion done = item.done;
+        SendListener listener = item.listener;
+        BufferHandle buffer = item.buffer;
+        live.remove(item.liveId);
+        discard(item);
+        try {
+            if (listener != null && buffer != null) {
+                buffer.handBack();
+                listener.onReusable(buffer, failure);
+            } else if (done != null) {
+                done.onComplete(0, failure);
+            }
+        } catch (Throwable thrown) {
+            line.callbackFailed(thrown);
+        }
+    }
+
+    public void onCredit(Fields frame) {
+        window.onCredit(frame);
+        confirm(Metric.MESSAGES_CONFIRMED, Metric.MESSAGES_SUBMITTED, frame);
+        confirm(Metric.BYTES_CONFIRMED, Metric.BYTES_SUBMITTED, frame);
+        line.pumpSoon();
+    }
+
+    private void confirm(Metric confirmed, Metric submitted, Fields frame) {
+        Counters counters = line.counters;
+        counters.set(confirmed, frame.next(counters.get(confirmed), counters.get(submitted), "a confirmed count"));
+    }
+
+    /** The peer has answered a marker. Returns false if it was this lane's own, rather than the caller's. */
+    public boolean onSynced(long id) {
+        if (id == SLOT_SYNC) {
+            paths.onSynced();
+            line.pumpSoon();
+        }
+        return id != SLOT_SYNC;
+    }
+
+    /** The place that the next item will have. */
+    public long nextPlace() {
+        return entered;
+    }
+
+    /** Whether the item with this place has wholly left, so that the peer may have seen it. */
+    public boolean hasDeparted(long place) {
+        return place < departed;
+    }
+
+    /** Refuses every later item but markers. Any thread. */
+    public void stopAccepting() {
+        handoff.close();
+    }
+
+    public boolean isAccepting() {
+        return !handoff.isClosed();
+    }
+
+    /** Whether everything has left, and neither the card nor the peer still reads any of it. */
+    public boolean isIdle() {
+        return handoff.isEmpty() && queue.isEmpty() && live.size() == 0;
+    }
+
+    /** Whether the peer has reported taking everything. */
+    public boolean isAllTaken() {
+        return queue.isEmpty() && window.isAllConsumed();
+    }
+
+    /** A number that changes whenever the lane gets anywhere. */
+    public long progress() {
+        return departed + window.consumed() - live.size();
+    }
+
+    public long oldestNanos(long now) {
+        return Math.max(live.oldestNanos(now), window.countStall(now));
+    }
+
+    /** Fails what is left. The link is closed, and the lane has stopped accepting. */
+    public void end(FarwireException cause) {
+        admitHandedOver();
+        queue.clear();
+        Set<Outgoing> unsent = new HashSet<>(queued);
+        queued.clear();
+        for (Outgoing item : live.all()) {
+            finish(item, Failures.endedBy(cause, unsent.contains(item)));
+        }
+    }
+}

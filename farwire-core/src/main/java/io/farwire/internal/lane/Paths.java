@@ -1,0 +1,280 @@
+package io.farwire.internal.lane;
+
+import io.farwire.Metric;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.link.DirectAccess;
+import io.farwire.internal.link.Exposure;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.Transfer;
+import io.farwire.internal.memory.Memory;
+import io.farwire.internal.memory.Slab;
+import io.farwire.internal.region.Openings;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Wire;
+import java.util.Objects;
+
+/**
+ * Moves the item at the head of a lane to the link, by the path that suits its size. Pieces always work, so every
+ * other path is free to give up.
+ */
+final class Paths {
+
+    /** Below this, opening a range and a round trip cost more than copying pieces does. */
+    private static final long SMALLEST_RENDEZVOUS = 32 * 1024;
+
+    private static final int MAX_OFFERS = 16;
+    private static final long MAX_OFFERED_BYTES = 16 << 20;
+
+    private final Line line;
+    private final Outbound outbound;
+    private final int lane;
+    private final Window window;
+    private final PeerArena arena;
+    private final Openings openings;
+    final int frameLimit;
+
+    private int offers;
+    private long offeredBytes;
+    private boolean slotsSinceSync;
+    private boolean syncing;
+
+    Paths(Line line, Outbound outbound, int lane, Window window, PeerArena arena, Openings openings) {
+        this.line = line;
+        this.outbound = outbound;
+        this.lane = lane;
+        this.window = window;
+        this.arena = arena;
+        this.openings = openings;
+        // The receiver holds back up to a quarter of the window, so a frame this large can always go in the end.
+        this.frameLimit = Math.min(line.link.maxFrameBytes(), line.peer.window() / 2);
+    }
+
+    boolean fitsOneFrame(int kind, long length) {
+        return length <= frameLimit - Frames.idBytes(kind);
+    }
+
+    /** Returns true once the item's last frame is on the link. */
+    boolean advance(Outgoing item) {
+        if (item.path == Outgoing.Path.UNDECIDED) {
+            choose(item);
+        }
+        return switch (item.path) {
+            case UNDECIDED, OPENING -> false;
+            case WHOLE -> sendWhole(item);
+            case PIECES -> sendPieces(item);
+            case SLOT -> sendInSlot(item);
+            case RENDEZVOUS -> sendOffer(item);
+        };
+    }
+
+    private void choose(Outgoing item) {
+        DirectAccess direct = line.direct;
+        if (fitsOneFrame(item.kind, item.length())) {
+            item.path = Outgoing.Path.WHOLE;
+        } else if (direct == null) {
+            usePieces(item);
+        } else if (!arena.suits(item.length()) || !trySlot(item, direct)) {
+            chooseRendezvous(item);
+        }
+    }
+
+    /** Returns true if the item has a slot, or has reason to wait for one. */
+    private boolean trySlot(Outgoing item, DirectAccess direct) {
+        DirectAccess.Pinning pinning = direct.pin(item.parts, false);
+        if (pinning == DirectAccess.Pinning.REFUSED && copyIfLent(item)) {
+            pinning = direct.pin(item.parts, false);
+        }
+        if (pinning != DirectAccess.Pinning.READY) {
+            return pinning == DirectAccess.Pinning.PENDING;
+        }
+        item.slot = arena.allocate((int) item.length());
+        if (item.slot == PeerArena.NO_SLOT) {
+            return awaitSlots();
+        }
+        item.slotWrite.kind = Transfer.Kind.WRITE;
+        item.slotWrite.remoteAddress = arena.address + arena.offset(item.slot);
+        item.slotWrite.remoteKey = arena.key;
+        item.slotWrite.staged = 0;
+        item.written = false;
+        item.holders++;
+        item.path = Outgoing.Path.SLOT;
+        slotsSinceSync = true;
+        return true;
+    }
+
+    /**
+     * A full arena usually means only that the peer has not caught up. So ask it to say when it has: if there is still
+     * no hole then, the application holds the slots, and may for ever.
+     */
+    private boolean awaitSlots() {
+        if (!syncing && slotsSinceSync) {
+            long at = claim(Long.BYTES);
+            if (at != Link.NO_ROOM) {
+                put(at, 0, Outbound.SLOT_SYNC);
+                commit(Frames.WHOLE, Frames.SYNC, Long.BYTES);
+                syncing = true;
+                slotsSinceSync = false;
+                window.stall();
+            }
+            return true;
+        }
+        if (syncing) {
+            window.stall();
+        }
+        return syncing;
+    }
+
+    void onSynced() {
+        syncing = false;
+        window.endStall();
+    }
+
+    private void chooseRendezvous(Outgoing item) {
+        if (item.length() < Math.min(SMALLEST_RENDEZVOUS, line.config.get(Keys.LARGE_MESSAGE))) {
+            usePieces(item);
+        } else if (offers < MAX_OFFERS && (offeredBytes < MAX_OFFERED_BYTES || offers < 2)) {
+            copyIfLent(item);
+            offers++;
+            offeredBytes += item.length();
+            item.path = Outgoing.Path.OPENING;
+            item.offer.cover(item.parts.memory(0), item.parts.offset(0), item.length(), Exposure.READ);
+            openings.open(item.offer);
+        } else {
+            window.stall();
+        }
+    }
+
+    /** Lent memory is never registered or opened to a peer, so the card needs a copy. */
+    private boolean copyIfLent(Outgoing item) {
+        if (item.parts.memory(0).slab().id() != Slab.LENT) {
+            return false;
+        }
+        long length = item.length();
+        Memory copy = line.pool.take(length);
+        item.parts.read(0, copy.base(), copy.offset(), length);
+        line.counters.add(Metric.BYTES_COPIED, length);
+        item.parts.clear();
+        item.parts.add(copy, copy.offset(), length);
+        return true;
+    }
+
+    void offerSettled(Outgoing item, boolean opened) {
+        if (opened) {
+            item.holders++;
+            item.path = Outgoing.Path.RENDEZVOUS;
+        } else {
+            forgetOffer(item);
+            usePieces(item);
+        }
+        line.pumpSoon();
+    }
+
+    void offerEnded(Outgoing item) {
+        forgetOffer(item);
+        window.endStall();
+        outbound.letGo(item);
+    }
+
+    private void forgetOffer(Outgoing item) {
+        offers--;
+        offeredBytes -= item.length();
+    }
+
+    private static void usePieces(Outgoing item) {
+        item.path = Outgoing.Path.PIECES;
+        item.sent = -1;
+    }
+
+    private boolean sendWhole(Outgoing item) {
+        int idBytes = Frames.idBytes(item.kind);
+        int length = (int) item.length();
+        long at = claim(idBytes + length);
+        if (at == Link.NO_ROOM) {
+            return false;
+        }
+        if (idBytes > 0) {
+            put(at, 0, item.id);
+        }
+        item.parts.read(0, line.link.claimed(), at + idBytes, length);
+        line.counters.add(Metric.BYTES_COPIED, length);
+        commit(Frames.WHOLE, item.kind, idBytes + length);
+        return true;
+    }
+
+    private boolean sendPieces(Outgoing item) {
+        if (item.sent < 0) {
+            if (describe(item, 2) == Link.NO_ROOM) {
+                return false;
+            }
+            commit(Frames.BEGIN, item.kind, 2 * Long.BYTES);
+            line.counters.add(Metric.PIECED_MESSAGES, 1);
+            item.sent = 0;
+        }
+        for (long pause = item.sent + Line.TURN_BYTES; item.sent < item.length(); ) {
+            if (item.sent >= pause) {
+                line.pumpSoon();
+                return false;
+            }
+            int length = (int) Math.min(item.length() - item.sent, frameLimit);
+            long at = claim(length);
+            if (at == Link.NO_ROOM) {
+                return false;
+            }
+            item.parts.read(item.sent, line.link.claimed(), at, length);
+            line.counters.add(Metric.BYTES_COPIED, length);
+            commit(Frames.PIECE, Frames.MESSAGE, length);
+            item.sent += length;
+        }
+        return true;
+    }
+
+    private boolean sendInSlot(Outgoing item) {
+        item.written = item.written || Objects.requireNonNull(line.direct).start(item.slotWrite);
+        long at = item.written ? describe(item, 4) : Link.NO_ROOM;
+        if (at == Link.NO_ROOM) {
+            return false;
+        }
+        put(at, 2, item.slot);
+        put(at, 3, item.slotWrite.remoteAddress - arena.address);
+        commit(Frames.SLOT, item.kind, 4 * Long.BYTES);
+        line.counters.add(Metric.SLOT_MESSAGES, 1);
+        return true;
+    }
+
+    private boolean sendOffer(Outgoing item) {
+        long at = describe(item, 5);
+        if (at == Link.NO_ROOM) {
+            return false;
+        }
+        put(at, 2, openings.publish(item.offer));
+        put(at, 3, item.offer.address());
+        put(at, 4, Integer.toUnsignedLong(item.offer.key()));
+        commit(Frames.OFFER, item.kind, 5 * Long.BYTES);
+        line.counters.add(Metric.RENDEZVOUS_MESSAGES, 1);
+        return true;
+    }
+
+    /** Claims a descriptor of so many words, and writes the two that every descriptor starts with. */
+    private long describe(Outgoing item, int words) {
+        long at = claim(words * Long.BYTES);
+        if (at != Link.NO_ROOM) {
+            put(at, 0, item.id);
+            put(at, 1, item.length());
+        }
+        return at;
+    }
+
+    private long claim(int length) {
+        return window.await(length) ? line.link.claim(length) : Link.NO_ROOM;
+    }
+
+    private void put(long at, int word, long value) {
+        line.link.claimed().set(Wire.LONG, at + (long) word * Long.BYTES, value);
+    }
+
+    private void commit(int type, int kind, int length) {
+        line.link.commit(Frames.tag(type, lane, kind), length);
+        window.charge(length);
+    }
+}

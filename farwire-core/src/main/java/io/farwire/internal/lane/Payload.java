@@ -1,0 +1,165 @@
+package io.farwire.internal.lane;
+
+import io.farwire.Buffer;
+import io.farwire.Message;
+import io.farwire.internal.line.Ids;
+import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.memory.Memory;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** A message as the application sees it: either a lane's reused view, or a handle that holds a count. */
+public final class Payload implements Message {
+    private static final long INVALID = -1;
+
+    /** Where a view's bytes are when no count can keep them: in a ring, a receive buffer or a slot. */
+    interface Keeper {
+        /** Memory that holds the payload for as long as is needed, with a count that lasts for the callback. */
+        Memory keep(Payload view);
+
+        /** The counted memory behind the view, if a count on it would hold nothing up. */
+        @Nullable
+        Memory sharable();
+    }
+
+    private final @Nullable Keeper keeper;
+    private final AtomicReference<@Nullable Memory> held = new AtomicReference<>();
+
+    MemorySegment base = MemorySegment.NULL;
+    long offset;
+    private long length = INVALID;
+    private long requestId;
+
+    Payload(@Nullable Keeper keeper) {
+        this.keeper = keeper;
+    }
+
+    @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"
+    }) // A skipped store skips the collector's barrier.
+    void show(MemorySegment memory, long from, long bytes, long request) {
+        if (base != memory) {
+            base = memory;
+        }
+        offset = from;
+        length = bytes;
+        requestId = request;
+    }
+
+    void hide() {
+        length = INVALID;
+    }
+
+    /** What the payload lies in, from {@link #offset()}. Reading it directly saves making a slice. */
+    public MemorySegment base() {
+        return base;
+    }
+
+    public long offset() {
+        return offset;
+    }
+
+    /** The counted memory that the payload lies in, if it can be shared as it is. */
+    @Nullable
+    Memory sharable() {
+        return keeper != null ? keeper.sharable() : held.get();
+    }
+
+    @Override
+    public long length() {
+        if (length == INVALID) {
+            throw new IllegalStateException(
+                    keeper == null
+                            ? "This message has been closed."
+                            : "A message is valid only until its callback returns. Call retain() to keep it.");
+        }
+        return length;
+    }
+
+    @Override
+    public boolean isRequest() {
+        var _ = length();
+        return requestId != Ids.NONE;
+    }
+
+    @Override
+    public long requestId() {
+        if (!isRequest()) {
+            throw new IllegalStateException("This message is not a request.");
+        }
+        return requestId;
+    }
+
+    private long at(long from, long bytes) {
+        return offset + Objects.checkFromIndexSize(from, bytes, length());
+    }
+
+    @Override
+    public byte getByte(long from) {
+        return base.get(ValueLayout.JAVA_BYTE, at(from, 1));
+    }
+
+    @Override
+    public int getInt(long from) {
+        return base.get(Wire.INT, at(from, Integer.BYTES));
+    }
+
+    @Override
+    public long getLong(long from) {
+        return base.get(Wire.LONG, at(from, Long.BYTES));
+    }
+
+    @Override
+    public void copyTo(long from, MemorySegment target, long targetOffset, long bytes) {
+        MemorySegment.copy(base, at(from, bytes), target, targetOffset, bytes);
+    }
+
+    @Override
+    public MemorySegment segment() {
+        return base.asSlice(offset, length()).asReadOnly();
+    }
+
+    @Override
+    public byte[] toByteArray() {
+        return segment().toArray(ValueLayout.JAVA_BYTE);
+    }
+
+    @Override
+    public Message retain() {
+        Memory memory = share();
+        Payload handle = new Payload(null);
+        handle.show(memory.base(), memory.offset(), length, requestId);
+        handle.held.set(memory);
+        return handle;
+    }
+
+    @Override
+    public Buffer slice(long from, long bytes) {
+        Objects.checkFromIndexSize(from, bytes, length());
+        Memory memory = share();
+        return new BufferHandle(memory, memory.offset() + from, bytes, false);
+    }
+
+    /** The payload in memory that may be kept, with a count for the caller. */
+    public Memory share() {
+        var _ = length();
+        Memory memory = keeper != null ? keeper.keep(this) : held.get();
+        if (memory == null) {
+            throw new IllegalStateException("This message has been closed.");
+        }
+        memory.retain();
+        return memory;
+    }
+
+    @Override
+    public void close() {
+        Memory memory = held.getAndSet(null);
+        if (memory != null) {
+            hide();
+            memory.release();
+        }
+    }
+}

@@ -1,0 +1,79 @@
+package io.farwire.internal.line;
+
+import io.farwire.internal.link.Link;
+import io.farwire.internal.memory.Pool;
+import io.farwire.internal.wire.Text;
+import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+
+/** Writes control frames, which go ahead of everything else that waits for the link: {@code begin().word().send()}. */
+public final class Control {
+    /** The most words in one frame. */
+    public static final int MAX_WORDS = Link.MIN_FRAME_BYTES / Long.BYTES;
+
+    /** Several times what a peer within its limits can make us owe it. */
+    private static final long MAX_QUEUED_BYTES = 8 << 20;
+
+    private final FrameQueue queue;
+    private final Line line;
+    private final long limit;
+    private int tag;
+    private long start;
+    private int length;
+
+    Control(Line line, Pool pool, int maxGrants) {
+        this.line = line;
+        this.queue = new FrameQueue(pool);
+        this.limit = MAX_QUEUED_BYTES + 128L * maxGrants;
+    }
+
+    public Control begin(int frameTag) {
+        tag = frameTag;
+        start = queue.claim(Link.MIN_FRAME_BYTES);
+        length = 0;
+        return this;
+    }
+
+    public Control word(long value) {
+        queue.claimed().set(Wire.LONG, start + length, value);
+        length += Long.BYTES;
+        return this;
+    }
+
+    /** It must come last. */
+    public Control text(String text) {
+        byte[] bytes = Text.encode(text);
+        MemorySegment.copy(bytes, 0, queue.claimed(), ValueLayout.JAVA_BYTE, start + length, bytes.length);
+        length += bytes.length;
+        return this;
+    }
+
+    public void send() {
+        if (line.cause() != null) {
+            queue.clear();
+            return;
+        }
+        queue.commit(tag, length);
+        line.pumpSoon();
+        if (queue.bytes() > limit) {
+            line.fail(new Violation("frames that need answers, without reading the answers").toFailure());
+        }
+    }
+
+    public boolean isIdle() {
+        return queue.isEmpty();
+    }
+
+    /** Moves as many frames to the link as fit. */
+    public void pump() {
+        while (!queue.isEmpty() && queue.copyTo(line.link)) {
+            queue.remove();
+        }
+    }
+
+    public void clear() {
+        queue.clear();
+    }
+}

@@ -1,0 +1,170 @@
+package io.farwire.internal.line;
+
+import io.farwire.FarwireException;
+import io.farwire.SendResult;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.link.DirectAccess;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.link.NodeContext;
+import io.farwire.internal.loop.Chore;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.loop.Signal;
+import io.farwire.internal.loop.Timer;
+import io.farwire.internal.memory.Pool;
+import io.farwire.internal.stats.Counters;
+import io.farwire.internal.wire.Hello;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** What the parts of one connection share: its link, its loop, the limits agreed, and the way to its owner. */
+public final class Line {
+    /** The most that one part sends or delivers before the others, and other connections, get a turn. */
+    public static final int TURN_BYTES = 256 * 1024;
+
+    /** The connection, as its parts see it. Loop's thread only. */
+    public interface Owner {
+        /** Gives every part a chance to send and deliver. */
+        void pump();
+
+        /** Starts what was committed on its way. */
+        void flush();
+
+        /** Ends the connection, at the end of this turn. */
+        void fail(FarwireException cause);
+
+        /** One of the application's callbacks threw. */
+        void callbackFailed(Throwable thrown);
+    }
+
+    public final EventLoop loop;
+    public final Link link;
+    public final @Nullable DirectAccess direct;
+    public final NodeContext node;
+    public final Config config;
+    public final Pool pool;
+    public final Counters counters;
+    public final Hello peer;
+    public final InetSocketAddress peerAddress;
+    public final Control control;
+    public final Room room;
+
+    private final Owner owner;
+    private final Chore pump;
+    private final Chore flush;
+    private final Signal wake;
+    private volatile @Nullable FarwireException cause;
+
+    public Line(
+            NodeContext node, LinkContext context, Link link, Hello peer, InetSocketAddress peerAddress, Owner owner) {
+        this.loop = context.loop();
+        this.link = link;
+        this.direct = link.directAccess();
+        this.node = node;
+        this.config = node.config();
+        this.pool = node.pool();
+        this.counters = context.counters();
+        this.peer = peer;
+        this.peerAddress = peerAddress;
+        this.owner = owner;
+        this.control = new Control(this, pool, config.get(Keys.MAX_GRANTS));
+        this.room = new Room(this);
+        this.pump = Chore.of(owner::pump);
+        this.wake = new Signal(loop, this::pumpSoon);
+        this.flush = new Chore() {
+            @Override
+            protected void run() {
+                owner.flush();
+            }
+        };
+    }
+
+    /** Something was queued, or something that it waited for has happened. */
+    public void pumpSoon() {
+        loop.atEndOfTurn(pump);
+    }
+
+    /** A frame went straight to the link. */
+    public void flushSoon() {
+        loop.atEndOfTurn(flush);
+    }
+
+    /** As {@link #pumpSoon()}, from any thread. */
+    public void wake() {
+        if (loop.inLoop()) {
+            pumpSoon();
+        } else {
+            wake.raise();
+        }
+    }
+
+    /**
+     * Runs {@code action} on the loop, at once if the caller is there. If it throws, the connection ends.
+     *
+     * @return false if the loop has closed, and with it the connection
+     */
+    public boolean onLoop(Runnable action) {
+        if (!loop.inLoop()) {
+            return loop.submit(guarded(action));
+        }
+        guarded(action).run();
+        return true;
+    }
+
+    /** A timer whose action, if it throws, ends the connection. */
+    public Timer timer(Runnable action) {
+        return new Timer(loop, guarded(action));
+    }
+
+    private Runnable guarded(Runnable action) {
+        return () -> {
+            try {
+                action.run();
+            } catch (RuntimeException | Error thrown) {
+                fail(Failures.of(thrown));
+            }
+        };
+    }
+
+    public void fail(FarwireException failure) {
+        owner.fail(failure);
+    }
+
+    public void callbackFailed(Throwable thrown) {
+        owner.callbackFailed(thrown);
+    }
+
+    /** Why the connection ended, or null while it has not. Any thread. */
+    public @Nullable FarwireException cause() {
+        return cause;
+    }
+
+    public void ended(FarwireException why) {
+        cause = why;
+    }
+
+    /** The failure for something that was answered {@link SendResult#CLOSED}. Any thread. */
+    public FarwireException refusedAsClosed() {
+        FarwireException why = cause;
+        return why != null
+                ? Failures.endedBy(why, true)
+                : Failures.undelivered(FarwireException.Code.CLOSED, "The connection is draining or closing.");
+    }
+
+    /** The failure for an offer that was not accepted. Any thread. */
+    public FarwireException refusal(SendResult result) {
+        return switch (result) {
+            case FULL ->
+                Failures.undelivered(
+                        FarwireException.Code.LIMIT,
+                        "The send queue is full. Wait for onWritable, or raise send-queue.");
+            case TOO_LARGE ->
+                Failures.undelivered(
+                        FarwireException.Code.TOO_LARGE,
+                        "The peer takes messages of up to %d bytes. Send it in parts, or raise the peer's max-message."
+                                .formatted(peer.maxMessageBytes()));
+            case CLOSED, ACCEPTED -> refusedAsClosed();
+        };
+    }
+}

@@ -1,0 +1,42 @@
+package io.farwire.internal.line;
+
+import io.farwire.Completion;
+import io.farwire.FarwireException;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
+
+/** A {@link Completion} that completes a future. */
+public final class Promise<T> implements Completion {
+    private final CompletableFuture<T> future = new CompletableFuture<>();
+    private final ObjLongConsumer<CompletableFuture<T>> succeed;
+
+    private Promise(ObjLongConsumer<CompletableFuture<T>> succeed) {
+        this.succeed = succeed;
+    }
+
+    public static Promise<Void> ofNothing() {
+        return new Promise<>((future, _) -> future.complete(null));
+    }
+
+    public static Promise<Long> ofValue() {
+        return new Promise<>(CompletableFuture::complete);
+    }
+
+    @Override
+    public void onComplete(long value, @Nullable FarwireException failure) {
+        if (failure == null) {
+            succeed.accept(future, value);
+        } else {
+            fail(failure);
+        }
+    }
+
+    public void fail(FarwireException failure) {
+        future.completeExceptionally(failure);
+    }
+
+    public CompletableFuture<T> future() {
+        return future;
+    }
+}

@@ -1,0 +1,52 @@
+package io.farwire.internal.link;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.loop.EventLoop;
+import java.net.InetSocketAddress;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A way for two ends to find each other: TCP, or the RDMA connection manager. One serves a whole node. */
+public interface Meeting {
+    /** Starts to connect. Called on the loop's thread. A failure is thrown here, or reaches the receiver later. */
+    FirstLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver) throws FarwireException;
+
+    /** As the other {@code dial}, from a local address if one is given. Only TCP can choose it. */
+    default FirstLink dial(
+            LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
+            throws FarwireException {
+        if (from != null) {
+            throw new FarwireException(FarwireException.Code.BAD_ADDRESS, "Only TCP can dial from a chosen address.");
+        }
+        return dial(context, address, receiver);
+    }
+
+    /** Binds and listens. Any thread. */
+    Door bind(InetSocketAddress address) throws FarwireException;
+
+    /** A bound address. */
+    interface Door {
+        /** With the port that was picked. Any thread. */
+        InetSocketAddress address();
+
+        /** Starts to report arrivals on this loop, on whose thread it is called. */
+        void open(EventLoop loop, Consumer<Arrival> onArrival, Consumer<FarwireException> onBroken);
+
+        /** Frees the address; arrivals already reported stay valid. On the loop's thread, or any if never opened. */
+        void close();
+    }
+
+    /** A peer at the door. Exactly one of its methods is called. */
+    interface Arrival {
+        /** Makes the link, on the thread of the context's loop, which need not be the door's. Failing frees it. */
+        FirstLink admit(LinkContext context, Link.Receiver receiver) throws FarwireException;
+
+        /** Where the peer is, if that is known before it is admitted. Any thread. */
+        default @Nullable InetSocketAddress peer() {
+            return null;
+        }
+
+        /** Turns the peer away. Any thread. */
+        void discard();
+    }
+}

@@ -1,0 +1,35 @@
+package io.farwire.internal.link;
+
+import io.farwire.internal.memory.Parts;
+
+/** One one-sided operation, of any size. Its owner fills it in and reuses it; the link splits and pipelines it. */
+public abstract class Transfer {
+    /** What a transfer does. */
+    public enum Kind {
+        READ,
+        /** See {@link DirectAccess#writesCompleteInPlace()}. */
+        WRITE,
+        COMPARE_AND_SWAP,
+        FETCH_AND_ADD
+    }
+
+    /** The local memory, of at least one byte. An atomic operation has none. */
+    public final Parts parts;
+
+    public Kind kind = Kind.READ;
+    public long remoteAddress;
+    public int remoteKey;
+    /** The expected value, or the amount to add. */
+    public long operand;
+
+    public long replacement;
+    /** The bytes staged so far. The owner zeroes it; the link advances it. */
+    public long staged;
+
+    protected Transfer(Parts parts) {
+        this.parts = parts;
+    }
+
+    /** Called once, from the link's poll, as a {@link Link.Receiver}'s methods are. A failure breaks the link instead. */
+    public abstract void completed(long atomicResult);
+}

@@ -1,0 +1,17 @@
+package io.farwire.internal.loop;
+
+/** Work for the end of a turn, done once however often it was asked for. This is where batching comes from. */
+public abstract class Chore {
+    boolean due;
+
+    protected abstract void run();
+
+    public static Chore of(Runnable action) {
+        return new Chore() {
+            @Override
+            protected void run() {
+                action.run();
+            }
+        };
+    }
+}

@@ -1,0 +1,30 @@
+package io.farwire.internal.loop;
+
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** A reusable task that any thread can raise. Raises coalesce, so signals cannot overfill a loop's queue. */
+public final class Signal extends Task {
+    private final EventLoop loop;
+    private final AtomicBoolean raised = new AtomicBoolean();
+
+    public Signal(EventLoop loop, Runnable action) {
+        super(action);
+        this.loop = loop;
+    }
+
+    /**
+     * The action will start after this call, unless the loop has closed. A raise that coalesces only reads, so what the
+     * action is to see must have been written to a volatile or an atomic, or offered to a {@link Handoff}.
+     */
+    public void raise() {
+        if (!raised.get() && raised.compareAndSet(false, true)) {
+            loop.enqueue(this, Long.MAX_VALUE);
+        }
+    }
+
+    @Override
+    void run() {
+        raised.set(false);
+        super.run();
+    }
+}

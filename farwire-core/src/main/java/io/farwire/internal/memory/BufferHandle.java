@@ -1,0 +1,117 @@
+package io.farwire.internal.memory;
+
+import io.farwire.Buffer;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One count on some memory, in the application's hands. A handle is never reused, so a stale one cannot do harm. */
+public final class BufferHandle implements Buffer {
+    private enum State {
+        OWNED,
+        SENDING,
+        GONE
+    }
+
+    private final Memory memory;
+    private final long offset;
+    private final long capacity;
+    private final boolean writable;
+    private long length;
+    private State state = State.OWNED;
+    private @Nullable MemorySegment segment;
+
+    /** Takes over one of the caller's counts. The offset is in the slab. */
+    public BufferHandle(Memory memory, long offset, long length, boolean writable) {
+        this.memory = memory;
+        this.offset = offset;
+        this.capacity = length;
+        this.length = length;
+        this.writable = writable;
+    }
+
+    /** Checks that the application may use {@code buffer} now, with the node that owns {@code pool}. */
+    public static BufferHandle of(Buffer buffer, Pool pool) {
+        if (!(buffer instanceof BufferHandle handle) || !pool.owns(handle.memory.slab())) {
+            throw new IllegalArgumentException(
+                    "This buffer belongs to another node. Take one from the connection's node, or send its segment.");
+        }
+        handle.checkOwned();
+        return handle;
+    }
+
+    /** As {@link #of}, for a buffer that is to be filled. */
+    public static BufferHandle writable(Buffer buffer, Pool pool) {
+        BufferHandle handle = of(buffer, pool);
+        if (!handle.writable) {
+            throw new IllegalArgumentException("This buffer is a read-only slice, so nothing can be received into it.");
+        }
+        return handle;
+    }
+
+    /** Adds the first {@code bytes} to a gather list, with a count of its own. */
+    public void addTo(Parts parts, long bytes) {
+        memory.retain();
+        parts.add(memory, offset, bytes);
+    }
+
+    /** Keeps the application off the buffer until {@link #handBack()}. */
+    public void lendOut() {
+        state = State.SENDING;
+    }
+
+    public void handBack() {
+        state = State.OWNED;
+    }
+
+    @Override
+    public long length() {
+        return length;
+    }
+
+    @Override
+    public Buffer length(long newLength) {
+        checkOwned();
+        if (newLength < 0 || newLength > capacity) {
+            throw new IllegalArgumentException(
+                    "This buffer holds 0 to %d bytes, not %d.".formatted(capacity, newLength));
+        }
+        length = newLength;
+        return this;
+    }
+
+    @Override
+    public MemorySegment segment() {
+        checkOwned();
+        MemorySegment view = segment;
+        if (view == null || view.byteSize() != length) {
+            view = memory.base().asSlice(offset, length);
+            view = writable ? view : view.asReadOnly();
+            segment = view;
+        }
+        return view;
+    }
+
+    @Override
+    public Buffer slice(long from, long bytes) {
+        checkOwned();
+        Objects.checkFromIndexSize(from, bytes, length);
+        memory.retain();
+        return new BufferHandle(memory, offset + from, bytes, false);
+    }
+
+    @Override
+    public void close() {
+        if (state == State.OWNED) {
+            state = State.GONE;
+            memory.release();
+        }
+    }
+
+    private void checkOwned() {
+        if (state != State.OWNED) {
+            throw new IllegalStateException(
+                    "This buffer has been sent or closed. To use one payload more than once, send slices of it.");
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package io.farwire.internal.memory;
+
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A counted range of a slab. Whoever might still touch it, the card included, holds a count. */
+public abstract class Memory {
+    /** Never started, so it owns no confined memory. */
+    private static final Thread STRANGER =
+            Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(() -> {});
+
+    private final AtomicInteger count = new AtomicInteger(1);
+    private final Slab slab;
+    private final long offset;
+    private final long capacity;
+
+    /** Starts with one count, the caller's. */
+    protected Memory(Slab slab, long offset, long capacity) {
+        this.slab = slab;
+        this.offset = offset;
+        this.capacity = capacity;
+    }
+
+    /** Checks that the application's memory has an address, and that a loop's thread may use it. */
+    public static void checkLendable(MemorySegment segment) {
+        if (!segment.isNative()
+                || !segment.isAccessibleBy(STRANGER)
+                || !segment.scope().isAlive()) {
+            throw new IllegalArgumentException(
+                    "This memory is on the heap, confined to one thread, or closed. Allocate it with Arena.ofShared().");
+        }
+    }
+
+    /** Wraps the application's memory for the length of one send. */
+    public static Memory lent(MemorySegment segment) {
+        return new Memory(new Slab(null, Slab.LENT, segment, null), 0, segment.byteSize()) {
+            @Override
+            protected void recycle() {}
+        };
+    }
+
+    public final Slab slab() {
+        return slab;
+    }
+
+    /** The whole slab, in which this starts at {@link #offset()}. */
+    public final MemorySegment base() {
+        return slab.segment();
+    }
+
+    public final long offset() {
+        return offset;
+    }
+
+    public final long capacity() {
+        return capacity;
+    }
+
+    /** Adds a count. The caller must hold one. */
+    public final void retain() {
+        if (count.getAndUpdate(held -> held > 0 ? held + 1 : held) <= 0) {
+            throw new IllegalStateException("This memory has been released.");
+        }
+    }
+
+    public final void release() {
+        int left = count.decrementAndGet();
+        if (left == 0) {
+            recycle();
+        } else if (left < 0) {
+            throw new IllegalStateException("This memory was released twice.");
+        }
+    }
+
+    final void revive() {
+        count.lazySet(1);
+    }
+
+    /** Runs on the thread that dropped the last count. */
+    protected abstract void recycle();
+}

@@ -1,0 +1,279 @@
+package io.farwire.internal.node;
+
+import io.farwire.Acceptor;
+import io.farwire.Address;
+import io.farwire.Buffer;
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.Handler;
+import io.farwire.Listener;
+import io.farwire.Loop;
+import io.farwire.Metric;
+import io.farwire.Node;
+import io.farwire.Region;
+import io.farwire.Settings;
+import io.farwire.Stats;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.link.NodeContext;
+import io.farwire.internal.link.Rdma;
+import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.memory.Memory;
+import io.farwire.internal.memory.Pool;
+import io.farwire.internal.region.Regions;
+import io.farwire.internal.session.Surroundings;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+
+/** A node: it starts loops as they are needed, and frees what they share once the last has closed. */
+public final class FarwireNode implements Node {
+    /** When one thread closes several loops, it sleeps in each for this long. */
+    private static final long SHARED_POLL_NANOS = 1_000_000;
+
+    final NodeContext context;
+    final Transports transports;
+    final NodeStats stats = new NodeStats();
+
+    private final Platform platform;
+    private final Regions regions;
+    private final boolean ownsPool;
+    private final List<Home> homes = new CopyOnWriteArrayList<>();
+    private final List<Home> threaded = new CopyOnWriteArrayList<>();
+    private final CompletableFuture<Void> freed = new CompletableFuture<>();
+    private int nextThreaded;
+    private boolean closing;
+    private boolean freeing;
+    private volatile boolean inTime = true;
+
+    public FarwireNode(Config config, Platform platform) {
+        this(config, platform, new Pool(config.get(Keys.POOL_IDLE), platform.workers()), true);
+    }
+
+    /** A node on a pool that outlives it, for buffers that may. */
+    public FarwireNode(Config config, Platform platform, Pool pool) {
+        this(config, platform, pool, false);
+    }
+
+    private FarwireNode(Config config, Platform platform, Pool pool, boolean ownsPool) {
+        this.ownsPool = ownsPool;
+        this.platform = platform;
+        this.context = new NodeContext(config, pool, platform.workers(), platform.random());
+        this.transports = new Transports(context, platform);
+        this.regions = new Regions(context, () -> mayBlock() && homes.stream().noneMatch(home -> home.loop.inLoop()));
+    }
+
+    public static Node open(Settings settings) {
+        if (!(settings instanceof Config config)) {
+            throw new IllegalArgumentException("Settings must come from Settings.builder().");
+        }
+        return new FarwireNode(config, new RealPlatform(config));
+    }
+
+    public Pool pool() {
+        return context.pool();
+    }
+
+    static FarwireException closedFailure() {
+        return Failures.undelivered(FarwireException.Code.CLOSED, "The node or its loop is closed.");
+    }
+
+    @Override
+    public Listener listen(String address, Acceptor acceptor) throws FarwireException {
+        return BoundListener.bind(nextHome(), this::nextHome, Address.parse(address), acceptor);
+    }
+
+    @Override
+    public CompletableFuture<Connection> connectAsync(String address, Handler handler, byte[] greeting) {
+        return Dial.start(nextHome(), Address.parse(address), handler, greeting);
+    }
+
+    @Override
+    public Connection connect(String address, Handler handler, byte[] greeting)
+            throws FarwireException, InterruptedException {
+        checkMayBlock();
+        return Dial.await(connectAsync(address, handler, greeting));
+    }
+
+    @Override
+    public Loop newLoop() {
+        return new DrivenLoop(newHome());
+    }
+
+    private synchronized Home nextHome() {
+        checkOpen();
+        if (nextThreaded == threaded.size()) {
+            Home home = newHome();
+            threaded.add(home);
+            new LoopThread(home, nextThreaded).start();
+        }
+        Home home = threaded.get(nextThreaded);
+        nextThreaded = (nextThreaded + 1) % context.config().get(Keys.LOOPS);
+        return home;
+    }
+
+    synchronized Home newHome() {
+        checkOpen();
+        Config config = context.config();
+        EventLoop loop = new EventLoop(
+                platform.newPoller(), platform::nanoTime, config.get(Keys.WAIT), config.get(Keys.SPIN_TIME));
+        Home home = new Home(this, loop, new Surroundings(context, regions, this::mayBlock));
+        homes.add(home);
+        return home;
+    }
+
+    private void checkOpen() {
+        if (closing) {
+            throw new IllegalStateException("The node is closed.");
+        }
+    }
+
+    /** Whether the calling thread can wait without stopping a loop. */
+    boolean mayBlock() {
+        if (Thread.currentThread() instanceof LoopThread) {
+            return false;
+        }
+        for (Home home : homes) {
+            if (home.loop.inCallback()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    public void checkMayBlock() {
+        if (!mayBlock()) {
+            throw Failures.wouldStopLoop();
+        }
+    }
+
+    /** Whether some thread can be expected to run the loop's tasks. */
+    boolean isDriven(Home home) {
+        return threaded.contains(home) || home.loop.isOwned();
+    }
+
+    @Override
+    public Buffer buffer(long size) {
+        if (size < 0) {
+            throw new IllegalArgumentException("A buffer cannot have " + size + " bytes.");
+        }
+        Memory block = context.pool().takeZeroed(size);
+        return new BufferHandle(block, block.offset(), size, true);
+    }
+
+    @Override
+    public Region allocateRegion(long size) {
+        return regions.allocate(size);
+    }
+
+    @Override
+    public Region borrowRegion(MemorySegment memory) {
+        return regions.borrow(memory);
+    }
+
+    @Override
+    public Stats stats() {
+        long lag = homes.stream().mapToLong(home -> home.loop.lagNanos()).max().orElse(0);
+        return stats.snapshot(
+                Map.of(
+                        Metric.REGISTERED_BYTES,
+                                transports.rdma.map(Rdma::registeredBytes).orElse(0L),
+                        Metric.ALLOCATED_BYTES, context.pool().allocatedBytes(),
+                        Metric.LOOP_LAG_NANOS, lag),
+                transports.rdma.map(Rdma::portCounters).orElse(Map.of()));
+    }
+
+    @Override
+    public boolean shutdown(Duration deadline) {
+        checkMayBlock();
+        close(Resident::goAway, deadline);
+        return inTime && freed.isDone();
+    }
+
+    @Override
+    public void close() {
+        close(Resident::close, Deadlines.FOREVER);
+    }
+
+    /** As {@link #shutdown}, for a caller that drives the loops itself and so cannot wait. */
+    public CompletableFuture<Boolean> startShutdown(Duration deadline) {
+        startClosing(Resident::goAway, deadline);
+        return freed.thenApply(_ -> inTime);
+    }
+
+    private List<Home> startClosing(Consumer<Resident> how, Duration patience) {
+        synchronized (this) {
+            closing = true;
+        }
+        List<Home> open = List.copyOf(homes);
+        open.forEach(home -> home.close(how, patience));
+        freeIfLast();
+        return open;
+    }
+
+    private void close(Consumer<Resident> how, Duration patience) {
+        awaitClosed(startClosing(how, patience));
+        if (mayBlock() && homes.isEmpty()) {
+            Failures.awaitQuietly(freed, Deadlines.FOREVER_NANOS);
+        }
+    }
+
+    /** Drives the closing loops that have no other thread to do it, and waits for the rest. */
+    void awaitClosed(List<Home> closingHomes) {
+        if (!mayBlock()) {
+            return;
+        }
+        List<Home> ours = new ArrayList<>(closingHomes);
+        ours.removeIf(home -> threaded.contains(home) || !home.loop.adopt());
+        boolean interrupted = false;
+        while (!ours.isEmpty()) {
+            interrupted |= Thread.interrupted();
+            long timeout = ours.size() == 1 ? Deadlines.FOREVER_NANOS : SHARED_POLL_NANOS;
+            ours.removeIf(Home::finishIfEmpty);
+            ours.forEach(home -> home.loop.poll(timeout));
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+        // Another thread's loop closes when that thread next polls, which it might never do.
+        long patience = 2 * Deadlines.nanos(context.config().get(Keys.CLOSE_TIMEOUT));
+        for (Home home : closingHomes) {
+            Failures.awaitQuietly(home.gone, threaded.contains(home) ? Deadlines.FOREVER_NANOS : patience);
+        }
+    }
+
+    void missedDeadline() {
+        inTime = false;
+    }
+
+    void homeClosed(Home home) {
+        homes.remove(home);
+        freeIfLast();
+    }
+
+    private void freeIfLast() {
+        synchronized (this) {
+            if (!closing || !homes.isEmpty() || freeing) {
+                return;
+            }
+            freeing = true;
+        }
+        try {
+            transports.rdma.ifPresent(Rdma::close);
+            platform.close();
+            if (ownsPool) {
+                context.pool().close();
+            }
+        } finally {
+            freed.complete(null);
+        }
+    }
+}

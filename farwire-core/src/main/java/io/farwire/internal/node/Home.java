@@ -1,0 +1,116 @@
+package io.farwire.internal.node;
+
+import io.farwire.Connection;
+import io.farwire.Handler;
+import io.farwire.internal.handshake.Terms;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.loop.Timer;
+import io.farwire.internal.session.Agreement;
+import io.farwire.internal.session.Session;
+import io.farwire.internal.session.Surroundings;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+
+/** One event loop of a node, and the listeners, handshakes and connections that live on it. */
+public final class Home {
+    final FarwireNode node;
+    final EventLoop loop;
+    /** Completes once the loop has been freed. */
+    final CompletableFuture<Void> gone = new CompletableFuture<>();
+
+    private final Surroundings surroundings;
+    private final Set<Resident> residents = new LinkedHashSet<>();
+    private final Timer deadline;
+    private boolean closing;
+
+    Home(FarwireNode node, EventLoop loop, Surroundings surroundings) {
+        this.node = node;
+        this.loop = loop;
+        this.surroundings = surroundings;
+        this.deadline = new Timer(loop, () -> {
+            node.missedDeadline();
+            evict(Resident::abort);
+        });
+    }
+
+    /** Returns false if the loop is closing, in which case the caller must end it. */
+    boolean admit(Resident resident) {
+        return !closing && residents.add(resident);
+    }
+
+    boolean isVacant() {
+        return residents.isEmpty();
+    }
+
+    void leave(Resident resident) {
+        residents.remove(resident);
+    }
+
+    /** Makes a connection of a finished handshake, which is still a resident, so the loop is not yet closed. */
+    Connection open(Terms terms, Agreement agreement, Handler handler, Runnable onEnd) {
+        Tenant tenant = new Tenant(terms, agreement, handler, onEnd);
+        residents.add(tenant);
+        node.stats.opened(tenant.session);
+        tenant.session.open();
+        return tenant.session.connection();
+    }
+
+    /** Starts to end every resident. Any thread. */
+    void close(Consumer<Resident> how, Duration patience) {
+        loop.submit(() -> {
+            if (!closing) {
+                closing = true;
+                deadline.start(patience);
+                evict(how);
+            }
+        });
+    }
+
+    private void evict(Consumer<Resident> how) {
+        List.copyOf(residents).forEach(how);
+    }
+
+    /** Frees the loop if it was closing and its last resident has left. For its own thread, between polls. */
+    boolean finishIfEmpty() {
+        if (closing && residents.isEmpty() && !gone.isDone()) {
+            try {
+                loop.close();
+            } finally {
+                node.homeClosed(this);
+                gone.complete(null);
+            }
+        }
+        return gone.isDone();
+    }
+
+    private final class Tenant implements Resident {
+        final Session session;
+
+        Tenant(Terms terms, Agreement agreement, Handler handler, Runnable onEnd) {
+            session = new Session(surroundings, terms.context(), agreement, handler, ended -> {
+                node.stats.closed(ended);
+                leave(this);
+                onEnd.run();
+            });
+        }
+
+        @Override
+        public void abort() {
+            session.connection().abort();
+        }
+
+        @Override
+        public void close() {
+            session.connection().close();
+        }
+
+        @Override
+        public void goAway() {
+            session.goAway();
+        }
+    }
+}

@@ -1,0 +1,23 @@
+package io.farwire.internal.node;
+
+import io.farwire.internal.loop.Deadlines;
+
+/** A thread of the node's own, which drives one loop until that has closed. */
+final class LoopThread extends Thread {
+    private final Home home;
+
+    LoopThread(Home home, int number) {
+        super("farwire-loop-" + number);
+        this.home = home;
+        setDaemon(false);
+    }
+
+    @Override
+    public void run() {
+        while (!home.finishIfEmpty()) {
+            home.loop.poll(Deadlines.FOREVER_NANOS);
+            // A handler may have set it, and it would turn every sleep into a spin.
+            Thread.interrupted();
+        }
+    }
+}

@@ -1,0 +1,47 @@
+package io.farwire.internal.node;
+
+import io.farwire.Fallback;
+import io.farwire.Metric;
+import io.farwire.Stats;
+import io.farwire.internal.session.Session;
+import io.farwire.internal.stats.Snapshot;
+import java.util.EnumMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/** Adds up a node's connections. A closed one leaves its counters behind, so that no total ever falls. */
+final class NodeStats {
+    private final Set<Session> open = new HashSet<>();
+    private final Map<Metric, Long> ofClosed = new EnumMap<>(Metric.class);
+    private final Map<Fallback.Reason, Long> fallbacks = new EnumMap<>(Fallback.Reason.class);
+
+    synchronized void opened(Session session) {
+        open.add(session);
+        session.connection().fallbacks().forEach(fallback -> fallbacks.merge(fallback.reason(), 1L, Long::sum));
+    }
+
+    synchronized void closed(Session session) {
+        open.remove(session);
+        for (Metric metric : Metric.values()) {
+            if (metric.kind() == Metric.Kind.COUNTER) {
+                ofClosed.merge(metric, session.measure(metric), Long::sum);
+            }
+        }
+    }
+
+    /** @param ofNode figures that the node knows better than its connections do */
+    synchronized Stats snapshot(Map<Metric, Long> ofNode, Map<String, Long> portCounters) {
+        Map<Metric, Long> values = new EnumMap<>(Metric.class);
+        for (Metric metric : Metric.values()) {
+            long value = ofClosed.getOrDefault(metric, 0L);
+            for (Session session : open) {
+                long own = session.measure(metric);
+                value = metric.kind() == Metric.Kind.WORST ? Math.max(value, own) : value + own;
+            }
+            values.put(metric, value);
+        }
+        values.putAll(ofNode);
+        return new Snapshot(values, fallbacks, portCounters);
+    }
+}

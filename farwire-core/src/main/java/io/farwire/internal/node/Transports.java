@@ -1,0 +1,85 @@
+package io.farwire.internal.node;
+
+import io.farwire.Address;
+import io.farwire.FarwireException;
+import io.farwire.Transport;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.handshake.Terms;
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.link.Meeting;
+import io.farwire.internal.link.NodeContext;
+import io.farwire.internal.link.Rdma;
+import io.farwire.internal.link.Upgrade;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.stats.Counters;
+import io.farwire.internal.wire.Greeting;
+import io.farwire.internal.wire.Hello;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.Arrays;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** A node's transports, and what each form of address asks of them. Any thread may use it. */
+final class Transports {
+    private final NodeContext node;
+    private final long incarnation;
+    private final Meeting tcp;
+    private final Map<Transport, Upgrade> upgrades = new EnumMap<>(Transport.class);
+    final Optional<Rdma> rdma;
+
+    Transports(NodeContext node, Platform platform) {
+        this.node = node;
+        this.incarnation = node.random().nextLong();
+        this.tcp = platform.tcp(node);
+        this.rdma = platform.rdma(node);
+        platform.shm(node).ifPresent(shm -> upgrades.put(Transport.SHM, shm));
+        rdma.ifPresent(card -> upgrades.put(Transport.RDMA, card));
+    }
+
+    Meeting meeting(Address.Scheme scheme) throws FarwireException {
+        if (scheme != Address.Scheme.RDMACM) {
+            return tcp;
+        }
+        return rdma.orElseThrow(
+                () -> Failures.undelivered(
+                        FarwireException.Code.TRANSPORT_UNAVAILABLE,
+                        "rdmacm:// needs native calls, which Farwire makes only on Linux, and not with the setting native=false. Use host:port."));
+    }
+
+    Greeting greeting(byte[] application) {
+        return new Greeting(incarnation, node.config().get(Keys.MAX_GRANTS), application);
+    }
+
+    Terms terms(Address.Scheme scheme, EventLoop loop, Greeting greeting) {
+        Set<Transport> allowed = switch (scheme) {
+            case AUTO -> node.config().get(Keys.TRANSPORTS);
+            case RDMA, RDMACM -> Set.of(Transport.RDMA);
+            case SHM -> Set.of(Transport.SHM);
+            case TCP -> Set.of(Transport.TCP);
+        };
+        LinkContext context = new LinkContext(loop, Hello.of(node.config(), allowed), new Counters());
+        return new Terms(node, context, greeting, upgrades);
+    }
+
+    /** It may block on the name service. */
+    static List<InetSocketAddress> resolve(Address address) throws FarwireException {
+        try {
+            return Arrays.stream(InetAddress.getAllByName(address.host()))
+                    .map(host -> new InetSocketAddress(host, address.port()))
+                    .toList();
+        } catch (UnknownHostException unknown) {
+            throw new FarwireException(
+                    FarwireException.Code.BAD_ADDRESS,
+                    "The host name '" + address.host() + "' is unknown. Check its spelling, or use an IP address.",
+                    unknown,
+                    true,
+                    null);
+        }
+    }
+}

@@ -1,0 +1,14 @@
+package io.farwire.internal.os;
+
+import io.farwire.internal.loop.Poller;
+
+/** A socket's place in a poller. Readiness is level-triggered, and reading is always of interest. */
+public interface Interest extends Poller.Watch {
+    /** Whether to report room to write, which is also how the end of a connect shows. */
+    void wantWritable(boolean wanted);
+
+    /** What a poller calls. A socket that has failed counts as readable. */
+    interface Callback {
+        void onReady(boolean readable, boolean writable);
+    }
+}

@@ -1,0 +1,124 @@
+package io.farwire.internal.rdma;
+
+import io.farwire.internal.card.QueuePair;
+import io.farwire.internal.wire.Violation;
+
+/**
+ * A link's receive buffers, and the credit that they stand for. Buffers fill and are reposted in one circular order.
+ * Each is posted and known to the peer, or being read, or spent, or reposted and not yet announced.
+ */
+final class Inbox {
+    /** Below this, waiting for a reply to carry the credit saves more than returning it at once gains. */
+    private static final int LEAST_EAGER_THRESHOLD = 4;
+
+    private final QueuePair queuePair;
+    private final long owner;
+    private final long address;
+    private final int localKey;
+    private final int stride;
+    private final int bufferBytes;
+    private final int depth;
+    private final int threshold;
+    private final int batch;
+
+    private int nextToPost;
+    private int nextSequence;
+    private int peerCredits;
+    private int peerReserve = Packet.RESERVE;
+    private int spentCredits;
+    private int spentReserve;
+    private int repostedCredits;
+    private int repostedReserve;
+
+    Inbox(Rig rig, QueuePair queuePair, long owner) {
+        this.queuePair = queuePair;
+        this.owner = owner;
+        address = rig.memory.address();
+        localKey = rig.localKey;
+        stride = rig.sizes.bufferStride();
+        bufferBytes = rig.sizes.bufferBytes();
+        depth = rig.sizes.shape().receiveDepth();
+        peerCredits = rig.sizes.credits();
+        threshold = (peerCredits + 1) / 2;
+        batch = (threshold + 1) / 2;
+        post(depth);
+    }
+
+    long offsetOf(int buffer) {
+        return (long) buffer * stride;
+    }
+
+    /** Checks that the peer was entitled to send this packet. */
+    void admit(long header) {
+        Violation.check(Packet.sequence(header) == nextSequence++, "a packet out of sequence");
+        if (Packet.kind(header) == Packet.CREDIT) {
+            Violation.check(peerReserve-- > 0, "more returns of credit than its reserve allows");
+        } else {
+            Violation.check(peerCredits-- > 0, "a packet for which it had no credit");
+        }
+    }
+
+    boolean hasHeard() {
+        return nextSequence != 0;
+    }
+
+    void spendCredit() {
+        spentCredits++;
+    }
+
+    void spendReserve() {
+        spentReserve++;
+    }
+
+    /** Whether the peer is owed enough to be told even with nothing else to say. Returned reserve never counts. */
+    boolean isCreditDue() {
+        return spentCredits + repostedCredits >= threshold;
+    }
+
+    /** Whether a streaming peer would run dry if its credit waited for the end of the turn. */
+    boolean isCreditUrgent() {
+        return threshold >= LEAST_EAGER_THRESHOLD && isCreditDue();
+    }
+
+    boolean isRepostDue() {
+        return spentCredits >= batch;
+    }
+
+    /**
+     * Gives the reposted buffers back to the peer, as {@link Packet#returns}. Reposting is normally kept off the way
+     * to a send, but the peer must not be left short, and every packet must return all of the reserve that is spent.
+     */
+    int takeReturns() {
+        if (spentReserve > 0 || isCreditDue()) {
+            repost();
+        }
+        int returns = Packet.returns(repostedCredits, repostedReserve);
+        peerCredits += repostedCredits;
+        peerReserve += repostedReserve;
+        repostedCredits = 0;
+        repostedReserve = 0;
+        return returns;
+    }
+
+    void repost() {
+        int spent = spentCredits + spentReserve;
+        if (spent > 0) {
+            post(spent);
+            repostedCredits += spentCredits;
+            repostedReserve += spentReserve;
+            spentCredits = 0;
+            spentReserve = 0;
+        }
+    }
+
+    private void post(int buffers) {
+        for (int staged = 1; staged <= buffers; staged++) {
+            queuePair.receive(
+                    owner | WorkId.RECEIVE | nextToPost, address + offsetOf(nextToPost), bufferBytes, localKey);
+            nextToPost = nextToPost + 1 == depth ? 0 : nextToPost + 1;
+            if (staged == buffers || staged % QueuePair.MAX_STAGED == 0) {
+                queuePair.postReceives();
+            }
+        }
+    }
+}

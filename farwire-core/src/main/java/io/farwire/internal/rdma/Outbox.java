@@ -1,0 +1,238 @@
+package io.farwire.internal.rdma;
+
+import io.farwire.internal.card.QueuePair;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Packs frames into packets in the staging ring, and sends those as credit allows. A packet is open while it takes
+ * frames, then sealed while it waits for credit and a slot, then the card's until a completion frees its bytes.
+ *
+ * <p>A position counts bytes since the link began, and an offset is a place in the link's block. A send is signalled
+ * whenever a quarter of the ring would otherwise go unreported. The ring holds at least four packets, so once every
+ * signalled send has completed there is room for any claim.
+ */
+final class Outbox {
+    private final SendQueue sends;
+    private final QueuePair queuePair;
+    private final Inbox inbox;
+    private final MemorySegment memory;
+    private final long address;
+    private final int localKey;
+    private final int inlineBytes;
+    private final boolean packing;
+    private final long ringOffset;
+    private final long ringBytes;
+    private final int sealedMask;
+    private final long[] sealedOffsets;
+    private final long[] sealedEnds;
+    private final int[] sealedBytes;
+
+    /** The offset of the open packet's next frame, and how far its frames may reach. Both are zero with none open. */
+    private long cursor;
+
+    private long limit;
+    private long openOffset;
+    /** The position of the open packet, or of the next. */
+    private long head;
+    /** The position that lies at the start of the ring. */
+    private long lap;
+    /** Everything before this position was free when the ring was last rewound. */
+    private long rewound;
+
+    private long stagedUntil;
+    private long signalledUntil;
+    private long borrowedUntil;
+    private int firstSealed;
+    private int sealedCount;
+    private boolean flushed;
+
+    private int packetBytes;
+    private int mostCredits;
+    private int credits;
+    private int reserve;
+    private int sequence;
+
+    Outbox(Rig rig, SendQueue sends, Inbox inbox) {
+        this.sends = sends;
+        this.inbox = inbox;
+        queuePair = sends.queuePair;
+        memory = rig.memory;
+        address = memory.address();
+        localKey = rig.localKey;
+        inlineBytes = rig.sizes.shape().inlineBytes();
+        packing = rig.plant.config.get(Keys.RDMA_PACKING);
+        ringOffset = rig.sizes.ringOffset();
+        ringBytes = rig.sizes.blockBytes() - ringOffset;
+        packetBytes = (int) Math.min(rig.sizes.bufferBytes(), rig.sizes.largestMessage()) & -Long.BYTES;
+        int places = rig.sizes.slotPlaces();
+        sealedMask = places - 1;
+        sealedOffsets = new long[places];
+        sealedEnds = new long[places];
+        sealedBytes = new int[places];
+    }
+
+    /** Takes the peer's receive limits. */
+    void start(int peerBufferBytes, int peerCredits) {
+        packetBytes = Math.min(packetBytes, peerBufferBytes & -Long.BYTES);
+        mostCredits = peerCredits;
+        credits = peerCredits;
+        reserve = Packet.RESERVE;
+    }
+
+    int maxFrameBytes() {
+        return packetBytes - Packet.HEADER_BYTES - Wire.HEADER_BYTES;
+    }
+
+    /** Claims room in the open packet, if there is one and the frame fits. */
+    long tryClaim(int length) {
+        return cursor + Wire.footprint(length) <= limit ? cursor + Wire.HEADER_BYTES : Link.NO_ROOM;
+    }
+
+    /** Seals the open packet, and claims room in a new one. */
+    long claimInNewPacket(int length) {
+        if (length < 0 || length > maxFrameBytes()) {
+            throw new IllegalArgumentException("A frame holds at most " + maxFrameBytes() + " bytes, not " + length);
+        }
+        seal();
+        return open(Packet.HEADER_BYTES + Wire.footprint(length)) ? cursor + Wire.HEADER_BYTES : Link.NO_ROOM;
+    }
+
+    void commit(int tag, int length) {
+        memory.set(Wire.LONG, cursor, Wire.header(tag, length));
+        cursor += Wire.footprint(length);
+        if (!packing) {
+            seal();
+        }
+    }
+
+    private boolean open(int leastBytes) {
+        if (sealedCount > sealedMask) {
+            return false;
+        }
+        if (sealedCount == 0 && borrowedUntil <= tail()) {
+            // Inline sends borrow nothing, so a conversation of small messages stays on the same cache lines.
+            rewound = head;
+            lap = head;
+        }
+        long start = head + leastBytes <= lap + ringBytes ? head : lap + ringBytes;
+        long free = tail() + ringBytes - start;
+        if (free < leastBytes) {
+            return false;
+        }
+        if (start == lap + ringBytes) {
+            lap = start;
+        }
+        head = start;
+        openOffset = ringOffset + start - lap;
+        cursor = openOffset + Packet.HEADER_BYTES;
+        limit = openOffset + Math.min(packetBytes, Math.min(free, lap + ringBytes - start));
+        return true;
+    }
+
+    private long tail() {
+        return Math.max(rewound, sends.freedRingPosition());
+    }
+
+    private boolean hasOpenFrames() {
+        return cursor > openOffset + Packet.HEADER_BYTES;
+    }
+
+    private void seal() {
+        if (hasOpenFrames()) {
+            int bytes = (int) (cursor - openOffset);
+            int place = (firstSealed + sealedCount++) & sealedMask;
+            head += bytes;
+            sealedOffsets[place] = openOffset;
+            sealedEnds[place] = head;
+            sealedBytes[place] = bytes;
+        }
+        cursor = 0;
+        limit = 0;
+    }
+
+    /** Whether so much is sealed that the card should start on it while the rest of the ring fills. */
+    boolean isFillingUp() {
+        return sealedCount > sealedMask / 2 || (sealedCount > 0 && head - stagedUntil >= ringBytes / 4);
+    }
+
+    /** Lets the open packet go as soon as it can. Until then it takes more frames. */
+    void flush() {
+        flushed = hasOpenFrames();
+    }
+
+    boolean hasWaiting() {
+        return sealedCount > 0 || flushed;
+    }
+
+    /** Stages all that may go. The caller must post before the next claim, which may reuse an inline send's bytes. */
+    void stage() {
+        while (hasWaiting() && credits > 0 && sends.hasSlot()) {
+            if (sealedCount == 0) {
+                flushed = false;
+                seal();
+            }
+            if (sealedCount > 0) {
+                stageSealed();
+            }
+        }
+        if (inbox.isCreditDue() && reserve > 0 && sends.hasSlot()) {
+            reserve--;
+            stageBare(Packet.CREDIT, false);
+        }
+    }
+
+    private void stageSealed() {
+        long offset = sealedOffsets[firstSealed];
+        int bytes = sealedBytes[firstSealed];
+        stagedUntil = sealedEnds[firstSealed];
+        firstSealed = (firstSealed + 1) & sealedMask;
+        sealedCount--;
+        credits--;
+        if (bytes > inlineBytes) {
+            borrowedUntil = stagedUntil;
+        }
+        int flags = sends.flags(stagedUntil - Math.max(signalledUntil, rewound) >= ringBytes / 4, bytes);
+        if (flags != 0) {
+            signalledUntil = stagedUntil;
+        }
+        send(Packet.FRAMES, flags, offset, bytes);
+    }
+
+    /** Stages the last packet, and returns true, unless it has to wait. */
+    boolean stageFarewell() {
+        if (hasWaiting() || credits == 0 || !sends.hasSlot()) {
+            return false;
+        }
+        credits--;
+        stageBare(Packet.FAREWELL, true);
+        return true;
+    }
+
+    private void stageBare(int kind, boolean signal) {
+        send(kind, sends.flags(signal), sends.nextWord(), Packet.HEADER_BYTES);
+    }
+
+    private void send(int kind, int flags, long offset, int bytes) {
+        memory.set(Wire.LONG, offset, Packet.header(kind, inbox.takeReturns(), sequence++));
+        queuePair.send(sends.nextId(WorkId.SEND), bytes <= inlineBytes ? flags | QueuePair.INLINE : flags);
+        queuePair.gather(address + offset, bytes, localKey);
+        sends.staged(flags, stagedUntil);
+    }
+
+    /** Takes what a packet from the peer returns. */
+    void refill(long header) {
+        credits += Packet.credits(header);
+        reserve += Packet.reserve(header);
+        Violation.check(
+                credits <= mostCredits && reserve <= Packet.RESERVE, "more credit than it had been sent packets");
+    }
+
+    /** Ends the open packet, so that no claim finds room in it. */
+    void shut() {
+        limit = 0;
+    }
+}

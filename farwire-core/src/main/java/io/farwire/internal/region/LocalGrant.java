@@ -1,0 +1,158 @@
+package io.farwire.internal.region;
+
+import io.farwire.FarwireException;
+import io.farwire.Grant;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.link.DirectAccess;
+import io.farwire.internal.loop.Timer;
+import io.farwire.internal.wire.Frames;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A grant to one connection, at the end that made it. Its state belongs to that connection's loop. */
+final class LocalGrant extends Opening implements Grant {
+    private enum State {
+        NEW,
+        OPENING,
+        OPEN,
+        REVOKING,
+        WITHDRAWING
+    }
+
+    final long token;
+    final OptionalLong announcedId;
+    final CompletableFuture<Void> ended = new CompletableFuture<>();
+
+    private final Grants grants;
+    private final Line line;
+    private final LocalRegion region;
+    private final CompletableFuture<Void> ready = new CompletableFuture<>();
+    private final AtomicBoolean over = new AtomicBoolean();
+    private final Timer patience;
+    private volatile boolean revoked;
+    private State state = State.NEW;
+
+    LocalGrant(Grants grants, Line line, Range range, long token, OptionalLong announcedId) {
+        this.grants = grants;
+        this.line = line;
+        this.region = range.region();
+        this.token = token;
+        this.announcedId = announcedId;
+        this.patience = line.timer(this::losePatience);
+        cover(region.join(this), range.offset(), range.length(), range.rights());
+    }
+
+    void open() {
+        if (line.cause() != null) {
+            end(line.refusedAsClosed());
+        } else if (!over.get()) {
+            state = State.OPENING;
+            grants.openings.open(this);
+        }
+    }
+
+    @Override
+    protected void opened() {
+        if (revoked) {
+            withdraw();
+            return;
+        }
+        state = State.OPEN;
+        DirectAccess direct = line.direct;
+        long openingId = grants.openings.publish(this);
+        line.control
+                .begin(Frames.GRANT)
+                .word(token)
+                .word(openingId)
+                .word(length())
+                .word(rights())
+                .word(address())
+                .word(Integer.toUnsignedLong(key()))
+                .word(direct != null && direct.hasAtomics() ? 1 : 0)
+                .send();
+        ready.complete(null);
+    }
+
+    boolean isRevoked() {
+        return revoked;
+    }
+
+    @Override
+    public long token() {
+        return token;
+    }
+
+    @Override
+    public CompletableFuture<Void> ready() {
+        return ready.copy();
+    }
+
+    /** Calls {@code answer} on the loop, with null once the peer has been sent the grant, or with why it will not. */
+    void whenReady(Consumer<@Nullable Throwable> answer) {
+        var _ = ready.whenComplete((_, failure) -> line.onLoop(() -> answer.accept(failure)));
+    }
+
+    @Override
+    public CompletableFuture<Void> revoke() {
+        revoked = true;
+        grants.unlist(this);
+        line.onLoop(this::askPeerToLetGo);
+        return ended.copy();
+    }
+
+    /** A grant that is still opening sees the flag when it has. */
+    private void askPeerToLetGo() {
+        if (state == State.OPEN && !over.get() && line.cause() == null) {
+            state = State.REVOKING;
+            line.control.begin(Frames.REVOKE).word(token).send();
+            patience.start(line.config.get(Keys.REVOKE_TIMEOUT));
+        }
+    }
+
+    private void losePatience() {
+        line.fail(new FarwireException(
+                FarwireException.Code.TIMED_OUT,
+                "The peer kept a revoked grant for longer than revoke-timeout, so the connection was ended."));
+    }
+
+    @Override
+    protected boolean mayBeReleased() {
+        return state == State.REVOKING;
+    }
+
+    private void withdraw() {
+        state = State.WITHDRAWING;
+        grants.openings.withdraw(this);
+    }
+
+    @Override
+    public void withdrawn() {
+        end(Failures.undelivered(FarwireException.Code.UNKNOWN_REGION, "The grant was revoked."));
+    }
+
+    @Override
+    public void refused(FarwireException failure) {
+        end(failure);
+    }
+
+    /** No access can land any more. Off the loop only if the grant never reached it. */
+    void end(FarwireException why) {
+        if (over.compareAndSet(false, true)) {
+            patience.cancel();
+            grants.forget(this);
+            region.leave(this);
+            ready.completeExceptionally(why);
+            ended.complete(null);
+        }
+    }
+
+    @Override
+    public void close() {
+        grants.regions.await(revoke());
+    }
+}

@@ -1,0 +1,78 @@
+package io.farwire.internal.region;
+
+import io.farwire.internal.line.Ids;
+import io.farwire.internal.link.Exposure;
+import io.farwire.internal.memory.Memory;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A range of this end's memory that the peer may reach: a grant, or a large message that waits to be fetched. */
+public abstract class Opening implements Exposure {
+    private @Nullable Memory memory;
+    private long offset;
+    private long length;
+    private int rights;
+    private long address;
+    private int key;
+    private int linkHandle;
+
+    /** The peer's name for it, while it is open. */
+    long id = Ids.NONE;
+
+    /** The owner holds a count on the memory until {@link #withdrawn()}, a refusal or the connection's end. */
+    public final void cover(Memory covered, long from, long bytes, int allowed) {
+        memory = covered;
+        offset = from;
+        length = bytes;
+        rights = allowed;
+    }
+
+    /** It can now be described to the peer, after {@link Openings#publish}. */
+    protected abstract void opened();
+
+    @Override
+    public final void exposed(long cardAddress, int cardKey, int handle) {
+        address = cardAddress;
+        key = cardKey;
+        linkHandle = handle;
+        opened();
+    }
+
+    public final long address() {
+        return address;
+    }
+
+    public final int key() {
+        return key;
+    }
+
+    @Override
+    public final Memory memory() {
+        return Objects.requireNonNull(memory);
+    }
+
+    @Override
+    public final long offset() {
+        return offset;
+    }
+
+    @Override
+    public final long length() {
+        return length;
+    }
+
+    @Override
+    public final int rights() {
+        return rights;
+    }
+
+    @Override
+    public final int handle() {
+        return linkHandle;
+    }
+
+    /** Whether the peer may let go of it now. */
+    protected boolean mayBeReleased() {
+        return true;
+    }
+}

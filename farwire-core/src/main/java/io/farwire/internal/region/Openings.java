@@ -1,0 +1,58 @@
+package io.farwire.internal.region;
+
+import io.farwire.internal.line.Line;
+import io.farwire.internal.line.Table;
+import io.farwire.internal.link.DirectAccess;
+import io.farwire.internal.wire.Fields;
+import io.farwire.internal.wire.Violation;
+
+/** The ranges open to one peer. Each stays open until the peer releases it, so no transfer meets a dead key. */
+public final class Openings {
+    private final Line line;
+    private final Table<Opening> published = new Table<>();
+
+    public Openings(Line line) {
+        this.line = line;
+    }
+
+    public void open(Opening opening) {
+        DirectAccess direct = line.direct;
+        if (direct != null) {
+            direct.expose(opening);
+        } else {
+            opening.exposed(0, 0, 0);
+        }
+    }
+
+    /** Returns the id by which the peer will use it and release it. */
+    public long publish(Opening opening) {
+        opening.id = published.add(opening);
+        return opening.id;
+    }
+
+    public void onRelease(Fields frame) {
+        Opening opening = published.named(frame.next(), "a grant");
+        Violation.check(opening.mayBeReleased(), "the release of a grant that was not revoked");
+        published.remove(opening.id);
+        withdraw(opening);
+    }
+
+    void withdraw(Opening opening) {
+        DirectAccess direct = line.direct;
+        if (direct != null) {
+            direct.withdraw(opening);
+            line.flushSoon();
+        } else {
+            opening.withdrawn();
+        }
+    }
+
+    /** The opening that a peer's operation names. A sound peer checks all this before it asks. */
+    Opening checked(long id, int right, long offset, long length) {
+        Opening opening = published.named(id, "a grant");
+        Violation.check((opening.rights() & right) != 0, "an operation that its grant does not allow");
+        Violation.check(
+                offset >= 0 && length >= 0 && offset <= opening.length() - length, "an operation outside its grant");
+        return opening;
+    }
+}

@@ -1,0 +1,68 @@
+package io.farwire.internal.region;
+
+import io.farwire.Completion;
+import io.farwire.internal.link.Transfer;
+import io.farwire.internal.loop.Handoff;
+import io.farwire.internal.memory.Parts;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One READ, WRITE or atomic operation on the peer's memory, from its acceptance to its end. Reused. */
+public final class Operation extends Handoff.Item {
+    /** How far it has got. */
+    enum Stage {
+        NEW,
+        ON_CARD,
+        IN_FRAMES,
+        /** All its frames have left, and it waits for the answer. */
+        ASKED
+    }
+
+    public final Parts parts = new Parts();
+
+    final Transfer transfer = new Transfer(parts) {
+        @Override
+        public void completed(long atomicResult) {
+            Objects.requireNonNull(owner).onCardDone(Operation.this, atomicResult);
+        }
+    };
+
+    @Nullable
+    Operations owner;
+
+    /** Null for the fetch of a large message. */
+    @Nullable
+    RemoteGrant grant;
+
+    @Nullable
+    Completion done;
+
+    Stage stage = Stage.NEW;
+    long id;
+    long openingId;
+    long offset;
+    /** Bytes that frames have carried. */
+    long moved;
+
+    public Operation() {}
+
+    void aim(Transfer.Kind kind, long opening, long address, int key, long from, Completion completion) {
+        transfer.kind = kind;
+        transfer.remoteAddress = address + from;
+        transfer.remoteKey = key;
+        transfer.staged = 0;
+        openingId = opening;
+        offset = from;
+        moved = 0;
+        stage = Stage.NEW;
+        done = completion;
+    }
+
+    boolean isAtomic() {
+        return transfer.kind == Transfer.Kind.COMPARE_AND_SWAP || transfer.kind == Transfer.Kind.FETCH_AND_ADD;
+    }
+
+    long length() {
+        return isAtomic() ? Long.BYTES : parts.totalBytes();
+    }
+}

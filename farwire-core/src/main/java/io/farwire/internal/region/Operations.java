@@ -1,0 +1,321 @@
+package io.farwire.internal.region;
+
+import io.farwire.Completion;
+import io.farwire.FarwireException;
+import io.farwire.Metric;
+import io.farwire.SendResult;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.Control;
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.Ids;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.line.Quota;
+import io.farwire.internal.line.Room;
+import io.farwire.internal.line.Table;
+import io.farwire.internal.link.DirectAccess;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.Transfer;
+import io.farwire.internal.loop.Handoff;
+import io.farwire.internal.loop.Spares;
+import io.farwire.internal.wire.Fields;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** This end's operations on the peer's memory. The card performs each if it can; otherwise frames carry it. */
+public final class Operations {
+    /** Large messages that one connection fetches at once, besides the application's operations. */
+    public static final int MAX_FETCHES = 16;
+
+    /** How an attempt to issue an operation went. */
+    public enum Step {
+        /** All of it is on its way, ahead of any later frame. */
+        ISSUED,
+        WAITING,
+        /** It has ended, with no effect. */
+        REFUSED
+    }
+
+    private static final int WRITE_PREFIX = 3 * Long.BYTES;
+
+    private final Line line;
+    private final Spares<Operation> spares;
+    private final Quota quota;
+    private final Handoff<Operation> handoff = new Handoff<>();
+    private final ArrayDeque<Operation> waiting = new ArrayDeque<>(1);
+    private final Table<Operation> live = new Table<>();
+
+    public Operations(Line line, Spares<Operation> spares) {
+        this.line = line;
+        this.spares = spares;
+        this.quota = new Quota(Math.min(line.config.get(Keys.MAX_OPERATIONS), line.peer.maxOperations()));
+    }
+
+    /** Any thread. It goes on to {@link #submit} or {@link #discard}. */
+    public Operation create() {
+        Operation operation = spares.take();
+        operation.owner = this;
+        return operation;
+    }
+
+    /** Any thread. */
+    public void discard(Operation operation) {
+        operation.parts.clear();
+        operation.owner = null;
+        operation.grant = null;
+        operation.done = null;
+        spares.give(operation);
+    }
+
+    /** Offers one of the application's operations to {@code queue}, and discards it if that fails. Any thread. */
+    SendResult submit(Operation operation, Function<Operation, SendResult> queue) {
+        SendResult result = SendResult.CLOSED;
+        try {
+            if (handoff.isClosed()) {
+                return result;
+            }
+            if (!quota.tryTake()) {
+                return line.room.full(Room.OPERATIONS);
+            }
+            try {
+                result = queue.apply(operation);
+                return result;
+            } finally {
+                if (result != SendResult.ACCEPTED) {
+                    quota.giveBack();
+                }
+            }
+        } finally {
+            if (result != SendResult.ACCEPTED) {
+                discard(operation);
+            }
+        }
+    }
+
+    /** The usual queue for {@link #submit}. */
+    SendResult enqueue(Operation operation) {
+        SendResult result = handoff.offer(operation, 1, Long.MAX_VALUE);
+        line.wake();
+        return result;
+    }
+
+    /** Reads a large message that the peer has offered into the operation's parts. */
+    public void fetch(Operation operation, long opening, long address, int key, Completion done) {
+        operation.aim(Transfer.Kind.READ, opening, address, key, 0, done);
+        enrol(operation);
+        waiting.add(operation);
+        line.pumpSoon();
+    }
+
+    /** Takes charge of an operation that its lane will {@link #issue}. */
+    public void enrol(Operation operation) {
+        operation.id = live.add(operation);
+    }
+
+    public void pump() {
+        admit();
+        for (int turn = waiting.size(); turn > 0; turn--) {
+            Operation next = waiting.remove();
+            if (issue(next) == Step.WAITING) {
+                waiting.addFirst(next);
+                return;
+            }
+        }
+    }
+
+    private void admit() {
+        for (Operation operation = handoff.take(); operation != null; operation = handoff.take()) {
+            enrol(operation);
+            waiting.add(operation);
+        }
+    }
+
+    public Step issue(Operation operation) {
+        if (operation.stage == Operation.Stage.NEW) {
+            RemoteGrant grant = operation.grant;
+            FarwireException objection = grant == null ? null : grant.objectionTo(operation);
+            if (objection != null || operation.length() == 0) {
+                finish(operation, 0, objection);
+                return objection == null ? Step.ISSUED : Step.REFUSED;
+            }
+            DirectAccess.Pinning pinning = prepareCard(operation);
+            if (pinning == DirectAccess.Pinning.PENDING) {
+                return Step.WAITING;
+            }
+            operation.stage =
+                    pinning == DirectAccess.Pinning.READY ? Operation.Stage.ON_CARD : Operation.Stage.IN_FRAMES;
+            if (grant != null) {
+                grant.operationStarted();
+            }
+        }
+        boolean issued = operation.stage == Operation.Stage.ON_CARD
+                ? Objects.requireNonNull(line.direct).start(operation.transfer)
+                : sendFrames(operation);
+        return issued ? Step.ISSUED : Step.WAITING;
+    }
+
+    private DirectAccess.Pinning prepareCard(Operation operation) {
+        DirectAccess direct = line.direct;
+        if (direct == null) {
+            return DirectAccess.Pinning.REFUSED;
+        }
+        if (operation.isAtomic()) {
+            boolean both = direct.hasAtomics()
+                    && Objects.requireNonNull(operation.grant).hasCardAtomics();
+            return both ? DirectAccess.Pinning.READY : DirectAccess.Pinning.REFUSED;
+        }
+        return direct.pin(operation.parts, operation.transfer.kind == Transfer.Kind.READ);
+    }
+
+    private boolean sendFrames(Operation operation) {
+        Transfer transfer = operation.transfer;
+        switch (transfer.kind) {
+            case READ -> ask(Frames.READ, operation).word(operation.length()).send();
+            case COMPARE_AND_SWAP, FETCH_AND_ADD ->
+                ask(
+                                transfer.kind == Transfer.Kind.FETCH_AND_ADD
+                                        ? Frames.FETCH_AND_ADD
+                                        : Frames.COMPARE_AND_SWAP,
+                                operation)
+                        .word(transfer.operand)
+                        .word(transfer.replacement)
+                        .send();
+            case WRITE -> {
+                if (!sendPieces(operation)) {
+                    return false;
+                }
+            }
+        }
+        operation.stage = Operation.Stage.ASKED;
+        return true;
+    }
+
+    private Control ask(int type, Operation operation) {
+        return line.control
+                .begin(type)
+                .word(operation.id)
+                .word(operation.openingId)
+                .word(operation.offset);
+    }
+
+    private boolean sendPieces(Operation operation) {
+        long pause = operation.moved + Line.TURN_BYTES;
+        for (long left = operation.length() - operation.moved; left > 0; ) {
+            if (operation.moved >= pause) {
+                line.pumpSoon();
+                return false;
+            }
+            int length = (int) Math.min(left, line.link.maxFrameBytes() - WRITE_PREFIX);
+            long at = line.link.claim(WRITE_PREFIX + length);
+            if (at == Link.NO_ROOM) {
+                return false;
+            }
+            left -= length;
+            MemorySegment out = line.link.claimed();
+            out.set(Wire.LONG, at, left == 0 ? operation.id : Ids.NONE);
+            out.set(Wire.LONG, at + Long.BYTES, operation.openingId);
+            out.set(Wire.LONG, at + 2 * Long.BYTES, operation.offset + operation.moved);
+            operation.parts.read(operation.moved, out, at + WRITE_PREFIX, length);
+            line.link.commit(Frames.WRITE, WRITE_PREFIX + length);
+            line.counters.add(Metric.BYTES_COPIED, length);
+            operation.moved += length;
+        }
+        return true;
+    }
+
+    public void onData(Fields frame) {
+        Operation operation = answered(frame, true);
+        int length = frame.remaining();
+        Violation.check(length <= operation.length() - operation.moved, "more data than was read");
+        operation.parts.write(operation.moved, frame.memory(), frame.position(), length);
+        line.counters.add(Metric.BYTES_COPIED, length);
+        operation.moved += length;
+        if (operation.moved == operation.length()) {
+            succeed(operation, 0);
+        }
+    }
+
+    public void onResult(Fields frame) {
+        succeed(answered(frame, false), frame.next());
+    }
+
+    private Operation answered(Fields frame, boolean withData) {
+        Operation operation = live.named(frame.next(), "a region operation");
+        Violation.check(
+                operation.stage == Operation.Stage.ASKED && (operation.transfer.kind == Transfer.Kind.READ) == withData,
+                "an answer that does not fit its region operation");
+        return operation;
+    }
+
+    void onCardDone(Operation operation, long value) {
+        if (operation.transfer.kind == Transfer.Kind.WRITE
+                && !Objects.requireNonNull(line.direct).writesCompleteInPlace()) {
+            // An empty last piece arrives behind the card's data, so its answer proves that the data is in place.
+            ask(Frames.WRITE, operation).send();
+            operation.stage = Operation.Stage.ASKED;
+        } else {
+            succeed(operation, value);
+        }
+    }
+
+    private void succeed(Operation operation, long value) {
+        RemoteGrant grant = operation.grant;
+        if (grant != null) {
+            boolean read = operation.transfer.kind == Transfer.Kind.READ;
+            line.counters.add(read ? Metric.REGION_BYTES_READ : Metric.REGION_BYTES_WRITTEN, operation.length());
+            grant.operationEnded();
+        }
+        finish(operation, value, null);
+    }
+
+    private void finish(Operation operation, long value, @Nullable FarwireException failure) {
+        Completion done = Objects.requireNonNull(operation.done);
+        live.remove(operation.id);
+        if (operation.grant != null) {
+            quota.giveBack();
+        }
+        discard(operation);
+        line.pumpSoon();
+        try {
+            done.onComplete(value, failure);
+        } catch (Throwable thrown) {
+            line.callbackFailed(thrown);
+        }
+    }
+
+    public boolean hasRoom() {
+        return quota.hasRoom();
+    }
+
+    int limit() {
+        return quota.limit();
+    }
+
+    /** Refuses the application's later operations. Any thread. */
+    public void stopAccepting() {
+        handoff.close();
+    }
+
+    public boolean isIdle() {
+        return handoff.isEmpty() && live.size() == 0;
+    }
+
+    public long oldestNanos(long now) {
+        return live.oldestNanos(now);
+    }
+
+    /** Ends every operation. The link is closed, so the card has let go of their memory. */
+    public void end(FarwireException cause) {
+        admit();
+        waiting.clear();
+        for (Operation operation : live.all()) {
+            boolean harmless = operation.stage == Operation.Stage.NEW || operation.transfer.kind == Transfer.Kind.READ;
+            finish(operation, 0, Failures.endedBy(cause, harmless));
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package io.farwire.internal.region;
+
+import io.farwire.Metric;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.Ids;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.link.Exposure;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.wire.Fields;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayDeque;
+
+/** Performs the peer's region operations on this loop, where no card can: it plays the card's part. */
+public final class RegionServer {
+    private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
+
+    private static final class Read {
+        long operation;
+        long opening;
+        long offset;
+        long remaining;
+    }
+
+    private final Line line;
+    private final Openings openings;
+    private final int maxReads;
+    private final ArrayDeque<Read> reads = new ArrayDeque<>(1);
+    private final ArrayDeque<Read> spareReads = new ArrayDeque<>(1);
+
+    public RegionServer(Line line, Openings openings) {
+        this.line = line;
+        this.openings = openings;
+        this.maxReads = line.config.get(Keys.MAX_OPERATIONS) + Operations.MAX_FETCHES;
+    }
+
+    /** Only a transfer's last piece names its operation, and is answered. */
+    public void onWrite(Fields frame) {
+        long operation = frame.next();
+        long id = frame.next();
+        long offset = frame.next();
+        int length = frame.remaining();
+        Opening target = openings.checked(id, Exposure.WRITE, offset, length);
+        MemorySegment.copy(frame.memory(), frame.position(), target.memory().base(), target.offset() + offset, length);
+        line.counters.add(Metric.BYTES_COPIED, length);
+        if (operation != Ids.NONE) {
+            answer(operation, 0);
+        }
+    }
+
+    public void onAtomic(int type, Fields frame) {
+        long operation = frame.next();
+        long id = frame.next();
+        long offset = frame.next();
+        long operand = frame.next();
+        long replacement = frame.next();
+        Opening target = openings.checked(id, Exposure.ATOMIC, offset, Long.BYTES);
+        Violation.check(offset % Long.BYTES == 0, "an atomic operation that is not aligned");
+        MemorySegment base = target.memory().base();
+        long at = target.offset() + offset;
+        answer(
+                operation,
+                type == Frames.FETCH_AND_ADD
+                        ? (long) WORD.getAndAdd(base, at, operand)
+                        : (long) WORD.compareAndExchange(base, at, operand, replacement));
+    }
+
+    private void answer(long operation, long value) {
+        line.control.begin(Frames.RESULT).word(operation).word(value).send();
+    }
+
+    public void onRead(Fields frame) {
+        Violation.check(reads.size() < maxReads, "more region operations than max-operations allows");
+        Read read = spareReads.isEmpty() ? new Read() : spareReads.pop();
+        read.operation = frame.next();
+        read.opening = frame.next();
+        read.offset = frame.next();
+        read.remaining = frame.next(1, Long.MAX_VALUE, "a read length");
+        openings.checked(read.opening, Exposure.READ, read.offset, read.remaining);
+        reads.add(read);
+        line.pumpSoon();
+    }
+
+    public void pump() {
+        for (long budget = Line.TURN_BYTES; !reads.isEmpty(); ) {
+            if (budget <= 0) {
+                line.pumpSoon();
+                return;
+            }
+            Read read = reads.element();
+            int length = (int) Math.min(read.remaining, line.link.maxFrameBytes() - Long.BYTES);
+            if (!sendPiece(read, length)) {
+                return;
+            }
+            budget -= length;
+            if (read.remaining == 0) {
+                spareReads.push(reads.remove());
+            }
+        }
+    }
+
+    private boolean sendPiece(Read read, int length) {
+        // Checked for every piece: a hostile peer could have released the grant, and the owner freed the memory.
+        Opening source = openings.checked(read.opening, Exposure.READ, read.offset, length);
+        long at = line.link.claim(Long.BYTES + length);
+        if (at == Link.NO_ROOM) {
+            return false;
+        }
+        MemorySegment out = line.link.claimed();
+        out.set(Wire.LONG, at, read.operation);
+        MemorySegment.copy(source.memory().base(), source.offset() + read.offset, out, at + Long.BYTES, length);
+        line.link.commit(Frames.DATA, Long.BYTES + length);
+        line.counters.add(Metric.BYTES_COPIED, length);
+        read.offset += length;
+        read.remaining -= length;
+        return true;
+    }
+}

@@ -1,0 +1,74 @@
+package io.farwire.internal.route;
+
+import io.farwire.internal.card.Route;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.config.Keys;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * The chosen pair of addresses, as one end sees it. Open {@code local().port().device()}.
+ *
+ * @param offerIndex the place of the client's address in its offer
+ */
+public record Path(Candidate local, RdmaAddress remote, Basis basis, int offerIndex) {
+    private static final double ACK_TIMEOUT_UNIT_NANOS = 4096;
+
+    /** What the server sends, for the client's {@link Candidates#accept}. */
+    public byte[] answer() {
+        ByteBuffer out = ByteBuffer.allocate(1 + RdmaAddress.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        local.address().write(out.put((byte) offerIndex));
+        return out.array();
+    }
+
+    /** Whether the ends must join through the connection manager, from {@code local().gid()} to {@code remote()}'s. */
+    public boolean isIwarp() {
+        return local.port().iwarp();
+    }
+
+    /** The smaller of the two ends', so the same at both. */
+    public int mtuBytes() {
+        return Math.min(local.address().mtuBytes(), remote.mtuBytes());
+    }
+
+    /** Completes the path with the settings and with what the two queue pairs agreed. */
+    public Route route(
+            Config config,
+            int remoteQueuePair,
+            int localSequence,
+            int remoteSequence,
+            int initiatorDepth,
+            int responderDepth) {
+        boolean global = remote.kind() != RdmaAddress.Kind.INFINIBAND
+                || remote.grhRequired()
+                || local.address().grhRequired();
+        return new Route(
+                global,
+                local.gid().index(),
+                remote.gid(),
+                remote.lid(),
+                remoteQueuePair,
+                mtuBytes(),
+                localSequence,
+                remoteSequence,
+                initiatorDepth,
+                responderDepth,
+                config.get(Keys.RDMA_HOP_LIMIT),
+                config.get(Keys.RDMA_TRAFFIC_CLASS),
+                config.get(Keys.RDMA_SERVICE_LEVEL),
+                ackTimeout(config),
+                config.get(Keys.RDMA_RETRIES));
+    }
+
+    /** The setting as a card takes it: the nearest exponent, and never zero, which would wait for ever. */
+    public static int ackTimeout(Config config) {
+        double units = config.get(Keys.RDMA_ACK_TIMEOUT).toNanos() / ACK_TIMEOUT_UNIT_NANOS;
+        return Math.clamp(Math.round(Math.log(units) / Math.log(2)), 1, 31);
+    }
+
+    /** A clause that says what was chosen and why, as for a path that turns out to be silent. */
+    @Override
+    public String toString() {
+        return local + " to " + remote + ", chosen because " + basis;
+    }
+}

@@ -1,0 +1,144 @@
+package io.farwire.internal.session;
+
+import io.farwire.Buffer;
+import io.farwire.FarwireException;
+import io.farwire.Handler;
+import io.farwire.internal.lane.Inbound;
+import io.farwire.internal.lane.Payload;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Violation;
+import java.lang.System.Logger.Level;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The end of the message lane: calls the application's handler, and keeps what it throws from doing harm. */
+final class Callbacks implements Inbound.Sink {
+    private static final System.Logger LOG = System.getLogger("io.farwire");
+
+    private final Session session;
+    private final Line line;
+    private final Handler handler;
+    private volatile boolean paused;
+    private boolean takesTheRest;
+
+    Callbacks(Session session, Line line, Handler handler) {
+        this.session = session;
+        this.line = line;
+        this.handler = handler;
+    }
+
+    /** Any thread. */
+    void pause() {
+        paused = true;
+    }
+
+    /** Any thread. */
+    void resume() {
+        paused = false;
+        line.wake();
+    }
+
+    /** Whether the application itself is holding delivery up. */
+    boolean isStopped() {
+        return !takesTheRest && (paused || session.holdings.isOverLimit());
+    }
+
+    @Override
+    public boolean isReady() {
+        return takesTheRest || (!isStopped() && !session.responder.isCongested());
+    }
+
+    @Override
+    public void onEndInSight() {
+        takesTheRest = handler instanceof BufferingHandler;
+    }
+
+    @Override
+    public void deliver(int kind, long id, Payload payload) {
+        if (kind == Frames.MESSAGE) {
+            try {
+                handler.onMessage(session.connection, payload);
+            } catch (Throwable thrown) {
+                failed(thrown);
+            }
+            return;
+        }
+        Violation.check(kind == Frames.REQUEST, "a reply in the lane for messages");
+        session.responder.owe(id);
+        try {
+            handler.onRequest(session.connection, payload);
+        } catch (Throwable thrown) {
+            // Only the type: the message could hold something that the peer should not see.
+            session.responder.replyError(
+                    id, "The handler threw " + thrown.getClass().getName() + ".");
+            failed(thrown);
+        }
+    }
+
+    @Override
+    public void onMarker(int kind, long id) {
+        switch (kind) {
+            case Frames.CANCEL -> {
+                if (session.responder.cancel(id)) {
+                    call(handler -> handler.onCancel(session.connection, id));
+                }
+            }
+            case Frames.SYNC -> session.answerSync(Frames.MESSAGE_LANE, id);
+            case Frames.LAST_REQUEST -> session.closing.onLastRequest();
+            case Frames.END -> session.closing.begin();
+            default -> throw new Violation("a marker of the unknown kind " + kind);
+        }
+    }
+
+    @Override
+    public @Nullable BufferHandle destination(long length) {
+        try {
+            Buffer chosen = handler.onLargeMessage(session.connection, length);
+            if (chosen != null && chosen.length() < length) {
+                throw new IllegalArgumentException(
+                        "onLargeMessage returned %d bytes for a message of %d, so pooled memory was used."
+                                .formatted(chosen.length(), length));
+            }
+            return chosen == null ? null : BufferHandle.writable(chosen, line.pool);
+        } catch (Throwable thrown) {
+            failed(thrown);
+            return null;
+        }
+    }
+
+    void writable() {
+        try {
+            handler.onWritable(session.connection);
+        } catch (Throwable thrown) {
+            failed(thrown);
+        }
+    }
+
+    /** For the callbacks that are too rare for a lambda to matter. */
+    void call(Consumer<Handler> callback) {
+        try {
+            callback.accept(handler);
+        } catch (Throwable thrown) {
+            failed(thrown);
+        }
+    }
+
+    void failed(Throwable thrown) {
+        try {
+            handler.onError(session.connection, thrown);
+        } catch (Throwable again) {
+            LOG.log(Level.WARNING, "onError of " + session.connection + " threw", again);
+        }
+    }
+
+    /** Nothing is called after this, not even {@code onError}. */
+    void closed(FarwireException cause) {
+        try {
+            handler.onClosed(session.connection, cause);
+        } catch (Throwable thrown) {
+            LOG.log(Level.WARNING, "onClosed of " + session.connection + " threw", thrown);
+        }
+    }
+}

@@ -1,0 +1,195 @@
+package io.farwire.internal.session;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Metric;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.lane.Inbound;
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.loop.Timer;
+import io.farwire.internal.wire.Fields;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Violation;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * The orderly ways to stop: drain, go away and close.
+ *
+ * <p>To close, each end puts {@code END} behind what it has accepted, in both lanes. An end that has sent and seen all
+ * four, and has nothing in flight, is done. The server then says {@code FAREWELL}, the client answers, and the server
+ * drops the link. As that is the client's cue, neither can drop it under a frame that the other still needs.
+ */
+final class Closing {
+    private static final long DRAIN_SYNC = 1;
+    private static final int CHECKS_PER_TIMEOUT = 4;
+
+    private final Session session;
+    private final Line line;
+    private final boolean isClient;
+    private final Timer patience;
+    private final CompletableFuture<Void> drained = new CompletableFuture<>();
+
+    private boolean draining;
+    private boolean leaving;
+    private boolean lastRequestSeen;
+    private boolean begun;
+    private boolean wantedHere;
+    private boolean farewellSent;
+    private boolean farewellSeen;
+    private boolean peerDiscarded;
+    private long progress;
+    private int checksWithoutProgress;
+
+    Closing(Session session, Line line, boolean isClient) {
+        this.session = session;
+        this.line = line;
+        this.isClient = isClient;
+        this.patience = line.timer(this::checkProgress);
+    }
+
+    /** Any thread. */
+    CompletableFuture<Void> drain() {
+        session.messagesOut.stopAccepting();
+        line.room.wakeAll();
+        line.onLoop(() -> {
+            if (!draining) {
+                draining = true;
+                session.messagesOut.mark(Frames.SYNC, DRAIN_SYNC);
+            }
+        });
+        return drained.copy();
+    }
+
+    void onDrained() {
+        Violation.check(draining, "an answer to a drain that was not asked for");
+        drained.complete(null);
+    }
+
+    /** Tells the peer, and closes once its last request has been answered. */
+    void leave() {
+        if (!leaving && !begun) {
+            leaving = true;
+            line.control.begin(Frames.GOING_AWAY).send();
+        }
+    }
+
+    boolean isLeaving() {
+        return leaving;
+    }
+
+    void onLastRequest() {
+        lastRequestSeen = true;
+        line.pumpSoon();
+    }
+
+    /** This end's application wants the connection closed. */
+    void close() {
+        wantedHere = true;
+        begin();
+    }
+
+    void begin() {
+        line.pumpSoon();
+        if (!begun && line.cause() == null) {
+            begun = true;
+            session.stopAccepting();
+            session.messagesOut.mark(Frames.END, 0);
+            checkProgress();
+        }
+    }
+
+    /** Takes the next step, if it can be taken. */
+    void advance() {
+        if (leaving && !begun && lastRequestSeen && session.responder.owesNothing()) {
+            close();
+        }
+        if (!begun) {
+            return;
+        }
+        Inbound messagesIn = session.messagesIn;
+        if (wantedHere && !messagesIn.isDiscarding() && messagesIn.isBehind() && session.callbacks.isStopped()) {
+            messagesIn.discardRest();
+        }
+        if (messagesIn.hasEnded() && session.repliesOut.isAccepting()) {
+            session.repliesOut.stopAccepting();
+            session.repliesOut.mark(Frames.END, 0);
+            messagesIn.report();
+        }
+        if (!farewellSent && (farewellSeen || !isClient) && isDone()) {
+            farewellSent = true;
+            session.messagesIn.report();
+            line.control
+                    .begin(Frames.FAREWELL)
+                    .word(messagesIn.isDiscarding() ? 1 : 0)
+                    .send();
+        }
+    }
+
+    private boolean isDone() {
+        return session.messagesIn.hasEnded()
+                && session.repliesIn.hasEnded()
+                && session.messagesOut.isIdle()
+                && session.repliesOut.isIdle()
+                && session.operations.isIdle();
+    }
+
+    void onFarewell(Fields frame) {
+        Violation.check(begun && !farewellSeen && (isClient || farewellSent), "a farewell out of turn");
+        farewellSeen = true;
+        peerDiscarded = frame.next() != 0;
+        if (isClient) {
+            line.pumpSoon();
+        } else {
+            session.lose(outcome());
+        }
+    }
+
+    /** What the link's end means: if the peer has said farewell, nothing that matters can have been lost. */
+    FarwireException explain(FarwireException linkEnd) {
+        boolean allArrived = session.repliesIn.hasEnded() && session.messagesIn.hasEnded();
+        return farewellSeen && allArrived && session.operations.isIdle() ? outcome() : linkEnd;
+    }
+
+    private FarwireException outcome() {
+        if (peerDiscarded) {
+            return new FarwireException(
+                    Code.CLOSED_EARLY, "The peer closed the connection without taking every message sent to it.");
+        }
+        return new FarwireException(
+                Code.CLOSED, wantedHere ? "This end closed the connection." : "The peer closed the connection.");
+    }
+
+    private void checkProgress() {
+        long now = session.messagesOut.progress() + session.repliesOut.progress() + progressOfTheRest();
+        checksWithoutProgress = now == progress ? checksWithoutProgress + 1 : 0;
+        progress = now;
+        Duration timeout = line.config.get(Keys.CLOSE_TIMEOUT);
+        if (checksWithoutProgress <= CHECKS_PER_TIMEOUT) {
+            patience.start(timeout.dividedBy(CHECKS_PER_TIMEOUT));
+            return;
+        }
+        line.fail(explain(new FarwireException(
+                Code.TIMED_OUT,
+                "The close made no progress for %d ms: the peer is not taking messages. To wait longer, raise close-timeout."
+                        .formatted(timeout.toMillis()))));
+    }
+
+    /** What comes in counts only once the peer has taken this end's {@code END}, as until then it need never stop. */
+    private long progressOfTheRest() {
+        long operations = line.counters.get(Metric.REGION_BYTES_READ) + line.counters.get(Metric.REGION_BYTES_WRITTEN);
+        return session.messagesOut.isAllTaken()
+                ? operations + session.messagesIn.progress() + session.repliesIn.progress()
+                : operations;
+    }
+
+    void end(FarwireException cause) {
+        patience.cancel();
+        if (cause.code() == Code.CLOSED) {
+            drained.complete(null);
+        } else {
+            drained.completeExceptionally(Failures.endedBy(cause, false));
+        }
+    }
+}

@@ -1,0 +1,274 @@
+package io.farwire.internal.session;
+
+import io.farwire.Buffer;
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.ReplyHandler;
+import io.farwire.SendResult;
+import io.farwire.internal.lane.Inbound;
+import io.farwire.internal.lane.Outbound;
+import io.farwire.internal.lane.Outgoing;
+import io.farwire.internal.lane.Payload;
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.Ids;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.line.Quota;
+import io.farwire.internal.line.Room;
+import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Text;
+import io.farwire.internal.wire.Violation;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * This end's requests, and the end of the reply lane.
+ *
+ * <p>The peer answers every request exactly once, even a cancelled one, and an id stays taken until it has. So a late
+ * reply can never be mistaken for another's, and the peer's limit on unanswered requests is exact.
+ */
+final class Requests implements Inbound.Sink, Outbound.Admission {
+
+    private static final class Pending {
+        /** Null once the application has been told how it ended. */
+        @Nullable
+        ReplyHandler handler;
+
+        long context;
+        long place;
+    }
+
+    private final Session session;
+    private final Line line;
+    private final Quota quota;
+    private final Ids ids = new Ids();
+    private final List<Pending> pendings = new ArrayList<>();
+    private final Expiries expiries;
+    private boolean lastRequestSent;
+    private volatile boolean peerIsLeaving;
+
+    Requests(Session session, Line line) {
+        this.session = session;
+        this.line = line;
+        this.quota = new Quota(line.peer.maxRequests());
+        this.expiries = new Expiries(
+                line,
+                index -> abandon(
+                        index, new FarwireException(Code.TIMED_OUT, "No reply came before the request's deadline.")));
+    }
+
+    /** Any thread. */
+    SendResult request(MemorySegment body, Duration timeout, ReplyHandler handler, long context) {
+        Outbound lane = session.messagesOut;
+        long length = body.byteSize();
+        long timeoutNanos = Deadlines.nanos(timeout);
+        Objects.requireNonNull(handler);
+        SendResult result = reserve(length);
+        if (result != SendResult.ACCEPTED) {
+            return result;
+        }
+        long id = Ids.NONE;
+        try {
+            if (!lane.canWrite(Frames.REQUEST, length)) {
+                return submit(lane.copyOf(Frames.REQUEST, id, body, 0, length), timeoutNanos, handler, context);
+            }
+            id = register(timeoutNanos, handler, context);
+            lane.write(Frames.REQUEST, id, body, 0, (int) length);
+            return result;
+        } catch (RuntimeException | OutOfMemoryError unsent) {
+            if (id != Ids.NONE) {
+                settle(Ids.index(id));
+                ids.release(id);
+            }
+            quota.giveBack();
+            throw unsent;
+        }
+    }
+
+    /** Any thread. */
+    SendResult request(Buffer body, Duration timeout, ReplyHandler handler, long context) {
+        BufferHandle buffer = BufferHandle.of(body, line.pool);
+        long timeoutNanos = Deadlines.nanos(timeout);
+        Objects.requireNonNull(handler);
+        SendResult result = reserve(buffer.length());
+        if (result == SendResult.ACCEPTED) {
+            result = submit(
+                    session.messagesOut.sharing(Frames.REQUEST, Ids.NONE, buffer), timeoutNanos, handler, context);
+        }
+        if (result == SendResult.ACCEPTED) {
+            buffer.close();
+        }
+        return result;
+    }
+
+    private SendResult reserve(long length) {
+        SendResult result = peerIsLeaving ? SendResult.CLOSED : session.messagesOut.check(length);
+        return result != SendResult.ACCEPTED || quota.tryTake() ? result : line.room.full(Room.REQUESTS);
+    }
+
+    private SendResult submit(Outgoing item, long timeoutNanos, ReplyHandler handler, long context) {
+        item.replyHandler = handler;
+        item.context = context;
+        item.timeoutNanos = timeoutNanos;
+        SendResult result = session.messagesOut.submit(item);
+        if (result != SendResult.ACCEPTED) {
+            quota.giveBack();
+        }
+        return result;
+    }
+
+    /** Why a request was not accepted. Any thread. */
+    FarwireException refusal(SendResult result) {
+        if (result == SendResult.CLOSED && peerIsLeaving) {
+            return Failures.undelivered(Code.GOING_AWAY, "The peer is shutting down. Send the request elsewhere.");
+        }
+        if (result == SendResult.FULL && !quota.hasRoom()) {
+            return Failures.undelivered(
+                    Code.LIMIT,
+                    quota.limit() + " requests are unanswered. Wait for some, or raise the peer's max-requests.");
+        }
+        return line.refusal(result);
+    }
+
+    @Override
+    public boolean admit(Outgoing item) {
+        ReplyHandler handler = item.replyHandler;
+        if (handler == null) {
+            return true;
+        }
+        if (lastRequestSent) {
+            // Another thread's offer raced the peer's notice.
+            quota.giveBack();
+            tell(handler, item.context, refusal(SendResult.CLOSED));
+            return false;
+        }
+        item.id = register(item.timeoutNanos, handler, item.context);
+        return true;
+    }
+
+    private long register(long timeoutNanos, ReplyHandler handler, long context) {
+        long id = ids.take();
+        while (pendings.size() < ids.capacity()) {
+            pendings.add(new Pending());
+        }
+        Pending pending = pending(id);
+        pending.handler = handler;
+        pending.context = context;
+        pending.place = session.messagesOut.nextPlace();
+        expiries.start(Ids.index(id), timeoutNanos);
+        return id;
+    }
+
+    private Pending pending(long id) {
+        return pendings.get(Ids.index(id));
+    }
+
+    @SuppressWarnings("ReferenceEquality") // The handler is part of the request's name.
+    void cancel(ReplyHandler handler, long context) {
+        session.messagesOut.admitHandedOver();
+        for (int index = 0; index < pendings.size(); index++) {
+            if (pendings.get(index).handler == handler && pendings.get(index).context == context) {
+                abandon(index, new FarwireException(Code.CANCELLED, "The request was cancelled."));
+                return;
+            }
+        }
+    }
+
+    private void abandon(int index, FarwireException why) {
+        fail(index, why);
+        session.messagesOut.mark(Frames.CANCEL, ids.at(index));
+    }
+
+    /** Returns who is to be told how the request ended, unless they have been. */
+    private @Nullable ReplyHandler settle(int index) {
+        Pending pending = pendings.get(index);
+        ReplyHandler handler = pending.handler;
+        pending.handler = null;
+        expiries.stop(index);
+        return handler;
+    }
+
+    private void fail(int index, FarwireException why) {
+        tell(Objects.requireNonNull(settle(index)), pendings.get(index).context, why);
+    }
+
+    private void tell(ReplyHandler handler, long context, FarwireException why) {
+        try {
+            handler.onFailure(context, why);
+        } catch (Throwable thrown) {
+            line.callbackFailed(thrown);
+        }
+    }
+
+    /** Replies are never held up: the application asked for them. */
+    @Override
+    public boolean isReady() {
+        return true;
+    }
+
+    @Override
+    public void deliver(int kind, long id, Payload reply) {
+        Violation.check(kind == Frames.REPLY || kind == Frames.ERROR, "a message in the lane for replies");
+        Violation.check(ids.isLive(id), "a reply to a request that does not exist");
+        long context = pending(id).context;
+        ReplyHandler handler = settle(Ids.index(id));
+        ids.release(id);
+        quota.giveBack();
+        if (line.room.isWanted(Room.REQUESTS)) {
+            line.pumpSoon();
+        }
+        if (handler == null) {
+            return;
+        }
+        if (kind == Frames.ERROR) {
+            tell(handler, context, new FarwireException(Code.REMOTE_ERROR, Text.decode(reply.segment())));
+            return;
+        }
+        try {
+            handler.onReply(context, reply);
+        } catch (Throwable thrown) {
+            line.callbackFailed(thrown);
+        }
+    }
+
+    @Override
+    public void onMarker(int kind, long id) {
+        switch (kind) {
+            case Frames.SYNC -> session.answerSync(Frames.REPLY_LANE, id);
+            case Frames.END -> line.pumpSoon();
+            default -> throw new Violation("a marker of kind " + kind + " in the lane for replies");
+        }
+    }
+
+    /** The peer is shutting down, and closes once it has answered everything ahead of this marker. */
+    void onGoingAway() {
+        Violation.check(!peerIsLeaving, "a second notice that it is going away");
+        peerIsLeaving = true;
+        session.messagesOut.mark(Frames.LAST_REQUEST, 0);
+        lastRequestSent = true;
+        line.room.wakeAll();
+    }
+
+    boolean hasRoom() {
+        return quota.hasRoom();
+    }
+
+    long oldestNanos(long now) {
+        return ids.oldestNanos(now);
+    }
+
+    void end(FarwireException cause) {
+        expiries.stopAll();
+        for (int index = 0; index < pendings.size(); index++) {
+            Pending pending = pendings.get(index);
+            if (pending.handler != null) {
+                fail(index, Failures.endedBy(cause, !session.messagesOut.hasDeparted(pending.place)));
+            }
+        }
+    }
+}

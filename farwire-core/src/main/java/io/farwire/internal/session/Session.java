@@ -1,0 +1,399 @@
+package io.farwire.internal.session;
+
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Handler;
+import io.farwire.Metric;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.lane.Holdings;
+import io.farwire.internal.lane.Inbound;
+import io.farwire.internal.lane.Outbound;
+import io.farwire.internal.lane.OwnArena;
+import io.farwire.internal.lane.PeerArena;
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.line.Room;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.loop.Chore;
+import io.farwire.internal.region.Directory;
+import io.farwire.internal.region.Grants;
+import io.farwire.internal.region.Openings;
+import io.farwire.internal.region.Operations;
+import io.farwire.internal.region.RegionServer;
+import io.farwire.internal.stats.Recorder;
+import io.farwire.internal.wire.Fields;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Text;
+import io.farwire.internal.wire.Violation;
+import java.lang.System.Logger.Level;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One connection's engine, the same over every transport. It puts the parts together, routes frames to them, gives
+ * each its turn at the link, and ends them all exactly once. Only its loop's thread may use it.
+ */
+public final class Session implements Link.Receiver, Line.Owner {
+    private static final System.Logger LOG = System.getLogger("io.farwire");
+    private static final int PRODUCERS = 4;
+
+    final Line line;
+    final Holdings holdings;
+    final Callbacks callbacks;
+    final Requests requests;
+    final Responder responder;
+    final Operations operations;
+    final Outbound messagesOut;
+    final Outbound repliesOut;
+    final Inbound messagesIn;
+    final Inbound repliesIn;
+    final Sender sender;
+    final Directory directory;
+    final Grants grants;
+    final Closing closing;
+    final SessionConnection connection;
+    final CompletableFuture<FarwireException> closed = new CompletableFuture<>();
+
+    private final Link link;
+    private final @Nullable Link watch;
+    private final Openings openings;
+    private final RegionServer regionServer;
+    private final OwnArena ownArena;
+    private final PeerArena peerArena;
+    private final Heartbeat heartbeat;
+    private final Consumer<Session> onEnd;
+    private final Fields fields = new Fields();
+
+    private @Nullable FarwireException loss;
+    private boolean failed;
+    private int firstProducer;
+
+    /** @param onEnd called once everything is freed, before the application hears of it */
+    public Session(
+            Surroundings around, LinkContext context, Agreement agreement, Handler handler, Consumer<Session> onEnd) {
+        this.onEnd = onEnd;
+        link = agreement.link();
+        watch = agreement.watch();
+        line = new Line(around.node(), context, link, agreement.peer(), agreement.remoteAddress(), this);
+        Mailbox mailbox = handler == BlockingStyle.MARKER ? new Mailbox(line.config.get(Keys.RECEIVE_WINDOW)) : null;
+        callbacks = new Callbacks(this, line, mailbox == null ? handler : mailbox);
+        holdings = new Holdings(line);
+        requests = new Requests(this, line);
+        responder = new Responder(this, line);
+        operations = new Operations(line, around.operations());
+        openings = new Openings(line);
+        regionServer = new RegionServer(line, openings);
+        ownArena = new OwnArena(line);
+        peerArena = new PeerArena(line);
+        Outbound.Shared shared = new Outbound.Shared(peerArena, openings, operations, around.outgoings());
+        messagesOut = new Outbound(line, Frames.MESSAGE_LANE, shared, requests);
+        repliesOut = new Outbound(line, Frames.REPLY_LANE, shared, responder);
+        messagesIn = new Inbound(line, Frames.MESSAGE_LANE, holdings, ownArena, operations, callbacks);
+        repliesIn = new Inbound(line, Frames.REPLY_LANE, holdings, ownArena, operations, requests);
+        sender = new Sender(line, messagesOut);
+        directory = new Directory(line, operations, sender::sendBehind);
+        grants = new Grants(
+                line, around.regions(), openings, agreement.greeting().maxGrants());
+        closing = new Closing(this, line, agreement.isClient());
+        heartbeat = new Heartbeat(this, line);
+        connection = new SessionConnection(this, agreement, mailbox, around.mayBlock());
+    }
+
+    /** Takes over the links, from their next frame on. */
+    public void open() {
+        link.deliverTo(this);
+        if (watch != null) {
+            watch.deliverTo(new Watcher());
+        }
+        heartbeat.start();
+        LOG.log(Level.DEBUG, () -> "Opened " + connection + ", passing over " + connection.fallbacks());
+        Recorder.connected(connection);
+        callbacks.call(handler -> handler.onOpen(connection));
+    }
+
+    public Connection connection() {
+        return connection;
+    }
+
+    /** Any thread. */
+    public long measure(Metric metric) {
+        return switch (metric) {
+            case CONNECTIONS -> line.cause() == null ? 1 : 0;
+            case HELD_BYTES -> holdings.bytes();
+            case LOOP_LAG_NANOS -> line.loop.lagNanos();
+            default -> line.counters.get(metric);
+        };
+    }
+
+    /** Closes once the peer has been told, and has had its replies. */
+    public void goAway() {
+        closing.leave();
+    }
+
+    @Override
+    public void onFrame(int tag, MemorySegment memory, long offset, int length) {
+        heartbeat.heard = true;
+        if (failed) {
+            return;
+        }
+        try {
+            if (Frames.type(tag) <= Frames.OFFER && Frames.type(tag) >= Frames.WHOLE) {
+                (isMessageLane(tag) ? messagesIn : repliesIn).onFrame(tag, memory, offset, length);
+            } else {
+                onControl(tag, fields.of(memory, offset, length));
+            }
+        } catch (RuntimeException | Error thrown) {
+            fail(Failures.of(thrown));
+        }
+    }
+
+    private static boolean isMessageLane(int tag) {
+        Violation.check(Frames.lane(tag) <= Frames.REPLY_LANE, "a frame in a lane that does not exist");
+        return Frames.lane(tag) == Frames.MESSAGE_LANE;
+    }
+
+    private void onControl(int tag, Fields frame) {
+        int type = Frames.type(tag);
+        switch (type) {
+            case Frames.CREDIT -> (isMessageLane(tag) ? messagesOut : repliesOut).onCredit(frame);
+            case Frames.SYNCED -> {
+                if ((isMessageLane(tag) ? messagesOut : repliesOut).onSynced(frame.next())) {
+                    closing.onDrained();
+                }
+            }
+            case Frames.PING -> heartbeat.onPing();
+            case Frames.PONG -> heartbeat.onPong();
+            case Frames.GOING_AWAY -> {
+                requests.onGoingAway();
+                callbacks.call(handler -> handler.onGoingAway(connection));
+            }
+            case Frames.FAREWELL -> closing.onFarewell(frame);
+            case Frames.RESET -> onReset(frame.text());
+            case Frames.ARENA_WANTED -> ownArena.onWanted();
+            case Frames.ARENA -> peerArena.onArena(frame);
+            case Frames.FREED -> peerArena.onFreed(frame);
+            case Frames.GRANT -> directory.onGrant(frame);
+            case Frames.LOOKUP -> grants.onLookup(frame);
+            case Frames.FOUND -> directory.onFound(frame);
+            case Frames.NOT_FOUND -> directory.onNotFound(frame);
+            case Frames.REVOKE -> directory.onRevoke(frame);
+            case Frames.RELEASE -> openings.onRelease(frame);
+            case Frames.WRITE -> regionServer.onWrite(frame);
+            case Frames.READ -> regionServer.onRead(frame);
+            case Frames.COMPARE_AND_SWAP, Frames.FETCH_AND_ADD -> regionServer.onAtomic(type, frame);
+            case Frames.DATA -> operations.onData(frame);
+            case Frames.RESULT -> operations.onResult(frame);
+            case Frames.NOTE, Frames.ABANDON, Frames.NUDGE -> {
+                // From an upgrade that was given up just before the ends settled on TCP.
+            }
+            default -> throw new Violation("a frame of the unknown type " + type);
+        }
+    }
+
+    /** Everything ahead of the peer's marker has been delivered. */
+    void answerSync(int lane, long id) {
+        Inbound inbound = lane == Frames.MESSAGE_LANE ? messagesIn : repliesIn;
+        ownArena.returnFreed();
+        inbound.report();
+        if (!inbound.isDiscarding() || id == Outbound.SLOT_SYNC) {
+            line.control.begin(Frames.tag(Frames.SYNCED, lane, 0)).word(id).send();
+        }
+    }
+
+    @Override
+    public void onRoom() {
+        line.pumpSoon();
+    }
+
+    @Override
+    public void pump() {
+        if (failed) {
+            return;
+        }
+        try {
+            messagesIn.pump();
+            repliesIn.pump();
+            boolean congested = responder.isCongested();
+            line.control.pump();
+            // Taking turns at going first keeps a long transfer from starving the others of the link's room.
+            firstProducer = (firstProducer + 1) % PRODUCERS;
+            for (int i = 0; i < PRODUCERS && !failed; i++) {
+                switch ((firstProducer + i) % PRODUCERS) {
+                    case 0 -> repliesOut.pump();
+                    case 1 -> messagesOut.pump();
+                    case 2 -> operations.pump();
+                    default -> regionServer.pump();
+                }
+            }
+            if (congested && !responder.isCongested()) {
+                line.pumpSoon();
+            }
+            announceRoom();
+            closing.advance();
+            line.control.pump();
+            link.flush();
+        } catch (RuntimeException | Error thrown) {
+            fail(Failures.of(thrown));
+        }
+    }
+
+    private void announceRoom() {
+        int available = (messagesOut.isRoomy() ? Room.QUEUE : 0)
+                | (requests.hasRoom() ? Room.REQUESTS : 0)
+                | (operations.hasRoom() ? Room.OPERATIONS : 0);
+        if (!failed && line.room.announce(available)) {
+            callbacks.writable();
+        }
+    }
+
+    @Override
+    public void flush() {
+        if (failed) {
+            return;
+        }
+        if (ownArena.hasFreed()) {
+            ownArena.returnFreed();
+            line.control.pump();
+        }
+        link.flush();
+    }
+
+    /** The periodic work: reports that were not worth a frame of their own, and the age of what is pending. */
+    void tidy(long now) {
+        messagesIn.report();
+        repliesIn.report();
+        ownArena.returnFreed();
+        peerArena.forgetRefusal();
+        long oldestSend = Math.max(messagesOut.oldestNanos(now), repliesOut.oldestNanos(now));
+        long oldestCall = Math.max(requests.oldestNanos(now), operations.oldestNanos(now));
+        line.counters.set(Metric.OLDEST_PENDING_NANOS, Math.max(oldestSend, oldestCall));
+    }
+
+    @Override
+    public void callbackFailed(Throwable thrown) {
+        callbacks.failed(thrown);
+    }
+
+    /** Refuses new messages, requests and region operations. Any thread. */
+    void stopAccepting() {
+        messagesOut.stopAccepting();
+        operations.stopAccepting();
+        line.room.wakeAll();
+    }
+
+    @Override
+    public void onBroken(FarwireException cause) {
+        lose(cause);
+    }
+
+    private void onReset(String reason) {
+        FarwireException reset = new FarwireException(Code.PEER_ABORTED, "The peer ended the connection: " + reason);
+        lose(reset);
+        // It explains more than the closed socket that may have overtaken it.
+        loss = reset;
+    }
+
+    /** The peer has gone. What did arrive from it is delivered before the connection ends. */
+    void lose(FarwireException cause) {
+        if (loss == null && !failed) {
+            loss = cause;
+            line.loop.atEndOfTurn(Chore.of(this::salvage));
+        }
+    }
+
+    private void salvage() {
+        try {
+            if (!failed) {
+                link.salvage();
+                callbacks.onEndInSight();
+                while (messagesIn.pump() || repliesIn.pump()) {
+                    // Each lane holds at most a window.
+                }
+            }
+        } catch (RuntimeException | Error thrown) {
+            fail(Failures.of(thrown));
+        }
+        fail(closing.explain(Objects.requireNonNull(loss)));
+    }
+
+    /** The parts may be in the middle of something, so they are only stopped here, and ended when the turn is. */
+    @Override
+    public void fail(FarwireException cause) {
+        if (!failed) {
+            failed = true;
+            line.ended(cause);
+            stopAccepting();
+            repliesOut.stopAccepting();
+            line.loop.atEndOfTurn(Chore.of(() -> end(cause)));
+        }
+    }
+
+    private void end(FarwireException cause) {
+        try {
+            heartbeat.stop();
+            closeLinks(cause);
+            messagesOut.end(cause);
+            repliesOut.end(cause);
+            operations.end(cause);
+            requests.end(cause);
+            directory.end(cause);
+            grants.end(cause);
+            messagesIn.end();
+            repliesIn.end();
+            ownArena.withdrawn();
+            line.control.clear();
+            closing.end(cause);
+        } finally {
+            LOG.log(Level.DEBUG, () -> "Closed " + connection + ": " + cause.getMessage());
+            Recorder.closed(connection, cause);
+            onEnd.accept(this);
+            callbacks.closed(cause);
+            closed.complete(cause);
+        }
+    }
+
+    private void closeLinks(FarwireException cause) {
+        if (loss == null) {
+            // A local error's message could hold something that the peer should not see.
+            boolean confidential = cause.code() == Code.LOCAL_ERROR;
+            byte[] reason = Text.encode(cause.code() + (confidential ? "" : ", \"" + cause.getMessage() + "\""));
+            link.send(Frames.RESET, reason);
+            if (watch != null) {
+                // The data link may be full, or slower than the closing socket.
+                watch.send(Frames.RESET, reason);
+            }
+        }
+        link.close();
+        if (watch != null) {
+            watch.close();
+        }
+    }
+
+    /** Hears the TCP socket close, which is the quickest sign that the peer's process has died. */
+    private final class Watcher implements Link.Receiver {
+        @Override
+        public void onFrame(int tag, MemorySegment memory, long offset, int length) {
+            // Anything else is the tail of the handshake.
+            if (tag == Frames.RESET) {
+                Session.this.onFrame(tag, memory, offset, length);
+            } else if (tag == Frames.ABANDON) {
+                lose(new FarwireException(
+                        Code.LINK_FAILED,
+                        "The new path failed at the listener just as this end chose it. Connect again."));
+            }
+        }
+
+        @Override
+        public void onRoom() {}
+
+        @Override
+        public void onBroken(FarwireException cause) {
+            lose(cause);
+        }
+    }
+}

@@ -1,0 +1,299 @@
+package io.farwire.internal.session;
+
+import io.farwire.Access;
+import io.farwire.Buffer;
+import io.farwire.Completion;
+import io.farwire.Connection;
+import io.farwire.Fallback;
+import io.farwire.FarwireException;
+import io.farwire.Grant;
+import io.farwire.Limits;
+import io.farwire.Message;
+import io.farwire.Metric;
+import io.farwire.Region;
+import io.farwire.RemoteRegion;
+import io.farwire.ReplyHandler;
+import io.farwire.SendListener;
+import io.farwire.SendResult;
+import io.farwire.Stats;
+import io.farwire.Transport;
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.line.Room;
+import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.stats.Snapshot;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.nio.channels.FileChannel;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A session as the application sees it. It holds no state of its own, and any thread may call it. */
+final class SessionConnection implements Connection {
+    private final Session session;
+    private final Line line;
+    private final Sender sender;
+    private final Agreement agreement;
+    private final @Nullable Mailbox mailbox;
+    private final BlockingCalls blocking;
+
+    SessionConnection(Session session, Agreement agreement, @Nullable Mailbox mailbox, BooleanSupplier mayBlock) {
+        this.session = session;
+        this.line = session.line;
+        this.sender = session.sender;
+        this.agreement = agreement;
+        this.mailbox = mailbox;
+        this.blocking = new BlockingCalls(session, mayBlock);
+    }
+
+    @Override
+    public Transport transport() {
+        return line.link.transport();
+    }
+
+    @Override
+    public List<Fallback> fallbacks() {
+        return agreement.fallbacks();
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        return agreement.localAddress();
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return agreement.remoteAddress();
+    }
+
+    @Override
+    public byte[] greeting() {
+        return agreement.greeting().application();
+    }
+
+    @Override
+    public long peerIncarnation() {
+        return agreement.greeting().incarnation();
+    }
+
+    @Override
+    public Limits peerLimits() {
+        return line.peer;
+    }
+
+    @Override
+    public Executor executor() {
+        return line.loop;
+    }
+
+    @Override
+    public Stats stats() {
+        return new Snapshot(
+                Arrays.stream(Metric.values()).collect(Collectors.toMap(metric -> metric, session::measure)),
+                fallbacks().stream().collect(Collectors.groupingBy(Fallback::reason, Collectors.counting())),
+                line.link.portCounters());
+    }
+
+    @Override
+    public SendResult trySend(MemorySegment source, long offset, long length) {
+        return sender.send(source, offset, length);
+    }
+
+    @Override
+    public SendResult trySend(MemorySegment[] parts) {
+        return sender.send(parts);
+    }
+
+    @Override
+    public SendResult trySend(Message message) {
+        return sender.forward(message);
+    }
+
+    @Override
+    public SendResult trySend(Buffer message) {
+        return sender.send(message, null);
+    }
+
+    @Override
+    public SendResult trySend(Buffer message, SendListener listener) {
+        return sender.send(message, Objects.requireNonNull(listener));
+    }
+
+    @Override
+    public SendResult tryLend(MemorySegment[] parts, Completion done) {
+        return sender.lend(parts, done);
+    }
+
+    @Override
+    public CompletableFuture<Void> sendFile(FileChannel file, long position, long length) {
+        return sender.sendFile(new FileRange(file, position, length));
+    }
+
+    @Override
+    public void send(MemorySegment message, Duration timeout) throws FarwireException, InterruptedException {
+        blocking.send(() -> trySend(message), timeout);
+    }
+
+    @Override
+    public void send(Buffer message, Duration timeout) throws FarwireException, InterruptedException {
+        blocking.send(() -> trySend(message), timeout);
+    }
+
+    @Override
+    public void requestWritable() {
+        line.room.full(Room.QUEUE);
+    }
+
+    @Override
+    public @Nullable Message receive() throws FarwireException, InterruptedException {
+        return receive(Deadlines.FOREVER);
+    }
+
+    @Override
+    public @Nullable Message receive(Duration timeout) throws FarwireException, InterruptedException {
+        if (mailbox == null) {
+            throw new IllegalStateException(
+                    "This connection's messages go to its handler. To receive(), open it with Handler.blocking().");
+        }
+        if (timeout.isPositive()) {
+            blocking.checkAllowed();
+        }
+        return mailbox.take(this, timeout);
+    }
+
+    @Override
+    public void pause() {
+        session.callbacks.pause();
+    }
+
+    @Override
+    public void resume() {
+        session.callbacks.resume();
+    }
+
+    @Override
+    public SendResult tryRequest(MemorySegment request, Duration timeout, ReplyHandler handler, long context) {
+        return session.requests.request(request, timeout, handler, context);
+    }
+
+    @Override
+    public SendResult tryRequest(Buffer request, Duration timeout, ReplyHandler handler, long context) {
+        return session.requests.request(request, timeout, handler, context);
+    }
+
+    @Override
+    public void cancelRequest(ReplyHandler handler, long context) {
+        line.onLoop(() -> session.requests.cancel(handler, context));
+    }
+
+    @Override
+    public CompletableFuture<Message> requestAsync(MemorySegment request, Duration timeout) {
+        return future(reply -> tryRequest(request, timeout, reply, 0));
+    }
+
+    @Override
+    public CompletableFuture<Message> requestAsync(Buffer request, Duration timeout) {
+        try (request) {
+            return future(reply -> tryRequest(request, timeout, reply, 0));
+        }
+    }
+
+    private CompletableFuture<Message> future(Function<ReplyHandler, SendResult> offer) {
+        FutureReply reply = new FutureReply();
+        SendResult result = offer.apply(reply);
+        return result == SendResult.ACCEPTED
+                ? reply.cancelling(this)
+                : CompletableFuture.failedFuture(session.requests.refusal(result));
+    }
+
+    @Override
+    public Message request(MemorySegment request, Duration timeout) throws FarwireException, InterruptedException {
+        return blocking.request(request, timeout);
+    }
+
+    @Override
+    public void reply(long requestId, MemorySegment reply) {
+        session.responder.reply(requestId, reply);
+    }
+
+    @Override
+    public void reply(long requestId, Buffer reply) {
+        session.responder.reply(requestId, reply);
+    }
+
+    @Override
+    public void replyFile(long requestId, FileChannel file, long position, long length) {
+        session.responder.replyFile(requestId, file, position, length);
+    }
+
+    @Override
+    public void replyError(long requestId, String reason) {
+        session.responder.replyError(requestId, reason);
+    }
+
+    @Override
+    public Grant grant(Region region, long offset, long length, Access... rights) {
+        return session.grants.grant(OptionalLong.empty(), region, offset, length, rights);
+    }
+
+    @Override
+    public Grant announce(long id, Region region, long offset, long length, Access... rights) {
+        return session.grants.grant(OptionalLong.of(id), region, offset, length, rights);
+    }
+
+    @Override
+    public CompletableFuture<RemoteRegion> lookup(long id) {
+        return session.directory.lookup(id);
+    }
+
+    @Override
+    public CompletableFuture<RemoteRegion> redeem(long token) {
+        return session.directory.redeem(token);
+    }
+
+    @Override
+    public CompletableFuture<Void> drain() {
+        return session.closing.drain();
+    }
+
+    @Override
+    public CompletableFuture<FarwireException> closed() {
+        return session.closed.copy();
+    }
+
+    @Override
+    public void abort() {
+        stop(() -> line.fail(new FarwireException(FarwireException.Code.ABORTED, "The application aborted it.")));
+    }
+
+    @Override
+    public void close() {
+        stop(session.closing::close);
+        if (blocking.areAllowed()) {
+            Failures.awaitQuietly(session.closed, Deadlines.FOREVER_NANOS);
+        }
+    }
+
+    private void stop(Runnable how) {
+        session.stopAccepting();
+        if (mailbox != null) {
+            pause();
+            mailbox.shut();
+        }
+        line.onLoop(how);
+    }
+
+    @Override
+    public String toString() {
+        return "the " + transport() + " connection to " + remoteAddress();
+    }
+}

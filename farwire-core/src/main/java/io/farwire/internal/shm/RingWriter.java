@@ -1,0 +1,122 @@
+package io.farwire.internal.shm;
+
+import io.farwire.internal.link.Link;
+import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Writes frames in batches. The reader polls the first header of a batch, so that one is written last: until then the
+ * reader stays off the lines that are being filled. The word after a batch is zeroed first, which is all the zeroing
+ * that the ring needs.
+ */
+public final class RingWriter {
+    /** A batch this long is shown without waiting for a flush, so that the two ends work at the same time. */
+    private static final int BATCH_BYTES = 4096;
+    /** Heartbeats alone would in time touch every page of the ring, so a trickle starts again from here. */
+    private static final int TRICKLE_LAP_BYTES = 2048;
+
+    private static final int TRICKLE_BYTES = 256;
+
+    private final MemorySegment ring;
+    private final int mask;
+    /** Where the next frame goes. */
+    private long tail;
+    /** Where the batch that the reader cannot see yet starts. */
+    private long shown;
+
+    private long withheldHeader;
+    private long flushed;
+    /** The reader's position when it was last looked at. */
+    private long consumed;
+    /** A frame that ends here or before needs no look at the reader. */
+    private long limit;
+
+    private boolean trickling;
+
+    public RingWriter(MemorySegment ring, int capacity) {
+        this.ring = ring;
+        this.mask = capacity - 1;
+    }
+
+    /**
+     * Returns the offset of a body in the ring's memory, or {@link Link#NO_ROOM}.
+     *
+     * @throws Violation if the reader states an impossible position
+     */
+    public long claim(int length) {
+        int footprint = Wire.footprint(length);
+        if (tail + footprint > limit && !findRoom(footprint)) {
+            return Link.NO_ROOM;
+        }
+        return offset(tail) + Wire.HEADER_BYTES;
+    }
+
+    private boolean findRoom(int footprint) {
+        boolean fits = hasRoom(footprint);
+        if (trickling && footprint <= TRICKLE_BYTES && consumed == tail && (tail & mask) >= TRICKLE_LAP_BYTES) {
+            append(Ring.REWIND, Ring.nextLap(tail, mask));
+        }
+        trickling = false;
+        return fits;
+    }
+
+    /** Looks at the reader's position. Throws as {@link #claim} does. */
+    boolean hasRoom(int footprint) {
+        long position = Ring.acquire(ring, Ring.CONSUMED);
+        Violation.check(position >= consumed && position <= shown, "a position outside the shared ring");
+        consumed = position;
+        // Short of a whole lap by the zero that follows a batch.
+        limit = position + mask + 1 - Wire.HEADER_BYTES;
+        return tail + footprint <= limit;
+    }
+
+    public void commit(int tag, int length) {
+        append(Wire.header(tag, length), Ring.after(tail, Wire.footprint(length), mask));
+    }
+
+    private void append(long header, long next) {
+        if (tail == shown) {
+            withheldHeader = header;
+        } else {
+            ring.set(Wire.LONG, offset(tail), header);
+        }
+        tail = next;
+        if (next - shown >= BATCH_BYTES) {
+            show();
+        }
+    }
+
+    private void show() {
+        ring.set(Wire.LONG, offset(tail), 0);
+        Ring.release(ring, offset(shown), withheldHeader);
+        shown = tail;
+    }
+
+    /** Shows every frame, and returns whether the reader has to be woken. */
+    public boolean flush() {
+        if (tail == flushed) {
+            return false;
+        }
+        if (tail != shown) {
+            show();
+        }
+        long bytes = tail - flushed;
+        flushed = tail;
+        boolean asleep = Ring.takeDown(ring, Ring.READER_ASLEEP);
+        if (asleep && bytes <= TRICKLE_BYTES) {
+            trickling = true;
+            limit = 0;
+        }
+        return asleep;
+    }
+
+    /** Asks to be woken when the reader frees room. */
+    void sleep() {
+        Ring.raise(ring, Ring.WRITER_ASLEEP);
+    }
+
+    private long offset(long position) {
+        return Ring.FRAMES + (position & mask);
+    }
+}

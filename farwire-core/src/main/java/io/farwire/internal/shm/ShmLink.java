@@ -1,0 +1,259 @@
+package io.farwire.internal.shm;
+
+import io.farwire.FarwireException;
+import io.farwire.Metric;
+import io.farwire.Transport;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.loop.Chore;
+import io.farwire.internal.loop.Poller;
+import io.farwire.internal.loop.Source;
+import io.farwire.internal.os.EpollPoller;
+import io.farwire.internal.os.OsException;
+import io.farwire.internal.os.UnixSockets;
+import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Frames over a pair of shared rings. A sleeping end is woken by a byte on the Unix socket that carried the memory.
+ * An eventfd would not do: the peer would share its flags, and could make a write to it block.
+ */
+final class ShmLink extends Source implements Link {
+    private static final int NOTHING = 0;
+
+    private static final Receiver NOBODY = new Receiver() {
+        @Override
+        public void onFrame(int tag, MemorySegment memory, long offset, int length) {
+            throw new IllegalStateException("The link was polled before it had a receiver.");
+        }
+
+        @Override
+        public void onRoom() {}
+
+        @Override
+        public void onBroken(FarwireException cause) {}
+    };
+
+    private final LinkContext context;
+    private final Shared shared;
+    private final UnixSockets sockets;
+    private final MemorySegment outgoing;
+    private final RingWriter writer;
+    private final RingReader reader;
+    private final Chore answerBell = Chore.of(this::answerBell);
+    private final Poller.Watch watch;
+    /** The footprint of the claim that found no room. */
+    private int roomWanted = NOTHING;
+    /** Found inside a call from above, and so reported by the next poll. */
+    private @Nullable Violation violation;
+
+    private boolean armed = true;
+    private boolean delivering;
+    private boolean ended;
+    private boolean closed;
+
+    /** Takes over what is shared, unless it throws. */
+    ShmLink(LinkContext context, Shared shared, boolean client) throws OsException {
+        EpollPoller poller = (EpollPoller) context.loop().poller();
+        this.context = context;
+        this.shared = shared;
+        sockets = new UnixSockets(poller.sockets());
+        outgoing = shared.ringFrom(client);
+        writer = new RingWriter(outgoing, shared.capacity());
+        reader = new RingReader(shared.ringFrom(!client), shared.capacity(), NOBODY);
+        watch = poller.register(shared.socket(), (_, _) -> onBell());
+        wake();
+    }
+
+    @Override
+    public Transport transport() {
+        return Transport.SHM;
+    }
+
+    @Override
+    public void deliverTo(Receiver receiver) {
+        reader.deliverTo(receiver);
+    }
+
+    @Override
+    public int maxFrameBytes() {
+        return Wire.MAX_BODY_BYTES;
+    }
+
+    @Override
+    public long claim(int length) {
+        Objects.checkIndex(length, Wire.MAX_BODY_BYTES + 1);
+        if (ended) {
+            return NO_ROOM;
+        }
+        try {
+            long offset = writer.claim(length);
+            if (offset != NO_ROOM) {
+                return offset;
+            }
+        } catch (Violation found) {
+            violation = found;
+        }
+        roomWanted = Wire.footprint(length);
+        flush();
+        return NO_ROOM;
+    }
+
+    @Override
+    public MemorySegment claimed() {
+        return outgoing;
+    }
+
+    @Override
+    public void commit(int tag, int length) {
+        writer.commit(tag, length);
+    }
+
+    @Override
+    public void flush() {
+        if (!ended) {
+            if (writer.flush()) {
+                ringBell();
+            }
+            // An answer is likely, and a spinning loop would otherwise hear of it only through the kernel.
+            wake();
+        }
+    }
+
+    private void ringBell() {
+        context.counters().add(Metric.POSTS, 1);
+        sockets.ring(shared.socket());
+    }
+
+    private void wake() {
+        if (armed) {
+            armed = false;
+            reader.wake();
+            context.loop().heat(this);
+        }
+    }
+
+    @Override
+    protected int poll() {
+        try {
+            int work = deliver();
+            return roomWanted == NOTHING ? work : work + offerRoom();
+        } catch (Violation found) {
+            broken(found.toFailure());
+            return 1;
+        }
+    }
+
+    private int deliver() {
+        int count;
+        delivering = true;
+        try {
+            count = reader.poll();
+        } finally {
+            delivering = false;
+        }
+        if (count > 0 && reader.isReportDue() && reader.report()) {
+            ringBell();
+        }
+        return count;
+    }
+
+    private int offerRoom() {
+        if (violation != null) {
+            throw violation;
+        }
+        if (!writer.hasRoom(roomWanted)) {
+            return 0;
+        }
+        roomWanted = NOTHING;
+        reader.receiver().onRoom();
+        return 1;
+    }
+
+    @Override
+    protected boolean arm() {
+        if (reader.report()) {
+            ringBell();
+        }
+        armed = reader.sleep() && (roomWanted == NOTHING || sleepUntilRoom());
+        if (!armed) {
+            reader.wake();
+        }
+        return armed;
+    }
+
+    private boolean sleepUntilRoom() {
+        writer.sleep();
+        try {
+            return violation == null && !writer.hasRoom(roomWanted);
+        } catch (Violation found) {
+            violation = found;
+            return false;
+        }
+    }
+
+    /** The frames come first, and any answer to them is flushed before the system calls that silence the bell. */
+    private void onBell() {
+        poll();
+        context.loop().atEndOfTurn(answerBell);
+    }
+
+    private void answerBell() {
+        if (ended) {
+            return;
+        }
+        wake();
+        int found = sockets.drain(shared.socket());
+        if (found == UnixSockets.END) {
+            salvage();
+            broken(new FarwireException(
+                    FarwireException.Code.PEER_LOST,
+                    "The peer let go of the shared memory. Its process may have ended."));
+        } else if (found == UnixSockets.DESCRIPTOR_PASSED) {
+            broken(new Violation("a descriptor that was not asked for").toFailure());
+        }
+    }
+
+    @Override
+    public void salvage() {
+        if (ended || delivering) {
+            return;
+        }
+        // No more than a lap can have arrived. The rest would be from a peer that is still writing.
+        long end = reader.position() + shared.capacity();
+        try {
+            int count;
+            do {
+                count = deliver();
+            } while (count > 0 && reader.position() < end);
+        } catch (Violation found) {
+            broken(found.toFailure());
+        }
+    }
+
+    private void broken(FarwireException cause) {
+        if (!ended) {
+            end();
+            reader.receiver().onBroken(cause);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            flush();
+            end();
+            shared.close();
+        }
+    }
+
+    private void end() {
+        ended = true;
+        watch.close();
+        context.loop().forget(this);
+    }
+}

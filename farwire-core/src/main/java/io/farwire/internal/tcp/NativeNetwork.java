@@ -1,0 +1,106 @@
+package io.farwire.internal.tcp;
+
+import io.farwire.internal.loop.Poller;
+import io.farwire.internal.os.EpollPoller;
+import io.farwire.internal.os.Interest;
+import io.farwire.internal.os.Sockets;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Linux's sockets, for loops that wait with epoll. */
+final class NativeNetwork implements Network {
+    @Override
+    public Socket connect(Poller poller, @Nullable InetSocketAddress from, InetSocketAddress address)
+            throws IOException {
+        return new Connected(((EpollPoller) poller).sockets().connect(from, address), address);
+    }
+
+    @Override
+    public ServerSocket listen(InetSocketAddress address) throws IOException {
+        Sockets calls = new Sockets();
+        int descriptor = calls.listen(address);
+        try {
+            return new Listening(calls, descriptor, calls.localAddress(descriptor));
+        } catch (IOException failure) {
+            Sockets.close(descriptor);
+            throw failure;
+        }
+    }
+
+    private record Listening(Sockets calls, int descriptor, InetSocketAddress address) implements ServerSocket {
+        @Override
+        public Poller.Watch watch(Poller poller, Runnable onArrival) throws IOException {
+            return ((EpollPoller) poller).register(descriptor, (_, _) -> onArrival.run());
+        }
+
+        @Override
+        public @Nullable Socket accept() throws IOException {
+            Sockets.Accepted accepted = calls.accept(descriptor);
+            return accepted == null ? null : new Connected(accepted.socket(), accepted.peer());
+        }
+
+        @Override
+        public void close() {
+            Sockets.close(descriptor);
+        }
+    }
+
+    private static final class Connected implements Socket {
+        private final int descriptor;
+        private final InetSocketAddress peer;
+        private @Nullable Sockets calls;
+
+        Connected(int descriptor, InetSocketAddress peer) {
+            this.descriptor = descriptor;
+            this.peer = peer;
+        }
+
+        @Override
+        public Interest register(Poller poller, Interest.Callback callback) throws IOException {
+            EpollPoller epoll = (EpollPoller) poller;
+            calls = epoll.sockets();
+            return epoll.register(descriptor, callback);
+        }
+
+        @Override
+        public boolean finishConnect() throws IOException {
+            calls().finishConnect(descriptor);
+            return true;
+        }
+
+        @Override
+        public InetSocketAddress localAddress() throws IOException {
+            return calls().localAddress(descriptor);
+        }
+
+        @Override
+        public InetSocketAddress remoteAddress() {
+            return peer;
+        }
+
+        @Override
+        public int read(MemorySegment memory, long offset, int length) throws IOException {
+            return calls().receive(descriptor, memory, offset, length);
+        }
+
+        @Override
+        public int write(MemorySegment memory, long offset, int length) throws IOException {
+            return calls().send(descriptor, memory, offset, length);
+        }
+
+        @Override
+        public void close() {
+            if (calls != null) {
+                calls.discardInput(descriptor);
+            }
+            Sockets.close(descriptor);
+        }
+
+        private Sockets calls() {
+            return Objects.requireNonNull(calls);
+        }
+    }
+}

@@ -1,0 +1,143 @@
+package io.farwire.internal.tcp;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.link.FirstLink;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.link.Meeting;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.loop.Poller;
+import io.farwire.internal.loop.Timer;
+import io.farwire.internal.memory.Pool;
+import io.farwire.internal.os.Errno;
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A listening socket. When descriptors run out it rests, and callers wait in the backlog. */
+final class TcpDoor implements Meeting.Door {
+    private static final System.Logger LOG = System.getLogger("io.farwire");
+    private static final int ACCEPTS_PER_POLL = 64;
+    private static final Duration REST = Duration.ofMillis(100);
+
+    private final Network.ServerSocket server;
+    private final Pool pool;
+    private @Nullable Porter porter;
+    private boolean closed;
+
+    TcpDoor(Network.ServerSocket server, Pool pool) {
+        this.server = server;
+        this.pool = pool;
+    }
+
+    @Override
+    public InetSocketAddress address() {
+        return server.address();
+    }
+
+    @Override
+    public void open(EventLoop loop, Consumer<Meeting.Arrival> onArrival, Consumer<FarwireException> onBroken) {
+        if (!closed) {
+            porter = new Porter(loop, onArrival, onBroken);
+            porter.watch();
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            if (porter != null) {
+                porter.stop();
+            }
+            server.close();
+        }
+    }
+
+    /** Takes connections in, on one loop. */
+    private final class Porter {
+        private final EventLoop loop;
+        private final Consumer<Meeting.Arrival> onArrival;
+        private final Consumer<FarwireException> onBroken;
+        private final Timer rest;
+        private Poller.@Nullable Watch watch;
+        private boolean warned;
+
+        Porter(EventLoop loop, Consumer<Meeting.Arrival> onArrival, Consumer<FarwireException> onBroken) {
+            this.loop = loop;
+            this.onArrival = onArrival;
+            this.onBroken = onBroken;
+            this.rest = new Timer(loop, this::watch);
+        }
+
+        void watch() {
+            try {
+                watch = server.watch(loop.poller(), this::accept);
+            } catch (IOException failure) {
+                failed(failure);
+            }
+        }
+
+        private void accept() {
+            try {
+                for (int i = 0; i < ACCEPTS_PER_POLL && !closed; i++) {
+                    Socket socket = server.accept();
+                    if (socket == null) {
+                        warned = false;
+                        return;
+                    }
+                    onArrival.accept(new Caller(socket, pool));
+                }
+            } catch (IOException failure) {
+                failed(failure);
+            }
+        }
+
+        private void failed(IOException cause) {
+            stop();
+            FarwireException failure = Failures.ofListen(address(), cause);
+            Errno errno = Failures.errno(cause);
+            if (errno == Errno.EBADF || errno == Errno.EINVAL) {
+                onBroken.accept(failure);
+                return;
+            }
+            rest.start(REST);
+            if (!warned) {
+                warned = true;
+                LOG.log(Level.WARNING, failure.getMessage() + " The listener will keep trying.");
+            }
+        }
+
+        void stop() {
+            rest.cancel();
+            if (watch != null) {
+                watch.close();
+                watch = null;
+            }
+        }
+    }
+
+    private record Caller(Socket socket, Pool pool) implements Meeting.Arrival {
+        @Override
+        public FirstLink admit(LinkContext context, Link.Receiver receiver) throws FarwireException {
+            try {
+                return TcpLink.accepted(socket, context, pool, receiver);
+            } catch (IOException failure) {
+                throw Failures.ofAdmit(socket.remoteAddress(), failure);
+            }
+        }
+
+        @Override
+        public InetSocketAddress peer() {
+            return socket.remoteAddress();
+        }
+
+        @Override
+        public void discard() {
+            socket.close();
+        }
+    }
+}

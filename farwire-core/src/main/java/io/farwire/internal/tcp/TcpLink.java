@@ -1,0 +1,341 @@
+package io.farwire.internal.tcp;
+
+import io.farwire.FarwireException;
+import io.farwire.Metric;
+import io.farwire.Transport;
+import io.farwire.internal.link.FirstLink;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.loop.Chore;
+import io.farwire.internal.memory.Pool;
+import io.farwire.internal.os.Interest;
+import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Wire;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.ConnectException;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Frames over a TCP socket: one write for each flush, and many frames from each read, delivered where they lie. */
+final class TcpLink implements FirstLink {
+    /** More than any kernel buffers, so it only stops a peer that is still sending. */
+    private static final int MAX_SALVAGE_READS = 1024;
+
+    private enum State {
+        CONNECTING,
+        OPEN,
+        /** Nothing more can be sent, and what has arrived is still to be delivered. */
+        FAILING,
+        BROKEN,
+        CLOSED
+    }
+
+    private final Socket socket;
+    private final LinkContext context;
+    private final StreamBuffer input;
+    private final StreamBuffer output;
+    private final StreamParser parser;
+    private final Attention attention;
+    private final Interest interest;
+    private Receiver receiver;
+    private State state = State.CONNECTING;
+    private @Nullable InetSocketAddress localAddress;
+    /** The kernel's buffer is full, and the poller will say when it no longer is. */
+    private boolean congested;
+
+    private boolean roomWanted;
+    private boolean delivering;
+
+    private TcpLink(Socket socket, LinkContext context, Pool pool, Receiver first) throws IOException {
+        this.socket = socket;
+        this.context = context;
+        receiver = first;
+        input = new StreamBuffer(pool);
+        output = new StreamBuffer(pool);
+        parser = new StreamParser((tag, memory, offset, length) -> receiver.onFrame(tag, memory, offset, length));
+        attention = new Attention(context.loop()) {
+            @Override
+            boolean read() {
+                return receive();
+            }
+
+            @Override
+            void onCooled() {
+                input.releaseIfEmpty();
+            }
+        };
+        try {
+            interest = socket.register(context.loop().poller(), this::onReady);
+        } catch (IOException | RuntimeException failure) {
+            socket.close();
+            throw failure;
+        }
+    }
+
+    /** Takes over a socket that is connecting. */
+    static TcpLink dialled(Socket socket, LinkContext context, Pool pool, Receiver receiver) throws IOException {
+        TcpLink link = new TcpLink(socket, context, pool, receiver);
+        link.interest.wantWritable(true);
+        return link;
+    }
+
+    /** Takes over a socket that is connected. */
+    static TcpLink accepted(Socket socket, LinkContext context, Pool pool, Receiver receiver) throws IOException {
+        TcpLink link = new TcpLink(socket, context, pool, receiver);
+        try {
+            link.greet();
+            return link;
+        } catch (IOException failure) {
+            link.close();
+            throw failure;
+        }
+    }
+
+    private void greet() throws IOException {
+        localAddress = socket.localAddress();
+        if (localAddress.equals(socket.remoteAddress())) {
+            // Dialling a free port in the ephemeral range can connect a socket to itself.
+            throw new ConnectException("Connection refused");
+        }
+        state = State.OPEN;
+        long body = claim(Hello.BODY_BYTES);
+        if (body != NO_ROOM) {
+            MemorySegment frame = MemorySegment.ofArray(context.hello().encodeFrame());
+            MemorySegment.copy(frame, Wire.HEADER_BYTES, claimed(), body, Hello.BODY_BYTES);
+            commit(Hello.TAG, Hello.BODY_BYTES);
+            flush();
+        }
+    }
+
+    @Override
+    public Transport transport() {
+        return Transport.TCP;
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        return Objects.requireNonNull(localAddress, "The link is not connected yet.");
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return socket.remoteAddress();
+    }
+
+    @Override
+    public void deliverTo(Receiver next) {
+        receiver = next;
+    }
+
+    @Override
+    public int maxFrameBytes() {
+        return Wire.MAX_BODY_BYTES;
+    }
+
+    @Override
+    public long claim(int length) {
+        Objects.checkIndex(length, Wire.MAX_BODY_BYTES + 1);
+        int footprint = Wire.footprint(length);
+        if (output.room() < footprint && !makeRoom(footprint)) {
+            roomWanted = true;
+            return NO_ROOM;
+        }
+        // The padding would otherwise carry what the pool's block last held.
+        output.memory().set(Wire.LONG, output.end() + footprint - Long.BYTES, 0);
+        return output.end() + Wire.HEADER_BYTES;
+    }
+
+    private boolean makeRoom(int footprint) {
+        if (output.capacity() == StreamBuffer.MAX_BYTES && output.size() > 0) {
+            send();
+        }
+        if (state != State.OPEN || congested) {
+            return false;
+        }
+        try {
+            output.compact();
+            // The largest size has just been emptied, and any smaller one leaves a frame's room when it reaches that.
+            while (output.room() < footprint) {
+                output.grow();
+            }
+            return true;
+        } catch (OutOfMemoryError | IllegalStateException exhausted) {
+            failSoon(Failures.noMemory(exhausted));
+            return false;
+        }
+    }
+
+    @Override
+    public MemorySegment claimed() {
+        return output.memory();
+    }
+
+    @Override
+    public void commit(int tag, int length) {
+        output.memory().set(Wire.LONG, output.end(), Wire.header(tag, length));
+        output.append(Wire.footprint(length));
+    }
+
+    @Override
+    public void flush() {
+        if (output.size() > 0) {
+            send();
+        }
+        output.releaseIfEmpty();
+    }
+
+    private void send() {
+        if (congested) {
+            return;
+        }
+        try {
+            context.counters().add(Metric.POSTS, 1);
+            output.consume(socket.write(output.memory(), output.start(), output.size()));
+            congested = output.size() > 0;
+            interest.wantWritable(congested || roomWanted);
+            attention.expectInput();
+        } catch (IOException failure) {
+            failSoon(Failures.ofTransfer(remoteAddress(), failure));
+        }
+    }
+
+    private void onReady(boolean readable, boolean writable) {
+        if (state == State.CONNECTING) {
+            finishConnect();
+            return;
+        }
+        if (readable) {
+            receive();
+        }
+        if (writable && state == State.OPEN) {
+            onWritable();
+        }
+    }
+
+    private void finishConnect() {
+        try {
+            if (socket.finishConnect()) {
+                interest.wantWritable(false);
+                greet();
+            }
+        } catch (IOException failure) {
+            broken(Failures.ofConnect(remoteAddress(), failure));
+        }
+    }
+
+    private void onWritable() {
+        congested = false;
+        flush();
+        if (!congested && state == State.OPEN) {
+            interest.wantWritable(false);
+            if (roomWanted) {
+                roomWanted = false;
+                receiver.onRoom();
+            }
+        }
+    }
+
+    /** Reads once and delivers. Returns whether that found anything, be it the end. */
+    private boolean receive() {
+        if (delivering || (state != State.OPEN && state != State.FAILING)) {
+            return false;
+        }
+        try {
+            return readAndDeliver();
+        } catch (FarwireException refused) {
+            broken(refused);
+        } catch (IOException failure) {
+            broken(Failures.ofTransfer(remoteAddress(), failure));
+        }
+        return true;
+    }
+
+    private boolean readAndDeliver() throws IOException {
+        prepareInput();
+        int count = socket.read(input.memory(), input.end(), input.room());
+        if (count < 0) {
+            throw Failures.ended(remoteAddress());
+        }
+        if (count > 0) {
+            input.append(count);
+            attention.expectInput();
+            delivering = true;
+            try {
+                input.consume(parser.parse(input.memory(), input.start(), input.size()));
+            } finally {
+                delivering = false;
+            }
+            if (input.room() == 0) {
+                growInput();
+            }
+        }
+        if (!attention.isDirect()) {
+            input.releaseIfEmpty();
+        }
+        return count > 0;
+    }
+
+    /** The start of a frame is moved only when the rest may not fit behind it. */
+    private void prepareInput() throws FarwireException {
+        if (input.size() == 0 || input.room() < Wire.MAX_BODY_BYTES) {
+            try {
+                input.compact();
+            } catch (OutOfMemoryError | IllegalStateException exhausted) {
+                throw Failures.noMemory(exhausted);
+            }
+        }
+    }
+
+    /** The buffer grows with the bytes that have come, never with a length that the peer states. */
+    private void growInput() throws FarwireException {
+        try {
+            input.grow();
+        } catch (OutOfMemoryError | IllegalStateException exhausted) {
+            throw Failures.noMemory(exhausted);
+        }
+    }
+
+    @Override
+    public void salvage() {
+        int reads = 0;
+        while (reads < MAX_SALVAGE_READS && receive()) {
+            reads++;
+        }
+    }
+
+    /** For a failure inside a call from above, which must not be answered with a callback. */
+    private void failSoon(FarwireException cause) {
+        state = State.FAILING;
+        output.release();
+        context.loop().atEndOfTurn(Chore.of(() -> {
+            salvage();
+            broken(cause);
+        }));
+    }
+
+    private void broken(FarwireException cause) {
+        if (state != State.BROKEN && state != State.CLOSED) {
+            stop(State.BROKEN);
+            receiver.onBroken(cause);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (state != State.CLOSED) {
+            congested = false;
+            flush();
+            stop(State.CLOSED);
+            socket.close();
+        }
+    }
+
+    private void stop(State last) {
+        state = last;
+        interest.close();
+        attention.cool();
+        input.release();
+        output.release();
+    }
+}

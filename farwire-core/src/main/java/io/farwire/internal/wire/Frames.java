@@ -1,0 +1,92 @@
+package io.farwire.internal.wire;
+
+/**
+ * The frames of wire version 1, which {@code docs/wire.md} lays out. A tag's bytes are the type, the lane and the
+ * kind. Once the handshake is over, bodies are 64-bit words, then any payload or text.
+ */
+public final class Frames {
+    // In a lane: ordered, and charged to the lane's window.
+    public static final int WHOLE = 0x01;
+    public static final int BEGIN = 0x02;
+    public static final int PIECE = 0x03;
+    public static final int SLOT = 0x04;
+    public static final int OFFER = 0x05;
+
+    // Control: acted on at once, whatever the lanes are waiting for.
+    public static final int CREDIT = 0x10;
+    public static final int SYNCED = 0x11;
+    public static final int PING = 0x12;
+    public static final int PONG = 0x13;
+    public static final int GOING_AWAY = 0x14;
+    public static final int FAREWELL = 0x15;
+    public static final int RESET = 0x16;
+    public static final int ARENA_WANTED = 0x20;
+    public static final int ARENA = 0x21;
+    public static final int FREED = 0x22;
+    public static final int GRANT = 0x30;
+    public static final int LOOKUP = 0x31;
+    public static final int FOUND = 0x32;
+    public static final int NOT_FOUND = 0x33;
+    public static final int REVOKE = 0x34;
+    public static final int RELEASE = 0x35;
+
+    // Region operations that the owner's loop performs.
+    public static final int WRITE = 0x36;
+    public static final int READ = 0x37;
+    public static final int DATA = 0x38;
+    public static final int COMPARE_AND_SWAP = 0x39;
+    public static final int FETCH_AND_ADD = 0x3A;
+    public static final int RESULT = 0x3B;
+
+    // The handshake.
+    public static final int CHALLENGE = 0x80;
+    public static final int GREETING = 0x81;
+    public static final int WELCOME = 0x82;
+    public static final int REFUSAL = 0x83;
+    public static final int TRY = 0x84;
+    public static final int NOTE = 0x85;
+    public static final int ABANDON = 0x86;
+    public static final int NUDGE = 0x87;
+    public static final int PROBE = 0x88;
+    public static final int COMMIT = 0x89;
+
+    public static final int MESSAGE_LANE = 0;
+    public static final int REPLY_LANE = 1;
+
+    // Kinds of item in a lane. Those from CANCEL on are markers, which have no payload.
+    public static final int MESSAGE = 0;
+    public static final int REQUEST = 1;
+    public static final int REPLY = 2;
+    public static final int ERROR = 3;
+    public static final int CANCEL = 4;
+    public static final int SYNC = 5;
+    public static final int LAST_REQUEST = 6;
+    public static final int END = 7;
+
+    private Frames() {}
+
+    public static int tag(int type, int lane, int kind) {
+        return type | lane << 8 | kind << 16;
+    }
+
+    public static int type(int tag) {
+        return tag & 0xFF;
+    }
+
+    public static int lane(int tag) {
+        return tag >>> 8 & 0xFF;
+    }
+
+    public static int kind(int tag) {
+        return tag >>> 16;
+    }
+
+    public static boolean isMarker(int kind) {
+        return kind >= CANCEL;
+    }
+
+    /** A whole item starts with an id, except for a plain message, which needs none. */
+    public static int idBytes(int kind) {
+        return kind == MESSAGE ? 0 : Long.BYTES;
+    }
+}

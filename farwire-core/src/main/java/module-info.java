@@ -1,0 +1,35 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Messages, requests and remote memory over RDMA, shared memory and TCP. */
+@NullMarked
+@SuppressWarnings("module") // Its friends are built later.
+module io.farwire {
+    requires static org.jspecify;
+    requires static jdk.jfr;
+    requires io.farwire.verbs;
+
+    exports io.farwire;
+    exports io.farwire.internal.card to
+            io.farwire.cli;
+    exports io.farwire.internal.card.verbs to
+            io.farwire.cli;
+    exports io.farwire.internal.os to
+            io.farwire.cli;
+    exports io.farwire.internal.route to
+            io.farwire.cli;
+    exports io.farwire.internal.config to
+            io.farwire.cli,
+            io.farwire.netty;
+    exports io.farwire.internal.link to
+            io.farwire.netty;
+    exports io.farwire.internal.loop to
+            io.farwire.netty;
+    exports io.farwire.internal.memory to
+            io.farwire.netty;
+    exports io.farwire.internal.node to
+            io.farwire.netty;
+    exports io.farwire.internal.session to
+            io.farwire.netty;
+    exports io.farwire.internal.stream to
+            io.farwire.netty;
+}

@@ -1,0 +1,42 @@
+package io.farwire.contract;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.logging.Level;
+import java.util.logging.LogRecord;
+import java.util.logging.Logger;
+
+/** Collects Farwire's warnings, which is where a loop reports what it has survived. */
+public final class Complaints extends java.util.logging.Handler implements AutoCloseable {
+    private final Logger logger = Logger.getLogger("io.farwire");
+    private final BlockingQueue<String> lines = new LinkedBlockingQueue<>();
+
+    public Complaints() {
+        logger.addHandler(this);
+        logger.setUseParentHandlers(false);
+    }
+
+    public List<String> take() {
+        List<String> taken = new ArrayList<>();
+        lines.drainTo(taken);
+        return taken;
+    }
+
+    @Override
+    public void publish(LogRecord entry) {
+        if (entry.getLevel().intValue() >= Level.WARNING.intValue()) {
+            lines.add(entry.getMessage() + (entry.getThrown() == null ? "" : ": " + entry.getThrown()));
+        }
+    }
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public void close() {
+        logger.setUseParentHandlers(true);
+        logger.removeHandler(this);
+    }
+}

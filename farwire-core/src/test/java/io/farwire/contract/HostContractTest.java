@@ -1,0 +1,51 @@
+package io.farwire.contract;
+
+import org.junit.jupiter.api.Nested;
+
+/** Every topic, over shared memory and TCP. */
+class HostContractTest {
+    @Nested
+    class Connecting extends ConnectingContract {}
+
+    @Nested
+    class Threads extends ThreadsContract {}
+
+    @Nested
+    class Sending extends SendingContract {}
+
+    @Nested
+    class BackPressure extends BackPressureContract {}
+
+    @Nested
+    class Retaining extends RetainingContract {}
+
+    @Nested
+    class Slots extends SlotsContract {}
+
+    @Nested
+    class LargeMessages extends LargeMessagesContract {}
+
+    @Nested
+    class Requests extends RequestsContract {}
+
+    @Nested
+    class Grants extends GrantsContract {}
+
+    @Nested
+    class RemoteMemory extends RemoteMemoryContract {}
+
+    @Nested
+    class Closing extends ClosingContract {}
+
+    @Nested
+    class Shutdown extends ShutdownContract {}
+
+    @Nested
+    class Counters extends CountersContract {}
+
+    @Nested
+    class Scale extends ScaleContract {}
+
+    @Nested
+    class HugeRegion extends HugeRegionContract {}
+}

@@ -1,0 +1,83 @@
+package io.farwire.contract;
+
+import io.farwire.Node;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.TestTemplate;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.extension.Extension;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.TestTemplateInvocationContext;
+import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
+
+/** A test of a {@link Contract}. It runs once for each carrier: those with a card in an RDMA test, else the others. */
+@TestTemplate
+@ExtendWith(OnEachTransport.Carriers.class)
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.METHOD)
+public @interface OnEachTransport {
+    /** Carriers that the promise does not apply to. */
+    Carrier[] except() default {};
+
+    final class Carriers implements TestTemplateInvocationContextProvider {
+        @Override
+        public boolean supportsTestTemplate(ExtensionContext context) {
+            return true;
+        }
+
+        @Override
+        public boolean mayReturnZeroTestTemplateInvocationContexts(ExtensionContext context) {
+            return true;
+        }
+
+        @Override
+        public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(ExtensionContext test) {
+            boolean rdma = test.getTags().contains("rdma");
+            List<Carrier> excepted = List.of(test.getRequiredTestMethod()
+                    .getAnnotation(OnEachTransport.class)
+                    .except());
+            ExtensionContext.Store topic = test.getParent().orElseThrow().getStore(ExtensionContext.Namespace.GLOBAL);
+            return Stream.of(Carrier.values())
+                    .filter(carrier -> carrier.isRdma() == rdma && !excepted.contains(carrier))
+                    .map(carrier -> new Run(topic.computeIfAbsent(carrier, Usual::new, Usual.class)));
+        }
+    }
+
+    /** Two nodes with the usual settings. The tests of a topic share them, as opening a card is slow. */
+    record Usual(Carrier carrier, Node server, Node client) implements AutoCloseable {
+        Usual(Carrier carrier) {
+            this(carrier, carrier.open(), carrier.open());
+        }
+
+        @Override
+        public void close() {
+            client.close();
+            server.close();
+        }
+    }
+
+    record Run(Usual usual) implements TestTemplateInvocationContext, BeforeEachCallback {
+        @Override
+        public String getDisplayName(int invocation) {
+            return usual.carrier().name();
+        }
+
+        @Override
+        public List<Extension> getAdditionalExtensions() {
+            return List.of(this);
+        }
+
+        @Override
+        public void beforeEach(ExtensionContext context) {
+            Contract contract = (Contract) context.getRequiredTestInstance();
+            contract.carrier = usual.carrier();
+            contract.serverNode = usual.server();
+            contract.clientNode = usual.client();
+        }
+    }
+}

@@ -1,0 +1,95 @@
+package io.farwire.faults;
+
+import static io.farwire.contract.Outcomes.assertCode;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Metric;
+import io.farwire.Node;
+import io.farwire.contract.Carrier;
+import io.farwire.contract.Contract;
+import io.farwire.testkit.Await;
+import io.farwire.testkit.Child;
+import io.farwire.testkit.Driver;
+import io.farwire.testkit.Fault;
+import io.farwire.testkit.Lab;
+import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.Wire;
+import io.farwire.testkit.WireTest;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** Two hosts, and a cable that loses packets or falls silent. Host 1 serves. */
+@WireTest
+@OnlyOn(Driver.SIW)
+class BadWireTest extends Contract {
+    private static final List<Carrier> CARRIERS = List.of(Carrier.RDMA, Carrier.RDMACM, Carrier.TCP);
+    private static final int MESSAGES = 80;
+
+    private final Map<Carrier, String> addresses = new EnumMap<>(Carrier.class);
+
+    @Test
+    void everythingArrivesThroughLossAndDelay(Wire wire) throws Exception {
+        Node node = meet(wire);
+        try (Fault _ = Lab.netem("loss 2% delay 1ms")) {
+            wire.barrier("impaired");
+            if (wire.host() == 2) {
+                List<Traffic> streams = new ArrayList<>();
+                for (Carrier each : CARRIERS) {
+                    streams.add(Traffic.sending(MESSAGES));
+                    Service.connect(node, each, addresses.get(each), streams.getLast(), 0);
+                }
+                streams.forEach(stream -> stream.awaitReceived(MESSAGES));
+                streams.forEach(stream -> stream.connection().close());
+                streams.forEach(stream -> assertCode(stream.awaitEnd(), Code.CLOSED));
+            }
+            wire.barrier("arrived");
+            assertThat(Child.run("/usr/sbin/tc", "-s", "qdisc", "show")).containsPattern("dropped [1-9]");
+        }
+    }
+
+    @Test
+    void aSilentLinkEndsEverythingAtBothEndsAndNewConnectionsWorkOnceItIsBack(Wire wire) throws Exception {
+        Node node = meet(wire, "idle-timeout=6 s");
+        List<Victim> victims = new ArrayList<>();
+        for (Carrier each : wire.host() == 2 ? CARRIERS : List.<Carrier>of()) {
+            victims.add(new Victim(node, each, addresses.get(each)));
+        }
+        victims.forEach(Victim::awaitTraffic);
+        wire.barrier("busy");
+
+        try (Fault _ = Lab.netem("loss 100%")) {
+            long start = System.nanoTime();
+            victims.forEach(victim -> victim.assertEnds(Code.PEER_SILENT, Code.LINK_FAILED));
+            Await.until("every connection to end", () -> node.stats().get(Metric.CONNECTIONS) == 0);
+            System.out.printf("Silence ended everything in %d ms.%n", (System.nanoTime() - start) / 1_000_000);
+            wire.barrier("ended");
+        }
+
+        wire.barrier("repaired");
+        for (Carrier each : wire.host() == 2 ? CARRIERS : List.<Carrier>of()) {
+            Service.visit(node, each, addresses.get(each)).connection().close();
+        }
+        wire.barrier("visited");
+    }
+
+    private Node meet(Wire wire, String... settings) throws FarwireException {
+        Node node = closing(Carrier.RDMA.open(settings));
+        Service.announceRegion(node);
+        for (Carrier each : CARRIERS) {
+            if (wire.host() == 1) {
+                wire.tell(
+                        each.name(),
+                        Service.listen(node, each.address(Carrier.RDMA.host(), 0))
+                                .address());
+            } else {
+                addresses.put(each, wire.hear(each.name()));
+            }
+        }
+        return node;
+    }
+}

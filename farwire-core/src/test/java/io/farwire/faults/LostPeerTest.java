@@ -1,0 +1,136 @@
+package io.farwire.faults;
+
+import static io.farwire.contract.Outcomes.assertCode;
+import static io.farwire.contract.Outcomes.await;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Listener;
+import io.farwire.Node;
+import io.farwire.contract.Carrier;
+import io.farwire.contract.Contract;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.config.Keys;
+import io.farwire.testkit.Await;
+import io.farwire.testkit.Child;
+import io.farwire.testkit.Fault;
+import io.farwire.testkit.Lab;
+import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.RdmaTest;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/** Another process is killed or frozen, or the device is removed, in the middle of traffic on every transport. */
+class LostPeerTest extends Contract {
+    private static final List<Carrier> HOST = List.of(Carrier.SHM, Carrier.TCP, Carrier.TCP_WITHOUT_NATIVE_CALLS);
+    private static final List<Carrier> RDMA = List.of(Carrier.RDMA, Carrier.RDMACM);
+
+    private final List<Victim> victims = new ArrayList<>();
+    private final List<Traffic> bystanders = new ArrayList<>();
+
+    @Test
+    void aKilledPeerFailsWhatIsPendingWithNoHeartbeatAndOthersGoOn() throws Exception {
+        kill(closing(new PeerProcess(HOST)), HOST, Code.PEER_LOST);
+    }
+
+    @Test
+    void aFrozenPeerIsSilentAfterTheDefaultTimeoutAndServesAgainOnceThawed() throws Exception {
+        Duration usual = Config.defaults().get(Keys.IDLE_TIMEOUT);
+        assertThat(usual.plus(usual.dividedBy(5))).as("the timeout and a beat").isLessThan(Duration.ofSeconds(15));
+        freeze(closing(new PeerProcess(HOST)), HOST, usual);
+    }
+
+    /** One process suffers both, as starting one is slow in a guest. */
+    @Test
+    @RdmaTest
+    void aFrozenPeerIsSilentThoughItsCardStillAnswersAndAKilledOneIsLost() throws Exception {
+        PeerProcess peer = closing(new PeerProcess(RDMA));
+        freeze(peer, RDMA, Duration.ofSeconds(6));
+        kill(peer, RDMA, Code.PEER_LOST, Code.LINK_FAILED);
+    }
+
+    @Test
+    @RdmaTest
+    @OnlyOn(guest = true)
+    void aRemovedDeviceFailsWhatIsPendingAndTheSameNodesWorkOnceItIsBack() throws Exception {
+        Node server = closing(Carrier.RDMA.open("idle-timeout=0"));
+        Node client = closing(Carrier.RDMA.open("idle-timeout=0"));
+        Service.announceRegion(server);
+        String overTcp =
+                Service.listen(server, Carrier.RDMA.anyPort()).address().toString();
+        Listener onTheDevice = Service.listen(server, Carrier.RDMACM.anyPort());
+        bystanders.add(visit(client, server, Carrier.TCP));
+        victims.add(new Victim(client, Carrier.RDMA, overTcp));
+        victims.add(new Victim(client, Carrier.RDMACM, onTheDevice.address().toString()));
+        victims.forEach(Victim::awaitTraffic);
+
+        try (Fault _ = Lab.removeDevice(Lab.device())) {
+            victims.forEach(victim -> victim.assertEnds(Code.LINK_FAILED, Code.PEER_LOST));
+            assertCode(await(onTheDevice.closed()), Code.LINK_FAILED);
+            onTheDevice.close();
+            bystanders.forEach(Traffic::assertFlows);
+        }
+
+        Await.until("the device to be back", () -> Lab.devices().size() == 2);
+        Service.visit(client, Carrier.RDMA, overTcp);
+        visit(client, server, Carrier.RDMACM);
+    }
+
+    private void kill(PeerProcess peer, List<Carrier> carriers, Code... causes) throws Exception {
+        startTraffic(peer, carriers, Duration.ZERO);
+
+        peer.signal(Child.Signal.KILL);
+
+        assertVictimsEnd("A kill", causes);
+    }
+
+    private void freeze(PeerProcess peer, List<Carrier> carriers, Duration idleTimeout) throws Exception {
+        startTraffic(peer, carriers, idleTimeout);
+
+        peer.signal(Child.Signal.STOP);
+
+        assertThat(assertVictimsEnd("A freeze", Code.PEER_SILENT))
+                .allSatisfy(
+                        end -> assertThat(end).hasMessageContainingAll(idleTimeout.toMillis() + " ms", "idle-timeout"));
+        peer.signal(Child.Signal.CONT);
+        Node later = closing(carriers.getFirst().open());
+        for (Carrier each : carriers) {
+            Service.visit(later, each, peer.address(each));
+        }
+    }
+
+    private void startTraffic(PeerProcess peer, List<Carrier> carriers, Duration idleTimeout) throws Exception {
+        Node neighbour = closing(carriers.getFirst().open());
+        Map<Carrier, Node> nodes = new EnumMap<>(Carrier.class);
+        for (Carrier each : carriers) {
+            // Everything is slow the first time, which must not count as silence.
+            Service.visit(neighbour, each, peer.address(each));
+            nodes.put(each, closing(each.open("idle-timeout=" + idleTimeout)));
+            bystanders.add(visit(nodes.get(each), neighbour, each));
+        }
+        for (Carrier each : carriers) {
+            victims.add(new Victim(nodes.get(each), each, peer.address(each)));
+        }
+        victims.forEach(Victim::awaitTraffic);
+    }
+
+    private List<FarwireException> assertVictimsEnd(String fault, Code... causes) {
+        long start = System.nanoTime();
+        List<FarwireException> ends = new ArrayList<>();
+        victims.forEach(victim -> ends.addAll(victim.assertEnds(causes)));
+        System.out.printf("%s ended everything in %d ms.%n", fault, (System.nanoTime() - start) / 1_000_000);
+        bystanders.forEach(Traffic::assertFlows);
+        victims.clear();
+        return ends;
+    }
+
+    private static Traffic visit(Node client, Node server, Carrier over) throws Exception {
+        return Service.visit(
+                client, over, Service.listen(server, over.anyPort()).address().toString());
+    }
+}

@@ -1,0 +1,240 @@
+package io.farwire.faults;
+
+import static io.farwire.contract.Outcomes.assertCode;
+import static io.farwire.contract.Outcomes.assertEnds;
+import static io.farwire.contract.Outcomes.assertFails;
+import static io.farwire.contract.Outcomes.await;
+import static io.farwire.contract.Outcomes.failureOf;
+import static io.farwire.contract.Outcomes.inBackground;
+import static io.farwire.contract.Payloads.payload;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.farwire.Buffer;
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Handler;
+import io.farwire.Listener;
+import io.farwire.Loop;
+import io.farwire.Message;
+import io.farwire.Node;
+import io.farwire.contract.Contract;
+import io.farwire.contract.OnEachTransport;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+
+/** Closes that strike at a random moment of another call, and traffic at awkward times. A hang fails the test. */
+abstract class Races extends Contract {
+    /** Drops messages, and never answers. */
+    private static final Handler SINK = new Handler() {
+        @Override
+        public void onMessage(Connection connection, Message message) {}
+
+        @Override
+        public void onRequest(Connection connection, Message request) {}
+    };
+
+    private final Random random = new Random(7);
+
+    @OnEachTransport
+    void closingAConnectionEndsItsBlockedSendReceiveAndRequest() throws Exception {
+        for (int round = 0; round < scaled(24, 4); round++) {
+            Pair pair = pair();
+            Connection closer = round % 2 == 0 ? pair.client() : pair.server();
+            List<CompletableFuture<Void>> calls = blockOn(pair.client());
+            dawdle();
+
+            if (round % 4 < 2) {
+                closer.abort();
+            } else {
+                CompletableFuture<Void> reader = inBackground(() -> takeEverything(pair.server()));
+                closer.close();
+                await(reader.exceptionally(_ -> null));
+            }
+
+            calls.forEach(call -> assertThat(failureOf(call).code())
+                    .isIn(Code.CLOSED, Code.CLOSED_EARLY, Code.ABORTED, Code.PEER_ABORTED, Code.PEER_LOST));
+            pair.client().abort();
+            pair.server().abort();
+        }
+    }
+
+    @OnEachTransport
+    void closingANodeUnderItsSendersFreesNothingThatTheyStillUse() throws Exception {
+        Listener listener = listen(_ -> SINK);
+        for (int round = 0; round < scaled(12, 2); round++) {
+            Node node = node();
+            Connection connection = checked(node.connect(listener.address().toString()));
+            List<CompletableFuture<Void>> calls = new ArrayList<>(blockOn(connection));
+            calls.add(inBackground(() -> sendBuffers(node, connection)));
+            dawdle();
+
+            node.close();
+
+            calls.forEach(Races::assertEndsAsClosed);
+            assertEnds(connection, Code.CLOSED);
+        }
+    }
+
+    @OnEachTransport
+    void closingANodeEndsAPollOnAnotherThread() throws Exception {
+        Listener listener = listen(_ -> Traffic.sending(Traffic.ENDLESS));
+        for (int round = 0; round < scaled(8, 1); round++) {
+            Node node = node();
+            Loop loop = node.newLoop();
+            Traffic traffic = Traffic.sending(Traffic.ENDLESS);
+            CompletableFuture<Void> polling = onItsOwnThread(() -> {
+                checked(loop.connect(listener.address().toString(), traffic));
+                while (!Thread.interrupted()) {
+                    loop.poll(Duration.ofHours(1));
+                }
+            });
+            traffic.awaitReceived(1);
+            dawdle();
+
+            node.close();
+
+            assertCode(traffic.awaitEnd(), Code.CLOSED);
+            assertThat(thrownBy(polling)).hasMessage("The loop is closed.");
+        }
+    }
+
+    @OnEachTransport
+    void closingAListenerEndsItsAcceptsAndEveryConnectThatWasOnItsWay() throws Exception {
+        for (int round = 0; round < scaled(20, 3); round++) {
+            Listener listener = listen(_ -> Handler.blocking());
+            CompletableFuture<Void> accepting = inBackground(() -> {
+                while (!Thread.interrupted()) {
+                    listener.accept().abort();
+                }
+            });
+            List<CompletableFuture<Connection>> connects = connectSeveral(clientNode, listener);
+            dawdle();
+
+            listener.close();
+
+            assertFails(accepting, Code.CLOSED);
+            connects.forEach(Races::assertLeavesNoConnection);
+        }
+    }
+
+    @OnEachTransport
+    void closingANodeEndsTheHandshakesAtEitherEnd() throws Exception {
+        for (int round = 0; round < scaled(16, 2); round++) {
+            Node doomed = node();
+            Node server = round % 2 == 0 ? doomed : serverNode;
+            Listener listener = closing(server.listen(carrier.anyPort(), _ -> SINK));
+            List<CompletableFuture<Connection>> connects =
+                    connectSeveral(round % 2 == 0 ? clientNode : doomed, listener);
+            dawdle();
+
+            doomed.close();
+
+            connects.forEach(Races::assertLeavesNoConnection);
+        }
+    }
+
+    @OnEachTransport
+    void whatBothEndsSendTheInstantTheyConnectArrivesEvenIfOneClosesAtOnce() throws Exception {
+        for (int round = 0; round < scaled(30, 4); round++) {
+            int count = 1 + random.nextInt(30);
+            Traffic client = Traffic.sending(count);
+            Traffic server = Traffic.sending(count);
+            try (Listener listener = listen(_ -> server)) {
+                connect(listener, client);
+                (round % 2 == 0 ? client : server).connection().close();
+            }
+            for (Traffic end : List.of(client, server)) {
+                assertCode(end.awaitEnd(), Code.CLOSED);
+                assertThat(end.received()).isEqualTo(count);
+            }
+        }
+    }
+
+    @OnEachTransport
+    void theRestOfABatchIsDeliveredAfterAHandlerThrows() throws Exception {
+        Traffic client = Traffic.sending(0);
+        Traffic server = Traffic.answering(0);
+        connect(listen(_ -> server), client);
+        server.connection().pause();
+        client.send(30);
+        settle(client.connection());
+        server.stumble(10);
+
+        server.connection().resume();
+
+        client.assertFlows();
+        assertThat(server.stumblesReported()).isEqualTo(10);
+        server.assertOpen();
+    }
+
+    private static List<CompletableFuture<Void>> blockOn(Connection connection) {
+        return List.of(
+                onItsOwnThread(() -> {
+                    for (long number = 0; !Thread.interrupted(); number++) {
+                        connection.send(Traffic.message(number));
+                    }
+                }),
+                inBackground(() -> {
+                    if (connection.receive() == null) {
+                        throw await(connection.closed());
+                    }
+                }),
+                inBackground(() -> connection.request(payload(0, 0), Duration.ofHours(1))));
+    }
+
+    private static void takeEverything(Connection connection) throws Exception {
+        for (Message message = connection.receive(); message != null; message = connection.receive()) {
+            message.close();
+        }
+    }
+
+    private static void sendBuffers(Node node, Connection connection) throws Exception {
+        while (!Thread.interrupted()) {
+            try (Buffer buffer = filled(node, 1, LARGE)) {
+                connection.send(buffer);
+            }
+        }
+    }
+
+    private List<CompletableFuture<Connection>> connectSeveral(Node node, Listener listener) {
+        return IntStream.range(0, 4)
+                .mapToObj(_ -> node.connectAsync(listener.address().toString(), Handler.blocking()))
+                .toList();
+    }
+
+    /** The connect's own deadline must not be what ends it. */
+    private static void assertLeavesNoConnection(CompletableFuture<Connection> connect) {
+        FarwireException end = await(connect.thenCompose(Connection::closed).exceptionally(_ -> failureOf(connect)));
+        assertThat(end.code()).as("%s", end).isNotIn(Code.TIMED_OUT, Code.PEER_SILENT, Code.PROTOCOL, Code.LOCAL_ERROR);
+    }
+
+    /** Memory of a closed node throws {@link IllegalStateException}. */
+    private static void assertEndsAsClosed(CompletableFuture<Void> call) {
+        assertThat(thrownBy(call))
+                .isInstanceOfAny(FarwireException.class, IllegalStateException.class)
+                .hasMessageFindingMatch("(?i)clos");
+    }
+
+    private static Throwable thrownBy(CompletableFuture<Void> call) {
+        return await(call.handle((_, _) -> call.exceptionNow()));
+    }
+
+    private static CompletableFuture<Void> onItsOwnThread(ThrowingCallable action) {
+        CompletableFuture<Void> done = new CompletableFuture<>();
+        Thread.ofPlatform().daemon().start(() -> done.completeExceptionally(catchThrowable(action)));
+        return done;
+    }
+
+    /** As likely to be microseconds as milliseconds. */
+    private void dawdle() {
+        LockSupport.parkNanos(random.nextLong(1L << random.nextInt(14, scaled(25, 29))));
+    }
+}

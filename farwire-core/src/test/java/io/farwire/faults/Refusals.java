@@ -1,0 +1,96 @@
+package io.farwire.faults;
+
+import static io.farwire.contract.Outcomes.assertCode;
+import static io.farwire.contract.Outcomes.assertFails;
+import static io.farwire.contract.Outcomes.await;
+import static io.farwire.contract.Outcomes.failureOf;
+import static io.farwire.contract.Payloads.KIB;
+import static io.farwire.contract.Payloads.payload;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.Access;
+import io.farwire.Buffer;
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Handler;
+import io.farwire.Listener;
+import io.farwire.Message;
+import io.farwire.Region;
+import io.farwire.RemoteRegion;
+import io.farwire.contract.Contract;
+import io.farwire.contract.OnEachTransport;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Greeting;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** Each limit refuses without waiting, names its setting, and harms nothing else. */
+abstract class Refusals extends Contract {
+    @OnEachTransport
+    void eachLimitOfAConnectionNamesItsSettingAndTheConnectionLives() throws Exception {
+        configure("max-message=1 KiB", "max-requests=1", "max-grants=1", "max-operations=1");
+        Service.announceRegion(serverNode);
+        Pair pair = pair();
+        Connection client = pair.client();
+        RemoteRegion remote = await(client.lookup(Service.REGION_ID));
+        Region region = clientNode.allocateRegion(KIB);
+        Buffer buffer = closing(clientNode.buffer(8));
+        await(client.grant(region, 0, KIB, Access.READ).ready());
+
+        assertNames(assertFails(() -> client.send(payload(0, KIB + 1)), Code.TOO_LARGE), "max-message");
+        assertNames(failureOf(client.grant(region, 0, KIB, Access.READ).ready()), Code.LIMIT, "max-grants");
+        List<CompletableFuture<Void>> reads =
+                onLoop(client, () -> List.of(remote.read(0, buffer), remote.read(0, buffer)));
+        assertNames(failureOf(reads.getLast()), Code.LIMIT, "max-operations");
+        await(reads.getFirst());
+        assertLives(pair);
+        CompletableFuture<Message> first = Traffic.pendingRequest(client);
+        assertNames(failureOf(Traffic.pendingRequest(client)), Code.LIMIT, "max-requests");
+        assertThat(first).isNotDone();
+    }
+
+    @OnEachTransport
+    void aListenerWithAllItsConnectionsSaysSo() throws Exception {
+        configure("max-connections=1");
+        String address = Service.listen(serverNode, carrier.anyPort()).address().toString();
+        Traffic seated = Service.visit(clientNode, carrier, address);
+
+        assertNames(assertFails(() -> clientNode.connect(address), Code.LIMIT), "max-connections");
+
+        seated.assertFlows();
+    }
+
+    @OnEachTransport
+    void aListenerWithAllItsHandshakesSaysSo() throws Exception {
+        serverNode = node("max-handshakes=1");
+        Listener listener = listen(_ -> Handler.blocking());
+        Middleman.End stalled = closing(new Middleman(carrier)).dial(listener);
+        stalled.send(new Middleman.Frame(Frames.CHALLENGE, new byte[16]));
+        stalled.send(new Middleman.Frame(Frames.GREETING, new Greeting(1, 1, new byte[0]).encode()));
+        stalled.awaitFrame(Frames.WELCOME);
+
+        FarwireException refusal =
+                failureOf(clientNode.connectAsync(listener.address().toString(), Handler.blocking()));
+
+        assertNames(refusal, "max-handshakes");
+    }
+
+    @OnEachTransport
+    void aHandshakeThatStallsIsDroppedAtTheListenersDeadline() throws Exception {
+        serverNode = node("connect-timeout=" + scaled(500, 3000) + " ms");
+        Middleman.End stalled = closing(new Middleman(carrier)).dial(listen(_ -> Handler.blocking()));
+
+        stalled.awaitHangUp();
+
+        assertThat(stalled.heard).isEmpty();
+    }
+
+    static void assertNames(FarwireException refusal, Code code, String setting) {
+        assertNames(assertCode(refusal, code), setting);
+    }
+
+    static void assertNames(FarwireException refusal, String setting) {
+        assertThat(refusal).hasMessageContaining(setting);
+    }
+}

@@ -1,0 +1,46 @@
+package io.farwire.faults;
+
+import static io.farwire.contract.Payloads.KIB;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.Access;
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.Handler;
+import io.farwire.Listener;
+import io.farwire.Node;
+import io.farwire.contract.Carrier;
+
+/** The far end of most of these tests: it answers each message with one of its own, and grants a region to all. */
+final class Service {
+    static final long REGION_ID = 1;
+    static final int REGION_BYTES = 256 * KIB;
+
+    private Service() {}
+
+    static void announceRegion(Node node) {
+        node.allocateRegion(REGION_BYTES).announceToAll(REGION_ID, 0, REGION_BYTES, Access.READ, Access.WRITE);
+    }
+
+    static Listener listen(Node node, String address) throws FarwireException {
+        return node.listen(address, peer -> Traffic.answering(Long.parseLong(new String(peer.greeting(), UTF_8))));
+    }
+
+    /** Connects, and has the service send {@code unprompted} messages besides its answers. */
+    static Connection connect(Node node, Carrier carrier, String address, Handler handler, long unprompted)
+            throws Exception {
+        Connection connection =
+                node.connect(address, handler, Long.toString(unprompted).getBytes(UTF_8));
+        assertThat(connection.transport()).isEqualTo(carrier.transport);
+        return connection;
+    }
+
+    /** Makes a connection, and checks that it carries messages both ways. */
+    static Traffic visit(Node node, Carrier carrier, String address) throws Exception {
+        Traffic traffic = Traffic.sending(0);
+        connect(node, carrier, address, traffic, 0);
+        traffic.assertFlows();
+        return traffic;
+    }
+}

@@ -1,0 +1,114 @@
+package io.farwire.fuzz;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Transport;
+import io.farwire.internal.link.DirectAccess;
+import io.farwire.internal.link.FirstLink;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+
+/** A link whose peer is the fuzzer. */
+final class FakeLink implements FirstLink {
+    private static final InetSocketAddress NOWHERE = new InetSocketAddress(InetAddress.ofLiteral("192.0.2.1"), 1);
+
+    /** Takes what this end sends. */
+    interface Tap {
+        void onFrame(int tag, byte[] body);
+    }
+
+    boolean full;
+
+    private final MemorySegment claimed = MemorySegment.ofArray(new byte[MIN_FRAME_BYTES]);
+    private final Tap tap;
+    private final DirectAccess card;
+    private Receiver receiver;
+    private boolean closed;
+
+    /** @param card null for none */
+    FakeLink(Tap tap, DirectAccess card) {
+        this.tap = tap;
+        this.card = card;
+    }
+
+    void arrive(int tag, byte[] body) {
+        if (!closed) {
+            receiver.onFrame(tag, MemorySegment.ofArray(body), 0, body.length);
+        }
+    }
+
+    void makeRoom() {
+        full = false;
+        if (!closed) {
+            receiver.onRoom();
+        }
+    }
+
+    void hangUp() {
+        if (!closed) {
+            receiver.onBroken(new FarwireException(Code.PEER_LOST, "The peer hung up."));
+        }
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    @Override
+    public Transport transport() {
+        return card == null ? Transport.TCP : Transport.RDMA;
+    }
+
+    @Override
+    public void deliverTo(Receiver next) {
+        receiver = next;
+    }
+
+    @Override
+    public int maxFrameBytes() {
+        return MIN_FRAME_BYTES;
+    }
+
+    @Override
+    public long claim(int length) {
+        return full ? NO_ROOM : 0;
+    }
+
+    @Override
+    public MemorySegment claimed() {
+        return claimed;
+    }
+
+    @Override
+    public void commit(int tag, int length) {
+        tap.onFrame(tag, claimed.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE));
+    }
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public void salvage() {}
+
+    @Override
+    public DirectAccess directAccess() {
+        return card;
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        return NOWHERE;
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return NOWHERE;
+    }
+}

@@ -1,0 +1,52 @@
+package io.farwire.fuzz;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.internal.route.RouteTarget;
+import io.farwire.internal.shm.RingTarget;
+import io.farwire.testkit.Fuzz;
+import io.farwire.testkit.LongTest;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class FuzzTest {
+    @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
+    enum Parser {
+        HANDSHAKE(HandshakeTarget.class, 500, "agreed on rdma", "agreed on tcp", "PROTOCOL"),
+        SESSION(SessionTarget.class, 5_000, "message", "PROTOCOL", "PEER_ABORTED"),
+        RDMA_PACKET(PacketTarget.class, 1_000, "frame", "PROTOCOL"),
+        TCP_STREAM(StreamTarget.class, 5_000, "frame", "PROTOCOL", "INCOMPATIBLE"),
+        SHARED_RING(RingTarget.class, 5_000, "frame", "lap", "bad header", "bad position"),
+        ROUTE_NOTE(RouteTarget.class, 5_000, "path", "no route", "refused");
+
+        final Class<?> target;
+        final int inputs;
+        final List<String> outcomes;
+
+        Parser(Class<?> target, int inputs, String... outcomes) {
+            this.target = target;
+            this.inputs = inputs;
+            this.outcomes = List.of(outcomes);
+        }
+    }
+
+    @TempDir
+    Path findings;
+
+    @ParameterizedTest
+    @EnumSource
+    void badInputEndsOneConnectionWithANamedCause(Parser parser) {
+        assertThat(Fuzz.run(parser.target, parser.inputs, findings)).containsAll(parser.outcomes);
+    }
+
+    @LongTest
+    @ParameterizedTest
+    @EnumSource
+    void soDoesMuchMoreOfIt(Parser parser) {
+        assertThat(Fuzz.run(parser.target, Fuzz.LONG_FACTOR * parser.inputs, findings))
+                .containsAll(parser.outcomes);
+    }
+}

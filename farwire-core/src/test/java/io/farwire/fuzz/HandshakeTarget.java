@@ -1,0 +1,166 @@
+package io.farwire.fuzz;
+
+import com.code_intelligence.jazzer.api.FuzzedDataProvider;
+import io.farwire.FarwireException;
+import io.farwire.Settings;
+import io.farwire.Transport;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.handshake.ClientHandshake;
+import io.farwire.internal.handshake.Handshake;
+import io.farwire.internal.handshake.ServerHandshake;
+import io.farwire.internal.handshake.Terms;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.NodeContext;
+import io.farwire.internal.link.Rdma;
+import io.farwire.internal.rdma.RdmaTransport;
+import io.farwire.internal.session.Agreement;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Greeting;
+import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Wire;
+import io.farwire.sim.Profile;
+import io.farwire.sim.SimHost;
+import io.farwire.testkit.Fuzz;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Map;
+
+/** Two real handshakes, from hello to an RDMA upgrade, with the input garbling the frames between them. */
+public final class HandshakeTarget {
+    private static final Config KEYED = Stage.limited(Settings.builder().key(new byte[16]));
+    private static final int MAX_FRAMES = 40;
+
+    private final FuzzedDataProvider input;
+    private final Stage stage;
+    private int frames;
+
+    private HandshakeTarget(FuzzedDataProvider input, Stage stage) {
+        this.input = input;
+        this.stage = stage;
+    }
+
+    public static void fuzzerTestOneInput(FuzzedDataProvider input) {
+        try (var stage = new Stage()) {
+            new HandshakeTarget(input, stage).play();
+            stage.checkNothingIsLeft();
+        }
+    }
+
+    private void play() {
+        Config config = input.consumeBoolean() ? KEYED : Stage.CONFIG;
+        Profile profile = input.pickValue(Profile.values());
+        var client = new End(config, profile);
+        var server = new End(config, profile);
+        if (input.consumeInt(0, 3) == 3) {
+            server.host.cutLink();
+        }
+        client.peer = server;
+        server.peer = client;
+        client.start(new ClientHandshake(client.terms, client));
+        server.start(new ServerHandshake(server.terms, _ -> (_, _) -> {}, _ -> {}, server));
+        // A garbled address can be one where nothing answers.
+        stage.sim.runFor(Duration.ofSeconds(5));
+        client.finish();
+        server.finish();
+        stage.loop.close();
+        client.rdma.close();
+        server.rdma.close();
+        stage.sim.runFor(Duration.ofMinutes(1));
+        stage.sim.verify();
+    }
+
+    /** Most frames pass, so that the later steps are reached. */
+    private void garble(int tag, byte[] body, FakeLink to) {
+        switch (++frames > MAX_FRAMES ? 0 : input.consumeInt(0, 31)) {
+            case 1, 2, 3 -> {
+                for (int flips = input.consumeInt(1, 4); flips > 0 && body.length > 0; flips--) {
+                    body[input.consumeInt(0, body.length - 1)] = input.consumeByte();
+                }
+                to.arrive(tag, body);
+            }
+            case 4 -> to.arrive(tag, Arrays.copyOf(body, input.consumeInt(0, body.length + 40)));
+            case 5 -> to.arrive(input.consumeInt(Frames.CHALLENGE, Frames.COMMIT + 1), body);
+            case 6 -> {
+                to.arrive(
+                        input.consumeInt(Frames.CHALLENGE, Frames.COMMIT + 1),
+                        input.consumeBytes(input.consumeInt(0, 100)));
+                to.arrive(tag, body);
+            }
+            case 7 -> {
+                to.arrive(tag, body);
+                to.arrive(tag, body);
+            }
+            default -> to.arrive(tag, body);
+        }
+    }
+
+    private final class End implements Handshake.Outcome, Link.Receiver {
+        final FakeLink link = new FakeLink(this::send, null);
+        final SimHost host;
+        final Rdma rdma;
+        final Terms terms;
+
+        End peer;
+        private Agreement agreement;
+        private FarwireException failure;
+        private int outcomes;
+
+        End(Config config, Profile profile) {
+            NodeContext node = stage.node(config);
+            host = stage.sim.addHost(profile);
+            rdma = new RdmaTransport(node, host);
+            terms = new Terms(node, stage.link(), new Greeting(1, 4, new byte[3]), Map.of(Transport.RDMA, rdma));
+        }
+
+        void start(Handshake handshake) {
+            handshake.start((_, receiver) -> {
+                link.deliverTo(receiver);
+                return link;
+            });
+            send(
+                    Hello.TAG,
+                    Arrays.copyOfRange(terms.context().hello().encodeFrame(), Wire.HEADER_BYTES, Hello.FRAME_BYTES));
+        }
+
+        private void send(int tag, byte[] body) {
+            stage.sim.after(1_000, () -> garble(tag, body, peer.link));
+        }
+
+        void finish() {
+            link.hangUp();
+            stage.settle();
+            Stage.check(outcomes == 1, "The handshake did not end exactly once.");
+            if (agreement == null) {
+                Stage.checkCause(failure);
+                Stage.check(link.isClosed(), "A failed handshake left its link open.");
+            } else {
+                Fuzz.reach("agreed on " + agreement.link().transport());
+                agreement.link().close();
+            }
+        }
+
+        @Override
+        public void agreed(Agreement agreed) {
+            outcomes++;
+            agreement = agreed;
+            agreed.link().deliverTo(this);
+            link.deliverTo(this);
+        }
+
+        @Override
+        public void failed(FarwireException cause) {
+            outcomes++;
+            failure = cause;
+        }
+
+        @Override
+        public void onFrame(int tag, MemorySegment memory, long offset, int length) {}
+
+        @Override
+        public void onRoom() {}
+
+        @Override
+        public void onBroken(FarwireException cause) {}
+    }
+}

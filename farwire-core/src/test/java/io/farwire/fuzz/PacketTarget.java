@@ -1,0 +1,155 @@
+package io.farwire.fuzz;
+
+import com.code_intelligence.jazzer.api.FuzzedDataProvider;
+import io.farwire.FarwireException;
+import io.farwire.internal.card.CmChannel;
+import io.farwire.internal.card.CmId;
+import io.farwire.internal.card.Domain;
+import io.farwire.internal.card.QueuePair;
+import io.farwire.internal.card.Rights;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.Meeting;
+import io.farwire.internal.link.Rdma;
+import io.farwire.internal.rdma.RdmaTransport;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Wire;
+import io.farwire.sim.Profile;
+import io.farwire.sim.SimHost;
+import io.farwire.testkit.Fuzz;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A real RDMA link on the simulated card, whose peer is a bare queue pair that sends the input as its packets. */
+public final class PacketTarget implements Link.Receiver {
+    private static final int BUFFER_BYTES = 1024;
+    private static final int MAX_PACKETS = 24;
+    private static final int RECEIVES = 64;
+
+    private final FuzzedDataProvider input;
+    private final Stage stage;
+    private final List<FarwireException> causes = new ArrayList<>();
+    private Link link;
+
+    private PacketTarget(FuzzedDataProvider input, Stage stage) {
+        this.input = input;
+        this.stage = stage;
+    }
+
+    public static void fuzzerTestOneInput(FuzzedDataProvider input) throws FarwireException {
+        try (var stage = new Stage()) {
+            new PacketTarget(input, stage).play();
+            stage.checkNothingIsLeft();
+        }
+    }
+
+    private void play() throws FarwireException {
+        // The peer may send with no credit, and leaves its own resources open.
+        stage.sim.tolerateMisuse();
+        SimHost host = stage.sim.addHost(Profile.CONNECTX);
+        try (Rdma rdma = new RdmaTransport(stage.node(Stage.CONFIG), host)) {
+            Meeting.Door door = rdma.bind(new InetSocketAddress(host.address(), 0));
+            door.open(stage.loop, this::admit, causes::add);
+            callAndSend(door.address());
+            if (link != null) {
+                link.close();
+            }
+            door.close();
+            stage.loop.close();
+        }
+        Stage.check(causes.size() <= 1, "The link broke twice.");
+        causes.forEach(Stage::checkCause);
+        Stage.check(host.lockedBytes() == 0, "Memory stayed locked.");
+    }
+
+    private void admit(Meeting.Arrival arrival) {
+        try {
+            link = arrival.admit(stage.link(), this);
+        } catch (FarwireException refused) {
+            causes.add(refused);
+        }
+    }
+
+    private void callAndSend(InetSocketAddress address) {
+        CmChannel channel = stage.sim.addHost(Profile.CONNECTX).openChannel();
+        CmId id = channel.newId();
+        id.resolveAddress(null, address, 1000);
+        stage.settle();
+        id.resolveRoute(1000);
+        stage.settle();
+        Domain domain = id.card().newDomain();
+        MemorySegment memory = stage.memory(2 * BUFFER_BYTES);
+        int key = domain.register(memory, Rights.LOCAL_WRITE).localKey();
+        QueuePair pair = id.newQueuePair(
+                domain, id.card().newCompletionQueue(2 * RECEIVES), new QueuePair.Shape(MAX_PACKETS, RECEIVES, 1, 0));
+        for (int i = 0; i < RECEIVES; i++) {
+            pair.receive(i, memory.address() + BUFFER_BYTES, BUFFER_BYTES, key);
+            pair.postReceives();
+        }
+        id.connect(hello(), 1, 1, 0);
+        stage.settle();
+        while (channel.poll() != null) {
+            // Taking the last event readies the queue pair.
+        }
+        for (int sequence = 0; sequence < MAX_PACKETS && input.remainingBytes() > 0 && causes.isEmpty(); sequence++) {
+            int bytes = forgePacket(memory, sequence);
+            pair.send(sequence, 0);
+            if (bytes > 0) {
+                pair.gather(memory.address(), bytes, key);
+            }
+            pair.post();
+            stage.settle();
+        }
+    }
+
+    private byte[] hello() {
+        byte[] hello = stage.link().hello().encodeFrame();
+        while (isOdd()) {
+            hello[input.consumeInt(0, hello.length - 1)] = input.consumeByte();
+        }
+        return hello;
+    }
+
+    /** Each field is right unless the input says otherwise. Returns the packet's length. */
+    private int forgePacket(MemorySegment packet, int sequence) {
+        int kind = isOdd() ? input.consumeInt(0, 4) : 1;
+        int returns = isOdd() ? input.consumeInt(0, 3) << (8 * input.consumeInt(0, 2)) : 0;
+        packet.set(Wire.INT, 0, kind << 24 | returns);
+        packet.set(Wire.INT, Integer.BYTES, isOdd() ? input.consumeInt() : sequence);
+        int end = Long.BYTES;
+        for (int frames = input.consumeInt(0, 3); frames > 0; frames--) {
+            int length = input.consumeInt(0, 255);
+            packet.set(
+                    Wire.LONG,
+                    end,
+                    Wire.header(isOdd() ? input.consumeInt() : Frames.WHOLE, isOdd() ? input.consumeInt() : length));
+            end += Wire.footprint(length);
+        }
+        return isOdd() ? input.consumeInt(0, BUFFER_BYTES + Long.BYTES) : end;
+    }
+
+    private boolean isOdd() {
+        return input.consumeInt(0, 15) == 15;
+    }
+
+    /** The answer spends credit, so that the peer has some to return. */
+    @Override
+    public void onFrame(int tag, MemorySegment memory, long offset, int length) {
+        Stage.check(length <= BUFFER_BYTES && causes.isEmpty(), "A frame was too long, or came after the end.");
+        memory.asSlice(offset, length);
+        if (tag != Hello.TAG) {
+            Fuzz.reach("frame");
+            link.send(Frames.PING, new byte[0]);
+        }
+    }
+
+    @Override
+    public void onRoom() {}
+
+    @Override
+    public void onBroken(FarwireException cause) {
+        causes.add(cause);
+    }
+}

@@ -1,0 +1,297 @@
+package io.farwire.internal.rdma;
+
+import static io.farwire.internal.link.Exposure.ATOMIC;
+import static io.farwire.internal.link.Exposure.READ;
+import static io.farwire.internal.link.Exposure.WRITE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Metric;
+import io.farwire.Transport;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.link.FirstLink;
+import io.farwire.internal.link.Meeting;
+import io.farwire.internal.link.Transfer.Kind;
+import io.farwire.internal.rdma.World.Pair;
+import io.farwire.internal.rdma.World.Porch;
+import io.farwire.testkit.Await;
+import java.lang.foreign.ValueLayout;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What an RDMA link promises on every card, simulated or real. */
+abstract class RdmaContract {
+    /** A cold JVM in an emulated guest can need longer than the default for its first connection. */
+    static final Config DEFAULTS = Config.defaults().with(Keys.CONNECT_TIMEOUT, Await.DEADLINE);
+
+    static final int MIB = 1 << 20;
+
+    World world;
+
+    abstract World newWorld();
+
+    @BeforeEach
+    void openWorld() {
+        world = newWorld();
+    }
+
+    @AfterEach
+    void closeWorld() {
+        world.close();
+    }
+
+    Pair connect() {
+        return world.connect(DEFAULTS, DEFAULTS).greet(world);
+    }
+
+    @Test
+    void bothEndsFloodEachOtherOnOneCredit() {
+        Config scarce = DEFAULTS.with(Keys.RDMA_CREDITS, 1);
+        Pair pair = world.connect(scarce, scarce);
+        assertThat(pair.client().link.transport()).isEqualTo(Transport.RDMA);
+        long before = receiverNotReadyErrors(pair);
+        world.flood(pair, 300);
+        assertThat(receiverNotReadyErrors(pair)).isEqualTo(before);
+    }
+
+    /** The port's, so it includes those that earlier tests caused on purpose. */
+    private static long receiverNotReadyErrors(Pair pair) {
+        return pair.client().link.portCounters().entrySet().stream()
+                .filter(counter -> counter.getKey().endsWith("rcvd_rnr_err"))
+                .mapToLong(counter -> counter.getValue())
+                .sum();
+    }
+
+    @Test
+    void endsWithDifferentBuffersAndCreditsEachKeepToTheOthers() {
+        Pair pair = world.connect(
+                DEFAULTS.with(Keys.RDMA_BUFFER_SIZE, 1027).with(Keys.RDMA_CREDITS, 100),
+                DEFAULTS.with(Keys.RDMA_BUFFER_SIZE, 16_384).with(Keys.RDMA_CREDITS, 2));
+        assertThat(pair.server().peer.bufferBytes()).isEqualTo(1027);
+        assertThat(pair.server().link.maxFrameBytes()).isEqualTo(1008);
+        world.flood(pair, 500);
+    }
+
+    @Test
+    void aPingPongCostsOneSendEachWay() {
+        Pair pair = connect();
+        long before = pair.client().count(Metric.WORK_REQUESTS);
+        pair.server().afterFrame = () -> pair.server().send(64);
+        for (int round = 1; round <= 128; round++) {
+            int goal = round;
+            pair.client().send(64);
+            world.runUntil("the echo", () -> pair.client().received == goal);
+        }
+        assertThat(pair.client().count(Metric.WORK_REQUESTS) - before).isEqualTo(128);
+        assertThat(pair.server().count(Metric.POSTS)).isEqualTo(128);
+        assertThat(pair.client().count(Metric.COMPLETIONS)).isBetween(128L, 128L + 16);
+    }
+
+    @Test
+    void smallFramesShareSendsUnlessPackingIsOff() {
+        Pair packed = world.connect(DEFAULTS, DEFAULTS);
+        Pair single = world.connect(DEFAULTS.with(Keys.RDMA_PACKING, false), DEFAULTS);
+        for (Pair pair : List.of(packed, single)) {
+            pair.client().send(560, () -> 64);
+            world.runUntil("the frames", () -> pair.server().received == 560);
+        }
+        assertThat(packed.client().count(Metric.WORK_REQUESTS)).isLessThan(20);
+        assertThat(single.client().count(Metric.WORK_REQUESTS)).isEqualTo(560);
+        assertThat(single.client().count(Metric.POSTS)).isLessThan(280);
+    }
+
+    @Test
+    void aCloseReachesThePeerAfterEveryFrameThatWasFlushed() {
+        Config scarce = DEFAULTS.with(Keys.RDMA_CREDITS, 1);
+        Pair pair = world.connect(scarce, scarce).greet(world);
+        pair.server().send(3, () -> 3000);
+        assertThat(pair.server().sent).isEqualTo(3);
+        pair.server().close();
+        world.runUntil("the break", pair.client()::isBroken);
+        assertThat(pair.client().received).isEqualTo(3);
+        assertThat(pair.client().failure.code()).isEqualTo(Code.PEER_LOST);
+    }
+
+    @Test
+    void aWildcardListenerTakesBothFamilies() throws Exception {
+        Side server = world.newSide(DEFAULTS);
+        Side client = world.newSide(DEFAULTS);
+        for (InetAddress address : List.of(server.ipv4, server.ipv6)) {
+            InetAddress any = InetAddress.getByAddress(new byte[address.getAddress().length]);
+            Porch porch = world.listen(server, new InetSocketAddress(any, 0), server.loop);
+            InetSocketAddress target =
+                    new InetSocketAddress(address, porch.door.address().getPort());
+            Pair pair = world.connect(client, porch, target).greet(world);
+            assertThat(((FirstLink) pair.client().link).remoteAddress()).isEqualTo(target);
+            assertThat(((FirstLink) pair.server().link).localAddress()).isEqualTo(target);
+        }
+    }
+
+    @Test
+    void aTakenPortAClosedOneAndATurnedAwayClientAreToldApart() throws Exception {
+        Side server = world.newSide(DEFAULTS);
+        Side client = world.newSide(DEFAULTS);
+        Meeting.Door door = server.transport.bind(new InetSocketAddress(server.ipv4, 0));
+        door.open(server.loop, Meeting.Arrival::discard, _ -> {});
+        assertThatThrownBy(() -> server.transport.bind(door.address()))
+                .isInstanceOfSatisfying(
+                        FarwireException.class,
+                        failure -> assertThat(failure.code()).isEqualTo(Code.ADDRESS_IN_USE));
+
+        FarwireException turnedAway = world.failureOfDialling(client, door.address());
+        assertThat(turnedAway.code()).isEqualTo(Code.REJECTED);
+        assertThat(turnedAway.peerLimits()).contains(server.hello());
+
+        door.close();
+        assertThat(world.failureOfDialling(client, door.address()).code()).isEqualTo(Code.REFUSED);
+    }
+
+    @Test
+    void gatherListsAreWrittenAndReadBackInParts() {
+        Config small = DEFAULTS.with(Keys.RDMA_MAX_TRANSFER, 8192);
+        Pair pair = world.connect(small, small).greet(world);
+        Range remote = Range.random(world, pair.server(), 300_001).expose(world, pair.client(), READ | WRITE);
+        Range source = Range.random(world, pair.client(), 300_001);
+        Range sink = Range.random(world, pair.client(), 300_001);
+
+        Move.of(world, Kind.WRITE, remote, cut(source)).run(world, pair.client());
+        if (pair.client().direct().writesCompleteInPlace()) {
+            assertThat(remote.bytes()).isEqualTo(source.bytes());
+        }
+        Move.of(world, Kind.READ, remote, cut(sink)).run(world, pair.client());
+        assertThat(sink.bytes()).isEqualTo(source.bytes()).isEqualTo(remote.bytes());
+    }
+
+    /** Into empty, tiny and large pieces. */
+    private Range[] cut(Range whole) {
+        List<Range> pieces = new ArrayList<>();
+        for (long at = 0; at < whole.length(); at += pieces.getLast().length()) {
+            int most = pieces.size() % 8 < 6 ? 3 : 50_000;
+            pieces.add(
+                    whole.slice(at, Math.min(whole.length() - at, world.random().nextInt(most))));
+        }
+        return pieces.toArray(Range[]::new);
+    }
+
+    @Test
+    void aWriteIsInPlaceWhenTheNextFrameArrives() {
+        Pair pair = connect();
+        Range remote = Range.random(world, pair.server(), 100_000).expose(world, pair.client(), WRITE);
+        Range source = Range.random(world, pair.client(), 100_000);
+        List<byte[]> seen = new ArrayList<>();
+        pair.server().afterFrame = () -> seen.add(remote.bytes());
+        Move move = Move.of(world, Kind.WRITE, remote, source);
+        pair.client().start(move);
+        pair.client().send(16);
+        world.runUntil("the frame", () -> !seen.isEmpty() && move.completions == 1);
+        assertThat(seen.getFirst()).isEqualTo(source.bytes());
+    }
+
+    @Test
+    void framesGetThroughDuringALongTransfer() {
+        Pair pair = connect();
+        Range remote = Range.random(world, pair.server(), 12 * MIB).expose(world, pair.client(), READ);
+        Range sink = Range.random(world, pair.client(), 12 * MIB);
+        Move move = Move.of(world, Kind.READ, remote, sink);
+        pair.client().start(move);
+        assertThat(move.staged).isLessThanOrEqualTo(4 * MIB);
+        pair.client().send(16);
+        world.runUntil("the transfer and the frame", () -> move.completions == 1 && pair.isQuiet());
+        assertThat(sink.segment().mismatch(remote.segment())).isEqualTo(-1);
+        remote.withdraw(world);
+    }
+
+    @Test
+    void hundredsOfTransfersInFlightEachCompleteOnce() {
+        Pair pair = connect();
+        Range remote = Range.random(world, pair.server(), 300 * 16).expose(world, pair.client(), READ | WRITE);
+        Range local = Range.random(world, pair.client(), 300 * 16);
+        List<Move> moves = new ArrayList<>();
+        for (int i = 0; i < 300; i++) {
+            moves.add(Move.of(world, i % 3 == 0 ? Kind.WRITE : Kind.READ, remote, local.slice(16L * i, 16)));
+            moves.getLast().remoteAddress += 16L * i;
+            pair.client().start(moves.getLast());
+            pair.client().send(i);
+        }
+        world.runUntil(
+                "the transfers",
+                () -> pair.client().isBroken() || (moves.getLast().completions > 0 && pair.server().received == 301));
+        assertThat(pair.client().failure).isNull();
+        assertThat(moves).allMatch(move -> move.completions == 1);
+        assertThat(local.bytes()).isEqualTo(remote.bytes());
+    }
+
+    @Test
+    void atomicsAnswerWithTheOldValueWhereTheCardHasThem() {
+        Pair pair = connect();
+        Range word = Range.random(world, pair.server(), 8).expose(world, pair.client(), ATOMIC);
+        assertThat(word.isOpen).isTrue();
+        if (pair.client().direct().hasAtomics()) {
+            word.segment().set(ValueLayout.JAVA_LONG, 0, 40);
+            Move add = Move.of(world, Kind.FETCH_AND_ADD, word);
+            add.operand = 2;
+            Move swap = Move.of(world, Kind.COMPARE_AND_SWAP, word);
+            swap.operand = 42;
+            swap.replacement = -1;
+            assertThat(add.run(world, pair.client()).result).isEqualTo(40);
+            assertThat(swap.run(world, pair.client()).result).isEqualTo(42);
+            assertThat(word.segment().get(ValueLayout.JAVA_LONG, 0)).isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void aWithdrawnKeyWritesNothing() {
+        Pair pair = connect();
+        Range remote = Range.random(world, pair.server(), 4096);
+        Range local = Range.random(world, pair.client(), 4096);
+        for (int round = 0; round < 3; round++) {
+            remote.expose(world, pair.client(), READ | WRITE);
+            Move.of(world, Kind.READ, remote, local).run(world, pair.client());
+            remote.withdraw(world);
+        }
+        byte[] before = remote.bytes();
+        world.trespass(pair.client(), Move.of(world, Kind.WRITE, remote, Range.random(world, pair.client(), 4096)));
+        assertThat(remote.bytes()).isEqualTo(before).isEqualTo(local.bytes());
+    }
+
+    @Test
+    void anotherConnectionsKeyReadsNothingAndHarmsNoOther() {
+        Side client = world.newSide(DEFAULTS);
+        Porch porch = world.listen(world.newSide(DEFAULTS));
+        Pair granted = world.connect(client, porch).greet(world);
+        Pair other = world.connect(client, porch).greet(world);
+        Range secret = Range.random(world, granted.server(), 4096).expose(world, granted.client(), READ);
+        Range sink = Range.random(world, other.client(), 4096);
+        byte[] before = sink.bytes();
+        world.trespass(other.client(), Move.of(world, Kind.READ, secret, sink));
+        assertThat(sink.bytes()).isEqualTo(before);
+        other.close();
+        world.flood(granted, 50);
+    }
+
+    @Test
+    void aBurstOfUpgradesAllComeUpAndCarryFrames() {
+        Side client = world.newSide(DEFAULTS);
+        Side server = world.newSide(DEFAULTS.with(Keys.RDMA_CREDITS, 3));
+        List<Pair> pairs = IntStream.range(0, 200).mapToObj(_ -> world.beginUpgrade(client, server)).toList().stream()
+                .map(world::finish)
+                .toList();
+        pairs.forEach(pair -> world.flood(pair, 2));
+        world.flood(pairs.getFirst(), 200);
+        assertThat(pairs.getFirst().client().count(Metric.REGISTERED_BYTES)).isBetween(96L << 10, 128L << 10);
+        assertThat(client.transport.registeredBytes()).isLessThanOrEqualTo(200L * (128 << 10));
+
+        pairs.getFirst().client().close();
+        world.runUntil("the break", pairs.getFirst().server()::isBroken);
+        assertThat(pairs.getFirst().server().failure.code()).isEqualTo(Code.PEER_LOST);
+    }
+}

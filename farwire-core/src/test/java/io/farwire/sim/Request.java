@@ -1,0 +1,154 @@
+package io.farwire.sim;
+
+import io.farwire.internal.card.Status;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+
+/** A work request, from its staging until its completion has been polled. */
+final class Request {
+    /** The card sees plain addresses. Keys are checked before any of them is touched. */
+    @SuppressWarnings("restricted")
+    static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
+    enum Kind {
+        SEND,
+        WRITE,
+        READ,
+        COMPARE_AND_SWAP,
+        FETCH_AND_ADD,
+        BIND,
+        INVALIDATE,
+        RECEIVE;
+
+        boolean isAtomic() {
+            return this == COMPARE_AND_SWAP || this == FETCH_AND_ADD;
+        }
+
+        /** Whether the peer answers it with data. */
+        boolean fetches() {
+            return this == READ || isAtomic();
+        }
+
+        boolean carriesData() {
+            return this == SEND || this == WRITE;
+        }
+    }
+
+    private record Piece(long address, int length, int key) {}
+
+    final SimQueuePair queuePair;
+    final Kind kind;
+    final long id;
+    int flags;
+    long remoteAddress;
+    int remoteKey;
+    long expected;
+    long operand;
+    Opening binding;
+    long length;
+    int received;
+    int status = Status.SUCCESS;
+    /** Whether nothing remains but to report it. */
+    boolean done;
+    /** Whether the middle of a WRITE is still to land, after both its ends. */
+    boolean partlyPlaced;
+
+    private final List<Piece> pieces = new ArrayList<>(2);
+    private final List<SimRegistration> held = new ArrayList<>(2);
+    private MemorySegment copy;
+
+    Request(SimQueuePair queuePair, Kind kind, long id, int flags) {
+        this.queuePair = queuePair;
+        this.kind = kind;
+        this.id = id;
+        this.flags = flags;
+    }
+
+    boolean has(int flag) {
+        return (flags & flag) != 0;
+    }
+
+    void gather(long address, int bytes, int key) {
+        pieces.add(new Piece(address, bytes, key));
+        length += bytes;
+    }
+
+    int pieceCount() {
+        return pieces.size();
+    }
+
+    boolean isAligned() {
+        return pieces.getFirst().address % Long.BYTES == 0;
+    }
+
+    /** Checks the local keys, and holds their registrations until {@link #release()}. */
+    boolean hold(int rights) {
+        for (Piece piece : pieces) {
+            SimRegistration memory = queuePair.domain.registrations.get(piece.key);
+            if (memory == null || !memory.covers(piece.address, piece.length, rights)) {
+                return false;
+            }
+            hold(memory);
+        }
+        return true;
+    }
+
+    void hold(SimRegistration memory) {
+        memory.requests++;
+        held.add(memory);
+    }
+
+    void release() {
+        held.forEach(memory -> memory.requests--);
+        held.clear();
+    }
+
+    /** Whether its local memory can be touched now. */
+    boolean isAccessible() {
+        for (SimRegistration memory : held) {
+            if (copy == null && !memory.isAllocated()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Takes the bytes now, so that the buffer no longer matters. */
+    void snapshot() {
+        if (copy == null) {
+            copy = MemorySegment.ofArray(new byte[(int) length]);
+            transfer(copy, true);
+        }
+    }
+
+    /** The bytes to send, as they are at this moment. */
+    MemorySegment payload() {
+        if (copy != null) {
+            return copy;
+        }
+        if (pieces.size() == 1) {
+            return MEMORY.asSlice(pieces.getFirst().address, length);
+        }
+        MemorySegment joined = MemorySegment.ofArray(new byte[(int) length]);
+        transfer(joined, true);
+        return joined;
+    }
+
+    void scatter(MemorySegment bytes) {
+        transfer(bytes, false);
+    }
+
+    private void transfer(MemorySegment flat, boolean gathering) {
+        long offset = 0;
+        for (Piece piece : pieces) {
+            long bytes = Math.min(piece.length, flat.byteSize() - offset);
+            if (gathering) {
+                MemorySegment.copy(MEMORY, piece.address, flat, offset, bytes);
+            } else {
+                MemorySegment.copy(flat, offset, MEMORY, piece.address, bytes);
+            }
+            offset += bytes;
+        }
+    }
+}

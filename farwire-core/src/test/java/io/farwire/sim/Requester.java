@@ -1,0 +1,237 @@
+package io.farwire.sim;
+
+import io.farwire.internal.card.QueuePair;
+import io.farwire.internal.card.Status;
+import java.util.ArrayDeque;
+
+/**
+ * The card's side of a send queue. Requests leave, arrive, are answered and are reported, each stage in order and at a
+ * pace of its own. So a SEND can overtake an earlier READ, and the peer's reply can precede our own completion.
+ */
+final class Requester {
+    /** TCP outlasts any deadline of ours. */
+    private static final int IWARP_RETRIES = 2_000;
+
+    private final SimQueuePair pair;
+    private final ArrayDeque<Request> waiting = new ArrayDeque<>();
+    private final ArrayDeque<Request> unreported = new ArrayDeque<>();
+    private final ArrayDeque<Request> travelling = new ArrayDeque<>();
+    private final ArrayDeque<Request> unanswered = new ArrayDeque<>();
+    private final Pump departures;
+    private final Pump arrivals;
+    private final Pump answers;
+    private final Pump reports;
+    private int fetchesInFlight;
+    private int timeouts;
+    private boolean timing;
+    private boolean lingering;
+
+    Requester(SimQueuePair pair) {
+        this.pair = pair;
+        departures = new Pump(pair.sim, this::depart);
+        arrivals = new Pump(pair.sim, this::arrive);
+        answers = new Pump(pair.sim, this::answer);
+        reports = new Pump(pair.sim, this::report);
+    }
+
+    void add(Request request) {
+        waiting.add(request);
+        (isReady() ? departures : reports).kick();
+    }
+
+    void flush() {
+        reports.kick();
+    }
+
+    /** An orderly iWARP disconnect follows the bytes that TCP has already taken. */
+    void deliverWhatHasLeft() {
+        lingering = true;
+        while (!travelling.isEmpty() && travelling.peek().kind.carriesData() && arrive()) {
+            // Each round delivers one.
+        }
+        lingering = false;
+    }
+
+    private boolean isReady() {
+        return pair.state == SimQueuePair.State.READY;
+    }
+
+    private boolean depart() {
+        Request request = waiting.peek();
+        if (request == null || !isReady() || mustWait(request)) {
+            return false;
+        }
+        unreported.add(waiting.remove());
+        if (request.status != Status.SUCCESS || !request.isAccessible()) {
+            return abort(request, request.status == Status.SUCCESS ? Status.LOCAL_PROTECTION : request.status);
+        }
+        switch (request.kind) {
+            case BIND -> {
+                return request.binding.window().bind(request.remoteKey, request.binding)
+                        ? finish(request)
+                        : abort(request, Status.BIND_FAILED);
+            }
+            case INVALIDATE -> {
+                return invalidate(request.remoteKey) ? finish(request) : abort(request, Status.LOCAL_OPERATION);
+            }
+            default -> transmit(request);
+        }
+        return true;
+    }
+
+    private boolean mustWait(Request request) {
+        if (request.status != Status.SUCCESS) {
+            return !unreported.isEmpty();
+        }
+        return (request.has(QueuePair.FENCE) && fetchesInFlight > 0)
+                || (request.kind.fetches() && fetchesInFlight >= pair.circuit.initiatorDepth());
+    }
+
+    private boolean invalidate(int key) {
+        Opening opening = pair.domain.openings.get(key);
+        boolean valid = pair.expect(opening != null && pair.equals(opening.only()), "has no window with that key");
+        if (valid) {
+            opening.window().unbind();
+        }
+        return valid;
+    }
+
+    private void transmit(Request request) {
+        pair.host.requestsSent++;
+        if (request.kind.fetches()) {
+            fetchesInFlight++;
+        } else if (completesOnLeaving()) {
+            request.snapshot();
+            finish(request);
+        }
+        travelling.add(request);
+        arrivals.kick();
+    }
+
+    private boolean completesOnLeaving() {
+        return !pair.domain.card.capabilities().completionMeansPlaced();
+    }
+
+    /** The buffer is read only now, which is as late as is legal. */
+    private boolean arrive() {
+        Request request = travelling.peek();
+        SimQueuePair peer = request == null ? null : reachPeer();
+        if (peer == null) {
+            return false;
+        }
+        peer.responder.hear();
+        if (request.kind.fetches()) {
+            if (!pair.expect(unanswered.size() < peer.circuit.responderDepth(), "exceeded its peer's READ depth")) {
+                peer.breakDown();
+                return abort(request, Status.REMOTE_INVALID_REQUEST);
+            }
+            if (request.kind.isAtomic()) {
+                // An atomic acts in its turn, though it may overtake a READ.
+                return serve(peer, travelling.remove());
+            }
+            unanswered.add(travelling.remove());
+            answers.kick();
+            return true;
+        }
+        int status = request.isAccessible() ? peer.responder.execute(request) : Status.LOCAL_PROTECTION;
+        if (status != Status.SUCCESS) {
+            return abort(request, status);
+        }
+        return request.partlyPlaced || finish(travelling.remove());
+    }
+
+    private boolean answer() {
+        SimQueuePair peer = unanswered.isEmpty() ? null : reachPeer();
+        return peer != null && serve(peer, unanswered.remove());
+    }
+
+    private boolean serve(SimQueuePair peer, Request request) {
+        int status = request.isAccessible() ? peer.responder.execute(request) : Status.LOCAL_PROTECTION;
+        if (status != Status.SUCCESS) {
+            return abort(request, status);
+        }
+        fetchesInFlight--;
+        departures.kick();
+        return finish(request);
+    }
+
+    private boolean finish(Request request) {
+        request.done = true;
+        reports.kick();
+        return true;
+    }
+
+    private boolean report() {
+        if (pair.state == SimQueuePair.State.FAILED) {
+            Request request = unreported.isEmpty() ? waiting.poll() : unreported.remove();
+            if (request != null) {
+                pair.complete(request, Status.FLUSHED);
+            }
+            return request != null;
+        }
+        if (!isReady() || unreported.isEmpty() || !unreported.peek().done) {
+            return false;
+        }
+        if (!completesOnLeaving() && !Network.joins(pair.host, pair.circuit.host())) {
+            // The acknowledgement is lost, so a request that was delivered may yet be reported as failed.
+            awaitTimeout();
+            return false;
+        }
+        pair.complete(unreported.remove(), Status.SUCCESS);
+        timeouts = 0;
+        if (!waiting.isEmpty()) {
+            departures.kick();
+        }
+        return true;
+    }
+
+    private SimQueuePair reachPeer() {
+        if (!isReady() && !lingering) {
+            return null;
+        }
+        SimQueuePair peer = pair.circuit.peerOf(pair);
+        if (peer == null) {
+            awaitTimeout();
+        } else {
+            timeouts = 0;
+        }
+        return peer;
+    }
+
+    private void awaitTimeout() {
+        if (!timing) {
+            timing = true;
+            pair.sim.agenda.hardware(pair.circuit.ackTimeoutNanos(), this::timeOut);
+        }
+    }
+
+    private void timeOut() {
+        timing = false;
+        if (!isReady()) {
+            return;
+        }
+        if (++timeouts > (pair.host.isIwarp() ? IWARP_RETRIES : pair.circuit.retries())) {
+            abort(unreported.peek(), Status.RETRIES_EXCEEDED);
+        } else {
+            arrivals.kick();
+            answers.kick();
+            reports.kick();
+        }
+    }
+
+    /** Reports everything up to the culprit, which on iWARP may have been reported as a success already. */
+    private boolean abort(Request culprit, int status) {
+        if (isReady() && culprit != null && unreported.contains(culprit)) {
+            boolean intact = true;
+            for (Request request = unreported.remove(); !request.equals(culprit); request = unreported.remove()) {
+                intact &= request.done;
+                pair.complete(request, intact ? Status.SUCCESS : Status.FLUSHED);
+            }
+            pair.complete(culprit, status);
+            pair.fail();
+        } else {
+            pair.breakDown();
+        }
+        return false;
+    }
+}

@@ -1,0 +1,138 @@
+package io.farwire.sim;
+
+import io.farwire.internal.card.Rights;
+import io.farwire.internal.card.Status;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.ArrayDeque;
+
+/** The card's side of a receive queue, and of the peer's one-sided requests. */
+final class Responder {
+    private final SimQueuePair pair;
+    private final ArrayDeque<Request> receives = new ArrayDeque<>();
+    private final Pump flusher;
+    private boolean heard;
+
+    Responder(SimQueuePair pair) {
+        this.pair = pair;
+        flusher = new Pump(pair.sim, this::flushOne);
+    }
+
+    void add(Request receive) {
+        receives.add(receive);
+        if (pair.state == SimQueuePair.State.FAILED) {
+            flush();
+        }
+    }
+
+    void flush() {
+        flusher.kick();
+    }
+
+    private boolean flushOne() {
+        if (pair.state != SimQueuePair.State.FAILED || receives.isEmpty()) {
+            return false;
+        }
+        pair.complete(receives.remove(), Status.FLUSHED);
+        return true;
+    }
+
+    boolean hasHeard() {
+        return heard;
+    }
+
+    void hear() {
+        if (!heard && pair.id != null) {
+            pair.id.firstData();
+        }
+        heard = true;
+    }
+
+    /** Carries out the peer's request, or part of a WRITE, and returns the status that the peer will see. */
+    int execute(Request request) {
+        return switch (request.kind) {
+            case SEND -> receive(request);
+            case WRITE -> admits(request, Rights.REMOTE_WRITE) ? write(request) : refuse();
+            case READ -> admits(request, Rights.REMOTE_READ) ? read(request) : refuse();
+            default -> admits(request, Rights.REMOTE_ATOMIC) ? atomic(request) : refuse();
+        };
+    }
+
+    private int receive(Request send) {
+        Request receive = receives.poll();
+        if (receive == null) {
+            send.queuePair.host.receiverNotReady++;
+            pair.expect(false, "had no receive posted for a SEND");
+            return Status.RECEIVER_NOT_READY;
+        }
+        boolean fits = pair.expect(send.length <= receive.length, "was sent more than its receive holds");
+        if (!fits || receive.status != Status.SUCCESS || !receive.isAccessible()) {
+            pair.complete(receive, fits ? Status.LOCAL_PROTECTION : Status.LOCAL_LENGTH);
+            pair.fail();
+            return fits ? Status.REMOTE_OPERATION : Status.REMOTE_INVALID_REQUEST;
+        }
+        receive.scatter(send.payload());
+        receive.received = (int) send.length;
+        pair.complete(receive, Status.SUCCESS);
+        return Status.SUCCESS;
+    }
+
+    /** A request for no bytes has no key to check. */
+    private boolean admits(Request request, int right) {
+        Opening opening = pair.domain.openings.get(request.remoteKey);
+        return request.length == 0
+                || (opening != null && opening.admits(pair, request.remoteAddress, request.length, right));
+    }
+
+    private int refuse() {
+        pair.sim.refusals++;
+        pair.expect(pair.sim.expectsRefusals, "refused its peer's key, range or right");
+        pair.breakDown();
+        return Status.REMOTE_ACCESS;
+    }
+
+    /** The ends may land before the middle, so that watching either of them proves nothing. */
+    private int write(Request request) {
+        long length = request.length;
+        long edge = length / 3;
+        if (request.partlyPlaced) {
+            request.partlyPlaced = false;
+            place(request, edge, length - 2 * edge);
+        } else if (edge > 0 && pair.sim.dice.oneIn(2)) {
+            request.partlyPlaced = true;
+            place(request, length - edge, edge);
+            place(request, 0, edge);
+        } else if (length > 0) {
+            place(request, 0, length);
+        }
+        return Status.SUCCESS;
+    }
+
+    private static void place(Request request, long offset, long bytes) {
+        MemorySegment.copy(request.payload(), offset, Request.MEMORY, request.remoteAddress + offset, bytes);
+    }
+
+    private static int read(Request request) {
+        if (request.length > 0) {
+            request.scatter(Request.MEMORY.asSlice(request.remoteAddress, request.length));
+        }
+        return Status.SUCCESS;
+    }
+
+    private int atomic(Request request) {
+        boolean valid = pair.expect(pair.domain.card.capabilities().atomics(), "has no atomics for its peer")
+                && pair.expect(request.remoteAddress % Long.BYTES == 0, "was sent a misaligned atomic");
+        if (!valid) {
+            pair.breakDown();
+            return Status.REMOTE_INVALID_REQUEST;
+        }
+        long old = Request.MEMORY.get(ValueLayout.JAVA_LONG, request.remoteAddress);
+        if (request.kind == Request.Kind.FETCH_AND_ADD) {
+            Request.MEMORY.set(ValueLayout.JAVA_LONG, request.remoteAddress, old + request.operand);
+        } else if (old == request.expected) {
+            Request.MEMORY.set(ValueLayout.JAVA_LONG, request.remoteAddress, request.operand);
+        }
+        request.scatter(MemorySegment.ofArray(new long[] {old}));
+        return Status.SUCCESS;
+    }
+}

@@ -1,0 +1,98 @@
+package io.farwire.sim;
+
+import io.farwire.internal.card.Capabilities;
+import io.farwire.internal.card.Card;
+import io.farwire.internal.card.CardEvent;
+import io.farwire.internal.card.CardException;
+import io.farwire.internal.card.CompletionQueue;
+import io.farwire.internal.card.Domain;
+import java.util.ArrayDeque;
+
+/** An open simulated device. */
+final class SimCard extends Resource implements Card {
+    private final Capabilities capabilities;
+    private final Descriptor descriptor;
+    private final ArrayDeque<CardEvent> events = new ArrayDeque<>();
+    private boolean removed;
+
+    SimCard(SimHost host, Capabilities capabilities) {
+        super("card", host, 0);
+        this.capabilities = capabilities;
+        descriptor = sim.newDescriptor();
+    }
+
+    @Override
+    public String name() {
+        return SimHost.DEVICE;
+    }
+
+    @Override
+    public Capabilities capabilities() {
+        return capabilities;
+    }
+
+    @Override
+    public Domain newDomain() {
+        enter(Call.NEW_DOMAIN);
+        return new SimDomain(this);
+    }
+
+    @Override
+    public CompletionQueue newCompletionQueue(int entries) {
+        enter(Call.NEW_COMPLETION_QUEUE);
+        require(entries > 0 && entries <= capabilities.maxCompletionEntries(), "cannot make a queue of that size");
+        return new SimCompletionQueue(this, entries);
+    }
+
+    @Override
+    public int eventDescriptor() {
+        return descriptor.number;
+    }
+
+    @Override
+    public CardEvent pollEvent() {
+        requireOpen();
+        CardEvent event = events.poll();
+        // The kernel hangs up on a removed device's descriptors, so they never go quiet again.
+        descriptor.setReadable(removed || !events.isEmpty());
+        return event;
+    }
+
+    @Override
+    public boolean isRemoved() {
+        return removed;
+    }
+
+    /** The start of every call that enters the kernel. */
+    void enter(Call call) {
+        requireOpen();
+        sim.agenda.race();
+        if (removed) {
+            throw new CardException(CardException.EIO, call + " failed with EIO. The device has been removed.");
+        }
+        host.enter(call);
+    }
+
+    void raise(CardEvent.Kind kind, int subject) {
+        if (!removed && !isClosed()) {
+            events.add(new CardEvent(kind, subject));
+            descriptor.setReadable(true);
+        }
+    }
+
+    /** The kernel discards the unread events of a queue pair that is destroyed. */
+    void forgetQueuePair(int number) {
+        events.removeIf(event -> event.subject() == number);
+        descriptor.setReadable(!isClosed() && (removed || !events.isEmpty()));
+    }
+
+    void remove() {
+        raise(CardEvent.Kind.DEVICE_GONE, 0);
+        removed = true;
+    }
+
+    @Override
+    void destroy() {
+        descriptor.close();
+    }
+}

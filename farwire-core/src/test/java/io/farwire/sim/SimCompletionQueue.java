@@ -1,0 +1,137 @@
+package io.farwire.sim;
+
+import io.farwire.internal.card.CardEvent;
+import io.farwire.internal.card.CompletionQueue;
+import io.farwire.internal.card.Status;
+import java.util.ArrayDeque;
+
+/** A completion queue whose notification is one-shot and races with arrivals. */
+final class SimCompletionQueue extends Resource implements CompletionQueue {
+    private static final int ENTRY_BYTES = 64;
+    /** What a field holds when the specification leaves it undefined. */
+    private static final int GARBAGE = 0xdeadbeef;
+
+    final SimCard card;
+    /** The slots of the queue pairs on it. */
+    int slots;
+
+    private final Descriptor descriptor;
+    private final ArrayDeque<Request> entries = new ArrayDeque<>();
+    private final Request[] polled = new Request[BATCH];
+    private int polledCount;
+    private int capacity;
+    private long grownBytes;
+    private boolean armed;
+    private boolean ruined;
+
+    SimCompletionQueue(SimCard card, int capacity) {
+        super("completion queue", card.host, bytes(capacity), card);
+        this.card = card;
+        this.capacity = capacity;
+        descriptor = sim.newDescriptor();
+    }
+
+    private static long bytes(int entries) {
+        return SimHost.wholePages(0, (long) entries * ENTRY_BYTES);
+    }
+
+    void add(Request request) {
+        if (!ruined && !expect(entries.size() < capacity, "overran")) {
+            ruined = true;
+            card.raise(CardEvent.Kind.COMPLETION_QUEUE_FAILED, 0);
+        }
+        if (ruined) {
+            return;
+        }
+        entries.add(request);
+        if (armed) {
+            armed = false;
+            sim.agenda.hardware(sim.dice.delay(), () -> descriptor.setReadable(!isClosed()));
+        }
+    }
+
+    void discard(SimQueuePair queuePair) {
+        entries.removeIf(request -> request.queuePair.equals(queuePair));
+    }
+
+    @Override
+    public int poll() {
+        requireOpen();
+        sim.agenda.race();
+        polledCount = 0;
+        while (polledCount < BATCH && !entries.isEmpty()) {
+            Request request = entries.remove();
+            request.queuePair.freeSlotsThrough(request);
+            polled[polledCount++] = request;
+        }
+        return polledCount;
+    }
+
+    private Request polled(int index) {
+        require(index < polledCount, "was read past its last poll");
+        return polled[index];
+    }
+
+    @Override
+    public long id(int index) {
+        return polled(index).id;
+    }
+
+    @Override
+    public int status(int index) {
+        return polled(index).status;
+    }
+
+    @Override
+    public int byteCount(int index) {
+        Request request = polled(index);
+        return request.kind == Request.Kind.RECEIVE && request.status == Status.SUCCESS ? request.received : GARBAGE;
+    }
+
+    @Override
+    public int queuePair(int index) {
+        return polled(index).queuePair.number();
+    }
+
+    @Override
+    public void arm() {
+        requireOpen();
+        sim.agenda.race();
+        armed = true;
+        sim.agenda.race();
+    }
+
+    @Override
+    public int descriptor() {
+        return descriptor.number;
+    }
+
+    @Override
+    public void acknowledge() {
+        requireOpen();
+        descriptor.setReadable(false);
+    }
+
+    @Override
+    public int capacity() {
+        return capacity;
+    }
+
+    @Override
+    public void resize(int wanted) {
+        requireOpen();
+        card.enter(Call.RESIZE);
+        require(card.capabilities().completionQueueResize(), "cannot be resized");
+        require(wanted >= capacity && wanted <= card.capabilities().maxCompletionEntries(), "cannot have that size");
+        long more = bytes(wanted) - bytes(capacity);
+        host.lock(more);
+        grownBytes += more;
+        capacity = wanted;
+    }
+
+    @Override
+    void destroy() {
+        host.lock(-grownBytes);
+        descriptor.close();
+    }
+}

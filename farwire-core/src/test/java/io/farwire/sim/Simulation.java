@@ -1,0 +1,244 @@
+package io.farwire.sim;
+
+import io.farwire.WaitPolicy;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.loop.Poller;
+import io.farwire.internal.node.DrivenLoop;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.Executor;
+import java.util.function.BooleanSupplier;
+import java.util.random.RandomGenerator;
+
+/**
+ * Hosts, their cards and their event loops, run step by step on the caller's thread.
+ *
+ * <pre>{@code
+ * var sim = new Simulation(seed);
+ * SimHost host = sim.addHost(Profile.CONNECTX); // a Fabric
+ * EventLoop loop = sim.newLoop();
+ * ... start something, with sim.workers() and sim.random() ...
+ * sim.runUntil("the echo", () -> echoed);
+ * ... close everything ...
+ * sim.verify();
+ * }</pre>
+ */
+public final class Simulation {
+    private static final Duration PATIENCE = Duration.ofMinutes(5);
+    private static final long MAX_STEPS = 20_000_000;
+
+    final Dice dice;
+    final Agenda agenda;
+    final Audit audit = new Audit();
+    final Network network;
+    long sleeps;
+    long refusals;
+    boolean expectsRefusals;
+
+    private final long seed;
+    private final RandomGenerator random;
+    private final List<Descriptor> descriptors = new ArrayList<>();
+    private final List<LoopDriver> loops = new ArrayList<>();
+
+    public Simulation(long seed) {
+        this.seed = seed;
+        var root = new SplittableRandom(seed);
+        dice = new Dice(root.split());
+        random = root.split();
+        agenda = new Agenda(dice);
+        network = new Network(agenda, dice);
+    }
+
+    public long seed() {
+        return seed;
+    }
+
+    /** For the workload and the code under test. The cards draw from a stream of their own. */
+    public RandomGenerator random() {
+        return random;
+    }
+
+    /** The virtual clock. */
+    public long nanoTime() {
+        return agenda.now();
+    }
+
+    /** A machine with one card. Host n, from 1, is at 192.0.2.n and 2001:db8::n, which exist only in here. */
+    public SimHost addHost(Profile profile) {
+        var host = new SimHost(this, profile, network.hosts.size() + 1);
+        network.hosts.add(host);
+        return host;
+    }
+
+    /** Runs each job as a later step, in any order. */
+    public Executor workers() {
+        return job -> after(dice.delay() + dice.delay(), job);
+    }
+
+    public void after(Duration delay, Runnable action) {
+        after(delay.toNanos(), action);
+    }
+
+    public void after(long delayNanos, Runnable action) {
+        agenda.software(delayNanos, () -> {
+            action.run();
+            stirLoops(null);
+        });
+    }
+
+    /** A poller for this simulation's descriptors. Unless its loop is {@linkplain #drive driven}, waiting steps. */
+    public Poller newPoller() {
+        return new SimPoller(this);
+    }
+
+    /** A loop that the simulation drives until it is closed. */
+    public EventLoop newLoop() {
+        var loop = new EventLoop(newPoller(), this::nanoTime, WaitPolicy.SLEEP, Duration.ZERO);
+        drive(loop);
+        return loop;
+    }
+
+    /** Drives a loop that was made with {@link #newPoller()}, {@link #nanoTime()} and {@link WaitPolicy#SLEEP}. */
+    public void drive(EventLoop loop) {
+        loop.adopt();
+        loops.add(new LoopDriver(this, loop, loop::poll));
+    }
+
+    /**
+     * Drives a node's loop as a thread of its own would. Between its turns every caller is a stranger to it, and it
+     * gets no turn unless a descriptor, a timer or a task wakes it.
+     */
+    public void driveAsThread(DrivenLoop loop) {
+        var _ = new LoopDriver(this, loop.eventLoop(), nanos -> {
+            int work = loop.poll(Duration.ofNanos(nanos));
+            loop.eventLoop().disown();
+            return work;
+        });
+    }
+
+    /** How often a driven loop has armed its queues and gone to sleep. */
+    public long sleeps() {
+        return sleeps;
+    }
+
+    /** Reports memory that is being freed, which is a misuse if a card still has any of it registered. */
+    public void freeing(MemorySegment memory) {
+        for (Resource resource : audit.open) {
+            if (resource instanceof SimRegistration registration && registration.liesIn(memory)) {
+                audit.misuse(registration + " had its memory freed while it was registered");
+            }
+        }
+    }
+
+    /** Stops a loop for a while, as SIGSTOP or a long collection would. Its card works on. Zero thaws it. */
+    public void freeze(EventLoop loop, Duration time) {
+        ((SimPoller) loop.poller()).driver.freeze(time.toNanos());
+    }
+
+    /** Takes one step. Returns false if nothing will ever happen again. */
+    public boolean step() {
+        if (agenda.runNext(Long.MAX_VALUE)) {
+            return true;
+        }
+        stirLoops(null);
+        boolean stirred = false;
+        while (loops.stream().anyMatch(LoopDriver::isStirred) && agenda.runNext(Long.MAX_VALUE)) {
+            stirred = true;
+        }
+        return stirred && !agenda.isEmpty();
+    }
+
+    /** Steps until the condition holds, and fails the test if five virtual minutes do not bring that. */
+    public void runUntil(String what, BooleanSupplier condition) {
+        if (!runUntil(condition, PATIENCE)) {
+            throw failure("Waited in vain for " + what + ".");
+        }
+    }
+
+    public void runUntil(BooleanSupplier condition) {
+        runUntil("a condition", condition);
+    }
+
+    /** Steps until the condition holds or the time is up, and returns whether it holds. It fails on a misuse. */
+    public boolean runUntil(BooleanSupplier condition, Duration limit) {
+        long deadline = nanoTime() + limit.toNanos();
+        stirLoops(null);
+        for (long steps = 0; !condition.getAsBoolean(); steps++) {
+            if (audit.isFatal()) {
+                throw failure("The card was misused.");
+            }
+            if (steps == MAX_STEPS) {
+                throw failure("Still busy after " + MAX_STEPS + " steps.");
+            }
+            if (!agenda.runNext(deadline)) {
+                agenda.advanceTo(deadline);
+                return condition.getAsBoolean();
+            }
+        }
+        return true;
+    }
+
+    public void runFor(Duration time) {
+        runUntil(() -> false, time);
+    }
+
+    /** Lets the run go on after a misuse, for a test that provokes one and then calls {@link #takeMisuses()}. */
+    public void tolerateMisuse() {
+        audit.tolerate();
+    }
+
+    /** Makes a bad remote key only break its queue pair, for a test that judges {@link #refusals()} itself. */
+    public void expectRefusals() {
+        expectsRefusals = true;
+    }
+
+    /** How many one-sided requests a card has refused. */
+    public long refusals() {
+        return refusals;
+    }
+
+    /** What a real card would have punished, since the last call. */
+    public List<String> takeMisuses() {
+        return audit.takeMisuses();
+    }
+
+    /** The domains, registrations, windows, queues, queue pairs, ids and channels that are open. */
+    public List<String> leaks() {
+        return audit.leaks();
+    }
+
+    /** Fails the test if a card was misused or anything is still open. */
+    public void verify() {
+        if (!audit.misuses().isEmpty() || !leaks().isEmpty()) {
+            throw failure("The run was not clean. Still open: " + leaks() + ".");
+        }
+    }
+
+    /** An error that names the seed, the time and the misuses. */
+    public AssertionError failure(String what) {
+        String misuses = audit.misuses().isEmpty() ? "" : " Misuses: " + audit.misuses();
+        return new AssertionError("Seed %d, at %,d ns: %s%s".formatted(seed, agenda.elapsed(), what, misuses));
+    }
+
+    Descriptor newDescriptor() {
+        var descriptor = new Descriptor(Descriptor.FIRST + descriptors.size(), audit);
+        descriptors.add(descriptor);
+        return descriptor;
+    }
+
+    Descriptor descriptor(int number) {
+        return descriptors.get(number - Descriptor.FIRST);
+    }
+
+    /** Code that has just run may have handed any loop a task, so each of the others takes a look. */
+    void stirLoops(LoopDriver except) {
+        for (LoopDriver loop : loops) {
+            if (!loop.equals(except)) {
+                loop.stir();
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+package io.farwire.sim.campaign;
+
+import io.farwire.Access;
+import io.farwire.Connection;
+import io.farwire.FarwireException.Code;
+import io.farwire.Grant;
+import io.farwire.Region;
+import io.farwire.RemoteRegion;
+import io.farwire.internal.node.FarwireNode;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * A granted range, as both ends' books have it: a counter, then bytes that are each written at most once, then bytes
+ * that are only read. So every operation has one right result, in whatever order they take effect.
+ */
+final class Lease {
+    static final long COUNTER = 0;
+    static final long FULL = -1;
+
+    private static final int WRITABLE_BYTES = 12_000;
+
+    final Set<Access> rights = EnumSet.allOf(Access.class);
+    final Set<Long> counts = new HashSet<>();
+    final MemorySegment original;
+    final int fixedBytes;
+    RemoteRegion remote;
+    long additions;
+
+    private final Party owner;
+    private final Run run;
+    private final Region region;
+    private final MemorySegment range;
+    private final Grant grant;
+    private final boolean announced;
+    private final long id;
+    private long claimed = Long.BYTES;
+    private boolean ending;
+    private boolean refused;
+    private boolean released;
+
+    Lease(Party owner) {
+        this.owner = owner;
+        run = owner.run;
+        Draw draw = run.draw;
+        fixedBytes = draw.between(1, 12_000);
+        original = Noise.draw(draw, WRITABLE_BYTES + fixedBytes);
+        long offset = (long) Long.BYTES * draw.below(100);
+        long length = original.byteSize();
+        FarwireNode node = owner.member.node;
+        region = draw.oneIn(3)
+                ? node.borrowRegion(run.scratch.take(offset + length, Long.BYTES))
+                : node.allocateRegion(offset + length);
+        range = region.segment().asSlice(offset, length).copyFrom(original);
+        range.set(ValueLayout.JAVA_LONG, COUNTER, 0);
+        if (draw.oneIn(4)) {
+            rights.remove(draw.oneOf(List.of(Access.values())));
+        }
+        Access[] allowed = rights.toArray(Access[]::new);
+        id = draw.random().nextLong();
+        announced = draw.oneIn(2);
+        if (!announced) {
+            grant = owner.connection.grant(region, offset, length, allowed);
+        } else if (draw.oneIn(2)) {
+            grant = owner.connection.announce(id, region, offset, length, allowed);
+        } else {
+            grant = region.announceToAll(id, offset, length, allowed);
+        }
+        owner.expect("a grant", grant.ready(), (_, failure) -> {
+            if (failure != null) {
+                refused = true;
+                owner.failed(
+                        failure,
+                        ending ? Code.UNKNOWN_REGION : Code.CLOSED,
+                        run.isHarmful() ? Code.NO_MEMORY : Code.CLOSED,
+                        run.isHarmful() ? Code.LINK_FAILED : Code.CLOSED);
+            }
+        });
+    }
+
+    CompletableFuture<RemoteRegion> findOn(Connection connection) {
+        return announced ? connection.lookup(id) : connection.redeem(grant.token());
+    }
+
+    boolean mayBeGone() {
+        return ending || refused;
+    }
+
+    /** The reasons for which an operation that needs this right may be refused. */
+    Code[] excuses(Access right) {
+        return new Code[] {
+            ending ? Code.UNKNOWN_REGION : Code.CLOSED, rights.contains(right) ? Code.CLOSED : Code.ACCESS_DENIED
+        };
+    }
+
+    /** The offset of bytes that nothing has written yet, or {@link #FULL}. */
+    long claim(long bytes) {
+        if (claimed + bytes > WRITABLE_BYTES) {
+            return FULL;
+        }
+        long at = claimed;
+        claimed += (bytes + Long.BYTES - 1) & -Long.BYTES;
+        return at;
+    }
+
+    private boolean isReadable() {
+        return !released && !owner.member.isFreed();
+    }
+
+    void checkHolds(long at, MemorySegment written) {
+        run.referee.check(
+                !isReadable() || range.asSlice(at, written.byteSize()).mismatch(written) < 0,
+                owner,
+                "lacks bytes that its peer was told are in place");
+    }
+
+    /** Releases the region, at once or after a revocation, behind which nothing may land. */
+    void end() {
+        if (ending) {
+            return;
+        }
+        ending = true;
+        if (run.draw.oneIn(3)) {
+            release();
+            return;
+        }
+        owner.expect("a revocation", grant.revoke(), (_, _) -> {
+            run.referee.reach("revoked");
+            MemorySegment atRevocation =
+                    isReadable() ? MemorySegment.ofArray(range.toArray(ValueLayout.JAVA_BYTE)) : null;
+            Referee.Debt watch = run.referee.owe(owner, "a look at a revoked range");
+            run.sim.after(run.draw.spread(1_000, 1_000_000), () -> {
+                run.referee.check(
+                        !isReadable() || range.mismatch(atRevocation) < 0,
+                        owner,
+                        "saw a write land after a revocation");
+                release();
+                watch.end();
+            });
+        });
+    }
+
+    private void release() {
+        released = true;
+        owner.expect("the release of a region", region.release(), (_, _) -> {});
+    }
+}

@@ -1,0 +1,211 @@
+package io.farwire.sim.campaign;
+
+import io.farwire.Access;
+import io.farwire.Buffer;
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.SendResult;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiConsumer;
+
+/** A party's use of regions: it grants its own, and works on those that it was granted. */
+final class Leasing {
+    private final Party party;
+    private final Run run;
+    private final Referee referee;
+    private final Draw draw;
+    private final List<Lease> granted = new ArrayList<>();
+    private final List<Lease> found = new ArrayList<>();
+
+    Leasing(Party party) {
+        this.party = party;
+        run = party.run;
+        referee = run.referee;
+        draw = run.draw;
+    }
+
+    void act() {
+        if (!granted.isEmpty() && draw.oneIn(12)) {
+            draw.oneOf(granted).end();
+        } else if (!found.isEmpty() && !draw.oneIn(12)) {
+            use(draw.oneOf(found));
+        } else if (granted.size() < 3 && !party.member.isFreed()) {
+            var lease = new Lease(party);
+            granted.add(lease);
+            party.partner.leasing.find(lease);
+        }
+    }
+
+    private void find(Lease lease) {
+        party.later(
+                draw.gapNanos(),
+                () -> party.expect("a lookup", lease.findOn(party.connection), (remote, failure) -> {
+                    if (failure != null) {
+                        party.failed(
+                                failure,
+                                lease.mayBeGone() ? Code.UNKNOWN_REGION : Code.CLOSED,
+                                run.isHarmful() ? Code.NO_MEMORY : Code.CLOSED);
+                        return;
+                    }
+                    lease.remote = remote;
+                    found.add(lease);
+                    for (int uses = draw.below(6); uses > 0; uses--) {
+                        party.later(draw.gapNanos(), () -> use(lease));
+                    }
+                }));
+    }
+
+    /** Starts more than the card can take at once, so that a close has something to wait for. */
+    void burst() {
+        for (int reads = found.isEmpty() ? 0 : draw.below(24); reads > 0; reads--) {
+            read(found.getLast());
+        }
+    }
+
+    private void use(Lease lease) {
+        switch (draw.below(16)) {
+            case 0 -> trespass(lease);
+            case 1, 2, 3 -> add(lease);
+            case 4, 5 -> swap(lease);
+            case 6, 7, 8, 9, 10 -> read(lease);
+            default -> write(lease);
+        }
+    }
+
+    /** An orderly close waits for the operations that were accepted. */
+    private <T> void expectTransfer(String what, CompletableFuture<T> future, BiConsumer<T, FarwireException> sequel) {
+        boolean accepted = !future.isDone();
+        party.expect(what, future, (value, failure) -> {
+            boolean cutShort = accepted && failure != null && failure.code() == Code.CLOSED;
+            referee.check(!cutShort, party, "had a region operation cut short by an orderly close");
+            sequel.accept(value, failure);
+        });
+    }
+
+    /** Returns whether an operation succeeded, and checks that it had the right to. */
+    private boolean succeeded(String what, Lease lease, Access right, FarwireException failure) {
+        if (failure != null) {
+            party.failed(failure, lease.excuses(right));
+            return false;
+        }
+        referee.reach(what);
+        referee.check(lease.rights.contains(right), party, "did what its grant does not allow");
+        return true;
+    }
+
+    private void trespass(Lease lease) {
+        party.expect("a trespass", lease.remote.fetchAndAdd(lease.remote.length(), 1), (_, failure) -> {
+            referee.check(failure != null, party, "reached past its grant");
+            party.failed(failure, Code.BAD_RANGE, Code.ACCESS_DENIED, Code.UNKNOWN_REGION);
+        });
+    }
+
+    private void add(Lease lease) {
+        Runnable ended = party.expectCallback("an addition");
+        SendResult result = lease.remote.tryFetchAndAdd(Lease.COUNTER, 1, (before, failure) -> {
+            ended.run();
+            if (succeeded("fetch-and-add", lease, Access.ATOMIC, failure)) {
+                referee.check(
+                        before >= 0 && before < lease.additions && lease.counts.add(before),
+                        party,
+                        "saw an addition get lost, or happen twice");
+            }
+        });
+        if (party.accepted(result)) {
+            lease.additions++;
+        } else {
+            ended.run();
+        }
+    }
+
+    private void swap(Lease lease) {
+        long at = lease.claim(Long.BYTES);
+        if (at == Lease.FULL) {
+            return;
+        }
+        MemorySegment word = Noise.draw(draw, Long.BYTES);
+        long before = lease.original.get(ValueLayout.JAVA_LONG_UNALIGNED, at);
+        expectTransfer(
+                "a swap",
+                lease.remote.compareAndSwap(at, before, word.get(ValueLayout.JAVA_LONG_UNALIGNED, 0)),
+                (seen, failure) -> {
+                    if (succeeded("compare-and-swap", lease, Access.ATOMIC, failure)) {
+                        referee.check(seen == before, party, "swapped a word that was not there");
+                        lease.checkHolds(at, word);
+                    }
+                });
+    }
+
+    private void read(Lease lease) {
+        int length = draw.oneIn(2) ? draw.spread(0, lease.fixedBytes) : draw.between(1, lease.fixedBytes);
+        long at = lease.remote.length() - draw.between(length, lease.fixedBytes);
+        List<MemorySegment> expected = cut(lease.original.asSlice(at, length));
+        Buffer[] into = expected.stream()
+                .map(part -> party.member.node.buffer(part.byteSize()))
+                .toArray(Buffer[]::new);
+        expectTransfer("a read", lease.remote.read(at, into), (_, failure) -> {
+            boolean filled = succeeded("read", lease, Access.READ, failure);
+            for (int part = 0; part < into.length; part++) {
+                referee.check(
+                        !filled || into[part].segment().mismatch(expected.get(part)) < 0, party, "read wrong bytes");
+                into[part].close();
+            }
+        });
+    }
+
+    private void write(Lease lease) {
+        MemorySegment data = Noise.draw(draw, draw.oneIn(2) ? draw.spread(0, 300) : draw.below(6000));
+        long at = lease.claim(data.byteSize());
+        if (at == Lease.FULL) {
+            return;
+        }
+        Buffer[] from = cut(data).stream().map(party.sending::bufferOf).toArray(Buffer[]::new);
+        Letter letter = draw.oneIn(2) ? new Letter(party.sending.drawBody(), false) : null;
+        CompletableFuture<Void> written;
+        if (letter == null) {
+            written = lease.remote.write(at, from);
+        } else {
+            letter.onDelivery = () -> {
+                referee.reach("write-then-send");
+                lease.checkHolds(at, data);
+            };
+            party.sending.book(letter);
+            written = lease.remote.writeThenSend(at, letter.body, from);
+        }
+        expectTransfer("a write", written, (_, failure) -> {
+            for (Buffer part : from) {
+                part.segment().fill((byte) 0);
+                part.close();
+            }
+            if (letter != null && failure != null) {
+                party.sending.sent(
+                        letter,
+                        failure,
+                        failure.code() == Code.TOO_LARGE ? new Code[] {Code.TOO_LARGE} : lease.excuses(Access.WRITE));
+            } else if (succeeded("write", lease, Access.WRITE, failure)) {
+                lease.checkHolds(at, data);
+            }
+        });
+    }
+
+    /** Up to four parts, of which any may be empty. */
+    private List<MemorySegment> cut(MemorySegment whole) {
+        List<MemorySegment> parts = new ArrayList<>();
+        MemorySegment rest = whole;
+        while (parts.size() < 3 && draw.oneIn(2)) {
+            int length = draw.oneIn(8) ? 0 : draw.below((int) rest.byteSize() + 1);
+            parts.add(rest.asSlice(0, length));
+            rest = rest.asSlice(length);
+        }
+        parts.add(rest);
+        return parts;
+    }
+
+    void endAll() {
+        granted.forEach(Lease::end);
+    }
+}

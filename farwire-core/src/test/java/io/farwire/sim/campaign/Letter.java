@@ -1,0 +1,34 @@
+package io.farwire.sim.campaign;
+
+import java.lang.foreign.MemorySegment;
+
+/** A message or a request that was accepted, as both ends' books have it. */
+final class Letter {
+    final MemorySegment body;
+    final boolean isRequest;
+
+    /** What the peer answered with: null until it has, and for an error. */
+    MemorySegment reply;
+
+    boolean delivered;
+
+    /** Whether its sender was told that it certainly was not delivered. */
+    boolean withdrawn;
+
+    /** What else must hold at the moment of its delivery. */
+    Runnable onDelivery = () -> {};
+
+    Letter(MemorySegment body, boolean isRequest) {
+        this.body = body;
+        this.isRequest = isRequest;
+    }
+
+    boolean isSettled() {
+        return delivered || withdrawn;
+    }
+
+    @Override
+    public String toString() {
+        return (isRequest ? "a request of " : "a message of ") + body.byteSize() + " bytes";
+    }
+}

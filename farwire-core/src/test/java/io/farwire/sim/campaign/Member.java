@@ -1,0 +1,178 @@
+package io.farwire.sim.campaign;
+
+import io.farwire.Metric;
+import io.farwire.Stats;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.link.Meeting;
+import io.farwire.internal.link.NodeContext;
+import io.farwire.internal.link.Rdma;
+import io.farwire.internal.link.Upgrade;
+import io.farwire.internal.loop.Poller;
+import io.farwire.internal.memory.Pool;
+import io.farwire.internal.node.DrivenLoop;
+import io.farwire.internal.node.FarwireNode;
+import io.farwire.internal.node.Platform;
+import io.farwire.internal.rdma.RdmaTransport;
+import io.farwire.sim.Profile;
+import io.farwire.sim.SimHost;
+import io.farwire.sim.Simulation;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.random.RandomGenerator;
+
+/** A production node on a simulated host, whose loops the simulation drives. */
+final class Member implements Platform {
+    /** One run in so many pays for real arenas, with which any touch of freed memory throws. */
+    private static final int REAL_ARENA_ODDS = 64;
+
+    final SimHost host;
+    final Config config;
+    final FarwireNode node;
+    final List<DrivenLoop> loops = new ArrayList<>();
+
+    private final Run run;
+    private final Simulation sim;
+    private final List<Runnable> jobs = new ArrayList<>();
+    private final Pool pool;
+    private Rdma rdma;
+    private boolean leaving;
+    private boolean freed;
+
+    Member(Run run, Profile profile) {
+        this.run = run;
+        sim = run.sim;
+        host = sim.addHost(profile);
+        config = OddSettings.draw(run.draw, profile, run.weather, run.littleLockedMemory);
+        config.get(Keys.RDMA_MAX_LOCKED).ifPresent(host::setLockedMemoryLimit);
+        long idle = config.get(Keys.POOL_IDLE);
+        pool = run.draw.oneIn(REAL_ARENA_ODDS)
+                ? new Pool(idle, workers())
+                : new Pool(idle, workers(), () -> run.scratch.arena(sim::freeing));
+        node = new FarwireNode(config, this, pool);
+        for (int count = run.draw.oneIn(6) ? 2 : 1; count > 0; count--) {
+            loops.add((DrivenLoop) node.newLoop());
+            sim.driveAsThread(loops.getLast());
+        }
+        run.referee.trace(this, profile.name(), config);
+    }
+
+    void freeze(Duration time) {
+        sim.freeze(run.draw.oneOf(loops).eventLoop(), time);
+    }
+
+    void kill() {
+        host.kill();
+        run.sockets.kill(host.address());
+    }
+
+    void heal() {
+        host.heal();
+        loops.forEach(loop -> sim.freeze(loop.eventLoop(), Duration.ZERO));
+    }
+
+    /** Closes the node or shuts it down, unless that has begun. */
+    void leave() {
+        if (leaving) {
+            return;
+        }
+        leaving = true;
+        Referee.Debt debt = run.referee.owe(this, "leaving");
+        if (run.draw.oneIn(2)) {
+            // From a callback, a close finishes in the background.
+            loops.getFirst().execute(() -> {
+                node.close();
+                debt.end();
+            });
+            return;
+        }
+        boolean hasty = run.draw.oneIn(3);
+        run.aborted |= hasty;
+        var _ = node.startShutdown(hasty ? Duration.ofNanos(run.draw.spread(0, 500_000)) : Duration.ofMinutes(1))
+                .thenAccept(inTime -> {
+                    debt.end();
+                    run.referee.reach(inTime ? "shutdown in time" : "shutdown out of time");
+                    run.referee.check(inTime || hasty || run.isHarmful(), this, "missed its deadline for a shutdown");
+                });
+    }
+
+    /** Whether its buffers, messages and regions have become invalid. */
+    boolean isFreed() {
+        return freed;
+    }
+
+    void checkNothingIsLeft() {
+        Referee referee = run.referee;
+        if (pool.blocksInUse() != 0 || pool.allocatedBytes() != 0 || rdma.registeredBytes() != 0) {
+            referee.object("%s kept %d blocks, %d allocated bytes and %d registered"
+                    .formatted(this, pool.blocksInUse(), pool.allocatedBytes(), rdma.registeredBytes()));
+        }
+        Stats stats = node.stats();
+        referee.check(stats.get(Metric.CONNECTIONS) == 0, this, "still counts a connection");
+        for (Metric path : List.of(Metric.PIECED_MESSAGES, Metric.SLOT_MESSAGES, Metric.RENDEZVOUS_MESSAGES)) {
+            referee.reach(path + " on " + host.profile(), stats.get(path));
+        }
+        referee.reach("credit stall", Long.signum(stats.get(Metric.CREDIT_STALL_NANOS)));
+        host.failedCalls().forEach(call -> referee.reach("failed " + call));
+    }
+
+    @Override
+    public Poller newPoller() {
+        return sim.newPoller();
+    }
+
+    @Override
+    public long nanoTime() {
+        return sim.nanoTime();
+    }
+
+    @Override
+    public RandomGenerator random() {
+        return sim.random();
+    }
+
+    @Override
+    public Executor workers() {
+        return job -> {
+            jobs.add(job);
+            sim.workers().execute(() -> {
+                if (jobs.remove(job)) {
+                    job.run();
+                }
+            });
+        };
+    }
+
+    @Override
+    public Meeting tcp(NodeContext context) {
+        return run.sockets.at(host.address());
+    }
+
+    @Override
+    public Optional<Upgrade> shm(NodeContext context) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Optional<Rdma> rdma(NodeContext context) {
+        rdma = new RdmaTransport(context, host);
+        return Optional.of(rdma);
+    }
+
+    @Override
+    public void close() {
+        while (!jobs.isEmpty()) {
+            jobs.removeFirst().run();
+        }
+        pool.close();
+        freed = true;
+    }
+
+    @Override
+    public String toString() {
+        return host.toString();
+    }
+}

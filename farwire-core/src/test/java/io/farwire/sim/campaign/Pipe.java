@@ -1,0 +1,164 @@
+package io.farwire.sim.campaign;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Transport;
+import io.farwire.internal.link.FirstLink;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.loop.Signal;
+import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Wire;
+import io.farwire.sim.Simulation;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+
+/** One end of a stand-in for a TCP link, which has room for only a few frames. */
+final class Pipe implements FirstLink {
+    private static final int MAX_FRAME_BYTES = 3000;
+    private static final int MAX_UNREAD_BYTES = 8000;
+
+    private record Frame(int tag, MemorySegment body) {}
+
+    private final Simulation sim;
+    private final Draw draw;
+    private final InetSocketAddress address;
+    private final MemorySegment claimed = MemorySegment.ofArray(new byte[MAX_FRAME_BYTES]);
+    private final ArrayDeque<Frame> unflushed = new ArrayDeque<>();
+    private final ArrayDeque<Frame> arrived = new ArrayDeque<>();
+    private Pipe peer;
+    private Receiver receiver;
+    private Signal attention;
+    private long unreadBytes;
+    private boolean wantsRoom;
+    private boolean hungUp;
+    private boolean broken;
+    private boolean closed;
+
+    private Pipe(Simulation sim, Draw draw, InetSocketAddress address) {
+        this.sim = sim;
+        this.draw = draw;
+        this.address = address;
+    }
+
+    static Pipe connect(Simulation sim, Draw draw, InetSocketAddress from, InetSocketAddress to) {
+        var client = new Pipe(sim, draw, from);
+        client.peer = new Pipe(sim, draw, to);
+        client.peer.peer = client;
+        return client;
+    }
+
+    Pipe peer() {
+        return peer;
+    }
+
+    Pipe open(LinkContext context, Receiver first) {
+        receiver = first;
+        attention = new Signal(context.loop(), this::attend);
+        send(Hello.TAG, Arrays.copyOfRange(context.hello().encodeFrame(), Wire.HEADER_BYTES, Hello.FRAME_BYTES));
+        alert();
+        return this;
+    }
+
+    private void alert() {
+        if (attention != null) {
+            sim.after(draw.spread(100, 50_000), attention::raise);
+        }
+    }
+
+    private void attend() {
+        salvage();
+        if (closed || broken) {
+            return;
+        }
+        if (peer.hungUp) {
+            broken = true;
+            receiver.onBroken(new FarwireException(Code.PEER_LOST, "The peer closed its socket."));
+        } else if (wantsRoom && unreadBytes < MAX_UNREAD_BYTES) {
+            wantsRoom = false;
+            receiver.onRoom();
+        }
+    }
+
+    @Override
+    public void salvage() {
+        while (!closed && !arrived.isEmpty()) {
+            Frame frame = arrived.remove();
+            peer.unreadBytes -= frame.body.byteSize();
+            receiver.onFrame(frame.tag, frame.body, 0, (int) frame.body.byteSize());
+        }
+        if (peer.wantsRoom && peer.unreadBytes < MAX_UNREAD_BYTES) {
+            peer.alert();
+        }
+    }
+
+    @Override
+    public long claim(int length) {
+        boolean full = unreadBytes >= MAX_UNREAD_BYTES;
+        wantsRoom |= full;
+        return full ? NO_ROOM : 0;
+    }
+
+    @Override
+    public MemorySegment claimed() {
+        return claimed;
+    }
+
+    @Override
+    public void commit(int tag, int length) {
+        unflushed.add(
+                new Frame(tag, MemorySegment.ofArray(claimed.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE))));
+        unreadBytes += length;
+    }
+
+    @Override
+    public void flush() {
+        if (!hungUp && !unflushed.isEmpty()) {
+            peer.arrived.addAll(unflushed);
+            unflushed.clear();
+            peer.alert();
+        }
+    }
+
+    void hangUp() {
+        hungUp = true;
+        peer.alert();
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        hangUp();
+    }
+
+    boolean isClosed() {
+        return closed;
+    }
+
+    @Override
+    public Transport transport() {
+        return Transport.TCP;
+    }
+
+    @Override
+    public void deliverTo(Receiver next) {
+        receiver = next;
+    }
+
+    @Override
+    public int maxFrameBytes() {
+        return MAX_FRAME_BYTES;
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        return address;
+    }
+
+    @Override
+    public InetSocketAddress remoteAddress() {
+        return peer.address;
+    }
+}

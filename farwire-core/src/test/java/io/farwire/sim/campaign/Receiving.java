@@ -1,0 +1,133 @@
+package io.farwire.sim.campaign;
+
+import io.farwire.Buffer;
+import io.farwire.Connection;
+import io.farwire.Message;
+import java.lang.foreign.MemorySegment;
+
+/** A party as a reader: it checks what arrives, and until the storm is over it pauses, holds, defers and throws. */
+final class Receiving {
+    /** What a handler throws on purpose. */
+    static final class Tantrum extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Tantrum() {
+            super("on purpose", null, false, false);
+        }
+    }
+
+    private final Party party;
+    private final Run run;
+    private final Referee referee;
+    private final Draw draw;
+    private final int holdingOdds;
+    private boolean paused;
+    private boolean everStopped;
+
+    Receiving(Party party) {
+        this.party = party;
+        run = party.run;
+        referee = run.referee;
+        draw = run.draw;
+        holdingOdds = draw.spread(1, 30);
+    }
+
+    /** Whether a close may have found it paused, or holding too much. */
+    boolean hasEverStopped() {
+        return everStopped;
+    }
+
+    void pauseAWhile() {
+        if (!paused && run.isStormy()) {
+            referee.trace(party, "pauses", "");
+            referee.reach("pause");
+            paused = true;
+            everStopped = true;
+            party.connection.pause();
+            run.putOff(() -> {
+                referee.trace(party, "resumes", "");
+                paused = false;
+                party.connection.resume();
+            });
+        }
+    }
+
+    void onMessage(Message message) {
+        Letter letter = party.partner.sending.takeNext();
+        referee.trace(party, "receives", letter);
+        referee.check(!paused, party, "was given a message while it was paused");
+        if (letter == null
+                || letter.isRequest != message.isRequest()
+                || message.segment().mismatch(letter.body) >= 0) {
+            referee.object("%s was given %d wrong bytes, where %s was due".formatted(party, message.length(), letter));
+            return;
+        }
+        letter.delivered = true;
+        letter.onDelivery.run();
+        referee.reach("delivered");
+        keepSometimes(message, letter.body);
+        if (draw.oneIn(40)) {
+            throw new Tantrum();
+        }
+        if (letter.isRequest) {
+            answerSoonerOrLater(letter, message.requestId());
+        } else if (draw.oneIn(8)) {
+            party.sending.offer(new Letter(letter.body, false), party.connection.trySend(message));
+        }
+        if (draw.oneIn(4)) {
+            party.act();
+        }
+    }
+
+    void keepSometimes(Message message, MemorySegment expected) {
+        if (!run.isStormy() || !draw.oneIn(holdingOdds)) {
+            return;
+        }
+        referee.reach("retained");
+        everStopped = true;
+        Message kept = message.retain();
+        run.putOff(() -> {
+            try (kept) {
+                referee.check(
+                        party.member.isFreed() || kept.segment().mismatch(expected) < 0,
+                        party,
+                        "saw a retained message change");
+            }
+        });
+    }
+
+    private void answerSoonerOrLater(Letter request, long id) {
+        if (run.isStormy() && draw.oneIn(3)) {
+            run.putOff(() -> party.later(0, () -> answer(request, id)));
+        } else {
+            answer(request, id);
+        }
+    }
+
+    private void answer(Letter request, long id) {
+        Connection connection = party.connection;
+        if (draw.oneIn(10)) {
+            connection.replyError(id, "on purpose");
+            return;
+        }
+        MemorySegment reply = party.sending.drawBody();
+        request.reply = reply;
+        switch (draw.below(8)) {
+            case 0 -> connection.replyFile(id, Noise.file(), Noise.positionOf(reply), reply.byteSize());
+            case 1, 2 -> connection.reply(id, party.sending.bufferOf(reply));
+            default -> connection.reply(id, reply);
+        }
+    }
+
+    Buffer onLargeMessage(long length) {
+        if (draw.oneIn(8)) {
+            pauseAWhile();
+        } else if (draw.oneIn(4)) {
+            referee.reach("own buffer for a large message");
+            Buffer own = party.member.node.buffer(length + draw.below(2));
+            run.sim.after(0, own::close);
+            return own;
+        }
+        return null;
+    }
+}

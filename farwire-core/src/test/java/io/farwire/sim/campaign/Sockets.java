@@ -1,0 +1,116 @@
+package io.farwire.sim.campaign;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.internal.link.FirstLink;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.link.Meeting;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.loop.Signal;
+import io.farwire.sim.Simulation;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** Stands in for TCP, so that ends can meet, upgrade and fall back. The cards' faults do not touch it. */
+final class Sockets {
+    private static final int FIRST_PORT = 50_000;
+
+    private final Simulation sim;
+    private final Draw draw;
+    private final Map<InetSocketAddress, Consumer<Pipe>> doors = new HashMap<>();
+    private final List<Pipe> pipes = new ArrayList<>();
+    private int nextPort = FIRST_PORT;
+
+    Sockets(Simulation sim, Draw draw) {
+        this.sim = sim;
+        this.draw = draw;
+    }
+
+    Meeting at(InetAddress host) {
+        return new Meeting() {
+            @Override
+            public FirstLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
+                    throws FarwireException {
+                Consumer<Pipe> door = doors.get(address);
+                if (door == null) {
+                    throw new FarwireException(Code.REFUSED, "Nothing listens.");
+                }
+                Pipe client = Pipe.connect(sim, draw, new InetSocketAddress(host, nextPort++), address);
+                pipes.addAll(List.of(client, client.peer()));
+                door.accept(client.peer());
+                return client.open(context, receiver);
+            }
+
+            @Override
+            public Door bind(InetSocketAddress address) {
+                return new Backlog(new InetSocketAddress(host, nextPort++));
+            }
+        };
+    }
+
+    /** The peers of this host's sockets see them close. */
+    void kill(InetAddress host) {
+        pipes.stream()
+                .filter(pipe -> pipe.localAddress().getAddress().equals(host))
+                .forEach(Pipe::hangUp);
+    }
+
+    boolean areAllClosed() {
+        return doors.isEmpty() && pipes.stream().allMatch(Pipe::isClosed);
+    }
+
+    private record Caller(Pipe pipe) implements Meeting.Arrival {
+        @Override
+        public FirstLink admit(LinkContext context, Link.Receiver receiver) {
+            return pipe.open(context, receiver);
+        }
+
+        @Override
+        public void discard() {
+            pipe.close();
+        }
+    }
+
+    private final class Backlog implements Meeting.Door {
+        private final InetSocketAddress address;
+        private final ArrayDeque<Pipe> waiting = new ArrayDeque<>();
+        private Runnable announce = () -> {};
+
+        Backlog(InetSocketAddress address) {
+            this.address = address;
+            doors.put(address, pipe -> {
+                waiting.add(pipe);
+                announce.run();
+            });
+        }
+
+        @Override
+        public InetSocketAddress address() {
+            return address;
+        }
+
+        @Override
+        public void open(EventLoop loop, Consumer<Meeting.Arrival> onArrival, Consumer<FarwireException> onBroken) {
+            announce = new Signal(loop, () -> {
+                while (!waiting.isEmpty()) {
+                    onArrival.accept(new Caller(waiting.remove()));
+                }
+            })::raise;
+            announce.run();
+        }
+
+        @Override
+        public void close() {
+            doors.remove(address);
+            waiting.forEach(Pipe::close);
+            waiting.clear();
+        }
+    }
+}
