@@ -1,0 +1,107 @@
+package io.farwire.cli;
+
+import io.farwire.Address;
+import io.farwire.cli.bench.BenchCommand;
+import io.farwire.cli.bench.DemoCommand;
+import io.farwire.cli.bench.ServeCommand;
+import io.farwire.cli.common.Arguments;
+import io.farwire.cli.common.Failure;
+import io.farwire.cli.common.Terminal;
+import io.farwire.cli.doctor.DoctorCommand;
+import io.farwire.cli.files.ReceiveCommand;
+import io.farwire.cli.files.SendCommand;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.IVersionProvider;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.TypeConversionException;
+
+/**
+ * The {@code farwire} command. Its exit status is 0, 1 for a failure, or 2 for wrong usage. A subcommand reports an
+ * expected failure by throwing any {@link IOException}, and wrong usage by throwing a {@link ParameterException}.
+ */
+@Command(
+        name = "farwire",
+        description = "Moves messages and files over RDMA, shared memory or TCP.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        scope = ScopeType.INHERIT,
+        subcommands = {
+            DemoCommand.class,
+            DoctorCommand.class,
+            ReceiveCommand.class,
+            SendCommand.class,
+            ServeCommand.class,
+            BenchCommand.class,
+            CommandLine.HelpCommand.class
+        })
+public final class Main {
+    private Main() {}
+
+    /** Runs the command and ends the JVM. */
+    public static void main(String[] arguments) {
+        System.exit(commandLine().execute(Arguments.recover(arguments)));
+    }
+
+    static CommandLine commandLine() {
+        return new CommandLine(new Main())
+                .setExpandAtFiles(false) // A file's name may start with '@'.
+                .registerConverter(Address.class, plainly(Address::parse))
+                .registerConverter(Path.class, plainly(Arguments::path))
+                .setParameterExceptionHandler((wrong, _) -> explainUsage(wrong))
+                .setExecutionExceptionHandler((thrown, _, _) -> explainFailure(thrown));
+    }
+
+    /** Keeps the names of Java classes out of the complaint about a bad value. */
+    private static <T> ITypeConverter<T> plainly(ITypeConverter<T> converter) {
+        return text -> {
+            try {
+                return converter.convert(text);
+            } catch (IllegalArgumentException | IOException e) {
+                throw new TypeConversionException(Failure.reason(e));
+            }
+        };
+    }
+
+    private static int explainUsage(ParameterException wrong) {
+        CommandLine command = wrong.getCommandLine();
+        Terminal.complain(Failure.reason(wrong));
+        if (command.getParent() == null) {
+            command.usage(System.err);
+        } else {
+            Terminal.err("See '" + command.getCommandSpec().qualifiedName() + " --help'.");
+        }
+        return ExitCode.USAGE;
+    }
+
+    private static int explainFailure(Throwable thrown) {
+        Throwable cause = thrown.getCause();
+        switch (thrown) {
+            case UncheckedIOException _, CompletionException _, ExecutionException _
+            when cause != null -> explainFailure(cause);
+            case IOException expected -> Terminal.complain(Failure.reason(expected));
+            default -> {
+                Terminal.complain("This is a bug in Farwire. Please report it, with what follows.");
+                thrown.printStackTrace(System.err);
+            }
+        }
+        return ExitCode.SOFTWARE;
+    }
+
+    static final class Version implements IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            String version = Main.class.getPackage().getImplementationVersion();
+            return new String[] {"farwire " + Objects.requireNonNullElse(version, "(unpackaged)")};
+        }
+    }
+}

@@ -1,0 +1,87 @@
+package io.farwire.cli.bench;
+
+import io.farwire.Address;
+import io.farwire.Listener;
+import io.farwire.Node;
+import io.farwire.Settings;
+import io.farwire.cli.common.NodeOptions;
+import io.farwire.cli.common.Service;
+import io.farwire.cli.common.Signals;
+import io.farwire.cli.common.SizeConverter;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code farwire serve}. */
+@Command(name = "serve", description = "Is the far end for 'farwire bench'.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+public final class ServeCommand implements Callable<Integer> {
+    static final String UNTIL_INPUT_ENDS = "--until-input-ends";
+
+    private static final Duration SHUTDOWN = Duration.ofSeconds(1);
+
+    @Parameters(paramLabel = "ADDRESS", description = "Where to listen, such as 0.0.0.0:7471. Port 0 picks a free one.")
+    private Address address;
+
+    @Option(
+            names = "--max-memory",
+            paramLabel = "BYTES",
+            defaultValue = "2GiB",
+            converter = SizeConverter.class,
+            description = "What all clients together may have it allocate. Default: ${DEFAULT-VALUE}.")
+    private long maxMemory;
+
+    /** For {@code demo}: a pipe closes however its parent dies. */
+    @Option(names = UNTIL_INPUT_ENDS, hidden = true)
+    private boolean untilInputEnds;
+
+    @Mixin
+    private WaitOption waitOption;
+
+    @Mixin
+    private NodeOptions nodeOptions;
+
+    private ServeCommand() {}
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        return Signals.runStoppably(this::serve);
+    }
+
+    private int serve(CompletableFuture<Void> stop) throws IOException {
+        if (untilInputEnds) {
+            Thread.ofPlatform().daemon().name("farwire-parent").start(() -> stopAtEndOfInput(stop));
+        }
+        Settings settings = nodeOptions.settings(waitOption.settings(Math.min(maxMemory / 2, Kind.MAX_SIZE)));
+        var budget = new Budget(maxMemory);
+        try (Node node = Node.open(settings)) {
+            Listener listener = node.listen(address.toString(), applicant -> {
+                Service.BENCH.admit(applicant, "");
+                return new FarEnd(node, budget);
+            });
+            Service.announce(listener, settings);
+            CompletableFuture.anyOf(stop, listener.closed()).join();
+            node.shutdown(SHUTDOWN);
+            if (!stop.isDone()) {
+                throw listener.closed().join();
+            }
+        }
+        return ExitCode.OK;
+    }
+
+    private static void stopAtEndOfInput(CompletableFuture<Void> stop) {
+        try {
+            System.in.transferTo(OutputStream.nullOutputStream());
+        } catch (IOException broken) {
+            // That is an end too.
+        }
+        stop.complete(null);
+    }
+}

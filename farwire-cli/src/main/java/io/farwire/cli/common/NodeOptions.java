@@ -1,0 +1,41 @@
+package io.farwire.cli.common;
+
+import io.farwire.Settings;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** What every command that connects or listens takes, as a mixin. */
+public final class NodeOptions {
+    @Option(
+            names = "--key-file",
+            paramLabel = "FILE",
+            description = "Shared keys. Both ends must prove that they have one of them.")
+    private @Nullable Path keyFile;
+
+    /** These options, for another {@code farwire} process. */
+    public List<String> arguments() {
+        return keyFile == null ? List.of() : List.of("--key-file=" + keyFile);
+    }
+
+    /** The settings from the environment, under these options. */
+    public Settings settings() throws Failure {
+        return settings(Map.of());
+    }
+
+    /** The settings from the environment, under these options and the command's own needs. */
+    public Settings settings(Map<String, String> overrides) throws Failure {
+        try {
+            Settings.Builder builder = Settings.builder();
+            overrides.forEach(builder::set);
+            if (keyFile != null) {
+                builder.set("key-file", keyFile.toAbsolutePath().toString());
+            }
+            return builder.build();
+        } catch (IllegalArgumentException badSetting) {
+            throw new Failure(Failure.reason(badSetting));
+        }
+    }
+}

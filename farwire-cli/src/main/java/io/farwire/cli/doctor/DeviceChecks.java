@@ -1,0 +1,103 @@
+package io.farwire.cli.doctor;
+
+import static io.farwire.cli.doctor.Finding.Topic.DEVICES;
+
+import io.farwire.Fallback;
+import io.farwire.internal.card.Capabilities;
+import io.farwire.internal.card.Port;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.route.Candidate;
+import io.farwire.internal.route.Candidates;
+import io.farwire.internal.route.PassedOver;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What there is to say about cards, their ports and their files. */
+final class DeviceChecks {
+    private DeviceChecks() {}
+
+    static List<Finding> of(Facts facts) {
+        List<Finding> findings = new ArrayList<>();
+        facts.machine().whyUnavailable().ifPresent(why -> findings.add(new Finding(DEVICES, facts.wantsRdma(), why)));
+        Candidates candidates = facts.candidates();
+        for (Port port : facts.machine().ports()) {
+            Capabilities card = facts.cards().get(port.device());
+            if (card != null && port.number() == 1) {
+                findings.addAll(card(facts, port.device(), card));
+            }
+            findings.addAll(port(facts, port, candidates));
+        }
+        if (facts.wantsRdma()) {
+            findings.addAll(files(facts));
+        }
+        return findings;
+    }
+
+    private static List<Finding> card(Facts facts, String name, Capabilities card) {
+        Finding summary = DEVICES.note(name + ": queues of " + card.maxQueueDepth() + ", " + card.maxInlineBytes()
+                + " bytes inline, " + card.maxInitiatorDepth() + " READs in flight, " + (card.atomics() ? "" : "no ")
+                + "atomics, " + (card.windows() ? "" : "no ") + "memory windows.");
+        if (facts.config().get(Keys.RDMA_ON_DEMAND_PAGING) && !card.implicitPaging()) {
+            return List.of(
+                    summary,
+                    DEVICES.warning(name + " has no implicit on-demand paging, so sends are copied. Remove "
+                            + Keys.RDMA_ON_DEMAND_PAGING + "."));
+        }
+        return List.of(summary);
+    }
+
+    private static List<Finding> port(Facts facts, Port port, Candidates candidates) {
+        for (PassedOver passed : candidates.passedOver()) {
+            if (passed.port().equals(port)) {
+                // An idle second port is ordinary, and so is one that a setting leaves out while another is used.
+                boolean warning = facts.wantsRdma()
+                        && candidates.usable().isEmpty()
+                        && (passed.reason() != Fallback.Reason.DISABLED || allDisabled(candidates));
+                return List.of(new Finding(DEVICES, warning, passed.detail()));
+            }
+        }
+        List<Finding> findings = new ArrayList<>();
+        findings.add(DEVICES.note(port.device() + " port " + port.number() + " is active, with an MTU of "
+                + port.mtuBytes() + " and these addresses:"));
+        for (Candidate each : candidates.usable()) {
+            if (each.port().equals(port)) {
+                findings.add(DEVICES.note("  " + each.describeWithinPort()));
+            }
+        }
+        return findings;
+    }
+
+    private static boolean allDisabled(Candidates candidates) {
+        return candidates.passedOver().stream().allMatch(port -> port.reason() == Fallback.Reason.DISABLED);
+    }
+
+    private static List<Finding> files(Facts facts) {
+        DeviceFiles files = facts.deviceFiles();
+        List<Finding> findings = new ArrayList<>();
+        List<String> missing = new ArrayList<>(files.missing());
+        if (missing.remove(DeviceFiles.CONNECTION_MANAGER)) {
+            findings.add(DEVICES.warning(DeviceFiles.CONNECTION_MANAGER + " is missing, which rdmacm:// and iWARP need."
+                    + " Run 'modprobe rdma_ucm', or pass it to the container."));
+        }
+        if (!missing.isEmpty()) {
+            // A container lists all its host's devices, and is given only its own.
+            findings.add(new Finding(
+                    DEVICES,
+                    facts.machine().ports().isEmpty(),
+                    "Missing: " + String.join(", ", missing) + ". To use such a device in a container, pass its file"
+                            + " in, as with 'docker run --device /dev/infiniband'."));
+        }
+        if (!files.denied().isEmpty()) {
+            findings.add(DEVICES.warning("This user may not read and write " + String.join(", ", files.denied())
+                    + ". Install rdma-core, whose udev rules allow it, or join the files' group."));
+        }
+        List<String> unopened = files.devices().stream()
+                .filter(device -> !facts.cards().containsKey(device))
+                .toList();
+        if (!unopened.isEmpty() && missing.isEmpty() && files.denied().isEmpty()) {
+            findings.add(DEVICES.warning("The kernel has " + String.join(", ", unopened) + ", which Farwire cannot use."
+                    + " Install libibverbs and its providers (ibverbs-providers), and run 'modprobe ib_uverbs'."));
+        }
+        return findings;
+    }
+}

@@ -1,0 +1,113 @@
+package io.farwire.cli.doctor;
+
+import io.farwire.Address;
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.Handler;
+import io.farwire.Node;
+import io.farwire.Transport;
+import io.farwire.cli.common.Failure;
+import io.farwire.cli.common.Json;
+import io.farwire.cli.common.NodeOptions;
+import io.farwire.cli.common.Output;
+import io.farwire.cli.common.Service;
+import io.farwire.cli.common.Terminal;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.route.Candidate;
+import io.farwire.internal.route.Candidates;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** {@code farwire doctor}. Warnings alone do not fail it: only bad settings, no transport, or a failed connect. */
+@Command(
+        name = "doctor",
+        description = "Shows devices and limits, what would be chosen and why, and how to fix problems.")
+public final class DoctorCommand implements Callable<Integer> {
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "ADDRESS",
+            description = "Also connects to this listener, such as 'farwire serve', and explains the transport.")
+    private @Nullable Address address;
+
+    @Mixin
+    private final NodeOptions options = new NodeOptions();
+
+    @Mixin
+    private final Output output = new Output();
+
+    /** For picocli. */
+    public DoctorCommand() {}
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        Report report = Report.of(Facts.gather((Config) options.settings()));
+        report.lines().forEach(output::text);
+        if (address != null) {
+            examine(address, report);
+        } else {
+            conclude(report);
+        }
+        return ExitCode.OK;
+    }
+
+    private void conclude(Report report) throws Failure {
+        Forecast forecast = report.forecast();
+        Optional<Transport> best = forecast.otherHost().or(forecast::sameHost);
+        Json result = new Json();
+        best.ifPresent(transport -> result.put("transport", transport));
+        output.json(report.addTo(result));
+        if (best.isEmpty()) {
+            throw new Failure("No transport can be used. Add tcp to the setting transports.");
+        }
+        int warnings = report.warnings().size();
+        output.text(warnings == 0 ? "No problems found." : Terminal.count(warnings, "warning") + ", marked above.");
+    }
+
+    private void examine(Address peer, Report report) throws IOException, InterruptedException {
+        Facts facts = report.facts();
+        try (Node node = Node.open(facts.config());
+                Connection connection = connect(node, peer)) {
+            Json result = output.transport(connection);
+            if (connection.transport() == Transport.RDMA) {
+                Candidates.of(
+                                facts.machine(),
+                                facts.config(),
+                                connection.localAddress().getAddress())
+                        .usable()
+                        .stream()
+                        .filter(each -> each.address().carriesTcp())
+                        .findFirst()
+                        .map(Candidate::toString)
+                        .ifPresent(card -> output.text("  This end's address belongs to " + card + "."));
+            }
+            long maxMessage = connection.peerLimits().maxMessageBytes();
+            output.text("  The peer takes messages of up to " + Terminal.size((double) maxMessage) + ".");
+            output.json(report.addTo(result.put("peer_max_message_bytes", maxMessage)));
+        } catch (FarwireException e) {
+            Json error = new Json().put("code", e.code()).put("message", e.getMessage());
+            output.json(report.addTo(new Json().put("error", error)));
+            throw e.code() == FarwireException.Code.REJECTED
+                    ? new Failure(Failure.reason(e) + " So Farwire is reached there, but no transport was tried."
+                            + " Start 'farwire serve' on that host, and give its address.")
+                    : e;
+        }
+    }
+
+    /** An application may expect any greeting, so none is tried first; {@code farwire serve} expects its own. */
+    private static Connection connect(Node node, Address peer) throws FarwireException, InterruptedException {
+        try {
+            return node.connect(peer.toString());
+        } catch (FarwireException e) {
+            if (e.code() != FarwireException.Code.REJECTED) {
+                throw e;
+            }
+            return node.connect(peer.toString(), Handler.blocking(), Service.BENCH.greeting());
+        }
+    }
+}

@@ -1,0 +1,90 @@
+package io.farwire.cli.files;
+
+import static io.farwire.cli.Farwire.address;
+import static io.farwire.cli.Farwire.field;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.farwire.Node;
+import io.farwire.Settings;
+import io.farwire.Transport;
+import io.farwire.WaitPolicy;
+import io.farwire.cli.Farwire;
+import io.farwire.testkit.Child;
+import io.farwire.testkit.Driver;
+import io.farwire.testkit.Lab;
+import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.RdmaTest;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+@RdmaTest
+class SendReceiveRdmaTest {
+    /** A cold JVM in a guest on a busy machine can miss the usual deadlines. */
+    private static final List<String> PATIENT =
+            List.of("env", "FARWIRE_CONNECT_TIMEOUT=120s", "FARWIRE_IDLE_TIMEOUT=120s");
+
+    @TempDir
+    Path temp;
+
+    @Test
+    @Timeout(900)
+    void theJdksLibFolderArrives() {
+        Path lib = Path.of(System.getProperty("java.home"), "lib");
+        try (Child receive = Farwire.launch(PATIENT, "receive", anyIpv4Port(), "--into", temp, "--once");
+                Child send = Farwire.launch(PATIENT, "send", lib, "--to", address(receive), "--json")) {
+            send.awaitExit(Duration.ofMinutes(10));
+            assertThat(field(send, "transport")).isEqualTo("rdma");
+            assertThat(receive.awaitSuccess().stderr()).contains("warning: there is no key");
+            Trees.assertSame(lib, temp.resolve("lib"));
+        }
+    }
+
+    @Test
+    void aTreeArrivesOverIpv6() throws Exception {
+        Path tree = Trees.awkward(temp.resolve("tree"), 20);
+        try (Node node = sleepingNode();
+                var inbox = new Inbox(node, "rdmacm://[" + Lab.ipv6().getHostAddress() + "]:0", temp.resolve("in"))) {
+            send(node, tree, inbox);
+            assertThat(inbox.awaitOutcome()).isEqualTo(new Inbox.Outcome(Transport.RDMA, true));
+            Trees.assertSame(tree, temp.resolve("in/tree"));
+        }
+    }
+
+    @Test
+    @OnlyOn(Driver.RXE)
+    void whenTheDiskFillsTheSenderSaysSoAndNothingIsLeft() throws Exception {
+        Lab.requireGuest();
+        Path file = Files.write(temp.resolve("large"), new byte[8 << 20]);
+        Path disk = Files.createDirectory(temp.resolve("disk"));
+        Child.run("mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk.toString());
+        try (Node node = sleepingNode();
+                var inbox = new Inbox(node, anyIpv4Port(), disk)) {
+            assertThatThrownBy(() -> send(node, file, inbox)).hasMessageContaining("No space left");
+            assertThat(inbox.awaitOutcome()).isEqualTo(new Inbox.Outcome(Transport.RDMA, false));
+            assertThat(disk).isEmptyDirectory();
+        } finally {
+            Child.run("umount", disk.toString());
+        }
+    }
+
+    private static void send(Node node, Path path, Inbox inbox) throws IOException, InterruptedException {
+        try (var outgoing = new Outgoing(node, inbox.address())) {
+            SendCommand.send(new Sources(List.of(path)), outgoing);
+        }
+    }
+
+    private static Node sleepingNode() {
+        return Node.open(Settings.builder().waitPolicy(WaitPolicy.SLEEP).build());
+    }
+
+    private static String anyIpv4Port() {
+        return "rdmacm://" + Lab.ipv4().getHostAddress() + ":0";
+    }
+}
