@@ -1,0 +1,74 @@
+package io.farwire.netty;
+
+import io.farwire.Transport;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.node.HostedLoop.Wishes;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.DefaultChannelConfig;
+import io.netty.channel.RecvByteBufAllocator;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** What both kinds of channel can be told: Farwire's own options, and socket options, which are remembered. */
+abstract class BaseConfig extends DefaultChannelConfig {
+    private final Map<ChannelOption<?>, Object> socketOptions;
+    private volatile Wishes wishes = new Wishes(null, null);
+    private volatile boolean settled;
+
+    BaseConfig(Channel channel, RecvByteBufAllocator receiver, Map<ChannelOption<?>, Object> defaults) {
+        super(channel, receiver);
+        socketOptions = new ConcurrentHashMap<>(defaults);
+    }
+
+    /** The transport and the key, which cannot be changed from now on. */
+    final Wishes settle() {
+        settled = true;
+        return wishes;
+    }
+
+    @Override
+    public Map<ChannelOption<?>, Object> getOptions() {
+        Map<ChannelOption<?>, Object> options = getOptions(super.getOptions(), FarwireChannelOption.TRANSPORT);
+        options.putAll(socketOptions);
+        return options;
+    }
+
+    @Override
+    @SuppressWarnings("unchecked") // Each value is filed under its own option.
+    public <T> @Nullable T getOption(ChannelOption<T> option) {
+        if (option.equals(FarwireChannelOption.TRANSPORT)) {
+            return (T) wishes.transport();
+        }
+        Object value = socketOptions.get(option);
+        return value != null ? (T) value : super.getOption(option);
+    }
+
+    @Override
+    public <T> boolean setOption(ChannelOption<T> option, T value) {
+        validate(option, value);
+        if (option.equals(FarwireChannelOption.TRANSPORT)) {
+            wish(option, new Wishes((Transport) value, wishes.key()));
+        } else if (option.equals(FarwireChannelOption.KEY)) {
+            wish(option, new Wishes(wishes.transport(), new Config.SharedKey((byte[]) value)));
+        } else if (socketOptions.replace(option, value) == null) {
+            return super.setOption(option, value);
+        }
+        return true;
+    }
+
+    private void wish(ChannelOption<?> option, Wishes changed) {
+        if (settled) {
+            throw new IllegalStateException("It is too late for " + option
+                    + ". Set it before connecting or binding: on a server with option(), not childOption().");
+        }
+        wishes = changed;
+    }
+
+    @SuppressWarnings("unchecked") // Each value is filed under its own option.
+    final <T> T get(ChannelOption<T> option) {
+        return (T) Objects.requireNonNull(socketOptions.get(option));
+    }
+}

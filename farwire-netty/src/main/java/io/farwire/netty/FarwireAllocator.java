@@ -1,0 +1,54 @@
+package io.farwire.netty;
+
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.memory.Memory;
+import io.farwire.internal.memory.Pool;
+import io.farwire.internal.stream.StreamEngine;
+import io.netty.buffer.AbstractByteBufAllocator;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufAllocator;
+import java.util.concurrent.ForkJoinPool;
+
+/**
+ * Allocates direct buffers of 16 KiB or more in memory that an RDMA card can read, and all others from Netty's default
+ * allocator. Such a buffer is written without a copy if the write holds its only reference.
+ *
+ * <p>Any thread may use it. Its buffers suit any channel, and stay valid after every event loop has shut down.
+ */
+public final class FarwireAllocator extends AbstractByteBufAllocator {
+    /** The allocator, for {@link io.netty.channel.ChannelOption#ALLOCATOR}. */
+    public static final FarwireAllocator INSTANCE = new FarwireAllocator();
+
+    /** Serves every factory's node, and like Netty's own pools lasts as long as the process. */
+    final Pool pool = new Pool(Keys.POOL_IDLE.defaultValue(), ForkJoinPool.commonPool());
+
+    private FarwireAllocator() {
+        super(true);
+    }
+
+    @Override
+    protected ByteBuf newHeapBuffer(int initialCapacity, int maxCapacity) {
+        return ByteBufAllocator.DEFAULT.heapBuffer(initialCapacity, maxCapacity);
+    }
+
+    @Override
+    protected ByteBuf newDirectBuffer(int initialCapacity, int maxCapacity) {
+        if (initialCapacity < StreamEngine.LARGE_BYTES) {
+            return ByteBufAllocator.DEFAULT.directBuffer(initialCapacity, maxCapacity);
+        }
+        Memory block = pool.take(initialCapacity);
+        return toLeakAwareBuffer(new RegisteredByteBuf(block, block.offset(), initialCapacity, maxCapacity).clear());
+    }
+
+    /** A buffer on bytes that have arrived, with a count of its own on their memory. */
+    static ByteBuf wrap(Memory memory, long offset, int length) {
+        ByteBuf buffer = new RegisteredByteBuf(memory, offset, length, Integer.MAX_VALUE);
+        memory.retain();
+        return toLeakAwareBuffer(buffer);
+    }
+
+    @Override
+    public boolean isDirectBufferPooled() {
+        return true;
+    }
+}

@@ -1,0 +1,197 @@
+package io.farwire.netty;
+
+import io.farwire.Settings;
+import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.node.HostedLoop;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoHandler;
+import io.netty.channel.IoHandlerContext;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.IoOps;
+import io.netty.channel.IoRegistration;
+import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes a Netty event loop's own thread poll Farwire. Pass {@link #newFactory()} to a
+ * {@link io.netty.channel.MultiThreadIoEventLoopGroup}; the other methods are for Netty to call.
+ */
+public final class FarwireIoHandler implements IoHandler {
+    /** A loop that has not been polled for this long may have missed its peers' news. */
+    private static final long STALE_NANOS = 10_000_000;
+
+    private static final int MAX_CATCH_UP_TURNS = 8;
+
+    final HostedLoop host;
+    private final EventLoop events;
+    private final NodeFactory factory;
+    private final ThreadAwareExecutor executor;
+    private final Set<Seat> seats = new LinkedHashSet<>();
+
+    /** Farwire's callbacks only fill this. Pipelines run between its turns, where they may flush, poll or block. */
+    private final ArrayDeque<Seat> ready = new ArrayDeque<>();
+
+    /** The last channel's registration, kept so that Netty does not suspend a loop on which connections linger. */
+    private @Nullable IoRegistration anchor;
+
+    private long polledAt = System.nanoTime();
+    private boolean destroyed;
+
+    FarwireIoHandler(NodeFactory factory, HostedLoop host, ThreadAwareExecutor executor) {
+        this.factory = factory;
+        this.host = host;
+        this.events = host.events();
+        this.executor = executor;
+    }
+
+    /** A factory with the settings found in system properties, the environment and the settings file. */
+    public static IoHandlerFactory newFactory() {
+        return newFactory(Settings.builder().build());
+    }
+
+    /**
+     * A factory with these settings. Its loops share one node, which opens with the first of them and closes with the
+     * last. Any thread may use it, for any number of groups.
+     */
+    public static IoHandlerFactory newFactory(Settings settings) {
+        return new NodeFactory(settings);
+    }
+
+    @Override
+    public void initialize() {
+        events.takeOver();
+    }
+
+    @Override
+    public int run(IoHandlerContext context) {
+        if (ready.isEmpty() && context.canBlock()) {
+            boolean timed = context.deadlineNanos() != -1;
+            if (events.poll(timed ? context.delayNanos(System.nanoTime()) : Deadlines.FOREVER_NANOS) == 0) {
+                // A handler may have set it, and it would turn every sleep into a spin.
+                var _ = Thread.interrupted();
+            }
+        } else {
+            var _ = events.poll();
+        }
+        long start = System.nanoTime();
+        polledAt = start;
+        int served = ready.size();
+        for (int i = 0; i < served; i++) {
+            ready.remove().serve();
+        }
+        if (anchor != null && (host.isVacant() || !seats.isEmpty())) {
+            dropAnchor();
+        }
+        if (context.shouldReportActiveIoTime()) {
+            context.reportActiveIoTime(served == 0 ? 0 : System.nanoTime() - start);
+        }
+        return served;
+    }
+
+    /** Does what a kernel would have done while a handler held the thread: takes credit, and notices a reset. */
+    void catchUp() {
+        long now = System.nanoTime();
+        if (now - polledAt > STALE_NANOS && !destroyed) {
+            polledAt = now;
+            int turns = 0;
+            while (events.poll() > 0 && turns < MAX_CATCH_UP_TURNS) {
+                turns++;
+            }
+        }
+    }
+
+    void enqueue(Seat seat) {
+        ready.add(seat);
+    }
+
+    void leave(Seat seat, IoRegistration registration) {
+        seats.remove(seat);
+        dropAnchor();
+        if (seats.isEmpty() && !host.isVacant()) {
+            anchor = registration;
+        } else {
+            registration.cancel();
+        }
+    }
+
+    private void dropAnchor() {
+        if (anchor != null) {
+            anchor.cancel();
+            anchor = null;
+        }
+    }
+
+    @Override
+    public IoRegistration register(IoHandle handle) {
+        if (!(handle instanceof Seat seat)) {
+            throw new IllegalArgumentException(
+                    "A Farwire loop takes only FarwireSocketChannel and FarwireServerSocketChannel, not " + handle);
+        }
+        seats.add(seat);
+        return new Registration();
+    }
+
+    @Override
+    public boolean isCompatible(Class<? extends IoHandle> handleType) {
+        return Seat.class.isAssignableFrom(handleType);
+    }
+
+    @Override
+    public void wakeup() {
+        if (!executor.isExecutorThread(Thread.currentThread())) {
+            events.wakeup();
+        }
+    }
+
+    @Override
+    public void prepareToDestroy() {
+        List.copyOf(seats).forEach(Seat::close);
+    }
+
+    /** Waits until the peers have what was written, or for {@code close-timeout} without progress. */
+    @Override
+    public void destroy() {
+        if (!destroyed) {
+            destroyed = true;
+            events.takeOver();
+            try {
+                host.close();
+            } finally {
+                factory.loopClosed();
+            }
+        }
+    }
+
+    /** Netty's receipt for a seat. A channel's wishes go to its stream, so there is nothing to submit. */
+    private final class Registration implements IoRegistration {
+        private volatile boolean valid = true;
+
+        @Override
+        @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"}) // Netty's signature.
+        public <T> T attachment() {
+            return (T) FarwireIoHandler.this;
+        }
+
+        @Override
+        public long submit(IoOps ops) {
+            throw new UnsupportedOperationException("A Farwire loop takes no operations.");
+        }
+
+        @Override
+        public boolean isValid() {
+            return valid;
+        }
+
+        @Override
+        public boolean cancel() {
+            boolean wasValid = valid;
+            valid = false;
+            return wasValid;
+        }
+    }
+}

@@ -1,0 +1,227 @@
+package io.farwire.netty;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.link.Meeting;
+import io.farwire.internal.node.HostedLoop;
+import io.netty.channel.AbstractServerChannel;
+import io.netty.channel.ChannelPromise;
+import io.netty.channel.EventLoop;
+import io.netty.channel.socket.ServerSocketChannel;
+import io.netty.channel.socket.ServerSocketChannelConfig;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.nio.channels.AlreadyBoundException;
+import java.util.ArrayDeque;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A listener whose children are {@link FarwireSocketChannel}s, for loops made by {@link FarwireIoHandler}. Threading is
+ * as for any Netty channel, except that once bound it stays on its loop. See {@link FarwireChannelOption}.
+ */
+public class FarwireServerSocketChannel extends AbstractServerChannel implements ServerSocketChannel {
+    @SuppressWarnings("this-escape") // The configuration only keeps the reference, and asks for the metadata.
+    private final ServerConfig config = new ServerConfig(this);
+
+    private final ArrayDeque<Meeting.Arrival> arrivals = new ArrayDeque<>();
+
+    /** Peers that came while nobody was accepting. As a kernel would, this loop shakes hands with them meanwhile. */
+    private final ArrayDeque<FarwireSocketChannel> backlog = new ArrayDeque<>();
+
+    private volatile Meeting.@Nullable Door door;
+    private volatile @Nullable EventLoop boundOn;
+    private volatile boolean open = true;
+    private volatile boolean requested;
+    private @Nullable Seat seat;
+    private @Nullable FarwireException breakage;
+
+    /** Makes a channel that is not yet bound. */
+    public FarwireServerSocketChannel() {}
+
+    HostedLoop.Wishes wishes() {
+        return config.settle();
+    }
+
+    @Override
+    protected void doRegister(ChannelPromise promise) {
+        try {
+            seat = new Seat(this, this::serve);
+        } catch (RuntimeException shuttingDown) {
+            promise.setFailure(shuttingDown);
+            return;
+        }
+        schedule();
+        promise.setSuccess();
+    }
+
+    @Override
+    protected void doDeregister() {
+        if (seat != null) {
+            seat.leave();
+            seat = null;
+        }
+    }
+
+    @Override
+    protected void doBind(SocketAddress localAddress) throws IOException {
+        if (door != null) {
+            throw new AlreadyBoundException();
+        }
+        Meeting.Door bound;
+        try {
+            bound = bindLikeTheJdk(SocketFailures.resolved(localAddress));
+        } catch (FarwireException failure) {
+            throw SocketFailures.ofBind(failure);
+        }
+        var _ = config.settle();
+        door = bound;
+        boundOn = eventLoop();
+        bound.open(host().events(), this::onArrival, cause -> {
+            breakage = cause;
+            schedule();
+        });
+    }
+
+    /** A wildcard takes both IPv4 and IPv6, where the machine has both. */
+    private Meeting.Door bindLikeTheJdk(InetSocketAddress address) throws FarwireException {
+        if (address.getAddress().isAnyLocalAddress() && !Boolean.getBoolean("java.net.preferIPv4Stack")) {
+            try {
+                return host().bind(new InetSocketAddress("::", address.getPort()));
+            } catch (FarwireException failure) {
+                if (failure.code() != FarwireException.Code.BAD_ADDRESS) {
+                    throw failure;
+                }
+            }
+        }
+        return host().bind(address);
+    }
+
+    private HostedLoop host() {
+        return Objects.requireNonNull(seat, "The channel is not registered.").handler.host;
+    }
+
+    private void onArrival(Meeting.Arrival arrival) {
+        if (seat == null) {
+            arrival.discard();
+        } else {
+            arrivals.add(arrival);
+            seat.schedule();
+        }
+    }
+
+    private void schedule() {
+        if (seat != null) {
+            seat.schedule();
+        }
+    }
+
+    private boolean isAccepting() {
+        return requested || config.isAutoRead();
+    }
+
+    private void serve() {
+        if (!backlog.isEmpty()) {
+            backlog.removeIf(FarwireSocketChannel::isStillborn);
+        }
+        boolean accepted = false;
+        while (isAccepting() && !(backlog.isEmpty() && arrivals.isEmpty())) {
+            requested = false;
+            accepted = true;
+            pipeline().fireChannelRead(backlog.isEmpty() ? nextChild() : backlog.remove());
+        }
+        if (accepted) {
+            pipeline().fireChannelReadComplete();
+        }
+        while (seat != null && !isAccepting() && !arrivals.isEmpty()) {
+            shelve(nextChild());
+        }
+        if (breakage != null && open) {
+            pipeline().fireExceptionCaught(breakage);
+            unsafe().close(unsafe().voidPromise());
+        }
+    }
+
+    private FarwireSocketChannel nextChild() {
+        return new FarwireSocketChannel(this, arrivals.remove());
+    }
+
+    private void shelve(FarwireSocketChannel child) {
+        if (backlog.size() < Math.max(1, config.getBacklog())) {
+            child.admit(host());
+            backlog.add(child);
+        } else {
+            turnAway(child);
+        }
+    }
+
+    private static void turnAway(FarwireSocketChannel child) {
+        child.config().setSoLinger(0);
+        child.unsafe().closeForcibly();
+    }
+
+    @Override
+    protected void doBeginRead() {
+        requested = true;
+        if (!backlog.isEmpty() || !arrivals.isEmpty()) {
+            schedule();
+        }
+    }
+
+    /** Any thread. */
+    void cancelRead() {
+        requested = false;
+    }
+
+    @Override
+    protected void doClose() {
+        open = false;
+        Meeting.Door bound = door;
+        if (bound != null) {
+            bound.close();
+        }
+        while (!arrivals.isEmpty()) {
+            arrivals.remove().discard();
+        }
+        while (!backlog.isEmpty()) {
+            turnAway(backlog.remove());
+        }
+        doDeregister();
+    }
+
+    @Override
+    public boolean isOpen() {
+        return open;
+    }
+
+    @Override
+    public boolean isActive() {
+        return open && door != null;
+    }
+
+    @Override
+    public ServerSocketChannelConfig config() {
+        return config;
+    }
+
+    @Override
+    public InetSocketAddress localAddress() {
+        return (InetSocketAddress) super.localAddress();
+    }
+
+    @Override
+    public @Nullable InetSocketAddress remoteAddress() {
+        return null;
+    }
+
+    @Override
+    protected @Nullable SocketAddress localAddress0() {
+        Meeting.Door bound = door;
+        return bound == null ? null : bound.address();
+    }
+
+    @Override
+    protected boolean isCompatible(EventLoop loop) {
+        return Seat.isOfferedBy(loop) && (boundOn == null || loop.equals(boundOn));
+    }
+}

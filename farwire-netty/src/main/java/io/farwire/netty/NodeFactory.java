@@ -1,0 +1,60 @@
+package io.farwire.netty;
+
+import io.farwire.Settings;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.node.FarwireNode;
+import io.farwire.internal.node.HostedLoop;
+import io.farwire.internal.node.RealPlatform;
+import io.netty.channel.IoHandler;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Makes handlers that share a node, which is open for as long as any of them is. */
+final class NodeFactory implements IoHandlerFactory {
+    /** Writes wait in Netty's own queue, where the water marks see them and they have not yet been copied. */
+    static final int SEND_QUEUE_BYTES = 64 * 1024;
+
+    private final Config config;
+    private @Nullable FarwireNode node;
+    private int loops;
+
+    NodeFactory(Settings settings) {
+        if (!(settings instanceof Config given)) {
+            throw new IllegalArgumentException("Settings must come from Settings.builder().");
+        }
+        // As with a socket, neither a handler that blocks for long nor one that hoards buffers harms its connection.
+        config = given.withDefault(Keys.SEND_QUEUE, SEND_QUEUE_BYTES)
+                .withDefault(Keys.IDLE_TIMEOUT, Duration.ZERO)
+                .with(Keys.MAX_RETAINED, Long.MAX_VALUE);
+    }
+
+    @Override
+    public synchronized IoHandler newHandler(ThreadAwareExecutor executor) {
+        if (node == null) {
+            node = new FarwireNode(config, new RealPlatform(config), FarwireAllocator.INSTANCE.pool);
+        }
+        loops++;
+        try {
+            return new FarwireIoHandler(this, new HostedLoop(node), executor);
+        } catch (RuntimeException | Error failure) {
+            loopClosed();
+            throw failure;
+        }
+    }
+
+    @Override
+    public boolean isChangingThreadSupported() {
+        return true;
+    }
+
+    synchronized void loopClosed() {
+        if (--loops == 0 && node != null) {
+            FarwireNode last = node;
+            node = null;
+            last.close();
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package io.farwire.netty;
+
+import io.farwire.internal.memory.Memory;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.UnpooledDirectByteBuf;
+import io.netty.util.internal.CleanableDirectBuffer;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** A buffer that holds one count on Farwire's pooled memory. */
+final class RegisteredByteBuf extends UnpooledDirectByteBuf {
+    private Memory memory;
+
+    /** Takes over the caller's count, and starts full. The offset is in the slab. */
+    RegisteredByteBuf(Memory memory, long offset, int length, int maxCapacity) {
+        super(FarwireAllocator.INSTANCE, memory.base().asSlice(offset, length).asByteBuffer(), maxCapacity);
+        this.memory = memory;
+    }
+
+    /**
+     * The memory behind a buffer, if releasing the buffer leaves nobody who could change it. A write's promise frees
+     * the other holders to do so, and completes before the card has read the bytes.
+     */
+    static @Nullable Memory soleMemoryOf(ByteBuf buffer) {
+        ByteBuf root = buffer;
+        while (root.unwrap() != null) {
+            root = root.unwrap();
+        }
+        if (!(root instanceof RegisteredByteBuf registered) || root.refCnt() != 1) {
+            return null;
+        }
+        // An unreleasable wrapper gives itself away by not counting.
+        buffer.retain();
+        boolean counts = root.refCnt() == 2;
+        buffer.release();
+        return counts ? registered.memory : null;
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public ByteBuf capacity(int newCapacity) {
+        Memory before = memory;
+        super.capacity(newCapacity);
+        if (memory != before) {
+            before.release();
+        }
+        return this;
+    }
+
+    @Override
+    protected CleanableDirectBuffer allocateDirectBuffer(int capacity) {
+        memory = FarwireAllocator.INSTANCE.pool.take(capacity);
+        MemorySegment bytes = memory.base().asSlice(memory.offset(), capacity);
+        return new View(bytes.asByteBuffer(), bytes.address());
+    }
+
+    @Override
+    protected void deallocate() {
+        super.deallocate();
+        memory.release();
+    }
+
+    private record View(ByteBuffer buffer, long memoryAddress) implements CleanableDirectBuffer {
+        @Override
+        public boolean hasMemoryAddress() {
+            return true;
+        }
+
+        @Override
+        public void clean() {
+            // The owner releases the memory, as it does the first, which Netty never cleans.
+        }
+    }
+}
