@@ -1,0 +1,11 @@
+package io.farwire.benchmarks;
+
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** One way to do some work. Each call of {@code run} is one whole run, with its own warm-up. */
+public record Contender(String name, Supplier<Map<Figure, Double>> run) {
+    public Contender named(String other) {
+        return new Contender(other, run);
+    }
+}

@@ -1,0 +1,257 @@
+package io.farwire.benchmarks;
+
+import io.farwire.Buffer;
+import io.farwire.Completion;
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.Handler;
+import io.farwire.Loop;
+import io.farwire.Message;
+import io.farwire.Node;
+import io.farwire.RemoteRegion;
+import io.farwire.ReplyHandler;
+import io.farwire.SendListener;
+import io.farwire.SendResult;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The measuring end of {@link FarwireProgram}. */
+final class FarwireClient implements Handler, ReplyHandler, Completion, SendListener {
+    private static final Duration WAIT = Duration.ofMinutes(1);
+    private static final Duration IDLE_SPAN = Duration.ofSeconds(5);
+    private static final int BATCH = 256;
+    private static final int TRANSFERS_IN_FLIGHT = 8;
+    private static final int BYTES_IN_FLIGHT = 8 << 20;
+
+    private final Job job;
+    private final Loop loop;
+    private final Connection server;
+    private final Buffer buffer;
+    private final MemorySegment payload;
+    private final ArrayDeque<Buffer> reusable = new ArrayDeque<>();
+
+    private long messages;
+    private long started;
+    private long finished;
+    private @Nullable FarwireException failure;
+
+    FarwireClient(Job job, Node node, Loop loop, String address) throws Exception {
+        this.job = job;
+        this.loop = loop;
+        this.buffer = node.buffer(job.size());
+        this.payload = buffer.segment();
+        this.server = loop.connect(address, this);
+    }
+
+    Map<Figure, Double> measure() throws Exception {
+        return switch (job.text("work")) {
+            case "latency" -> latency(this::ping);
+            case "rate" -> throughput(this::stream);
+            case "requests" -> throughput(this::request);
+            case "bandwidth" -> {
+                while (reusable.size() < Math.clamp(BYTES_IN_FLIGHT / job.size(), 2, BATCH)) {
+                    reusable.add(buffer.slice(0, job.size()));
+                }
+                yield throughput(this::sendBuffers);
+            }
+            case "read-latency" -> {
+                RemoteRegion region = await(server.lookup(FarwireProgram.REGION));
+                yield latency(() -> start(region.tryRead(0, buffer, this), 0));
+            }
+            case "read", "write" -> {
+                RemoteRegion region = await(server.lookup(FarwireProgram.REGION));
+                yield throughput(deadline -> transfer(region, job.text("work").equals("read"), deadline));
+            }
+            case "idle" -> idle();
+            default -> throw new IllegalArgumentException(job.toString());
+        };
+    }
+
+    private Map<Figure, Double> latency(Meter.RoundTrip trip) throws Exception {
+        return withHeap(Meter.latency(job, trip), deadline -> {
+            long count = 0;
+            for (; System.nanoTime() - deadline < 0; count++) {
+                trip.run();
+            }
+            return count;
+        });
+    }
+
+    private Map<Figure, Double> throughput(Meter.Burst burst) throws Exception {
+        Meter.Burst confirmed = deadline -> {
+            long count = burst.run(deadline);
+            serverHeapBytes();
+            return count;
+        };
+        return withHeap(Meter.throughput(job, confirmed), burst);
+    }
+
+    /** Counts the heap at both ends over a further spell, less what the asking itself takes. */
+    private Map<Figure, Double> withHeap(Map<Figure, Double> figures, Meter.Burst spell) throws Exception {
+        heapBytes();
+        long first = heapBytes();
+        long second = heapBytes();
+        long count = spell.run(System.nanoTime() + job.nanos() / 4);
+        long used = heapBytes() - second - (second - first);
+        figures.put(Figure.HEAP_BYTES_PER_MESSAGE, (double) Math.max(used, 0) / (double) count);
+        return figures;
+    }
+
+    private long heapBytes() throws Exception {
+        return serverHeapBytes() + Usage.heapBytes();
+    }
+
+    /** The answer comes after every earlier message has been delivered, and says how many were. */
+    private long serverHeapBytes() throws Exception {
+        CompletableFuture<Message> answer = server.requestAsync(MemorySegment.NULL, WAIT);
+        while (answer.isCompletedExceptionally()) {
+            // The send queue is still full.
+            poll();
+            answer = server.requestAsync(MemorySegment.NULL, WAIT);
+        }
+        try (Message report = await(answer)) {
+            if (report.getLong(0) != messages) {
+                throw new IllegalStateException(
+                        "Of " + messages + " messages, " + report.getLong(0) + " arrived in order.");
+            }
+            return report.getLong(Long.BYTES);
+        }
+    }
+
+    private void ping() throws FarwireException {
+        messages++;
+        start(server.trySend(payload), 0);
+    }
+
+    private long stream(long deadline) throws FarwireException {
+        long before = messages;
+        while (System.nanoTime() - deadline < 0) {
+            sendBatch();
+        }
+        return messages - before;
+    }
+
+    private void sendBatch() throws FarwireException {
+        for (int i = 0; i < BATCH; i++) {
+            payload.set(ValueLayout.JAVA_LONG, 0, messages);
+            if (server.trySend(payload) != SendResult.ACCEPTED) {
+                poll();
+                return;
+            }
+            messages++;
+        }
+        loop.poll();
+    }
+
+    private long request(long deadline) throws FarwireException {
+        long before = finished;
+        while (System.nanoTime() - deadline < 0) {
+            requestBatch();
+        }
+        awaitAtMost(0);
+        return finished - before;
+    }
+
+    private void requestBatch() throws FarwireException {
+        for (int i = 0; i < BATCH && server.tryRequest(payload, WAIT, this, 0) == SendResult.ACCEPTED; i++) {
+            started++;
+        }
+        poll();
+    }
+
+    private long sendBuffers(long deadline) throws FarwireException {
+        long before = messages;
+        while (System.nanoTime() - deadline < 0) {
+            while (!reusable.isEmpty() && server.trySend(reusable.element(), this) == SendResult.ACCEPTED) {
+                reusable.remove();
+                messages++;
+            }
+            poll();
+        }
+        return messages - before;
+    }
+
+    private long transfer(RemoteRegion region, boolean reads, long deadline) throws FarwireException {
+        long before = finished;
+        while (System.nanoTime() - deadline < 0) {
+            start(reads ? region.tryRead(0, buffer, this) : region.tryWrite(0, buffer, this), TRANSFERS_IN_FLIGHT - 1);
+        }
+        awaitAtMost(0);
+        return finished - before;
+    }
+
+    private Map<Figure, Double> idle() throws FarwireException {
+        long before = Usage.cpuNanos();
+        for (long end = System.nanoTime() + IDLE_SPAN.toNanos(); System.nanoTime() - end < 0; ) {
+            poll();
+        }
+        return Map.of(
+                Figure.PERCENT_OF_A_CORE, 100.0 * (double) (Usage.cpuNanos() - before) / (double) IDLE_SPAN.toNanos());
+    }
+
+    private void start(SendResult result, int mayRemain) throws FarwireException {
+        if (result != SendResult.ACCEPTED) {
+            throw new IllegalStateException("An offer was answered " + result, failure);
+        }
+        started++;
+        awaitAtMost(mayRemain);
+    }
+
+    private void awaitAtMost(int inFlight) throws FarwireException {
+        while (started - finished > inFlight) {
+            poll();
+        }
+    }
+
+    private <T> T await(CompletableFuture<T> future) throws Exception {
+        while (!future.isDone()) {
+            poll();
+        }
+        return future.get();
+    }
+
+    private void poll() throws FarwireException {
+        loop.poll(WAIT);
+        if (failure != null) {
+            throw failure;
+        }
+    }
+
+    @Override
+    public void onMessage(Connection connection, Message message) {
+        finished++;
+    }
+
+    @Override
+    public void onReply(long context, Message reply) {
+        finished++;
+    }
+
+    @Override
+    public void onComplete(long value, @Nullable FarwireException cause) {
+        finished++;
+        if (cause != null) {
+            failure = cause;
+        }
+    }
+
+    @Override
+    public void onReusable(Buffer returned, @Nullable FarwireException cause) {
+        reusable.add(returned);
+    }
+
+    @Override
+    public void onFailure(long context, FarwireException cause) {
+        failure = cause;
+    }
+
+    @Override
+    public void onClosed(Connection connection, FarwireException cause) {
+        failure = cause;
+    }
+}

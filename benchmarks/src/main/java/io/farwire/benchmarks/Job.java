@@ -1,0 +1,51 @@
+package io.farwire.benchmarks;
+
+import io.farwire.Settings;
+import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/** What one run is to do, as {@code name=value} words. Those that start with {@code farwire.} are settings. */
+public record Job(Map<String, String> words) {
+    private static final String SETTING = "farwire.";
+
+    static Job parse(List<String> words) {
+        Map<String, String> parsed = new LinkedHashMap<>();
+        words.stream().map(word -> word.split("=", 2)).forEach(pair -> parsed.put(pair[0], pair[1]));
+        return new Job(parsed);
+    }
+
+    public String text(String name) {
+        return Objects.requireNonNull(words.get(name), () -> "The job has no " + name);
+    }
+
+    public String text(String name, String otherwise) {
+        return words.getOrDefault(name, otherwise);
+    }
+
+    public int number(String name) {
+        return Integer.parseInt(text(name));
+    }
+
+    /** The bytes in each message or transfer. */
+    public int size() {
+        return number("size");
+    }
+
+    /** How long to measure. The warm-up, on the same connection, takes half as long. */
+    public long nanos() {
+        return Duration.ofMillis(number("millis")).toNanos();
+    }
+
+    public Settings settings() {
+        Settings.Builder settings = Settings.builder();
+        words.forEach((name, value) -> {
+            if (name.startsWith(SETTING)) {
+                settings.set(name.substring(SETTING.length()), value);
+            }
+        });
+        return settings.build();
+    }
+}

@@ -1,0 +1,89 @@
+package io.farwire.benchmarks;
+
+import static io.farwire.benchmarks.Figure.BYTES_PER_SECOND;
+import static io.farwire.benchmarks.Figure.HEAP_BYTES_PER_MESSAGE;
+import static io.farwire.benchmarks.Figure.MEDIAN_NANOS;
+import static io.farwire.benchmarks.Figure.MESSAGES_PER_SECOND;
+
+import io.farwire.testkit.Lab;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The comparisons on an RDMA device. Both ends of every contender use the machine's first. */
+final class RdmaSuites {
+    private static final int MEBIBYTE = 1 << 20;
+    /** One message a SEND needs as many receives as {@code ib_send_bw} posts, rather than a few large ones. */
+    private static final String UNPACKED =
+            " farwire.rdma.packing=false farwire.rdma.credits=512 farwire.rdma.buffer-size=1k farwire.rdma.send-queue-depth=256";
+
+    private RdmaSuites() {}
+
+    static List<Row> againstPerftest(Bench bench) {
+        JvmPair jvms = bench.jvms();
+        // perftest counts rather than times. These counts take about as long as our runs in the lab.
+        int small = Math.ceilDiv(bench.millis() * 8, 128) * 128;
+        int large = Math.max(bench.millis() / 10, 8);
+        Contender latency = ours(jvms, "work=latency size=64");
+        Contender rate = ours(jvms, "work=rate size=64");
+        Contender plain = Tools.perftestBandwidth("ib_send_bw", 64, small);
+        return List.of(
+                new Row(
+                        "64 B round trip",
+                        MEDIAN_NANOS,
+                        "at most 1.25",
+                        latency,
+                        Tools.perftestLatency("ib_send_lat", 2, small / 4)),
+                new Row("64 B messages", MESSAGES_PER_SECOND, "at least 5", rate, plain),
+                new Row(
+                        "64 B messages, packing off",
+                        MESSAGES_PER_SECOND,
+                        "at least 0.9",
+                        ours(jvms, "work=rate size=64" + UNPACKED),
+                        plain,
+                        Tools.perftestBandwidth("ib_send_bw -l 16 -I 64", 64, small),
+                        Tools.perftestBandwidth("ib_send_bw -l 64 -I 64", 64, small),
+                        Tools.perftestBandwidth("ib_send_bw -l 64", 64, small)),
+                bulk("1 MiB messages", jvms, "bandwidth", "ib_send_bw", large),
+                bulk("1 MiB WRITE", jvms, "write", "ib_write_bw", large),
+                bulk("1 MiB READ", jvms, "read", "ib_read_bw", large),
+                new Row(
+                        "64 B READ",
+                        MEDIAN_NANOS,
+                        "at most 1.2",
+                        ours(jvms, "work=read-latency size=64"),
+                        Tools.perftestLatency("ib_read_lat", 1, small / 4)),
+                new Row("Heap for each 64 B message", HEAP_BYTES_PER_MESSAGE, "0", rate),
+                new Row("Heap for each 64 B round trip", HEAP_BYTES_PER_MESSAGE, "0", latency));
+    }
+
+    private static Row bulk(String title, JvmPair jvms, String work, String tool, int count) {
+        return new Row(
+                title,
+                BYTES_PER_SECOND,
+                "at least 0.95",
+                ours(jvms, "work=" + work + " size=" + MEBIBYTE),
+                Tools.perftestBandwidth(tool, MEBIBYTE, count));
+    }
+
+    /** Forces each size down each path, to show where the thresholds belong. */
+    static List<Row> paths(Bench bench) {
+        JvmPair jvms = bench.jvms();
+        List<Row> rows = new ArrayList<>();
+        for (int kibibytes : new int[] {8, 64, 512}) {
+            String work = "work=bandwidth size=" + kibibytes * 1024;
+            Contender slots = ours(jvms, work + " farwire.large-message=1m farwire.slot-arena=4m")
+                    .named("slots");
+            Contender pieces = ours(jvms, work + " farwire.rdma.max-locked=128k");
+            Contender rendezvous = ours(jvms, work + " farwire.large-message=1k");
+
+            rows.add(new Row(kibibytes + " KiB in pieces", BYTES_PER_SECOND, "", pieces, slots));
+            rows.add(new Row(kibibytes + " KiB by rendezvous", BYTES_PER_SECOND, "", rendezvous, slots));
+        }
+        return rows;
+    }
+
+    private static Contender ours(JvmPair jvms, String job) {
+        String listen = "listen=rdmacm://" + Lab.ipv4().getHostAddress() + ":0 farwire.wait=spin ";
+        return jvms.contender(job, FarwireProgram.class, listen + job);
+    }
+}

@@ -1,0 +1,98 @@
+package io.farwire.benchmarks;
+
+import io.farwire.testkit.Await;
+import io.farwire.testkit.Child;
+import io.farwire.testkit.Lab;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The peers that are C programs. Each is a server and a client on this host. */
+final class Tools {
+    private static final String LOOPBACK = "127.0.0.1";
+    private static final double MEBIBYTE = 1 << 20;
+
+    private Tools() {}
+
+    static Contender sockperf(int millis) {
+        return new Contender("sockperf", () -> {
+            String output = pair(
+                    "sockperf server --tcp --nonblocked -i " + LOOPBACK + " -p %d",
+                    "sockperf ping-pong --tcp --nonblocked --full-rtt -m 64 -t " + Math.ceilDiv(millis + 500, 1000)
+                            + " -i " + LOOPBACK + " -p %d");
+            String line = output.lines()
+                    .filter(text -> text.contains("percentile 50.000"))
+                    .findFirst()
+                    .orElseThrow();
+            return Map.of(Figure.MEDIAN_NANOS, 1e3 * Double.parseDouble(line.substring(line.indexOf('=') + 1)));
+        });
+    }
+
+    static Contender ucxBandwidth(int size, int millis) {
+        String tool = "env UCX_TLS=sm,self ucx_perftest -p %d";
+        // About ten gigabytes a second.
+        long count = millis * 10_000_000L / size;
+        return new Contender("ucx_perftest tag_bw", () -> {
+            String output = pair(
+                    tool, tool + " -t tag_bw -f -s " + size + " -n " + count + " -w " + count / 2 + " " + LOOPBACK);
+            return Map.of(Figure.BYTES_PER_SECOND, lastRow(output)[5] * MEBIBYTE);
+        });
+    }
+
+    /** {@code ib_send_lat} prints half a round trip, and {@code ib_read_lat} a whole one. */
+    static Contender perftestLatency(String tool, int halves, int count) {
+        return new Contender(
+                tool, () -> Map.of(Figure.MEDIAN_NANOS, perftest(tool + " -s 64 -n " + count)[4] * 1e3 * halves));
+    }
+
+    static Contender perftestBandwidth(String command, int size, int count) {
+        return new Contender(command, () -> {
+            double perSecond = perftest(command + " -N -s " + size + " -n " + count)[4] * 1e6;
+            return Map.of(Figure.MESSAGES_PER_SECOND, perSecond, Figure.BYTES_PER_SECOND, perSecond * size);
+        });
+    }
+
+    private static double[] perftest(String command) {
+        String both = command + " -F -d " + Lab.device().name() + " -p %d";
+        return lastRow(pair(both, both + " " + LOOPBACK));
+    }
+
+    private static double[] lastRow(String output) {
+        return output.lines()
+                .map(line -> line.replace("Final:", "").strip())
+                .filter(line -> line.matches("[0-9.\\s]+"))
+                .map(line -> Stream.of(line.split("\\s+"))
+                        .mapToDouble(Double::parseDouble)
+                        .toArray())
+                .reduce((_, later) -> later)
+                .orElseThrow(() -> new IllegalStateException("No figures in: " + output));
+    }
+
+    /** Runs the two commands, whose {@code %d} is a free port, and returns what the client printed. */
+    private static String pair(String server, String client) {
+        int port = freePort();
+        try (Child listening = Child.start(server.formatted(port).split(" ", -1))) {
+            Await.until(server + " listens", () -> !listening.isAlive() || isListening(port));
+            return Child.run(client.formatted(port).split(" ", -1));
+        }
+    }
+
+    private static int freePort() {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    /** These servers take their first connection for the client, so they cannot be probed with one. */
+    private static boolean isListening(int port) throws IOException {
+        String sockets = Files.readString(Path.of("/proc/net/tcp")) + Files.readString(Path.of("/proc/net/tcp6"));
+        return sockets.lines().anyMatch(line -> line.matches(".*:%04X 0+:0000 0A .*".formatted(port)));
+    }
+}

@@ -1,0 +1,122 @@
+package io.farwire.benchmarks.netty;
+
+import io.farwire.benchmarks.Figure;
+import io.farwire.benchmarks.Job;
+import io.farwire.benchmarks.Program;
+import io.grpc.Attributes;
+import io.grpc.CallOptions;
+import io.grpc.ManagedChannel;
+import io.grpc.MethodDescriptor;
+import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.ServerTransportFilter;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.NettyServerBuilder;
+import io.grpc.stub.ClientCalls;
+import io.grpc.stub.ServerCalls;
+import io.grpc.stub.StreamObserver;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** One unary call after another. Both ends use the direct executor, which is gRPC at its quickest. */
+public final class GrpcProgram implements Program {
+    private static final MethodDescriptor<byte[], byte[]> ECHO = MethodDescriptor.newBuilder(new Bytes(), new Bytes())
+            .setFullMethodName("bench/echo")
+            .setType(MethodDescriptor.MethodType.UNARY)
+            .build();
+
+    public GrpcProgram() {}
+
+    @Override
+    public void serve(Job job, Consumer<String> onListening) throws Exception {
+        CompletableFuture<Void> gone = new CompletableFuture<>();
+        try (Stack stack = Stack.of(job)) {
+            Server server = NettyServerBuilder.forAddress(Run.ANY_PORT)
+                    .channelType(stack.server())
+                    .bossEventLoopGroup(stack.group())
+                    .workerEventLoopGroup(stack.group())
+                    .directExecutor()
+                    .addService(ServerServiceDefinition.builder("bench")
+                            .addMethod(ECHO, ServerCalls.asyncUnaryCall((request, replies) -> {
+                                replies.onNext(request);
+                                replies.onCompleted();
+                            }))
+                            .build())
+                    .addTransportFilter(new ServerTransportFilter() {
+                        @Override
+                        public void transportTerminated(Attributes attributes) {
+                            gone.complete(null);
+                        }
+                    })
+                    .build()
+                    .start();
+            onListening.accept(Run.announce(server.getListenSockets().getFirst()));
+            gone.get();
+            server.shutdown().awaitTermination();
+        }
+    }
+
+    @Override
+    public Map<Figure, Double> measure(Job job, String address) throws Exception {
+        Run run = new Run(job, address);
+        try (Stack stack = Stack.of(job)) {
+            ManagedChannel channel = NettyChannelBuilder.forAddress(run.server)
+                    .channelType(stack.client())
+                    .eventLoopGroup(stack.group())
+                    .directExecutor()
+                    .disableRetry()
+                    .usePlaintext()
+                    .build();
+            try {
+                new Caller(run, channel, new byte[job.size()]).onCompleted();
+                return run.figures.get();
+            } finally {
+                channel.shutdown().awaitTermination(10, TimeUnit.SECONDS);
+            }
+        }
+    }
+
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+    private record Caller(Run run, ManagedChannel channel, byte[] payload) implements StreamObserver<byte[]> {
+        @Override
+        public void onNext(byte[] reply) {
+            if (reply.length != payload.length) {
+                onError(new IllegalStateException("The reply has " + reply.length + " bytes."));
+            }
+        }
+
+        @Override
+        public void onError(Throwable cause) {
+            run.figures.completeExceptionally(cause);
+        }
+
+        @Override
+        public void onCompleted() {
+            if (run.next()) {
+                ClientCalls.asyncUnaryCall(channel.newCall(ECHO, CallOptions.DEFAULT), payload, this);
+            }
+        }
+    }
+
+    private static final class Bytes implements MethodDescriptor.Marshaller<byte[]> {
+        @Override
+        public InputStream stream(byte[] value) {
+            return new ByteArrayInputStream(value);
+        }
+
+        @Override
+        public byte[] parse(InputStream stream) {
+            try {
+                return stream.readNBytes(stream.available());
+            } catch (IOException failure) {
+                throw new UncheckedIOException(failure);
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+package io.farwire.examples;
+
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.farwire.Connection;
+import io.farwire.Listener;
+import io.farwire.Message;
+import io.farwire.Metric;
+import io.farwire.Node;
+import io.farwire.Transport;
+import io.farwire.testkit.Child;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs each example over one transport. */
+abstract class ExamplesContract {
+    private static final int DISK_BYTES = 4 << 20;
+
+    private final Transport transport;
+    private final String address;
+
+    ExamplesContract(Transport transport, String host) {
+        this.transport = transport;
+        this.address = host + ":0";
+    }
+
+    private String run(Class<?> example) {
+        try (Child child = Child.java(example, address)) {
+            return child.awaitSuccess().stdout();
+        }
+    }
+
+    @Test
+    void theEchoComesBack() {
+        assertThat(run(Echo.class)).isEqualTo("hello over " + transport + "\n");
+    }
+
+    @Test
+    void theBufferReachesTheNodeThatJoinedLate() {
+        assertThat(run(Relay.class)).isEqualTo("relayed 16777216 bytes over " + transport + "\n");
+    }
+
+    @Test
+    void theBlockServerStoresAndReturnsBlocksOfEverySize(@TempDir Path folder) throws Exception {
+        Path file = Files.write(folder.resolve("disk"), new byte[DISK_BYTES]);
+        byte[] expected = new byte[DISK_BYTES];
+        Random random = new Random(4);
+        try (Node node = Node.open(BlockServer.settings());
+                FileChannel disk = FileChannel.open(file, READ, WRITE);
+                Listener listener = BlockServer.listen(node, address, disk);
+                Connection server = node.connect(listener.address().toString())) {
+            assertThat(server.transport()).isEqualTo(transport);
+            for (int size = BlockServer.MIN_BLOCK; size <= BlockServer.MAX_BLOCK; size *= 2) {
+                byte[] block = new byte[size];
+                random.nextBytes(block);
+                System.arraycopy(block, 0, expected, size, size);
+                BlockServer.write(node, server, size, MemorySegment.ofArray(block))
+                        .get();
+                try (Message back = BlockServer.read(node, server, size, size).get()) {
+                    assertThat(back.toByteArray()).isEqualTo(block);
+                }
+            }
+            assertThatThrownBy(BlockServer.read(node, server, DISK_BYTES, BlockServer.MIN_BLOCK)::get)
+                    .hasMessageContaining("within 4194304 bytes");
+            // Of nine sizes, only the first went before the arena had been granted.
+            assertThat(server.stats().get(Metric.SLOT_MESSAGES)).isEqualTo(transport == Transport.RDMA ? 8 : 0);
+        }
+        assertThat(file).hasBinaryContent(expected);
+    }
+}
