@@ -35,13 +35,14 @@ public final class FarwireMetrics implements MeterBinder {
     private Stats snapshot;
     private long takenAt = System.nanoTime();
 
-    /** Binds {@code node}, with {@code tags} on every meter. Micrometer holds this weakly, so keep a reference. */
+    /** Binds {@code node}, with {@code tags} on every meter. The node stays the caller's to close. */
     public FarwireMetrics(Node node, Tag... tags) {
         this.node = node;
         this.tags = Tags.of(tags);
         this.snapshot = node.stats();
     }
 
+    // Micrometer holds a meter's object weakly and its function strongly, so each function captures this binder.
     @Override
     public void bindTo(MeterRegistry registry) {
         registries.add(registry);
@@ -50,9 +51,7 @@ public final class FarwireMetrics implements MeterBinder {
         }
         for (Fallback.Reason reason : Fallback.Reason.values()) {
             FunctionCounter.builder(
-                            "farwire.fallbacks",
-                            this,
-                            self -> self.stats().fallbacks().getOrDefault(reason, 0L))
+                            "farwire.fallbacks", this, _ -> stats().fallbacks().getOrDefault(reason, 0L))
                     .tags(tags.and("reason", reason.name().toLowerCase(Locale.ROOT)))
                     .register(registry);
         }
@@ -64,7 +63,7 @@ public final class FarwireMetrics implements MeterBinder {
         String name = "farwire."
                 + metric.name().replace("_NANOS", "").replace('_', '.').toLowerCase(Locale.ROOT);
         String unit = isTime ? "seconds" : null;
-        ToDoubleFunction<FarwireMetrics> value = self -> self.stats().get(metric) / (isTime ? NANOS_PER_SECOND : 1);
+        ToDoubleFunction<FarwireMetrics> value = _ -> stats().get(metric) / (isTime ? NANOS_PER_SECOND : 1);
         if (metric.kind() == Metric.Kind.COUNTER) {
             FunctionCounter.builder(name, this, value).baseUnit(unit).tags(tags).register(registry);
         } else {
@@ -74,9 +73,7 @@ public final class FarwireMetrics implements MeterBinder {
 
     private void bindPort(String counter, MeterRegistry registry) {
         FunctionCounter.builder(
-                        "farwire.port",
-                        this,
-                        self -> self.stats().portCounters().getOrDefault(counter, 0L))
+                        "farwire.port", this, _ -> stats().portCounters().getOrDefault(counter, 0L))
                 .tags(tags.and("counter", counter))
                 .register(registry);
     }

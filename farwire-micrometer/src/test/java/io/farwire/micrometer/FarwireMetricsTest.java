@@ -14,7 +14,6 @@ import io.farwire.testkit.RdmaTest;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
-import java.lang.ref.Reference;
 import org.junit.jupiter.api.Test;
 
 class FarwireMetricsTest {
@@ -52,8 +51,8 @@ class FarwireMetricsTest {
 
     private void sendAndCheck(String address, Transport transport, Runnable check) throws Exception {
         try (Node node = Node.open()) {
-            FarwireMetrics metrics = new FarwireMetrics(node, Tag.of("role", "test"));
-            metrics.bindTo(registry);
+            new FarwireMetrics(node, Tag.of("role", "test")).bindTo(registry);
+            System.gc(); // The meters must outlive the caller's reference to their binder.
             try (Listener listener = node.listen(address, _ -> (_, _) -> {});
                     Connection client = node.connect(listener.address().toString())) {
                 assertThat(client.transport()).isEqualTo(transport);
@@ -65,8 +64,6 @@ class FarwireMetricsTest {
                                         .count()
                                 == 100);
                 check.run();
-            } finally {
-                Reference.reachabilityFence(metrics);
             }
         }
     }
