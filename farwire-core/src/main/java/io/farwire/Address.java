@@ -3,16 +3,11 @@ package io.farwire;
 import io.farwire.internal.config.AddressSyntax;
 import java.util.Locale;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Where to listen or connect.
- *
- * @param scheme how the ends meet, and which transports they may use
- * @param host a name, or an IPv4 or IPv6 address without brackets; IPv6 may end in {@code %zone}
- * @param port 0 lets a listener pick
- */
-public record Address(Scheme scheme, String host, int port) {
-    /** The forms of address. */
+/** Where to listen or connect. Immutable. Its {@link #toString()} is what an {@link Endpoint} takes. */
+public final class Address {
+    /** The forms of address. More may be added. */
     public enum Scheme {
         /** {@code host:port}: meet over TCP, then move to the best transport that both ends have. */
         AUTO,
@@ -26,15 +21,20 @@ public record Address(Scheme scheme, String host, int port) {
         RDMACM
     }
 
+    private final Scheme scheme;
+    private final String host;
+    private final int port;
+
     /**
      * Checks the parts, and puts the host, but not its zone, in lower case. It looks no name up.
      *
      * @throws IllegalArgumentException if the host or the port is not valid
      */
-    public Address {
-        Objects.requireNonNull(scheme, "scheme");
-        host = AddressSyntax.checkedHost(host);
+    public Address(Scheme scheme, String host, int port) {
+        this.scheme = Objects.requireNonNull(scheme, "scheme");
+        this.host = AddressSyntax.checkedHost(host);
         AddressSyntax.checkPort(port);
+        this.port = port;
     }
 
     /**
@@ -45,6 +45,31 @@ public record Address(Scheme scheme, String host, int port) {
      */
     public static Address parse(String text) {
         return AddressSyntax.parse(text);
+    }
+
+    /** How the ends meet, and which transports they may use. */
+    public Scheme scheme() {
+        return scheme;
+    }
+
+    /** A name, or an IPv4 or IPv6 address without brackets. IPv6 may end in {@code %zone}. */
+    public String host() {
+        return host;
+    }
+
+    /** The port, where 0 lets a listener pick. */
+    public int port() {
+        return port;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Address that && scheme == that.scheme && host.equals(that.host) && port == that.port;
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(scheme, host, port);
     }
 
     /** The form that {@link #parse} reads. */

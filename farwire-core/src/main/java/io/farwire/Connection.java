@@ -161,17 +161,32 @@ public interface Connection extends AutoCloseable {
      */
     CompletableFuture<Message> requestAsync(MemorySegment request, Duration timeout);
 
+    /** As {@link #requestAsync(MemorySegment, Duration)}, from an array. */
+    default CompletableFuture<Message> requestAsync(byte[] request, Duration timeout) {
+        return requestAsync(MemorySegment.ofArray(request), timeout);
+    }
+
     /** As {@link #requestAsync(MemorySegment, Duration)}. It takes the buffer, whatever the outcome. */
     CompletableFuture<Message> requestAsync(Buffer request, Duration timeout);
 
     /** Makes a request and waits up to {@code timeout} for room and for the reply, which the caller must close. */
     Message request(MemorySegment request, Duration timeout) throws FarwireException, InterruptedException;
 
+    /** As {@link #request(MemorySegment, Duration)}, from an array. */
+    default Message request(byte[] request, Duration timeout) throws FarwireException, InterruptedException {
+        return request(MemorySegment.ofArray(request), timeout);
+    }
+
     /**
      * Answers a request. It never blocks and is never refused: while replies pile up, requests wait. A reply that
      * nobody waits for is dropped, and one that is too large for the peer reaches it as an error.
      */
     void reply(long requestId, MemorySegment reply);
+
+    /** Answers a request with an array. */
+    default void reply(long requestId, byte[] reply) {
+        reply(requestId, MemorySegment.ofArray(reply));
+    }
 
     /** Answers a request with a buffer, which this takes. */
     void reply(long requestId, Buffer reply);

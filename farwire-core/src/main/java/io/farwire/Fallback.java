@@ -1,15 +1,9 @@
 package io.farwire;
 
-/**
- * Why a connection passed over a transport.
- *
- * @param transport the one that was not used
- * @param reason the kind of obstacle
- * @param detail a sentence or two with the cause and the fix
- */
-public record Fallback(Transport transport, Reason reason, String detail) {
+/** Why a connection passed over a transport. Immutable, and equal to another that says the same. */
+public interface Fallback {
     /** Kinds of obstacle. More may be added. */
-    public enum Reason {
+    enum Reason {
         /** An address or a setting at either end rules it out. */
         DISABLED(false),
         /** The operating system or a library is missing. */
@@ -36,13 +30,17 @@ public record Fallback(Transport transport, Reason reason, String detail) {
         }
     }
 
-    /** Whether a later connection might succeed with no change of set-up. */
-    public boolean mayPass() {
-        return reason.mayPass;
-    }
+    /** The transport that was not used. */
+    Transport transport();
 
-    @Override
-    public String toString() {
-        return transport + ": " + detail;
+    /** The kind of obstacle. */
+    Reason reason();
+
+    /** A sentence or two for people, with the cause and the fix. */
+    String detail();
+
+    /** Whether a later connection might succeed with no change of set-up. */
+    default boolean mayPass() {
+        return reason().mayPass;
     }
 }

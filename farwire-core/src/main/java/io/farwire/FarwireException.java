@@ -87,8 +87,8 @@ public final class FarwireException extends IOException {
         this(code, message, cause, false, null);
     }
 
-    /** A failure with every detail: see the methods of the same names. */
-    public FarwireException(
+    /** Only Farwire can vouch for these details. Its internal packages come here through {@code Verdicts}. */
+    private FarwireException(
             Code code, String message, @Nullable Throwable cause, boolean safeToRetry, @Nullable Limits peerLimits) {
         super(message, cause);
         this.code = code;

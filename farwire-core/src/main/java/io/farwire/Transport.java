@@ -2,7 +2,7 @@ package io.farwire;
 
 import java.util.Locale;
 
-/** What carries a connection's data, best first. */
+/** What carries a connection's data. These are tried in this order; more may be added. */
 public enum Transport {
     /** Shared memory, between processes on one host. */
     SHM,

@@ -3,6 +3,9 @@
  *
  * <p>Applications implement the callbacks: {@link io.farwire.Handler}, {@link io.farwire.Acceptor},
  * {@link io.farwire.ReplyHandler}, {@link io.farwire.SendListener} and {@link io.farwire.Completion}. Farwire alone
- * implements the other interfaces, which may gain methods.
+ * implements the other interfaces, which may gain methods. Every enum but {@link io.farwire.SendResult} may gain
+ * constants, so give a {@code switch} on one a default, and store its names rather than its ordinals.
+ *
+ * <p>The packages under {@code io.farwire.internal} change without notice, also where the class path shows them.
  */
 package io.farwire;

@@ -1,21 +1,25 @@
 package io.farwire.verbs;
 
-import io.farwire.verbs.internal.VerbsStructs.IbvAsyncEvent;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Something that happened to a device, a port or a queue, outside any request.
- *
- * @param type what happened
- * @param queuePair the queue pair that it concerns, if any and not yet closed
- * @param completionQueue the completion queue that it concerns, if any and not yet closed
- * @param port the port that it concerns, or 0
- */
-public record AsyncEvent(
-        Type type, @Nullable QueuePair queuePair, @Nullable CompletionQueue completionQueue, int port) {
+/** Something that happened to a device, a port or a queue, outside any request. Immutable. */
+public sealed interface AsyncEvent permits Copies.OfEvent {
+    /** What happened. */
+    Type type();
+
+    /** The queue pair that it concerns, if any and not yet closed. */
+    @Nullable
+    QueuePair queuePair();
+
+    /** The completion queue that it concerns, if any and not yet closed. */
+    @Nullable
+    CompletionQueue completionQueue();
+
+    /** The port that it concerns, or 0. */
+    int port();
+
     /** {@code enum ibv_event_type}; see ibv_get_async_event(3). */
-    public enum Type {
+    enum Type {
         CQ_ERR,
         QP_FATAL,
         QP_REQ_ERR,
@@ -37,24 +41,5 @@ public record AsyncEvent(
         GID_CHANGE,
         WQ_FATAL,
         UNKNOWN
-    }
-
-    static AsyncEvent copyOf(long struct, Map<Long, Resource> sources) {
-        Type type = Calls.decode(Type.values(), IbvAsyncEvent.EVENT_TYPE.get(struct));
-        return switch (type) {
-            case CQ_ERR -> new AsyncEvent(type, null, (CompletionQueue) sources.get(IbvAsyncEvent.CQ.get(struct)), 0);
-            case QP_FATAL,
-                    QP_REQ_ERR,
-                    QP_ACCESS_ERR,
-                    COMM_EST,
-                    SQ_DRAINED,
-                    PATH_MIG,
-                    PATH_MIG_ERR,
-                    QP_LAST_WQE_REACHED ->
-                new AsyncEvent(type, (QueuePair) sources.get(IbvAsyncEvent.QP.get(struct)), null, 0);
-            case PORT_ACTIVE, PORT_ERR, LID_CHANGE, PKEY_CHANGE, SM_CHANGE, CLIENT_REREGISTER, GID_CHANGE ->
-                new AsyncEvent(type, null, null, IbvAsyncEvent.PORT_NUM.get(struct));
-            default -> new AsyncEvent(type, null, null, 0);
-        };
     }
 }

@@ -136,7 +136,7 @@ public final class Device extends Resource {
             }
             Calls.check(Function.IBV_GET_ASYNC_EVENT, " on " + name, result);
             try {
-                return AsyncEvent.copyOf(event, eventSources);
+                return Copies.OfEvent.at(event, eventSources);
             } finally {
                 Calls.call(Function.IBV_ACK_ASYNC_EVENT, event);
             }

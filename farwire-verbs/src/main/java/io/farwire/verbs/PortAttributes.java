@@ -1,35 +1,36 @@
 package io.farwire.verbs;
 
-import static io.farwire.verbs.internal.Constants.IBV_MTU_256;
-import static io.farwire.verbs.internal.Constants.IBV_QPF_GRH_REQUIRED;
+/** The state of a port when it was queried. Immutable. */
+public sealed interface PortAttributes permits Copies.OfPort {
+    /** The port's number, from 1. */
+    int number();
 
-import io.farwire.verbs.internal.VerbsStructs.IbvPortAttr;
+    /** Whether it carries traffic. */
+    State state();
 
-/**
- * The state of a port when it was queried.
- *
- * @param number the port's number, from 1
- * @param state whether it carries traffic
- * @param linkLayer InfiniBand, or Ethernet for RoCE and iWARP
- * @param activeMtu the MTU in use, in bytes
- * @param maxMtu the largest MTU, in bytes
- * @param maxMessageBytes the largest transfer of one request
- * @param lid the InfiniBand local identifier; 0 on Ethernet, or until a subnet manager assigns one
- * @param gidTableLength how many GID indexes there are, used or not
- * @param requiresGid whether even an InfiniBand path from this port must name a GID
- */
-public record PortAttributes(
-        int number,
-        State state,
-        LinkLayer linkLayer,
-        int activeMtu,
-        int maxMtu,
-        long maxMessageBytes,
-        int lid,
-        int gidTableLength,
-        boolean requiresGid) {
+    /** InfiniBand, or Ethernet for RoCE and iWARP. */
+    LinkLayer linkLayer();
+
+    /** The MTU in use, in bytes. */
+    int activeMtu();
+
+    /** The largest MTU, in bytes. */
+    int maxMtu();
+
+    /** The largest transfer of one request. */
+    long maxMessageBytes();
+
+    /** The InfiniBand local identifier; 0 on Ethernet, or until a subnet manager assigns one. */
+    int lid();
+
+    /** How many GID indexes there are, used or not. */
+    int gidTableLength();
+
+    /** Whether even an InfiniBand path from this port must name a GID. */
+    boolean requiresGid();
+
     /** {@code enum ibv_port_state}. Only an {@link #ACTIVE} port carries traffic. */
-    public enum State {
+    enum State {
         NOP,
         DOWN,
         INIT,
@@ -40,27 +41,10 @@ public record PortAttributes(
     }
 
     /** What the port's cable speaks. Old InfiniBand drivers say {@link #UNSPECIFIED}. */
-    public enum LinkLayer {
+    enum LinkLayer {
         UNSPECIFIED,
         INFINIBAND,
         ETHERNET,
         UNKNOWN
-    }
-
-    static PortAttributes copyOf(int number, long struct) {
-        return new PortAttributes(
-                number,
-                Calls.decode(State.values(), IbvPortAttr.STATE.get(struct)),
-                Calls.decode(LinkLayer.values(), IbvPortAttr.LINK_LAYER.get(struct)),
-                mtuBytes(IbvPortAttr.ACTIVE_MTU.get(struct)),
-                mtuBytes(IbvPortAttr.MAX_MTU.get(struct)),
-                Integer.toUnsignedLong(IbvPortAttr.MAX_MSG_SZ.get(struct)),
-                IbvPortAttr.LID.get(struct),
-                IbvPortAttr.GID_TBL_LEN.get(struct),
-                (IbvPortAttr.FLAGS.get(struct) & IBV_QPF_GRH_REQUIRED) != 0);
-    }
-
-    private static int mtuBytes(int code) {
-        return code < IBV_MTU_256 ? 0 : 256 << (code - IBV_MTU_256);
     }
 }

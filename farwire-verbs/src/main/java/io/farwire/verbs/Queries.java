@@ -33,7 +33,7 @@ final class Queries {
                 result = Calls.attempt(Function.IBV_QUERY_DEVICE, context, attributes);
             }
             Calls.check(Function.IBV_QUERY_DEVICE, "", result);
-            return DeviceAttributes.copyOf(attributes);
+            return Copies.OfDevice.at(attributes);
         }
     }
 
@@ -49,7 +49,7 @@ final class Queries {
                     attributes,
                     IbvPortAttr.TYPE.size());
             Calls.check(Function.IBV_QUERY_PORT, " of port " + port, result);
-            return PortAttributes.copyOf(port, attributes);
+            return Copies.OfPort.at(port, attributes);
         }
     }
 
@@ -65,7 +65,7 @@ final class Queries {
             List<GidEntry> entries = new ArrayList<>();
             for (long entry = table; entry < end; entry += size) {
                 if (IbvGidEntry.PORT_NUM.get(entry) == port.number()) {
-                    entries.add(new GidEntry(
+                    entries.add(new Copies.OfGid(
                             IbvGidEntry.GID_INDEX.get(entry),
                             Gid.of(IbvGidEntry.GID.get(entry)),
                             Calls.decode(GidEntry.Type.values(), IbvGidEntry.GID_TYPE.get(entry)),
@@ -85,7 +85,7 @@ final class Queries {
                 Calls.call(Function.IBV_QUERY_GID, context, port.number(), index, entry + IbvGidEntry.GID.offset());
                 Gid gid = Gid.of(IbvGidEntry.GID.get(entry));
                 if (gid.prefix() != 0 || gid.interfaceId() != 0) {
-                    entries.add(new GidEntry(index, gid, GidEntry.Type.UNKNOWN, 0));
+                    entries.add(new Copies.OfGid(index, gid, GidEntry.Type.UNKNOWN, 0));
                 }
             }
             return List.copyOf(entries);

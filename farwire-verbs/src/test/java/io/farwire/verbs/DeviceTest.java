@@ -68,7 +68,7 @@ class DeviceTest {
                             entry -> entry.type() == GidEntry.Type.ROCE_V2 && entry.interfaceIndex() == interfaceIndex);
             assertThat(Queries.untypedGids(device.handle, device.port(1)))
                     .isEqualTo(gids.stream()
-                            .map(entry -> new GidEntry(entry.index(), entry.gid(), GidEntry.Type.UNKNOWN, 0))
+                            .map(entry -> new Copies.OfGid(entry.index(), entry.gid(), GidEntry.Type.UNKNOWN, 0))
                             .toList());
         }
     }

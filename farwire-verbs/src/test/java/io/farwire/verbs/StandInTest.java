@@ -93,9 +93,9 @@ class StandInTest {
             assertThat(device.provider()).isEqualTo("standin");
             assertThat(device.provider.poll().critical()).isFalse();
             assertThat(Verbs.forkSafety()).isEqualTo(Verbs.ForkSafety.UNKNOWN);
-            assertThat(device.gids(1)).containsExactly(new GidEntry(2, new Gid(0, 7), GidEntry.Type.UNKNOWN, 0));
+            assertThat(device.gids(1)).containsExactly(new Copies.OfGid(2, new Gid(0, 7), GidEntry.Type.UNKNOWN, 0));
             assertThat(device.attributes().onDemandPaging())
-                    .isEqualTo(new DeviceAttributes.OnDemandPaging(true, true, true, false, false, false, false));
+                    .isEqualTo(new Copies.OfPaging(true, true, true, false, false, false, false));
             // The stand-in's keys are the access flags.
             assertThat(domain.registerAddressSpace().localKey()).isEqualTo(IBV_ACCESS_ON_DEMAND);
             assertThat(domain.allocate(1, Set.of(Access.LOCAL_WRITE, Access.RELAXED_ORDERING))

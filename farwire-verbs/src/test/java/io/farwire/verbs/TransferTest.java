@@ -235,7 +235,7 @@ class TransferTest {
         pair.moveToError();
 
         assertThat(server.device.awaitEvent(Await.DEADLINE))
-                .isEqualTo(new AsyncEvent(AsyncEvent.Type.CQ_ERR, null, tiny, 0));
+                .isEqualTo(new Copies.OfEvent(AsyncEvent.Type.CQ_ERR, null, tiny, 0));
         assertThat(client.device.pollEvent()).isNull();
     }
 

@@ -4,6 +4,7 @@ import io.farwire.Fallback;
 import io.farwire.Transport;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Obstacle;
 import io.farwire.internal.wire.Text;
 import io.farwire.internal.wire.Violation;
 import java.lang.foreign.MemorySegment;
@@ -72,6 +73,6 @@ final class Bytes {
                 .filter(known -> known.name().equals(name))
                 .findFirst()
                 .orElse(Fallback.Reason.FAILED);
-        return new Fallback(transport, reason, takeText(from));
+        return new Obstacle(transport, reason, takeText(from));
     }
 }

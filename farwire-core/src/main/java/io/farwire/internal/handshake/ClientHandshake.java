@@ -10,6 +10,8 @@ import io.farwire.internal.loop.Timer;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Obstacle;
+import io.farwire.internal.wire.Verdicts;
 import io.farwire.internal.wire.Violation;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -68,7 +70,7 @@ public final class ClientHandshake extends Handshake {
                 if (isOnTrial(theirs.transport())) {
                     closeTrial();
                     onTrialFailed(
-                            new Fallback(theirs.transport(), theirs.reason(), "At the listener: " + theirs.detail()));
+                            new Obstacle(theirs.transport(), theirs.reason(), "At the listener: " + theirs.detail()));
                 }
             }
             default -> throw new Violation("a handshake frame out of turn");
@@ -89,7 +91,7 @@ public final class ClientHandshake extends Handshake {
     private FarwireException refusal(ByteBuffer body) {
         int reason = Byte.toUnsignedInt(body.get());
         Code code = reason < REFUSALS.size() ? REFUSALS.get(reason) : Code.REJECTED;
-        return new FarwireException(code, "The listener refused: " + Bytes.takeText(body), null, true, peer());
+        return Verdicts.failure(code, "The listener refused: " + Bytes.takeText(body), null, true, peer());
     }
 
     private void tryNext() {
@@ -119,7 +121,7 @@ public final class ClientHandshake extends Handshake {
     }
 
     private void passOver(Transport transport, String detail) {
-        fallbacks.add(new Fallback(transport, Fallback.Reason.DISABLED, detail));
+        fallbacks.add(new Obstacle(transport, Fallback.Reason.DISABLED, detail));
     }
 
     private String explainFailure() {

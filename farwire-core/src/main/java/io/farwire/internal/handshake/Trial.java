@@ -8,6 +8,7 @@ import io.farwire.internal.link.Upgrade;
 import io.farwire.internal.loop.Chore;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Obstacle;
 import io.farwire.internal.wire.Violation;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -142,7 +143,7 @@ final class Trial implements Upgrade.Host, Link.Receiver {
         if (!closed) {
             handshake.guard(() -> {
                 handshake.closeTrial();
-                handshake.onTrialFailed(new Fallback(transport, reason, detail));
+                handshake.onTrialFailed(new Obstacle(transport, reason, detail));
             });
         }
     }

@@ -2,6 +2,7 @@ package io.farwire.internal.line;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.internal.wire.Verdicts;
 import io.farwire.internal.wire.Violation;
 import java.io.UncheckedIOException;
 import java.nio.BufferUnderflowException;
@@ -18,12 +19,12 @@ public final class Failures {
 
     /** A failure of something that certainly had no effect. */
     public static FarwireException undelivered(Code code, String message) {
-        return new FarwireException(code, message, null, true, null);
+        return Verdicts.failure(code, message, null, true, null);
     }
 
     /** What the end of its connection means for one operation. */
     public static FarwireException endedBy(FarwireException cause, boolean safeToRetry) {
-        return new FarwireException(cause.code(), cause.getMessage(), cause, safeToRetry, null);
+        return Verdicts.failure(cause.code(), cause.getMessage(), cause, safeToRetry, null);
     }
 
     /** What a throwable that escaped Farwire's own code means for the connection. */
@@ -54,7 +55,7 @@ public final class Failures {
 
     /** The same failure, with the calling thread's stack. */
     public static FarwireException rethrown(FarwireException failure) {
-        return new FarwireException(
+        return Verdicts.failure(
                 failure.code(),
                 failure.getMessage(),
                 failure,

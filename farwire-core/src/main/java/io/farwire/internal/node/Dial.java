@@ -12,6 +12,7 @@ import io.farwire.internal.handshake.Terms;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.session.Agreement;
+import io.farwire.internal.wire.Verdicts;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Collections;
@@ -145,7 +146,7 @@ final class Dial implements Resident, Handshake.Outcome {
             handshake.fail(cause);
         } else {
             finish();
-            result.completeExceptionally(new FarwireException(
+            result.completeExceptionally(Verdicts.failure(
                     cause.code(),
                     cause.getMessage(),
                     cause.getCause(),

@@ -15,6 +15,7 @@ import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.stats.Counters;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Verdicts;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -74,7 +75,7 @@ final class Transports {
                     .map(host -> new InetSocketAddress(host, address.port()))
                     .toList();
         } catch (UnknownHostException unknown) {
-            throw new FarwireException(
+            throw Verdicts.failure(
                     FarwireException.Code.BAD_ADDRESS,
                     "The host name '" + address.host() + "' is unknown. Check its spelling, or use an IP address.",
                     unknown,

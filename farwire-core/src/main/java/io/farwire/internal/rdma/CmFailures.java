@@ -4,6 +4,7 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.card.CardException;
 import io.farwire.internal.card.CmEvent;
+import io.farwire.internal.wire.Verdicts;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -130,7 +131,7 @@ final class CmFailures {
             Code code, String format, InetSocketAddress address, @Nullable Throwable cause) {
         String host = address.getHostString();
         String name = (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
-        return new FarwireException(code, format.replace("%s", name), cause, true, null);
+        return Verdicts.failure(code, format.replace("%s", name), cause, true, null);
     }
 
     /** On iWARP the kernel picks a port from a table of its own, and only then finds that TCP has it, or just had. */

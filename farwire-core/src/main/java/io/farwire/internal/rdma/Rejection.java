@@ -4,6 +4,7 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.card.CardException;
 import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Verdicts;
 import java.lang.System.Logger.Level;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -51,7 +52,7 @@ enum Rejection {
                     .filter(known -> known.wireCode == wireCode)
                     .findFirst()
                     .orElse(TURNED_AWAY);
-            return new FarwireException(why.code, why.message, null, true, listener);
+            return Verdicts.failure(why.code, why.message, null, true, listener);
         } catch (FarwireException incompatible) {
             return incompatible;
         }

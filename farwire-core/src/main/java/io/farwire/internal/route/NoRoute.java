@@ -2,6 +2,7 @@ package io.farwire.internal.route;
 
 import io.farwire.Fallback;
 import io.farwire.Transport;
+import io.farwire.internal.wire.Obstacle;
 
 /** RDMA cannot be used for a connection. */
 public final class NoRoute extends Exception {
@@ -27,6 +28,6 @@ public final class NoRoute extends Exception {
     }
 
     public Fallback fallback() {
-        return new Fallback(Transport.RDMA, reason, detail);
+        return new Obstacle(Transport.RDMA, reason, detail);
     }
 }

@@ -2,6 +2,7 @@ package io.farwire.internal.session;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.memory.Memory;
+import io.farwire.internal.wire.Verdicts;
 import java.io.EOFException;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -30,7 +31,7 @@ record FileRange(FileChannel file, long position, long length) {
                 read(into.base().asSlice(into.offset(), length));
                 loaded.complete(null);
             } catch (IOException | RuntimeException failure) {
-                loaded.completeExceptionally(new FarwireException(
+                loaded.completeExceptionally(Verdicts.failure(
                         FarwireException.Code.LOCAL_ERROR,
                         "Reading %d bytes at %d of the file failed: %s".formatted(length, position, failure),
                         failure,

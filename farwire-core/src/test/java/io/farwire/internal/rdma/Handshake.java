@@ -5,6 +5,7 @@ import io.farwire.Transport;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.link.Upgrade;
 import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Obstacle;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -88,7 +89,7 @@ final class Handshake implements Upgrade.Host {
 
     @Override
     public void failed(Fallback.Reason reason, String detail) {
-        end.fallback = new Fallback(Transport.RDMA, reason, detail);
+        end.fallback = new Obstacle(Transport.RDMA, reason, detail);
         end.context.loop().submit(this::close);
     }
 }
