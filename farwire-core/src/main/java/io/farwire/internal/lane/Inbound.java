@@ -14,7 +14,7 @@ import io.farwire.internal.region.Operation;
 import io.farwire.internal.region.Operations;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -100,7 +100,7 @@ public final class Inbound {
 
     public void onFrame(int tag, MemorySegment memory, long offset, int length) {
         arrived += Wire.footprint(length);
-        Violation.check(arrived - reported <= window, "more than its window allows");
+        Protocol.check(arrived - reported <= window, "more than its window allows");
         if (!backlog.isEmpty() || !take(tag, memory, offset, length)) {
             backlog.add(tag, memory, offset, length);
             line.pumpSoon();
@@ -153,8 +153,8 @@ public final class Inbound {
                 return false;
             }
             int idBytes = Frames.idBytes(kind);
-            Violation.check(length >= idBytes, "a frame that is too short");
-            Violation.check(length - idBytes <= maxMessage, "a message larger than max-message");
+            Protocol.check(length >= idBytes, "a frame that is too short");
+            Protocol.check(length - idBytes <= maxMessage, "a message larger than max-message");
             long id = idBytes == 0 ? Ids.NONE : memory.get(Wire.LONG, offset);
             if (length - idBytes <= largeMessage) {
                 delivery.inPlace(kind, id, memory, offset + idBytes, length - idBytes);
@@ -181,9 +181,9 @@ public final class Inbound {
     }
 
     private boolean takeOther(int type, int kind, Fields frame) {
-        Violation.check(!ended, "more after its last frame");
-        Violation.check((type == Frames.PIECE) == (assembling != null), "the pieces of a message out of place");
-        Violation.check(type == Frames.WHOLE || !Frames.isMarker(kind), "a marker with a payload");
+        Protocol.check(!ended, "more after its last frame");
+        Protocol.check((type == Frames.PIECE) == (assembling != null), "the pieces of a message out of place");
+        Protocol.check(type == Frames.WHOLE || !Frames.isMarker(kind), "a marker with a payload");
         if (!fetches.isEmpty() && (type != Frames.OFFER || !mayFetchAhead())) {
             return false;
         }
@@ -244,7 +244,7 @@ public final class Inbound {
 
     private void takePiece(Arrival arrival, Fields piece) {
         int length = piece.remaining();
-        Violation.check(length <= arrival.missing, "more pieces than its message holds");
+        Protocol.check(length <= arrival.missing, "more pieces than its message holds");
         arrival.memory.write(arrival.memory.totalBytes() - arrival.missing, piece.memory(), piece.position(), length);
         line.counters.add(Metric.BYTES_COPIED, length);
         arrival.missing -= length;

@@ -8,7 +8,7 @@ import io.farwire.internal.link.DirectAccess;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.region.Opening;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 import org.jspecify.annotations.Nullable;
 
 /** The receiver's half of the slot path: memory that the peer writes into, and the slots to be given back. */
@@ -31,7 +31,7 @@ public final class OwnArena extends Opening {
     }
 
     public void onWanted() {
-        Violation.check(block == null, "a request for a second arena");
+        Protocol.check(block == null, "a request for a second arena");
         DirectAccess direct = line.direct;
         if (direct == null || bytes == 0) {
             line.control.begin(Frames.ARENA).word(0).send();
@@ -75,8 +75,8 @@ public final class OwnArena extends Opening {
 
     /** Checks the peer's claim to have filled a slot. */
     void occupy(long slot, long offset, long length) {
-        Violation.check(slots.take(slot), "a message in a slot that is in use or does not exist");
-        Violation.check(offset >= 0 && offset <= bytes - length, "a message outside the arena");
+        Protocol.check(slots.take(slot), "a message in a slot that is in use or does not exist");
+        Protocol.check(offset >= 0 && offset <= bytes - length, "a message outside the arena");
     }
 
     /** Lets the application keep a message in place, unless that would leave the sender less than half. */

@@ -5,7 +5,7 @@ import io.farwire.internal.line.Line;
 import io.farwire.internal.memory.Pool;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 
 /** The sender's half of the slot path: it allocates in an arena that the peer has granted. */
 public final class PeerArena {
@@ -45,7 +45,7 @@ public final class PeerArena {
     }
 
     public void onArena(Fields frame) {
-        Violation.check(state == State.ASKED, "an arena that was not asked for");
+        Protocol.check(state == State.ASKED, "an arena that was not asked for");
         int bytes = (int) frame.next(0, 1 << 30, "an arena size");
         if (bytes == 0) {
             state = State.REFUSED;
@@ -91,7 +91,7 @@ public final class PeerArena {
     public void onFreed(Fields frame) {
         while (frame.remaining() > 0) {
             long slot = frame.next();
-            Violation.check(slots.free(slot), "back a slot that was not in use");
+            Protocol.check(slots.free(slot), "back a slot that was not in use");
             space.free(offsets[(int) slot], lengths[(int) slot]);
         }
         line.pumpSoon();

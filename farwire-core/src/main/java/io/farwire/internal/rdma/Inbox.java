@@ -1,7 +1,7 @@
 package io.farwire.internal.rdma;
 
 import io.farwire.internal.card.QueuePair;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 
 /**
  * A link's receive buffers, and the credit that they stand for. Buffers fill and are reposted in one circular order.
@@ -50,11 +50,11 @@ final class Inbox {
 
     /** Checks that the peer was entitled to send this packet. */
     void admit(long header) {
-        Violation.check(Packet.sequence(header) == nextSequence++, "a packet out of sequence");
+        Protocol.check(Packet.sequence(header) == nextSequence++, "a packet out of sequence");
         if (Packet.kind(header) == Packet.CREDIT) {
-            Violation.check(peerReserve-- > 0, "more returns of credit than its reserve allows");
+            Protocol.check(peerReserve-- > 0, "more returns of credit than its reserve allows");
         } else {
-            Violation.check(peerCredits-- > 0, "a packet for which it had no credit");
+            Protocol.check(peerCredits-- > 0, "a packet for which it had no credit");
         }
     }
 

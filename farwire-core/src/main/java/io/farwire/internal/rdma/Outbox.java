@@ -3,7 +3,7 @@ package io.farwire.internal.rdma;
 import io.farwire.internal.card.QueuePair;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.link.Link;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 
@@ -227,7 +227,7 @@ final class Outbox {
     void refill(long header) {
         credits += Packet.credits(header);
         reserve += Packet.reserve(header);
-        Violation.check(
+        Protocol.check(
                 credits <= mostCredits && reserve <= Packet.RESERVE, "more credit than it had been sent packets");
     }
 

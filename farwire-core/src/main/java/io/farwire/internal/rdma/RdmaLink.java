@@ -14,6 +14,7 @@ import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Signal;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.stats.Counters;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Violation;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
@@ -245,7 +246,7 @@ final class RdmaLink implements Link {
         if (deaf) {
             return;
         }
-        Violation.check(bytes >= Packet.HEADER_BYTES && bytes % Long.BYTES == 0, "a packet of an impossible size");
+        Protocol.check(bytes >= Packet.HEADER_BYTES && bytes % Long.BYTES == 0, "a packet of an impossible size");
         long offset = inbox.offsetOf(buffer);
         long header = memory.get(Wire.LONG, offset);
         inbox.admit(header);
@@ -267,19 +268,18 @@ final class RdmaLink implements Link {
             long header = memory.get(Wire.LONG, offset);
             int tag = Wire.tag(header);
             int length = Wire.length(header);
-            Violation.check(
-                    length >= 0 && length <= end - offset - Wire.HEADER_BYTES, "a frame longer than its packet");
-            Violation.check(tag != 0 && (tag & 0xFF) < Wire.FIRST_LINK_TYPE, "a frame with a tag that none may have");
+            Protocol.check(length >= 0 && length <= end - offset - Wire.HEADER_BYTES, "a frame longer than its packet");
+            Protocol.check(tag != 0 && (tag & 0xFF) < Wire.FIRST_LINK_TYPE, "a frame with a tag that none may have");
             receiver.onFrame(tag, memory, offset + Wire.HEADER_BYTES, length);
             offset += Wire.footprint(length);
         }
     }
 
     private void onBarePacket(long header, int bytes) {
-        Violation.check(bytes == Packet.HEADER_BYTES, "frames in a packet that carries none");
+        Protocol.check(bytes == Packet.HEADER_BYTES, "frames in a packet that carries none");
         switch (Packet.kind(header)) {
             case Packet.CREDIT -> {
-                Violation.check(Packet.credits(header) > 0, "a return of no credit");
+                Protocol.check(Packet.credits(header) > 0, "a return of no credit");
                 inbox.spendReserve();
             }
             case Packet.FAREWELL -> {

@@ -11,6 +11,7 @@ import io.farwire.internal.line.Quota;
 import io.farwire.internal.line.Table;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Violation;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -94,8 +95,8 @@ public final class Directory {
                 frame.next(),
                 (int) frame.next(),
                 frame.next() != 0);
-        Violation.check(byToken.size() < line.config.get(Keys.MAX_GRANTS), "more grants than max-grants allows");
-        Violation.check(!byToken.containsKey(terms.token()), "the same grant twice");
+        Protocol.check(byToken.size() < line.config.get(Keys.MAX_GRANTS), "more grants than max-grants allows");
+        Protocol.check(!byToken.containsKey(terms.token()), "the same grant twice");
         byToken.put(terms.token(), new RemoteGrant(this, line, operations, terms));
     }
 

@@ -10,7 +10,7 @@ import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -79,7 +79,7 @@ public final class Grants {
         long lookup = frame.next();
         boolean isId = frame.next(Directory.BY_TOKEN, Directory.BY_ID, "a kind of lookup") == Directory.BY_ID;
         long value = frame.next();
-        Violation.check(
+        Protocol.check(
                 waitingLookups < line.config.get(Keys.MAX_OPERATIONS), "more lookups than max-operations allows");
         LocalGrant grant = isId ? announced(value) : byToken.get(value);
         if (grant == null) {

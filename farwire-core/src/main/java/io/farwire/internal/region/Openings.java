@@ -4,7 +4,7 @@ import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Table;
 import io.farwire.internal.link.DirectAccess;
 import io.farwire.internal.wire.Fields;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 
 /** The ranges open to one peer. Each stays open until the peer releases it, so no transfer meets a dead key. */
 public final class Openings {
@@ -32,7 +32,7 @@ public final class Openings {
 
     public void onRelease(Fields frame) {
         Opening opening = published.named(frame.next(), "a grant");
-        Violation.check(opening.mayBeReleased(), "the release of a grant that was not revoked");
+        Protocol.check(opening.mayBeReleased(), "the release of a grant that was not revoked");
         published.remove(opening.id);
         withdraw(opening);
     }
@@ -50,8 +50,8 @@ public final class Openings {
     /** The opening that a peer's operation names. A sound peer checks all this before it asks. */
     Opening checked(long id, int right, long offset, long length) {
         Opening opening = published.named(id, "a grant");
-        Violation.check((opening.rights() & right) != 0, "an operation that its grant does not allow");
-        Violation.check(
+        Protocol.check((opening.rights() & right) != 0, "an operation that its grant does not allow");
+        Protocol.check(
                 offset >= 0 && length >= 0 && offset <= opening.length() - length, "an operation outside its grant");
         return opening;
     }

@@ -19,7 +19,7 @@ import io.farwire.internal.loop.Handoff;
 import io.farwire.internal.loop.Spares;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -231,7 +231,7 @@ public final class Operations {
     public void onData(Fields frame) {
         Operation operation = answered(frame, true);
         int length = frame.remaining();
-        Violation.check(length <= operation.length() - operation.moved, "more data than was read");
+        Protocol.check(length <= operation.length() - operation.moved, "more data than was read");
         operation.parts.write(operation.moved, frame.memory(), frame.position(), length);
         line.counters.add(Metric.BYTES_COPIED, length);
         operation.moved += length;
@@ -246,7 +246,7 @@ public final class Operations {
 
     private Operation answered(Fields frame, boolean withData) {
         Operation operation = live.named(frame.next(), "a region operation");
-        Violation.check(
+        Protocol.check(
                 operation.stage == Operation.Stage.ASKED && (operation.transfer.kind == Transfer.Kind.READ) == withData,
                 "an answer that does not fit its region operation");
         return operation;

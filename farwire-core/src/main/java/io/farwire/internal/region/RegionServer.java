@@ -8,7 +8,7 @@ import io.farwire.internal.link.Exposure;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -59,7 +59,7 @@ public final class RegionServer {
         long operand = frame.next();
         long replacement = frame.next();
         Opening target = openings.checked(id, Exposure.ATOMIC, offset, Long.BYTES);
-        Violation.check(offset % Long.BYTES == 0, "an atomic operation that is not aligned");
+        Protocol.check(offset % Long.BYTES == 0, "an atomic operation that is not aligned");
         MemorySegment base = target.memory().base();
         long at = target.offset() + offset;
         answer(
@@ -74,7 +74,7 @@ public final class RegionServer {
     }
 
     public void onRead(Fields frame) {
-        Violation.check(reads.size() < maxReads, "more region operations than max-operations allows");
+        Protocol.check(reads.size() < maxReads, "more region operations than max-operations allows");
         Read read = spareReads.isEmpty() ? new Read() : spareReads.pop();
         read.operation = frame.next();
         read.opening = frame.next();

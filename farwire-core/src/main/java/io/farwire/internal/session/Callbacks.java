@@ -8,6 +8,7 @@ import io.farwire.internal.lane.Payload;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Violation;
 import java.lang.System.Logger.Level;
 import java.util.function.Consumer;
@@ -65,7 +66,7 @@ final class Callbacks implements Inbound.Sink {
             }
             return;
         }
-        Violation.check(kind == Frames.REQUEST, "a reply in the lane for messages");
+        Protocol.check(kind == Frames.REQUEST, "a reply in the lane for messages");
         session.responder.owe(id);
         try {
             handler.onRequest(session.connection, payload);

@@ -10,7 +10,7 @@ import io.farwire.internal.line.Line;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 
@@ -63,7 +63,7 @@ final class Closing {
     }
 
     void onDrained() {
-        Violation.check(draining, "an answer to a drain that was not asked for");
+        Protocol.check(draining, "an answer to a drain that was not asked for");
         drained.complete(null);
     }
 
@@ -136,7 +136,7 @@ final class Closing {
     }
 
     void onFarewell(Fields frame) {
-        Violation.check(begun && !farewellSeen && (isClient || farewellSent), "a farewell out of turn");
+        Protocol.check(begun && !farewellSeen && (isClient || farewellSent), "a farewell out of turn");
         farewellSeen = true;
         peerDiscarded = frame.next() != 0;
         if (isClient) {

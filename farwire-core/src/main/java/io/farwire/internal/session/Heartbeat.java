@@ -6,7 +6,7 @@ import io.farwire.internal.config.Keys;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.Protocol;
 import java.time.Duration;
 
 /**
@@ -68,7 +68,7 @@ final class Heartbeat {
     }
 
     void onPong() {
-        Violation.check(pinged, "an answer to a heartbeat that was not sent");
+        Protocol.check(pinged, "an answer to a heartbeat that was not sent");
         pinged = false;
         line.counters.set(Metric.ROUND_TRIP_NANOS, line.loop.nanoTime() - pingedAt);
     }

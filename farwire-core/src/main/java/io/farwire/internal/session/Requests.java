@@ -17,6 +17,7 @@ import io.farwire.internal.line.Room;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Text;
 import io.farwire.internal.wire.Violation;
 import java.lang.foreign.MemorySegment;
@@ -213,8 +214,8 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
 
     @Override
     public void deliver(int kind, long id, Payload reply) {
-        Violation.check(kind == Frames.REPLY || kind == Frames.ERROR, "a message in the lane for replies");
-        Violation.check(ids.isLive(id), "a reply to a request that does not exist");
+        Protocol.check(kind == Frames.REPLY || kind == Frames.ERROR, "a message in the lane for replies");
+        Protocol.check(ids.isLive(id), "a reply to a request that does not exist");
         long context = pending(id).context;
         ReplyHandler handler = settle(Ids.index(id));
         ids.release(id);
@@ -247,7 +248,7 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
 
     /** The peer is shutting down, and closes once it has answered everything ahead of this marker. */
     void onGoingAway() {
-        Violation.check(!peerIsLeaving, "a second notice that it is going away");
+        Protocol.check(!peerIsLeaving, "a second notice that it is going away");
         peerIsLeaving = true;
         session.messagesOut.mark(Frames.LAST_REQUEST, 0);
         lastRequestSent = true;

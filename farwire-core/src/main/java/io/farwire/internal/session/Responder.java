@@ -11,8 +11,8 @@ import io.farwire.internal.line.Line;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Text;
-import io.farwire.internal.wire.Violation;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.util.Arrays;
@@ -39,11 +39,11 @@ final class Responder implements Outbound.Admission {
 
     void owe(long id) {
         int index = Ids.index(id);
-        Violation.check(id != Ids.NONE && index >= 0 && index < maxRequests, "more requests than max-requests allows");
+        Protocol.check(id != Ids.NONE && index >= 0 && index < maxRequests, "more requests than max-requests allows");
         if (index >= owed.length) {
             owed = Arrays.copyOf(owed, Math.min(2 * index + 4, maxRequests));
         }
-        Violation.check(owed[index] == Ids.NONE, "a request in the place of one that is unanswered");
+        Protocol.check(owed[index] == Ids.NONE, "a request in the place of one that is unanswered");
         owed[index] = id;
         owedCount++;
     }

@@ -25,6 +25,7 @@ import io.farwire.internal.region.RegionServer;
 import io.farwire.internal.stats.Recorder;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Text;
 import io.farwire.internal.wire.Violation;
 import java.lang.System.Logger.Level;
@@ -153,7 +154,7 @@ public final class Session implements Link.Receiver, Line.Owner {
     }
 
     private static boolean isMessageLane(int tag) {
-        Violation.check(Frames.lane(tag) <= Frames.REPLY_LANE, "a frame in a lane that does not exist");
+        Protocol.check(Frames.lane(tag) <= Frames.REPLY_LANE, "a frame in a lane that does not exist");
         return Frames.lane(tag) == Frames.MESSAGE_LANE;
     }
 

@@ -1,6 +1,7 @@
 package io.farwire.internal.shm;
 
 import io.farwire.internal.link.Link;
+import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Violation;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
@@ -64,7 +65,7 @@ public final class RingWriter {
     /** Looks at the reader's position. Throws as {@link #claim} does. */
     boolean hasRoom(int footprint) {
         long position = Ring.acquire(ring, Ring.CONSUMED);
-        Violation.check(position >= consumed && position <= shown, "a position outside the shared ring");
+        Protocol.check(position >= consumed && position <= shown, "a position outside the shared ring");
         consumed = position;
         // Short of a whole lap by the zero that follows a batch.
         limit = position + mask + 1 - Wire.HEADER_BYTES;

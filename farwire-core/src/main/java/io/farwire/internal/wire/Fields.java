@@ -16,7 +16,7 @@ public final class Fields {
     }
 
     public long next() {
-        Violation.check(remaining() >= Long.BYTES, "a frame that is too short");
+        Protocol.check(remaining() >= Long.BYTES, "a frame that is too short");
         position += Long.BYTES;
         return memory.get(Wire.LONG, position - Long.BYTES);
     }

@@ -1,0 +1,13 @@
+package io.farwire.internal.wire;
+
+/** Holds a peer to the protocol. This is no method of {@link Violation}, since C2 inlines none of an exception's. */
+public final class Protocol {
+    private Protocol() {}
+
+    /** @param what completes "The peer sent ..." */
+    public static void check(boolean allowed, String what) {
+        if (!allowed) {
+            throw new Violation(what);
+        }
+    }
+}
