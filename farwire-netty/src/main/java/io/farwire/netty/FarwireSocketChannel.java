@@ -77,7 +77,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
         Meeting.Arrival waiting = arrival;
         if (waiting != null) {
             arrival = null;
-            handshake = host.admit(waiting, Objects.requireNonNull(server).wishes(), stream, stream::end);
+            handshake = host.admit(waiting, Objects.requireNonNull(server).wishes(), _ -> stream, stream::end);
         }
     }
 

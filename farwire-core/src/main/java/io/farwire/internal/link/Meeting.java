@@ -11,12 +11,12 @@ public interface Meeting {
     /** Starts to connect. Called on the loop's thread. A failure is thrown here, or reaches the receiver later. */
     FirstLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver) throws FarwireException;
 
-    /** As the other {@code dial}, from a local address if one is given. Only TCP can choose it. */
+    /** As the other {@code dial}, from a local address if one is given. Not every meeting can choose it. */
     default FirstLink dial(
             LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
             throws FarwireException {
         if (from != null) {
-            throw new FarwireException(FarwireException.Code.BAD_ADDRESS, "Only TCP can dial from a chosen address.");
+            throw new FarwireException(FarwireException.Code.BAD_ADDRESS, "The local address cannot be chosen here.");
         }
         return dial(context, address, receiver);
     }

@@ -46,6 +46,7 @@ public final class EventLoop implements Executor {
 
     private volatile @Nullable Thread owner;
     private volatile long lagNanos;
+    private @Nullable Rota rota;
     private boolean turning;
     private boolean closed;
     private int eagerSweeps;
@@ -71,6 +72,16 @@ public final class EventLoop implements Executor {
 
     public Poller poller() {
         return poller;
+    }
+
+    /** From now on, takes turns with other loops at {@link #watchShared}. */
+    public void join(Rota turns) {
+        rota = turns;
+    }
+
+    /** Watches a descriptor that other loops watch too, and of which any one reader serves them all. */
+    public Poller.Watch watchShared(int descriptor, Runnable onReadable) {
+        return rota == null ? poller.watch(descriptor, onReadable) : rota.join(this, descriptor, onReadable);
     }
 
     /** Whether the loop polls for a while before it sleeps, so that expecting input can pay. */
@@ -127,6 +138,53 @@ public final class EventLoop implements Executor {
         asleep.set(true);
         if (!tasks.isEmpty()) {
             poller.wakeup();
+        }
+    }
+
+    /** Makes the caller the owner until {@link #giveBack()}, for threads that take turns under a lock of their own. */
+    public void borrow() {
+        owner = Thread.currentThread();
+    }
+
+    public void giveBack() {
+        owner = null;
+    }
+
+    /**
+     * Prepares for a sleep that happens elsewhere: whatever comes next makes the poller's descriptor readable.
+     *
+     * @return how long the sleep may last, which is zero if there is work already
+     */
+    public long rest() {
+        enter();
+        try {
+            turnsToClock = 0;
+            if (!sources.armAll() || !chores.isEmpty()) {
+                return 0;
+            }
+            eagerSweeps = 0;
+            asleep.set(true);
+            Timer first = timers.first();
+            long nanos = first == null ? Deadlines.FOREVER_NANOS : first.deadline + 1 - nanoTime();
+            return tasks.isEmpty() ? Math.max(0, nanos) : 0;
+        } finally {
+            turning = false;
+        }
+    }
+
+    /** One turn that starts with the kernel, as after a sleep. Returns how much work there was. */
+    public int pollDescriptors() {
+        enter();
+        try {
+            asleep.set(false);
+            turnsToClock = 0;
+            lastKernelPoll = nanoTime();
+            return poller.poll(0) + turn();
+        } catch (Throwable bug) {
+            report(bug);
+            return 1;
+        } finally {
+            turning = false;
         }
     }
 

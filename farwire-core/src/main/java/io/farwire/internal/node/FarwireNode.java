@@ -16,6 +16,7 @@ import io.farwire.Stats;
 import io.farwire.internal.config.Config;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.line.Failures;
+import io.farwire.internal.link.Meeting;
 import io.farwire.internal.link.NodeContext;
 import io.farwire.internal.link.Rdma;
 import io.farwire.internal.loop.Deadlines;
@@ -80,6 +81,15 @@ public final class FarwireNode implements Node {
 
     public Pool pool() {
         return context.pool();
+    }
+
+    public NodeContext context() {
+        return context;
+    }
+
+    /** The RDMA connection manager, as a way to meet. */
+    public Meeting cardMeeting() throws FarwireException {
+        return transports.meeting(Address.Scheme.RDMACM);
     }
 
     static FarwireException closedFailure() {

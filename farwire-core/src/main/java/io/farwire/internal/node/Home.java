@@ -46,6 +46,10 @@ public final class Home {
         return residents.isEmpty();
     }
 
+    boolean isFinished() {
+        return closing && residents.isEmpty();
+    }
+
     void leave(Resident resident) {
         residents.remove(resident);
     }
@@ -76,7 +80,7 @@ public final class Home {
 
     /** Frees the loop if it was closing and its last resident has left. For its own thread, between polls. */
     boolean finishIfEmpty() {
-        if (closing && residents.isEmpty() && !gone.isDone()) {
+        if (isFinished() && !gone.isDone()) {
             try {
                 loop.close();
             } finally {

@@ -1,9 +1,11 @@
 package io.farwire.internal.node;
 
+import io.farwire.Acceptor;
 import io.farwire.Address;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
+import io.farwire.Node;
 import io.farwire.Transport;
 import io.farwire.internal.config.Config;
 import io.farwire.internal.config.Keys;
@@ -17,6 +19,8 @@ import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.session.Agreement;
 import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Objects;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -69,19 +73,33 @@ public final class HostedLoop {
             Wishes wishes,
             Handler handler,
             Consumer<FarwireException> onFailure) {
-        Caller caller = new Caller(wishes, handler, onFailure, ClientHandshake::new);
+        Handshake.Opener overTcp = (context, receiver) ->
+                home.node.transports.meeting(Address.Scheme.AUTO).dial(context, from, to, receiver);
+        return dial(overTcp, wishes, new byte[0], handler, onFailure);
+    }
+
+    /** As the other {@code dial}, on a first link of the caller's choice. */
+    public Attempt dial(
+            Handshake.Opener opener,
+            Wishes wishes,
+            byte[] greeting,
+            Handler handler,
+            Consumer<FarwireException> onFailure) {
+        Caller caller = new Caller(terms(wishes, greeting), onFailure, ClientHandshake::new);
+        caller.handler = handler;
         if (caller.enter()) {
-            caller.handshake.start((context, receiver) ->
-                    home.node.transports.meeting(Address.Scheme.AUTO).dial(context, from, to, receiver));
+            caller.handshake.start(opener);
         }
         return caller;
     }
 
     /** Starts to shake hands with a peer at any loop's door, for at most {@code connect-timeout}. */
     public Attempt admit(
-            Meeting.Arrival arrival, Wishes wishes, Handler handler, Consumer<FarwireException> onFailure) {
+            Meeting.Arrival arrival, Wishes wishes, Acceptor acceptor, Consumer<FarwireException> onFailure) {
         Caller caller = new Caller(
-                wishes, handler, onFailure, (terms, end) -> new ServerHandshake(terms, _ -> handler, _ -> {}, end));
+                terms(wishes, new byte[0]),
+                onFailure,
+                (terms, self) -> new ServerHandshake(terms, acceptor, accepted -> self.handler = accepted, self));
         if (caller.enter()) {
             caller.deadline.start(home.node.context.config().get(Keys.CONNECT_TIMEOUT));
             caller.handshake.start(arrival::admit);
@@ -96,11 +114,25 @@ public final class HostedLoop {
         new DrivenLoop(home).close();
     }
 
-    private Terms terms(Wishes wishes) {
+    /** Starts to close as {@link Node#shutdown} does, for a caller that cannot wait. Any thread. */
+    public void startShutdown(Duration patience) {
+        home.close(Resident::goAway, patience);
+    }
+
+    /** Whether a shutdown has come to its end, so that {@link #free()} is all that is left to do. */
+    public boolean hasShutDown() {
+        return home.isFinished();
+    }
+
+    public void free() {
+        home.finishIfEmpty();
+    }
+
+    private Terms terms(Wishes wishes, byte[] greeting) {
         Transports transports = home.node.transports;
         Transport only = wishes.transport();
         Address.Scheme scheme = only == null ? Address.Scheme.AUTO : Address.Scheme.valueOf(only.name());
-        Terms usual = transports.terms(scheme, home.loop, transports.greeting(new byte[0]));
+        Terms usual = transports.terms(scheme, home.loop, transports.greeting(greeting));
         Config.SharedKey key = wishes.key();
         if (key == null) {
             return usual;
@@ -114,16 +146,11 @@ public final class HostedLoop {
         final Handshake handshake;
         final Timer deadline = new Timer(home.loop, this::timeOut);
         private final Terms terms;
-        private final Handler handler;
         private final Consumer<FarwireException> onFailure;
+        private @Nullable Handler handler;
 
-        Caller(
-                Wishes wishes,
-                Handler handler,
-                Consumer<FarwireException> onFailure,
-                BiFunction<Terms, Handshake.Outcome, Handshake> side) {
-            this.terms = terms(wishes);
-            this.handler = handler;
+        Caller(Terms terms, Consumer<FarwireException> onFailure, BiFunction<Terms, Caller, Handshake> side) {
+            this.terms = terms;
             this.onFailure = onFailure;
             this.handshake = side.apply(terms, this);
         }
@@ -152,7 +179,7 @@ public final class HostedLoop {
 
         @Override
         public void agreed(Agreement agreement) {
-            var _ = home.open(terms, agreement, handler, () -> {});
+            var _ = home.open(terms, agreement, Objects.requireNonNull(handler), () -> {});
             finish();
         }
 

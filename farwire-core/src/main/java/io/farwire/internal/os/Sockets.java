@@ -1,5 +1,6 @@
 package io.farwire.internal.os;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import java.lang.foreign.MemorySegment;
@@ -17,6 +18,7 @@ public final class Sockets {
 
     static final int FLAGS = Kernel.CLOSE_ON_EXEC | Kernel.NON_BLOCKING;
     static final int SOL_SOCKET = 1;
+    static final int MSG_PEEK = 2;
     static final int MSG_DONTWAIT = 0x40;
     static final int MSG_NOSIGNAL = 0x4000;
 
@@ -93,6 +95,12 @@ public final class Sockets {
         Kernel.check(Syscall.CONNECT, -scratch.get(JAVA_INT, 0));
     }
 
+    /** Whether a connect has succeeded. Unlike {@link #finishConnect}, it leaves a failure to be found. */
+    public boolean isConnected(int socket) {
+        long length = length(SocketAddresses.MAX_INET_BYTES);
+        return kernel.call(Syscall.GETPEERNAME, socket, scratch.address(), length, 0, 0) == 0;
+    }
+
     /** The next TCP connection, or null if none waits. */
     public @Nullable Accepted accept(int listener) throws OsException {
         long socket = kernel.call(
@@ -112,6 +120,15 @@ public final class Sockets {
     public int receive(int socket, MemorySegment memory, long offset, int length) throws OsException {
         long count = transfer(Syscall.RECVFROM, socket, memory, offset, length);
         return count == 0 ? END : moved(Syscall.RECVFROM, count);
+    }
+
+    /** Up to 128 of the bytes that wait, which stay there. None at the end of the stream, and null until then. */
+    public byte @Nullable [] peek(int socket, int most) throws OsException {
+        long size = Math.min(most, LENGTH);
+        long count = kernel.call(Syscall.RECVFROM, socket, scratch.address(), size, MSG_PEEK | MSG_DONTWAIT, 0);
+        return Errno.EAGAIN.is(count)
+                ? null
+                : scratch.asSlice(0, Kernel.check(Syscall.RECVFROM, count)).toArray(JAVA_BYTE);
     }
 
     /** Returns how many bytes the kernel took, which may be none. */

@@ -15,6 +15,7 @@ enum Syscall {
     FCNTL(72, 25),
     FSTATFS(138, 44),
     FTRUNCATE(77, 46),
+    GETPEERNAME(52, 205),
     GETSOCKNAME(51, 204),
     GETSOCKOPT(55, 209),
     LISTEN(50, 201),
@@ -27,6 +28,7 @@ enum Syscall {
     SENDMSG(46, 211),
     SENDTO(44, 206),
     SETSOCKOPT(54, 208),
+    SHUTDOWN(48, 210),
     SOCKET(41, 198),
     WRITE(1, 64);
 

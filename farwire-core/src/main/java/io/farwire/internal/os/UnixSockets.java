@@ -22,7 +22,7 @@ public final class UnixSockets {
     public static final int DESCRIPTOR_PASSED = -2;
 
     private static final int SCM_RIGHTS = 1;
-    private static final int MSG_PEEK = 2;
+    private static final int SHUT_RD = 0;
     private static final int MSG_CTRUNC = 8;
     private static final int MSG_CMSG_CLOEXEC = 0x40000000;
 
@@ -75,6 +75,11 @@ public final class UnixSockets {
         return Errno.EAGAIN.is(socket) ? NONE : (int) Kernel.check(Syscall.ACCEPT4, socket);
     }
 
+    /** Makes later connects fail. Those that already wait can still be accepted. */
+    public void refuseCallers(int listener) {
+        kernel.call(Syscall.SHUTDOWN, listener, SHUT_RD, 0, 0, 0);
+    }
+
     /** Sends a few bytes with a descriptor, which stays open here too. */
     public void send(int socket, byte[] data, int descriptor) throws OsException {
         describe(data.length, CONTROL_BYTES);
@@ -112,17 +117,22 @@ public final class UnixSockets {
         kernel.call(Syscall.RECVFROM, socket, scratch.address() + DATA, bytes, Sockets.MSG_DONTWAIT, 0);
     }
 
-    /** Drops some input. Returns how many bytes, or {@link #END} or {@link #DESCRIPTOR_PASSED}. */
+    /** Drops some input, and answers as {@link #waiting} does. */
     public int drain(int socket) {
+        int count = waiting(socket);
+        if (count > 0) {
+            skip(socket, count);
+        }
+        return count;
+    }
+
+    /** How many bytes are safe to take, or {@link #END} or {@link #DESCRIPTOR_PASSED}. */
+    public int waiting(int socket) {
         long count = peek(socket, MAX_DATA_BYTES, 0);
         if (count <= 0) {
             return Errno.EAGAIN.is(count) || Errno.EINTR.is(count) ? 0 : END;
         }
-        if (isTruncated()) {
-            return DESCRIPTOR_PASSED;
-        }
-        skip(socket, (int) count);
-        return (int) count;
+        return isTruncated() ? DESCRIPTOR_PASSED : (int) count;
     }
 
     /** Makes the other end readable. If that fails it already is, or it is gone, which this end's input will show. */
@@ -134,7 +144,7 @@ public final class UnixSockets {
 
     private long peek(int socket, int dataBytes, int controlBytes) {
         describe(dataBytes, controlBytes);
-        long flags = MSG_PEEK | Sockets.MSG_DONTWAIT | MSG_CMSG_CLOEXEC;
+        long flags = Sockets.MSG_PEEK | Sockets.MSG_DONTWAIT | MSG_CMSG_CLOEXEC;
         return kernel.call(Syscall.RECVMSG, socket, scratch.address(), flags, 0, 0);
     }
 

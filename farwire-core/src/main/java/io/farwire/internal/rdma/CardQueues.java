@@ -21,7 +21,7 @@ final class CardQueues {
         this.card = card;
         this.onEmpty = onEmpty;
         capabilities = card.card.capabilities();
-        events = loop.poller().watch(card.card.eventDescriptor(), this::onEvents);
+        events = loop.watchShared(card.card.eventDescriptor(), this::onEvents);
     }
 
     private void onEvents() {

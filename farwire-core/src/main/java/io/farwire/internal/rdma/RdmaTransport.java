@@ -9,6 +9,7 @@ import io.farwire.internal.link.NodeContext;
 import io.farwire.internal.link.Rdma;
 import java.net.InetSocketAddress;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Links over RDMA, made through the connection manager or as an upgrade from TCP. */
 public final class RdmaTransport implements Rdma {
@@ -24,7 +25,14 @@ public final class RdmaTransport implements Rdma {
     @Override
     public FirstLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
             throws FarwireException {
-        return CmClient.dial(plant, context, null, address, receiver);
+        return dial(context, null, address, receiver);
+    }
+
+    @Override
+    public FirstLink dial(
+            LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
+            throws FarwireException {
+        return CmClient.dial(plant, context, from, address, receiver);
     }
 
     @Override

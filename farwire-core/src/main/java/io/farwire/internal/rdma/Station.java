@@ -36,7 +36,7 @@ final class Station implements AutoCloseable {
 
     void watch(Switchboard switchboard) {
         switchboards.computeIfAbsent(
-                switchboard, _ -> loop.poller().watch(switchboard.descriptor(), switchboard::drainEvents));
+                switchboard, _ -> loop.watchShared(switchboard.descriptor(), switchboard::drainEvents));
     }
 
     /** Takes over a hold, until {@link #letGo} or the loop's end. */

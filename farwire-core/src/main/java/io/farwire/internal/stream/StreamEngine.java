@@ -40,8 +40,11 @@ public final class StreamEngine implements BufferingHandler {
     /** Twice what a link delivers in a turn, so a reader that keeps pace never pauses the connection. */
     private static final int INBOX_BYTES = 512 * 1024;
 
+    /** For a peer that is going away, and so cannot wait for the reader: more than its window and its queue hold. */
+    private static final int LAST_INBOX_BYTES = 8 * 1024 * 1024;
+
     /** How long a closed stream waits for a slow reader, before {@code close-timeout} starts to count. */
-    private static final Duration LINGER = Duration.ofMinutes(2);
+    public static final Duration LINGER = Duration.ofMinutes(2);
 
     /** Takes received bytes where they lie. */
     public interface Taker<T> {
@@ -58,6 +61,7 @@ public final class StreamEngine implements BufferingHandler {
     private volatile boolean inputShut;
     private volatile boolean outputShut;
     private volatile boolean closed;
+    private volatile int inboxBytes = INBOX_BYTES;
     private long maxMessageBytes;
     private boolean endSent;
     private boolean draining;
@@ -134,7 +138,7 @@ public final class StreamEngine implements BufferingHandler {
     }
 
     private void resumeIfRoomy() {
-        if (paused && inbox.size() <= INBOX_BYTES / 2) {
+        if (paused && inbox.size() <= inboxBytes / 2) {
             paused = false;
             connection().resume();
         }
@@ -274,7 +278,7 @@ public final class StreamEngine implements BufferingHandler {
         } else {
             inbox.add((Payload) message);
         }
-        if (inbox.size() >= INBOX_BYTES) {
+        if (inbox.size() >= inboxBytes) {
             from.pause();
             paused = true;
             // The reader may have made room before it could see the flag.
@@ -289,6 +293,12 @@ public final class StreamEngine implements BufferingHandler {
             finishOutput();
         }
         onChange.run();
+    }
+
+    @Override
+    public void onGoingAway(Connection leaving) {
+        inboxBytes = LAST_INBOX_BYTES;
+        leaving.resume();
     }
 
     /** Bytes may have been lost, for want of memory, and a stream cannot go on with a hole in it. */

@@ -1,0 +1,171 @@
+package io.farwire.internal.tcp;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.link.FirstLink;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.link.Meeting;
+import io.farwire.internal.link.NodeContext;
+import io.farwire.internal.loop.Poller;
+import io.farwire.internal.os.EpollPoller;
+import io.farwire.internal.os.Interest;
+import io.farwire.internal.os.OsException;
+import io.farwire.internal.os.Sockets;
+import io.farwire.internal.os.UnixSockets;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.HexFormat;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Meets on this host, at a Unix socket that is named after a TCP address and leaves the port itself alone. The link is
+ * good only for moving on to shared memory. Anyone can take such a name first, so it proves nothing about the peer.
+ */
+public final class LocalMeeting implements Meeting {
+    private static final InetSocketAddress UNNAMED = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+
+    private final NodeContext node;
+
+    public LocalMeeting(NodeContext node) {
+        this.node = node;
+    }
+
+    /** Tries the door of the address itself, then that of the wildcard. So the address has to be this host's. */
+    @Override
+    public FirstLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
+            throws FarwireException {
+        UnixSockets calls = new UnixSockets(((EpollPoller) context.loop().poller()).sockets());
+        try {
+            int descriptor;
+            try {
+                descriptor = calls.connect(name(address));
+            } catch (OsException _) {
+                descriptor = calls.connect(name(new InetSocketAddress(address.getPort())));
+            }
+            return TcpLink.dialled(new Connected(descriptor, UNNAMED, address), context, node.pool(), receiver);
+        } catch (IOException failure) {
+            throw Failures.ofConnect(address, failure);
+        }
+    }
+
+    @Override
+    public Door bind(InetSocketAddress address) throws FarwireException {
+        UnixSockets calls = new UnixSockets(new Sockets());
+        try {
+            int descriptor = calls.listen(name(address), Sockets.LARGE_BACKLOG);
+            return new TcpDoor(new Listening(calls, descriptor, address), node.pool());
+        } catch (IOException failure) {
+            throw Failures.ofListen(address, failure);
+        }
+    }
+
+    private static String name(InetSocketAddress address) {
+        InetAddress host = address.getAddress();
+        String hex = host.isAnyLocalAddress() ? "any" : HexFormat.of().formatHex(host.getAddress());
+        return "farwire-door-" + hex + "-" + address.getPort();
+    }
+
+    private final class Listening implements Network.ServerSocket {
+        private final UnixSockets calls;
+        private final int descriptor;
+        private final InetSocketAddress address;
+
+        Listening(UnixSockets calls, int descriptor, InetSocketAddress address) {
+            this.calls = calls;
+            this.descriptor = descriptor;
+            this.address = address;
+        }
+
+        @Override
+        public InetSocketAddress address() {
+            return address;
+        }
+
+        @Override
+        public Poller.Watch watch(Poller poller, Runnable onArrival) throws IOException {
+            return ((EpollPoller) poller).register(descriptor, (_, _) -> onArrival.run());
+        }
+
+        @Override
+        public @Nullable Socket accept() throws IOException {
+            int caller = calls.accept(descriptor);
+            return caller == UnixSockets.NONE ? null : new Connected(caller, address, UNNAMED);
+        }
+
+        /** The name is free at once, so callers that wait are taken out first, to be closed off the loop. */
+        @Override
+        public void close() {
+            try {
+                calls.refuseCallers(descriptor);
+                for (Socket caller = accept(); caller != null; caller = accept()) {
+                    caller.close();
+                }
+            } catch (IOException _) {
+                // Then the kernel drops the rest.
+            }
+            Sockets.close(descriptor);
+        }
+    }
+
+    private final class Connected implements Socket {
+        private final int descriptor;
+        private final InetSocketAddress local;
+        private final InetSocketAddress remote;
+        private @Nullable Sockets calls;
+        private @Nullable UnixSockets unixCalls;
+
+        Connected(int descriptor, InetSocketAddress local, InetSocketAddress remote) {
+            this.descriptor = descriptor;
+            this.local = local;
+            this.remote = remote;
+        }
+
+        @Override
+        public Interest register(Poller poller, Interest.Callback callback) throws IOException {
+            EpollPoller epoll = (EpollPoller) poller;
+            calls = epoll.sockets();
+            unixCalls = new UnixSockets(calls);
+            return epoll.register(descriptor, callback);
+        }
+
+        @Override
+        public boolean finishConnect() {
+            return true;
+        }
+
+        @Override
+        public InetSocketAddress localAddress() {
+            return local;
+        }
+
+        @Override
+        public InetSocketAddress remoteAddress() {
+            return remote;
+        }
+
+        @Override
+        public int read(MemorySegment memory, long offset, int length) throws IOException {
+            int waiting = Objects.requireNonNull(unixCalls).waiting(descriptor);
+            if (waiting == UnixSockets.DESCRIPTOR_PASSED) {
+                throw new IOException("The peer passed a descriptor that was not asked for.");
+            }
+            return waiting <= 0
+                    ? waiting
+                    : Objects.requireNonNull(calls).receive(descriptor, memory, offset, Math.min(length, waiting));
+        }
+
+        @Override
+        public int write(MemorySegment memory, long offset, int length) throws IOException {
+            return Objects.requireNonNull(calls).send(descriptor, memory, offset, length);
+        }
+
+        /** Off the loop, for the reason that {@link UnixSockets} gives. */
+        @Override
+        public void close() {
+            node.workers().execute(() -> Sockets.close(descriptor));
+        }
+    }
+}
