@@ -22,6 +22,7 @@
     <module>farwire-verbs</module>
     <module>farwire-core</module>
     <module>farwire-netty</module>
+    <module>farwire-nio</module>
     <module>farwire-cli</module>
     <module>farwire-micrometer</module>
     <module>examples</module>
@@ -37,6 +38,7 @@
     <excludedGroups>rdma,wire,long,fixture</excludedGroups>
     <!-- See the 'published' profile. -->
     <unpublished>true</unpublished>
+    <javadoc.options/>
     <maven.install.skip>${unpublished}</maven.install.skip>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.farwire -XepOpt:NullAway:JSpecifyMode=true</nullaway>
@@ -75,6 +77,11 @@
       <dependency>
         <groupId>io.farwire</groupId>
         <artifactId>farwire-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.farwire</groupId>
+        <artifactId>farwire-nio</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -249,7 +256,7 @@
                   <classpathScope>compile</classpathScope>
                   <commandlineArgs>
                     -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -quiet -Xdoclint:all,-missing --no-fonts -d target/apidocs
-                    --module-path "%classpath" --source-path src/main/java src/main/java/module-info.java
+                    ${javadoc.options} --module-path "%classpath" --source-path src/main/java src/main/java/module-info.java
                   </commandlineArgs>
                 </configuration>
               </execution>

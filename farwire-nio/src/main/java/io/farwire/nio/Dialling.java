@@ -1,0 +1,37 @@
+package io.farwire.nio;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
+import org.jspecify.annotations.Nullable;
+
+/** A connect that is under way. */
+sealed interface Dialling permits PlainDialling, Knock {
+    /** Starts one, and tells the watchers what to wait on. */
+    static Dialling start(
+            Exchange exchange, SocketChannel tcp, InetSocketAddress to, Watchers watchers, long patienceNanos)
+            throws IOException {
+        String reason = exchange.options.isPeer(to.getAddress())
+                ? exchange.absences.reason(to)
+                : "The address is not in FARWIRE_PEERS.";
+        if (reason == null) {
+            try {
+                return Knock.start(exchange, tcp, to, watchers, patienceNanos);
+            } catch (IOException | UnsupportedAddressTypeException failure) {
+                // If it is the address that is at fault, TCP will say so in the JDK's own words.
+                reason = String.valueOf(failure.getMessage());
+            }
+        }
+        tcp.connect(to);
+        watchers.watch(KernelSocket.of(tcp));
+        return new PlainDialling(new PlainConduit(tcp, reason, null));
+    }
+
+    /** The connection, or null if it is not made yet. */
+    @Nullable
+    Conduit finish() throws IOException;
+
+    /** No lookout may have a descriptor of its own any more. The caller closes the TCP socket afterwards. */
+    void cancel() throws IOException;
+}

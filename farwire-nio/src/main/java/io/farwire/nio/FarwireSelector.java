@@ -1,0 +1,103 @@
+package io.farwire.nio;
+
+import io.farwire.internal.config.Config;
+import io.farwire.internal.loop.Deadlines;
+import java.io.IOException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.spi.SelectorProvider;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import sun.nio.ch.SelChImpl;
+import sun.nio.ch.SelectionKeyImpl;
+import sun.nio.ch.SelectorImpl;
+
+/** A selector for this provider's channels and the JDK's. The keys and their sets are the JDK's own work. */
+final class FarwireSelector extends SelectorImpl {
+    private final Lookout lookout;
+    private final Map<SelectionKeyImpl, Post> posts = new ConcurrentHashMap<>();
+
+    FarwireSelector(SelectorProvider provider, Config config) throws IOException {
+        super(provider);
+        lookout = new Lookout(config);
+    }
+
+    @Override
+    protected void implRegister(SelectionKeyImpl key) {
+        super.implRegister(key);
+        Post post = lookout.watch(watchersOf(key.channel()), key);
+        posts.put(key, post);
+        if (!isOpen()) {
+            post.watchers.remove(post);
+        }
+    }
+
+    private static Watchers watchersOf(SelectableChannel channel) {
+        if (channel instanceof Selectable ours) {
+            return ours.watchers();
+        }
+        // The JDK keeps the descriptor open until the key has been deregistered.
+        Watchers watchers = new Watchers();
+        watchers.watch(KernelSocket.of(channel));
+        return watchers;
+    }
+
+    @Override
+    protected void setEventOps(SelectionKeyImpl key) {
+        Post post = posts.get(key);
+        if (post != null) {
+            // So that of two threads that change the interest at once, the later one's value stands.
+            synchronized (post) {
+                post.want(((SelChImpl) key.channel()).translateInterestOps(key.nioInterestOps()));
+            }
+        }
+    }
+
+    @Override
+    protected void implDereg(SelectionKeyImpl key) {
+        Post post = posts.remove(key);
+        if (post != null) {
+            lookout.drop(post);
+        }
+    }
+
+    @Override
+    protected int doSelect(@Nullable Consumer<SelectionKey> action, long timeoutMillis) throws IOException {
+        processDeregisterQueue();
+        List<Post> found;
+        try {
+            begin(timeoutMillis != 0);
+            found = lookout.await(
+                    timeoutMillis < 0 ? Deadlines.FOREVER_NANOS : TimeUnit.MILLISECONDS.toNanos(timeoutMillis));
+        } finally {
+            end(timeoutMillis != 0);
+        }
+        processDeregisterQueue();
+        int updated = 0;
+        for (int i = 0; i < found.size(); i++) {
+            Post post = found.get(i);
+            if (!post.isAbandoned()) {
+                updated += processReadyEvents(post.found, post.key, action);
+            }
+        }
+        return updated;
+    }
+
+    @Override
+    public Selector wakeup() {
+        lookout.wakeup();
+        return this;
+    }
+
+    @Override
+    protected void implClose() {
+        posts.values().forEach(lookout::drop);
+        posts.clear();
+        lookout.close();
+    }
+}

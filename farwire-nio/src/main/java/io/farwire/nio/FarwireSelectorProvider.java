@@ -1,0 +1,139 @@
+package io.farwire.nio;
+
+import io.farwire.Settings;
+import io.farwire.Transport;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.os.Pollers;
+import java.io.IOException;
+import java.net.ProtocolFamily;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.Channel;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.Pipe;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.spi.AbstractSelector;
+import java.nio.channels.spi.SelectorProvider;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import sun.nio.ch.DefaultSelectorProvider;
+
+/**
+ * Gives a program socket channels that move to shared memory or RDMA when the other end runs this provider too, and
+ * that are plain TCP otherwise. Datagram, pipe and Unix-domain channels are the JDK's own. Any thread may use it.
+ *
+ * <p>{@code farwire run} installs it, and so does its jar as a {@code -javaagent}. It takes {@link Settings} from the
+ * system properties and the environment, with two more: {@code farwire.peers} or {@code FARWIRE_PEERS} lists the
+ * networks whose connections may move, and {@code farwire.log} or {@code FARWIRE_LOG} is {@code info} or {@code debug}.
+ */
+public final class FarwireSelectorProvider extends SelectorProvider {
+    private final SelectorProvider jdk = jdkProvider();
+    private final @Nullable Exchange exchange;
+
+    /**
+     * Reads the settings. If Farwire cannot start, it warns once and hands out the JDK's own channels and selectors.
+     *
+     * @throws IllegalStateException if {@code java.base} does not export {@code sun.nio.ch} to this class
+     */
+    public FarwireSelectorProvider() {
+        exchange = startOrWarn();
+    }
+
+    FarwireSelectorProvider(Options options) {
+        exchange = new Exchange(options);
+    }
+
+    /** The transport that a channel's bytes take: {@code TCP} unless it is this provider's, and has been upgraded. */
+    public static Transport transportOf(SocketChannel channel) {
+        return channel instanceof FarwireSocketChannel ours ? ours.transport() : Transport.TCP;
+    }
+
+    static SelectorProvider jdkProvider() {
+        try {
+            return DefaultSelectorProvider.get();
+        } catch (IllegalAccessError denied) {
+            throw new IllegalStateException(
+                    "Farwire's NIO provider needs --add-exports=java.base/sun.nio.ch=ALL-UNNAMED, or its jar as a -javaagent.",
+                    denied);
+        }
+    }
+
+    private @Nullable Exchange startOrWarn() {
+        try {
+            Options options = Options.ofProcess();
+            if (!options.config().get(Keys.NATIVE) || !Pollers.isNativeAvailable()) {
+                throw new IllegalArgumentException(
+                        "It takes 64-bit Linux, --enable-native-access=ALL-UNNAMED, and the setting native=true.");
+            }
+            // The selector builds on classes that a later JDK may change, which had better show now.
+            try (Selector trial = new FarwireSelector(this, options.config())) {
+                trial.selectNow();
+            }
+            return new Exchange(options);
+        } catch (IOException | RuntimeException | LinkageError failure) {
+            Log.warn("running on plain NIO. "
+                    + (failure instanceof IllegalArgumentException ? failure.getMessage() : failure));
+            return null;
+        }
+    }
+
+    Exchange exchange() {
+        return Objects.requireNonNull(exchange);
+    }
+
+    @Override
+    public AbstractSelector openSelector() throws IOException {
+        return exchange == null ? jdk.openSelector() : new FarwireSelector(this, exchange.config);
+    }
+
+    @Override
+    public SocketChannel openSocketChannel() throws IOException {
+        return wrap(jdk.openSocketChannel());
+    }
+
+    @Override
+    public SocketChannel openSocketChannel(ProtocolFamily family) throws IOException {
+        SocketChannel channel = jdk.openSocketChannel(family);
+        return family == StandardProtocolFamily.UNIX ? channel : wrap(channel);
+    }
+
+    @Override
+    public ServerSocketChannel openServerSocketChannel() throws IOException {
+        return wrap(jdk.openServerSocketChannel());
+    }
+
+    @Override
+    public ServerSocketChannel openServerSocketChannel(ProtocolFamily family) throws IOException {
+        ServerSocketChannel channel = jdk.openServerSocketChannel(family);
+        return family == StandardProtocolFamily.UNIX ? channel : wrap(channel);
+    }
+
+    private SocketChannel wrap(SocketChannel tcp) throws IOException {
+        return exchange == null ? tcp : new FarwireSocketChannel(this, tcp);
+    }
+
+    private ServerSocketChannel wrap(ServerSocketChannel tcp) throws IOException {
+        return exchange == null ? tcp : new FarwireServerSocketChannel(this, tcp);
+    }
+
+    @Override
+    public DatagramChannel openDatagramChannel() throws IOException {
+        return jdk.openDatagramChannel();
+    }
+
+    @Override
+    public DatagramChannel openDatagramChannel(ProtocolFamily family) throws IOException {
+        return jdk.openDatagramChannel(family);
+    }
+
+    @Override
+    public Pipe openPipe() throws IOException {
+        return jdk.openPipe();
+    }
+
+    @Override
+    public @Nullable Channel inheritedChannel() throws IOException {
+        return jdk.inheritedChannel();
+    }
+}

@@ -1,0 +1,182 @@
+package io.farwire.nio;
+
+import static java.nio.channels.SelectionKey.OP_ACCEPT;
+
+import io.farwire.internal.os.Epoll;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.SocketAddress;
+import java.net.SocketOption;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.NotYetBoundException;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A TCP server with side doors. */
+final class FarwireServerSocketChannel extends ServerSocketChannel implements Selectable {
+    final ServerSocketChannel tcp;
+
+    private final FarwireSelectorProvider provider;
+    private final Watchers watchers = new Watchers();
+    private final Direction accepting;
+    private final Object stateLock = new Object();
+    private volatile @Nullable SideDoors doors;
+    private volatile boolean bound;
+    private @Nullable ServerSocket adaptor;
+
+    FarwireServerSocketChannel(FarwireSelectorProvider provider, ServerSocketChannel tcp) throws IOException {
+        super(provider);
+        this.provider = provider;
+        this.tcp = tcp;
+        tcp.configureBlocking(false);
+        accepting = new Direction(watchers, provider.exchange().config);
+        watchers.watch(KernelSocket.of(tcp));
+    }
+
+    @Override
+    public ServerSocketChannel bind(@Nullable SocketAddress local, int backlog) throws IOException {
+        synchronized (stateLock) {
+            // Doors first where the port is known, or clients that wait for a restart would get in before them.
+            boolean early =
+                    !bound && local instanceof InetSocketAddress inet && !inet.isUnresolved() && inet.getPort() != 0;
+            SideDoors side = early && isOpen() ? bindDoors(local) : null;
+            try {
+                tcp.bind(local, backlog);
+            } catch (IOException | RuntimeException failure) {
+                if (side != null) {
+                    side.close();
+                }
+                throw failure;
+            }
+            side = early ? side : bindDoors(tcp.getLocalAddress());
+            if (side != null) {
+                doors = side;
+                watchers.watch(side.lobby);
+                side.open();
+            }
+            bound = true;
+            return this;
+        }
+    }
+
+    private @Nullable SideDoors bindDoors(@Nullable SocketAddress address) {
+        return SideDoors.bind(provider.exchange(), tcp, (InetSocketAddress) Objects.requireNonNull(address), watchers);
+    }
+
+    @Override
+    public @Nullable SocketChannel accept() throws IOException {
+        return accept(0);
+    }
+
+    @Nullable
+    SocketChannel accept(int timeoutMillis) throws IOException {
+        accepting.lock();
+        try {
+            if (!isOpen()) {
+                throw new ClosedChannelException();
+            }
+            if (!bound) {
+                throw new NotYetBoundException();
+            }
+            return isBlocking() ? awaitConnection(Direction.deadline(timeoutMillis)) : nextConnection();
+        } finally {
+            accepting.unlock();
+        }
+    }
+
+    private SocketChannel awaitConnection(long deadline) throws IOException {
+        SocketChannel accepted = null;
+        try {
+            begin();
+            while ((accepted = nextConnection()) == null) {
+                accepting.await(Epoll.IN, deadline, "Accept");
+            }
+            return accepted;
+        } finally {
+            end(accepted != null);
+        }
+    }
+
+    private @Nullable SocketChannel nextConnection() throws IOException {
+        SideDoors side = doors;
+        if (side != null) {
+            Lobby.Seat seat = side.lobby.take();
+            return seat == null ? null : new FarwireSocketChannel(provider, seat.conduit(), seat.watchers());
+        }
+        SocketChannel accepted = tcp.accept();
+        if (accepted == null) {
+            return null;
+        }
+        accepted.configureBlocking(false);
+        Conduit plain = new PlainConduit(accepted, "This server has no side door.", null);
+        return new FarwireSocketChannel(provider, plain, new Watchers());
+    }
+
+    @Override
+    protected void implCloseSelectableChannel() throws IOException {
+        watchers.close();
+        accepting.close();
+        synchronized (stateLock) {
+            try (tcp) {
+                SideDoors side = doors;
+                if (side != null) {
+                    side.close();
+                }
+            }
+        }
+    }
+
+    /** The TCP socket never blocks, and a blocking call waits in its {@link Direction}. */
+    @Override
+    protected void implConfigureBlocking(boolean block) {}
+
+    @Override
+    public Watchers watchers() {
+        return watchers;
+    }
+
+    @Override
+    public int operationsFor(int events) {
+        return (events & Epoll.IN) != 0 ? OP_ACCEPT : 0;
+    }
+
+    @Override
+    public ServerSocket socket() {
+        synchronized (stateLock) {
+            if (adaptor == null) {
+                adaptor = ServerSocketAdaptor.of(this);
+            }
+            return adaptor;
+        }
+    }
+
+    @Override
+    public @Nullable SocketAddress getLocalAddress() throws IOException {
+        return tcp.getLocalAddress();
+    }
+
+    @Override
+    public <T> ServerSocketChannel setOption(SocketOption<T> name, T value) throws IOException {
+        tcp.setOption(name, value);
+        return this;
+    }
+
+    @Override
+    public <T> T getOption(SocketOption<T> name) throws IOException {
+        return tcp.getOption(name);
+    }
+
+    @Override
+    public Set<SocketOption<?>> supportedOptions() {
+        return tcp.supportedOptions();
+    }
+
+    @Override
+    public String toString() {
+        return "Farwire[" + tcp + "]";
+    }
+}

@@ -1,0 +1,410 @@
+package io.farwire.nio;
+
+import static java.nio.channels.SelectionKey.OP_CONNECT;
+import static java.nio.channels.SelectionKey.OP_READ;
+import static java.nio.channels.SelectionKey.OP_WRITE;
+
+import io.farwire.Transport;
+import io.farwire.internal.os.Epoll;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.Socket;
+import java.net.SocketAddress;
+import java.net.SocketOption;
+import java.nio.ByteBuffer;
+import java.nio.channels.AlreadyConnectedException;
+import java.nio.channels.AsynchronousCloseException;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ConnectionPendingException;
+import java.nio.channels.NoConnectionPendingException;
+import java.nio.channels.NotYetConnectedException;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.UnresolvedAddressException;
+import java.nio.channels.UnsupportedAddressTypeException;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A socket channel with the JDK's manners, over a TCP connection or its upgrade. */
+final class FarwireSocketChannel extends SocketChannel implements Selectable {
+    final SocketChannel tcp;
+
+    private final Exchange exchange;
+    private final Watchers watchers;
+    private final Direction reading;
+    private final Direction writing;
+    private final Object stateLock = new Object();
+    private volatile @Nullable InetSocketAddress remote;
+    private volatile @Nullable Dialling dialling;
+    private volatile @Nullable Conduit conduit;
+    private volatile boolean inputShut;
+    private volatile boolean outputShut;
+    private @Nullable Socket adaptor;
+
+    FarwireSocketChannel(FarwireSelectorProvider provider, SocketChannel tcp) throws IOException {
+        this(provider, tcp, new Watchers());
+        tcp.configureBlocking(false);
+        watchers.watch(KernelSocket.of(tcp));
+    }
+
+    /** One that has been accepted. */
+    FarwireSocketChannel(FarwireSelectorProvider provider, Conduit accepted, Watchers watchers) {
+        this(provider, accepted.tcp(), watchers);
+        remote = Ends.of(tcp).remote();
+        open(accepted);
+    }
+
+    private FarwireSocketChannel(FarwireSelectorProvider provider, SocketChannel tcp, Watchers watchers) {
+        super(provider);
+        this.exchange = provider.exchange();
+        this.tcp = tcp;
+        this.watchers = watchers;
+        reading = new Direction(watchers, exchange.config);
+        writing = new Direction(watchers, exchange.config);
+    }
+
+    private void open(Conduit opened) {
+        conduit = opened;
+        dialling = null;
+        watchers.watch(opened);
+        exchange.options.log().opened(opened);
+    }
+
+    @Override
+    public SocketChannel bind(@Nullable SocketAddress local) throws IOException {
+        synchronized (stateLock) {
+            if (isConnectionPending()) {
+                throw new ConnectionPendingException();
+            }
+            tcp.bind(local);
+            return this;
+        }
+    }
+
+    @Override
+    public boolean connect(SocketAddress address) throws IOException {
+        return connect(address, 0);
+    }
+
+    boolean connect(SocketAddress address, int timeoutMillis) throws IOException {
+        InetSocketAddress to = destination(address);
+        long deadline = Direction.deadline(timeoutMillis);
+        try {
+            synchronized (stateLock) {
+                checkOpen();
+                if (remote != null) {
+                    throw conduit != null ? new AlreadyConnectedException() : new ConnectionPendingException();
+                }
+                // Each of an upgrade's waits gets a quarter of the time, which leaves some for plain TCP.
+                dialling = Dialling.start(exchange, tcp, to, watchers, (deadline - System.nanoTime()) / 4);
+                remote = to;
+            }
+        } catch (IOException failure) {
+            close();
+            throw failure;
+        }
+        // Unless the JDK says so, a program does not expect to be connected before a selector has told it.
+        return (isBlocking() || (dialling instanceof PlainDialling && tcp.isConnected())) && finishConnect(deadline);
+    }
+
+    private static InetSocketAddress destination(SocketAddress address) {
+        if (!(Objects.requireNonNull(address) instanceof InetSocketAddress inet)) {
+            throw new UnsupportedAddressTypeException();
+        }
+        if (inet.isUnresolved()) {
+            throw new UnresolvedAddressException();
+        }
+        if (!inet.getAddress().isAnyLocalAddress()) {
+            return inet;
+        }
+        String loopback = inet.getAddress() instanceof Inet4Address ? "127.0.0.1" : "::1";
+        return new InetSocketAddress(InetAddress.ofLiteral(loopback), inet.getPort());
+    }
+
+    @Override
+    public boolean finishConnect() throws IOException {
+        return isConnected() || finishConnect(Direction.deadline(0));
+    }
+
+    private boolean finishConnect(long deadline) throws IOException {
+        reading.lock();
+        try {
+            checkOpen();
+            return isBlocking() ? awaitConnect(deadline) : tryFinishConnect();
+        } catch (IOException failure) {
+            close();
+            throw failure;
+        } finally {
+            reading.stopWaiting();
+            reading.unlock();
+        }
+    }
+
+    private boolean awaitConnect(long deadline) throws IOException {
+        boolean connected = false;
+        try {
+            begin();
+            while (!(connected = tryFinishConnect())) {
+                reading.await(Epoll.OUT, deadline, "Connect");
+            }
+            return true;
+        } finally {
+            end(connected);
+        }
+    }
+
+    private boolean tryFinishConnect() throws IOException {
+        synchronized (stateLock) {
+            checkOpen();
+            Dialling current = dialling;
+            if (current == null && conduit == null) {
+                throw new NoConnectionPendingException();
+            }
+            Conduit made = current == null ? null : current.finish();
+            if (made != null) {
+                open(made);
+            }
+            return conduit != null;
+        }
+    }
+
+    @Override
+    public int read(ByteBuffer target) throws IOException {
+        return read(target, 0);
+    }
+
+    int read(ByteBuffer target, int timeoutMillis) throws IOException {
+        return (int) readAndUnlock(reading.lockWith(target), 0, 1, timeoutMillis);
+    }
+
+    @Override
+    public long read(ByteBuffer[] targets, int offset, int length) throws IOException {
+        Objects.checkFromIndexSize(offset, length, targets.length);
+        reading.lock();
+        return readAndUnlock(targets, offset, length, 0);
+    }
+
+    private long readAndUnlock(ByteBuffer[] targets, int offset, int length, int timeoutMillis) throws IOException {
+        try {
+            Conduit from = connected();
+            if (!isBlocking()) {
+                return inputShut ? -1 : from.read(targets, offset, length);
+            }
+            long deadline = Direction.deadline(timeoutMillis);
+            long count = 0;
+            try {
+                begin();
+                while ((count = inputShut ? -1 : from.read(targets, offset, length)) == 0
+                        && anyRemaining(targets, offset, length)) {
+                    reading.await(Epoll.IN, deadline, "Read");
+                }
+                return count;
+            } finally {
+                end(count > 0);
+            }
+        } finally {
+            reading.unlock();
+        }
+    }
+
+    @Override
+    public int write(ByteBuffer source) throws IOException {
+        return (int) writeAndUnlock(writing.lockWith(source), 0, 1);
+    }
+
+    @Override
+    public long write(ByteBuffer[] sources, int offset, int length) throws IOException {
+        Objects.checkFromIndexSize(offset, length, sources.length);
+        writing.lock();
+        return writeAndUnlock(sources, offset, length);
+    }
+
+    private long writeAndUnlock(ByteBuffer[] sources, int offset, int length) throws IOException {
+        try {
+            Conduit to = connected();
+            if (outputShut) {
+                throw new ClosedChannelException();
+            }
+            if (!isBlocking()) {
+                return to.write(sources, offset, length);
+            }
+            boolean whole = false;
+            try {
+                begin();
+                long count = to.write(sources, offset, length);
+                while (anyRemaining(sources, offset, length)) {
+                    writing.await(Epoll.OUT, Direction.deadline(0), "Write");
+                    count += to.write(sources, offset, length);
+                }
+                whole = true;
+                return count;
+            } catch (IOException failure) {
+                throw outputShut ? new AsynchronousCloseException() : failure;
+            } finally {
+                end(whole);
+            }
+        } finally {
+            writing.unlock();
+        }
+    }
+
+    private static boolean anyRemaining(ByteBuffer[] buffers, int offset, int length) {
+        for (int i = offset; i < offset + length; i++) {
+            if (buffers[i].hasRemaining()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    int available() throws IOException {
+        Conduit from = connected();
+        return inputShut ? 0 : from.available();
+    }
+
+    @Override
+    public SocketChannel shutdownInput() throws IOException {
+        Conduit from = connected();
+        if (!inputShut) {
+            from.shutdownInput();
+            inputShut = true;
+            reading.wake();
+        }
+        return this;
+    }
+
+    @Override
+    public SocketChannel shutdownOutput() throws IOException {
+        Conduit to = connected();
+        if (!outputShut) {
+            outputShut = true;
+            to.shutdownOutput();
+        }
+        return this;
+    }
+
+    private Conduit connected() throws ClosedChannelException {
+        checkOpen();
+        Conduit current = conduit;
+        if (current == null) {
+            throw new NotYetConnectedException();
+        }
+        return current;
+    }
+
+    private void checkOpen() throws ClosedChannelException {
+        if (!isOpen()) {
+            throw new ClosedChannelException();
+        }
+    }
+
+    @Override
+    protected void implCloseSelectableChannel() throws IOException {
+        watchers.close();
+        synchronized (stateLock) {
+            Dialling pending = dialling;
+            Conduit current = conduit;
+            try (tcp) {
+                if (pending != null) {
+                    pending.cancel();
+                } else if (current != null) {
+                    current.close();
+                }
+            } finally {
+                reading.close();
+                writing.close();
+            }
+        }
+    }
+
+    /** The TCP socket never blocks, and a blocking call waits in its {@link Direction}. */
+    @Override
+    protected void implConfigureBlocking(boolean block) {}
+
+    @Override
+    public Watchers watchers() {
+        return watchers;
+    }
+
+    @Override
+    public int operationsFor(int events) {
+        boolean writable = (events & Epoll.OUT) != 0;
+        if (conduit == null) {
+            return writable && dialling != null ? OP_CONNECT : 0;
+        }
+        return ((events & Epoll.IN) != 0 ? OP_READ : 0) | (writable ? OP_WRITE : 0);
+    }
+
+    Transport transport() {
+        Conduit current = conduit;
+        return current == null ? Transport.TCP : current.transport();
+    }
+
+    @Override
+    public boolean isConnected() {
+        return conduit != null && isOpen();
+    }
+
+    @Override
+    public boolean isConnectionPending() {
+        return dialling != null && conduit == null && isOpen();
+    }
+
+    boolean isInputShut() {
+        return inputShut;
+    }
+
+    boolean isOutputShut() {
+        return outputShut;
+    }
+
+    /** It stays known after a close. */
+    @Nullable
+    InetSocketAddress remote() {
+        return remote;
+    }
+
+    @Override
+    public @Nullable SocketAddress getRemoteAddress() throws IOException {
+        checkOpen();
+        return remote;
+    }
+
+    @Override
+    public @Nullable SocketAddress getLocalAddress() throws IOException {
+        return tcp.getLocalAddress();
+    }
+
+    @Override
+    public Socket socket() {
+        synchronized (stateLock) {
+            if (adaptor == null) {
+                adaptor = new SocketAdaptor(this);
+            }
+            return adaptor;
+        }
+    }
+
+    @Override
+    public <T> SocketChannel setOption(SocketOption<T> name, T value) throws IOException {
+        tcp.setOption(name, value);
+        return this;
+    }
+
+    @Override
+    public <T> T getOption(SocketOption<T> name) throws IOException {
+        return tcp.getOption(name);
+    }
+
+    @Override
+    public Set<SocketOption<?>> supportedOptions() {
+        return tcp.supportedOptions();
+    }
+
+    @Override
+    public String toString() {
+        return "Farwire[" + transport() + ", " + tcp + "]";
+    }
+}

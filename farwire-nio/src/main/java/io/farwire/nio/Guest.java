@@ -1,0 +1,130 @@
+package io.farwire.nio;
+
+import io.farwire.Acceptor;
+import io.farwire.FarwireException;
+import io.farwire.Handler;
+import io.farwire.Message;
+import io.farwire.Transport;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.link.Meeting;
+import io.farwire.internal.loop.Timer;
+import io.farwire.internal.node.HostedLoop;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.channels.SocketChannel;
+import java.security.MessageDigest;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A client at a side door, as the server sees it. Once its TCP connection has come, it is sent the {@link Token}, and
+ * joins the lobby: upgraded if it returns that, and otherwise plain. The loop runs all but what says otherwise.
+ */
+final class Guest extends SideEnd {
+    private final Lobby lobby;
+    private final Transport transport;
+    private final Timer deadline;
+    private final byte[] secret = randomBytes(Token.SECRET_BYTES);
+    private @Nullable Announcement announcement;
+    private @Nullable SocketChannel tcp;
+    private @Nullable String givenUp;
+
+    Guest(Exchange exchange, Lobby lobby, Transport transport) throws IOException {
+        super(exchange, new Watchers());
+        this.lobby = lobby;
+        this.transport = transport;
+        deadline = new Timer(loop.events, () -> giveUp("The client did not return the token within connect-timeout."));
+    }
+
+    /** Any thread. */
+    void admit(Meeting.Arrival arrival) {
+        var _ = loop.events.submit(() -> {
+            deadline.start(exchange.config.get(Keys.CONNECT_TIMEOUT));
+            var _ = loop.hosted.admit(
+                    arrival, new HostedLoop.Wishes(transport, null), this::vet, cause -> giveUp(cause.getMessage()));
+        });
+    }
+
+    private Handler vet(Acceptor.Applicant applicant) throws FarwireException {
+        Announcement announced = Announcement.decode(applicant.greeting());
+        if (announced == null) {
+            throw applicant.refuse("This is the side door of a TCP server.");
+        }
+        InetAddress client = announced.ends().local().getAddress();
+        boolean isTheirs = transport == Transport.RDMA
+                ? client.equals(applicant.address().getAddress())
+                : announced.ends().reversed().areOnOneHost();
+        if (!isTheirs) {
+            throw applicant.refuse("The address that was announced is not the caller's.");
+        }
+        if (!exchange.options.isPeer(client)) {
+            throw applicant.refuse("The client's address is not in its FARWIRE_PEERS.");
+        }
+        announcement = announced;
+        if (givenUp != null || !lobby.expect(announced.ends().reversed(), this)) {
+            throw applicant.refuse("It is not accepting connections at present.");
+        }
+        applicant.answer(Announcement.answer());
+        return this;
+    }
+
+    /** Takes over the connection that was announced. Any thread. Returns false if it is too late. */
+    boolean meet(SocketChannel accepted) {
+        return loop.events.submit(() -> {
+            if (givenUp != null) {
+                lobby.seatPlain(accepted, givenUp);
+                return;
+            }
+            tcp = accepted;
+            try {
+                new Token(Objects.requireNonNull(announcement).challenge()).writeTo(accepted, secret);
+            } catch (IOException cause) {
+                giveUp(String.valueOf(cause.getMessage()));
+            }
+        });
+    }
+
+    @Override
+    void onFirstMessage(Message message) {
+        SocketChannel accepted = tcp;
+        if (accepted == null
+                || message.length() != secret.length
+                || !MessageDigest.isEqual(secret, message.toByteArray())) {
+            giveUp("The client returned a wrong token.");
+            return;
+        }
+        sendFirstMessage(new byte[1]);
+        if (givenUp == null) {
+            finish();
+            lobby.seat(upgrade(accepted), loop.watchers);
+        }
+    }
+
+    /** Any thread. */
+    void turnAway() {
+        var _ = loop.events.submit(() -> {
+            if (!isUpgraded()) {
+                giveUp("The server has closed.");
+            }
+        });
+    }
+
+    @Override
+    void giveUp(String reason) {
+        if (givenUp == null) {
+            givenUp = reason;
+            SocketChannel accepted = tcp;
+            finish();
+            hangUp();
+            if (accepted != null) {
+                lobby.seatPlain(accepted, reason);
+            }
+        }
+    }
+
+    private void finish() {
+        tcp = null;
+        deadline.cancel();
+        lobby.dismiss(this, announcement == null ? null : announcement.ends().reversed());
+    }
+}

@@ -1,0 +1,28 @@
+package io.farwire.nio;
+
+import jdk.internal.access.SharedSecrets;
+
+/** Runs something at exit after the program's own shutdown hooks, which may still be using their connections. */
+final class LastHook {
+    /** The JVM runs ten slots in order, of which the JDK uses the first three. */
+    private static final int LAST_SLOT = 9;
+
+    private LastHook() {}
+
+    static void add(Runnable action) {
+        try {
+            SharedSecrets.getJavaLangAccess().registerShutdownHook(LAST_SLOT, true, action);
+        } catch (LinkageError | InternalError | IllegalStateException _) {
+            // The package is not exported, or the slot is taken. Beside the program's hooks is better than never.
+            addBesideTheOthers(action);
+        }
+    }
+
+    private static void addBesideTheOthers(Runnable action) {
+        try {
+            Runtime.getRuntime().addShutdownHook(new Thread(action, "farwire-nio-exit"));
+        } catch (IllegalStateException _) {
+            // The exit has begun.
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package io.farwire.nio;
+
+import io.farwire.Settings;
+import io.farwire.Transport;
+import io.farwire.internal.config.Config;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.config.Network;
+import java.net.InetAddress;
+import java.time.Duration;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/** What the provider has been told to do. */
+record Options(Config config, List<Network> peers, Log log) {
+    /** Bytes that wait here have been copied once more, and have to leave before the process may. */
+    private static final int SEND_QUEUE_BYTES = 64 * 1024;
+
+    /** A program's first connection may have to wait for a cold JVM at the other end. */
+    private static final Duration UPGRADE_TIMEOUT = Duration.ofSeconds(5);
+
+    private static final Duration SPIN_TIME = Duration.ofNanos(50_000);
+
+    /** @throws IllegalArgumentException with what to change */
+    static Options ofProcess() {
+        return of(Settings.builder().build(), lookUp("peers"), Log.named(lookUp("log")));
+    }
+
+    static Options of(Settings settings, String peers, Log log) {
+        if (peers.isBlank()) {
+            throw new IllegalArgumentException("Set FARWIRE_PEERS to the networks to upgrade, such as 10.1.0.0/16.");
+        }
+        // As with a socket, no pause ends a connection.
+        Config config = ((Config) settings)
+                .withDefault(Keys.IDLE_TIMEOUT, Duration.ZERO)
+                .withDefault(Keys.SEND_QUEUE, SEND_QUEUE_BYTES)
+                .withDefault(Keys.UPGRADE_TIMEOUT, UPGRADE_TIMEOUT)
+                .withDefault(Keys.SPIN_TIME, SPIN_TIME)
+                .with(Keys.MAX_RETAINED, Long.MAX_VALUE);
+        return new Options(
+                config, Stream.of(peers.split(",")).map(Network::parse).toList(), log);
+    }
+
+    private static String lookUp(String name) {
+        String variable = System.getenv("FARWIRE_" + name.toUpperCase(Locale.ROOT));
+        return System.getProperty("farwire." + name, Objects.requireNonNullElse(variable, ""));
+    }
+
+    boolean isPeer(InetAddress host) {
+        return peers.stream().anyMatch(network -> network.contains(host));
+    }
+
+    boolean allows(Transport transport) {
+        return config.get(Keys.TRANSPORTS).contains(transport);
+    }
+}

@@ -1,0 +1,147 @@
+package io.farwire.nio;
+
+import io.farwire.internal.os.Epoll;
+import io.farwire.internal.os.OsException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import sun.nio.ch.SelectionKeyImpl;
+
+/** One channel's place in a {@link Lookout}, whose thread alone may use what does not say otherwise. */
+final class Post {
+    /** Whether it is in the lookout's mail or on its list, so that it will be looked at before the next sleep. */
+    final AtomicBoolean listed = new AtomicBoolean();
+
+    final Watchers watchers;
+    final @Nullable SelectionKeyImpl key;
+
+    @Nullable
+    Post nextInMail;
+
+    int slot = Lookout.NO_SLOT;
+    /** The events that the current wait has found. */
+    int found;
+
+    long lastBusyNanos;
+
+    private final Lookout lookout;
+    private volatile int wanted;
+    private volatile boolean stale;
+    private volatile boolean abandoned;
+    private Pollable subject;
+    // What the kernel has been told, guarded by this object's lock.
+    private int descriptor = Pollable.NO_DESCRIPTOR;
+    private int registered;
+
+    Post(Lookout lookout, Watchers watchers, @Nullable SelectionKeyImpl key) {
+        this.lookout = lookout;
+        this.watchers = watchers;
+        this.key = key;
+        this.subject = watchers.subject();
+    }
+
+    /** Takes effect in the next wait. Any thread. */
+    void want(int events) {
+        if (events != wanted) {
+            wanted = events;
+            reconsider();
+        }
+    }
+
+    /** Those of the events that are wanted. As with the kernel, that includes trouble, unless nothing is. Any thread. */
+    int wanted(int events) {
+        int mask = wanted;
+        return mask == 0 || abandoned ? 0 : events & (mask | Epoll.TROUBLE);
+    }
+
+    /** Any thread. */
+    void reconsider() {
+        stale = true;
+        var _ = heat();
+    }
+
+    /** Lists it, and returns whether the lookout is awake. Any thread. */
+    boolean heat() {
+        if (!listed.get() && listed.compareAndSet(false, true)) {
+            lookout.mail(this);
+        }
+        return !lookout.isAsleep();
+    }
+
+    /** Lists it, and wakes the lookout. Any thread. */
+    void summon() {
+        if (!heat()) {
+            lookout.ring();
+        }
+    }
+
+    boolean isStale() {
+        return stale;
+    }
+
+    /** The loop that this post drives, if any. */
+    @Nullable
+    SharedLoop loop() {
+        return abandoned ? null : subject.loop();
+    }
+
+    int events() {
+        return wanted(subject.events());
+    }
+
+    /** Catches up with a change of subject or of what is wanted. */
+    void refresh(Epoll epoll) {
+        if (stale) {
+            stale = false;
+            subject = watchers.subject();
+            tellKernel(epoll, subject.descriptor(), subject.loop() != null ? Epoll.IN : wanted);
+        }
+    }
+
+    private synchronized void tellKernel(Epoll epoll, int next, int events) {
+        if (abandoned) {
+            return;
+        }
+        if (next != descriptor || events == 0) {
+            forgetDescriptor();
+        }
+        if (next == Pollable.NO_DESCRIPTOR || events == registered) {
+            return;
+        }
+        if (registered != 0) {
+            epoll.modify(next, events, lookout.slotOf(this));
+        } else if (!add(epoll, next, events)) {
+            return;
+        }
+        descriptor = next;
+        registered = events;
+    }
+
+    /** The kernel refuses only when short of memory. Reporting trouble makes the program try the channel instead. */
+    private boolean add(Epoll epoll, int next, int events) {
+        try {
+            epoll.add(next, events, lookout.slotOf(this));
+            return true;
+        } catch (OsException _) {
+            stale = true;
+            lookout.report(this, Epoll.TROUBLE);
+            return false;
+        }
+    }
+
+    private void forgetDescriptor() {
+        if (registered != 0) {
+            lookout.forget(descriptor);
+            registered = 0;
+        }
+    }
+
+    boolean isAbandoned() {
+        return abandoned;
+    }
+
+    /** Stops watching at once, and for good. Any thread. */
+    synchronized void abandon() {
+        abandoned = true;
+        forgetDescriptor();
+    }
+}

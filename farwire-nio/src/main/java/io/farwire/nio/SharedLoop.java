@@ -1,0 +1,210 @@
+package io.farwire.nio;
+
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.node.HostedLoop;
+import io.farwire.internal.os.EpollPoller;
+import io.farwire.internal.stream.StreamEngine;
+import java.util.concurrent.locks.ReentrantLock;
+
+/**
+ * One connection's event loop, driven by whichever thread needs it to move: a reader, a writer, a selector, or else the
+ * keeper. So bytes pass between the program's thread and the link with no hand-off, and connections share no lock.
+ *
+ * <p>Whoever lets go of the loop leaves it either hot, if every selector that watches it will look again before it
+ * sleeps, or armed, so that its descriptor wakes the sleepers.
+ */
+final class SharedLoop {
+    /** From {@link #tend()}: the program is driving it. */
+    static final long IN_USE = -1;
+
+    /** From {@link #tend()}: it has been retired, and its connection has ended. */
+    static final long FINISHED = -2;
+
+    private static final int MAX_TURNS_TO_REST = 8;
+
+    final HostedLoop hosted;
+    final EventLoop events;
+    final Watchers watchers;
+
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Runnable callKeeper;
+    private boolean changed;
+    private boolean used;
+    private boolean retired;
+    /** Whether the keeper relies on the descriptor, and until when. */
+    private boolean kept;
+
+    private long keptUntil;
+
+    SharedLoop(HostedLoop hosted, Watchers watchers, Runnable callKeeper) {
+        this.hosted = hosted;
+        this.events = hosted.events();
+        this.watchers = watchers;
+        this.callKeeper = callKeeper;
+    }
+
+    int descriptor() {
+        return ((EpollPoller) events.poller()).descriptor();
+    }
+
+    /** For the loop's callbacks: what the channel is ready for may have changed. */
+    void noteChange() {
+        changed = true;
+    }
+
+    /** Takes the loop, for a thread of the program's. It is never held while waiting. */
+    void enter() {
+        lock.lock();
+        events.borrow();
+    }
+
+    private boolean tryEnter() {
+        boolean entered = lock.tryLock();
+        if (entered) {
+            events.borrow();
+        }
+        return entered;
+    }
+
+    /** Between {@link #enter()} and {@link #leave()}. Returns whether there was work. */
+    boolean turn() {
+        return (kept ? events.pollDescriptors() : events.poll()) > 0;
+    }
+
+    void leave() {
+        try {
+            if (!retired) {
+                events.flush();
+                leaveHot();
+            }
+        } finally {
+            exit();
+        }
+    }
+
+    private void leaveHot() {
+        used = true;
+        dismissKeeper();
+        announce();
+        if (!watchers.heat()) {
+            var _ = arm();
+        }
+    }
+
+    private void exit() {
+        events.giveBack();
+        lock.unlock();
+    }
+
+    /** One turn for a selector that is awake, unless another thread is at it. */
+    void drive() {
+        if (tryEnter()) {
+            try {
+                var _ = !retired && turn();
+            } finally {
+                leave();
+            }
+        }
+    }
+
+    /** For a selector that has found the descriptor readable. A mere heartbeat leaves the loop as it was. */
+    void answer() {
+        enter();
+        try {
+            if (!retired) {
+                events.pollDescriptors();
+                if (changed) {
+                    leaveHot();
+                } else {
+                    var _ = arm();
+                }
+            }
+        } finally {
+            exit();
+        }
+    }
+
+    /** For a selector that is about to stop polling. */
+    void cool() {
+        enter();
+        try {
+            var _ = retired ? 0 : arm();
+        } finally {
+            exit();
+        }
+    }
+
+    /** The keeper's turn. Returns how long it may rely on the descriptor, or {@link #IN_USE} or {@link #FINISHED}. */
+    long tend() {
+        if (!tryEnter()) {
+            return IN_USE;
+        }
+        try {
+            kept = false;
+            if (used) {
+                used = false;
+                return IN_USE;
+            }
+            events.pollDescriptors();
+            long nanos = arm();
+            kept = true;
+            keptUntil = events.nanoTime() + nanos;
+            return hosted.hasShutDown() ? FINISHED : nanos;
+        } finally {
+            exit();
+        }
+    }
+
+    /** Returns how long the loop can do without a turn, unless its descriptor becomes readable. */
+    private long arm() {
+        long nanos = events.rest();
+        for (int turns = 0; nanos == 0 && turns < MAX_TURNS_TO_REST; turns++) {
+            events.poll();
+            nanos = events.rest();
+        }
+        if (nanos == 0) {
+            // Still busy. Whoever waits on the descriptor comes back, after attending to its other work.
+            events.poller().wakeup();
+        } else if (kept && keptUntil - events.nanoTime() - nanos > Keeper.NEGLECT_NANOS) {
+            dismissKeeper();
+        }
+        announce();
+        return nanos;
+    }
+
+    private void announce() {
+        if (changed) {
+            changed = false;
+            watchers.alert();
+        }
+    }
+
+    private void dismissKeeper() {
+        if (kept) {
+            kept = false;
+            callKeeper.run();
+        }
+    }
+
+    /**
+     * Leaves the loop to the keeper for good, which frees it once its connection has closed. For whoever holds the loop,
+     * once no selector has its descriptor.
+     */
+    void retire() {
+        if (!retired) {
+            retired = true;
+            used = false;
+            hosted.startShutdown(StreamEngine.LINGER);
+            callKeeper.run();
+        }
+    }
+
+    void free() {
+        enter();
+        try {
+            hosted.free();
+        } finally {
+            exit();
+        }
+    }
+}

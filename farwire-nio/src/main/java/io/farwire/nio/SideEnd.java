@@ -1,0 +1,104 @@
+package io.farwire.nio;
+
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.Message;
+import io.farwire.SendResult;
+import io.farwire.internal.session.BufferingHandler;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.SocketChannel;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One end of a side connection. It handles the first message, and once that has proved the pairing, steps aside. */
+abstract sealed class SideEnd implements BufferingHandler permits Knock, Guest {
+    final Exchange exchange;
+    final Keeper keeper;
+    final SharedLoop loop;
+
+    private @Nullable Connection connection;
+    private @Nullable UpgradedConduit upgraded;
+
+    SideEnd(Exchange exchange, Watchers watchers) throws IOException {
+        this.exchange = exchange;
+        this.keeper = exchange.keeper();
+        this.loop = keeper.newLoop(watchers);
+    }
+
+    abstract void onFirstMessage(Message message);
+
+    /** The side connection is no use. It may be called again, but never after an upgrade. */
+    abstract void giveUp(String reason);
+
+    final void sendFirstMessage(byte[] bytes) {
+        if (Objects.requireNonNull(connection).trySend(MemorySegment.ofArray(bytes)) != SendResult.ACCEPTED) {
+            giveUp("The side connection closed.");
+        }
+    }
+
+    final UpgradedConduit upgrade(SocketChannel tcp) {
+        upgraded = new UpgradedConduit(exchange, tcp, loop, Objects.requireNonNull(connection), keeper.node.pool());
+        return upgraded;
+    }
+
+    final boolean isUpgraded() {
+        return upgraded != null;
+    }
+
+    final void hangUp() {
+        if (connection != null) {
+            connection.abort();
+        }
+        loop.retire();
+    }
+
+    final byte[] randomBytes(int count) {
+        byte[] bytes = new byte[count];
+        keeper.node.context().random().nextBytes(bytes);
+        return bytes;
+    }
+
+    @Override
+    public void onOpen(Connection opened) {
+        connection = opened;
+    }
+
+    @Override
+    public final void onMessage(Connection from, Message message) {
+        if (upgraded != null) {
+            upgraded.onMessage(from, message);
+        } else {
+            onFirstMessage(message);
+        }
+    }
+
+    @Override
+    public final void onWritable(Connection writable) {
+        if (upgraded != null) {
+            upgraded.onWritable(writable);
+        }
+    }
+
+    @Override
+    public final void onGoingAway(Connection leaving) {
+        if (upgraded != null) {
+            upgraded.onGoingAway(leaving);
+        }
+    }
+
+    @Override
+    public final void onError(Connection failed, Throwable error) {
+        BufferingHandler.super.onError(failed, error);
+        failed.abort();
+    }
+
+    @Override
+    public final void onClosed(Connection ended, FarwireException cause) {
+        if (upgraded != null) {
+            upgraded.onClosed(ended, cause);
+        } else {
+            giveUp(cause.getMessage());
+        }
+    }
+}

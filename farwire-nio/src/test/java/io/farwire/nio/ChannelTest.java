@@ -1,0 +1,26 @@
+package io.farwire.nio;
+
+import org.junit.jupiter.api.Nested;
+
+final class ChannelTest {
+    @Nested
+    final class OnTheJdk extends ChannelContract {
+        OnTheJdk() {
+            super(Rig.jdk());
+        }
+    }
+
+    @Nested
+    final class OverTcp extends ChannelContract {
+        OverTcp() {
+            super(Rig.tcp());
+        }
+    }
+
+    @Nested
+    final class OverSharedMemory extends ChannelContract {
+        OverSharedMemory() {
+            super(Rig.shm());
+        }
+    }
+}
