@@ -16,6 +16,7 @@ test_runner() (
   local target=$root/$1/target flags=()
   cd "$root/$1" && shift || exit
   while [[ $1 != -- ]]; do flags+=("$1") && shift; done
+  [[ ! -e src/test/jvm-options ]] || flags+=(@src/test/jvm-options)
   exec "$JAVA_HOME/bin/java" "${flags[@]}" -cp "$target/test-classes:$target/classes:$(<"$target/test-classpath")" \
     io.farwire.testkit.TestRunner "${@:2}"
 )

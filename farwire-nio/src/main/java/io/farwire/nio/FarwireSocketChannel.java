@@ -146,9 +146,10 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
         boolean connected = false;
         try {
             begin();
-            while (!(connected = tryFinishConnect())) {
+            while (!tryFinishConnect()) {
                 reading.await(Epoll.OUT, deadline, "Connect");
             }
+            connected = true;
             return true;
         } finally {
             end(connected);
@@ -190,15 +191,16 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
         try {
             Conduit from = connected();
             if (!isBlocking()) {
-                return inputShut ? -1 : from.read(targets, offset, length);
+                return tryRead(from, targets, offset, length);
             }
             long deadline = Direction.deadline(timeoutMillis);
             long count = 0;
             try {
                 begin();
-                while ((count = inputShut ? -1 : from.read(targets, offset, length)) == 0
-                        && anyRemaining(targets, offset, length)) {
+                count = tryRead(from, targets, offset, length);
+                while (count == 0 && anyRemaining(targets, offset, length)) {
                     reading.await(Epoll.IN, deadline, "Read");
+                    count = tryRead(from, targets, offset, length);
                 }
                 return count;
             } finally {
@@ -207,6 +209,10 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
         } finally {
             reading.unlock();
         }
+    }
+
+    private long tryRead(Conduit from, ByteBuffer[] targets, int offset, int length) throws IOException {
+        return inputShut ? -1 : from.read(targets, offset, length);
     }
 
     @Override
