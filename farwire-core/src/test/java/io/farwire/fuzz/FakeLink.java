@@ -10,12 +10,12 @@ import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 
-/** A link whose peer is the fuzzer. */
-final class FakeLink implements FirstLink {
+/** A link whose peer is the test. */
+public final class FakeLink implements FirstLink {
     private static final InetSocketAddress NOWHERE = new InetSocketAddress(InetAddress.ofLiteral("192.0.2.1"), 1);
 
     /** Takes what this end sends. */
-    interface Tap {
+    public interface Tap {
         void onFrame(int tag, byte[] body);
     }
 
@@ -28,12 +28,12 @@ final class FakeLink implements FirstLink {
     private boolean closed;
 
     /** @param card null for none */
-    FakeLink(Tap tap, DirectAccess card) {
+    public FakeLink(Tap tap, DirectAccess card) {
         this.tap = tap;
         this.card = card;
     }
 
-    void arrive(int tag, byte[] body) {
+    public void arrive(int tag, byte[] body) {
         if (!closed) {
             receiver.onFrame(tag, MemorySegment.ofArray(body), 0, body.length);
         }
@@ -46,13 +46,13 @@ final class FakeLink implements FirstLink {
         }
     }
 
-    void hangUp() {
+    public void hangUp() {
         if (!closed) {
             receiver.onBroken(new FarwireException(Code.PEER_LOST, "The peer hung up."));
         }
     }
 
-    boolean isClosed() {
+    public boolean isClosed() {
         return closed;
     }
 

@@ -9,6 +9,7 @@ import io.farwire.internal.card.CmId;
 import io.farwire.internal.card.CompletionQueue;
 import io.farwire.internal.card.Domain;
 import io.farwire.internal.card.QueuePair;
+import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -181,6 +182,7 @@ final class SimCmId extends Resource implements CmId {
         initiatorDepth = initiator;
         responderDepth = responder;
         offered = true;
+        sim.said(host, () -> MemorySegment.ofArray(data));
     }
 
     @Override
@@ -296,6 +298,7 @@ final class SimCmId extends Resource implements CmId {
         require(privateData.length <= MAX_REJECT_BYTES, "was given too much private data");
         if (state != State.ENDED) {
             require(state == State.REQUESTED, "has no request to reject");
+            sim.said(host, () -> MemorySegment.ofArray(privateData));
             refuse(padded(privateData, MAX_REJECT_BYTES));
         }
     }

@@ -241,6 +241,9 @@ final class SimQueuePair extends Resource implements QueuePair {
         if (request.has(INLINE)) {
             request.snapshot();
         }
+        if (request.kind == Request.Kind.SEND) {
+            sim.said(host, request::payload);
+        }
         if (!isDeaf()) {
             requester.add(request);
         }

@@ -5,12 +5,15 @@ import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Poller;
 import io.farwire.internal.node.DrivenLoop;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 
 /**
@@ -42,6 +45,7 @@ public final class Simulation {
     private final RandomGenerator random;
     private final List<Descriptor> descriptors = new ArrayList<>();
     private final List<LoopDriver> loops = new ArrayList<>();
+    private BiConsumer<SimHost, byte[]> tap;
 
     public Simulation(long seed) {
         this.seed = seed;
@@ -117,6 +121,17 @@ public final class Simulation {
             loop.eventLoop().disown();
             return work;
         });
+    }
+
+    /** Shows {@code listener} the private data and the SENDs of every host. */
+    public void overhear(BiConsumer<SimHost, byte[]> listener) {
+        tap = listener;
+    }
+
+    void said(SimHost host, Supplier<MemorySegment> bytes) {
+        if (tap != null) {
+            tap.accept(host, bytes.get().toArray(ValueLayout.JAVA_BYTE));
+        }
     }
 
     /** How often a driven loop has armed its queues and gone to sleep. */

@@ -33,9 +33,14 @@ enum Rejection {
         return cause == null ? TURNED_AWAY : cause.code() == Code.NO_MEMORY ? NO_MEMORY : FAILED;
     }
 
-    void send(Line line, Hello hello) {
+    byte[] encode(Hello hello) {
         byte[] data = Arrays.copyOf(hello.encodeFrame(), Hello.FRAME_BYTES + 1);
         data[Hello.FRAME_BYTES] = (byte) wireCode;
+        return data;
+    }
+
+    void send(Line line, Hello hello) {
+        byte[] data = encode(hello);
         try {
             line.tell(id -> id.reject(data));
         } catch (CardException peerIsGone) {

@@ -1,0 +1,234 @@
+package io.farwire.recorded;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.Access;
+import io.farwire.Buffer;
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Grant;
+import io.farwire.Handler;
+import io.farwire.Message;
+import io.farwire.Region;
+import io.farwire.RemoteRegion;
+import io.farwire.Transport;
+import io.farwire.fuzz.FakeLink;
+import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.link.NodeContext;
+import io.farwire.internal.region.Regions;
+import io.farwire.internal.session.Agreement;
+import io.farwire.internal.session.Session;
+import io.farwire.internal.session.Surroundings;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Greeting;
+import io.farwire.internal.wire.Wire;
+import io.farwire.testkit.Recording;
+import java.lang.reflect.Field;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+class RecordedSessionTest {
+    private static final Duration TIMEOUT = Duration.ofHours(1);
+
+    private Stage stage;
+    private End client;
+    private End server;
+
+    @AfterEach
+    void everythingRecordedWasWritten() {
+        if (stage != null) {
+            stage.close();
+        }
+    }
+
+    @Test
+    void messagesRequestsAndAnOrderlyEnd() {
+        connect("session-messages", false);
+        String inPieces = "p".repeat(1500);
+        client.connection.trySend(bytes("hello"));
+        client.connection.trySend(bytes(inPieces));
+        stage.settle();
+        assertThat(server.heard).containsExactly("hello", inPieces);
+
+        CompletableFuture<Message> answered = request("ping");
+        server.connection.reply(server.requestId, bytes("pong"));
+        assertThat(done(answered).toByteArray()).isEqualTo(bytes("pong"));
+
+        CompletableFuture<Message> refused = request("jump");
+        server.connection.replyError(server.requestId, "No.");
+        assertThat(failure(refused)).hasMessage("No.").returns(Code.REMOTE_ERROR, FarwireException::code);
+
+        request("wait").cancel(false);
+        stage.pass(Duration.ofMinutes(11));
+        assertThat(server.heard).endsWith("ping", "jump", "wait", "(cancelled)");
+
+        done(client.connection.drain());
+        server.session.goAway();
+        assertThat(done(server.connection.closed()).code()).isEqualTo(Code.CLOSED);
+        client.link.hangUp();
+        assertThat(done(client.connection.closed()).code()).isEqualTo(Code.CLOSED);
+        assertThat(client.heard).containsExactly("(going away)");
+    }
+
+    @Test
+    void regionOperationsInFramesAndAnAbort() {
+        connect("session-regions", false);
+        server.region.segment().set(Wire.LONG, 16, 0x11);
+        Grant announced = server.connection.announce(42, server.region, 8, 2048, Access.values());
+        RemoteRegion remote = done(client.connection.lookup(42));
+        assertThat(remote.length()).isEqualTo(2048);
+        assertThat(done(remote.compareAndSwap(8, 0x11, 0x22))).isEqualTo(0x11);
+        assertThat(done(remote.fetchAndAdd(8, 3))).isEqualTo(0x22);
+
+        Buffer from = client.region.slice(0, 1200);
+        Buffer into = client.region.slice(2048, 1200);
+        from.segment().fill((byte) 'w');
+        done(remote.write(32, from));
+        done(remote.read(32, into));
+        assertThat(into.segment().mismatch(from.segment())).isEqualTo(-1);
+
+        for (Access right : List.of(Access.READ, Access.WRITE)) {
+            Grant granted = server.connection.grant(server.region, 0, 64, right);
+            assertThat(done(client.connection.redeem(granted.token())).rights()).containsExactly(right);
+        }
+        done(announced.revoke());
+        assertThat(failure(client.connection.lookup(42)).code()).isEqualTo(Code.UNKNOWN_REGION);
+        assertThat(failure(client.connection.redeem(99)).code()).isEqualTo(Code.UNKNOWN_REGION);
+
+        client.connection.abort();
+        assertThat(done(server.connection.closed()).code()).isEqualTo(Code.PEER_ABORTED);
+    }
+
+    @Test
+    void slotsARendezvousAndAGrantOnACard() {
+        connect("session-card", true);
+        client.connection.trySend(client.region.slice(0, 1500));
+        stage.settle();
+        for (int length : List.of(2000, 3000, 5000)) {
+            client.connection.trySend(client.region.slice(0, length));
+        }
+        done(client.connection.drain());
+        assertThat(server.heard).extracting(String::length).containsExactly(1500, 2000, 3000, 5000);
+
+        server.connection.announce(42, server.region, 8, 2048, Access.values());
+        RemoteRegion remote = done(client.connection.lookup(42));
+        done(remote.write(32, client.region.slice(0, 100)));
+        done(remote.fetchAndAdd(8, 3));
+        assertThat(server.card.transfers).containsExactly("READ at 7f00aaaa0000 with 87654321");
+        assertThat(client.card.transfers)
+                .containsExactly(
+                        "WRITE at 7f00aaaa0000 with 87654321",
+                        "WRITE at 7f00aaaa0800 with 87654321",
+                        "WRITE at 7f00aaaa0020 with 87654321",
+                        "FETCH_AND_ADD at 7f00aaaa0008 with 87654321");
+    }
+
+    @Test
+    void everyTypeAndKindOfFrameIsInSomeRecording() throws IllegalAccessException {
+        List<Integer> tags = Stream.of(
+                        "handshake-keyed", "handshake-refusals", "session-messages", "session-regions", "session-card")
+                .flatMap(name -> new Recording(name).unplayed().stream())
+                .map(frame -> Stage.littleEndian(frame).getInt())
+                .toList();
+        Set<Integer> types = tags.stream().map(Frames::type).collect(Collectors.toSet());
+        assertThat(types).contains(Frames.WHOLE, Frames.BEGIN, Frames.PIECE, Frames.SLOT, Frames.OFFER);
+        assertThat(tags).map(Frames::kind).contains(0, 1, 2, 3, 4, 5, 6, 7);
+        for (Field constant : Frames.class.getFields()) {
+            if (constant.getInt(null) >= Frames.CREDIT) {
+                assertThat(types).as(constant.getName()).contains(constant.getInt(null));
+            }
+        }
+    }
+
+    private void connect(String recording, boolean cards) {
+        stage = new Stage(recording);
+        StillCard clients = cards ? new StillCard(stage) : null;
+        StillCard servers = cards ? new StillCard(stage) : null;
+        Stage.Cable cable = stage.new Cable(clients, servers);
+        client = new End(true, cable.client, clients);
+        server = new End(false, cable.server, servers);
+        client.session.open();
+        server.session.open();
+        stage.settle();
+    }
+
+    private CompletableFuture<Message> request(String text) {
+        CompletableFuture<Message> reply = client.connection.requestAsync(bytes(text), TIMEOUT);
+        stage.settle();
+        return reply;
+    }
+
+    private <T> T done(CompletableFuture<T> future) {
+        stage.settle();
+        return future.resultNow();
+    }
+
+    private FarwireException failure(CompletableFuture<?> future) {
+        stage.settle();
+        return (FarwireException) future.exceptionNow();
+    }
+
+    private static byte[] bytes(String text) {
+        return text.getBytes(UTF_8);
+    }
+
+    private final class End implements Handler {
+        final FakeLink link;
+        final StillCard card;
+        final Session session;
+        final Connection connection;
+        final Region region;
+        final List<String> heard = new ArrayList<>();
+        long requestId;
+
+        End(boolean isClient, FakeLink link, StillCard card) {
+            this.link = link;
+            this.card = card;
+            NodeContext node = stage.node(Cast.settings(), isClient);
+            LinkContext context = stage.link(node.config(), Set.of(link.transport(), Transport.SHM));
+            var regions = new Regions(node, () -> false);
+            var agreement = new Agreement(
+                    isClient,
+                    link,
+                    null,
+                    link.localAddress(),
+                    link.remoteAddress(),
+                    context.hello(),
+                    new Greeting(1, 6, new byte[0]),
+                    List.of());
+            session = new Session(new Surroundings(node, regions, () -> false), context, agreement, this, _ -> {});
+            connection = session.connection();
+            region = regions.allocate(8192);
+        }
+
+        @Override
+        public void onMessage(Connection from, Message message) {
+            heard.add(new String(message.toByteArray(), UTF_8));
+        }
+
+        @Override
+        public void onRequest(Connection from, Message request) {
+            requestId = request.requestId();
+            onMessage(from, request);
+        }
+
+        @Override
+        public void onCancel(Connection from, long cancelled) {
+            heard.add(cancelled == requestId ? "(cancelled)" : "(cancelled another)");
+        }
+
+        @Override
+        public void onGoingAway(Connection from) {
+            heard.add("(going away)");
+        }
+    }
+}

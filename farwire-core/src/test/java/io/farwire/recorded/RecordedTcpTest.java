@@ -1,0 +1,78 @@
+package io.farwire.recorded;
+
+import static io.farwire.recorded.Cast.CLIENT;
+import static io.farwire.recorded.Cast.SERVER;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.ByteStream;
+import io.farwire.Listener;
+import io.farwire.Node;
+import io.farwire.internal.config.Keys;
+import io.farwire.testkit.Await;
+import io.farwire.testkit.Recording;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.util.Arrays;
+import java.util.concurrent.FutureTask;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A byte stream between real sockets, with the test between them. */
+class RecordedTcpTest {
+    private static final InetAddress LOOPBACK = InetAddress.ofLiteral("127.0.0.1");
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aByteStreamFromHelloToItsEnd(boolean useNative) throws Exception {
+        try (var recording = new Recording("tcp");
+                Node node = Node.open(Cast.settings().with(Keys.NATIVE, useNative));
+                Listener listener = ByteStream.listen(node, "tcp://127.0.0.1:0", RecordedTcpTest::answer);
+                var middle = new ServerSocket(0, 1, LOOPBACK)) {
+            var asking = new FutureTask<>(() -> ask(node, middle.getLocalPort()));
+            Thread.startVirtualThread(asking);
+            try (Socket client = middle.accept();
+                    Socket server = new Socket(LOOPBACK, listener.address().port())) {
+                // Hellos, challenges, greetings; the client's commit, bytes and end; the server's bytes and end.
+                for (char turn : "cscscscccss".toCharArray()) {
+                    byte[] frame =
+                            recording.pass(turn == 'c' ? CLIENT : SERVER, nextFrame(turn == 'c' ? client : server));
+                    (turn == 'c' ? server : client).getOutputStream().write(frame);
+                }
+                assertThat(asking.get()).isEqualTo("You said hello");
+            }
+        }
+    }
+
+    private static String ask(Node node, int port) throws IOException, InterruptedException {
+        try (ByteStream stream = ByteStream.connect(node, "tcp://127.0.0.1:" + port)) {
+            stream.output().write("hello".getBytes(UTF_8));
+            stream.shutdownOutput();
+            return new String(stream.input().readAllBytes(), UTF_8);
+        }
+    }
+
+    private static void answer(ByteStream stream) {
+        try {
+            stream.output().write(("You said " + new String(stream.input().readAllBytes(), UTF_8)).getBytes(UTF_8));
+            stream.shutdownOutput();
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    /** Framed as the manual says, with none of the production code's help. */
+    private static byte[] nextFrame(Socket from) throws IOException {
+        from.setSoTimeout((int) Await.DEADLINE.toMillis());
+        var in = new DataInputStream(from.getInputStream());
+        byte[] header = in.readNBytes(8);
+        int padded = Math.ceilDiv(Stage.littleEndian(header).getInt(4), 8) * 8;
+        byte[] frame = Arrays.copyOf(header, 8 + padded);
+        in.readFully(frame, 8, padded);
+        return frame;
+    }
+}
