@@ -1,34 +1,28 @@
 package io.farwire.cli.common;
 
+import io.farwire.internal.config.Text;
 import java.net.InetSocketAddress;
 import java.util.Locale;
-import java.util.regex.Pattern;
 
 /** Writes for people. Whatever goes through here is safe to show, wherever it came from. */
 public final class Terminal {
-    private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{C}\\p{Zl}\\p{Zp}]");
     private static final String[] BINARY_UNITS = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
 
     private Terminal() {}
 
     /** One line on standard output. */
     public static void out(String line) {
-        System.out.println(printable(line));
+        System.out.println(Text.printable(line));
     }
 
     /** One line on standard error. */
     public static void err(String line) {
-        System.err.println(printable(line));
+        System.err.println(Text.printable(line));
     }
 
     /** A failure or a warning, on standard error. */
     public static void complain(String message) {
         err("farwire: " + message);
-    }
-
-    /** Replaces whatever could start a line, move the cursor or reorder text. */
-    public static String printable(String text) {
-        return UNPRINTABLE.matcher(text).replaceAll("?");
     }
 
     /** As in "64 B", "1 MiB" and "2.5 GiB". */

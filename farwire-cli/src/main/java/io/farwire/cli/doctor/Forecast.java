@@ -71,7 +71,7 @@ record Forecast(Optional<Transport> sameHost, Optional<Transport> otherHost, Lis
         }
         Config config = facts.config();
         long lockable = Math.min(
-                facts.allowances().lockableBytes().orElse(Long.MAX_VALUE),
+                facts.allowances().locking().lockableBytes().orElse(Long.MAX_VALUE),
                 Math.min(
                         config.get(Keys.RDMA_MAX_LOCKED).orElse(Long.MAX_VALUE),
                         config.get(Keys.RDMA_MAX_LOCKED_PER_CONNECTION).orElse(Long.MAX_VALUE)));

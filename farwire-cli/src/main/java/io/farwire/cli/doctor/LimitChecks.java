@@ -4,6 +4,7 @@ import static io.farwire.cli.doctor.Finding.Topic.LIMITS;
 
 import io.farwire.WaitPolicy;
 import io.farwire.cli.common.Terminal;
+import io.farwire.internal.card.verbs.LockLimit.IpcLock;
 import io.farwire.internal.config.Keys;
 import java.util.ArrayList;
 import java.util.List;
@@ -31,13 +32,13 @@ final class LimitChecks {
 
     private static Finding lockedMemory(Facts facts) {
         Allowances allowed = facts.allowances();
-        if (allowed.lockableBytes().isEmpty()) {
-            boolean capable = allowed.ipcLock() == Allowances.IpcLock.HELD;
+        if (allowed.locking().lockableBytes().isEmpty()) {
+            boolean capable = allowed.locking().ipcLock() == IpcLock.HELD;
             return LIMITS.note("Locked memory is unlimited" + (capable ? ", by CAP_IPC_LOCK." : "."));
         }
-        long limit = allowed.lockableBytes().getAsLong();
+        long limit = allowed.locking().lockableBytes().getAsLong();
         String state = "Locked memory is limited to " + Terminal.size((double) limit)
-                + (allowed.ipcLock() == Allowances.IpcLock.ABSENT
+                + (allowed.locking().ipcLock() == IpcLock.ABSENT
                         ? ", with no CAP_IPC_LOCK. "
                         : "; CAP_IPC_LOCK does not count inside a user namespace. ");
         if (!facts.wantsRdma()) {

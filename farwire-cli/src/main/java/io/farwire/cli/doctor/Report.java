@@ -5,6 +5,7 @@ import static io.farwire.cli.doctor.Finding.Topic.SETTINGS;
 import io.farwire.cli.common.Json;
 import io.farwire.cli.common.Terminal;
 import io.farwire.internal.card.Port;
+import io.farwire.internal.card.verbs.LockLimit.IpcLock;
 import io.farwire.internal.config.Config;
 import io.farwire.internal.config.Value;
 import io.farwire.internal.route.Candidate;
@@ -48,9 +49,9 @@ record Report(Facts facts, Forecast forecast, List<Finding> findings) {
         forecast.sameHost().ifPresent(transport -> result.put("same_host_transport", transport));
         forecast.otherHost().ifPresent(transport -> result.put("other_host_transport", transport));
         facts.machine().whyUnavailable().ifPresent(why -> result.put("rdma_unavailable", why));
-        allowed.lockableBytes().ifPresent(bytes -> result.put("locked_memory_bytes", bytes));
+        allowed.locking().lockableBytes().ifPresent(bytes -> result.put("locked_memory_bytes", bytes));
         allowed.cpuQuota().ifPresent(cpus -> result.put("cpu_quota_millis", Math.round(cpus * 1000)));
-        return result.put("cap_ipc_lock", allowed.ipcLock() == Allowances.IpcLock.HELD)
+        return result.put("cap_ipc_lock", allowed.locking().ipcLock() == IpcLock.HELD)
                 .put("cpus", allowed.cpus())
                 .put(
                         "ports",

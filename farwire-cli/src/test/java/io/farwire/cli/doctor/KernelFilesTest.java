@@ -2,7 +2,8 @@ package io.farwire.cli.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.farwire.cli.doctor.Allowances.IpcLock;
+import io.farwire.internal.card.verbs.LockLimit;
+import io.farwire.internal.card.verbs.LockLimit.IpcLock;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,7 +22,8 @@ class KernelFilesTest {
     @Test
     void aSystemWithNoSuchFilesHasNoLimitsAndNoDevices() {
         assertThat(Allowances.read(files(), 4))
-                .isEqualTo(new Allowances(OptionalLong.empty(), IpcLock.ABSENT, 4, OptionalDouble.empty()));
+                .isEqualTo(
+                        new Allowances(new LockLimit(OptionalLong.empty(), IpcLock.ABSENT), 4, OptionalDouble.empty()));
         assertThat(DeviceFiles.read(files())).isEqualTo(new DeviceFiles(List.of(), List.of(), List.of()));
     }
 
@@ -42,8 +44,8 @@ class KernelFilesTest {
 
         Allowances allowed = Allowances.read(files(), 1);
 
-        assertThat(allowed.ipcLock()).isEqualTo(lock);
-        assertThat(allowed.lockableBytes().orElse(-1)).isEqualTo(lockable);
+        assertThat(allowed.locking().ipcLock()).isEqualTo(lock);
+        assertThat(allowed.locking().lockableBytes().orElse(-1)).isEqualTo(lockable);
     }
 
     @Test

@@ -6,10 +6,11 @@ import static io.farwire.Transport.TCP;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Settings;
-import io.farwire.cli.doctor.Allowances.IpcLock;
 import io.farwire.internal.card.Capabilities;
 import io.farwire.internal.card.Gid;
 import io.farwire.internal.card.Port;
+import io.farwire.internal.card.verbs.LockLimit;
+import io.farwire.internal.card.verbs.LockLimit.IpcLock;
 import io.farwire.internal.config.Config;
 import io.farwire.internal.route.Machine;
 import java.net.InetAddress;
@@ -129,7 +130,7 @@ class ReportTest {
     void spinningIsAWarningWhereItWouldTakeAllTheCpuTime(String wait, int loops, double quota, int warnings) {
         settings.set("wait", wait).loops(loops);
         OptionalDouble cpuQuota = quota == 0 ? OptionalDouble.empty() : OptionalDouble.of(quota);
-        allowances = new Allowances(OptionalLong.empty(), IpcLock.ABSENT, 4, cpuQuota);
+        allowances = new Allowances(new LockLimit(OptionalLong.empty(), IpcLock.ABSENT), 4, cpuQuota);
 
         assertThat(report().warnings()).hasSize(warnings).allMatch(text -> text.contains("Set wait = "));
     }
@@ -162,6 +163,6 @@ class ReportTest {
     }
 
     private static Allowances locking(long bytes, IpcLock ipcLock) {
-        return new Allowances(OptionalLong.of(bytes), ipcLock, 4, OptionalDouble.empty());
+        return new Allowances(new LockLimit(OptionalLong.of(bytes), ipcLock), 4, OptionalDouble.empty());
     }
 }

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** Shared keys, and the format of the file that holds them. No message here shows any part of one. */
 final class Secrets {
@@ -13,6 +14,9 @@ final class Secrets {
     private static final int MIN_BYTES = 16;
     private static final int MAX_BYTES = 4096;
     private static final String HOW_TO_MAKE = "Make one with 'openssl rand -hex 32'.";
+
+    /** What UTF-16 with no byte-order mark, or capturing a terminal, leaves in text. */
+    private static final Pattern DEBRIS = Pattern.compile("\\x00|\\e\\[[0-9;]*[A-Za-z]");
 
     private record Line(int number, String text) {
         byte[] bytes() {
@@ -56,12 +60,22 @@ final class Secrets {
         boolean soundKeys = !lines.isEmpty()
                 && lines.stream().allMatch(line -> isText(line.text) && line.bytes().length >= MIN_BYTES);
         if (!isText(content) && !soundKeys) {
+            checkNotSpoiltText(content, name);
             return List.of(checked(bytes, "The binary key in " + name));
         }
         if (lines.isEmpty()) {
             throw new IllegalArgumentException("The key file " + name + " holds no key. " + HOW_TO_MAKE);
         }
         return lines.stream().map(line -> secretOf(line, lines.size(), name)).toList();
+    }
+
+    /** Taken for one binary key, such a file would load, and then match no peer's clean copy. */
+    private static void checkNotSpoiltText(String content, String name) {
+        String rest = DEBRIS.matcher(content).replaceAll("");
+        if (rest.length() >= MIN_BYTES && isText(rest)) {
+            throw new IllegalArgumentException("The key file " + name
+                    + " is text with zero bytes or a terminal's colour codes in it. Save it as plain UTF-8.");
+        }
     }
 
     private static List<Line> keyLines(String content) {

@@ -1,5 +1,7 @@
 package io.farwire.internal.wire;
 
+import static io.farwire.internal.config.Text.printable;
+
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.charset.StandardCharsets;
@@ -23,6 +25,6 @@ public final class Text {
     /** Replaces whatever could steer a terminal or forge a line in a log. */
     public static String decode(MemorySegment bytes) {
         byte[] start = bytes.asSlice(0, Math.min(bytes.byteSize(), MAX_BYTES)).toArray(ValueLayout.JAVA_BYTE);
-        return new String(start, StandardCharsets.UTF_8).replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]", "?");
+        return printable(new String(start, StandardCharsets.UTF_8));
     }
 }

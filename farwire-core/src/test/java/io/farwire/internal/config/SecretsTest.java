@@ -61,6 +61,8 @@ class SecretsTest {
         assertRefused(NEW + "\nSECRET", "line 2", "too short", "openssl rand");
         assertRefused("SECRET\0", "binary", "too short");
         assertRefused("SECRET".repeat(1000), "too long");
+        assertRefused("\033[32m" + NEW + "\033[0m\n", "colour codes");
+        assertRefused(new String(NEW.getBytes(UTF_16LE), UTF_8), "zero bytes", "UTF-8");
         assertRefused("", "holds no key");
         assertRefused("# " + NEW, "holds no key");
         assertRefused("Keys of the test cluster\n" + NEW, "line 1", "comment");

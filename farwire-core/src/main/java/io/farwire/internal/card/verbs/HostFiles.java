@@ -14,9 +14,6 @@ import java.util.stream.Stream;
 
 /** What Linux tells in {@code /proc} and {@code /sys}. A file that cannot be read counts as empty. */
 final class HostFiles {
-    private static final int CAP_IPC_LOCK = 14;
-    private static final String ALL_USERS = "4294967295";
-
     private final Path root;
 
     HostFiles(Path root) {
@@ -24,19 +21,7 @@ final class HostFiles {
     }
 
     long lockedMemoryLimit() {
-        Optional<String> limit = valueOf("Max locked memory", "proc/self/limits");
-        return mayLockAnyAmount()
-                ? Fabric.UNLIMITED
-                : limit.flatMap(HostFiles::number).orElse(Fabric.UNLIMITED);
-    }
-
-    /** The capability counts only in the first user namespace, so not in a rootless container. */
-    private boolean mayLockAnyAmount() {
-        String users = read(root.resolve("proc/self/uid_map"));
-        return (users.isEmpty() || users.endsWith(ALL_USERS))
-                && valueOf("CapEff:", "proc/self/status")
-                        .filter(bits -> (Long.parseUnsignedLong(bits, 16) >>> CAP_IPC_LOCK & 1) != 0)
-                        .isPresent();
+        return LockLimit.read(root).lockableBytes().orElse(Fabric.UNLIMITED);
     }
 
     Map<String, Long> counters(String device, int port) {
@@ -67,15 +52,6 @@ final class HostFiles {
         return root.resolve("sys/class/infiniband").resolve(name);
     }
 
-    /** The first word after the label. */
-    private Optional<String> valueOf(String label, String file) {
-        return read(root.resolve(file))
-                .lines()
-                .filter(line -> line.startsWith(label))
-                .map(line -> line.substring(label.length()).strip().replaceFirst("\\s.*", ""))
-                .findFirst();
-    }
-
     private static Optional<Long> number(String text) {
         try {
             return Optional.of(Long.parseLong(text));
@@ -88,7 +64,7 @@ final class HostFiles {
         return String.valueOf(file.getFileName());
     }
 
-    private static String read(Path file) {
+    static String read(Path file) {
         try {
             return Files.readString(file, StandardCharsets.ISO_8859_1).strip();
         } catch (IOException _) {
