@@ -1,148 +1,122 @@
 # shellcheck shell=bash
-# Runs the suites of ./test and keeps the score. ./test sets $root, $mode, $drivers, $pattern and $long.
-# shellcheck disable=SC2154 # As the line above says.
+# The suites of ./test. Each has a plan, the folder $scratch/SUITE that scripts/run-tests describes, and starts its
+# share of the jobs.
+# shellcheck disable=SC2154 # ./test sets $root, $scratch, $mode, $drivers, $pattern and $long, and score sets $skipped.
 
-passed=0 failed=0 problems=() omissions=()
+declare -A suite_tags=([host]='!rdma & !wire' [lab]='rdma & !wire' [wire]=wire)
 
-begin_run() {
-  scratch=$(mktemp -d) || exit
-  trap 'stop_guests; rm -rf "$scratch"' EXIT
-  trap 'exit 130' INT TERM
+# Their tests need every core to themselves.
+solitary_modules=(stress)
+
+# make_plans SUITE...: one JVM for each module lists its classes for all of them.
+make_plans() {
+  local suite module tags lists
+  for suite; do
+    tags="(${suite_tags[$suite]}) & !fixture"
+    [[ -n $long ]] || tags+=' & !long'
+    mkdir "$scratch/$suite" && echo "$tags" >"$scratch/$suite/tags" && echo "$pattern" >"$scratch/$suite/pattern"
+  done
+  for module in $(modules); do
+    [[ -d $root/$module/target/test-classes ]] || continue
+    lists=()
+    for suite; do lists+=("$(<"$scratch/$suite/tags")" "$scratch/$suite/$module.classes"); done
+    test_runner "$module" "${quick_start[@]}" -- list "$pattern" target/test-classes "${lists[@]}" ||
+      fail "listing the tests of $module"
+  done
 }
 
-end_run() {
-  echo "== total: $SECONDS s"
-  ((${#omissions[@]} == 0)) || printf '!!!! SKIPPED: %s\n' "${omissions[@]}"
-  ((${#problems[@]} == 0)) || printf 'FAILED: %s\n' "${problems[@]}"
-  echo "$passed passed, $failed failed"
-  ((failed == 0))
+# planned PLAN: prints the modules that have tests in it, those with the most classes first.
+planned() {
+  local list
+  for list in "$1"/*.classes; do
+    if [[ -s $list ]]; then echo "$(wc -l <"$list") $(basename "$list" .classes)"; fi
+  done | sort -rn | awk '{ print $2 }'
 }
 
-# fail WHAT [COUNT]
-fail() {
-  problems+=("$1")
-  failed=$((failed + ${2:-1}))
+# A lab that is unavailable is no failure yet: see have_lab.
+prepare_lab() {
+  if "$root/lab/rdma-vm" --prepare; then touch "$scratch/lab-is-ready"; fi
 }
 
-stop_guests() {
-  local job
-  for job in $(jobs -pr); do kill "$job"; done
-  wait
-}
-
-# have_lab WHAT: prepares the lab, or records that WHAT cannot run. Only a developer's full run may go without.
+# have_lab WHAT: records that WHAT cannot run, if so. Only a developer's full run may go without.
 have_lab() {
-  "$root/lab/rdma-vm" --prepare && return
+  [[ -e $scratch/lab-is-ready ]] && return
   if [[ ${CI:-} == true || $mode != everything ]]; then
     fail "$1 could not run: the lab is unavailable"
   else
-    omissions+=("$1 did not run: the lab is unavailable")
+    omit "$1 did not run: the lab is unavailable"
   fi
   return 1
 }
 
-# make_plan NAME TAGS: lists each module's matching classes in a new folder $plan. False if there are none.
-make_plan() {
-  local module classes tags="($2) & !fixture"
-  [[ -n $long ]] || tags+=' & !long'
-  plan=$scratch/$1
-  mkdir "$plan" && echo "$tags" >"$plan/tags" && echo "$pattern" >"$plan/pattern"
-  for module in $(modules); do
-    [[ -d $root/$module/target/test-classes ]] || continue
-    classes=$(test_runner "$module" "${quick_start[@]}" --enable-native-access=ALL-UNNAMED -- \
-      list "$tags" "$pattern" target/test-classes) || fail "listing the $1 tests of $module"
-    [[ -z $classes ]] || echo "$classes" >"$plan/$module.classes"
-  done
-  compgen -G "$plan/*.classes" >/dev/null && return
-  if [[ -n $pattern ]]; then fail "no $1 test matches '$pattern'"; else echo "There are no $1 tests."; fi
-  return 1
+# prepare_guests: bundles the modules, if a guest will run any of them.
+prepare_guests() {
+  [[ -e $scratch/lab-is-ready && -n $(planned "$scratch/lab")$(planned "$scratch/wire") ]] || return 0
+  locked make_bundle
 }
 
-# score NAME: adds up the results in $plan/NAME, and sets $ran and $skipped.
-score() {
-  local list module ok bad left_out crash
-  ran=0 skipped=0
-  for list in "$plan"/*.classes; do
-    module=$(basename "$list" .classes)
-    if [[ -s $plan/$1/$module.tally ]]; then
-      read -r ok bad left_out <"$plan/$1/$module.tally"
-      passed=$((passed + ok)) ran=$((ran + ok + bad)) skipped=$((skipped + left_out))
-      ((bad == 0)) || fail "$bad in $module ($1)" "$bad"
-    else
-      ran=$((ran + 1))
-      fail "the JVM of $module ended without a result ($1)"
-    fi
-  done
-  for crash in "$plan/$1"/hs_err_*.log; do
-    [[ -e $crash ]] && cp "$crash" "$root/target/" && echo "A JVM crashed: see target/${crash##*/}"
+run_on_host() {
+  "$root/scripts/run-tests" "$scratch/host" "$scratch/host/host" "$1"
+  score "$scratch/host" host "$1"
+  ((skipped == 0)) || omit "$skipped of the host tests of $1"
+}
+
+start_host_tests() {
+  local module
+  mkdir -p "$scratch/host/host"
+  for module in $(planned "$scratch/host"); do
+    [[ " ${solitary_modules[*]} " == *" $module "* ]] || job "$module" run_on_host "$module"
   done
 }
 
-# score_strictly NAME...: as score, where a skip is a failure, and so is running nothing. A pattern may pick a test
-# that is meant for one driver only.
-score_strictly() {
-  local name total=0
-  for name; do
-    score "$name"
-    total=$((total + ran))
-    ((skipped == 0)) || fail "$skipped skipped ($name); use @OnlyOn to limit a test" "$skipped"
-    ((ran > 0)) || [[ -n $pattern ]] || fail "no test ran ($name)"
+run_solitary_tests() {
+  local module
+  await_jobs
+  for module in "${solitary_modules[@]}"; do
+    [[ -s $scratch/host/$module.classes ]] && job "$module" run_on_host "$module"
+    await_jobs
   done
-  ((total > 0)) || [[ -z $pattern ]] || fail "no test ran ($*)"
 }
 
-run_here() {
-  mkdir "$plan/$1" && "$root/scripts/run-tests" "$plan" "$plan/$1"
+# Alone, and one module after another, since the tests count the device's resources.
+run_on_device() {
+  local plan=$scratch/lab modules
+  mapfile -t modules < <(planned "$plan")
+  mkdir "$plan/device" && "$root/scripts/run-tests" "$plan" "$plan/device" "${modules[@]}"
+  score_strictly "$plan" device "${modules[@]}"
 }
 
-# start_guest NAME OPTION...: runs the plan in the background. The guest starts in its results folder, the only one that
-# it can write through to. So it reads the checkout from its page cache, and cannot disturb another guest.
-start_guest() {
-  local name=$1 limit=1800
+# run_in_guest PLAN NAME OPTION...: the guest starts in its results folder, the only one that it can write through to.
+# So it reads the checkout from its page cache, and cannot disturb another guest.
+run_in_guest() {
+  local plan=$1 results=$1/$2 limit=1800 modules
   [[ -z $long ]] || limit=14400
-  mkdir "$plan/$name"
-  env -C "$plan/$name" "$root/lab/rdma-vm" --timeout "$limit" "${@:2}" -- \
-    "$root/scripts/run-tests" "$plan" "$plan/$name" > >(sed -u "s/^/[$name] /") 2>&1 &
-  guests+=($!)
+  mapfile -t modules < <(planned "$plan")
+  mkdir "$results"
+  env -C "$results" "$root/lab/rdma-vm" --timeout "$limit" "${@:3}" -- \
+    "$root/scripts/run-tests" "$plan" "$results" "${modules[@]}"
+  score_strictly "$plan" "$2" "${modules[@]}"
 }
 
-await_guests() {
-  wait "${guests[@]}"
-  guests=()
-}
-
-host_tests() {
-  make_plan host '!rdma & !wire' || return 0
-  run_here host
-  score host
-  ((skipped == 0)) || omissions+=("$skipped of the host tests")
-}
-
-device_tests() {
-  make_plan RDMA 'rdma & !wire' || return 0
-  run_here device
-  score_strictly device
-}
-
-# Side by side, since an emulated guest takes one host thread.
-lab_tests() {
+# An emulated guest takes one host thread.
+start_lab_tests() {
   local driver
-  make_plan RDMA 'rdma & !wire' && have_lab 'the RDMA tests' || return 0
-  for driver in "${drivers[@]}"; do start_guest "$driver" --driver "$driver"; done
-  await_guests
-  score_strictly "${drivers[@]}"
+  [[ -n $(planned "$scratch/lab") ]] && have_lab 'the RDMA tests' && bundle_plan "$scratch/lab" || return 0
+  for driver in "${drivers[@]}"; do job "$driver" run_in_guest "$scratch/lab" "$driver" --driver "$driver"; done
 }
 
 # Each guest's half of a test counts as one.
-wire_tests() {
-  local driver host names=()
-  make_plan wire wire && have_lab 'the wire tests' || return 0
-  for driver in "${drivers[@]}"; do
-    for host in 1 2; do
-      start_guest "$driver-$host" --driver "$driver" --wire "$plan/$driver" --host "$host"
-      names+=("$driver-$host")
-    done
-    await_guests
+run_on_wire() {
+  local plan=$scratch/wire host
+  for host in 1 2; do
+    labelled "host $host" run_in_guest "$plan" "$1-$host" --driver "$1" --wire "$plan/$1" --host "$host" &
   done
-  score_strictly "${names[@]}"
+  wait
+}
+
+# Two guests share a lane, as one mostly waits for the other.
+start_wire_tests() {
+  local driver
+  [[ -n $(planned "$scratch/wire") ]] && have_lab 'the wire tests' && bundle_plan "$scratch/wire" || return 0
+  for driver in "${drivers[@]}"; do job "$driver wire" run_on_wire "$driver"; done
 }

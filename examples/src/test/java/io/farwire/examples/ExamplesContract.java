@@ -12,6 +12,8 @@ import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.Transport;
 import io.farwire.testkit.Child;
+import io.farwire.testkit.InProcess;
+import io.farwire.testkit.Lab;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -32,19 +34,27 @@ abstract class ExamplesContract {
         this.address = host + ":0";
     }
 
-    private String run(Class<?> example) {
+    private String run(Class<?> example) throws Exception {
+        if (Lab.inGuest()) {
+            Object arguments = new String[] {address};
+            return InProcess.run(() -> {
+                        example.getMethod("main", String[].class).invoke(null, arguments);
+                        return 0;
+                    })
+                    .stdout();
+        }
         try (Child child = Child.java(example, address)) {
             return child.awaitSuccess().stdout();
         }
     }
 
     @Test
-    void theEchoComesBack() {
+    void theEchoComesBack() throws Exception {
         assertThat(run(Echo.class)).isEqualTo("hello over " + transport + "\n");
     }
 
     @Test
-    void theBufferReachesTheNodeThatJoinedLate() {
+    void theBufferReachesTheNodeThatJoinedLate() throws Exception {
         assertThat(run(Relay.class)).isEqualTo("relayed 16777216 bytes over " + transport + "\n");
     }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.cli.common.Service;
 import io.farwire.testkit.Child;
+import io.farwire.testkit.InProcess;
 import io.farwire.testkit.Project;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,6 +28,11 @@ public final class Farwire {
         return Child.javaCommand(QUICK_START, Main.class, words(arguments).toArray(String[]::new));
     }
 
+    /** Runs it to its end in this JVM, which suits an emulated guest. */
+    public static InProcess runHere(Object... arguments) throws Exception {
+        return InProcess.run(() -> Main.commandLine().execute(words(arguments).toArray(String[]::new)));
+    }
+
     /** Starts it at the end of a shell script, as in {@code "ulimit -f 8; exec \"$@\""}. */
     public static Child inShell(String script, Object... arguments) {
         var command = new ArrayList<>(List.of("bash", "-c", script, "bash"));
@@ -40,7 +46,7 @@ public final class Farwire {
         command.add(Project.root().resolve("farwire").toString());
         command.addAll(words(arguments));
         var builder = new ProcessBuilder(command);
-        builder.environment().put("JAVA_OPTS", String.join(" ", QUICK_START));
+        builder.environment().putIfAbsent("JAVA_OPTS", String.join(" ", QUICK_START));
         return Child.start(builder);
     }
 

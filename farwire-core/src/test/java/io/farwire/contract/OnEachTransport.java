@@ -1,6 +1,7 @@
 package io.farwire.contract;
 
 import io.farwire.Node;
+import io.farwire.testkit.Driver;
 import java.lang.annotation.ElementType;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
@@ -21,6 +22,12 @@ import org.junit.jupiter.api.extension.TestTemplateInvocationContextProvider;
 @Retention(RetentionPolicy.RUNTIME)
 @Target(ElementType.METHOD)
 public @interface OnEachTransport {
+    /**
+     * Tags a topic to which it should not matter how a connection was made. In the lab its tests run over
+     * {@code rdma://} on rxe and over {@code rdmacm://} on siw, and only with {@code --all} the other way round too.
+     */
+    String ONCE_CONNECTED = "once-connected";
+
     /** Carriers that the promise does not apply to. */
     Carrier[] except() default {};
 
@@ -42,9 +49,17 @@ public @interface OnEachTransport {
                     .getAnnotation(OnEachTransport.class)
                     .except());
             ExtensionContext.Store topic = test.getParent().orElseThrow().getStore(ExtensionContext.Namespace.GLOBAL);
-            return Stream.of(Carrier.values())
+            List<Carrier> carriers = Stream.of(Carrier.values())
                     .filter(carrier -> carrier.isRdma() == rdma && !excepted.contains(carrier))
-                    .map(carrier -> new Run(topic.computeIfAbsent(carrier, Usual::new, Usual.class)));
+                    .toList();
+            if (carriers.size() > 1 && test.getTags().contains(ONCE_CONNECTED) && isHurried()) {
+                carriers = List.of(Carrier.RDMA.isOn(Driver.RXE) ? Carrier.RDMA : Carrier.RDMACM);
+            }
+            return carriers.stream().map(carrier -> new Run(topic.computeIfAbsent(carrier, Usual::new, Usual.class)));
+        }
+
+        private static boolean isHurried() {
+            return Carrier.RDMA.isEmulated() && !Boolean.getBoolean("testkit.all");
         }
     }
 

@@ -1,10 +1,13 @@
 package io.farwire.contract;
 
+import static io.farwire.contract.OnEachTransport.ONCE_CONNECTED;
+
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 
 /** Every topic, over {@code rdma://} and {@code rdmacm://}. */
 @RdmaTest
@@ -13,30 +16,39 @@ class RdmaContractTest {
     class Connecting extends ConnectingContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
     class Threads extends ThreadsContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
     class Sending extends SendingContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
     class BackPressure extends BackPressureContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
     class Retaining extends RetainingContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
     class Slots extends SlotsContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
     class LargeMessages extends LargeMessagesContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
     class Requests extends RequestsContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
     class Grants extends GrantsContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
     class RemoteMemory extends RemoteMemoryContract {}
 
     @Nested
@@ -46,6 +58,7 @@ class RdmaContractTest {
     class Shutdown extends ShutdownContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
     class Counters extends CountersContract {}
 
     @Nested

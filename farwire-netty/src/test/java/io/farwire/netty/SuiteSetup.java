@@ -1,5 +1,6 @@
 package io.farwire.netty;
 
+import io.farwire.testkit.Lab;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -47,10 +48,12 @@ public final class SuiteSetup implements LauncherSessionListener {
         System.setProperty(BAD_HOST, SILENT.getInetAddress().getHostAddress());
         System.setProperty("io.netty.testsuite.badPort", Integer.toString(SILENT.getLocalPort()));
 
-        // An emulated guest on a busy machine can take longer than the default to open its card.
-        System.setProperty("farwire.upgrade-timeout", "1 min");
-        System.setProperty("farwire.connect-timeout", "2 min");
-
+        // An emulated guest on a busy machine can take longer than the default to open its card. On a wire this JVM
+        // runs only other modules' tests, which are about the defaults.
+        if (!Lab.onWire()) {
+            System.setProperty("farwire.upgrade-timeout", "1 min");
+            System.setProperty("farwire.connect-timeout", "2 min");
+        }
         // Every buffer is tracked, with the stack that made it but not those that touched it.
         System.setProperty("io.netty.leakDetection.level", "paranoid");
         System.setProperty("io.netty.leakDetection.targetRecords", "0");

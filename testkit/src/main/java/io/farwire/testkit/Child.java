@@ -30,6 +30,10 @@ public final class Child implements AutoCloseable {
         KILL
     }
 
+    /** What makes a JVM start sooner in an emulated guest. {@code ./test} knows more. */
+    private static final String GUEST_FLAGS =
+            System.getProperty("testkit.guestFlags", "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData");
+
     private final String command;
     private final Process process;
     private final Capture stdout;
@@ -75,7 +79,7 @@ public final class Child implements AutoCloseable {
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of("-ea", "--enable-native-access=ALL-UNNAMED"));
         if (Lab.inGuest()) {
-            command.addAll(List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"));
+            command.addAll(List.of(GUEST_FLAGS.split(" ")));
         }
         command.addAll(jvmFlags);
         command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));

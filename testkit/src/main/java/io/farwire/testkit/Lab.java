@@ -23,6 +23,9 @@ import java.util.stream.Stream;
 public final class Lab {
     private static final Path DEVICES = Path.of("/sys/class/infiniband");
     private static final Path KERNEL_COMMAND_LINE = Path.of("/proc/cmdline");
+    private static final List<String> BOOT_PARAMETERS = Files.isReadable(KERNEL_COMMAND_LINE)
+            ? List.of(read(KERNEL_COMMAND_LINE).split("\\s+"))
+            : List.of();
     private static final Pattern LINK = Pattern.compile("link (\\S+)/\\d+ state ACTIVE .*netdev (\\S+)");
     private static final Pattern COUNT = Pattern.compile("(?<= )([a-zA-Z]\\w*) (\\d{1,18})(?=\\s|$)");
 
@@ -66,6 +69,24 @@ public final class Lab {
         if (!Files.isDirectory(DEVICES)) {
             return List.of();
         }
+        return inGuest() ? guestDevices() : askForDevices();
+    }
+
+    /** Starting a program is slow in a guest, and there a device's name says which interface it sits on. */
+    private static List<Device> guestDevices() {
+        try (Stream<Path> devices = Files.list(DEVICES)) {
+            return devices.filter(
+                            device -> read(device.resolve("ports/1/state")).contains("ACTIVE"))
+                    .map(device -> device.getFileName().toString())
+                    .sorted()
+                    .map(name -> new Device(name, driverOf(name), "eth" + name.charAt(name.length() - 1)))
+                    .toList();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static List<Device> askForDevices() {
         var devices = new TreeMap<String, Device>();
         LINK.matcher(Child.run(tool("rdma"), "link", "show")).results().forEach(link -> {
             String name = link.group(1);
@@ -227,10 +248,7 @@ public final class Lab {
     }
 
     private static Optional<String> bootParameter(String name) {
-        if (!Files.isReadable(KERNEL_COMMAND_LINE)) {
-            return Optional.empty();
-        }
-        return Stream.of(read(KERNEL_COMMAND_LINE).split("\\s+"))
+        return BOOT_PARAMETERS.stream()
                 .filter(word -> word.startsWith(name + "="))
                 .map(word -> word.substring(name.length() + 1))
                 .findFirst();

@@ -9,9 +9,11 @@ import org.junit.platform.engine.support.descriptor.MethodSource;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
 
-/** Counts results, and prints a line for each class and each failure or skip as it happens. */
+/** Counts results, and prints a line for each class, and each failure, skip or slow test, as it happens. */
 final class Report implements TestExecutionListener {
     private record Start(long nanos, int passed) {}
+
+    private static final double SLOW_SECONDS = 10;
 
     private final PrintStream out;
     private final Map<TestIdentifier, Start> running = new ConcurrentHashMap<>();
@@ -29,9 +31,7 @@ final class Report implements TestExecutionListener {
 
     @Override
     public synchronized void executionStarted(TestIdentifier test) {
-        if (test.getSource().orElse(null) instanceof ClassSource) {
-            running.put(test, new Start(System.nanoTime(), passed));
-        }
+        running.put(test, new Start(System.nanoTime(), passed));
     }
 
     @Override
@@ -54,10 +54,18 @@ final class Report implements TestExecutionListener {
             }
         }
         Start start = running.remove(test);
-        if (start != null) {
-            double seconds = (System.nanoTime() - start.nanos()) / 1e9;
-            out.println("%6.1f s %5d ok  %s".formatted(seconds, passed - start.passed(), test.getDisplayName()));
+        double seconds = (System.nanoTime() - start.nanos()) / 1e9;
+        if (test.isTest() && seconds >= SLOW_SECONDS) {
+            out.println("%6.1f s     slow  %s".formatted(seconds, withoutPackage(name(test))));
+        } else if (test.getSource().orElse(null) instanceof ClassSource type
+                && test.getUniqueIdObject().getLastSegment().getType().matches("(nested-)?class(-template)?")) {
+            String name = withoutPackage(type.getClassName());
+            out.println("%6.1f s %5d ok  %s".formatted(seconds, passed - start.passed(), name));
         }
+    }
+
+    private static String withoutPackage(String name) {
+        return name.replaceFirst("^([a-z]\\w*\\.)+", "");
     }
 
     private static String name(TestIdentifier test) {

@@ -29,8 +29,8 @@ import org.junit.platform.launcher.core.LauncherFactory;
  * starts no JVM for a module with nothing to run.
  *
  * <pre>
- * list TAGS PATTERN FOLDER          prints the classes in FOLDER that hold such tests
- * run  TAGS PATTERN TALLY CLASS...  runs them, and writes "PASSED FAILED SKIPPED" to the file TALLY
+ * list PATTERN FOLDER [TAGS FILE]...  writes to each FILE the classes in FOLDER that hold such tests
+ * run  TAGS PATTERN TALLY CLASS...    runs them, and writes "PASSED FAILED SKIPPED" to the file TALLY
  * </pre>
  *
  * <p>TAGS is a JUnit tag expression. PATTERN is any part of {@code package.Class#method}, with {@code *} as a wildcard.
@@ -39,16 +39,20 @@ final class TestRunner {
     private TestRunner() {}
 
     static void main(String[] arguments) throws IOException {
-        String tags = arguments[1];
-        String pattern = arguments[2];
-        Path path = Path.of(arguments[3]);
         switch (arguments[0]) {
-            case "list" -> list(request(tags, pattern, selectClasspathRoots(Set.of(path))));
+            case "list" -> {
+                var folder = selectClasspathRoots(Set.of(Path.of(arguments[2])));
+                Launcher launcher = launcher();
+                for (int i = 3; i < arguments.length; i += 2) {
+                    TestPlan plan = launcher.discover(request(arguments[i], arguments[1], folder));
+                    Files.write(Path.of(arguments[i + 1]), classesOf(plan));
+                }
+            }
             case "run" -> {
                 var classes = Stream.of(arguments).skip(4).map(DiscoverySelectors::selectClass);
                 var report = new Report(System.out);
-                launcher().execute(request(tags, pattern, classes.toList()), report);
-                Files.writeString(path, report.tally() + "\n");
+                launcher().execute(request(arguments[1], arguments[2], classes.toList()), report);
+                Files.writeString(Path.of(arguments[3]), report.tally() + "\n");
             }
             default -> throw new IllegalArgumentException("Neither list nor run: " + arguments[0]);
         }
@@ -67,14 +71,13 @@ final class TestRunner {
         }
     }
 
-    private static void list(LauncherDiscoveryRequest request) {
-        TestPlan plan = launcher().discover(request);
-        plan.getRoots().stream()
+    private static List<String> classesOf(TestPlan plan) {
+        return plan.getRoots().stream()
                 .flatMap(engine -> plan.getChildren(engine).stream())
                 .map(test -> ((ClassSource) test.getSource().orElseThrow()).getClassName())
                 .distinct()
                 .sorted()
-                .forEach(System.out::println);
+                .toList();
     }
 
     private static LauncherDiscoveryRequest request(String tags, String glob, List<? extends DiscoverySelector> what) {

@@ -6,6 +6,7 @@ import io.farwire.Listener;
 import io.farwire.Node;
 import io.farwire.Settings;
 import io.farwire.Transport;
+import io.farwire.cli.Farwire;
 import io.farwire.cli.Main;
 import io.farwire.cli.common.Service;
 import io.farwire.testkit.Child;
@@ -87,13 +88,16 @@ class DoctorTest {
 
     @Test
     @RdmaTest
-    void itFindsTheCardAndItsAddress() {
+    void itFindsTheCardAndItsAddress() throws Exception {
         Lab.Device device = Lab.device();
-        try (Child doctor = farwire(Map.of("FARWIRE_RDMA_DEVICE", device.name()), "doctor")) {
-            assertThat(doctor.awaitSuccess().stdout())
+        System.setProperty("farwire.rdma.device", device.name());
+        try {
+            assertThat(Farwire.runHere("doctor").withStatus(0).stdout())
                     .contains("With a peer on another host: rdma.")
                     .containsPattern("starting with " + device.name() + " port 1 .*(RoCE v2|iWARP|InfiniBand)")
                     .containsPattern(device.ipv4().getHostAddress() + "/\\d+ on " + device.networkInterface());
+        } finally {
+            System.clearProperty("farwire.rdma.device");
         }
     }
 

@@ -8,6 +8,7 @@ import io.farwire.Node;
 import io.farwire.Transport;
 import io.farwire.cli.Farwire;
 import io.farwire.testkit.Child;
+import io.farwire.testkit.InProcess;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.Wire;
 import io.farwire.testkit.WireTest;
@@ -41,7 +42,12 @@ class SendReceiveWireTest {
         if (wire.host() == 1) {
             receive(wire, Transport.TCP, false);
         } else {
-            sendWithoutRdma(Farwire.lockingAtMost(16 * 1024), wire.hear("address"), "LOCKED_MEMORY", "ulimit -l");
+            String to = wire.hear("address");
+            List<String> limit = Farwire.lockingAtMost(16 * 1024);
+            assertFails(send(limit, "rdma://" + to), 1, "ulimit -l");
+            try (Child send = send(limit, to)) {
+                assertFellBack(send.awaitSuccess().stdout(), send.stderr(), "LOCKED_MEMORY", "ulimit -l");
+            }
         }
     }
 
@@ -50,7 +56,11 @@ class SendReceiveWireTest {
         if (wire.host() == 1) {
             receive(wire, Transport.TCP, true);
         } else {
-            sendWithoutRdma(List.of(), wire.hear("address"), "NO_ANSWER", "firewall");
+            String to = wire.hear("address");
+            InProcess insisting = Farwire.runHere("send", file(), "--to", "rdma://" + to, "--json");
+            assertThat(insisting.withStatus(1).stderr()).contains("firewall").doesNotContain("Exception", "\tat ");
+            InProcess send = Farwire.runHere("send", file(), "--to", to, "--json");
+            assertFellBack(send.withStatus(0).stdout(), send.stderr(), "NO_ANSWER", "firewall");
         }
     }
 
@@ -71,13 +81,11 @@ class SendReceiveWireTest {
         }
     }
 
-    private void sendWithoutRdma(List<String> wrapper, String to, String reason, String cause) throws IOException {
-        assertFails(send(wrapper, "rdma://" + to), 1, cause);
-        try (Child send = send(wrapper, to)) {
-            assertThat(field(send, "transport")).isEqualTo("tcp");
-            assertThat(send.stdout()).contains("{\"transport\":\"rdma\",\"reason\":\"" + reason + "\"");
-            assertThat(send.stderr()).contains("Passed over rdma", cause);
-        }
+    private static void assertFellBack(String json, String stderr, String reason, String cause) {
+        assertThat(json)
+                .startsWith("{\"transport\":\"tcp\"")
+                .contains("{\"transport\":\"rdma\",\"reason\":\"" + reason + "\"");
+        assertThat(stderr).contains("Passed over rdma", cause);
     }
 
     private Child send(List<String> wrapper, String to) throws IOException {
