@@ -11,10 +11,8 @@ import io.farwire.contract.Carrier;
 import io.farwire.contract.Contract;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
-import io.farwire.testkit.Driver;
 import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
-import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.Wire;
 import io.farwire.testkit.WireTest;
 import java.util.ArrayList;
@@ -25,7 +23,6 @@ import org.junit.jupiter.api.Test;
 
 /** Two hosts, and a cable that loses packets or falls silent. Host 1 serves. */
 @WireTest
-@OnlyOn(Driver.SIW)
 class BadWireTest extends Contract {
     private static final List<Carrier> CARRIERS = List.of(Carrier.RDMA, Carrier.RDMACM, Carrier.TCP);
     private static final int MESSAGES = 80;

@@ -12,6 +12,7 @@ import io.farwire.contract.Carrier;
 import io.farwire.contract.Contract;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
+import io.farwire.testkit.Lab;
 import io.farwire.testkit.LongTest;
 import io.farwire.testkit.RdmaTest;
 import java.util.ArrayList;
@@ -43,13 +44,14 @@ class EnduranceTest extends Contract {
 
     @Test
     void aHundredKillsLeaveEverythingLevel() throws Exception {
-        kill(HOST, 100);
+        kill(HOST, 100, 1);
     }
 
+    /** A JVM is slow to start in a guest, so there the peers die ten to a process. */
     @Test
     @RdmaTest
-    void aHundredKillsOverRdmaLeaveEverythingLevel() throws Exception {
-        kill(RDMA, 100);
+    void aHundredKilledPeersOverRdmaLeaveEverythingLevel() throws Exception {
+        kill(RDMA, 100, Lab.inGuest() ? 10 : 1);
     }
 
     @Test
@@ -85,17 +87,20 @@ class EnduranceTest extends Contract {
         });
     }
 
-    private void kill(List<Carrier> carriers, int count) throws Exception {
+    private void kill(List<Carrier> carriers, int count, int together) throws Exception {
         open(carriers);
-        assertLevel(count + " kills", count, _ -> {
-            try (PeerProcess peer = new PeerProcess(carriers)) {
+        assertLevel(count + " killed peers", count / together, _ -> {
+            try (PeerProcess process = new PeerProcess(carriers, together)) {
                 List<Traffic> streams = new ArrayList<>();
-                for (Carrier each : carriers) {
-                    streams.add(Traffic.sending(Traffic.ENDLESS));
-                    Service.connect(clientNode, each, peer.address(each), streams.getLast(), 0);
+                for (int peer = 0; peer < together; peer++) {
+                    for (Carrier each : carriers) {
+                        streams.add(Traffic.sending(0));
+                        Service.connect(clientNode, each, process.address(each, peer), streams.getLast(), 0);
+                    }
                 }
+                streams.forEach(stream -> stream.send(Traffic.ENDLESS));
                 streams.forEach(stream -> stream.awaitReceived(10));
-                peer.signal(Child.Signal.KILL);
+                process.signal(Child.Signal.KILL);
                 streams.forEach(stream -> assertThat(stream.awaitEnd().code()).isIn(Code.PEER_LOST, Code.LINK_FAILED));
             }
         });
@@ -107,17 +112,20 @@ class EnduranceTest extends Contract {
         addresses.put(over, peer.address(over));
         List<Traffic> all = new ArrayList<>(connectSeveral(over));
         Footprint before = Footprint.atRest();
+        long listenerBefore = peer.pinnedKib();
         while (all.size() < count) {
             all.addAll(connectSeveral(over));
         }
         Footprint after = Footprint.atRest();
 
         double pinned = (double) (after.get(Footprint.PINNED) - before.get(Footprint.PINNED)) / (count - AT_ONCE);
+        double pinnedAtListener = (double) (peer.pinnedKib() - listenerBefore) / (count - AT_ONCE);
         double charged = (double) clientNode.stats().get(Metric.REGISTERED_BYTES) / KIB / count;
         System.out.printf(
-                "%d connections over %s: each pins %.1f KiB and is charged %.1f KiB, in %s%n",
-                count, over, pinned, charged, after);
-        assertThat(pinned).isBetween(over.isRdma() ? 1.0 : 0.0, 128.0);
+                "%d connections over %s: each pins %.1f KiB at the listener, and %.1f KiB here, where it is charged %.1f KiB, in %s%n",
+                count, over, pinnedAtListener, pinned, charged, after);
+        assertThat(List.of(pinnedAtListener, pinned))
+                .allSatisfy(kib -> assertThat(kib).isBetween(over.isRdma() ? 1.0 : 0.0, 128.0));
         assertThat(charged).isBetween(pinned, 128.0);
         all.forEach(traffic -> traffic.send(1));
         all.forEach(traffic -> traffic.awaitReceived(2));
@@ -147,7 +155,7 @@ class EnduranceTest extends Contract {
     /** Memory that the pools keep stays registered, so pins and registrations are only level once the nodes close. */
     private void assertLevel(String what, int rounds, Round round) throws Exception {
         Footprint cold = Footprint.atRest();
-        for (int number = 0; number < rounds / 20; number++) {
+        for (int number = 0; number < Math.ceilDiv(rounds, 20); number++) {
             round.run(number);
         }
         Footprint warm = Footprint.atRest();

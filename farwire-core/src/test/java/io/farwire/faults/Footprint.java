@@ -42,7 +42,7 @@ record Footprint(Map<String, Long> counts) {
         counts.put(
                 HEAP, (Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory()) / 1024);
         counts.put(NATIVE, mallocBytes() / 1024);
-        counts.put(PINNED, pinnedKib());
+        counts.put(PINNED, pinnedKib(ProcessHandle.current().pid()));
         counts.put("descriptors", Lab.openDescriptors());
         counts.put("threads", threads());
         counts.put("shared mappings", sharedMappings());
@@ -83,8 +83,8 @@ record Footprint(Map<String, Long> counts) {
         return counts.keySet().stream().allMatch(name -> later.get(name) <= get(name) + SLACK.getOrDefault(name, 0L));
     }
 
-    static long pinnedKib() throws IOException {
-        return Files.readAllLines(Path.of("/proc/self/status")).stream()
+    static long pinnedKib(long pid) throws IOException {
+        return Files.readAllLines(Path.of("/proc/" + pid + "/status")).stream()
                 .filter(line -> line.startsWith("VmPin:"))
                 .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
                 .sum();

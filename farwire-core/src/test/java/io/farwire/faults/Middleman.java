@@ -2,6 +2,7 @@ package io.farwire.faults;
 
 import static io.farwire.testkit.Await.DEADLINE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.FarwireException;
@@ -16,6 +17,8 @@ import io.farwire.internal.link.Rig;
 import io.farwire.internal.rdma.RdmaTransport;
 import io.farwire.internal.stats.Counters;
 import io.farwire.internal.tcp.TcpMeeting;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -147,6 +150,13 @@ final class Middleman implements AutoCloseable {
             runUntil(() -> broken || tags().contains(tag));
             assertThat(tags()).contains(tag);
             return heard.get(tags().indexOf(tag));
+        }
+
+        /** Plays a client that has no key, until the listener has accepted it. */
+        void getWelcomed() {
+            send(new Frame(Frames.CHALLENGE, new byte[16]));
+            send(new Frame(Frames.GREETING, new Greeting(1, 1, "0".getBytes(UTF_8)).encode()));
+            awaitFrame(Frames.WELCOME);
         }
 
         void awaitHangUp() {

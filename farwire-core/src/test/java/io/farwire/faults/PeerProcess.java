@@ -7,23 +7,37 @@ import io.farwire.contract.Carrier;
 import io.farwire.testkit.Child;
 import java.io.IOException;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** The {@link Service} in another JVM, to kill or freeze. */
 final class PeerProcess implements AutoCloseable {
-    private static final String READY = "listening on ";
-
     private final Child child;
 
     /** Returns at once, so that several can start side by side. It listens for each of the carriers. */
     PeerProcess(List<Carrier> carriers) {
-        String[] addresses = carriers.stream().map(Carrier::anyPort).toArray(String[]::new);
+        this(carriers, 1);
+    }
+
+    /** Holds several peers: nodes that share nothing but their fate. */
+    PeerProcess(List<Carrier> carriers, int peers) {
+        String[] arguments = Stream.concat(
+                        Stream.of(String.valueOf(peers)), carriers.stream().map(Carrier::anyPort))
+                .toArray(String[]::new);
         List<String> flags = List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData");
-        child = Child.start(Child.javaCommand(flags, PeerProcess.class, addresses));
+        child = Child.start(Child.javaCommand(flags, PeerProcess.class, arguments));
     }
 
     String address(Carrier carrier) {
+        return address(carrier, 0);
+    }
+
+    String address(Carrier carrier, int peer) {
         String scheme = carrier.anyPort().substring(0, carrier.anyPort().indexOf('/'));
-        return child.awaitLine(READY + scheme).substring(READY.length());
+        return child.awaitLine(ready(peer) + scheme).substring(ready(peer).length());
+    }
+
+    long pinnedKib() throws IOException {
+        return Footprint.pinnedKib(child.pid());
     }
 
     void signal(Child.Signal signal) {
@@ -37,14 +51,20 @@ final class PeerProcess implements AutoCloseable {
         assertThat(child.stderr()).as("the peer's complaints").isEmpty();
     }
 
-    static void main(String[] addresses) throws IOException {
-        try (Node node = Carrier.TCP.open("wait=sleep", "max-connections=10000")) {
+    private static String ready(int peer) {
+        return "peer " + peer + " is listening on ";
+    }
+
+    static void main(String[] arguments) throws IOException {
+        for (int peer = 0; peer < Integer.parseInt(arguments[0]); peer++) {
+            Node node = Carrier.TCP.open("wait=sleep", "max-connections=10000");
             Service.announceRegion(node);
-            for (String address : addresses) {
-                System.out.println(READY + Service.listen(node, address).address());
+            for (String address : List.of(arguments).subList(1, arguments.length)) {
+                System.out.println(ready(peer) + Service.listen(node, address).address());
             }
-            // The pipe closes even if the test's JVM is killed.
-            System.in.readAllBytes();
         }
+        // The pipe closes even if the test's JVM is killed.
+        System.in.readAllBytes();
+        System.exit(0);
     }
 }

@@ -20,8 +20,6 @@ import io.farwire.Region;
 import io.farwire.RemoteRegion;
 import io.farwire.contract.Contract;
 import io.farwire.contract.OnEachTransport;
-import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Greeting;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -65,15 +63,23 @@ abstract class Refusals extends Contract {
     void aListenerWithAllItsHandshakesSaysSo() throws Exception {
         serverNode = node("max-handshakes=1");
         Listener listener = listen(_ -> Handler.blocking());
-        Middleman.End stalled = closing(new Middleman(carrier)).dial(listener);
-        stalled.send(new Middleman.Frame(Frames.CHALLENGE, new byte[16]));
-        stalled.send(new Middleman.Frame(Frames.GREETING, new Greeting(1, 1, new byte[0]).encode()));
-        stalled.awaitFrame(Frames.WELCOME);
+        closing(new Middleman(carrier)).dial(listener).getWelcomed();
 
         FarwireException refusal =
                 failureOf(clientNode.connectAsync(listener.address().toString(), Handler.blocking()));
 
         assertNames(refusal, "max-handshakes");
+    }
+
+    @OnEachTransport
+    void aHandshakeThatStallsAfterItsHelloMakesWayAtOnce() throws Exception {
+        serverNode = node("max-handshakes=1");
+        Listener listener = listen(_ -> Handler.blocking());
+        Middleman.End stalled = closing(new Middleman(carrier)).dial(listener);
+
+        connect(listener, Handler.blocking());
+
+        stalled.awaitHangUp();
     }
 
     @OnEachTransport

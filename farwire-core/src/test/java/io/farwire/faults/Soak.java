@@ -22,6 +22,7 @@ import io.farwire.contract.Carrier;
 import io.farwire.contract.Payloads;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
+import io.farwire.testkit.Lab;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -64,8 +65,9 @@ final class Soak implements AutoCloseable {
     private final Node clientNode = Carrier.TCP.open("wait=sleep", "loops=2", "pool-idle=0");
     private final Node serverNode = Carrier.TCP.open("spin-time=20 us", "loops=2", "pool-idle=0");
 
-    /** For the other process, with the default idle timeout. */
-    private final Node outwardNode = Carrier.TCP.open("wait=sleep", "idle-timeout=10 s", "pool-idle=0");
+    /** For the other process, with the default idle timeout, unless emulation can hold a cold JVM up for longer. */
+    private final Node outwardNode =
+            Carrier.TCP.open("wait=sleep", "idle-timeout=" + (Lab.inGuest() ? 30 : 10) + " s", "pool-idle=0");
 
     private final Map<Carrier, String> addresses = new EnumMap<>(Carrier.class);
     private final BlockingQueue<Traffic> accepted = new LinkedBlockingQueue<>();

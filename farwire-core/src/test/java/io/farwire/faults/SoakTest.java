@@ -6,6 +6,7 @@ import io.farwire.Metric;
 import io.farwire.contract.Carrier;
 import io.farwire.contract.Complaints;
 import io.farwire.testkit.Await;
+import io.farwire.testkit.Lab;
 import io.farwire.testkit.LongTest;
 import io.farwire.testkit.RdmaTest;
 import java.io.IOException;
@@ -23,7 +24,9 @@ import org.junit.jupiter.api.Test;
 class SoakTest {
     private static final long SEED = Long.getLong("soak.seed", 1);
     private static final Duration LENGTH = Duration.ofSeconds(Long.getLong("soak.seconds", 20 * 60));
-    private static final Duration ROUND = LENGTH.dividedBy(30);
+
+    /** Each round starts a JVM, which is slow in a guest. */
+    private static final Duration ROUND = LENGTH.dividedBy(Lab.inGuest() ? 15 : 30);
 
     /** Between rounds, what the pools have kept for reuse is taken off, and has a bound of its own. */
     private static final String POOLED = "pooled KiB";

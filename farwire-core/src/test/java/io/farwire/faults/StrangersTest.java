@@ -5,7 +5,7 @@ import static io.farwire.testkit.Await.DEADLINE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.farwire.Address;
+import io.farwire.Listener;
 import io.farwire.Metric;
 import io.farwire.Transport;
 import io.farwire.contract.Contract;
@@ -22,11 +22,15 @@ import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** What else turns up at a port. All of it goes to the test's own listener, on loopback. */
 class StrangersTest extends Contract {
     private static final int CROWD = 1000;
+    private static final int PLACES = 8;
 
+    private Listener listener;
     private String address;
     private Traffic regular;
 
@@ -72,15 +76,57 @@ class StrangersTest extends Contract {
         assertRealClientsAreServed();
     }
 
-    private void serve() throws Exception {
-        configure();
-        address = Service.listen(serverNode, carrier.anyPort()).address().toString();
+    @OnEachTransport
+    void socketsThatSayHelloAndStallKeepNobodyOut() throws Exception {
+        serve("max-handshakes=" + PLACES);
+
+        for (int round = 0; round < 3; round++) {
+            stallAfterHello(InetAddress.getLoopbackAddress(), PLACES);
+            assertRealClientsAreServed();
+        }
+    }
+
+    /** Only on Linux is the whole of 127.0.0.0/8 at hand. */
+    @OnEachTransport
+    @EnabledOnOs(OS.LINUX)
+    void aSlowClientOutlastsAFloodFromAnotherHost() throws Exception {
+        serve("max-handshakes=" + PLACES);
+        Middleman.End slow = closing(new Middleman(carrier)).dial(listener);
+
+        List<Socket> flood = stallAfterHello(InetAddress.ofLiteral("127.0.0.2"), 4 * PLACES);
+
+        assertHungUpOn(flood.get(3 * PLACES));
+        slow.getWelcomed();
+    }
+
+    /** The listener answers each hello, so it has given each socket a place. */
+    private List<Socket> stallAfterHello(InetAddress from, int count) throws IOException {
+        List<Socket> crowd = new ArrayList<>();
+        while (crowd.size() < count) {
+            Socket socket = knock(from);
+            socket.getOutputStream().write(hello());
+            assertThat(socket.getInputStream().readNBytes(Hello.FRAME_BYTES)).hasSize(Hello.FRAME_BYTES);
+            crowd.add(socket);
+        }
+        return crowd;
+    }
+
+    private void serve(String... settings) throws Exception {
+        configure(settings);
+        listener = Service.listen(serverNode, carrier.anyPort());
+        address = listener.address().toString();
         regular = Service.visit(clientNode, carrier, address);
     }
 
     private Socket knock() throws IOException {
-        return closing(new Socket(
-                InetAddress.getLoopbackAddress(), Address.parse(address).port()));
+        return knock(InetAddress.getLoopbackAddress());
+    }
+
+    private Socket knock(InetAddress from) throws IOException {
+        Socket socket = closing(
+                new Socket(InetAddress.getLoopbackAddress(), listener.address().port(), from, 0));
+        socket.setSoTimeout((int) DEADLINE.toMillis() / 2);
+        return socket;
     }
 
     private static byte[] hello() {
@@ -89,7 +135,6 @@ class StrangersTest extends Contract {
 
     /** Sooner than the handshake's deadline, and with no more said than a hello. */
     private static void assertHungUpOn(Socket socket) throws IOException {
-        socket.setSoTimeout((int) DEADLINE.toMillis() / 2);
         try {
             assertThat(socket.getInputStream().readAllBytes()).hasSizeLessThanOrEqualTo(Hello.FRAME_BYTES);
         } catch (SocketException reset) {

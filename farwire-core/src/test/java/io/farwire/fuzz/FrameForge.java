@@ -8,6 +8,7 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * Makes a session's frames from an input. Each has the shape of its type unless the input says otherwise, and its words
@@ -76,6 +77,11 @@ final class FrameForge {
                 ids.add(word);
             }
         }
+    }
+
+    /** For a {@link Seed}: makes {@link #sendOne} send a short, well-formed message with the id at this index. */
+    static IntStream choicesForWhole(int kind, int id) {
+        return IntStream.of(0, kind, 0, 0, 3, id, 8, 0, 0);
     }
 
     void sendOne(FakeLink link) {

@@ -1,13 +1,16 @@
 package io.farwire.fuzz;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.farwire.internal.route.RouteTarget;
+import io.farwire.internal.shm.NoteTarget;
 import io.farwire.internal.shm.RingTarget;
 import io.farwire.testkit.Fuzz;
 import io.farwire.testkit.LongTest;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -15,11 +18,12 @@ import org.junit.jupiter.params.provider.EnumSource;
 class FuzzTest {
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
     enum Parser {
-        HANDSHAKE(HandshakeTarget.class, 500, "agreed on rdma", "agreed on tcp", "PROTOCOL"),
-        SESSION(SessionTarget.class, 5_000, "message", "PROTOCOL", "PEER_ABORTED"),
+        HANDSHAKE(HandshakeTarget.class, 500, "agreed on rdma", "agreed on tcp", "PROTOCOL", "AUTHENTICATION"),
+        SESSION(SessionTarget.class, 5_000, "message", "reply", "PROTOCOL", "PEER_ABORTED"),
         RDMA_PACKET(PacketTarget.class, 1_000, "frame", "PROTOCOL"),
         TCP_STREAM(StreamTarget.class, 5_000, "frame", "PROTOCOL", "INCOMPATIBLE"),
         SHARED_RING(RingTarget.class, 5_000, "frame", "lap", "bad header", "bad position"),
+        SHARED_NOTE(NoteTarget.class, 300, "linked", "PROTOCOL", "DIFFERENT_HOST"),
         ROUTE_NOTE(RouteTarget.class, 5_000, "path", "no route", "refused");
 
         final Class<?> target;
@@ -31,6 +35,14 @@ class FuzzTest {
             this.inputs = inputs;
             this.outcomes = List.of(outcomes);
         }
+
+        List<byte[]> seeds() {
+            return switch (this) {
+                case HANDSHAKE -> HandshakeTarget.seeds();
+                case SESSION -> SessionTarget.seeds();
+                default -> List.of();
+            };
+        }
     }
 
     @TempDir
@@ -39,14 +51,18 @@ class FuzzTest {
     @ParameterizedTest
     @EnumSource
     void badInputEndsOneConnectionWithANamedCause(Parser parser) {
-        assertThat(Fuzz.run(parser.target, parser.inputs, findings)).containsAll(parser.outcomes);
+        fuzz(parser, parser.inputs);
     }
 
     @LongTest
     @ParameterizedTest
     @EnumSource
     void soDoesMuchMoreOfIt(Parser parser) {
-        assertThat(Fuzz.run(parser.target, Fuzz.LONG_FACTOR * parser.inputs, findings))
-                .containsAll(parser.outcomes);
+        fuzz(parser, Fuzz.LONG_FACTOR * parser.inputs);
+    }
+
+    private void fuzz(Parser parser, int inputs) {
+        assumeTrue(parser != Parser.SHARED_NOTE || OS.LINUX.isCurrentOs(), "Shared memory needs Linux.");
+        assertThat(Fuzz.run(parser.target, parser.seeds(), inputs, findings)).containsAll(parser.outcomes);
     }
 }

@@ -23,12 +23,18 @@ import io.farwire.sim.SimHost;
 import io.farwire.testkit.Fuzz;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 
 /** Two real handshakes, from hello to an RDMA upgrade, with the input garbling the frames between them. */
 public final class HandshakeTarget {
     private static final Config KEYED = Stage.limited(Settings.builder().key(new byte[16]));
+    private static final Config OTHERWISE_KEYED =
+            Stage.limited(Settings.builder().key(new byte[17]));
+    private static final List<Config> CONFIGS = List.of(Stage.CONFIG, KEYED, OTHERWISE_KEYED);
+
     private static final int MAX_FRAMES = 40;
 
     private final FuzzedDataProvider input;
@@ -47,11 +53,26 @@ public final class HandshakeTarget {
         }
     }
 
+    /** An ungarbled handshake for each pair of keys, and for each card. */
+    static List<byte[]> seeds() {
+        List<byte[]> seeds = new ArrayList<>();
+        for (int client = 0; client < CONFIGS.size(); client++) {
+            for (int server = 0; server < CONFIGS.size(); server++) {
+                seeds.add(Seed.choosing(client, 7, server));
+            }
+        }
+        for (Profile profile : Profile.values()) {
+            seeds.add(Seed.choosing(1, 0, List.of(Profile.values()).indexOf(profile)));
+        }
+        return seeds;
+    }
+
     private void play() {
-        Config config = input.consumeBoolean() ? KEYED : Stage.CONFIG;
+        Config config = input.pickValue(CONFIGS);
+        Config serversConfig = input.consumeInt(0, 7) == 7 ? input.pickValue(CONFIGS) : config;
         Profile profile = input.pickValue(Profile.values());
         var client = new End(config, profile);
-        var server = new End(config, profile);
+        var server = new End(serversConfig, profile);
         if (input.consumeInt(0, 3) == 3) {
             server.host.cutLink();
         }

@@ -28,11 +28,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 
 /** A real session, with work of every kind in flight, whose peer sends whatever frames the input spells. */
 public final class SessionTarget implements Handler {
     private static final MemorySegment ZEROES = MemorySegment.ofArray(new byte[6000]);
     private static final Duration TIMEOUT = Duration.ofSeconds(1);
+    private static final int ACTIONS = 16;
 
     private final FuzzedDataProvider input;
     private final Stage stage;
@@ -78,13 +80,28 @@ public final class SessionTarget implements Handler {
         }
     }
 
+    /** With and without a card: an honest start, and then a whole frame of each kind that names each live id. */
+    static List<byte[]> seeds() {
+        List<byte[]> seeds = new ArrayList<>();
+        for (int hasCard = 0; hasCard <= 1; hasCard++) {
+            for (int kind = 0; kind <= Frames.END; kind++) {
+                for (int id = 0; id < 3; id++) {
+                    IntStream start = IntStream.of(hasCard, 0, 1, ACTIONS);
+                    seeds.add(Seed.choosing(IntStream.concat(start, FrameForge.choicesForWhole(kind, id))
+                            .toArray()));
+                }
+            }
+        }
+        return seeds;
+    }
+
     private void play() {
         if (input.consumeInt(0, 3) > 0) {
             openTheDeeperPaths();
         }
         while (input.remainingBytes() > 0 && causes.isEmpty()) {
-            int choice = input.consumeInt(0, 31);
-            if (choice < 16) {
+            int choice = input.consumeInt(0, 2 * ACTIONS - 1);
+            if (choice < ACTIONS) {
                 act(choice);
             } else {
                 forge.sendOne(link);

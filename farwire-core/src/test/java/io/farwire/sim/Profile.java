@@ -11,18 +11,26 @@ public enum Profile {
     /** Addressed by LID, with no IP address among its GIDs. */
     INFINIBAND,
     /** RoCE with small queues, no inline data, no gather lists, one READ at a time and 64 KiB messages. */
-    TINY;
+    TINY,
+    /** RoCE with windows, where a bind must not be behind a packet that may be sent again. */
+    SOFT_ROCE;
 
     public Capabilities capabilities() {
         long huge = Long.MAX_VALUE;
         return switch (this) {
             case CONNECTX ->
-                new Capabilities(512, 30, 30, 32_768, 1 << 22, 16, 16, huge, true, true, true, true, false, true);
+                new Capabilities(
+                        512, 30, 30, 32_768, 1 << 22, 16, 16, huge, true, true, false, true, true, false, true);
             case IWARP ->
-                new Capabilities(48, 4, 1, 8_192, 1 << 16, 32, 8, huge, false, false, false, false, true, false);
+                new Capabilities(48, 4, 1, 8_192, 1 << 16, 32, 8, huge, false, false, false, false, false, true, false);
             case INFINIBAND ->
-                new Capabilities(188, 16, 8, 16_384, 1 << 20, 16, 16, huge, true, true, true, false, false, true);
-            case TINY -> new Capabilities(0, 1, 1, 16, 64, 1, 1, 1L << 30, false, false, true, false, false, true);
+                new Capabilities(
+                        188, 16, 8, 16_384, 1 << 20, 16, 16, huge, true, true, false, true, false, false, true);
+            case TINY ->
+                new Capabilities(0, 1, 1, 16, 64, 1, 1, 1L << 30, false, false, false, true, false, false, true);
+            case SOFT_ROCE ->
+                new Capabilities(
+                        512, 32, 32, 1 << 20, 32_767, 128, 128, huge, true, true, true, true, false, false, true);
         };
     }
 
@@ -33,7 +41,7 @@ public enum Profile {
     public int mtuBytes() {
         return switch (this) {
             case CONNECTX, IWARP -> 1024;
-            case INFINIBAND -> 4096;
+            case INFINIBAND, SOFT_ROCE -> 4096;
             case TINY -> 256;
         };
     }
@@ -44,6 +52,6 @@ public enum Profile {
     }
 
     boolean isRoce() {
-        return this == CONNECTX || this == TINY;
+        return this == CONNECTX || this == TINY || this == SOFT_ROCE;
     }
 }

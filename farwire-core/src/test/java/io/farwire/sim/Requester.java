@@ -67,6 +67,7 @@ final class Requester {
         }
         switch (request.kind) {
             case BIND -> {
+                pair.expect(!repeatsBinds() || !mayRetransmit(), "was given a bind behind an unacknowledged request");
                 return request.binding.window().bind(request.remoteKey, request.binding)
                         ? finish(request)
                         : abort(request, Status.BIND_FAILED);
@@ -80,11 +81,19 @@ final class Requester {
     }
 
     private boolean mustWait(Request request) {
-        if (request.status != Status.SUCCESS) {
+        if (request.status != Status.SUCCESS || (request.kind == Request.Kind.INVALIDATE && repeatsBinds())) {
             return !unreported.isEmpty();
         }
         return (request.has(QueuePair.FENCE) && fetchesInFlight > 0)
                 || (request.kind.fetches() && fetchesInFlight >= pair.circuit.initiatorDepth());
+    }
+
+    private boolean repeatsBinds() {
+        return pair.domain.card.capabilities().repeatsBinds();
+    }
+
+    private boolean mayRetransmit() {
+        return unreported.stream().anyMatch(request -> request.kind.carriesData() || request.kind.fetches());
     }
 
     private boolean invalidate(int key) {

@@ -77,7 +77,7 @@ public final class SimHost implements Fabric {
             case INFINIBAND -> List.of(new Gid(0, Gid.Type.INFINIBAND, linkLocal, "ib0"));
             case IWARP ->
                 List.of(new Gid(0, Gid.Type.INFINIBAND, ipv4, "eth0"), new Gid(0, Gid.Type.INFINIBAND, ipv6, "eth0"));
-            case CONNECTX, TINY ->
+            case CONNECTX, TINY, SOFT_ROCE ->
                 List.of(
                         new Gid(0, Gid.Type.ROCE_V1, linkLocal, "eth0"),
                         new Gid(1, Gid.Type.ROCE_V2, linkLocal, "eth0"),

@@ -2,6 +2,9 @@ package io.farwire.testkit;
 
 import com.code_intelligence.jazzer.Jazzer;
 import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -30,12 +33,18 @@ public final class Fuzz {
 
     private Fuzz() {}
 
+    /** As {@link #run(Class, List, int, Path)}, starting from nothing. */
+    public static Set<String> run(Class<?> target, int inputs, Path findings) {
+        return run(target, List.of(), inputs, findings);
+    }
+
     /**
      * Fails at the first finding, with Jazzer's report and the input in Base64.
      *
+     * @param seeds inputs to try first, and to make others from
      * @return what the target said that it {@linkplain #reach reached}
      */
-    public static Set<String> run(Class<?> target, int inputs, Path findings) {
+    public static Set<String> run(Class<?> target, List<byte[]> seeds, int inputs, Path findings) {
         List<String> command = Child.javaCommand(
                 // With so little heap, an array of a length that the input chose does not go unnoticed.
                 List.of(
@@ -60,7 +69,8 @@ public final class Fuzz {
                 "-max_len=600",
                 "-len_control=0",
                 "-timeout=120",
-                "-verbosity=0");
+                "-verbosity=0",
+                corpusOf(seeds, findings.resolve("corpus")).toString());
         try (Child jazzer = Child.start(underAShell(withShortClassPath(command)))) {
             if (jazzer.awaitExit(Duration.ofHours(1)) != 0) {
                 throw new AssertionError("Jazzer stopped on " + target.getName() + ":\n" + jazzer.output());
@@ -70,6 +80,18 @@ public final class Fuzz {
                     .filter(line -> line.startsWith(MARK))
                     .map(line -> line.substring(MARK.length()))
                     .collect(Collectors.toSet());
+        }
+    }
+
+    private static Path corpusOf(List<byte[]> seeds, Path folder) {
+        try {
+            Files.createDirectories(folder);
+            for (int i = 0; i < seeds.size(); i++) {
+                Files.write(folder.resolve("seed-" + i), seeds.get(i));
+            }
+            return folder;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

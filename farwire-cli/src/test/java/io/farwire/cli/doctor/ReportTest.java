@@ -152,7 +152,8 @@ class ReportTest {
         ports.add(new Port(name, 1, state, Port.LinkLayer.ETHERNET, false, 0, 1024, 1 << 30, false, gids));
         cards.put(
                 name,
-                new Capabilities(256, 30, 30, 8192, 65_536, 16, 16, 1L << 40, true, true, true, false, false, true));
+                new Capabilities(
+                        256, 30, 30, 8192, 65_536, 16, 16, 1L << 40, true, true, false, true, false, false, true));
         files.devices().add(name);
     }
 

@@ -10,6 +10,8 @@ package io.farwire.internal.card;
  * @param maxInitiatorDepth the most READs and atomics that a queue pair can have on the wire; more wait their turn
  * @param maxResponderDepth the most that it can serve at once
  * @param windows whether it has memory windows of type 2
+ * @param repeatsBinds whether sending a packet again also runs the binds behind it again, which fails the queue pair
+ *     with nothing but flushes, as on Soft-RoCE. Such a card runs an invalidation only once all before it has completed
  * @param implicitPaging whether {@link Domain#registerEverything()} works, for SEND and WRITE
  * @param readSinkNeedsRemoteWrite whether a READ's local key needs {@link Rights#REMOTE_WRITE}, as on iWARP hardware
  * @param completionMeansPlaced whether a SEND or WRITE completes only once the peer's card has placed it. On iWARP it
@@ -26,6 +28,7 @@ public record Capabilities(
         long maxRegistrationBytes,
         boolean atomics,
         boolean windows,
+        boolean repeatsBinds,
         boolean completionQueueResize,
         boolean implicitPaging,
         boolean readSinkNeedsRemoteWrite,

@@ -85,11 +85,6 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     /** The trial has failed at this end, and is closed. */
     abstract void onTrialFailed(Fallback fallback);
 
-    /** Whether the peer has yet to say anything. */
-    public final boolean isSilent() {
-        return peer == null;
-    }
-
     @Override
     public final void onFrame(int tag, MemorySegment memory, long offset, int length) {
         guard(() -> {

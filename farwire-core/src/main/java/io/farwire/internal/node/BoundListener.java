@@ -14,7 +14,10 @@ import io.farwire.internal.link.Meeting;
 import io.farwire.internal.loop.Deadlines;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -22,11 +25,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
 /** A listener: its door on one loop, and the bounds on the handshakes and connections that come through it. */
 final class BoundListener implements Listener, Resident {
-    /** A handshake that has begun is safe from being pushed out for this long. */
-    private static final long GRACE_NANOS = 2_000_000_000;
+    /** Only the oldest are looked at, so that making room costs the same however high the limit is. */
+    private static final int STRANGERS_COMPARED = 256;
 
     private final Home home;
     private final Supplier<Home> placement;
@@ -80,11 +84,11 @@ final class BoundListener implements Listener, Resident {
     private void onArrival(Meeting.Arrival arrival) {
         try {
             if (makeRoom()) {
-                Visit visit = new Visit(this, placement.get(), acceptor);
+                Visit visit = new Visit(this, placement.get(), acceptor, arrival);
                 synchronized (visits) {
                     visits.add(visit);
                 }
-                visit.start(arrival);
+                visit.start();
                 return;
             }
         } catch (IllegalStateException | UncheckedIOException noLoop) {
@@ -93,19 +97,27 @@ final class BoundListener implements Listener, Resident {
         arrival.discard();
     }
 
-    /** At the limit, the oldest loiterer makes way, so that idle sockets cannot keep a real client out. */
+    /**
+     * At the limit a stranger makes way: the oldest, of the host that has the most. How far it has come does not count,
+     * since anyone can come that far. So a flood pushes out its own sockets, and a client on the flood's own host has
+     * until the rest of the places have changed hands.
+     */
     private boolean makeRoom() {
-        long now = home.loop.nanoTime();
         synchronized (visits) {
             if (visits.size() < config.get(Keys.MAX_HANDSHAKES)) {
                 return true;
             }
-            Optional<Visit> loiterer = visits.stream()
-                    .filter(visit -> visit.isLoitering(now, GRACE_NANOS))
-                    .findFirst();
-            loiterer.ifPresent(visits::remove);
-            loiterer.ifPresent(Visit::dismiss);
-            return loiterer.isPresent();
+            Optional<Visit> loser = visits.stream()
+                    .filter(visit -> !visit.isAccepted())
+                    .limit(STRANGERS_COMPARED)
+                    .collect(Collectors.groupingBy(Visit::host, LinkedHashMap::new, Collectors.toList()))
+                    .values()
+                    .stream()
+                    .max(Comparator.comparingInt(List::size))
+                    .map(List::getFirst);
+            loser.ifPresent(visits::remove);
+            loser.ifPresent(Visit::dismiss);
+            return loser.isPresent();
         }
     }
 

@@ -14,7 +14,10 @@ import io.farwire.internal.loop.Timer;
 import io.farwire.internal.session.Agreement;
 import io.farwire.internal.session.BlockingStyle;
 import java.lang.System.Logger.Level;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One peer's stay at a listener, from its arrival until it has a connection or is gone. */
@@ -26,11 +29,12 @@ final class Visit implements Resident, Handshake.Outcome {
     private final Terms terms;
     private final ServerHandshake handshake;
     private final Timer deadline;
-    private final long arrivedAt;
+    private final Meeting.Arrival arrival;
+    private final Optional<InetAddress> host;
     private volatile @Nullable Handler handler;
     private boolean seated;
 
-    Visit(BoundListener listener, Home home, Acceptor acceptor) {
+    Visit(BoundListener listener, Home home, Acceptor acceptor, Meeting.Arrival arrival) {
         Transports transports = home.node.transports;
         this.listener = listener;
         this.home = home;
@@ -39,11 +43,12 @@ final class Visit implements Resident, Handshake.Outcome {
         this.deadline = new Timer(
                 home.loop,
                 () -> handshake.fail(new FarwireException(Code.TIMED_OUT, "The peer did not finish its handshake.")));
-        this.arrivedAt = home.loop.nanoTime();
+        this.arrival = arrival;
+        this.host = Optional.ofNullable(arrival.peer()).map(InetSocketAddress::getAddress);
     }
 
     /** Any thread. */
-    void start(Meeting.Arrival arrival) {
+    void start() {
         Runnable turnAway = () -> {
             arrival.discard();
             listener.visitEnded(this);
@@ -71,12 +76,12 @@ final class Visit implements Resident, Handshake.Outcome {
         handler = chosen;
     }
 
-    /** Whether this has had a fair chance, and may make way for a newcomer. Any thread, so only a good guess. */
-    boolean isLoitering(long now, long graceNanos) {
-        return !isAccepted() && (handshake.isSilent() || now - arrivedAt > graceNanos);
+    /** Where the peer is, if that is known. Any thread. */
+    Optional<InetAddress> host() {
+        return host;
     }
 
-    /** Any thread. */
+    /** Whether the peer has proved the key and passed the acceptor. Until then it is a stranger. Any thread. */
     boolean isAccepted() {
         return handler != null;
     }

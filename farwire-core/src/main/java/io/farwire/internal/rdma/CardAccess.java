@@ -17,7 +17,7 @@ final class CardAccess implements DirectAccess {
     private final Transfers transfers;
     private final Exposures exposures;
 
-    CardAccess(RdmaLink link, Rig rig, SendQueue sends) {
+    CardAccess(RdmaLink link, Rig rig, SendQueue sends, Holds afterQueuePair) {
         this.link = link;
         protection = rig.protection;
         onPinned = new Signal(rig.context.loop(), () -> {
@@ -25,7 +25,8 @@ final class CardAccess implements DirectAccess {
             link.onProgress();
         });
         transfers = new Transfers(rig, sends);
-        exposures = new Exposures(link, rig, sends, onPinned);
+        BindGate gate = protection.capabilities.repeatsBinds() ? new BindGate(rig, sends, afterQueuePair) : null;
+        exposures = new Exposures(link, rig, sends, gate, onPinned);
     }
 
     @Override

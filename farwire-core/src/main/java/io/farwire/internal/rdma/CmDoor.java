@@ -14,6 +14,7 @@ import io.farwire.internal.wire.Hello;
 import java.net.InetSocketAddress;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A listening id of the connection manager. */
 final class CmDoor implements Meeting.Door {
@@ -22,6 +23,15 @@ final class CmDoor implements Meeting.Door {
         @Override
         public FirstLink admit(LinkContext context, Link.Receiver receiver) throws FarwireException {
             return CmServer.admit(plant, context, line, request, receiver);
+        }
+
+        @Override
+        public @Nullable InetSocketAddress peer() {
+            try {
+                return line.ask(CmId::remoteAddress);
+            } catch (CardException gone) {
+                return null;
+            }
         }
 
         @Override

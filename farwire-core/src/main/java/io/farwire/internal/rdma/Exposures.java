@@ -68,6 +68,7 @@ final class Exposures {
     private final Rig rig;
     private final Protection protection;
     private final SendQueue sends;
+    private final @Nullable BindGate gate;
     private final Signal onPinned;
     private final Errands errands;
     private final List<Opening> openings = new ArrayList<>();
@@ -75,10 +76,11 @@ final class Exposures {
     /** Those that need a send slot, or their slab registered. */
     private final ArrayDeque<Opening> waiting = new ArrayDeque<>();
 
-    Exposures(RdmaLink link, Rig rig, SendQueue sends, Signal onPinned) {
+    Exposures(RdmaLink link, Rig rig, SendQueue sends, @Nullable BindGate gate, Signal onPinned) {
         this.link = link;
         this.rig = rig;
         this.sends = sends;
+        this.gate = gate;
         this.onPinned = onPinned;
         protection = rig.protection;
         errands = new Errands(rig.plant, rig.context.loop(), link::fail);
@@ -137,7 +139,7 @@ final class Exposures {
     /** Takes a window's next step, or queues it. */
     private void advance(Opening opening) {
         try {
-            if (!link.maySendNow() || !sends.hasSlotsForJobs(1)) {
+            if (!link.maySendNow() || !sends.hasSlotsForJobs(gate == null ? 1 : 1 + BindGate.REQUESTS)) {
                 waiting.add(opening);
                 link.awaitRoom();
                 link.pumpAtEndOfTurn();
@@ -183,6 +185,9 @@ final class Exposures {
         }
         Exposure exposure = opening.exposure();
         long address = exposure.memory().base().address() + exposure.offset();
+        if (gate != null) {
+            gate.pass();
+        }
         int flags = sends.flags(false);
         opening.key = sends.queuePair.bind(
                 sends.nextId(WorkId.SEND),

@@ -102,7 +102,7 @@ final class RdmaLink implements Link {
         outbox = new Outbox(rig, sends, inbox);
         ending = new Signal(loop, this::end);
         lingerTimer = new Timer(loop, this::destroy);
-        access = new CardAccess(this, rig, sends);
+        access = new CardAccess(this, rig, sends, afterQueuePair);
         afterQueuePair.atEnd(access::close);
         queue.seat(this);
         rig.card.enrol(queuePairNumber, this);
@@ -356,9 +356,9 @@ final class RdmaLink implements Link {
         if (status != Status.FLUSHED) {
             fail(Failures.ofCompletion(rig.card.card.name(), status));
         } else if (cause == null) {
-            // A flush is only the echo of something else, most often a disconnect. An event may tell more.
+            // A flush is only the echo of something else, on iWARP most often a disconnect. An event may tell more.
             rig.card.drainEvents();
-            guess(Failures.peerLeft());
+            guess(rig.isIwarp ? Failures.peerLeft() : Failures.ofCompletion(rig.card.card.name(), status));
         }
     }
 

@@ -3,6 +3,7 @@ package io.farwire.internal.rdma;
 import io.farwire.FarwireException;
 import io.farwire.internal.card.Card;
 import io.farwire.internal.card.Port;
+import io.farwire.internal.card.Registration;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.link.LinkContext;
 import io.farwire.internal.memory.Memory;
@@ -26,6 +27,7 @@ final class Rig {
     /** The block, laid out as {@link Sizes} says. */
     final MemorySegment memory;
 
+    final Registration registration;
     final int localKey;
 
     static Rig provision(Plant plant, LinkContext context, Card card, int port) throws FarwireException {
@@ -65,7 +67,8 @@ final class Rig {
             protection = new Protection(plant, device, account);
             holds.atEnd(protection::releaseOwn);
         }
-        localKey = protection.pinOf(block.slab()).establish(Need.ESSENTIAL).localKey();
+        registration = protection.pinOf(block.slab()).establish(Need.ESSENTIAL).registration();
+        localKey = registration.localKey();
     }
 
     /** A hold for a worker that is lent the queue pair. */

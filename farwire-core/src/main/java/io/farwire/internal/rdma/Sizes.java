@@ -33,11 +33,13 @@ record Sizes(
         int deepest = Math.min(can.maxQueueDepth(), can.maxCompletionEntries() / 2);
         int credits = Math.min(hello.credits(), deepest - Packet.RESERVE);
         int readDepth = config.get(Keys.RDMA_READ_DEPTH);
+        int sendDepth =
+                Math.max(config.get(Keys.RDMA_SEND_QUEUE_DEPTH), can.repeatsBinds() ? BindGate.LEAST_SEND_DEPTH : 0);
         return new Sizes(
                 hello.bufferBytes(),
                 credits,
                 new QueuePair.Shape(
-                        Math.min(config.get(Keys.RDMA_SEND_QUEUE_DEPTH), deepest),
+                        Math.min(sendDepth, deepest),
                         credits + Packet.RESERVE,
                         Math.min(config.get(Keys.RDMA_GATHER_LENGTH), can.maxGather()),
                         Math.min(config.get(Keys.RDMA_INLINE_SIZE), can.maxInlineBytes())),

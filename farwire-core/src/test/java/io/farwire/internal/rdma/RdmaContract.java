@@ -100,12 +100,15 @@ abstract class RdmaContract {
     void smallFramesShareSendsUnlessPackingIsOff() {
         Pair packed = world.connect(DEFAULTS, DEFAULTS);
         Pair single = world.connect(DEFAULTS.with(Keys.RDMA_PACKING, false), DEFAULTS);
+        // On some cards a link starts with a request of its own.
+        single.client().link.flush();
+        long before = single.client().count(Metric.WORK_REQUESTS);
         for (Pair pair : List.of(packed, single)) {
             pair.client().send(560, () -> 64);
             world.runUntil("the frames", () -> pair.server().received == 560);
         }
         assertThat(packed.client().count(Metric.WORK_REQUESTS)).isLessThan(20);
-        assertThat(single.client().count(Metric.WORK_REQUESTS)).isEqualTo(560);
+        assertThat(single.client().count(Metric.WORK_REQUESTS) - before).isEqualTo(560);
         assertThat(single.client().count(Metric.POSTS)).isLessThan(280);
     }
 

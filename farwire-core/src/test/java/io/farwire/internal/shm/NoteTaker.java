@@ -42,6 +42,10 @@ final class NoteTaker implements Upgrade.Host {
         return new Probe.Pair(client.probe, server.probe);
     }
 
+    boolean hasNote() {
+        return !notes.isEmpty();
+    }
+
     ByteBuffer nextNote() {
         return ByteBuffer.wrap(notes.remove()).order(ByteOrder.LITTLE_ENDIAN);
     }

@@ -113,7 +113,7 @@ final class Run {
 
     private void setUp() throws FarwireException {
         Profile profile = draw.oneOf(List.of(Profile.values()));
-        List<Profile> roce = List.of(Profile.CONNECTX, Profile.TINY);
+        List<Profile> roce = List.of(Profile.CONNECTX, Profile.TINY, Profile.SOFT_ROCE);
         var server = new Member(this, profile);
         var client = new Member(this, roce.contains(profile) ? draw.oneOf(roce) : profile);
         members.addAll(List.of(server, client));

@@ -31,6 +31,7 @@ final class Probe {
                     limits.maxRegionBytes(),
                     limits.atomics(),
                     limits.maxWindows() > 0,
+                    device.provider().equals("rxe"),
                     resizes(queue),
                     paging.implicit() && paging.send() && paging.write(),
                     device.isIwarp() && !device.provider().equals("siw"),
