@@ -2,6 +2,7 @@ package io.farwire.verbs;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.farwire.verbs.internal.DataPath;
 import io.farwire.verbs.internal.Downcall;
 import io.farwire.verbs.internal.Function;
 import io.farwire.verbs.internal.VerbsStructs.IbvCompChannel;
@@ -19,8 +20,9 @@ import org.jspecify.annotations.Nullable;
  * queue until it is empty, and only then wait; and expect some wake-ups with nothing to poll.
  */
 public final class CompletionChannel extends Resource {
-    private static final MemorySegment GET_EVENT = MemorySegment.ofAddress(Function.IBV_GET_CQ_EVENT.address());
-    private static final MemorySegment ACK_EVENTS = MemorySegment.ofAddress(Function.IBV_ACK_CQ_EVENTS.address());
+    // A sleeping loop calls these at every wake-up.
+    private static final DataPath GET_EVENT = DataPath.at(Function.IBV_GET_CQ_EVENT.address(), false);
+    private static final DataPath ACK_EVENTS = DataPath.at(Function.IBV_ACK_CQ_EVENTS.address(), false);
 
     private final Device device;
     private final int descriptor;
@@ -83,25 +85,28 @@ public final class CompletionChannel extends Resource {
 
     private @Nullable CompletionQueue nextNotified() {
         long out = results.address();
-        while ((int) call(GET_EVENT, handle, out, out + Long.BYTES) == 0) {
+        while (GET_EVENT.call(handle, out, out + Long.BYTES) == 0 || tryAgainWithErrno(out)) {
             long notified = results.get(JAVA_LONG, 0);
-            call(ACK_EVENTS, notified, 1, 0);
+            ACK_EVENTS.call(notified, 1, 0);
             for (int i = 0; i < queues.size(); i++) {
                 if (queues.get(i).handle == notified) {
                     return queues.get(i);
                 }
             }
         }
+        return null;
+    }
+
+    /** Capturing errno allocates until C2 has compiled the caller, so it is done only to learn why a call failed. */
+    private boolean tryAgainWithErrno(long out) {
+        if ((int) Downcall.call(GET_EVENT.function(), callState, handle, out, out + Long.BYTES, 0, 0, 0) == 0) {
+            return true;
+        }
         int errno = Downcall.errno(callState);
         if (errno != Errno.EAGAIN.code()) {
             throw new VerbsException("ibv_get_cq_event", "", errno);
         }
-        return null;
-    }
-
-    /** A sleeping loop comes here for every wake-up, so this avoids the garbage of {@link Calls}. */
-    private long call(MemorySegment function, long first, long second, long third) {
-        return Downcall.call(function, callState, first, second, third, 0, 0, 0);
+        return false;
     }
 
     void forget(CompletionQueue queue) {

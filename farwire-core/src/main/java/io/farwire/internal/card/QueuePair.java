@@ -16,7 +16,7 @@ public interface QueuePair extends AutoCloseable {
     int SIGNALLED = 2;
     /** Flag: wait for earlier READs and atomics, which a request may otherwise overtake. Not on a READ. */
     int FENCE = 1;
-    /** Flag of a SEND or WRITE: copy the bytes during {@link #post()} (not before), and ignore their keys. */
+    /** Flag of a SEND or WRITE: copy the bytes, which must not change until the post, and ignore their keys. */
     int INLINE = 8;
 
     /**
@@ -36,6 +36,12 @@ public interface QueuePair extends AutoCloseable {
     void connect(Route route);
 
     void send(long id, int flags);
+
+    /** Stages a SEND and its one piece of memory. */
+    default void send(long id, int flags, long address, int length, int localKey) {
+        send(id, flags);
+        gather(address, length, localKey);
+    }
 
     void write(long id, int flags, long remoteAddress, int remoteKey);
 

@@ -142,16 +142,22 @@ final class Outbox {
     }
 
     private void seal() {
-        if (hasOpenFrames()) {
-            int bytes = (int) (cursor - openOffset);
+        int bytes = end();
+        if (bytes > 0) {
             int place = (firstSealed + sealedCount++) & sealedMask;
-            head += bytes;
             sealedOffsets[place] = openOffset;
             sealedEnds[place] = head;
             sealedBytes[place] = bytes;
         }
+    }
+
+    /** Ends the open packet, and returns its size, or zero if it has no frames. */
+    private int end() {
+        int bytes = hasOpenFrames() ? (int) (cursor - openOffset) : 0;
+        head += bytes;
         cursor = 0;
         limit = 0;
+        return bytes;
     }
 
     /** Whether so much is sealed that the card should start on it while the rest of the ring fills. */
@@ -171,12 +177,10 @@ final class Outbox {
     /** Stages all that may go. The caller must post before the next claim, which may reuse an inline send's bytes. */
     void stage() {
         while (hasWaiting() && credits > 0 && sends.hasSlot()) {
-            if (sealedCount == 0) {
-                flushed = false;
-                seal();
-            }
             if (sealedCount > 0) {
                 stageSealed();
+            } else {
+                stageOpen();
             }
         }
         if (inbox.isCreditDue() && reserve > 0 && sends.hasSlot()) {
@@ -186,11 +190,22 @@ final class Outbox {
     }
 
     private void stageSealed() {
-        long offset = sealedOffsets[firstSealed];
-        int bytes = sealedBytes[firstSealed];
-        stagedUntil = sealedEnds[firstSealed];
-        firstSealed = (firstSealed + 1) & sealedMask;
+        int place = firstSealed;
+        firstSealed = (place + 1) & sealedMask;
         sealedCount--;
+        stageFrames(sealedOffsets[place], sealedBytes[place], sealedEnds[place]);
+    }
+
+    private void stageOpen() {
+        flushed = false;
+        int bytes = end();
+        if (bytes > 0) {
+            stageFrames(openOffset, bytes, head);
+        }
+    }
+
+    private void stageFrames(long offset, int bytes, long endPosition) {
+        stagedUntil = endPosition;
         credits--;
         if (bytes > inlineBytes) {
             borrowedUntil = stagedUntil;
@@ -218,8 +233,8 @@ final class Outbox {
 
     private void send(int kind, int flags, long offset, int bytes) {
         memory.set(Wire.LONG, offset, Packet.header(kind, inbox.takeReturns(), sequence++));
-        queuePair.send(sends.nextId(WorkId.SEND), bytes <= inlineBytes ? flags | QueuePair.INLINE : flags);
-        queuePair.gather(address + offset, bytes, localKey);
+        int inline = bytes <= inlineBytes ? QueuePair.INLINE : 0;
+        queuePair.send(sends.nextId(WorkId.SEND), flags | inline, address + offset, bytes, localKey);
         sends.staged(flags, stagedUntil);
     }
 

@@ -80,18 +80,18 @@ interface MessageContract {
     }
 
     @Test
-    default void inlineDataNeedsNoKeyAndIsTakenAtThePost() {
+    default void inlineDataNeedsNoKeyAndIsFreeAfterThePost() {
         var link = bed().connect();
         QueuePair pair = link.near().pair;
         MemorySegment source = bed().allocate(pair.shape().inlineBytes());
         link.far().receive(1, 0, 4096);
+        byte[] sent = End.fill(source, 1);
         pair.send(2, INLINE);
         int half = (int) source.byteSize() / 2;
         for (int offset = 0; offset < source.byteSize(); offset += half) {
             pair.gather(source.address() + offset, half, 0);
         }
         pair.signalLast();
-        byte[] sent = End.fill(source, 1);
         pair.post();
         source.fill((byte) 0);
 

@@ -9,7 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /**
- * One entry of a context's function table: post, poll or arm. Pointers travel as longs and errno is not captured, so a
+ * A function that is called for every message or wake-up, such as post, poll or arm. Pointers travel as longs and errno is not captured, so a
  * call acquires no arena and allocates nothing.
  *
  * @param critical whether the function stays in user space, so that the JVM can skip its thread-state transitions
@@ -22,6 +22,10 @@ public record DataPath(MemorySegment function, boolean critical) {
     @SuppressWarnings("restricted") // Calling C is what the module is for.
     private static MethodHandle link(Linker.Option... options) {
         return Linker.nativeLinker().downcallHandle(SHAPE, options);
+    }
+
+    public static DataPath at(long address, boolean critical) {
+        return new DataPath(MemorySegment.ofAddress(address), critical);
     }
 
     public int call(long queue, long second, long third) {

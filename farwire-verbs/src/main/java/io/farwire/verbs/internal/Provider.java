@@ -17,18 +17,14 @@ public record Provider(String name, DataPath postSend, DataPath postReceive, Dat
         boolean rxe = name.equals("rxe");
         return new Provider(
                 name,
-                entry(postSend, hardware),
-                entry(VerbsStructs.IbvContext.POST_RECV.get(context), hardware || rxe || siw),
-                entry(VerbsStructs.IbvContext.POLL_CQ.get(context), hardware || irdma || rxe || siw),
-                entry(VerbsStructs.IbvContext.REQ_NOTIFY_CQ.get(context), hardware || irdma || siw));
+                DataPath.at(postSend, hardware),
+                DataPath.at(VerbsStructs.IbvContext.POST_RECV.get(context), hardware || rxe || siw),
+                DataPath.at(VerbsStructs.IbvContext.POLL_CQ.get(context), hardware || irdma || rxe || siw),
+                DataPath.at(VerbsStructs.IbvContext.REQ_NOTIFY_CQ.get(context), hardware || irdma || siw));
     }
 
     public boolean isSoftware() {
         return name.equals("rxe") || name.equals("siw");
-    }
-
-    private static DataPath entry(long function, boolean critical) {
-        return new DataPath(MemorySegment.ofAddress(function), critical);
     }
 
     /** A device can be renamed; the library that its functions live in cannot. */

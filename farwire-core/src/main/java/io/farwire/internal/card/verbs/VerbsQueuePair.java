@@ -12,11 +12,16 @@ import io.farwire.verbs.QueuePairPath;
 import io.farwire.verbs.ReceiveList;
 import io.farwire.verbs.SendList;
 import io.farwire.verbs.VerbsException;
+import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** A queue pair, which stages straight into native work requests. Its flags have the binding's values. */
 final class VerbsQueuePair implements QueuePair {
+    /** The caller vouches for inline addresses, as it would in C. */
+    @SuppressWarnings("restricted")
+    private static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
     final io.farwire.verbs.QueuePair pair;
     /** Those that it was the last to bind. */
     final Set<VerbsWindow> windows = ConcurrentHashMap.newKeySet();
@@ -24,7 +29,6 @@ final class VerbsQueuePair implements QueuePair {
     private final Shape shape;
     private final SendList sends;
     private final ReceiveList receives;
-    private final InlineData inline;
     private int stagedSends;
     private int stagedReceives;
     private int lastFlags;
@@ -35,7 +39,6 @@ final class VerbsQueuePair implements QueuePair {
         int maxSends = Math.clamp(shape.sendDepth(), 1, MAX_STAGED);
         sends = new SendList(maxSends, shape.gather(), shape.inlineBytes());
         receives = new ReceiveList(Math.clamp(shape.receiveDepth(), 1, MAX_STAGED), 1);
-        inline = new InlineData(maxSends * shape.gather());
         var capacity = new Capacity(shape.sendDepth(), shape.receiveDepth(), shape.gather(), 1, shape.inlineBytes());
         pair = domain.createQueuePair(port, completions.queue, completions.queue, capacity);
     }
@@ -76,6 +79,18 @@ final class VerbsQueuePair implements QueuePair {
     public void send(long id, int flags) {
         sends.send(stagedSends, id, flags & ~INLINE);
         staged(flags);
+    }
+
+    @Override
+    public void send(long id, int flags, long address, int length, int localKey) {
+        staged(flags);
+        int request = stagedSends - 1;
+        sends.send(request, id, flags & ~INLINE);
+        if ((flags & INLINE) != 0) {
+            sends.inline(request, MEMORY, address, length);
+        } else {
+            sends.buffer(request, address, length, localKey);
+        }
     }
 
     @Override
@@ -144,7 +159,7 @@ final class VerbsQueuePair implements QueuePair {
     public void gather(long address, int length, int localKey) {
         lastIsEmpty = false;
         if ((lastFlags & INLINE) != 0) {
-            inline.add(stagedSends - 1, address, length);
+            sends.addInline(stagedSends - 1, MEMORY, address, length);
         } else {
             sends.addBuffer(stagedSends - 1, address, length, localKey);
         }
@@ -167,7 +182,6 @@ final class VerbsQueuePair implements QueuePair {
             finishLast();
             stagedSends = 0;
             try {
-                inline.moveInto(sends);
                 pair.post(sends, 0, count);
             } catch (VerbsException | IllegalArgumentException | IllegalStateException failure) {
                 throw Failures.of(failure);

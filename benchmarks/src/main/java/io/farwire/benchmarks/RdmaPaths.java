@@ -1,0 +1,36 @@
+package io.farwire.benchmarks;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+
+/** Forces buffers of each size down each path, to show where the thresholds belong. */
+public final class RdmaPaths {
+    private static final int[] KIBIBYTES = {8, 32, 128, 512};
+    /** What one end of a connection locks for itself, with nothing to spare for an arena or a buffer. */
+    private static final int ESSENTIAL_KIBIBYTES = 128;
+
+    private RdmaPaths() {}
+
+    /**
+     * Compares each path with slots.
+     *
+     * @param ends how many ends of the connection one node holds
+     * @param contender sends as the words of a job say
+     */
+    public static List<Row> rows(Figure figure, int ends, Function<String, Contender> contender) {
+        List<Row> rows = new ArrayList<>();
+        for (int kibibytes : KIBIBYTES) {
+            String size = "size=" + kibibytes * 1024;
+            Contender slots = contender
+                    .apply(size + " path=SLOT_MESSAGES farwire.large-message=1m farwire.slot-arena=2m")
+                    .named("slots");
+            Contender pieces = contender.apply(
+                    size + " path=PIECED_MESSAGES farwire.rdma.max-locked=" + ends * ESSENTIAL_KIBIBYTES + "k");
+            Contender rendezvous = contender.apply(size + " path=RENDEZVOUS_MESSAGES farwire.large-message=1k");
+            rows.add(new Row(kibibytes + " KiB in pieces", figure, "", pieces, slots));
+            rows.add(new Row(kibibytes + " KiB by rendezvous", figure, "", rendezvous, slots));
+        }
+        return rows;
+    }
+}
