@@ -21,12 +21,14 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** The measuring end of {@link FarwireProgram}. */
-final class FarwireClient implements Handler, ReplyHandler, Completion, SendListener {
+final class FarwireClient implements Handler, ReplyHandler, Completion, SendListener, Meter.Echoes {
     private static final Duration WAIT = Duration.ofMinutes(1);
-    private static final Duration IDLE_SPAN = Duration.ofSeconds(5);
+    private static final Duration IDLE_SPAN = Duration.ofSeconds(4);
     private static final int BATCH = 256;
     private static final int TRANSFERS_IN_FLIGHT = 8;
     private static final int BYTES_IN_FLIGHT = 8 << 20;
+    /** From this size on, a sweep sends buffers, as the guide advises. */
+    private static final int SMALLEST_BUFFER = 32 * 1024;
 
     private final Job job;
     private final Loop loop;
@@ -45,7 +47,26 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
         this.loop = loop;
         this.buffer = node.buffer(job.size());
         this.payload = buffer.segment();
+        for (int idle = Integer.parseInt(job.text("idle", "0")); idle > 0; idle--) {
+            loop.connect(address, (_, _) -> {});
+        }
         this.server = loop.connect(address, this);
+        while (reusable.size() < Math.clamp(BYTES_IN_FLIGHT / job.size(), 2, BATCH)) {
+            reusable.add(buffer.slice(0, job.size()));
+        }
+    }
+
+    /** One turn in a {@link Relay}. */
+    void run(Meter meter, long nanos) throws Exception {
+        switch (job.text("work")) {
+            case "latency" -> meter.roundTrips(this::ping, nanos);
+            case "load" -> meter.paced(this, job.number("rate"), nanos);
+            case "rate" -> meter.burst(confirmed(this::stream), nanos);
+            case "requests" -> meter.burst(this::request, nanos);
+            case "sweep" ->
+                meter.burst(confirmed(job.size() < SMALLEST_BUFFER ? this::stream : this::sendBuffers), nanos);
+            default -> throw new IllegalArgumentException(job.toString());
+        }
     }
 
     Map<Figure, Double> measure() throws Exception {
@@ -53,12 +74,7 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
             case "latency" -> latency(this::ping);
             case "rate" -> throughput(this::stream);
             case "requests" -> throughput(this::request);
-            case "bandwidth" -> {
-                while (reusable.size() < Math.clamp(BYTES_IN_FLIGHT / job.size(), 2, BATCH)) {
-                    reusable.add(buffer.slice(0, job.size()));
-                }
-                yield throughput(this::sendBuffers);
-            }
+            case "bandwidth" -> throughput(this::sendBuffers);
             case "read-latency" -> {
                 RemoteRegion region = await(server.lookup(FarwireProgram.REGION));
                 yield latency(() -> start(region.tryRead(0, buffer, this), 0));
@@ -67,6 +83,7 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
                 RemoteRegion region = await(server.lookup(FarwireProgram.REGION));
                 yield throughput(deadline -> transfer(region, job.text("work").equals("read"), deadline));
             }
+            case "count" -> count();
             case "idle" -> idle();
             default -> throw new IllegalArgumentException(job.toString());
         };
@@ -83,12 +100,15 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
     }
 
     private Map<Figure, Double> throughput(Meter.Burst burst) throws Exception {
-        Meter.Burst confirmed = deadline -> {
+        return withHeap(Meter.throughput(job, confirmed(burst)), burst);
+    }
+
+    private Meter.Burst confirmed(Meter.Burst burst) {
+        return deadline -> {
             long count = burst.run(deadline);
             serverHeapBytes();
             return count;
         };
-        return withHeap(Meter.throughput(job, confirmed), burst);
     }
 
     /** Counts the heap at both ends over a further spell, less what the asking itself takes. */
@@ -126,6 +146,27 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
     private void ping() throws FarwireException {
         messages++;
         start(server.trySend(payload), 0);
+    }
+
+    @Override
+    public boolean offer() {
+        return server.trySend(payload) == SendResult.ACCEPTED;
+    }
+
+    @Override
+    public long collect() throws FarwireException {
+        long before = finished;
+        loop.poll();
+        checkAlive();
+        return finished - before;
+    }
+
+    private Map<Figure, Double> count() throws Exception {
+        for (int count = job.number("count"); messages < count; ) {
+            sendBatch();
+        }
+        serverHeapBytes();
+        return Map.of(Figure.MESSAGES, (double) messages);
     }
 
     private long stream(long deadline) throws FarwireException {
@@ -217,6 +258,10 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
 
     private void poll() throws FarwireException {
         loop.poll(WAIT);
+        checkAlive();
+    }
+
+    private void checkAlive() throws FarwireException {
         if (failure != null) {
             throw failure;
         }

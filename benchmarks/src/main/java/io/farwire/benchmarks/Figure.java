@@ -1,16 +1,27 @@
 package io.farwire.benchmarks;
 
+import java.util.Collections;
 import java.util.Locale;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /** What a run can report. */
 public enum Figure {
     MEDIAN_NANOS,
+    P90_NANOS,
     P99_NANOS,
+    P999_NANOS,
+    P9999_NANOS,
+    MESSAGES,
     MESSAGES_PER_SECOND,
     BYTES_PER_SECOND,
     HEAP_BYTES_PER_MESSAGE,
     CPU_NANOS_PER_MESSAGE,
     PERCENT_OF_A_CORE;
+
+    static final SortedMap<Double, Figure> PERCENTILES = Collections.unmodifiableSortedMap(new TreeMap<>(
+            Map.of(50.0, MEDIAN_NANOS, 90.0, P90_NANOS, 99.0, P99_NANOS, 99.9, P999_NANOS, 99.99, P9999_NANOS)));
 
     boolean isBetterHigh() {
         return this == MESSAGES_PER_SECOND || this == BYTES_PER_SECOND;
@@ -18,8 +29,9 @@ public enum Figure {
 
     String format(double value) {
         return switch (this) {
-            case MEDIAN_NANOS, P99_NANOS, CPU_NANOS_PER_MESSAGE ->
+            case MEDIAN_NANOS, P90_NANOS, P99_NANOS, P999_NANOS, P9999_NANOS, CPU_NANOS_PER_MESSAGE ->
                 value < 1000 ? digits(value) + " ns" : digits(value / 1e3) + " µs";
+            case MESSAGES -> digits(value / 1e6) + " million";
             case MESSAGES_PER_SECOND -> value < 1e6 ? digits(value / 1e3) + " k/s" : digits(value / 1e6) + " M/s";
             case BYTES_PER_SECOND -> value < 1e9 ? digits(value / 1e6) + " MB/s" : digits(value / 1e9) + " GB/s";
             case HEAP_BYTES_PER_MESSAGE -> String.format(Locale.ROOT, "%.2f B", value);

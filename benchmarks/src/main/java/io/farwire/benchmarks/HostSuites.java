@@ -3,42 +3,86 @@ package io.farwire.benchmarks;
 import static io.farwire.benchmarks.Figure.BYTES_PER_SECOND;
 import static io.farwire.benchmarks.Figure.HEAP_BYTES_PER_MESSAGE;
 import static io.farwire.benchmarks.Figure.MEDIAN_NANOS;
+import static io.farwire.benchmarks.Figure.MESSAGES;
 import static io.farwire.benchmarks.Figure.MESSAGES_PER_SECOND;
 import static io.farwire.benchmarks.Figure.P99_NANOS;
 import static io.farwire.benchmarks.Figure.PERCENT_OF_A_CORE;
 
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.stream.Stream;
+import java.util.SequencedMap;
 
 /** The comparisons that need no card. */
 final class HostSuites {
-    private static final String SHM = "listen=shm://127.0.0.1:0 ";
-    private static final String TCP = "listen=tcp://127.0.0.1:0 ";
+    static final String LOOPBACK = "127.0.0.1";
+
+    private static final String SHM = "listen=shm://" + LOOPBACK + ":0 ";
+    private static final String TCP = "listen=tcp://" + LOOPBACK + ":0 ";
     private static final String SPIN = " farwire.wait=spin";
+    private static final String PING = "work=latency size=64";
+    private static final String LOAD = "a million a second";
 
     private HostSuites() {}
 
+    /** The start of a job for Farwire in a {@link Relay}. */
+    static String entrant(String scheme, String host) {
+        return "entrant=farwire host=" + host + " listen=" + scheme + "://" + host + ":0" + SPIN + " ";
+    }
+
     static List<Row> sharedMemory(Bench bench) {
-        Contender latency = ours(bench, SHM + "work=latency size=64" + SPIN);
-        Contender rate = ours(bench, SHM + "work=rate size=64" + SPIN).named("our 64 B messages");
-        Contender[] aeronLatency = aeron(bench, "work=latency size=64");
+        List<Contender> trip = besideAeron(bench, PING, "one cache line each way", "entrant=line");
+        List<Contender> load = besideAeron(bench, "work=load size=64 rate=1000000");
+        List<Contender> rate =
+                besideAeron(bench, "work=rate size=64", "requests", entrant("shm", LOOPBACK) + "work=requests size=32");
+        bench.plot(new Plot.Latency("idle", "64 B round trips over shared memory, one at a time", trip));
+        bench.plot(new Plot.Latency("load", "64 B round trips over shared memory, " + LOAD, load));
         return List.of(
-                new Row("64 B round trip, median", MEDIAN_NANOS, "at most 1.2", latency, aeronLatency),
-                new Row("64 B round trip, 99th percentile", P99_NANOS, "at most 1.2", latency, aeronLatency),
-                new Row("64 B messages", MESSAGES_PER_SECOND, "at least 1", rate, aeron(bench, "work=rate size=64")),
+                againstAeron("64 B round trip, median", MEDIAN_NANOS, "at most 1", trip),
+                againstAeron("64 B round trip, 99th percentile", P99_NANOS, "at most 1", trip),
+                new Row("64 B round trip, against the floor", MEDIAN_NANOS, "", trip.getFirst(), trip.getLast()),
+                new Row(
+                        "64 B round trip, against UCX",
+                        MEDIAN_NANOS,
+                        "under 1",
+                        trip.getFirst(),
+                        Tools.ucxLatency(bench.millis())),
+                againstAeron("64 B round trips at " + LOAD + ", median", MEDIAN_NANOS, "", load),
+                againstAeron("64 B round trips at " + LOAD + ", 99th percentile", P99_NANOS, "", load),
+                againstAeron("64 B messages", MESSAGES_PER_SECOND, "at least 1.5", rate),
+                new Row(
+                        "32 B pipelined requests, against 64 B messages",
+                        MESSAGES_PER_SECOND,
+                        "at least 0.33",
+                        rate.getLast(),
+                        rate.getFirst()),
                 new Row(
                         "1 MiB messages",
                         BYTES_PER_SECOND,
                         "at least 1",
                         ours(bench, SHM + "work=bandwidth size=1048576" + SPIN),
-                        Tools.ucxBandwidth(1 << 20, bench.millis())),
-                new Row(
-                        "32 B pipelined requests",
-                        MESSAGES_PER_SECOND,
-                        "at least 0.33",
-                        ours(bench, SHM + "work=requests size=32" + SPIN),
-                        rate));
+                        Tools.ucxBandwidth(1 << 20, bench.millis())));
+    }
+
+    /**
+     * Farwire, Aeron twice, and the others, given as a name and a job each. Aeron's small term stays in the cache, and
+     * its large one needs the driver less often. Either can win.
+     */
+    private static List<Contender> besideAeron(Bench bench, String work, String... others) {
+        SequencedMap<String, String> jobs = new LinkedHashMap<>();
+        jobs.put("Farwire", entrant("shm", LOOPBACK) + work);
+        for (String term : List.of("1m", "64m")) {
+            jobs.put("Aeron IPC, term " + term, "entrant=aeron term=" + term + " " + work);
+        }
+        for (int i = 0; i < others.length; i += 2) {
+            jobs.put(others[i], others[i + 1]);
+        }
+        return bench.jvms("--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED", "-Dagrona.disable.bounds.checks=true")
+                .relay(jobs);
+    }
+
+    private static Row againstAeron(String work, Figure figure, String target, List<Contender> relay) {
+        return new Row(work, figure, target, relay.get(0), relay.get(1), relay.get(2));
     }
 
     static List<Row> tcp(Bench bench) {
@@ -67,50 +111,49 @@ final class HostSuites {
     static List<Row> cost(Bench bench) {
         List<Row> rows = new ArrayList<>();
         for (String transport : List.of("shm", "tcp")) {
+            String listen = "listen=" + transport + "://" + LOOPBACK + ":0 ";
             JvmPair jvms = bench.jvms();
             for (String work :
                     List.of("latency size=64", "rate size=64", "requests size=32", "bandwidth size=1048576")) {
-                String job = "listen=" + transport + "://127.0.0.1:0 work=" + work;
                 rows.add(new Row(
                         "Heap for each message: " + transport + ", " + work.replace(" size=", ", ") + " B",
                         HEAP_BYTES_PER_MESSAGE,
                         "0",
-                        jvms.contender(job, FarwireProgram.class, job)));
+                        jvms.contender(work, FarwireProgram.class, listen + "work=" + work)
+                                .once()));
             }
+            rows.add(new Row(
+                    "64 B messages in a 64 MiB heap that is never collected: " + transport,
+                    MESSAGES,
+                    "100 million",
+                    bench.jvms("-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Xmx64m")
+                            .once("Epsilon", FarwireProgram.class, listen + "work=count size=64 count=100000000")));
+            rows.add(besideIdleConnections(bench, transport));
         }
-        rows.add(besideIdleConnections(bench, "shm"));
-        rows.add(besideIdleConnections(bench, "tcp"));
         rows.add(new Row(
                 "An idle node with one connection",
                 PERCENT_OF_A_CORE,
                 "under 1%",
-                ours(bench, SHM + "work=idle size=64")));
+                bench.jvms().once("idle", FarwireProgram.class, SHM + "work=idle size=64")));
         return rows;
     }
 
     /** The idle connections share both loops with the busy one. */
     private static Row besideIdleConnections(Bench bench, String transport) {
-        String job = "listen=" + transport + "://127.0.0.1:0 work=latency size=64";
-        JvmPair jvms = bench.jvms();
+        SequencedMap<String, String> jobs = new LinkedHashMap<>();
+        jobs.put("with 1,000", entrant(transport, LOOPBACK) + PING + " idle=1000");
+        jobs.put("with none", entrant(transport, LOOPBACK) + PING);
+        List<Contender> both = bench.jvms().relay(jobs);
         return new Row(
                 "64 B round trip beside 1,000 idle connections: " + transport,
                 MEDIAN_NANOS,
                 "at most 1.1",
-                jvms.contender(job + " idle=1000", FarwireProgram.class, job + " idle=1000"),
-                jvms.contender("with none", FarwireProgram.class, job));
+                both.getFirst(),
+                both.getLast());
     }
 
     private static Contender ours(Bench bench, String job) {
         return bench.jvms().contender(job, FarwireProgram.class, job);
-    }
-
-    /** A small term stays in the cache, and a large one needs the driver less often. Either can win. */
-    private static Contender[] aeron(Bench bench, String job) {
-        JvmPair jvms = bench.jvms(
-                "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED", "-Dagrona.disable.bounds.checks=true");
-        return Stream.of("1m", "64m")
-                .map(term -> jvms.contender("Aeron IPC, term " + term, AeronProgram.class, job + " term=" + term))
-                .toArray(Contender[]::new);
     }
 
     private static Contender epoll(Bench bench, String job) {

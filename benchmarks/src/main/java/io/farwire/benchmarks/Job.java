@@ -6,6 +6,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What one run is to do, as {@code name=value} words. Those that start with {@code farwire.} are settings. */
 public record Job(Map<String, String> words) {
@@ -15,6 +17,12 @@ public record Job(Map<String, String> words) {
         Map<String, String> parsed = new LinkedHashMap<>();
         words.stream().map(word -> word.split("=", 2)).forEach(pair -> parsed.put(pair[0], pair[1]));
         return new Job(parsed);
+    }
+
+    static List<Job> parseAll(String jobs) {
+        return Stream.of(jobs.split(Pattern.quote(Worker.AND), -1))
+                .map(job -> parse(List.of(job.split(" ", -1))))
+                .toList();
     }
 
     public String text(String name) {

@@ -5,62 +5,113 @@ import io.farwire.testkit.Lab;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumMap;
-import java.util.HashSet;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.stream.Stream;
+import java.util.SequencedMap;
+import java.util.stream.Collectors;
 
 /** A server's JVM and a client's, which start on first use. Work that shares a pair shares its compiled code. */
 public final class JvmPair implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofMinutes(5);
     private static final int EMULATED_WARM_UP_MILLIS = 8000;
+    /** A pair is warm once its compilers are busy for no more than one part in so many of a run. */
+    private static final int COMPILER_SHARE = 8;
 
-    private final List<String> flags;
+    private static final int MAX_WARM_UP_RUNS = 16;
+
+    private final List<String> arguments;
     private final int millis;
     private final List<Child> workers = new ArrayList<>();
     private int runs;
 
     JvmPair(List<String> flags, int millis) {
-        this.flags = flags;
+        this.arguments = new ArrayList<>(flags);
         this.millis = millis;
+        arguments.add(Worker.class.getName());
     }
 
     /** The job is {@code name=value} words, separated by spaces. */
     public Contender contender(String name, Class<? extends Program> program, String job) {
-        Set<String> warmed = new HashSet<>();
-        return new Contender(name, () -> {
-            // The first run is for the compiler.
-            if (warmed.add(job)) {
-                run(program, job, Lab.inGuest() ? EMULATED_WARM_UP_MILLIS : millis);
-            }
-            return run(program, job, millis);
-        });
+        Heat heat = new Heat(program, List.of(job));
+        return new Contender(name, () -> heat.figuresOf(0));
     }
 
-    private Map<Figure, Double> run(Class<? extends Program> program, String job, int runMillis) {
-        while (workers.size() < 2) {
-            List<String> command = new ArrayList<>(List.of(
-                    Path.of(System.getProperty("java.home"), "bin", "java").toString()));
-            command.addAll(flags);
-            command.addAll(List.of("-cp", System.getProperty("java.class.path"), Worker.class.getName()));
-            workers.add(Child.start(command));
+    /** One run with no warm-up, for work that is not about speed. It serves for every round. */
+    Contender once(String name, Class<? extends Program> program, String job) {
+        Heat heat = new Heat(program, List.of(job));
+        return new Contender(name, () -> heat.run(millis).getFirst()).once();
+    }
+
+    /** Contenders that take turns within each run, from the job of each name. See {@link Relay}. */
+    List<Contender> relay(SequencedMap<String, String> jobs) {
+        Heat heat = new Heat(Relay.class, List.copyOf(jobs.values()));
+        List<Contender> contenders = new ArrayList<>();
+        for (String name : jobs.keySet()) {
+            int index = contenders.size();
+            contenders.add(new Contender(name, () -> heat.figuresOf(index)));
         }
-        String label = "#" + ++runs;
-        String tail = "millis=" + runMillis + " " + job;
-        tell(workers.getFirst(), label, program.getName(), "serve", tail);
-        String address = hear(workers.getFirst(), label + " listening").getFirst();
-        tell(workers.getLast(), label, program.getName(), address, tail);
-        Map<Figure, Double> figures = new EnumMap<>(Figure.class);
-        Job.parse(hear(workers.getLast(), label + " done"))
-                .words()
-                .forEach((name, value) -> figures.put(Figure.valueOf(name), Double.valueOf(value)));
-        hear(workers.getFirst(), label + " done");
-        return figures;
+        return contenders;
+    }
+
+    /** Jobs that run together. They run again when one of them is asked for its figures a second time. */
+    private final class Heat {
+        private final Class<?> program;
+        private final List<String> jobs;
+        private final BitSet unread = new BitSet();
+        private List<Map<Figure, Double>> figures = List.of();
+        private long compilerMillis;
+
+        Heat(Class<?> program, List<String> jobs) {
+            this.program = program;
+            this.jobs = jobs;
+        }
+
+        Map<Figure, Double> figuresOf(int index) {
+            if (figures.isEmpty()) {
+                warmUp();
+            }
+            if (!unread.get(index)) {
+                figures = run(millis);
+                unread.set(0, jobs.size());
+            }
+            unread.clear(index);
+            return figures.get(index);
+        }
+
+        /** Whole runs, since the end of a connection can undo what was compiled during it. */
+        private void warmUp() {
+            if (Lab.inGuest()) {
+                run(EMULATED_WARM_UP_MILLIS / jobs.size());
+                return;
+            }
+            for (int i = 0; i < MAX_WARM_UP_RUNS; i++) {
+                long start = System.nanoTime();
+                run(millis / jobs.size());
+                if (Duration.ofMillis(COMPILER_SHARE * compilerMillis).toNanos() <= System.nanoTime() - start) {
+                    return;
+                }
+            }
+        }
+
+        List<Map<Figure, Double>> run(int runMillis) {
+            if (workers.isEmpty()) {
+                workers.add(FarHost.start(FarHost.java(arguments)));
+                workers.add(Child.start(FarHost.localJava(arguments)));
+            }
+            String label = "#" + ++runs;
+            String all =
+                    jobs.stream().map(job -> "millis=" + runMillis + " " + job).collect(Collectors.joining(Worker.AND));
+            tell(workers.getFirst(), label, program.getName(), "serve", all);
+            String address = hear(workers.getFirst(), label + " listening ")[0];
+            tell(workers.getLast(), label, program.getName(), address, all);
+            String[] client = hear(workers.getLast(), label + " done ");
+            String[] server = hear(workers.getFirst(), label + " done ");
+            compilerMillis = Math.max(Long.parseLong(client[0]), Long.parseLong(server[0]));
+            return Worker.decode(client[1]);
+        }
     }
 
     private static void tell(Child worker, String... words) {
@@ -72,10 +123,9 @@ public final class JvmPair implements AutoCloseable {
         }
     }
 
-    private static List<String> hear(Child worker, String start) {
-        return Stream.of(worker.awaitLine(start, PATIENCE).split(" ", -1))
-                .skip(2)
-                .toList();
+    /** Returns the word after {@code start}, and the rest of that line. */
+    private static String[] hear(Child worker, String start) {
+        return worker.awaitLine(start, PATIENCE).substring(start.length()).split(" ", 2);
     }
 
     @Override

@@ -1,6 +1,7 @@
 package io.farwire.benchmarks;
 
 import io.farwire.benchmarks.netty.NettySuite;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -8,23 +9,25 @@ import java.util.function.Function;
 
 /** What {@code ./bench} runs: {@code ROUNDS MILLISECONDS SUITE...}, with an odd number of rounds. */
 public final class Main {
-    private static final Map<String, Function<Bench, List<Row>>> SUITES = Map.of(
-            "shm", HostSuites::sharedMemory,
-            "tcp", HostSuites::tcp,
-            "cost", HostSuites::cost,
-            "netty", NettySuite::rows,
-            "rdma", RdmaSuites::againstPerftest,
-            "paths", RdmaSuites::paths);
+    private record Suite(String title, Function<Bench, List<Row>> rows) {}
+
+    private static final Map<String, Suite> SUITES = Map.ofEntries(
+            Map.entry("shm", new Suite("Shared memory", HostSuites::sharedMemory)),
+            Map.entry("tcp", new Suite("TCP", HostSuites::tcp)),
+            Map.entry("sweep", new Suite("Size sweep", SweepSuite::onHost)),
+            Map.entry("cost", new Suite("Heap and idle cost", HostSuites::cost)),
+            Map.entry("netty", new Suite("Netty", NettySuite::rows)),
+            Map.entry("rdma", new Suite("RDMA", RdmaSuites::againstPerftest)),
+            Map.entry("rdma-sweep", new Suite("RDMA size sweep", SweepSuite::onRdma)),
+            Map.entry("paths", new Suite("RDMA paths", RdmaSuites::paths)));
 
     private Main() {}
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws IOException {
         for (String name : List.of(arguments).subList(2, arguments.length)) {
+            Suite suite = Objects.requireNonNull(SUITES.get(name), "No suite is named " + name);
             try (Bench bench = new Bench(Integer.parseInt(arguments[0]), Integer.parseInt(arguments[1]))) {
-                List<Row> rows = Objects.requireNonNull(SUITES.get(name), "No suite is named " + name)
-                        .apply(bench);
-                IO.println("\n### " + name + "\n");
-                bench.run(rows);
+                bench.run(suite.title(), suite.rows().apply(bench));
             }
         }
     }

@@ -5,7 +5,6 @@ import static io.farwire.benchmarks.Figure.HEAP_BYTES_PER_MESSAGE;
 import static io.farwire.benchmarks.Figure.MEDIAN_NANOS;
 import static io.farwire.benchmarks.Figure.MESSAGES_PER_SECOND;
 
-import io.farwire.testkit.Lab;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -83,7 +82,7 @@ final class RdmaSuites {
     }
 
     private static Contender ours(JvmPair jvms, String job) {
-        String listen = "listen=rdmacm://" + Lab.ipv4().getHostAddress() + ":0 farwire.wait=spin ";
+        String listen = "listen=rdmacm://" + FarHost.address() + ":0 farwire.wait=spin ";
         return jvms.contender(job, FarwireProgram.class, listen + job);
     }
 }

@@ -7,12 +7,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The peers that are C programs. Each is a server and a client on this host. */
+/** The peers that are C programs. Each is a client on this host, and a server on the {@link FarHost}. */
 final class Tools {
     private static final String LOOPBACK = "127.0.0.1";
     private static final double MEBIBYTE = 1 << 20;
@@ -34,14 +33,24 @@ final class Tools {
     }
 
     static Contender ucxBandwidth(int size, int millis) {
-        String tool = "env UCX_TLS=sm,self ucx_perftest -p %d";
         // About ten gigabytes a second.
         long count = millis * 10_000_000L / size;
-        return new Contender("ucx_perftest tag_bw", () -> {
-            String output = pair(
-                    tool, tool + " -t tag_bw -f -s " + size + " -n " + count + " -w " + count / 2 + " " + LOOPBACK);
-            return Map.of(Figure.BYTES_PER_SECOND, lastRow(output)[5] * MEBIBYTE);
-        });
+        return new Contender(
+                "ucx_perftest tag_bw", () -> Map.of(Figure.BYTES_PER_SECOND, ucx("tag_bw", size, count)[5] * MEBIBYTE));
+    }
+
+    /** UCX prints half a round trip. */
+    static Contender ucxLatency(int millis) {
+        // About a million round trips a second.
+        int count = millis * 1000;
+        return new Contender(
+                "ucx_perftest tag_lat", () -> Map.of(Figure.MEDIAN_NANOS, ucx("tag_lat", 64, count)[1] * 2e3));
+    }
+
+    private static double[] ucx(String test, int size, long count) {
+        String tool = "env UCX_TLS=sm,self ucx_perftest -p %d";
+        return lastRow(pair(
+                tool, tool + " -t " + test + " -f -s " + size + " -n " + count + " -w " + count / 2 + " " + LOOPBACK));
     }
 
     /** {@code ib_send_lat} prints half a round trip, and {@code ib_read_lat} a whole one. */
@@ -58,8 +67,9 @@ final class Tools {
     }
 
     private static double[] perftest(String command) {
-        String both = command + " -F -d " + Lab.device().name() + " -p %d";
-        return lastRow(pair(both, both + " " + LOOPBACK));
+        String tool = command + " -F -p %d -d ";
+        String host = FarHost.isRemote() ? FarHost.address() : LOOPBACK;
+        return lastRow(pair(tool + FarHost.device(), tool + Lab.device().name() + " " + host));
     }
 
     private static double[] lastRow(String output) {
@@ -76,7 +86,7 @@ final class Tools {
     /** Runs the two commands, whose {@code %d} is a free port, and returns what the client printed. */
     private static String pair(String server, String client) {
         int port = freePort();
-        try (Child listening = Child.start(server.formatted(port).split(" ", -1))) {
+        try (Child listening = FarHost.start(List.of(server.formatted(port).split(" ", -1)))) {
             Await.until(server + " listens", () -> !listening.isAlive() || isListening(port));
             return Child.run(client.formatted(port).split(" ", -1));
         }
@@ -91,8 +101,8 @@ final class Tools {
     }
 
     /** These servers take their first connection for the client, so they cannot be probed with one. */
-    private static boolean isListening(int port) throws IOException {
-        String sockets = Files.readString(Path.of("/proc/net/tcp")) + Files.readString(Path.of("/proc/net/tcp6"));
+    private static boolean isListening(int port) {
+        String sockets = FarHost.run(List.of("cat", "/proc/net/tcp", "/proc/net/tcp6"));
         return sockets.lines().anyMatch(line -> line.matches(".*:%04X 0+:0000 0A .*".formatted(port)));
     }
 }

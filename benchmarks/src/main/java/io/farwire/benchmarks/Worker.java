@@ -1,44 +1,80 @@
 package io.farwire.benchmarks;
 
+import io.farwire.testkit.Lab;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
-/** A JVM that runs one end of a {@link Program} for each line of its input, and so stays warm between runs. */
+/**
+ * A JVM that runs one end of a benchmark for each line of its input, and so stays warm between runs. A line is: a label
+ * for the answers, a {@link Program}'s class or {@link Relay}, {@code serve} or an address, and the jobs. The last answer
+ * is: the label, {@code done}, the milliseconds that the compiler took meanwhile, and the figures of each job.
+ */
 public final class Worker {
-    private static final Duration LOOK = Duration.ofMillis(200);
-    private static final int MAX_LOOKS = 300;
+    /** Stands between jobs, and between their figures. */
+    static final String AND = " + ";
+
+    private static final Duration LOOK = Duration.ofMillis(Lab.inGuest() ? 200 : 15);
+    private static final Duration PATIENCE = Duration.ofMinutes(1);
 
     private Worker() {}
 
-    /** A line is: a label for the answers, the program's class, {@code serve} or an address, and the job. */
     public static void main(String[] arguments) throws Exception {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         for (String line; (line = input.readLine()) != null; ) {
-            List<String> words = List.of(line.split(" ", -1));
-            String label = words.get(0);
-            Program program = Class.forName(words.get(1))
-                    .asSubclass(Program.class)
-                    .getConstructor()
-                    .newInstance();
-            Job job = Job.parse(words.subList(3, words.size()));
-            StringBuilder answer = new StringBuilder(label + " done");
-            if (words.get(2).equals("serve")) {
-                program.serve(job, address -> IO.println(label + " listening " + address));
-            } else {
-                program.measure(job, words.get(2))
-                        .forEach((figure, value) -> answer.append(" " + figure + "=" + value));
-            }
+            String[] words = line.split(" ", 4);
+            String label = words[0];
+            long compilerMillis = Usage.compilerMillis();
+            List<Map<Figure, Double>> figures = run(
+                    Class.forName(words[1]),
+                    words[2],
+                    Job.parseAll(words[3]),
+                    address -> IO.println(label + " listening " + address));
             awaitQuiet();
-            IO.println(answer);
+            IO.println(label + " done " + (Usage.compilerMillis() - compilerMillis) + " " + encode(figures));
         }
+    }
+
+    private static List<Map<Figure, Double>> run(
+            Class<?> type, String address, List<Job> jobs, Consumer<String> onListening) throws Exception {
+        boolean serves = address.equals("serve");
+        if (type == Relay.class) {
+            if (!serves) {
+                return new Relay().measure(jobs, address);
+            }
+            new Relay().serve(jobs, onListening);
+        } else {
+            Program program = type.asSubclass(Program.class).getConstructor().newInstance();
+            if (!serves) {
+                return List.of(program.measure(jobs.getFirst(), address));
+            }
+            program.serve(jobs.getFirst(), onListening);
+        }
+        return List.of();
+    }
+
+    private static String encode(List<Map<Figure, Double>> figures) {
+        return figures.stream()
+                .map(each -> each.entrySet().stream().map(Object::toString).collect(Collectors.joining(" ")))
+                .collect(Collectors.joining(AND));
+    }
+
+    static List<Map<Figure, Double>> decode(String figures) {
+        return Job.parseAll(figures).stream()
+                .map(each -> each.words().entrySet().stream()
+                        .collect(Collectors.toMap(
+                                word -> Figure.valueOf(word.getKey()), word -> Double.valueOf(word.getValue()))))
+                .toList();
     }
 
     /** The compiler may still be busy, and must not take a core from the next contender. */
     private static void awaitQuiet() throws InterruptedException {
-        for (int look = 0; look < MAX_LOOKS; look++) {
+        for (long look = 0; look < PATIENCE.dividedBy(LOOK); look++) {
             long before = Usage.cpuNanos();
             Thread.sleep(LOOK);
             if (Usage.cpuNanos() - before <= LOOK.toNanos() / 10) {

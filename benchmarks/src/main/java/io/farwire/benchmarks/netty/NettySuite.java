@@ -8,6 +8,7 @@ import io.farwire.benchmarks.Bench;
 import io.farwire.benchmarks.Contender;
 import io.farwire.benchmarks.FarwireProgram;
 import io.farwire.benchmarks.Figure;
+import io.farwire.benchmarks.JvmPair;
 import io.farwire.benchmarks.Program;
 import io.farwire.benchmarks.Row;
 import java.util.ArrayList;
@@ -36,7 +37,7 @@ public final class NettySuite {
                 "64 B echo round trip, both spinning",
                 MEDIAN_NANOS,
                 "at most 3",
-                suite.contender("Netty on Farwire, spinning", ChannelProgram.class, ECHO + OURS + SPIN),
+                suite.jvms().contender("Netty on Farwire, spinning", ChannelProgram.class, ECHO + OURS + SPIN),
                 bench.jvms()
                         .contender("our core API", FarwireProgram.class, "listen=shm://127.0.0.1:0 " + ECHO + SPIN)));
         return suite.rows;
@@ -44,17 +45,17 @@ public final class NettySuite {
 
     /** Epoll always sleeps, and our default spins briefly first, so we also run sleeping. */
     private void compare(String work, Figure figure, String target, Class<? extends Program> program, String job) {
-        Contender epoll = contender("Netty epoll", program, job + " stack=epoll");
-        Contender usual = contender(work, program, job + OURS);
-        Contender sleeping = contender(work + ", sleeping", program, job + OURS + " farwire.wait=sleep");
+        JvmPair ours = jvms();
+        Contender usual = ours.contender(work, program, job + OURS);
+        Contender epoll = jvms().contender("Netty epoll", program, job + " stack=epoll");
+        Contender sleeping = ours.contender(work + ", sleeping", program, job + OURS + " farwire.wait=sleep");
         rows.add(new Row(work, figure, target, usual, epoll));
         rows.add(new Row(work + ": CPU for each", CPU_NANOS_PER_MESSAGE, "", usual, epoll));
         rows.add(new Row(work + ", both sleeping", figure, "", sleeping, epoll));
         rows.add(new Row(work + ", both sleeping: CPU for each", CPU_NANOS_PER_MESSAGE, "", sleeping, epoll));
     }
 
-    private Contender contender(String name, Class<? extends Program> program, String job) {
-        return bench.jvms("-Dio.netty.leakDetection.level=disabled", "--sun-misc-unsafe-memory-access=allow")
-                .contender(name, program, job);
+    private JvmPair jvms() {
+        return bench.jvms("-Dio.netty.leakDetection.level=disabled", "--sun-misc-unsafe-memory-access=allow");
     }
 }

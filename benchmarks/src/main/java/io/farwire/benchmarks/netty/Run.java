@@ -20,7 +20,7 @@ final class Run {
 
     private final Job job;
     private final long nanos;
-    private final ProcessHandle serverProcess;
+    private final long serverPid;
     private final Histogram steps = new Histogram(Duration.ofMinutes(1).toNanos(), 3);
     private boolean begun;
     private boolean measuring;
@@ -33,7 +33,7 @@ final class Run {
         this.job = job;
         this.nanos = job.nanos();
         this.server = new InetSocketAddress(ANY_PORT.getAddress(), Integer.parseInt(words[0]));
-        this.serverProcess = ProcessHandle.of(Long.parseLong(words[1])).orElseThrow();
+        this.serverPid = Long.parseLong(words[1]);
     }
 
     /** What the server tells the client. */
@@ -72,7 +72,6 @@ final class Run {
     }
 
     private long cpuNanos() {
-        return Usage.cpuNanos()
-                + serverProcess.info().totalCpuDuration().orElseThrow().toNanos();
+        return Usage.cpuNanos() + Usage.cpuNanos(serverPid);
     }
 }

@@ -1,0 +1,25 @@
+package io.farwire.benchmarks;
+
+import java.util.function.BooleanSupplier;
+
+/** A contender in a {@link Relay}. Both of its ends spin, and only while they are lent the thread. */
+interface Entrant {
+    Server listen(Job job) throws Exception;
+
+    Client connect(Job job, String address) throws Exception;
+
+    interface Server {
+        String address();
+
+        void serveWhile(BooleanSupplier hasTurn) throws Exception;
+
+        void close() throws Exception;
+    }
+
+    interface Client {
+        /** Works for about that long, and leaves nothing in flight. */
+        void run(Meter meter, long nanos) throws Exception;
+
+        void close() throws Exception;
+    }
+}

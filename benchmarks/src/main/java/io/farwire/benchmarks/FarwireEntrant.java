@@ -1,0 +1,62 @@
+package io.farwire.benchmarks;
+
+import io.farwire.Buffer;
+import io.farwire.Listener;
+import io.farwire.Loop;
+import io.farwire.Node;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+
+/** The work of {@link FarwireProgram}, with both ends caller-driven. */
+final class FarwireEntrant implements Entrant {
+    /** How soon an idle server sees that its turn is over. */
+    private static final Duration WAIT = Duration.ofMillis(1);
+
+    @Override
+    public Server listen(Job job) throws Exception {
+        Node node = Node.open(job.settings());
+        Loop loop = node.newLoop();
+        Buffer destination = node.buffer(job.size());
+        FarwireServer handler = new FarwireServer(job, destination);
+        Listener listener = loop.listen(job.text("listen"), _ -> handler);
+        return new Server() {
+            @Override
+            public String address() {
+                return listener.address().toString();
+            }
+
+            @Override
+            public void serveWhile(BooleanSupplier hasTurn) {
+                while (hasTurn.getAsBoolean()) {
+                    loop.poll(WAIT);
+                }
+            }
+
+            @Override
+            public void close() {
+                destination.close();
+                loop.close();
+                node.close();
+            }
+        };
+    }
+
+    @Override
+    public Client connect(Job job, String address) throws Exception {
+        Node node = Node.open(job.settings());
+        Loop loop = node.newLoop();
+        FarwireClient client = new FarwireClient(job, node, loop, address);
+        return new Client() {
+            @Override
+            public void run(Meter meter, long nanos) throws Exception {
+                client.run(meter, nanos);
+            }
+
+            @Override
+            public void close() {
+                loop.close();
+                node.close();
+            }
+        };
+    }
+}
