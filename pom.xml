@@ -26,6 +26,7 @@
     <module>farwire-cli</module>
     <module>farwire-micrometer</module>
     <module>examples</module>
+    <module>integration</module>
     <module>benchmarks</module>
     <module>stress</module>
   </modules>

@@ -16,6 +16,13 @@
       <groupId>io.farwire</groupId>
       <artifactId>farwire-core</artifactId>
     </dependency>
+    <!-- The agent that 'farwire run' gives to other JVMs. -->
+    <dependency>
+      <groupId>io.farwire</groupId>
+      <artifactId>farwire-nio</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>

@@ -14,6 +14,10 @@
       <fileMode>0755</fileMode>
     </file>
     <file>
+      <source>src/main/dist/lib/run.sh</source>
+      <outputDirectory>lib</outputDirectory>
+    </file>
+    <file>
       <source>../scripts/jdk.sh</source>
       <outputDirectory>lib</outputDirectory>
     </file>

@@ -17,6 +17,8 @@ module io.farwire.cli {
             info.picocli;
     opens io.farwire.cli.files to
             info.picocli;
+    opens io.farwire.cli.run to
+            info.picocli;
     opens io.farwire.cli.common to
             info.picocli;
 

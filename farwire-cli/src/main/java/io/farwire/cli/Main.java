@@ -10,6 +10,7 @@ import io.farwire.cli.common.Terminal;
 import io.farwire.cli.doctor.DoctorCommand;
 import io.farwire.cli.files.ReceiveCommand;
 import io.farwire.cli.files.SendCommand;
+import io.farwire.cli.run.RunCommand;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -42,6 +43,7 @@ import picocli.CommandLine.TypeConversionException;
             SendCommand.class,
             ServeCommand.class,
             BenchCommand.class,
+            RunCommand.class,
             CommandLine.HelpCommand.class
         })
 public final class Main {
@@ -57,6 +59,7 @@ public final class Main {
                 .setExpandAtFiles(false) // A file's name may start with '@'.
                 .registerConverter(Address.class, plainly(Address::parse))
                 .registerConverter(Path.class, plainly(Arguments::path))
+                .registerConverter(RunCommand.Peers.class, plainly(RunCommand.Peers::parse))
                 .setParameterExceptionHandler((wrong, _) -> explainUsage(wrong))
                 .setExecutionExceptionHandler((thrown, _, _) -> explainFailure(thrown));
     }

@@ -43,6 +43,14 @@ class UsageTest {
             2 | bench read --to 127.0.0.1:1 --size 0             | from 1 B
             2 | bench atomic --to 127.0.0.1:1 --size 4           | 8 bytes
             2 | bench rate --to 127.0.0.1:1 --count 0            | --count
+            2 | run -- true                                      | --peers
+            2 | run --peers 127.0.0.0/8 --                       | COMMAND
+            2 | run --peers 10.1/16 -- true                      | 192.0.2.0/24
+            2 | run --peers 127.0.0.0/33 -- true                 | 0 to 32
+            2 | run --peers 127.0.0.0/8, -- true                 | not a network
+            2 | run --peers 127.0.0.0/8 --keyfile k -- true      | --keyfile
+            1 | run --peers ::1 --key-file /no/such/key -- true  | /no/such/key
+            1 | run --peers ::1 -- true                          | bin/farwire
             1 | send /no/such/file --to 127.0.0.1:1              | No such file
             1 | send @/no/such/file --to 127.0.0.1:1             | @/no/such/file
             1 | serve 127.0.0.1:0 --key-file /no/such/key        | /no/such/key

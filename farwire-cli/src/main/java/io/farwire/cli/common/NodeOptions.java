@@ -4,6 +4,7 @@ import io.farwire.Settings;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -14,6 +15,10 @@ public final class NodeOptions {
             paramLabel = "FILE",
             description = "Shared keys. Both ends must prove that they have one of them.")
     private @Nullable Path keyFile;
+
+    public Optional<Path> keyFile() {
+        return Optional.ofNullable(keyFile);
+    }
 
     /** These options, for another {@code farwire} process. */
     public List<String> arguments() {

@@ -1,0 +1,69 @@
+package io.farwire.integration;
+
+import static io.farwire.integration.Kafka.RECORD_BYTES;
+import static io.farwire.integration.Launcher.finish;
+import static io.farwire.testkit.Driver.RXE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.testkit.Child;
+import io.farwire.testkit.LongTest;
+import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.RdmaTest;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+@LongTest
+class KafkaTest {
+    @TempDir
+    Path scratch;
+
+    @Test
+    void aMillionRecordsCrossSharedMemoryBesideAPlainClientAndThroughABrokersDeath() throws IOException {
+        int records = 1_000_000;
+        long bytes = (long) records * RECORD_BYTES;
+        Launcher farwire = Launcher.sharedMemory().quick();
+        try (Kafka kafka = Kafka.start(farwire, scratch);
+                Child plain = kafka.client(Launcher.plain().quick(), "produce,hold,consume", "plain", 50_000);
+                Child consumer = kafka.client(farwire, "consume", "upgraded", records);
+                Child producer = kafka.client(farwire, "produce,hold", "upgraded", records)) {
+            plain.awaitLine("under way");
+            consumer.awaitLine("under way");
+            Traffic killed = kafka.stop(Child.Signal.KILL);
+            plain.stdin().close();
+            producer.stdin().close();
+            kafka.restart();
+
+            assertThat(finish(producer).stdout()).contains("produced 1000000\n");
+            assertThat(finish(consumer).stdout()).contains("verified 1000000\n");
+            assertThat(finish(plain).stdout()).contains("produced 50000\n", "verified 50000\n");
+            Traffic restarted = kafka.stop(Child.Signal.TERM);
+
+            assertThat(new Traffic(producer.stderr()).sentOver("shm")).as(producer.stderr()).isGreaterThan(bytes);
+            assertThat(new Traffic(consumer.stderr()).receivedOver("shm")).as(consumer.stderr()).isGreaterThan(bytes);
+            assertThat(killed.transports()).as(killed.log()).contains("shm", "tcp");
+            assertThat(restarted.transports()).as(restarted.log()).contains("shm", "tcp");
+            assertThat(restarted.receivedOver("shm")).as(restarted.log()).isGreaterThan(bytes / 2);
+            assertThat(restarted.sentOver("shm")).as(restarted.log()).isGreaterThan(bytes / 2);
+        }
+    }
+
+    @Test
+    @RdmaTest
+    @OnlyOn(value = RXE, guest = true)
+    void recordsCrossRdma() throws IOException {
+        int records = 20_000;
+        long bytes = (long) records * RECORD_BYTES;
+        Launcher farwire = Launcher.rdma().quick();
+        try (Kafka kafka = Kafka.start(farwire, scratch)) {
+            Child client = finish(kafka.client(farwire, "produce,consume", "upgraded", records));
+            assertThat(client.stdout()).contains("produced 20000\n", "verified 20000\n");
+
+            var traffic = new Traffic(client.stderr());
+            assertThat(traffic.transports()).as(traffic.log()).containsOnly("rdma");
+            assertThat(traffic.sentOver("rdma")).as(traffic.log()).isGreaterThan(bytes);
+            assertThat(traffic.receivedOver("rdma")).as(traffic.log()).isGreaterThan(bytes);
+        }
+    }
+}

@@ -1,0 +1,51 @@
+package io.farwire.integration;
+
+import static io.farwire.testkit.Driver.RXE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.testkit.LongTest;
+import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.RdmaTest;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+@LongTest
+class SparkTest {
+    @TempDir
+    Path scratch;
+
+    @Test
+    void aGigabyteIsSortedAndAnotherJoinedOverSharedMemoryWithTheResultsOfTcp() throws IOException {
+        long bytes = 1L << 30;
+        Spark plain = Spark.shuffle(Launcher.plain().quick(), scratch, bytes);
+        Spark upgraded = Spark.shuffle(Launcher.sharedMemory().quick(), scratch, bytes);
+
+        assertThat(upgraded.sort().digest()).isEqualTo(plain.sort().digest());
+        assertThat(upgraded.join().digest()).isEqualTo(plain.join().digest());
+        assertShuffledOver("shm", bytes, upgraded);
+    }
+
+    @Test
+    @RdmaTest
+    @OnlyOn(value = RXE, guest = true)
+    void aSortAndAJoinCrossRdma() throws IOException {
+        long bytes = 8 << 20;
+        assertShuffledOver("rdma", bytes, Spark.shuffle(Launcher.rdma().quick(), scratch, bytes));
+    }
+
+    private static void assertShuffledOver(String transport, long bytes, Spark job) {
+        for (Spark.Stage stage : List.of(job.sort(), job.join())) {
+            assertThat(stage.written()).isGreaterThan(bytes);
+            assertThat(stage.fetched()).as("about half changes executor").isGreaterThan(bytes / 5);
+        }
+        assertThat(job.driver().transports()).as(job.driver().log()).containsOnly(transport);
+        assertThat(job.executors()).hasSize(2).allSatisfy(executor -> assertThat(executor.transports()).as(executor.log()).containsOnly(transport));
+
+        long fetched = job.sort().fetched() + job.join().fetched();
+        assertThat(job.executors().stream().mapToLong(executor -> executor.sentOver(transport)).sum()).as("%s", job).isGreaterThan(fetched);
+        assertThat(job.executors().stream().mapToLong(executor -> executor.receivedOver(transport)).sum()).as("%s", job).isGreaterThan(fetched);
+    }
+}
