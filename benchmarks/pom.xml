@@ -42,6 +42,15 @@
       <artifactId>farwire-netty</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.farwire</groupId>
+      <artifactId>farwire-nio</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.farwire</groupId>
+      <artifactId>integration</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>io.grpc</groupId>
       <artifactId>grpc-netty</artifactId>
     </dependency>

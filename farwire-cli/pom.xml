@@ -20,7 +20,6 @@
     <dependency>
       <groupId>io.farwire</groupId>
       <artifactId>farwire-nio</artifactId>
-      <version>${project.version}</version>
       <scope>runtime</scope>
     </dependency>
     <dependency>

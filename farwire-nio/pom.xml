@@ -33,6 +33,11 @@
   </dependencies>
 
   <build>
+    <resources>
+      <resource>
+        <directory>${project.build.directory}/agent-classes</directory>
+      </resource>
+    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
@@ -57,14 +62,14 @@
           <!-- An older JVM must be able to load the agent, in order to say that it is too old. -->
           <execution>
             <id>agent</id>
-            <phase>process-classes</phase>
+            <phase>generate-resources</phase>
             <goals>
               <goal>compile</goal>
             </goals>
             <configuration>
               <release>17</release>
               <compileSourceRoots>${project.basedir}/src/agent/java</compileSourceRoots>
-              <useIncrementalCompilation>false</useIncrementalCompilation>
+              <outputDirectory>${project.build.directory}/agent-classes</outputDirectory>
             </configuration>
           </execution>
         </executions>

@@ -29,7 +29,8 @@ record Records(String address, String topic, int count, int size) {
     public static void main(String[] arguments) throws InterruptedException {
         Thread.setDefaultUncaughtExceptionHandler((_, thrown) -> fail(thrown));
         List<String> roles = List.of(arguments[1].split(","));
-        var records = new Records(arguments[0], arguments[2], Integer.parseInt(arguments[3]), Integer.parseInt(arguments[4]));
+        var records =
+                new Records(arguments[0], arguments[2], Integer.parseInt(arguments[3]), Integer.parseInt(arguments[4]));
         if (roles.contains("consume")) {
             new Thread(records::consume).start();
         }
@@ -59,7 +60,8 @@ record Records(String address, String topic, int count, int size) {
 
     private void consume() {
         long[] next = new long[PARTITIONS];
-        var config = config(Map.of("group.id", topic, "enable.auto.commit", false, "session.timeout.ms", PATIENCE_MILLIS));
+        var config =
+                config(Map.of("group.id", topic, "enable.auto.commit", false, "session.timeout.ms", PATIENCE_MILLIS));
         try (var consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
             consumer.subscribe(List.of(topic), new ConsumerRebalanceListener() {
                 @Override
@@ -83,7 +85,8 @@ record Records(String address, String topic, int count, int size) {
     }
 
     private void verify(ConsumerRecord<byte[], byte[]> record, long offset) {
-        if (record.offset() != offset || !Arrays.equals(record.value(), value(offset * PARTITIONS + record.partition()))) {
+        if (record.offset() != offset
+                || !Arrays.equals(record.value(), value(offset * PARTITIONS + record.partition()))) {
             throw new IllegalStateException("Not what was sent to offset " + offset + ": " + record);
         }
     }

@@ -42,13 +42,18 @@ final class Shuffle extends SparkListener {
     }
 
     private List<Long> sort(int rows) {
-        return table(rows, 1).sortByKey().map(row -> row._1() + checksum(row._2())).collect();
+        return table(rows, 1)
+                .sortByKey()
+                .map(row -> row._1() + checksum(row._2()))
+                .collect();
     }
 
     private List<Long> join(int rows) {
         List<Long> unordered = table(rows, 2)
                 .join(table(rows, 3))
-                .map(row -> row._1() + (checksum(row._2()._1()) << 32) + checksum(row._2()._2()))
+                .map(row -> row._1()
+                        + (checksum(row._2()._1()) << 32)
+                        + checksum(row._2()._2()))
                 .collect();
         return unordered.stream().sorted().toList();
     }
@@ -91,7 +96,9 @@ final class Shuffle extends SparkListener {
 
     /** Of the driver and the executors together. */
     private static Duration cpu() {
-        return Stream.concat(Stream.of(ProcessHandle.current()), ProcessHandle.current().descendants())
+        return Stream.concat(
+                        Stream.of(ProcessHandle.current()),
+                        ProcessHandle.current().descendants())
                 .flatMap(process -> process.info().totalCpuDuration().stream())
                 .reduce(Duration.ZERO, Duration::plus);
     }

@@ -18,6 +18,10 @@ public enum Figure {
     BYTES_PER_SECOND,
     HEAP_BYTES_PER_MESSAGE,
     CPU_NANOS_PER_MESSAGE,
+    CALLS_PER_MESSAGE,
+    POSTS_PER_MESSAGE,
+    COMPLETIONS_PER_MESSAGE,
+    COPIES_PER_MESSAGE,
     PERCENT_OF_A_CORE;
 
     static final SortedMap<Double, Figure> PERCENTILES = Collections.unmodifiableSortedMap(new TreeMap<>(
@@ -35,6 +39,7 @@ public enum Figure {
             case MESSAGES_PER_SECOND -> value < 1e6 ? digits(value / 1e3) + " k/s" : digits(value / 1e6) + " M/s";
             case BYTES_PER_SECOND -> value < 1e9 ? digits(value / 1e6) + " MB/s" : digits(value / 1e9) + " GB/s";
             case HEAP_BYTES_PER_MESSAGE -> String.format(Locale.ROOT, "%.2f B", value);
+            case CALLS_PER_MESSAGE, POSTS_PER_MESSAGE, COMPLETIONS_PER_MESSAGE, COPIES_PER_MESSAGE -> digits(value);
             case PERCENT_OF_A_CORE -> String.format(Locale.ROOT, "%.2f%%", value);
         };
     }

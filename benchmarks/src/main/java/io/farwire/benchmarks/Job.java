@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 public record Job(Map<String, String> words) {
     private static final String SETTING = "farwire.";
 
-    static Job parse(List<String> words) {
+    public static Job parse(List<String> words) {
         Map<String, String> parsed = new LinkedHashMap<>();
         words.stream().map(word -> word.split("=", 2)).forEach(pair -> parsed.put(pair[0], pair[1]));
         return new Job(parsed);

@@ -1,7 +1,11 @@
 package io.farwire.benchmarks;
 
 import io.farwire.benchmarks.netty.NettySuite;
+import io.farwire.benchmarks.nio.AppsSuite;
+import io.farwire.benchmarks.nio.NioSuite;
+import io.farwire.benchmarks.standin.StandInSuite;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,11 +16,16 @@ public final class Main {
     private record Suite(String title, Function<Bench, List<Row>> rows) {}
 
     private static final Map<String, Suite> SUITES = Map.ofEntries(
+            Map.entry("card", new Suite("Stand-in card", StandInSuite::rows)),
+            Map.entry("card-paths", new Suite("Paths over the stand-in card", StandInSuite::paths)),
             Map.entry("shm", new Suite("Shared memory", HostSuites::sharedMemory)),
             Map.entry("tcp", new Suite("TCP", HostSuites::tcp)),
             Map.entry("sweep", new Suite("Size sweep", SweepSuite::onHost)),
             Map.entry("cost", new Suite("Heap and idle cost", HostSuites::cost)),
             Map.entry("netty", new Suite("Netty", NettySuite::rows)),
+            Map.entry("nio", new Suite("NIO provider", NioSuite::rows)),
+            Map.entry("kafka", new Suite("Kafka", _ -> AppsSuite.kafka())),
+            Map.entry("spark", new Suite("Spark", _ -> AppsSuite.spark())),
             Map.entry("rdma", new Suite("RDMA", RdmaSuites::againstPerftest)),
             Map.entry("rdma-sweep", new Suite("RDMA size sweep", SweepSuite::onRdma)),
             Map.entry("paths", new Suite("RDMA paths", RdmaSuites::paths)));
@@ -26,9 +35,12 @@ public final class Main {
     public static void main(String[] arguments) throws IOException {
         for (String name : List.of(arguments).subList(2, arguments.length)) {
             Suite suite = Objects.requireNonNull(SUITES.get(name), "No suite is named " + name);
+            long start = System.nanoTime();
             try (Bench bench = new Bench(Integer.parseInt(arguments[0]), Integer.parseInt(arguments[1]))) {
                 bench.run(suite.title(), suite.rows().apply(bench));
             }
+            System.err.println(name + " took "
+                    + Duration.ofNanos(System.nanoTime() - start).toSeconds() + " s");
         }
     }
 }

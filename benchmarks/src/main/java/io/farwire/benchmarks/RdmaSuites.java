@@ -5,7 +5,6 @@ import static io.farwire.benchmarks.Figure.HEAP_BYTES_PER_MESSAGE;
 import static io.farwire.benchmarks.Figure.MEDIAN_NANOS;
 import static io.farwire.benchmarks.Figure.MESSAGES_PER_SECOND;
 
-import java.util.ArrayList;
 import java.util.List;
 
 /** The comparisons on an RDMA device. Both ends of every contender use the machine's first. */
@@ -25,23 +24,26 @@ final class RdmaSuites {
         Contender latency = ours(jvms, "work=latency size=64");
         Contender rate = ours(jvms, "work=rate size=64");
         Contender plain = Tools.perftestBandwidth("ib_send_bw", 64, small);
+        List<Contender> tuned = List.of(
+                plain,
+                Tools.perftestBandwidth("ib_send_bw -l 16 -I 64", 64, small),
+                Tools.perftestBandwidth("ib_send_bw -l 64 -I 64", 64, small),
+                Tools.perftestBandwidth("ib_send_bw -l 64", 64, small));
         return List.of(
                 new Row(
                         "64 B round trip",
                         MEDIAN_NANOS,
-                        "at most 1.25",
+                        "at most 1.1",
                         latency,
                         Tools.perftestLatency("ib_send_lat", 2, small / 4)),
-                new Row("64 B messages", MESSAGES_PER_SECOND, "at least 5", rate, plain),
+                new Row("64 B messages", MESSAGES_PER_SECOND, "at least 10", rate, plain),
+                new Row("64 B messages, against its best settings", MESSAGES_PER_SECOND, rate, tuned, "over 1"),
                 new Row(
                         "64 B messages, packing off",
                         MESSAGES_PER_SECOND,
-                        "at least 0.9",
                         ours(jvms, "work=rate size=64" + UNPACKED),
-                        plain,
-                        Tools.perftestBandwidth("ib_send_bw -l 16 -I 64", 64, small),
-                        Tools.perftestBandwidth("ib_send_bw -l 64 -I 64", 64, small),
-                        Tools.perftestBandwidth("ib_send_bw -l 64", 64, small)),
+                        tuned,
+                        "at least 0.9"),
                 bulk("1 MiB messages", jvms, "bandwidth", "ib_send_bw", large),
                 bulk("1 MiB WRITE", jvms, "write", "ib_write_bw", large),
                 bulk("1 MiB READ", jvms, "read", "ib_read_bw", large),
@@ -64,21 +66,9 @@ final class RdmaSuites {
                 Tools.perftestBandwidth(tool, MEBIBYTE, count));
     }
 
-    /** Forces each size down each path, to show where the thresholds belong. */
     static List<Row> paths(Bench bench) {
         JvmPair jvms = bench.jvms();
-        List<Row> rows = new ArrayList<>();
-        for (int kibibytes : new int[] {8, 64, 512}) {
-            String work = "work=bandwidth size=" + kibibytes * 1024;
-            Contender slots = ours(jvms, work + " farwire.large-message=1m farwire.slot-arena=4m")
-                    .named("slots");
-            Contender pieces = ours(jvms, work + " farwire.rdma.max-locked=128k");
-            Contender rendezvous = ours(jvms, work + " farwire.large-message=1k");
-
-            rows.add(new Row(kibibytes + " KiB in pieces", BYTES_PER_SECOND, "", pieces, slots));
-            rows.add(new Row(kibibytes + " KiB by rendezvous", BYTES_PER_SECOND, "", rendezvous, slots));
-        }
-        return rows;
+        return RdmaPaths.rows(BYTES_PER_SECOND, 1, job -> ours(jvms, "work=bandwidth " + job));
     }
 
     private static Contender ours(JvmPair jvms, String job) {

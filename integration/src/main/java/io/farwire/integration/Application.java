@@ -9,7 +9,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
@@ -25,7 +24,8 @@ public final class Application {
         void run(Launcher launcher, Path scratch) throws IOException;
     }
 
-    private static final String LIST_LIBRARIES = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
+    private static final String LIST_LIBRARIES =
+            "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
 
     private final Path folder;
     private final Path libraries;
@@ -53,10 +53,12 @@ public final class Application {
         }
         Child.run("rm", "-rf", folder.resolve("target").toString());
         Path scratch = Files.createDirectories(folder.resolve("target/scratch"));
-        var maven = new ProcessBuilder("mvn", "--batch-mode", "--quiet", LIST_LIBRARIES, "-Dmdep.outputFile=" + libraries);
+        var maven =
+                new ProcessBuilder("mvn", "--batch-mode", "--quiet", LIST_LIBRARIES, "-Dmdep.outputFile=" + libraries);
         Launcher.finish(Child.start(maven.directory(folder.toFile())));
         compile(scratch.resolve("classes"));
-        rehearsal.run(Launcher.plain().quick().withJvmFlags("'-XX:DumpLoadedClassList=" + scratch + "/%p.list'"), scratch);
+        rehearsal.run(
+                Launcher.plain().quick().withJvmFlags("'-XX:DumpLoadedClassList=" + scratch + "/%p.list'"), scratch);
         archiveClassesListedIn(scratch);
         Child.run("rm", "-rf", scratch.toString());
     }
@@ -97,7 +99,8 @@ public final class Application {
         }
         Path all = Files.write(scratch.resolve("all"), merged);
         Path draft = scratch.resolve("archive");
-        List<String> dump = List.of("-XX:SharedClassListFile=" + all, "-XX:SharedArchiveFile=" + draft, "-cp", classPath());
+        List<String> dump =
+                List.of("-XX:SharedClassListFile=" + all, "-XX:SharedArchiveFile=" + draft, "-cp", classPath());
         Launcher.finish(Launcher.plain().java(dump, "-Xshare:dump"));
         Files.move(draft, archive);
     }

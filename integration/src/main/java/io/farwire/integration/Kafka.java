@@ -44,7 +44,13 @@ public final class Kafka implements AutoCloseable {
         }
         this.config = Files.writeString(scratch.resolve("server.properties"), config(address, controller, scratch));
         Launcher.finish(java(
-                Launcher.plain().quick(), "kafka.tools.StorageTool", "format", "-t", "ZmFyd2lyZS1rYWZrYS0wMQ", "-c", config));
+                Launcher.plain().quick(),
+                "kafka.tools.StorageTool",
+                "format",
+                "-t",
+                "ZmFyd2lyZS1rYWZrYS0wMQ",
+                "-c",
+                config));
         this.broker = startBroker();
     }
 
@@ -87,9 +93,11 @@ public final class Kafka implements AutoCloseable {
 
     /** Runs Kafka's own producer benchmark, unthrottled, and returns it ended. */
     public Child producerBenchmark(int warmUp, int records, int size) {
-        String options = "--bootstrap-server %s --topic benchmark --throughput -1 --warmup-records %d --num-records %d --record-size %d"
-                .formatted(address, warmUp, warmUp + records, size);
-        return Launcher.finish(java(launcher, "org.apache.kafka.tools.ProducerPerformance", (Object[]) options.split(" ", -1)));
+        String options =
+                "--bootstrap-server %s --topic benchmark --throughput -1 --warmup-records %d --num-records %d --record-size %d"
+                        .formatted(address, warmUp, warmUp + records, size);
+        return Launcher.finish(
+                java(launcher, "org.apache.kafka.tools.ProducerPerformance", (Object[]) options.split(" ", -1)));
     }
 
     /** Returns once the broker has ended, with what its connections did. */

@@ -8,8 +8,6 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -32,7 +30,8 @@ public record Spark(Stage sort, Stage join, Traffic driver, List<Traffic> execut
         }
     }
 
-    static final Application APPLICATION = new Application("spark", (launcher, scratch) -> run(launcher, scratch, 1 << 22));
+    static final Application APPLICATION =
+            new Application("spark", (launcher, scratch) -> run(launcher, scratch, 1 << 22));
 
     private static final String SETTINGS = """
             spark.master=local-cluster[2,1,2048]
@@ -58,8 +57,8 @@ public record Spark(Stage sort, Stage join, Traffic driver, List<Traffic> execut
             io.netty.allocator.type=pooled
             """;
 
-    private static final List<String> OPENED =
-            List.of("java.lang", "java.lang.invoke", "java.io", "java.nio", "java.util", "jdk.internal.ref", "sun.nio.ch");
+    private static final List<String> OPENED = List.of(
+            "java.lang", "java.lang.invoke", "java.io", "java.nio", "java.util", "jdk.internal.ref", "sun.nio.ch");
 
     /** Sorts so many bytes, and joins as many. */
     public static Spark shuffle(Launcher launcher, Path scratch, long bytes) throws IOException {
@@ -70,7 +69,8 @@ public record Spark(Stage sort, Stage join, Traffic driver, List<Traffic> execut
     private static Spark run(Launcher launcher, Path scratch, long bytes) throws IOException {
         Path home = createHome(scratch);
         // Without these two, the master's and the workers' web pages listen on every interface.
-        Launcher confined = APPLICATION.archived(launcher)
+        Launcher confined = APPLICATION
+                .archived(launcher)
                 .with(Map.of("SPARK_LOCAL_IP", launcher.host(), "SPARK_LOCAL_HOSTNAME", launcher.host()))
                 .with(Map.of("SPARK_HOME", home.toString(), "SPARK_SCALA_VERSION", "2.13"));
         int partitions = Math.clamp(bytes >> 26, 4, 64);
@@ -79,7 +79,8 @@ public record Spark(Stage sort, Stage join, Traffic driver, List<Traffic> execut
         for (Path log : Application.files(home.resolve("work"), "executor.log")) {
             executors.add(new Traffic(Files.readString(log)));
         }
-        return new Spark(Stage.parse(driver, "sort"), Stage.parse(driver, "join"), new Traffic(driver.stderr()), executors);
+        return new Spark(
+                Stage.parse(driver, "sort"), Stage.parse(driver, "join"), new Traffic(driver.stderr()), executors);
     }
 
     /** A worker stops copying an executor's output before it stops the executor, so each gets a file of its own. */
@@ -99,7 +100,8 @@ public record Spark(Stage sort, Stage join, Traffic driver, List<Traffic> execut
     }
 
     private static List<String> flags(Path home) {
-        var flags = new ArrayList<>(List.of("-Xmx1g", "--sun-misc-unsafe-memory-access=allow", "--enable-native-access=ALL-UNNAMED"));
+        var flags = new ArrayList<>(
+                List.of("-Xmx1g", "--sun-misc-unsafe-memory-access=allow", "--enable-native-access=ALL-UNNAMED"));
         OPENED.forEach(name -> flags.add("--add-opens=java.base/" + name + "=ALL-UNNAMED"));
         SETTINGS.lines().filter(line -> !line.startsWith("#")).forEach(line -> flags.add("-D" + line));
         flags.addAll(List.of(

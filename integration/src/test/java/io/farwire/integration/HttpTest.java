@@ -46,7 +46,8 @@ class HttpTest {
             Child client = finish(start(forClient, JdkClient.class, uri));
             assertThat(client.stdout()).contains("verified " + JdkClient.BYTES + "\n");
             server.stdin().close();
-            return new Ends(new Traffic(client.stderr()), new Traffic(finish(server).stderr()));
+            return new Ends(
+                    new Traffic(client.stderr()), new Traffic(finish(server).stderr()));
         }
     }
 

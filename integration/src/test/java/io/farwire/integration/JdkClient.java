@@ -23,7 +23,9 @@ final class JdkClient {
     private JdkClient() {}
 
     public static void main(String[] arguments) throws Exception {
-        try (HttpClient client = HttpClient.newBuilder().proxy(HttpClient.Builder.NO_PROXY).build();
+        try (HttpClient client = HttpClient.newBuilder()
+                        .proxy(HttpClient.Builder.NO_PROXY)
+                        .build();
                 var threads = Executors.newVirtualThreadPerTaskExecutor()) {
             List<Callable<Long>> posters = IntStream.range(0, THREADS)
                     .<Callable<Long>>mapToObj(seed -> () -> post(client, URI.create(arguments[0]), seed))
@@ -42,7 +44,9 @@ final class JdkClient {
         for (int size : SIZES) {
             byte[] body = new byte[size];
             random.nextBytes(body);
-            HttpRequest request = HttpRequest.newBuilder(server).POST(HttpRequest.BodyPublishers.ofByteArray(body)).build();
+            HttpRequest request = HttpRequest.newBuilder(server)
+                    .POST(HttpRequest.BodyPublishers.ofByteArray(body))
+                    .build();
             HttpResponse<byte[]> echo = client.send(request, HttpResponse.BodyHandlers.ofByteArray());
             if (echo.statusCode() != 200 || !Arrays.equals(echo.body(), body)) {
                 throw new IllegalStateException("A wrong echo of " + size + " bytes: " + echo);

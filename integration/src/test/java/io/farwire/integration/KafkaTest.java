@@ -40,8 +40,12 @@ class KafkaTest {
             assertThat(finish(plain).stdout()).contains("produced 50000\n", "verified 50000\n");
             Traffic restarted = kafka.stop(Child.Signal.TERM);
 
-            assertThat(new Traffic(producer.stderr()).sentOver("shm")).as(producer.stderr()).isGreaterThan(bytes);
-            assertThat(new Traffic(consumer.stderr()).receivedOver("shm")).as(consumer.stderr()).isGreaterThan(bytes);
+            assertThat(new Traffic(producer.stderr()).sentOver("shm"))
+                    .as(producer.stderr())
+                    .isGreaterThan(bytes);
+            assertThat(new Traffic(consumer.stderr()).receivedOver("shm"))
+                    .as(consumer.stderr())
+                    .isGreaterThan(bytes);
             assertThat(killed.transports()).as(killed.log()).contains("shm", "tcp");
             assertThat(restarted.transports()).as(restarted.log()).contains("shm", "tcp");
             assertThat(restarted.receivedOver("shm")).as(restarted.log()).isGreaterThan(bytes / 2);

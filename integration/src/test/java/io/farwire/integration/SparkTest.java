@@ -42,10 +42,21 @@ class SparkTest {
             assertThat(stage.fetched()).as("about half changes executor").isGreaterThan(bytes / 5);
         }
         assertThat(job.driver().transports()).as(job.driver().log()).containsOnly(transport);
-        assertThat(job.executors()).hasSize(2).allSatisfy(executor -> assertThat(executor.transports()).as(executor.log()).containsOnly(transport));
+        assertThat(job.executors())
+                .hasSize(2)
+                .allSatisfy(executor ->
+                        assertThat(executor.transports()).as(executor.log()).containsOnly(transport));
 
         long fetched = job.sort().fetched() + job.join().fetched();
-        assertThat(job.executors().stream().mapToLong(executor -> executor.sentOver(transport)).sum()).as("%s", job).isGreaterThan(fetched);
-        assertThat(job.executors().stream().mapToLong(executor -> executor.receivedOver(transport)).sum()).as("%s", job).isGreaterThan(fetched);
+        assertThat(job.executors().stream()
+                        .mapToLong(executor -> executor.sentOver(transport))
+                        .sum())
+                .as("%s", job)
+                .isGreaterThan(fetched);
+        assertThat(job.executors().stream()
+                        .mapToLong(executor -> executor.receivedOver(transport))
+                        .sum())
+                .as("%s", job)
+                .isGreaterThan(fetched);
     }
 }

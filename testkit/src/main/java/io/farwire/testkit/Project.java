@@ -7,9 +7,9 @@ import java.nio.file.Path;
 public final class Project {
     private Project() {}
 
-    /** The folder that holds the root pom. Tests start in their module's folder, somewhere below it. */
+    /** The folder that holds the root pom. Tests start somewhere below it, and {@code ./bench} names it. */
     public static Path root() {
-        Path start = Path.of("").toAbsolutePath();
+        Path start = Path.of(System.getProperty("testkit.root", "")).toAbsolutePath();
         for (Path folder = start; folder != null; folder = folder.getParent()) {
             if (Files.exists(folder.resolve("lab/rdma-vm"))) {
                 return folder;

@@ -60,25 +60,37 @@ public final class AppsSuite {
             Child producer = kafka.producerBenchmark(WARM_UP_RECORDS, RECORDS, RECORD_BYTES);
             double cpu = (double) (Usage.cpuNanos(kafka.brokerPid()) + cpuNanosOfEndedChildren() - cpuBefore);
             requireSharedMemory(launcher, List.of(new Traffic(producer.stderr())), (long) RECORDS * RECORD_BYTES);
-            String rate = STEADY_RATE.matcher(producer.stdout()).results().findFirst()
-                    .orElseThrow(() -> new IllegalStateException("No result from " + producer)).group(1);
-            return Map.of(MESSAGES_PER_SECOND, Double.valueOf(rate), CPU_NANOS_PER_MESSAGE, cpu / (WARM_UP_RECORDS + RECORDS));
+            String rate = STEADY_RATE
+                    .matcher(producer.stdout())
+                    .results()
+                    .findFirst()
+                    .orElseThrow(() -> new IllegalStateException("No result from " + producer))
+                    .group(1);
+            return Map.of(
+                    MESSAGES_PER_SECOND,
+                    Double.valueOf(rate),
+                    CPU_NANOS_PER_MESSAGE,
+                    cpu / (WARM_UP_RECORDS + RECORDS));
         }
     }
 
     private static Map<Figure, Double> shuffle(Launcher launcher, Path scratch) throws IOException {
         Spark job = Spark.shuffle(launcher, scratch, SHUFFLE_BYTES);
-        requireSharedMemory(launcher, job.executors(), job.sort().fetched() + job.join().fetched());
+        requireSharedMemory(
+                launcher, job.executors(), job.sort().fetched() + job.join().fetched());
         double bytes = 2.0 * SHUFFLE_BYTES;
         return Map.of(
-                BYTES_PER_SECOND, bytes * 1e9 / (double) (job.sort().nanos() + job.join().nanos()),
-                CPU_NANOS_PER_MESSAGE, (double) (job.sort().cpuNanos() + job.join().cpuNanos()) / (bytes / 1024));
+                BYTES_PER_SECOND,
+                        bytes * 1e9 / (double) (job.sort().nanos() + job.join().nanos()),
+                CPU_NANOS_PER_MESSAGE,
+                        (double) (job.sort().cpuNanos() + job.join().cpuNanos()) / (bytes / 1024));
     }
 
     private static void requireSharedMemory(Launcher launcher, List<Traffic> senders, long bytes) {
         long sent = senders.stream().mapToLong(sender -> sender.sentOver("shm")).sum();
         if (!launcher.wrapper().isEmpty() && sent < bytes) {
-            throw new IllegalStateException("Only " + sent + " of " + bytes + " bytes went through Farwire: " + senders);
+            throw new IllegalStateException(
+                    "Only " + sent + " of " + bytes + " bytes went through Farwire: " + senders);
         }
     }
 

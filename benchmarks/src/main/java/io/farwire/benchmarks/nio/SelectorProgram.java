@@ -20,8 +20,6 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Map;
 import java.util.function.Consumer;
 
@@ -38,7 +36,8 @@ public final class SelectorProgram implements Program {
     @Override
     public void serve(Job job, Consumer<String> onListening) throws IOException {
         try (var listener = ServerSocketChannel.open().bind(loopback(0))) {
-            onListening.accept(listener.socket().getLocalPort() + "@" + ProcessHandle.current().pid());
+            onListening.accept(listener.socket().getLocalPort() + "@"
+                    + ProcessHandle.current().pid());
             try (var end = new End(listener.accept(), job.size())) {
                 int answerSize = answerSize(job);
                 while (end.read(job.size())) {

@@ -65,7 +65,8 @@ class RunTest {
                         sort before after | uniq -u | grep -vE '^(_|SHLVL|OLDPWD)='
                         """).lines())
                 .satisfiesExactlyInAnyOrder(
-                        line -> assertThat(line).isEqualTo("FARWIRE_PEERS=127.0.0.0/8,0:0:0:0:0:0:0:1/128,192.0.2.1/32"),
+                        line -> assertThat(line)
+                                .isEqualTo("FARWIRE_PEERS=127.0.0.0/8,0:0:0:0:0:0:0:1/128,192.0.2.1/32"),
                         line -> assertThat(line)
                                 .isEqualTo("FARWIRE_KEY_FILE=" + scratch.toRealPath() + "/the cluster's key"),
                         line -> assertThat(line).isEqualTo("JAVA_TOOL_OPTIONS=-XX:Bad"),

@@ -2,7 +2,6 @@ package io.farwire.verbs.internal;
 
 import io.farwire.verbs.internal.SystemStructs.DlInfo;
 import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 
 /** The data-path functions of a context, and which of them its user-space driver runs without entering the kernel. */
 public record Provider(String name, DataPath postSend, DataPath postReceive, DataPath poll, DataPath arm) {
