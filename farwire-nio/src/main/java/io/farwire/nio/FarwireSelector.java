@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.nio.channels.spi.AbstractSelector;
 import java.nio.channels.spi.SelectorProvider;
 import java.util.List;
 import java.util.Map;
@@ -22,7 +23,11 @@ final class FarwireSelector extends SelectorImpl {
     private final Lookout lookout;
     private final Map<SelectionKeyImpl, Post> posts = new ConcurrentHashMap<>();
 
-    FarwireSelector(SelectorProvider provider, Config config) throws IOException {
+    static AbstractSelector open(SelectorProvider provider, Config config) throws IOException {
+        return new FarwireSelector(provider, config);
+    }
+
+    private FarwireSelector(SelectorProvider provider, Config config) throws IOException {
         super(provider);
         lookout = new Lookout(config);
     }

@@ -46,7 +46,10 @@ public final class FarwireSelectorProvider extends SelectorProvider {
 
     /** The transport that a channel's bytes take: {@code TCP} unless it is this provider's, and has been upgraded. */
     public static Transport transportOf(SocketChannel channel) {
-        return channel instanceof FarwireSocketChannel ours ? ours.transport() : Transport.TCP;
+        // The channel's class cannot even be loaded in a JVM where the provider is not installed.
+        return channel.provider() instanceof FarwireSelectorProvider && channel instanceof FarwireSocketChannel ours
+                ? ours.transport()
+                : Transport.TCP;
     }
 
     static SelectorProvider jdkProvider() {
@@ -67,7 +70,7 @@ public final class FarwireSelectorProvider extends SelectorProvider {
                         "It takes 64-bit Linux, --enable-native-access=ALL-UNNAMED, and the setting native=true.");
             }
             // The selector builds on classes that a later JDK may change, which had better show now.
-            try (Selector trial = new FarwireSelector(this, options.config())) {
+            try (Selector trial = FarwireSelector.open(this, options.config())) {
                 trial.selectNow();
             }
             return new Exchange(options);
@@ -84,7 +87,7 @@ public final class FarwireSelectorProvider extends SelectorProvider {
 
     @Override
     public AbstractSelector openSelector() throws IOException {
-        return exchange == null ? jdk.openSelector() : new FarwireSelector(this, exchange.config);
+        return exchange == null ? jdk.openSelector() : FarwireSelector.open(this, exchange.config);
     }
 
     @Override
@@ -109,12 +112,13 @@ public final class FarwireSelectorProvider extends SelectorProvider {
         return family == StandardProtocolFamily.UNIX ? channel : wrap(channel);
     }
 
+    // Factories with the JDK's types, so that verifying this class loads none that needs sun.nio.ch.
     private SocketChannel wrap(SocketChannel tcp) throws IOException {
-        return exchange == null ? tcp : new FarwireSocketChannel(this, tcp);
+        return exchange == null ? tcp : FarwireSocketChannel.around(this, tcp);
     }
 
     private ServerSocketChannel wrap(ServerSocketChannel tcp) throws IOException {
-        return exchange == null ? tcp : new FarwireServerSocketChannel(this, tcp);
+        return exchange == null ? tcp : FarwireServerSocketChannel.around(this, tcp);
     }
 
     @Override

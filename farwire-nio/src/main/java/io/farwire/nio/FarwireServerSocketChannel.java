@@ -28,7 +28,11 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
     private volatile boolean bound;
     private @Nullable ServerSocket adaptor;
 
-    FarwireServerSocketChannel(FarwireSelectorProvider provider, ServerSocketChannel tcp) throws IOException {
+    static ServerSocketChannel around(FarwireSelectorProvider provider, ServerSocketChannel tcp) throws IOException {
+        return new FarwireServerSocketChannel(provider, tcp);
+    }
+
+    private FarwireServerSocketChannel(FarwireSelectorProvider provider, ServerSocketChannel tcp) throws IOException {
         super(provider);
         this.provider = provider;
         this.tcp = tcp;

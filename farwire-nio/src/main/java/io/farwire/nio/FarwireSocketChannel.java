@@ -43,10 +43,12 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
     private volatile boolean outputShut;
     private @Nullable Socket adaptor;
 
-    FarwireSocketChannel(FarwireSelectorProvider provider, SocketChannel tcp) throws IOException {
-        this(provider, tcp, new Watchers());
+    /** One that is yet to connect. */
+    static SocketChannel around(FarwireSelectorProvider provider, SocketChannel tcp) throws IOException {
         tcp.configureBlocking(false);
+        Watchers watchers = new Watchers();
         watchers.watch(KernelSocket.of(tcp));
+        return new FarwireSocketChannel(provider, tcp, watchers);
     }
 
     /** One that has been accepted. */
@@ -231,7 +233,8 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
         try {
             Conduit to = connected();
             if (outputShut) {
-                throw new ClosedChannelException();
+                // As the JDK does, though the specification asks only for its superclass.
+                throw new AsynchronousCloseException();
             }
             if (!isBlocking()) {
                 return to.write(sources, offset, length);

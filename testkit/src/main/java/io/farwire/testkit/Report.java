@@ -2,6 +2,7 @@ package io.farwire.testkit;
 
 import java.io.PrintStream;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.support.descriptor.ClassSource;
@@ -53,7 +54,7 @@ final class Report implements TestExecutionListener {
                 result.getThrowable().ifPresent(failure -> failure.printStackTrace(out));
             }
         }
-        Start start = running.remove(test);
+        Start start = Objects.requireNonNull(running.remove(test));
         double seconds = (System.nanoTime() - start.nanos()) / 1e9;
         if (test.isTest() && seconds >= SLOW_SECONDS) {
             out.println("%6.1f s     slow  %s".formatted(seconds, withoutPackage(name(test))));

@@ -1,5 +1,6 @@
 package io.farwire.internal.lane;
 
+import io.farwire.internal.stats.Counters;
 import io.farwire.Metric;
 import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 /** Shows one lane's items to its sink, and decides how a payload that the application retains is kept. */
 final class Delivery implements Payload.Keeper {
     private final Line line;
+    private final Counters counters;
     private final Holdings holdings;
     private final OwnArena arena;
     private final Inbound.Sink sink;
@@ -26,6 +28,7 @@ final class Delivery implements Payload.Keeper {
 
     Delivery(Line line, Holdings holdings, OwnArena arena, Inbound.Sink sink) {
         this.line = line;
+        this.counters = line.counters;
         this.holdings = holdings;
         this.arena = arena;
         this.sink = sink;
@@ -44,8 +47,8 @@ final class Delivery implements Payload.Keeper {
         if (discarding) {
             return;
         }
-        line.counters.add(Metric.MESSAGES_RECEIVED, 1);
-        line.counters.add(Metric.BYTES_RECEIVED, length);
+        counters.add(Metric.MESSAGES_RECEIVED, 1);
+        counters.add(Metric.BYTES_RECEIVED, length);
         view.show(base, offset, length, kind == Frames.REQUEST ? id : Ids.NONE);
         try {
             sink.deliver(kind, id, view);

@@ -6,7 +6,7 @@ import io.farwire.internal.line.Line;
 import io.farwire.internal.memory.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
 /** The received bytes that the application holds on one connection. Past a limit, delivery waits. */
@@ -14,10 +14,12 @@ public final class Holdings {
     /** The least that a message costs, so that their number is bounded too. */
     private static final long MIN_CHARGE = 256;
 
+    private static final AtomicLongFieldUpdater<Holdings> BYTES = AtomicLongFieldUpdater.newUpdater(Holdings.class, "bytes");
+
     private final Line line;
     private final long limit;
-    private final AtomicLong bytes = new AtomicLong();
     private final AtomicInteger count = new AtomicInteger();
+    private volatile long bytes;
 
     public Holdings(Line line) {
         this.line = line;
@@ -26,11 +28,11 @@ public final class Holdings {
 
     /** One message, however large and however long it is held, never blocks the others. */
     public boolean isOverLimit() {
-        return bytes.get() > limit && count.get() > 1;
+        return bytes > limit && count.get() > 1;
     }
 
     public long bytes() {
-        return bytes.get();
+        return bytes;
     }
 
     /** Copies a payload into memory that is charged here. */
@@ -44,7 +46,7 @@ public final class Holdings {
     /** Takes over a count on {@code memory}, and charges the range until the result's last count is gone. */
     Memory hold(Memory memory, long offset, long length, @Nullable Runnable onRelease) {
         long charge = Math.max(length, MIN_CHARGE);
-        bytes.addAndGet(charge);
+        BYTES.addAndGet(this, charge);
         count.incrementAndGet();
         return new Memory(memory.slab(), offset, length) {
             @Override
@@ -54,7 +56,7 @@ public final class Holdings {
                     onRelease.run();
                 }
                 count.decrementAndGet();
-                if (bytes.getAndAdd(-charge) > limit) {
+                if (BYTES.getAndAdd(Holdings.this, -charge) > limit) {
                     line.wake();
                 }
             }

@@ -29,8 +29,8 @@ import org.jspecify.annotations.Nullable;
 public final class Inbound {
     /** Where a lane's items go. */
     public interface Sink {
-        /** Whether it takes a payload now. Once that may have changed, the line is woken. */
-        boolean isReady();
+        /** Whether it takes a payload of this kind now. Once that may have changed, the line is woken. */
+        boolean isReady(int kind);
 
         void deliver(int kind, long id, Payload payload);
 
@@ -124,7 +124,7 @@ public final class Inbound {
 
     private boolean deliverFetched() {
         Arrival first = fetches.peek();
-        if (first == null || first.missing > 0 || !takesPayloads()) {
+        if (first == null || first.missing > 0 || !takesPayloads(first.kind)) {
             return false;
         }
         fetchingBytes -= first.memory.totalBytes();
@@ -149,7 +149,7 @@ public final class Inbound {
         int type = Frames.type(tag);
         int kind = Frames.kind(tag);
         if (type == Frames.WHOLE && kind <= Frames.ERROR && assembling == null && !ended) {
-            if (!fetches.isEmpty() || !takesPayloads()) {
+            if (!fetches.isEmpty() || !takesPayloads(kind)) {
                 return false;
             }
             int idBytes = Frames.idBytes(kind);
@@ -192,7 +192,7 @@ public final class Inbound {
             sink.onMarker(kind, frame.next());
             return true;
         }
-        if (!takesPayloads()) {
+        if (!takesPayloads(assembling == null ? kind : assembling.kind)) {
             return false;
         }
         if (assembling != null) {
@@ -218,15 +218,15 @@ public final class Inbound {
         return fetches.size() < MAX_FETCHES && fetchingBytes < FETCH_AHEAD_BYTES;
     }
 
-    private boolean takesPayloads() {
-        return sink.isReady() || delivery.isDiscarding();
+    private boolean takesPayloads(int kind) {
+        return sink.isReady(kind) || delivery.isDiscarding();
     }
 
     /** Finds memory for a payload, or returns null if the application has deferred it. */
     private @Nullable Arrival prepare(int kind, long id, long length) {
         boolean large = length > largeMessage && !delivery.isDiscarding();
         BufferHandle chosen = large ? sink.destination(length) : null;
-        if (chosen == null && !takesPayloads()) {
+        if (chosen == null && !takesPayloads(kind)) {
             return null;
         }
         Arrival arrival = spareArrivals.isEmpty() ? new Arrival() : spareArrivals.pop();

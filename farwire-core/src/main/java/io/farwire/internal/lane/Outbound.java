@@ -1,5 +1,6 @@
 package io.farwire.internal.lane;
 
+import io.farwire.internal.loop.EventLoop;
 import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
@@ -52,6 +53,11 @@ public final class Outbound {
     final Paths paths;
 
     private final Line line;
+    // The line's own, kept here since each step through it shows in the cost of a message.
+    private final EventLoop loop;
+    private final Link link;
+    private final Counters counters;
+
     private final int lane;
     private final Admission admission;
     private final Operations operations;
@@ -76,6 +82,9 @@ public final class Outbound {
 
     public Outbound(Line line, int lane, Shared shared, Admission admission) {
         this.line = line;
+        this.loop = line.loop;
+        this.link = line.link;
+        this.counters = line.counters;
         this.lane = lane;
         this.admission = admission;
         this.operations = shared.operations();
@@ -110,13 +119,13 @@ public final class Outbound {
 
     /** Whether the caller can use {@link #write} for an item of this size. */
     public boolean canWrite(int kind, long length) {
-        return line.loop.inLoop() && paths.fitsOneFrame(kind, length) && handoff.isEmpty();
+        return loop.inLoop() && paths.fitsOneFrame(kind, length) && handoff.isEmpty();
     }
 
     /** The fast path: puts a small item straight on the link, if the caller is the loop and nothing is in the way. */
     public boolean tryWrite(int kind, long id, MemorySegment source, long offset, long length) {
         return length <= directLimit
-                && line.loop.inLoop()
+                && loop.inLoop()
                 && handoff.isOpenAndEmpty()
                 && writeToLink(kind, id, source, offset, (int) length);
     }
@@ -128,7 +137,7 @@ public final class Outbound {
             long at = queue.claim(bytes);
             fill(queue.claimed(), at, Frames.idBytes(kind), id, source, offset, length);
             queue.commit(Frames.tag(Frames.WHOLE, lane, kind), bytes);
-            line.counters.add(Metric.BYTES_COPIED, length);
+            counters.add(Metric.BYTES_COPIED, length);
             count(kind, length);
             publish();
             line.pumpSoon();
@@ -137,7 +146,6 @@ public final class Outbound {
 
     private boolean writeToLink(int kind, long id, MemorySegment source, long offset, int length) {
         int bytes = Frames.idBytes(kind) + length;
-        Link link = line.link;
         long at = queue.isEmpty() && window.allows(bytes) ? link.claim(bytes) : Link.NO_ROOM;
         if (at == Link.NO_ROOM) {
             return false;
@@ -146,7 +154,7 @@ public final class Outbound {
         link.commit(Frames.tag(Frames.WHOLE, lane, kind), bytes);
         window.charge(bytes);
         departed++;
-        line.counters.add(Metric.BYTES_COPIED, length);
+        counters.add(Metric.BYTES_COPIED, length);
         count(kind, length);
         line.flushSoon();
         return true;
@@ -163,8 +171,8 @@ public final class Outbound {
     private void count(int kind, long length) {
         entered++;
         if (!Frames.isMarker(kind)) {
-            line.counters.add(Metric.MESSAGES_SUBMITTED, 1);
-            line.counters.add(Metric.BYTES_SUBMITTED, length);
+            counters.add(Metric.MESSAGES_SUBMITTED, 1);
+            counters.add(Metric.BYTES_SUBMITTED, length);
         }
     }
 
@@ -281,7 +289,7 @@ public final class Outbound {
         queued.add(item);
         queue.claim(0);
         queue.commit(PLACEHOLDER, 0);
-        line.counters.add(Metric.BYTES_COPIED, item.copied ? item.length() : 0);
+        counters.add(Metric.BYTES_COPIED, item.copied ? item.length() : 0);
         count(item.kind, item.length());
         publish();
     }
@@ -309,13 +317,13 @@ public final class Outbound {
     }
 
     private long moveFrame(int length) {
-        if (!window.await(length) || !queue.copyTo(line.link)) {
+        if (!window.await(length) || !queue.copyTo(link)) {
             return 0;
         }
         window.charge(length);
         queue.remove();
         departed++;
-        line.counters.add(Metric.BYTES_COPIED, length);
+        counters.add(Metric.BYTES_COPIED, length);
         return Wire.footprint(length);
     }
 
@@ -394,7 +402,6 @@ public final class Outbound {
     }
 
     private void confirm(Metric confirmed, Metric submitted, Fields frame) {
-        Counters counters = line.counters;
         counters.set(confirmed, frame.next(counters.get(confirmed), counters.get(submitted), "a confirmed count"));
     }
 

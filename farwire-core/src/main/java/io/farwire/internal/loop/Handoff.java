@@ -2,7 +2,7 @@ package io.farwire.internal.loop;
 
 import io.farwire.SendResult;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
@@ -18,13 +18,16 @@ public final class Handoff<T extends Handoff.Item> {
     private static final AtomicReferenceFieldUpdater<Item, @Nullable Item> NEXT =
             AtomicReferenceFieldUpdater.newUpdater(Item.class, Item.class, "next");
 
+    @SuppressWarnings("rawtypes") // A class literal has no type arguments.
+    private static final AtomicLongFieldUpdater<Handoff> GATE = AtomicLongFieldUpdater.newUpdater(Handoff.class, "gate");
+
     /** Something that can wait in one queue at a time. */
     public static class Item {
         volatile @Nullable Item next;
         private long weight;
     }
 
-    private final AtomicLong gate = new AtomicLong();
+    private volatile long gate;
     /** Keeps the list from ever being empty, so that an item is free for reuse once it is polled. */
     private final Item stub = new Item();
 
@@ -33,14 +36,14 @@ public final class Handoff<T extends Handoff.Item> {
 
     /** Accepts the item if the weight already inside is below {@code limit}. The weight must be positive. */
     public SendResult offer(T item, long weight, long limit) {
-        for (long inside = gate.get(); ; inside = gate.get()) {
+        for (long inside = gate; ; inside = gate) {
             if (inside < 0) {
                 return SendResult.CLOSED;
             }
             if (inside >= limit) {
                 return SendResult.FULL;
             }
-            if (gate.compareAndSet(inside, inside + weight)) {
+            if (GATE.compareAndSet(this, inside, inside + weight)) {
                 ((Item) item).weight = weight;
                 link(item);
                 return SendResult.ACCEPTED;
@@ -78,7 +81,7 @@ public final class Handoff<T extends Handoff.Item> {
         }
         head = next;
         unlink(item);
-        gate.addAndGet(-item.weight);
+        GATE.addAndGet(this, -item.weight);
         return (T) item;
     }
 
@@ -100,7 +103,7 @@ public final class Handoff<T extends Handoff.Item> {
     }
 
     public long weight() {
-        return gate.get() & ~CLOSED;
+        return gate & ~CLOSED;
     }
 
     public boolean isEmpty() {
@@ -108,15 +111,15 @@ public final class Handoff<T extends Handoff.Item> {
     }
 
     public boolean isOpenAndEmpty() {
-        return gate.get() == 0;
+        return gate == 0;
     }
 
     public boolean isClosed() {
-        return gate.get() < 0;
+        return gate < 0;
     }
 
     /** Refuses every later offer. Any thread. */
     public void close() {
-        gate.getAndUpdate(inside -> inside | CLOSED);
+        GATE.getAndUpdate(this, inside -> inside | CLOSED);
     }
 }

@@ -1,5 +1,6 @@
 package io.farwire.internal.session;
 
+import io.farwire.internal.lane.Holdings;
 import io.farwire.Buffer;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
@@ -20,6 +21,7 @@ final class Callbacks implements Inbound.Sink {
 
     private final Session session;
     private final Line line;
+    private final Holdings holdings;
     private final Handler handler;
     private volatile boolean paused;
     private boolean takesTheRest;
@@ -27,6 +29,7 @@ final class Callbacks implements Inbound.Sink {
     Callbacks(Session session, Line line, Handler handler) {
         this.session = session;
         this.line = line;
+        this.holdings = session.holdings;
         this.handler = handler;
     }
 
@@ -43,12 +46,12 @@ final class Callbacks implements Inbound.Sink {
 
     /** Whether the application itself is holding delivery up. */
     boolean isStopped() {
-        return !takesTheRest && (paused || session.holdings.isOverLimit());
+        return !takesTheRest && (paused || holdings.isOverLimit());
     }
 
     @Override
-    public boolean isReady() {
-        return takesTheRest || (!isStopped() && !session.responder.isCongested());
+    public boolean isReady(int kind) {
+        return takesTheRest || !(isStopped() || (kind == Frames.REQUEST && session.responder.isCongested()));
     }
 
     @Override

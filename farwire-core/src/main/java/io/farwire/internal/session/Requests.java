@@ -208,7 +208,7 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
 
     /** Replies are never held up: the application asked for them. */
     @Override
-    public boolean isReady() {
+    public boolean isReady(int kind) {
         return true;
     }
 

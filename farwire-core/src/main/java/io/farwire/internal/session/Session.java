@@ -82,8 +82,8 @@ public final class Session implements Link.Receiver, Line.Owner {
         watch = agreement.watch();
         line = new Line(around.node(), context, link, agreement.peer(), agreement.remoteAddress(), this);
         Mailbox mailbox = handler == BlockingStyle.MARKER ? new Mailbox(line.config.get(Keys.RECEIVE_WINDOW)) : null;
-        callbacks = new Callbacks(this, line, mailbox == null ? handler : mailbox);
         holdings = new Holdings(line);
+        callbacks = new Callbacks(this, line, mailbox == null ? handler : mailbox);
         requests = new Requests(this, line);
         responder = new Responder(this, line);
         operations = new Operations(line, around.operations());

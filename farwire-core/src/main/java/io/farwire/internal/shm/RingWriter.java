@@ -77,13 +77,15 @@ public final class RingWriter {
     }
 
     private void append(long header, long next) {
+        // What follows a flush is often a lone answer, for which the end of the turn would be late.
+        boolean leads = tail == flushed;
         if (tail == shown) {
             withheldHeader = header;
         } else {
             ring.set(Wire.LONG, offset(tail), header);
         }
         tail = next;
-        if (next - shown >= BATCH_BYTES) {
+        if (leads || next - shown >= BATCH_BYTES) {
             show();
         }
     }

@@ -1,0 +1,215 @@
+package io.farwire.nio;
+
+import static io.farwire.nio.Io.expect;
+import static io.farwire.nio.Io.say;
+import static io.farwire.nio.Io.take;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.Transport;
+import io.farwire.internal.link.Meeting;
+import io.farwire.nio.Rig.Pair;
+import io.farwire.testkit.Await;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.channels.spi.SelectorProvider;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Which connections move to Farwire, and that all others are plain TCP to the last byte. */
+final class UpgradeTest {
+    private static final String[] IMPATIENT = {"upgrade-timeout", "200 ms"};
+
+    @AutoClose
+    private final Rig shm = Rig.shm();
+
+    @AutoClose
+    private final Rig jdk = Rig.jdk();
+
+    @ParameterizedTest
+    @CsvSource({"true, true", "true, false", "false, true", "false, false"})
+    void aPlainPeerSeesOnlyTheProgramsBytes(boolean serverIsOurs, boolean serverSpeaksFirst) throws IOException {
+        Pair pair = serverIsOurs ? meet(jdk.provider, shm.provider) : meet(shm.provider, jdk.provider);
+        converseOverTcp(serverSpeaksFirst ? new Pair(pair.server(), pair.client()) : pair);
+    }
+
+    @Test
+    void bothEndsMustListTheOtherAsAPeer() throws IOException {
+        SelectorProvider aloof = Rig.tcp().provider;
+        converseOverTcp(meet(aloof, shm.provider));
+        converseOverTcp(meet(shm.provider, aloof));
+    }
+
+    @Test
+    void onlyEndsWithTheSameKeyAreUpgraded(@TempDir Path folder) throws IOException {
+        SelectorProvider one = keyed(folder, "one-key-of-the-cluster");
+        converseOverTcp(meet(one, keyed(folder, "the-key-of-another-cluster")));
+        converseOverTcp(meet(shm.provider, one));
+        converseOverTcp(meet(one, shm.provider));
+        shm.checked(meet(one, one).client());
+    }
+
+    private static SelectorProvider keyed(Path folder, String key) throws IOException {
+        return Rig.provider(
+                Rig.LOOPBACK_PEERS,
+                "key-file",
+                Files.writeString(folder.resolve(key), key).toString());
+    }
+
+    @Test
+    void aServerOnTheWildcardIsFoundAtEachOfItsAddresses() throws IOException {
+        // Only the door has the wildcard's name, so that nothing listens beyond loopback.
+        FarwireSelectorProvider provider = (FarwireSelectorProvider) shm.provider;
+        ServerSocketChannel tcp = jdk.listen();
+        tcp.configureBlocking(false);
+        SideDoors doors =
+                openDoors(provider, tcp, new InetSocketAddress(tcp.socket().getLocalPort()));
+        shm.own(doors::close);
+        shm.connect(tcp.getLocalAddress());
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void whoeverTakesAServersSideDoorFirstCapturesNothing(boolean serverSpeaksFirst) throws IOException {
+        ServerSocketChannel victim = jdk.listen();
+        ServerSocketChannel decoy = jdk.listen();
+        decoy.configureBlocking(false);
+        SideDoors squatter = openDoors(Rig.provider(Rig.LOOPBACK_PEERS), decoy, victim.getLocalAddress());
+        shm.own(squatter::close);
+
+        SocketChannel client =
+                shm.own(Rig.provider(Rig.LOOPBACK_PEERS, IMPATIENT).openSocketChannel());
+        client.configureBlocking(false);
+        client.connect(victim.getLocalAddress());
+        SocketChannel accepted = jdk.accept(victim);
+        String banner = serverSpeaksFirst ? "220 a banner that is longer than a token" : "";
+        say(accepted, banner);
+        client.configureBlocking(true);
+        assertThat(client.finishConnect()).isTrue();
+
+        expect(client, banner);
+        converseOverTcp(new Pair(client, accepted));
+        assertThat(squatter.lobby.take()).isNull();
+    }
+
+    private static SideDoors openDoors(FarwireSelectorProvider owner, ServerSocketChannel tcp, SocketAddress name) {
+        SideDoors doors = SideDoors.bind(owner.exchange(), tcp, (InetSocketAddress) name, new Watchers());
+        doors.open();
+        return doors;
+    }
+
+    @Test
+    void aServerWhoseDoorIsTakenStillServesAndTheSilentDoorIsRemembered() throws IOException {
+        FarwireSelectorProvider impatient = Rig.provider(Rig.LOOPBACK_PEERS, IMPATIENT);
+        InetSocketAddress address;
+        Meeting.Door silent;
+        try (ServerSocketChannel placeholder = jdk.listen()) {
+            address = (InetSocketAddress) placeholder.getLocalAddress();
+            silent = impatient.exchange().keeper().localMeeting.bind(address);
+        }
+        shm.own(silent::close);
+        ServerSocketChannel server =
+                shm.own(shm.provider.openServerSocketChannel()).bind(address);
+
+        converseOverTcp(meet(impatient, server));
+        assertThat(impatient.exchange().absences.reason(address)).contains("did not answer");
+    }
+
+    @Test
+    void absencesExpireAndAreBounded() {
+        var now = new AtomicLong();
+        var absences = new Absences(now::get);
+        for (int port = 0; port <= Absences.MAX_ADDRESSES; port++) {
+            absences.note(new InetSocketAddress(Rig.LOOPBACK, port), "gone", Duration.ofNanos(10));
+        }
+        var second = new InetSocketAddress(Rig.LOOPBACK, 1);
+        assertThat(absences.reason(new InetSocketAddress(Rig.LOOPBACK, 0))).isNull();
+        assertThat(absences.reason(second)).isEqualTo("gone");
+        now.set(10);
+        assertThat(absences.reason(second)).isNull();
+    }
+
+    @Test
+    void aTokenThatComesAfterTheClientGaveUpIsNotData() throws IOException {
+        Pair pair = jdk.pair();
+        Token token = new Token(new byte[Token.CHALLENGE_BYTES]);
+        pair.client().configureBlocking(false);
+        Conduit plain = new PlainConduit(pair.client(), "late", token);
+        ByteBuffer[] target = {ByteBuffer.allocate(64)};
+        assertThat(plain.read(target, 0, 1)).isZero();
+
+        token.writeTo(pair.server(), new byte[Token.SECRET_BYTES]);
+        say(pair.server(), "data");
+        Await.until("the data", () -> plain.read(target, 0, 1) > 0);
+        assertThat(UTF_8.decode(target[0].flip()).toString()).isEqualTo("data");
+    }
+
+    @Test
+    void aServerThatSharesItsPortStaysOnTcp() throws IOException {
+        ServerSocketChannel server = shm.own(shm.provider.openServerSocketChannel())
+                .setOption(StandardSocketOptions.SO_REUSEPORT, true)
+                .bind(new InetSocketAddress(Rig.LOOPBACK, 0));
+        converseOverTcp(meet(shm.provider, server));
+    }
+
+    @Test
+    void aBurstOfConnectsIsUpgradedAndLeavesNoDescriptor() throws IOException {
+        Burst.assertUpgradedAndFreed(shm, 200);
+    }
+
+    @Test
+    void theAnnouncementKeepsItsFirstVersionsBytes() throws IOException {
+        Ends ends = new Ends(new InetSocketAddress("192.0.2.1", 0x1234), new InetSocketAddress("2001:db8::2", 9092));
+        String recorded =
+                "46574e494f01" + "00".repeat(16) + "04c00002013412" + "1020010db80000000000000000000000028423";
+        byte[] bytes = HexFormat.of().parseHex(recorded);
+
+        assertThat(new Announcement(ends, new byte[Token.CHALLENGE_BYTES]).encode())
+                .isEqualTo(bytes);
+        assertThat(Announcement.decode(bytes).ends()).isEqualTo(ends);
+        for (int length = 0; length < bytes.length; length++) {
+            assertThat(Announcement.decode(Arrays.copyOf(bytes, length))).isNull();
+        }
+
+        Pair pair = jdk.pair();
+        new Token(new byte[Token.CHALLENGE_BYTES]).writeTo(pair.server(), "sixteen bytes ..".getBytes(UTF_8));
+        assertThat(take(pair.client(), 16)).asHexString().isEqualToIgnoringCase("374708fff7719dd5979ec875d56cd228");
+        expect(pair.client(), "sixteen bytes ..");
+    }
+
+    private Pair meet(SelectorProvider client, SelectorProvider server) throws IOException {
+        return meet(client, shm.own(server.openServerSocketChannel()).bind(new InetSocketAddress(Rig.LOOPBACK, 0)));
+    }
+
+    private Pair meet(SelectorProvider provider, ServerSocketChannel server) throws IOException {
+        SocketChannel client = shm.own(provider.openSocketChannel());
+        client.connect(server.getLocalAddress());
+        return new Pair(client, shm.own(server.accept()));
+    }
+
+    /** The client speaks first, and each end must read exactly what the other wrote. */
+    static void converseOverTcp(Pair pair) throws IOException {
+        for (Pair turn : List.of(pair, new Pair(pair.server(), pair.client()))) {
+            assertThat(FarwireSelectorProvider.transportOf(turn.client())).isEqualTo(Transport.TCP);
+            say(turn.client(), "all of it");
+            turn.client().shutdownOutput();
+            assertThat(take(turn.server(), 100)).asString(UTF_8).isEqualTo("all of it");
+        }
+    }
+}
