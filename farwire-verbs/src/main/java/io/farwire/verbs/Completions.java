@@ -6,30 +6,29 @@ import static io.farwire.verbs.internal.Constants.IBV_WC_WITH_IMM;
 import io.farwire.verbs.internal.Field;
 import io.farwire.verbs.internal.Memory;
 import io.farwire.verbs.internal.VerbsStructs.IbvWc;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 
 /**
  * A reusable batch of completions, filled by {@link CompletionQueue#poll} and read by index. For one thread at a time;
  * it needs no closing. Of a failed request, only the id, status, queue-pair number and vendor error are valid.
  */
-@SuppressWarnings("ReachabilityFenceUsage") // Nothing touches the memory after an exception.
 public final class Completions {
     private static final CompletionStatus[] STATUSES = CompletionStatus.values();
 
     final long address;
 
-    private final MemorySegment memory;
+    private final ByteBuffer bytes;
     private final int capacity;
     private int count;
 
     /** Makes room for this many completions. */
     public Completions(int capacity) {
         this.capacity = Calls.inRange("capacity", capacity, 1, 1 << 20);
-        this.memory = Arena.ofAuto().allocate(IbvWc.TYPE.size() * capacity, 64);
-        this.address = memory.address();
+        this.bytes = Memory.structs(IbvWc.TYPE.size() * capacity);
+        this.address = MemorySegment.ofBuffer(bytes).address();
     }
 
     /** The most that one poll returns. */
@@ -44,9 +43,7 @@ public final class Completions {
 
     /** The id that the request was posted with. */
     public long id(int index) {
-        long id = IbvWc.WR_ID.get(at(index));
-        Reference.reachabilityFence(memory);
-        return id;
+        return IbvWc.WR_ID.get(bytes, at(index));
     }
 
     /** Whether the status is {@link CompletionStatus#SUCCESS}. */
@@ -89,18 +86,17 @@ public final class Completions {
         return Memory.networkOrder(read(IbvWc.IMM_DATA, index));
     }
 
+    @SuppressWarnings("ReachabilityFenceUsage") // The poll is over, and cannot have thrown.
     void filled(int polled) {
         count = polled;
-        Reference.reachabilityFence(memory);
+        Reference.reachabilityFence(bytes);
     }
 
     private int read(Field.U32 field, int index) {
-        int value = field.get(at(index));
-        Reference.reachabilityFence(memory);
-        return value;
+        return field.get(bytes, at(index));
     }
 
-    private long at(int index) {
-        return address + Objects.checkIndex(index, count) * IbvWc.TYPE.size();
+    private int at(int index) {
+        return Objects.checkIndex(index, count) * (int) IbvWc.TYPE.size();
     }
 }

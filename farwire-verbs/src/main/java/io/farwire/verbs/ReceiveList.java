@@ -19,8 +19,8 @@ public final class ReceiveList extends WorkList {
 
     /** Makes the request a receive into one buffer. Its completion will carry {@code id}. */
     public void receive(int index, long id, long address, int length, int localKey) {
-        long request = at(index);
-        IbvRecvWr.WR_ID.set(request, id);
+        int request = at(index);
+        IbvRecvWr.WR_ID.set(bytes, request, id);
         setBuffer(request, 0, address, length, localKey);
     }
 

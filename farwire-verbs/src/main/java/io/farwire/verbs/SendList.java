@@ -74,8 +74,7 @@ public final class SendList extends WorkList {
 
     /** Makes the request a SEND that also carries 32 bits in the peer's completion. Not on iWARP. */
     public void sendWithImmediate(int index, long id, int immediate, int flags) {
-        IbvSendWr.IMM_DATA.set(begin(index, id, IBV_WR_SEND_WITH_IMM, flags), Memory.networkOrder(immediate));
-        keepAlive();
+        IbvSendWr.IMM_DATA.set(bytes, begin(index, id, IBV_WR_SEND_WITH_IMM, flags), Memory.networkOrder(immediate));
     }
 
     /** Makes the request a WRITE to the peer's memory. */
@@ -85,8 +84,8 @@ public final class SendList extends WorkList {
 
     /** Makes the request a WRITE that also completes one of the peer's receives, with 32 bits. Not on iWARP. */
     public void writeWithImmediate(int index, long id, long remoteAddress, int remoteKey, int immediate, int flags) {
-        long request = begin(index, id, IBV_WR_RDMA_WRITE_WITH_IMM, flags);
-        IbvSendWr.IMM_DATA.set(request, Memory.networkOrder(immediate));
+        int request = begin(index, id, IBV_WR_RDMA_WRITE_WITH_IMM, flags);
+        IbvSendWr.IMM_DATA.set(bytes, request, Memory.networkOrder(immediate));
         target(request, remoteAddress, remoteKey);
     }
 
@@ -127,51 +126,48 @@ public final class SendList extends WorkList {
         if ((access & ~Access.REMOTE) != 0 || !window.domain.equals(region.domain)) {
             throw new IllegalArgumentException("A window takes remote rights only, and a region of its own domain.");
         }
-        long request = begin(index, id, IBV_WR_BIND_MW, flags);
+        int request = begin(index, id, IBV_WR_BIND_MW, flags);
         windows[index] = window;
         regions[index] = region;
         binds++;
         int key = window.nextKey();
-        IbvSendWr.IMM_DATA.set(request, 0); // rxe refuses a bind otherwise.
-        IbvSendWr.BIND_MW.set(request, window.handle);
-        IbvSendWr.BIND_RKEY.set(request, key);
-        IbvSendWr.BIND_MR.set(request, region.handle);
-        IbvSendWr.BIND_ADDR.set(request, region.address() + offset);
-        IbvSendWr.BIND_LENGTH.set(request, length);
-        IbvSendWr.BIND_ACCESS.set(request, access);
-        keepAlive();
+        IbvSendWr.IMM_DATA.set(bytes, request, 0); // rxe refuses a bind otherwise.
+        IbvSendWr.BIND_MW.set(bytes, request, window.handle);
+        IbvSendWr.BIND_RKEY.set(bytes, request, key);
+        IbvSendWr.BIND_MR.set(bytes, request, region.handle);
+        IbvSendWr.BIND_ADDR.set(bytes, request, region.address() + offset);
+        IbvSendWr.BIND_LENGTH.set(bytes, request, length);
+        IbvSendWr.BIND_ACCESS.set(bytes, request, access);
         return key;
     }
 
     /** Makes the request kill the key of a window that was bound on the same queue pair. */
     public void invalidate(int index, long id, int windowKey, int flags) {
-        IbvSendWr.INVALIDATE_RKEY.set(begin(index, id, IBV_WR_LOCAL_INV, flags), windowKey);
-        keepAlive();
+        IbvSendWr.INVALIDATE_RKEY.set(bytes, begin(index, id, IBV_WR_LOCAL_INV, flags), windowKey);
     }
 
     /** Changes only the id that the request's completion carries. */
     public void id(int index, long id) {
-        IbvSendWr.WR_ID.set(at(index), id);
-        keepAlive();
+        IbvSendWr.WR_ID.set(bytes, at(index), id);
     }
 
     /** Changes only the request's flags. */
     public void flags(int index, int flags) {
-        long request = at(index);
-        IbvSendWr.SEND_FLAGS.set(request, checked(flags) | (IbvSendWr.SEND_FLAGS.get(request) & IBV_SEND_INLINE));
-        keepAlive();
+        int request = at(index);
+        IbvSendWr.SEND_FLAGS.set(
+                bytes, request, checked(flags) | (IbvSendWr.SEND_FLAGS.get(bytes, request) & IBV_SEND_INLINE));
     }
 
     /** Makes this registered range the request's only data. */
     public void buffer(int index, long address, int length, int localKey) {
-        long request = at(index);
-        IbvSendWr.SEND_FLAGS.set(request, IbvSendWr.SEND_FLAGS.get(request) & ~IBV_SEND_INLINE);
+        int request = at(index);
+        IbvSendWr.SEND_FLAGS.set(bytes, request, IbvSendWr.SEND_FLAGS.get(bytes, request) & ~IBV_SEND_INLINE);
         setBuffer(request, 0, address, length, localKey);
     }
 
     /** Adds a registered range to the request's gather list. */
     public void addBuffer(int index, long address, int length, int localKey) {
-        long request = at(index);
+        int request = at(index);
         if (isInline(request)) {
             throw mixedData();
         }
@@ -188,60 +184,57 @@ public final class SendList extends WorkList {
 
     /** Appends to the request's inline bytes. */
     public void addInline(int index, MemorySegment source, long offset, int length) {
-        long request = at(index);
+        int request = at(index);
         boolean inline = isInline(request);
-        if (!inline && IbvSendWr.NUM_SGE.get(request) != 0) {
+        if (!inline && IbvSendWr.NUM_SGE.get(bytes, request) != 0) {
             throw mixedData();
         }
-        putInline(request, inline ? IbvSge.LENGTH.get(bufferAt(request, 0)) : 0, source, offset, length);
+        putInline(request, inline ? IbvSge.LENGTH.get(bytes, bufferAt(request, 0)) : 0, source, offset, length);
     }
 
     /** The CPU reads inline data, so this is the only place that sets the flag, and only over the list's own memory. */
-    private void putInline(long request, int used, MemorySegment source, long offset, int length) {
+    private void putInline(int request, int used, MemorySegment source, long offset, int length) {
         if (length > maxInline - used) {
             throw new IllegalArgumentException("This list was made for " + maxInline + " inline bytes in a request.");
         }
         // The four kinds of WRITE and SEND have the lowest opcodes.
-        if (IbvSendWr.OPCODE.get(request) > IBV_WR_SEND_WITH_IMM) {
+        if (IbvSendWr.OPCODE.get(bytes, request) > IBV_WR_SEND_WITH_IMM) {
             throw new IllegalStateException("Only a SEND or a WRITE can carry inline data.");
         }
-        long data = extraBytesAt(request);
-        Memory.copy(source, offset, data + used, length);
-        IbvSendWr.SEND_FLAGS.set(request, IbvSendWr.SEND_FLAGS.get(request) | IBV_SEND_INLINE);
-        setBuffer(request, 0, data, used + length, 0);
+        int data = extraBytesAt(request);
+        MemorySegment.copy(source, offset, memory, data + used, length);
+        IbvSendWr.SEND_FLAGS.set(bytes, request, IbvSendWr.SEND_FLAGS.get(bytes, request) | IBV_SEND_INLINE);
+        setBuffer(request, 0, base + data, used + length, 0);
     }
 
-    private long begin(int index, long id, int opcode, int flags) {
-        long request = at(index);
-        IbvSendWr.SEND_FLAGS.set(request, checked(flags));
-        IbvSendWr.WR_ID.set(request, id);
-        IbvSendWr.OPCODE.set(request, opcode);
-        IbvSendWr.NUM_SGE.set(request, 0);
+    private int begin(int index, long id, int opcode, int flags) {
+        int request = at(index);
+        IbvSendWr.SEND_FLAGS.set(bytes, request, checked(flags));
+        IbvSendWr.WR_ID.set(bytes, request, id);
+        IbvSendWr.OPCODE.set(bytes, request, opcode);
+        IbvSendWr.NUM_SGE.set(bytes, request, 0);
         if (binds != 0 && windows[index] != null) {
             windows[index] = null;
             regions[index] = null;
             binds--;
         }
-        keepAlive();
         return request;
     }
 
-    private void target(long request, long remoteAddress, int remoteKey) {
-        IbvSendWr.REMOTE_ADDR.set(request, remoteAddress);
-        IbvSendWr.RKEY.set(request, remoteKey);
-        keepAlive();
+    private void target(int request, long remoteAddress, int remoteKey) {
+        IbvSendWr.REMOTE_ADDR.set(bytes, request, remoteAddress);
+        IbvSendWr.RKEY.set(bytes, request, remoteKey);
     }
 
-    private void atomic(long request, long remoteAddress, int remoteKey, long compareOrAdd, long swap) {
-        IbvSendWr.ATOMIC_REMOTE_ADDR.set(request, remoteAddress);
-        IbvSendWr.ATOMIC_RKEY.set(request, remoteKey);
-        IbvSendWr.COMPARE_ADD.set(request, compareOrAdd);
-        IbvSendWr.SWAP.set(request, swap);
-        keepAlive();
+    private void atomic(int request, long remoteAddress, int remoteKey, long compareOrAdd, long swap) {
+        IbvSendWr.ATOMIC_REMOTE_ADDR.set(bytes, request, remoteAddress);
+        IbvSendWr.ATOMIC_RKEY.set(bytes, request, remoteKey);
+        IbvSendWr.COMPARE_ADD.set(bytes, request, compareOrAdd);
+        IbvSendWr.SWAP.set(bytes, request, swap);
     }
 
-    private static boolean isInline(long request) {
-        return (IbvSendWr.SEND_FLAGS.get(request) & IBV_SEND_INLINE) != 0;
+    private boolean isInline(int request) {
+        return (IbvSendWr.SEND_FLAGS.get(bytes, request) & IBV_SEND_INLINE) != 0;
     }
 
     private static int checked(int flags) {
@@ -306,8 +299,7 @@ public final class SendList extends WorkList {
         MemoryRegion region = regions[index];
         if (window != null && region != null) {
             if (posted) {
-                window.bound(region, pair, IbvSendWr.BIND_RKEY.get(at(index)));
-                keepAlive();
+                window.bound(region, pair, IbvSendWr.BIND_RKEY.get(bytes, at(index)));
             }
             window.unpin();
             region.unpin();

@@ -5,43 +5,42 @@ import io.farwire.verbs.internal.Memory;
 import io.farwire.verbs.internal.Struct;
 import io.farwire.verbs.internal.VerbsStructs.IbvRecvWr;
 import io.farwire.verbs.internal.VerbsStructs.IbvSge;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
+import java.nio.ByteBuffer;
 import java.util.Objects;
 
 /**
  * Native work requests, linked once, each with its own gather list. {@code ibv_send_wr} begins with the fields of
- * {@code ibv_recv_wr}, so this serves both.
- *
- * <p>The memory belongs to the garbage collector, so a list cannot be used after it is freed. It is written by address,
- * after one index check, so each method that writes ends with {@link #keepAlive}.
+ * {@code ibv_recv_wr}, so this serves both. A request is named by its offset in the list.
  */
 abstract class WorkList {
-    private final MemorySegment memory;
-    private final long requestBytes;
+    final ByteBuffer bytes;
+    final MemorySegment memory;
+    final long base;
+
+    private final int requestBytes;
     private final int capacity;
     private final int maxGather;
-    /** From one request to the next: the request, its gather list, and any inline bytes. */
-    private final long stride;
 
-    private final long first;
+    /** From one request to the next: the request, its gather list, and any inline bytes. */
+    private final int stride;
+
     /** Where the provider reports the request that it refused. */
-    private final long refused;
+    private final int refused;
 
     WorkList(Struct request, int capacity, int maxGather, int extraBytes) {
         this.capacity = Calls.inRange("capacity", capacity, 1, 1 << 20);
         this.maxGather = Calls.inRange("gather length", maxGather, 1, 1 << 10);
-        this.requestBytes = request.size();
-        this.stride = requestBytes + maxGather * IbvSge.TYPE.size() + Math.ceilDiv(extraBytes, 16) * 16L;
-        this.memory = Arena.ofAuto().allocate(stride * capacity + Long.BYTES, 64);
-        this.first = memory.address();
-        this.refused = first + stride * capacity;
-        for (long each = first; each < refused; each += stride) {
-            IbvRecvWr.NEXT.set(each, each + stride);
-            IbvRecvWr.SG_LIST.set(each, each + requestBytes);
+        requestBytes = (int) request.size();
+        stride = extraBytesAt(0) + Math.ceilDiv(extraBytes, 16) * 16;
+        bytes = Memory.structs((long) stride * capacity + Long.BYTES);
+        memory = MemorySegment.ofBuffer(bytes);
+        base = memory.address();
+        refused = stride * capacity;
+        for (int each = 0; each < refused; each += stride) {
+            IbvRecvWr.NEXT.set(bytes, each, base + each + stride);
+            IbvRecvWr.SG_LIST.set(bytes, each, base + each + requestBytes);
         }
-        keepAlive();
     }
 
     /** How many requests the list holds. */
@@ -49,31 +48,30 @@ abstract class WorkList {
         return capacity;
     }
 
-    final long at(int index) {
-        return first + Objects.checkIndex(index, capacity) * stride;
+    final int at(int index) {
+        return Objects.checkIndex(index, capacity) * stride;
     }
 
-    /** The address of a request's buffer descriptor; one past the last is where its extra bytes begin. */
-    final long bufferAt(long request, int position) {
-        return request + requestBytes + position * IbvSge.TYPE.size();
+    /** The place of a request's buffer descriptor; one past the last is where its extra bytes begin. */
+    final int bufferAt(int request, int position) {
+        return request + requestBytes + position * (int) IbvSge.TYPE.size();
     }
 
-    final long extraBytesAt(long request) {
+    final int extraBytesAt(int request) {
         return bufferAt(request, maxGather);
     }
 
     /** Makes this the request's last buffer. */
-    final void setBuffer(long request, int position, long address, int length, int localKey) {
-        long buffer = bufferAt(request, position);
-        IbvSge.ADDR.set(buffer, address);
-        IbvSge.LENGTH.set(buffer, length);
-        IbvSge.LKEY.set(buffer, localKey);
-        IbvRecvWr.NUM_SGE.set(request, position + 1);
-        keepAlive();
+    final void setBuffer(int request, int position, long address, int length, int localKey) {
+        int buffer = bufferAt(request, position);
+        IbvSge.ADDR.set(bytes, buffer, address);
+        IbvSge.LENGTH.set(bytes, buffer, length);
+        IbvSge.LKEY.set(bytes, buffer, localKey);
+        IbvRecvWr.NUM_SGE.set(bytes, request, position + 1);
     }
 
-    final void appendBuffer(long request, long address, int length, int localKey) {
-        int position = IbvRecvWr.NUM_SGE.get(request);
+    final void appendBuffer(int request, long address, int length, int localKey) {
+        int position = IbvRecvWr.NUM_SGE.get(bytes, request);
         if (position >= maxGather) {
             throw new IllegalStateException("This list was made for " + maxGather + " buffers in a request.");
         }
@@ -82,30 +80,23 @@ abstract class WorkList {
 
     /** Posts a checked, non-empty range with one call, by cutting the chain after it for the moment. */
     final void post(String call, DataPath function, long queuePair, int from, int count) {
-        long head = first + from * stride;
-        long tail = head + (count - 1) * stride;
-        IbvRecvWr.NEXT.set(tail, 0);
-        int status = function.call(queuePair, head, refused);
-        IbvRecvWr.NEXT.set(tail, tail + stride);
+        int head = from * stride;
+        int tail = head + (count - 1) * stride;
+        IbvRecvWr.NEXT.set(bytes, tail, 0);
+        int status = function.call(queuePair, base + head, base + refused);
+        IbvRecvWr.NEXT.set(bytes, tail, base + tail + stride);
         // siw can refuse a request and still return 0.
-        if (status != 0 || Memory.getLong(refused) != 0) {
+        if (status != 0 || bytes.getLong(refused) != 0) {
             throw failure(call, status, head, count);
         }
-        keepAlive();
     }
 
-    private PostException failure(String call, int status, long head, int count) {
-        long request = Memory.getLong(refused);
-        Memory.setLong(refused, 0);
-        keepAlive();
+    private PostException failure(String call, int status, int head, int count) {
+        long request = bytes.getLong(refused);
+        bytes.putLong(refused, 0);
         // With no request named, all were queued, and it was the doorbell that failed.
-        int posted = request == 0 ? count : (int) ((request - head) / stride);
+        int posted = request == 0 ? count : (int) ((request - base - head) / stride);
         int errno = status == 0 ? Errno.EINVAL.code() : status == -1 ? Errno.EIO.code() : Math.abs(status);
         return new PostException(call, posted, count, errno);
-    }
-
-    @SuppressWarnings("ReachabilityFenceUsage") // Nothing touches the memory after an exception.
-    final void keepAlive() {
-        Reference.reachabilityFence(memory);
     }
 }

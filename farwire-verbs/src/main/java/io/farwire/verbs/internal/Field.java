@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 
 /**
  * A member of a C struct, read and written given the struct's address. These are records because the JIT trusts their
@@ -60,6 +61,14 @@ public sealed interface Field {
         public void set(long struct, int value) {
             Memory.INT.set(Memory.ALL, Memory.at(struct, offset), value);
         }
+
+        public int get(ByteBuffer structs, int struct) {
+            return structs.getInt(struct + (int) offset);
+        }
+
+        public void set(ByteBuffer structs, int struct, int value) {
+            structs.putInt(struct + (int) offset, value);
+        }
     }
 
     record U64(String name, long offset) implements Field {
@@ -74,6 +83,14 @@ public sealed interface Field {
 
         public void set(long struct, long value) {
             Memory.LONG.set(Memory.ALL, Memory.at(struct, offset), value);
+        }
+
+        public long get(ByteBuffer structs, int struct) {
+            return structs.getLong(struct + (int) offset);
+        }
+
+        public void set(ByteBuffer structs, int struct, long value) {
+            structs.putLong(struct + (int) offset, value);
         }
     }
 

@@ -7,6 +7,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /** Native memory by address. Nothing here is checked: the caller keeps the memory alive and stays within it. */
@@ -14,6 +15,9 @@ public final class Memory {
     /** Being a constant with the global scope, it costs no liveness check. */
     @SuppressWarnings("restricted") // C hands out bare pointers.
     static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
+    private static final int CACHE_LINE = 64;
+    private static final long MOST_STRUCT_BYTES = 1 << 30;
 
     /** No address in a process has a higher bit. */
     private static final long ADDRESS_BITS = (1L << 62) - 1;
@@ -45,9 +49,18 @@ public final class Memory {
         return ALL.getString(address);
     }
 
-    /** Copies from a range that is checked to an address that is not. */
-    public static void copy(MemorySegment source, long offset, long address, int length) {
-        MemorySegment.copy(source, offset, ALL, address, length);
+    /**
+     * Zeroed memory for the structs of the data path, which belongs to the garbage collector. An access to a buffer
+     * takes far less of the JIT's budget for inlining than one to a segment, and a message needs some twenty.
+     */
+    public static ByteBuffer structs(long bytes) {
+        if (bytes > MOST_STRUCT_BYTES) {
+            throw new IllegalArgumentException(
+                    "A list may take up to 1 GiB, not " + bytes + " bytes. Make it smaller.");
+        }
+        return ByteBuffer.allocateDirect((int) bytes + 2 * CACHE_LINE)
+                .alignedSlice(CACHE_LINE)
+                .order(ByteOrder.nativeOrder());
     }
 
     /** Converts between host and network order, in either direction. */
