@@ -49,10 +49,14 @@ have_lab() {
   return 1
 }
 
-# prepare_guests: bundles the modules, if a guest will run any of them.
+# prepare_guests: gets ready what the guests will run.
 prepare_guests() {
   [[ -e $scratch/lab-is-ready && -n $(planned "$scratch/lab")$(planned "$scratch/wire") ]] || return 0
-  locked make_bundle
+  locked make_bundle || return
+  # A guest has no network to fetch Kafka and Spark from.
+  [[ -s $scratch/lab/integration.classes ]] || return 0
+  in_root "$JAVA_HOME/bin/java" "${quick_start[@]}" \
+    -cp "integration/target/classes:$(<"$root/integration/target/test-classpath")" io.farwire.integration.Application
 }
 
 run_on_host() {

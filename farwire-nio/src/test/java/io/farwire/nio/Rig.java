@@ -31,7 +31,12 @@ final class Rig implements AutoCloseable {
     final Transport transport;
     private final List<AutoCloseable> opened = new CopyOnWriteArrayList<>();
 
-    record Pair(SocketChannel client, SocketChannel server) {}
+    record Pair(SocketChannel client, SocketChannel server) {
+        @SuppressWarnings("ArgumentSelectionDefectChecker")
+        Pair reversed() {
+            return new Pair(server, client);
+        }
+    }
 
     Rig(SelectorProvider provider, InetAddress host, Transport transport) {
         this.provider = provider;

@@ -46,7 +46,7 @@ final class UpgradeTest {
     @CsvSource({"true, true", "true, false", "false, true", "false, false"})
     void aPlainPeerSeesOnlyTheProgramsBytes(boolean serverIsOurs, boolean serverSpeaksFirst) throws IOException {
         Pair pair = serverIsOurs ? meet(jdk.provider, shm.provider) : meet(shm.provider, jdk.provider);
-        converseOverTcp(serverSpeaksFirst ? new Pair(pair.server(), pair.client()) : pair);
+        converseOverTcp(serverSpeaksFirst ? pair.reversed() : pair);
     }
 
     @Test
@@ -205,7 +205,7 @@ final class UpgradeTest {
 
     /** The client speaks first, and each end must read exactly what the other wrote. */
     static void converseOverTcp(Pair pair) throws IOException {
-        for (Pair turn : List.of(pair, new Pair(pair.server(), pair.client()))) {
+        for (Pair turn : List.of(pair, pair.reversed())) {
             assertThat(FarwireSelectorProvider.transportOf(turn.client())).isEqualTo(Transport.TCP);
             say(turn.client(), "all of it");
             turn.client().shutdownOutput();

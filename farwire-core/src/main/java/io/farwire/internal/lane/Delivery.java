@@ -1,11 +1,11 @@
 package io.farwire.internal.lane;
 
-import io.farwire.internal.stats.Counters;
 import io.farwire.Metric;
 import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Parts;
+import io.farwire.internal.stats.Counters;
 import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;

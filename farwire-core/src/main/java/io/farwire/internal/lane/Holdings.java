@@ -14,7 +14,8 @@ public final class Holdings {
     /** The least that a message costs, so that their number is bounded too. */
     private static final long MIN_CHARGE = 256;
 
-    private static final AtomicLongFieldUpdater<Holdings> BYTES = AtomicLongFieldUpdater.newUpdater(Holdings.class, "bytes");
+    private static final AtomicLongFieldUpdater<Holdings> BYTES =
+            AtomicLongFieldUpdater.newUpdater(Holdings.class, "bytes");
 
     private final Line line;
     private final long limit;

@@ -28,6 +28,10 @@ public final class EventLoop implements Executor {
 
     private static final long FAST_TURNS_NANOS = 20_000;
     private static final long KERNEL_POLL_NANOS = 100_000;
+
+    /** While only hot sources have work, each system call delays a message of theirs. */
+    private static final long BUSY_KERNEL_POLL_NANOS = 400_000;
+
     private static final long SWEEP_NANOS = 1_000_000;
     /** Past this, an adaptive loop offers its core to the threads that it may be waiting for. */
     private static final long YIELD_AFTER_NANOS = 15_000;
@@ -56,6 +60,7 @@ public final class EventLoop implements Executor {
     private long now;
     private long lastWork;
     private long lastKernelPoll;
+    private boolean kernelWasQuiet;
     private long lastSweep;
 
     /** Takes over the poller. */
@@ -67,7 +72,7 @@ public final class EventLoop implements Executor {
         now = clock.getAsLong();
         lastSweep = now;
         lastWork = now - spinNanos;
-        lastKernelPoll = now - KERNEL_POLL_NANOS;
+        lastKernelPoll = now - BUSY_KERNEL_POLL_NANOS;
     }
 
     public Poller poller() {
@@ -350,9 +355,10 @@ public final class EventLoop implements Executor {
             sources.sweep();
             chores.forgetFinished();
         }
-        if (now - lastKernelPoll >= KERNEL_POLL_NANOS) {
+        if (now - lastKernelPoll >= (worked && kernelWasQuiet ? BUSY_KERNEL_POLL_NANOS : KERNEL_POLL_NANOS)) {
             lastKernelPoll = now;
             int ready = poller.poll(0);
+            kernelWasQuiet = ready == 0;
             // What has arrived is read before the timers run, so that our own pause does not look like the peer's.
             work += ready > 0 ? ready + sources.poll() : 0;
         }

@@ -19,7 +19,8 @@ public final class Handoff<T extends Handoff.Item> {
             AtomicReferenceFieldUpdater.newUpdater(Item.class, Item.class, "next");
 
     @SuppressWarnings("rawtypes") // A class literal has no type arguments.
-    private static final AtomicLongFieldUpdater<Handoff> GATE = AtomicLongFieldUpdater.newUpdater(Handoff.class, "gate");
+    private static final AtomicLongFieldUpdater<Handoff> GATE =
+            AtomicLongFieldUpdater.newUpdater(Handoff.class, "gate");
 
     /** Something that can wait in one queue at a time. */
     public static class Item {

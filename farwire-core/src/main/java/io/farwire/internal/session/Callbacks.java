@@ -1,9 +1,9 @@
 package io.farwire.internal.session;
 
-import io.farwire.internal.lane.Holdings;
 import io.farwire.Buffer;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
+import io.farwire.internal.lane.Holdings;
 import io.farwire.internal.lane.Inbound;
 import io.farwire.internal.lane.Payload;
 import io.farwire.internal.line.Line;

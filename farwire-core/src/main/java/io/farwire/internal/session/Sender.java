@@ -73,8 +73,11 @@ final class Sender {
         if (!(message instanceof Payload payload)) {
             return send(message.segment(), 0, message.length());
         }
+        if (lane.tryWrite(Frames.MESSAGE, Ids.NONE, payload.base(), payload.offset(), payload.length())) {
+            return SendResult.ACCEPTED;
+        }
         if (lane.canWrite(Frames.MESSAGE, payload.length())) {
-            return send(payload.base(), payload.offset(), payload.length());
+            return enqueue(payload.base(), payload.offset(), payload.length());
         }
         SendResult result = lane.check(payload.length());
         return result == SendResult.ACCEPTED ? lane.submit(lane.forwarding(payload)) : result;

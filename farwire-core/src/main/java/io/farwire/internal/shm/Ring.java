@@ -12,6 +12,8 @@ import java.lang.invoke.VarHandle;
 public final class Ring {
     public static final int MIN_BYTES = 128 * 1024;
 
+    static final int CACHE_LINE = 64;
+
     // Each control word has two cache lines to itself, since processors fetch lines in pairs.
     /** The position up to which the reader has finished. */
     static final long CONSUMED = 0;

@@ -13,7 +13,10 @@ import java.lang.foreign.MemorySegment;
  */
 public final class RingWriter {
     /** A batch this long is shown without waiting for a flush, so that the two ends work at the same time. */
-    private static final int BATCH_BYTES = 4096;
+    private static final int BATCH_BYTES = 16 * 1024;
+
+    /** A longer frame's own copy fetches its lines side by side. */
+    private static final int SMALL_FRAME_BYTES = 512;
     /** Heartbeats alone would in time touch every page of the ring, so a trickle starts again from here. */
     private static final int TRICKLE_LAP_BYTES = 2048;
 
@@ -79,14 +82,20 @@ public final class RingWriter {
     private void append(long header, long next) {
         // What follows a flush is often a lone answer, for which the end of the turn would be late.
         boolean leads = tail == flushed;
+        boolean small = next - tail <= SMALL_FRAME_BYTES;
         if (tail == shown) {
             withheldHeader = header;
         } else {
             ring.set(Wire.LONG, offset(tail), header);
         }
         tail = next;
-        if (leads || next - shown >= BATCH_BYTES) {
+        if (leads) {
             show();
+        } else if (next - shown >= BATCH_BYTES) {
+            show();
+            if (small) {
+                takeLinesAhead();
+            }
         }
     }
 
@@ -94,6 +103,17 @@ public final class RingWriter {
         ring.set(Wire.LONG, offset(tail), 0);
         Ring.release(ring, offset(shown), withheldHeader);
         shown = tail;
+    }
+
+    /**
+     * Takes the next batch's cache lines from the reader's core all at once. Stores retire in order, and a message makes
+     * so many that a stream would otherwise wait for each line in turn.
+     */
+    private void takeLinesAhead() {
+        long end = Math.min(tail + BATCH_BYTES, limit);
+        for (long line = tail + Ring.CACHE_LINE; line < end; line += Ring.CACHE_LINE) {
+            ring.set(Wire.LONG, offset(line), 0);
+        }
     }
 
     /** Shows every frame, and returns whether the reader has to be woken. */

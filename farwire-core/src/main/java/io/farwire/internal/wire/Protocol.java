@@ -4,7 +4,7 @@ package io.farwire.internal.wire;
 public final class Protocol {
     private Protocol() {}
 
-    /** @param what completes "The peer sent ..." */
+    /** Throws a violation unless it is allowed. {@code what} completes "The peer sent ...". */
     public static void check(boolean allowed, String what) {
         if (!allowed) {
             throw new Violation(what);

@@ -69,6 +69,7 @@ public final class NoteTarget {
         }
     }
 
+    @SuppressWarnings("ByteBufferBackingArray") // Each note wraps a whole array.
     private void garble(ByteBuffer note, NoteTaker to) {
         byte[] bytes = note.array();
         switch (input.consumeInt(0, 11)) {
