@@ -11,6 +11,7 @@ import io.aeron.logbuffer.FragmentHandler;
 import io.aeron.logbuffer.Header;
 import io.farwire.testkit.Await;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
 import org.agrona.DirectBuffer;
@@ -28,6 +29,9 @@ final class AeronEntrant implements Entrant {
 
     private static final int FRAGMENTS_PER_POLL = 256;
 
+    /** Longer than any wait between two turns. */
+    private static final Duration PAUSE = Duration.ofHours(1);
+
     @Override
     public Server listen(Job job) {
         return new AeronServer(job);
@@ -41,6 +45,7 @@ final class AeronEntrant implements Entrant {
     private static Aeron.Context context(String directory) {
         return new Aeron.Context()
                 .aeronDirectoryName(directory)
+                .driverTimeoutMs(PAUSE.toMillis())
                 .useConductorAgentInvoker(true)
                 .preTouchMappedMemory(true);
     }
@@ -66,8 +71,9 @@ final class AeronEntrant implements Entrant {
             driver = MediaDriver.launch(new MediaDriver.Context()
                     .aeronDirectoryName("/dev/shm/farwire-bench-" + UUID.randomUUID())
                     .threadingMode(ThreadingMode.INVOKER)
-                    .termBufferSparseFile(false)
-                    .dirDeleteOnShutdown(true));
+                    .clientLivenessTimeoutNs(PAUSE.toNanos())
+                    .publicationUnblockTimeoutNs(2 * PAUSE.toNanos())
+                    .termBufferSparseFile(false));
             aeron = Aeron.connect(context(address()).driverAgentInvoker(driver.sharedAgentInvoker()));
             subscription = aeron.addSubscription(channel(job), OUT);
             out = aeron.addExclusivePublication(channel(job), BACK);
@@ -118,9 +124,8 @@ final class AeronEntrant implements Entrant {
         }
 
         @Override
-        public void close() {
-            aeron.close();
-            driver.close();
+        public void deleteFiles() {
+            driver.context().deleteDirectory();
         }
     }
 
@@ -204,11 +209,6 @@ final class AeronEntrant implements Entrant {
         @Override
         public long collect() {
             return in.poll(IGNORE, FRAGMENTS_PER_POLL);
-        }
-
-        @Override
-        public void close() {
-            aeron.close();
         }
     }
 }

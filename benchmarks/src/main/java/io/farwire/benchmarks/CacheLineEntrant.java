@@ -43,7 +43,7 @@ final class CacheLineEntrant implements Entrant {
             }
 
             @Override
-            public void close() throws IOException {
+            public void deleteFiles() throws IOException {
                 Files.delete(file);
             }
         };
@@ -66,9 +66,6 @@ final class CacheLineEntrant implements Entrant {
                     Thread.onSpinWait();
                 }
             }
-
-            @Override
-            public void close() {}
         };
     }
 

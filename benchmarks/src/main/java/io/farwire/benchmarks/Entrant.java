@@ -1,5 +1,6 @@
 package io.farwire.benchmarks;
 
+import java.io.IOException;
 import java.util.function.BooleanSupplier;
 
 /** A contender in a {@link Relay}. Both of its ends spin, and only while they are lent the thread. */
@@ -13,13 +14,11 @@ interface Entrant {
 
         void serveWhile(BooleanSupplier hasTurn) throws Exception;
 
-        void close() throws Exception;
+        default void deleteFiles() throws IOException {}
     }
 
     interface Client {
         /** Works for about that long, and leaves nothing in flight. */
         void run(Meter meter, long nanos) throws Exception;
-
-        void close() throws Exception;
     }
 }

@@ -63,6 +63,15 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
             case "load" -> meter.paced(this, job.number("rate"), nanos);
             case "rate" -> meter.burst(confirmed(this::stream), nanos);
             case "requests" -> meter.burst(this::request, nanos);
+            case "bandwidth" -> meter.burst(confirmed(this::sendBuffers), nanos);
+            case "read-latency" -> {
+                RemoteRegion region = region();
+                meter.roundTrips(() -> start(region.tryRead(0, buffer, this), 0), nanos);
+            }
+            case "read", "write" -> {
+                RemoteRegion region = region();
+                meter.burst(deadline -> transfer(region, job.text("work").equals("read"), deadline), nanos);
+            }
             case "sweep" ->
                 meter.burst(confirmed(job.size() < SMALLEST_BUFFER ? this::stream : this::sendBuffers), nanos);
             default -> throw new IllegalArgumentException(job.toString());
@@ -75,18 +84,14 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
             case "rate" -> throughput(this::stream);
             case "requests" -> throughput(this::request);
             case "bandwidth" -> throughput(this::sendBuffers);
-            case "read-latency" -> {
-                RemoteRegion region = await(server.lookup(FarwireProgram.REGION));
-                yield latency(() -> start(region.tryRead(0, buffer, this), 0));
-            }
-            case "read", "write" -> {
-                RemoteRegion region = await(server.lookup(FarwireProgram.REGION));
-                yield throughput(deadline -> transfer(region, job.text("work").equals("read"), deadline));
-            }
             case "count" -> count();
             case "idle" -> idle();
             default -> throw new IllegalArgumentException(job.toString());
         };
+    }
+
+    private RemoteRegion region() throws Exception {
+        return await(server.lookup(FarwireServer.REGION));
     }
 
     private Map<Figure, Double> latency(Meter.RoundTrip trip) throws Exception {
@@ -226,7 +231,13 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
         return finished - before;
     }
 
+    /** The first span lets the new JVM's compiler finish. */
     private Map<Figure, Double> idle() throws FarwireException {
+        var _ = idleForASpan();
+        return idleForASpan();
+    }
+
+    private Map<Figure, Double> idleForASpan() throws FarwireException {
         long before = Usage.cpuNanos();
         for (long end = System.nanoTime() + IDLE_SPAN.toNanos(); System.nanoTime() - end < 0; ) {
             poll();

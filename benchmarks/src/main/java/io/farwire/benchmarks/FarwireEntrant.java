@@ -1,6 +1,5 @@
 package io.farwire.benchmarks;
 
-import io.farwire.Buffer;
 import io.farwire.Listener;
 import io.farwire.Loop;
 import io.farwire.Node;
@@ -16,8 +15,7 @@ final class FarwireEntrant implements Entrant {
     public Server listen(Job job) throws Exception {
         Node node = Node.open(job.settings());
         Loop loop = node.newLoop();
-        Buffer destination = node.buffer(job.size());
-        FarwireServer handler = new FarwireServer(job, destination);
+        FarwireServer handler = new FarwireServer(job, node);
         Listener listener = loop.listen(job.text("listen"), _ -> handler);
         return new Server() {
             @Override
@@ -31,32 +29,12 @@ final class FarwireEntrant implements Entrant {
                     loop.poll(WAIT);
                 }
             }
-
-            @Override
-            public void close() {
-                destination.close();
-                loop.close();
-                node.close();
-            }
         };
     }
 
     @Override
     public Client connect(Job job, String address) throws Exception {
         Node node = Node.open(job.settings());
-        Loop loop = node.newLoop();
-        FarwireClient client = new FarwireClient(job, node, loop, address);
-        return new Client() {
-            @Override
-            public void run(Meter meter, long nanos) throws Exception {
-                client.run(meter, nanos);
-            }
-
-            @Override
-            public void close() {
-                loop.close();
-                node.close();
-            }
-        };
+        return new FarwireClient(job, node, node.newLoop(), address)::run;
     }
 }

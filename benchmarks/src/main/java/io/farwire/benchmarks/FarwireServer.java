@@ -1,10 +1,13 @@
 package io.farwire.benchmarks;
 
+import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Message;
+import io.farwire.Node;
+import io.farwire.Region;
 import io.farwire.SendResult;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
@@ -14,6 +17,8 @@ import java.util.concurrent.CompletableFuture;
  * heap has been used.
  */
 final class FarwireServer implements Handler {
+    static final long REGION = 1;
+
     private static final int CACHE_LINE = 64;
 
     final CompletableFuture<FarwireException> closed = new CompletableFuture<>();
@@ -26,12 +31,14 @@ final class FarwireServer implements Handler {
     private long received;
     private long checksum;
 
-    FarwireServer(Job job, Buffer destination) {
+    FarwireServer(Job job, Node node) {
+        Region region = node.allocateRegion(job.size());
+        region.announceToAll(REGION, 0, job.size(), Access.READ, Access.WRITE);
         String work = job.text("work");
         this.echoes = work.equals("latency") || work.equals("load");
         this.checksOrder = work.equals("rate") || work.equals("count");
         this.readsAll = work.equals("sweep");
-        this.destination = destination;
+        this.destination = region.slice(0, job.size());
         this.reply = destination.segment();
     }
 

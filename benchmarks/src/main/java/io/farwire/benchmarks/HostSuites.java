@@ -21,20 +21,28 @@ final class HostSuites {
     private static final String TCP = "listen=tcp://" + LOOPBACK + ":0 ";
     private static final String SPIN = " farwire.wait=spin";
     private static final String PING = "work=latency size=64";
+    private static final String RATE = "work=rate size=64";
     private static final String LOAD = "a million a second";
 
     private HostSuites() {}
 
     /** The start of a job for Farwire in a {@link Relay}. */
     static String entrant(String scheme, String host) {
-        return "entrant=farwire host=" + host + " listen=" + scheme + "://" + host + ":0" + SPIN + " ";
+        return "entrant=farwire host=" + host + " listen=" + scheme + "://" + host + ":0" + SPIN
+                + " farwire.idle-timeout=0 ";
     }
 
     static List<Row> sharedMemory(Bench bench) {
         List<Contender> trip = besideAeron(bench, PING, "one cache line each way", "entrant=line");
         List<Contender> load = besideAeron(bench, "work=load size=64 rate=1000000");
-        List<Contender> rate =
-                besideAeron(bench, "work=rate size=64", "requests", entrant("shm", LOOPBACK) + "work=requests size=32");
+        String shm = entrant("shm", LOOPBACK);
+        List<Contender> rate = besideAeron(
+                bench,
+                RATE,
+                "with 64 MiB rings",
+                shm + RATE + " farwire.shm.ring-size=64m",
+                "requests",
+                shm + "work=requests size=32");
         bench.plot(new Plot.Latency("idle", "64 B round trips over shared memory, one at a time", trip));
         bench.plot(new Plot.Latency("load", "64 B round trips over shared memory, " + LOAD, load));
         return List.of(
@@ -50,6 +58,8 @@ final class HostSuites {
                 againstAeron("64 B round trips at " + LOAD + ", median", MEDIAN_NANOS, "", load),
                 againstAeron("64 B round trips at " + LOAD + ", 99th percentile", P99_NANOS, "", load),
                 againstAeron("64 B messages", MESSAGES_PER_SECOND, "at least 1.5", rate),
+                new Row("64 B messages, both with 1 MiB rings", MESSAGES_PER_SECOND, "", rate.get(0), rate.get(1)),
+                new Row("64 B messages, both with 64 MiB rings", MESSAGES_PER_SECOND, "", rate.get(3), rate.get(2)),
                 new Row(
                         "32 B pipelined requests, against 64 B messages",
                         MESSAGES_PER_SECOND,

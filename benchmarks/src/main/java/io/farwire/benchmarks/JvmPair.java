@@ -16,7 +16,6 @@ import java.util.stream.Collectors;
 /** A server's JVM and a client's, which start on first use. Work that shares a pair shares its compiled code. */
 public final class JvmPair implements AutoCloseable {
     private static final Duration PATIENCE = Duration.ofMinutes(5);
-    private static final int EMULATED_WARM_UP_MILLIS = 8000;
     /** A pair is warm once its compilers are busy for no more than one part in so many of a run. */
     private static final int COMPILER_SHARE = 8;
 
@@ -83,13 +82,9 @@ public final class JvmPair implements AutoCloseable {
 
         /** Whole runs, since the end of a connection can undo what was compiled during it. */
         private void warmUp() {
-            if (Lab.inGuest()) {
-                run(EMULATED_WARM_UP_MILLIS / jobs.size());
-                return;
-            }
             for (int i = 0; i < MAX_WARM_UP_RUNS; i++) {
                 long start = System.nanoTime();
-                run(millis / jobs.size());
+                run(Lab.inGuest() ? millis : millis / jobs.size());
                 if (Duration.ofMillis(COMPILER_SHARE * compilerMillis).toNanos() <= System.nanoTime() - start) {
                     return;
                 }
@@ -130,6 +125,13 @@ public final class JvmPair implements AutoCloseable {
 
     @Override
     public void close() {
-        workers.forEach(Child::close);
+        for (Child worker : workers) {
+            try (worker) {
+                worker.stdin().close();
+                worker.awaitExit();
+            } catch (IOException hasDied) {
+                // The run that it died in has said so.
+            }
+        }
     }
 }

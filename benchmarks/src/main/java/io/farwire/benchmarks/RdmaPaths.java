@@ -3,6 +3,7 @@ package io.farwire.benchmarks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** Forces buffers of each size down each path, to show where the thresholds belong. */
 public final class RdmaPaths {
@@ -21,16 +22,28 @@ public final class RdmaPaths {
     public static List<Row> rows(Figure figure, int ends, Function<String, Contender> contender) {
         List<Row> rows = new ArrayList<>();
         for (int kibibytes : KIBIBYTES) {
-            String size = "size=" + kibibytes * 1024;
-            Contender slots = contender
-                    .apply(size + " path=SLOT_MESSAGES farwire.large-message=1m farwire.slot-arena=2m")
-                    .named("slots");
-            Contender pieces = contender.apply(
-                    size + " path=PIECED_MESSAGES farwire.rdma.max-locked=" + ends * ESSENTIAL_KIBIBYTES + "k");
-            Contender rendezvous = contender.apply(size + " path=RENDEZVOUS_MESSAGES farwire.large-message=1k");
-            rows.add(new Row(kibibytes + " KiB in pieces", figure, "", pieces, slots));
-            rows.add(new Row(kibibytes + " KiB by rendezvous", figure, "", rendezvous, slots));
+            List<Contender> paths =
+                    jobs(kibibytes, ends).stream().map(contender).toList();
+            Contender slots = paths.get(0).named("slots");
+            rows.add(new Row(kibibytes + " KiB in pieces", figure, "", paths.get(1), slots));
+            rows.add(new Row(kibibytes + " KiB by rendezvous", figure, "", paths.get(2), slots));
         }
         return rows;
+    }
+
+    /** Every job that {@link #rows} asks for. */
+    static List<String> jobs(int ends) {
+        return IntStream.of(KIBIBYTES)
+                .boxed()
+                .flatMap(kibibytes -> jobs(kibibytes, ends).stream())
+                .toList();
+    }
+
+    private static List<String> jobs(int kibibytes, int ends) {
+        String size = "size=" + kibibytes * 1024;
+        return List.of(
+                size + " path=SLOT_MESSAGES farwire.large-message=1m farwire.slot-arena=2m",
+                size + " path=PIECED_MESSAGES farwire.rdma.max-locked=" + ends * ESSENTIAL_KIBIBYTES + "k",
+                size + " path=RENDEZVOUS_MESSAGES farwire.large-message=1k");
     }
 }

@@ -11,29 +11,36 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /**
  * Runs several {@link Entrant}s on one pair of threads, in turns of a few milliseconds. A hypervisor moves its guest's
  * cores about every second or so, and a cache line's trip between them then changes up to ninefold. Turns this short
  * give every entrant the same mix of placements.
+ *
+ * <p>An instance is one end. It keeps its connections from run to run, since ending one undoes compiled code, which an
+ * emulated guest takes seconds to compile again.
  */
 final class Relay {
     private static final long TURN_NANOS = Lab.inGuest() ? 500_000_000 : 20_000_000;
     private static final int OVER = -1;
 
+    private final List<Entrant.Server> servers = new ArrayList<>();
+    private final List<Entrant.Client> clients = new ArrayList<>();
+
     /** Which entrant the server's thread is to serve. The client announces it over a socket. */
     private volatile int turn;
 
     void serve(List<Job> jobs, Consumer<String> onListening) throws Exception {
-        List<Entrant.Server> servers = new ArrayList<>();
+        turn = 0;
+        while (servers.size() < jobs.size()) {
+            Job job = jobs.get(servers.size());
+            servers.add(entrant(job).listen(job));
+        }
         try (ServerSocket door =
                 new ServerSocket(0, 1, InetAddress.getByName(jobs.getFirst().text("host")))) {
-            StringBuilder addresses = new StringBuilder().append(door.getLocalPort());
-            for (Job job : jobs) {
-                servers.add(entrant(job).listen(job));
-                addresses.append(',').append(servers.getLast().address());
-            }
-            onListening.accept(addresses.toString());
+            onListening.accept(door.getLocalPort() + ","
+                    + servers.stream().map(Entrant.Server::address).collect(Collectors.joining(",")));
             try (Socket client = door.accept()) {
                 InputStream turns = client.getInputStream();
                 Thread.ofPlatform().daemon().start(() -> follow(turns));
@@ -41,10 +48,6 @@ final class Relay {
                     int served = current;
                     servers.get(served).serveWhile(() -> turn == served);
                 }
-            }
-        } finally {
-            for (Entrant.Server server : servers) {
-                server.close();
             }
         }
     }
@@ -64,14 +67,12 @@ final class Relay {
         Job first = jobs.getFirst();
         List<Meter> meters = jobs.stream().map(Meter::new).toList();
         Meter warmUp = new Meter(first);
-        List<Entrant.Client> clients = new ArrayList<>();
         try (Socket server = new Socket(first.text("host"), Integer.parseInt(addresses[0]))) {
             server.setTcpNoDelay(true);
             OutputStream turns = server.getOutputStream();
-            for (int i = 0; i < jobs.size(); i++) {
+            for (int i = clients.size(); i < jobs.size(); i++) {
                 turns.write(i);
                 clients.add(entrant(jobs.get(i)).connect(jobs.get(i), addresses[i + 1]));
-                clients.get(i).run(warmUp, TURN_NANOS / 2);
             }
             for (long measured = 0; measured < first.nanos(); measured += TURN_NANOS) {
                 for (int i = 0; i < jobs.size(); i++) {
@@ -80,12 +81,15 @@ final class Relay {
                     clients.get(i).run(meters.get(i), TURN_NANOS);
                 }
             }
-            for (int i = 0; i < jobs.size(); i++) {
-                turns.write(i);
-                clients.get(i).close();
-            }
         }
         return meters.stream().map(Meter::figures).toList();
+    }
+
+    /** Before the JVM ends, which takes care of all else. */
+    void deleteFiles() throws IOException {
+        for (Entrant.Server server : servers) {
+            server.deleteFiles();
+        }
     }
 
     private static Entrant entrant(Job job) {

@@ -5,6 +5,7 @@ import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -22,9 +23,25 @@ public final class Worker {
     private static final Duration LOOK = Duration.ofMillis(Lab.inGuest() ? 200 : 15);
     private static final Duration PATIENCE = Duration.ofMinutes(1);
 
+    /** By their jobs. */
+    private final Map<String, Relay> relays = new HashMap<>();
+
     private Worker() {}
 
     public static void main(String[] arguments) throws Exception {
+        Worker worker = new Worker();
+        try {
+            worker.obey();
+        } finally {
+            for (Relay relay : worker.relays.values()) {
+                relay.deleteFiles();
+            }
+        }
+        // The relays' nodes are still open.
+        System.exit(0);
+    }
+
+    private void obey() throws Exception {
         BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
         for (String line; (line = input.readLine()) != null; ) {
             String[] words = line.split(" ", 4);
@@ -33,21 +50,23 @@ public final class Worker {
             List<Map<Figure, Double>> figures = run(
                     Class.forName(words[1]),
                     words[2],
-                    Job.parseAll(words[3]),
+                    words[3],
                     address -> IO.println(label + " listening " + address));
             awaitQuiet();
             IO.println(label + " done " + (Usage.compilerMillis() - compilerMillis) + " " + encode(figures));
         }
     }
 
-    private static List<Map<Figure, Double>> run(
-            Class<?> type, String address, List<Job> jobs, Consumer<String> onListening) throws Exception {
+    private List<Map<Figure, Double>> run(Class<?> type, String address, String text, Consumer<String> onListening)
+            throws Exception {
+        List<Job> jobs = Job.parseAll(text);
         boolean serves = address.equals("serve");
         if (type == Relay.class) {
+            Relay relay = relays.computeIfAbsent(text.replaceAll("millis=\\d+", ""), _ -> new Relay());
             if (!serves) {
-                return new Relay().measure(jobs, address);
+                return relay.measure(jobs, address);
             }
-            new Relay().serve(jobs, onListening);
+            relay.serve(jobs, onListening);
         } else {
             Program program = type.asSubclass(Program.class).getConstructor().newInstance();
             if (!serves) {

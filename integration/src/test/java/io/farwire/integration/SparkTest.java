@@ -41,7 +41,12 @@ class SparkTest {
             assertThat(stage.written()).isGreaterThan(bytes);
             assertThat(stage.fetched()).as("about half changes executor").isGreaterThan(bytes / 5);
         }
-        assertThat(job.driver().transports()).as(job.driver().log()).containsOnly(transport);
+        // Each executor fetches its configuration over Netty's epoll, before it can know spark.io.mode.default.
+        assertThat(job.driver().transports())
+                .as(job.driver().log())
+                .contains(transport)
+                .filteredOn(other -> !other.equals(transport))
+                .containsExactly("tcp", "tcp");
         assertThat(job.executors())
                 .hasSize(2)
                 .allSatisfy(executor ->

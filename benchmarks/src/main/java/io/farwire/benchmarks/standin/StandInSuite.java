@@ -46,6 +46,7 @@ public final class StandInSuite {
         rows.addAll(counts(stream, singly));
         rows.add(new Row("Messenger, 64 B round trip", CPU_NANOS_PER_MESSAGE, "", echo));
         rows.add(new Row("Heap for each round trip", HEAP_BYTES_PER_MESSAGE, "0", echo));
+        rows.add(new Row("Heap for each streamed message", HEAP_BYTES_PER_MESSAGE, "0", stream));
         return rows;
     }
 
