@@ -11,6 +11,9 @@ final class Absences {
     /** A refusal costs a round trip, so a server that has just moved to Farwire is soon found. */
     static final Duration AFTER_REFUSAL = Duration.ofSeconds(10);
 
+    /** On this host it costs little, but a knock binds a port, and a stream of connects could use them up. */
+    static final Duration AFTER_LOCAL_REFUSAL = Duration.ofSeconds(1);
+
     /** Silence costs a whole {@code upgrade-timeout}. */
     static final Duration AFTER_SILENCE = Duration.ofMinutes(5);
 
@@ -30,6 +33,10 @@ final class Absences {
         if (absences.size() > MAX_ADDRESSES) {
             absences.pollFirstEntry();
         }
+    }
+
+    synchronized void forget(InetSocketAddress address) {
+        absences.remove(address);
     }
 
     /** Why there is no point in knocking, or null. */

@@ -42,7 +42,7 @@ final class Exchange {
     /** What the kernel does for a process that exits: closes its connections, and delivers what it has written. */
     private void finishWriting() {
         List<UpgradedConduit> conduits = List.copyOf(live);
-        conduits.forEach(UpgradedConduit::close);
+        conduits.forEach(UpgradedConduit::closeAtExit);
         CompletableFuture.allOf(conduits.stream().map(conduit -> conduit.ended).toArray(CompletableFuture<?>[]::new))
                 .completeOnTimeout(null, Deadlines.nanos(config.get(Keys.CLOSE_TIMEOUT)), TimeUnit.NANOSECONDS)
                 .join();

@@ -20,6 +20,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Queue;
@@ -56,7 +57,7 @@ final class Knock extends SideEnd implements Dialling, Pollable {
     private volatile @Nullable UpgradedConduit upgraded;
     private volatile @Nullable PlainDialling plain;
     private volatile @Nullable IOException failure;
-    private volatile boolean refusedByCard;
+    private volatile @Nullable Duration absence;
 
     private Knock(Exchange exchange, SocketChannel tcp, Ends ends, Queue<Door> doors, Watchers watchers, long patience)
             throws IOException {
@@ -130,7 +131,9 @@ final class Knock extends SideEnd implements Dialling, Pollable {
 
     private void onRefusal(Door door, FarwireException cause) {
         if (untried.isEmpty()) {
-            refusedByCard = !over && door.transport == Transport.RDMA;
+            if (!over) {
+                absence = door.transport == Transport.RDMA ? Absences.AFTER_REFUSAL : Absences.AFTER_LOCAL_REFUSAL;
+            }
             giveUp(cause.code() == Code.REFUSED ? "The peer has no side door." : cause.getMessage());
         } else {
             tryNextDoor();
@@ -269,9 +272,10 @@ final class Knock extends SideEnd implements Dialling, Pollable {
             return conduit != null && tcp.finishConnect() ? conduit : null;
         }
         Conduit conduit = fallback.finish();
-        if (conduit != null && refusedByCard) {
+        Duration span = absence;
+        if (conduit != null && span != null) {
             // Only now: a server that is down may come back with its door.
-            exchange.absences.note(ends.remote(), fallback.conduit().reason, Absences.AFTER_REFUSAL);
+            exchange.absences.note(ends.remote(), fallback.conduit().reason, span);
         }
         return conduit;
     }

@@ -83,13 +83,18 @@ final class Lobby implements Pollable {
         return !closed && failure == null && seats.size() < capacity;
     }
 
+    /** A client that was promised a token has to get it, even if the lobby has filled since. */
+    private boolean mayPull() {
+        return isRoomy() || (!closed && failure == null && !expected.isEmpty() && seats.size() < 2 * capacity);
+    }
+
     private synchronized void watchIfRoomy() {
-        if (isRoomy() && watch == null) {
+        if (mayPull() && watch == null) {
             watch = keeper.loop.poller().watch(KernelSocket.of(tcp).descriptor(), () -> {
                 pull();
                 watchIfRoomy();
             });
-        } else if (!isRoomy() && watch != null) {
+        } else if (!mayPull() && watch != null) {
             watch.close();
             watch = null;
         }
@@ -97,11 +102,11 @@ final class Lobby implements Pollable {
 
     private synchronized void pull() {
         try {
-            for (SocketChannel accepted; isRoomy() && (accepted = tcp.accept()) != null; ) {
+            for (SocketChannel accepted; mayPull() && (accepted = tcp.accept()) != null; ) {
                 accepted.configureBlocking(false);
                 Guest guest = expected.remove(Ends.of(accepted));
                 if (guest == null || !guest.meet(accepted)) {
-                    seatPlain(accepted, "The client did not come to the side door.");
+                    seatPlain(accepted, "The client is plain, or its own log says why not.");
                 }
             }
         } catch (IOException cause) {

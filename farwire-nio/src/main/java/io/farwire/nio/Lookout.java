@@ -3,9 +3,11 @@ package io.farwire.nio;
 import io.farwire.internal.config.Config;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.os.Epoll;
+import io.farwire.internal.os.OsException;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -32,6 +34,10 @@ final class Lookout {
     private final List<Post> found = new ArrayList<>();
     private final List<@Nullable Post> slots = new ArrayList<>();
     private final ArrayDeque<Integer> freeSlots = new ArrayDeque<>();
+
+    /** By descriptor. The JDK closes a socket whose connect fails, so its number may be another's before its post ends. */
+    private @Nullable Post[] holders = {};
+
     private volatile boolean asleep;
     private long now;
 
@@ -151,7 +157,7 @@ final class Lookout {
     }
 
     private boolean look(Post post) {
-        post.refresh(epoll);
+        post.refresh();
         SharedLoop loop = post.loop();
         if (loop != null && post.found == 0) {
             loop.drive();
@@ -232,7 +238,7 @@ final class Lookout {
         post.found |= events;
     }
 
-    int slotOf(Post post) {
+    private int slotOf(Post post) {
         if (post.slot == NO_SLOT) {
             if (freeSlots.isEmpty()) {
                 freeSlots.add(slots.size());
@@ -263,9 +269,26 @@ final class Lookout {
         epoll.ring();
     }
 
+    synchronized void add(Post post, int descriptor, int events) throws OsException {
+        epoll.add(descriptor, events, slotOf(post));
+        if (descriptor >= holders.length) {
+            holders = Arrays.copyOf(holders, 2 * descriptor + 1);
+        }
+        holders[descriptor] = post;
+    }
+
+    synchronized void modify(Post post, int descriptor, int events) {
+        if (post.equals(holders[descriptor])) {
+            epoll.modify(descriptor, events, slotOf(post));
+        }
+    }
+
     /** Any thread, before {@link #close()}. */
-    void forget(int descriptor) {
-        epoll.remove(descriptor);
+    synchronized void forget(Post post, int descriptor) {
+        if (post.equals(holders[descriptor])) {
+            holders[descriptor] = null;
+            epoll.remove(descriptor);
+        }
     }
 
     /** Every post that it has looked at must have been dropped. */

@@ -89,15 +89,15 @@ final class Post {
     }
 
     /** Catches up with a change of subject or of what is wanted. */
-    void refresh(Epoll epoll) {
+    void refresh() {
         if (stale) {
             stale = false;
             subject = watchers.subject();
-            tellKernel(epoll, subject.descriptor(), subject.loop() != null ? Epoll.IN : wanted);
+            tellKernel(subject.descriptor(), subject.loop() != null ? Epoll.IN : wanted);
         }
     }
 
-    private synchronized void tellKernel(Epoll epoll, int next, int events) {
+    private synchronized void tellKernel(int next, int events) {
         if (abandoned) {
             return;
         }
@@ -108,8 +108,8 @@ final class Post {
             return;
         }
         if (registered != 0) {
-            epoll.modify(next, events, lookout.slotOf(this));
-        } else if (!add(epoll, next, events)) {
+            lookout.modify(this, next, events);
+        } else if (!add(next, events)) {
             return;
         }
         descriptor = next;
@@ -117,9 +117,9 @@ final class Post {
     }
 
     /** The kernel refuses only when short of memory. Reporting trouble makes the program try the channel instead. */
-    private boolean add(Epoll epoll, int next, int events) {
+    private boolean add(int next, int events) {
         try {
-            epoll.add(next, events, lookout.slotOf(this));
+            lookout.add(this, next, events);
             return true;
         } catch (OsException _) {
             stale = true;
@@ -130,7 +130,7 @@ final class Post {
 
     private void forgetDescriptor() {
         if (registered != 0) {
-            lookout.forget(descriptor);
+            lookout.forget(this, descriptor);
             registered = 0;
         }
     }

@@ -38,6 +38,7 @@ final class SideDoors {
                     && tcp.getOption(StandardSocketOptions.SO_REUSEPORT)) {
                 throw new IOException("With SO_REUSEPORT, a client's connection may reach another socket.");
             }
+            exchange.absences.forget(address);
             SideDoors side = new SideDoors(exchange, tcp, address, watchers);
             if (options.allows(Transport.SHM)) {
                 side.bind(Transport.SHM, side.keeper.localMeeting);

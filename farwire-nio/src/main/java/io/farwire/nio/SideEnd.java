@@ -38,7 +38,8 @@ abstract sealed class SideEnd implements BufferingHandler permits Knock, Guest {
     }
 
     final UpgradedConduit upgrade(SocketChannel tcp) {
-        upgraded = new UpgradedConduit(exchange, tcp, loop, Objects.requireNonNull(connection), keeper.node.pool());
+        upgraded = new UpgradedConduit(
+                exchange, tcp, loop, Objects.requireNonNull(connection), keeper.node.pool(), this instanceof Knock);
         return upgraded;
     }
 

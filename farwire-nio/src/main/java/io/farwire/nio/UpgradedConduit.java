@@ -19,6 +19,9 @@ import java.util.concurrent.CompletableFuture;
 
 /** A connection whose bytes go through Farwire. It is the handler of the side connection, once that has been proved. */
 final class UpgradedConduit implements Conduit, BufferingHandler {
+    /** What a kernel would still take for a peer that has closed. */
+    private static final int UNHEARD_BYTES = 64 * 1024;
+
     /** Completes when the side connection has ended, and nothing is owed to the peer. */
     final CompletableFuture<Void> ended = new CompletableFuture<>();
 
@@ -26,13 +29,17 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
     private final SharedLoop loop;
     private final StreamEngine stream;
     private final Log log;
+    private final boolean isClient;
     private volatile boolean full;
     private volatile boolean outputShut;
-    private boolean pipeBroken;
+    private int unheard;
     private boolean closed;
+    private boolean exiting;
 
     /** On the loop. */
-    UpgradedConduit(Exchange exchange, SocketChannel tcp, SharedLoop loop, Connection connection, Pool pool) {
+    UpgradedConduit(
+            Exchange exchange, SocketChannel tcp, SharedLoop loop, Connection connection, Pool pool, boolean isClient) {
+        this.isClient = isClient;
         this.tcp = tcp;
         this.loop = loop;
         this.log = exchange.options.log();
@@ -72,6 +79,9 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
     public long read(ByteBuffer[] targets, int offset, int length) throws IOException {
         loop.enter();
         try {
+            if (exiting) {
+                return 0;
+            }
             checkOpen();
             long count = 0;
             for (int i = offset; i < offset + length; i++) {
@@ -111,17 +121,23 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
     public long write(ByteBuffer[] sources, int offset, int length) throws IOException {
         loop.enter();
         try {
+            if (exiting) {
+                return 0;
+            }
             checkOpen();
             long count = 0;
-            boolean brokenBefore = pipeBroken;
+            boolean brokenBefore = unheard > 0;
             boolean refused = false;
             for (int i = offset; i < offset + length && !refused; i++) {
                 count += drain(sources[i], brokenBefore);
                 refused = sources[i].hasRemaining();
             }
-            full = refused;
+            full = refused && unheard == 0;
             var _ = loop.turn();
             return count;
+        } catch (InternalError fault) {
+            stream.abort();
+            throw new IOException("Bad address: a mapped file was truncated while it was being sent.", fault);
         } finally {
             loop.leave();
         }
@@ -140,8 +156,9 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
             if (brokenBefore || outputShut || !orderly) {
                 throw failure(orderly ? "Broken pipe" : "Connection reset by peer", cause);
             }
-            source.position(source.limit());
-            pipeBroken = true;
+            int dropped = Math.min(source.remaining(), UNHEARD_BYTES - unheard);
+            source.position(source.position() + dropped);
+            unheard += dropped;
         }
         return source.position() - start;
     }
@@ -185,6 +202,18 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
         }
     }
 
+    /** Closes for the process's exit. Threads that still run then meet silence, as they would with a socket. */
+    void closeAtExit() {
+        loop.watchers.close();
+        loop.enter();
+        try {
+            exiting = !closed;
+        } finally {
+            loop.leave();
+        }
+        close();
+    }
+
     @Override
     public void close() {
         loop.watchers.close();
@@ -200,6 +229,10 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
                     stream.close();
                 }
                 loop.events.flush();
+                if (isClient) {
+                    // The socket has nothing to deliver, and its port was bound, so TIME_WAIT would hold it from all.
+                    tcp.setOption(StandardSocketOptions.SO_LINGER, 0);
+                }
             }
         } catch (IOException _) {
             // The socket carried nothing.

@@ -19,6 +19,7 @@ import io.farwire.testkit.Await;
 import io.farwire.testkit.Lab;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.RandomAccessFile;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -262,6 +263,27 @@ abstract class ChannelContract {
         expectEnd(pair.server());
         say(pair.server(), "farewell");
         Await.until("a write to fail", () -> catchThrowable(() -> say(pair.server(), "x")) instanceof IOException);
+    }
+
+    @Test
+    void aLargeWriteToAPeerThatClosesIsNotReportedWhole() throws Exception {
+        Pair pair = rig.pair();
+        Call<?> writer = Call.blocked(threads(false), () -> {
+            pair.client().socket().getOutputStream().write(new byte[32 * MIB]);
+            return null;
+        });
+        pair.server().close();
+        assertThat(writer.failure()).isInstanceOf(IOException.class);
+    }
+
+    @Test
+    void aMappedFileThatHasShrunkFailsTheWrite(@TempDir Path folder) throws IOException {
+        Pair pair = rig.pair();
+        try (var file = new RandomAccessFile(folder.resolve("file").toFile(), "rw")) {
+            ByteBuffer mapped = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, 2048);
+            file.setLength(0);
+            assertThatThrownBy(() -> pair.client().write(mapped)).isInstanceOf(IOException.class);
+        }
     }
 
     @Test

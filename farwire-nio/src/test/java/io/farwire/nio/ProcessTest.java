@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.farwire.Transport;
 import io.farwire.testkit.Child;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ServerSocketChannel;
@@ -79,6 +80,16 @@ final class ProcessTest {
     }
 
     @Test
+    void aThreadThatIsStillWritingAtTheExitSeesNoFailure() throws IOException {
+        Child child = startInstalled("write-at-exit");
+        SocketChannel accepted = rig.accept(server);
+        take(accepted, Programs.BYTES);
+        child.stdin().close();
+        accepted.socket().getInputStream().transferTo(OutputStream.nullOutputStream());
+        assertThat(child.awaitSuccess().stderr()).isEmpty();
+    }
+
+    @Test
     void aPauseLongerThanTheCoresIdleTimeoutEndsNothing() throws Exception {
         Child child = startInstalled("echo");
         SocketChannel accepted = rig.accept(server);
@@ -136,7 +147,7 @@ final class ProcessTest {
         try (SocketChannel accepted = server.accept()) {
             assertEchoes(accepted);
         }
-        assertThat(child.awaitSuccess().stdout()).isEqualTo("over " + transport + "\n");
+        assertThat(child.awaitSuccess().stdout()).isEqualTo("over " + transport.name() + "\n");
     }
 
     private static void assertEchoes(SocketChannel channel) throws IOException {

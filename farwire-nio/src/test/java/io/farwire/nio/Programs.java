@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 
@@ -24,6 +25,10 @@ final class Programs {
                 IO.println("wrote " + fill(channel));
                 channel.close();
             }
+            case "write-at-exit" -> {
+                Thread.ofPlatform().daemon().start(() -> writeOnAndOn(channel));
+                IO.readln();
+            }
             case "echo-at-exit" -> Runtime.getRuntime().addShutdownHook(new Thread(() -> echo(channel)));
             default -> echo(channel);
         }
@@ -33,6 +38,16 @@ final class Programs {
     private static int fill(SocketChannel channel) throws IOException {
         channel.configureBlocking(false);
         return Io.fill(channel, Selector.open(), noise(BYTES));
+    }
+
+    private static void writeOnAndOn(SocketChannel channel) {
+        try {
+            for (int i = 0; i < BYTES; i++) {
+                channel.write(ByteBuffer.allocate(1024));
+            }
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
     }
 
     private static void echo(SocketChannel channel) {

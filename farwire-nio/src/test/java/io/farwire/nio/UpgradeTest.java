@@ -21,6 +21,7 @@ import java.nio.channels.spi.SelectorProvider;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -171,6 +172,24 @@ final class UpgradeTest {
     @Test
     void aBurstOfConnectsIsUpgradedAndLeavesNoDescriptor() throws IOException {
         Burst.assertUpgradedAndFreed(shm, 200);
+    }
+
+    @Test
+    void aClientThatWasPromisedATokenGetsItThoughTheLobbyFills() throws IOException {
+        FarwireSelectorProvider cramped = Rig.provider(Rig.LOOPBACK_PEERS, "max-handshakes", "4");
+        ServerSocketChannel server =
+                shm.own(cramped.openServerSocketChannel()).bind(new InetSocketAddress(Rig.LOOPBACK, 0));
+        List<SocketChannel> clients = new ArrayList<>();
+        while (clients.size() < 7) {
+            SocketChannel client = shm.open();
+            client.configureBlocking(clients.size() < 3);
+            client.connect(server.getLocalAddress());
+            clients.add(client);
+        }
+        // Short of the rig's upgrade-timeout, which would end the wait too.
+        for (SocketChannel client : clients) {
+            Await.until("the connect", Duration.ofMinutes(1), client::finishConnect);
+        }
     }
 
     @Test
