@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Any thread may call any method, but those that block refuse to run on a loop's thread. Each thread's messages
  * and requests arrive in the order it sent them. Methods that take a {@code MemorySegment}, an array or a
- * {@code ByteBuffer} copy it before they return. Futures complete on the loop's thread, and fail with a
- * {@link FarwireException}.
+ * {@code ByteBuffer} copy it before they return. Futures complete on the loop's thread, which may not wait for
+ * them, and fail with a {@link FarwireException}.
  */
 public interface Connection extends AutoCloseable {
     /** The transport that carries the data. */

@@ -42,4 +42,14 @@ public interface Endpoint {
     default Connection connect(String address) throws FarwireException, InterruptedException {
         return connect(address, Handler.blocking());
     }
+
+    /** As {@link #connect(String, Handler)}, to an address such as a listener's. */
+    default Connection connect(Address address, Handler handler) throws FarwireException, InterruptedException {
+        return connect(address.toString(), handler);
+    }
+
+    /** As {@link #connect(String)}, to an address such as a listener's. */
+    default Connection connect(Address address) throws FarwireException, InterruptedException {
+        return connect(address.toString());
+    }
 }

@@ -101,7 +101,10 @@ public final class FarwireException extends IOException {
         return code;
     }
 
-    /** True if the operation was certainly not delivered; false if it was, or if that is unknown. */
+    /**
+     * True if the operation certainly had no effect; false if it had, or if that is unknown. Whether a retry can
+     * succeed is for {@link #code()} to say.
+     */
     public boolean isSafeToRetry() {
         return safeToRetry;
     }

@@ -4,7 +4,7 @@ import java.util.concurrent.CompletableFuture;
 
 /** A peer's right to a range of a region. It ends when revoked, or with its connection. Any thread may use it. */
 public interface Grant extends AutoCloseable {
-    /** What the peer passes to {@link Connection#redeem}. It means nothing on any other connection. */
+    /** What the peer passes to {@link Connection#redeem}. It means nothing on any other connection, and a grant to all peers is found by its id instead. */
     long token();
 
     /**

@@ -7,7 +7,6 @@ import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Message;
 import io.farwire.Node;
-import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 
 /** An echo server and its client. */
@@ -17,12 +16,11 @@ public final class Echo {
     public static void main(String[] arguments) throws Exception {
         String address = arguments.length > 0 ? arguments[0] : "localhost:0";
         Handler echo = Handler.forRequests((peer, request) -> peer.reply(request.requestId(), request.segment()));
-        MemorySegment hello = MemorySegment.ofArray("hello".getBytes(UTF_8));
 
         try (Node node = Node.open();
                 Listener server = node.listen(address, _ -> echo);
-                Connection client = node.connect(server.address().toString());
-                Message reply = client.request(hello, Duration.ofSeconds(10))) {
+                Connection client = node.connect(server.address());
+                Message reply = client.request("hello".getBytes(UTF_8), Duration.ofSeconds(10))) {
             IO.println(new String(reply.toByteArray(), UTF_8) + " over " + client.transport());
         }
     }

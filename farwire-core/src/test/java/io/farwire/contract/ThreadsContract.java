@@ -16,6 +16,7 @@ import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Loop;
 import io.farwire.Message;
+import io.farwire.RemoteRegion;
 import io.farwire.WaitPolicy;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -26,6 +27,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -91,7 +93,11 @@ abstract class ThreadsContract extends Contract {
                 () -> client.send(new byte[1]),
                 () -> client.request(payload(0, 1), DEADLINE),
                 () -> clientNode.connect(listener.address().toString()),
-                () -> clientNode.shutdown(DEADLINE));
+                () -> clientNode.shutdown(DEADLINE),
+                () -> client.requestAsync(payload(0, 1), DEADLINE).get(),
+                () -> client.lookup(1).thenApply(RemoteRegion::length).join(),
+                () -> client.closed().get(1, TimeUnit.MINUTES),
+                () -> client.drain().join());
 
         for (ThrowingCallable call : calls) {
             onLoop(client, () -> assertThatIllegalStateException().isThrownBy(call))

@@ -29,6 +29,7 @@ import picocli.CommandLine.Parameters;
 @Command(
         name = "run",
         description = "Runs an unmodified Java program with its NIO sockets to some networks on Farwire.",
+        footer = "A key guards only the move to Farwire. A peer without it still connects, by plain TCP.",
         showEndOfOptionsDelimiterInUsageHelp = true,
         modelTransformer = RunCommand.OptionsFirst.class)
 public final class RunCommand implements Callable<Integer> {

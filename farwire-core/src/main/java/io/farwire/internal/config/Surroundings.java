@@ -13,8 +13,8 @@ import java.util.regex.Pattern;
 record Surroundings(Map<String, String> properties, Map<String, String> environment) {
     private static final Key<Path> CONFIG = new Key<>("config", Path.of(""), Forms.path(), "The settings file.");
 
-    /** What the NIO provider, the launcher, the verbs binding and the tests read for themselves, as bare names. */
-    private static final Pattern RESERVED = Pattern.compile("log|peers|javaopts|verbs.*|test.*");
+    /** What the NIO provider, the launcher, the verbs binding and the tests read for themselves, and the folder of an install, as bare names. */
+    private static final Pattern RESERVED = Pattern.compile("log|peers|home|javaopts|verbs.*|test.*");
 
     /** Kubernetes defines these in every pod for a service whose name starts with "farwire". */
     private static final Pattern SERVICE_LINK = Pattern.compile(

@@ -10,6 +10,7 @@ import io.farwire.internal.handshake.ClientHandshake;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.Terms;
 import io.farwire.internal.line.Failures;
+import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.session.Agreement;
 import io.farwire.internal.wire.Verdicts;
@@ -34,7 +35,7 @@ final class Dial implements Resident, Handshake.Outcome {
     private final Handler handler;
     private final Terms terms;
     private final Timer deadline;
-    private final CompletableFuture<Connection> result = new CompletableFuture<>();
+    private final CompletableFuture<Connection> result;
     private Iterator<InetSocketAddress> untried = Collections.emptyIterator();
     private @Nullable ClientHandshake handshake;
     private boolean over;
@@ -42,6 +43,7 @@ final class Dial implements Resident, Handshake.Outcome {
     private Dial(Home home, Address address, Handler handler, byte[] greeting) {
         Transports transports = home.node.transports;
         this.home = home;
+        this.result = new LoopFuture<>(home.loop);
         this.address = address;
         this.handler = Objects.requireNonNull(handler);
         this.terms = transports.terms(address.scheme(), home.loop, transports.greeting(greeting));
@@ -65,6 +67,10 @@ final class Dial implements Resident, Handshake.Outcome {
     /** Waits for a connect, and leaves no connection behind if interrupted. */
     static Connection await(CompletableFuture<Connection> connected) throws FarwireException, InterruptedException {
         try {
+            // A loop's owner comes here unfinished only when interrupted, and the future would refuse it the wait.
+            if (!connected.isDone() && Thread.interrupted()) {
+                throw new InterruptedException();
+            }
             return Failures.await(connected);
         } catch (InterruptedException interrupted) {
             if (!connected.cancel(false) && !connected.isCompletedExceptionally()) {

@@ -9,6 +9,7 @@ import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Quota;
 import io.farwire.internal.line.Table;
+import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Protocol;
@@ -62,7 +63,7 @@ public final class Directory {
             return CompletableFuture.failedFuture(Failures.undelivered(
                     Code.LIMIT, quota.limit() + " lookups are waiting. Wait for some, or raise max-operations."));
         }
-        CompletableFuture<RemoteRegion> found = new CompletableFuture<>();
+        CompletableFuture<RemoteRegion> found = new LoopFuture<>(line.loop);
         Runnable refuse = () -> {
             quota.giveBack();
             found.completeExceptionally(line.refusedAsClosed());

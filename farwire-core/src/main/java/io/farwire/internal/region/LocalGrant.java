@@ -6,6 +6,7 @@ import io.farwire.internal.config.Keys;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.link.DirectAccess;
+import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.wire.Frames;
 import java.util.OptionalLong;
@@ -26,12 +27,12 @@ final class LocalGrant extends Opening implements Grant {
 
     final long token;
     final OptionalLong announcedId;
-    final CompletableFuture<Void> ended = new CompletableFuture<>();
+    final CompletableFuture<Void> ended;
 
     private final Grants grants;
     private final Line line;
     private final LocalRegion region;
-    private final CompletableFuture<Void> ready = new CompletableFuture<>();
+    private final CompletableFuture<Void> ready;
     private final AtomicBoolean over = new AtomicBoolean();
     private final Timer patience;
     private volatile boolean revoked;
@@ -40,6 +41,8 @@ final class LocalGrant extends Opening implements Grant {
     LocalGrant(Grants grants, Line line, Range range, long token, OptionalLong announcedId) {
         this.grants = grants;
         this.line = line;
+        this.ready = new LoopFuture<>(line.loop);
+        this.ended = new LoopFuture<>(line.loop);
         this.region = range.region();
         this.token = token;
         this.announcedId = announcedId;

@@ -70,12 +70,12 @@ final class RemoteGrant implements RemoteRegion {
 
     @Override
     public CompletableFuture<Long> compareAndSwap(long offset, long expected, long replacement) {
-        return future(done -> tryCompareAndSwap(offset, expected, replacement, done), Promise.ofValue());
+        return future(done -> tryCompareAndSwap(offset, expected, replacement, done), Promise.ofValue(line.loop));
     }
 
     @Override
     public CompletableFuture<Long> fetchAndAdd(long offset, long delta) {
-        return future(done -> tryFetchAndAdd(offset, delta, done), Promise.ofValue());
+        return future(done -> tryFetchAndAdd(offset, delta, done), Promise.ofValue(line.loop));
     }
 
     @Override
@@ -124,7 +124,7 @@ final class RemoteGrant implements RemoteRegion {
                     handles.forEach(handle -> handle.addTo(operation.parts, handle.length()));
                     return operations.submit(operation, queue);
                 },
-                Promise.ofNothing());
+                Promise.ofNothing(line.loop));
     }
 
     private Operation aimed(Transfer.Kind kind, long offset, Completion done) {

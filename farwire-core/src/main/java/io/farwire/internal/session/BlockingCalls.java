@@ -44,7 +44,7 @@ final class BlockingCalls {
 
     Message request(MemorySegment body, Duration timeout) throws FarwireException, InterruptedException {
         long deadline = deadline(timeout);
-        FutureReply reply = new FutureReply();
+        FutureReply reply = new FutureReply(line.loop);
         SendResult result =
                 repeat(() -> session.requests.request(body, Duration.ofNanos(left(deadline)), reply, 0), deadline);
         if (result != SendResult.ACCEPTED) {

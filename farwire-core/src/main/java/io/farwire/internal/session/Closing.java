@@ -7,6 +7,7 @@ import io.farwire.internal.config.Keys;
 import io.farwire.internal.lane.Inbound;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Line;
+import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
@@ -29,7 +30,7 @@ final class Closing {
     private final Line line;
     private final boolean isClient;
     private final Timer patience;
-    private final CompletableFuture<Void> drained = new CompletableFuture<>();
+    private final CompletableFuture<Void> drained;
 
     private boolean draining;
     private boolean leaving;
@@ -45,6 +46,7 @@ final class Closing {
     Closing(Session session, Line line, boolean isClient) {
         this.session = session;
         this.line = line;
+        this.drained = new LoopFuture<>(line.loop);
         this.isClient = isClient;
         this.patience = line.timer(this::checkProgress);
     }

@@ -5,11 +5,17 @@ import io.farwire.FarwireException;
 import io.farwire.Message;
 import io.farwire.ReplyHandler;
 import io.farwire.internal.line.Failures;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.loop.LoopFuture;
 import java.util.concurrent.CompletableFuture;
 
 /** The future form of a request. */
 final class FutureReply implements ReplyHandler {
-    final CompletableFuture<Message> future = new CompletableFuture<>();
+    final CompletableFuture<Message> future;
+
+    FutureReply(EventLoop loop) {
+        future = new LoopFuture<>(loop);
+    }
 
     /** Ties the request to the future, so that whoever ends the future early cancels the request. */
     CompletableFuture<Message> cancelling(Connection connection) {

@@ -122,7 +122,7 @@ final class Sender {
     }
 
     CompletableFuture<Void> sendFile(FileRange range) {
-        Promise<Void> promise = Promise.ofNothing();
+        Promise<Void> promise = Promise.ofNothing(line.loop);
         SendResult result = lane.check(range.length());
         if (result == SendResult.ACCEPTED) {
             Outgoing item = lane.withBlock(Frames.MESSAGE, Ids.NONE, range.length());

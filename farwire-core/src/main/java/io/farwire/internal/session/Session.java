@@ -17,6 +17,7 @@ import io.farwire.internal.line.Room;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.link.LinkContext;
 import io.farwire.internal.loop.Chore;
+import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.region.Directory;
 import io.farwire.internal.region.Grants;
 import io.farwire.internal.region.Openings;
@@ -58,7 +59,7 @@ public final class Session implements Link.Receiver, Line.Owner {
     final Grants grants;
     final Closing closing;
     final SessionConnection connection;
-    final CompletableFuture<FarwireException> closed = new CompletableFuture<>();
+    final CompletableFuture<FarwireException> closed;
 
     private final Link link;
     private final @Nullable Link watch;
@@ -81,6 +82,7 @@ public final class Session implements Link.Receiver, Line.Owner {
         link = agreement.link();
         watch = agreement.watch();
         line = new Line(around.node(), context, link, agreement.peer(), agreement.remoteAddress(), this);
+        closed = new LoopFuture<>(line.loop);
         Mailbox mailbox = handler == BlockingStyle.MARKER ? new Mailbox(line.config.get(Keys.RECEIVE_WINDOW)) : null;
         holdings = new Holdings(line);
         callbacks = new Callbacks(this, line, mailbox == null ? handler : mailbox);

@@ -208,7 +208,7 @@ final class SessionConnection implements Connection {
     }
 
     private CompletableFuture<Message> future(Function<ReplyHandler, SendResult> offer) {
-        FutureReply reply = new FutureReply();
+        FutureReply reply = new FutureReply(line.loop);
         SendResult result = offer.apply(reply);
         return result == SendResult.ACCEPTED
                 ? reply.cancelling(this)

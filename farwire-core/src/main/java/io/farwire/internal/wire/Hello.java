@@ -37,6 +37,13 @@ public record Hello(
     public static final int FRAME_BYTES = Wire.HEADER_BYTES + BODY_BYTES;
     public static final int VERSION = 1;
 
+    /** An application sees this as its peer's limits, and must not log the token. */
+    @Override
+    public String toString() {
+        return "Limits[maxMessageBytes=%d, maxRequests=%d, bufferBytes=%d, credits=%d]"
+                .formatted(maxMessageBytes, maxRequests, bufferBytes, credits);
+    }
+
     public static Hello of(Config config, Set<Transport> transports) {
         return new Hello(
                 VERSION,

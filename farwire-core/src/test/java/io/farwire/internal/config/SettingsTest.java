@@ -159,6 +159,7 @@ class SettingsTest {
     void namesThatBelongToOthersAreLeftAlone() {
         var properties = Map.of("farwire.log", "1", "farwire.peers", "x", "farwire.verbs.library", "x", "other", "x");
         var environment = Map.of(
+                "FARWIRE_HOME", "/opt/farwire",
                 "FARWIRE_LOG", "1",
                 "FARWIRE_PEERS", "10.0.0.0/8",
                 "FARWIRE_LOOPS", "",
