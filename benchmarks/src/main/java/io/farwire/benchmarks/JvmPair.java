@@ -19,7 +19,7 @@ public final class JvmPair implements AutoCloseable {
     /** A pair is warm once its compilers are busy for no more than one part in so many of a run. */
     private static final int COMPILER_SHARE = 8;
 
-    private static final int MAX_WARM_UP_RUNS = 16;
+    private static final int MAX_WARM_UP_RUNS = Lab.inGuest() ? 3 : 16;
 
     private final List<String> arguments;
     private final int millis;

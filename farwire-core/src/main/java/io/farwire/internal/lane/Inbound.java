@@ -46,8 +46,8 @@ public final class Inbound {
     }
 
     private static final int MAX_FETCHES = Operations.MAX_FETCHES / 2;
-    /** Beyond this, a further fetch would take memory and gain no speed. */
-    private static final long FETCH_AHEAD_BYTES = 8 << 20;
+    /** Enough to keep a link busy. More would only delay each release, which queues behind the READs that are out. */
+    private static final long FETCH_AHEAD_BYTES = 3 << 20;
 
     /** A payload on its way into memory of its own, in pieces or by a READ. */
     private final class Arrival implements Completion {
