@@ -318,8 +318,9 @@
             <configuration>
               <compilerArgs combine.children="append">
                 <arg>-Werror</arg>
-                <!-- 'exports' objects to JSpecify's annotations, which users need not have. -->
-                <arg>-Xlint:all,-processing,-exports</arg>
+                <!-- 'exports' objects to JSpecify's annotations, which users need not have.
+                     'path' objects to the agent's manifest, which names the jars that lie beside it once installed. -->
+                <arg>-Xlint:all,-processing,-exports,-path</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>

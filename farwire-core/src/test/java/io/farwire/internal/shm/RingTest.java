@@ -64,7 +64,9 @@ class RingTest {
     }
 
     @Test
-    void aSmallBatchIsHiddenUntilItsFlush() {
+    void theFrameAfterAFlushShowsAtOnceAndASmallBatchBehindItAtTheNext() {
+        write(new byte[64]);
+        assertThat(reader.poll()).isOne();
         write(new byte[64]);
         write(new byte[64]);
         assertThat(reader.poll()).isZero();
