@@ -56,7 +56,7 @@ class WorkListTest {
         sends.inline(0, BYTES, 0, 8);
         assertThatIllegalStateException().isThrownBy(() -> sends.addBuffer(0, 1, 8, 0));
         sends.buffer(0, 1, 8, 0);
-        assertThat(IbvSendWr.SEND_FLAGS.get(sends.at(0))).isZero();
+        assertThat(IbvSendWr.SEND_FLAGS.get(sends.bytes, sends.at(0))).isZero();
         assertThatIllegalStateException().isThrownBy(() -> sends.addInline(0, BYTES, 0, 8));
     }
 
