@@ -1,6 +1,7 @@
 package io.farwire.verbs.internal;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 
 import java.lang.foreign.MemorySegment;
@@ -25,11 +26,11 @@ public sealed interface Field {
         }
 
         public int get(long struct) {
-            return Byte.toUnsignedInt(Memory.ALL.get(JAVA_BYTE, Memory.at(struct, offset)));
+            return Byte.toUnsignedInt(Memory.ALL.get(JAVA_BYTE, struct + offset));
         }
 
         public void set(long struct, int value) {
-            Memory.ALL.set(JAVA_BYTE, Memory.at(struct, offset), (byte) value);
+            Memory.ALL.set(JAVA_BYTE, struct + offset, (byte) value);
         }
     }
 
@@ -40,11 +41,11 @@ public sealed interface Field {
         }
 
         public int get(long struct) {
-            return Short.toUnsignedInt(Memory.ALL.get(JAVA_SHORT_UNALIGNED, Memory.at(struct, offset)));
+            return Short.toUnsignedInt(Memory.ALL.get(JAVA_SHORT_UNALIGNED, struct + offset));
         }
 
         public void set(long struct, int value) {
-            Memory.ALL.set(JAVA_SHORT_UNALIGNED, Memory.at(struct, offset), (short) value);
+            Memory.ALL.set(JAVA_SHORT_UNALIGNED, struct + offset, (short) value);
         }
     }
 
@@ -55,11 +56,11 @@ public sealed interface Field {
         }
 
         public int get(long struct) {
-            return (int) Memory.INT.get(Memory.ALL, Memory.at(struct, offset));
+            return Memory.ALL.get(JAVA_INT_UNALIGNED, struct + offset);
         }
 
         public void set(long struct, int value) {
-            Memory.INT.set(Memory.ALL, Memory.at(struct, offset), value);
+            Memory.ALL.set(JAVA_INT_UNALIGNED, struct + offset, value);
         }
 
         public int get(ByteBuffer structs, int struct) {
@@ -78,11 +79,11 @@ public sealed interface Field {
         }
 
         public long get(long struct) {
-            return (long) Memory.LONG.get(Memory.ALL, Memory.at(struct, offset));
+            return Memory.getLong(struct + offset);
         }
 
         public void set(long struct, long value) {
-            Memory.LONG.set(Memory.ALL, Memory.at(struct, offset), value);
+            Memory.setLong(struct + offset, value);
         }
 
         public long get(ByteBuffer structs, int struct) {
@@ -97,15 +98,15 @@ public sealed interface Field {
     /** An array, a nested struct, or a number in network order. */
     record Bytes(String name, long offset, int size) implements Field {
         public byte[] get(long struct) {
-            return Memory.bytes(Memory.at(struct, offset), size);
+            return Memory.bytes(struct + offset, size);
         }
 
         public void set(long struct, byte[] value) {
-            Memory.ALL.asSlice(Memory.at(struct, offset), size).copyFrom(MemorySegment.ofArray(value));
+            Memory.ALL.asSlice(struct + offset, size).copyFrom(MemorySegment.ofArray(value));
         }
 
         public String string(long struct) {
-            return Memory.string(Memory.at(struct, offset));
+            return Memory.string(struct + offset);
         }
     }
 }

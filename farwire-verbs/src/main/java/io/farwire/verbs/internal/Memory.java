@@ -1,12 +1,10 @@
 package io.farwire.verbs.internal;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -19,26 +17,14 @@ public final class Memory {
     private static final int CACHE_LINE = 64;
     private static final long MOST_STRUCT_BYTES = 1 << 30;
 
-    /** No address in a process has a higher bit. */
-    private static final long ADDRESS_BITS = (1L << 62) - 1;
-
-    // A segment's own accessors reach these through three more methods, which use up the JIT's budget for inlining.
-    static final VarHandle INT = JAVA_INT_UNALIGNED.varHandle().withInvokeExactBehavior();
-    static final VarHandle LONG = JAVA_LONG_UNALIGNED.varHandle().withInvokeExactBehavior();
-
     private Memory() {}
 
-    /** The address of a member. The mask changes nothing, but proves to the JIT that it lies within {@link #ALL}. */
-    static long at(long struct, long offset) {
-        return (struct & ADDRESS_BITS) + offset;
-    }
-
     public static long getLong(long address) {
-        return (long) LONG.get(ALL, at(address, 0));
+        return ALL.get(JAVA_LONG_UNALIGNED, address);
     }
 
     public static void setLong(long address, long value) {
-        LONG.set(ALL, at(address, 0), value);
+        ALL.set(JAVA_LONG_UNALIGNED, address, value);
     }
 
     public static byte[] bytes(long address, int length) {
