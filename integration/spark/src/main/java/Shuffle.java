@@ -15,8 +15,9 @@ import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import scala.Tuple2;
 
 /**
- * An ordinary Spark job: {@code BYTES PARTITIONS}. It sorts that many bytes of random rows, and then joins two tables
- * of half as many. For each it prints a digest of the result, the bytes that Spark says it shuffled, and the time.
+ * An ordinary Spark job: {@code BYTES PARTITIONS}. For each line of its input it sorts that many bytes of random rows,
+ * and then joins two tables of half as many. For both it prints the line, a digest of the result, the bytes that Spark
+ * says it shuffled, and the time.
  */
 final class Shuffle extends SparkListener {
     private static final int ROW_BYTES = 4000;
@@ -36,8 +37,12 @@ final class Shuffle extends SparkListener {
         try (var spark = new JavaSparkContext(new SparkConf().setAppName("shuffle"))) {
             var job = new Shuffle(spark, Integer.parseInt(arguments[1]));
             spark.sc().addSparkListener(job);
-            job.report("sort", rows, () -> job.sort(rows));
-            job.report("join", rows / 2, () -> job.join(rows / 2));
+            for (String label; (label = IO.readln()) != null; ) {
+                job.report(label + " sort", rows, () -> job.sort(rows));
+                job.report(label + " join", rows / 2, () -> job.join(rows / 2));
+                // Spark deletes a shuffle's files once the driver has collected its last reference.
+                System.gc();
+            }
         }
     }
 

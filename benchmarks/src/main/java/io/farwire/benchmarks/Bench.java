@@ -13,7 +13,7 @@ import java.util.Optional;
 public final class Bench implements AutoCloseable {
     private final int rounds;
     private final int millis;
-    private final List<JvmPair> pairs = new ArrayList<>();
+    private final List<Runnable> cleanUps = new ArrayList<>();
     private final List<Plot> plots = new ArrayList<>();
     private final Results results = new Results();
 
@@ -41,8 +41,13 @@ public final class Bench implements AutoCloseable {
         }
         all.addAll(List.of(flags));
         JvmPair pair = new JvmPair(all, runMillis);
-        pairs.add(pair);
+        atEnd(pair::close);
         return pair;
+    }
+
+    /** Runs when the suite has ended, however it did. */
+    public void atEnd(Runnable cleanUp) {
+        cleanUps.add(cleanUp);
     }
 
     /** Its contenders run with the suite's, and its data goes to the current folder. */
@@ -89,6 +94,6 @@ public final class Bench implements AutoCloseable {
 
     @Override
     public void close() {
-        pairs.forEach(JvmPair::close);
+        cleanUps.forEach(Runnable::run);
     }
 }

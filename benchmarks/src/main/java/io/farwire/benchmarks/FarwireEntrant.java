@@ -8,12 +8,12 @@ import java.util.function.BooleanSupplier;
 
 /** The work of {@link FarwireProgram}, with both ends caller-driven. */
 final class FarwireEntrant implements Entrant {
-    /** How soon an idle server sees that its turn is over. */
-    private static final Duration WAIT = Duration.ofMillis(1);
+    /** How soon an idle server sees that its turn is over: well within the next entrant's warm-up. */
+    private static final Duration WAIT = Duration.ofNanos(Relay.TURN_NANOS / 20);
 
     @Override
     public Server listen(Job job) throws Exception {
-        Node node = Node.open(job.settings());
+        Node node = Node.open(job.ofServer().settings());
         Loop loop = node.newLoop();
         FarwireServer handler = new FarwireServer(job, node);
         Listener listener = loop.listen(job.text("listen"), _ -> handler);

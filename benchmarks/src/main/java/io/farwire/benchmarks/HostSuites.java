@@ -122,8 +122,6 @@ final class HostSuites {
         List<Row> rows = new ArrayList<>();
         for (String transport : List.of("shm", "tcp")) {
             String listen = "listen=" + transport + "://" + LOOPBACK + ":0 ";
-            // Until it is fully compiled, a system call allocates 40 B, and a loop that spins on a socket makes many.
-            String wait = transport.equals("tcp") ? "sleep" : "adaptive";
             JvmPair jvms = bench.jvms();
             for (String work :
                     List.of("latency size=64", "rate size=64", "requests size=32", "bandwidth size=1048576")) {
@@ -135,14 +133,14 @@ final class HostSuites {
                                 .once()));
             }
             rows.add(new Row(
-                    "64 B messages in a 64 MiB heap that is never collected: " + transport + ", " + wait,
+                    "64 B messages in a 64 MiB heap that is never collected: " + transport,
                     MESSAGES,
                     "100 million",
                     bench.jvms("-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Xmx64m")
                             .once(
                                     "Epsilon",
                                     FarwireProgram.class,
-                                    listen + "work=count size=64 count=100000000 farwire.wait=" + wait)));
+                                    listen + "work=count size=64 count=100000000")));
             rows.add(besideIdleConnections(bench, transport));
         }
         rows.add(new Row(

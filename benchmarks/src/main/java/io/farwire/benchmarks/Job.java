@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 /** What one run is to do, as {@code name=value} words. Those that start with {@code farwire.} are settings. */
 public record Job(Map<String, String> words) {
     private static final String SETTING = "farwire.";
+    private static final String SERVER = "server.";
 
     public static Job parse(List<String> words) {
         Map<String, String> parsed = new LinkedHashMap<>();
@@ -45,6 +46,17 @@ public record Job(Map<String, String> words) {
     /** How long to measure. The warm-up, on the same connection, takes half as long. */
     public long nanos() {
         return Duration.ofMillis(number("millis")).toNanos();
+    }
+
+    /** The job as its server sees it: a word that starts with {@code server.} replaces the one without. */
+    Job ofServer() {
+        Map<String, String> own = new LinkedHashMap<>(words);
+        words.forEach((name, value) -> {
+            if (name.startsWith(SERVER)) {
+                own.put(name.substring(SERVER.length()), value);
+            }
+        });
+        return new Job(own);
     }
 
     public Settings settings() {

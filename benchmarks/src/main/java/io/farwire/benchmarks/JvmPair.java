@@ -7,7 +7,6 @@ import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
@@ -35,7 +34,7 @@ public final class JvmPair implements AutoCloseable {
     /** The job is {@code name=value} words, separated by spaces. */
     public Contender contender(String name, Class<? extends Program> program, String job) {
         Heat heat = new Heat(program, List.of(job));
-        return new Contender(name, () -> heat.figuresOf(0));
+        return new Contender(name, () -> heat.runWarm().getFirst());
     }
 
     /** One run with no warm-up, for work that is not about speed. It serves for every round. */
@@ -47,20 +46,14 @@ public final class JvmPair implements AutoCloseable {
     /** Contenders that take turns within each run, from the job of each name. See {@link Relay}. */
     List<Contender> relay(SequencedMap<String, String> jobs) {
         Heat heat = new Heat(Relay.class, List.copyOf(jobs.values()));
-        List<Contender> contenders = new ArrayList<>();
-        for (String name : jobs.keySet()) {
-            int index = contenders.size();
-            contenders.add(new Contender(name, () -> heat.figuresOf(index)));
-        }
-        return contenders;
+        return Contender.together(List.copyOf(jobs.keySet()), heat::runWarm);
     }
 
-    /** Jobs that run together. They run again when one of them is asked for its figures a second time. */
+    /** Jobs that run together. */
     private final class Heat {
         private final Class<?> program;
         private final List<String> jobs;
-        private final BitSet unread = new BitSet();
-        private List<Map<Figure, Double>> figures = List.of();
+        private boolean warm;
         private long compilerMillis;
 
         Heat(Class<?> program, List<String> jobs) {
@@ -68,16 +61,12 @@ public final class JvmPair implements AutoCloseable {
             this.jobs = jobs;
         }
 
-        Map<Figure, Double> figuresOf(int index) {
-            if (figures.isEmpty()) {
+        List<Map<Figure, Double>> runWarm() {
+            if (!warm) {
                 warmUp();
+                warm = true;
             }
-            if (!unread.get(index)) {
-                figures = run(millis);
-                unread.set(0, jobs.size());
-            }
-            unread.clear(index);
-            return figures.get(index);
+            return run(millis);
         }
 
         /** Whole runs, since the end of a connection can undo what was compiled during it. */

@@ -24,8 +24,8 @@ public final class Main {
             Map.entry("cost", new Suite("Heap and idle cost", HostSuites::cost)),
             Map.entry("netty", new Suite("Netty", NettySuite::rows)),
             Map.entry("nio", new Suite("NIO provider", NioSuite::rows)),
-            Map.entry("kafka", new Suite("Kafka", _ -> AppsSuite.kafka())),
-            Map.entry("spark", new Suite("Spark", _ -> AppsSuite.spark())),
+            Map.entry("kafka", new Suite("Kafka", AppsSuite::kafka)),
+            Map.entry("spark", new Suite("Spark", AppsSuite::spark)),
             Map.entry("rdma", new Suite("RDMA", RdmaSuites::againstPerftest)),
             Map.entry("rdma-sweep", new Suite("RDMA size sweep", SweepSuite::onRdma)),
             Map.entry("paths", new Suite("RDMA paths", RdmaSuites::paths)));

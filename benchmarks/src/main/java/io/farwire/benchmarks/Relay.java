@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
  * emulated guest takes seconds to compile again.
  */
 final class Relay {
-    private static final long TURN_NANOS = Lab.inGuest() ? 500_000_000 : 20_000_000;
+    static final long TURN_NANOS = Lab.inGuest() ? 500_000_000 : 20_000_000;
     private static final int OVER = -1;
 
     private final List<Entrant.Server> servers = new ArrayList<>();

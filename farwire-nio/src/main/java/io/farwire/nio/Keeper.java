@@ -28,6 +28,9 @@ final class Keeper {
     /** A loop that the program has left alone for this long is taken over. */
     static final long NEGLECT_NANOS = 2_000_000;
 
+    /** Each visit takes a core from the program, so those to a loop that stays in use grow this far apart. */
+    private static final long LONGEST_NEGLECT_NANOS = 16_000_000;
+
     final EventLoop loop;
     final FarwireNode node;
     final Meeting localMeeting;
@@ -85,6 +88,7 @@ final class Keeper {
         final SharedLoop shared;
         private final Timer nextVisit = new Timer(loop, this::visit);
         private Poller.@Nullable Watch watch;
+        private long patienceNanos = NEGLECT_NANOS;
         private boolean freed;
 
         Ward(HostedLoop hosted, Watchers watchers) {
@@ -103,8 +107,10 @@ final class Keeper {
                 shared.free();
             } else if (nanos == SharedLoop.IN_USE) {
                 stopWatching();
-                nextVisit.start(NEGLECT_NANOS);
+                nextVisit.start(patienceNanos);
+                patienceNanos = Math.min(patienceNanos + patienceNanos / 4, LONGEST_NEGLECT_NANOS);
             } else {
+                patienceNanos = NEGLECT_NANOS;
                 nextVisit.start(startWatching() ? nanos : NEGLECT_NANOS);
             }
         }

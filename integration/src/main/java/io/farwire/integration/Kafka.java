@@ -27,13 +27,13 @@ public final class Kafka implements AutoCloseable {
     private final String address;
     private Child broker;
 
-    /** Returns once the broker is serving. */
-    public static Kafka start(Launcher launcher, Path scratch) throws IOException {
+    /** Returns once the broker is serving. The settings are further lines for its properties. */
+    public static Kafka start(Launcher launcher, Path scratch, String... settings) throws IOException {
         APPLICATION.prepare();
-        return new Kafka(launcher, scratch);
+        return new Kafka(launcher, scratch, settings);
     }
 
-    private Kafka(Launcher launcher, Path scratch) throws IOException {
+    private Kafka(Launcher launcher, Path scratch, String... settings) throws IOException {
         this.launcher = launcher;
         String controller;
         InetAddress host = InetAddress.ofLiteral(launcher.host());
@@ -42,7 +42,7 @@ public final class Kafka implements AutoCloseable {
             this.address = launcher.host() + ":" + first.getLocalPort();
             controller = launcher.host() + ":" + second.getLocalPort();
         }
-        this.config = Files.writeString(scratch.resolve("server.properties"), config(address, controller, scratch));
+        this.config = Files.writeString(scratch.resolve("server.properties"), config(address, controller, scratch) + String.join("\n", settings));
         Launcher.finish(java(
                 Launcher.plain().quick(),
                 "kafka.tools.StorageTool",
@@ -82,8 +82,8 @@ public final class Kafka implements AutoCloseable {
         return Lab.inGuest() ? always + emulated : always;
     }
 
-    public long brokerPid() {
-        return broker.pid();
+    public Child broker() {
+        return broker;
     }
 
     /** Starts {@code Records}, which says what the roles and options are. */
@@ -91,13 +91,12 @@ public final class Kafka implements AutoCloseable {
         return java(how, "Records", address, roles, topic, records, RECORD_BYTES);
     }
 
-    /** Runs Kafka's own producer benchmark, unthrottled, and returns it ended. */
-    public Child producerBenchmark(int warmUp, int records, int size) {
+    /** Starts Kafka's own producer benchmark, unthrottled. It reports its progress every 50 ms. */
+    public Child producerBenchmark(int records, int size) {
         String options =
-                "--bootstrap-server %s --topic benchmark --throughput -1 --warmup-records %d --num-records %d --record-size %d"
-                        .formatted(address, warmUp, warmUp + records, size);
-        return Launcher.finish(
-                java(launcher, "org.apache.kafka.tools.ProducerPerformance", (Object[]) options.split(" ", -1)));
+                "--bootstrap-server %s --topic benchmark --throughput -1 --reporting-interval 50 --num-records %d --record-size %d"
+                        .formatted(address, records, size);
+        return java(launcher, "org.apache.kafka.tools.ProducerPerformance", (Object[]) options.split(" ", -1));
     }
 
     /** Returns once the broker has ended, with what its connections did. */

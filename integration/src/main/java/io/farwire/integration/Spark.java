@@ -1,5 +1,6 @@
 package io.farwire.integration;
 
+import java.nio.charset.StandardCharsets;
 import io.farwire.testkit.Child;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,10 +12,13 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * A finished run of the job {@code Shuffle}. The driver's JVM also holds a master and two workers, which start the two
+ * A cluster that runs the job {@code Shuffle}. The driver's JVM also holds a master and two workers, which start the two
  * executor processes as they would in a standalone cluster.
  */
-public record Spark(Stage sort, Stage join, Traffic driver, List<Traffic> executors) {
+public final class Spark implements AutoCloseable {
+    /** One run of the job. */
+    public record Round(Stage sort, Stage join) {}
+
     /**
      * What the job says of one shuffle.
      *
@@ -22,8 +26,8 @@ public record Spark(Stage sort, Stage join, Traffic driver, List<Traffic> execut
      */
     public record Stage(long digest, long written, long fetched, long nanos, long cpuNanos) {
         private static Stage parse(Child driver, String name) {
-            long[] values = Stream.of(driver.awaitLine(name + ": digest=").split(" ", -1))
-                    .skip(1)
+            long[] values = Stream.of(driver.awaitLine(name + ": digest=", Launcher.PATIENCE).split(" ", -1))
+                    .filter(word -> word.contains("="))
                     .mapToLong(word -> Long.parseLong(word.substring(word.indexOf('=') + 1)))
                     .toArray();
             return new Stage(values[0], values[1], values[2], values[3], values[4]);
@@ -31,7 +35,12 @@ public record Spark(Stage sort, Stage join, Traffic driver, List<Traffic> execut
     }
 
     static final Application APPLICATION =
-            new Application("spark", (launcher, scratch) -> run(launcher, scratch, 1 << 22));
+            new Application("spark", (launcher, scratch) -> {
+        try (var spark = new Spark(launcher, scratch, 1 << 22)) {
+            var _ = spark.shuffle();
+            spark.stop();
+        }
+    });
 
     private static final String SETTINGS = """
             spark.master=local-cluster[2,1,2048]
@@ -60,27 +69,55 @@ public record Spark(Stage sort, Stage join, Traffic driver, List<Traffic> execut
     private static final List<String> OPENED = List.of(
             "java.lang", "java.lang.invoke", "java.io", "java.nio", "java.util", "jdk.internal.ref", "sun.nio.ch");
 
-    /** Sorts so many bytes, and joins as many. */
-    public static Spark shuffle(Launcher launcher, Path scratch, long bytes) throws IOException {
+    private final Path home;
+    private final Child driver;
+    private int rounds;
+
+    /** Starts a cluster whose every round sorts so many bytes, and joins as many. */
+    public static Spark start(Launcher launcher, Path scratch, long bytes) throws IOException {
         APPLICATION.prepare();
-        return run(launcher, scratch, bytes);
+        return new Spark(launcher, scratch, bytes);
     }
 
-    private static Spark run(Launcher launcher, Path scratch, long bytes) throws IOException {
-        Path home = createHome(scratch);
+    private Spark(Launcher launcher, Path scratch, long bytes) throws IOException {
+        home = createHome(scratch);
         // Without these two, the master's and the workers' web pages listen on every interface.
         Launcher confined = APPLICATION
                 .archived(launcher)
                 .with(Map.of("SPARK_LOCAL_IP", launcher.host(), "SPARK_LOCAL_HOSTNAME", launcher.host()))
                 .with(Map.of("SPARK_HOME", home.toString(), "SPARK_SCALA_VERSION", "2.13"));
         int partitions = Math.clamp(bytes >> 26, 4, 64);
-        Child driver = Launcher.finish(confined.java(flags(home), "Shuffle", bytes, partitions));
+        driver = confined.java(flags(home), "Shuffle", bytes, partitions);
+    }
+
+    public Round shuffle() throws IOException {
+        String label = "#" + ++rounds;
+        driver.stdin().write((label + "\n").getBytes(StandardCharsets.UTF_8));
+        driver.stdin().flush();
+        return new Round(Stage.parse(driver, label + " sort"), Stage.parse(driver, label + " join"));
+    }
+
+    /** Ends the cluster in good order, which adds each connection's counters to its {@link Traffic}. */
+    public void stop() throws IOException {
+        driver.stdin().close();
+        Launcher.finish(driver);
+    }
+
+    public Traffic driver() {
+        return new Traffic(driver.stderr());
+    }
+
+    public List<Traffic> executors() throws IOException {
         var executors = new ArrayList<Traffic>();
         for (Path log : Application.files(home.resolve("work"), "executor.log")) {
             executors.add(new Traffic(Files.readString(log)));
         }
-        return new Spark(
-                Stage.parse(driver, "sort"), Stage.parse(driver, "join"), new Traffic(driver.stderr()), executors);
+        return executors;
+    }
+
+    @Override
+    public void close() {
+        driver.close();
     }
 
     /** A worker stops copying an executor's output before it stops the executor, so each gets a file of its own. */

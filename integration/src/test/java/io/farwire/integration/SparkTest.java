@@ -20,8 +20,8 @@ class SparkTest {
     @Test
     void aGigabyteIsSortedAndAnotherJoinedOverSharedMemoryWithTheResultsOfTcp() throws IOException {
         long bytes = 1L << 30;
-        Spark plain = Spark.shuffle(Launcher.plain().quick(), scratch, bytes);
-        Spark upgraded = Spark.shuffle(Launcher.sharedMemory().quick(), scratch, bytes);
+        Job plain = run(Launcher.plain(), bytes);
+        Job upgraded = run(Launcher.sharedMemory(), bytes);
 
         assertThat(upgraded.sort().digest()).isEqualTo(plain.sort().digest());
         assertThat(upgraded.join().digest()).isEqualTo(plain.join().digest());
@@ -33,10 +33,20 @@ class SparkTest {
     @OnlyOn(value = RXE, guest = true)
     void aSortAndAJoinCrossRdma() throws IOException {
         long bytes = 8 << 20;
-        assertShuffledOver("rdma", bytes, Spark.shuffle(Launcher.rdma().quick(), scratch, bytes));
+        assertShuffledOver("rdma", bytes, run(Launcher.rdma(), bytes));
     }
 
-    private static void assertShuffledOver(String transport, long bytes, Spark job) {
+    private record Job(Spark.Stage sort, Spark.Stage join, Traffic driver, List<Traffic> executors) {}
+
+    private Job run(Launcher launcher, long bytes) throws IOException {
+        try (Spark spark = Spark.start(launcher.quick(), scratch, bytes)) {
+            Spark.Round round = spark.shuffle();
+            spark.stop();
+            return new Job(round.sort(), round.join(), spark.driver(), spark.executors());
+        }
+    }
+
+    private static void assertShuffledOver(String transport, long bytes, Job job) {
         for (Spark.Stage stage : List.of(job.sort(), job.join())) {
             assertThat(stage.written()).isGreaterThan(bytes);
             assertThat(stage.fetched()).as("about half changes executor").isGreaterThan(bytes / 5);

@@ -4,114 +4,71 @@ import static io.farwire.benchmarks.Figure.BYTES_PER_SECOND;
 import static io.farwire.benchmarks.Figure.CPU_NANOS_PER_MESSAGE;
 import static io.farwire.benchmarks.Figure.MESSAGES_PER_SECOND;
 
+import io.farwire.benchmarks.Bench;
 import io.farwire.benchmarks.Contender;
 import io.farwire.benchmarks.Figure;
 import io.farwire.benchmarks.Row;
-import io.farwire.benchmarks.Usage;
-import io.farwire.integration.Kafka;
-import io.farwire.integration.Launcher;
-import io.farwire.integration.Spark;
-import io.farwire.integration.Traffic;
-import io.farwire.testkit.Child;
+import io.farwire.benchmarks.nio.Deployment.Turn;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.function.Function;
 
-/** Kafka and Spark with and without {@code farwire run}. Each run starts fresh JVMs. */
+/** Kafka and Spark with and without {@code farwire run}: first while their JVMs are fresh, and then once warm. */
 public final class AppsSuite {
-    private static final int WARM_UP_RECORDS = 1_000_000;
-    private static final int RECORDS = 2_000_000;
-    private static final int RECORD_BYTES = 100;
-    private static final Pattern STEADY_RATE = Pattern.compile("steady state records sent, ([0-9.]+) records/sec");
-
-    private static final long SHUFFLE_BYTES = 1L << 29;
-    private static final long NANOS_PER_TICK = 10_000_000;
-
-    private interface Work {
-        Map<Figure, Double> run(Launcher launcher, Path scratch) throws IOException;
-    }
+    private static final int KAFKA_COLD_TURNS = 60;
+    private static final int KAFKA_TURNS = 6;
 
     private AppsSuite() {}
 
-    public static List<Row> kafka() {
-        Contender ours = contender("farwire run", Launcher.sharedMemory(), AppsSuite::produce);
-        Contender plain = contender("plain TCP", Launcher.plain(), AppsSuite::produce);
+    public static List<Row> kafka(Bench bench) {
+        Match match = start(bench, KafkaDeployment::new);
+        Function<Turn, Map<Figure, Double>> figures = turn -> figures(turn, MESSAGES_PER_SECOND, 1);
+        List<Contender> cold = contenders(match, KAFKA_COLD_TURNS, figures);
+        List<Contender> warm = contenders(match, KAFKA_TURNS, figures);
+        String first = "Kafka's producer benchmark, 100 B records: the first %d s"
+                .formatted(KafkaDeployment.TURN.multipliedBy(KAFKA_COLD_TURNS).toSeconds());
+        return rows(first, MESSAGES_PER_SECOND, "record", cold, warm);
+    }
+
+    public static List<Row> spark(Bench bench) {
+        Match match = start(bench, SparkDeployment::new);
+        Function<Turn, Map<Figure, Double>> figures = turn -> figures(turn, BYTES_PER_SECOND, 1024);
+        List<Contender> cold = contenders(match, 1, figures);
+        List<Contender> warm = contenders(match, 1, figures);
+        return rows("Spark's shuffle for a sort and a join, 1 GiB: the first job", BYTES_PER_SECOND, "KiB", cold, warm);
+    }
+
+    private static Match start(Bench bench, Match.Starter starter) {
+        Match match = new Match(starter);
+        bench.atEnd(match::close);
+        return match;
+    }
+
+    private static List<Row> rows(String first, Figure rate, String unit, List<Contender> cold, List<Contender> warm) {
+        Contender oursCold = cold.get(Match.OURS).once();
+        Contender plainCold = cold.get(Match.PLAIN).once();
         return List.of(
-                new Row("Kafka's producer benchmark, 100 B records", MESSAGES_PER_SECOND, "at least 1", ours, plain),
-                NioSuite.cpu("record", ours, plain));
+                new Row(first, rate, "at least 1", oursCold, plainCold),
+                NioSuite.cpu(unit, oursCold, plainCold),
+                new Row("The same, from then on", rate, "at least 1", warm.get(Match.OURS), warm.get(Match.PLAIN)),
+                NioSuite.cpu(unit, warm.get(Match.OURS), warm.get(Match.PLAIN)));
     }
 
-    public static List<Row> spark() {
-        Contender ours = contender("farwire run", Launcher.sharedMemory(), AppsSuite::shuffle);
-        Contender plain = contender("plain TCP", Launcher.plain(), AppsSuite::shuffle);
-        return List.of(
-                new Row("Spark's shuffle for a sort and a join, 1 GiB", BYTES_PER_SECOND, "at least 1", ours, plain),
-                NioSuite.cpu("KiB", ours, plain));
-    }
-
-    /** The CPU time is the producer's from its start, and the broker's meanwhile. */
-    private static Map<Figure, Double> produce(Launcher launcher, Path scratch) throws IOException {
-        try (Kafka kafka = Kafka.start(launcher, scratch)) {
-            long cpuBefore = Usage.cpuNanos(kafka.brokerPid()) + cpuNanosOfEndedChildren();
-            Child producer = kafka.producerBenchmark(WARM_UP_RECORDS, RECORDS, RECORD_BYTES);
-            double cpu = (double) (Usage.cpuNanos(kafka.brokerPid()) + cpuNanosOfEndedChildren() - cpuBefore);
-            requireSharedMemory(launcher, List.of(new Traffic(producer.stderr())), (long) RECORDS * RECORD_BYTES);
-            String rate = STEADY_RATE
-                    .matcher(producer.stdout())
-                    .results()
-                    .findFirst()
-                    .orElseThrow(() -> new IllegalStateException("No result from " + producer))
-                    .group(1);
-            return Map.of(
-                    MESSAGES_PER_SECOND,
-                    Double.valueOf(rate),
-                    CPU_NANOS_PER_MESSAGE,
-                    cpu / (WARM_UP_RECORDS + RECORDS));
-        }
-    }
-
-    private static Map<Figure, Double> shuffle(Launcher launcher, Path scratch) throws IOException {
-        Spark job = Spark.shuffle(launcher, scratch, SHUFFLE_BYTES);
-        requireSharedMemory(
-                launcher, job.executors(), job.sort().fetched() + job.join().fetched());
-        double bytes = 2.0 * SHUFFLE_BYTES;
+    private static Map<Figure, Double> figures(Turn turn, Figure rate, int workPerUnit) {
         return Map.of(
-                BYTES_PER_SECOND,
-                        bytes * 1e9 / (double) (job.sort().nanos() + job.join().nanos()),
+                rate,
+                turn.work() * 1e9 / (double) turn.nanos(),
                 CPU_NANOS_PER_MESSAGE,
-                        (double) (job.sort().cpuNanos() + job.join().cpuNanos()) / (bytes / 1024));
+                (double) turn.cpuNanos() * workPerUnit / turn.work());
     }
 
-    private static void requireSharedMemory(Launcher launcher, List<Traffic> senders, long bytes) {
-        long sent = senders.stream().mapToLong(sender -> sender.sentOver("shm")).sum();
-        if (!launcher.wrapper().isEmpty() && sent < bytes) {
-            throw new IllegalStateException(
-                    "Only " + sent + " of " + bytes + " bytes went through Farwire: " + senders);
-        }
-    }
-
-    /** The fields cutime and cstime. */
-    private static long cpuNanosOfEndedChildren() throws IOException {
-        String stat = Files.readString(Path.of("/proc/self/stat"));
-        String[] fields = stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1);
-        return (Long.parseLong(fields[13]) + Long.parseLong(fields[14])) * NANOS_PER_TICK;
-    }
-
-    private static Contender contender(String name, Launcher launcher, Work work) {
-        return new Contender(name, () -> {
+    private static List<Contender> contenders(Match match, int turns, Function<Turn, Map<Figure, Double>> figures) {
+        return Contender.together(List.of("farwire run", "plain TCP"), () -> {
             try {
-                Path scratch = Files.createTempDirectory("farwire-bench");
-                try {
-                    return work.run(launcher, scratch);
-                } finally {
-                    Child.run("rm", "-rf", scratch.toString());
-                }
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
+                return match.play(turns).stream().map(figures).toList();
+            } catch (IOException | InterruptedException failure) {
+                throw new IllegalStateException(failure);
             }
         });
     }

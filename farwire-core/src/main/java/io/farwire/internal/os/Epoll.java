@@ -78,20 +78,24 @@ public final class Epoll implements AutoCloseable {
 
     /** Any thread, for as long as the set and the descriptor are open. */
     public void remove(int descriptor) {
-        Kernel.tell(Syscall.EPOLL_CTL, MemorySegment.NULL, epoll, DELETE, descriptor);
+        Kernel.attempt(Syscall.EPOLL_CTL, MemorySegment.NULL, epoll, DELETE, descriptor, 0);
     }
 
     private long control(int operation, int descriptor, int wanted, long token) {
         MemorySegment event = kernel.scratch;
         event.set(JAVA_INT, 0, wanted);
         event.set(JAVA_LONG_UNALIGNED, TOKEN, token);
-        return kernel.call(Syscall.EPOLL_CTL, epoll, operation, descriptor, event.address(), 0);
+        return kernel.callLightly(Syscall.EPOLL_CTL, event, epoll, operation, descriptor, event.address());
     }
 
     /** Returns the number of events, which {@link #token} and {@link #ready} then describe. It may return early. */
     public int await(long timeoutNanos) {
         long millis = Math.min(Pollers.millis(timeoutNanos), Integer.MAX_VALUE);
-        long count = kernel.call(Syscall.EPOLL_PWAIT, events, epoll, events.address(), MAX_EVENTS, millis, 0, 0);
+        long count = Kernel.attempt(Syscall.EPOLL_PWAIT, events, epoll, events.address(), MAX_EVENTS, millis);
+        if (count == Kernel.FAILED) {
+            // Most likely a signal, after which the caller decides how much longer to wait.
+            count = kernel.call(Syscall.EPOLL_PWAIT, events, epoll, events.address(), MAX_EVENTS, 0, 0, 0);
+        }
         if (count < 0 && !Errno.EINTR.is(count)) {
             throw new UncheckedIOException(new OsException(Syscall.EPOLL_PWAIT, (int) -count));
         }
@@ -109,7 +113,7 @@ public final class Epoll implements AutoCloseable {
     /** Ends the current or the next wait. Any thread, even during and after {@link #close()}. */
     public void ring() {
         if (ringers.getAndUpdate(inside -> inside < 0 ? inside : inside + 1) >= 0) {
-            Kernel.tell(Syscall.WRITE, one, bell, one.address(), Long.BYTES);
+            Kernel.attempt(Syscall.WRITE, one, bell, one.address(), Long.BYTES, 0);
             if (ringers.decrementAndGet() == CLOSED) {
                 Kernel.close(bell);
             }

@@ -44,6 +44,9 @@ public final class EpollPoller implements Poller {
             // An earlier callback may have closed the descriptor, and another taken its number.
             if (entry != null && entry.token == token) {
                 int ready = epoll.ready(event);
+                if ((ready & Epoll.TROUBLE) != 0) {
+                    entry.callback.onTrouble();
+                }
                 entry.callback.onReady((ready & ~Epoll.OUT) != 0, (ready & Epoll.OUT) != 0);
                 called++;
             }

@@ -10,5 +10,8 @@ public interface Interest extends Poller.Watch {
     /** What a poller calls. A socket that has failed counts as readable. */
     interface Callback {
         void onReady(boolean readable, boolean writable);
+
+        /** Comes just before {@link #onReady}, from a poller that can tell that the socket has failed. */
+        default void onTrouble() {}
     }
 }

@@ -21,12 +21,14 @@ final class Kernel {
 
     static final int NON_BLOCKING = 0x800;
 
+    static final long FAILED = -1;
+
     private static final int SCRATCH_BYTES = 256;
     private static final long ERRNO_OFFSET =
             Linker.Option.captureStateLayout().byteOffset(MemoryLayout.PathElement.groupElement("errno"));
     private static final MethodHandle WITH_ERRNO =
             link(7, Linker.Option.firstVariadicArg(1), Linker.Option.captureCallState("errno"));
-    private static final MethodHandle WITHOUT_ERRNO = link(4, Linker.Option.firstVariadicArg(1));
+    private static final MethodHandle WITHOUT_ERRNO = link(7, Linker.Option.firstVariadicArg(1));
 
     private final MemorySegment state = Arena.ofAuto().allocate(Linker.Option.captureStateLayout());
 
@@ -56,10 +58,19 @@ final class Kernel {
     long call(Syscall call, MemorySegment memory, long a, long b, long c, long d, long e, long f) {
         try {
             long result = (long) WITH_ERRNO.invokeExact(state, call.number, a, b, c, d, e, f, memory);
-            return result == -1 ? -state.get(JAVA_INT, ERRNO_OFFSET) : result;
+            return result == FAILED ? -state.get(JAVA_INT, ERRNO_OFFSET) : result;
         } catch (Throwable failure) {
             throw unchecked(failure);
         }
+    }
+
+    /**
+     * As {@link #call}, for the data path. Capturing errno allocates unless the compiler happens to optimise that away,
+     * so the call is first made without, and repeated only if it fails.
+     */
+    long callLightly(Syscall call, MemorySegment memory, long a, long b, long c, long d) {
+        long result = attempt(call, memory, a, b, c, d);
+        return result != FAILED ? result : call(call, memory, a, b, c, d, 0, 0);
     }
 
     /** A call that points at nothing but {@link #scratch}. */
@@ -79,10 +90,10 @@ final class Kernel {
         return result;
     }
 
-    /** A call whose failure leaves nothing to do. Any thread. */
-    static void tell(Syscall call, MemorySegment memory, long a, long b, long c) {
+    /** Returns the call's result, or {@link #FAILED} with no reason. It allocates nothing. Any thread. */
+    static long attempt(Syscall call, MemorySegment memory, long a, long b, long c, long d) {
         try {
-            long _ = (long) WITHOUT_ERRNO.invokeExact(call.number, a, b, c, memory);
+            return (long) WITHOUT_ERRNO.invokeExact(call.number, a, b, c, d, 0L, 0L, memory);
         } catch (Throwable failure) {
             throw unchecked(failure);
         }
@@ -90,7 +101,7 @@ final class Kernel {
 
     /** Any thread. */
     static void close(int descriptor) {
-        tell(Syscall.CLOSE, MemorySegment.NULL, descriptor, 0, 0);
+        attempt(Syscall.CLOSE, MemorySegment.NULL, descriptor, 0, 0, 0);
     }
 
     private static RuntimeException unchecked(Throwable failure) {

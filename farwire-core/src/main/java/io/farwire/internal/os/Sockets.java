@@ -118,8 +118,16 @@ public final class Sockets {
 
     /** Returns how many bytes came, which may be none, or {@link #END}. */
     public int receive(int socket, MemorySegment memory, long offset, int length) throws OsException {
-        long count = transfer(Syscall.RECVFROM, socket, memory, offset, length);
+        long address = addressOf(memory, offset, length);
+        long count = kernel.call(Syscall.RECVFROM, memory, socket, address, length, MSG_DONTWAIT, 0, 0);
         return count == 0 ? END : moved(Syscall.RECVFROM, count);
+    }
+
+    /** As {@link #receive}, but it never allocates, and a failure looks like no bytes. A lost peer then shows as the end. */
+    public int tryReceive(int socket, MemorySegment memory, long offset, int length) {
+        long address = addressOf(memory, offset, length);
+        long count = Kernel.attempt(Syscall.RECVFROM, memory, socket, address, length, MSG_DONTWAIT);
+        return count == 0 ? END : (int) Math.max(0, count);
     }
 
     /** Up to 128 of the bytes that wait, which stay there. None at the end of the stream, and null until then. */
@@ -133,12 +141,14 @@ public final class Sockets {
 
     /** Returns how many bytes the kernel took, which may be none. */
     public int send(int socket, MemorySegment memory, long offset, int length) throws OsException {
-        return moved(Syscall.SENDTO, transfer(Syscall.SENDTO, socket, memory, offset, length));
+        long address = addressOf(memory, offset, length);
+        return moved(
+                Syscall.SENDTO,
+                kernel.callLightly(Syscall.SENDTO, memory, socket, address, length, MSG_DONTWAIT | MSG_NOSIGNAL));
     }
 
-    private long transfer(Syscall call, int socket, MemorySegment memory, long offset, int size) {
-        long address = memory.address() + Objects.checkFromIndexSize(offset, size, memory.byteSize());
-        return kernel.call(call, memory, socket, address, size, MSG_DONTWAIT | MSG_NOSIGNAL, 0, 0);
+    private static long addressOf(MemorySegment memory, long offset, int length) {
+        return memory.address() + Objects.checkFromIndexSize(offset, length, memory.byteSize());
     }
 
     private static int moved(Syscall call, long result) throws OsException {

@@ -114,7 +114,7 @@ public final class UnixSockets {
 
     /** Takes bytes that have been looked at. */
     public void skip(int socket, int bytes) {
-        kernel.call(Syscall.RECVFROM, socket, scratch.address() + DATA, bytes, Sockets.MSG_DONTWAIT, 0);
+        Kernel.attempt(Syscall.RECVFROM, scratch, socket, scratch.address() + DATA, bytes, Sockets.MSG_DONTWAIT);
     }
 
     /** Drops some input, and answers as {@link #waiting} does. */
@@ -139,13 +139,13 @@ public final class UnixSockets {
     public void ring(int socket) {
         scratch.set(JAVA_BYTE, DATA, (byte) 0);
         long flags = Sockets.MSG_DONTWAIT | Sockets.MSG_NOSIGNAL;
-        kernel.call(Syscall.SENDTO, socket, scratch.address() + DATA, 1, flags, 0);
+        Kernel.attempt(Syscall.SENDTO, scratch, socket, scratch.address() + DATA, 1, flags);
     }
 
     private long peek(int socket, int dataBytes, int controlBytes) {
         describe(dataBytes, controlBytes);
         long flags = Sockets.MSG_PEEK | Sockets.MSG_DONTWAIT | MSG_CMSG_CLOEXEC;
-        return kernel.call(Syscall.RECVMSG, socket, scratch.address(), flags, 0, 0);
+        return kernel.callLightly(Syscall.RECVMSG, scratch, socket, scratch.address(), flags, 0);
     }
 
     private boolean isTruncated() {

@@ -52,6 +52,10 @@ final class NativeNetwork implements Network {
         private final int descriptor;
         private final InetSocketAddress peer;
         private @Nullable Sockets calls;
+        /** What the poller has said since the last read. */
+        private boolean announced;
+
+        private boolean troubled;
 
         Connected(int descriptor, InetSocketAddress peer) {
             this.descriptor = descriptor;
@@ -62,7 +66,18 @@ final class NativeNetwork implements Network {
         public Interest register(Poller poller, Interest.Callback callback) throws IOException {
             EpollPoller epoll = (EpollPoller) poller;
             calls = epoll.sockets();
-            return epoll.register(descriptor, callback);
+            return epoll.register(descriptor, new Interest.Callback() {
+                @Override
+                public void onReady(boolean readable, boolean writable) {
+                    announced = readable;
+                    callback.onReady(readable, writable);
+                }
+
+                @Override
+                public void onTrouble() {
+                    troubled = true;
+                }
+            });
         }
 
         @Override
@@ -81,9 +96,13 @@ final class NativeNetwork implements Network {
             return peer;
         }
 
+        /** The kernel gives the reason for a failure only once, and asking for it costs heap. */
         @Override
         public int read(MemorySegment memory, long offset, int length) throws IOException {
-            return calls().receive(descriptor, memory, offset, length);
+            int count = troubled ? 0 : calls().tryReceive(descriptor, memory, offset, length);
+            boolean unexplained = count == 0 && (announced || troubled);
+            announced = false;
+            return unexplained ? calls().receive(descriptor, memory, offset, length) : count;
         }
 
         @Override
