@@ -50,6 +50,11 @@ public final class Bench implements AutoCloseable {
         cleanUps.add(cleanUp);
     }
 
+    /** Runs once, ahead of the rows, for its effect on the compiler. */
+    void warmUpWith(Contender contender) {
+        results.enter(contender.once());
+    }
+
     /** Its contenders run with the suite's, and its data goes to the current folder. */
     void plot(Plot plot) {
         plots.add(plot);

@@ -54,30 +54,23 @@ public final class JvmPair implements AutoCloseable {
         private final Class<?> program;
         private final List<String> jobs;
         private boolean warm;
-        private long compilerMillis;
+        private boolean quiet;
 
         Heat(Class<?> program, List<String> jobs) {
             this.program = program;
             this.jobs = jobs;
         }
 
+        /** A run in which the compilers were busy counts as more warm-up, whatever its figures. */
         List<Map<Figure, Double>> runWarm() {
-            if (!warm) {
-                warmUp();
-                warm = true;
-            }
-            return run(millis);
-        }
-
-        /** Whole runs, since the end of a connection can undo what was compiled during it. */
-        private void warmUp() {
-            for (int i = 0; i < MAX_WARM_UP_RUNS; i++) {
-                long start = System.nanoTime();
+            // Whole runs, since the end of a connection can undo what was compiled during it.
+            for (int i = 0; !warm && i < MAX_WARM_UP_RUNS; i++) {
                 run(Lab.inGuest() ? millis : millis / jobs.size());
-                if (Duration.ofMillis(COMPILER_SHARE * compilerMillis).toNanos() <= System.nanoTime() - start) {
-                    return;
-                }
+                warm = quiet;
             }
+            warm = true;
+            List<Map<Figure, Double>> figures = run(millis);
+            return quiet ? figures : run(millis);
         }
 
         List<Map<Figure, Double>> run(int runMillis) {
@@ -85,6 +78,7 @@ public final class JvmPair implements AutoCloseable {
                 workers.add(FarHost.start(FarHost.java(arguments)));
                 workers.add(Child.start(FarHost.localJava(arguments)));
             }
+            long start = System.nanoTime();
             String label = "#" + ++runs;
             String all =
                     jobs.stream().map(job -> "millis=" + runMillis + " " + job).collect(Collectors.joining(Worker.AND));
@@ -93,7 +87,8 @@ public final class JvmPair implements AutoCloseable {
             tell(workers.getLast(), label, program.getName(), address, all);
             String[] client = hear(workers.getLast(), label + " done ");
             String[] server = hear(workers.getFirst(), label + " done ");
-            compilerMillis = Math.max(Long.parseLong(client[0]), Long.parseLong(server[0]));
+            long compilerMillis = Math.max(Long.parseLong(client[0]), Long.parseLong(server[0]));
+            quiet = Duration.ofMillis(COMPILER_SHARE * compilerMillis).toNanos() <= System.nanoTime() - start;
             return Worker.decode(client[1]);
         }
     }

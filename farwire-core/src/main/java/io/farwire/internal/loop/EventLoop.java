@@ -355,7 +355,8 @@ public final class EventLoop implements Executor {
             sources.sweep();
             chores.forgetFinished();
         }
-        if (now - lastKernelPoll >= (worked && kernelWasQuiet ? BUSY_KERNEL_POLL_NANOS : KERNEL_POLL_NANOS)) {
+        boolean busy = kernelWasQuiet && (worked || now - lastWork < BUSY_KERNEL_POLL_NANOS);
+        if (now - lastKernelPoll >= (busy ? BUSY_KERNEL_POLL_NANOS : KERNEL_POLL_NANOS)) {
             lastKernelPoll = now;
             int ready = poller.poll(0);
             kernelWasQuiet = ready == 0;
