@@ -80,6 +80,9 @@ public final class Inbound {
     private final int largeMessage;
 
     private @Nullable Arrival assembling;
+    /** The longest plain message that needs no further check, or -1 while anything is ahead of it. */
+    private int clearFor = -1;
+
     private long fetchingBytes;
     private long arrived;
     private long consumed;
@@ -98,6 +101,23 @@ public final class Inbound {
         this.largeMessage = line.config.get(Keys.LARGE_MESSAGE);
     }
 
+    /** The fast path, for a {@link Frames#PLAIN} frame. If it returns false, the frame goes to {@link #onFrame}. */
+    public boolean tryDeliver(MemorySegment memory, long offset, int length) {
+        if (length > clearFor || !sink.isReady(Frames.MESSAGE)) {
+            return false;
+        }
+        arrived += Wire.footprint(length);
+        delivery.inPlace(Frames.MESSAGE, Ids.NONE, memory, offset, length);
+        consume(length);
+        return true;
+    }
+
+    /** Under a quarter of the window is ever unreported, so a frame of half of it cannot be more than the peer may send. */
+    private void survey() {
+        boolean clear = backlog.isEmpty() && fetches.isEmpty() && assembling == null && !ended;
+        clearFor = clear ? (int) Math.min(Math.min(maxMessage, largeMessage), window / 2) : -1;
+    }
+
     public void onFrame(int tag, MemorySegment memory, long offset, int length) {
         arrived += Wire.footprint(length);
         Protocol.check(arrived - reported <= window, "more than its window allows");
@@ -108,12 +128,14 @@ public final class Inbound {
                 sink.onEndInSight();
             }
         }
+        survey();
     }
 
     /** Delivers what has been waiting, for one turn. Returns whether it stopped only to let others have theirs. */
     public boolean pump() {
         long pause = consumed + Line.TURN_BYTES;
         while (line.cause() == null && (deliverFetched() || takeFromBacklog())) {
+            survey();
             if (consumed >= pause) {
                 line.pumpSoon();
                 return true;
@@ -164,11 +186,15 @@ public final class Inbound {
         } else if (!takeOther(type, kind, fields.of(memory, offset, length))) {
             return false;
         }
+        consume(length);
+        return true;
+    }
+
+    private void consume(int length) {
         consumed += Wire.footprint(length);
         if (4 * (consumed - reported) >= window) {
             report();
         }
-        return true;
     }
 
     /** With a low {@code large-message}, one frame can hold a payload that the sink has to be asked about. */

@@ -1,5 +1,7 @@
 package io.farwire.internal.lane;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import io.farwire.internal.link.Cursor;
 import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
@@ -56,6 +58,7 @@ public final class Outbound {
     // The line's own, kept here since each step through it shows in the cost of a message.
     private final EventLoop loop;
     private final Link link;
+    private final Cursor cursor;
     private final Counters counters;
 
     private final int lane;
@@ -84,6 +87,7 @@ public final class Outbound {
         this.line = line;
         this.loop = line.loop;
         this.link = line.link;
+        this.cursor = link.cursor();
         this.counters = line.counters;
         this.lane = lane;
         this.admission = admission;
@@ -146,12 +150,15 @@ public final class Outbound {
 
     private boolean writeToLink(int kind, long id, MemorySegment source, long offset, int length) {
         int bytes = Frames.idBytes(kind) + length;
-        long at = queue.isEmpty() && window.allows(bytes) ? link.claim(bytes) : Link.NO_ROOM;
-        if (at == Link.NO_ROOM) {
+        if (!queue.isEmpty() || !window.allows(bytes)) {
             return false;
         }
-        fill(link.claimed(), at, Frames.idBytes(kind), id, source, offset, length);
-        link.commit(Frames.tag(Frames.WHOLE, lane, kind), bytes);
+        if (cursor.fits(bytes)) {
+            fill(cursor.memory(), cursor.body(), Frames.idBytes(kind), id, source, offset, length);
+            cursor.add(Frames.tag(Frames.WHOLE, lane, kind), bytes);
+        } else if (!claimAndWrite(kind, id, source, offset, length)) {
+            return false;
+        }
         window.charge(bytes);
         departed++;
         counters.add(Metric.BYTES_COPIED, length);
@@ -160,12 +167,24 @@ public final class Outbound {
         return true;
     }
 
+    private boolean claimAndWrite(int kind, long id, MemorySegment source, long offset, int length) {
+        int bytes = Frames.idBytes(kind) + length;
+        long at = link.claim(bytes);
+        if (at == Link.NO_ROOM) {
+            return false;
+        }
+        fill(link.claimed(), at, Frames.idBytes(kind), id, source, offset, length);
+        link.commit(Frames.tag(Frames.WHOLE, lane, kind), bytes);
+        return true;
+    }
+
     private static void fill(
             MemorySegment frame, long at, int idBytes, long id, MemorySegment source, long offset, int length) {
         if (idBytes > 0) {
             frame.set(Wire.LONG, at, id);
         }
-        MemorySegment.copy(source, offset, frame, at + idBytes, length);
+        // The shorter form compiles to so much code that C2 stops inlining around it.
+        MemorySegment.copy(source, JAVA_BYTE, offset, frame, JAVA_BYTE, at + idBytes, length);
     }
 
     private void count(int kind, long length) {

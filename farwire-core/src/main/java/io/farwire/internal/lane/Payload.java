@@ -93,8 +93,9 @@ public final class Payload implements Message {
         return requestId;
     }
 
-    private long at(long from, long bytes) {
-        return offset + Objects.checkFromIndexSize(from, bytes, length());
+    private long at(long from, int bytes) {
+        // Unlike the check of a range, this one is an intrinsic.
+        return offset + Objects.checkIndex(from, length() - bytes + 1);
     }
 
     @Override
@@ -114,7 +115,7 @@ public final class Payload implements Message {
 
     @Override
     public void copyTo(long from, MemorySegment target, long targetOffset, long bytes) {
-        MemorySegment.copy(base, at(from, bytes), target, targetOffset, bytes);
+        MemorySegment.copy(base, offset + Objects.checkFromIndexSize(from, bytes, length()), target, targetOffset, bytes);
     }
 
     @Override

@@ -10,7 +10,7 @@ import io.farwire.internal.wire.Wire;
 final class Window {
     private final Line line;
     private final long size;
-    private long sent;
+    private long room;
     private long consumed;
     private boolean stalled;
     private long stallBegan;
@@ -19,10 +19,11 @@ final class Window {
     Window(Line line) {
         this.line = line;
         this.size = line.peer.window();
+        this.room = size;
     }
 
     boolean allows(int length) {
-        return sent - consumed + Wire.footprint(length) <= size;
+        return Wire.footprint(length) <= room;
     }
 
     /** As {@link #allows}, for a frame that has to wait if it does not. */
@@ -44,11 +45,13 @@ final class Window {
     }
 
     void charge(int length) {
-        sent += Wire.footprint(length);
+        room -= Wire.footprint(length);
     }
 
     void onCredit(Fields frame) {
-        consumed = frame.next(consumed, sent, "a credit");
+        long before = consumed;
+        consumed = frame.next(before, before + size - room, "a credit");
+        room += consumed - before;
         endStall();
     }
 
@@ -70,7 +73,7 @@ final class Window {
     }
 
     boolean isAllConsumed() {
-        return consumed == sent;
+        return room == size;
     }
 
     long consumed() {

@@ -87,7 +87,9 @@ public final class Line {
 
     /** A frame went straight to the link. */
     public void flushSoon() {
-        loop.atEndOfTurn(flush);
+        if (!flush.isDue()) {
+            loop.atEndOfTurn(flush);
+        }
     }
 
     /** As {@link #pumpSoon()}, from any thread. */

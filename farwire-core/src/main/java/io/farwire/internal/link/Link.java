@@ -42,6 +42,11 @@ public interface Link {
     /** Completes the frame that was last claimed, with the same length. It may wait for {@link #flush()}. */
     void commit(int tag, int length);
 
+    /** A shorter way than {@link #claim} and {@link #commit}, for frames that fit it. Always the same object. */
+    default Cursor cursor() {
+        return Cursor.NONE;
+    }
+
     /** Starts everything committed or staged on its way. The link sends whatever has to wait by itself, later. */
     void flush();
 

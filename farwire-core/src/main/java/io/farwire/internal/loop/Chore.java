@@ -6,6 +6,10 @@ public abstract class Chore {
 
     protected abstract void run();
 
+    public final boolean isDue() {
+        return due;
+    }
+
     public static Chore of(Runnable action) {
         return new Chore() {
             @Override

@@ -1,5 +1,6 @@
 package io.farwire.internal.rdma;
 
+import io.farwire.internal.link.Cursor;
 import io.farwire.internal.card.QueuePair;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.link.Link;
@@ -31,10 +32,9 @@ final class Outbox {
     private final long[] sealedEnds;
     private final int[] sealedBytes;
 
-    /** The offset of the open packet's next frame, and how far its frames may reach. Both are zero with none open. */
-    private long cursor;
+    /** In the open packet. With none open, its position and its limit are zero. */
+    final Cursor cursor;
 
-    private long limit;
     private long openOffset;
     /** The position of the open packet, or of the next. */
     private long head;
@@ -61,6 +61,7 @@ final class Outbox {
         this.inbox = inbox;
         queuePair = sends.queuePair;
         memory = rig.memory;
+        cursor = new Cursor(memory);
         address = memory.address();
         localKey = rig.localKey;
         inlineBytes = rig.sizes.shape().inlineBytes();
@@ -89,7 +90,7 @@ final class Outbox {
 
     /** Claims room in the open packet, if there is one and the frame fits. */
     long tryClaim(int length) {
-        return cursor + Wire.footprint(length) <= limit ? cursor + Wire.HEADER_BYTES : Link.NO_ROOM;
+        return cursor.fits(length) ? cursor.body() : Link.NO_ROOM;
     }
 
     /** Seals the open packet, and claims room in a new one. */
@@ -98,12 +99,11 @@ final class Outbox {
             throw new IllegalArgumentException("A frame holds at most " + maxFrameBytes() + " bytes, not " + length);
         }
         seal();
-        return open(Packet.HEADER_BYTES + Wire.footprint(length)) ? cursor + Wire.HEADER_BYTES : Link.NO_ROOM;
+        return open(Packet.HEADER_BYTES + Wire.footprint(length)) ? cursor.body() : Link.NO_ROOM;
     }
 
     void commit(int tag, int length) {
-        memory.set(Wire.LONG, cursor, Wire.header(tag, length));
-        cursor += Wire.footprint(length);
+        cursor.add(tag, length);
         if (!packing) {
             seal();
         }
@@ -128,8 +128,8 @@ final class Outbox {
         }
         head = start;
         openOffset = ringOffset + start - lap;
-        cursor = openOffset + Packet.HEADER_BYTES;
-        limit = openOffset + Math.min(packetBytes, Math.min(free, lap + ringBytes - start));
+        cursor.position = openOffset + Packet.HEADER_BYTES;
+        cursor.limit = openOffset + Math.min(packetBytes, Math.min(free, lap + ringBytes - start));
         return true;
     }
 
@@ -138,7 +138,7 @@ final class Outbox {
     }
 
     private boolean hasOpenFrames() {
-        return cursor > openOffset + Packet.HEADER_BYTES;
+        return cursor.position > openOffset + Packet.HEADER_BYTES;
     }
 
     private void seal() {
@@ -153,10 +153,10 @@ final class Outbox {
 
     /** Ends the open packet, and returns its size, or zero if it has no frames. */
     private int end() {
-        int bytes = hasOpenFrames() ? (int) (cursor - openOffset) : 0;
+        int bytes = hasOpenFrames() ? (int) (cursor.position - openOffset) : 0;
         head += bytes;
-        cursor = 0;
-        limit = 0;
+        cursor.position = 0;
+        cursor.limit = 0;
         return bytes;
     }
 
@@ -248,6 +248,6 @@ final class Outbox {
 
     /** Ends the open packet, so that no claim finds room in it. */
     void shut() {
-        limit = 0;
+        cursor.limit = 0;
     }
 }

@@ -1,5 +1,6 @@
 package io.farwire.internal.rdma;
 
+import io.farwire.internal.link.Cursor;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Transport;
@@ -183,6 +184,11 @@ final class RdmaLink implements Link {
     @Override
     public void commit(int tag, int length) {
         outbox.commit(tag, length);
+    }
+
+    @Override
+    public Cursor cursor() {
+        return outbox.cursor;
     }
 
     @Override

@@ -145,13 +145,19 @@ public final class Session implements Link.Receiver, Line.Owner {
             return;
         }
         try {
-            if (Frames.type(tag) <= Frames.OFFER && Frames.type(tag) >= Frames.WHOLE) {
-                (isMessageLane(tag) ? messagesIn : repliesIn).onFrame(tag, memory, offset, length);
-            } else {
-                onControl(tag, fields.of(memory, offset, length));
+            if (tag != Frames.PLAIN || !messagesIn.tryDeliver(memory, offset, length)) {
+                route(tag, memory, offset, length);
             }
         } catch (RuntimeException | Error thrown) {
             fail(Failures.of(thrown));
+        }
+    }
+
+    private void route(int tag, MemorySegment memory, long offset, int length) {
+        if (Frames.type(tag) <= Frames.OFFER && Frames.type(tag) >= Frames.WHOLE) {
+            (isMessageLane(tag) ? messagesIn : repliesIn).onFrame(tag, memory, offset, length);
+        } else {
+            onControl(tag, fields.of(memory, offset, length));
         }
     }
 

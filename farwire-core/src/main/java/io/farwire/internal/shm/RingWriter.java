@@ -1,5 +1,6 @@
 package io.farwire.internal.shm;
 
+import io.farwire.internal.link.Cursor;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Violation;
@@ -22,10 +23,14 @@ public final class RingWriter {
 
     private static final int TRICKLE_BYTES = 256;
 
+    /** It takes the frames in the middle of a batch. */
+    final Cursor cursor;
+
     private final MemorySegment ring;
     private final int mask;
-    /** Where the next frame goes. */
-    private long tail;
+
+    /** The position at which the cursor's lap starts. */
+    private long lap;
     /** Where the batch that the reader cannot see yet starts. */
     private long shown;
 
@@ -41,6 +46,13 @@ public final class RingWriter {
     public RingWriter(MemorySegment ring, int capacity) {
         this.ring = ring;
         this.mask = capacity - 1;
+        cursor = new Cursor(ring);
+        cursor.position = offset(0);
+    }
+
+    /** Where the next frame goes. */
+    private long tail() {
+        return lap + cursor.position - Ring.FRAMES;
     }
 
     /**
@@ -50,14 +62,12 @@ public final class RingWriter {
      */
     public long claim(int length) {
         int footprint = Wire.footprint(length);
-        if (tail + footprint > limit && !findRoom(footprint)) {
-            return Link.NO_ROOM;
-        }
-        return offset(tail) + Wire.HEADER_BYTES;
+        return tail() + footprint <= limit || findRoom(footprint) ? cursor.body() : Link.NO_ROOM;
     }
 
     private boolean findRoom(int footprint) {
         boolean fits = hasRoom(footprint);
+        long tail = tail();
         if (trickling && footprint <= TRICKLE_BYTES && consumed == tail && (tail & mask) >= TRICKLE_LAP_BYTES) {
             append(Ring.REWIND, Ring.nextLap(tail, mask));
         }
@@ -72,37 +82,42 @@ public final class RingWriter {
         consumed = position;
         // Short of a whole lap by the zero that follows a batch.
         limit = position + mask + 1 - Wire.HEADER_BYTES;
-        return tail + footprint <= limit;
+        return tail() + footprint <= limit;
     }
 
     public void commit(int tag, int length) {
-        append(Wire.header(tag, length), Ring.after(tail, Wire.footprint(length), mask));
+        append(Wire.header(tag, length), Ring.after(tail(), Wire.footprint(length), mask));
     }
 
     private void append(long header, long next) {
-        // What follows a flush is often a lone answer, for which the end of the turn would be late.
-        boolean leads = tail == flushed;
-        boolean small = next - tail <= SMALL_FRAME_BYTES;
+        long tail = tail();
         if (tail == shown) {
             withheldHeader = header;
         } else {
-            ring.set(Wire.LONG, offset(tail), header);
+            ring.set(Wire.LONG, cursor.position, header);
         }
-        tail = next;
-        if (leads) {
+        lap = next & ~mask;
+        cursor.position = offset(next);
+        if (tail == flushed) {
+            // What follows a flush is often a lone answer, for which the end of the turn would be late.
             show();
         } else if (next - shown >= BATCH_BYTES) {
             show();
-            if (small) {
+            if (next - tail <= SMALL_FRAME_BYTES) {
                 takeLinesAhead();
             }
+        } else {
+            // The frame that ends a batch or a lap has to come here.
+            long end = Math.min(shown + BATCH_BYTES, Ring.nextLap(next, mask)) - 1;
+            cursor.limit = cursor.position + Math.min(end, limit) - next;
         }
     }
 
     private void show() {
-        ring.set(Wire.LONG, offset(tail), 0);
+        ring.set(Wire.LONG, cursor.position, 0);
         Ring.release(ring, offset(shown), withheldHeader);
-        shown = tail;
+        shown = tail();
+        cursor.limit = 0;
     }
 
     /**
@@ -110,14 +125,15 @@ public final class RingWriter {
      * so many that a stream would otherwise wait for each line in turn.
      */
     private void takeLinesAhead() {
-        long end = Math.min(tail + BATCH_BYTES, limit);
-        for (long line = tail + Ring.CACHE_LINE; line < end; line += Ring.CACHE_LINE) {
+        long end = Math.min(shown + BATCH_BYTES, limit);
+        for (long line = shown + Ring.CACHE_LINE; line < end; line += Ring.CACHE_LINE) {
             ring.set(Wire.LONG, offset(line), 0);
         }
     }
 
     /** Shows every frame, and returns whether the reader has to be woken. */
     public boolean flush() {
+        long tail = tail();
         if (tail == flushed) {
             return false;
         }

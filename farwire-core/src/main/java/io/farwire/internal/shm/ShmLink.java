@@ -1,5 +1,6 @@
 package io.farwire.internal.shm;
 
+import io.farwire.internal.link.Cursor;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Transport;
@@ -110,6 +111,11 @@ final class ShmLink extends Source implements Link {
     @Override
     public void commit(int tag, int length) {
         writer.commit(tag, length);
+    }
+
+    @Override
+    public Cursor cursor() {
+        return writer.cursor;
     }
 
     @Override
@@ -253,6 +259,7 @@ final class ShmLink extends Source implements Link {
 
     private void end() {
         ended = true;
+        writer.cursor.limit = 0;
         watch.close();
         context.loop().forget(this);
     }

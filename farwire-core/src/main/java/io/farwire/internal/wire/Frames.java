@@ -63,6 +63,9 @@ public final class Frames {
     public static final int LAST_REQUEST = 6;
     public static final int END = 7;
 
+    /** The tag of nearly every frame: a whole message. */
+    public static final int PLAIN = WHOLE | MESSAGE_LANE << 8 | MESSAGE << 16;
+
     private Frames() {}
 
     public static int tag(int type, int lane, int kind) {

@@ -1,0 +1,44 @@
+package io.farwire.internal.link;
+
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Where a link's next frame goes. Most frames of a stream just follow the one before, so the layer above may add them
+ * here, up to a limit that the link sets, and the link hears of them at its next claim or flush.
+ */
+public final class Cursor {
+    /** For a link that has to see every frame. */
+    public static final Cursor NONE = new Cursor(MemorySegment.NULL);
+
+    private final MemorySegment memory;
+
+    /** The offset of the next frame's header. */
+    public long position;
+    /** A frame may end here at the latest. */
+    public long limit;
+
+    public Cursor(MemorySegment memory) {
+        this.memory = memory;
+    }
+
+    /** Whether a frame with this length of body may be added. */
+    public boolean fits(int length) {
+        return position + Wire.footprint(length) <= limit;
+    }
+
+    public MemorySegment memory() {
+        return memory;
+    }
+
+    /** The offset of the next frame's body. */
+    public long body() {
+        return position + Wire.HEADER_BYTES;
+    }
+
+    /** Completes a frame that fits, and whose body has been written. */
+    public void add(int tag, int length) {
+        memory.set(Wire.LONG, position, Wire.header(tag, length));
+        position += Wire.footprint(length);
+    }
+}
