@@ -1,6 +1,5 @@
 package io.farwire.internal.lane;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import io.farwire.internal.link.Cursor;
 import io.farwire.Completion;
 import io.farwire.FarwireException;
@@ -154,8 +153,10 @@ public final class Outbound {
             return false;
         }
         if (cursor.fits(bytes)) {
-            fill(cursor.memory(), cursor.body(), Frames.idBytes(kind), id, source, offset, length);
-            cursor.add(Frames.tag(Frames.WHOLE, lane, kind), bytes);
+            // The header goes first, so that the compiler checks the link's memory only once.
+            cursor.begin(Frames.tag(Frames.WHOLE, lane, kind), bytes);
+            fill(cursor.memory, cursor.body(), Frames.idBytes(kind), id, source, offset, length);
+            cursor.advance(bytes);
         } else if (!claimAndWrite(kind, id, source, offset, length)) {
             return false;
         }
@@ -183,8 +184,7 @@ public final class Outbound {
         if (idBytes > 0) {
             frame.set(Wire.LONG, at, id);
         }
-        // The shorter form compiles to so much code that C2 stops inlining around it.
-        MemorySegment.copy(source, JAVA_BYTE, offset, frame, JAVA_BYTE, at + idBytes, length);
+        MemorySegment.copy(source, offset, frame, at + idBytes, length);
     }
 
     private void count(int kind, long length) {

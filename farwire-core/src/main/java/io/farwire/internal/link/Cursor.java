@@ -11,7 +11,7 @@ public final class Cursor {
     /** For a link that has to see every frame. */
     public static final Cursor NONE = new Cursor(MemorySegment.NULL);
 
-    private final MemorySegment memory;
+    public final MemorySegment memory;
 
     /** The offset of the next frame's header. */
     public long position;
@@ -27,18 +27,17 @@ public final class Cursor {
         return position + Wire.footprint(length) <= limit;
     }
 
-    public MemorySegment memory() {
-        return memory;
-    }
-
     /** The offset of the next frame's body. */
     public long body() {
         return position + Wire.HEADER_BYTES;
     }
 
-    /** Completes a frame that fits, and whose body has been written. */
-    public void add(int tag, int length) {
+    /** Writes the header of a frame that fits. There is no frame until {@link #advance}. */
+    public void begin(int tag, int length) {
         memory.set(Wire.LONG, position, Wire.header(tag, length));
+    }
+
+    public void advance(int length) {
         position += Wire.footprint(length);
     }
 }

@@ -103,7 +103,8 @@ final class Outbox {
     }
 
     void commit(int tag, int length) {
-        cursor.add(tag, length);
+        cursor.begin(tag, length);
+        cursor.advance(length);
         if (!packing) {
             seal();
         }
