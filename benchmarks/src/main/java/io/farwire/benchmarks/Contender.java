@@ -1,12 +1,12 @@
 package io.farwire.benchmarks;
 
-import java.util.stream.IntStream;
-import java.util.Objects;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
-import java.util.EnumMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** One way to do some work. Each call of {@code run} is one whole run, with its own warm-up. */
 public record Contender(String name, Supplier<Map<Figure, Double>> run) {

@@ -54,7 +54,8 @@ final class HostSuites {
                         MEDIAN_NANOS,
                         "under 1",
                         trip.getFirst(),
-                        Tools.ucxLatency(bench.millis())),
+                        Tools.ucxLatency("tag_lat", bench.millis()),
+                        Tools.ucxLatency("ucp_am_lat", bench.millis())),
                 againstAeron("64 B round trips at " + LOAD + ", median", MEDIAN_NANOS, "", load),
                 againstAeron("64 B round trips at " + LOAD + ", 99th percentile", P99_NANOS, "", load),
                 againstAeron("64 B messages", MESSAGES_PER_SECOND, "at least 1.5", rate),
@@ -71,7 +72,8 @@ final class HostSuites {
                         BYTES_PER_SECOND,
                         "at least 1",
                         ours(bench, SHM + "work=bandwidth size=1048576" + SPIN),
-                        Tools.ucxBandwidth(1 << 20, bench.millis())));
+                        Tools.ucxBandwidth(1 << 20, "auto", bench.millis()),
+                        Tools.ucxBandwidth(1 << 20, "inf", bench.millis())));
     }
 
     /**
@@ -137,10 +139,7 @@ final class HostSuites {
                     MESSAGES,
                     "100 million",
                     bench.jvms("-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Xmx64m")
-                            .once(
-                                    "Epsilon",
-                                    FarwireProgram.class,
-                                    listen + "work=count size=64 count=100000000")));
+                            .once("Epsilon", FarwireProgram.class, listen + "work=count size=64 count=100000000")));
             rows.add(besideIdleConnections(bench, transport));
         }
         rows.add(new Row(

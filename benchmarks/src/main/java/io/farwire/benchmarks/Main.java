@@ -32,15 +32,22 @@ public final class Main {
 
     private Main() {}
 
-    public static void main(String[] arguments) throws IOException {
+    /** A suite that fails says so in the table and in the exit status, and the others still run. */
+    public static void main(String[] arguments) {
+        int status = 0;
         for (String name : List.of(arguments).subList(2, arguments.length)) {
             Suite suite = Objects.requireNonNull(SUITES.get(name), "No suite is named " + name);
             long start = System.nanoTime();
             try (Bench bench = new Bench(Integer.parseInt(arguments[0]), Integer.parseInt(arguments[1]))) {
                 bench.run(suite.title(), suite.rows().apply(bench));
+            } catch (IOException | RuntimeException | AssertionError failure) {
+                IO.println("| **" + suite.title() + "** | failed | | | |");
+                System.getLogger("bench").log(System.Logger.Level.ERROR, name + " failed", failure);
+                status = 1;
             }
             System.err.println(name + " took "
                     + Duration.ofNanos(System.nanoTime() - start).toSeconds() + " s");
         }
+        System.exit(status);
     }
 }

@@ -1,17 +1,17 @@
 package io.farwire.benchmarks;
 
-import io.farwire.testkit.Lab;
-import java.util.stream.Stream;
 import static io.farwire.benchmarks.Figure.BYTES_PER_SECOND;
 import static io.farwire.benchmarks.Figure.MEDIAN_NANOS;
 import static io.farwire.benchmarks.Figure.MESSAGES_PER_SECOND;
 
+import io.farwire.testkit.Lab;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.SequencedMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** The comparisons on an RDMA device. Both ends of every contender use the machine's first. */
 final class RdmaSuites {

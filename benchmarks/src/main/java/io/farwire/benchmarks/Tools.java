@@ -32,23 +32,25 @@ final class Tools {
         });
     }
 
-    static Contender ucxBandwidth(int size, int millis) {
+    /** @param threshold from which UCX copies once, through the kernel, rather than twice through shared memory */
+    static Contender ucxBandwidth(int size, String threshold, int millis) {
         // About ten gigabytes a second.
         long count = millis * 10_000_000L / size;
         return new Contender(
-                "ucx_perftest tag_bw", () -> Map.of(Figure.BYTES_PER_SECOND, ucx("tag_bw", size, count)[5] * MEBIBYTE));
+                "ucx_perftest tag_bw, rendezvous " + threshold,
+                () -> Map.of(Figure.BYTES_PER_SECOND, ucx("tag_bw", threshold, size, count)[5] * MEBIBYTE));
     }
 
     /** UCX prints half a round trip. */
-    static Contender ucxLatency(int millis) {
+    static Contender ucxLatency(String test, int millis) {
         // About a million round trips a second.
         int count = millis * 1000;
         return new Contender(
-                "ucx_perftest tag_lat", () -> Map.of(Figure.MEDIAN_NANOS, ucx("tag_lat", 64, count)[1] * 2e3));
+                "ucx_perftest " + test, () -> Map.of(Figure.MEDIAN_NANOS, ucx(test, "auto", 64, count)[1] * 2e3));
     }
 
-    private static double[] ucx(String test, int size, long count) {
-        String tool = "env UCX_TLS=sm,self ucx_perftest -p %d";
+    private static double[] ucx(String test, String threshold, int size, long count) {
+        String tool = "env UCX_TLS=sm,self UCX_RNDV_THRESH=" + threshold + " ucx_perftest -p %d";
         return lastRow(pair(
                 tool, tool + " -t " + test + " -f -s " + size + " -n " + count + " -w " + count / 2 + " " + LOOPBACK));
     }

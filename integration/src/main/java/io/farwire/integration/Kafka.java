@@ -42,7 +42,9 @@ public final class Kafka implements AutoCloseable {
             this.address = launcher.host() + ":" + first.getLocalPort();
             controller = launcher.host() + ":" + second.getLocalPort();
         }
-        this.config = Files.writeString(scratch.resolve("server.properties"), config(address, controller, scratch) + String.join("\n", settings));
+        this.config = Files.writeString(
+                scratch.resolve("server.properties"),
+                config(address, controller, scratch) + String.join("\n", settings));
         Launcher.finish(java(
                 Launcher.plain().quick(),
                 "kafka.tools.StorageTool",

@@ -1,8 +1,8 @@
 package io.farwire.integration;
 
-import java.nio.charset.StandardCharsets;
 import io.farwire.testkit.Child;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -26,7 +26,8 @@ public final class Spark implements AutoCloseable {
      */
     public record Stage(long digest, long written, long fetched, long nanos, long cpuNanos) {
         private static Stage parse(Child driver, String name) {
-            long[] values = Stream.of(driver.awaitLine(name + ": digest=", Launcher.PATIENCE).split(" ", -1))
+            long[] values = Stream.of(driver.awaitLine(name + ": digest=", Launcher.PATIENCE)
+                            .split(" ", -1))
                     .filter(word -> word.contains("="))
                     .mapToLong(word -> Long.parseLong(word.substring(word.indexOf('=') + 1)))
                     .toArray();
@@ -34,8 +35,7 @@ public final class Spark implements AutoCloseable {
         }
     }
 
-    static final Application APPLICATION =
-            new Application("spark", (launcher, scratch) -> {
+    static final Application APPLICATION = new Application("spark", (launcher, scratch) -> {
         try (var spark = new Spark(launcher, scratch, 1 << 22)) {
             var _ = spark.shuffle();
             spark.stop();

@@ -1,6 +1,5 @@
 package io.farwire.internal.lane;
 
-import io.farwire.internal.link.Cursor;
 import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
@@ -13,6 +12,7 @@ import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Room;
 import io.farwire.internal.line.Table;
+import io.farwire.internal.link.Cursor;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Handoff;

@@ -115,7 +115,8 @@ public final class Payload implements Message {
 
     @Override
     public void copyTo(long from, MemorySegment target, long targetOffset, long bytes) {
-        MemorySegment.copy(base, offset + Objects.checkFromIndexSize(from, bytes, length()), target, targetOffset, bytes);
+        MemorySegment.copy(
+                base, offset + Objects.checkFromIndexSize(from, bytes, length()), target, targetOffset, bytes);
     }
 
     @Override

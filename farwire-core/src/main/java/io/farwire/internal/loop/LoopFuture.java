@@ -1,21 +1,33 @@
 package io.farwire.internal.loop;
 
+import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.BooleanSupplier;
 
 /** A future that a loop completes. That loop's own thread would wait for it for ever, and is refused instead. */
 public final class LoopFuture<T> extends CompletableFuture<T> {
-    private final EventLoop loop;
+    private final BooleanSupplier needsCaller;
 
     public LoopFuture(EventLoop loop) {
-        this.loop = loop;
+        this(() -> loop.inLoop() && !loop.isClosed());
+    }
+
+    private LoopFuture(BooleanSupplier needsCaller) {
+        this.needsCaller = needsCaller;
+    }
+
+    /** One that cannot be completed before the others, to which more may be added from any thread. */
+    public static <T> LoopFuture<T> behind(Collection<? extends CompletableFuture<?>> others) {
+        return new LoopFuture<>(() ->
+                others.stream().anyMatch(other -> other instanceof LoopFuture<?> ours && ours.wouldBlockItsLoop()));
     }
 
     @Override
     public <U> CompletableFuture<U> newIncompleteFuture() {
-        return new LoopFuture<>(loop);
+        return new LoopFuture<>(needsCaller);
     }
 
     @Override
@@ -36,8 +48,12 @@ public final class LoopFuture<T> extends CompletableFuture<T> {
         return super.join();
     }
 
+    private boolean wouldBlockItsLoop() {
+        return !isDone() && needsCaller.getAsBoolean();
+    }
+
     private void checkMayWait() {
-        if (!isDone() && loop.inLoop() && !loop.isClosed()) {
+        if (wouldBlockItsLoop()) {
             throw new IllegalStateException(
                     "Waiting for this future blocks the loop that has to complete it. Chain a callback, or poll the loop until isDone().");
         }

@@ -12,6 +12,7 @@ import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Quota;
 import io.farwire.internal.link.Meeting;
 import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.loop.LoopFuture;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Comparator;
@@ -43,12 +44,13 @@ final class BoundListener implements Listener, Resident {
     /** Connections for {@link #accept()}, and last the cause, which each taker puts back for the next. */
     private final LinkedTransferQueue<Object> waiting = new LinkedTransferQueue<>();
 
-    private final CompletableFuture<FarwireException> closed = new CompletableFuture<>();
+    private final CompletableFuture<FarwireException> closed;
     private volatile boolean closing;
     private boolean ended;
 
     private BoundListener(Home home, Supplier<Home> placement, Address asked, Meeting.Door door, Acceptor acceptor) {
         this.home = home;
+        this.closed = new LoopFuture<>(home.loop);
         this.placement = placement;
         this.address = new Address(asked.scheme(), asked.host(), door.address().getPort());
         this.door = door;

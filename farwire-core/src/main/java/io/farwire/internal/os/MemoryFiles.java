@@ -67,7 +67,8 @@ public final class MemoryFiles {
                 kernel.call(Syscall.MMAP, MemorySegment.NULL, 0, bytes, PROT_READ_WRITE, MAP_SHARED, file, 0));
         Arena arena = Arena.ofShared();
         MemorySegment memory = MemorySegment.ofAddress(address)
-                .reinterpret(bytes, arena, _ -> Kernel.attempt(Syscall.MUNMAP, MemorySegment.NULL, address, bytes, 0, 0));
+                .reinterpret(
+                        bytes, arena, _ -> Kernel.attempt(Syscall.MUNMAP, MemorySegment.NULL, address, bytes, 0, 0));
         return new Mapping(memory, arena);
     }
 }

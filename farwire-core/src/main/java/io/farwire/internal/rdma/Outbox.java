@@ -1,8 +1,8 @@
 package io.farwire.internal.rdma;
 
-import io.farwire.internal.link.Cursor;
 import io.farwire.internal.card.QueuePair;
 import io.farwire.internal.config.Keys;
+import io.farwire.internal.link.Cursor;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Wire;

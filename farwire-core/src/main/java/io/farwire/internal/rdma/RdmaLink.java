@@ -1,6 +1,5 @@
 package io.farwire.internal.rdma;
 
-import io.farwire.internal.link.Cursor;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Transport;
@@ -8,6 +7,7 @@ import io.farwire.internal.card.CardException;
 import io.farwire.internal.card.CompletionQueue;
 import io.farwire.internal.card.QueuePair;
 import io.farwire.internal.card.Status;
+import io.farwire.internal.link.Cursor;
 import io.farwire.internal.link.DirectAccess;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.loop.Chore;

@@ -1,10 +1,12 @@
 package io.farwire.internal.region;
 
 import io.farwire.Grant;
+import io.farwire.internal.loop.LoopFuture;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -15,7 +17,8 @@ final class Announcement implements Grant {
     private final Range range;
     private final long token;
     private final Set<LocalGrant> issued = new LinkedHashSet<>();
-    private final CompletableFuture<Void> ended = new CompletableFuture<>();
+    private final List<CompletableFuture<Void>> revocations = new CopyOnWriteArrayList<>();
+    private final CompletableFuture<Void> ended = LoopFuture.behind(revocations);
     private boolean revoked;
 
     Announcement(Regions regions, long id, Range range) {
@@ -61,7 +64,8 @@ final class Announcement implements Grant {
             open = List.copyOf(issued);
         }
         regions.retract(id, this);
-        var _ = Regions.revokeAll(open).thenRun(() -> {
+        var _ = Regions.revokeAll(open, revocations).thenRun(() -> {
+            revocations.clear();
             range.region().leave(this);
             ended.complete(null);
         });

@@ -4,6 +4,7 @@ import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Grant;
 import io.farwire.Region;
+import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Pool;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A region. Grants and slices each hold a count on its memory, which is freed after the last. */
 public final class LocalRegion implements Region {
@@ -21,7 +23,8 @@ public final class LocalRegion implements Region {
     private final Memory memory;
     private final Set<Grant> grants = new LinkedHashSet<>();
     private final CompletableFuture<Void> revoked = new CompletableFuture<>();
-    private final CompletableFuture<Void> freed = new CompletableFuture<>();
+    private final List<CompletableFuture<Void>> revocations = new CopyOnWriteArrayList<>();
+    private final CompletableFuture<Void> freed = LoopFuture.behind(revocations);
     private volatile boolean unused;
     private boolean released;
 
@@ -91,7 +94,8 @@ public final class LocalRegion implements Region {
             released = true;
             open = List.copyOf(grants);
         }
-        var _ = Regions.revokeAll(open).thenRun(() -> {
+        var _ = Regions.revokeAll(open, revocations).thenRun(() -> {
+            revocations.clear();
             memory.release();
             revoked.complete(null);
         });

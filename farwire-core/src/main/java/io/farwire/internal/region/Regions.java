@@ -65,8 +65,10 @@ public final class Regions {
                 "Id " + id + " is already announced. Revoke that grant, or use another id.");
     }
 
-    static CompletableFuture<Void> revokeAll(List<? extends Grant> grants) {
-        return CompletableFuture.allOf(grants.stream().map(Grant::revoke).toArray(CompletableFuture<?>[]::new));
+    /** Adds each revocation to the list, and returns the end of them all. */
+    static CompletableFuture<Void> revokeAll(List<? extends Grant> grants, List<CompletableFuture<Void>> revocations) {
+        revocations.addAll(grants.stream().map(Grant::revoke).toList());
+        return CompletableFuture.allOf(revocations.toArray(CompletableFuture<?>[]::new));
     }
 
     /** Waits for a revocation, which has a deadline of its own, unless that would stop a loop. */

@@ -1,9 +1,9 @@
 package io.farwire.internal.shm;
 
-import io.farwire.internal.link.Cursor;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Transport;
+import io.farwire.internal.link.Cursor;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.link.LinkContext;
 import io.farwire.internal.loop.Chore;

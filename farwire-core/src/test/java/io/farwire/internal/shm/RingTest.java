@@ -2,6 +2,7 @@ package io.farwire.internal.shm;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.farwire.internal.link.Cursor;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.link.Probe;
 import io.farwire.internal.link.Probe.Frame;
@@ -113,7 +114,41 @@ class RingTest {
         assertThat(delivered).isPositive();
     }
 
+    @Test
+    void framesAddedAtTheCursorShowInBatchesAndStopAtAFullRing() {
+        int accepted = 0;
+        int atCursor = 0;
+        for (byte[] body = new byte[64]; ; accepted++) {
+            if (addAtCursor(body)) {
+                atCursor++;
+            } else if (!claimAndCommit(body)) {
+                break;
+            }
+        }
+        assertThat(accepted).isEqualTo((CAPACITY - 8) / 72);
+        assertThat(atCursor).isGreaterThan(accepted * 9 / 10);
+        assertThat(reader.poll()).as("frames that show with no flush").isGreaterThan(200);
+        drain();
+        assertThat(probe.frames).hasSize(accepted);
+    }
+
+    /** As a lane does. */
     private boolean write(byte[] body) {
+        return addAtCursor(body) || claimAndCommit(body);
+    }
+
+    private boolean addAtCursor(byte[] body) {
+        Cursor cursor = writer.cursor;
+        if (!cursor.fits(body.length)) {
+            return false;
+        }
+        cursor.begin(1, body.length);
+        MemorySegment.copy(body, 0, ring, ValueLayout.JAVA_BYTE, cursor.body(), body.length);
+        cursor.advance(body.length);
+        return true;
+    }
+
+    private boolean claimAndCommit(byte[] body) {
         long offset = writer.claim(body.length);
         if (offset == Link.NO_ROOM) {
             return false;
