@@ -84,7 +84,7 @@ final class Keeper {
 
     /** Looks after one loop: by its descriptor and its next timer while nobody else does, and otherwise by the clock. */
     private final class Ward {
-        final Signal call = new Signal(loop, this::visit);
+        final Signal call = new Signal(loop, this::answer);
         final SharedLoop shared;
         private final Timer nextVisit = new Timer(loop, this::visit);
         private Poller.@Nullable Watch watch;
@@ -93,6 +93,11 @@ final class Keeper {
 
         Ward(HostedLoop hosted, Watchers watchers) {
             shared = new SharedLoop(hosted, watchers, call::raise);
+        }
+
+        private void answer() {
+            patienceNanos = NEGLECT_NANOS;
+            visit();
         }
 
         private void visit() {

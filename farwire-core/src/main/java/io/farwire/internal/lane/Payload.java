@@ -94,8 +94,9 @@ public final class Payload implements Message {
     }
 
     private long at(long from, int bytes) {
-        // Unlike the check of a range, this one is an intrinsic.
-        return offset + Objects.checkIndex(from, length() - bytes + 1);
+        // The JDK's check of a range is no intrinsic, and serves only for its message.
+        return offset
+                + (from >= 0 && from <= length() - bytes ? from : Objects.checkFromIndexSize(from, bytes, length()));
     }
 
     @Override

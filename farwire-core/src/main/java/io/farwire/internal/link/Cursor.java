@@ -5,7 +5,8 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Where a link's next frame goes. Most frames of a stream just follow the one before, so the layer above may add them
- * here, up to a limit that the link sets, and the link hears of them at its next claim or flush.
+ * here, up to a limit that the link sets, and the link hears of them at its next claim or flush, which that layer
+ * owes it.
  */
 public final class Cursor {
     /** For a link that has to see every frame. */

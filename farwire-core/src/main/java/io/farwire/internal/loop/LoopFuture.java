@@ -1,6 +1,5 @@
 package io.farwire.internal.loop;
 
-import java.util.Collection;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -15,14 +14,9 @@ public final class LoopFuture<T> extends CompletableFuture<T> {
         this(() -> loop.inLoop() && !loop.isClosed());
     }
 
-    private LoopFuture(BooleanSupplier needsCaller) {
+    /** @param needsCaller whether completing it may take a loop that the calling thread drives */
+    public LoopFuture(BooleanSupplier needsCaller) {
         this.needsCaller = needsCaller;
-    }
-
-    /** One that cannot be completed before the others, to which more may be added from any thread. */
-    public static <T> LoopFuture<T> behind(Collection<? extends CompletableFuture<?>> others) {
-        return new LoopFuture<>(() ->
-                others.stream().anyMatch(other -> other instanceof LoopFuture<?> ours && ours.wouldBlockItsLoop()));
     }
 
     @Override
@@ -48,12 +42,8 @@ public final class LoopFuture<T> extends CompletableFuture<T> {
         return super.join();
     }
 
-    private boolean wouldBlockItsLoop() {
-        return !isDone() && needsCaller.getAsBoolean();
-    }
-
     private void checkMayWait() {
-        if (wouldBlockItsLoop()) {
+        if (!isDone() && needsCaller.getAsBoolean()) {
             throw new IllegalStateException(
                     "Waiting for this future blocks the loop that has to complete it. Chain a callback, or poll the loop until isDone().");
         }

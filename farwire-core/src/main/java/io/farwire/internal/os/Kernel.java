@@ -66,7 +66,8 @@ final class Kernel {
 
     /**
      * As {@link #call}, for the data path. Capturing errno allocates unless the compiler happens to optimise that away,
-     * so the call is first made without, and repeated only if it fails.
+     * so the call is first made without, and repeated only if it fails. A socket reports a reset only once, so the
+     * repeat may name another error.
      */
     long callLightly(Syscall call, MemorySegment memory, long a, long b, long c, long d) {
         long result = attempt(call, memory, a, b, c, d);

@@ -6,6 +6,7 @@ import io.farwire.internal.card.Card;
 import io.farwire.internal.card.CmEvent;
 import io.farwire.internal.card.CmId;
 import io.farwire.internal.config.Keys;
+import io.farwire.internal.link.Cursor;
 import io.farwire.internal.link.DirectAccess;
 import io.farwire.internal.link.FirstLink;
 import io.farwire.internal.link.LinkContext;
@@ -201,6 +202,11 @@ abstract sealed class CmLink implements FirstLink permits CmClient, CmServer {
     @Override
     public final void commit(int tag, int length) {
         link().commit(tag, length);
+    }
+
+    @Override
+    public final Cursor cursor() {
+        return link().cursor();
     }
 
     @Override

@@ -33,7 +33,7 @@ final class Outbox {
     private final int[] sealedBytes;
 
     /** In the open packet. With none open, its position and its limit are zero. */
-    final Cursor cursor;
+    private final Cursor cursor;
 
     private long openOffset;
     /** The position of the open packet, or of the next. */
@@ -86,6 +86,11 @@ final class Outbox {
 
     int maxFrameBytes() {
         return packetBytes - Packet.HEADER_BYTES - Wire.HEADER_BYTES;
+    }
+
+    /** Without packing, each frame has to be seen here. */
+    Cursor cursor() {
+        return packing ? cursor : Cursor.NONE;
     }
 
     /** Claims room in the open packet, if there is one and the frame fits. */
@@ -247,7 +252,7 @@ final class Outbox {
                 credits <= mostCredits && reserve <= Packet.RESERVE, "more credit than it had been sent packets");
     }
 
-    /** Ends the open packet, so that no claim finds room in it. */
+    /** Leaves no room in the open packet. */
     void shut() {
         cursor.limit = 0;
     }

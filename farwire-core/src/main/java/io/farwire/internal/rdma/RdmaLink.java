@@ -188,7 +188,7 @@ final class RdmaLink implements Link {
 
     @Override
     public Cursor cursor() {
-        return outbox.cursor;
+        return outbox.cursor();
     }
 
     @Override

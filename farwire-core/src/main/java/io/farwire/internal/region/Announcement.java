@@ -1,12 +1,10 @@
 package io.farwire.internal.region;
 
 import io.farwire.Grant;
-import io.farwire.internal.loop.LoopFuture;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -17,8 +15,7 @@ final class Announcement implements Grant {
     private final Range range;
     private final long token;
     private final Set<LocalGrant> issued = new LinkedHashSet<>();
-    private final List<CompletableFuture<Void>> revocations = new CopyOnWriteArrayList<>();
-    private final CompletableFuture<Void> ended = LoopFuture.behind(revocations);
+    private final CompletableFuture<Void> ended;
     private boolean revoked;
 
     Announcement(Regions regions, long id, Range range) {
@@ -26,6 +23,11 @@ final class Announcement implements Grant {
         this.id = id;
         this.range = range;
         this.token = regions.node.random().nextLong();
+        this.ended = regions.endOfUse(this::isIssued);
+    }
+
+    private synchronized boolean isIssued() {
+        return !issued.isEmpty();
     }
 
     /** Makes one connection's grant, or returns null if this has just been revoked. */
@@ -64,8 +66,7 @@ final class Announcement implements Grant {
             open = List.copyOf(issued);
         }
         regions.retract(id, this);
-        var _ = Regions.revokeAll(open, revocations).thenRun(() -> {
-            revocations.clear();
+        var _ = Regions.revokeAll(open).thenRun(() -> {
             range.region().leave(this);
             ended.complete(null);
         });

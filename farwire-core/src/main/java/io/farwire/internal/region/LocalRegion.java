@@ -4,7 +4,6 @@ import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Grant;
 import io.farwire.Region;
-import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Pool;
@@ -15,7 +14,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A region. Grants and slices each hold a count on its memory, which is freed after the last. */
 public final class LocalRegion implements Region {
@@ -23,13 +21,13 @@ public final class LocalRegion implements Region {
     private final Memory memory;
     private final Set<Grant> grants = new LinkedHashSet<>();
     private final CompletableFuture<Void> revoked = new CompletableFuture<>();
-    private final List<CompletableFuture<Void>> revocations = new CopyOnWriteArrayList<>();
-    private final CompletableFuture<Void> freed = LoopFuture.behind(revocations);
+    private final CompletableFuture<Void> freed;
     private volatile boolean unused;
     private boolean released;
 
     LocalRegion(Regions regions, Slab slab) {
         this.regions = regions;
+        this.freed = regions.endOfUse(() -> !unused);
         this.memory = new Memory(slab, 0, slab.segment().byteSize()) {
             @Override
             protected void recycle() {
@@ -94,8 +92,7 @@ public final class LocalRegion implements Region {
             released = true;
             open = List.copyOf(grants);
         }
-        var _ = Regions.revokeAll(open, revocations).thenRun(() -> {
-            revocations.clear();
+        var _ = Regions.revokeAll(open).thenRun(() -> {
             memory.release();
             revoked.complete(null);
         });

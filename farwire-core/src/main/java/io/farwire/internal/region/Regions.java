@@ -5,6 +5,7 @@ import io.farwire.Region;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.link.NodeContext;
 import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.memory.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -65,10 +66,13 @@ public final class Regions {
                 "Id " + id + " is already announced. Revoke that grant, or use another id.");
     }
 
-    /** Adds each revocation to the list, and returns the end of them all. */
-    static CompletableFuture<Void> revokeAll(List<? extends Grant> grants, List<CompletableFuture<Void>> revocations) {
-        revocations.addAll(grants.stream().map(Grant::revoke).toList());
-        return CompletableFuture.allOf(revocations.toArray(CompletableFuture<?>[]::new));
+    static CompletableFuture<Void> revokeAll(List<? extends Grant> grants) {
+        return CompletableFuture.allOf(grants.stream().map(Grant::revoke).toArray(CompletableFuture<?>[]::new));
+    }
+
+    /** A future that no loop's thread may wait for while the thing is in use, since any loop could be the user. */
+    CompletableFuture<Void> endOfUse(BooleanSupplier inUse) {
+        return new LoopFuture<>(() -> inUse.getAsBoolean() && !mayBlock.getAsBoolean());
     }
 
     /** Waits for a revocation, which has a deadline of its own, unless that would stop a loop. */

@@ -49,7 +49,9 @@ final class Failures {
 
     static FarwireException ended(InetSocketAddress peer) {
         return new FarwireException(
-                Code.PEER_LOST, "The peer at " + text(peer) + " closed its socket. Its process may have ended.");
+                Code.PEER_LOST,
+                "The peer at " + text(peer)
+                        + " closed its socket, or the connection broke. Its process may have ended.");
     }
 
     static FarwireException noMemory(Throwable cause) {

@@ -52,9 +52,9 @@ final class NativeNetwork implements Network {
         private final int descriptor;
         private final InetSocketAddress peer;
         private @Nullable Sockets calls;
-        /** What the poller has said since the last read. */
+        /** Whether the poller has announced input since the last read. */
         private boolean announced;
-
+        /** Whether it has ever announced an error. */
         private boolean troubled;
 
         Connected(int descriptor, InetSocketAddress peer) {

@@ -11,6 +11,7 @@ import io.farwire.Listener;
 import io.farwire.Loop;
 import io.farwire.Node;
 import io.farwire.Region;
+import io.farwire.SendResult;
 import io.farwire.Settings;
 import io.farwire.testkit.Await;
 import java.time.Duration;
@@ -59,6 +60,15 @@ class LoopFutureTest {
         assertRefused(released);
         pollUntilDone(revoked);
         assertThat(released.join()).isNull();
+    }
+
+    @Test
+    void aWaitForARegionIsRefusedWhileASendHoldsIt() {
+        Region region = node.allocateRegion(64);
+        assertThat(client.trySend(region.slice(0, 64))).isEqualTo(SendResult.ACCEPTED);
+        CompletableFuture<Void> released = region.release();
+        assertRefused(released);
+        pollUntilDone(released);
     }
 
     @Test
