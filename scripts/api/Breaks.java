@@ -16,6 +16,7 @@ public final class Breaks {
     /** Applications implement these. Farwire alone implements its other interfaces, which may therefore gain methods. */
     private static final Set<String> CALLBACKS = Set.of(
             "io.farwire.Acceptor",
+            "io.farwire.ByteStream$Server",
             "io.farwire.Completion",
             "io.farwire.Handler",
             "io.farwire.ReplyHandler",

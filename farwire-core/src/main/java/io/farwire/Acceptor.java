@@ -2,7 +2,10 @@ package io.farwire;
 
 import java.net.InetSocketAddress;
 
-/** Decides whether a peer may connect. It runs on the new connection's loop, after the peer has proved the key. */
+/**
+ * Decides whether a peer may connect. It runs on the new connection's loop, after the peer has proved the key, and must
+ * not block. Anything unchecked that it throws is logged, and turns the peer away.
+ */
 @FunctionalInterface
 public interface Acceptor {
     /**

@@ -7,7 +7,6 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.ByteChannel;
 import java.time.Duration;
-import java.util.function.Consumer;
 
 /**
  * Bytes both ways over a connection, like a blocking socket. A slow reader holds the writer back.
@@ -16,16 +15,20 @@ import java.util.function.Consumer;
  * {@link java.io.InterruptedIOException}, and leaves the stream open.
  */
 public interface ByteStream extends ByteChannel {
+    /** Serves one peer, on a virtual thread of its own. */
+    @FunctionalInterface
+    interface Server {
+        /** The stream is closed when this returns. If it throws, the stream is aborted, so the peer sees a failure. */
+        void serve(ByteStream stream) throws IOException;
+    }
+
     /** Connects and waits. The caller owns the stream. */
     static ByteStream connect(Node node, String address) throws FarwireException, InterruptedException {
         return BlockingStream.connect(node, address);
     }
 
-    /**
-     * Listens, and runs {@code server} on a new virtual thread for each peer. The stream is closed when that returns,
-     * and aborted if it throws.
-     */
-    static Listener listen(Node node, String address, Consumer<ByteStream> server) throws FarwireException {
+    /** Listens, and runs {@code server} for each peer. The caller owns the listener. */
+    static Listener listen(Node node, String address, Server server) throws FarwireException {
         return BlockingStream.listen(node, address, server);
     }
 

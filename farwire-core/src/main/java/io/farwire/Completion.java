@@ -2,7 +2,10 @@ package io.farwire;
 
 import org.jspecify.annotations.Nullable;
 
-/** Learns that an operation has ended, and that its memory is no longer in use. */
+/**
+ * Learns that an operation has ended, and that its memory is no longer in use. It must not block, and what it throws
+ * goes to {@link Handler#onError}.
+ */
 @FunctionalInterface
 public interface Completion {
     /**

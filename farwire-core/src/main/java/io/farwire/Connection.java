@@ -41,7 +41,7 @@ public interface Connection extends AutoCloseable {
     /** What the peer is willing to receive. */
     Limits peerLimits();
 
-    /** Runs tasks on the thread that owns this connection. */
+    /** Runs tasks, which must not block, on this connection's loop. It rejects them if that is closed or swamped. */
     Executor executor();
 
     /** A snapshot of this connection's counters. */
@@ -89,7 +89,8 @@ public interface Connection extends AutoCloseable {
 
     /**
      * Sends a range of a file as one message, in its turn. Another thread reads it. The result completes once the
-     * transport has taken it. If the read fails, or the send queue is full ({@code LIMIT}), nothing is sent.
+     * transport has taken it; the file stays the caller's, to keep open until then. If the read fails, or the send
+     * queue is full ({@code LIMIT}), nothing is sent.
      */
     CompletableFuture<Void> sendFile(FileChannel file, long position, long length);
 
@@ -191,8 +192,11 @@ public interface Connection extends AutoCloseable {
     /** Answers a request with a buffer, which this takes. */
     void reply(long requestId, Buffer reply);
 
-    /** Answers with a range of a file, read by another thread, or with the error that reading gave. */
-    void replyFile(long requestId, FileChannel file, long position, long length);
+    /**
+     * Answers with a range of a file, or with the error that reading it gave. Another thread reads it, and then
+     * completes the result. The file stays the caller's, to keep open until then.
+     */
+    CompletableFuture<Void> replyFile(long requestId, FileChannel file, long position, long length);
 
     /** Fails a request at its sender, with {@code REMOTE_ERROR} and this reason. */
     void replyError(long requestId, String reason);
@@ -223,7 +227,8 @@ public interface Connection extends AutoCloseable {
 
     /**
      * Closes in good order: what either end has accepted is delivered first, unless this end has stopped receiving.
-     * It is aborted after {@code close-timeout} without progress. Off a loop's thread this waits for the end, which
+     * In the blocking style it stops with this call, and messages not yet taken are dropped. The connection is aborted
+     * after {@code close-timeout} without progress. Off a loop's thread this waits for the end, which
      * {@link #closed()} describes.
      */
     @Override

@@ -23,10 +23,10 @@ public interface Fallback {
         /** Setting the path up failed. */
         FAILED(true);
 
-        private final boolean mayPass;
+        private final boolean temporary;
 
-        Reason(boolean mayPass) {
-            this.mayPass = mayPass;
+        Reason(boolean temporary) {
+            this.temporary = temporary;
         }
     }
 
@@ -40,7 +40,7 @@ public interface Fallback {
     String detail();
 
     /** Whether a later connection might succeed with no change of set-up. */
-    default boolean mayPass() {
-        return reason().mayPass;
+    default boolean isTemporary() {
+        return reason().temporary;
     }
 }

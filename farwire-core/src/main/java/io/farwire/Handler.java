@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  */
 @FunctionalInterface
 public interface Handler {
-    /** Selects the blocking style: messages and requests wait for {@link Connection#receive()}. */
+    /** Selects the blocking style: messages and requests wait for {@link Connection#receive()}. Do not wrap it. */
     static Handler blocking() {
         return BlockingStyle.MARKER;
     }
@@ -50,8 +50,8 @@ public interface Handler {
      * taken for it. To defer it, call {@link Connection#pause()}: this is asked again after {@code resume()}. It may
      * be asked before earlier large messages have been delivered.
      *
-     * @return a writable buffer of at least {@code length} bytes to receive it, which stays the application's, or
-     *     null for pooled memory
+     * @return a writable buffer of at least {@code length} bytes to receive it, or null for pooled memory. It stays
+     *     the application's, to leave alone until the message has been delivered or the connection has closed
      */
     default @Nullable Buffer onLargeMessage(Connection connection, long length) {
         return null;

@@ -7,10 +7,4 @@ public interface Limits {
 
     /** The most requests that may be unanswered. */
     int maxRequests();
-
-    /** The size of each RDMA receive buffer. */
-    int bufferBytes();
-
-    /** The number of RDMA receive buffers for data. */
-    int credits();
 }

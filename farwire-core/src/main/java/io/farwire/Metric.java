@@ -41,7 +41,7 @@ public enum Metric {
     /** Native memory in the node's pool and regions. */
     ALLOCATED_BYTES(Kind.LEVEL),
     /** Bytes of received messages that the application holds. */
-    HELD_BYTES(Kind.LEVEL),
+    RETAINED_BYTES(Kind.LEVEL),
     /** The last heartbeat's round trip, through the fabric and the peer's loop. */
     ROUND_TRIP_NANOS(Kind.WORST),
     /** The age of the oldest unfinished send, request or region operation, as of the last heartbeat. */

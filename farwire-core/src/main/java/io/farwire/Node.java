@@ -22,10 +22,14 @@ public interface Node extends Endpoint, AutoCloseable {
     /** Makes a loop with no thread of its own, for the caller to drive. Close it before the node. */
     Loop newLoop();
 
-    /** Takes {@code size} zeroed bytes from the pool. The caller owns the buffer until it sends or closes it. */
+    /**
+     * Takes {@code size} zeroed bytes from the pool. The caller owns the buffer until it sends or closes it.
+     *
+     * @throws OutOfMemoryError if there is no native memory for it
+     */
     Buffer buffer(long size);
 
-    /** Allocates {@code size} zeroed, page-aligned bytes that can be granted to peers. */
+    /** Allocates {@code size} zeroed, page-aligned bytes that can be granted to peers. Throws as {@link #buffer} does. */
     Region allocateRegion(long size);
 
     /**
@@ -43,6 +47,7 @@ public interface Node extends Endpoint, AutoCloseable {
      * once the replies owed on it have been sent. Whatever is still open after {@code deadline} is aborted.
      *
      * @return whether everything closed in time
+     * @throws IllegalStateException on a loop's thread, which may not wait
      */
     boolean shutdown(Duration deadline);
 

@@ -25,7 +25,7 @@ public interface RemoteRegion {
     /** Stores the buffers, in turn, from {@code offset} on. When it completes the data is in place. */
     CompletableFuture<Void> write(long offset, Buffer... from);
 
-    /** Writes, and sends {@code message} behind it in one chain: the data is in place when the message arrives. */
+    /** Writes, and sends a copy of {@code message} behind it: the data is in place when the message arrives. */
     CompletableFuture<Void> writeThenSend(long offset, MemorySegment message, Buffer... from);
 
     /** Replaces the word at {@code offset} if it is {@code expected}, and gives its earlier value. */

@@ -2,7 +2,7 @@ package io.farwire;
 
 import org.jspecify.annotations.Nullable;
 
-/** Gets a sent buffer back. */
+/** Gets a sent buffer back. It must not block, and what it throws goes to {@link Handler#onError}. */
 @FunctionalInterface
 public interface SendListener {
     /**

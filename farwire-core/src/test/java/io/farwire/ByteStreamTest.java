@@ -9,7 +9,6 @@ import io.farwire.testkit.Lab;
 import io.farwire.testkit.RdmaTest;
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.ClosedChannelException;
@@ -211,7 +210,7 @@ class ByteStreamTest {
         void aServerThatThrowsIsNotTakenForOneThatFinished() throws Exception {
             Listener failing = ByteStream.listen(serverNode, anyPort, _ -> {
                 Thread.currentThread().setUncaughtExceptionHandler((_, _) -> {});
-                throw new UncheckedIOException(new IOException("The disk is full."));
+                throw new IOException("The disk is full.");
             });
             try (ByteStream stream =
                     ByteStream.connect(clientNode, failing.address().toString())) {

@@ -42,7 +42,7 @@ public final class RdmaPaths {
     private static List<String> jobs(int kibibytes, int ends) {
         String size = "size=" + kibibytes * 1024;
         return List.of(
-                size + " path=SLOT_MESSAGES farwire.large-message=1m farwire.slot-arena=2m",
+                size + " path=SLOT_MESSAGES farwire.large-message=1m farwire.rdma.slot-arena=2m",
                 size + " path=PIECED_MESSAGES farwire.rdma.max-locked=" + ends * ESSENTIAL_KIBIBYTES + "k",
                 size + " path=RENDEZVOUS_MESSAGES farwire.large-message=1k");
     }

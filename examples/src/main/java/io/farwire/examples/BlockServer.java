@@ -45,7 +45,7 @@ public final class BlockServer {
     public static Settings settings() {
         return Settings.builder()
                 .set("large-message", "2 MiB")
-                .set("slot-arena", "8 MiB")
+                .set("rdma.slot-arena", "8 MiB")
                 .build();
     }
 
@@ -61,7 +61,7 @@ public final class BlockServer {
         if (length < MIN_BLOCK || length > MAX_BLOCK || position < 0 || position > capacity - length) {
             client.replyError(request.requestId(), "A block is 4 KiB to 1 MiB, within " + capacity + " bytes.");
         } else if (data == 0) {
-            client.replyFile(request.requestId(), disk, position, length);
+            var _ = client.replyFile(request.requestId(), disk, position, length);
         } else if (data == length) {
             Message held = request.retain();
             // The peer's max-requests bounds these threads.

@@ -24,7 +24,7 @@ import java.util.concurrent.CompletableFuture;
 abstract class BackPressureContract extends Contract {
     @OnEachTransport
     void aPausedPeerMakesSendsFullUntilItResumesAndNothingIsLost() throws Exception {
-        configure("receive-window=64 KiB", "send-queue=64 KiB", "slot-arena=64 KiB", "large-message=32 KiB");
+        configure("receive-window=64 KiB", "send-queue=64 KiB", "rdma.slot-arena=64 KiB", "large-message=32 KiB");
         for (int size : List.of(500, MEDIUM, 40 * KIB)) {
             Peer client = new Peer();
             Peer server = new Peer();

@@ -22,6 +22,7 @@ import io.farwire.Listener;
 import io.farwire.Loop;
 import io.farwire.Metric;
 import io.farwire.Transport;
+import io.farwire.internal.wire.Hello;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -56,9 +57,8 @@ abstract class ConnectingContract extends Contract {
         assertThat(server.remoteAddress()).isEqualTo(await(applicant));
         assertThat(client.peerLimits())
                 .returns(2L * MIB, Limits::maxMessageBytes)
-                .returns(7, Limits::maxRequests)
-                .returns(5, Limits::credits)
-                .returns(2 * KIB, Limits::bufferBytes);
+                .returns(7, Limits::maxRequests);
+        assertThat((Hello) client.peerLimits()).returns(5, Hello::credits).returns(2 * KIB, Hello::bufferBytes);
         for (int size : List.of(KIB, 3 * KIB)) {
             client.send(payload(0, size));
             server.send(payload(1, size));
@@ -76,7 +76,7 @@ abstract class ConnectingContract extends Contract {
         assertLives(pair);
         assertThat(pair.client().fallbacks())
                 .hasSize(carrier == Carrier.SHM ? 0 : 2)
-                .allMatch(why -> why.reason() == Fallback.Reason.UNSUPPORTED && !why.mayPass())
+                .allMatch(why -> why.reason() == Fallback.Reason.UNSUPPORTED && !why.isTemporary())
                 .allMatch(why -> why.detail().contains("native=false"));
     }
 

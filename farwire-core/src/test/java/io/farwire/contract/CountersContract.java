@@ -85,7 +85,7 @@ abstract class CountersContract extends Contract {
 
     @OnEachTransport
     void aSlowPeerShowsAsStallAndAgeWhateverTheSizeOfTheMessages() throws Exception {
-        serverNode = node("receive-window=64 KiB", "slot-arena=64 KiB", "large-message=32 KiB");
+        serverNode = node("receive-window=64 KiB", "rdma.slot-arena=64 KiB", "large-message=32 KiB");
         clientNode = node("send-queue=8 KiB", "idle-timeout=" + scaled(2, 4) + " s");
         List<Connection> stalled = new ArrayList<>();
         for (int size : List.of(2 * KIB, MEDIUM, 40 * KIB)) {

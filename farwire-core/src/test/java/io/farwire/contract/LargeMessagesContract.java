@@ -206,15 +206,31 @@ abstract class LargeMessagesContract extends Contract {
     @OnEachTransport
     void aRangeOfAFileCanBeAReply(@TempDir Path folder) throws Exception {
         FileChannel file = fileOf(folder);
+        BlockingQueue<CompletableFuture<Void>> reads = new LinkedBlockingQueue<>();
         Connection client = pair(Peer.answering((connection, request) ->
-                        connection.replyFile(request.requestId(), file, 0, Long.parseLong(text(request)))))
+                        reads.add(connection.replyFile(request.requestId(), file, 0, Long.parseLong(text(request))))))
                 .client();
 
         for (int size : EACH_PATH) {
             assertPayload(closing(client.request(text("" + size), DEADLINE)).segment(), 0, size);
+            await(reads.take());
         }
         assertThat(assertFails(() -> client.request(text("" + (LARGE + 1)), DEADLINE), Code.REMOTE_ERROR))
                 .hasMessageContaining("ends before");
+        assertFails(reads.take(), Code.LOCAL_ERROR);
+    }
+
+    @OnEachTransport
+    void aFileMayBeClosedOnceItHasBeenReadForAReply(@TempDir Path folder) throws Exception {
+        Pair pair = pair();
+        CompletableFuture<Message> reply = pair.client().requestAsync(text("all"), DEADLINE);
+
+        try (FileChannel file = fileOf(folder);
+                Message request = pair.server().receive(DEADLINE)) {
+            await(pair.server().replyFile(request.requestId(), file, 0, LARGE));
+        }
+
+        assertPayload(closing(await(reply)).segment(), 0, LARGE);
     }
 
     private FileChannel fileOf(Path folder) throws IOException {

@@ -220,7 +220,7 @@ abstract class RequestsContract extends Contract {
 
     @OnEachTransport
     void repliesOvertakeALaneThatIsPausedAndFull() throws Exception {
-        configure("receive-window=64 KiB", "send-queue=64 KiB", "slot-arena=64 KiB");
+        configure("receive-window=64 KiB", "send-queue=64 KiB", "rdma.slot-arena=64 KiB");
         Peer caller = new Peer();
         Pair pair = pair(caller, Peer.echo());
         pair.client().pause();

@@ -82,7 +82,7 @@ abstract class RetainingContract extends Contract {
         while (held.size() < sizes.length) {
             held.add(next(kept));
         }
-        assertThat(metric(pair.server(), Metric.HELD_BYTES))
+        assertThat(metric(pair.server(), Metric.RETAINED_BYTES))
                 .isGreaterThanOrEqualTo(IntStream.of(sizes).sum());
 
         List<Integer> order =
@@ -96,7 +96,7 @@ abstract class RetainingContract extends Contract {
                         .isTrue();
             }
         }
-        Await.until("nothing is held", () -> metric(pair.server(), Metric.HELD_BYTES) == 0);
+        Await.until("nothing is held", () -> metric(pair.server(), Metric.RETAINED_BYTES) == 0);
     }
 
     @OnEachTransport
@@ -167,7 +167,7 @@ abstract class RetainingContract extends Contract {
             pair.server().send(shorter);
             expect(pair.client(), 3, size - 2);
         }
-        Await.until("nothing is held", () -> metric(pair.server(), Metric.HELD_BYTES) == 0);
+        Await.until("nothing is held", () -> metric(pair.server(), Metric.RETAINED_BYTES) == 0);
     }
 
     @OnEachTransport

@@ -9,6 +9,7 @@ import io.farwire.Fallback;
 import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Metric;
+import io.farwire.internal.wire.Hello;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
@@ -35,7 +36,7 @@ abstract class ScaleContract extends Contract {
 
         await(client.received);
         await(server.received);
-        assertThat(pair.client().peerLimits().credits()).isOne();
+        assertThat(((Hello) pair.client().peerLimits()).credits()).isOne();
         assertThat(receiverNotReadyErrors()).isEqualTo(notReady);
     }
 

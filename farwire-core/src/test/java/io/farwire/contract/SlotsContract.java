@@ -42,7 +42,7 @@ abstract class SlotsContract extends Contract {
 
     @OnEachTransport
     void oneMessageHeldForEverLeavesTheOtherSlotsInUse() throws Exception {
-        serverNode = node("slot-arena=64 KiB", "slots=4");
+        serverNode = node("rdma.slot-arena=64 KiB", "rdma.slots=4");
         Pair pair = pairWithArena();
         pair.client().send(payload(1000, MEDIUM));
         Message held = closing(next(kept));
@@ -57,7 +57,7 @@ abstract class SlotsContract extends Contract {
 
     @OnEachTransport
     void anApplicationThatHoldsMoreThanTheArenaStallsNothing() throws Exception {
-        serverNode = node("slot-arena=64 KiB", "slots=4");
+        serverNode = node("rdma.slot-arena=64 KiB", "rdma.slots=4");
         Pair pair = pairWithArena();
 
         for (int number = 0; number < 20; number++) {
@@ -74,7 +74,7 @@ abstract class SlotsContract extends Contract {
     @OnEachTransport
     void aMessageThatFindsNoHoleTakesAnotherPathUntilTheHolesJoin() throws Exception {
         int page = 4 * KIB;
-        serverNode = node("slot-arena=64 KiB");
+        serverNode = node("rdma.slot-arena=64 KiB");
         Pair pair = pairWithArena(Peer.that((_, message) -> {
             if (message.length() != 3L * page) {
                 kept.add(message.retain());
@@ -105,7 +105,7 @@ abstract class SlotsContract extends Contract {
 
     @OnEachTransport
     void withNoArenaMediumMessagesStillArrive() throws Exception {
-        serverNode = node("slot-arena=0");
+        serverNode = node("rdma.slot-arena=0");
         Pair pair = pair(Peer.keeping(kept));
 
         passOne(pair, 1, MEDIUM);
@@ -116,7 +116,7 @@ abstract class SlotsContract extends Contract {
 
     @OnEachTransport
     void aConnectionThatSendsOnlySmallMessagesGetsNoArena() throws Exception {
-        serverNode = node("slot-arena=4 MiB");
+        serverNode = node("rdma.slot-arena=4 MiB");
         Pair pair = pair(Peer.keeping(kept));
 
         passOne(pair, 0, 100);

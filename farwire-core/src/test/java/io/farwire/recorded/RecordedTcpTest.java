@@ -13,7 +13,6 @@ import io.farwire.testkit.Await;
 import io.farwire.testkit.Recording;
 import java.io.DataInputStream;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -56,13 +55,9 @@ class RecordedTcpTest {
         }
     }
 
-    private static void answer(ByteStream stream) {
-        try {
-            stream.output().write(("You said " + new String(stream.input().readAllBytes(), UTF_8)).getBytes(UTF_8));
-            stream.shutdownOutput();
-        } catch (IOException failure) {
-            throw new UncheckedIOException(failure);
-        }
+    private static void answer(ByteStream stream) throws IOException {
+        stream.output().write(("You said " + new String(stream.input().readAllBytes(), UTF_8)).getBytes(UTF_8));
+        stream.shutdownOutput();
     }
 
     /** Framed as the manual says, with none of the production code's help. */

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A listener whose children are {@link FarwireSocketChannel}s, for loops made by {@link FarwireIoHandler}. Threading is
- * as for any Netty channel, except that once bound it stays on its loop. See {@link FarwireChannelOption}.
+ * as for any Netty channel, except that once bound it stays on its loop. See {@link FarwireChannelOption}. Do not
+ * extend it: which of Netty's methods it overrides may change.
  */
 public class FarwireServerSocketChannel extends AbstractServerChannel implements ServerSocketChannel {
     @SuppressWarnings("this-escape") // The configuration only keeps the reference, and asks for the metadata.

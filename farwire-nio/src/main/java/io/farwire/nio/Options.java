@@ -44,7 +44,8 @@ record Options(Config config, List<Network> peers, Log log) {
 
     private static String lookUp(String name) {
         String variable = System.getenv("FARWIRE_" + name.toUpperCase(Locale.ROOT));
-        return System.getProperty("farwire." + name, Objects.requireNonNullElse(variable, ""));
+        String property = System.getProperty("farwire." + name, "");
+        return property.isBlank() ? Objects.requireNonNullElse(variable, "") : property;
     }
 
     boolean isPeer(InetAddress host) {

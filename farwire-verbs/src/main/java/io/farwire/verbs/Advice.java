@@ -74,7 +74,6 @@ final class Advice {
                                 + " to connect, 196 to accept and 148 to reject.";
                     default -> null;
                 };
-            case "ibv_fork_init" -> "Memory is already registered. Call this first, or set RDMAV_FORK_SAFE=1.";
             default -> null;
         };
     }

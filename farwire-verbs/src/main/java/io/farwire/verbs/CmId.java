@@ -217,7 +217,7 @@ public final class CmId extends Resource {
     }
 
     /** The peer's address, once resolved or requested. */
-    public InetSocketAddress peerAddress() {
+    public InetSocketAddress remoteAddress() {
         return address(RdmaCmId.DST_STORAGE, "peer");
     }
 
@@ -233,7 +233,7 @@ public final class CmId extends Resource {
     }
 
     /** The port of that device; 0 while there is none. */
-    public int port() {
+    public int devicePort() {
         try (var _ = pin()) {
             return RdmaCmId.PORT_NUM.get(handle);
         }

@@ -15,7 +15,7 @@ public final class Verbs {
     public enum ForkSafety {
         /** It can. The JDK starts processes with {@code posix_spawn} by default, which is safe regardless. */
         DISABLED,
-        /** The library keeps registered memory out of children, at a system call for each registration. */
+        /** With {@code RDMAV_FORK_SAFE=1}, the library keeps registered memory out of children. */
         ENABLED,
         /** The kernel protects registered memory. */
         UNNEEDED,
@@ -76,14 +76,6 @@ public final class Verbs {
     public static ForkSafety forkSafety() {
         Function.Result result = Calls.attempt(Function.IBV_IS_FORK_INITIALIZED);
         return result.failed() ? ForkSafety.UNKNOWN : Calls.decode(ForkSafety.values(), (int) result.value());
-    }
-
-    /** Makes forking safe, for the whole process. It must come before the first registration. */
-    public static void enableForkSafety() {
-        require(Library.VERBS, Function.IBV_FORK_INIT);
-        if (forkSafety() != ForkSafety.UNNEEDED) {
-            Calls.call(Function.IBV_FORK_INIT);
-        }
     }
 
     static void require(Library library, Function function) {

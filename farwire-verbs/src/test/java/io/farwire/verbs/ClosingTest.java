@@ -117,7 +117,7 @@ class ClosingTest {
             End end = link.client;
             fresh.disconnect();
             assertThatIllegalStateException().isThrownBy(() -> end.pair.post(end.sends, 0, 1));
-            assertThatIllegalStateException().isThrownBy(fresh::peerAddress);
+            assertThatIllegalStateException().isThrownBy(fresh::remoteAddress);
             assertThatIllegalStateException().isThrownBy(() -> fresh.resolveRoute(Duration.ofSeconds(1)));
             assertThatIllegalStateException()
                     .isThrownBy(() -> fresh.connect(end.pair, CmParameters.DEFAULT, Link.NO_DATA));

@@ -33,11 +33,11 @@ class ConnectionTest {
                 assertThat(request.privateData()).startsWith(1, 2, 3);
                 assertThat(request.initiatorDepth()).isEqualTo(1);
                 assertThat(request.id().deviceName()).isEqualTo(device.name());
-                assertThat(request.id().port()).isEqualTo(1);
+                assertThat(request.id().devicePort()).isEqualTo(1);
 
                 assertThat(link.accept(new byte[] {4, 5}).privateData()).startsWith(4, 5);
-                assertThat(link.clientId.peerAddress()).isEqualTo(link.listener.localAddress());
-                assertThat(link.serverId.peerAddress().getAddress()).isEqualTo(address);
+                assertThat(link.clientId.remoteAddress()).isEqualTo(link.listener.localAddress());
+                assertThat(link.serverId.remoteAddress().getAddress()).isEqualTo(address);
                 link.assertCarriesAMessage();
             }
         }

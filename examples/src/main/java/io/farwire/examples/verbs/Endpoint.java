@@ -58,7 +58,7 @@ final class Endpoint implements AutoCloseable {
         domain = device.allocateProtectionDomain();
         wakeUps = device.createCompletionChannel();
         queue = wakeUps.createCompletionQueue(8);
-        pair = domain.createQueuePair(id.port(), queue, queue, new QueuePair.Capacity(2, 2, 1, 1, MAX_MESSAGE));
+        pair = domain.createQueuePair(id.devicePort(), queue, queue, new QueuePair.Capacity(2, 2, 1, 1, MAX_MESSAGE));
         inbox = domain.allocate(MAX_MESSAGE, Set.of(Access.LOCAL_WRITE));
         // The peer may send the moment it is connected, so the receive goes first.
         receives.receive(0, RECEIVE, inbox.address(), MAX_MESSAGE, inbox.localKey());

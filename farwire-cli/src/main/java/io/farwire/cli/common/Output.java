@@ -52,6 +52,6 @@ public final class Output {
                 .put("transport", fallback.transport())
                 .put("reason", fallback.reason())
                 .put("detail", fallback.detail())
-                .put("may_pass", fallback.mayPass());
+                .put("temporary", fallback.isTemporary());
     }
 }

@@ -87,6 +87,29 @@ class RunTest {
     }
 
     @Test
+    void aProgramKeepsAProviderOfItsOwnAfterOneWarning() {
+        String script = """
+                JAVA_TOOL_OPTIONS=-Djava.nio.channels.spi.SelectorProvider=sun.nio.ch.PollSelectorProvider \\
+                  "$farwire" run --peers ::1 -- "$JAVA_HOME/bin/java" -cp "$classes" "$probe"
+                """;
+        try (Child child = shell(script)) {
+            assertThat(child.awaitSuccess().stdout()).startsWith("sun.nio.ch.PollSelectorProvider ");
+            assertThat(child.stderr()).containsOnlyOnce("running on plain NIO. The program has a selector provider");
+        }
+    }
+
+    @Test
+    void anEmptyPropertyLeavesThePeersOfTheCommandLine() {
+        String script = """
+                "$farwire" run --peers ::1 -- "$JAVA_HOME/bin/java" -Dfarwire.peers= -cp "$classes" "$probe"
+                """;
+        try (Child child = shell(script)) {
+            assertThat(child.awaitSuccess().stdout()).startsWith("io.farwire.nio.FarwireSelectorProvider ");
+            assertThat(child.stderr()).doesNotContain("plain NIO");
+        }
+    }
+
+    @Test
     void helpAndMistakesRunNothing() {
         assertThat(output("\"$farwire\" run --help -- touch ran")).contains("Usage: farwire run", "--peers");
         assertFails(shell("\"$farwire\" run --peers everyone -- touch ran"), 2, "everyone", "farwire run --help");

@@ -94,13 +94,7 @@ public final class Keys {
             "large-message",
             "256 KiB",
             intSize(KIB, 256 * MIB),
-            "Above this, RDMA messages go by rendezvous rather than slots.");
-    public static final Key<Integer> SLOT_ARENA = key(
-            "slot-arena",
-            "1 MiB",
-            intSize(0, GIB),
-            "The arena granted to a peer that sends medium messages over RDMA; 0 grants none.");
-    public static final Key<Integer> SLOTS = key("slots", "256", count(1, 1 << 16), "The most messages in that arena.");
+            "Above this, `onLargeMessage` is asked, and RDMA messages go by rendezvous rather than slots.");
     public static final Key<Long> POOL_IDLE =
             key("pool-idle", "256 MiB", size(0, TIB), "Unused large buffers kept for reuse.");
 
@@ -138,6 +132,13 @@ public final class Keys {
             "14",
             count(1, 8192),
             "Receive buffers for data, besides the reserve for returning credit.");
+    public static final Key<Integer> RDMA_SLOT_ARENA = key(
+            "rdma.slot-arena",
+            "1 MiB",
+            intSize(0, GIB),
+            "The arena granted to a peer that sends medium messages over RDMA; 0 grants none.");
+    public static final Key<Integer> RDMA_SLOTS =
+            key("rdma.slots", "256", count(1, 1 << 16), "The most messages in that arena.");
     public static final Key<Integer> RDMA_SEND_QUEUE_DEPTH = key(
             "rdma.send-queue-depth",
             "64",

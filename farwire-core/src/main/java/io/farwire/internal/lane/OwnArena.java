@@ -26,8 +26,8 @@ public final class OwnArena extends Opening {
 
     public OwnArena(Line line) {
         this.line = line;
-        this.bytes = line.config.get(Keys.SLOT_ARENA);
-        this.slotCount = line.config.get(Keys.SLOTS);
+        this.bytes = line.config.get(Keys.RDMA_SLOT_ARENA);
+        this.slotCount = line.config.get(Keys.RDMA_SLOTS);
     }
 
     public void onWanted() {

@@ -16,6 +16,7 @@ import io.farwire.internal.wire.Text;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** The replies that this end owes. Any thread may give one; the loop lets the first for each request through. */
@@ -94,14 +95,15 @@ final class Responder implements Outbound.Admission {
         send(Frames.ERROR, id, MemorySegment.ofArray(Text.encode(reason)));
     }
 
-    void replyFile(long id, FileChannel file, long position, long length) {
+    CompletableFuture<Void> replyFile(long id, FileChannel file, long position, long length) {
         FileRange range = new FileRange(file, position, length);
         if (!allows(id, length)) {
-            return;
+            return CompletableFuture.completedFuture(null);
         }
         Memory block = line.pool.take(length);
         loadingBytes.addAndGet(length);
-        var _ = range.load(block, line.node.workers()).whenComplete((_, failure) -> {
+        CompletableFuture<Void> loading = range.load(block, line.node.workers());
+        var _ = loading.whenComplete((_, failure) -> {
             try (Buffer loaded = new BufferHandle(block, block.offset(), length, false)) {
                 if (failure == null) {
                     reply(id, loaded);
@@ -113,6 +115,8 @@ final class Responder implements Outbound.Admission {
                 line.wake();
             }
         });
+        // A copy, since cancelling the original would send the block half read.
+        return loading.copy();
     }
 
     /** Returns whether the request was still owed, so that the application should hear of it. */

@@ -127,7 +127,7 @@ public final class Session implements Link.Receiver, Line.Owner {
     public long measure(Metric metric) {
         return switch (metric) {
             case CONNECTIONS -> line.cause() == null ? 1 : 0;
-            case HELD_BYTES -> holdings.bytes();
+            case RETAINED_BYTES -> holdings.bytes();
             case LOOP_LAG_NANOS -> line.loop.lagNanos();
             default -> line.counters.get(metric);
         };

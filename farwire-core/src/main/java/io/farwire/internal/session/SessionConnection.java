@@ -231,8 +231,8 @@ final class SessionConnection implements Connection {
     }
 
     @Override
-    public void replyFile(long requestId, FileChannel file, long position, long length) {
-        session.responder.replyFile(requestId, file, position, length);
+    public CompletableFuture<Void> replyFile(long requestId, FileChannel file, long position, long length) {
+        return session.responder.replyFile(requestId, file, position, length);
     }
 
     @Override

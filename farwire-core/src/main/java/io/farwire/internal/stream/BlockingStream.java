@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
 import java.io.OutputStream;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.ClosedChannelException;
@@ -18,7 +19,6 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A stream for threads that wait. */
@@ -27,11 +27,11 @@ public final class BlockingStream implements ByteStream {
     private final StreamEngine engine;
     private final Direction reading = new Direction();
     private final Direction writing = new Direction();
-    private @Nullable Consumer<ByteStream> server;
+    private @Nullable Server server;
     private volatile long timeoutNanos = Deadlines.FOREVER_NANOS;
     private volatile boolean closed;
 
-    private BlockingStream(Node node, @Nullable Consumer<ByteStream> server) {
+    private BlockingStream(Node node, @Nullable Server server) {
         this.node = (FarwireNode) node;
         this.server = server;
         this.engine = new StreamEngine(this.node.pool(), this::onChange);
@@ -43,13 +43,13 @@ public final class BlockingStream implements ByteStream {
         return stream;
     }
 
-    public static Listener listen(Node node, String address, Consumer<ByteStream> server) throws FarwireException {
+    public static Listener listen(Node node, String address, Server server) throws FarwireException {
         Objects.requireNonNull(server);
         return node.listen(address, _ -> new BlockingStream(node, server).engine);
     }
 
     private void onChange() {
-        Consumer<ByteStream> waiting = server;
+        Server waiting = server;
         if (waiting != null) {
             server = null;
             Thread.ofVirtual().name("farwire-stream").start(() -> serve(waiting));
@@ -58,14 +58,18 @@ public final class BlockingStream implements ByteStream {
         writing.wake();
     }
 
-    private void serve(Consumer<ByteStream> waiting) {
+    private void serve(Server waiting) {
+        boolean finished = false;
         try {
-            waiting.accept(this);
-        } catch (RuntimeException | Error thrown) {
-            // The peer must not take what it has so far for the whole.
-            engine.connection().abort();
-            throw thrown;
+            waiting.serve(this);
+            finished = true;
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
         } finally {
+            if (!finished) {
+                // The peer must not take what it has so far for the whole.
+                engine.connection().abort();
+            }
             close();
         }
     }

@@ -40,8 +40,7 @@ public record Hello(
     /** An application sees this as its peer's limits, and must not log the token. */
     @Override
     public String toString() {
-        return "Limits[maxMessageBytes=%d, maxRequests=%d, bufferBytes=%d, credits=%d]"
-                .formatted(maxMessageBytes, maxRequests, bufferBytes, credits);
+        return "Limits[maxMessageBytes=%d, maxRequests=%d]".formatted(maxMessageBytes, maxRequests);
     }
 
     public static Hello of(Config config, Set<Transport> transports) {

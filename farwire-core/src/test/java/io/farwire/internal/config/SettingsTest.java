@@ -97,7 +97,7 @@ class SettingsTest {
 
     @Test
     void theBuilderBeatsPropertiesWhichBeatTheEnvironmentWhichBeatsTheFile() throws IOException {
-        Path file = Files.writeString(folder.resolve("f"), "loops=1\nmax-requests=1\nmax-grants=1\nslots=1");
+        Path file = Files.writeString(folder.resolve("f"), "loops=1\nmax-requests=1\nmax-grants=1\nrdma.slots=1");
         var environment = Map.of(
                 "FARWIRE_CONFIG",
                 file.toString(),
@@ -115,7 +115,7 @@ class SettingsTest {
                         "loops=4 from the builder",
                         "max-requests=3 from the system property farwire.max-requests",
                         "max-grants=2 from the environment variable FARWIRE_MAX_GRANTS",
-                        "slots=1 from line 4 of " + file);
+                        "rdma.slots=1 from line 4 of " + file);
     }
 
     @Test

@@ -32,8 +32,8 @@ class StoredFilesTest {
             receive-window = 4 MiB
             send-queue = 2 MiB
             large-message = 128 KiB
-            slot-arena = 8 MiB
-            slots = 512
+            rdma.slot-arena = 8 MiB
+            rdma.slots = 512
             pool-idle = 1 GiB
             shm.ring-size = 8 MiB
             rdma.device = mlx5_0

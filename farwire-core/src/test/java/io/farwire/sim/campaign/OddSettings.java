@@ -46,8 +46,8 @@ final class OddSettings {
 
     private void drawSession() {
         set(Keys.LARGE_MESSAGE, draw.between(1024, 9000));
-        set(Keys.SLOT_ARENA, draw.oneIn(8) ? draw.spread(0, 5000) : draw.between(5000, 48_000));
-        set(Keys.SLOTS, draw.spread(1, 12));
+        set(Keys.RDMA_SLOT_ARENA, draw.oneIn(8) ? draw.spread(0, 5000) : draw.between(5000, 48_000));
+        set(Keys.RDMA_SLOTS, draw.spread(1, 12));
         set(Keys.RECEIVE_WINDOW, draw.spread(4096, 100_000));
         sometimes(Keys.SEND_QUEUE, draw.spread(1, 60_000));
         sometimes(Keys.MAX_MESSAGE, (long) draw.between(1024, 30_000));

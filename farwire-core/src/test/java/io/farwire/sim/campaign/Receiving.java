@@ -113,7 +113,9 @@ final class Receiving {
         MemorySegment reply = party.sending.drawBody();
         request.reply = reply;
         switch (draw.below(8)) {
-            case 0 -> connection.replyFile(id, Noise.file(), Noise.positionOf(reply), reply.byteSize());
+            case 0 -> {
+                var _ = connection.replyFile(id, Noise.file(), Noise.positionOf(reply), reply.byteSize());
+            }
             case 1, 2 -> connection.reply(id, party.sending.bufferOf(reply));
             default -> connection.reply(id, reply);
         }

@@ -35,8 +35,7 @@ final class Sending {
     /** Sizes gather around the borders between the paths. */
     MemorySegment drawBody() {
         Config own = party.member.config;
-        int packet = Math.min(
-                own.get(Keys.RDMA_BUFFER_SIZE), party.connection.peerLimits().bufferBytes());
+        int packet = Math.min(own.get(Keys.RDMA_BUFFER_SIZE), party.partner.member.config.get(Keys.RDMA_BUFFER_SIZE));
         int large = Math.min(own.get(Keys.LARGE_MESSAGE), party.partner.member.config.get(Keys.LARGE_MESSAGE));
         int length = switch (draw.oneIn(2) ? favouriteSize : draw.below(8)) {
             case 0, 1 -> draw.spread(0, 200);

@@ -16,7 +16,6 @@ public enum Function {
     IBV_FREE_DEVICE_LIST(Failure.NEVER),
     IBV_OPEN_DEVICE(Failure.NULL),
     IBV_CLOSE_DEVICE(Failure.MINUS_ONE),
-    IBV_FORK_INIT(Failure.RETURNED),
     IBV_IS_FORK_INITIALIZED(Failure.NEVER),
     IBV_QUERY_DEVICE(Failure.RETURNED),
     IBV_QUERY_PORT(Failure.RETURNED),

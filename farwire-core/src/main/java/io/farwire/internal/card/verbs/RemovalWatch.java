@@ -77,7 +77,7 @@ final class RemovalWatch {
         try {
             CmId id = channel.createId();
             id.bind(new InetSocketAddress(address, 0));
-            return id.port() != 0 && id.deviceName().equals(device.name());
+            return id.devicePort() != 0 && id.deviceName().equals(device.name());
         } catch (VerbsException failure) {
             if (failure.errno() == Errno.ENODEV) {
                 throw failure; // The removal has begun, and this context must not hold it up.

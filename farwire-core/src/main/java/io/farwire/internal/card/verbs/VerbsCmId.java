@@ -69,7 +69,7 @@ final class VerbsCmId implements CmId {
 
     @Override
     public int port() {
-        return Failures.get(id::port);
+        return Failures.get(id::devicePort);
     }
 
     @Override
@@ -79,7 +79,7 @@ final class VerbsCmId implements CmId {
 
     @Override
     public InetSocketAddress remoteAddress() {
-        return Failures.get(id::peerAddress);
+        return Failures.get(id::remoteAddress);
     }
 
     @Override
