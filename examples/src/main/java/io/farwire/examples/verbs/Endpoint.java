@@ -31,10 +31,12 @@ import java.util.Set;
 final class Endpoint implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
     private static final Duration RESOLVE_TIMEOUT = Duration.ofSeconds(5);
+    private static final Duration KNOCK_AFTER = Duration.ofSeconds(5);
     private static final byte[] NO_PRIVATE_DATA = {};
     private static final int MAX_MESSAGE = 64;
     private static final long SEND = 1;
     private static final long RECEIVE = 2;
+    private static final long KNOCK = 3;
 
     private final CmChannel events;
     private final CmId id;
@@ -50,6 +52,7 @@ final class Endpoint implements AutoCloseable {
     private final Deque<byte[]> received = new ArrayDeque<>();
     private boolean sending;
     private boolean ended;
+    private boolean mayBeStuck;
 
     private Endpoint(CmChannel events, CmId id) {
         this.events = events;
@@ -60,6 +63,7 @@ final class Endpoint implements AutoCloseable {
         queue = wakeUps.createCompletionQueue(8);
         pair = domain.createQueuePair(id.devicePort(), queue, queue, new QueuePair.Capacity(2, 2, 1, 1, MAX_MESSAGE));
         inbox = domain.allocate(MAX_MESSAGE, Set.of(Access.LOCAL_WRITE));
+        mayBeStuck = device.provider().equals("siw");
         // The peer may send the moment it is connected, so the receive goes first.
         receives.receive(0, RECEIVE, inbox.address(), MAX_MESSAGE, inbox.localKey());
         pair.post(receives, 0, 1);
@@ -161,8 +165,11 @@ final class Endpoint implements AutoCloseable {
             if (wakeUps.await(Duration.ofMillis(100)) == null) {
                 lookForDisconnect();
             }
-            if (System.nanoTime() - start > TIMEOUT.toNanos()) {
+            long silence = System.nanoTime() - start;
+            if (silence > TIMEOUT.toNanos()) {
                 throw new IOException("The peer has gone silent.");
+            } else if (mayBeStuck && silence > KNOCK_AFTER.toNanos()) {
+                knock();
             }
         }
         CompletionStatus status = completions.status(0);
@@ -171,11 +178,23 @@ final class Endpoint implements AutoCloseable {
         } else if (status != CompletionStatus.SUCCESS) {
             throw new IOException("A request failed with " + status + ": " + status.explanation() + ".");
         } else if (completions.id(0) == RECEIVE) {
+            mayBeStuck = false;
             received.add(inbox.segment().asSlice(0, completions.length(0)).toArray(JAVA_BYTE));
             pair.post(receives, 0, 1);
         } else {
             sending = false;
         }
+    }
+
+    /**
+     * Soft-iWARP's listener answers a connect before it watches the socket, and a first message that arrives in between
+     * lies unread until more follows it. An empty READ sends something each way.
+     */
+    private void knock() {
+        mayBeStuck = false;
+        sends.read(0, KNOCK, 0, 0, 0);
+        sends.buffer(0, inbox.address(), 0, inbox.localKey());
+        pair.post(sends, 0, 1);
     }
 
     /** An event loop would wait on both channels' descriptors at once. */
