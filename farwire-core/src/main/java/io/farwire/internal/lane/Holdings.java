@@ -4,6 +4,7 @@ import io.farwire.Metric;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.memory.Memory;
+import io.farwire.internal.memory.Segments;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
@@ -39,7 +40,7 @@ public final class Holdings {
     /** Copies a payload into memory that is charged here. */
     Memory holdCopy(MemorySegment base, long offset, long length) {
         Memory copy = line.pool.take(length);
-        MemorySegment.copy(base, offset, copy.base(), copy.offset(), length);
+        Segments.copy(base, offset, copy.base(), copy.offset(), length);
         line.counters.add(Metric.BYTES_COPIED, length);
         return hold(copy, copy.offset(), length, null);
     }

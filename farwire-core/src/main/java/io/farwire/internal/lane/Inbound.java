@@ -80,7 +80,7 @@ public final class Inbound {
     private final int largeMessage;
 
     private @Nullable Arrival assembling;
-    /** The longest plain message that needs no further check, or -1 while anything is ahead of it. */
+    /** The longest whole frame that needs no further check, or -1 while anything is ahead of it. */
     private int clearFor = -1;
 
     private long fetchingBytes;
@@ -101,13 +101,15 @@ public final class Inbound {
         this.largeMessage = line.config.get(Keys.LARGE_MESSAGE);
     }
 
-    /** The fast path, for a {@link Frames#PLAIN} frame. If it returns false, the frame goes to {@link #onFrame}. */
-    public boolean tryDeliver(MemorySegment memory, long offset, int length) {
-        if (length > clearFor || !sink.isReady(Frames.MESSAGE)) {
+    /** The fast path, for a whole payload. If it returns false, the frame goes to {@link #onFrame}. */
+    public boolean tryDeliver(int kind, MemorySegment memory, long offset, int length) {
+        int idBytes = Frames.idBytes(kind);
+        if (length > clearFor || length < idBytes || !sink.isReady(kind)) {
             return false;
         }
         arrived += Wire.footprint(length);
-        delivery.inPlace(Frames.MESSAGE, Ids.NONE, memory, offset, length);
+        long id = idBytes == 0 ? Ids.NONE : memory.get(Wire.LONG, offset);
+        delivery.inPlace(kind, id, memory, offset + idBytes, length - idBytes);
         consume(length);
         return true;
     }

@@ -19,6 +19,7 @@ import io.farwire.internal.loop.Handoff;
 import io.farwire.internal.loop.Spares;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.memory.Memory;
+import io.farwire.internal.memory.Segments;
 import io.farwire.internal.region.Openings;
 import io.farwire.internal.region.Operations;
 import io.farwire.internal.stats.Counters;
@@ -184,7 +185,7 @@ public final class Outbound {
         if (idBytes > 0) {
             frame.set(Wire.LONG, at, id);
         }
-        MemorySegment.copy(source, offset, frame, at + idBytes, length);
+        Segments.copy(source, offset, frame, at + idBytes, length);
     }
 
     private void count(int kind, long length) {

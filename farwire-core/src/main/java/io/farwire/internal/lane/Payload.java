@@ -5,6 +5,7 @@ import io.farwire.Message;
 import io.farwire.internal.line.Ids;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.memory.Memory;
+import io.farwire.internal.memory.Segments;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -116,7 +117,7 @@ public final class Payload implements Message {
 
     @Override
     public void copyTo(long from, MemorySegment target, long targetOffset, long bytes) {
-        MemorySegment.copy(
+        Segments.copy(
                 base, offset + Objects.checkFromIndexSize(from, bytes, length()), target, targetOffset, bytes);
     }
 

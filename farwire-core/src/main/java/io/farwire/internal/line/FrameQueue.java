@@ -3,6 +3,7 @@ package io.farwire.internal.line;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Pool;
+import io.farwire.internal.memory.Segments;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -63,7 +64,7 @@ public final class FrameQueue {
 
     public void add(int tag, MemorySegment memory, long offset, int length) {
         long at = claim(length);
-        MemorySegment.copy(memory, offset, tail, at, length);
+        Segments.copy(memory, offset, tail, at, length);
         commit(tag, length);
     }
 
@@ -103,7 +104,7 @@ public final class FrameQueue {
         if (at == Link.NO_ROOM) {
             return false;
         }
-        MemorySegment.copy(head, offset(), link.claimed(), at, length);
+        Segments.copy(head, offset(), link.claimed(), at, length);
         link.commit(Wire.tag(header), length);
         return true;
     }

@@ -66,9 +66,9 @@ public final class Parts {
             if (step > 0) {
                 MemorySegment own = memory(part).base();
                 if (inward) {
-                    MemorySegment.copy(other, otherOffset + done, own, offsets[part] + skip, step);
+                    Segments.copy(other, otherOffset + done, own, offsets[part] + skip, step);
                 } else {
-                    MemorySegment.copy(own, offsets[part] + skip, other, otherOffset + done, step);
+                    Segments.copy(own, offsets[part] + skip, other, otherOffset + done, step);
                 }
                 done += step;
             }

@@ -6,6 +6,7 @@ import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.link.Exposure;
 import io.farwire.internal.link.Link;
+import io.farwire.internal.memory.Segments;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Protocol;
@@ -45,7 +46,7 @@ public final class RegionServer {
         long offset = frame.next();
         int length = frame.remaining();
         Opening target = openings.checked(id, Exposure.WRITE, offset, length);
-        MemorySegment.copy(frame.memory(), frame.position(), target.memory().base(), target.offset() + offset, length);
+        Segments.copy(frame.memory(), frame.position(), target.memory().base(), target.offset() + offset, length);
         line.counters.add(Metric.BYTES_COPIED, length);
         if (operation != Ids.NONE) {
             answer(operation, 0);
@@ -112,7 +113,7 @@ public final class RegionServer {
         }
         MemorySegment out = line.link.claimed();
         out.set(Wire.LONG, at, read.operation);
-        MemorySegment.copy(source.memory().base(), source.offset() + read.offset, out, at + Long.BYTES, length);
+        Segments.copy(source.memory().base(), source.offset() + read.offset, out, at + Long.BYTES, length);
         line.link.commit(Frames.DATA, Long.BYTES + length);
         line.counters.add(Metric.BYTES_COPIED, length);
         read.offset += length;

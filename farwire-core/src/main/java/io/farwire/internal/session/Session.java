@@ -145,12 +145,21 @@ public final class Session implements Link.Receiver, Line.Owner {
             return;
         }
         try {
-            if (tag != Frames.PLAIN || !messagesIn.tryDeliver(memory, offset, length)) {
+            if (!tryDeliver(tag, memory, offset, length)) {
                 route(tag, memory, offset, length);
             }
         } catch (RuntimeException | Error thrown) {
             fail(Failures.of(thrown));
         }
+    }
+
+    private boolean tryDeliver(int tag, MemorySegment memory, long offset, int length) {
+        return switch (tag) {
+            case Frames.WHOLE_MESSAGE -> messagesIn.tryDeliver(Frames.MESSAGE, memory, offset, length);
+            case Frames.WHOLE_REQUEST -> messagesIn.tryDeliver(Frames.REQUEST, memory, offset, length);
+            case Frames.WHOLE_REPLY -> repliesIn.tryDeliver(Frames.REPLY, memory, offset, length);
+            default -> false;
+        };
     }
 
     private void route(int tag, MemorySegment memory, long offset, int length) {

@@ -3,6 +3,7 @@ package io.farwire.internal.stream;
 import io.farwire.internal.lane.Payload;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Pool;
+import io.farwire.internal.memory.Segments;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -94,7 +95,7 @@ final class Inbox {
             Chunk chunk = first();
             Memory memory = chunk.memory();
             long length = Math.min(wanted - done, chunk.filled - chunk.taken);
-            MemorySegment.copy(memory.base(), memory.offset() + chunk.taken, target, done, length);
+            Segments.copy(memory.base(), memory.offset() + chunk.taken, target, done, length);
             consume(chunk, length);
             done += length;
         }

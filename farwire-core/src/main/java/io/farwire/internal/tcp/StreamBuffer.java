@@ -2,6 +2,7 @@ package io.farwire.internal.tcp;
 
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Pool;
+import io.farwire.internal.memory.Segments;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -81,7 +82,7 @@ final class StreamBuffer {
         int size = size();
         long newStart = target.offset() + (start & 7);
         if (size > 0) {
-            MemorySegment.copy(memory, start, target.base(), newStart, size);
+            Segments.copy(memory, start, target.base(), newStart, size);
         }
         if (!target.equals(block)) {
             release();

@@ -63,8 +63,10 @@ public final class Frames {
     public static final int LAST_REQUEST = 6;
     public static final int END = 7;
 
-    /** The tag of nearly every frame: a whole message. */
-    public static final int PLAIN = WHOLE | MESSAGE_LANE << 8 | MESSAGE << 16;
+    // The tags of nearly every frame.
+    public static final int WHOLE_MESSAGE = WHOLE | MESSAGE_LANE << 8 | MESSAGE << 16;
+    public static final int WHOLE_REQUEST = WHOLE | MESSAGE_LANE << 8 | REQUEST << 16;
+    public static final int WHOLE_REPLY = WHOLE | REPLY_LANE << 8 | REPLY << 16;
 
     private Frames() {}
 
