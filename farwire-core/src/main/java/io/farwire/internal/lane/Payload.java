@@ -117,8 +117,7 @@ public final class Payload implements Message {
 
     @Override
     public void copyTo(long from, MemorySegment target, long targetOffset, long bytes) {
-        Segments.copy(
-                base, offset + Objects.checkFromIndexSize(from, bytes, length()), target, targetOffset, bytes);
+        Segments.copy(base, offset + Objects.checkFromIndexSize(from, bytes, length()), target, targetOffset, bytes);
     }
 
     @Override

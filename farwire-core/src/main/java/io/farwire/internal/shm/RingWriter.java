@@ -104,7 +104,7 @@ public final class RingWriter {
         } else if (next - shown >= BATCH_BYTES) {
             show();
             if (next - tail <= SMALL_FRAME_BYTES) {
-                takeLinesAhead();
+                takeLinesAhead(BATCH_BYTES);
             }
         } else {
             // The frame that ends a batch or a lap has to come here.
@@ -121,11 +121,11 @@ public final class RingWriter {
     }
 
     /**
-     * Takes the next batch's cache lines from the reader's core all at once. Stores retire in order, and a message makes
-     * so many that a stream would otherwise wait for each line in turn.
+     * Takes the next frames' cache lines from the reader's core all at once. Stores retire in order, so a stream would
+     * otherwise wait for each line in turn, and a lone frame's header for the lines of its body.
      */
-    private void takeLinesAhead() {
-        long end = Math.min(shown + BATCH_BYTES, limit);
+    private void takeLinesAhead(long bytes) {
+        long end = Math.min(shown + bytes, limit);
         for (long line = shown + Ring.CACHE_LINE; line < end; line += Ring.CACHE_LINE) {
             ring.set(Wire.LONG, offset(line), 0);
         }
@@ -146,6 +146,8 @@ public final class RingWriter {
         if (asleep && bytes <= TRICKLE_BYTES) {
             trickling = true;
             limit = 0;
+        } else if (!asleep && bytes <= SMALL_FRAME_BYTES) {
+            takeLinesAhead(bytes + 2 * Ring.CACHE_LINE);
         }
         return asleep;
     }
