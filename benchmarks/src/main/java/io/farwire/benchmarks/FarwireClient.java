@@ -25,6 +25,9 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
     private static final Duration WAIT = Duration.ofMinutes(1);
     private static final Duration IDLE_SPAN = Duration.ofSeconds(4);
     private static final int BATCH = 256;
+    /** Between polls. What outruns the receive window is queued, and so copied twice. */
+    private static final int BATCH_BYTES = 256 * 1024;
+
     private static final int TRANSFERS_IN_FLIGHT = 8;
     private static final int BYTES_IN_FLIGHT = 8 << 20;
     /** From this size on, a sweep sends buffers, as the guide advises. */
@@ -35,6 +38,7 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
     private final Connection server;
     private final Buffer buffer;
     private final MemorySegment payload;
+    private final int batch;
     private final ArrayDeque<Buffer> reusable = new ArrayDeque<>();
 
     private long messages;
@@ -47,6 +51,7 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
         this.loop = loop;
         this.buffer = node.buffer(job.size());
         this.payload = buffer.segment();
+        this.batch = Math.clamp(BATCH_BYTES / job.size(), 1, BATCH);
         for (int idle = Integer.parseInt(job.text("idle", "0")); idle > 0; idle--) {
             loop.connect(address, (_, _) -> {});
         }
@@ -183,7 +188,7 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
     }
 
     private void sendBatch() throws FarwireException {
-        for (int i = 0; i < BATCH; i++) {
+        for (int i = 0; i < batch; i++) {
             payload.set(ValueLayout.JAVA_LONG, 0, messages);
             if (server.trySend(payload) != SendResult.ACCEPTED) {
                 poll();
