@@ -143,8 +143,10 @@ class RecordedSessionTest {
         assertThat(types).contains(Frames.WHOLE, Frames.BEGIN, Frames.PIECE, Frames.SLOT, Frames.OFFER);
         assertThat(tags).map(Frames::kind).contains(0, 1, 2, 3, 4, 5, 6, 7);
         for (Field constant : Frames.class.getFields()) {
-            if (constant.getInt(null) >= Frames.CREDIT) {
-                assertThat(types).as(constant.getName()).contains(constant.getInt(null));
+            int value = constant.getInt(null);
+            if (value >= Frames.CREDIT) {
+                boolean isWholeTag = value != Frames.type(value);
+                assertThat(isWholeTag ? tags : types).as(constant.getName()).contains(value);
             }
         }
     }
