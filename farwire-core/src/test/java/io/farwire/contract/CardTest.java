@@ -33,6 +33,8 @@ import io.farwire.testkit.RdmaTest;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.Field;
+import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -75,6 +77,28 @@ class CardTest extends Contract {
 
             assertThat(client.remoteAddress().getAddress()).isEqualTo(Lab.ipv6());
             assertEchoes(List.of(client), EACH_PATH);
+        }
+    }
+
+    @Test
+    @OnlyOn(value = Driver.SIW, guest = true)
+    void portsThatTcpHasArePassedOver() throws Exception {
+        int first = 30_000;
+        int ports = 256;
+        carrier = Carrier.RDMACM;
+        configure();
+        closing(Lab.confinePorts(first, first + ports - 1));
+        for (int port = first; port < first + ports; port += 4) {
+            closing(new Socket()).bind(new InetSocketAddress(Lab.ipv4(), port));
+        }
+
+        // Each end meets a taken port one time in four.
+        for (int round = 0; round < 20; round++) {
+            try (Listener listener = serverNode.listen(carrier.address(carrier.host(), 0), _ -> Peer.echo());
+                    Connection client = connect(listener, new Peer())) {
+                assertThat(listener.address().port()).isBetween(first, first + ports - 1);
+                assertThat(client.transport()).isEqualTo(Transport.RDMA);
+            }
         }
     }
 

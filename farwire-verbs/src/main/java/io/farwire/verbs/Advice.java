@@ -72,6 +72,8 @@ final class Advice {
                         "The id is not ready for this step, the peer gave up, the READ depth is beyond the"
                                 + " device's, or the private data is too long. InfiniBand and RoCE carry 56 bytes"
                                 + " to connect, 196 to accept and 148 to reject.";
+                    case EADDRINUSE ->
+                        "iWARP shares its ports with TCP, which has this id's local one. Connect again with a new id.";
                     default -> null;
                 };
             default -> null;

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
+import io.farwire.testkit.PortsApartFromTcp;
 import io.farwire.testkit.RdmaTest;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,8 +21,10 @@ import java.util.Set;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 @RdmaTest
+@ExtendWith(PortsApartFromTcp.class)
 class ClosingTest {
     private static Lab.Device device;
 

@@ -6,14 +6,18 @@ import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.PortsApartFromTcp;
 import io.farwire.testkit.RdmaTest;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.Socket;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 @RdmaTest
+@ExtendWith(PortsApartFromTcp.class)
 class ConnectionTest {
     private static Lab.Device device;
 
@@ -99,6 +103,20 @@ class ConnectionTest {
             Link.expect(link.clientEvents, CmEvent.Type.ESTABLISHED);
             assertThat(Link.expect(worker, CmEvent.Type.ESTABLISHED).id()).isSameAs(link.serverId);
             link.assertCarriesAMessage();
+        }
+    }
+
+    @Test
+    @OnlyOn(Driver.SIW)
+    void aLocalPortThatTcpHasFailsTheConnectAndNamesTheFix() throws Exception {
+        try (Link link = Link.listening(device);
+                Socket rival = new Socket()) {
+            link.resolve(link.listener.localAddress());
+            rival.bind(link.clientId.localAddress());
+
+            assertThatExceptionOfType(VerbsException.class)
+                    .isThrownBy(() -> link.clientId.connect(link.client.pair, CmParameters.DEFAULT, Link.NO_DATA))
+                    .withMessageContainingAll("rdma_connect", "EADDRINUSE", "with a new id");
         }
     }
 

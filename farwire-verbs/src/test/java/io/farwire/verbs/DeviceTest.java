@@ -8,6 +8,7 @@ import io.farwire.testkit.Driver;
 import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.PortsApartFromTcp;
 import io.farwire.testkit.RdmaTest;
 import java.io.IOException;
 import java.net.NetworkInterface;
@@ -18,8 +19,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 @RdmaTest
+@ExtendWith(PortsApartFromTcp.class)
 class DeviceTest {
     private static Lab.Device lab;
 

@@ -10,6 +10,7 @@ import io.farwire.testkit.Await;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.PortsApartFromTcp;
 import io.farwire.testkit.RdmaTest;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -18,8 +19,10 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 @RdmaTest
+@ExtendWith(PortsApartFromTcp.class)
 class TransferTest {
     private static Lab.Device device;
 

@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 /** What this machine offers to an RDMA test, read afresh on every call and never through the code under test. */
 public final class Lab {
     private static final Path DEVICES = Path.of("/sys/class/infiniband");
+    private static final Path PORT_RANGE = Path.of("/proc/sys/net/ipv4/ip_local_port_range");
     private static final Path KERNEL_COMMAND_LINE = Path.of("/proc/cmdline");
     private static final List<String> BOOT_PARAMETERS = Files.isReadable(KERNEL_COMMAND_LINE)
             ? List.of(read(KERNEL_COMMAND_LINE).split("\\s+"))
@@ -197,6 +198,14 @@ public final class Lab {
         return new Fault(() -> administer("tc", "qdisc del " + where));
     }
 
+    /** Has TCP and the connection manager choose their own ports from this range, until the fault is closed. */
+    public static Fault confinePorts(int first, int last) {
+        requireGuest();
+        String usual = Child.run("cat", PORT_RANGE.toString());
+        write(PORT_RANGE, first + " " + last);
+        return new Fault(() -> write(PORT_RANGE, usual));
+    }
+
     /** Throws outside a guest. Call it before anything that would harm a real machine. */
     public static void requireGuest() {
         if (!inGuest()) {
@@ -257,6 +266,14 @@ public final class Lab {
     private static String read(Path file) {
         try {
             return Files.readString(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static void write(Path file, String text) {
+        try {
+            Files.writeString(file, text);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

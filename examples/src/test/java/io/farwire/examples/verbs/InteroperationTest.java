@@ -5,13 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Lab;
+import io.farwire.testkit.PortsApartFromTcp;
 import io.farwire.testkit.RdmaTest;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /** The examples against rdma-core's C programs, in both roles. An example throws unless its side went right. */
 @RdmaTest
+@ExtendWith(PortsApartFromTcp.class)
 class InteroperationTest {
     private final String address = Lab.ipv4().getHostAddress();
 

@@ -8,16 +8,19 @@ import io.farwire.sim.Profile;
 import io.farwire.sim.SimHost;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.PortsApartFromTcp;
 import io.farwire.testkit.RdmaTest;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A device vanishes under a connection and returns, in the model and in the kernel. */
+@ExtendWith(PortsApartFromTcp.class)
 final class DeviceRemovalTest {
     @ParameterizedTest
     @EnumSource

@@ -3,13 +3,16 @@ package io.farwire.internal.card;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.PortsApartFromTcp;
 import io.farwire.testkit.RdmaTest;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.extension.ExtendWith;
 
 /** The card contract, on the machine's own device. */
 @RdmaTest
+@ExtendWith(PortsApartFromTcp.class)
 final class RealCardTest {
     abstract static class OnDevice {
         @AutoClose
