@@ -42,9 +42,9 @@ public final class Spark implements AutoCloseable {
         }
     });
 
+    private static final int EXECUTOR_MIB = 2048;
+
     private static final String SETTINGS = """
-            spark.master=local-cluster[2,1,2048]
-            spark.executor.memory=2g
             spark.io.mode.default=NIO
             spark.ui.enabled=false
             spark.master.rest.enabled=false
@@ -87,7 +87,7 @@ public final class Spark implements AutoCloseable {
                 .with(Map.of("SPARK_LOCAL_IP", launcher.host(), "SPARK_LOCAL_HOSTNAME", launcher.host()))
                 .with(Map.of("SPARK_HOME", home.toString(), "SPARK_SCALA_VERSION", "2.13"));
         int partitions = Math.clamp(bytes >> 26, 4, 64);
-        driver = confined.java(flags(home), "Shuffle", bytes, partitions);
+        driver = confined.java(flags(home, bytes), "Shuffle", bytes, partitions);
     }
 
     public Round shuffle() throws IOException {
@@ -136,12 +136,16 @@ public final class Spark implements AutoCloseable {
         return home;
     }
 
-    private static List<String> flags(Path home) {
+    private static List<String> flags(Path home, long bytes) {
         var flags = new ArrayList<>(
                 List.of("-Xmx1g", "--sun-misc-unsafe-memory-access=allow", "--enable-native-access=ALL-UNNAMED"));
         OPENED.forEach(name -> flags.add("--add-opens=java.base/" + name + "=ALL-UNNAMED"));
         SETTINGS.lines().filter(line -> !line.startsWith("#")).forEach(line -> flags.add("-D" + line));
+        // G1 may otherwise shrink an executor's heap until it never stops marking, which outweighs the network.
+        flags.add("-Dspark.executor.extraJavaOptions=-Xms" + Math.clamp(4 * (bytes >> 20), 64, EXECUTOR_MIB) + "m");
         flags.addAll(List.of(
+                "-Dspark.master=local-cluster[2,1," + EXECUTOR_MIB + "]",
+                "-Dspark.executor.memory=" + EXECUTOR_MIB + "m",
                 "-Dspark.local.dir=" + home,
                 "-Dspark.executorEnv.JAVA_HOME=" + home,
                 "-Dspark.executor.extraClassPath=" + APPLICATION.classPath(),
