@@ -161,6 +161,50 @@ abstract class LargeMessagesContract extends Contract {
     }
 
     @OnEachTransport
+    void onRdmaTheNextMessageIsFetchedWhileOneIsDeliveredIfBothFitInMaxMessage() throws Exception {
+        assertThat(callbacksForThreeOf(3 * MIB, 6 * MIB))
+                .isEqualTo(
+                        carrier.isRdma()
+                                ? List.of("open", "asked", "asked", "message")
+                                : List.of("open", "asked", "message", "asked"));
+    }
+
+    @OnEachTransport
+    void messagesThatTogetherExceedMaxMessageAreFetchedInTurn() throws Exception {
+        assertThat(callbacksForThreeOf(3 * MIB, 6 * MIB - 1)).containsExactly("open", "asked", "message", "asked");
+    }
+
+    /** The first four callbacks of a receiver that finds all three waiting. */
+    private List<String> callbacksForThreeOf(int size, int maxMessage) throws Exception {
+        configure("max-message=" + maxMessage, "send-queue=16 MiB");
+        Peer server = new Peer() {
+            @Override
+            public @Nullable Buffer onLargeMessage(Connection connection, long length) {
+                callbacks.add("asked");
+                return null;
+            }
+        };
+        Pair pair = pair(server);
+        pair.server().pause();
+        settle(pair.client());
+        try (Buffer buffer = filled(clientNode, 1, size)) {
+            for (int i = 0; i < 3; i++) {
+                pair.client().send(buffer.slice(0, size));
+            }
+        }
+        Await.until(
+                "the offers", () -> metric(pair.client(), Metric.RENDEZVOUS_MESSAGES) == (carrier.isRdma() ? 3 : 0));
+        settle(pair.client());
+
+        pair.server().resume();
+
+        for (int i = 0; i < 3; i++) {
+            server.expect(1, size);
+        }
+        return server.callbacks.stream().limit(4).toList();
+    }
+
+    @OnEachTransport
     void otherTrafficGetsThroughWhileALargeMessageIsUnderWay() throws Exception {
         int size = scaled(64 * MIB, 6 * MIB);
         configure("rdma.max-transfer=64 KiB");

@@ -212,7 +212,7 @@ public final class Inbound {
         Protocol.check(!ended, "more after its last frame");
         Protocol.check((type == Frames.PIECE) == (assembling != null), "the pieces of a message out of place");
         Protocol.check(type == Frames.WHOLE || !Frames.isMarker(kind), "a marker with a payload");
-        if (!fetches.isEmpty() && (type != Frames.OFFER || !mayFetchAhead())) {
+        if (!fetches.isEmpty() && type != Frames.OFFER) {
             return false;
         }
         if (type == Frames.WHOLE) {
@@ -233,7 +233,7 @@ public final class Inbound {
             delivery.fromSlot(kind, id, frame.next(), frame.next(), length);
             return true;
         }
-        Arrival arrival = prepare(kind, id, length);
+        Arrival arrival = hasRoomAheadFor(length) ? prepare(kind, id, length) : null;
         if (arrival != null && type == Frames.OFFER) {
             fetch(arrival, frame);
         } else {
@@ -242,8 +242,10 @@ public final class Inbound {
         return arrival != null;
     }
 
-    private boolean mayFetchAhead() {
-        return fetches.size() < MAX_FETCHES && fetchingBytes < FETCH_AHEAD_BYTES;
+    private boolean hasRoomAheadFor(long length) {
+        // Without a second payload on its way, the link would idle while the application takes the first.
+        boolean fitsAsSecond = fetches.size() == 1 && fetchingBytes + length <= maxMessage;
+        return fitsAsSecond || (fetches.size() < MAX_FETCHES && fetchingBytes < FETCH_AHEAD_BYTES);
     }
 
     private boolean takesPayloads(int kind) {
