@@ -29,7 +29,8 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
     private static final int BATCH_BYTES = 256 * 1024;
 
     private static final int TRANSFERS_IN_FLIGHT = 8;
-    private static final int BYTES_IN_FLIGHT = 8 << 20;
+    /** As much as a sender offers at once. A buffer comes back only some time after it has been read. */
+    private static final int BYTES_IN_FLIGHT = 16 << 20;
     /** From this size on, a sweep sends buffers, as the guide advises. */
     private static final int SMALLEST_BUFFER = 32 * 1024;
 
