@@ -10,7 +10,7 @@ import io.farwire.testkit.PortsApartFromTcp;
 import io.farwire.testkit.RdmaTest;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.net.Socket;
+import java.net.ServerSocket;
 import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -110,8 +110,10 @@ class ConnectionTest {
     @OnlyOn(Driver.SIW)
     void aLocalPortThatTcpHasFailsTheConnectAndNamesTheFix() throws Exception {
         try (Link link = Link.listening(device);
-                Socket rival = new Socket()) {
+                ServerSocket rival = new ServerSocket()) {
             link.resolve(link.listener.localAddress());
+            // An earlier connection of the driver's may still linger on that port.
+            rival.setReuseAddress(true);
             rival.bind(link.clientId.localAddress());
 
             assertThatExceptionOfType(VerbsException.class)
