@@ -19,6 +19,8 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import org.junit.jupiter.api.Test;
 
 /** Two hosts, and a cable that loses packets or falls silent. Host 1 serves. */
@@ -28,6 +30,7 @@ class BadWireTest extends Contract {
     private static final int MESSAGES = 80;
 
     private final Map<Carrier, String> addresses = new EnumMap<>(Carrier.class);
+    private final Queue<FarwireException> servedEnds = new ConcurrentLinkedQueue<>();
 
     @Test
     void everythingArrivesThroughLossAndDelay(Wire wire) throws Exception {
@@ -57,7 +60,7 @@ class BadWireTest extends Contract {
             victims.add(new Victim(node, each, addresses.get(each)));
         }
         victims.forEach(Victim::awaitTraffic);
-        wire.barrier("busy");
+        awaitBothBusy(wire);
 
         try (Fault _ = Lab.netem("loss 100%")) {
             long start = System.nanoTime();
@@ -74,6 +77,15 @@ class BadWireTest extends Contract {
         wire.barrier("visited");
     }
 
+    /** A connection that ends too soon tells host 2 only that it broke. Host 1 may know why. */
+    private void awaitBothBusy(Wire wire) {
+        try {
+            wire.barrier("busy");
+        } catch (AssertionError otherHostFailed) {
+            throw new AssertionError("Connections ended here, in this order: " + servedEnds, otherHostFailed);
+        }
+    }
+
     private Node meet(Wire wire, String... settings) throws FarwireException {
         Node node = closing(Carrier.RDMA.open(settings));
         Service.announceRegion(node);
@@ -81,7 +93,7 @@ class BadWireTest extends Contract {
             if (wire.host() == 1) {
                 wire.tell(
                         each.name(),
-                        Service.listen(node, each.address(Carrier.RDMA.host(), 0))
+                        Service.listen(node, each.address(Carrier.RDMA.host(), 0), servedEnds::add)
                                 .address());
             } else {
                 addresses.put(each, wire.hear(each.name()));

@@ -11,6 +11,7 @@ import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Node;
 import io.farwire.contract.Carrier;
+import java.util.function.Consumer;
 
 /** The far end of most of these tests: it answers each message with one of its own, and grants a region to all. */
 final class Service {
@@ -24,7 +25,15 @@ final class Service {
     }
 
     static Listener listen(Node node, String address) throws FarwireException {
-        return node.listen(address, peer -> Traffic.answering(Long.parseLong(new String(peer.greeting(), UTF_8))));
+        return listen(node, address, _ -> {});
+    }
+
+    static Listener listen(Node node, String address, Consumer<FarwireException> onEnd) throws FarwireException {
+        return node.listen(address, peer -> {
+            Traffic traffic = Traffic.answering(Long.parseLong(new String(peer.greeting(), UTF_8)));
+            traffic.atEnd(onEnd);
+            return traffic;
+        });
     }
 
     /** Connects, and has the service send {@code unprompted} messages besides its answers. */

@@ -18,6 +18,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 
 /** One end of a stream each way, of numbered messages whose sizes cover every path. It checks every byte that comes. */
 final class Traffic implements Handler {
@@ -100,6 +101,10 @@ final class Traffic implements Handler {
     void assertFlows() {
         send(20);
         awaitReceived(quota.get());
+    }
+
+    void atEnd(Consumer<FarwireException> action) {
+        var _ = ended.thenAccept(action);
     }
 
     FarwireException awaitEnd() {
