@@ -27,6 +27,9 @@ module io.farwire {
     exports io.farwire.internal.link to
             io.farwire.netty,
             io.farwire.nio;
+    exports io.farwire.internal.log to
+            io.farwire.netty,
+            io.farwire.nio;
     exports io.farwire.internal.loop to
             io.farwire.netty,
             io.farwire.nio;

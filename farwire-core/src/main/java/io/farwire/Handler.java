@@ -1,7 +1,7 @@
 package io.farwire;
 
+import io.farwire.internal.log.Log;
 import io.farwire.internal.session.BlockingStyle;
-import java.lang.System.Logger.Level;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +65,7 @@ public interface Handler {
 
     /** A callback of this connection threw. The default logs it. */
     default void onError(Connection connection, Throwable error) {
-        System.getLogger("io.farwire").log(Level.WARNING, "A callback of " + connection + " threw", error);
+        Log.warn("A callback of " + connection + " threw", error);
     }
 
     /** The last callback, made exactly once. The code {@code CLOSED} means that nothing was lost either way. */

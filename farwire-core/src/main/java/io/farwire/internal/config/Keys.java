@@ -57,15 +57,17 @@ public final class Keys {
             TIMEOUT,
             "How long a new path may stay silent, while the peer answers over TCP, before it is passed over.");
     public static final Key<Duration> IDLE_TIMEOUT = key(
-            "idle-timeout",
-            "10 s",
-            time(Duration.ZERO, DAY),
-            "How long a peer may stay silent, with five heartbeats in that span; 0 waits for ever.");
+            "idle-timeout", "1 min", time(Duration.ZERO, DAY), "How long a peer may stay silent; 0 waits for ever.");
     public static final Key<Duration> CLOSE_TIMEOUT =
-            key("close-timeout", "10 s", TIMEOUT, "How long a close may go without progress.");
+            key("close-timeout", "10 s", TIMEOUT, "How long a close waits for a peer whose application takes nothing.");
     public static final Key<Duration> REVOKE_TIMEOUT =
             key("revoke-timeout", "5 s", TIMEOUT, "How long a peer may keep a revoked grant.");
 
+    public static final Key<Optional<Long>> MAX_MEMORY = key(
+            "max-memory",
+            "auto",
+            wordOr("auto", size(MIB, 1024 * TIB)),
+            "The node's memory budget for messages, past which peers wait; auto follows the JVM's and the container's limits.");
     public static final Key<Long> MAX_MESSAGE =
             key("max-message", "64 MiB", size(KIB, TIB), "The largest message received.");
     public static final Key<Integer> MAX_CONNECTIONS =

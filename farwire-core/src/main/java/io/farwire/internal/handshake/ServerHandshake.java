@@ -6,11 +6,11 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Transport;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Violation;
-import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -98,7 +98,7 @@ public final class ServerHandshake extends Handshake {
             refuse(REFUSALS.contains(refused.code()) ? refused.code() : Code.REJECTED, refused.getMessage());
             return;
         } catch (RuntimeException | Error thrown) {
-            System.getLogger("io.farwire").log(Level.WARNING, "A listener's acceptor threw", thrown);
+            Log.warn("A listener's acceptor threw", thrown);
             refuse(Code.REJECTED, "Its acceptor threw " + thrown.getClass().getName() + ".");
             return;
         }

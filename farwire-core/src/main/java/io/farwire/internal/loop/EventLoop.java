@@ -2,7 +2,7 @@ package io.farwire.internal.loop;
 
 import io.farwire.SendResult;
 import io.farwire.WaitPolicy;
-import java.lang.System.Logger.Level;
+import io.farwire.internal.log.Log;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * The first thread to poll owns the loop, and only it may call the methods that do not say otherwise.
  */
 public final class EventLoop implements Executor {
-    private static final System.Logger LOG = System.getLogger("io.farwire");
     private static final int MAX_TASKS = 65_536;
     private static final int TASKS_PER_TURN = 256;
 
@@ -454,6 +453,6 @@ public final class EventLoop implements Executor {
     }
 
     static void report(Throwable failure) {
-        LOG.log(Level.ERROR, "A task on a Farwire loop failed. The loop goes on.", failure);
+        Log.error("A task on a Farwire loop failed. The loop goes on.", failure);
     }
 }

@@ -1,6 +1,6 @@
 package io.farwire.internal.memory;
 
-import java.lang.System.Logger.Level;
+import io.farwire.internal.log.Log;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
 public final class Pool implements AutoCloseable {
     public static final int PAGE_BYTES = 4096;
 
-    private static final System.Logger LOG = System.getLogger("io.farwire");
     private static final int SMALLEST_SHIFT = 8;
     /** From here on there is a size halfway between powers of two, still a whole number of pages. */
     private static final int HALF_STEP_SHIFT = 14;
@@ -114,10 +113,7 @@ public final class Pool implements AutoCloseable {
         try {
             slab.free();
         } catch (RuntimeException inUse) {
-            LOG.log(
-                    Level.WARNING,
-                    "Memory was released while an I/O call or the card still had it, and stays allocated.",
-                    inUse);
+            Log.warn("Memory was released while an I/O call or the card still had it, and stays allocated.", inUse);
             return;
         }
         allocatedBytes.addAndGet(-ownBytes(slab));

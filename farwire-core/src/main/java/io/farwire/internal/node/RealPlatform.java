@@ -7,6 +7,7 @@ import io.farwire.internal.link.Meeting;
 import io.farwire.internal.link.NodeContext;
 import io.farwire.internal.link.Rdma;
 import io.farwire.internal.link.Upgrade;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.Poller;
 import io.farwire.internal.os.Pollers;
 import io.farwire.internal.rdma.RdmaTransport;
@@ -40,6 +41,7 @@ public final class RealPlatform implements Platform {
             (job, _) -> job.run());
 
     public RealPlatform(Config config) {
+        Log.prepare();
         useNative = config.get(Keys.NATIVE) && Pollers.isNativeAvailable();
         workers.allowCoreThreadTimeOut(true);
     }

@@ -10,10 +10,10 @@ import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.ServerHandshake;
 import io.farwire.internal.handshake.Terms;
 import io.farwire.internal.link.Meeting;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.session.Agreement;
 import io.farwire.internal.session.BlockingStyle;
-import java.lang.System.Logger.Level;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Objects;
@@ -22,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One peer's stay at a listener, from its arrival until it has a connection or is gone. */
 final class Visit implements Resident, Handshake.Outcome {
-    private static final System.Logger LOG = System.getLogger("io.farwire");
-
     private final BoundListener listener;
     private final Home home;
     private final Terms terms;
@@ -108,7 +106,7 @@ final class Visit implements Resident, Handshake.Outcome {
 
     @Override
     public void failed(FarwireException cause) {
-        LOG.log(Level.DEBUG, () -> "A handshake at " + listener.address() + " failed: " + cause.getMessage());
+        Log.debug(() -> "A handshake at " + listener.address() + " failed: " + cause.getMessage());
         if (seated) {
             listener.freeSeat();
         }

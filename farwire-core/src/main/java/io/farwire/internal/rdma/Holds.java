@@ -1,6 +1,6 @@
 package io.farwire.internal.rdma;
 
-import java.lang.System.Logger.Level;
+import io.farwire.internal.log.Log;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -45,7 +45,7 @@ final class Holds {
         try {
             cleanUp.run();
         } catch (RuntimeException failure) {
-            Plant.LOG.log(Level.WARNING, "An RDMA resource could not be freed.", failure);
+            Log.warn("An RDMA resource could not be freed.", failure);
         }
     }
 }

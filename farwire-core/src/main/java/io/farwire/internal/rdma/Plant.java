@@ -20,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What all the RDMA links of a node share, each part opened when first needed. Any thread may use it. */
 final class Plant {
-    static final System.Logger LOG = System.getLogger("io.farwire");
-
     /** The fabric closes when this ends, which a worker that is still in a call can put off. */
     final Holds holds = new Holds();
 

@@ -3,9 +3,9 @@ package io.farwire.internal.rdma;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.card.CardException;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Verdicts;
-import java.lang.System.Logger.Level;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
@@ -44,7 +44,7 @@ enum Rejection {
         try {
             line.tell(id -> id.reject(data));
         } catch (CardException peerIsGone) {
-            Plant.LOG.log(Level.DEBUG, "A connect request could not be rejected.", peerIsGone);
+            Log.debug("A connect request could not be rejected.", peerIsGone);
         }
     }
 

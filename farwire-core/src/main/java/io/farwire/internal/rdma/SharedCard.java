@@ -7,7 +7,7 @@ import io.farwire.internal.card.CardEvent;
 import io.farwire.internal.card.CardException;
 import io.farwire.internal.card.Port;
 import io.farwire.internal.config.Keys;
-import java.lang.System.Logger.Level;
+import io.farwire.internal.log.Log;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
@@ -40,10 +40,9 @@ final class SharedCard {
             holds.atEnd(common.holds::release);
         }
         if (plant.config.get(Keys.RDMA_ON_DEMAND_PAGING) && !can.implicitPaging()) {
-            Plant.LOG.log(
-                    Level.WARNING,
-                    "rdma.on-demand-paging is set, but {0} has no implicit on-demand paging, so unregistered memory is copied.",
-                    card.name());
+            Log.warn(
+                    "rdma.on-demand-paging is set, but %s has no implicit on-demand paging, so unregistered memory is copied."
+                            .formatted(card.name()));
         }
     }
 

@@ -7,18 +7,16 @@ import io.farwire.internal.lane.Holdings;
 import io.farwire.internal.lane.Inbound;
 import io.farwire.internal.lane.Payload;
 import io.farwire.internal.line.Line;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Violation;
-import java.lang.System.Logger.Level;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The end of the message lane: calls the application's handler, and keeps what it throws from doing harm. */
 final class Callbacks implements Inbound.Sink {
-    private static final System.Logger LOG = System.getLogger("io.farwire");
-
     private final Session session;
     private final Line line;
     private final Holdings holdings;
@@ -133,7 +131,7 @@ final class Callbacks implements Inbound.Sink {
         try {
             handler.onError(session.connection, thrown);
         } catch (Throwable again) {
-            LOG.log(Level.WARNING, "onError of " + session.connection + " threw", again);
+            Log.warn("onError of " + session.connection + " threw", again);
         }
     }
 
@@ -142,7 +140,7 @@ final class Callbacks implements Inbound.Sink {
         try {
             handler.onClosed(session.connection, cause);
         } catch (Throwable thrown) {
-            LOG.log(Level.WARNING, "onClosed of " + session.connection + " threw", thrown);
+            Log.warn("onClosed of " + session.connection + " threw", thrown);
         }
     }
 }

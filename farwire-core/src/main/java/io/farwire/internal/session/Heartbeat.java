@@ -16,8 +16,8 @@ import java.time.Duration;
  * asks for its own answers, so the ends need not agree on a period.
  */
 final class Heartbeat {
-    private static final int BEATS_PER_TIMEOUT = 5;
-    private static final Duration PERIOD_WITHOUT_TIMEOUT = Duration.ofSeconds(2);
+    private static final int FEWEST_BEATS_PER_TIMEOUT = 5;
+    private static final Duration LONGEST_PERIOD = Duration.ofSeconds(2);
 
     /** Set by every frame. */
     boolean heard;
@@ -25,6 +25,7 @@ final class Heartbeat {
     private final Session session;
     private final Line line;
     private final Duration timeout;
+    private final long beatsPerTimeout;
     private final Duration period;
     private final Timer timer;
     private int missed;
@@ -35,7 +36,9 @@ final class Heartbeat {
         this.session = session;
         this.line = line;
         this.timeout = line.config.get(Keys.IDLE_TIMEOUT);
-        this.period = timeout.isZero() ? PERIOD_WITHOUT_TIMEOUT : timeout.dividedBy(BEATS_PER_TIMEOUT);
+        this.beatsPerTimeout =
+                Math.max(FEWEST_BEATS_PER_TIMEOUT, Math.ceilDiv(timeout.toNanos(), LONGEST_PERIOD.toNanos()));
+        this.period = timeout.isZero() ? LONGEST_PERIOD : timeout.dividedBy(beatsPerTimeout);
         this.timer = line.timer(this::beat);
     }
 
@@ -46,7 +49,7 @@ final class Heartbeat {
     private void beat() {
         missed = heard ? 0 : missed + 1;
         heard = false;
-        if (missed >= BEATS_PER_TIMEOUT && !timeout.isZero()) {
+        if (missed >= beatsPerTimeout && !timeout.isZero()) {
             session.lose(new FarwireException(
                     FarwireException.Code.PEER_SILENT,
                     "Nothing has come from the peer for %d ms: it is frozen, or the link is down. If pauses this long are normal, raise idle-timeout."

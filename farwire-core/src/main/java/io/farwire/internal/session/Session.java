@@ -16,6 +16,7 @@ import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Room;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.link.LinkContext;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.Chore;
 import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.region.Directory;
@@ -29,7 +30,6 @@ import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Text;
 import io.farwire.internal.wire.Violation;
-import java.lang.System.Logger.Level;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -41,7 +41,6 @@ import org.jspecify.annotations.Nullable;
  * each its turn at the link, and ends them all exactly once. Only its loop's thread may use it.
  */
 public final class Session implements Link.Receiver, Line.Owner {
-    private static final System.Logger LOG = System.getLogger("io.farwire");
     private static final int PRODUCERS = 4;
 
     final Line line;
@@ -114,7 +113,7 @@ public final class Session implements Link.Receiver, Line.Owner {
             watch.deliverTo(new Watcher());
         }
         heartbeat.start();
-        LOG.log(Level.DEBUG, () -> "Opened " + connection + ", passing over " + connection.fallbacks());
+        Log.debug(() -> "Opened " + connection + ", passing over " + connection.fallbacks());
         Recorder.connected(connection);
         callbacks.call(handler -> handler.onOpen(connection));
     }
@@ -367,7 +366,7 @@ public final class Session implements Link.Receiver, Line.Owner {
             line.control.clear();
             closing.end(cause);
         } finally {
-            LOG.log(Level.DEBUG, () -> "Closed " + connection + ": " + cause.getMessage());
+            Log.debug(() -> "Closed " + connection + ": " + cause.getMessage());
             Recorder.closed(connection, cause);
             onEnd.accept(this);
             callbacks.closed(cause);

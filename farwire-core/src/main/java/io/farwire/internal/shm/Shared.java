@@ -1,5 +1,6 @@
 package io.farwire.internal.shm;
 
+import io.farwire.internal.log.Log;
 import io.farwire.internal.os.MemoryFiles;
 import io.farwire.internal.os.Sockets;
 import java.lang.foreign.MemorySegment;
@@ -33,11 +34,7 @@ record Shared(int socket, MemoryFiles.Mapping mapping, int capacity, Executor wo
         try {
             mapping.arena().close();
         } catch (IllegalStateException inUse) {
-            System.getLogger("io.farwire")
-                    .log(
-                            System.Logger.Level.WARNING,
-                            "A message was in an I/O call after its callback, so its shared memory stays mapped.",
-                            inUse);
+            Log.warn("A message was in an I/O call after its callback, so its shared memory stays mapped.", inUse);
         }
     }
 }

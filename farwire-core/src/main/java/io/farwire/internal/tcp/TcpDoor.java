@@ -5,13 +5,13 @@ import io.farwire.internal.link.FirstLink;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.link.LinkContext;
 import io.farwire.internal.link.Meeting;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Poller;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.memory.Pool;
 import io.farwire.internal.os.Errno;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -19,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A listening socket. When descriptors run out it rests, and callers wait in the backlog. */
 final class TcpDoor implements Meeting.Door {
-    private static final System.Logger LOG = System.getLogger("io.farwire");
     private static final int ACCEPTS_PER_POLL = 64;
     private static final Duration REST = Duration.ofMillis(100);
 
@@ -107,7 +106,7 @@ final class TcpDoor implements Meeting.Door {
             rest.start(REST);
             if (!warned) {
                 warned = true;
-                LOG.log(Level.WARNING, failure.getMessage() + " The listener will keep trying.");
+                Log.warn(failure.getMessage() + " The listener will keep trying.");
             }
         }
 

@@ -5,6 +5,7 @@ import io.farwire.internal.card.CardException;
 import io.farwire.internal.card.CmChannel;
 import io.farwire.internal.card.Fabric;
 import io.farwire.internal.card.Port;
+import io.farwire.internal.log.Log;
 import io.farwire.verbs.Device;
 import io.farwire.verbs.Verbs;
 import java.nio.file.Path;
@@ -17,8 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The machine's real devices. Making one loads no library and opens nothing. */
 public final class VerbsFabric implements Fabric {
-    private static final System.Logger LOG = System.getLogger("io.farwire");
-
     private final Map<String, VerbsCard> cards = new HashMap<>();
     /** Someone may still be watching a removed card's descriptor, so it stays open. */
     private final List<VerbsCard> removed = new ArrayList<>();
@@ -53,7 +52,7 @@ public final class VerbsFabric implements Fabric {
             try {
                 ports.addAll(portsOf(name));
             } catch (CardException failure) {
-                LOG.log(System.Logger.Level.DEBUG, "Passing over " + name + ".", failure);
+                Log.debug("Passing over " + name + ".", failure);
             }
         }
         return List.copyOf(ports);
@@ -130,7 +129,7 @@ public final class VerbsFabric implements Fabric {
             try {
                 card.close();
             } catch (CardException failure) {
-                LOG.log(System.Logger.Level.WARNING, "Could not close " + card.name() + ".", failure);
+                Log.warn("Could not close " + card.name() + ".", failure);
             }
         }
         removed.clear();
