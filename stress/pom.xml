@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>stress</artifactId>
-  <description>The lock-free parts of the event loop, under jcstress. Not published.</description>
+  <description>The cross-thread code of the core and the adapters, under jcstress. Not published.</description>
 
   <properties>
     <jcstress.version>0.16</jcstress.version>
@@ -19,6 +19,14 @@
     <dependency>
       <groupId>io.farwire</groupId>
       <artifactId>farwire-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.farwire</groupId>
+      <artifactId>farwire-netty</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.farwire</groupId>
+      <artifactId>farwire-nio</artifactId>
     </dependency>
     <dependency>
       <groupId>org.openjdk.jcstress</groupId>
