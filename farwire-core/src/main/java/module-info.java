@@ -24,6 +24,8 @@ module io.farwire {
             io.farwire.nio;
     exports io.farwire.internal.handshake to
             io.farwire.nio;
+    exports io.farwire.internal.lane to
+            io.farwire.nio;
     exports io.farwire.internal.link to
             io.farwire.netty,
             io.farwire.nio;

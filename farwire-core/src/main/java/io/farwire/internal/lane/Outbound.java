@@ -52,6 +52,7 @@ public final class Outbound {
     /** The least that an {@link Outgoing} counts against the queue's bound, as it takes a block and an object. */
     private static final long MIN_WEIGHT = 256;
 
+    public final WriteThrough writeThrough;
     final Paths paths;
 
     private final Line line;
@@ -95,6 +96,7 @@ public final class Outbound {
         this.spares = shared.spares();
         this.window = new Window(line);
         this.paths = new Paths(line, this, lane, window, shared.arena(), shared.openings());
+        this.writeThrough = new WriteThrough(line, this, window);
         this.queue = new FrameQueue(line.pool);
         this.bound = line.config.get(Keys.SEND_QUEUE);
         this.directLimit = Math.min(paths.frameLimit - Long.BYTES, line.peer.maxMessageBytes());
@@ -118,7 +120,11 @@ public final class Outbound {
 
     /** Whether there is enough room to be worth waking a sender for. */
     public boolean isRoomy() {
-        return 2 * (publishedBytes.get() + handoff.weight()) <= bound;
+        return 2 * (publishedBytes.get() + handoff.weight()) <= bound && !writeThrough.isBlocked();
+    }
+
+    boolean isQueueEmpty() {
+        return handoff.isEmpty() && queue.isEmpty();
     }
 
     /** Whether the caller can use {@link #write} for an item of this size. */
@@ -161,12 +167,16 @@ public final class Outbound {
         } else if (!claimAndWrite(kind, id, source, offset, length)) {
             return false;
         }
-        window.charge(bytes);
-        departed++;
-        counters.add(Metric.BYTES_COPIED, length);
-        count(kind, length);
+        wroteToLink(kind, bytes, length);
         line.flushSoon();
         return true;
+    }
+
+    void wroteToLink(int kind, int frameBytes, int payloadBytes) {
+        window.charge(frameBytes);
+        departed++;
+        counters.add(Metric.BYTES_COPIED, payloadBytes);
+        count(kind, payloadBytes);
     }
 
     private boolean claimAndWrite(int kind, long id, MemorySegment source, long offset, int length) {
@@ -455,7 +465,7 @@ public final class Outbound {
 
     /** Whether everything has left, and neither the card nor the peer still reads any of it. */
     public boolean isIdle() {
-        return handoff.isEmpty() && queue.isEmpty() && live.size() == 0;
+        return isQueueEmpty() && live.size() == 0;
     }
 
     /** Whether the peer has reported taking everything. */

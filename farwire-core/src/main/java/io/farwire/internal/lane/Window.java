@@ -22,6 +22,10 @@ final class Window {
         this.room = size;
     }
 
+    long room() {
+        return room;
+    }
+
     boolean allows(int length) {
         return Wire.footprint(length) <= room;
     }

@@ -36,6 +36,14 @@ public interface Link {
      */
     long claim(int length);
 
+    /**
+     * As {@link #claim}, but only if the next {@link #flush()} is sure to put the frame in the shared ring or post it to
+     * the card. It may flush earlier frames.
+     */
+    default long claimImmediate(int length) {
+        return claim(length);
+    }
+
     /** The memory that the last claim lies in. */
     MemorySegment claimed();
 
@@ -64,6 +72,14 @@ public interface Link {
 
     /** Delivers what has already arrived, for when the peer is known to be gone. */
     void salvage();
+
+    /** Leaves a word that the peer can read even after this process has died, if the transport has a place for one. */
+    default void publishStatus(long status) {}
+
+    /** Once the link has ended, what the peer last passed to {@link #publishStatus}. Zero if that is unknown. */
+    default long finalPeerStatus() {
+        return 0;
+    }
 
     /** The card's one-sided operations, or null where there is no card. */
     default @Nullable DirectAccess directAccess() {

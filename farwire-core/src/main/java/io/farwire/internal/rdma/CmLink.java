@@ -195,6 +195,11 @@ abstract sealed class CmLink implements FirstLink permits CmClient, CmServer {
     }
 
     @Override
+    public final long claimImmediate(int length) {
+        return link().claimImmediate(length);
+    }
+
+    @Override
     public final MemorySegment claimed() {
         return link().claimed();
     }

@@ -180,6 +180,11 @@ final class Outbox {
         return sealedCount > 0 || flushed;
     }
 
+    /** Whether a packet that is flushed now would be staged at once. */
+    boolean canStageNow() {
+        return !hasWaiting() && credits > 0 && sends.hasSlot();
+    }
+
     /** Stages all that may go. The caller must post before the next claim, which may reuse an inline send's bytes. */
     void stage() {
         while (hasWaiting() && credits > 0 && sends.hasSlot()) {
@@ -225,7 +230,7 @@ final class Outbox {
 
     /** Stages the last packet, and returns true, unless it has to wait. */
     boolean stageFarewell() {
-        if (hasWaiting() || credits == 0 || !sends.hasSlot()) {
+        if (!canStageNow()) {
             return false;
         }
         credits--;

@@ -162,6 +162,15 @@ final class RdmaLink implements Link {
         return offset != NO_ROOM ? offset : claimInNewPacket(length);
     }
 
+    @Override
+    public long claimImmediate(int length) {
+        flush();
+        long offset = outbox.canStageNow() ? claim(length) : NO_ROOM;
+        boolean immediate = offset != NO_ROOM && maySendNow() && outbox.canStageNow();
+        wantsRoom |= !immediate;
+        return immediate ? offset : NO_ROOM;
+    }
+
     private long claimInNewPacket(int length) {
         if (!isUsable()) {
             return NO_ROOM;

@@ -3,7 +3,6 @@ package io.farwire.internal.session;
 import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Completion;
-import io.farwire.Connection;
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.Grant;
@@ -17,6 +16,7 @@ import io.farwire.SendListener;
 import io.farwire.SendResult;
 import io.farwire.Stats;
 import io.farwire.Transport;
+import io.farwire.internal.lane.WriteThrough;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Room;
@@ -38,7 +38,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A session as the application sees it. It holds no state of its own, and any thread may call it. */
-final class SessionConnection implements Connection {
+final class SessionConnection implements WriteThroughConnection {
     private final Session session;
     private final Line line;
     private final Sender sender;
@@ -101,6 +101,11 @@ final class SessionConnection implements Connection {
                 Arrays.stream(Metric.values()).collect(Collectors.toMap(metric -> metric, session::measure)),
                 fallbacks().stream().collect(Collectors.groupingBy(Fallback::reason, Collectors.counting())),
                 line.link.portCounters());
+    }
+
+    @Override
+    public WriteThrough writeThrough() {
+        return session.messagesOut.writeThrough;
     }
 
     @Override

@@ -6,7 +6,7 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 
 /**
- * The layout of one direction: three control words, the frames, and a margin into which a lap's last frame may run, so
+ * The layout of one direction: the control words, the frames, and a margin into which a lap's last frame may run, so
  * that no frame is split. A position counts bytes from the start and never wraps. A zero header means "nothing yet".
  */
 public final class Ring {
@@ -17,6 +17,8 @@ public final class Ring {
     // Each control word has two cache lines to itself, since processors fetch lines in pairs.
     /** The position up to which the reader has finished. */
     static final long CONSUMED = 0;
+    /** A word that the reader publishes for the layer above. The writer looks only when the link ends. */
+    static final long READER_STATUS = 64;
     /** Not zero while the reader wants to be woken for a frame. */
     static final long READER_ASLEEP = 128;
     /** Not zero while the writer wants to be woken for room. */

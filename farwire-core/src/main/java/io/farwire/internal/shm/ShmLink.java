@@ -42,6 +42,7 @@ final class ShmLink extends Source implements Link {
     private final Shared shared;
     private final UnixSockets sockets;
     private final MemorySegment outgoing;
+    private final MemorySegment incoming;
     private final RingWriter writer;
     private final RingReader reader;
     private final Chore answerBell = Chore.of(this::answerBell);
@@ -51,6 +52,7 @@ final class ShmLink extends Source implements Link {
     /** Found inside a call from above, and so reported by the next poll. */
     private @Nullable Violation violation;
 
+    private long finalPeerStatus;
     private boolean armed = true;
     private boolean delivering;
     private boolean ended;
@@ -64,7 +66,8 @@ final class ShmLink extends Source implements Link {
         sockets = new UnixSockets(poller.sockets());
         outgoing = shared.ringFrom(client);
         writer = new RingWriter(outgoing, shared.capacity());
-        reader = new RingReader(shared.ringFrom(!client), shared.capacity(), NOBODY);
+        incoming = shared.ringFrom(!client);
+        reader = new RingReader(incoming, shared.capacity(), NOBODY);
         watch = poller.register(shared.socket(), (_, _) -> onBell());
         wake();
     }
@@ -240,6 +243,18 @@ final class ShmLink extends Source implements Link {
         }
     }
 
+    @Override
+    public void publishStatus(long status) {
+        if (!ended) {
+            Ring.release(incoming, Ring.READER_STATUS, status);
+        }
+    }
+
+    @Override
+    public long finalPeerStatus() {
+        return finalPeerStatus;
+    }
+
     private void broken(FarwireException cause) {
         if (!ended) {
             end();
@@ -259,6 +274,7 @@ final class ShmLink extends Source implements Link {
 
     private void end() {
         ended = true;
+        finalPeerStatus = Ring.acquire(outgoing, Ring.READER_STATUS);
         writer.cursor.limit = 0;
         watch.close();
         context.loop().forget(this);

@@ -1,0 +1,90 @@
+package io.farwire.internal.lane;
+
+import io.farwire.internal.line.Line;
+import io.farwire.internal.line.Room;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.wire.Frames;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Sends a byte stream as messages without ever queueing one, so that what was accepted survives this process. Each
+ * message is in the shared ring, or posted to the card, when the call returns. Loop's thread only.
+ */
+public final class WriteThrough {
+    /** What {@link #write} answers once the lane accepts nothing more. */
+    public static final int CLOSED = -1;
+
+    /** Window left for the frames that end a stream, so that a close never waits for the peer's application. */
+    private static final int RESERVED_WINDOW_BYTES = 128;
+
+    /** The bytes to send, which may lie in several buffers. */
+    public interface Source {
+        /** Copies the next {@code length} bytes, and moves past them. */
+        void copyTo(MemorySegment target, long offset, int length);
+    }
+
+    private final Line line;
+    private final Outbound lane;
+    private final Window window;
+    private final long frameLimit;
+    /** The length of the write that found no room, or zero. */
+    private long refused;
+
+    WriteThrough(Line line, Outbound lane, Window window) {
+        this.line = line;
+        this.lane = lane;
+        this.window = window;
+        this.frameLimit = Math.min(lane.paths.frameLimit, line.peer.maxMessageBytes());
+    }
+
+    /**
+     * Sends one message of at most {@code available} bytes, which must be positive.
+     *
+     * @return its length; or zero, after which {@code onWritable} follows; or {@link #CLOSED}
+     */
+    public int write(Source source, long available) {
+        if (!lane.isAccepting()) {
+            return CLOSED;
+        }
+        int length = fit(available);
+        long offset = claim(length);
+        if (offset == Link.NO_ROOM) {
+            refused = available;
+            window.stall();
+            var _ = line.room.full(Room.QUEUE);
+            return 0;
+        }
+        source.copyTo(line.link.claimed(), offset, length);
+        line.link.commit(Frames.WHOLE_MESSAGE, length);
+        lane.wroteToLink(Frames.MESSAGE, length, length);
+        line.link.flush();
+        return length;
+    }
+
+    /** Whether the write that was refused would be refused again. */
+    boolean isBlocked() {
+        if (refused > 0 && claim(fit(refused)) != Link.NO_ROOM) {
+            refused = 0;
+            window.endStall();
+        }
+        return refused > 0;
+    }
+
+    private int fit(long available) {
+        return (int) Math.min(Math.min(available, frameLimit), window.room() - RESERVED_WINDOW_BYTES);
+    }
+
+    private long claim(int length) {
+        return length > 0 && lane.isQueueEmpty() ? line.link.claimImmediate(length) : Link.NO_ROOM;
+    }
+
+    /** As {@link Link#publishStatus}. */
+    public void publishStatus(long status) {
+        line.link.publishStatus(status);
+    }
+
+    /** As {@link Link#finalPeerStatus}. */
+    public long finalPeerStatus() {
+        return line.link.finalPeerStatus();
+    }
+}
