@@ -20,30 +20,34 @@ public final class Log {
     }
 
     public static void debug(Supplier<String> message) {
-        write(Level.DEBUG, message, null);
+        try {
+            if (LOGGER.isLoggable(Level.DEBUG)) {
+                write(Level.DEBUG, message.get(), null);
+            }
+        } catch (Throwable _) {
+            // There is nowhere left to report it.
+        }
     }
 
     public static void debug(String message, Throwable cause) {
-        write(Level.DEBUG, () -> message, cause);
+        write(Level.DEBUG, message, cause);
     }
 
     public static void warn(String message) {
-        write(Level.WARNING, () -> message, null);
+        write(Level.WARNING, message, null);
     }
 
     public static void warn(String message, Throwable cause) {
-        write(Level.WARNING, () -> message, cause);
+        write(Level.WARNING, message, cause);
     }
 
     public static void error(String message, Throwable cause) {
-        write(Level.ERROR, () -> message, cause);
+        write(Level.ERROR, message, cause);
     }
 
-    private static void write(Level level, Supplier<String> message, @Nullable Throwable cause) {
+    private static void write(Level level, String message, @Nullable Throwable cause) {
         try {
-            if (LOGGER.isLoggable(level)) {
-                LOGGER.log(level, message.get(), cause);
-            }
+            LOGGER.log(level, message, cause);
         } catch (Throwable _) {
             // There is nowhere left to report it.
         }

@@ -12,10 +12,10 @@ final class Chores {
         if (chore.due) {
             return;
         }
-        chore.due = true;
         if (count == due.length) {
             due = Arrays.copyOf(due, 2 * count);
         }
+        chore.due = true;
         // The same chore usually lands in the same place, and a skipped store skips the collector's barrier.
         if (due[count] != chore) {
             due[count] = chore;

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,11 @@ public final class EventLoop implements Executor {
     /** Past this, an adaptive loop offers its core to the threads that it may be waiting for. */
     private static final long YIELD_AFTER_NANOS = 15_000;
 
+    /** A timer this late shows a stall, rather than the scheduler's usual delay. */
+    private static final long STALL_NANOS = 100_000_000;
+
+    private static final long STAND_IN_NANOS = 1_000_000;
+
     final TimerHeap timers = new TimerHeap();
     private final Handoff<Task> tasks = new Handoff<>();
     private final Sources sources = new Sources();
@@ -49,6 +55,16 @@ public final class EventLoop implements Executor {
 
     private volatile @Nullable Thread owner;
     private volatile long lagNanos;
+
+    /** The watchdog's visits since a turn last began. */
+    private final AtomicInteger visits = new AtomicInteger();
+
+    private volatile boolean overrun;
+
+    /** How long timers have been held up in all, by callbacks or by pauses of the process. */
+    long stalledNanos;
+
+    private long stallCountedTo;
     private @Nullable Rota rota;
     private boolean turning;
     private boolean closed;
@@ -70,6 +86,7 @@ public final class EventLoop implements Executor {
         this.spinNanos = Deadlines.nanos(spinTime);
         now = clock.getAsLong();
         lastSweep = now;
+        stallCountedTo = now;
         lastWork = now - spinNanos;
         lastKernelPoll = now - BUSY_KERNEL_POLL_NANOS;
     }
@@ -126,6 +143,61 @@ public final class EventLoop implements Executor {
             owner = Thread.currentThread();
         }
         return inLoop();
+    }
+
+    /**
+     * Polls once in place of an owner that has died, for a caller that waits for the loop. The next thread to poll
+     * still becomes the owner. Any thread.
+     *
+     * @return false if the loop has a living owner, or is closed
+     */
+    public boolean standIn() {
+        if (!isOrphaned()) {
+            return false;
+        }
+        synchronized (this) {
+            Thread dead = owner;
+            if (!isOrphaned() || closed) {
+                return false;
+            }
+            owner = Thread.currentThread();
+            try {
+                poll(STAND_IN_NANOS);
+                return true;
+            } finally {
+                owner = dead;
+            }
+        }
+    }
+
+    private boolean isOrphaned() {
+        Thread current = owner;
+        return current != null && !current.isAlive();
+    }
+
+    /** For the watchdog. Returns how many of its visits in a row have found the loop inside one and the same turn. */
+    public int visit() {
+        int count = visits.incrementAndGet();
+        if (!turning || poller.isWaiting()) {
+            visits.set(1);
+            return 0;
+        }
+        overrun = count > 1;
+        return count - 1;
+    }
+
+    /** The thread that drives the loop, or last did. Any thread. */
+    public @Nullable Thread owner() {
+        return owner;
+    }
+
+    /** Whether callbacks have made this turn so long that the caller should leave the rest of its work to the next. */
+    public boolean takeOverrun() {
+        if (!overrun) {
+            return false;
+        }
+        overrun = false;
+        return true;
     }
 
     /** Makes the caller the owner. The thread before it must have left the loop for good. */
@@ -281,8 +353,11 @@ public final class EventLoop implements Executor {
     public void flush() {
         if (!inCallback()) {
             enter();
-            chores.run();
-            turning = false;
+            try {
+                chores.run();
+            } finally {
+                turning = false;
+            }
         }
     }
 
@@ -301,6 +376,11 @@ public final class EventLoop implements Executor {
     }
 
     private int turn() {
+        if (visits.get() != 0) {
+            visits.set(0);
+            // A spinning loop counts turns between readings of the clock, and its caller may have slowed down.
+            turnsToClock = 0;
+        }
         int work = chores.isEmpty() ? 0 : chores.run();
         try {
             work += sources.poll();
@@ -375,8 +455,12 @@ public final class EventLoop implements Executor {
         for (Timer timer = timers.first(); timer != null && timer.deadline - now < 0; timer = timers.first()) {
             timers.remove(timer);
             lagNanos = now - timer.deadline;
+            if (lagNanos > STALL_NANOS) {
+                stalledNanos += Math.min(lagNanos, now - stallCountedTo);
+                stallCountedTo = now;
+            }
             done++;
-            timer.action.run();
+            timer.fire();
         }
         return done;
     }
@@ -438,13 +522,13 @@ public final class EventLoop implements Executor {
         for (AutoCloseable local : List.copyOf(locals.values()).reversed()) {
             try {
                 local.close();
-            } catch (Exception failure) {
+            } catch (Throwable failure) {
                 report(failure);
             }
         }
-        poller.close();
         closed = true;
         turning = false;
+        poller.close();
     }
 
     /** Whether tasks are refused. Any thread. */

@@ -1,6 +1,6 @@
 package io.farwire.internal.loop;
 
-/** The operating system's way to wait, for one loop. Only {@link #wakeup()} may be called from another thread. */
+/** The operating system's way to wait, for one loop. Only its thread may call the methods that do not say otherwise. */
 public interface Poller extends AutoCloseable {
     /**
      * Runs the callback of everything that is ready, and returns how many there were.
@@ -9,7 +9,12 @@ public interface Poller extends AutoCloseable {
      */
     int poll(long timeoutNanos);
 
-    /** Ends the current or the next wait. Harmless during and after {@link #close()}. */
+    /** Whether the loop's thread is asleep in {@link #poll}, rather than in one of its callbacks. Any thread. */
+    default boolean isWaiting() {
+        return false;
+    }
+
+    /** Ends the current or the next wait. Any thread, also during and after {@link #close()}. */
     void wakeup();
 
     /** Runs {@code onReadable} in each poll that finds the descriptor readable, until the result is closed. */

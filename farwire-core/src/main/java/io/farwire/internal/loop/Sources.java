@@ -14,10 +14,10 @@ final class Sources {
         source.hot = true;
         source.busy = true;
         if (!source.listed) {
-            source.listed = true;
             if (count == sources.length) {
                 sources = Arrays.copyOf(sources, 2 * count);
             }
+            source.listed = true;
             sources[count++] = source;
         }
     }

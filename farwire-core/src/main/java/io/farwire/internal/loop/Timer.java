@@ -7,9 +7,12 @@ public final class Timer {
     static final int IDLE = -1;
 
     private final EventLoop loop;
-    final Runnable action;
+    private final Runnable action;
     long deadline;
     int index = IDLE;
+    private boolean excludesStalls;
+    private long stalledAtStart;
+    private long allowedNanos;
 
     public Timer(EventLoop loop, Runnable action) {
         this.loop = loop;
@@ -19,12 +22,31 @@ public final class Timer {
     /** Sets the alarm, replacing any earlier setting. */
     public void start(long delayNanos) {
         cancel();
+        excludesStalls = false;
         deadline = Deadlines.after(loop.nanoTime(), delayNanos);
         loop.timers.add(this);
     }
 
     public void start(Duration delay) {
         start(Deadlines.nanos(delay));
+    }
+
+    /** As {@link #start(Duration)}, for time that a peer is given. What this loop loses to stalls is made up, once. */
+    public void startExcludingStalls(Duration delay) {
+        start(delay);
+        excludesStalls = true;
+        allowedNanos = Deadlines.nanos(delay);
+        stalledAtStart = loop.stalledNanos;
+    }
+
+    void fire() {
+        long lost = loop.stalledNanos - stalledAtStart;
+        if (excludesStalls && lost > 0) {
+            // The peer's answer may take another round trip, so it gets the lost time from now on.
+            start(Math.min(lost, allowedNanos));
+        } else {
+            action.run();
+        }
     }
 
     public boolean isRunning() {

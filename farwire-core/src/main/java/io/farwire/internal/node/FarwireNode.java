@@ -135,6 +135,12 @@ public final class FarwireNode implements Node {
         Config config = context.config();
         EventLoop loop = new EventLoop(
                 platform.newPoller(), platform::nanoTime, config.get(Keys.WAIT), config.get(Keys.SPIN_TIME));
+        try {
+            platform.watch(loop, context.pool());
+        } catch (OutOfMemoryError noThread) {
+            loop.close();
+            throw noThread;
+        }
         Home home = new Home(this, loop, new Surroundings(context, regions, this::mayBlock));
         homes.add(home);
         return home;

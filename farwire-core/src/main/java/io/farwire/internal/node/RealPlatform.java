@@ -8,7 +8,9 @@ import io.farwire.internal.link.NodeContext;
 import io.farwire.internal.link.Rdma;
 import io.farwire.internal.link.Upgrade;
 import io.farwire.internal.log.Log;
+import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Poller;
+import io.farwire.internal.memory.Pool;
 import io.farwire.internal.os.Pollers;
 import io.farwire.internal.rdma.RdmaTransport;
 import io.farwire.internal.shm.ShmUpgrade;
@@ -29,6 +31,7 @@ public final class RealPlatform implements Platform {
     private static final long WORKER_IDLE_SECONDS = 2;
 
     private final boolean useNative;
+    private final Watchdog watchdog = new Watchdog();
     private final SecureRandom random = new SecureRandom();
     private final ThreadPoolExecutor workers = new ThreadPoolExecutor(
             MAX_WORKERS,
@@ -49,6 +52,11 @@ public final class RealPlatform implements Platform {
     @Override
     public Poller newPoller() {
         return Pollers.open(useNative);
+    }
+
+    @Override
+    public void watch(EventLoop loop, Pool pool) {
+        watchdog.watch(loop, pool);
     }
 
     @Override
@@ -83,6 +91,7 @@ public final class RealPlatform implements Platform {
 
     @Override
     public void close() {
+        watchdog.close();
         workers.shutdown();
         try {
             workers.awaitTermination(WORKER_IDLE_SECONDS, TimeUnit.SECONDS);

@@ -14,6 +14,7 @@ public final class EpollPoller implements Poller {
     private final Sockets sockets;
     private @Nullable Entry[] entries = new Entry[64];
     private int lastSerial;
+    private volatile boolean waiting;
 
     private EpollPoller(Epoll epoll) {
         this.epoll = epoll;
@@ -36,7 +37,7 @@ public final class EpollPoller implements Poller {
 
     @Override
     public int poll(long timeoutNanos) {
-        int count = epoll.await(Math.min(timeoutNanos, MAX_WAIT_NANOS));
+        int count = timeoutNanos > 0 ? await(timeoutNanos) : epoll.await(0);
         int called = 0;
         for (int event = 0; event < count; event++) {
             long token = epoll.token(event);
@@ -52,6 +53,20 @@ public final class EpollPoller implements Poller {
             }
         }
         return called;
+    }
+
+    private int await(long timeoutNanos) {
+        waiting = true;
+        try {
+            return epoll.await(Math.min(timeoutNanos, MAX_WAIT_NANOS));
+        } finally {
+            waiting = false;
+        }
+    }
+
+    @Override
+    public boolean isWaiting() {
+        return waiting;
     }
 
     @Override

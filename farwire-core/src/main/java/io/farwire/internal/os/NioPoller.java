@@ -18,6 +18,7 @@ public final class NioPoller implements Poller {
     private final Selector selector;
     private final Queue<SelectionKey> ready = new ArrayDeque<>();
     private final Consumer<SelectionKey> collect = ready::add;
+    private volatile boolean waiting;
 
     NioPoller() throws IOException {
         selector = Selector.open();
@@ -41,13 +42,21 @@ public final class NioPoller implements Poller {
     private void select(Consumer<SelectionKey> action, long timeoutNanos) {
         try {
             if (timeoutNanos > 0) {
+                waiting = true;
                 selector.select(action, Pollers.millis(timeoutNanos));
             } else {
                 selector.selectNow(action);
             }
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
+        } finally {
+            waiting = false;
         }
+    }
+
+    @Override
+    public boolean isWaiting() {
+        return waiting;
     }
 
     @Override

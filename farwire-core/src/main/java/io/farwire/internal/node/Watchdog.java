@@ -1,0 +1,62 @@
+package io.farwire.internal.node;
+
+import io.farwire.internal.log.Log;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.memory.Pool;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * A thread that looks at a node's loops from outside. It tells a loop whose turn has run long to get back to its other
+ * work, and logs the stack of one that is stuck. It counts its own visits rather than time, so a pause of the whole
+ * process is no stall.
+ */
+final class Watchdog implements AutoCloseable {
+    private static final Duration PERIOD = Duration.ofMillis(250);
+    private static final Duration STALL = Duration.ofSeconds(5);
+    private static final long VISITS_PER_STALL = STALL.dividedBy(PERIOD);
+
+    private final Set<EventLoop> loops = ConcurrentHashMap.newKeySet();
+    private final Thread thread = Threads.daemon("farwire-watchdog", this::run);
+    private volatile boolean closed;
+
+    /** The first loop starts the thread. */
+    synchronized void watch(EventLoop loop, Pool pool) {
+        if (thread.getState() == Thread.State.NEW) {
+            thread.start();
+        }
+        loops.add(loop);
+    }
+
+    private void run() {
+        while (!closed) {
+            LockSupport.parkNanos(PERIOD.toNanos());
+            try {
+                loops.removeIf(EventLoop::isClosed);
+                loops.forEach(Watchdog::visit);
+            } catch (OutOfMemoryError _) {
+                // The next visit may have better luck.
+            }
+        }
+    }
+
+    private static void visit(EventLoop loop) {
+        Thread owner = loop.owner();
+        if (loop.visit() == VISITS_PER_STALL && owner != null) {
+            Throwable stack = new Throwable("The stack of " + owner.getName());
+            stack.setStackTrace(owner.getStackTrace());
+            Log.warn(
+                    "The loop on the thread %s has been stalled for %d s, and all its connections wait. Callbacks must not block: move slow work to another thread."
+                            .formatted(owner.getName(), STALL.toSeconds()),
+                    stack);
+        }
+    }
+
+    @Override
+    public void close() {
+        closed = true;
+        LockSupport.unpark(thread);
+    }
+}
