@@ -43,7 +43,7 @@ public final class WriteThrough {
      * @return its length; or zero, after which {@code onWritable} follows; or {@link #CLOSED}
      */
     public int write(Source source, long available) {
-        if (!lane.isAccepting()) {
+        if (!isOpen()) {
             return CLOSED;
         }
         int length = fit(available);
@@ -59,6 +59,11 @@ public final class WriteThrough {
         lane.wroteToLink(Frames.MESSAGE, length, length);
         line.link.flush();
         return length;
+    }
+
+    /** False once either end has begun to close the connection, or it has failed. */
+    public boolean isOpen() {
+        return lane.isAccepting();
     }
 
     /** Whether the write that was refused would be refused again. */

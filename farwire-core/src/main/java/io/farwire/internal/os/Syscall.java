@@ -23,6 +23,7 @@ enum Syscall {
     MEMFD_CREATE(319, 279),
     MMAP(9, 222),
     MUNMAP(11, 215),
+    PRLIMIT64(302, 261),
     RECVFROM(45, 207),
     RECVMSG(47, 212),
     SENDMSG(46, 211),

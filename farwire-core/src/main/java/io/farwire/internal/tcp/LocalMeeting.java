@@ -10,6 +10,7 @@ import io.farwire.internal.loop.Poller;
 import io.farwire.internal.os.EpollPoller;
 import io.farwire.internal.os.Interest;
 import io.farwire.internal.os.OsException;
+import io.farwire.internal.os.SocketOptions;
 import io.farwire.internal.os.Sockets;
 import io.farwire.internal.os.UnixSockets;
 import java.io.IOException;
@@ -18,6 +19,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HexFormat;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,22 +30,36 @@ public final class LocalMeeting implements Meeting {
     private static final InetSocketAddress UNNAMED = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     private final NodeContext node;
+    private final Consumer<SocketOptions.Credentials> onReached;
 
     public LocalMeeting(NodeContext node) {
+        this(node, _ -> {});
+    }
+
+    /** @param onReached told, within each dial that finds a listener, whose that is */
+    public LocalMeeting(NodeContext node, Consumer<SocketOptions.Credentials> onReached) {
         this.node = node;
+        this.onReached = onReached;
     }
 
     /** Tries the door of the address itself, then that of the wildcard. So the address has to be this host's. */
     @Override
     public FirstLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
             throws FarwireException {
-        UnixSockets calls = new UnixSockets(((EpollPoller) context.loop().poller()).sockets());
+        Sockets sockets = ((EpollPoller) context.loop().poller()).sockets();
+        UnixSockets calls = new UnixSockets(sockets);
         try {
             int descriptor;
             try {
                 descriptor = calls.connect(name(address));
             } catch (OsException _) {
                 descriptor = calls.connect(name(new InetSocketAddress(address.getPort())));
+            }
+            try {
+                onReached.accept(new SocketOptions(sockets).peerCredentials(descriptor));
+            } catch (OsException | RuntimeException | Error failure) {
+                node.workers().execute(closing(descriptor));
+                throw failure;
             }
             return TcpLink.dialled(new Connected(descriptor, UNNAMED, address), context, node.pool(), receiver);
         } catch (IOException failure) {
@@ -60,6 +76,10 @@ public final class LocalMeeting implements Meeting {
         } catch (IOException failure) {
             throw Failures.ofListen(address, failure);
         }
+    }
+
+    private static Runnable closing(int descriptor) {
+        return () -> Sockets.close(descriptor);
     }
 
     private static String name(InetSocketAddress address) {
@@ -165,7 +185,7 @@ public final class LocalMeeting implements Meeting {
         /** Off the loop, for the reason that {@link UnixSockets} gives. */
         @Override
         public void close() {
-            node.workers().execute(() -> Sockets.close(descriptor));
+            node.workers().execute(closing(descriptor));
         }
     }
 }

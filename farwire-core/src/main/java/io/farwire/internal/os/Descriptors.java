@@ -1,0 +1,33 @@
+package io.farwire.internal.os;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+/** How near this process is to its limit on open descriptors. One thread at a time may use an instance. */
+public final class Descriptors {
+    private static final int RLIMIT_NOFILE = 7;
+    private static final int F_DUPFD_CLOEXEC = 1030;
+
+    private final Kernel kernel = new Kernel();
+
+    /** The soft limit, which can change while the process runs. Zero if the kernel will not say. */
+    public int limit() {
+        long result = kernel.call(Syscall.PRLIMIT64, 0, RLIMIT_NOFILE, 0, kernel.scratch.address(), 0);
+        long soft = result < 0 ? 0 : kernel.scratch.get(JAVA_LONG, 0);
+        return soft < 0 ? Integer.MAX_VALUE : (int) Math.min(soft, Integer.MAX_VALUE);
+    }
+
+    /**
+     * The number that the next descriptor would get, or {@link Integer#MAX_VALUE} if there is none. The kernel gives
+     * out the lowest free number, so at least that many are open.
+     *
+     * @param open any descriptor that is open, and is not a file with locks
+     */
+    public int lowestFree(int open) {
+        long copy = kernel.call(Syscall.FCNTL, open, F_DUPFD_CLOEXEC, 0, 0, 0);
+        if (copy < 0) {
+            return Integer.MAX_VALUE;
+        }
+        Kernel.close((int) copy);
+        return (int) copy;
+    }
+}
