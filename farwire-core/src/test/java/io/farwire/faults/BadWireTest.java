@@ -11,8 +11,11 @@ import io.farwire.contract.Carrier;
 import io.farwire.contract.Contract;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
+import io.farwire.testkit.Driver;
 import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
+import io.farwire.testkit.LongTest;
+import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.Wire;
 import io.farwire.testkit.WireTest;
 import java.util.ArrayList;
@@ -21,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 
 /** Two hosts, and a cable that loses packets or falls silent. Host 1 serves. */
@@ -55,12 +59,7 @@ class BadWireTest extends Contract {
     @Test
     void aSilentLinkEndsEverythingAtBothEndsAndNewConnectionsWorkOnceItIsBack(Wire wire) throws Exception {
         Node node = meet(wire, "idle-timeout=6 s");
-        List<Victim> victims = new ArrayList<>();
-        for (Carrier each : wire.host() == 2 ? CARRIERS : List.<Carrier>of()) {
-            victims.add(new Victim(node, each, addresses.get(each)));
-        }
-        victims.forEach(Victim::awaitTraffic);
-        awaitBothBusy(wire);
+        List<Victim> victims = startTraffic(wire, node);
 
         try (Fault _ = Lab.netem("loss 100%")) {
             long start = System.nanoTime();
@@ -75,6 +74,26 @@ class BadWireTest extends Contract {
             Service.visit(node, each, addresses.get(each)).connection().close();
         }
         wire.barrier("visited");
+    }
+
+    /** The start of the test above, which has once lost a connection on siw while the machine was overloaded. */
+    @RepeatedTest(200)
+    @LongTest
+    @OnlyOn(Driver.SIW)
+    void busyConnectionsLastWhileTheWireIsSound(Wire wire) throws Exception {
+        startTraffic(wire, meet(wire, "idle-timeout=6 s"));
+        assertThat(servedEnds).isEmpty();
+        wire.barrier("checked");
+    }
+
+    private List<Victim> startTraffic(Wire wire, Node node) throws Exception {
+        List<Victim> victims = new ArrayList<>();
+        for (Carrier each : wire.host() == 2 ? CARRIERS : List.<Carrier>of()) {
+            victims.add(new Victim(node, each, addresses.get(each)));
+        }
+        victims.forEach(Victim::awaitTraffic);
+        awaitBothBusy(wire);
+        return victims;
     }
 
     /** A connection that ends too soon tells host 2 only that it broke. Host 1 may know why. */
