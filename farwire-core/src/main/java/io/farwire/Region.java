@@ -19,7 +19,7 @@ public interface Region extends AutoCloseable {
 
     /**
      * Revokes every grant and gives the region up. The result completes once no card or peer can touch the memory
-     * and every slice has been closed.
+     * and every slice has been closed. Cancelling it, or its timing out, takes effect only once no peer can.
      */
     CompletableFuture<Void> release();
 

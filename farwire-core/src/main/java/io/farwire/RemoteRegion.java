@@ -11,6 +11,14 @@ import java.util.concurrent.CompletableFuture;
  * Operations in flight together may take effect in any order. A bad range, a missing right or a revoked grant fails
  * that operation alone. The {@code try} forms allocate nothing, and call {@code done} once if they are accepted;
  * where they would answer {@code FULL}, the other forms fail with {@code LIMIT}.
+ *
+ * <p>Once a future has ended, its buffers are not touched again. Ending it, or a stage chained on it, by {@code cancel},
+ * {@code orTimeout} or the like gives up the rest of the transfer. That takes effect when the card has finished the
+ * requests that it already has; after {@code revoke-timeout} the connection is ended to stop it. Such a call waits for
+ * this, except on a loop's thread, where it returns false and the future ends later.
+ *
+ * <p>The owner's CPU performs the atomic operations, so they are atomic against those of every other peer, and against
+ * the owner's {@link java.lang.invoke.VarHandle} operations.
  */
 public interface RemoteRegion {
     /** The size in bytes. */

@@ -35,6 +35,9 @@ class HostContractTest {
     class RemoteMemory extends RemoteMemoryContract {}
 
     @Nested
+    class Cancelling extends CancellingContract {}
+
+    @Nested
     class Closing extends ClosingContract {}
 
     @Nested

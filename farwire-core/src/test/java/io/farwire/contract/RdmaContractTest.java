@@ -52,6 +52,10 @@ class RdmaContractTest {
     class RemoteMemory extends RemoteMemoryContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
+    class Cancelling extends CancellingContract {}
+
+    @Nested
     class Closing extends ClosingContract {}
 
     @Nested

@@ -1,5 +1,10 @@
 package io.farwire.contract;
 
+import static io.farwire.contract.Outcomes.inBackground;
+import io.farwire.Transport;
+import io.farwire.Connection;
+import java.lang.foreign.Arena;
+import java.lang.invoke.VarHandle;
 import static io.farwire.Access.ATOMIC;
 import static io.farwire.Access.READ;
 import static io.farwire.Access.WRITE;
@@ -156,6 +161,49 @@ abstract class RemoteMemoryContract extends Contract {
         assertThat(earlier.stream().sorted())
                 .isEqualTo(LongStream.range(0, count).boxed().toList());
         assertThat(counter.segment().get(JAVA_LONG, 0)).isEqualTo(count);
+    }
+
+    @OnEachTransport
+    void additionsOfAnyPeerAndOfTheOwnerAreNeverLostEvenThroughTwoRegions() throws Exception {
+        VarHandle word = JAVA_LONG.varHandle();
+        MemorySegment counter = closing(Arena.ofShared()).allocate(JAVA_LONG);
+        serverNode = node("loops=2");
+        closing(serverNode.borrowRegion(counter)).announceToAll(1, 0, 8, Access.values());
+        closing(serverNode.borrowRegion(counter)).announceToAll(2, 0, 8, ATOMIC);
+        Listener overTcp = closing(serverNode.listen(Carrier.TCP.anyPort(), _ -> new Peer()));
+        Connection first = connect(listen(_ -> new Peer()), new Peer());
+        Connection second = checked(clientNode.connect(overTcp.address().toString(), new Peer()), Transport.TCP);
+        List<RemoteRegion> remotes = List.of(await(first.lookup(1)), await(first.lookup(2)), await(second.lookup(2)));
+        int count = scaled(900, 150);
+
+        CompletableFuture<Void> peers = inBackground(
+                () -> all(count, (i, done) -> remotes.get(i % 3).tryFetchAndAdd(0, 1, done)));
+        long own = 0;
+        for (; !peers.isDone(); own++) {
+            long _ = (long) word.getAndAdd(counter, 0L, 1L);
+            Thread.yield();
+        }
+
+        await(peers);
+        assertThat(counter.get(JAVA_LONG, 0)).isEqualTo(count + own);
+    }
+
+    /** A lost update is rare, so this shows the cause: no card adds behind the back of the owner's CPU. */
+    @OnEachTransport
+    void onlyTheOwnersCpuPerformsAnAtomicOperation() throws Exception {
+        RemoteRegion remote = share(8, Access.values());
+        AutoCloseable frozen = freeze(pair.server());
+
+        CompletableFuture<Long> added = remote.fetchAndAdd(0, 1);
+        if (carrier.isRdma()) {
+            // The card answers this, after whatever it was sent before.
+            await(remote.read(0, closing(clientNode.buffer(8))));
+        }
+        assertThat(memory.get(JAVA_LONG, 0)).isZero();
+
+        frozen.close();
+        assertThat(await(added)).isZero();
+        assertThat(memory.get(JAVA_LONG, 0)).isEqualTo(1);
     }
 
     @OnEachTransport

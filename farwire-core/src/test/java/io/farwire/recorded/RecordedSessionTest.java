@@ -128,8 +128,15 @@ class RecordedSessionTest {
                 .containsExactly(
                         "WRITE at 7f00aaaa0000 with 87654321",
                         "WRITE at 7f00aaaa0800 with 87654321",
-                        "WRITE at 7f00aaaa0020 with 87654321",
-                        "FETCH_AND_ADD at 7f00aaaa0008 with 87654321");
+                        "WRITE at 7f00aaaa0020 with 87654321");
+    }
+
+    @Test
+    void anOwnerThatOffersItsCardsAtomicOperationsGetsThemThere() {
+        connect("session-card-atomics", true);
+        server.connection.announce(42, server.region, 8, 2048, Access.values());
+        done(done(client.connection.lookup(42)).fetchAndAdd(8, 3));
+        assertThat(client.card.transfers).containsExactly("FETCH_AND_ADD at 7f00aaaa0008 with 87654321");
     }
 
     @Test

@@ -61,7 +61,7 @@ public final class Keys {
     public static final Key<Duration> CLOSE_TIMEOUT =
             key("close-timeout", "10 s", TIMEOUT, "How long a close waits for a peer whose application takes nothing.");
     public static final Key<Duration> REVOKE_TIMEOUT =
-            key("revoke-timeout", "5 s", TIMEOUT, "How long a peer may keep a revoked grant.");
+            key("revoke-timeout", "5 s", TIMEOUT, "How long a peer may keep a revoked grant, or a card the buffers of a cancelled transfer.");
 
     public static final Key<Optional<Long>> MAX_MEMORY = key(
             "max-memory",

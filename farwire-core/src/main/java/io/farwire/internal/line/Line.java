@@ -1,5 +1,6 @@
 package io.farwire.internal.line;
 
+import java.util.function.BooleanSupplier;
 import io.farwire.FarwireException;
 import io.farwire.SendResult;
 import io.farwire.internal.config.Config;
@@ -51,13 +52,14 @@ public final class Line {
     public final Room room;
 
     private final Owner owner;
+    private final BooleanSupplier mayBlock;
     private final Chore pump;
     private final Chore flush;
     private final Signal wake;
     private volatile @Nullable FarwireException cause;
 
     public Line(
-            NodeContext node, LinkContext context, Link link, Hello peer, InetSocketAddress peerAddress, Owner owner) {
+            NodeContext node, LinkContext context, Link link, Hello peer, InetSocketAddress peerAddress, BooleanSupplier mayBlock, Owner owner) {
         this.loop = context.loop();
         this.link = link;
         this.direct = link.directAccess();
@@ -68,6 +70,7 @@ public final class Line {
         this.peer = peer;
         this.peerAddress = peerAddress;
         this.owner = owner;
+        this.mayBlock = mayBlock;
         this.control = new Control(this, pool, config.get(Keys.MAX_GRANTS));
         this.room = new Room(this);
         this.pump = Chore.of(owner::pump);
@@ -112,6 +115,11 @@ public final class Line {
         }
         guarded(action).run();
         return true;
+    }
+
+    /** The future of an operation that reaches the caller's memory or file through {@code guard}. Any thread. */
+    public <T> GuardedFuture<T> newFuture(AccessGuard guard) {
+        return new GuardedFuture<>(guard, config, () -> loop.inLoop() && !loop.isClosed(), mayBlock);
     }
 
     /** A timer whose action, if it throws, ends the connection. */

@@ -2,28 +2,26 @@ package io.farwire.internal.line;
 
 import io.farwire.Completion;
 import io.farwire.FarwireException;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.loop.LoopFuture;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A {@link Completion} that completes a future. */
+/** A {@link Completion} that completes a future, once the operation has left its guard. Any thread may use it. */
 public final class Promise<T> implements Completion {
-    private final CompletableFuture<T> future;
-    private final ObjLongConsumer<CompletableFuture<T>> succeed;
+    private final GuardedFuture<T> future;
+    private final ObjLongConsumer<GuardedFuture<T>> succeed;
 
-    private Promise(EventLoop loop, ObjLongConsumer<CompletableFuture<T>> succeed) {
-        this.future = new LoopFuture<>(loop);
+    private Promise(Line line, AccessGuard guard, ObjLongConsumer<GuardedFuture<T>> succeed) {
+        this.future = line.newFuture(guard);
         this.succeed = succeed;
     }
 
-    public static Promise<Void> ofNothing(EventLoop loop) {
-        return new Promise<>(loop, (future, _) -> future.complete(null));
+    public static Promise<Void> ofNothing(Line line, AccessGuard guard) {
+        return new Promise<>(line, guard, (future, _) -> future.completeWhenIdle(null));
     }
 
-    public static Promise<Long> ofValue(EventLoop loop) {
-        return new Promise<>(loop, CompletableFuture::complete);
+    public static Promise<Long> ofValue(Line line, AccessGuard guard) {
+        return new Promise<>(line, guard, GuardedFuture::completeWhenIdle);
     }
 
     @Override
@@ -36,7 +34,7 @@ public final class Promise<T> implements Completion {
     }
 
     public void fail(FarwireException failure) {
-        future.completeExceptionally(failure);
+        future.failWhenIdle(failure);
     }
 
     public CompletableFuture<T> future() {

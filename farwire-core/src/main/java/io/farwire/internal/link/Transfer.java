@@ -26,6 +26,9 @@ public abstract class Transfer {
     /** The bytes staged so far. The owner zeroes it; the link advances it. */
     public long staged;
 
+    /** Set by the owner to give up the rest: the link stages one more request, whose end is the transfer's. */
+    public boolean truncated;
+
     protected Transfer(Parts parts) {
         this.parts = parts;
     }

@@ -7,7 +7,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 
 /** A future that a loop completes. That loop's own thread would wait for it for ever, and is refused instead. */
-public final class LoopFuture<T> extends CompletableFuture<T> {
+public class LoopFuture<T> extends CompletableFuture<T> {
     private final BooleanSupplier needsCaller;
 
     public LoopFuture(EventLoop loop) {

@@ -116,6 +116,9 @@ final class Transfers {
             } else if (!stageReadIntoOwnSink(transfer)) {
                 return false;
             }
+            if (transfer.truncated) {
+                break;
+            }
         }
         return true;
     }
@@ -260,7 +263,7 @@ final class Transfers {
         bytesInFlight += bytes;
         Chunk chunk = take();
         chunk.bytes = bytes;
-        chunk.finishes = transfer.staged == transfer.parts.totalBytes() ? transfer : null;
+        chunk.finishes = transfer.truncated || transfer.staged == transfer.parts.totalBytes() ? transfer : null;
         return chunk;
     }
 

@@ -15,7 +15,7 @@ final class Announcement implements Grant {
     private final Range range;
     private final long token;
     private final Set<LocalGrant> issued = new LinkedHashSet<>();
-    private final CompletableFuture<Void> ended;
+    private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private boolean revoked;
 
     Announcement(Regions regions, long id, Range range) {
@@ -23,7 +23,7 @@ final class Announcement implements Grant {
         this.id = id;
         this.range = range;
         this.token = regions.node.random().nextLong();
-        this.ended = regions.endOfUse(this::isIssued);
+        
     }
 
     private synchronized boolean isIssued() {
@@ -60,7 +60,7 @@ final class Announcement implements Grant {
         List<LocalGrant> open;
         synchronized (this) {
             if (revoked) {
-                return ended.copy();
+                return endOfUse();
             }
             revoked = true;
             open = List.copyOf(issued);
@@ -70,7 +70,11 @@ final class Announcement implements Grant {
             range.region().leave(this);
             ended.complete(null);
         });
-        return ended.copy();
+        return endOfUse();
+    }
+
+    private CompletableFuture<Void> endOfUse() {
+        return regions.endOfUse(ended, ended, this::isIssued);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package io.farwire.internal.region;
 
+import io.farwire.internal.line.GuardedFuture;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.FarwireException;
 import io.farwire.Grant;
 import io.farwire.internal.config.Keys;
@@ -17,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A grant to one connection, at the end that made it. Its state belongs to that connection's loop. */
 final class LocalGrant extends Opening implements Grant {
+    /** Tells the peer to send its atomic operations in frames. */
+    private static final long NO_CARD_ATOMICS = 0;
+
     private enum State {
         NEW,
         OPENING,
@@ -62,21 +67,21 @@ final class LocalGrant extends Opening implements Grant {
     @Override
     protected void opened() {
         if (revoked) {
+            patience.start(line.config.get(Keys.REVOKE_TIMEOUT));
             withdraw();
             return;
         }
         state = State.OPEN;
-        DirectAccess direct = line.direct;
         long openingId = grants.openings.publish(this);
         line.control
                 .begin(Frames.GRANT)
                 .word(token)
                 .word(openingId)
                 .word(length())
-                .word(rights())
+                .word(grantedRights())
                 .word(address())
                 .word(Integer.toUnsignedLong(key()))
-                .word(direct != null && direct.hasAtomics() ? 1 : 0)
+                .word(NO_CARD_ATOMICS)
                 .send();
         ready.complete(null);
     }
@@ -105,7 +110,9 @@ final class LocalGrant extends Opening implements Grant {
         revoked = true;
         grants.unlist(this);
         line.onLoop(this::askPeerToLetGo);
-        return ended.copy();
+        GuardedFuture<Void> view = line.newFuture(AccessGuard.heldUntil(ended));
+        var _ = ended.thenAccept(view::completeWhenIdle);
+        return view;
     }
 
     /** A grant that is still opening sees the flag when it has. */

@@ -21,13 +21,13 @@ public final class LocalRegion implements Region {
     private final Memory memory;
     private final Set<Grant> grants = new LinkedHashSet<>();
     private final CompletableFuture<Void> revoked = new CompletableFuture<>();
-    private final CompletableFuture<Void> freed;
+    private final CompletableFuture<Void> freed = new CompletableFuture<>();
     private volatile boolean unused;
     private boolean released;
 
     LocalRegion(Regions regions, Slab slab) {
         this.regions = regions;
-        this.freed = regions.endOfUse(() -> !unused);
+        
         this.memory = new Memory(slab, 0, slab.segment().byteSize()) {
             @Override
             protected void recycle() {
@@ -87,7 +87,7 @@ public final class LocalRegion implements Region {
         List<Grant> open;
         synchronized (this) {
             if (released) {
-                return freed.copy();
+                return endOfUse();
             }
             released = true;
             open = List.copyOf(grants);
@@ -96,7 +96,11 @@ public final class LocalRegion implements Region {
             memory.release();
             revoked.complete(null);
         });
-        return freed.copy();
+        return endOfUse();
+    }
+
+    private CompletableFuture<Void> endOfUse() {
+        return regions.endOfUse(revoked, freed, () -> !unused);
     }
 
     @Override

@@ -63,6 +63,12 @@ public abstract class Opening implements Exposure {
 
     @Override
     public final int rights() {
+        // A card's atomic operations are not atomic against the CPU or another card, so only the CPU performs them.
+        return rights & ~ATOMIC;
+    }
+
+    /** What the peer may do, through the card or in frames. */
+    final int grantedRights() {
         return rights;
     }
 

@@ -1,5 +1,6 @@
 package io.farwire.internal.region;
 
+import org.jspecify.annotations.Nullable;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Table;
 import io.farwire.internal.link.DirectAccess;
@@ -16,7 +17,7 @@ public final class Openings {
     }
 
     public void open(Opening opening) {
-        DirectAccess direct = line.direct;
+        DirectAccess direct = cardOf(opening);
         if (direct != null) {
             direct.expose(opening);
         } else {
@@ -38,7 +39,7 @@ public final class Openings {
     }
 
     void withdraw(Opening opening) {
-        DirectAccess direct = line.direct;
+        DirectAccess direct = cardOf(opening);
         if (direct != null) {
             direct.withdraw(opening);
             line.flushSoon();
@@ -47,10 +48,15 @@ public final class Openings {
         }
     }
 
+    /** Null if no card takes part, as in a grant for atomic operations alone. */
+    private @Nullable DirectAccess cardOf(Opening opening) {
+        return opening.rights() == 0 ? null : line.direct;
+    }
+
     /** The opening that a peer's operation names. A sound peer checks all this before it asks. */
     Opening checked(long id, int right, long offset, long length) {
         Opening opening = published.named(id, "a grant");
-        Protocol.check((opening.rights() & right) != 0, "an operation that its grant does not allow");
+        Protocol.check((opening.grantedRights() & right) != 0, "an operation that its grant does not allow");
         Protocol.check(
                 offset >= 0 && length >= 0 && offset <= opening.length() - length, "an operation outside its grant");
         return opening;

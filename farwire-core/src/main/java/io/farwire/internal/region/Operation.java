@@ -1,5 +1,6 @@
 package io.farwire.internal.region;
 
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.Completion;
 import io.farwire.internal.link.Transfer;
 import io.farwire.internal.loop.Handoff;
@@ -37,12 +38,21 @@ public final class Operation extends Handoff.Item {
     @Nullable
     Completion done;
 
+    /** Null unless it has a future, which the caller can end at any time. */
+    @Nullable
+    AccessGuard guard;
+
     Stage stage = Stage.NEW;
     long id;
     long openingId;
     long offset;
     /** Bytes that frames have carried. */
     long moved;
+
+    /** Whether some of it was left undone, because its future had been ended. */
+    boolean abandoned;
+
+    private boolean accessing;
 
     public Operation() {}
 
@@ -51,11 +61,36 @@ public final class Operation extends Handoff.Item {
         transfer.remoteAddress = address + from;
         transfer.remoteKey = key;
         transfer.staged = 0;
+        transfer.truncated = false;
+        abandoned = false;
         openingId = opening;
         offset = from;
         moved = 0;
         stage = Stage.NEW;
         done = completion;
+    }
+
+    /** Whether the caller has ended its future. */
+    boolean isUnwanted() {
+        return guard != null && guard.isClosed();
+    }
+
+    /** Returns whether the parts may be touched, until {@link #endAccess()}. */
+    boolean beginAccess() {
+        if (guard == null || accessing) {
+            return true;
+        }
+        accessing = guard.tryEnter();
+        abandoned |= !accessing;
+        return accessing;
+    }
+
+    /** It may complete the future, and so run the application's code. */
+    void endAccess() {
+        if (accessing) {
+            accessing = false;
+            Objects.requireNonNull(guard).exit();
+        }
     }
 
     boolean isAtomic() {

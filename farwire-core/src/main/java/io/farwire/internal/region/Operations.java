@@ -1,5 +1,7 @@
 package io.farwire.internal.region;
 
+import io.farwire.internal.loop.Timer;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
@@ -37,7 +39,7 @@ public final class Operations {
         /** All of it is on its way, ahead of any later frame. */
         ISSUED,
         WAITING,
-        /** It has ended, with no effect. */
+        /** It was refused, or given up before all of it had left. */
         REFUSED
     }
 
@@ -69,6 +71,7 @@ public final class Operations {
         operation.owner = null;
         operation.grant = null;
         operation.done = null;
+        operation.guard = null;
         spares.give(operation);
     }
 
@@ -102,6 +105,21 @@ public final class Operations {
         SendResult result = handoff.offer(operation, 1, Long.MAX_VALUE);
         line.wake();
         return result;
+    }
+
+    /** A guard for an operation that has a future. Any thread. */
+    AccessGuard newGuard() {
+        return new AccessGuard(guard -> line.onLoop(() -> limitWait(guard)));
+    }
+
+    /** A request cannot be taken back from a card. If it does not end soon, only closing the queue pair stops it. */
+    private void limitWait(AccessGuard guard) {
+        Timer deadline = line.timer(() -> line.fail(new FarwireException(
+                FarwireException.Code.TIMED_OUT,
+                "The card kept the buffers of a cancelled transfer for longer than revoke-timeout, so the connection was ended.")));
+        deadline.start(line.config.get(Keys.REVOKE_TIMEOUT));
+        // The guard is entered and left only on this loop.
+        guard.close(deadline::cancel);
     }
 
     /** Reads a large message that the peer has offered into the operation's parts. */
@@ -138,7 +156,7 @@ public final class Operations {
     public Step issue(Operation operation) {
         if (operation.stage == Operation.Stage.NEW) {
             RemoteGrant grant = operation.grant;
-            FarwireException objection = grant == null ? null : grant.objectionTo(operation);
+            FarwireException objection = operation.isUnwanted() ? cancelled() : grant == null ? null : grant.objectionTo(operation);
             if (objection != null || operation.length() == 0) {
                 finish(operation, 0, objection);
                 return objection == null ? Step.ISSUED : Step.REFUSED;
@@ -153,10 +171,41 @@ public final class Operations {
                 grant.operationStarted();
             }
         }
-        boolean issued = operation.stage == Operation.Stage.ON_CARD
-                ? Objects.requireNonNull(line.direct).start(operation.transfer)
-                : sendFrames(operation);
-        return issued ? Step.ISSUED : Step.WAITING;
+        if (operation.stage == Operation.Stage.ON_CARD) {
+            return startOnCard(operation);
+        }
+        if (sendFrames(operation)) {
+            return Step.ISSUED;
+        }
+        return operation.abandoned ? drop(operation) : Step.WAITING;
+    }
+
+    /** The card has access from the first request that is staged until the last has completed. */
+    private Step startOnCard(Operation operation) {
+        Transfer transfer = operation.transfer;
+        if (!operation.beginAccess()) {
+            return drop(operation);
+        }
+        transfer.truncated = operation.isUnwanted();
+        if (Objects.requireNonNull(line.direct).start(transfer)) {
+            operation.abandoned = transfer.truncated && transfer.staged < operation.length();
+            return operation.abandoned ? Step.REFUSED : Step.ISSUED;
+        }
+        if (transfer.staged == 0) {
+            operation.endAccess();
+        }
+        return Step.WAITING;
+    }
+
+    /** Ends an abandoned operation that neither the card nor the peer will answer. */
+    private Step drop(Operation operation) {
+        conclude(operation, 0);
+        return Step.REFUSED;
+    }
+
+    private static FarwireException cancelled() {
+        return new FarwireException(
+                FarwireException.Code.CANCELLED, "The operation was given up, since a stage of its future was ended.");
     }
 
     private DirectAccess.Pinning prepareCard(Operation operation) {
@@ -165,6 +214,7 @@ public final class Operations {
             return DirectAccess.Pinning.REFUSED;
         }
         if (operation.isAtomic()) {
+            // The owner chooses the agent, and only an owner of an earlier release chooses its card.
             boolean both = direct.hasAtomics()
                     && Objects.requireNonNull(operation.grant).hasCardAtomics();
             return both ? DirectAccess.Pinning.READY : DirectAccess.Pinning.REFUSED;
@@ -212,7 +262,7 @@ public final class Operations {
             }
             int length = (int) Math.min(left, line.link.maxFrameBytes() - WRITE_PREFIX);
             long at = line.link.claim(WRITE_PREFIX + length);
-            if (at == Link.NO_ROOM) {
+            if (at == Link.NO_ROOM || !operation.beginAccess()) {
                 return false;
             }
             left -= length;
@@ -224,6 +274,7 @@ public final class Operations {
             line.link.commit(Frames.WRITE, WRITE_PREFIX + length);
             line.counters.add(Metric.BYTES_COPIED, length);
             operation.moved += length;
+            operation.endAccess();
         }
         return true;
     }
@@ -232,16 +283,19 @@ public final class Operations {
         Operation operation = answered(frame, true);
         int length = frame.remaining();
         Protocol.check(length <= operation.length() - operation.moved, "more data than was read");
-        operation.parts.write(operation.moved, frame.memory(), frame.position(), length);
-        line.counters.add(Metric.BYTES_COPIED, length);
+        if (operation.beginAccess()) {
+            operation.parts.write(operation.moved, frame.memory(), frame.position(), length);
+            line.counters.add(Metric.BYTES_COPIED, length);
+            operation.endAccess();
+        }
         operation.moved += length;
         if (operation.moved == operation.length()) {
-            succeed(operation, 0);
+            conclude(operation, 0);
         }
     }
 
     public void onResult(Fields frame) {
-        succeed(answered(frame, false), frame.next());
+        conclude(answered(frame, false), frame.next());
     }
 
     private Operation answered(Fields frame, boolean withData) {
@@ -253,28 +307,31 @@ public final class Operations {
     }
 
     void onCardDone(Operation operation, long value) {
+        operation.endAccess();
         if (operation.transfer.kind == Transfer.Kind.WRITE
                 && !Objects.requireNonNull(line.direct).writesCompleteInPlace()) {
             // An empty last piece arrives behind the card's data, so its answer proves that the data is in place.
             ask(Frames.WRITE, operation).send();
             operation.stage = Operation.Stage.ASKED;
         } else {
-            succeed(operation, value);
+            conclude(operation, value);
         }
     }
 
-    private void succeed(Operation operation, long value) {
+    private void conclude(Operation operation, long value) {
         RemoteGrant grant = operation.grant;
         if (grant != null) {
             boolean read = operation.transfer.kind == Transfer.Kind.READ;
-            line.counters.add(read ? Metric.REGION_BYTES_READ : Metric.REGION_BYTES_WRITTEN, operation.length());
+            long bytes = operation.abandoned ? 0 : operation.length();
+            line.counters.add(read ? Metric.REGION_BYTES_READ : Metric.REGION_BYTES_WRITTEN, bytes);
             grant.operationEnded();
         }
-        finish(operation, value, null);
+        finish(operation, value, operation.abandoned ? cancelled() : null);
     }
 
     private void finish(Operation operation, long value, @Nullable FarwireException failure) {
         Completion done = Objects.requireNonNull(operation.done);
+        operation.endAccess();
         live.remove(operation.id);
         if (operation.grant != null) {
             quota.giveBack();

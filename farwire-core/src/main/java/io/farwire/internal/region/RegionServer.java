@@ -16,7 +16,7 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
 
-/** Performs the peer's region operations on this loop, where no card can: it plays the card's part. */
+/** Performs the peer's atomic operations on this loop, and its READs and WRITEs where no card can. */
 public final class RegionServer {
     private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
 

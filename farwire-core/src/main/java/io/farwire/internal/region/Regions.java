@@ -1,5 +1,7 @@
 package io.farwire.internal.region;
 
+import io.farwire.internal.line.GuardedFuture;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.Grant;
 import io.farwire.Region;
 import io.farwire.internal.line.Failures;
@@ -70,9 +72,18 @@ public final class Regions {
         return CompletableFuture.allOf(grants.stream().map(Grant::revoke).toArray(CompletableFuture<?>[]::new));
     }
 
-    /** A future that no loop's thread may wait for while the thing is in use, since any loop could be the user. */
-    CompletableFuture<Void> endOfUse(BooleanSupplier inUse) {
-        return new LoopFuture<>(() -> inUse.getAsBoolean() && !mayBlock.getAsBoolean());
+    /**
+     * The application's view of {@code ended}. No loop's thread may wait for it while the thing is in use, since any loop
+     * could be the user.
+     *
+     * @param revoked completes when no peer can reach the memory, and nothing ends the result before that
+     */
+    CompletableFuture<Void> endOfUse(
+            CompletableFuture<Void> revoked, CompletableFuture<Void> ended, BooleanSupplier inUse) {
+        BooleanSupplier needsCaller = () -> inUse.getAsBoolean() && !mayBlock.getAsBoolean();
+        GuardedFuture<Void> view = new GuardedFuture<>(AccessGuard.heldUntil(revoked), node.config(), needsCaller, mayBlock);
+        var _ = ended.thenAccept(view::completeWhenIdle);
+        return view;
     }
 
     /** Waits for a revocation, which has a deadline of its own, unless that would stop a loop. */

@@ -1,5 +1,6 @@
 package io.farwire.internal.region;
 
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Completion;
@@ -70,12 +71,12 @@ final class RemoteGrant implements RemoteRegion {
 
     @Override
     public CompletableFuture<Long> compareAndSwap(long offset, long expected, long replacement) {
-        return future(done -> tryCompareAndSwap(offset, expected, replacement, done), Promise.ofValue(line.loop));
+        return atomicAsync(Transfer.Kind.COMPARE_AND_SWAP, offset, expected, replacement);
     }
 
     @Override
     public CompletableFuture<Long> fetchAndAdd(long offset, long delta) {
-        return future(done -> tryFetchAndAdd(offset, delta, done), Promise.ofValue(line.loop));
+        return atomicAsync(Transfer.Kind.FETCH_AND_ADD, offset, delta, 0);
     }
 
     @Override
@@ -111,6 +112,11 @@ final class RemoteGrant implements RemoteRegion {
         return operations.submit(operation, usualQueue);
     }
 
+    private CompletableFuture<Long> atomicAsync(Transfer.Kind kind, long offset, long operand, long replacement) {
+        Promise<Long> promise = Promise.ofValue(line, new AccessGuard());
+        return future(atomic(kind, offset, operand, replacement, promise), promise);
+    }
+
     private CompletableFuture<Void> transferAsync(
             Transfer.Kind kind, long offset, Buffer[] buffers, Function<Operation, SendResult> queue) {
         List<BufferHandle> handles = Arrays.stream(buffers)
@@ -118,13 +124,12 @@ final class RemoteGrant implements RemoteRegion {
                         ? BufferHandle.writable(buffer, line.pool)
                         : BufferHandle.of(buffer, line.pool))
                 .toList();
-        return future(
-                done -> {
-                    Operation operation = aimed(kind, offset, done);
-                    handles.forEach(handle -> handle.addTo(operation.parts, handle.length()));
-                    return operations.submit(operation, queue);
-                },
-                Promise.ofNothing(line.loop));
+        AccessGuard guard = operations.newGuard();
+        Promise<Void> promise = Promise.ofNothing(line, guard);
+        Operation operation = aimed(kind, offset, promise);
+        operation.guard = guard;
+        handles.forEach(handle -> handle.addTo(operation.parts, handle.length()));
+        return future(operations.submit(operation, queue), promise);
     }
 
     private Operation aimed(Transfer.Kind kind, long offset, Completion done) {
@@ -135,8 +140,7 @@ final class RemoteGrant implements RemoteRegion {
         return operation;
     }
 
-    private <T> CompletableFuture<T> future(Function<Completion, SendResult> offer, Promise<T> promise) {
-        SendResult answer = offer.apply(promise);
+    private <T> CompletableFuture<T> future(SendResult answer, Promise<T> promise) {
         if (answer == SendResult.FULL) {
             promise.fail(Failures.undelivered(
                     Code.LIMIT,

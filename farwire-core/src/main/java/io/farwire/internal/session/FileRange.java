@@ -1,5 +1,7 @@
 package io.farwire.internal.session;
 
+import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.FarwireException;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.wire.Verdicts;
@@ -23,13 +25,18 @@ record FileRange(FileChannel file, long position, long length) {
         }
     }
 
-    CompletableFuture<Void> load(Memory into, Executor workers) {
+    /** Each read is an access of {@code guard}, and the result fails with {@code CANCELLED} if that closes first. */
+    CompletableFuture<Void> load(Memory into, Executor workers, AccessGuard guard) {
         CompletableFuture<Void> loaded = new CompletableFuture<>();
         into.retain();
         workers.execute(() -> {
             try {
-                read(into.base().asSlice(into.offset(), length));
-                loaded.complete(null);
+                if (read(into.base().asSlice(into.offset(), length), guard)) {
+                    loaded.complete(null);
+                } else {
+                    loaded.completeExceptionally(Failures.undelivered(
+                            FarwireException.Code.CANCELLED, "The operation was given up before the file was read."));
+                }
             } catch (IOException | RuntimeException failure) {
                 loaded.completeExceptionally(Verdicts.failure(
                         FarwireException.Code.LOCAL_ERROR,
@@ -44,15 +51,24 @@ record FileRange(FileChannel file, long position, long length) {
         return loaded;
     }
 
-    private void read(MemorySegment target) throws IOException {
+    private boolean read(MemorySegment target, AccessGuard guard) throws IOException {
         for (long done = 0; done < length; ) {
             ByteBuffer part =
                     target.asSlice(done, Math.min(length - done, READ_BYTES)).asByteBuffer();
-            int bytes = file.read(part, position + done);
+            if (!guard.tryEnter()) {
+                return false;
+            }
+            int bytes;
+            try {
+                bytes = file.read(part, position + done);
+            } finally {
+                guard.exit();
+            }
             if (bytes < 0) {
                 throw new EOFException("it ends before byte " + (position + done));
             }
             done += bytes;
         }
+        return true;
     }
 }

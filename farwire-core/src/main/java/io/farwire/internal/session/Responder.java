@@ -1,5 +1,7 @@
 package io.farwire.internal.session;
 
+import io.farwire.internal.line.Promise;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.Buffer;
 import io.farwire.SendResult;
 import io.farwire.internal.config.Keys;
@@ -102,7 +104,9 @@ final class Responder implements Outbound.Admission {
         }
         Memory block = line.pool.take(length);
         loadingBytes.addAndGet(length);
-        CompletableFuture<Void> loading = range.load(block, line.node.workers());
+        AccessGuard guard = new AccessGuard();
+        Promise<Void> promise = Promise.ofNothing(line, guard);
+        CompletableFuture<Void> loading = range.load(block, line.node.workers(), guard);
         var _ = loading.whenComplete((_, failure) -> {
             try (Buffer loaded = new BufferHandle(block, block.offset(), length, false)) {
                 if (failure == null) {
@@ -113,10 +117,10 @@ final class Responder implements Outbound.Admission {
             } finally {
                 loadingBytes.addAndGet(-length);
                 line.wake();
+                promise.onComplete(0, failure == null ? null : Failures.of(failure));
             }
         });
-        // A copy, since cancelling the original would send the block half read.
-        return loading.copy();
+        return promise.future();
     }
 
     /** Returns whether the request was still owed, so that the application should hear of it. */

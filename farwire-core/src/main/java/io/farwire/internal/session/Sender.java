@@ -1,5 +1,6 @@
 package io.farwire.internal.session;
 
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.Buffer;
 import io.farwire.Completion;
 import io.farwire.Message;
@@ -122,11 +123,12 @@ final class Sender {
     }
 
     CompletableFuture<Void> sendFile(FileRange range) {
-        Promise<Void> promise = Promise.ofNothing(line.loop);
+        AccessGuard guard = new AccessGuard();
+        Promise<Void> promise = Promise.ofNothing(line, guard);
         SendResult result = lane.check(range.length());
         if (result == SendResult.ACCEPTED) {
             Outgoing item = lane.withBlock(Frames.MESSAGE, Ids.NONE, range.length());
-            CompletableFuture<Void> loading = range.load(item.parts.memory(0), line.node.workers());
+            CompletableFuture<Void> loading = range.load(item.parts.memory(0), line.node.workers(), guard);
             item.done = promise;
             item.loading = loading;
             result = lane.submit(item);

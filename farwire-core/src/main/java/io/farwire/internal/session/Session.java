@@ -80,7 +80,7 @@ public final class Session implements Link.Receiver, Line.Owner {
         this.onEnd = onEnd;
         link = agreement.link();
         watch = agreement.watch();
-        line = new Line(around.node(), context, link, agreement.peer(), agreement.remoteAddress(), this);
+        line = new Line(around.node(), context, link, agreement.peer(), agreement.remoteAddress(), around.mayBlock(), this);
         closed = new LoopFuture<>(line.loop);
         Mailbox mailbox = handler == BlockingStyle.MARKER ? new Mailbox(line.config.get(Keys.RECEIVE_WINDOW)) : null;
         holdings = new Holdings(line);

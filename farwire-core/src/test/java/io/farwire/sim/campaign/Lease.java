@@ -119,6 +119,23 @@ final class Lease {
                 "lacks bytes that its peer was told are in place");
     }
 
+    /** A byte that differs from {@code written}, and from what the range had at that place. */
+    byte otherThan(byte written, long at) {
+        byte next = (byte) (written + 1);
+        return next == original.get(ValueLayout.JAVA_BYTE, at) ? (byte) (next + 1) : next;
+    }
+
+    /** After a write that was given up, each byte is as it was or as it was to become. */
+    void checkHoldsNothingBut(long at, MemorySegment written) {
+        for (long i = 0; i < written.byteSize() && isReadable(); i++) {
+            byte found = range.get(ValueLayout.JAVA_BYTE, at + i);
+            run.referee.check(
+                    found == written.get(ValueLayout.JAVA_BYTE, i) || found == original.get(ValueLayout.JAVA_BYTE, at + i),
+                    owner,
+                    "was written from a buffer whose future had ended");
+        }
+    }
+
     /** Releases the region, at once or after a revocation, behind which nothing may land. */
     void end() {
         if (ending) {
@@ -129,7 +146,12 @@ final class Lease {
             release();
             return;
         }
-        owner.expect("a revocation", grant.revoke(), (_, _) -> {
+        CompletableFuture<Void> revocation = grant.revoke();
+        if (owner.isOpen() && run.draw.oneIn(3)) {
+            // On the loop, since elsewhere it would wait.
+            owner.connection.executor().execute(() -> revocation.complete(null));
+        }
+        owner.expect("a revocation", revocation, (_, _) -> {
             run.referee.reach("revoked");
             MemorySegment atRevocation =
                     isReadable() ? MemorySegment.ofArray(range.toArray(ValueLayout.JAVA_BYTE)) : null;

@@ -72,6 +72,7 @@ final class Leasing {
             case 1, 2, 3 -> add(lease);
             case 4, 5 -> swap(lease);
             case 6, 7, 8, 9, 10 -> read(lease);
+            case 11, 12 -> cancelTransfer(lease);
             default -> write(lease);
         }
     }
@@ -190,6 +191,42 @@ final class Leasing {
                 lease.checkHolds(at, data);
             }
         });
+    }
+
+    /** Ends a transfer's future at some moment, and then takes the buffer for something else. */
+    private void cancelTransfer(Lease lease) {
+        boolean reads = draw.oneIn(2);
+        int length = draw.between(1, reads ? lease.fixedBytes : 6000);
+        long at = reads ? lease.remote.length() - length : lease.claim(length);
+        if (at == Lease.FULL) {
+            return;
+        }
+        MemorySegment data = Noise.draw(draw, length);
+        Buffer buffer = party.sending.bufferOf(data);
+        CompletableFuture<Void> future = reads ? lease.remote.read(at, buffer) : lease.remote.write(at, buffer);
+        Referee.Debt debt = referee.owe(party, "a transfer that may be cancelled");
+        var _ = future.whenComplete((_, _) -> {
+            if (future.isCancelled()) {
+                referee.reach(reads ? "cancelled read" : "cancelled write");
+            }
+            MemorySegment reused = MemorySegment.ofArray(new byte[length]);
+            for (long i = 0; i < length; i++) {
+                reused.set(ValueLayout.JAVA_BYTE, i, lease.otherThan(data.get(ValueLayout.JAVA_BYTE, i), at + i));
+            }
+            buffer.segment().copyFrom(reused);
+            run.sim.after(draw.spread(1_000, 10_000_000), () -> {
+                if (!party.member.isFreed()) {
+                    referee.check(buffer.segment().mismatch(reused) < 0, party, "had a buffer filled after its future");
+                }
+                if (!reads) {
+                    lease.checkHoldsNothingBut(at, data);
+                }
+                buffer.close();
+                debt.end();
+            });
+        });
+        // On the loop, since elsewhere it would wait.
+        party.later(draw.gapNanos(), () -> party.connection.executor().execute(() -> future.cancel(false)));
     }
 
     /** Up to four parts, of which any may be empty. */
