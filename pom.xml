@@ -39,6 +39,8 @@
     <excludedGroups>rdma,wire,long,fixture</excludedGroups>
     <!-- See the 'published' profile. -->
     <unpublished>true</unpublished>
+    <!-- The toolchain's. See the 'own-jdk' profile. -->
+    <javadoc.executable>javadoc</javadoc.executable>
     <javadoc.options/>
     <maven.install.skip>${unpublished}</maven.install.skip>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
@@ -211,6 +213,17 @@
   </build>
 
   <profiles>
+    <!-- Maven selects no toolchain when its own JDK will do, and a bare 'javadoc' would then be the one on PATH. -->
+    <profile>
+      <id>own-jdk</id>
+      <activation>
+        <jdk>[25,)</jdk>
+      </activation>
+      <properties>
+        <javadoc.executable>${java.home}/bin/javadoc</javadoc.executable>
+      </properties>
+    </profile>
+
     <!-- Every JPMS module is published, unless its pom sets 'unpublished'. The extra jars wait for 'verify', to keep 'package' quick. -->
     <profile>
       <id>published</id>
@@ -253,7 +266,7 @@
                 </goals>
                 <configuration>
                   <skip>${unpublished}</skip>
-                  <executable>javadoc</executable>
+                  <executable>${javadoc.executable}</executable>
                   <classpathScope>compile</classpathScope>
                   <commandlineArgs>
                     -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -quiet -Xdoclint:all,-missing --no-fonts -d target/apidocs
