@@ -15,6 +15,9 @@ import java.nio.file.Path;
  *   <li>the settings file, named by {@link Builder#file}, {@code farwire.config} or {@code FARWIRE_CONFIG};
  *   <li>its default.
  * </ol>
+ *
+ * <p>A property or variable that misspells a setting is refused. One that resembles none, such as {@code
+ * FARWIRE_VERSION}, is ignored.
  */
 public interface Settings {
     /** Starts a set of settings. */

@@ -7,6 +7,7 @@ import io.farwire.cli.common.Terminal;
 import io.farwire.internal.card.Port;
 import io.farwire.internal.card.verbs.LockLimit.IpcLock;
 import io.farwire.internal.config.Config;
+import io.farwire.internal.config.Text;
 import io.farwire.internal.config.Value;
 import io.farwire.internal.route.Candidate;
 import io.farwire.internal.route.Candidates;
@@ -72,6 +73,9 @@ record Report(Facts facts, Forecast forecast, List<Finding> findings) {
         }
         if (findings.isEmpty()) {
             findings.add(SETTINGS.note("All have their defaults."));
+        }
+        for (String name : Config.ignoredNames()) {
+            findings.add(SETTINGS.note(Text.printable(name) + " is not a setting, and is ignored."));
         }
         int keys = config.secrets().size();
         findings.add(SETTINGS.note(

@@ -56,6 +56,13 @@ class DoctorTest {
     }
 
     @Test
+    void anUnrelatedVariableIsListedAndStopsNothing() {
+        try (Child doctor = farwire(Map.of("FARWIRE_VERSION", "0.1.0"), "doctor")) {
+            assertThat(doctor.awaitSuccess().stdout()).contains("FARWIRE_VERSION is not a setting, and is ignored.");
+        }
+    }
+
+    @Test
     void itExplainsWhyAPeerGotItsTransport() throws IOException {
         try (Node node = Node.open(Settings.builder().transports(Transport.TCP).build());
                 Listener listener = node.listen("127.0.0.1:0");

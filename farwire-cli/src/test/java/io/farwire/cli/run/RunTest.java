@@ -110,6 +110,18 @@ class RunTest {
     }
 
     @Test
+    void unrelatedNamesLeaveTheProviderOn() {
+        String script = """
+                export FARWIRE_VERSION=0.1.0
+                "$farwire" run --peers ::1 -- "$JAVA_HOME/bin/java" -Dfarwire.version=0.1.0 -cp "$classes" "$probe"
+                """;
+        try (Child child = shell(script)) {
+            assertThat(child.awaitSuccess().stdout()).startsWith("io.farwire.nio.FarwireSelectorProvider ");
+            assertThat(child.stderr()).doesNotContain("plain NIO");
+        }
+    }
+
+    @Test
     void helpAndMistakesRunNothing() {
         assertThat(output("\"$farwire\" run --help -- touch ran")).contains("Usage: farwire run", "--peers");
         assertFails(shell("\"$farwire\" run --peers everyone -- touch ran"), 2, "everyone", "farwire run --help");

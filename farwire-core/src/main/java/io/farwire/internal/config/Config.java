@@ -26,6 +26,11 @@ public final class Config implements Settings {
         return new ConfigBuilder(Surroundings::ofProcess);
     }
 
+    /** This process's system properties and variables that start like a setting, but are none. */
+    public static List<String> ignoredNames() {
+        return Surroundings.ofProcess().ignored();
+    }
+
     @SuppressWarnings("unchecked") // Each value is filed under its own key.
     public <T> T get(Key<T> key) {
         Value<T> value = (Value<T>) values.get(key);

@@ -12,7 +12,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 
 /** Lays the sources of settings over one another. A mistake is refused even where a later source hides it. */
 final class ConfigBuilder implements Settings.Builder {
@@ -29,7 +28,7 @@ final class ConfigBuilder implements Settings.Builder {
 
     @Override
     public ConfigBuilder set(String name, String value) {
-        return put(Value.read(Names.require(name, SOURCE, UnaryOperator.identity()), value, SOURCE));
+        return put(Value.read(Names.require(name, SOURCE), value, SOURCE));
     }
 
     @Override

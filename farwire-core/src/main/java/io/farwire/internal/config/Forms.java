@@ -90,7 +90,10 @@ final class Forms {
 
     /** A list that restricts something, so that the empty list is written "any". */
     static <T> Form<List<T>> anyOr(String allowed, Form<T> item) {
-        Form<List<T>> list = items(allowed, item);
+        Form<List<T>> list = items(allowed, item)
+                .only(
+                        "either any alone, which allows all, or " + allowed + " without the word any",
+                        items -> items.stream().map(item::write).noneMatch("any"::equalsIgnoreCase));
         return new Form<>(
                 allowed + ", or any",
                 text -> text.equalsIgnoreCase("any") ? List.of() : list.read(text),

@@ -2,7 +2,6 @@ package io.farwire.internal.config;
 
 import java.util.Comparator;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 
 /** Finds a setting by any spelling of its name: case, separators and a leading "farwire" do not count. */
 final class Names {
@@ -18,16 +17,15 @@ final class Names {
         return Keys.all().stream().filter(key -> bare(key.name()).equals(bare)).findFirst();
     }
 
-    /**
-     * Finds a setting, or throws {@link IllegalArgumentException} with the nearest valid name.
-     *
-     * @param spelling writes a valid name as this source would
-     */
-    static Key<?> require(String name, String source, UnaryOperator<String> spelling) {
+    /** Finds a setting, or throws {@link IllegalArgumentException} with the nearest valid name. */
+    static Key<?> require(String name, String source) {
         return find(name)
-                .orElseThrow(() -> new IllegalArgumentException(
-                        "Unknown setting " + Text.quote(name) + " in " + source + ". The nearest valid name is "
-                                + spelling.apply(nearest(bare(name)).name()) + "."));
+                .orElseThrow(() -> unknown(name, source, nearest(bare(name)).name()));
+    }
+
+    static IllegalArgumentException unknown(String name, String source, String nearest) {
+        return new IllegalArgumentException("Unknown setting " + Text.quote(name) + " in " + source
+                + ". The nearest valid name is " + nearest + ".");
     }
 
     private static Key<?> nearest(String bare) {

@@ -1,11 +1,13 @@
 package io.farwire.internal.config;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Shared keys, and the format of the file that holds them. No message here shows any part of one. */
@@ -18,7 +20,9 @@ final class Secrets {
     /** What UTF-16 with no byte-order mark, or capturing a terminal, leaves in text. */
     private static final Pattern DEBRIS = Pattern.compile("\\x00|\\e\\[[0-9;]*[A-Za-z]");
 
-    private record Line(int number, String text) {
+    private static final Pattern LITERAL_START = Pattern.compile(AmbiguousKeys.LITERAL + "\r?\n");
+
+    private record Line(int number, String text, boolean literal) {
         byte[] bytes() {
             return text.getBytes(UTF_8);
         }
@@ -61,7 +65,7 @@ final class Secrets {
                 && lines.stream().allMatch(line -> isText(line.text) && line.bytes().length >= MIN_BYTES);
         if (!isText(content) && !soundKeys) {
             checkNotSpoiltText(content, name);
-            return List.of(checked(bytes, "The binary key in " + name));
+            return List.of(checked(binaryKey(bytes, content, name), "The binary key in " + name));
         }
         if (lines.isEmpty()) {
             throw new IllegalArgumentException("The key file " + name + " holds no key. " + HOW_TO_MAKE);
@@ -78,12 +82,31 @@ final class Secrets {
         }
     }
 
+    /** A typed key with curly quotes or an accented comment is not UTF-8 when saved in a Windows code page. */
+    private static byte[] binaryKey(byte[] bytes, String content, String name) {
+        Matcher marker = LITERAL_START.matcher(new String(bytes, ISO_8859_1));
+        if (marker.lookingAt()) {
+            return Arrays.copyOfRange(bytes, marker.end(), bytes.length);
+        }
+        for (Line line : keyLines(content)) {
+            if (!isText(line.text)
+                    && AmbiguousKeys.GENERATED.matcher(line.text).find()
+                    && !SmallFile.hasControlCharacters(content)) {
+                throw new IllegalArgumentException("The bytes in line " + line.number + " of " + name
+                        + " are not UTF-8, so the file can be read in two ways: as one binary key, or as text. For the first,"
+                        + " put the line \"" + AmbiguousKeys.LITERAL
+                        + "\" at its start. For the second, save it as UTF-8.");
+            }
+        }
+        return bytes;
+    }
+
     private static List<Line> keyLines(String content) {
         List<String> all = content.lines().map(Text::tidy).toList();
         List<Line> lines = new ArrayList<>();
         for (int i = 0; i < all.size(); i++) {
             if (!all.get(i).isEmpty() && !all.get(i).startsWith("#")) {
-                lines.add(new Line(i + 1, all.get(i)));
+                lines.add(new Line(i + 1, all.get(i), i > 0 && all.get(i - 1).equals(AmbiguousKeys.LITERAL)));
             }
         }
         return lines;
@@ -91,10 +114,8 @@ final class Secrets {
 
     private static byte[] secretOf(Line line, int keys, String fileName) {
         String place = "line " + line.number + " of " + fileName;
-        // Any one key lets a peer in, so a heading or PEM's armour must never be taken for one.
-        if (keys > 1 && line.text.contains(" ")) {
-            throw new IllegalArgumentException("There is a space in " + place + ", so it may not be a key."
-                    + " Write one key a line, and start a comment with #. " + HOW_TO_MAKE);
+        if (!line.literal) {
+            AmbiguousKeys.check(line.text, keys == 1, place);
         }
         return checked(line.bytes(), "The key in " + place);
     }

@@ -5,7 +5,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -18,6 +17,8 @@ final class SettingsFile {
     private static final Pattern ASSIGNMENT = Pattern.compile("(?:export +)?([^=: ]+) *[=: ] *(.*)", Pattern.DOTALL);
     /** A value, with any hash inside its quotes, before a comment. */
     private static final Pattern COMMENTED = Pattern.compile("(\"[^\"]*\" *|'[^']*' *|(?![\"']).*?)(?:^| )#.*");
+    /** A line with no equals sign, or only base64's padding, before any comment. */
+    private static final Pattern NO_VALUE = Pattern.compile("[^=]*=*(?: +[#;].*)?");
     /** The escapes that {@code Properties.store} writes. */
     private static final Pattern ESCAPE = Pattern.compile("\\\\(?:([\\\\:=#! ])|u(\\p{XDigit}{4}))");
 
@@ -35,15 +36,40 @@ final class SettingsFile {
         while (next < lines.size()) {
             StringBuilder line = new StringBuilder(lines.get(next++));
             String source = "line " + next + " of " + name;
-            if (line.isEmpty() || COMMENT.matcher(line).matches()) {
+            if (isSkipped(line)) {
                 continue;
             }
             while (isContinued(line) && next < lines.size()) {
-                line.deleteCharAt(line.length() - 1).append(lines.get(next++));
+                line.deleteCharAt(line.length() - 1);
+                checkContinuation(line, lines.get(next), "line " + next + " of " + name);
+                line.append(lines.get(next++));
             }
             beside(file, readLine(line.toString(), source)).addTo(values);
         }
         return values;
+    }
+
+    private static boolean isSkipped(CharSequence line) {
+        return line.isEmpty() || COMMENT.matcher(line).matches();
+    }
+
+    /** A comment that ends in a backslash would swallow the next setting, which may be the key file. */
+    private static void checkContinuation(CharSequence start, String following, String source) {
+        Matcher parts = ASSIGNMENT.matcher(start);
+        if (!parts.matches() || isSkipped(following)) {
+            return;
+        }
+        String twoWays = "The backslash that ends " + source + " can be read in two ways: ";
+        if (COMMENTED.matcher(parts.group(2)).matches()) {
+            throw new IllegalArgumentException(twoWays + "the next line continues the comment, or it is no comment."
+                    + " For the first, start that line with #. For the second, remove the backslash or the comment.");
+        }
+        if (Names.find(parts.group(1)).equals(Optional.of(Keys.RDMA_INTERFACES))
+                && parts.group(2).matches(".*\\w")
+                && following.matches("\\w.*")) {
+            throw new IllegalArgumentException(twoWays + "the next line continues a name, or it starts another."
+                    + " For the first, write the name on one line. For the second, put a comma before the backslash.");
+        }
     }
 
     private static boolean isContinued(CharSequence line) {
@@ -58,17 +84,20 @@ final class SettingsFile {
         Matcher parts = ASSIGNMENT.matcher(line);
         // Such a line is not repeated in the message: it may be a secret, in a file that was named by mistake.
         if (!parts.matches()
-                || (parts.group(2).matches("=*") && Names.find(parts.group(1)).isEmpty())) {
+                || (NO_VALUE.matcher(line).matches()
+                        && Names.find(parts.group(1)).isEmpty())) {
             throw new IllegalArgumentException(
                     "Cannot understand " + source + ". Write name = value, or start a comment with #.");
         }
-        Key<?> key = Names.require(parts.group(1), source, UnaryOperator.identity());
+        Key<?> key = Names.require(parts.group(1), source);
         Matcher commented = COMMENTED.matcher(parts.group(2));
         String text = commented.matches() ? commented.group(1) : parts.group(2);
         if (text.indexOf(SmallFile.UNDECODABLE) >= 0) {
             throw new IllegalArgumentException("Cannot decode " + key + " in " + source + ". Save the file as UTF-8.");
         }
-        return Value.read(key, unescape(text), source);
+        String value = unescape(text);
+        AmbiguousValues.checkInFile(key, value, source);
+        return Value.read(key, value, source);
     }
 
     private static String unescape(String text) {

@@ -1,13 +1,18 @@
 package io.farwire.internal.config;
 
 import java.nio.file.Path;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.function.ToIntFunction;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The system properties and environment variables of a process, as sources of settings. */
 record Surroundings(Map<String, String> properties, Map<String, String> environment) {
@@ -20,6 +25,17 @@ record Surroundings(Map<String, String> properties, Map<String, String> environm
     private static final Pattern SERVICE_LINK = Pattern.compile(
             ".*_(SERVICE_HOST=|SERVICE_PORT[_=]|PORT_\\d+_(TCP|UDP|SCTP)[_=]|PORT=(tcp|udp|sctp)://).*");
 
+    /** Guesses at the names that give a key. Ignoring one would leave the node open to every peer. */
+    private static final Pattern KEY_GUESS = Pattern.compile(
+            "(shared|preshared|cluster|auth|secret|rdma)?(key|secret|psk|passphrase|password)s?(file|path)*(name)?");
+
+    /** The same for the settings file, which may name the key file. */
+    private static final Pattern CONFIG_GUESS =
+            Pattern.compile("(conf|config|configuration|cfg|settings|properties)(file|path)*(name)?");
+
+    /** From this length on, two edits still make a misspelling rather than another word. */
+    private static final int LONG_NAME = "keyfile".length();
+
     static Surroundings ofProcess() {
         Properties system = System.getProperties();
         Map<String, String> properties = new HashMap<>();
@@ -29,9 +45,18 @@ record Surroundings(Map<String, String> properties, Map<String, String> environm
 
     /** The settings given here, a property before a variable. */
     Map<Key<?>, Value<?>> values() {
-        Map<Key<?>, Value<?>> values = fromEnvironment();
-        values.putAll(fromProperties());
+        Map<Key<?>, Value<?>> values =
+                read(ourVariables(), "the environment", "the environment variable ", Surroundings::variable);
+        values.putAll(
+                read(ourProperties(), "the system properties", "the system property ", valid -> "farwire." + valid));
         return values;
+    }
+
+    /** The names that have our prefix, but neither are nor resemble a setting. */
+    List<String> ignored() {
+        return Stream.concat(ourProperties().keySet().stream(), ourVariables().keySet().stream())
+                .filter(name -> intended(name).isEmpty())
+                .toList();
     }
 
     /** Takes the name of the settings file, which is no setting itself, out of {@link #values()}. */
@@ -39,31 +64,50 @@ record Surroundings(Map<String, String> properties, Map<String, String> environm
         return Optional.ofNullable(values.remove(CONFIG)).map(named -> (Path) named.value());
     }
 
-    private Map<Key<?>, Value<?>> fromProperties() {
+    private Map<String, String> ourProperties() {
+        Map<String, String> ours = new TreeMap<>(properties);
+        ours.entrySet().removeIf(entry -> !isOurs(entry.getKey(), "farwire.", entry.getValue()));
+        return ours;
+    }
+
+    private Map<String, String> ourVariables() {
+        Map<String, String> ours = new TreeMap<>(environment);
+        ours.entrySet()
+                .removeIf(entry -> !isOurs(entry.getKey(), "FARWIRE_", entry.getValue())
+                        || SERVICE_LINK
+                                .matcher(entry.getKey() + "=" + entry.getValue())
+                                .matches());
+        return ours;
+    }
+
+    /** @param spelling writes a valid name as this source would */
+    private static Map<Key<?>, Value<?>> read(
+            Map<String, String> given, String source, String kind, UnaryOperator<String> spelling) {
         Map<Key<?>, Value<?>> values = new HashMap<>();
-        new TreeMap<>(properties).forEach((name, text) -> {
-            if (isOurs(name, "farwire.", text)) {
-                Key<?> key = namesFile(name)
-                        ? CONFIG
-                        : Names.require(name, "the system properties", valid -> "farwire." + valid);
-                Value.read(key, text, "the system property " + Text.printable(name))
-                        .addTo(values);
+        given.forEach((name, text) -> intended(name).ifPresent(key -> {
+            if (!Names.bare(name).equals(Names.bare(key.name()))) {
+                throw Names.unknown(name, source, spelling.apply(key.name()));
             }
-        });
+            String place = kind + Text.printable(name);
+            AmbiguousValues.checkVariableOrProperty(key, text, place);
+            Value.read(key, text, place).addTo(values);
+        }));
         return values;
     }
 
-    private Map<Key<?>, Value<?>> fromEnvironment() {
-        Map<Key<?>, Value<?>> values = new HashMap<>();
-        new TreeMap<>(environment).forEach((name, text) -> {
-            if (isOurs(name, "FARWIRE_", text)
-                    && !SERVICE_LINK.matcher(name + "=" + text).matches()) {
-                Key<?> key = namesFile(name) ? CONFIG : Names.require(name, "the environment", Surroundings::variable);
-                Value.read(key, text, "the environment variable " + Text.printable(name))
-                        .addTo(values);
-            }
-        });
-        return values;
+    /** The setting that a name spells or misspells. Scripts and builds use our prefix for other things too. */
+    private static Optional<Key<?>> intended(String name) {
+        String bare = Names.bare(name);
+        if (KEY_GUESS.matcher(bare).matches()) {
+            return Optional.of(Keys.KEY_FILE);
+        }
+        if (CONFIG_GUESS.matcher(bare).matches()) {
+            return Optional.of(CONFIG);
+        }
+        ToIntFunction<Key<?>> edits = key -> Text.distance(bare, Names.bare(key.name()));
+        return Stream.concat(Keys.all().stream(), Stream.of(CONFIG))
+                .filter(key -> edits.applyAsInt(key) <= (Names.bare(key.name()).length() < LONG_NAME ? 1 : 2))
+                .min(Comparator.comparingInt(edits));
     }
 
     /**

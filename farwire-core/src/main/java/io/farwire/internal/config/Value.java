@@ -1,7 +1,6 @@
 package io.farwire.internal.config;
 
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
@@ -45,8 +44,11 @@ public record Value<T>(Key<T> key, T value, String source) {
         }
     }
 
+    static boolean isQuoted(String text) {
+        return QUOTED.matcher(text).matches();
+    }
+
     private static String unquote(String text) {
-        Matcher quoted = QUOTED.matcher(text);
-        return quoted.matches() ? text.substring(1, text.length() - 1).strip() : text;
+        return isQuoted(text) ? text.substring(1, text.length() - 1).strip() : text;
     }
 }

@@ -80,10 +80,11 @@ class SettingsFileTest {
         assertRefused("loops\0=\0002", "not text");
     }
 
-    @Test
-    void aKeyFileNamedByMistakeIsNotRepeated() {
+    @ParameterizedTest
+    @ValueSource(strings = {"c2VjcmV0c2VjcmV0c2VjcmV0cw==\n", "c2VjcmV0c2VjcmV0cw== # old", "c2Vj and more words"})
+    void aKeyFileNamedByMistakeIsNotRepeated(String content) {
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> read("c2VjcmV0c2VjcmV0c2VjcmV0cw==\n".getBytes(UTF_8)))
+                .isThrownBy(() -> read(content.getBytes(UTF_8)))
                 .withMessageNotContaining("c2Vj");
     }
 

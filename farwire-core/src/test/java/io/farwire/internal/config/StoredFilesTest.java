@@ -82,6 +82,18 @@ class StoredFilesTest {
                 .containsExactly("00112233445566778899aabbccddeeff", "AAECAwQFBgcICQoLDA0ODw==");
     }
 
+    @Test
+    void releasedLinesWithTwoMeaningsKeepTheirValuesOnceQuotedOrMarked(@TempDir Path folder) throws IOException {
+        Files.writeString(folder.resolve("cluster.key"), "# literal\n\"our key is #1 in town\"\n");
+        Path file = Files.writeString(
+                folder.resolve("farwire.properties"), "rdma.interfaces = \"eth2 ; eth3\"\nkey-file = cluster.key\n");
+
+        Config config = SettingsTest.isolated().file(file).build();
+
+        assertThat(config.get(Keys.RDMA_INTERFACES)).containsExactly("eth2", "eth3");
+        assertThat(config.secrets()).map(key -> new String(key, UTF_8)).containsExactly("\"our key is #1 in town\"");
+    }
+
     private static <T> String lineOf(Key<T> key, Config config) {
         return key.name() + " = " + key.form().write(config.get(key));
     }
