@@ -62,13 +62,14 @@ abstract class Refusals extends Contract {
     @OnEachTransport
     void aListenerWithAllItsHandshakesSaysSo() throws Exception {
         serverNode = node("max-handshakes=1");
+        clientNode = node("connect-timeout=" + scaled(1, 8) + " s");
         Listener listener = listen(_ -> Handler.blocking());
         closing(new Middleman(carrier)).dial(listener).getWelcomed();
 
         FarwireException refusal =
                 failureOf(clientNode.connectAsync(listener.address().toString(), Handler.blocking()));
 
-        assertNames(refusal, "max-handshakes");
+        assertNames(refusal, Code.TIMED_OUT, "max-handshakes");
     }
 
     @OnEachTransport

@@ -11,7 +11,6 @@ import io.farwire.Transport;
 import io.farwire.contract.Contract;
 import io.farwire.contract.OnEachTransport;
 import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
 import io.farwire.internal.wire.Hello;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Lab;
@@ -63,14 +62,14 @@ class StrangersTest extends Contract {
 
     @OnEachTransport
     void aThousandSilentSocketsKeepNobodyOutAndTheOldestMakeWay() throws Exception {
-        serve();
+        serve("max-handshakes=" + CROWD / 2);
         long allocated = serverNode.stats().get(Metric.ALLOCATED_BYTES);
         List<Socket> crowd = new ArrayList<>();
         while (crowd.size() < CROWD) {
             crowd.add(knock());
         }
 
-        assertHungUpOn(crowd.get(CROWD - Config.defaults().get(Keys.MAX_HANDSHAKES) - 1));
+        assertHungUpOn(crowd.get(CROWD / 2 - 1));
 
         assertThat(serverNode.stats().get(Metric.ALLOCATED_BYTES)).isLessThanOrEqualTo(allocated + MIB);
         assertRealClientsAreServed();

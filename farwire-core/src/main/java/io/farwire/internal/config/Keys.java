@@ -72,8 +72,11 @@ public final class Keys {
             key("max-message", "64 MiB", size(KIB, TIB), "The largest message received.");
     public static final Key<Integer> MAX_CONNECTIONS =
             key("max-connections", "4096", count(1, 1 << 24), "Connections accepted by one listener and still open.");
-    public static final Key<Integer> MAX_HANDSHAKES =
-            key("max-handshakes", "512", count(1, 1 << 20), "Unfinished handshakes of one listener.");
+    public static final Key<Integer> MAX_HANDSHAKES = key(
+            "max-handshakes",
+            "4096",
+            count(1, 1 << 20),
+            "Unfinished handshakes of one listener, and never more than half of `ulimit -n`.");
     public static final Key<Integer> MAX_REQUESTS =
             key("max-requests", "1024", count(1, 1 << 20), "Unanswered requests from one peer.");
     public static final Key<Integer> MAX_OPERATIONS =

@@ -36,7 +36,7 @@ public final class ClientHandshake extends Handshake {
 
     public ClientHandshake(Terms terms, Outcome outcome) {
         super(terms, outcome);
-        nextNudge = new Timer(loop, () -> guard(this::nudge));
+        nextNudge = new Timer(loop, this::nudge);
     }
 
     @Override
@@ -149,11 +149,15 @@ public final class ClientHandshake extends Handshake {
     }
 
     private void nudge() {
-        Trial current = Objects.requireNonNull(trial());
-        if (++nudges < NUDGES_PER_TRIAL) {
-            send(Frames.NUDGE, Bytes.of(Hello.bit(current.transport)));
-        } else {
-            current.unanswered("It stayed silent for " + upgradeTimeout().toMillis() + " ms (upgrade-timeout).");
+        try {
+            Trial current = Objects.requireNonNull(trial());
+            if (++nudges < NUDGES_PER_TRIAL) {
+                send(Frames.NUDGE, Bytes.of(Hello.bit(current.transport)));
+            } else {
+                current.unanswered("It stayed silent for " + upgradeTimeout().toMillis() + " ms (upgrade-timeout).");
+            }
+        } catch (RuntimeException | Error thrown) {
+            fail(thrown);
         }
     }
 
@@ -176,18 +180,27 @@ public final class ClientHandshake extends Handshake {
         super.agree(List.copyOf(passedOver));
     }
 
-    @Override
-    public void onBroken(FarwireException cause) {
-        fail(
-                cause.code() != Code.PEER_LOST
-                        ? cause
-                        : Failures.undelivered(
-                                Code.PEER_LOST,
-                                "The peer hung up during the handshake. It is not Farwire, is closing, or is at its max-handshakes."));
+    /** Whether a Farwire listener hung up before it had accepted or refused this end, as a full one does. */
+    boolean wasDropped() {
+        FarwireException cause = linkFailure();
+        if (cause == null || hasGreeting()) {
+            return false;
+        }
+        // The connection manager says so in a rejection, before any link is up.
+        return cause.code() == Code.REJECTED || (cause.code() == Code.PEER_LOST && hasHello());
     }
 
     @Override
-    public void fail(FarwireException cause) {
+    FarwireException explain(FarwireException cause) {
+        return cause.code() != Code.PEER_LOST
+                ? cause
+                : Failures.undelivered(
+                        Code.PEER_LOST,
+                        "The peer hung up during the handshake. It is not Farwire, is closing, or is short of descriptors or memory.");
+    }
+
+    @Override
+    public void fail(Throwable cause) {
         nextNudge.cancel();
         super.fail(cause);
     }

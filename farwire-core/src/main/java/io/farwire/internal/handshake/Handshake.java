@@ -8,7 +8,6 @@ import io.farwire.internal.line.Failures;
 import io.farwire.internal.link.FirstLink;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.link.LinkContext;
-import io.farwire.internal.loop.Chore;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.session.Agreement;
 import io.farwire.internal.wire.Frames;
@@ -32,10 +31,10 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
 
     /** Exactly one of these is called. */
     public interface Outcome {
-        /** Must give both links new receivers before it returns. */
+        /** Must give both links new receivers before it returns. If it throws, the handshake fails after all. */
         void agreed(Agreement agreement);
 
-        /** The links are closed by now. */
+        /** The links are closed by now. If it runs out of heap, it is called again. */
         void failed(FarwireException cause);
     }
 
@@ -49,26 +48,33 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     final byte[] nonce = new byte[Proofs.NONCE_BYTES];
 
     private final Outcome outcome;
+    private final Cleanup cleanup;
     private @Nullable FirstLink link;
     private @Nullable Hello peer;
     private @Nullable Proofs proofs;
     private @Nullable Greeting peerGreeting;
     private @Nullable Trial trial;
     private int expected = Frames.CHALLENGE;
+    private @Nullable Throwable failure;
+    private @Nullable FarwireException linkFailure;
+    /** A frame found no room. If that is because the link has failed, the link is about to say why. */
+    private boolean sendFailed;
+
     private boolean over;
 
     Handshake(Terms terms, Outcome outcome) {
         this.terms = terms;
         this.loop = terms.context().loop();
         this.outcome = outcome;
+        this.cleanup = new Cleanup(loop, this::finishFailing);
         terms.node().random().nextBytes(nonce);
     }
 
     public final void start(Opener opener) {
         try {
             link = opener.open(terms.context(), this);
-        } catch (FarwireException | RuntimeException | OutOfMemoryError failure) {
-            fail(Failures.of(failure));
+        } catch (FarwireException | RuntimeException | Error thrown) {
+            fail(thrown);
         }
     }
 
@@ -87,7 +93,10 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
 
     @Override
     public final void onFrame(int tag, MemorySegment memory, long offset, int length) {
-        guard(() -> {
+        if (over) {
+            return;
+        }
+        try {
             ByteBuffer body = Bytes.copyOf(memory, offset, length);
             if (peer == null) {
                 peer = Hello.decode(body);
@@ -102,22 +111,21 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
                 Violation.check(inTurn, "a handshake frame out of turn");
                 onStep(tag, body);
             }
-        });
-    }
-
-    /** Something that a peer can make fail. */
-    interface Step {
-        void run() throws FarwireException;
-    }
-
-    final void guard(Step step) {
-        try {
-            if (!over) {
-                step.run();
-            }
         } catch (FarwireException | RuntimeException | Error thrown) {
-            fail(Failures.of(thrown));
+            fail(thrown);
         }
+    }
+
+    public final boolean isOver() {
+        return over;
+    }
+
+    final boolean hasHello() {
+        return peer != null;
+    }
+
+    final boolean hasGreeting() {
+        return peerGreeting != null;
     }
 
     final void challenged(ByteBuffer body, int next) {
@@ -138,7 +146,8 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     }
 
     final void send(int type, byte[]... parts) {
-        if (!link().send(type, Bytes.join(parts))) {
+        if (!over && !link().send(type, Bytes.join(parts))) {
+            sendFailed = true;
             // A link that has just failed has no room either, so this is no proof that the peer broke the protocol.
             throw new UncheckedIOException(Failures.undelivered(
                     Code.LINK_FAILED,
@@ -170,35 +179,59 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     /** Settles on the trial's link, or on the first link if there is no trial. */
     void agree(List<Fallback> fallbacks) {
         FirstLink first = link();
-        Link data = trial == null ? first : trial.keepLink();
+        Link data = trial == null ? first : trial.link();
         Link watch = trial == null ? null : first;
         Greeting greeting = Objects.requireNonNull(peerGreeting);
-        closeTrial();
+        Agreement agreement = new Agreement(
+                isClient(), data, watch, first.localAddress(), first.remoteAddress(), peer(), greeting, fallbacks);
         over = true;
-        outcome.agreed(new Agreement(
-                isClient(), data, watch, first.localAddress(), first.remoteAddress(), peer(), greeting, fallbacks));
+        try {
+            outcome.agreed(agreement);
+        } catch (RuntimeException | Error thrown) {
+            over = false;
+            throw thrown;
+        }
+        if (trial != null) {
+            trial.keepLink();
+        }
+        closeTrial();
     }
 
     @Override
     public final void onRoom() {}
 
     @Override
-    public void onBroken(FarwireException cause) {
-        fail(cause);
+    public final void onBroken(FarwireException cause) {
+        if (!over || sendFailed) {
+            fail(cause);
+            failure = cause;
+            linkFailure = cause;
+        }
     }
 
-    /** Ends the handshake, unless it is over. */
-    public void fail(FarwireException cause) {
+    /** The first link's failure, if that is what ended the handshake. */
+    final @Nullable FarwireException linkFailure() {
+        return linkFailure;
+    }
+
+    /** What the outcome is told about a failure. */
+    abstract FarwireException explain(FarwireException cause);
+
+    /** Ends the handshake, unless it is over. It allocates nothing, since the cause may be that the heap is full. */
+    public void fail(Throwable cause) {
         if (!over) {
             over = true;
+            failure = cause;
             closeTrial();
-            loop.atEndOfTurn(Chore.of(() -> {
-                if (link != null) {
-                    link.close();
-                }
-                outcome.failed(cause);
-            }));
+            cleanup.schedule();
         }
+    }
+
+    private void finishFailing() {
+        if (link != null) {
+            link.close();
+        }
+        outcome.failed(explain(Failures.of(Objects.requireNonNull(failure))));
     }
 
     final FirstLink link() {

@@ -97,6 +97,9 @@ public final class ServerHandshake extends Handshake {
         } catch (FarwireException refused) {
             refuse(REFUSALS.contains(refused.code()) ? refused.code() : Code.REJECTED, refused.getMessage());
             return;
+        } catch (OutOfMemoryError shortage) {
+            // No verdict on the peer, which tries again when it is hung up on.
+            throw shortage;
         } catch (RuntimeException | Error thrown) {
             Log.warn("A listener's acceptor threw", thrown);
             refuse(Code.REJECTED, "Its acceptor threw " + thrown.getClass().getName() + ".");
@@ -116,6 +119,9 @@ public final class ServerHandshake extends Handshake {
     }
 
     private void refuse(Code code, String reason) {
+        if (isOver()) {
+            return;
+        }
         refusal = new FarwireException(code, "The peer was refused: " + reason);
         send(Frames.REFUSAL, Bytes.of(REFUSALS.indexOf(code)), Bytes.text(reason));
         linger.start(REFUSAL_LINGER);
@@ -145,12 +151,12 @@ public final class ServerHandshake extends Handshake {
     }
 
     @Override
-    public void onBroken(FarwireException cause) {
-        fail(refusal != null ? refusal : cause);
+    FarwireException explain(FarwireException cause) {
+        return refusal != null ? refusal : cause;
     }
 
     @Override
-    public void fail(FarwireException cause) {
+    public void fail(Throwable cause) {
         linger.cancel();
         super.fail(cause);
     }

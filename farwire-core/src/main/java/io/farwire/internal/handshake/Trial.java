@@ -2,10 +2,10 @@ package io.farwire.internal.handshake;
 
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.link.Upgrade;
-import io.farwire.internal.loop.Chore;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Obstacle;
@@ -25,6 +25,7 @@ final class Trial implements Upgrade.Host, Link.Receiver {
     final Transport transport;
 
     private final Handshake handshake;
+    private final Cleanup cleanup;
     private Upgrade.@Nullable Attempt attempt;
     private @Nullable Link link;
     private int notesSent;
@@ -35,6 +36,7 @@ final class Trial implements Upgrade.Host, Link.Receiver {
     Trial(Handshake handshake, Transport transport) {
         this.handshake = handshake;
         this.transport = transport;
+        this.cleanup = new Cleanup(handshake.loop, this::free);
     }
 
     void begin() {
@@ -48,17 +50,24 @@ final class Trial implements Upgrade.Host, Link.Receiver {
         try {
             attempt = upgrade.begin(handshake.terms.context(), this);
         } catch (RuntimeException | OutOfMemoryError | LinkageError thrown) {
-            failed(Fallback.Reason.FAILED, "Setting it up failed: " + thrown);
+            failedHere(thrown);
         }
+    }
+
+    private void failedHere(Throwable thrown) {
+        failed(Fallback.Reason.FAILED, "Setting it up failed: " + thrown);
     }
 
     @Override
     public void sendNote(byte[] note) {
-        if (!closed) {
-            handshake.guard(() -> {
-                byte[] proof = handshake.proofs().prove(notePurpose(isClient()), subject(notesSent++, note));
-                handshake.send(Frames.NOTE, Bytes.of(Hello.bit(transport)), proof, note);
-            });
+        if (closed) {
+            return;
+        }
+        try {
+            byte[] proof = handshake.proofs().prove(notePurpose(isClient()), subject(notesSent++, note));
+            handshake.send(Frames.NOTE, Bytes.of(Hello.bit(transport)), proof, note);
+        } catch (RuntimeException | Error thrown) {
+            handshake.fail(thrown);
         }
     }
 
@@ -69,7 +78,11 @@ final class Trial implements Upgrade.Host, Link.Receiver {
         Violation.check(
                 handshake.proofs().isProof(proof, notePurpose(!isClient()), subject(notesSeen++, note)),
                 "a note with a wrong proof");
-        Objects.requireNonNull(attempt).onNote(ByteBuffer.wrap(note).order(ByteOrder.LITTLE_ENDIAN));
+        try {
+            Objects.requireNonNull(attempt).onNote(ByteBuffer.wrap(note).order(ByteOrder.LITTLE_ENDIAN));
+        } catch (OutOfMemoryError | LinkageError thrown) {
+            failedHere(thrown);
+        }
     }
 
     private static Proofs.Purpose notePurpose(boolean fromClient) {
@@ -89,7 +102,7 @@ final class Trial implements Upgrade.Host, Link.Receiver {
         link = fresh;
         fresh.deliverTo(this);
         if (closed) {
-            handshake.loop.atEndOfTurn(Chore.of(fresh::close));
+            cleanup.schedule();
         } else if (isClient()) {
             probe();
         }
@@ -109,7 +122,7 @@ final class Trial implements Upgrade.Host, Link.Receiver {
         if (closed) {
             return;
         }
-        handshake.guard(() -> {
+        try {
             ByteBuffer body = Bytes.copyOf(memory, offset, length);
             Violation.check(tag == (probed ? Frames.COMMIT : Frames.PROBE), "a frame out of turn on the new path");
             if (!probed) {
@@ -120,7 +133,9 @@ final class Trial implements Upgrade.Host, Link.Receiver {
                 probed = true;
             }
             handshake.onTrialFrame(this, tag, body);
-        });
+        } catch (RuntimeException | Error thrown) {
+            handshake.fail(thrown);
+        }
     }
 
     @Override
@@ -128,7 +143,15 @@ final class Trial implements Upgrade.Host, Link.Receiver {
 
     @Override
     public void onBroken(FarwireException cause) {
-        unanswered(cause.getMessage());
+        try {
+            if (cause.code() == Code.LOCAL_ERROR || cause.code() == Code.NO_MEMORY) {
+                failed(Fallback.Reason.FAILED, cause.getMessage());
+            } else {
+                unanswered(cause.getMessage());
+            }
+        } catch (OutOfMemoryError thrown) {
+            handshake.fail(thrown);
+        }
     }
 
     void unanswered(String symptom) {
@@ -140,11 +163,14 @@ final class Trial implements Upgrade.Host, Link.Receiver {
 
     @Override
     public void failed(Fallback.Reason reason, String detail) {
-        if (!closed) {
-            handshake.guard(() -> {
-                handshake.closeTrial();
-                handshake.onTrialFailed(new Obstacle(transport, reason, detail));
-            });
+        if (closed) {
+            return;
+        }
+        try {
+            handshake.closeTrial();
+            handshake.onTrialFailed(new Obstacle(transport, reason, detail));
+        } catch (RuntimeException | Error thrown) {
+            handshake.fail(thrown);
         }
     }
 
@@ -152,23 +178,30 @@ final class Trial implements Upgrade.Host, Link.Receiver {
         return attempt != null && attempt.isPreparing();
     }
 
-    Link keepLink() {
-        Link kept = Objects.requireNonNull(link);
+    Link link() {
+        return Objects.requireNonNull(link);
+    }
+
+    /** The link has become a connection's, and is no longer this trial's to close. */
+    void keepLink() {
         link = null;
-        return kept;
     }
 
     /** At the end of the turn, as this may be called from the link's or the attempt's own callback. */
     void close() {
         closed = true;
-        handshake.loop.atEndOfTurn(Chore.of(() -> {
-            if (link != null) {
-                link.close();
-            }
-            if (attempt != null) {
-                attempt.close();
-            }
-        }));
+        cleanup.schedule();
+    }
+
+    private void free() {
+        if (link != null) {
+            link.close();
+            link = null;
+        }
+        if (attempt != null) {
+            attempt.close();
+            attempt = null;
+        }
     }
 
     @Override

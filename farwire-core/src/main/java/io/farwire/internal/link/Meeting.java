@@ -3,6 +3,7 @@ package io.farwire.internal.link;
 import io.farwire.FarwireException;
 import io.farwire.internal.loop.EventLoop;
 import java.net.InetSocketAddress;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,18 @@ public interface Meeting {
 
         /** Starts to report arrivals on this loop, on whose thread it is called. */
         void open(EventLoop loop, Consumer<Arrival> onArrival, Consumer<FarwireException> onBroken);
+
+        /** The most handshakes that this process can afford to have come through it at once. Any thread. */
+        default int maxHandshakes() {
+            return Integer.MAX_VALUE;
+        }
+
+        /**
+         * Names what to call when a peer waits and there is no descriptor for it. Call it before {@link #open}.
+         *
+         * @param reclaim closes some handshakes, and returns whether there were any
+         */
+        default void whenOutOfDescriptors(BooleanSupplier reclaim) {}
 
         /** Frees the address; arrivals already reported stay valid. On the loop's thread, or any if never opened. */
         void close();

@@ -33,7 +33,7 @@ public interface Upgrade {
             return false;
         }
 
-        /** Frees all but a link that was handed over. Always called, once, and never from inside a callback. */
+        /** Frees all but a link that was handed over. Always called, never from inside a callback, and again only if it throws. */
         void close();
     }
 

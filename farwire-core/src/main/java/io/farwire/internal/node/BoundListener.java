@@ -5,48 +5,42 @@ import io.farwire.Address;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.internal.config.Config;
 import io.farwire.internal.config.Keys;
+import io.farwire.internal.handshake.Cleanup;
+import io.farwire.internal.handshake.Terms;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Quota;
 import io.farwire.internal.link.Meeting;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.loop.LoopFuture;
+import io.farwire.internal.session.BlockingStyle;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.Comparator;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.LinkedTransferQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** A listener: its door on one loop, and the bounds on the handshakes and connections that come through it. */
 final class BoundListener implements Listener, Resident {
-    /** Only the oldest are looked at, so that making room costs the same however high the limit is. */
-    private static final int STRANGERS_COMPARED = 256;
-
     private final Home home;
     private final Supplier<Home> placement;
     private final Address address;
     private final Meeting.Door door;
-    private final Acceptor acceptor;
     private final Config config;
     private final Quota seats;
-    private final Set<Visit> visits = new LinkedHashSet<>();
-    /** Connections for {@link #accept()}, and last the cause, which each taker puts back for the next. */
-    private final LinkedTransferQueue<Object> waiting = new LinkedTransferQueue<>();
-
+    private final HandshakeTable handshakes;
+    private final AcceptQueue<Connection> waiting = new AcceptQueue<>(Connection::abort);
     private final CompletableFuture<FarwireException> closed;
-    private volatile boolean closing;
-    private boolean ended;
+    private final Cleanup cleanup;
+    /** Null once the listener has ended, so that it keeps none of the application's objects alive. */
+    private volatile @Nullable Acceptor acceptor;
+
+    private volatile @Nullable Throwable failure;
 
     private BoundListener(Home home, Supplier<Home> placement, Address asked, Meeting.Door door, Acceptor acceptor) {
         this.home = home;
@@ -57,6 +51,8 @@ final class BoundListener implements Listener, Resident {
         this.acceptor = acceptor;
         this.config = home.node.context.config();
         this.seats = new Quota(config.get(Keys.MAX_CONNECTIONS));
+        this.handshakes = HandshakeTable.of(door, config);
+        this.cleanup = new Cleanup(home.loop, this::free);
     }
 
     /** Any thread. {@code placement} picks the loop for each connection. */
@@ -67,84 +63,103 @@ final class BoundListener implements Listener, Resident {
                 .transports
                 .meeting(address.scheme())
                 .bind(Transports.resolve(address).getFirst());
-        BoundListener listener = new BoundListener(home, placement, address, door, acceptor);
-        if (!home.loop.submit(listener::open)) {
+        try {
+            BoundListener listener = new BoundListener(home, placement, address, door, acceptor);
+            if (!home.loop.submit(listener::open)) {
+                throw FarwireNode.closedFailure();
+            }
+            return listener;
+        } catch (FarwireException | RuntimeException | Error thrown) {
             door.close();
-            throw FarwireNode.closedFailure();
+            throw thrown;
         }
-        return listener;
     }
 
     private void open() {
-        if (ended || !home.admit(this)) {
-            abort();
-        } else {
-            door.open(home.loop, this::onArrival, this::end);
+        try {
+            if (failure != null || !home.admit(this)) {
+                abort();
+            } else {
+                door.open(home.loop, this::onArrival, this::end);
+            }
+        } catch (RuntimeException | Error thrown) {
+            end(thrown);
         }
     }
 
     private void onArrival(Meeting.Arrival arrival) {
+        Visit visit = null;
+        boolean started = false;
         try {
-            if (makeRoom()) {
-                Visit visit = new Visit(this, placement.get(), acceptor, arrival);
-                synchronized (visits) {
-                    visits.add(visit);
+            Home place = place();
+            Transports transports = home.node.transports;
+            Terms terms = transports.terms(address.scheme(), place.loop, transports.greeting(new byte[0]));
+            visit = new Visit(place, terms, handshakes, arrival, new Admission());
+            visit.takePlace();
+            started = place.loop.submit(visit::start);
+        } catch (IllegalStateException | OutOfMemoryError thrown) {
+            Log.debug("A listener turned a peer away.", thrown);
+        } finally {
+            if (!started) {
+                if (visit != null) {
+                    visit.leavePlace();
                 }
-                visit.start();
-                return;
+                arrival.discard();
             }
-        } catch (IllegalStateException | UncheckedIOException noLoop) {
-            // The node is closing, or has no descriptor left for another loop.
         }
-        arrival.discard();
     }
 
-    /**
-     * At the limit a stranger makes way: the oldest, of the host that has the most. How far it has come does not count,
-     * since anyone can come that far. So a flood pushes out its own sockets, and a client on the flood's own host has
-     * until the rest of the places have changed hands.
-     */
-    private boolean makeRoom() {
-        synchronized (visits) {
-            if (visits.size() < config.get(Keys.MAX_HANDSHAKES)) {
-                return true;
+    private Home place() {
+        try {
+            return placement.get();
+        } catch (UncheckedIOException | OutOfMemoryError noLoop) {
+            // There is no descriptor or no thread for another loop, but this one runs.
+            return home;
+        }
+    }
+
+    /** One peer's claim on {@code max-connections}. */
+    private final class Admission implements Visit.Owner {
+        private boolean seated;
+
+        @Override
+        public Handler accept(Acceptor.Applicant peer) throws FarwireException {
+            Acceptor current = acceptor;
+            if (current == null) {
+                throw peer.refuse("It is closing.");
             }
-            Optional<Visit> loser = visits.stream()
-                    .filter(visit -> !visit.isAccepted())
-                    .limit(STRANGERS_COMPARED)
-                    .collect(Collectors.groupingBy(Visit::host, LinkedHashMap::new, Collectors.toList()))
-                    .values()
-                    .stream()
-                    .max(Comparator.comparingInt(List::size))
-                    .map(List::getFirst);
-            loser.ifPresent(visits::remove);
-            loser.ifPresent(Visit::dismiss);
-            return loser.isPresent();
+            seated = waiting.size() < seats.limit() && seats.tryTake();
+            if (!seated) {
+                throw new FarwireException(
+                        Code.LIMIT,
+                        "It has " + seats.limit() + " connections. Try again later, or raise its max-connections.");
+            }
+            return current.accept(peer);
         }
-    }
 
-    void visitEnded(Visit visit) {
-        synchronized (visits) {
-            visits.remove(visit);
+        @Override
+        public void opened(Connection connection, Handler handler) {
+            try {
+                if (handler == BlockingStyle.MARKER) {
+                    waiting.offer(connection);
+                }
+            } catch (OutOfMemoryError thrown) {
+                Log.debug("A connection could not be queued, and was aborted.", thrown);
+            }
         }
-    }
 
-    void takeSeat() throws FarwireException {
-        if (waiting.size() >= seats.limit() || !seats.tryTake()) {
-            throw new FarwireException(
-                    Code.LIMIT,
-                    "It has " + seats.limit() + " connections. Try again later, or raise its max-connections.");
+        @Override
+        public void ended() {
+            if (seated) {
+                seated = false;
+                seats.giveBack();
+            }
         }
-    }
 
-    void freeSeat() {
-        seats.giveBack();
-    }
-
-    void offer(Connection connection) {
-        waiting.add(connection);
-        if (closing && waiting.remove(connection)) {
-            connection.abort();
+        @Override
+        public void failed(FarwireException cause) {
+            ended();
+            Log.debug(() -> "A handshake at " + address + " failed: " + cause.getMessage());
         }
     }
 
@@ -163,13 +178,13 @@ final class BoundListener implements Listener, Resident {
         if (timeout.isPositive()) {
             home.node.checkMayBlock();
         }
-        Object next = waiting.poll(Deadlines.nanos(timeout), TimeUnit.NANOSECONDS);
-        if (next instanceof Connection connection) {
-            return connection;
+        Connection next = waiting.poll(Deadlines.nanos(timeout));
+        if (next != null) {
+            return next;
         }
-        if (next instanceof FarwireException cause) {
-            waiting.add(cause);
-            throw Failures.rethrown(cause);
+        Throwable cause = failure;
+        if (cause != null) {
+            throw Failures.rethrown(Failures.of(cause));
         }
         throw new FarwireException(Code.TIMED_OUT, "No peer connected within " + timeout.toMillis() + " ms.");
     }
@@ -181,7 +196,6 @@ final class BoundListener implements Listener, Resident {
 
     @Override
     public void close() {
-        closing = true;
         if (home.loop.inLoop()) {
             abort();
         } else if (home.loop.submit(this::abort) && home.node.isDriven(home) && home.node.mayBlock()) {
@@ -191,23 +205,26 @@ final class BoundListener implements Listener, Resident {
 
     @Override
     public void abort() {
-        end(new FarwireException(Code.CLOSED, "The listener is closed."));
+        try {
+            end(new FarwireException(Code.CLOSED, "The listener is closed."));
+        } catch (OutOfMemoryError thrown) {
+            end(thrown);
+        }
     }
 
-    private void end(FarwireException cause) {
-        if (ended) {
-            return;
+    private void end(Throwable cause) {
+        if (failure == null) {
+            failure = cause;
+            cleanup.run();
         }
-        ended = true;
-        closing = true;
+    }
+
+    private void free() {
         door.close();
-        synchronized (visits) {
-            visits.stream().filter(visit -> !visit.isAccepted()).forEach(Visit::dismiss);
-        }
-        for (Object next = waiting.poll(); next != null; next = waiting.poll()) {
-            ((Connection) next).abort();
-        }
-        waiting.add(cause);
+        handshakes.evictStrangers();
+        acceptor = null;
+        waiting.close();
+        FarwireException cause = Failures.of(Objects.requireNonNull(failure));
         home.leave(this);
         closed.complete(cause);
     }

@@ -6,18 +6,20 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.internal.config.Keys;
-import io.farwire.internal.handshake.ClientHandshake;
+import io.farwire.internal.handshake.Cleanup;
+import io.farwire.internal.handshake.Connector;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.Terms;
 import io.farwire.internal.line.Failures;
+import io.farwire.internal.link.Meeting;
 import io.farwire.internal.loop.LoopFuture;
+import io.farwire.internal.loop.Signal;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.session.Agreement;
 import io.farwire.internal.wire.Verdicts;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.Collections;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -32,12 +34,20 @@ final class Dial implements Resident, Handshake.Outcome {
 
     private final Home home;
     private final Address address;
-    private final Handler handler;
     private final Terms terms;
     private final Timer deadline;
     private final CompletableFuture<Connection> result;
-    private Iterator<InetSocketAddress> untried = Collections.emptyIterator();
-    private @Nullable ClientHandshake handshake;
+    private final Signal resolved;
+    private final Signal cancelled;
+    private final Cleanup cleanup;
+    /** Null once the connect is over, so that a future that is kept does not keep it. */
+    private @Nullable Handler handler;
+
+    private volatile List<InetSocketAddress> targets = List.of();
+    private volatile @Nullable Throwable unresolved;
+    private int tried;
+    private @Nullable Connector connector;
+    private @Nullable Throwable failure;
     private boolean over;
 
     private Dial(Home home, Address address, Handler handler, byte[] greeting) {
@@ -48,19 +58,22 @@ final class Dial implements Resident, Handshake.Outcome {
         this.handler = Objects.requireNonNull(handler);
         this.terms = transports.terms(address.scheme(), home.loop, transports.greeting(greeting));
         this.deadline = new Timer(home.loop, this::timeOut);
+        this.resolved = new Signal(home.loop, this::onResolved);
+        this.cancelled = new Signal(home.loop, this::abort);
+        this.cleanup = new Cleanup(home.loop, this::report);
     }
 
     /** Any thread. */
     static CompletableFuture<Connection> start(Home home, Address address, Handler handler, byte[] greeting) {
         Dial dial = new Dial(home, address, handler, greeting);
+        var _ = dial.result.whenComplete((_, failure) -> {
+            if (failure != null) {
+                dial.cancelled.raise();
+            }
+        });
         if (!home.loop.submit(dial::begin)) {
             dial.result.completeExceptionally(FarwireNode.closedFailure());
         }
-        var _ = dial.result.whenComplete((_, failure) -> {
-            if (failure != null) {
-                home.loop.submit(dial::abort);
-            }
-        });
         return dial.result;
     }
 
@@ -81,37 +94,66 @@ final class Dial implements Resident, Handshake.Outcome {
     }
 
     private void begin() {
-        if (!home.admit(this)) {
-            abort();
-            return;
-        }
-        deadline.start(timeout());
-        terms.node().workers().execute(() -> {
-            try {
-                List<InetSocketAddress> resolved = Transports.resolve(address);
-                home.loop.submit(() -> {
-                    untried = resolved.iterator();
-                    tryNext();
-                });
-            } catch (FarwireException unknown) {
-                home.loop.submit(() -> giveUp(unknown));
+        try {
+            if (!home.admit(this)) {
+                abort();
+                return;
             }
-        });
+            deadline.start(timeout());
+            if (isLiteral(address.host())) {
+                resolve();
+            } else {
+                terms.node().workers().execute(this::resolve);
+            }
+        } catch (RuntimeException | Error thrown) {
+            giveUp(thrown);
+        }
+    }
+
+    /** An IP address needs no name service, and so no thread. */
+    private static boolean isLiteral(String host) {
+        try {
+            var _ = InetAddress.ofLiteral(host);
+            return true;
+        } catch (IllegalArgumentException name) {
+            return false;
+        }
+    }
+
+    /** Any thread. */
+    private void resolve() {
+        try {
+            targets = Transports.resolve(address);
+        } catch (FarwireException | RuntimeException | Error thrown) {
+            unresolved = thrown;
+        }
+        resolved.raise();
+    }
+
+    private void onResolved() {
+        Throwable thrown = unresolved;
+        if (thrown != null) {
+            giveUp(thrown);
+        } else if (!over) {
+            tryNext();
+        }
     }
 
     private void tryNext() {
-        if (!over) {
-            InetSocketAddress target = untried.next();
-            handshake = new ClientHandshake(terms, this);
-            handshake.start((context, receiver) ->
-                    home.node.transports.meeting(address.scheme()).dial(context, target, receiver));
+        try {
+            InetSocketAddress target = targets.get(tried++);
+            Meeting meeting = home.node.transports.meeting(address.scheme());
+            connector =
+                    new Connector(terms, (context, receiver) -> meeting.dial(context, target, receiver), true, this);
+            connector.start();
+        } catch (FarwireException | RuntimeException | Error thrown) {
+            giveUp(thrown);
         }
     }
 
     @Override
     public void agreed(Agreement agreement) {
-        handshake = null;
-        Connection connection = home.open(terms, agreement, handler, () -> {});
+        Connection connection = home.open(terms, agreement, Objects.requireNonNull(handler), () -> {});
         finish();
         if (!result.complete(connection)) {
             connection.abort();
@@ -120,11 +162,13 @@ final class Dial implements Resident, Handshake.Outcome {
 
     @Override
     public void failed(FarwireException cause) {
-        handshake = null;
-        if (untried.hasNext() && OF_ONE_ADDRESS.contains(cause.code())) {
+        connector = null;
+        if (!over && tried < targets.size() && OF_ONE_ADDRESS.contains(cause.code())) {
             tryNext();
         } else {
-            giveUp(cause);
+            over = true;
+            failure = cause;
+            cleanup.run();
         }
     }
 
@@ -133,36 +177,56 @@ final class Dial implements Resident, Handshake.Outcome {
     }
 
     private void timeOut() {
-        giveUp(Failures.undelivered(
-                Code.TIMED_OUT,
-                "%s did not complete a handshake within %d ms. Check that Farwire listens there and that no firewall drops the packets, or raise connect-timeout."
-                        .formatted(address, timeout().toMillis())));
+        try {
+            giveUp(Failures.undelivered(
+                    Code.TIMED_OUT,
+                    "%s did not complete a handshake within %d ms. Check that Farwire listens there and that no firewall drops the packets, or raise connect-timeout."
+                            .formatted(address, timeout().toMillis())));
+        } catch (OutOfMemoryError thrown) {
+            giveUp(thrown);
+        }
     }
 
     @Override
     public void abort() {
-        if (!over) {
-            giveUp(FarwireNode.closedFailure());
+        try {
+            if (!over) {
+                giveUp(FarwireNode.closedFailure());
+            }
+        } catch (OutOfMemoryError thrown) {
+            giveUp(thrown);
         }
     }
 
-    private void giveUp(FarwireException cause) {
-        untried = Collections.emptyIterator();
-        if (handshake != null) {
-            handshake.fail(cause);
-        } else {
-            finish();
-            result.completeExceptionally(Verdicts.failure(
-                    cause.code(),
-                    cause.getMessage(),
-                    cause.getCause(),
-                    true,
-                    cause.peerLimits().orElse(null)));
+    private void giveUp(Throwable cause) {
+        if (over) {
+            return;
         }
+        over = true;
+        if (connector != null) {
+            connector.fail(cause);
+        } else {
+            failure = cause;
+            cleanup.run();
+        }
+    }
+
+    private void report() {
+        FarwireException cause = Failures.of(Objects.requireNonNull(failure));
+        FarwireException safeToRetry = Verdicts.failure(
+                cause.code(),
+                cause.getMessage(),
+                cause.getCause(),
+                true,
+                cause.peerLimits().orElse(null));
+        finish();
+        result.completeExceptionally(safeToRetry);
     }
 
     private void finish() {
         over = true;
+        connector = null;
+        handler = null;
         deadline.cancel();
         home.leave(this);
     }

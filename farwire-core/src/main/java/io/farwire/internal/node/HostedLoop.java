@@ -8,20 +8,17 @@ import io.farwire.Handler;
 import io.farwire.Node;
 import io.farwire.Transport;
 import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.handshake.ClientHandshake;
+import io.farwire.internal.handshake.Connector;
 import io.farwire.internal.handshake.Handshake;
-import io.farwire.internal.handshake.ServerHandshake;
 import io.farwire.internal.handshake.Terms;
+import io.farwire.internal.line.Failures;
 import io.farwire.internal.link.Meeting;
 import io.farwire.internal.link.NodeContext;
 import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.loop.Timer;
+import io.farwire.internal.loop.Signal;
 import io.farwire.internal.session.Agreement;
 import java.net.InetSocketAddress;
 import java.time.Duration;
-import java.util.Objects;
-import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -63,10 +60,16 @@ public final class HostedLoop {
 
     /** Binds a TCP address. The caller opens and closes the door. */
     public Meeting.Door bind(InetSocketAddress address) throws FarwireException {
-        return home.node.transports.meeting(Address.Scheme.AUTO).bind(address);
+        Meeting.Door door = home.node.transports.meeting(Address.Scheme.AUTO).bind(address);
+        try {
+            return new HostedDoor(door, HandshakeTable.of(door, home.node.context.config()));
+        } catch (OutOfMemoryError thrown) {
+            door.close();
+            throw thrown;
+        }
     }
 
-    /** Starts to connect, with no deadline. */
+    /** Starts to connect, with no deadline. It comes back to a listener that is full, as {@link Connector} says. */
     public Attempt dial(
             @Nullable InetSocketAddress from,
             InetSocketAddress to,
@@ -75,38 +78,36 @@ public final class HostedLoop {
             Consumer<FarwireException> onFailure) {
         Handshake.Opener overTcp = (context, receiver) ->
                 home.node.transports.meeting(Address.Scheme.AUTO).dial(context, from, to, receiver);
-        return dial(overTcp, wishes, new byte[0], handler, onFailure);
+        return new Caller(terms(wishes, new byte[0]), overTcp, true, handler, onFailure).start();
     }
 
-    /** As the other {@code dial}, on a first link of the caller's choice. */
+    /** As the other {@code dial}, on a first link of the caller's choice, and only once. */
     public Attempt dial(
             Handshake.Opener opener,
             Wishes wishes,
             byte[] greeting,
             Handler handler,
             Consumer<FarwireException> onFailure) {
-        Caller caller = new Caller(terms(wishes, greeting), onFailure, ClientHandshake::new);
-        caller.handler = handler;
-        if (caller.enter()) {
-            caller.handshake.start(opener);
-        }
-        return caller;
+        return new Caller(terms(wishes, greeting), opener, false, handler, onFailure).start();
     }
 
     /** Starts to shake hands with a peer at any loop's door, for at most {@code connect-timeout}. */
     public Attempt admit(
             Meeting.Arrival arrival, Wishes wishes, Acceptor acceptor, Consumer<FarwireException> onFailure) {
-        Caller caller = new Caller(
-                terms(wishes, new byte[0]),
-                onFailure,
-                (terms, self) -> new ServerHandshake(terms, acceptor, accepted -> self.handler = accepted, self));
-        if (caller.enter()) {
-            caller.deadline.start(home.node.context.config().get(Keys.CONNECT_TIMEOUT));
-            caller.handshake.start(arrival::admit);
-        } else {
+        Visit visit;
+        Attempt attempt;
+        try {
+            Visit.Owner owner = new Admission(acceptor, onFailure);
+            visit = new Visit(home, terms(wishes, new byte[0]), HostedDoor.tableOf(arrival), arrival, owner);
+            attempt = visit::dismiss;
+            visit.takePlace();
+        } catch (OutOfMemoryError thrown) {
             arrival.discard();
+            onFailure.accept(Failures.of(thrown));
+            return () -> {};
         }
-        return caller;
+        visit.start();
+        return attempt;
     }
 
     /** Closes the connections, turning until they are closed. */
@@ -142,56 +143,70 @@ public final class HostedLoop {
         return new Terms(keyed, usual.context(), usual.greeting(), usual.upgrades());
     }
 
-    private final class Caller implements Attempt, Resident, Handshake.Outcome {
-        final Handshake handshake;
-        final Timer deadline = new Timer(home.loop, this::timeOut);
-        private final Terms terms;
-        private final Consumer<FarwireException> onFailure;
-        private @Nullable Handler handler;
-
-        Caller(Terms terms, Consumer<FarwireException> onFailure, BiFunction<Terms, Caller, Handshake> side) {
-            this.terms = terms;
-            this.onFailure = onFailure;
-            this.handshake = side.apply(terms, this);
-        }
-
-        boolean enter() {
-            boolean admitted = home.admit(this);
-            if (!admitted) {
-                onFailure.accept(FarwireNode.closedFailure());
-            }
-            return admitted;
-        }
-
-        private void timeOut() {
-            handshake.fail(new FarwireException(Code.TIMED_OUT, "The peer did not finish its handshake."));
-        }
-
+    private record Admission(Acceptor acceptor, Consumer<FarwireException> onFailure) implements Visit.Owner {
         @Override
-        public void cancel() {
-            var _ = home.loop.submit(this::abort);
-        }
-
-        @Override
-        public void abort() {
-            handshake.fail(new FarwireException(Code.CLOSED, "This end gave the handshake up."));
-        }
-
-        @Override
-        public void agreed(Agreement agreement) {
-            var _ = home.open(terms, agreement, Objects.requireNonNull(handler), () -> {});
-            finish();
+        public Handler accept(Applicant peer) throws FarwireException {
+            return acceptor.accept(peer);
         }
 
         @Override
         public void failed(FarwireException cause) {
-            finish();
             onFailure.accept(cause);
         }
+    }
 
-        private void finish() {
-            deadline.cancel();
+    private final class Caller implements Attempt, Resident, Handshake.Outcome {
+        private final Terms terms;
+        private final Handler handler;
+        private final Consumer<FarwireException> onFailure;
+        private final Connector connector;
+        private final Signal cancellation = new Signal(home.loop, this::abort);
+
+        Caller(
+                Terms terms,
+                Handshake.Opener opener,
+                boolean retries,
+                Handler handler,
+                Consumer<FarwireException> onFailure) {
+            this.terms = terms;
+            this.handler = handler;
+            this.onFailure = onFailure;
+            this.connector = new Connector(terms, opener, retries, this);
+        }
+
+        Attempt start() {
+            if (!home.admit(this)) {
+                onFailure.accept(FarwireNode.closedFailure());
+                return () -> {};
+            }
+            connector.start();
+            return this;
+        }
+
+        @Override
+        public void cancel() {
+            cancellation.raise();
+        }
+
+        @Override
+        public void abort() {
+            try {
+                connector.fail(new FarwireException(Code.CLOSED, "This end gave the handshake up."));
+            } catch (OutOfMemoryError thrown) {
+                connector.fail(thrown);
+            }
+        }
+
+        @Override
+        public void agreed(Agreement agreement) {
+            var _ = home.open(terms, agreement, handler, () -> {});
             home.leave(this);
+        }
+
+        @Override
+        public void failed(FarwireException cause) {
+            home.leave(this);
+            onFailure.accept(cause);
         }
     }
 }

@@ -9,113 +9,142 @@ import io.farwire.internal.config.Keys;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.ServerHandshake;
 import io.farwire.internal.handshake.Terms;
+import io.farwire.internal.line.Failures;
 import io.farwire.internal.link.Meeting;
-import io.farwire.internal.log.Log;
+import io.farwire.internal.loop.Signal;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.session.Agreement;
-import io.farwire.internal.session.BlockingStyle;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Objects;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One peer's stay at a listener, from its arrival until it has a connection or is gone. */
+/** The listener's side of one handshake, from the peer's arrival until it has a connection or is gone. */
 final class Visit implements Resident, Handshake.Outcome {
-    private final BoundListener listener;
-    private final Home home;
-    private final Terms terms;
-    private final ServerHandshake handshake;
-    private final Timer deadline;
-    private final Meeting.Arrival arrival;
-    private final Optional<InetAddress> host;
-    private volatile @Nullable Handler handler;
-    private boolean seated;
+    /** The listener's part in one handshake. It is called on the handshake's loop. */
+    interface Owner extends Acceptor {
+        /** Must not throw. */
+        default void opened(Connection connection, Handler handler) {}
 
-    Visit(BoundListener listener, Home home, Acceptor acceptor, Meeting.Arrival arrival) {
-        Transports transports = home.node.transports;
-        this.listener = listener;
-        this.home = home;
-        this.terms = transports.terms(listener.address().scheme(), home.loop, transports.greeting(new byte[0]));
-        this.handshake = new ServerHandshake(terms, peer -> seat(peer, acceptor), this::accepted, this);
-        this.deadline = new Timer(
-                home.loop,
-                () -> handshake.fail(new FarwireException(Code.TIMED_OUT, "The peer did not finish its handshake.")));
-        this.arrival = arrival;
-        this.host = Optional.ofNullable(arrival.peer()).map(InetSocketAddress::getAddress);
+        /** The connection that was opened has ended. */
+        default void ended() {}
+
+        void failed(FarwireException cause);
     }
 
-    /** Any thread. */
+    private final Home home;
+    private final Terms terms;
+    private final HandshakeTable table;
+    private final Meeting.Arrival arrival;
+    private final Owner owner;
+    private final ServerHandshake handshake;
+    private final Timer deadline;
+    private final Signal dismissal;
+    private final HandshakeTable.Entry entry;
+    private @Nullable Handler handler;
+    private boolean hasPlace;
+    private boolean finished;
+
+    /** Any thread. The arrival is the caller's until {@link #start}. */
+    Visit(Home home, Terms terms, HandshakeTable table, Meeting.Arrival arrival, Owner owner) {
+        this.home = home;
+        this.terms = terms;
+        this.table = table;
+        this.arrival = arrival;
+        this.owner = owner;
+        this.handshake = new ServerHandshake(terms, this::ask, this::accepted, this);
+        this.deadline = new Timer(home.loop, () -> giveUp(Code.TIMED_OUT, "The peer did not finish its handshake."));
+        this.dismissal = new Signal(home.loop, this::abort);
+        InetSocketAddress peer = arrival.peer();
+        this.entry = new HandshakeTable.Entry(peer == null ? null : peer.getAddress(), this::dismiss);
+    }
+
+    /** Takes a place among the listener's handshakes, if there is one. Any thread, before {@link #start}. */
+    void takePlace() {
+        hasPlace = table.add(entry);
+    }
+
+    /** For a visit that will not be started. Any thread. */
+    void leavePlace() {
+        table.remove(entry);
+    }
+
+    /** Never throws: the owner hears of every failure. */
     void start() {
-        Runnable turnAway = () -> {
-            arrival.discard();
-            listener.visitEnded(this);
-        };
-        boolean submitted = home.loop.submit(() -> {
-            if (home.admit(this)) {
-                deadline.start(terms.node().config().get(Keys.CONNECT_TIMEOUT));
-                handshake.start(arrival::admit);
-            } else {
-                turnAway.run();
+        Handshake.Opener opener;
+        try {
+            if (handshake.isOver() || !home.admit(this)) {
+                throw FarwireNode.closedFailure();
             }
-        });
-        if (!submitted) {
-            turnAway.run();
+            deadline.start(terms.node().config().get(Keys.CONNECT_TIMEOUT));
+            opener = arrival::admit;
+        } catch (FarwireException | RuntimeException | Error thrown) {
+            arrival.discard();
+            // At once, since a loop that is closing may never finish another turn.
+            failed(Failures.of(thrown));
+            return;
+        }
+        handshake.start(opener);
+        if (!hasPlace) {
+            // Only now, since the hello tells the peer that this is Farwire, and worth another try.
+            giveUp(Code.LIMIT, "The listener is at its max-handshakes.");
         }
     }
 
-    private Handler seat(Acceptor.Applicant peer, Acceptor acceptor) throws FarwireException {
-        listener.takeSeat();
-        seated = true;
-        return acceptor.accept(peer);
+    private Handler ask(Acceptor.Applicant peer) throws FarwireException {
+        if (!table.isStranger(entry)) {
+            abort();
+            throw peer.refuse("It has been evicted.");
+        }
+        return owner.accept(peer);
     }
 
     private void accepted(Handler chosen) {
-        handler = chosen;
-    }
-
-    /** Where the peer is, if that is known. Any thread. */
-    Optional<InetAddress> host() {
-        return host;
-    }
-
-    /** Whether the peer has proved the key and passed the acceptor. Until then it is a stranger. Any thread. */
-    boolean isAccepted() {
-        return handler != null;
+        if (table.accept(entry)) {
+            handler = chosen;
+        } else {
+            abort();
+        }
     }
 
     /** Any thread. */
     void dismiss() {
-        home.loop.submit(this::abort);
+        dismissal.raise();
     }
 
     @Override
     public void abort() {
-        handshake.fail(new FarwireException(Code.CLOSED, "The listener gave the handshake up."));
+        giveUp(Code.CLOSED, "The listener gave the handshake up.");
+    }
+
+    private void giveUp(Code code, String message) {
+        try {
+            handshake.fail(new FarwireException(code, message));
+        } catch (OutOfMemoryError thrown) {
+            handshake.fail(thrown);
+        }
     }
 
     @Override
     public void agreed(Agreement agreement) {
         Handler chosen = Objects.requireNonNull(handler);
-        Connection connection = home.open(terms, agreement, chosen, listener::freeSeat);
+        Connection connection = home.open(terms, agreement, chosen, owner::ended);
         finish();
-        if (chosen == BlockingStyle.MARKER) {
-            listener.offer(connection);
-        }
+        owner.opened(connection, chosen);
     }
 
     @Override
     public void failed(FarwireException cause) {
-        Log.debug(() -> "A handshake at " + listener.address() + " failed: " + cause.getMessage());
-        if (seated) {
-            listener.freeSeat();
+        if (!finished) {
+            owner.failed(cause);
+            finish();
         }
-        finish();
     }
 
     private void finish() {
+        finished = true;
+        handler = null;
         deadline.cancel();
-        listener.visitEnded(this);
+        leavePlace();
         home.leave(this);
     }
 }

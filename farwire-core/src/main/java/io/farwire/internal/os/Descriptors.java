@@ -2,10 +2,18 @@ package io.farwire.internal.os;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /** How near this process is to its limit on open descriptors. One thread at a time may use an instance. */
 public final class Descriptors {
     private static final int RLIMIT_NOFILE = 7;
     private static final int F_DUPFD_CLOEXEC = 1030;
+    private static final Pattern SOFT_LIMIT = Pattern.compile("Max open files +(\\d{1,9}) ");
 
     private final Kernel kernel = new Kernel();
 
@@ -14,6 +22,16 @@ public final class Descriptors {
         long result = kernel.call(Syscall.PRLIMIT64, 0, RLIMIT_NOFILE, 0, kernel.scratch.address(), 0);
         long soft = result < 0 ? 0 : kernel.scratch.get(JAVA_LONG, 0);
         return soft < 0 ? Integer.MAX_VALUE : (int) Math.min(soft, Integer.MAX_VALUE);
+    }
+
+    /** The soft limit, found with no native call. {@link Integer#MAX_VALUE} where the system does not show it. */
+    public static int limitInProcFs() {
+        try (InputStream limits = new FileInputStream("/proc/self/limits")) {
+            Matcher line = SOFT_LIMIT.matcher(new String(limits.readAllBytes(), StandardCharsets.US_ASCII));
+            return line.find() ? Integer.parseInt(line.group(1)) : Integer.MAX_VALUE;
+        } catch (IOException unknown) {
+            return Integer.MAX_VALUE;
+        }
     }
 
     /**

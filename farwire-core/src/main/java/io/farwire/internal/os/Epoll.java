@@ -54,8 +54,10 @@ public final class Epoll implements AutoCloseable {
             Epoll set = new Epoll(kernel, epoll, bell);
             // Every write is an edge, so the bell never has to be read.
             set.add(bell, IN | EDGE_TRIGGERED, BELL);
+            // A host that forbids waiting would otherwise get a loop that spins.
+            kernel.require(Syscall.EPOLL_PWAIT, epoll, kernel.scratch.address(), 1, 0, 0);
             return set;
-        } catch (OsException failure) {
+        } catch (OsException | RuntimeException | Error failure) {
             Kernel.close(bell);
             Kernel.close(epoll);
             throw failure;

@@ -22,7 +22,13 @@ public final class EpollPoller implements Poller {
     }
 
     static Poller open() throws OsException {
-        return new EpollPoller(Epoll.open());
+        Epoll epoll = Epoll.open();
+        try {
+            return new EpollPoller(epoll);
+        } catch (OutOfMemoryError thrown) {
+            epoll.close();
+            throw thrown;
+        }
     }
 
     /** Readable while a poll would find something, so that another poller can watch this one. */
@@ -85,10 +91,10 @@ public final class EpollPoller implements Poller {
 
     public Interest register(int descriptor, Interest.Callback callback) throws OsException {
         Entry entry = new Entry(descriptor, ++lastSerial, callback);
-        epoll.add(descriptor, Epoll.IN, entry.token);
         if (descriptor >= entries.length) {
             entries = Arrays.copyOf(entries, 2 * descriptor);
         }
+        epoll.add(descriptor, Epoll.IN, entry.token);
         entries[descriptor] = entry;
         return entry;
     }

@@ -9,10 +9,11 @@ public enum Errno {
     EBADF(9, "The descriptor is closed."),
     EAGAIN(11, "The other side is not ready. Try again."),
     ENOMEM(12, "The kernel has no memory to give. Check the memory limit and vm.max_map_count."),
-    EACCES(13, "Permission is denied. A port below 1024 needs CAP_NET_BIND_SERVICE."),
+    EACCES(13, "Permission is denied. Check the security profile; a port below 1024 needs CAP_NET_BIND_SERVICE."),
     EINVAL(22, "The kernel does not accept an argument."),
     ENFILE(23, "The machine has run out of file descriptors. Raise fs.file-max."),
     EMFILE(24, "The process has run out of file descriptors. Raise 'ulimit -n', or LimitNOFILE= under systemd."),
+    EFBIG(27, "The file would be too large. Raise 'ulimit -f'."),
     ENOSPC(28, "A kernel limit is reached. Raise fs.epoll.max_user_watches."),
     EPIPE(32, "The peer has closed the connection."),
     ENOSYS(38, "The kernel lacks this call, or a security profile hides it."),
@@ -24,6 +25,8 @@ public enum Errno {
     ECONNABORTED(103, "The connection was aborted."),
     ECONNRESET(104, "The peer reset the connection."),
     ENOBUFS(105, "The kernel has no memory for sockets."),
+    ENOTCONN(107, "The socket is not connected."),
+    ETOOMANYREFS(109, "Too many descriptors are being passed at once. Raise 'ulimit -n'."),
     ETIMEDOUT(110, "The peer did not answer in time. Check that its host is up, and any firewall between."),
     ECONNREFUSED(111, "Nothing listens there. Check the port, and that the listener has started."),
     EHOSTDOWN(112, "The host is down."),
@@ -53,6 +56,14 @@ public enum Errno {
     /** Whether a result of {@link Kernel#call} is this error. */
     boolean is(long result) {
         return result == -number;
+    }
+
+    /** Whether this machine is short of something or forbids the call, which says nothing about a peer. */
+    public boolean isLocal() {
+        return switch (this) {
+            case EPERM, EBADF, ENOMEM, EACCES, ENFILE, EMFILE, EFBIG, ENOSPC, ENOSYS, ENOBUFS, ETOOMANYREFS -> true;
+            default -> false;
+        };
     }
 
     /** The cause and, where there is one, the fix. */

@@ -36,7 +36,7 @@ public final class MemoryFiles {
         try {
             kernel.require(Syscall.FTRUNCATE, file, bytes, 0, 0, 0);
             return file;
-        } catch (OsException failure) {
+        } catch (OsException | OutOfMemoryError failure) {
             Kernel.close(file);
             throw failure;
         }
@@ -50,13 +50,18 @@ public final class MemoryFiles {
      * Whether a peer's descriptor is ordinary memory of this size for good. Touching anything else can fault or block:
      * a file can shrink, huge pages can run out, and a user's file system can take for ever.
      */
-    public boolean isSealedAt(int file, long bytes) {
+    public boolean isSealedAt(int file, long bytes) throws OsException {
         long seals = kernel.call(Syscall.FCNTL, file, F_GET_SEALS, 0, 0, 0);
-        return seals >= 0
-                && (seals & FIXED_SIZE) == FIXED_SIZE
-                && kernel.call(Syscall.FSTATFS, file, kernel.scratch.address(), 0, 0, 0) == 0
-                && kernel.scratch.get(JAVA_LONG, 0) == TMPFS_MAGIC
-                && kernel.call(Syscall.LSEEK, file, 0, SEEK_END, 0, 0) == bytes;
+        // These two are how the kernel says that it is not such a file. Any other failure is this end's.
+        if (Errno.EINVAL.is(seals) || Errno.EBADF.is(seals)) {
+            return false;
+        }
+        if ((Kernel.check(Syscall.FCNTL, seals) & FIXED_SIZE) != FIXED_SIZE) {
+            return false;
+        }
+        kernel.require(Syscall.FSTATFS, file, kernel.scratch.address(), 0, 0, 0);
+        return kernel.scratch.get(JAVA_LONG, 0) == TMPFS_MAGIC
+                && kernel.require(Syscall.LSEEK, file, 0, SEEK_END, 0, 0) == bytes;
     }
 
     /** The mapping outlives the descriptor. */
@@ -65,10 +70,18 @@ public final class MemoryFiles {
         long address = Kernel.check(
                 Syscall.MMAP,
                 kernel.call(Syscall.MMAP, MemorySegment.NULL, 0, bytes, PROT_READ_WRITE, MAP_SHARED, file, 0));
-        Arena arena = Arena.ofShared();
-        MemorySegment memory = MemorySegment.ofAddress(address)
-                .reinterpret(
-                        bytes, arena, _ -> Kernel.attempt(Syscall.MUNMAP, MemorySegment.NULL, address, bytes, 0, 0));
-        return new Mapping(memory, arena);
+        try {
+            Arena arena = Arena.ofShared();
+            MemorySegment memory =
+                    MemorySegment.ofAddress(address).reinterpret(bytes, arena, _ -> unmap(address, bytes));
+            return new Mapping(memory, arena);
+        } catch (OutOfMemoryError thrown) {
+            unmap(address, bytes);
+            throw thrown;
+        }
+    }
+
+    private static void unmap(long address, long bytes) {
+        Kernel.attempt(Syscall.MUNMAP, MemorySegment.NULL, address, bytes, 0, 0);
     }
 }

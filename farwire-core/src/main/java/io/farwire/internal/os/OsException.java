@@ -6,6 +6,7 @@ import java.io.IOException;
 public final class OsException extends IOException {
     private static final long serialVersionUID = 1;
 
+    private final Syscall call;
     private final Errno errno;
 
     OsException(Syscall call, int number) {
@@ -16,7 +17,13 @@ public final class OsException extends IOException {
         super("%s failed with %s. %s"
                 .formatted(call, errno == Errno.OTHER ? "errno " + number : errno, errno.advice())
                 .strip());
+        this.call = call;
         this.errno = errno;
+    }
+
+    /** Whether {@code bind} or {@code connect} failed, so that a lack of permission is about the address. */
+    public boolean isAboutAddress() {
+        return call == Syscall.BIND || call == Syscall.CONNECT;
     }
 
     public Errno errno() {

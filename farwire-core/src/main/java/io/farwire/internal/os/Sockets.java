@@ -108,7 +108,13 @@ public final class Sockets {
         if (Errno.EAGAIN.is(socket) || Errno.ECONNABORTED.is(socket)) {
             return null;
         }
-        return new Accepted((int) Kernel.check(Syscall.ACCEPT4, socket), SocketAddresses.read(scratch));
+        int accepted = (int) Kernel.check(Syscall.ACCEPT4, socket);
+        try {
+            return new Accepted(accepted, SocketAddresses.read(scratch));
+        } catch (OutOfMemoryError thrown) {
+            close(accepted);
+            throw thrown;
+        }
     }
 
     public InetSocketAddress localAddress(int socket) throws OsException {
@@ -157,7 +163,7 @@ public final class Sockets {
 
     /** Drops what a TCP socket has received, without copying it. */
     public void discardInput(int socket) {
-        kernel.call(Syscall.RECVFROM, socket, 0, 1 << 30, MSG_TRUNC | MSG_DONTWAIT, 0);
+        Kernel.attempt(Syscall.RECVFROM, MemorySegment.NULL, socket, 0, 1 << 30, MSG_TRUNC | MSG_DONTWAIT);
     }
 
     /** Closes a descriptor of any kind. Any thread. */
@@ -170,7 +176,7 @@ public final class Sockets {
         try {
             setup.apply(socket);
             return socket;
-        } catch (OsException | RuntimeException failure) {
+        } catch (OsException | RuntimeException | Error failure) {
             close(socket);
             throw failure;
         }

@@ -91,9 +91,10 @@ public final class UnixSockets {
         kernel.require(Syscall.SENDMSG, socket, scratch.address(), Sockets.MSG_DONTWAIT | Sockets.MSG_NOSIGNAL, 0, 0);
     }
 
-    /** The first bytes that wait, which stay there. There are none if the socket has failed. */
-    public byte[] peekData(int socket, int most) {
-        return scratch.asSlice(DATA, Math.max(0, peek(socket, most, 0))).toArray(JAVA_BYTE);
+    /** The first bytes that wait, which stay there. There are none if the peer has gone. */
+    public byte[] peekData(int socket, int most) throws OsException {
+        return scratch.asSlice(DATA, Math.max(0, unlessLocal(Syscall.RECVMSG, peek(socket, most, 0))))
+                .toArray(JAVA_BYTE);
     }
 
     /** A copy of the descriptor that came with the first bytes, for the caller to close. */
@@ -106,19 +107,29 @@ public final class UnixSockets {
             // The kernel has no other way to say that it could not make the copy.
             throw new OsException(Syscall.RECVMSG, Errno.EMFILE.number());
         }
-        return new Passed(found ? scratch.get(JAVA_INT, CMSG_DATA) : NONE, found && !isTruncated());
+        int descriptor = found ? scratch.get(JAVA_INT, CMSG_DATA) : NONE;
+        try {
+            return new Passed(descriptor, found && !isTruncated());
+        } catch (OutOfMemoryError thrown) {
+            // The socket still holds the file, so this is not the last reference.
+            Kernel.close(descriptor);
+            throw thrown;
+        }
     }
 
     /** A descriptor from a peer, or {@link #NONE}, and whether exactly one was passed. */
     public record Passed(int descriptor, boolean isOnlyOne) {}
 
     /** Takes bytes that have been looked at. */
-    public void skip(int socket, int bytes) {
-        Kernel.attempt(Syscall.RECVFROM, scratch, socket, scratch.address() + DATA, bytes, Sockets.MSG_DONTWAIT);
+    public void skip(int socket, int bytes) throws OsException {
+        long data = scratch.address() + DATA;
+        unlessLocal(
+                Syscall.RECVFROM,
+                kernel.callLightly(Syscall.RECVFROM, scratch, socket, data, bytes, Sockets.MSG_DONTWAIT));
     }
 
     /** Drops some input, and answers as {@link #waiting} does. */
-    public int drain(int socket) {
+    public int drain(int socket) throws OsException {
         int count = waiting(socket);
         if (count > 0) {
             skip(socket, count);
@@ -127,19 +138,32 @@ public final class UnixSockets {
     }
 
     /** How many bytes are safe to take, or {@link #END} or {@link #DESCRIPTOR_PASSED}. */
-    public int waiting(int socket) {
-        long count = peek(socket, MAX_DATA_BYTES, 0);
+    public int waiting(int socket) throws OsException {
+        long count = unlessLocal(Syscall.RECVMSG, peek(socket, MAX_DATA_BYTES, 0));
         if (count <= 0) {
             return Errno.EAGAIN.is(count) || Errno.EINTR.is(count) ? 0 : END;
         }
         return isTruncated() ? DESCRIPTOR_PASSED : (int) count;
     }
 
-    /** Makes the other end readable. If that fails it already is, or it is gone, which this end's input will show. */
-    public void ring(int socket) {
+    /** Makes the other end readable, unless it already is, or is gone, which this end's input will show. */
+    public void ring(int socket) throws OsException {
         scratch.set(JAVA_BYTE, DATA, (byte) 0);
         long flags = Sockets.MSG_DONTWAIT | Sockets.MSG_NOSIGNAL;
-        Kernel.attempt(Syscall.SENDTO, scratch, socket, scratch.address() + DATA, 1, flags);
+        unlessLocal(
+                Syscall.SENDTO,
+                kernel.callLightly(Syscall.SENDTO, scratch, socket, scratch.address() + DATA, 1, flags));
+    }
+
+    /** Lets through the results that tell of the peer: bytes, none yet, or that it has gone. */
+    private static long unlessLocal(Syscall call, long result) throws OsException {
+        boolean ofPeer = Errno.EAGAIN.is(result)
+                || Errno.EINTR.is(result)
+                || Errno.EPIPE.is(result)
+                || Errno.ECONNRESET.is(result)
+                || Errno.ECONNREFUSED.is(result)
+                || Errno.ENOTCONN.is(result);
+        return ofPeer ? result : Kernel.check(call, result);
     }
 
     private long peek(int socket, int dataBytes, int controlBytes) {

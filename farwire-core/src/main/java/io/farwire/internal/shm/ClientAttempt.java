@@ -49,19 +49,21 @@ final class ClientAttempt extends ShmAttempt {
             fail(Fallback.Reason.DIFFERENT_HOST, "The peer's shared memory did not reach this process.");
             return;
         }
-        receiveMemory(own(socket), capacity);
+        receiveMemory(socket, capacity);
+        byte[] mapped = note(MAPPED, 0).array();
         ShmLink link = link();
-        host.sendNote(note(MAPPED, 0).array());
+        host.sendNote(mapped);
         host.linked(link);
     }
 
     /** The server wrote before it sent its note, so there is nothing to wait for, and a silent caller is not it. */
     private int acceptServer() throws OsException {
         for (int i = 0; i <= BACKLOG; i++) {
-            int caller = sockets.accept(listener);
+            int caller = own(sockets.accept(listener));
             if (caller == UnixSockets.NONE || MessageDigest.isEqual(token, sockets.peekData(caller, SECRET_BYTES))) {
                 return caller;
             }
+            own(UnixSockets.NONE);
             closeOffLoop(caller);
         }
         return UnixSockets.NONE;

@@ -1,8 +1,6 @@
 package io.farwire.internal.shm;
 
-import io.farwire.internal.log.Log;
 import io.farwire.internal.os.MemoryFiles;
-import io.farwire.internal.os.Sockets;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.Executor;
 
@@ -22,19 +20,7 @@ record Shared(int socket, MemoryFiles.Mapping mapping, int capacity, Executor wo
         return mapping.memory().asSlice(client ? 0 : bytes, bytes);
     }
 
-    /** Either step can be slow: the socket may hold a peer's descriptors, and the arena has to meet every thread. */
     void close() {
-        workers.execute(() -> {
-            Sockets.close(socket);
-            unmap();
-        });
-    }
-
-    private void unmap() {
-        try {
-            mapping.arena().close();
-        } catch (IllegalStateException inUse) {
-            Log.warn("A message was in an I/O call after its callback, so its shared memory stays mapped.", inUse);
-        }
+        Closer.close(workers, socket, mapping);
     }
 }

@@ -32,7 +32,8 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
     final MemoryFiles files;
     final int largestRing;
     private final LinkContext context;
-    private @Nullable Shared shared;
+    private MemoryFiles.@Nullable Mapping mapping;
+    private int capacity;
     private int socket = UnixSockets.NONE;
     private boolean over;
 
@@ -54,6 +55,10 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
             start();
         } catch (OsException failure) {
             fail(failure);
+        } catch (RuntimeException | Error thrown) {
+            // The caller gets no attempt to close.
+            close();
+            throw thrown;
         }
     }
 
@@ -92,17 +97,18 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
     }
 
     final void map(int file, int capacity) throws OsException {
-        shared = new Shared(socket, files.map(file, Shared.fileBytes(capacity)), capacity, node.workers());
-        socket = UnixSockets.NONE;
+        this.mapping = files.map(file, Shared.fileBytes(capacity));
+        this.capacity = capacity;
     }
 
     /** The caller hands the link over. */
     final ShmLink link() throws OsException {
-        if (shared == null) {
+        if (mapping == null) {
             throw outOfTurn();
         }
-        ShmLink link = new ShmLink(context, shared, host.isClient());
-        shared = null;
+        ShmLink link = new ShmLink(context, new Shared(socket, mapping, capacity, node.workers()), host.isClient());
+        socket = UnixSockets.NONE;
+        mapping = null;
         return link;
     }
 
@@ -125,19 +131,14 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
 
     /** For a descriptor that a stranger has passed, or could have passed one to. */
     final void closeOffLoop(int descriptor) {
-        if (descriptor != UnixSockets.NONE) {
-            node.workers().execute(() -> Sockets.close(descriptor));
-        }
+        Closer.close(node.workers(), descriptor, null);
     }
 
     @Override
     public void close() {
         over = true;
-        closeOffLoop(socket);
+        Closer.close(node.workers(), socket, mapping);
         socket = UnixSockets.NONE;
-        if (shared != null) {
-            shared.close();
-            shared = null;
-        }
+        mapping = null;
     }
 }

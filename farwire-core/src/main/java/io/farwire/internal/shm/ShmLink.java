@@ -51,6 +51,8 @@ final class ShmLink extends Source implements Link {
     private int roomWanted = NOTHING;
     /** Found inside a call from above, and so reported by the next poll. */
     private @Nullable Violation violation;
+    /** Why the peer could not be woken. It is reported at the end of the turn. */
+    private @Nullable OsException bellFailure;
 
     private long finalPeerStatus;
     private boolean armed = true;
@@ -134,7 +136,13 @@ final class ShmLink extends Source implements Link {
 
     private void ringBell() {
         context.counters().add(Metric.POSTS, 1);
-        sockets.ring(shared.socket());
+        try {
+            sockets.ring(shared.socket());
+        } catch (OsException failure) {
+            // The peer's flag is down by now, so no later flush would wake it.
+            bellFailure = failure;
+            context.loop().atEndOfTurn(answerBell);
+        }
     }
 
     private void wake() {
@@ -215,7 +223,20 @@ final class ShmLink extends Source implements Link {
             return;
         }
         wake();
-        int found = sockets.drain(shared.socket());
+        int found;
+        try {
+            if (bellFailure != null) {
+                throw bellFailure;
+            }
+            found = sockets.drain(shared.socket());
+        } catch (OsException failure) {
+            salvage();
+            broken(new FarwireException(
+                    FarwireException.Code.LOCAL_ERROR,
+                    "This end could not use the socket of its shared memory: " + failure.getMessage(),
+                    failure));
+            return;
+        }
         if (found == UnixSockets.END) {
             salvage();
             broken(new FarwireException(
@@ -266,9 +287,12 @@ final class ShmLink extends Source implements Link {
     public void close() {
         if (!closed) {
             closed = true;
-            flush();
-            end();
-            shared.close();
+            try {
+                flush();
+            } finally {
+                end();
+                shared.close();
+            }
         }
     }
 

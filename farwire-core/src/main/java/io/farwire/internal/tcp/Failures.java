@@ -20,7 +20,8 @@ final class Failures {
     static FarwireException ofListen(InetSocketAddress address, Exception cause) {
         Code code = switch (errno(cause)) {
             case EADDRINUSE -> Code.ADDRESS_IN_USE;
-            case EADDRNOTAVAIL, EAFNOSUPPORT, EACCES, EINVAL -> Code.BAD_ADDRESS;
+            case EADDRNOTAVAIL, EAFNOSUPPORT, EINVAL -> Code.BAD_ADDRESS;
+            case EACCES -> isAboutAddress(cause) ? Code.BAD_ADDRESS : Code.LOCAL_ERROR;
             default -> Code.LOCAL_ERROR;
         };
         return failure(code, "Could not listen on", address, cause);
@@ -30,7 +31,8 @@ final class Failures {
         Code code = switch (errno(cause)) {
             case ECONNREFUSED -> Code.REFUSED;
             case EHOSTUNREACH, EHOSTDOWN -> Code.UNREACHABLE;
-            case ENETUNREACH, ENETDOWN, EACCES, EPERM -> Code.NO_ROUTE;
+            case ENETUNREACH, ENETDOWN -> Code.NO_ROUTE;
+            case EACCES, EPERM -> isAboutAddress(cause) ? Code.NO_ROUTE : Code.LOCAL_ERROR;
             case ETIMEDOUT -> Code.TIMED_OUT;
             case EADDRNOTAVAIL, EAFNOSUPPORT, EINVAL -> Code.BAD_ADDRESS;
             case ECONNRESET, ECONNABORTED, EPIPE -> Code.PEER_LOST;
@@ -44,7 +46,13 @@ final class Failures {
     }
 
     static FarwireException ofTransfer(InetSocketAddress peer, Exception cause) {
-        return failure(Code.PEER_LOST, "Lost the connection to", peer, cause);
+        return errno(cause).isLocal()
+                ? failure(Code.LOCAL_ERROR, "This end could not keep up its connection to", peer, cause)
+                : failure(Code.PEER_LOST, "Lost the connection to", peer, cause);
+    }
+
+    private static boolean isAboutAddress(Exception cause) {
+        return !(cause instanceof OsException os) || os.isAboutAddress();
     }
 
     static FarwireException ended(InetSocketAddress peer) {
@@ -89,6 +97,10 @@ final class Failures {
             case Exception _ when text.contains("timed out") -> Errno.ETIMEDOUT;
             case Exception _ when text.contains("network is unreachable") -> Errno.ENETUNREACH;
             case Exception _ when text.contains("too many open files") -> Errno.EMFILE;
+            case Exception _ when text.contains("no buffer space") -> Errno.ENOBUFS;
+            case Exception _ when text.contains("cannot allocate memory") -> Errno.ENOMEM;
+            case Exception _ when text.contains("not permitted") -> Errno.EPERM;
+            case Exception _ when text.contains("not implemented") -> Errno.ENOSYS;
             case Exception _ when text.contains("permission denied") -> Errno.EACCES;
             case Exception _ when text.contains("invalid argument") -> Errno.EINVAL;
             case Exception _ when text.contains("reset") -> Errno.ECONNRESET;

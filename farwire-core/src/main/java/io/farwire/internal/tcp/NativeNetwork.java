@@ -15,7 +15,16 @@ final class NativeNetwork implements Network {
     @Override
     public Socket connect(Poller poller, @Nullable InetSocketAddress from, InetSocketAddress address)
             throws IOException {
-        return new Connected(((EpollPoller) poller).sockets().connect(from, address), address);
+        return own(((EpollPoller) poller).sockets().connect(from, address), address);
+    }
+
+    private static Socket own(int descriptor, InetSocketAddress peer) {
+        try {
+            return new Connected(descriptor, peer);
+        } catch (OutOfMemoryError thrown) {
+            Sockets.close(descriptor);
+            throw thrown;
+        }
     }
 
     @Override
@@ -24,7 +33,7 @@ final class NativeNetwork implements Network {
         int descriptor = calls.listen(address);
         try {
             return new Listening(calls, descriptor, calls.localAddress(descriptor));
-        } catch (IOException failure) {
+        } catch (IOException | OutOfMemoryError failure) {
             Sockets.close(descriptor);
             throw failure;
         }
@@ -39,7 +48,7 @@ final class NativeNetwork implements Network {
         @Override
         public @Nullable Socket accept() throws IOException {
             Sockets.Accepted accepted = calls.accept(descriptor);
-            return accepted == null ? null : new Connected(accepted.socket(), accepted.peer());
+            return accepted == null ? null : own(accepted.socket(), accepted.peer());
         }
 
         @Override

@@ -32,7 +32,7 @@ final class NioNetwork implements Network {
             }
             configure(channel).connect(address);
             return new Connected(channel, address);
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | RuntimeException | Error failure) {
             closeQuietly(channel);
             throw failure;
         }
@@ -45,7 +45,7 @@ final class NioNetwork implements Network {
         try {
             channel.bind(address, Sockets.LARGE_BACKLOG).configureBlocking(false);
             return new Listening(channel, (InetSocketAddress) channel.getLocalAddress());
-        } catch (IOException | RuntimeException failure) {
+        } catch (IOException | RuntimeException | Error failure) {
             closeQuietly(channel);
             throw failure;
         }
@@ -87,6 +87,9 @@ final class NioNetwork implements Network {
             } catch (IOException alreadyReset) {
                 closeQuietly(accepted);
                 return null;
+            } catch (OutOfMemoryError thrown) {
+                closeQuietly(accepted);
+                throw thrown;
             }
         }
 
@@ -144,8 +147,8 @@ final class NioNetwork implements Network {
                 for (int i = 0; i < MAX_DRAINS && channel.isConnected() && channel.read(waste) > 0; i++) {
                     waste.clear();
                 }
-            } catch (IOException _) {
-                // A broken connection has nothing left to lose.
+            } catch (IOException | OutOfMemoryError _) {
+                // Then it is closed with its input unread.
             }
             closeQuietly(channel);
         }

@@ -14,22 +14,42 @@ import io.farwire.internal.os.Errno;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A listening socket. When descriptors run out it rests, and callers wait in the backlog. */
+/** A listening socket. When descriptors or memory run out it rests, and callers wait in the backlog. */
 final class TcpDoor implements Meeting.Door {
     private static final int ACCEPTS_PER_POLL = 64;
     private static final Duration REST = Duration.ofMillis(100);
+    /** Long enough for the handshakes that were evicted to close. */
+    private static final Duration SHORT_REST = Duration.ofMillis(2);
 
     private final Network.ServerSocket server;
     private final Pool pool;
+    private final int maxHandshakes;
+    private BooleanSupplier reclaim = () -> false;
     private @Nullable Porter porter;
     private boolean closed;
 
     TcpDoor(Network.ServerSocket server, Pool pool) {
+        this(server, pool, Integer.MAX_VALUE);
+    }
+
+    TcpDoor(Network.ServerSocket server, Pool pool, int maxHandshakes) {
         this.server = server;
         this.pool = pool;
+        this.maxHandshakes = maxHandshakes;
+    }
+
+    @Override
+    public int maxHandshakes() {
+        return maxHandshakes;
+    }
+
+    @Override
+    public void whenOutOfDescriptors(BooleanSupplier reclaim) {
+        this.reclaim = reclaim;
     }
 
     @Override
@@ -76,37 +96,62 @@ final class TcpDoor implements Meeting.Door {
             try {
                 watch = server.watch(loop.poller(), this::accept);
             } catch (IOException failure) {
-                failed(failure);
+                failed(failure, false);
+            } catch (OutOfMemoryError _) {
+                rest.start(REST);
             }
         }
 
         private void accept() {
+            int taken = 0;
             try {
-                for (int i = 0; i < ACCEPTS_PER_POLL && !closed; i++) {
-                    Socket socket = server.accept();
-                    if (socket == null) {
+                for (; taken < ACCEPTS_PER_POLL && !closed; taken++) {
+                    Meeting.Arrival arrival = next();
+                    if (arrival == null) {
                         warned = false;
                         return;
                     }
-                    onArrival.accept(new Caller(socket, pool));
+                    onArrival.accept(arrival);
                 }
             } catch (IOException failure) {
-                failed(failure);
+                // The kernel finds a descriptor before it looks for a caller, so only the first try proves one waits.
+                failed(failure, taken == 0);
+            } catch (OutOfMemoryError _) {
+                if (!closed) {
+                    stop();
+                    rest.start(REST);
+                }
             }
         }
 
-        private void failed(IOException cause) {
-            stop();
-            FarwireException failure = Failures.ofListen(address(), cause);
+        private Meeting.@Nullable Arrival next() throws IOException {
+            Socket socket = server.accept();
+            if (socket == null) {
+                return null;
+            }
+            try {
+                return new Caller(socket, pool);
+            } catch (OutOfMemoryError thrown) {
+                socket.close();
+                throw thrown;
+            }
+        }
+
+        private void failed(IOException cause, boolean callerWaits) {
             Errno errno = Failures.errno(cause);
-            if (errno == Errno.EBADF || errno == Errno.EINVAL) {
-                onBroken.accept(failure);
+            boolean noDescriptor = errno == Errno.EMFILE || errno == Errno.ENFILE;
+            if (noDescriptor && !callerWaits && watch != null) {
                 return;
             }
-            rest.start(REST);
-            if (!warned) {
+            stop();
+            rest.start(noDescriptor && reclaim.getAsBoolean() ? SHORT_REST : REST);
+            if (errno == Errno.EBADF || errno == Errno.EINVAL) {
+                FarwireException failure = Failures.ofListen(address(), cause);
+                rest.cancel();
+                onBroken.accept(failure);
+            } else if (!warned) {
                 warned = true;
-                Log.warn(failure.getMessage() + " The listener will keep trying.");
+                Log.warn(Failures.ofListen(address(), cause).getMessage() + " The listener will keep trying.");
             }
         }
 

@@ -65,9 +65,13 @@ final class TcpLink implements FirstLink {
                 input.releaseIfEmpty();
             }
         };
+        interest = socket.register(context.loop().poller(), this::onReady);
+    }
+
+    private static TcpLink open(Socket socket, LinkContext context, Pool pool, Receiver receiver) throws IOException {
         try {
-            interest = socket.register(context.loop().poller(), this::onReady);
-        } catch (IOException | RuntimeException failure) {
+            return new TcpLink(socket, context, pool, receiver);
+        } catch (IOException | RuntimeException | Error failure) {
             socket.close();
             throw failure;
         }
@@ -75,18 +79,18 @@ final class TcpLink implements FirstLink {
 
     /** Takes over a socket that is connecting. */
     static TcpLink dialled(Socket socket, LinkContext context, Pool pool, Receiver receiver) throws IOException {
-        TcpLink link = new TcpLink(socket, context, pool, receiver);
+        TcpLink link = open(socket, context, pool, receiver);
         link.interest.wantWritable(true);
         return link;
     }
 
     /** Takes over a socket that is connected. */
     static TcpLink accepted(Socket socket, LinkContext context, Pool pool, Receiver receiver) throws IOException {
-        TcpLink link = new TcpLink(socket, context, pool, receiver);
+        TcpLink link = open(socket, context, pool, receiver);
         try {
             link.greet();
             return link;
-        } catch (IOException failure) {
+        } catch (IOException | RuntimeException | Error failure) {
             link.close();
             throw failure;
         }
@@ -221,6 +225,8 @@ final class TcpLink implements FirstLink {
             }
         } catch (IOException failure) {
             broken(Failures.ofConnect(remoteAddress(), failure));
+        } catch (OutOfMemoryError exhausted) {
+            broken(Failures.noMemory(exhausted));
         }
     }
 
@@ -325,9 +331,12 @@ final class TcpLink implements FirstLink {
     public void close() {
         if (state != State.CLOSED) {
             congested = false;
-            flush();
-            stop(State.CLOSED);
-            socket.close();
+            try {
+                flush();
+            } finally {
+                stop(State.CLOSED);
+                socket.close();
+            }
         }
     }
 

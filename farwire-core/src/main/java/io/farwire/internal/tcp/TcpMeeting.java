@@ -8,6 +8,7 @@ import io.farwire.internal.link.LinkContext;
 import io.farwire.internal.link.Meeting;
 import io.farwire.internal.link.NodeContext;
 import io.farwire.internal.memory.Pool;
+import io.farwire.internal.os.Descriptors;
 import io.farwire.internal.os.Pollers;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -47,7 +48,15 @@ public final class TcpMeeting implements Meeting {
     public Door bind(InetSocketAddress address) throws FarwireException {
         Failures.requireResolved(address);
         try {
-            return new TcpDoor(network.listen(address), pool);
+            // Strangers may hold half the process's descriptors at most, or they could starve the application.
+            int maxHandshakes = Math.max(1, Descriptors.limitInProcFs() / 2);
+            Network.ServerSocket server = network.listen(address);
+            try {
+                return new TcpDoor(server, pool, maxHandshakes);
+            } catch (OutOfMemoryError thrown) {
+                server.close();
+                throw thrown;
+            }
         } catch (IOException | UnsupportedOperationException failure) {
             throw Failures.ofListen(address, failure);
         }
