@@ -14,12 +14,20 @@ public interface Node extends Endpoint, AutoCloseable {
         return open(Settings.builder().build());
     }
 
-    /** Opens a node with the given settings. */
+    /**
+     * Opens a node with the given settings.
+     *
+     * @throws java.io.UncheckedIOException around a {@code LOCAL_ERROR}, if the process has run out of descriptors
+     */
     static Node open(Settings settings) {
         return FarwireNode.open(settings);
     }
 
-    /** Makes a loop with no thread of its own, for the caller to drive. Close it before the node. */
+    /**
+     * Makes a loop with no thread of its own, for the caller to drive. Close it before the node.
+     *
+     * @throws java.io.UncheckedIOException around a {@code LOCAL_ERROR}, if the host has no descriptor or thread for it
+     */
     Loop newLoop();
 
     /**

@@ -23,10 +23,20 @@ import java.util.WeakHashMap;
  */
 final class ArenaGuard {
     /** Never started. Whatever this thread could not reach is confined. */
-    private static final Thread STRANGER =
-            Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(() -> {});
+    private static final Thread STRANGER = unstartedThread();
 
     private final Map<MemorySegment.Scope, Watch> watches = Collections.synchronizedMap(new WeakHashMap<>());
+
+    private static Thread unstartedThread() {
+        // It lives as long as this class, so it must not keep the thread group or class loader of the first caller.
+        ThreadGroup root = Thread.currentThread().getThreadGroup();
+        while (root.getParent() != null) {
+            root = root.getParent();
+        }
+        Thread thread = new Thread(root, null, "farwire-unstarted", 0, false);
+        thread.setContextClassLoader(null);
+        return thread;
+    }
 
     static void requireGuardable(MemorySegment memory) {
         requireAlive(memory);

@@ -70,6 +70,15 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         terms.node().random().nextBytes(nonce);
     }
 
+    /** Loads the JDK's cryptography, which reads files on first use and stays broken if it cannot. */
+    public static void prepareKeys() {
+        try {
+            var _ = Proofs.newMac(new byte[Proofs.PROOF_BYTES]);
+        } catch (IllegalStateException _) {
+            // A handshake that needs a key will say so.
+        }
+    }
+
     public final void start(Opener opener) {
         try {
             link = opener.open(terms.context(), this);

@@ -75,13 +75,18 @@ final class Proofs {
     }
 
     private byte[] sign(byte[] key, Purpose purpose, byte[] subject) {
+        Mac mac = newMac(key);
+        mac.update((purpose.name() + '\0').getBytes(StandardCharsets.US_ASCII));
+        mac.update(hellos);
+        mac.update(nonces);
+        return mac.doFinal(subject);
+    }
+
+    static Mac newMac(byte[] key) {
         try {
             Mac mac = Mac.getInstance(ALGORITHM);
             mac.init(new SecretKeySpec(key, ALGORITHM));
-            mac.update((purpose.name() + '\0').getBytes(StandardCharsets.US_ASCII));
-            mac.update(hellos);
-            mac.update(nonces);
-            return mac.doFinal(subject);
+            return mac;
         } catch (GeneralSecurityException missing) {
             throw new IllegalStateException("Every JDK has " + ALGORITHM + ", but this one refuses it.", missing);
         }

@@ -6,8 +6,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** A counted range of a slab. Whoever might still touch it, the card included, holds a count. */
 public abstract class Memory {
     /** Never started, so it owns no confined memory. */
-    private static final Thread STRANGER =
-            Thread.ofPlatform().inheritInheritableThreadLocals(false).unstarted(() -> {});
+    private static final Thread STRANGER = unstartedThread();
 
     private final AtomicInteger count = new AtomicInteger(1);
     private final Slab slab;
@@ -19,6 +18,17 @@ public abstract class Memory {
         this.slab = slab;
         this.offset = offset;
         this.capacity = capacity;
+    }
+
+    private static Thread unstartedThread() {
+        // It lives as long as this class, so it must not keep the thread group or class loader of the first caller.
+        ThreadGroup root = Thread.currentThread().getThreadGroup();
+        while (root.getParent() != null) {
+            root = root.getParent();
+        }
+        Thread thread = new Thread(root, null, "farwire-unstarted", 0, false);
+        thread.setContextClassLoader(null);
+        return thread;
     }
 
     /** Checks that the application's memory has an address, and that a loop's thread may use it. */

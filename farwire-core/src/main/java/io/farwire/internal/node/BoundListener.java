@@ -18,7 +18,6 @@ import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.session.BlockingStyle;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -91,7 +90,7 @@ final class BoundListener implements Listener, Resident {
         Visit visit = null;
         boolean started = false;
         try {
-            Home place = place();
+            Home place = placement.get();
             Transports transports = home.node.transports;
             Terms terms = transports.terms(address.scheme(), place.loop, transports.greeting(new byte[0]));
             visit = new Visit(place, terms, handshakes, arrival, new Admission());
@@ -106,15 +105,6 @@ final class BoundListener implements Listener, Resident {
                 }
                 arrival.discard();
             }
-        }
-    }
-
-    private Home place() {
-        try {
-            return placement.get();
-        } catch (UncheckedIOException | OutOfMemoryError noLoop) {
-            // There is no descriptor or no thread for another loop, but this one runs.
-            return home;
         }
     }
 

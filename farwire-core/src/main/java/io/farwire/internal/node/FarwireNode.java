@@ -26,6 +26,7 @@ import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Pool;
 import io.farwire.internal.region.Regions;
 import io.farwire.internal.session.Surroundings;
+import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -49,6 +50,7 @@ public final class FarwireNode implements Node {
     private final boolean ownsPool;
     private final List<Home> homes = new CopyOnWriteArrayList<>();
     private final List<Home> threaded = new CopyOnWriteArrayList<>();
+    private final List<Thread> loopThreads = new CopyOnWriteArrayList<>();
     private final CompletableFuture<Void> freed = new CompletableFuture<>();
     private int nextThreaded;
     private boolean closing;
@@ -98,12 +100,20 @@ public final class FarwireNode implements Node {
 
     @Override
     public Listener listen(String address, Acceptor acceptor) throws FarwireException {
-        return BoundListener.bind(nextHome(), this::nextHome, Address.parse(address), acceptor);
+        try {
+            return BoundListener.bind(nextHome(), this::nextHome, Address.parse(address), acceptor);
+        } catch (UncheckedIOException noLoop) {
+            throw Failures.of(noLoop);
+        }
     }
 
     @Override
     public CompletableFuture<Connection> connectAsync(String address, Handler handler, byte[] greeting) {
-        return Dial.start(nextHome(), Address.parse(address), handler, greeting);
+        try {
+            return Dial.start(nextHome(), Address.parse(address), handler, greeting);
+        } catch (UncheckedIOException noLoop) {
+            return CompletableFuture.failedFuture(Failures.endedBy(Failures.of(noLoop), true));
+        }
     }
 
     @Override
@@ -121,13 +131,35 @@ public final class FarwireNode implements Node {
     private synchronized Home nextHome() {
         checkOpen();
         if (nextThreaded == threaded.size()) {
-            Home home = newHome();
-            threaded.add(home);
-            new LoopThread(home, nextThreaded).start();
+            try {
+                startLoopThread();
+            } catch (UncheckedIOException noLoop) {
+                if (threaded.isEmpty()) {
+                    throw noLoop;
+                }
+                // The loops that run share the work until another can be had.
+                nextThreaded = 0;
+            }
         }
         Home home = threaded.get(nextThreaded);
         nextThreaded = (nextThreaded + 1) % context.config().get(Keys.LOOPS);
         return home;
+    }
+
+    private void startLoopThread() {
+        Home home = newHome();
+        try {
+            LoopThread thread = new LoopThread(home, threaded.size());
+            threaded.add(home);
+            loopThreads.add(thread);
+            thread.start();
+        } catch (OutOfMemoryError noThread) {
+            threaded.remove(home);
+            loopThreads.removeIf(thread -> !thread.isAlive());
+            homes.remove(home);
+            home.loop.close();
+            throw Threads.couldNotStart(noThread);
+        }
     }
 
     synchronized Home newHome() {
@@ -139,7 +171,7 @@ public final class FarwireNode implements Node {
             platform.watch(loop, context.pool());
         } catch (OutOfMemoryError noThread) {
             loop.close();
-            throw noThread;
+            throw Threads.couldNotStart(noThread);
         }
         Home home = new Home(this, loop, new Surroundings(context, regions, this::mayBlock));
         homes.add(home);
@@ -239,6 +271,7 @@ public final class FarwireNode implements Node {
         awaitClosed(startClosing(how, patience));
         if (mayBlock() && homes.isEmpty()) {
             Failures.awaitQuietly(freed, Deadlines.FOREVER_NANOS);
+            loopThreads.forEach(thread -> Threads.join(thread, context.config().get(Keys.CLOSE_TIMEOUT)));
         }
     }
 

@@ -60,6 +60,8 @@ public final class HostedLoop {
 
     /** Binds a TCP address. The caller opens and closes the door. */
     public Meeting.Door bind(InetSocketAddress address) throws FarwireException {
+        // A listener may have a key of its own, which the node has not prepared for.
+        Handshake.prepareKeys();
         Meeting.Door door = home.node.transports.meeting(Address.Scheme.AUTO).bind(address);
         try {
             return new HostedDoor(door, HandshakeTable.of(door, home.node.context.config()));

@@ -8,9 +8,9 @@ final class LoopThread extends Thread {
     private final Home home;
 
     LoopThread(Home home, int number) {
-        super("farwire-loop-" + number);
+        super(Threads.rootGroup(), null, "farwire-loop-" + number, 0, false);
         this.home = home;
-        setDaemon(false);
+        Threads.detach(this, false);
     }
 
     @Override

@@ -1,8 +1,10 @@
 package io.farwire.internal.node;
 
+import io.farwire.Transport;
 import io.farwire.internal.card.verbs.VerbsFabric;
 import io.farwire.internal.config.Config;
 import io.farwire.internal.config.Keys;
+import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.link.Meeting;
 import io.farwire.internal.link.NodeContext;
 import io.farwire.internal.link.Rdma;
@@ -11,42 +13,51 @@ import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Poller;
 import io.farwire.internal.memory.Pool;
+import io.farwire.internal.os.Descriptors;
 import io.farwire.internal.os.Pollers;
 import io.farwire.internal.rdma.RdmaTransport;
 import io.farwire.internal.shm.ShmUpgrade;
 import io.farwire.internal.tcp.TcpMeeting;
+import java.io.UncheckedIOException;
 import java.security.SecureRandom;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.random.RandomGenerator;
 
 /** This machine. */
 public final class RealPlatform implements Platform {
-    /** A worker can be stuck for minutes in one call, such as a connect on Soft-iWARP, so there are plenty. */
-    private static final int MAX_WORKERS = 64;
+    private static final Duration WORKER_IDLE = Duration.ofSeconds(2);
 
-    private static final long WORKER_IDLE_SECONDS = 2;
+    /** More than loading ever has open at once. */
+    private static final int DESCRIPTORS_TO_LOAD = 8;
 
     private final boolean useNative;
     private final Watchdog watchdog = new Watchdog();
-    private final SecureRandom random = new SecureRandom();
-    private final ThreadPoolExecutor workers = new ThreadPoolExecutor(
-            MAX_WORKERS,
-            MAX_WORKERS,
-            WORKER_IDLE_SECONDS,
-            TimeUnit.SECONDS,
-            // Each job stands for something that has a bound of its own: a connect, a registration, a queued send.
-            new LinkedBlockingQueue<>(),
-            Thread.ofPlatform().name("farwire-worker-", 0).daemon().factory(),
-            (job, _) -> job.run());
+    private final AtomicInteger workersStarted = new AtomicInteger();
+    private final Workers workers = new Workers(
+            work -> Threads.daemon("farwire-worker-" + workersStarted.getAndIncrement(), work), WORKER_IDLE);
+    private final SecureRandom random;
 
+    /**
+     * Loads now whatever the JDK and the C libraries read from disk on first use. They do not try twice, so a first use
+     * while descriptors had run out would break them for the life of the process.
+     *
+     * @throws UncheckedIOException around a {@code LOCAL_ERROR}, if descriptors have run out already
+     */
     public RealPlatform(Config config) {
+        Descriptors.requireSpare(DESCRIPTORS_TO_LOAD);
         Log.prepare();
+        random = new SecureRandom();
         useNative = config.get(Keys.NATIVE) && Pollers.isNativeAvailable();
-        workers.allowCoreThreadTimeOut(true);
+        TcpMeeting.prepare(useNative);
+        if (useNative && config.get(Keys.TRANSPORTS).contains(Transport.RDMA)) {
+            VerbsFabric.prepare();
+        }
+        if (!config.secrets().isEmpty()) {
+            Handshake.prepareKeys();
+        }
     }
 
     @Override
@@ -92,11 +103,6 @@ public final class RealPlatform implements Platform {
     @Override
     public void close() {
         watchdog.close();
-        workers.shutdown();
-        try {
-            workers.awaitTermination(WORKER_IDLE_SECONDS, TimeUnit.SECONDS);
-        } catch (InterruptedException _) {
-            Thread.currentThread().interrupt();
-        }
+        workers.close();
     }
 }

@@ -58,5 +58,6 @@ final class Watchdog implements AutoCloseable {
     public void close() {
         closed = true;
         LockSupport.unpark(thread);
+        Threads.join(thread, STALL);
     }
 }

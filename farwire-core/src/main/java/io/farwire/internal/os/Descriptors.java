@@ -2,9 +2,12 @@ package io.farwire.internal.os;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.farwire.FarwireException;
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -31,6 +34,32 @@ public final class Descriptors {
             return line.find() ? Integer.parseInt(line.group(1)) : Integer.MAX_VALUE;
         } catch (IOException unknown) {
             return Integer.MAX_VALUE;
+        }
+    }
+
+    /**
+     * Checks that some more can be opened, with no native call and without loading anything.
+     *
+     * @throws UncheckedIOException around a {@code LOCAL_ERROR}
+     */
+    public static void requireSpare(int count) {
+        File file = new File("/dev/null");
+        try {
+            if (file.canRead()) {
+                openAtOnce(file, count);
+            }
+        } catch (IOException failure) {
+            String message = "Could not open a node. " + Errno.EMFILE.advice();
+            throw new UncheckedIOException(
+                    message, new FarwireException(FarwireException.Code.LOCAL_ERROR, message, failure));
+        }
+    }
+
+    private static void openAtOnce(File file, int count) throws IOException {
+        if (count > 0) {
+            try (var _ = new FileInputStream(file)) {
+                openAtOnce(file, count - 1);
+            }
         }
     }
 

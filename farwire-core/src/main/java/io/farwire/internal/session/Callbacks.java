@@ -17,10 +17,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The end of the message lane: calls the application's handler, and keeps what it throws from doing harm. */
 final class Callbacks implements Inbound.Sink {
+    /** Takes the handler's place at the end, so that a closed connection does not keep the application's alive. */
+    private static final Handler NOBODY = (_, _) -> {};
+
     private final Session session;
     private final Line line;
     private final Holdings holdings;
-    private final Handler handler;
+    private Handler handler;
     private volatile boolean paused;
     private boolean takesTheRest;
 
@@ -141,6 +144,8 @@ final class Callbacks implements Inbound.Sink {
             handler.onClosed(session.connection, cause);
         } catch (Throwable thrown) {
             Log.warn("onClosed of " + session.connection + " threw", thrown);
+        } finally {
+            handler = NOBODY;
         }
     }
 }

@@ -11,7 +11,10 @@ import io.farwire.internal.memory.Pool;
 import io.farwire.internal.os.Descriptors;
 import io.farwire.internal.os.Pollers;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.nio.channels.Selector;
+import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +27,19 @@ public final class TcpMeeting implements Meeting {
         boolean useNative = node.config().get(Keys.NATIVE) && Pollers.isNativeAvailable();
         network = useNative ? new NativeNetwork() : new NioNetwork();
         pool = node.pool();
+    }
+
+    /** Loads the JDK's network code, whose class initialisers need descriptors. */
+    public static void prepare(boolean useNative) {
+        try {
+            var _ = InetAddress.getAllByName("127.0.0.1");
+            if (!useNative) {
+                SocketChannel.open().close();
+                Selector.open().close();
+            }
+        } catch (IOException _) {
+            // The first listen or connect will report it.
+        }
     }
 
     @Override

@@ -12,6 +12,7 @@ import io.farwire.internal.link.LinkContract;
 import io.farwire.internal.link.Meeting;
 import io.farwire.internal.link.Probe;
 import io.farwire.internal.link.Rig;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Wire;
 import io.farwire.testkit.Child;
@@ -261,7 +262,7 @@ abstract class TcpContract {
             assertThatExceptionOfType(FarwireException.class)
                     .isThrownBy(() -> new TcpMeeting(rig.node).bind(door.address()));
             meet(rig);
-            System.getLogger("io.farwire").log(System.Logger.Level.WARNING, "Starting.");
+            Log.warn("Starting.");
         }
 
         private static List<FileInputStream> hoardDescriptors() {

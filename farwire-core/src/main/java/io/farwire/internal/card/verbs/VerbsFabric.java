@@ -25,6 +25,11 @@ public final class VerbsFabric implements Fabric {
     private final HostFiles files = new HostFiles(Path.of("/"));
     private boolean closed;
 
+    /** Loads the libraries and their drivers, which is tried only once in a process. It opens no device. */
+    public static void prepare() {
+        var _ = deviceNames();
+    }
+
     @Override
     public Optional<String> whyUnavailable() {
         return Verbs.unavailableReason().or(this::whyNoneOpens);
