@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ArrayRecordComponent") // It is never compared.
 record Announcement(Ends ends, byte[] challenge) {
     /** Starts the greeting, and is the whole of the server's answer. Its last byte is the version. */
-    private static final byte[] MAGIC = {'F', 'W', 'N', 'I', 'O', 1};
+    private static final byte[] MAGIC = {'F', 'W', 'N', 'I', 'O', 2};
 
     private static final int MAX_END_BYTES = 1 + 16 + Character.BYTES;
 

@@ -18,6 +18,8 @@ sealed interface Conduit extends Pollable permits PlainConduit, UpgradedConduit 
 
     long write(ByteBuffer[] sources, int offset, int length) throws IOException;
 
+    void sendUrgentData(int data) throws IOException;
+
     int available() throws IOException;
 
     void shutdownInput() throws IOException;
@@ -26,6 +28,15 @@ sealed interface Conduit extends Pollable permits PlainConduit, UpgradedConduit 
 
     /** No lookout may have the descriptor any more. */
     void close() throws IOException;
+
+    static boolean anyRemaining(ByteBuffer[] buffers, int offset, int length) {
+        for (int i = offset; i < offset + length; i++) {
+            if (buffers[i].hasRemaining()) {
+                return true;
+            }
+        }
+        return false;
+    }
 
     /** Closes so that the peer sees a reset, as when a listener closes on a connection that it never accepted. */
     default void reset() {

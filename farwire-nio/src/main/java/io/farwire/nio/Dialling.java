@@ -3,7 +3,6 @@ package io.farwire.nio;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
-import java.nio.channels.UnsupportedAddressTypeException;
 import org.jspecify.annotations.Nullable;
 
 /** A connect that is under way. */
@@ -18,7 +17,7 @@ sealed interface Dialling permits PlainDialling, Knock {
         if (reason == null) {
             try {
                 return Knock.start(exchange, tcp, to, watchers, patienceNanos);
-            } catch (IOException | UnsupportedAddressTypeException failure) {
+            } catch (IOException | RuntimeException | LinkageError | OutOfMemoryError failure) {
                 // If it is the address that is at fault, TCP will say so in the JDK's own words.
                 reason = String.valueOf(failure.getMessage());
             }

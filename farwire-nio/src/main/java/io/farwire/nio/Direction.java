@@ -1,6 +1,5 @@
 package io.farwire.nio;
 
-import io.farwire.internal.config.Config;
 import io.farwire.internal.loop.Deadlines;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -20,15 +19,15 @@ final class Direction {
     private final ReentrantLock lock = new ReentrantLock();
     private final ByteBuffer[] one = new ByteBuffer[1];
     private final Watchers watchers;
-    private final Config config;
+    private final Exchange exchange;
     private volatile @Nullable Waiter waiter;
     private volatile boolean closed;
+    /** Whether the waiter's descriptors are wanted back. */
+    private volatile boolean revoked;
 
-    private record Waiter(Lookout lookout, Post post) {}
-
-    Direction(Watchers watchers, Config config) {
+    Direction(Watchers watchers, Exchange exchange) {
         this.watchers = watchers;
-        this.config = config;
+        this.exchange = exchange;
     }
 
     void lock() {
@@ -46,7 +45,7 @@ final class Direction {
     void unlock() {
         Arrays.fill(one, null);
         lock.unlock();
-        if (closed) {
+        if (closed || revoked) {
             freeIfUnused();
         }
     }
@@ -68,34 +67,57 @@ final class Direction {
         if (nanos <= 0) {
             throw new SocketTimeoutException(what + " timed out");
         }
+        if (revoked) {
+            stopWaiting();
+        }
         Waiter current = waiter;
         if (current == null) {
-            Lookout lookout = new Lookout(config);
-            current = new Waiter(lookout, lookout.watch(watchers, null));
-            waiter = current;
+            // A wake-up before now has reached nobody, so the caller has to look at the channel once more.
+            startWaiting();
+        } else if (!closed) {
+            current.await(events, nanos);
         }
         if (closed) {
             throw new ClosedChannelException();
         }
-        current.post.want(events);
-        current.lookout.await(nanos);
+    }
+
+    private void startWaiting() {
+        DescriptorBudget.Lease lease = exchange.budget.tryLease(EpollWaiter.DESCRIPTORS);
+        if (lease != null) {
+            try {
+                Lookout lookout = new Lookout(exchange.config);
+                waiter = new EpollWaiter(lookout, lookout.watch(watchers, null), lease);
+                lease.onRevoke(this::revoke);
+                return;
+            } catch (IOException _) {
+                lease.close();
+            }
+        }
+        waiter = exchange.poller.newWaiter(watchers);
+    }
+
+    private void revoke() {
+        revoked = true;
+        wake();
+        freeIfUnused();
     }
 
     /** Makes a thread that waits look at the channel again. Any thread. */
     void wake() {
         Waiter current = waiter;
         if (current != null) {
-            current.lookout.wakeup();
+            current.wake();
         }
     }
 
     /** With the lock, gives back the descriptors that waiting takes. */
     void stopWaiting() {
+        revoked = false;
         Waiter current = waiter;
         if (current != null) {
             waiter = null;
-            current.lookout.drop(current.post);
-            current.lookout.close();
+            current.close();
         }
     }
 

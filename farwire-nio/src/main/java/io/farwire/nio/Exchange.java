@@ -16,19 +16,28 @@ final class Exchange {
     final Options options;
     final Config config;
     final Absences absences = new Absences(System::nanoTime);
+    final DoorChecks doorChecks;
+    final SharedPoller poller;
+    final DescriptorBudget budget;
 
     private final Set<UpgradedConduit> live = ConcurrentHashMap.newKeySet();
     private @Nullable Keeper keeper;
 
-    Exchange(Options options) {
+    Exchange(Options options) throws IOException {
         this.options = options;
         this.config = options.config();
+        doorChecks = new DoorChecks(config);
+        // Now, because it is needed when there are no descriptors left to start it with.
+        poller = SharedPoller.start(config);
+        budget = poller.budget;
     }
 
     /** @throws IOException if descriptors have run out */
     synchronized Keeper keeper() throws IOException {
         if (keeper == null) {
-            keeper = Keeper.start(config);
+            // As with a socket, no pause of the peer's may cut a downgrade short. The exit applies close-timeout
+            // itself.
+            keeper = Keeper.start(config.with(Keys.CLOSE_TIMEOUT, Deadlines.FOREVER), budget);
             LastHook.add(this::finishWriting);
         }
         return keeper;
@@ -39,12 +48,28 @@ final class Exchange {
         var _ = conduit.ended.whenComplete((_, _) -> live.remove(conduit));
     }
 
-    /** What the kernel does for a process that exits: closes its connections, and delivers what it has written. */
+    /**
+     * What the kernel does for a process that exits: closes its connections, and delivers what it has written. A peer's
+     * provider takes that whether or not its program reads, so only a frozen peer or a dead link makes this give up.
+     */
     private void finishWriting() {
         List<UpgradedConduit> conduits = List.copyOf(live);
-        conduits.forEach(UpgradedConduit::closeAtExit);
-        CompletableFuture.allOf(conduits.stream().map(conduit -> conduit.ended).toArray(CompletableFuture<?>[]::new))
-                .completeOnTimeout(null, Deadlines.nanos(config.get(Keys.CLOSE_TIMEOUT)), TimeUnit.NANOSECONDS)
-                .join();
+        for (UpgradedConduit conduit : conduits) {
+            try {
+                conduit.closeAtExit();
+            } catch (RuntimeException | Error failure) {
+                Log.failed("Closing a connection at the exit", failure);
+            }
+        }
+        CompletableFuture<Void> all = CompletableFuture.allOf(
+                conduits.stream().map(conduit -> conduit.ended).toArray(CompletableFuture<?>[]::new));
+        long patience = Deadlines.nanos(config.get(Keys.CLOSE_TIMEOUT));
+        for (long before = -1, now; !all.isDone() && (now = progress(conduits)) != before; before = now) {
+            all.copy().completeOnTimeout(null, patience, TimeUnit.NANOSECONDS).join();
+        }
+    }
+
+    private static long progress(List<UpgradedConduit> conduits) {
+        return conduits.stream().mapToLong(UpgradedConduit::progress).sum();
     }
 }

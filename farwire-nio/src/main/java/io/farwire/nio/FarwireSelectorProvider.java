@@ -30,6 +30,8 @@ import sun.nio.ch.DefaultSelectorProvider;
 public final class FarwireSelectorProvider extends SelectorProvider {
     private final SelectorProvider jdk = jdkProvider();
     private final @Nullable Exchange exchange;
+    /** Makes the channels that never move. */
+    private final SelectorProvider others;
 
     /**
      * Reads the settings. If Farwire cannot start, it warns once and hands out the JDK's own channels and selectors.
@@ -38,10 +40,12 @@ public final class FarwireSelectorProvider extends SelectorProvider {
      */
     public FarwireSelectorProvider() {
         exchange = startOrWarn();
+        others = exchange == null ? jdk : JdkChannels.of(this);
     }
 
-    FarwireSelectorProvider(Options options) {
+    FarwireSelectorProvider(Options options) throws IOException {
         exchange = new Exchange(options);
+        others = JdkChannels.of(this);
     }
 
     /** The transport that a channel's bytes take: {@code TCP} unless it is this provider's, and has been upgraded. */
@@ -74,7 +78,7 @@ public final class FarwireSelectorProvider extends SelectorProvider {
                 trial.selectNow();
             }
             return new Exchange(options);
-        } catch (IOException | RuntimeException | LinkageError failure) {
+        } catch (IOException | RuntimeException | LinkageError | OutOfMemoryError failure) {
             Log.warn("running on plain NIO. "
                     + (failure instanceof IllegalArgumentException ? failure.getMessage() : failure));
             return null;
@@ -87,29 +91,35 @@ public final class FarwireSelectorProvider extends SelectorProvider {
 
     @Override
     public AbstractSelector openSelector() throws IOException {
-        return exchange == null ? jdk.openSelector() : FarwireSelector.open(this, exchange.config);
+        return exchange == null ? jdk.openSelector() : open(() -> FarwireSelector.open(this, exchange().config));
     }
 
     @Override
     public SocketChannel openSocketChannel() throws IOException {
-        return wrap(jdk.openSocketChannel());
+        return wrap(this.<SocketChannel>open(jdk::openSocketChannel));
     }
 
     @Override
     public SocketChannel openSocketChannel(ProtocolFamily family) throws IOException {
-        SocketChannel channel = jdk.openSocketChannel(family);
-        return family == StandardProtocolFamily.UNIX ? channel : wrap(channel);
+        boolean unix = family == StandardProtocolFamily.UNIX;
+        SocketChannel channel = open(() -> (unix ? others : jdk).openSocketChannel(family));
+        return unix ? channel : wrap(channel);
     }
 
     @Override
     public ServerSocketChannel openServerSocketChannel() throws IOException {
-        return wrap(jdk.openServerSocketChannel());
+        return wrap(this.<ServerSocketChannel>open(jdk::openServerSocketChannel));
     }
 
     @Override
     public ServerSocketChannel openServerSocketChannel(ProtocolFamily family) throws IOException {
-        ServerSocketChannel channel = jdk.openServerSocketChannel(family);
-        return family == StandardProtocolFamily.UNIX ? channel : wrap(channel);
+        boolean unix = family == StandardProtocolFamily.UNIX;
+        ServerSocketChannel channel = open(() -> (unix ? others : jdk).openServerSocketChannel(family));
+        return unix ? channel : wrap(channel);
+    }
+
+    private <T> T open(DescriptorBudget.Opener<T> opener) throws IOException {
+        return exchange == null ? opener.open() : exchange.budget.open(opener);
     }
 
     // Factories with the JDK's types, so that verifying this class loads none that needs sun.nio.ch.
@@ -123,17 +133,17 @@ public final class FarwireSelectorProvider extends SelectorProvider {
 
     @Override
     public DatagramChannel openDatagramChannel() throws IOException {
-        return jdk.openDatagramChannel();
+        return open(others::openDatagramChannel);
     }
 
     @Override
     public DatagramChannel openDatagramChannel(ProtocolFamily family) throws IOException {
-        return jdk.openDatagramChannel(family);
+        return open(() -> others.openDatagramChannel(family));
     }
 
     @Override
     public Pipe openPipe() throws IOException {
-        return jdk.openPipe();
+        return open(others::openPipe);
     }
 
     @Override

@@ -37,7 +37,7 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
         this.provider = provider;
         this.tcp = tcp;
         tcp.configureBlocking(false);
-        accepting = new Direction(watchers, provider.exchange().config);
+        accepting = new Direction(watchers, provider.exchange());
         watchers.watch(KernelSocket.of(tcp));
     }
 
@@ -106,16 +106,18 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
     }
 
     private @Nullable SocketChannel nextConnection() throws IOException {
+        DescriptorBudget budget = provider.exchange().budget;
         SideDoors side = doors;
         if (side != null) {
-            Lobby.Seat seat = side.lobby.take();
+            Lobby.Seat seat = budget.<Lobby.@Nullable Seat>open(side.lobby::take);
             return seat == null ? null : new FarwireSocketChannel(provider, seat.conduit(), seat.watchers());
         }
-        SocketChannel accepted = tcp.accept();
+        SocketChannel accepted = budget.<@Nullable SocketChannel>open(tcp::accept);
         if (accepted == null) {
             return null;
         }
         accepted.configureBlocking(false);
+        budget.noteOpened(KernelSocket.of(accepted).descriptor());
         Conduit plain = new PlainConduit(accepted, "This server has no side door.", null);
         return new FarwireSocketChannel(provider, plain, new Watchers());
     }

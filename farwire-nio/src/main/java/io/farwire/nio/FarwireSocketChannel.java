@@ -13,6 +13,7 @@ import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketAddress;
 import java.net.SocketOption;
+import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.AlreadyConnectedException;
 import java.nio.channels.AsynchronousCloseException;
@@ -48,6 +49,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
         tcp.configureBlocking(false);
         Watchers watchers = new Watchers();
         watchers.watch(KernelSocket.of(tcp));
+        provider.exchange().budget.noteOpened(KernelSocket.of(tcp).descriptor());
         return new FarwireSocketChannel(provider, tcp, watchers);
     }
 
@@ -63,8 +65,8 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
         this.exchange = provider.exchange();
         this.tcp = tcp;
         this.watchers = watchers;
-        reading = new Direction(watchers, exchange.config);
-        writing = new Direction(watchers, exchange.config);
+        reading = new Direction(watchers, exchange);
+        writing = new Direction(watchers, exchange);
     }
 
     private void open(Conduit opened) {
@@ -200,7 +202,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
             try {
                 begin();
                 count = tryRead(from, targets, offset, length);
-                while (count == 0 && anyRemaining(targets, offset, length)) {
+                while (count == 0 && Conduit.anyRemaining(targets, offset, length)) {
                     reading.await(Epoll.IN, deadline, "Read");
                     count = tryRead(from, targets, offset, length);
                 }
@@ -243,7 +245,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
             try {
                 begin();
                 long count = to.write(sources, offset, length);
-                while (anyRemaining(sources, offset, length)) {
+                while (Conduit.anyRemaining(sources, offset, length)) {
                     writing.await(Epoll.OUT, Direction.deadline(0), "Write");
                     count += to.write(sources, offset, length);
                 }
@@ -259,13 +261,17 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
         }
     }
 
-    private static boolean anyRemaining(ByteBuffer[] buffers, int offset, int length) {
-        for (int i = offset; i < offset + length; i++) {
-            if (buffers[i].hasRemaining()) {
-                return true;
+    void sendUrgentData(int data) throws IOException {
+        writing.lock();
+        try {
+            Conduit to = connected();
+            if (outputShut) {
+                throw new AsynchronousCloseException();
             }
+            to.sendUrgentData(data);
+        } finally {
+            writing.unlock();
         }
-        return false;
     }
 
     int available() throws IOException {
@@ -319,12 +325,25 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
                 if (pending != null) {
                     pending.cancel();
                 } else if (current != null) {
+                    finishOutputIfRegistered(current);
                     current.close();
                 }
             } finally {
                 reading.close();
                 writing.close();
             }
+        }
+    }
+
+    /** The JDK does this for a channel that a selector still has, so its peer reads the end even if a reset follows. */
+    private void finishOutputIfRegistered(Conduit current) {
+        try {
+            if (!isBlocking() && isRegistered() && !outputShut && tcp.getOption(StandardSocketOptions.SO_LINGER) != 0) {
+                tcp.setOption(StandardSocketOptions.SO_LINGER, -1);
+                current.shutdownOutput();
+            }
+        } catch (IOException _) {
+            // The connection has ended already.
         }
     }
 

@@ -38,6 +38,7 @@ final class Guest extends SideEnd {
 
     /** Any thread. */
     void admit(Meeting.Arrival arrival) {
+        loop.onRevoke(() -> giveUpUnlessUpgraded(DescriptorBudget.SHORTAGE));
         var _ = loop.events.submit(() -> {
             deadline.start(exchange.config.get(Keys.CONNECT_TIMEOUT));
             var _ = loop.hosted.admit(
@@ -78,7 +79,7 @@ final class Guest extends SideEnd {
             tcp = accepted;
             try {
                 new Token(Objects.requireNonNull(announcement).challenge()).writeTo(accepted, secret);
-            } catch (IOException cause) {
+            } catch (IOException | RuntimeException | Error cause) {
                 giveUp(String.valueOf(cause.getMessage()));
             }
         });
@@ -86,6 +87,10 @@ final class Guest extends SideEnd {
 
     @Override
     void onFirstMessage(Message message) {
+        if (message.length() == 0 && announcement != null) {
+            lobby.checkArrived(announcement.ends().reversed(), this);
+            return;
+        }
         SocketChannel accepted = tcp;
         if (accepted == null
                 || message.length() != secret.length
@@ -95,18 +100,21 @@ final class Guest extends SideEnd {
         }
         sendFirstMessage(new byte[1]);
         if (givenUp == null) {
+            UpgradedConduit conduit = upgrade(accepted);
             finish();
-            lobby.seat(upgrade(accepted), loop.watchers);
+            lobby.seat(conduit, loop.watchers);
         }
     }
 
     /** Any thread. */
-    void turnAway() {
-        var _ = loop.events.submit(() -> {
-            if (!isUpgraded()) {
-                giveUp("The server has closed.");
-            }
-        });
+    void turnAway(String reason) {
+        var _ = loop.events.submit(() -> giveUpUnlessUpgraded(reason));
+    }
+
+    private void giveUpUnlessUpgraded(String reason) {
+        if (!isUpgraded()) {
+            giveUp(reason);
+        }
     }
 
     @Override

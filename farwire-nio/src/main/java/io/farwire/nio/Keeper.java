@@ -21,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The provider's one thread, which stands in for the kernel. It answers the side doors, sets connections up, and drives
+ * The provider's main thread, which stands in for the kernel. It answers the side doors, sets connections up, and drives
  * each one's loop for as long as the program does not.
  */
 final class Keeper {
@@ -31,36 +31,38 @@ final class Keeper {
     /** Each visit takes a core from the program, so those to a loop that stays in use grow this far apart. */
     private static final long LONGEST_NEGLECT_NANOS = 16_000_000;
 
+    /** A loop has an epoll set and an eventfd, and its link has two more. One more is for a socket not yet accepted. */
+    private static final int DESCRIPTORS_PER_LOOP = 5;
+
     final EventLoop loop;
     final FarwireNode node;
     final Meeting localMeeting;
 
     private final Rota rota = new Rota();
+    private final DescriptorBudget budget;
 
-    private Keeper(Config config) {
-        loop = new EventLoop(Pollers.open(true), System::nanoTime, WaitPolicy.SLEEP, Duration.ZERO);
+    private Keeper(Config config, EventLoop loop, DescriptorBudget budget) {
+        this.loop = loop;
+        this.budget = budget;
         node = new FarwireNode(config, new RealPlatform(config));
         localMeeting = new LocalMeeting(node.context());
     }
 
-    static Keeper start(Config config) throws IOException {
+    static Keeper start(Config config, DescriptorBudget budget) throws IOException {
+        Poller poller;
         try {
-            Keeper keeper = new Keeper(config);
-            Thread.ofPlatform()
-                    .name("farwire-nio")
-                    .daemon()
-                    .inheritInheritableThreadLocals(false)
-                    .start(keeper::run);
-            return keeper;
+            poller = Pollers.open(true);
         } catch (UncheckedIOException failure) {
             throw failure.getCause();
         }
-    }
-
-    private void run() {
-        while (!loop.isClosed()) {
-            loop.poll(Deadlines.FOREVER_NANOS);
-            Thread.interrupted();
+        try {
+            EventLoop loop = new EventLoop(poller, System::nanoTime, WaitPolicy.SLEEP, Duration.ZERO);
+            Keeper keeper = new Keeper(config, loop, budget);
+            Daemons.repeat("farwire-nio", () -> loop.poll(Deadlines.FOREVER_NANOS));
+            return keeper;
+        } catch (RuntimeException | Error failure) {
+            poller.close();
+            throw new IOException("The provider's thread could not start: " + failure, failure);
         }
     }
 
@@ -69,16 +71,27 @@ final class Keeper {
         CompletableFuture.runAsync(task, loop::submit).join();
     }
 
-    /** A loop for one connection, which is kept until it has been retired. Any thread. */
+    /**
+     * A loop for one connection, which is kept until it has been retired. Any thread.
+     *
+     * @throws IOException if the process cannot spare the descriptors
+     */
     SharedLoop newLoop(Watchers watchers) throws IOException {
+        DescriptorBudget.Lease lease = budget.require(DESCRIPTORS_PER_LOOP);
+        boolean made = false;
         try {
             HostedLoop hosted = new HostedLoop(node);
             hosted.events().join(rota);
-            Ward ward = new Ward(hosted, watchers);
+            Ward ward = new Ward(hosted, watchers, lease);
             ward.call.raise();
+            made = true;
             return ward.shared;
         } catch (UncheckedIOException failure) {
             throw failure.getCause();
+        } finally {
+            if (!made) {
+                lease.close();
+            }
         }
     }
 
@@ -91,8 +104,8 @@ final class Keeper {
         private long patienceNanos = NEGLECT_NANOS;
         private boolean freed;
 
-        Ward(HostedLoop hosted, Watchers watchers) {
-            shared = new SharedLoop(hosted, watchers, call::raise);
+        Ward(HostedLoop hosted, Watchers watchers, DescriptorBudget.Lease lease) {
+            shared = new SharedLoop(hosted, watchers, lease, call::raise);
         }
 
         private void answer() {
@@ -104,6 +117,16 @@ final class Keeper {
             if (freed) {
                 return;
             }
+            try {
+                tend();
+            } catch (RuntimeException | Error failure) {
+                // Nothing else would bring the keeper back to this loop.
+                nextVisit.start(LONGEST_NEGLECT_NANOS);
+                throw failure;
+            }
+        }
+
+        private void tend() {
             long nanos = shared.tend();
             if (nanos == SharedLoop.FINISHED) {
                 freed = true;

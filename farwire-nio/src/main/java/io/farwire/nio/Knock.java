@@ -6,7 +6,9 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Message;
 import io.farwire.Transport;
 import io.farwire.internal.config.Keys;
-import io.farwire.internal.link.Meeting;
+import io.farwire.internal.link.FirstLink;
+import io.farwire.internal.link.Link;
+import io.farwire.internal.link.LinkContext;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.node.HostedLoop;
@@ -14,7 +16,9 @@ import io.farwire.internal.os.Epoll;
 import io.farwire.internal.os.EpollPoller;
 import io.farwire.internal.os.Interest;
 import io.farwire.internal.os.OsException;
+import io.farwire.internal.os.SocketOptions.Credentials;
 import io.farwire.internal.os.Sockets;
+import io.farwire.internal.tcp.LocalMeeting;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -24,6 +28,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,8 +40,7 @@ final class Knock extends SideEnd implements Dialling, Pollable {
     /** A program that gives up after this long will do so again, unless the door is remembered as silent. */
     private static final long SUSPICIOUS_NANOS = 500_000_000;
 
-    private record Door(
-            Meeting meeting, Transport transport, @Nullable InetSocketAddress from) {}
+    private static final String FOREIGN_DOOR = "The side door belongs to another process than the TCP socket does.";
 
     private final SocketChannel tcp;
     private final int descriptor;
@@ -45,10 +49,16 @@ final class Knock extends SideEnd implements Dialling, Pollable {
     private final long startNanos = System.nanoTime();
     private final Announcement announcement;
     private final Token token;
-    private final Queue<Door> untried;
+    private final Queue<Transport> untried;
     private final Timer deadline;
+    private final Timer slow;
     private @Nullable Interest interest;
+    /** The process behind the door, if that is on this host. */
+    private @Nullable Credentials doorOwner;
+
+    private boolean opened;
     private boolean connecting;
+    private boolean marked;
     private boolean connected;
     private boolean proved;
     private boolean over;
@@ -59,7 +69,8 @@ final class Knock extends SideEnd implements Dialling, Pollable {
     private volatile @Nullable IOException failure;
     private volatile @Nullable Duration absence;
 
-    private Knock(Exchange exchange, SocketChannel tcp, Ends ends, Queue<Door> doors, Watchers watchers, long patience)
+    private Knock(
+            Exchange exchange, SocketChannel tcp, Ends ends, Queue<Transport> doors, Watchers watchers, long patience)
             throws IOException {
         super(exchange, watchers);
         this.tcp = tcp;
@@ -70,6 +81,7 @@ final class Knock extends SideEnd implements Dialling, Pollable {
         announcement = new Announcement(ends, randomBytes(Token.CHALLENGE_BYTES));
         token = new Token(announcement.challenge());
         deadline = new Timer(loop.events, () -> distrust("The side door did not answer within upgrade-timeout."));
+        slow = new Timer(loop.events, this::onSlow);
     }
 
     /**
@@ -79,16 +91,19 @@ final class Knock extends SideEnd implements Dialling, Pollable {
      */
     static Knock start(Exchange exchange, SocketChannel tcp, InetSocketAddress to, Watchers watchers, long patience)
             throws IOException {
+        // Even looking for a door takes descriptors.
+        exchange.budget.require(0).close();
         InetSocketAddress bound = (InetSocketAddress) tcp.getLocalAddress();
         InetAddress source =
                 bound == null || bound.getAddress().isAnyLocalAddress() ? sourceFor(to) : bound.getAddress();
-        Queue<Door> doors = doors(exchange, new Ends(new InetSocketAddress(source, 0), to));
+        Queue<Transport> doors = doors(exchange, new Ends(new InetSocketAddress(source, 0), to));
         if (bound == null) {
             tcp.bind(new InetSocketAddress(source, 0));
         }
         Ends ends = new Ends(new InetSocketAddress(source, tcp.socket().getLocalPort()), to);
         Knock knock = new Knock(exchange, tcp, ends, doors, watchers, patience);
         watchers.watch(knock);
+        knock.loop.onRevoke(() -> knock.giveUpUnlessProved(DescriptorBudget.SHORTAGE));
         var _ = knock.loop.events.submit(knock::tryNextDoor);
         return knock;
     }
@@ -100,15 +115,15 @@ final class Knock extends SideEnd implements Dialling, Pollable {
         }
     }
 
-    private static Queue<Door> doors(Exchange exchange, Ends ends) throws IOException {
-        Queue<Door> doors = new ArrayDeque<>();
+    private static Queue<Transport> doors(Exchange exchange, Ends ends) throws IOException {
+        Queue<Transport> doors = new ArrayDeque<>();
         if (ends.areOnOneHost() && exchange.options.allows(Transport.SHM)) {
-            doors.add(new Door(exchange.keeper().localMeeting, Transport.SHM, null));
+            doors.add(Transport.SHM);
         }
         String objection =
                 SideDoors.objectionToCard(exchange.options, ends.remote().getAddress());
         if (objection == null) {
-            doors.add(new Door(exchange.keeper().node.cardMeeting(), Transport.RDMA, ends.local()));
+            doors.add(Transport.RDMA);
         } else if (doors.isEmpty()) {
             throw new IOException(objection);
         }
@@ -119,20 +134,65 @@ final class Knock extends SideEnd implements Dialling, Pollable {
         if (over) {
             return;
         }
-        Door door = untried.remove();
+        Transport door = untried.remove();
+        doorOwner = null;
         deadline.start(patienceNanos);
+        slow.start(exchange.doorChecks.slowNanos);
         var _ = loop.hosted.dial(
-                (context, receiver) -> door.meeting.dial(context, door.from, ends.remote(), receiver),
-                new HostedLoop.Wishes(door.transport, null),
+                door == Transport.SHM ? this::dialThisHost : this::dialCard,
+                new HostedLoop.Wishes(door, null),
                 announcement.encode(),
                 this,
                 cause -> onRefusal(door, cause));
     }
 
-    private void onRefusal(Door door, FarwireException cause) {
+    private FirstLink dialThisHost(LinkContext context, Link.Receiver receiver) throws FarwireException {
+        return new LocalMeeting(keeper.node.context(), owner -> doorOwner = owner)
+                .dial(context, ends.remote(), receiver);
+    }
+
+    private FirstLink dialCard(LinkContext context, Link.Receiver receiver) throws FarwireException {
+        return keeper.node.cardMeeting().dial(context, ends.local(), ends.remote(), receiver);
+    }
+
+    /** Only a server that runs the provider is worth waiting for, so this finds out whether it is one. */
+    private void onSlow() {
+        if (connected) {
+            // The door hangs up unless the TCP connection has reached its server.
+            sendFirstMessage(new byte[0]);
+        }
+        if (doorOwner != null) {
+            giveUpUnless(exchange.doorChecks.belongsToServer(keeper, doorOwner, ends.remote()), FOREIGN_DOOR);
+        } else if (!opened && !ends.areOnOneHost()) {
+            giveUpUnless(exchange.doorChecks.isOnFabric(keeper, ends), "The peer's host does not answer over RDMA.");
+        }
+    }
+
+    private void giveUpUnless(CompletableFuture<Boolean> check, String reason) {
+        var _ = check.thenAccept(passed -> {
+            if (!passed) {
+                var _ = loop.events.submit(() -> {
+                    // A door on the card that has answered since has disproved the check.
+                    if (!over && !proved && (doorOwner != null || !opened)) {
+                        absence = Absences.AFTER_REFUSAL;
+                        giveUp(reason);
+                    }
+                });
+            }
+        });
+    }
+
+    /** Once it has the secret, the server may have upgraded its end. */
+    private void giveUpUnlessProved(String reason) {
+        if (!proved) {
+            giveUp(reason);
+        }
+    }
+
+    private void onRefusal(Transport door, FarwireException cause) {
         if (untried.isEmpty()) {
             if (!over) {
-                absence = door.transport == Transport.RDMA ? Absences.AFTER_REFUSAL : Absences.AFTER_LOCAL_REFUSAL;
+                absence = door == Transport.RDMA ? Absences.AFTER_REFUSAL : Absences.AFTER_LOCAL_REFUSAL;
             }
             giveUp(cause.code() == Code.REFUSED ? "The peer has no side door." : cause.getMessage());
         } else {
@@ -141,16 +201,19 @@ final class Knock extends SideEnd implements Dialling, Pollable {
     }
 
     @Override
-    public void onOpen(Connection opened) {
-        super.onOpen(opened);
+    public void onOpen(Connection connection) {
+        super.onOpen(connection);
+        opened = true;
         deadline.cancel();
         if (over) {
             hangUp();
-        } else if (!Announcement.isAnswer(opened.greeting())) {
+        } else if (!Announcement.isAnswer(connection.greeting())) {
             distrust("Something else listens at the side door.");
         } else {
             try {
-                connectByTcp();
+                connecting = true;
+                marked = true;
+                SynMark.connect(tcp, ends.remote(), poller().sockets());
                 interest = poller().register(descriptor, (_, _) -> onTcpReady());
                 interest.wantWritable(true);
             } catch (OsException refusal) {
@@ -178,11 +241,12 @@ final class Knock extends SideEnd implements Dialling, Pollable {
             connected = true;
             Objects.requireNonNull(interest).wantWritable(false);
             deadline.start(patienceNanos);
+            slow.start(exchange.doorChecks.slowNanos);
         }
         try {
             byte[] secret = token.takeFrom(descriptor, calls);
             if (secret != null && secret.length == 0) {
-                distrust("The side door belongs to another process than the TCP socket does.");
+                distrust(FOREIGN_DOOR);
             } else if (secret != null) {
                 // The server is genuine, and either accepts or hangs up, however long it may pause.
                 proved = true;
@@ -199,8 +263,8 @@ final class Knock extends SideEnd implements Dialling, Pollable {
         if (!proved) {
             distrust("The side door spoke out of turn.");
         } else if (!over) {
-            over = true;
             upgraded = upgrade(tcp);
+            over = true;
             loop.noteChange();
         }
     }
@@ -217,22 +281,29 @@ final class Knock extends SideEnd implements Dialling, Pollable {
         if (over) {
             return;
         }
-        Token lateToken = connecting && !proved ? token : null;
+        deadline.start(exchange.doorChecks.slowNanos);
+        Token lateToken = marked && !proved ? token : null;
         try {
             connectByTcp();
         } catch (IOException cause) {
             fail(cause);
             return;
         }
-        end();
-        plain = new PlainDialling(new PlainConduit(tcp, reason, lateToken));
-        loop.watchers.watch(KernelSocket.of(tcp));
+        // Made first: if memory is short, the deadline is still there to try again.
+        PlainDialling fallback = new PlainDialling(new PlainConduit(tcp, reason, lateToken));
+        KernelSocket socket = KernelSocket.of(tcp);
+        try {
+            end();
+        } finally {
+            plain = fallback;
+            loop.watchers.watch(socket);
+        }
     }
 
     private void fail(IOException cause) {
-        end();
         failure = cause;
-        loop.noteChange();
+        end();
+        loop.watchers.alert();
     }
 
     private void end() {
@@ -243,6 +314,7 @@ final class Knock extends SideEnd implements Dialling, Pollable {
 
     private void stopWatching() {
         deadline.cancel();
+        slow.cancel();
         if (interest != null) {
             interest.close();
             interest = null;

@@ -20,7 +20,7 @@ final class LastHook {
 
     private static void addBesideTheOthers(Runnable action) {
         try {
-            Runtime.getRuntime().addShutdownHook(new Thread(action, "farwire-nio-exit"));
+            Runtime.getRuntime().addShutdownHook(Daemons.unstarted("farwire-nio-exit", action));
         } catch (IllegalStateException _) {
             // The exit has begun.
         }

@@ -5,10 +5,14 @@ import io.farwire.internal.config.Keys;
 import io.farwire.internal.link.Meeting;
 import io.farwire.internal.loop.Poller;
 import io.farwire.internal.loop.Signal;
+import io.farwire.internal.loop.Timer;
 import io.farwire.internal.os.Epoll;
+import io.farwire.internal.os.Sockets;
 import java.io.IOException;
+import java.net.StandardSocketOptions;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,10 +24,16 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The connections of a server with side doors, from the kernel's backlog to the program's {@code accept}. The keeper
- * takes them in as they come, since a client's connect must succeed whether or not the program is accepting, and an
- * announced one is not ready until it has been proved. Any thread.
+ * takes announced ones in as they come, since a client's connect must succeed whether or not the program is accepting.
+ * Plain ones take no descriptor while they are in the backlog, so all but the next stay there if they can. Any thread.
  */
 final class Lobby implements Pollable {
+    /** Plain connections that were ahead of an announced one hold at most one part in this many of the descriptors. */
+    private static final int PLAIN_PARTS = 64;
+
+    private static final int FEWEST_PLAIN_SEATS = 2;
+    private static final Duration RETRY = Duration.ofMillis(100);
+
     /** A connection that the program can accept, with the watchers that its loop knows. */
     record Seat(Conduit conduit, Watchers watchers) {}
 
@@ -33,13 +43,18 @@ final class Lobby implements Pollable {
     private final Watchers watchers;
     private final int capacity;
     private final Signal reconsider;
+    private final Timer retry;
+    private final Sockets calls = new Sockets();
     private final Queue<Seat> seats = new ArrayDeque<>();
     private final Set<Guest> guests = new HashSet<>();
     private final Map<Ends, Guest> expected = new HashMap<>();
-    private @Nullable IOException failure;
+    private int plainSeats;
+    /** Whether the last accept failed, as when descriptors run out. Only the program's own accept tries again. */
+    private boolean failed;
+
     private boolean closed;
     private volatile boolean ready;
-    /** The keeper's alone. */
+    /** Only the keeper changes it. */
     private Poller.@Nullable Watch watch;
 
     Lobby(Exchange exchange, Keeper keeper, ServerSocketChannel tcp, Watchers watchers) {
@@ -48,7 +63,8 @@ final class Lobby implements Pollable {
         this.tcp = tcp;
         this.watchers = watchers;
         capacity = exchange.config.get(Keys.MAX_HANDSHAKES);
-        reconsider = new Signal(keeper.loop, this::watchIfRoomy);
+        reconsider = new Signal(keeper.loop, this::watchIfWanted);
+        retry = new Timer(keeper.loop, this::watchIfWanted);
     }
 
     /** Once the TCP socket listens. */
@@ -63,80 +79,156 @@ final class Lobby implements Pollable {
 
     /** The next connection, or null. */
     synchronized @Nullable Seat take() throws IOException {
-        if (seats.isEmpty()) {
+        try {
+            failed = false;
+            if (seats.isEmpty()) {
+                pullFirst();
+            }
+            Seat seat = seats.poll();
+            if (seat != null && seat.conduit instanceof PlainConduit) {
+                plainSeats--;
+            }
+            return seat;
+        } finally {
+            ready = !seats.isEmpty() || failed;
+            watchSoon();
+        }
+    }
+
+    private void pullFirst() throws IOException {
+        try {
             pull();
+        } catch (IOException failure) {
+            if (seats.isEmpty()) {
+                throw failure;
+            }
         }
-        if (!isRoomy()) {
-            reconsider.raise();
-        }
-        Seat seat = seats.poll();
-        IOException cause = seat == null ? failure : null;
-        failure = seat == null ? null : failure;
-        ready = !seats.isEmpty() || failure != null;
-        if (cause != null) {
-            throw cause;
-        }
-        return seat;
     }
 
     private boolean isRoomy() {
-        return !closed && failure == null && seats.size() < capacity;
+        return !closed && !failed && seats.size() < capacity && !hasManyPlainSeats();
     }
 
-    /** A client that was promised a token has to get it, even if the lobby has filled since. */
-    private boolean mayPull() {
-        return isRoomy() || (!closed && failure == null && !expected.isEmpty() && seats.size() < 2 * capacity);
+    private boolean hasManyPlainSeats() {
+        return plainSeats >= Math.clamp(exchange.budget.limit() / PLAIN_PARTS, FEWEST_PLAIN_SEATS, 2 * capacity);
     }
 
-    private synchronized void watchIfRoomy() {
-        if (mayPull() && watch == null) {
-            watch = keeper.loop.poller().watch(KernelSocket.of(tcp).descriptor(), () -> {
-                pull();
-                watchIfRoomy();
-            });
-        } else if (!mayPull() && watch != null) {
+    private boolean wantsConnection() {
+        return !closed && !failed && (seats.isEmpty() || !expected.isEmpty());
+    }
+
+    private void watchSoon() {
+        if (watch == null && wantsConnection()) {
+            reconsider.raise();
+        }
+    }
+
+    private synchronized void watchIfWanted() {
+        if (wantsConnection() && watch == null) {
+            // If the kernel refuses the watch, the timer is left running.
+            retry.start(RETRY);
+            watch = keeper.loop.poller().watch(KernelSocket.of(tcp).descriptor(), this::onReadable);
+            retry.cancel();
+        } else if (!wantsConnection() && watch != null) {
             watch.close();
             watch = null;
         }
     }
 
-    private synchronized void pull() {
+    private synchronized void onReadable() {
+        pullQuietly();
+        watchIfWanted();
+    }
+
+    private void pullQuietly() {
         try {
-            for (SocketChannel accepted; mayPull() && (accepted = tcp.accept()) != null; ) {
-                accepted.configureBlocking(false);
-                Guest guest = expected.remove(Ends.of(accepted));
-                if (guest == null || !guest.meet(accepted)) {
-                    seatPlain(accepted, "The client is plain, or its own log says why not.");
+            pull();
+        } catch (IOException _) {
+            // The program's accept meets the same failure, if it lasts.
+        }
+    }
+
+    private void pull() throws IOException {
+        try {
+            for (SocketChannel accepted; wantsConnection() && (accepted = tcp.accept()) != null; ) {
+                route(accepted);
+                if (hasManyPlainSeats()) {
+                    turnExpectedAway("The server has not been accepting its connections.");
                 }
             }
-        } catch (IOException cause) {
-            // As when descriptors run out. The program hears of it, and the next accept tries again.
-            failure = cause;
+        } catch (IOException failure) {
+            failed = true;
             announce();
+            turnExpectedAway(DescriptorBudget.SHORTAGE);
+            throw failure;
         }
+    }
+
+    private void route(SocketChannel accepted) throws IOException {
+        try {
+            accepted.configureBlocking(false);
+            exchange.budget.noteOpened(KernelSocket.of(accepted).descriptor());
+            Guest guest = expected.isEmpty() ? null : expected.remove(Ends.of(accepted));
+            if (guest != null && !SynMark.isOn(accepted, calls)) {
+                guest.turnAway("The connection that was announced is a plain one.");
+                guest = null;
+            }
+            if (guest == null || !guest.meet(accepted)) {
+                seatPlain(accepted, "The client is plain, or its own log says why not.");
+            }
+        } catch (IOException | RuntimeException | Error failure) {
+            // The client must not be left with a connection that nobody has.
+            try (accepted) {
+                accepted.setOption(StandardSocketOptions.SO_LINGER, 0);
+            }
+            throw failure;
+        }
+    }
+
+    /** Their clients go on over TCP, and wait in the backlog as any other does. */
+    private void turnExpectedAway(String reason) {
+        expected.values().forEach(guest -> guest.turnAway(reason));
+        expected.clear();
     }
 
     /** For the keeper. */
     synchronized void onArrival(Meeting.Arrival arrival, Transport transport) {
-        if (!isRoomy() || guests.size() >= capacity) {
-            arrival.discard();
-            return;
-        }
+        boolean admitted = false;
         try {
-            Guest guest = new Guest(exchange, this, transport);
-            guests.add(guest);
-            guest.admit(arrival);
+            if (isRoomy() && guests.size() < capacity) {
+                Guest guest = new Guest(exchange, this, transport);
+                guest.admit(arrival);
+                admitted = true;
+                guests.add(guest);
+            }
         } catch (IOException _) {
-            arrival.discard();
+            // There are no descriptors for it, so its client stays on TCP.
+        } finally {
+            if (!admitted) {
+                arrival.discard();
+            }
         }
     }
 
     /** A later announcement replaces an earlier one, whose client has let go of the port. */
     synchronized boolean expect(Ends ends, Guest guest) {
-        if (isRoomy()) {
-            expected.put(ends, guest);
+        if (!isRoomy()) {
+            return false;
         }
-        return isRoomy();
+        Guest earlier = expected.put(ends, guest);
+        if (earlier != null) {
+            earlier.turnAway("Another client announced the same connection.");
+        }
+        watchSoon();
+        return true;
+    }
+
+    /** For a guest whose client says that it has connected. Turns it away unless that connection has come here. */
+    synchronized void checkArrived(Ends ends, Guest guest) {
+        pullQuietly();
+        if (expected.remove(ends, guest)) {
+            guest.turnAway("The client's TCP connection went to another socket.");
+        }
     }
 
     synchronized void dismiss(Guest guest, @Nullable Ends ends) {
@@ -154,6 +246,7 @@ final class Lobby implements Pollable {
             var _ = keeper.loop.submit(conduit::reset);
         } else {
             seats.add(new Seat(conduit, its));
+            plainSeats += conduit instanceof PlainConduit ? 1 : 0;
             announce();
         }
     }
@@ -168,8 +261,9 @@ final class Lobby implements Pollable {
         List<Seat> unaccepted;
         synchronized (this) {
             closed = true;
-            watchIfRoomy();
-            guests.forEach(Guest::turnAway);
+            retry.cancel();
+            watchIfWanted();
+            guests.forEach(guest -> guest.turnAway("The server has closed."));
             unaccepted = List.copyOf(seats);
             seats.clear();
         }

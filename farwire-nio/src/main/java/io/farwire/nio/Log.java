@@ -3,14 +3,16 @@ package io.farwire.nio;
 import io.farwire.Connection;
 import io.farwire.Metric;
 import io.farwire.Stats;
+import io.farwire.Transport;
 import io.farwire.internal.config.Text;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.util.Locale;
+import java.util.function.Supplier;
 
 /**
  * The provider's lines on standard error. They bypass the program's logging, which may itself use sockets, and which
- * an operator should not have to configure.
+ * an operator should not have to configure. Writing one never throws.
  */
 enum Log {
     WARN,
@@ -30,32 +32,54 @@ enum Log {
     }
 
     static void warn(String text) {
-        System.err.println("farwire: " + Text.printable(text));
+        print(() -> text);
+    }
+
+    /** For a failure that the provider goes on after. */
+    static void failed(String what, Throwable failure) {
+        print(() -> what + " failed: " + failure);
+    }
+
+    private static void print(Supplier<String> text) {
+        try {
+            System.err.println("farwire: " + Text.printable(text.get()));
+        } catch (Throwable _) {
+            // Standard error can be the program's own code, and there is nowhere else to report it.
+        }
     }
 
     void opened(Conduit conduit) {
         if (this != WARN) {
-            String why = conduit instanceof PlainConduit plain ? " (" + plain.reason + ")" : "";
-            warn(ends(conduit) + " transport=" + name(conduit) + why);
+            print(() -> ends(conduit) + " transport=" + name(conduit.transport())
+                    + (conduit instanceof PlainConduit plain ? " (" + plain.reason + ")" : ""));
+        }
+    }
+
+    void downgraded(Conduit conduit, Connection connection) {
+        if (this != WARN) {
+            print(() -> ends(conduit) + " went from " + name(connection.transport())
+                    + " back to TCP. One end is short of descriptors, or sent urgent data.");
         }
     }
 
     void closed(Conduit conduit, Connection connection) {
         if (this == DEBUG) {
-            Stats stats = connection.stats();
-            warn(ends(conduit) + " closed, over " + name(conduit) + ": sent=" + stats.get(Metric.BYTES_SUBMITTED)
-                    + " received=" + stats.get(Metric.BYTES_RECEIVED));
+            print(() -> {
+                Stats stats = connection.stats();
+                return ends(conduit) + " closed, over " + name(connection.transport()) + ": sent="
+                        + stats.get(Metric.BYTES_SUBMITTED) + " received=" + stats.get(Metric.BYTES_RECEIVED);
+            });
         }
     }
 
     void doorShut(InetSocketAddress address, String why) {
         if (this != WARN) {
-            warn(text(address) + " lacks a side door, so some clients will stay on TCP. " + why);
+            print(() -> text(address) + " lacks a side door, so some clients will stay on TCP. " + why);
         }
     }
 
-    private static String name(Conduit conduit) {
-        return conduit.transport().name().toLowerCase(Locale.ROOT);
+    private static String name(Transport transport) {
+        return transport.name().toLowerCase(Locale.ROOT);
     }
 
     private static String ends(Conduit conduit) {

@@ -47,6 +47,11 @@ final class Lookout {
     }
 
     /** Any thread. */
+    int descriptor() {
+        return epoll.descriptor();
+    }
+
+    /** Any thread. */
     Post watch(Watchers watchers, @Nullable SelectionKeyImpl key) {
         Post post = new Post(this, watchers, key);
         watchers.add(post);

@@ -14,7 +14,12 @@ import java.util.stream.Stream;
 
 /** What the provider has been told to do. */
 record Options(Config config, List<Network> peers, Log log) {
-    /** Bytes that wait here have been copied once more, and have to leave before the process may. */
+    /** A write accepts only what it can post at once, so the peer's receive buffers are all the room that it has. */
+    private static final int RDMA_BUFFER_BYTES = 8 * 1024;
+
+    private static final int RDMA_CREDITS = 30;
+
+    /** The program's bytes are never queued, but the markers that end a stream must always fit. */
     private static final int SEND_QUEUE_BYTES = 64 * 1024;
 
     /** A program's first connection may have to wait for a cold JVM at the other end. */
@@ -34,9 +39,11 @@ record Options(Config config, List<Network> peers, Log log) {
         // As with a socket, no pause ends a connection.
         Config config = ((Config) settings)
                 .withDefault(Keys.IDLE_TIMEOUT, Duration.ZERO)
-                .withDefault(Keys.SEND_QUEUE, SEND_QUEUE_BYTES)
+                .withDefault(Keys.RDMA_BUFFER_SIZE, RDMA_BUFFER_BYTES)
+                .withDefault(Keys.RDMA_CREDITS, RDMA_CREDITS)
                 .withDefault(Keys.UPGRADE_TIMEOUT, UPGRADE_TIMEOUT)
                 .withDefault(Keys.SPIN_TIME, SPIN_TIME)
+                .with(Keys.SEND_QUEUE, SEND_QUEUE_BYTES)
                 .with(Keys.MAX_RETAINED, Long.MAX_VALUE);
         return new Options(
                 config, Stream.of(peers.split(",")).map(Network::parse).toList(), log);

@@ -63,6 +63,11 @@ final class PlainConduit implements Conduit {
     }
 
     @Override
+    public void sendUrgentData(int data) throws IOException {
+        tcp.socket().sendUrgentData(data);
+    }
+
+    @Override
     public int available() throws IOException {
         return isPastToken() ? tcp.socket().getInputStream().available() : 0;
     }

@@ -93,7 +93,8 @@ final class Post {
         if (stale) {
             stale = false;
             subject = watchers.subject();
-            tellKernel(subject.descriptor(), subject.loop() != null ? Epoll.IN : wanted);
+            int events = subject.loop() != null ? Epoll.IN : wanted;
+            tellKernel(subject.descriptor(), events);
         }
     }
 

@@ -3,7 +3,7 @@ package io.farwire.nio;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.node.HostedLoop;
 import io.farwire.internal.os.EpollPoller;
-import io.farwire.internal.stream.StreamEngine;
+import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
@@ -20,6 +20,9 @@ final class SharedLoop {
     /** From {@link #tend()}: it has been retired, and its connection has ended. */
     static final long FINISHED = -2;
 
+    /** How long the connection of a closed socket waits for a peer that is frozen or cut off. */
+    private static final Duration LINGER = Duration.ofMinutes(2);
+
     private static final int MAX_TURNS_TO_REST = 8;
 
     final HostedLoop hosted;
@@ -27,6 +30,7 @@ final class SharedLoop {
     final Watchers watchers;
 
     private final ReentrantLock lock = new ReentrantLock();
+    private final DescriptorBudget.Lease lease;
     private final Runnable callKeeper;
     private boolean changed;
     private boolean used;
@@ -36,10 +40,11 @@ final class SharedLoop {
 
     private long keptUntil;
 
-    SharedLoop(HostedLoop hosted, Watchers watchers, Runnable callKeeper) {
+    SharedLoop(HostedLoop hosted, Watchers watchers, DescriptorBudget.Lease lease, Runnable callKeeper) {
         this.hosted = hosted;
         this.events = hosted.events();
         this.watchers = watchers;
+        this.lease = lease;
         this.callKeeper = callKeeper;
     }
 
@@ -68,13 +73,30 @@ final class SharedLoop {
 
     /** Between {@link #enter()} and {@link #leave()}. Returns whether there was work. */
     boolean turn() {
-        return (kept ? events.pollDescriptors() : events.poll()) > 0;
+        return !retired && (kept ? events.pollDescriptors() : events.poll()) > 0;
+    }
+
+    /** As {@link #turn()}, and sure to find what only a descriptor announces. */
+    boolean turnFromKernel() {
+        return !retired && events.pollDescriptors() > 0;
+    }
+
+    /** Between {@link #enter()} and {@link #leave()}, starts what was sent on its way. */
+    void flush() {
+        if (!retired) {
+            events.flush();
+        }
+    }
+
+    /** The action runs on the loop when its descriptors are wanted back, and is to lead to {@link #retire()}. */
+    void onRevoke(Runnable action) {
+        lease.onRevoke(() -> events.submit(action));
     }
 
     void leave() {
         try {
+            flush();
             if (!retired) {
-                events.flush();
                 leaveHot();
             }
         } finally {
@@ -100,7 +122,7 @@ final class SharedLoop {
     void drive() {
         if (tryEnter()) {
             try {
-                var _ = !retired && turn();
+                var _ = turn();
             } finally {
                 leave();
             }
@@ -192,9 +214,9 @@ final class SharedLoop {
      */
     void retire() {
         if (!retired) {
+            hosted.startShutdown(LINGER);
             retired = true;
             used = false;
-            hosted.startShutdown(StreamEngine.LINGER);
             callKeeper.run();
         }
     }
@@ -204,6 +226,7 @@ final class SharedLoop {
         try {
             hosted.free();
         } finally {
+            lease.close();
             exit();
         }
     }

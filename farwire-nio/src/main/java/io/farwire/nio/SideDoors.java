@@ -3,30 +3,40 @@ package io.farwire.nio;
 import io.farwire.FarwireException;
 import io.farwire.Transport;
 import io.farwire.internal.link.Meeting;
+import io.farwire.internal.loop.Timer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.ServerSocketChannel;
+import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Where Farwire's clients find a TCP server: a Unix socket named after its address, and the same port on the card. */
 final class SideDoors {
+    private static final Duration REOPEN_PERIOD = Duration.ofMillis(500);
+
     final Lobby lobby;
 
     private final Keeper keeper;
     private final Options options;
+    private final DescriptorBudget budget;
     private final InetSocketAddress address;
     private final Map<Transport, Meeting.Door> doors = new EnumMap<>(Transport.class);
+    private final Timer reopening;
+    private DescriptorBudget.@Nullable Lease lease;
+    private boolean closed;
 
     private SideDoors(Exchange exchange, ServerSocketChannel tcp, InetSocketAddress address, Watchers watchers)
             throws IOException {
         this.keeper = exchange.keeper();
         this.options = exchange.options;
+        this.budget = exchange.budget;
         this.address = address;
         lobby = new Lobby(exchange, keeper, tcp, watchers);
+        reopening = new Timer(keeper.loop, this::reopen);
     }
 
     /** Takes the doors' addresses. Returns null if none can be had, and the server is then a plain one. */
@@ -38,18 +48,24 @@ final class SideDoors {
                     && tcp.getOption(StandardSocketOptions.SO_REUSEPORT)) {
                 throw new IOException("With SO_REUSEPORT, a client's connection may reach another socket.");
             }
+            exchange.budget.require(0).close();
+            SynMark.watchFor(tcp);
             exchange.absences.forget(address);
             SideDoors side = new SideDoors(exchange, tcp, address, watchers);
-            if (options.allows(Transport.SHM)) {
-                side.bind(Transport.SHM, side.keeper.localMeeting);
-            }
-            if (objectionToCard(options, address.getAddress()) == null) {
-                side.bind(Transport.RDMA, side.keeper.node.cardMeeting());
-            }
+            side.bindAll();
             return side.doors.isEmpty() ? null : side;
-        } catch (IOException failure) {
+        } catch (IOException | RuntimeException | LinkageError failure) {
             options.log().doorShut(address, String.valueOf(failure.getMessage()));
             return null;
+        }
+    }
+
+    private void bindAll() {
+        if (options.allows(Transport.SHM)) {
+            bind(Transport.SHM);
+        }
+        if (objectionToCard(options, address.getAddress()) == null) {
+            bind(Transport.RDMA);
         }
     }
 
@@ -66,8 +82,9 @@ final class SideDoors {
         return Cards.objection();
     }
 
-    private void bind(Transport transport, Meeting meeting) {
+    private void bind(Transport transport) {
         try {
+            Meeting meeting = transport == Transport.SHM ? keeper.localMeeting : keeper.node.cardMeeting();
             doors.put(transport, meeting.bind(address));
         } catch (FarwireException failure) {
             options.log().doorShut(address, failure.getMessage());
@@ -77,16 +94,58 @@ final class SideDoors {
     /** Once the TCP socket listens. */
     void open() {
         lobby.open();
-        var _ = keeper.loop.submit(() -> doors.forEach((transport, door) -> door.open(
+        var _ = keeper.loop.submit(() -> openAll(budget.tryLease(0)));
+    }
+
+    private void openAll(DescriptorBudget.@Nullable Lease granted) {
+        lease = granted;
+        if (granted == null) {
+            suspend();
+            return;
+        }
+        granted.onRevoke(() -> keeper.loop.submit(this::suspend));
+        doors.forEach((transport, door) -> door.open(
                 keeper.loop,
                 arrival -> lobby.onArrival(arrival, transport),
-                cause -> options.log().doorShut(address, cause.getMessage()))));
+                cause -> options.log().doorShut(address, cause.getMessage())));
+    }
+
+    /** A door with no descriptor to accept with would keep its callers waiting, where no door refuses them at once. */
+    private void suspend() {
+        if (!closed) {
+            reopening.start(REOPEN_PERIOD);
+            closeAll();
+            options.log().doorShut(address, DescriptorBudget.SHORTAGE);
+        }
+    }
+
+    private void reopen() {
+        reopening.start(REOPEN_PERIOD);
+        DescriptorBudget.Lease granted = budget.tryLease(0);
+        if (granted != null) {
+            closeAll();
+            lease = granted;
+            bindAll();
+            openAll(granted);
+            reopening.cancel();
+        }
+    }
+
+    private void closeAll() {
+        doors.values().forEach(Meeting.Door::close);
+        doors.clear();
+        if (lease != null) {
+            lease.close();
+            lease = null;
+        }
     }
 
     /** Waits, so that the addresses can be bound again at once. */
     void close() {
         keeper.runAndWait(() -> {
-            doors.values().forEach(Meeting.Door::close);
+            closed = true;
+            reopening.cancel();
+            closeAll();
             lobby.close();
         });
     }

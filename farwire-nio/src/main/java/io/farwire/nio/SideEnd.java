@@ -26,6 +26,7 @@ abstract sealed class SideEnd implements BufferingHandler permits Knock, Guest {
         this.loop = keeper.newLoop(watchers);
     }
 
+    /** For each message before the upgrade. */
     abstract void onFirstMessage(Message message);
 
     /** The side connection is no use. It may be called again, but never after an upgrade. */
@@ -38,9 +39,12 @@ abstract sealed class SideEnd implements BufferingHandler permits Knock, Guest {
     }
 
     final UpgradedConduit upgrade(SocketChannel tcp) {
-        upgraded = new UpgradedConduit(
-                exchange, tcp, loop, Objects.requireNonNull(connection), keeper.node.pool(), this instanceof Knock);
-        return upgraded;
+        SideStream side = new SideStream(exchange, keeper, loop, Objects.requireNonNull(connection));
+        UpgradedConduit conduit = new UpgradedConduit(exchange, tcp, loop, side, this instanceof Knock);
+        upgraded = conduit;
+        // If the descriptors are wanted back already, this follows at once.
+        loop.onRevoke(conduit::downgrade);
+        return conduit;
     }
 
     final boolean isUpgraded() {
@@ -68,7 +72,7 @@ abstract sealed class SideEnd implements BufferingHandler permits Knock, Guest {
     @Override
     public final void onMessage(Connection from, Message message) {
         if (upgraded != null) {
-            upgraded.onMessage(from, message);
+            upgraded.onMessage(message);
         } else {
             onFirstMessage(message);
         }
@@ -77,21 +81,18 @@ abstract sealed class SideEnd implements BufferingHandler permits Knock, Guest {
     @Override
     public final void onWritable(Connection writable) {
         if (upgraded != null) {
-            upgraded.onWritable(writable);
-        }
-    }
-
-    @Override
-    public final void onGoingAway(Connection leaving) {
-        if (upgraded != null) {
-            upgraded.onGoingAway(leaving);
+            upgraded.onWritable();
         }
     }
 
     @Override
     public final void onError(Connection failed, Throwable error) {
-        BufferingHandler.super.onError(failed, error);
-        failed.abort();
+        if (upgraded != null) {
+            upgraded.onError();
+        } else {
+            failed.abort();
+        }
+        Log.failed("A side connection", error);
     }
 
     @Override

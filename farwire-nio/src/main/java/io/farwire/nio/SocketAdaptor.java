@@ -1,6 +1,5 @@
 package io.farwire.nio;
 
-import io.farwire.Transport;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -76,10 +75,7 @@ final class SocketAdaptor extends Socket {
 
     @Override
     public void sendUrgentData(int data) throws IOException {
-        if (channel.transport() != Transport.TCP) {
-            throw new SocketException("Urgent data needs TCP. Leave this peer out of FARWIRE_PEERS.");
-        }
-        tcp.sendUrgentData(data);
+        channel.sendUrgentData(data);
     }
 
     @Override

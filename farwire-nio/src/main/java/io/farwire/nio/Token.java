@@ -10,6 +10,7 @@ import java.nio.channels.SocketChannel;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,8 +22,12 @@ final class Token {
     static final int CHALLENGE_BYTES = 16;
     static final int SECRET_BYTES = 16;
 
+    /** Starts every token, so that a client also knows one that answers somebody else's challenge. */
+    private static final byte[] MAGIC = HexFormat.of().parseHex("8946574e494f0d0a5be1c7a4936d20f8");
+
     private static final int HASH_BYTES = 16;
-    private static final int BYTES = HASH_BYTES + SECRET_BYTES;
+    private static final int SECRET_OFFSET = MAGIC.length + HASH_BYTES;
+    private static final int BYTES = SECRET_OFFSET + SECRET_BYTES;
     private static final byte[] NO_SECRET = {};
 
     /** A hash, so that no stranger can choose the bytes that a server writes. */
@@ -38,15 +43,20 @@ final class Token {
 
     /** The first write on a new socket, and so small that it leaves whole, in one segment. */
     void writeTo(SocketChannel tcp, byte[] secret) throws IOException {
-        if (tcp.write(ByteBuffer.allocate(BYTES).put(hash).put(secret).flip()) != BYTES) {
+        if (tcp.write(ByteBuffer.allocate(BYTES)
+                        .put(MAGIC)
+                        .put(hash)
+                        .put(secret)
+                        .flip())
+                != BYTES) {
             throw new SocketException("A new socket had no room for the token.");
         }
     }
 
     /**
-     * Looks at the start of a stream, and takes it only if it is this token.
+     * Looks at the start of a stream, and takes it only if it is a token.
      *
-     * @return the secret; no bytes if the stream starts otherwise; null if it has not started
+     * @return the secret; no bytes if the stream starts with anything but this token; null if it has not started
      */
     byte @Nullable [] takeFrom(int descriptor, Sockets calls) throws SocketException {
         try {
@@ -54,13 +64,14 @@ final class Token {
             if (first == null) {
                 return null;
             }
-            if (first.length < BYTES || !MessageDigest.isEqual(hash, Arrays.copyOf(first, HASH_BYTES))) {
+            if (first.length < BYTES || !Arrays.equals(MAGIC, Arrays.copyOf(first, MAGIC.length))) {
                 return NO_SECRET;
             }
             try (Arena arena = Arena.ofConfined()) {
                 calls.receive(descriptor, arena.allocate(BYTES), 0, BYTES);
             }
-            return Arrays.copyOfRange(first, HASH_BYTES, BYTES);
+            boolean isOurs = MessageDigest.isEqual(hash, Arrays.copyOfRange(first, MAGIC.length, SECRET_OFFSET));
+            return isOurs ? Arrays.copyOfRange(first, SECRET_OFFSET, BYTES) : NO_SECRET;
         } catch (OsException failure) {
             throw new SocketException("Connection reset", failure);
         }

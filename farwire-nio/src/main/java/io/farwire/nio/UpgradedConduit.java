@@ -2,13 +2,12 @@ package io.farwire.nio;
 
 import io.farwire.Connection;
 import io.farwire.FarwireException;
-import io.farwire.FarwireException.Code;
 import io.farwire.Message;
+import io.farwire.Metric;
+import io.farwire.Stats;
 import io.farwire.Transport;
-import io.farwire.internal.memory.Pool;
 import io.farwire.internal.os.Epoll;
-import io.farwire.internal.session.BufferingHandler;
-import io.farwire.internal.stream.StreamEngine;
+import io.farwire.nio.SideStream.State;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.StandardSocketOptions;
@@ -16,9 +15,13 @@ import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SocketChannel;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
-/** A connection whose bytes go through Farwire. It is the handler of the side connection, once that has been proved. */
-final class UpgradedConduit implements Conduit, BufferingHandler {
+/**
+ * A connection whose bytes go through its {@link SideStream}, and through its TCP socket again after a downgrade. The
+ * loop's lock guards it, even once the loop has been freed.
+ */
+final class UpgradedConduit implements Conduit {
     /** What a kernel would still take for a peer that has closed. */
     private static final int UNHEARD_BYTES = 64 * 1024;
 
@@ -26,25 +29,28 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
     final CompletableFuture<Void> ended = new CompletableFuture<>();
 
     private final SocketChannel tcp;
+    private final int tcpDescriptor;
     private final SharedLoop loop;
-    private final StreamEngine stream;
+    private final SideStream side;
     private final Log log;
     private final boolean isClient;
     private volatile boolean full;
+    private volatile boolean inputShut;
     private volatile boolean outputShut;
-    private int unheard;
+    private volatile boolean writesToTcp;
+    private volatile boolean sideEnded;
+    private boolean wroteUnheard;
     private boolean closed;
     private boolean exiting;
 
     /** On the loop. */
-    UpgradedConduit(
-            Exchange exchange, SocketChannel tcp, SharedLoop loop, Connection connection, Pool pool, boolean isClient) {
+    UpgradedConduit(Exchange exchange, SocketChannel tcp, SharedLoop loop, SideStream side, boolean isClient) {
         this.isClient = isClient;
         this.tcp = tcp;
+        this.tcpDescriptor = KernelSocket.of(tcp).descriptor();
         this.loop = loop;
+        this.side = side;
         this.log = exchange.options.log();
-        stream = new StreamEngine(pool, loop::noteChange);
-        stream.onOpen(connection);
         exchange.opened(this);
     }
 
@@ -55,28 +61,37 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
 
     @Override
     public Transport transport() {
-        return stream.connection().transport();
+        return writesToTcp || side.state() == State.DOWNGRADED ? Transport.TCP : side.connection.transport();
     }
 
     @Override
     public int descriptor() {
-        return loop.descriptor();
+        if (!sideEnded) {
+            return loop.descriptor();
+        }
+        return side.state() == State.DOWNGRADED ? tcpDescriptor : NO_DESCRIPTOR;
     }
 
     @Override
-    public SharedLoop loop() {
-        return loop;
+    public @Nullable SharedLoop loop() {
+        return sideEnded ? null : loop;
     }
 
     @Override
     public int events() {
-        boolean readable = stream.available() > 0 || stream.isExhausted();
-        boolean writable = !full || outputShut || stream.cause() != null;
+        State state = side.state();
+        boolean readable = side.available() > 0 || side.hasPeerFinished() || inputShut || state == State.RESET;
+        boolean writable = outputShut || (state == State.OPEN ? !full : state != State.DOWNGRADED);
         return (readable ? Epoll.IN : 0) | (writable ? Epoll.OUT : 0);
     }
 
     @Override
     public long read(ByteBuffer[] targets, int offset, int length) throws IOException {
+        for (int i = offset; i < offset + length; i++) {
+            if (targets[i].isReadOnly()) {
+                throw new IllegalArgumentException("Read-only buffer");
+            }
+        }
         loop.enter();
         try {
             if (exiting) {
@@ -88,7 +103,7 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
                 ByteBuffer target = targets[i];
                 count += fill(target);
                 if (target.hasRemaining()) {
-                    return count > 0 || !stream.isExhausted() ? count : end();
+                    return count > 0 ? count : readPastSideStream(targets, offset, length);
                 }
             }
             return count;
@@ -98,23 +113,26 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
     }
 
     private int fill(ByteBuffer target) {
-        if (target.isReadOnly()) {
-            throw new IllegalArgumentException("Read-only buffer");
-        }
         int count = 0;
         do {
-            count += stream.available() > 0 ? stream.readAvailable(target) : 0;
-        } while (target.hasRemaining() && loop.turn() && stream.available() > 0);
+            count += side.available() > 0 ? side.read(target) : 0;
+        } while (target.hasRemaining() && loop.turn() && side.available() > 0);
         return count;
     }
 
-    private int end() throws SocketException {
-        try {
-            stream.checkEndedWell();
-            return StreamEngine.END;
-        } catch (FarwireException cause) {
-            throw failure("Connection reset", cause);
+    private long readPastSideStream(ByteBuffer[] targets, int offset, int length) throws IOException {
+        if (side.available() > 0) {
+            return 0;
         }
+        if (side.hasPeerFinished()) {
+            return -1;
+        }
+        return switch (side.state()) {
+            case OPEN, PEER_CLOSED -> 0;
+            case DOWNGRADED -> tcp.read(targets, offset, length);
+            // Programs know a lost peer by these words.
+            case RESET -> throw new SocketException("Connection reset", side.cause());
+        };
     }
 
     @Override
@@ -125,74 +143,129 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
                 return 0;
             }
             checkOpen();
-            long count = 0;
-            boolean brokenBefore = unheard > 0;
-            boolean refused = false;
-            for (int i = offset; i < offset + length && !refused; i++) {
-                count += drain(sources[i], brokenBefore);
-                refused = sources[i].hasRemaining();
+            if (outputShut) {
+                throw new SocketException("Broken pipe");
             }
-            full = refused && unheard == 0;
+            long count = side.isWritable() ? side.write(sources, offset, length) : 0;
+            if (count == 0 && !side.isWritable() && Conduit.anyRemaining(sources, offset, length)) {
+                count = writePastSideStream(sources, offset, length);
+            }
+            // A side connection that has stopped accepting will not announce room, but TCP may have some.
+            full = (side.isWritable() || writesToTcp) && Conduit.anyRemaining(sources, offset, length);
             var _ = loop.turn();
             return count;
         } catch (InternalError fault) {
-            stream.abort();
+            side.abort();
             throw new IOException("Bad address: a mapped file was truncated while it was being sent.", fault);
         } finally {
             loop.leave();
         }
     }
 
-    private int drain(ByteBuffer source, boolean brokenBefore) throws SocketException {
-        int start = source.position();
-        try {
-            stream.write(source);
-            if (source.hasRemaining() && loop.turn()) {
-                stream.write(source);
-            }
-        } catch (FarwireException cause) {
-            // TCP learns of an orderly close from the reset that answers the next write, and programs count on that.
-            boolean orderly = cause.code() == Code.CLOSED;
-            if (brokenBefore || outputShut || !orderly) {
-                throw failure(orderly ? "Broken pipe" : "Connection reset by peer", cause);
-            }
-            int dropped = Math.min(source.remaining(), UNHEARD_BYTES - unheard);
-            source.position(source.position() + dropped);
-            unheard += dropped;
+    private long writePastSideStream(ByteBuffer[] sources, int offset, int length) throws IOException {
+        if (leaveSideStream()) {
+            return tcp.write(sources, offset, length);
         }
-        return source.position() - start;
+        checkFirstUnheardWrite();
+        int dropped = 0;
+        for (int i = offset; i < offset + length; i++) {
+            int part = Math.min(sources[i].remaining(), UNHEARD_BYTES - dropped);
+            sources[i].position(sources[i].position() + part);
+            dropped += part;
+        }
+        return dropped;
     }
 
-    /** Programs know a lost peer by these words. */
-    private static SocketException failure(String words, FarwireException cause) {
-        return new SocketException(words, cause);
+    /** TCP learns of an orderly close from the reset that answers the next write, and programs count on that. */
+    private void checkFirstUnheardWrite() throws SocketException {
+        if (side.state() == State.RESET) {
+            throw new SocketException("Connection reset by peer", side.cause());
+        }
+        if (wroteUnheard) {
+            throw new SocketException("Broken pipe");
+        }
+        wroteUnheard = true;
+    }
+
+    /** Sends this end's output over TCP from now on, unless the peer has closed or reset. Returns whether it does. */
+    private boolean leaveSideStream() {
+        if (!writesToTcp && side.state() == State.OPEN) {
+            side.downgrade();
+        }
+        State state = side.state();
+        writesToTcp = state == State.OPEN || state == State.DOWNGRADED;
+        return writesToTcp;
+    }
+
+    /** Frees the side connection's descriptors, as soon as the peer's provider has answered. For the loop's holder. */
+    void downgrade() {
+        if (!closed && leaveSideStream()) {
+            full = false;
+            loop.noteChange();
+        }
+    }
+
+    /** Only the kernel has urgent data, so the connection goes back to it. */
+    @Override
+    public void sendUrgentData(int data) throws IOException {
+        loop.enter();
+        try {
+            checkOpen();
+            var _ = loop.turnFromKernel();
+            downgrade();
+            if (writesToTcp) {
+                tcp.socket().sendUrgentData(data);
+            } else {
+                checkFirstUnheardWrite();
+            }
+        } finally {
+            loop.leave();
+        }
     }
 
     @Override
-    public int available() {
+    public int available() throws IOException {
         loop.drive();
-        return (int) Math.min(stream.available(), Integer.MAX_VALUE);
+        boolean onTcp = side.state() == State.DOWNGRADED;
+        long count = side.available() + (onTcp ? tcp.socket().getInputStream().available() : 0);
+        return (int) Math.min(count, Integer.MAX_VALUE);
     }
 
     @Override
     public void shutdownInput() throws IOException {
-        shut(stream::shutdownInput);
+        loop.enter();
+        try {
+            checkOpen();
+            inputShut = true;
+            side.shutdownInput();
+            announce();
+        } finally {
+            loop.leave();
+        }
     }
 
     @Override
     public void shutdownOutput() throws IOException {
-        outputShut = true;
-        shut(stream::shutdownOutput);
-    }
-
-    private void shut(Runnable direction) throws IOException {
         loop.enter();
         try {
             checkOpen();
-            direction.run();
-            loop.noteChange();
+            outputShut = true;
+            if (side.isWritable()) {
+                side.shutdownOutput();
+            } else if (leaveSideStream()) {
+                tcp.shutdownOutput();
+            }
+            announce();
         } finally {
             loop.leave();
+        }
+    }
+
+    private void announce() {
+        if (sideEnded) {
+            loop.watchers.alert();
+        } else {
+            loop.noteChange();
         }
     }
 
@@ -214,6 +287,12 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
         close();
     }
 
+    /** A number that grows while the link or the peer takes what was written. Any thread. */
+    long progress() {
+        Stats stats = side.connection.stats();
+        return stats.get(Metric.COMPLETIONS) + stats.get(Metric.BYTES_CONFIRMED);
+    }
+
     @Override
     public void close() {
         loop.watchers.close();
@@ -221,50 +300,66 @@ final class UpgradedConduit implements Conduit, BufferingHandler {
         try (tcp) {
             if (!closed) {
                 closed = true;
-                log.closed(this, stream.connection());
-                loop.retire();
-                if (tcp.isOpen() && tcp.getOption(StandardSocketOptions.SO_LINGER) == 0) {
-                    stream.abort();
-                } else {
-                    stream.close();
-                }
-                loop.events.flush();
-                if (isClient) {
-                    // The socket has nothing to deliver, and its port was bound, so TIME_WAIT would hold it from all.
+                log.closed(this, side.connection);
+                if (closeSideStream()) {
                     tcp.setOption(StandardSocketOptions.SO_LINGER, 0);
                 }
             }
         } catch (IOException _) {
-            // The socket carried nothing.
+            // The socket is closed all the same.
         } finally {
             loop.leave();
         }
     }
 
-    @Override
-    public void onMessage(Connection connection, Message message) {
-        stream.onMessage(connection, message);
+    /** Returns whether the TCP socket is to be reset. */
+    private boolean closeSideStream() throws IOException {
+        try {
+            // What has reached the link counts as unread, though no turn has delivered it yet.
+            var _ = loop.turnFromKernel();
+            boolean reset = side.hasUnread() || (tcp.isOpen() && tcp.getOption(StandardSocketOptions.SO_LINGER) == 0);
+            boolean carriedAll = side.isWritable();
+            side.shutdownInput();
+            if (carriedAll && reset) {
+                side.abort();
+            } else if (carriedAll) {
+                side.close();
+            } else if (leaveSideStream()) {
+                return reset;
+            }
+            // A client's socket has nothing to deliver, and its port was bound, so TIME_WAIT would hold it from all.
+            return reset || isClient || side.state() == State.RESET;
+        } finally {
+            loop.flush();
+            loop.retire();
+        }
     }
 
-    @Override
-    public void onWritable(Connection connection) {
+    void onMessage(Message message) {
+        side.onMessage(message);
+    }
+
+    void onWritable() {
         full = false;
-        stream.onWritable(connection);
+        loop.noteChange();
     }
 
-    @Override
-    public void onGoingAway(Connection connection) {
-        stream.onGoingAway(connection);
+    /** Bytes may have been lost, for want of memory, and a stream cannot go on with a hole in it. */
+    void onError() {
+        side.abort();
     }
 
-    @Override
-    public void onError(Connection connection, Throwable error) {
-        stream.onError(connection, error);
-    }
-
-    @Override
-    public void onClosed(Connection connection, FarwireException cause) {
-        stream.onClosed(connection, cause);
-        ended.complete(null);
+    void onClosed(Connection connection, FarwireException cause) {
+        try {
+            side.onClosed(cause);
+            sideEnded = true;
+            loop.watchers.watch(this);
+            loop.retire();
+            if (!closed && side.state() == State.DOWNGRADED && cause.code() == FarwireException.Code.CLOSED) {
+                log.downgraded(this, connection);
+            }
+        } finally {
+            ended.complete(null);
+        }
     }
 }

@@ -3,10 +3,12 @@ package io.farwire.nio;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.farwire.testkit.Await;
 import java.io.IOException;
+import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -44,6 +46,12 @@ final class Io {
 
     static void expectEnd(SocketChannel channel) throws IOException {
         assertThat(channel.read(ByteBuffer.allocate(1))).isEqualTo(-1);
+    }
+
+    static void expectReset(SocketChannel channel) {
+        assertThatThrownBy(() -> channel.read(ByteBuffer.allocate(1)))
+                .isInstanceOf(SocketException.class)
+                .hasMessage("Connection reset");
     }
 
     /** Writes to a channel that does not block, until it has been full for a while. Returns how much that took. */

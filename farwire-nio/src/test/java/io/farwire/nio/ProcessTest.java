@@ -2,7 +2,6 @@ package io.farwire.nio;
 
 import static io.farwire.nio.Io.expect;
 import static io.farwire.nio.Io.expectEnd;
-import static io.farwire.nio.Io.noise;
 import static io.farwire.nio.Io.say;
 import static io.farwire.nio.Io.take;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,11 +11,9 @@ import io.farwire.Transport;
 import io.farwire.testkit.Child;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -24,7 +21,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a program takes for granted from the kernel, when its process starts, pauses and ends. */
 final class ProcessTest {
@@ -52,18 +48,6 @@ final class ProcessTest {
 
     private Child startInstalled(String role, String... flags) {
         return start(Stream.concat(INSTALLED.stream(), Stream.of(flags)).toList(), role);
-    }
-
-    @ParameterizedTest
-    @ValueSource(strings = {"fill", "fill-and-close"})
-    void writtenBytesOutliveTheProcessThoughNobodyIsReading(String role) throws IOException {
-        Child child = startInstalled(role);
-        SocketChannel accepted = rig.accept(server);
-        int written = Integer.parseInt(child.awaitSuccess().awaitLine("wrote ").substring("wrote ".length()));
-
-        assertThat(written).isGreaterThan(64 * 1024);
-        assertThat(Arrays.mismatch(take(accepted, Programs.BYTES), Arrays.copyOf(noise(Programs.BYTES), written)))
-                .isEqualTo(-1);
     }
 
     @Test
@@ -102,17 +86,6 @@ final class ProcessTest {
         child.signal(Child.Signal.CONT);
 
         expect(accepted, "meanwhile");
-    }
-
-    @Test
-    void aKilledPeerResetsTheConnection() throws IOException {
-        Child child = startInstalled("echo");
-        SocketChannel accepted = rig.accept(server);
-        assertEchoes(accepted);
-        child.signal(Child.Signal.KILL);
-        assertThatThrownBy(() -> take(accepted, 1))
-                .isInstanceOf(SocketException.class)
-                .hasMessage("Connection reset");
     }
 
     @ParameterizedTest

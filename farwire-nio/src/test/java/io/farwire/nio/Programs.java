@@ -9,17 +9,37 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.util.concurrent.locks.LockSupport;
 
-/** An ordinary program: {@code ROLE PORT}. It connects to loopback. */
+/** An ordinary program: {@code ROLE PORT [HOST]}, where the host is loopback unless it is given. */
 final class Programs {
     static final int BYTES = 16 << 20;
 
     private Programs() {}
 
     public static void main(String[] arguments) throws IOException {
-        SocketChannel channel = SocketChannel.open(
-                new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(arguments[1])));
-        switch (arguments[0]) {
+        InetAddress host = InetAddress.ofLiteral(arguments.length > 2 ? arguments[2] : "127.0.0.1");
+        SocketChannel channel = SocketChannel.open(new InetSocketAddress(host, Integer.parseInt(arguments[1])));
+        if (arguments[0].startsWith("on-cue:")) {
+            IO.println("connected");
+            IO.readln();
+        }
+        switch (arguments[0].replace("on-cue:", "")) {
+            case "fill-and-wait" -> {
+                IO.println("wrote " + fill(channel));
+                IO.readln();
+            }
+            case "fill-and-halt" -> {
+                IO.println("wrote " + fill(channel));
+                Runtime.getRuntime().halt(0);
+            }
+            case "leave-unread" -> {
+                while (channel.socket().getInputStream().available() == 0) {
+                    LockSupport.parkNanos(1_000_000);
+                }
+                IO.println("arrived");
+                IO.readln();
+            }
             case "fill" -> IO.println("wrote " + fill(channel));
             case "fill-and-close" -> {
                 IO.println("wrote " + fill(channel));

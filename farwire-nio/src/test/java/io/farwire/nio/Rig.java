@@ -6,6 +6,7 @@ import io.farwire.Settings;
 import io.farwire.Transport;
 import io.farwire.testkit.Lab;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -13,7 +14,9 @@ import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.spi.SelectorProvider;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -72,8 +75,39 @@ final class Rig implements AutoCloseable {
             for (int i = 0; i < settings.length; i += 2) {
                 builder.set(settings[i], settings[i + 1]);
             }
-            return new FarwireSelectorProvider(Options.of(builder.build(), peers, Log.WARN));
+            try {
+                return new FarwireSelectorProvider(Options.of(builder.build(), peers, Log.WARN));
+            } catch (IOException failure) {
+                throw new UncheckedIOException(failure);
+            }
         });
+    }
+
+    String hostText() {
+        return host.getHostAddress();
+    }
+
+    /** The flags that give another JVM a provider like this one, and then these. */
+    List<String> flags(String... more) {
+        List<String> flags = new ArrayList<>();
+        if (provider instanceof FarwireSelectorProvider) {
+            flags.add("-Djava.nio.channels.spi.SelectorProvider=" + FarwireSelectorProvider.class.getName());
+            flags.add("--add-exports=java.base/sun.nio.ch=ALL-UNNAMED");
+            flags.add("--add-exports=java.base/jdk.internal.access=ALL-UNNAMED");
+            flags.add("-Dfarwire.peers=" + hostText());
+            flags.add("-Dfarwire.transports=" + transport.name().toLowerCase(Locale.ROOT));
+            flags.add("-Dfarwire.upgrade-timeout=2min");
+            flags.add("-Dfarwire.connect-timeout=2min");
+        }
+        flags.addAll(List.of(more));
+        return flags;
+    }
+
+    /** Makes the next connect try the server's door, though it lately had none. */
+    void forgetAbsence(InetSocketAddress server) {
+        if (provider instanceof FarwireSelectorProvider ours) {
+            ours.exchange().absences.forget(server);
+        }
     }
 
     <T extends AutoCloseable> T own(T resource) {

@@ -11,6 +11,7 @@ import io.farwire.internal.link.Meeting;
 import io.farwire.nio.Rig.Pair;
 import io.farwire.testkit.Await;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.StandardSocketOptions;
@@ -71,6 +72,15 @@ final class UpgradeTest {
                 Rig.LOOPBACK_PEERS,
                 "key-file",
                 Files.writeString(folder.resolve(key), key).toString());
+    }
+
+    @Test
+    void aConnectionOverIpv6IsUpgraded() throws IOException {
+        try (Rig ipv6 = new Rig(shm.provider, InetAddress.ofLiteral("::1"), Transport.SHM)) {
+            Pair pair = ipv6.pair();
+            say(pair.client(), "six");
+            expect(pair.server(), "six");
+        }
     }
 
     @Test
@@ -193,10 +203,10 @@ final class UpgradeTest {
     }
 
     @Test
-    void theAnnouncementKeepsItsFirstVersionsBytes() throws IOException {
+    void theAnnouncementKeepsItsSecondVersionsBytes() throws IOException {
         Ends ends = new Ends(new InetSocketAddress("192.0.2.1", 0x1234), new InetSocketAddress("2001:db8::2", 9092));
         String recorded =
-                "46574e494f01" + "00".repeat(16) + "04c00002013412" + "1020010db80000000000000000000000028423";
+                "46574e494f02" + "00".repeat(16) + "04c00002013412" + "1020010db80000000000000000000000028423";
         byte[] bytes = HexFormat.of().parseHex(recorded);
 
         assertThat(new Announcement(ends, new byte[Token.CHALLENGE_BYTES]).encode())
@@ -208,6 +218,7 @@ final class UpgradeTest {
 
         Pair pair = jdk.pair();
         new Token(new byte[Token.CHALLENGE_BYTES]).writeTo(pair.server(), "sixteen bytes ..".getBytes(UTF_8));
+        assertThat(take(pair.client(), 16)).asHexString().isEqualToIgnoringCase("8946574e494f0d0a5be1c7a4936d20f8");
         assertThat(take(pair.client(), 16)).asHexString().isEqualToIgnoringCase("374708fff7719dd5979ec875d56cd228");
         expect(pair.client(), "sixteen bytes ..");
     }

@@ -1,0 +1,13 @@
+package io.farwire.nio;
+
+import io.farwire.testkit.Driver;
+import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.RdmaTest;
+
+@RdmaTest
+@OnlyOn({Driver.RXE, Driver.HARDWARE})
+final class RdmaEdgeTest extends EdgeContract {
+    RdmaEdgeTest() {
+        super(Rig.rdma());
+    }
+}

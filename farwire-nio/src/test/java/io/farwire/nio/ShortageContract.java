@@ -1,0 +1,176 @@
+package io.farwire.nio;
+
+import static io.farwire.nio.Io.expect;
+import static io.farwire.nio.Io.say;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.Transport;
+import io.farwire.testkit.Await;
+import io.farwire.testkit.Child;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A server that runs short of descriptors or memory. It runs on the JDK's provider too. */
+abstract class ShortageContract {
+    private static final int LIMIT = 256;
+    /** Fewer than one upgrade takes, so that a server which kept any would not fit. */
+    private static final int SPARE = 2;
+
+    @AutoClose
+    final Rig rig;
+
+    private Child child;
+    private InetSocketAddress address;
+    private int commands;
+
+    ShortageContract(Rig rig) {
+        this.rig = rig;
+    }
+
+    /** Returns how many descriptors the server has free with no client. */
+    private int start(String style, String... flags) throws IOException {
+        List<String> command = new ArrayList<>(List.of("bash", "-c", "ulimit -n " + LIMIT + "; exec \"$@\"", "-"));
+        command.addAll(Child.javaCommand(rig.flags(flags), EchoServer.class, style, rig.hostText()));
+        child = rig.own(Child.start(command));
+        String port = child.awaitLine("port ").substring("port ".length());
+        address = new InetSocketAddress(rig.host, Integer.parseInt(port));
+        // Classes come from folders here, so loading one takes a descriptor. This loads those of every path.
+        try (SocketChannel first = rig.checked(served());
+                SocketChannel plain = FarwireSelectorProvider.jdkProvider().openSocketChannel()) {
+            first.socket().sendUrgentData(0);
+            assertEchoes(first);
+            plain.connect(address);
+            assertEchoes(plain);
+        }
+        command("leave 0");
+        command("release");
+        awaitUpgrades();
+        Await.until("the server to be idle", () -> descriptorsOfKind("eventpoll") <= idleEpollSets(style));
+        return LIMIT - descriptorsOfKind("");
+    }
+
+    private int idleEpollSets(String style) {
+        // The provider's two threads have one each, and so has a selector or a blocked accept.
+        return rig.transport != Transport.TCP ? 3 : style.equals("selector") ? 1 : 0;
+    }
+
+    private int descriptorsOfKind(String kind) throws IOException {
+        try (Stream<Path> all = Files.list(Path.of("/proc/" + child.pid() + "/fd"))) {
+            return (int) all.filter(link -> target(link).contains(kind)).count();
+        }
+    }
+
+    private static String target(Path link) {
+        try {
+            return Files.readSymbolicLink(link).toString();
+        } catch (IOException closedMeanwhile) {
+            return "";
+        }
+    }
+
+    private void command(String line) throws IOException {
+        send(line);
+        awaitDone();
+    }
+
+    private void send(String line) throws IOException {
+        child.stdin().write((line + "\n").getBytes(UTF_8));
+        child.stdin().flush();
+    }
+
+    private void awaitDone() {
+        child.awaitLine("done " + commands++ + ".");
+    }
+
+    private SocketChannel connect() throws IOException {
+        SocketChannel client = rig.open();
+        client.connect(address);
+        client.socket().setSoTimeout((int) Await.DEADLINE.toMillis());
+        return client;
+    }
+
+    private SocketChannel served() throws IOException {
+        SocketChannel client = connect();
+        assertEchoes(client);
+        return client;
+    }
+
+    private static void assertEchoes(SocketChannel client) throws IOException {
+        say(client, "echo");
+        expect(client, "echo");
+    }
+
+    private void awaitUpgrades() {
+        Await.until("connections to be upgraded again", () -> {
+            rig.forgetAbsence(address);
+            try (SocketChannel client = served()) {
+                return FarwireSelectorProvider.transportOf(client) == rig.transport;
+            }
+        });
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"selector", "threads"})
+    void aServerHoldsAsManyClientsAsItHasDescriptors(String style) throws IOException {
+        int free = start(style);
+        List<SocketChannel> clients = new ArrayList<>(List.of(rig.checked(served())));
+        while (clients.size() < free - SPARE) {
+            clients.add(served());
+        }
+        for (SocketChannel client : clients) {
+            assertEchoes(client);
+        }
+        assertThat(child.stderr()).isEmpty();
+    }
+
+    @Test
+    void descriptorsThatEarlyUpgradesTookAreThereForTheProgramsFiles() throws IOException {
+        int free = start("selector");
+        List<SocketChannel> clients = List.of(rig.checked(served()), rig.checked(served()), rig.checked(served()));
+        command("open " + (free - clients.size() - SPARE));
+        for (SocketChannel client : clients) {
+            assertEchoes(client);
+        }
+    }
+
+    @Test
+    void aServerServesAgainWhicheverDescriptorItRanOutAt() throws IOException {
+        start("selector", "-Dfarwire.log=debug");
+        command("break-log");
+        SocketChannel old = served();
+        for (int free = 0; free < 8; free++) {
+            command("leave " + free);
+            rig.forgetAbsence(address);
+            try (SocketChannel during = connect()) {
+                assertEchoes(old);
+                command("release");
+                assertEchoes(during);
+            }
+            awaitUpgrades();
+        }
+    }
+
+    @Test
+    void aServerServesAgainAfterItsHeapWasFull() throws IOException {
+        start("selector", "-Xmx32m", "-XX:+UseSerialGC");
+        send("heap");
+        child.awaitLine("filling");
+        while (!child.stdout().contains("done " + commands + ".")) {
+            rig.forgetAbsence(address);
+            connect().close();
+        }
+        awaitDone();
+        awaitUpgrades();
+    }
+}

@@ -1,0 +1,19 @@
+package io.farwire.nio;
+
+import org.junit.jupiter.api.Nested;
+
+final class ShortageTest {
+    @Nested
+    final class OnTheJdk extends ShortageContract {
+        OnTheJdk() {
+            super(Rig.jdk());
+        }
+    }
+
+    @Nested
+    final class OverSharedMemory extends ShortageContract {
+        OverSharedMemory() {
+            super(Rig.shm());
+        }
+    }
+}
