@@ -175,6 +175,14 @@ class CardTest extends Contract {
     }
 
     @Test
+    void closingANodeGivesBackEveryDeviceDescriptorAndMapping() {
+        // In a process of its own, since librdmacm serves all the nodes of one.
+        try (Child user = Child.java(DeviceUser.class)) {
+            assertThat(user.awaitExit(DEADLINE.multipliedBy(3))).as("%s", user).isZero();
+        }
+    }
+
+    @Test
     void anotherConnectionsRemoteKeyReadsAndWritesNothing() throws Exception {
         configure();
         Region secret = closing(serverNode.allocateRegion(KIB));

@@ -1,5 +1,6 @@
 package io.farwire.verbs;
 
+import io.farwire.verbs.internal.CmUsers;
 import static io.farwire.verbs.internal.Constants.RDMA_PS_TCP;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -15,7 +16,10 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** Delivers the connection manager's events for its ids. Safe for any thread. Closing it closes those ids. */
+/**
+ * Delivers the connection manager's events for its ids. Safe for any thread. Closing it closes those ids, and closing the
+ * last channel also closes the devices that librdmacm opened for itself.
+ */
 public final class CmChannel extends Resource {
     /** By their C pointers. */
     final Map<Long, CmId> ids = new ConcurrentHashMap<>();
@@ -34,6 +38,16 @@ public final class CmChannel extends Resource {
      * @throws VerbsException if librdmacm, its kernel module or any device is missing
      */
     public static CmChannel open() {
+        CmUsers.INSTANCE.enter();
+        try {
+            return create();
+        } catch (RuntimeException | Error e) {
+            CmUsers.INSTANCE.leave();
+            throw e;
+        }
+    }
+
+    private static CmChannel create() {
         Verbs.require(Library.CM, Function.RDMA_CREATE_EVENT_CHANNEL);
         Function.Result result = Calls.attempt(Function.RDMA_CREATE_EVENT_CHANNEL);
         if (result.failed()) {
@@ -114,5 +128,6 @@ public final class CmChannel extends Resource {
     @Override
     void destroy() {
         Calls.call(Function.RDMA_DESTROY_EVENT_CHANNEL, handle);
+        CmUsers.INSTANCE.leave();
     }
 }

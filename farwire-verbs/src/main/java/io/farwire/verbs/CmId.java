@@ -1,5 +1,6 @@
 package io.farwire.verbs;
 
+import io.farwire.verbs.internal.CmUsers;
 import static io.farwire.verbs.internal.Constants.IBV_QPS_ERR;
 import static io.farwire.verbs.internal.Constants.IBV_QPS_INIT;
 import static io.farwire.verbs.internal.Constants.IBV_QPS_RTR;
@@ -50,6 +51,10 @@ public final class CmId extends Resource {
     private volatile CmChannel channel;
     private volatile @Nullable QueuePair pair;
 
+    private volatile @Nullable Retransmission retransmission;
+
+    private record Retransmission(int ackTimeout, int retries) {}
+
     CmId(CmChannel channel, long handle) {
         super(handle);
         this.channel = channel;
@@ -84,6 +89,7 @@ public final class CmId extends Resource {
     /** Finds the path to the resolved address. Ends in {@code ROUTE_RESOLVED}. */
     public void resolveRoute(Duration timeout) {
         deviceName(); // librdmacm follows the id's device without checking that it has one.
+        CmUsers.INSTANCE.onResolvingRoute();
         call(Function.RDMA_RESOLVE_ROUTE, "", handle, millis(timeout));
     }
 
@@ -201,6 +207,15 @@ public final class CmId extends Resource {
         setOption(RDMA_OPTION_ID_ACK_TIMEOUT, Calls.inRange("ack timeout", exponent, 0, 31), Byte.BYTES);
     }
 
+    /**
+     * Gives this side's queue pair its own {@link QueuePairPath#ackTimeout} and {@link QueuePairPath#retries}, in place of
+     * those that the connection manager negotiates. It must precede {@link #connect} or {@link #accept}. iWARP ignores it.
+     */
+    public void setRetransmission(int ackTimeout, int retries) {
+        retransmission = new Retransmission(
+                Calls.inRange("ack timeout", ackTimeout, 0, 31), Calls.inRange("retry count", retries, 0, 7));
+    }
+
     /** Like {@code SO_REUSEADDR}. It must precede {@link #bind}. */
     public void setReuseAddress(boolean reuse) {
         setOption(RDMA_OPTION_ID_REUSEADDR, reuse ? 1 : 0, Integer.BYTES);
@@ -265,7 +280,7 @@ public final class CmId extends Resource {
 
     /**
      * A card's driver cuts off the contexts of a removed device, but rxe and siw wait for them to close, and librdmacm
-     * never closes its own. Without this, the device could not be removed, nor come back, while the process lives.
+     * keeps its own. Without this, the device could not be removed, nor come back, while any channel is open.
      */
     private void releaseRemovedDevice() {
         long context = RdmaCmId.VERBS.get(handle);
@@ -333,6 +348,11 @@ public final class CmId extends Resource {
             if (accepted != null) {
                 IbvQpAttr.MAX_RD_ATOMIC.set(attributes, accepted.initiatorDepth());
                 IbvQpAttr.MAX_DEST_RD_ATOMIC.set(attributes, accepted.responderDepth());
+            }
+            Retransmission own = retransmission;
+            if (own != null) {
+                IbvQpAttr.TIMEOUT.set(attributes, own.ackTimeout());
+                IbvQpAttr.RETRY_CNT.set(attributes, own.retries());
             }
             queuePair.modify(attributes, state, mask.get(JAVA_INT, 0));
         }

@@ -65,8 +65,8 @@ public final class Downcall {
             long path = arena.allocateFrom("/dev/null").address();
             int inert = variadic("open", path, Constants.O_RDONLY | Constants.O_CLOEXEC, 0);
             if (inert >= 0) {
-                Function.DUP3.callAt(Function.DUP3.address(), inert, descriptor, Constants.O_CLOEXEC);
-                Function.CLOSE.callAt(Function.CLOSE.address(), inert);
+                Function.DUP3.call(inert, descriptor, Constants.O_CLOEXEC);
+                Function.CLOSE.call(inert);
             }
         }
     }

@@ -44,6 +44,8 @@ public enum Function {
     IBV_ALLOC_MW(Failure.NULL),
     IBV_DEALLOC_MW(Failure.RETURNED),
 
+    RDMA_GET_DEVICES(Failure.NULL),
+    RDMA_FREE_DEVICES(Failure.NEVER),
     RDMA_CREATE_EVENT_CHANNEL(Failure.NULL),
     RDMA_DESTROY_EVENT_CHANNEL(Failure.NEVER),
     RDMA_GET_CM_EVENT(Failure.MINUS_ONE),
@@ -66,6 +68,8 @@ public enum Function {
 
     CLOSE(Failure.MINUS_ONE),
     DLADDR(Failure.NEVER),
+    DLCLOSE(Failure.NEVER),
+    DLOPEN(Failure.NULL),
     DUP3(Failure.MINUS_ONE),
     GETPAGESIZE(Failure.NEVER),
     POLL(Failure.MINUS_ONE);
@@ -86,21 +90,26 @@ public enum Function {
     public record Result(long value, boolean failed, int errno) {}
 
     private final Failure failure;
-    private final long address;
+    private final String symbol;
 
     Function(Failure failure) {
         this.failure = failure;
-        Library library = name().contains("IBV_") ? Library.VERBS : name().startsWith("RDMA_") ? Library.CM : Library.C;
-        this.address = library.find(symbol());
+        this.symbol = name().toLowerCase(Locale.ROOT);
     }
 
     public String symbol() {
-        return name().toLowerCase(Locale.ROOT);
+        return symbol;
     }
 
-    /** The symbol's address, or 0 if the installed library lacks it. */
+    /** The symbol's address, or 0 if the installed library lacks it. One of librdmacm lasts while a channel is open. */
     public long address() {
-        return address;
+        Library library = name().contains("IBV_") ? Library.VERBS : name().startsWith("RDMA_") ? Library.CM : Library.C;
+        return library.find(symbol);
+    }
+
+    /** Calls a function that is known to exist. */
+    Result call(long... arguments) {
+        return callAt(address(), arguments);
     }
 
     /** Calls the code at {@code target} as this function. */

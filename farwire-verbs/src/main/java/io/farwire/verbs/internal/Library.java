@@ -8,37 +8,61 @@ import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A shared library, loaded on first use and for good. Failing to load is an answer, not an exception. */
+/**
+ * A shared library, loaded on first use. Failing to load is an answer, not an exception, and the next use tries again,
+ * since the process may only have been out of descriptors.
+ */
 public final class Library {
-    static final Library C = new Library(null, "");
+    static final Library C = new Library(null, "", false);
+
     public static final Library VERBS = new Library(
             System.getProperty("farwire.verbs.library", "libibverbs.so.1"),
-            "libibverbs1 and ibverbs-providers (Debian, Ubuntu) or libibverbs (Red Hat)");
+            "libibverbs1 and ibverbs-providers (Debian, Ubuntu) or libibverbs (Red Hat)",
+            false);
+
+    /** Only {@link CmUsers} unloads it. */
     public static final Library CM = new Library(
             System.getProperty("farwire.verbs.cm.library", "librdmacm.so.1"),
-            "librdmacm1 (Debian, Ubuntu) or librdmacm (Red Hat)");
+            "librdmacm1 (Debian, Ubuntu) or librdmacm (Red Hat)",
+            true);
 
-    private final SymbolLookup symbols;
-    private final @Nullable String problem;
+    private record Loaded(SymbolLookup symbols, Arena arena) {}
+
+    private final @Nullable String file;
+    private final String packages;
+    private final boolean unloadable;
+
+    private volatile @Nullable Loaded loaded;
+
+    private Library(@Nullable String file, String packages, boolean unloadable) {
+        this.file = file;
+        this.packages = packages;
+        this.unloadable = unloadable;
+    }
+
+    /** Why the library cannot be used, as the words after "because". */
+    public Optional<String> problem() {
+        return loaded != null ? Optional.empty() : Optional.ofNullable(load());
+    }
 
     @SuppressWarnings("restricted") // Loading these libraries is what the module is for.
-    private Library(@Nullable String file, String packages) {
-        SymbolLookup found = _ -> Optional.empty();
-        String why = unsupportedPlatform();
-        if (why == null) {
-            try {
-                found = file == null
-                        ? Linker.nativeLinker().defaultLookup()
-                        : SymbolLookup.libraryLookup(file, Arena.global());
-            } catch (IllegalCallerException e) {
-                why = "the JVM denies native access. Start it with --enable-native-access=io.farwire.verbs,"
-                        + " or =ALL-UNNAMED on the class path.";
-            } catch (IllegalArgumentException | UnsupportedOperationException e) {
-                why = file + " cannot be loaded. Install " + packages + ".";
-            }
+    private synchronized @Nullable String load() {
+        String unsupported = unsupportedPlatform();
+        if (loaded != null || unsupported != null) {
+            return unsupported;
         }
-        symbols = found;
-        problem = why;
+        try {
+            Arena arena = unloadable ? Arena.ofShared() : Arena.global();
+            loaded = new Loaded(
+                    file == null ? Linker.nativeLinker().defaultLookup() : SymbolLookup.libraryLookup(file, arena),
+                    arena);
+            return null;
+        } catch (IllegalCallerException e) {
+            return "the JVM denies native access. Start it with --enable-native-access=io.farwire.verbs,"
+                    + " or =ALL-UNNAMED on the class path.";
+        } catch (IllegalArgumentException | UnsupportedOperationException e) {
+            return file + " cannot be loaded. Install " + packages + ".";
+        }
     }
 
     private static @Nullable String unsupportedPlatform() {
@@ -50,13 +74,29 @@ public final class Library {
                 : "RDMA needs 64-bit Linux, and this is " + system + " on " + architecture + ".";
     }
 
-    /** Why the library cannot be used, as the words after "because". */
-    public Optional<String> problem() {
-        return Optional.ofNullable(problem);
-    }
-
     /** The symbol's address, or 0. */
     long find(String symbol) {
-        return symbols.find(symbol).map(MemorySegment::address).orElse(0L);
+        Loaded library = problem().isPresent() ? null : loaded;
+        return library == null
+                ? 0
+                : library.symbols.find(symbol).map(MemorySegment::address).orElse(0L);
+    }
+
+    /** Lets go of the library. Returns whether that unloaded it, which it does unless other code has loaded it too. */
+    synchronized boolean unload() {
+        Loaded library = loaded;
+        if (library == null || file == null) {
+            return false;
+        }
+        loaded = null;
+        library.arena.close();
+        try (Arena arena = Arena.ofConfined()) {
+            long name = arena.allocateFrom(file).address();
+            Function.Result other = Function.DLOPEN.call(name, Constants.RTLD_LAZY | Constants.RTLD_NOLOAD);
+            if (!other.failed()) {
+                Function.DLCLOSE.call(other.value());
+            }
+            return other.failed();
+        }
     }
 }

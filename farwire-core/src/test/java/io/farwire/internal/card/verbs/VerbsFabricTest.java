@@ -32,9 +32,6 @@ final class VerbsFabricTest {
     void theLabsDevicesAreDescribedAsTheyAreAndLeaveNothingOpen() {
         Lab.Device device = Lab.device();
         boolean rxe = device.driver() == Driver.RXE;
-        try (var first = new VerbsFabric()) {
-            first.open(device.name()); // librdmacm keeps a context of its own from then on.
-        }
         Map<String, Long> before = Lab.resources();
         try (var fabric = new VerbsFabric()) {
             Capabilities card = fabric.open(device.name()).capabilities();
