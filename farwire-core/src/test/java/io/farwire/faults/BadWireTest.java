@@ -1,5 +1,6 @@
 package io.farwire.faults;
 
+import java.time.Duration;
 import static io.farwire.contract.Outcomes.assertCode;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -76,7 +77,36 @@ class BadWireTest extends Contract {
         wire.barrier("visited");
     }
 
-    /** The start of the test above, which has once lost a connection on siw while the machine was overloaded. */
+    @Test
+    void anOutageWellInsideIdleTimeoutEndsNothing(Wire wire) throws Exception {
+        rideOutOutage(wire, meet(wire));
+    }
+
+    /** With a count of retries Soft-RoCE is as other cards are: its timer is stretched, here to 18 minutes. */
+    @Test
+    @OnlyOn(Driver.RXE)
+    void probesResumeTrafficLongBeforeTheCardsTimerWould(Wire wire) throws Exception {
+        rideOutOutage(wire, meet(wire, "rdma.retries=6", "idle-timeout=1 h"));
+    }
+
+    private void rideOutOutage(Wire wire, Node node) throws Exception {
+        List<Traffic> streams = new ArrayList<>();
+        for (Carrier each : wire.host() == 2 ? CARRIERS : List.<Carrier>of()) {
+            streams.add(Service.visit(node, each, addresses.get(each)));
+        }
+        wire.barrier("connected");
+        try (Fault _ = Lab.netem("loss 100%")) {
+            wire.barrier("cut");
+            streams.forEach(stream -> stream.send(1));
+            Thread.sleep(Duration.ofSeconds(4));
+        }
+        wire.barrier("repaired");
+        streams.forEach(Traffic::assertFlows);
+        assertThat(servedEnds).isEmpty();
+        wire.barrier("flowing");
+    }
+
+    /** The start of the silent-link test, which has once lost a connection on siw while the machine was overloaded. */
     @RepeatedTest(200)
     @LongTest
     @OnlyOn(Driver.SIW)

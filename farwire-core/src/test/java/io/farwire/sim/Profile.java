@@ -20,17 +20,17 @@ public enum Profile {
         return switch (this) {
             case CONNECTX ->
                 new Capabilities(
-                        512, 30, 30, 32_768, 1 << 22, 16, 16, huge, true, true, false, true, true, false, true);
+                        512, 30, 30, 32_768, 1 << 22, 16, 16, huge, true, true, false, true, true, false, true, false);
             case IWARP ->
-                new Capabilities(48, 4, 1, 8_192, 1 << 16, 32, 8, huge, false, false, false, false, false, true, false);
+                new Capabilities(48, 4, 1, 8_192, 1 << 16, 32, 8, huge, false, false, false, false, false, true, false, false);
             case INFINIBAND ->
                 new Capabilities(
-                        188, 16, 8, 16_384, 1 << 20, 16, 16, huge, true, true, false, true, false, false, true);
+                        188, 16, 8, 16_384, 1 << 20, 16, 16, huge, true, true, false, true, false, false, true, false);
             case TINY ->
-                new Capabilities(0, 1, 1, 16, 64, 1, 1, 1L << 30, false, false, false, true, false, false, true);
+                new Capabilities(0, 1, 1, 16, 64, 1, 1, 1L << 30, false, false, false, true, false, false, true, false);
             case SOFT_ROCE ->
                 new Capabilities(
-                        512, 32, 32, 1 << 20, 32_767, 128, 128, huge, true, true, true, true, false, false, true);
+                        512, 32, 32, 1 << 20, 32_767, 128, 128, huge, true, true, true, true, false, false, true, true);
         };
     }
 

@@ -129,6 +129,10 @@ final class Requester {
             return false;
         }
         peer.responder.hear();
+        if (timing && !unanswered.isEmpty()) {
+            // A later packet reveals that an answer was lost.
+            answers.kick();
+        }
         if (request.kind.fetches()) {
             if (!pair.expect(unanswered.size() < peer.circuit.responderDepth(), "exceeded its peer's READ depth")) {
                 peer.breakDown();
@@ -219,7 +223,8 @@ final class Requester {
         if (!isReady()) {
             return;
         }
-        if (++timeouts > (pair.host.isIwarp() ? IWARP_RETRIES : pair.circuit.retries())) {
+        boolean endless = pair.circuit.retries() == 7 && pair.domain.card.capabilities().sevenRetriesAreEndless();
+        if (!endless && ++timeouts > (pair.host.isIwarp() ? IWARP_RETRIES : pair.circuit.retries())) {
             abort(unreported.peek(), Status.RETRIES_EXCEEDED);
         } else {
             arrivals.kick();

@@ -141,8 +141,9 @@ final class SimCmId extends Resource implements CmId {
     }
 
     @Override
-    public void tune(int trafficClass, int timeout) {
+    public void tune(int trafficClass, int timeout, int retryCount) {
         requireOpen();
+        retries = retryCount;
         ackTimeout = host.isIwarp() ? DEFAULT_ACK_TIMEOUT : timeout;
     }
 

@@ -17,7 +17,7 @@ import java.util.List;
 final class SimQueuePair extends Resource implements QueuePair {
     private static final int SEND_SLOT_BYTES = 64;
     private static final int RECEIVE_SLOT_BYTES = 16;
-    private static final int MAX_RETRIES = 6;
+    private static final int MAX_RETRIES = 7;
     private static final int SEQUENCE_BITS = 24;
 
     enum State {
@@ -96,7 +96,7 @@ final class SimQueuePair extends Resource implements QueuePair {
         require(
                 initiatorDepth <= limits.maxInitiatorDepth() && responderDepth <= limits.maxResponderDepth(),
                 "was given a READ depth beyond the card's");
-        require(retries <= MAX_RETRIES, "would retry for ever");
+        require(retries <= MAX_RETRIES, "was given more retries than three bits hold");
     }
 
     void start(Circuit agreed) {

@@ -153,7 +153,7 @@ class ReportTest {
         cards.put(
                 name,
                 new Capabilities(
-                        256, 30, 30, 8192, 65_536, 16, 16, 1L << 40, true, true, false, true, false, false, true));
+                        256, 30, 30, 8192, 65_536, 16, 16, 1L << 40, true, true, false, true, false, false, true, false));
         files.devices().add(name);
     }
 

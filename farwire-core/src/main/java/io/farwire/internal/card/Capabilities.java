@@ -16,6 +16,7 @@ package io.farwire.internal.card;
  * @param readSinkNeedsRemoteWrite whether a READ's local key needs {@link Rights#REMOTE_WRITE}, as on iWARP hardware
  * @param completionMeansPlaced whether a SEND or WRITE completes only once the peer's card has placed it. On iWARP it
  *     may merely have left, and only a later READ or the peer's answer proves more
+ * @param sevenRetriesAreEndless whether a retry count of 7 means for ever, as on Soft-RoCE. Other cards retry seven times
  */
 public record Capabilities(
         int maxInlineBytes,
@@ -32,4 +33,5 @@ public record Capabilities(
         boolean completionQueueResize,
         boolean implicitPaging,
         boolean readSinkNeedsRemoteWrite,
-        boolean completionMeansPlaced) {}
+        boolean completionMeansPlaced,
+        boolean sevenRetriesAreEndless) {}

@@ -23,8 +23,11 @@ public interface CmId extends AutoCloseable {
     /** Ends in ROUTE_RESOLVED or ROUTE_ERROR. */
     void resolveRoute(int timeoutMillis);
 
-    /** Sets the traffic class and {@link Route#ackTimeout()} where it can. Call it before resolving the route. */
-    void tune(int trafficClass, int ackTimeout);
+    /**
+     * Sets the traffic class where it can, and this end's {@link Route#ackTimeout()} and {@link Route#retries()},
+     * whatever the peer asks for. Call it before resolving the route, or before accepting.
+     */
+    void tune(int trafficClass, int ackTimeout, int retries);
 
     /** The card, as {@link Fabric#open} gives it, once the address is resolved or a request has come. */
     Card card();

@@ -12,7 +12,7 @@ import java.net.InetAddress;
  * @param localSequence the first packet sequence number that this end sends, of 24 bits
  * @param initiatorDepth no more than the peer's {@code responderDepth}
  * @param ackTimeout a packet is sent again after 4.096 microseconds times two to this power
- * @param retries at most 6, since Soft-RoCE takes 7 to mean for ever
+ * @param retries at most 7; see {@link Capabilities#sevenRetriesAreEndless()}
  */
 public record Route(
         boolean global,

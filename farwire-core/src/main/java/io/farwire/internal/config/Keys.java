@@ -170,13 +170,13 @@ public final class Keys {
             key("rdma.service-level", "0", count(0, 15), "The InfiniBand service level, or on RoCE the VLAN priority.");
     public static final Key<Integer> RDMA_HOP_LIMIT =
             key("rdma.hop-limit", "64", count(1, 255), "The packets' hop limit, which RoCE v2 needs to cross routers.");
-    public static final Key<Duration> RDMA_ACK_TIMEOUT = key(
+    public static final Key<Optional<Duration>> RDMA_ACK_TIMEOUT = key(
             "rdma.ack-timeout",
-            "268 ms",
-            time(Duration.ofNanos(8_000), Duration.ofMinutes(1)),
-            "How long the card waits before it sends a packet again, rounded to 4.096 us times a power of two.");
-    public static final Key<Integer> RDMA_RETRIES =
-            key("rdma.retries", "6", count(0, 6), "How often the card sends a packet again before the link fails.");
+            "auto",
+            wordOr("auto", time(Duration.ofNanos(8_000), Duration.ofMinutes(1))),
+            "How long the card waits before it sends a packet again, rounded to 4.096 us times a power of two. With auto its retries outlast idle-timeout.");
+    public static final Key<Optional<Integer>> RDMA_RETRIES =
+            key("rdma.retries", "auto", wordOr("auto", count(0, 6)), "How often the card sends a packet again before the link fails. With auto it is the most that the card allows.");
     public static final Key<Boolean> RDMA_PACKING =
             key("rdma.packing", "true", flag(), "Whether small messages share one SEND while the link is busy.");
     public static final Key<Boolean> RDMA_SHARED_DOMAIN = key(

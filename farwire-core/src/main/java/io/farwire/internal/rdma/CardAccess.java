@@ -85,8 +85,8 @@ final class CardAccess implements DirectAccess {
         transfers.provePlacement();
     }
 
-    void knock() {
-        transfers.knock();
+    void knock(boolean signal) {
+        transfers.knock(signal);
     }
 
     boolean isBusy() {

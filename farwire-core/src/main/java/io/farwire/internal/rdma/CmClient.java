@@ -6,7 +6,7 @@ import io.farwire.internal.card.CmEvent;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.link.LinkContext;
 import io.farwire.internal.loop.Timer;
-import io.farwire.internal.route.Path;
+import io.farwire.internal.route.RetryPolicy;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
@@ -98,7 +98,8 @@ final class CmClient extends CmLink {
     private void resolveRoute() throws FarwireException {
         try {
             line().tell(id -> {
-                id.tune(plant.config.get(Keys.RDMA_TRAFFIC_CLASS), Path.ackTimeout(plant.config));
+                RetryPolicy retry = RetryPolicy.of(plant.config, id.card().capabilities());
+                id.tune(plant.config.get(Keys.RDMA_TRAFFIC_CLASS), retry.ackTimeout(), retry.retries());
                 id.resolveRoute(RESOLVE_MILLIS);
             });
         } catch (CardException failure) {
@@ -125,13 +126,13 @@ final class CmClient extends CmLink {
                 begin();
             }
         };
-        errands.run(call, () -> connectOnWorker(line, greeting, link.rig.sizes), ifPortTaken, _ -> {}, this::giveUp);
+        errands.run(call, () -> connectOnWorker(line, greeting, link.rig), ifPortTaken, _ -> {}, this::giveUp);
     }
 
     /** Returns false if another local port should be tried. */
-    private boolean connectOnWorker(Line line, byte[] greeting, Sizes sizes) throws FarwireException {
+    private boolean connectOnWorker(Line line, byte[] greeting, Rig rig) throws FarwireException {
         try {
-            line.connect(greeting, sizes, plant.config.get(Keys.RDMA_RETRIES));
+            line.connect(greeting, rig.sizes, rig.retry.retries());
             return true;
         } catch (CardException failure) {
             context.loop().submit(this::onAnswer);

@@ -6,7 +6,7 @@ import io.farwire.internal.card.CmEvent;
 import io.farwire.internal.card.CmId;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.link.LinkContext;
-import io.farwire.internal.route.Path;
+
 import io.farwire.internal.wire.Hello;
 import org.jspecify.annotations.Nullable;
 
@@ -45,7 +45,7 @@ final class CmServer extends CmLink {
         Sizes sizes = link.rig.sizes;
         link.onEarlyPacket(this::onEarlyPacket);
         line().tell(id -> {
-            id.tune(plant.config.get(Keys.RDMA_TRAFFIC_CLASS), Path.ackTimeout(plant.config));
+            id.tune(plant.config.get(Keys.RDMA_TRAFFIC_CLASS), link.rig.retry.ackTimeout(), link.rig.retry.retries());
             id.accept(
                     greeting(),
                     Math.min(sizes.initiatorDepth(), request.initiatorDepth()),

@@ -48,10 +48,9 @@ record PairAddress(int queuePair, int firstSequence, int credits, int initiatorD
                 .put((byte) responderDepth);
     }
 
-    Route routeTo(PairAddress peer, Path path, Config config) {
+    Route routeTo(PairAddress peer, Path path, Rig rig) {
         return path.route(
-                config,
-                peer.queuePair,
+                rig.plant.config, rig.retry, peer.queuePair,
                 firstSequence,
                 peer.firstSequence,
                 Math.min(initiatorDepth, peer.responderDepth),

@@ -61,6 +61,7 @@ final class RdmaLink implements Link {
     private final Chore settle = Chore.of(this::settle);
     private final Signal ending;
     private final Timer lingerTimer;
+    private final TailLossProbe lossProbe;
     private final List<Early> early = new ArrayList<>();
 
     private Receiver receiver;
@@ -103,6 +104,7 @@ final class RdmaLink implements Link {
         outbox = new Outbox(rig, sends, inbox);
         ending = new Signal(loop, this::end);
         lingerTimer = new Timer(loop, this::destroy);
+        lossProbe = new TailLossProbe(rig, sends, this::probeForLoss);
         access = new CardAccess(this, rig, sends, afterQueuePair);
         afterQueuePair.atEnd(access::close);
         queue.seat(this);
@@ -221,6 +223,7 @@ final class RdmaLink implements Link {
                 stageLastRequests();
             }
             sends.post();
+            lossProbe.onPost();
         } catch (CardException failure) {
             failOnCall(failure);
         }
@@ -248,6 +251,7 @@ final class RdmaLink implements Link {
             onError(status);
         } else if (WorkId.kindOf(id) != WorkId.RECEIVE) {
             sends.completed(id);
+            lossProbe.onCompletion();
             onProgress();
         } else if (state != State.CONNECTING) {
             onPacket(WorkId.numberOf(id), bytes);
@@ -332,9 +336,16 @@ final class RdmaLink implements Link {
         if (inbox.hasHeard() || !maySendNow() || !sends.hasSlotsForJobs(1)) {
             return false;
         }
-        access.knock();
+        access.knock(false);
         pump();
         return true;
+    }
+
+    private void probeForLoss() {
+        if (maySend && !sends.isFull()) {
+            access.knock(true);
+            pump();
+        }
     }
 
     /** Asks for {@link Receiver#onRoom} at the next progress. */
@@ -484,6 +495,7 @@ final class RdmaLink implements Link {
         maySend = false;
         outbox.shut();
         lingerTimer.cancel();
+        lossProbe.stop();
         if (!reported) {
             queue.unseat(this);
         }

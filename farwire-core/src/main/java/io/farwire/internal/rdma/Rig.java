@@ -1,5 +1,6 @@
 package io.farwire.internal.rdma;
 
+import io.farwire.internal.route.RetryPolicy;
 import io.farwire.FarwireException;
 import io.farwire.internal.card.Card;
 import io.farwire.internal.card.Port;
@@ -22,6 +23,7 @@ final class Rig {
     final int port;
     final boolean isIwarp;
     final Sizes sizes;
+    final RetryPolicy retry;
     final Account account;
     final Protection protection;
     /** The block, laid out as {@link Sizes} says. */
@@ -51,6 +53,7 @@ final class Rig {
         card = plant.share(device, holds);
         Port facts = card.describe(port);
         isIwarp = facts.iwarp();
+        retry = RetryPolicy.of(plant.config, device.capabilities());
         sizes = Sizes.of(plant.config, context.hello(), device.capabilities(), facts.maxMessageBytes());
         long limit = plant.config.get(Keys.RDMA_MAX_LOCKED_PER_CONNECTION).orElse(Long.MAX_VALUE);
         account = new Account(plant.budget(), limit, context);

@@ -88,6 +88,20 @@ final class SendQueue {
         return next == freed;
     }
 
+    /** For a probe, which may take the very last slot. */
+    boolean isFull() {
+        return next - freed >= depth;
+    }
+
+    /** How many requests have been posted. */
+    long posted() {
+        return posted;
+    }
+
+    boolean hasCompleted(long requests) {
+        return freed >= requests;
+    }
+
     boolean hasJobs() {
         return !jobs.isEmpty();
     }

@@ -224,8 +224,8 @@ final class Transfers {
     }
 
     /** Stages a WRITE of nothing, which needs neither a key nor a credit. */
-    void knock() {
-        int flags = sends.flags(false);
+    void knock(boolean signal) {
+        int flags = sends.flags(signal);
         queuePair.write(sends.nextId(WorkId.SEND), flags, 0, ANY_KEY);
         sends.staged(flags);
     }

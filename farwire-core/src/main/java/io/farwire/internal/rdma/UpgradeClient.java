@@ -34,7 +34,7 @@ final class UpgradeClient extends UpgradeEnd {
     private void connectByHand(Path path, PairAddress server) {
         build(path, link -> {
             PairAddress own = PairAddress.of(link);
-            connect(link, own.routeTo(server, path, plant.config), () -> {
+            connect(link, own.routeTo(server, path, link.rig), () -> {
                 expect(Note.READY, _ -> open(link, server));
                 send(Note.PAIR, own::write);
             });

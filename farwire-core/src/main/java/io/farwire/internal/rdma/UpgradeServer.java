@@ -60,7 +60,7 @@ final class UpgradeServer extends UpgradeEnd {
         PairAddress own = PairAddress.of(link);
         expect(Note.PAIR, pair -> {
             PairAddress client = PairAddress.read(pair, host.peerHello().credits());
-            connect(link, own.routeTo(client, path, plant.config), () -> {
+            connect(link, own.routeTo(client, path, link.rig), () -> {
                 send(Note.READY, _ -> {});
                 open(link, client);
             });

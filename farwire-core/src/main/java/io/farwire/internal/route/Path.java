@@ -12,7 +12,7 @@ import java.nio.ByteOrder;
  * @param offerIndex the place of the client's address in its offer
  */
 public record Path(Candidate local, RdmaAddress remote, Basis basis, int offerIndex) {
-    private static final double ACK_TIMEOUT_UNIT_NANOS = 4096;
+    
 
     /** What the server sends, for the client's {@link Candidates#accept}. */
     public byte[] answer() {
@@ -34,7 +34,8 @@ public record Path(Candidate local, RdmaAddress remote, Basis basis, int offerIn
     /** Completes the path with the settings and with what the two queue pairs agreed. */
     public Route route(
             Config config,
-            int remoteQueuePair,
+ RetryPolicy retry,
+ int remoteQueuePair,
             int localSequence,
             int remoteSequence,
             int initiatorDepth,
@@ -56,15 +57,11 @@ public record Path(Candidate local, RdmaAddress remote, Basis basis, int offerIn
                 config.get(Keys.RDMA_HOP_LIMIT),
                 config.get(Keys.RDMA_TRAFFIC_CLASS),
                 config.get(Keys.RDMA_SERVICE_LEVEL),
-                ackTimeout(config),
-                config.get(Keys.RDMA_RETRIES));
+                retry.ackTimeout(),
+ retry.retries());
     }
 
-    /** The setting as a card takes it: the nearest exponent, and never zero, which would wait for ever. */
-    public static int ackTimeout(Config config) {
-        double units = config.get(Keys.RDMA_ACK_TIMEOUT).toNanos() / ACK_TIMEOUT_UNIT_NANOS;
-        return Math.clamp(Math.round(Math.log(units) / Math.log(2)), 1, 31);
-    }
+    
 
     /** A clause that says what was chosen and why, as for a path that turns out to be silent. */
     @Override

@@ -34,7 +34,7 @@ final class Dialogue {
         CmId id = bed.own(nearChannel.newId());
         id.resolveAddress(new InetSocketAddress(bed.near.address(), 0), address, TIMEOUT_MILLIS);
         expect(nearChannel, Kind.ADDRESS_RESOLVED);
-        id.tune(0, 16);
+        id.tune(0, 16, 6);
         id.resolveRoute(TIMEOUT_MILLIS);
         expect(nearChannel, Kind.ROUTE_RESOLVED);
         return endOf(id);

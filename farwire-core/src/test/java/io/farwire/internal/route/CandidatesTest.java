@@ -1,5 +1,6 @@
 package io.farwire.internal.route;
 
+import io.farwire.sim.Profile;
 import static io.farwire.Fallback.Reason.DISABLED;
 import static io.farwire.Fallback.Reason.NO_COMMON_NETWORK;
 import static io.farwire.Fallback.Reason.NO_DEVICE;
@@ -312,7 +313,7 @@ class CandidatesTest {
                 .set("rdma.service-level", "3");
         Path path = choose(at(CLIENT).roce("a", "10.0.0.1/24").set("rdma.mtu", "1k"), server);
 
-        assertThat(path.route(server.config(), 17, 100, 200, 4, 8))
+        assertThat(path.route(server.config(), new RetryPolicy(16, 6, false), 17, 100, 200, 4, 8))
                 .isEqualTo(new Route(
                         true, 1, InetAddress.ofLiteral("10.0.0.1"), 0, 17, 1024, 100, 200, 4, 8, 64, 104, 3, 16, 6));
     }
@@ -325,17 +326,32 @@ class CandidatesTest {
                 new Port("a", 1, Port.State.ACTIVE, Port.LinkLayer.INFINIBAND, false, 0xbfff, 2048, 1, required, gids);
 
         Route route = choose(at(CLIENT).with(port), at(SERVER).infiniband("b", 9, "fe80::b"))
-                .route(Config.defaults(), 1, 1, 1, 1, 1);
+                .route(Config.defaults(), new RetryPolicy(16, 6, false), 1, 1, 1, 1, 1);
 
         assertThat(route.remoteLid()).isEqualTo(0xbfff);
         assertThat(route.global()).isEqualTo(required);
     }
 
     @ParameterizedTest
-    @CsvSource({"8us, 1", "67ms, 14", "270ms, 16", "1s, 18"})
-    void theAckTimeoutIsRoundedToWhatACardTakes(String time, int exponent) {
-        assertThat(Path.ackTimeout(at(CLIENT).set("rdma.ack-timeout", time).config()))
-                .isEqualTo(exponent);
+    @CsvSource({
+        "CONNECTX, 60s, auto, auto, 21, 7, true",
+        "CONNECTX, 61s, auto, auto, 22, 7, true",
+        "CONNECTX, 1s, auto, auto, 16, 7, false",
+        "CONNECTX, 0, auto, auto, 31, 7, true",
+        "CONNECTX, 60s, auto, 3, 23, 3, true",
+        "CONNECTX, 60s, auto, 0, 16, 0, false",
+        "CONNECTX, 60s, 8us, auto, 1, 7, false",
+        "CONNECTX, 60s, 67ms, 6, 14, 6, false",
+        "CONNECTX, 60s, 270ms, 6, 16, 6, false",
+        "CONNECTX, 60s, 1s, 5, 18, 5, false",
+        "SOFT_ROCE, 60s, auto, auto, 16, 7, false",
+        "SOFT_ROCE, 0, auto, auto, 16, 7, false",
+        "SOFT_ROCE, 60s, auto, 6, 22, 6, true"
+    })
+    void theCardsRetriesFollowIdleTimeoutUnlessTheyAreSet(
+            Profile card, String idle, String time, String count, int exponent, int retries, boolean probes) {
+        Config config = at(CLIENT).set("idle-timeout", idle).set("rdma.ack-timeout", time).set("rdma.retries", count).config();
+        assertThat(RetryPolicy.of(config, card.capabilities())).isEqualTo(new RetryPolicy(exponent, retries, probes));
     }
 
     @ParameterizedTest

@@ -35,7 +35,8 @@ final class Probe {
                     resizes(queue),
                     paging.implicit() && paging.send() && paging.write(),
                     device.isIwarp() && !device.provider().equals("siw"),
-                    !device.isIwarp());
+                    !device.isIwarp(),
+ device.provider().equals("rxe"));
         }
     }
 

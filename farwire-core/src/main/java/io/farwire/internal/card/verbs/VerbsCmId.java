@@ -16,6 +16,9 @@ final class VerbsCmId implements CmId {
     /** Credits make sure of a receive, so a SEND that finds none is a bug, and should fail loudly. */
     private static final int NO_RNR_RETRIES = 0;
 
+    /** 268 ms. On RoCE the kernel takes the id's timeout for the path's round trip, and its handshake would slow down. */
+    private static final int LONGEST_PATH_TIMEOUT = 16;
+
     private final VerbsCmChannel channel;
     private final io.farwire.verbs.CmId id;
     private @Nullable VerbsCard card;
@@ -46,11 +49,12 @@ final class VerbsCmId implements CmId {
     }
 
     @Override
-    public void tune(int trafficClass, int ackTimeout) {
+    public void tune(int trafficClass, int ackTimeout, int retries) {
         if (trafficClass != 0) { // Otherwise the port's default stands, which an administrator may have set.
             Failures.attempt(() -> id.setTypeOfService(trafficClass));
         }
-        Failures.attempt(() -> id.setAckTimeout(ackTimeout));
+        Failures.attempt(() -> id.setAckTimeout(Math.min(ackTimeout, LONGEST_PATH_TIMEOUT)));
+        Failures.run(() -> id.setRetransmission(ackTimeout, retries));
     }
 
     @Override
