@@ -28,6 +28,9 @@ final class SendQueue {
 
     private final Counters counters;
     private final long owner;
+    private final int slots;
+
+    /** The slots that packets and jobs may take. The rest are kept for probes. */
     private final int depth;
     private final int mostPackets;
     private final int mostJobs;
@@ -57,7 +60,8 @@ final class SendQueue {
         this.queuePair = queuePair;
         this.owner = owner;
         counters = rig.context.counters();
-        depth = rig.sizes.shape().sendDepth();
+        slots = rig.sizes.shape().sendDepth();
+        depth = slots - TailLossProbe.slotsToKeep(rig);
         mostPackets = depth - Math.max(MOST_REQUESTS_AT_ONCE, depth / 8);
         mostJobs = depth - depth / 4;
         signalEvery = Math.max(1, depth / 2);
@@ -90,7 +94,7 @@ final class SendQueue {
 
     /** For a probe, which may take the very last slot. */
     boolean isFull() {
-        return next - freed >= depth;
+        return next - freed >= slots;
     }
 
     /** How many requests have been posted. */

@@ -15,6 +15,9 @@ final class TailLossProbe {
     /** The card's own timer is never slower than this makes the probes. */
     private static final int MOST_DOUBLINGS = 15;
 
+    private static final int KEPT_SLOTS = 4;
+    private static final int LEAST_DEPTH_TO_SPARE = 32;
+
     private final boolean needed;
     private final SendQueue sends;
     private final Runnable probe;
@@ -27,8 +30,17 @@ final class TailLossProbe {
     TailLossProbe(Rig rig, SendQueue sends, Runnable probe) {
         this.sends = sends;
         this.probe = probe;
-        needed = rig.retry.needsProbes() && !rig.isIwarp;
+        needed = isNeeded(rig);
         timer = new Timer(rig.context.loop(), this::expire);
+    }
+
+    private static boolean isNeeded(Rig rig) {
+        return rig.retry.needsProbes() && !rig.isIwarp;
+    }
+
+    /** The slots of the send queue that only probes may take. A small queue cannot spare any. */
+    static int slotsToKeep(Rig rig) {
+        return isNeeded(rig) && rig.sizes.shape().sendDepth() >= LEAST_DEPTH_TO_SPARE ? KEPT_SLOTS : 0;
     }
 
     void onPost() {

@@ -71,6 +71,8 @@ final class OddSettings {
         } else if (weather != Weather.HARSH) {
             // The run is over before the first heartbeat, which could otherwise hide a stall by ending it.
             set(Keys.IDLE_TIMEOUT, Duration.ofDays(1));
+            // The card's timer would follow it, and a small send queue may have no slot for a probe.
+            set(Keys.RDMA_ACK_TIMEOUT, Optional.of(Duration.ofMillis(268)));
         }
     }
 
