@@ -6,6 +6,7 @@ import org.jspecify.annotations.NullMarked;
 module io.farwire {
     requires static org.jspecify;
     requires static jdk.jfr;
+    requires jdk.management;
     requires io.farwire.verbs;
 
     exports io.farwire;

@@ -75,7 +75,14 @@ class ArchitectureTest {
 
     @Test
     void theLibrariesNeedNothingButTheJdkAndNoUnsafe() {
-        String[] allowed = {"java..", "javax.crypto..", "jdk.jfr", "org.jspecify.annotations", "io.farwire.verbs.."};
+        String[] allowed = {
+            "java..",
+            "javax.crypto..",
+            "jdk.jfr",
+            "com.sun.management",
+            "org.jspecify.annotations",
+            "io.farwire.verbs.."
+        };
         classes().should().onlyDependOnClassesThat().resideInAnyPackage(allowed).check(VERBS);
         classes()
                 .that()

@@ -176,15 +176,16 @@ class ByteStreamTest {
         void aWriterThatWaitsFailsWhenThePeerCloses() {
             var _ = fill();
             client.timeout(Await.DEADLINE);
-            server.close();
-            assertThatThrownBy(() -> {
-                        for (int i = 0; i < 4096; i++) {
+            server.close(); assertThat(client.connection().closed().join().code()).isEqualTo(Code.CLOSED_EARLY); assertThatThrownBy(() -> { for (int i = 0; i < 4096; i++) {
                             client.output().write(new byte[MIB]);
                         }
                     })
                     .isInstanceOfSatisfying(
                             FarwireException.class,
-                            failure -> assertThat(failure.code()).isEqualTo(Code.CLOSED));
+                            failure -> assertThat(failure.code()).isEqualTo(Code.CLOSED_EARLY));
+            assertThatThrownBy(client.output()::close)
+                    .isInstanceOfSatisfying(FarwireException.class, failure -> assertThat(failure.code()).isEqualTo(Code.CLOSED_EARLY))
+                    .hasMessageFindingMatch("did not confirm \\d{7,} bytes");
         }
 
         @Test

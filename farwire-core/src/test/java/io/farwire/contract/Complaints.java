@@ -13,9 +13,16 @@ public final class Complaints extends java.util.logging.Handler implements AutoC
     private final Logger logger = Logger.getLogger("io.farwire");
     private final BlockingQueue<String> lines = new LinkedBlockingQueue<>();
 
+    private final BlockingQueue<LogRecord> stalls = new LinkedBlockingQueue<>();
+
     public Complaints() {
         logger.addHandler(this);
         logger.setUseParentHandlers(false);
+    }
+
+    /** A busy or emulated machine can stall any loop, so these are kept apart. */
+    public BlockingQueue<LogRecord> stalls() {
+        return stalls;
     }
 
     public List<String> take() {
@@ -26,7 +33,9 @@ public final class Complaints extends java.util.logging.Handler implements AutoC
 
     @Override
     public void publish(LogRecord entry) {
-        if (entry.getLevel().intValue() >= Level.WARNING.intValue()) {
+        if (entry.getMessage().contains("has been stalled")) {
+            stalls.add(entry);
+        } else if (entry.getLevel().intValue() >= Level.WARNING.intValue()) {
             lines.add(entry.getMessage() + (entry.getThrown() == null ? "" : ": " + entry.getThrown()));
         }
     }

@@ -34,7 +34,7 @@ final class Stage implements AutoCloseable {
 
     final Simulation sim = new Simulation(1);
     final EventLoop loop = sim.newLoop();
-    final Pool pool = new Pool(1 << 20, sim.workers(), () -> SCRATCH.arena(_ -> {}));
+    final Pool pool = new Pool(1 << 20, sim.workers(), () -> SCRATCH.arena(_ -> {}), () -> {});
 
     private final List<LogRecord> warnings = new ArrayList<>();
     private final LogWatch log = new LogWatch(warnings::add);

@@ -42,9 +42,20 @@ class RecordedTcpTest {
                             recording.pass(turn == 'c' ? CLIENT : SERVER, nextFrame(turn == 'c' ? client : server));
                     (turn == 'c' ? server : client).getOutputStream().write(frame);
                 }
+                // Both ends now close at once, so the order of their frames varies. Another recording has those.
+                var answers = new FutureTask<>(() -> relay(server, client));
+                Thread.startVirtualThread(answers);
+                relay(client, server);
+                answers.get();
                 assertThat(asking.get()).isEqualTo("You said hello");
             }
         }
+    }
+
+    private static long relay(Socket from, Socket to) throws IOException {
+        long bytes = from.getInputStream().transferTo(to.getOutputStream());
+        to.shutdownOutput();
+        return bytes;
     }
 
     private static String ask(Node node, int port) throws IOException, InterruptedException {

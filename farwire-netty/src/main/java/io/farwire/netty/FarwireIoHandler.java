@@ -1,6 +1,7 @@
 package io.farwire.netty;
 
 import io.farwire.Settings;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.node.HostedLoop;
@@ -11,6 +12,7 @@ import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -161,6 +163,8 @@ public final class FarwireIoHandler implements IoHandler {
             events.takeOver();
             try {
                 host.close();
+            } catch (UncheckedIOException lost) {
+                Log.warn("An event loop shut down before its peers had everything. " + lost.getMessage());
             } finally {
                 factory.loopClosed();
             }

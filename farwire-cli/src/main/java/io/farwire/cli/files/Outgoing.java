@@ -1,5 +1,6 @@
 package io.farwire.cli.files;
 
+import java.io.UncheckedIOException;
 import io.farwire.Address;
 import io.farwire.Buffer;
 import io.farwire.Connection;
@@ -77,8 +78,9 @@ final class Outgoing implements RecordWriter.Messages, AutoCloseable {
         if (buffer != null) {
             buffer.close();
         }
-        connection.close();
-    }
+        try { connection.close(); } catch (UncheckedIOException _) {
+// Only the verdict says whether the files are stored, and its absence has been reported.
+ } }
 
     private static Failure failure(Verdict verdict) {
         return new Failure("The receiver failed: " + (verdict.stored() ? "It answered too soon." : verdict.reason()));

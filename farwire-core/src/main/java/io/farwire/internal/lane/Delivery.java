@@ -5,6 +5,7 @@ import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Parts;
+import io.farwire.internal.memory.Segments;
 import io.farwire.internal.stats.Counters;
 import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
@@ -25,6 +26,7 @@ final class Delivery implements Payload.Keeper {
     private @Nullable Memory kept;
     private int slot = PeerArena.NO_SLOT;
     private boolean discarding;
+    private Undelivered discarded = Undelivered.NOTHING;
 
     Delivery(Line line, Holdings holdings, OwnArena arena, Inbound.Sink sink) {
         this.line = line;
@@ -43,8 +45,22 @@ final class Delivery implements Payload.Keeper {
         return discarding;
     }
 
+    /** Counts a payload that the sink is not given. */
+    void discard(int kind, long length) {
+        discarded = discarded.plus(Undelivered.of(kind == Frames.REQUEST, length));
+    }
+
+    Undelivered discarded() {
+        return discarded;
+    }
+
+    void end() {
+        holdings.end();
+    }
+
     void inPlace(int kind, long id, MemorySegment base, long offset, long length) {
         if (discarding) {
+            discard(kind, length);
             return;
         }
         counters.add(Metric.MESSAGES_RECEIVED, 1);
@@ -95,15 +111,18 @@ final class Delivery implements Payload.Keeper {
     private Memory hold(long offset, long length) {
         if (block != null) {
             block.retain();
-            return holdings.hold(block, offset, length, null);
+            return holdings.hold(block, offset, length);
         }
         if (slot != PeerArena.NO_SLOT && arena.tryHold(length)) {
             int held = slot;
             slot = PeerArena.NO_SLOT;
             arena.memory().retain();
-            return holdings.hold(arena.memory(), offset, length, () -> arena.letGo(held, length));
+            return holdings.holdSlot(arena.memory(), offset, length, held);
         }
-        return holdings.holdCopy(view.base, offset, length);
+        Memory copy = line.pool.take(length);
+        Segments.copy(view.base, offset, copy.base(), copy.offset(), length);
+        counters.add(Metric.BYTES_COPIED, length);
+        return holdings.hold(copy, copy.offset(), length);
     }
 
     @Override

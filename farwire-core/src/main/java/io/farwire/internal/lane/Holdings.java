@@ -1,16 +1,17 @@
 package io.farwire.internal.lane;
 
-import io.farwire.Metric;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.line.Line;
+import io.farwire.internal.memory.Budget;
 import io.farwire.internal.memory.Memory;
-import io.farwire.internal.memory.Segments;
-import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
-/** The received bytes that the application holds on one connection. Past a limit, delivery waits. */
+/**
+ * The received bytes of one lane that the application holds. A message that outlives its connection keeps this alive,
+ * so it lets go of the connection when that ends.
+ */
 public final class Holdings {
     /** The least that a message costs, so that their number is bounded too. */
     private static final long MIN_CHARGE = 256;
@@ -18,50 +19,95 @@ public final class Holdings {
     private static final AtomicLongFieldUpdater<Holdings> BYTES =
             AtomicLongFieldUpdater.newUpdater(Holdings.class, "bytes");
 
-    private final Line line;
+    private record Owner(Line line, OwnArena arena) {}
+
+    private final Budget budget;
     private final long limit;
+    private final long limitWhenShort;
+    private final boolean exempt;
     private final AtomicInteger count = new AtomicInteger();
+    private volatile @Nullable Owner owner;
     private volatile long bytes;
 
-    public Holdings(Line line) {
-        this.line = line;
-        this.limit = line.config.get(Keys.MAX_RETAINED);
+    private Holdings(Line line, OwnArena arena, long limit, long limitWhenShort, boolean exempt) {
+        this.owner = new Owner(line, arena);
+        this.budget = line.pool.budget();
+        this.limit = limit;
+        this.limitWhenShort = Math.min(limit, limitWhenShort);
+        this.exempt = exempt;
+    }
+
+    /** Delivery waits past {@code max-retained}, or past one window while the node is short of memory. */
+    public static Holdings ofMessages(Line line, OwnArena arena) {
+        return new Holdings(line, arena, line.config.get(Keys.MAX_RETAINED), line.window, false);
+    }
+
+    /** A stream's reader may have to gather any amount before it can let go of some. */
+    public static Holdings ofStream(Line line, OwnArena arena) {
+        return new Holdings(line, arena, line.config.get(Keys.MAX_RETAINED), Long.MAX_VALUE, false);
+    }
+
+    /** The application asked for its replies, so keeping them holds nothing up, on this connection or any other. */
+    public static Holdings ofReplies(Line line, OwnArena arena) {
+        return new Holdings(line, arena, Long.MAX_VALUE, Long.MAX_VALUE, true);
     }
 
     /** One message, however large and however long it is held, never blocks the others. */
     public boolean isOverLimit() {
-        return bytes > limit && count.get() > 1;
+        long held = bytes;
+        return held > limitWhenShort && count.get() > 1 && (held > limit || budget.isShort());
     }
 
     public long bytes() {
         return bytes;
     }
 
-    /** Copies a payload into memory that is charged here. */
-    Memory holdCopy(MemorySegment base, long offset, long length) {
-        Memory copy = line.pool.take(length);
-        Segments.copy(base, offset, copy.base(), copy.offset(), length);
-        line.counters.add(Metric.BYTES_COPIED, length);
-        return hold(copy, copy.offset(), length, null);
+    /** Takes over a count on a block, and charges the range until the result's last count is gone. */
+    Memory hold(Memory block, long offset, long length) {
+        return new Held(block, offset, length, PeerArena.NO_SLOT, exempt ? block.capacity() : 0);
     }
 
-    /** Takes over a count on {@code memory}, and charges the range until the result's last count is gone. */
-    Memory hold(Memory memory, long offset, long length, @Nullable Runnable onRelease) {
-        long charge = Math.max(length, MIN_CHARGE);
-        BYTES.addAndGet(this, charge);
-        count.incrementAndGet();
-        return new Memory(memory.slab(), offset, length) {
-            @Override
-            protected void recycle() {
-                memory.release();
-                if (onRelease != null) {
-                    onRelease.run();
-                }
-                count.decrementAndGet();
-                if (BYTES.getAndAdd(Holdings.this, -charge) > limit) {
-                    line.wake();
-                }
+    /** As {@link #hold}, for a message that stays in its slot of the arena. */
+    Memory holdSlot(Memory arena, long offset, long length, int slot) {
+        return new Held(arena, offset, length, slot, 0);
+    }
+
+    void end() {
+        owner = null;
+    }
+
+    private final class Held extends Memory {
+        private final Memory memory;
+        private final int slot;
+        private final long exemptBytes;
+
+        Held(Memory memory, long offset, long length, int slot, long exemptBytes) {
+            super(memory.slab(), offset, length);
+            this.memory = memory;
+            this.slot = slot;
+            this.exemptBytes = exemptBytes;
+            BYTES.addAndGet(Holdings.this, Math.max(length, MIN_CHARGE));
+            count.incrementAndGet();
+            if (exemptBytes > 0) {
+                budget.exempt(exemptBytes);
             }
-        };
+        }
+
+        @Override
+        protected void recycle() {
+            if (exemptBytes > 0) {
+                budget.endExemption(exemptBytes);
+            }
+            memory.release();
+            count.decrementAndGet();
+            long before = BYTES.getAndAdd(Holdings.this, -Math.max(capacity(), MIN_CHARGE));
+            Owner open = owner;
+            if (open != null && slot != PeerArena.NO_SLOT) {
+                open.arena.letGo(slot, capacity());
+            }
+            if (open != null && before > limitWhenShort) {
+                open.line.wake();
+            }
+        }
     }
 }

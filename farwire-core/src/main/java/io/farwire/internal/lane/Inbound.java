@@ -7,7 +7,9 @@ import io.farwire.internal.config.Keys;
 import io.farwire.internal.line.FrameQueue;
 import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
+import io.farwire.internal.memory.Budget.Use;
 import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.memory.Claim;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Parts;
 import io.farwire.internal.region.Operation;
@@ -36,6 +38,11 @@ public final class Inbound {
 
         void onMarker(int kind, long id);
 
+        /** Whether a payload would reach the application, rather than a queue that it is not reading. */
+        default boolean isWanted() {
+            return true;
+        }
+
         /** The peer's last item has arrived, though it may have to wait behind others. */
         default void onEndInSight() {}
 
@@ -55,6 +62,7 @@ public final class Inbound {
         int kind;
         long id;
         long openingId;
+        long length;
         long missing;
 
         @Override
@@ -71,6 +79,7 @@ public final class Inbound {
     private final Sink sink;
     private final Delivery delivery;
     private final Operations operations;
+    private final Claim claim;
     private final FrameQueue backlog;
     private final Fields fields = new Fields();
     private final ArrayDeque<Arrival> fetches = new ArrayDeque<>(1);
@@ -88,6 +97,13 @@ public final class Inbound {
     private long consumed;
     private long reported;
     private boolean ended;
+    private boolean deliveredSinceReport;
+
+    /** Whether the sink has chosen pooled memory for the next payload, so that it need not be asked again. */
+    private boolean awaitsMemory;
+
+    private boolean claimRenewed;
+    private boolean yielding;
 
     public Inbound(Line line, int lane, Holdings holdings, OwnArena arena, Operations operations, Sink sink) {
         this.line = line;
@@ -96,7 +112,9 @@ public final class Inbound {
         this.delivery = new Delivery(line, holdings, arena, sink);
         this.operations = operations;
         this.backlog = new FrameQueue(line.pool);
-        this.window = line.config.get(Keys.RECEIVE_WINDOW);
+        this.claim = new Claim(
+                line.pool, lane == Frames.MESSAGE_LANE ? Use.INCOMING_MESSAGES : Use.INCOMING_REPLIES, line::wake);
+        this.window = line.window;
         this.maxMessage = line.config.get(Keys.MAX_MESSAGE);
         this.largeMessage = line.config.get(Keys.LARGE_MESSAGE);
     }
@@ -111,37 +129,58 @@ public final class Inbound {
         long id = idBytes == 0 ? Ids.NONE : memory.get(Wire.LONG, offset);
         delivery.inPlace(kind, id, memory, offset + idBytes, length - idBytes);
         consume(length);
+        yieldIfSlow();
         return true;
+    }
+
+    /** Behind slow callbacks, heartbeats and credit would wait too. So the rest of the turn's frames go to the backlog. */
+    private void yieldIfSlow() {
+        if (line.loop.takeOverrun()) {
+            yielding = true;
+            clearFor = -1;
+            line.pumpSoon();
+        }
     }
 
     /** Under a quarter of the window is ever unreported, so a frame of half of it cannot be more than the peer may send. */
     private void survey() {
-        boolean clear = backlog.isEmpty() && fetches.isEmpty() && assembling == null && !ended;
+        boolean clear = backlog.isEmpty() && fetches.isEmpty() && assembling == null && !ended && !yielding;
         clearFor = clear ? (int) Math.min(Math.min(maxMessage, largeMessage), window / 2) : -1;
     }
 
     public void onFrame(int tag, MemorySegment memory, long offset, int length) {
         arrived += Wire.footprint(length);
         Protocol.check(arrived - reported <= window, "more than its window allows");
-        if (!backlog.isEmpty() || !take(tag, memory, offset, length)) {
+        if (yielding || !backlog.isEmpty() || !take(tag, memory, offset, length)) {
             backlog.add(tag, memory, offset, length);
             line.pumpSoon();
             if (Frames.kind(tag) == Frames.END) {
                 sink.onEndInSight();
             }
+        } else {
+            yieldIfSlow();
         }
         survey();
     }
 
     /** Delivers what has been waiting, for one turn. Returns whether it stopped only to let others have theirs. */
     public boolean pump() {
+        if (yielding) {
+            yielding = false;
+            survey();
+        }
+        claimRenewed = false;
         long pause = consumed + Line.TURN_BYTES;
         while (line.cause() == null && (deliverFetched() || takeFromBacklog())) {
             survey();
-            if (consumed >= pause) {
+            if (consumed >= pause || line.loop.takeOverrun()) {
                 line.pumpSoon();
                 return true;
             }
+        }
+        if (!claimRenewed) {
+            // The sink has stopped, and other connections must not wait behind it.
+            claim.withdraw();
         }
         return false;
     }
@@ -151,7 +190,8 @@ public final class Inbound {
         if (first == null || first.missing > 0 || !takesPayloads(first.kind)) {
             return false;
         }
-        fetchingBytes -= first.memory.totalBytes();
+        fetchingBytes -= first.length;
+        deliveredSinceReport = true;
         deliver(fetches.remove());
         return true;
     }
@@ -220,12 +260,16 @@ public final class Inbound {
             sink.onMarker(kind, frame.next());
             return true;
         }
-        if (!takesPayloads(assembling == null ? kind : assembling.kind)) {
-            return false;
-        }
         if (assembling != null) {
-            takePiece(assembling, frame);
-            return true;
+            // Its memory is taken already, so only the piece that completes it has to wait.
+            boolean takes = frame.remaining() < assembling.missing || takesPayloads(assembling.kind);
+            if (takes) {
+                takePiece(assembling, frame);
+            }
+            return takes;
+        }
+        if (!takesPayloads(kind)) {
+            return false;
         }
         long id = frame.next();
         long length = frame.next(1, maxMessage, "a message length");
@@ -252,31 +296,58 @@ public final class Inbound {
         return sink.isReady(kind) || delivery.isDiscarding();
     }
 
-    /** Finds memory for a payload, or returns null if the application has deferred it. */
+    /** Finds memory for a payload, or returns null if the application has deferred it or the budget has no room. */
     private @Nullable Arrival prepare(int kind, long id, long length) {
-        boolean large = length > largeMessage && !delivery.isDiscarding();
-        BufferHandle chosen = large ? sink.destination(length) : null;
+        boolean asks = length > largeMessage && !delivery.isDiscarding() && !awaitsMemory;
+        BufferHandle chosen = asks ? sink.destination(length) : null;
         if (chosen == null && !takesPayloads(kind)) {
             return null;
         }
-        Arrival arrival = spareArrivals.isEmpty() ? new Arrival() : spareArrivals.pop();
+        if (spareArrivals.isEmpty()) {
+            spareArrivals.push(new Arrival());
+        }
+        Arrival arrival = spareArrivals.element();
         if (chosen != null) {
             chosen.addTo(arrival.memory, length);
-        } else {
-            Memory block = line.pool.take(length);
+        } else if (!delivery.isDiscarding()) {
+            Memory block = takeBlock(length);
+            awaitsMemory = block == null;
+            if (block == null) {
+                return null;
+            }
             arrival.memory.add(block, block.offset(), length);
         }
         arrival.kind = kind;
         arrival.id = id;
+        arrival.length = length;
         arrival.missing = length;
-        return arrival;
+        return spareArrivals.pop();
+    }
+
+    private @Nullable Memory takeBlock(long length) {
+        if (!fetches.isEmpty()) {
+            return claim.takeIfSpare(length);
+        }
+        if (length <= window) {
+            return line.pool.take(length);
+        }
+        boolean wanted = sink.isWanted();
+        Memory block = claim.take(length, wanted);
+        claimRenewed = block == null;
+        // A reader that came just now may not have seen the claim waiting.
+        if (block == null && !wanted && sink.isWanted()) {
+            line.pumpSoon();
+        }
+        return block;
     }
 
     private void takePiece(Arrival arrival, Fields piece) {
         int length = piece.remaining();
         Protocol.check(length <= arrival.missing, "more pieces than its message holds");
-        arrival.memory.write(arrival.memory.totalBytes() - arrival.missing, piece.memory(), piece.position(), length);
-        line.counters.add(Metric.BYTES_COPIED, length);
+        if (!delivery.isDiscarding()) {
+            arrival.memory.write(arrival.length - arrival.missing, piece.memory(), piece.position(), length);
+            line.counters.add(Metric.BYTES_COPIED, length);
+        }
         arrival.missing -= length;
         if (arrival.missing == 0) {
             assembling = null;
@@ -286,10 +357,14 @@ public final class Inbound {
 
     private void fetch(Arrival arrival, Fields offer) {
         fetches.add(arrival);
-        fetchingBytes += arrival.missing;
+        fetchingBytes += arrival.length;
         arrival.openingId = offer.next();
         long address = offer.next();
         int key = (int) offer.next();
+        if (delivery.isDiscarding()) {
+            arrival.onComplete(0, null);
+            return;
+        }
         Operation read = operations.create();
         arrival.memory.memory(0).retain();
         read.parts.add(arrival.memory.memory(0), arrival.memory.offset(0), arrival.missing);
@@ -298,7 +373,15 @@ public final class Inbound {
 
     private void deliver(Arrival arrival) {
         try {
+            if (delivery.isDiscarding()) {
+                delivery.discard(arrival.kind, arrival.length);
+                return;
+            }
             delivery.fromBlock(arrival.kind, arrival.id, arrival.memory);
+            if (lane == Frames.REPLY_LANE && arrival.memory.memory(0) instanceof Claim.Overdraft overdraft) {
+                // The application may keep a reply for ever.
+                overdraft.repay();
+            }
         } finally {
             arrival.memory.clear();
             spareArrivals.push(arrival);
@@ -307,8 +390,9 @@ public final class Inbound {
 
     /** Returns the credit that is due, and tells the peer how much the application has been given. */
     public void report() {
-        if (consumed != reported) {
+        if (consumed != reported || deliveredSinceReport) {
             reported = consumed;
+            deliveredSinceReport = false;
             line.control
                     .begin(Frames.tag(Frames.CREDIT, lane, 0))
                     .word(consumed)
@@ -318,9 +402,25 @@ public final class Inbound {
         }
     }
 
-    /** A number that grows whenever the sink takes something. */
+    /** A number that changes whenever the sink takes something, or the queue for memory moves. */
     public long progress() {
-        return consumed - fetches.size();
+        return consumed
+                - fetches.size()
+                + (claim.isWaiting() ? line.pool.budget().grants() : 0);
+    }
+
+    /** Whether the next payload waits for the node's budget. Any thread. */
+    public boolean awaitsBudget() {
+        return claim.isWaiting();
+    }
+
+    /** The bytes that the peer still owes of a payload whose memory is taken, or zero if it waits for this end. */
+    public long missingBytes() {
+        return assembling != null && backlog.isEmpty() ? assembling.missing : 0;
+    }
+
+    public Undelivered discarded() {
+        return delivery.discarded();
     }
 
     /** Whether something has arrived that the sink has not taken. */
@@ -345,6 +445,8 @@ public final class Inbound {
 
     /** Frees what was never delivered. The link is closed. */
     public void end() {
+        claim.close();
+        delivery.end();
         backlog.clear();
         if (assembling != null) {
             assembling.memory.clear();

@@ -8,7 +8,6 @@ import io.farwire.SendResult;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.FrameQueue;
-import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Room;
 import io.farwire.internal.line.Table;
@@ -17,8 +16,8 @@ import io.farwire.internal.link.Link;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Handoff;
 import io.farwire.internal.loop.Spares;
+import io.farwire.internal.memory.Budget;
 import io.farwire.internal.memory.BufferHandle;
-import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Segments;
 import io.farwire.internal.region.Openings;
 import io.farwire.internal.region.Operations;
@@ -52,6 +51,7 @@ public final class Outbound {
     /** The least that an {@link Outgoing} counts against the queue's bound, as it takes a block and an object. */
     private static final long MIN_WEIGHT = 256;
 
+    public final Outgoings items;
     public final WriteThrough writeThrough;
     final Paths paths;
 
@@ -65,7 +65,8 @@ public final class Outbound {
     private final int lane;
     private final Admission admission;
     private final Operations operations;
-    private final Spares<Outgoing> spares;
+    private final Confirmations confirmations;
+    private final Budget budget;
     private final Window window;
     private final long bound;
     private final long directLimit;
@@ -79,10 +80,16 @@ public final class Outbound {
     private long queuedWeight;
     private long entered;
     private long departed;
+    private long finishedItems;
     private boolean finished;
 
     /** What the two lanes of a connection share. */
-    public record Shared(PeerArena arena, Openings openings, Operations operations, Spares<Outgoing> spares) {}
+    public record Shared(
+            PeerArena arena,
+            Openings openings,
+            Operations operations,
+            Confirmations confirmations,
+            Spares<Outgoing> spares) {}
 
     public Outbound(Line line, int lane, Shared shared, Admission admission) {
         this.line = line;
@@ -93,7 +100,9 @@ public final class Outbound {
         this.lane = lane;
         this.admission = admission;
         this.operations = shared.operations();
-        this.spares = shared.spares();
+        this.confirmations = shared.confirmations();
+        this.budget = line.pool.budget();
+        this.items = new Outgoings(line, this, lane, shared.spares());
         this.window = new Window(line);
         this.paths = new Paths(line, this, lane, window, shared.arena(), shared.openings());
         this.writeThrough = new WriteThrough(line, this, window);
@@ -102,25 +111,40 @@ public final class Outbound {
         this.directLimit = Math.min(paths.frameLimit - Long.BYTES, line.peer.maxMessageBytes());
     }
 
-    /** Whether an item of this size would be accepted now. Any thread. Replies have a bound of another kind. */
+    /** Whether an item of this size would be accepted now. Any thread. */
     public SendResult check(long length) {
+        SendResult result = checkIgnoringBound(length);
+        return result == SendResult.ACCEPTED && isFull() ? line.room.full(Room.QUEUE) : result;
+    }
+
+    /** As {@link #check}, for replies and for senders that have waited for their turn. */
+    public SendResult checkIgnoringBound(long length) {
         if (length > line.peer.maxMessageBytes()) {
             return SendResult.TOO_LARGE;
         }
-        if (handoff.isClosed()) {
-            return SendResult.CLOSED;
-        }
-        return lane == Frames.REPLY_LANE || !isFull() ? SendResult.ACCEPTED : line.room.full(Room.QUEUE);
+        return handoff.isClosed() ? SendResult.CLOSED : SendResult.ACCEPTED;
+    }
+
+    /** Any thread. */
+    public long queuedBytes() {
+        return publishedBytes.get() + handoff.weight();
     }
 
     /** Any thread. */
     public boolean isFull() {
-        return publishedBytes.get() + handoff.weight() >= bound;
+        long queuedBytes = queuedBytes();
+        return queuedBytes > 0 && queuedBytes >= budget.bound(bound);
     }
 
     /** Whether there is enough room to be worth waking a sender for. */
     public boolean isRoomy() {
-        return 2 * (publishedBytes.get() + handoff.weight()) <= bound && !writeThrough.isBlocked();
+        long queuedBytes = queuedBytes();
+        return (queuedBytes == 0 || 2 * queuedBytes <= budget.bound(bound)) && !writeThrough.isBlocked();
+    }
+
+    /** Whether the loop has yet to see something that another thread sent. Any thread. */
+    public boolean hasHandedOver() {
+        return !handoff.isEmpty();
     }
 
     boolean isQueueEmpty() {
@@ -201,8 +225,7 @@ public final class Outbound {
     private void count(int kind, long length) {
         entered++;
         if (!Frames.isMarker(kind)) {
-            counters.add(Metric.MESSAGES_SUBMITTED, 1);
-            counters.add(Metric.BYTES_SUBMITTED, length);
+            confirmations.submitted(kind, length);
         }
     }
 
@@ -220,68 +243,23 @@ public final class Outbound {
         line.pumpSoon();
     }
 
-    /** An empty item, to fill and {@link #submit}. Any thread. */
-    public Outgoing create(int kind, long id) {
-        Outgoing item = spares.take();
-        item.owner = this;
-        item.kind = kind;
-        item.id = id;
-
-        item.copied = false;
-        return item;
-    }
-
-    /** An item with a copy of the payload. Any thread. */
-    public Outgoing copyOf(int kind, long id, MemorySegment source, long offset, long length) {
-
-        Outgoing item = withBlock(kind, id, length);
-        try {
-            item.parts.write(0, source, offset, length);
-            return item;
-        } catch (RuntimeException unreadable) {
-            discard(item);
-            throw unreadable;
-        }
-    }
-
-    /** An item with room for a payload that the caller will copy in. Any thread. */
-    public Outgoing withBlock(int kind, long id, long length) {
-        Memory block = line.pool.take(length);
-        Outgoing item = create(kind, id);
-        item.parts.add(block, block.offset(), length);
-        item.copied = true;
-        return item;
-    }
-
-    /** An item with a count of its own on a buffer's memory. Any thread. */
-    public Outgoing sharing(int kind, long id, BufferHandle buffer) {
-        Outgoing item = create(kind, id);
-        buffer.addTo(item.parts, buffer.length());
-        return item;
-    }
-
-    /** An item that shares a received payload if it can, and otherwise copies it. Any thread. */
-    public Outgoing forwarding(Payload payload) {
-        Memory memory = payload.sharable();
-        if (memory == null || !line.pool.owns(memory.slab())) {
-            return copyOf(Frames.MESSAGE, Ids.NONE, payload.base, payload.offset, payload.length());
-        }
-        memory.retain();
-        Outgoing item = create(Frames.MESSAGE, Ids.NONE);
-        item.parts.add(memory, payload.offset, payload.length());
-        return item;
-    }
-
-    public void discard(Outgoing item) {
-        item.reset();
-        spares.give(item);
-    }
-
-    /** Queues an item that {@link #check} has allowed, or discards it if the lane has closed since. Any thread. */
+    /** Queues an item that {@link #check} has allowed, or discards it if the lane has closed or filled since. Any thread. */
     public SendResult submit(Outgoing item) {
-        SendResult result = handoff.offer(item, weight(item), Long.MAX_VALUE);
+        // Threads that all passed the check at once must not all add a large item.
+        long limit = items.isWithinShare(item.length()) ? Long.MAX_VALUE : bound;
+        SendResult result = offer(item, limit);
+        return result == SendResult.FULL ? line.room.full(Room.QUEUE) : result;
+    }
+
+    /** As {@link #submit}, for an item that {@link #checkIgnoringBound} has allowed. */
+    public SendResult submitIgnoringBound(Outgoing item) {
+        return offer(item, Long.MAX_VALUE);
+    }
+
+    private SendResult offer(Outgoing item, long limit) {
+        SendResult result = handoff.offer(item, weight(item), limit);
         if (result != SendResult.ACCEPTED) {
-            discard(item);
+            items.discard(item);
         } else {
             line.wake();
         }
@@ -307,7 +285,7 @@ public final class Outbound {
 
     private void admit(Outgoing item) {
         if (!admission.admit(item)) {
-            discard(item);
+            items.discard(item);
             return;
         }
         queuedWeight += weight(item);
@@ -317,10 +295,13 @@ public final class Outbound {
         item.liveId = live.add(item);
         item.holders = 1;
         queued.add(item);
-        queue.claim(0);
-        queue.commit(PLACEHOLDER, 0);
         counters.add(Metric.BYTES_COPIED, item.copied ? item.length() : 0);
         count(item.kind, item.length());
+        // Last, as it may run out of memory, and the end of the connection has to find the item.
+        if (line.cause() == null) {
+            queue.claim(0);
+            queue.commit(PLACEHOLDER, 0);
+        }
         publish();
     }
 
@@ -330,9 +311,10 @@ public final class Outbound {
 
     /** Moves as much to the link as credit, room and this turn allow. */
     public void pump() {
+        items.watchGrant();
         admitHandedOver();
-        for (long budget = Line.TURN_BYTES; !queue.isEmpty() && line.cause() == null; ) {
-            if (budget <= 0) {
+        for (long left = Line.TURN_BYTES; !queue.isEmpty() && line.cause() == null; ) {
+            if (left <= 0) {
                 line.pumpSoon();
                 break;
             }
@@ -341,7 +323,7 @@ public final class Outbound {
             if (moved == 0) {
                 break;
             }
-            budget -= moved;
+            left -= moved;
         }
         publish();
     }
@@ -410,8 +392,9 @@ public final class Outbound {
         Completion done = item.done;
         SendListener listener = item.listener;
         BufferHandle buffer = item.buffer;
+        finishedItems++;
         live.remove(item.liveId);
-        discard(item);
+        items.discard(item);
         try {
             if (listener != null && buffer != null) {
                 buffer.handBack();
@@ -426,13 +409,8 @@ public final class Outbound {
 
     public void onCredit(Fields frame) {
         window.onCredit(frame);
-        confirm(Metric.MESSAGES_CONFIRMED, Metric.MESSAGES_SUBMITTED, frame);
-        confirm(Metric.BYTES_CONFIRMED, Metric.BYTES_SUBMITTED, frame);
+        confirmations.onReport(frame);
         line.pumpSoon();
-    }
-
-    private void confirm(Metric confirmed, Metric submitted, Fields frame) {
-        counters.set(confirmed, frame.next(counters.get(confirmed), counters.get(submitted), "a confirmed count"));
     }
 
     /** The peer has answered a marker. Returns false if it was this lane's own, rather than the caller's. */
@@ -475,7 +453,12 @@ public final class Outbound {
 
     /** A number that changes whenever the lane gets anywhere. */
     public long progress() {
-        return departed + window.consumed() - live.size();
+        return departed + window.consumed() + finishedItems;
+    }
+
+    /** The bytes that are queued, or that the peer has yet to fetch. */
+    public long liveBytes() {
+        return queuedBytes() + paths.offeredBytes();
     }
 
     public long oldestNanos(long now) {
@@ -484,6 +467,7 @@ public final class Outbound {
 
     /** Fails what is left. The link is closed, and the lane has stopped accepting. */
     public void end(FarwireException cause) {
+        items.end();
         admitHandedOver();
         queue.clear();
         Set<Outgoing> unsent = new HashSet<>(queued);

@@ -49,6 +49,10 @@ public final class Outgoing extends Handoff.Item {
     /** Another thread that is still filling the parts. */
     public @Nullable CompletableFuture<Void> loading;
 
+    /** Where the bytes are, if the parts give only their length. */
+    @Nullable
+    Loan loan;
+
     @Nullable
     Outbound owner;
 
@@ -91,6 +95,14 @@ public final class Outgoing extends Handoff.Item {
 
     public Outgoing() {}
 
+    /** Makes it a request. */
+    public Outgoing awaiting(ReplyHandler handler, long requestContext, long nanos) {
+        replyHandler = handler;
+        context = requestContext;
+        timeoutNanos = nanos;
+        return this;
+    }
+
     private Outbound owner() {
         return Objects.requireNonNull(owner);
     }
@@ -107,6 +119,7 @@ public final class Outgoing extends Handoff.Item {
         buffer = null;
         prelude = null;
         loading = null;
+        loan = null;
         owner = null;
         path = Path.UNDECIDED;
     }

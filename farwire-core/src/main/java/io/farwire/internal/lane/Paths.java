@@ -70,7 +70,9 @@ final class Paths {
 
     private void choose(Outgoing item) {
         DirectAccess direct = line.direct;
-        if (fitsOneFrame(item.kind, item.length())) {
+        if (item.loan != null) {
+            usePieces(item);
+        } else if (fitsOneFrame(item.kind, item.length())) {
             item.path = Outgoing.Path.WHOLE;
         } else if (direct == null) {
             usePieces(item);
@@ -82,7 +84,7 @@ final class Paths {
     /** Returns true if the item has a slot, or has reason to wait for one. */
     private boolean trySlot(Outgoing item, DirectAccess direct) {
         DirectAccess.Pinning pinning = direct.pin(item.parts, false);
-        if (pinning == DirectAccess.Pinning.REFUSED && copyIfLent(item)) {
+        if (pinning == DirectAccess.Pinning.REFUSED && isLent(item) && copy(item)) {
             pinning = direct.pin(item.parts, false);
         }
         if (pinning != DirectAccess.Pinning.READY) {
@@ -125,6 +127,10 @@ final class Paths {
         return syncing;
     }
 
+    long offeredBytes() {
+        return offeredBytes;
+    }
+
     void onSynced() {
         syncing = false;
         window.endStall();
@@ -134,7 +140,10 @@ final class Paths {
         if (item.length() < Math.min(SMALLEST_RENDEZVOUS, line.config.get(Keys.LARGE_MESSAGE))) {
             usePieces(item);
         } else if (offers < MAX_OFFERS && (offeredBytes < MAX_OFFERED_BYTES || offers < 2)) {
-            copyIfLent(item);
+            if (isLent(item) && !copy(item)) {
+                usePieces(item);
+                return;
+            }
             offers++;
             offeredBytes += item.length();
             item.path = Outgoing.Path.OPENING;
@@ -146,12 +155,17 @@ final class Paths {
     }
 
     /** Lent memory is never registered or opened to a peer, so the card needs a copy. */
-    private boolean copyIfLent(Outgoing item) {
-        if (item.parts.memory(0).slab().id() != Slab.LENT) {
+    private static boolean isLent(Outgoing item) {
+        return item.parts.memory(0).slab().id() == Slab.LENT;
+    }
+
+    /** Returns false if the budget has no room for it. */
+    private boolean copy(Outgoing item) {
+        long length = item.length();
+        Memory copy = outbound.items.spareBlock(length);
+        if (copy == null) {
             return false;
         }
-        long length = item.length();
-        Memory copy = line.pool.take(length);
         item.parts.read(0, copy.base(), copy.offset(), length);
         line.counters.add(Metric.BYTES_COPIED, length);
         item.parts.clear();
@@ -221,7 +235,11 @@ final class Paths {
             if (at == Link.NO_ROOM) {
                 return false;
             }
-            item.parts.read(item.sent, line.link.claimed(), at, length);
+            if (item.loan == null) {
+                item.parts.read(item.sent, line.link.claimed(), at, length);
+            } else {
+                item.loan.read(item.sent, line.link.claimed(), at, length);
+            }
             line.counters.add(Metric.BYTES_COPIED, length);
             commit(Frames.PIECE, Frames.MESSAGE, length);
             item.sent += length;

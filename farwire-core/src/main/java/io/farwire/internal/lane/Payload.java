@@ -4,11 +4,13 @@ import io.farwire.Buffer;
 import io.farwire.Message;
 import io.farwire.internal.line.Ids;
 import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.memory.Leaks;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Segments;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.lang.ref.Reference;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,11 @@ public final class Payload implements Message {
     long offset;
     private long length = INVALID;
     private long requestId;
+
+    /** A retained message's segment, whose reachability decides when a leaked one is reclaimed. */
+    private @Nullable MemorySegment view;
+
+    private Leaks.@Nullable Entry entry;
 
     Payload(@Nullable Keeper keeper) {
         this.keeper = keeper;
@@ -102,39 +109,52 @@ public final class Payload implements Message {
 
     @Override
     public byte getByte(long from) {
-        return base.get(ValueLayout.JAVA_BYTE, at(from, 1));
+        byte value = base.get(ValueLayout.JAVA_BYTE, at(from, 1));
+        Reference.reachabilityFence(this);
+        return value;
     }
 
     @Override
     public int getInt(long from) {
-        return base.get(Wire.INT, at(from, Integer.BYTES));
+        int value = base.get(Wire.INT, at(from, Integer.BYTES));
+        Reference.reachabilityFence(this);
+        return value;
     }
 
     @Override
     public long getLong(long from) {
-        return base.get(Wire.LONG, at(from, Long.BYTES));
+        long value = base.get(Wire.LONG, at(from, Long.BYTES));
+        Reference.reachabilityFence(this);
+        return value;
     }
 
     @Override
     public void copyTo(long from, MemorySegment target, long targetOffset, long bytes) {
         Segments.copy(base, offset + Objects.checkFromIndexSize(from, bytes, length()), target, targetOffset, bytes);
+        Reference.reachabilityFence(this);
     }
 
     @Override
     public MemorySegment segment() {
-        return base.asSlice(offset, length()).asReadOnly();
+        long bytes = length();
+        return view != null ? view : base.asSlice(offset, bytes).asReadOnly();
     }
 
     @Override
     public byte[] toByteArray() {
-        return segment().toArray(ValueLayout.JAVA_BYTE);
+        byte[] copy = segment().toArray(ValueLayout.JAVA_BYTE);
+        Reference.reachabilityFence(this);
+        return copy;
     }
 
     @Override
     public Message retain() {
-        Memory memory = share();
         Payload handle = new Payload(null);
+        Memory memory = share();
         handle.show(memory.base(), memory.offset(), length, requestId);
+        MemorySegment whole = handle.segment();
+        handle.view = whole;
+        handle.entry = memory.slab().leaks().track(whole, memory);
         handle.held.set(memory);
         return handle;
     }
@@ -154,15 +174,16 @@ public final class Payload implements Message {
             throw new IllegalStateException("This message has been closed.");
         }
         memory.retain();
+        Reference.reachabilityFence(this);
         return memory;
     }
 
     @Override
     public void close() {
-        Memory memory = held.getAndSet(null);
-        if (memory != null) {
+        if (held.getAndSet(null) != null) {
             hide();
-            memory.release();
+            Objects.requireNonNull(entry).release();
+            Reference.reachabilityFence(this);
         }
     }
 }

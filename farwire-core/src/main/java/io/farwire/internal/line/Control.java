@@ -29,24 +29,33 @@ public final class Control {
         this.limit = MAX_QUEUED_BYTES + 128L * maxGrants;
     }
 
+    /** It never throws. A frame that finds no memory ends the connection, since the peer would wait for it for ever. */
     public Control begin(int frameTag) {
         tag = frameTag;
-        start = queue.claim(Link.MIN_FRAME_BYTES);
         length = 0;
+        try {
+            start = line.cause() == null ? queue.claim(Link.MIN_FRAME_BYTES) : 0;
+        } catch (OutOfMemoryError exhausted) {
+            line.crash(exhausted);
+        }
         return this;
     }
 
     public Control word(long value) {
-        queue.claimed().set(Wire.LONG, start + length, value);
-        length += Long.BYTES;
+        if (line.cause() == null) {
+            queue.claimed().set(Wire.LONG, start + length, value);
+            length += Long.BYTES;
+        }
         return this;
     }
 
     /** It must come last. */
     public Control text(String text) {
-        byte[] bytes = Text.encode(text);
-        MemorySegment.copy(bytes, 0, queue.claimed(), ValueLayout.JAVA_BYTE, start + length, bytes.length);
-        length += bytes.length;
+        if (line.cause() == null) {
+            byte[] bytes = Text.encode(text);
+            MemorySegment.copy(bytes, 0, queue.claimed(), ValueLayout.JAVA_BYTE, start + length, bytes.length);
+            length += bytes.length;
+        }
         return this;
     }
 

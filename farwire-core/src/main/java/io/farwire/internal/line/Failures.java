@@ -63,6 +63,11 @@ public final class Failures {
                 failure.peerLimits().orElse(null));
     }
 
+    /** For a {@code close} method, which declares no exception. */
+    public static UncheckedIOException unchecked(FarwireException failure) {
+        return new UncheckedIOException(failure.getMessage(), failure);
+    }
+
     /** Waits as a {@code close} method must: without throwing, and keeping an interrupt for the caller. */
     public static void awaitQuietly(CompletableFuture<?> future, long timeoutNanos) {
         try {

@@ -1,6 +1,5 @@
 package io.farwire.internal.line;
 
-import java.util.function.BooleanSupplier;
 import io.farwire.FarwireException;
 import io.farwire.SendResult;
 import io.farwire.internal.config.Config;
@@ -17,6 +16,7 @@ import io.farwire.internal.memory.Pool;
 import io.farwire.internal.stats.Counters;
 import io.farwire.internal.wire.Hello;
 import java.net.InetSocketAddress;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** What the parts of one connection share: its link, its loop, the limits agreed, and the way to its owner. */
@@ -35,6 +35,9 @@ public final class Line {
         /** Ends the connection, at the end of this turn. */
         void fail(FarwireException cause);
 
+        /** As {@link #fail}, for what escaped Farwire's own code. It works with no heap left. */
+        void crash(Throwable thrown);
+
         /** One of the application's callbacks threw. */
         void callbackFailed(Throwable thrown);
     }
@@ -47,6 +50,10 @@ public final class Line {
     public final Pool pool;
     public final Counters counters;
     public final Hello peer;
+
+    /** The receive window of each lane, which is also this connection's share of the memory budget. */
+    public final int window;
+
     public final InetSocketAddress peerAddress;
     public final Control control;
     public final Room room;
@@ -59,7 +66,13 @@ public final class Line {
     private volatile @Nullable FarwireException cause;
 
     public Line(
-            NodeContext node, LinkContext context, Link link, Hello peer, InetSocketAddress peerAddress, BooleanSupplier mayBlock, Owner owner) {
+            NodeContext node,
+            LinkContext context,
+            Link link,
+            Hello peer,
+            InetSocketAddress peerAddress,
+            BooleanSupplier mayBlock,
+            Owner owner) {
         this.loop = context.loop();
         this.link = link;
         this.direct = link.directAccess();
@@ -68,6 +81,7 @@ public final class Line {
         this.pool = node.pool();
         this.counters = context.counters();
         this.peer = peer;
+        this.window = context.hello().window();
         this.peerAddress = peerAddress;
         this.owner = owner;
         this.mayBlock = mayBlock;
@@ -132,13 +146,17 @@ public final class Line {
             try {
                 action.run();
             } catch (RuntimeException | Error thrown) {
-                fail(Failures.of(thrown));
+                owner.crash(thrown);
             }
         };
     }
 
     public void fail(FarwireException failure) {
         owner.fail(failure);
+    }
+
+    public void crash(Throwable thrown) {
+        owner.crash(thrown);
     }
 
     public void callbackFailed(Throwable thrown) {
@@ -168,7 +186,9 @@ public final class Line {
             case FULL ->
                 Failures.undelivered(
                         FarwireException.Code.LIMIT,
-                        "The send queue is full. Wait for onWritable, or raise send-queue.");
+                        pool.budget().isShort() || pool.budget().hasWaiters()
+                                ? "The node is short of memory. Wait for onWritable, or raise max-memory."
+                                : "The send queue is full. Wait for onWritable, or raise send-queue.");
             case TOO_LARGE ->
                 Failures.undelivered(
                         FarwireException.Code.TOO_LARGE,

@@ -1,22 +1,19 @@
 package io.farwire.internal.line;
 
 import io.farwire.SendResult;
-import java.util.concurrent.Phaser;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Remembers who was answered {@link SendResult#FULL}, and wakes the threads among them that block. */
+/** Remembers who was answered {@link SendResult#FULL}, so that {@code onWritable} can follow. */
 public final class Room {
     /** What can run short. */
     public static final int QUEUE = 1;
 
     public static final int REQUESTS = 2;
     public static final int OPERATIONS = 4;
+    public static final int MEMORY = 8;
 
     private final Line line;
     private final AtomicInteger wanted = new AtomicInteger();
-    private final Phaser openings = new Phaser(1);
 
     Room(Line line) {
         this.line = line;
@@ -36,27 +33,12 @@ public final class Room {
         return (wanted.get() & shortage) != 0;
     }
 
-    /** Returns whether anybody waited for one of the things that are now {@code available}, and wakes them. */
+    /** Returns whether anybody waited for one of the things that are now {@code available}. */
     public boolean announce(int available) {
         if (!isWanted(available)) {
             return false;
         }
         wanted.accumulateAndGet(available, (all, some) -> all & ~some);
-        wakeAll();
         return true;
-    }
-
-    /** Makes blocked threads try again, as when the answer would now be {@code CLOSED}. */
-    public void wakeAll() {
-        openings.arrive();
-    }
-
-    /** Read it before an offer, and pass it to {@link #await} if the answer is {@code FULL}. */
-    public int epoch() {
-        return openings.getPhase();
-    }
-
-    public void await(int epoch, long timeoutNanos) throws InterruptedException, TimeoutException {
-        openings.awaitAdvanceInterruptibly(epoch, timeoutNanos, TimeUnit.NANOSECONDS);
     }
 }

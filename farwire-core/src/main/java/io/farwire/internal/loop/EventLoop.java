@@ -11,6 +11,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -59,7 +60,9 @@ public final class EventLoop implements Executor {
     /** The watchdog's visits since a turn last began. */
     private final AtomicInteger visits = new AtomicInteger();
 
+    private final AtomicLong timersRun = new AtomicLong();
     private volatile boolean overrun;
+    private volatile boolean hasOwnThread;
 
     /** How long timers have been held up in all, by callbacks or by pauses of the process. */
     long stalledNanos;
@@ -129,6 +132,21 @@ public final class EventLoop implements Executor {
     /** How late the last timer ran. Any thread. */
     public long lagNanos() {
         return lagNanos;
+    }
+
+    /** Any thread. */
+    long timersRun() {
+        return timersRun.get();
+    }
+
+    /** Promises that a thread of the node's drives this loop until it closes. */
+    public void giveOwnThread() {
+        hasOwnThread = true;
+    }
+
+    /** Any thread. */
+    public boolean hasOwnThread() {
+        return hasOwnThread;
     }
 
     /** Whether a living thread has polled this loop. Any thread. */
@@ -460,6 +478,7 @@ public final class EventLoop implements Executor {
                 stallCountedTo = now;
             }
             done++;
+            timersRun.lazySet(timersRun.get() + 1);
             timer.fire();
         }
         return done;

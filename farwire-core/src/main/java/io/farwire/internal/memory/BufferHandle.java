@@ -2,6 +2,7 @@ package io.farwire.internal.memory;
 
 import io.farwire.Buffer;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -17,17 +18,36 @@ public final class BufferHandle implements Buffer {
     private final long offset;
     private final long capacity;
     private final boolean writable;
+    private final @Nullable MemorySegment whole;
+    private final Leaks.@Nullable Entry entry;
     private long length;
     private State state = State.OWNED;
     private @Nullable MemorySegment segment;
 
-    /** Takes over one of the caller's counts. The offset is in the slab. */
+    /** A handle for the application. It takes over one of the caller's counts. The offset is in the slab. */
     public BufferHandle(Memory memory, long offset, long length, boolean writable) {
+        this(memory, offset, length, writable, true);
+    }
+
+    private BufferHandle(Memory memory, long offset, long length, boolean writable, boolean tracked) {
         this.memory = memory;
         this.offset = offset;
         this.capacity = length;
         this.length = length;
         this.writable = writable;
+        whole = tracked ? view(memory, offset, length, writable) : null;
+        segment = whole;
+        entry = whole == null ? null : memory.slab().leaks().track(whole, memory);
+    }
+
+    /** A read-only handle that Farwire's own code closes, and that so needs no watching for leaks. */
+    public static BufferHandle untracked(Memory memory, long offset, long length) {
+        return new BufferHandle(memory, offset, length, false, false);
+    }
+
+    private static MemorySegment view(Memory memory, long offset, long length, boolean writable) {
+        MemorySegment view = memory.base().asSlice(offset, length);
+        return writable ? view : view.asReadOnly();
     }
 
     /** Checks that the application may use {@code buffer} now, with the node that owns {@code pool}. */
@@ -51,7 +71,7 @@ public final class BufferHandle implements Buffer {
 
     /** Adds the first {@code bytes} to a gather list, with a count of its own. */
     public void addTo(Parts parts, long bytes) {
-        memory.retain();
+        share();
         parts.add(memory, offset, bytes);
     }
 
@@ -85,8 +105,7 @@ public final class BufferHandle implements Buffer {
         checkOwned();
         MemorySegment view = segment;
         if (view == null || view.byteSize() != length) {
-            view = memory.base().asSlice(offset, length);
-            view = writable ? view : view.asReadOnly();
+            view = view(memory, offset, length, writable);
             segment = view;
         }
         return view;
@@ -96,7 +115,7 @@ public final class BufferHandle implements Buffer {
     public Buffer slice(long from, long bytes) {
         checkOwned();
         Objects.checkFromIndexSize(from, bytes, length);
-        memory.retain();
+        share();
         return new BufferHandle(memory, offset + from, bytes, false);
     }
 
@@ -104,8 +123,18 @@ public final class BufferHandle implements Buffer {
     public void close() {
         if (state == State.OWNED) {
             state = State.GONE;
-            memory.release();
+            if (entry == null) {
+                memory.release();
+            } else {
+                entry.release();
+                Reference.reachabilityFence(whole);
+            }
         }
+    }
+
+    private void share() {
+        memory.retain();
+        Reference.reachabilityFence(whole);
     }
 
     private void checkOwned() {

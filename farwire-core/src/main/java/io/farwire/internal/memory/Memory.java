@@ -33,12 +33,15 @@ public abstract class Memory {
 
     /** Checks that the application's memory has an address, and that a loop's thread may use it. */
     public static void checkLendable(MemorySegment segment) {
-        if (!segment.isNative()
-                || !segment.isAccessibleBy(STRANGER)
-                || !segment.scope().isAlive()) {
+        if (!segment.isNative() || !isShared(segment)) {
             throw new IllegalArgumentException(
                     "This memory is on the heap, confined to one thread, or closed. Allocate it with Arena.ofShared().");
         }
+    }
+
+    /** Whether any thread may use the segment now. */
+    public static boolean isShared(MemorySegment segment) {
+        return segment.isAccessibleBy(STRANGER) && segment.scope().isAlive();
     }
 
     /** Wraps the application's memory for the length of one send. */

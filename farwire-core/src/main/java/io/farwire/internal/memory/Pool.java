@@ -31,42 +31,84 @@ public final class Pool implements AutoCloseable {
     private final BitSet usedIds = new BitSet();
     private final AtomicLong idleBytes = new AtomicLong();
     private final AtomicLong allocatedBytes = new AtomicLong();
+    private final Budget budget = new Budget(DefaultBudget.BYTES);
+    private final Leaks leaks = new Leaks(budget);
     private final long idleLimit;
     private final Executor workers;
     private final Supplier<Arena> arenas;
+    private final Runnable beforeTake;
     private boolean closed;
 
     /** @param workers frees memory, which is too slow for a loop */
     @SuppressWarnings("MustBeClosedChecker") // Each slab owns its arena.
     public Pool(long idleLimit, Executor workers) {
-        this(idleLimit, workers, Arena::ofShared);
-    }
-
-    /** @param arenas makes the arena of each slab, which any thread must be able to use and to close */
-    public Pool(long idleLimit, Executor workers, Supplier<Arena> arenas) {
-        this.arenas = arenas;
-        this.idleLimit = idleLimit;
-        this.workers = workers;
-        Arrays.setAll(classes, i -> new SizeClass(this, ((2 + i % 2) << (i / 2)) / 2));
+        this(idleLimit, workers, Arena::ofShared, () -> {});
     }
 
     /**
-     * Takes at least {@code bytes}, with whatever they held before.
+     * @param arenas makes the arena of each slab, which any thread must be able to use and to close
+     * @param beforeTake lets a simulation fail any {@link #take}, as if the pool had to grow for it
+     */
+    public Pool(long idleLimit, Executor workers, Supplier<Arena> arenas, Runnable beforeTake) {
+        this.beforeTake = beforeTake;
+        this.arenas = arenas;
+        this.idleLimit = idleLimit;
+        this.workers = workers;
+        Arrays.setAll(classes, i -> new SizeClass(this, bytesOfClass(i)));
+    }
+
+    public Budget budget() {
+        return budget;
+    }
+
+    public Leaks leaks() {
+        return leaks;
+    }
+
+    /**
+     * Takes at least {@code bytes}, with whatever they held before. They count against the budget, which does not
+     * refuse them; see {@link Claim}.
      *
      * @throws OutOfMemoryError if the system has no more
      */
     public Memory take(long bytes) {
-        if (bytes > 1 << LARGEST_SHIFT) {
-            return new Memory(allocate(bytes), 0, bytes) {
-                @Override
-                protected void recycle() {
-                    freeLater(slab());
-                }
-            };
+        budget.charge(blockBytes(bytes));
+        return takeCharged(bytes);
+    }
+
+    /** As {@link #take}, for a caller that has charged the block to the budget. */
+    Memory takeCharged(long bytes) {
+        try {
+            beforeTake.run();
+            return bytes > 1 << LARGEST_SHIFT ? takeUnpooled(bytes) : classes[classOf(bytes)].take();
+        } catch (RuntimeException | Error failure) {
+            budget.credit(blockBytes(bytes));
+            throw failure;
         }
+    }
+
+    private Memory takeUnpooled(long bytes) {
+        return new Memory(allocate(bytes), 0, bytes) {
+            @Override
+            protected void recycle() {
+                freeLater(slab(), bytes);
+            }
+        };
+    }
+
+    /** The size of the block that holds so many bytes. */
+    static long blockBytes(long bytes) {
+        return bytes > 1 << LARGEST_SHIFT ? bytes : bytesOfClass(classOf(bytes));
+    }
+
+    private static int classOf(long bytes) {
         int shift = 32 - Integer.numberOfLeadingZeros(Math.max((int) bytes, 1 << SMALLEST_SHIFT) - 1);
         boolean halfStep = shift > HALF_STEP_SHIFT && bytes <= 3L << (shift - 2);
-        return classes[halfStep ? 2 * shift - 1 : 2 * shift].take();
+        return halfStep ? 2 * shift - 1 : 2 * shift;
+    }
+
+    private static int bytesOfClass(int index) {
+        return ((2 + index % 2) << (index / 2)) / 2;
     }
 
     /** Takes memory that a peer will be able to see, with no trace of another's data. */
@@ -126,12 +168,19 @@ public final class Pool implements AutoCloseable {
         return slab.isBorrowed() ? 0 : slab.segment().byteSize();
     }
 
-    void freeLater(Slab slab) {
-        workers.execute(() -> free(slab));
+    /** The block counts against the budget until it is really gone. */
+    void freeLater(Slab slab, long chargedBytes) {
+        workers.execute(() -> {
+            try {
+                free(slab);
+            } finally {
+                budget.credit(chargedBytes);
+            }
+        });
     }
 
     boolean mayKeepIdle(long bytes) {
-        if (idleBytes.addAndGet(bytes) <= idleLimit) {
+        if (idleBytes.addAndGet(bytes) <= Math.min(idleLimit, budget.limit() / 2)) {
             return true;
         }
         noLongerIdle(bytes);

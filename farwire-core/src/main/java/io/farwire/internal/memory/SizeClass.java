@@ -23,9 +23,10 @@ final class SizeClass {
         @Override
         protected void recycle() {
             if (hasOwnSlabs() && !pool.mayKeepIdle(blockBytes)) {
-                pool.freeLater(retire(this));
+                pool.freeLater(retire(this), blockBytes);
             } else {
                 push(this);
+                pool.budget().credit(blockBytes);
             }
         }
     }

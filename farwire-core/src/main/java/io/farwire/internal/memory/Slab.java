@@ -4,6 +4,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +47,11 @@ public final class Slab {
     /** Whether the application allocated it, so that it may be a mapped file that cannot be pinned for writing. */
     public boolean isBorrowed() {
         return arena == null;
+    }
+
+    /** Those of its pool, which lent memory does not have. */
+    public Leaks leaks() {
+        return Objects.requireNonNull(pool).leaks();
     }
 
     /** Returns false, and keeps nothing, if the slab has been freed. */

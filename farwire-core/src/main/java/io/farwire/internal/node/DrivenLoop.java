@@ -82,6 +82,6 @@ public final class DrivenLoop implements Loop {
     @Override
     public void close() {
         home.close(Resident::close, Deadlines.FOREVER);
-        home.node.awaitClosed(List.of(home));
+        FarwireNode.throwIfAny(home.node.awaitClosed(List.of(home)));
     }
 }

@@ -21,6 +21,7 @@ import io.farwire.internal.link.NodeContext;
 import io.farwire.internal.link.Rdma;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.loop.Waits;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Pool;
@@ -40,6 +41,8 @@ import java.util.function.Consumer;
 public final class FarwireNode implements Node {
     /** When one thread closes several loops, it sleeps in each for this long. */
     private static final long SHARED_POLL_NANOS = 1_000_000;
+
+    private static final int MAX_SUPPRESSED = 16;
 
     final NodeContext context;
     final Transports transports;
@@ -69,6 +72,7 @@ public final class FarwireNode implements Node {
     private FarwireNode(Config config, Platform platform, Pool pool, boolean ownsPool) {
         this.ownsPool = ownsPool;
         this.platform = platform;
+        config.get(Keys.MAX_MEMORY).ifPresent(pool.budget()::limit);
         this.context = new NodeContext(config, pool, platform.workers(), platform.random());
         this.transports = new Transports(context, platform);
         this.regions = new Regions(context, () -> mayBlock() && homes.stream().noneMatch(home -> home.loop.inLoop()));
@@ -150,6 +154,7 @@ public final class FarwireNode implements Node {
         Home home = newHome();
         try {
             LoopThread thread = new LoopThread(home, threaded.size());
+            home.loop.giveOwnThread();
             threaded.add(home);
             loopThreads.add(thread);
             thread.start();
@@ -185,7 +190,7 @@ public final class FarwireNode implements Node {
     }
 
     /** Whether the calling thread can wait without stopping a loop. */
-    boolean mayBlock() {
+    public boolean mayBlock() {
         if (Thread.currentThread() instanceof LoopThread) {
             return false;
         }
@@ -242,13 +247,26 @@ public final class FarwireNode implements Node {
     @Override
     public boolean shutdown(Duration deadline) {
         checkMayBlock();
-        close(Resident::goAway, deadline);
-        return inTime && freed.isDone();
+        return close(Resident::goAway, deadline).isEmpty() && inTime && freed.isDone();
     }
 
     @Override
     public void close() {
-        close(Resident::close, Deadlines.FOREVER);
+        throwIfAny(close(Resident::close, Deadlines.FOREVER));
+    }
+
+    static void throwIfAny(List<FarwireException> losses) {
+        if (!losses.isEmpty()) {
+            FarwireException first = losses.getFirst();
+            UncheckedIOException thrown = new UncheckedIOException(
+                    first.getMessage()
+                            + (losses.size() == 1
+                                    ? ""
+                                    : " In all, " + losses.size() + " connections left something unconfirmed."),
+                    first);
+            losses.stream().skip(1).limit(MAX_SUPPRESSED).forEach(thrown::addSuppressed);
+            throw thrown;
+        }
     }
 
     /** As {@link #shutdown}, for a caller that drives the loops itself and so cannot wait. */
@@ -267,19 +285,44 @@ public final class FarwireNode implements Node {
         return open;
     }
 
-    private void close(Consumer<Resident> how, Duration patience) {
-        awaitClosed(startClosing(how, patience));
+    private List<FarwireException> close(Consumer<Resident> how, Duration patience) {
+        List<FarwireException> losses = awaitClosed(startClosing(how, patience));
         if (mayBlock() && homes.isEmpty()) {
             Failures.awaitQuietly(freed, Deadlines.FOREVER_NANOS);
             loopThreads.forEach(thread -> Threads.join(thread, context.config().get(Keys.CLOSE_TIMEOUT)));
         }
+        return losses;
     }
 
-    /** Drives the closing loops that have no other thread to do it, and waits for the rest. */
-    void awaitClosed(List<Home> closingHomes) {
+    /** Drives the closing loops that have no other thread to do it, waits for the rest, and returns what was lost. */
+    List<FarwireException> awaitClosed(List<Home> closingHomes) {
         if (!mayBlock()) {
-            return;
+            return List.of();
         }
+        drive(closingHomes);
+        List<FarwireException> losses = new ArrayList<>();
+        // Another thread's loop closes as that thread polls, which it might never do.
+        long patience = 2 * Deadlines.nanos(context.config().get(Keys.CLOSE_TIMEOUT));
+        for (Home home : closingHomes) {
+            try {
+                if (!home.gone.isDone() && !Waits.awaitWhilePolled(home.loop, patience, home.gone)) {
+                    drive(List.of(home));
+                    losses.addAll(
+                            stats.unconfirmed(home.loop, FarwireException.Code.TIMED_OUT, "Nobody polls its loop."));
+                }
+            } catch (InterruptedException _) {
+                Thread.currentThread().interrupt();
+                losses.addAll(stats.unconfirmed(
+                        home.loop,
+                        FarwireException.Code.CANCELLED,
+                        "The wait was interrupted, and the close goes on in the background."));
+            }
+            losses.addAll(home.takeLosses());
+        }
+        return losses;
+    }
+
+    private void drive(List<Home> closingHomes) {
         List<Home> ours = new ArrayList<>(closingHomes);
         ours.removeIf(home -> threaded.contains(home) || !home.loop.adopt());
         boolean interrupted = false;
@@ -291,11 +334,6 @@ public final class FarwireNode implements Node {
         }
         if (interrupted) {
             Thread.currentThread().interrupt();
-        }
-        // Another thread's loop closes when that thread next polls, which it might never do.
-        long patience = 2 * Deadlines.nanos(context.config().get(Keys.CLOSE_TIMEOUT));
-        for (Home home : closingHomes) {
-            Failures.awaitQuietly(home.gone, threaded.contains(home) ? Deadlines.FOREVER_NANOS : patience);
         }
     }
 

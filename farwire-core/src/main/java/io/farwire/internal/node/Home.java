@@ -1,8 +1,11 @@
 package io.farwire.internal.node;
 
 import io.farwire.Connection;
+import io.farwire.FarwireException;
 import io.farwire.Handler;
+import io.farwire.Listener;
 import io.farwire.internal.handshake.Terms;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.session.Agreement;
@@ -11,9 +14,13 @@ import io.farwire.internal.session.Surroundings;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** One event loop of a node, and the listeners, handshakes and connections that live on it. */
 public final class Home {
@@ -25,6 +32,7 @@ public final class Home {
     private final Surroundings surroundings;
     private final Set<Resident> residents = new LinkedHashSet<>();
     private final Timer deadline;
+    private final Queue<FarwireException> losses = new ConcurrentLinkedQueue<>();
     private boolean closing;
 
     Home(FarwireNode node, EventLoop loop, Surroundings surroundings) {
@@ -51,13 +59,16 @@ public final class Home {
     }
 
     void leave(Resident resident) {
-        residents.remove(resident);
+        if (residents.remove(resident) && !(resident instanceof Listener)) {
+            node.transports.windowClosed();
+        }
     }
 
     /** Makes a connection of a finished handshake, which is still a resident, so the loop is not yet closed. */
     Connection open(Terms terms, Agreement agreement, Handler handler, Runnable onEnd) {
         Tenant tenant = new Tenant(terms, agreement, handler, onEnd);
         residents.add(tenant);
+        node.transports.windowOpened();
         node.stats.opened(tenant.session);
         tenant.session.open();
         return tenant.session.connection();
@@ -75,7 +86,19 @@ public final class Home {
     }
 
     private void evict(Consumer<Resident> how) {
-        List.copyOf(residents).forEach(how);
+        for (Resident resident : List.copyOf(residents)) {
+            try {
+                how.accept(resident);
+            } catch (RuntimeException | Error failure) {
+                Log.error("A connection or listener failed to close, and is aborted.", failure);
+                resident.abort();
+            }
+        }
+    }
+
+    /** Removes what the connections that ended during the close failed to deliver. Any thread. */
+    List<FarwireException> takeLosses() {
+        return Stream.generate(losses::poll).takeWhile(Objects::nonNull).toList();
     }
 
     /** Frees the loop if it was closing and its last resident has left. For its own thread, between polls. */
@@ -96,6 +119,10 @@ public final class Home {
 
         Tenant(Terms terms, Agreement agreement, Handler handler, Runnable onEnd) {
             session = new Session(surroundings, terms.context(), agreement, handler, ended -> {
+                FarwireException loss = ended.loss();
+                if (closing && loss != null) {
+                    losses.add(loss);
+                }
                 node.stats.closed(ended);
                 leave(this);
                 onEnd.run();

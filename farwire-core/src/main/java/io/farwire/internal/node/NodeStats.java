@@ -1,13 +1,17 @@
 package io.farwire.internal.node;
 
 import io.farwire.Fallback;
+import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Stats;
+import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.session.Session;
 import io.farwire.internal.stats.Snapshot;
 import java.util.EnumMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Adds up a node's connections. A closed one leaves its counters behind, so that no total ever falls. */
@@ -28,6 +32,15 @@ final class NodeStats {
                 ofClosed.merge(metric, session.measure(metric), Long::sum);
             }
         }
+    }
+
+    /** What the open connections of one loop have yet to get confirmed. */
+    synchronized List<FarwireException> unconfirmed(EventLoop loop, FarwireException.Code code, String why) {
+        return open.stream()
+                .filter(session -> session.connection().executor().equals(loop))
+                .<FarwireException>mapMulti((session, found) ->
+                        Optional.ofNullable(session.unconfirmed(code, why)).ifPresent(found))
+                .toList();
     }
 
     /** @param ofNode figures that the node knows better than its connections do */

@@ -25,12 +25,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** A node's transports, and what each form of address asks of them. Any thread may use it. */
 final class Transports {
     private final NodeContext node;
     private final long incarnation;
     private final Meeting tcp;
+    private final AtomicInteger windows = new AtomicInteger();
     private final Map<Transport, Upgrade> upgrades = new EnumMap<>(Transport.class);
     final Optional<Rdma> rdma;
 
@@ -64,8 +66,18 @@ final class Transports {
             case SHM -> Set.of(Transport.SHM);
             case TCP -> Set.of(Transport.TCP);
         };
-        LinkContext context = new LinkContext(loop, Hello.of(node.config(), allowed), new Counters());
+        int window = node.pool().budget().window(node.config().get(Keys.RECEIVE_WINDOW), windowOpened());
+        LinkContext context = new LinkContext(loop, Hello.of(node.config(), allowed, window), new Counters());
         return new Terms(node, context, greeting, upgrades);
+    }
+
+    /** Counts a handshake or a connection, each of which has promised its peer a window, and returns their number. */
+    int windowOpened() {
+        return windows.incrementAndGet();
+    }
+
+    void windowClosed() {
+        windows.decrementAndGet();
     }
 
     /** It may block on the name service. */

@@ -2,16 +2,19 @@ package io.farwire.internal.node;
 
 import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.memory.Leaks;
 import io.farwire.internal.memory.Pool;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A thread that looks at a node's loops from outside. It tells a loop whose turn has run long to get back to its other
  * work, and logs the stack of one that is stuck. It counts its own visits rather than time, so a pause of the whole
- * process is no stall.
+ * process is no stall. It also reclaims the memory that the application has leaked.
  */
 final class Watchdog implements AutoCloseable {
     private static final Duration PERIOD = Duration.ofMillis(250);
@@ -20,10 +23,12 @@ final class Watchdog implements AutoCloseable {
 
     private final Set<EventLoop> loops = ConcurrentHashMap.newKeySet();
     private final Thread thread = Threads.daemon("farwire-watchdog", this::run);
+    private volatile @Nullable Leaks leaks;
     private volatile boolean closed;
 
     /** The first loop starts the thread. */
     synchronized void watch(EventLoop loop, Pool pool) {
+        leaks = pool.leaks();
         if (thread.getState() == Thread.State.NEW) {
             thread.start();
         }
@@ -31,13 +36,21 @@ final class Watchdog implements AutoCloseable {
     }
 
     private void run() {
+        long visitedAt = System.nanoTime();
         while (!closed) {
-            LockSupport.parkNanos(PERIOD.toNanos());
+            // A pool that is filling up wakes it early.
+            LockSupport.parkNanos(visitedAt + PERIOD.toNanos() - System.nanoTime());
             try {
-                loops.removeIf(EventLoop::isClosed);
-                loops.forEach(Watchdog::visit);
-            } catch (OutOfMemoryError _) {
+                if (System.nanoTime() - visitedAt >= PERIOD.toNanos()) {
+                    visitedAt = System.nanoTime();
+                    loops.removeIf(EventLoop::isClosed);
+                    loops.forEach(Watchdog::visit);
+                }
+                Objects.requireNonNull(leaks).reclaim();
+            } catch (OutOfMemoryError | InterruptedException _) {
                 // The next visit may have better luck.
+            } catch (RuntimeException bug) {
+                Log.error("Farwire's watchdog failed, and goes on.", bug);
             }
         }
     }

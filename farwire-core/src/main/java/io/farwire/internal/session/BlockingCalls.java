@@ -1,27 +1,43 @@
 package io.farwire.internal.session;
 
+import io.farwire.Buffer;
 import io.farwire.FarwireException;
 import io.farwire.Message;
 import io.farwire.SendResult;
+import io.farwire.internal.lane.Loan;
+import io.farwire.internal.lane.Outbound;
+import io.farwire.internal.lane.Outgoing;
 import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
+import io.farwire.internal.line.WaitQueue;
 import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.loop.Waits;
+import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.memory.Memory;
+import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** The calls that wait: each repeats a non-blocking offer until there is room. */
+/** The calls that wait for room, each behind the threads that came before it. */
 final class BlockingCalls {
     private final Session session;
     private final Line line;
+    private final Outbound lane;
+    private final WaitQueue senders;
+    private final WaitQueue requesters;
     private final BooleanSupplier mayBlock;
 
     BlockingCalls(Session session, BooleanSupplier mayBlock) {
         this.session = session;
         this.line = session.line;
+        this.lane = session.messagesOut;
+        this.senders = session.senders;
+        this.requesters = session.requesters;
         this.mayBlock = mayBlock;
     }
 
@@ -35,23 +51,76 @@ final class BlockingCalls {
         }
     }
 
-    void send(Supplier<SendResult> offer, Duration timeout) throws FarwireException, InterruptedException {
-        SendResult result = repeat(offer, deadline(timeout));
-        if (result != SendResult.ACCEPTED) {
-            throw line.refusal(result);
+    void send(MemorySegment message, Duration timeout) throws FarwireException, InterruptedException {
+        checkAllowed();
+        long length = message.byteSize();
+        SendResult result = mayGoAtOnce(length) ? session.sender.send(message, 0, length) : SendResult.FULL;
+        if (result == SendResult.FULL) {
+            // A send with a deadline cannot deadlock, and has to be able to give up.
+            boolean mayLend = Deadlines.nanos(timeout) == Deadlines.FOREVER_NANOS && Memory.isShared(message);
+            result = mayLend
+                    ? copyOrLend(message)
+                    : inTurn(length, deadline(timeout), () -> copy(Frames.MESSAGE, message, lane::submitIgnoringBound));
         }
+        check(result);
+    }
+
+    void send(Buffer message, Duration timeout) throws FarwireException, InterruptedException {
+        checkAllowed();
+        SendResult result = senders.isEmpty() ? session.sender.send(message, null) : SendResult.FULL;
+        if (result == SendResult.FULL) {
+            BufferHandle buffer = BufferHandle.of(message, line.pool);
+            result = inTurn(
+                    buffer.length(),
+                    deadline(timeout),
+                    () -> lane.submitIgnoringBound(lane.items.sharing(Frames.MESSAGE, Ids.NONE, buffer)));
+        }
+        check(result);
+        message.close();
+    }
+
+    private SendResult copyOrLend(MemorySegment message) throws FarwireException, InterruptedException {
+        long length = message.byteSize();
+        Loan loan = new Loan(message);
+        SendResult result = inTurn(length, deadline(Deadlines.FOREVER), () -> {
+            Memory block = lane.items.spareBlock(length);
+            if (block == null) {
+                return lane.submitIgnoringBound(lane.items.borrowing(loan));
+            }
+            loan.onComplete(0, null);
+            return lane.submitIgnoringBound(lane.items.copyOf(Frames.MESSAGE, Ids.NONE, block, message, 0, length));
+        });
+        if (result == SendResult.ACCEPTED && !loan.sent().isDone()) {
+            try {
+                Waits.await(line.loop, Deadlines.FOREVER_NANOS, loan.sent());
+            } catch (InterruptedException _) {
+                // Part of it may have left, so the message stays accepted.
+                Thread.currentThread().interrupt();
+                loan.recall(lane.items);
+            }
+        }
+        return result == SendResult.ACCEPTED && loan.sent().isCompletedExceptionally() ? SendResult.CLOSED : result;
     }
 
     Message request(MemorySegment body, Duration timeout) throws FarwireException, InterruptedException {
+        checkAllowed();
         long deadline = deadline(timeout);
         FutureReply reply = new FutureReply(line.loop);
-        SendResult result =
-                repeat(() -> session.requests.request(body, Duration.ofNanos(left(deadline)), reply, 0), deadline);
+        SendResult result = requesters.isEmpty() && mayGoAtOnce(body.byteSize())
+                ? session.requests.request(body, timeout, reply, 0)
+                : SendResult.FULL;
+        if (result == SendResult.FULL) {
+            result = requestInTurn(body, deadline, reply);
+        }
         if (result != SendResult.ACCEPTED) {
             throw session.requests.refusal(result);
         }
         CompletableFuture<Message> future = reply.cancelling(session.connection);
         try {
+            // The loop has a timer for it too, but may be stalled, or have nobody to poll it.
+            if (!Waits.await(line.loop, left(deadline), future) && future.cancel(false)) {
+                throw Requests.timedOut();
+            }
             return Failures.await(future);
         } catch (InterruptedException interrupted) {
             if (!future.cancel(false) && !future.isCompletedExceptionally()) {
@@ -61,21 +130,89 @@ final class BlockingCalls {
         }
     }
 
-    private SendResult repeat(Supplier<SendResult> offer, long deadline) throws FarwireException, InterruptedException {
-        checkAllowed();
-        while (true) {
-            int epoch = line.room.epoch();
-            SendResult result = offer.get();
-            if (result != SendResult.FULL) {
-                return result;
+    private SendResult requestInTurn(MemorySegment body, long deadline, FutureReply reply)
+            throws FarwireException, InterruptedException {
+        Requests requests = session.requests;
+        SendResult result = lane.checkIgnoringBound(body.byteSize());
+        if (result != SendResult.ACCEPTED) {
+            return result;
+        }
+        enter(requesters, deadline);
+        result = SendResult.CLOSED;
+        boolean reserved = false;
+        try {
+            reserved = take(requesters, requests.quota(), deadline);
+            if (reserved) {
+                Function<Outgoing, SendResult> queue =
+                        item -> lane.submitIgnoringBound(item.awaiting(reply, 0, left(deadline)));
+                result = inTurn(body.byteSize(), deadline, () -> copy(Frames.REQUEST, body, queue));
             }
-            try {
-                line.room.await(epoch, left(deadline));
-            } catch (TimeoutException _) {
-                throw Failures.undelivered(
-                        FarwireException.Code.TIMED_OUT,
-                        "There was no room to send in time: the peer is not keeping up.");
+            return result;
+        } finally {
+            if (reserved && result != SendResult.ACCEPTED) {
+                requests.quota().giveBack();
             }
+            requesters.leave();
+        }
+    }
+
+    private boolean mayGoAtOnce(long length) {
+        return senders.isEmpty() && lane.items.isWithinShare(length);
+    }
+
+    private SendResult copy(int kind, MemorySegment body, Function<Outgoing, SendResult> queue) {
+        Memory block = lane.items.block(body.byteSize());
+        return block == null
+                ? SendResult.FULL
+                : queue.apply(lane.items.copyOf(kind, Ids.NONE, block, body, 0, body.byteSize()));
+    }
+
+    /** Makes the offer once the queue has room, and again whenever it answers that the budget has none. */
+    private SendResult inTurn(long length, long deadline, Supplier<SendResult> offer)
+            throws FarwireException, InterruptedException {
+        SendResult result = lane.checkIgnoringBound(length);
+        if (result != SendResult.ACCEPTED) {
+            return result;
+        }
+        enter(senders, deadline);
+        try {
+            result = take(senders, () -> !lane.isFull(), deadline) ? offer.get() : SendResult.CLOSED;
+            while (result == SendResult.FULL) {
+                result = take(senders, () -> !lane.items.awaitsBudget(), deadline) ? offer.get() : SendResult.CLOSED;
+            }
+            return result;
+        } finally {
+            senders.leave();
+        }
+    }
+
+    private void enter(WaitQueue queue, long deadline) throws FarwireException, InterruptedException {
+        if (!queue.enter(left(deadline))) {
+            throw noRoom();
+        }
+    }
+
+    /** Returns false if the connection takes nothing more. */
+    private boolean take(WaitQueue queue, WaitQueue.Resource resource, long deadline)
+            throws FarwireException, InterruptedException {
+        WaitQueue.Outcome outcome = queue.take(resource, left(deadline));
+        if (outcome == WaitQueue.Outcome.TIMED_OUT) {
+            throw noRoom();
+        }
+        return outcome == WaitQueue.Outcome.TAKEN;
+    }
+
+    private FarwireException noRoom() {
+        return Failures.undelivered(
+                FarwireException.Code.TIMED_OUT,
+                lane.items.awaitsBudget()
+                        ? "There was no room to send in time: the node is short of memory. Raise max-memory."
+                        : "There was no room to send in time: the peer is not keeping up.");
+    }
+
+    private void check(SendResult result) throws FarwireException {
+        if (result != SendResult.ACCEPTED) {
+            throw line.refusal(result);
         }
     }
 

@@ -6,6 +6,8 @@ import io.farwire.Handler;
 import io.farwire.internal.lane.Holdings;
 import io.farwire.internal.lane.Inbound;
 import io.farwire.internal.lane.Payload;
+import io.farwire.internal.lane.Undelivered;
+import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.log.Log;
 import io.farwire.internal.memory.BufferHandle;
@@ -23,6 +25,7 @@ final class Callbacks implements Inbound.Sink {
     private final Session session;
     private final Line line;
     private final Holdings holdings;
+    private final @Nullable Mailbox mailbox;
     private Handler handler;
     private volatile boolean paused;
     private boolean takesTheRest;
@@ -32,6 +35,7 @@ final class Callbacks implements Inbound.Sink {
         this.line = line;
         this.holdings = session.holdings;
         this.handler = handler;
+        this.mailbox = handler instanceof Mailbox own ? own : null;
     }
 
     /** Any thread. */
@@ -47,12 +51,26 @@ final class Callbacks implements Inbound.Sink {
 
     /** Whether the application itself is holding delivery up. */
     boolean isStopped() {
-        return !takesTheRest && (paused || holdings.isOverLimit());
+        return !takesTheRest && (paused || holdings.isOverLimit() || (mailbox != null && mailbox.isFull()));
     }
 
     @Override
     public boolean isReady(int kind) {
         return takesTheRest || !(isStopped() || (kind == Frames.REQUEST && session.responder.isCongested()));
+    }
+
+    @Override
+    public boolean isWanted() {
+        return mailbox == null || mailbox.isWanted();
+    }
+
+    /** A number that grows whenever a reader takes something that its handler had kept. */
+    long taken() {
+        return handler instanceof BufferingHandler buffer ? buffer.taken() : 0;
+    }
+
+    Undelivered dropped() {
+        return handler instanceof BufferingHandler buffer ? buffer.dropped() : Undelivered.NOTHING;
     }
 
     @Override
@@ -72,6 +90,7 @@ final class Callbacks implements Inbound.Sink {
         }
         Protocol.check(kind == Frames.REQUEST, "a reply in the lane for messages");
         session.responder.owe(id);
+        session.responder.beingDelivered = id;
         try {
             handler.onRequest(session.connection, payload);
         } catch (Throwable thrown) {
@@ -79,6 +98,8 @@ final class Callbacks implements Inbound.Sink {
             session.responder.replyError(
                     id, "The handler threw " + thrown.getClass().getName() + ".");
             failed(thrown);
+        } finally {
+            session.responder.beingDelivered = Ids.NONE;
         }
     }
 
@@ -140,6 +161,12 @@ final class Callbacks implements Inbound.Sink {
 
     /** Nothing is called after this, not even {@code onError}. */
     void closed(FarwireException cause) {
+        if (mailbox != null) {
+            // Its readers would wait for ever, so this is repeated if it throws.
+            mailbox.onClosed(session.connection, cause);
+            return;
+        }
+
         try {
             handler.onClosed(session.connection, cause);
         } catch (Throwable thrown) {

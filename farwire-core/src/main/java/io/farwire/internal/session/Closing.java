@@ -2,18 +2,17 @@ package io.farwire.internal.session;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.Metric;
-import io.farwire.internal.config.Keys;
 import io.farwire.internal.lane.Inbound;
+import io.farwire.internal.lane.Undelivered;
+import io.farwire.internal.line.Control;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.loop.LoopFuture;
-import io.farwire.internal.loop.Timer;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Protocol;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The orderly ways to stop: drain, go away and close.
@@ -24,12 +23,11 @@ import java.util.concurrent.CompletableFuture;
  */
 final class Closing {
     private static final long DRAIN_SYNC = 1;
-    private static final int CHECKS_PER_TIMEOUT = 4;
 
     private final Session session;
     private final Line line;
     private final boolean isClient;
-    private final Timer patience;
+    private final ProgressWatch progress;
     private final CompletableFuture<Void> drained;
 
     private boolean draining;
@@ -39,22 +37,20 @@ final class Closing {
     private boolean wantedHere;
     private boolean farewellSent;
     private boolean farewellSeen;
-    private boolean peerDiscarded;
-    private long progress;
-    private int checksWithoutProgress;
+    private boolean peerDropped;
+    private @Nullable Undelivered droppedByPeer;
 
     Closing(Session session, Line line, boolean isClient) {
         this.session = session;
         this.line = line;
         this.drained = new LoopFuture<>(line.loop);
         this.isClient = isClient;
-        this.patience = line.timer(this::checkProgress);
+        this.progress = new ProgressWatch(session, line, this::giveUp);
     }
 
     /** Any thread. */
     CompletableFuture<Void> drain() {
-        session.messagesOut.stopAccepting();
-        line.room.wakeAll();
+        session.stopSending();
         line.onLoop(() -> {
             if (!draining) {
                 draining = true;
@@ -66,6 +62,7 @@ final class Closing {
 
     void onDrained() {
         Protocol.check(draining, "an answer to a drain that was not asked for");
+        session.confirmations.confirmAll();
         drained.complete(null);
     }
 
@@ -92,13 +89,20 @@ final class Closing {
         begin();
     }
 
+    void closeWhenDrained() {
+        if (line.cause() == null) {
+            progress.start();
+            var _ = drain().thenRun(this::close);
+        }
+    }
+
     void begin() {
         line.pumpSoon();
         if (!begun && line.cause() == null) {
             begun = true;
             session.stopAccepting();
             session.messagesOut.mark(Frames.END, 0);
-            checkProgress();
+            progress.start();
         }
     }
 
@@ -114,7 +118,7 @@ final class Closing {
         if (wantedHere && !messagesIn.isDiscarding() && messagesIn.isBehind() && session.callbacks.isStopped()) {
             messagesIn.discardRest();
         }
-        if (messagesIn.hasEnded() && session.repliesOut.isAccepting()) {
+        if (messagesIn.hasEnded() && session.repliesOut.isAccepting() && !session.responder.isPreparing()) {
             session.repliesOut.stopAccepting();
             session.repliesOut.mark(Frames.END, 0);
             messagesIn.report();
@@ -122,9 +126,11 @@ final class Closing {
         if (!farewellSent && (farewellSeen || !isClient) && isDone()) {
             farewellSent = true;
             session.messagesIn.report();
-            line.control
-                    .begin(Frames.FAREWELL)
-                    .word(messagesIn.isDiscarding() ? 1 : 0)
+            Undelivered dropped = session.dropped();
+            Control farewell = line.control.begin(Frames.FAREWELL);
+            (dropped.isNothing()
+                            ? farewell.word(0)
+                            : farewell.word(1).word(dropped.messages()).word(dropped.bytes()))
                     .send();
         }
     }
@@ -132,6 +138,7 @@ final class Closing {
     private boolean isDone() {
         return session.messagesIn.hasEnded()
                 && session.repliesIn.hasEnded()
+                && !session.repliesOut.isAccepting()
                 && session.messagesOut.isIdle()
                 && session.repliesOut.isIdle()
                 && session.operations.isIdle();
@@ -140,7 +147,11 @@ final class Closing {
     void onFarewell(Fields frame) {
         Protocol.check(begun && !farewellSeen && (isClient || farewellSent), "a farewell out of turn");
         farewellSeen = true;
-        peerDiscarded = frame.next() != 0;
+        peerDropped = frame.next() != 0;
+        if (peerDropped && frame.remaining() > 0) {
+            droppedByPeer = new Undelivered(
+                    frame.next(0, Long.MAX_VALUE, "a count"), frame.next(0, Long.MAX_VALUE, "a count"), 0);
+        }
         if (isClient) {
             line.pumpSoon();
         } else {
@@ -155,7 +166,7 @@ final class Closing {
     }
 
     private FarwireException outcome() {
-        if (peerDiscarded) {
+        if (peerDropped) {
             return new FarwireException(
                     Code.CLOSED_EARLY, "The peer closed the connection without taking every message sent to it.");
         }
@@ -163,31 +174,17 @@ final class Closing {
                 Code.CLOSED, wantedHere ? "This end closed the connection." : "The peer closed the connection.");
     }
 
-    private void checkProgress() {
-        long now = session.messagesOut.progress() + session.repliesOut.progress() + progressOfTheRest();
-        checksWithoutProgress = now == progress ? checksWithoutProgress + 1 : 0;
-        progress = now;
-        Duration timeout = line.config.get(Keys.CLOSE_TIMEOUT);
-        if (checksWithoutProgress <= CHECKS_PER_TIMEOUT) {
-            patience.start(timeout.dividedBy(CHECKS_PER_TIMEOUT));
-            return;
-        }
-        line.fail(explain(new FarwireException(
-                Code.TIMED_OUT,
-                "The close made no progress for %d ms: the peer is not taking messages. To wait longer, raise close-timeout."
-                        .formatted(timeout.toMillis()))));
+    private void giveUp(FarwireException cause) {
+        line.fail(explain(cause));
     }
 
-    /** What comes in counts only once the peer has taken this end's {@code END}, as until then it need never stop. */
-    private long progressOfTheRest() {
-        long operations = line.counters.get(Metric.REGION_BYTES_READ) + line.counters.get(Metric.REGION_BYTES_WRITTEN);
-        return session.messagesOut.isAllTaken()
-                ? operations + session.messagesIn.progress() + session.repliesIn.progress()
-                : operations;
+    /** The messages that the peer's application is not known to have taken. */
+    Undelivered undelivered() {
+        return droppedByPeer != null ? droppedByPeer : session.confirmations.unconfirmed();
     }
 
     void end(FarwireException cause) {
-        patience.cancel();
+        progress.stop();
         if (cause.code() == Code.CLOSED) {
             drained.complete(null);
         } else {

@@ -3,8 +3,10 @@ package io.farwire.internal.session;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.Control;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.loop.Timer;
+import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Protocol;
 import java.time.Duration;
@@ -17,7 +19,8 @@ import java.time.Duration;
  */
 final class Heartbeat {
     private static final int FEWEST_BEATS_PER_TIMEOUT = 5;
-    private static final Duration LONGEST_PERIOD = Duration.ofSeconds(2);
+    private static final int MOST_BEATS_PER_TIMEOUT = 30;
+    private static final Duration USUAL_PERIOD = Duration.ofSeconds(2);
 
     /** Set by every frame. */
     boolean heard;
@@ -28,18 +31,22 @@ final class Heartbeat {
     private final long beatsPerTimeout;
     private final Duration period;
     private final Timer timer;
+    private final MemoryWatch memory;
     private int missed;
     private boolean pinged;
     private long pingedAt;
+    private boolean wantsProgress;
+    private long peerProgress;
 
     Heartbeat(Session session, Line line) {
         this.session = session;
         this.line = line;
         this.timeout = line.config.get(Keys.IDLE_TIMEOUT);
         this.beatsPerTimeout =
-                Math.max(FEWEST_BEATS_PER_TIMEOUT, Math.ceilDiv(timeout.toNanos(), LONGEST_PERIOD.toNanos()));
-        this.period = timeout.isZero() ? LONGEST_PERIOD : timeout.dividedBy(beatsPerTimeout);
+                Math.clamp(timeout.dividedBy(USUAL_PERIOD), FEWEST_BEATS_PER_TIMEOUT, MOST_BEATS_PER_TIMEOUT);
+        this.period = timeout.isZero() ? USUAL_PERIOD : timeout.dividedBy(beatsPerTimeout);
         this.timer = line.timer(this::beat);
+        this.memory = new MemoryWatch(session, line);
     }
 
     void start() {
@@ -57,22 +64,48 @@ final class Heartbeat {
             return;
         }
         long now = line.loop.nanoTime();
-        if (!pinged && line.control.isIdle()) {
-            pinged = true;
-            pingedAt = now;
-            line.control.begin(Frames.PING).send();
+        if (line.control.isIdle()) {
+            ping(false);
         }
         session.tidy(now);
+        memory.beat(timeout.isZero() ? Long.MAX_VALUE : beatsPerTimeout);
         start();
     }
 
-    void onPing() {
-        line.control.begin(Frames.PONG).send();
+    /** Has the peer say how far its application has come, unless an answer is due already. */
+    void askForProgress() {
+        ping(true);
     }
 
-    void onPong() {
+    private void ping(boolean asksForProgress) {
+        wantsProgress |= asksForProgress;
+        if (!pinged) {
+            pinged = true;
+            pingedAt = line.loop.nanoTime();
+            Control frame = line.control.begin(Frames.PING);
+            (wantsProgress ? frame.word(1) : frame).send();
+        }
+    }
+
+    /** A number that changes whenever an answer shows that the peer's application has taken more. */
+    long peerProgress() {
+        return peerProgress;
+    }
+
+    void onPing(Fields frame) {
+        if (frame.remaining() == 0) {
+            line.control.begin(Frames.PONG).send();
+            return;
+        }
+        session.messagesIn.report();
+        session.repliesIn.report();
+        line.control.begin(Frames.PONG).word(session.receiveProgress()).send();
+    }
+
+    void onPong(Fields frame) {
         Protocol.check(pinged, "an answer to a heartbeat that was not sent");
         pinged = false;
+        peerProgress = frame.remaining() > 0 ? frame.next() : peerProgress;
         line.counters.set(Metric.ROUND_TRIP_NANOS, line.loop.nanoTime() - pingedAt);
     }
 

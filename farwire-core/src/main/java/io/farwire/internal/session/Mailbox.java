@@ -3,43 +3,74 @@ package io.farwire.internal.session;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Message;
+import io.farwire.internal.lane.Undelivered;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.loop.Waits;
 import java.time.Duration;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The blocking style: a handler that keeps messages for {@link Connection#receive()}, and pauses when it has enough. */
-final class Mailbox implements BufferingHandler {
+/** The blocking style: a handler that keeps messages for {@link Connection#receive()}, until it has enough. */
+public final class Mailbox implements BufferingHandler {
     private static final long MIN_WEIGHT = 256;
+
+    /** The connection, as its mailbox sees it. Any thread may call it. */
+    public interface Owner {
+        /** The mailbox was full, and has room again. */
+        void onRoom();
+
+        /** A reader has found it empty. */
+        void onWanted();
+
+        /** A message could not be kept. Called on the loop. */
+        void crash(Throwable thrown);
+    }
 
     /** Messages, and last the cause, which each reader puts back for the next. */
     private final LinkedTransferQueue<Object> queue = new LinkedTransferQueue<>();
 
-    private final AtomicLong weight = new AtomicLong();
-    private final long limit;
+    private final AtomicLong added = new AtomicLong();
+    private final AtomicLong taken = new AtomicLong();
+    private final EventLoop loop;
+    private final LongSupplier limit;
+    private final Owner owner;
+    private volatile boolean full;
+    private volatile boolean wanted;
     private volatile boolean shut;
+    private Undelivered dropped = Undelivered.NOTHING;
 
-    Mailbox(long limit) {
+    public Mailbox(EventLoop loop, LongSupplier limit, Owner owner) {
+        this.loop = loop;
         this.limit = limit;
+        this.owner = owner;
     }
 
     @Override
     public void onMessage(Connection connection, Message message) {
-        long added = Math.max(message.length(), MIN_WEIGHT);
-        long inside = weight.addAndGet(added);
-        queue.add(message.retain());
-        if (inside >= limit) {
-            connection.pause();
-            // A reader may have emptied the queue, and resumed, just before that pause.
-            if (weight.get() < limit / 2) {
-                connection.resume();
-            }
+        try {
+            add(message.retain());
+        } catch (RuntimeException | Error unkept) {
+            // Going on would skip it.
+            owner.crash(unkept);
+        }
+    }
+
+    public void add(Message kept) {
+        wanted = false;
+        added.lazySet(added.get() + weight(kept));
+        queue.add(kept);
+        if (inside() >= limit.getAsLong()) {
+            full = true;
+            // A reader may have emptied the queue just before it could see the flag.
+            reopenIfRoomy();
         }
         if (shut) {
-            shut();
+            dropAll();
         }
     }
 
@@ -53,15 +84,41 @@ final class Mailbox implements BufferingHandler {
         queue.add(cause);
     }
 
-    @Nullable
-    Message take(Connection connection, Duration timeout) throws FarwireException, InterruptedException {
-        Object next = queue.poll(Deadlines.nanos(timeout), TimeUnit.NANOSECONDS);
+    private static long weight(Message message) {
+        return Math.max(message.length(), MIN_WEIGHT);
+    }
+
+    private long inside() {
+        return added.get() - taken.get();
+    }
+
+    private void reopenIfRoomy() {
+        if (full && 2 * inside() < limit.getAsLong()) {
+            full = false;
+            owner.onRoom();
+        }
+    }
+
+    /** Whether delivery has to wait for the reader. */
+    public boolean isFull() {
+        return full;
+    }
+
+    /** Whether a reader has found it empty, and would take the next message at once. */
+    boolean isWanted() {
+        return wanted || queue.hasWaitingConsumer();
+    }
+
+    public @Nullable Message take(Duration timeout) throws FarwireException, InterruptedException {
+        Object next = queue.poll();
+        if (next == null) {
+            wanted = true;
+            owner.onWanted();
+            next = Waits.await(loop, Deadlines.nanos(timeout), nanos -> queue.poll(nanos, TimeUnit.NANOSECONDS));
+        }
         if (next instanceof Message message) {
-            long taken = Math.max(message.length(), MIN_WEIGHT);
-            long inside = weight.addAndGet(-taken);
-            if (inside < limit / 2 && inside + taken >= limit / 2) {
-                connection.resume();
-            }
+            taken.addAndGet(weight(message));
+            reopenIfRoomy();
             return message;
         }
         if (!(next instanceof FarwireException cause)) {
@@ -76,13 +133,29 @@ final class Mailbox implements BufferingHandler {
     }
 
     /** This end has closed the connection: drops what nobody will read, and wakes the readers. Any thread. */
-    void shut() {
+    public void shut() {
         shut = true;
+        dropAll();
+    }
+
+    /** Under a lock, so that the loop cannot report the count while another thread is still adding to it. */
+    private synchronized void dropAll() {
         for (Object next = queue.poll(); next != null; next = queue.poll()) {
             if (next instanceof Message message) {
+                dropped = dropped.plus(Undelivered.of(message.isRequest(), message.length()));
                 message.close();
             }
         }
         queue.add(new FarwireException(FarwireException.Code.CLOSED, "This end has closed the connection."));
+    }
+
+    @Override
+    public long taken() {
+        return taken.get();
+    }
+
+    @Override
+    public synchronized Undelivered dropped() {
+        return dropped;
     }
 }

@@ -14,8 +14,10 @@ import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Quota;
 import io.farwire.internal.line.Room;
+import io.farwire.internal.line.WaitQueue;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.memory.Memory;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Text;
@@ -42,11 +44,17 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
 
         long context;
         long place;
+
+        /** The plain messages ahead of it, which its answer confirms. */
+        long messagesBefore;
+
+        long bytesBefore;
     }
 
     private final Session session;
     private final Line line;
     private final Quota quota;
+    private final WaitQueue.Resource slots;
     private final Ids ids = new Ids();
     private final List<Pending> pendings = new ArrayList<>();
     private final Expiries expiries;
@@ -57,10 +65,28 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
         this.session = session;
         this.line = line;
         this.quota = new Quota(line.peer.maxRequests());
-        this.expiries = new Expiries(
-                line,
-                index -> abandon(
-                        index, new FarwireException(Code.TIMED_OUT, "No reply came before the request's deadline.")));
+        this.slots = new WaitQueue.Resource() {
+            @Override
+            public boolean tryTake() {
+                return quota.tryTake();
+            }
+
+            @Override
+            public void giveBack() {
+                quota.giveBack();
+                line.wake();
+            }
+        };
+        this.expiries = new Expiries(line, index -> abandon(index, timedOut()));
+    }
+
+    static FarwireException timedOut() {
+        return new FarwireException(Code.TIMED_OUT, "No reply came before the request's deadline.");
+    }
+
+    /** The peer's limit on unanswered requests, for a thread that waits its turn. */
+    WaitQueue.Resource quota() {
+        return slots;
     }
 
     /** Any thread. */
@@ -76,7 +102,13 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
         long id = Ids.NONE;
         try {
             if (!lane.canWrite(Frames.REQUEST, length)) {
-                return submit(lane.copyOf(Frames.REQUEST, id, body, 0, length), timeoutNanos, handler, context);
+                Memory block = lane.items.block(length);
+                if (block == null) {
+                    slots.giveBack();
+                    return line.room.full(Room.MEMORY);
+                }
+                return submit(
+                        lane.items.copyOf(Frames.REQUEST, id, block, body, 0, length), timeoutNanos, handler, context);
             }
             id = register(timeoutNanos, handler, context);
             lane.write(Frames.REQUEST, id, body, 0, (int) length);
@@ -86,7 +118,7 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
                 settle(Ids.index(id));
                 ids.release(id);
             }
-            quota.giveBack();
+            slots.giveBack();
             throw unsent;
         }
     }
@@ -99,7 +131,10 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
         SendResult result = reserve(buffer.length());
         if (result == SendResult.ACCEPTED) {
             result = submit(
-                    session.messagesOut.sharing(Frames.REQUEST, Ids.NONE, buffer), timeoutNanos, handler, context);
+                    session.messagesOut.items.sharing(Frames.REQUEST, Ids.NONE, buffer),
+                    timeoutNanos,
+                    handler,
+                    context);
         }
         if (result == SendResult.ACCEPTED) {
             buffer.close();
@@ -113,12 +148,9 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
     }
 
     private SendResult submit(Outgoing item, long timeoutNanos, ReplyHandler handler, long context) {
-        item.replyHandler = handler;
-        item.context = context;
-        item.timeoutNanos = timeoutNanos;
-        SendResult result = session.messagesOut.submit(item);
+        SendResult result = session.messagesOut.submit(item.awaiting(handler, context, timeoutNanos));
         if (result != SendResult.ACCEPTED) {
-            quota.giveBack();
+            slots.giveBack();
         }
         return result;
     }
@@ -161,6 +193,8 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
         pending.handler = handler;
         pending.context = context;
         pending.place = session.messagesOut.nextPlace();
+        pending.messagesBefore = session.confirmations.messagesSubmitted();
+        pending.bytesBefore = session.confirmations.bytesSubmitted();
         expiries.start(Ids.index(id), timeoutNanos);
         return id;
     }
@@ -216,10 +250,14 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
     public void deliver(int kind, long id, Payload reply) {
         Protocol.check(kind == Frames.REPLY || kind == Frames.ERROR, "a message in the lane for replies");
         Protocol.check(ids.isLive(id), "a reply to a request that does not exist");
-        long context = pending(id).context;
+        Pending answered = pending(id);
+        long context = answered.context;
+        session.confirmations.confirm(answered.messagesBefore, answered.bytesBefore);
         ReplyHandler handler = settle(Ids.index(id));
         ids.release(id);
         quota.giveBack();
+        // Before the handler, which may make another request.
+        session.requesters.offer();
         if (line.room.isWanted(Room.REQUESTS)) {
             line.pumpSoon();
         }
@@ -252,7 +290,7 @@ final class Requests implements Inbound.Sink, Outbound.Admission {
         peerIsLeaving = true;
         session.messagesOut.mark(Frames.LAST_REQUEST, 0);
         lastRequestSent = true;
-        line.room.wakeAll();
+        session.requesters.close();
     }
 
     boolean hasRoom() {

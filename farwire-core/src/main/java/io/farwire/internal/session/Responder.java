@@ -1,43 +1,63 @@
 package io.farwire.internal.session;
 
-import io.farwire.internal.line.Promise;
-import io.farwire.internal.line.AccessGuard;
 import io.farwire.Buffer;
+import io.farwire.FarwireException;
 import io.farwire.SendResult;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.lane.Outbound;
 import io.farwire.internal.lane.Outgoing;
-import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
+import io.farwire.internal.line.WaitQueue;
+import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.memory.Budget;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Text;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
 import java.util.Arrays;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 
 /** The replies that this end owes. Any thread may give one; the loop lets the first for each request through. */
 final class Responder implements Outbound.Admission {
+    private static final int BUDGET_PARTS = 8;
+
+    /** One try to queue a reply. */
+    private interface Attempt {
+        /** Returns false if the budget has no room, which it may do only if {@code mayWait}. */
+        boolean queue(boolean mayWait);
+    }
+
+    final FileReplies files;
+
+    /** The request whose callback is running. It was delivered because its reply would have room. */
+    long beingDelivered;
+
     private final Session session;
     private final Line line;
+    private final Budget budget;
+    private final BooleanSupplier mayBlock;
+    private final WaitQueue repliers;
+    private final Runnable wake;
     private final int maxRequests;
-    private final long maxLoadingBytes;
-    private final AtomicLong loadingBytes = new AtomicLong();
+
     /** By the index in each id. */
     private long[] owed = {};
 
     private int owedCount;
 
-    Responder(Session session, Line line) {
+    Responder(Session session, Line line, BooleanSupplier mayBlock) {
         this.session = session;
         this.line = line;
+        this.budget = line.pool.budget();
+        this.mayBlock = mayBlock;
+        this.wake = line::wake;
+        this.repliers = new WaitQueue(line.loop, wake);
         this.maxRequests = line.config.get(Keys.MAX_REQUESTS);
-        this.maxLoadingBytes = line.config.get(Keys.MAX_RETAINED);
+        this.files = new FileReplies(
+                session, line, Math.min(line.config.get(Keys.MAX_RETAINED), budget.limit() / BUDGET_PARTS));
     }
 
     void owe(long id) {
@@ -51,7 +71,7 @@ final class Responder implements Outbound.Admission {
         owedCount++;
     }
 
-    private boolean isOwed(long id) {
+    boolean isOwed(long id) {
         int index = Ids.index(id);
         return id != Ids.NONE && index >= 0 && index < owed.length && owed[index] == id;
     }
@@ -76,51 +96,106 @@ final class Responder implements Outbound.Admission {
         return owedCount == 0;
     }
 
-    /** While replies pile up, no further request is delivered. That is what bounds them. */
+    /** While replies pile up, here or on the whole node, no further request is delivered. */
     boolean isCongested() {
-        return session.repliesOut.isFull() || loadingBytes.get() > maxLoadingBytes;
+        return session.repliesOut.isFull() || files.isCongested() || budget.awaitRepayment(wake);
+    }
+
+    /** Whether a reply that the application has given has yet to reach the lane. */
+    boolean isPreparing() {
+        return !files.isIdle() || !repliers.isEmpty();
     }
 
     void reply(long id, MemorySegment body) {
-        send(Frames.REPLY, id, body);
+        Outbound lane = session.repliesOut;
+        long length = body.byteSize();
+        if (tryWrite(Frames.REPLY, id, body) || check(id, length) != SendResult.ACCEPTED) {
+            return;
+        }
+        if (lane.items.isWithinShare(length) && hasRoom()) {
+            queue(Frames.REPLY, id, body);
+            return;
+        }
+        inTurn(id, length, mayWait -> {
+            Memory block = mayWait ? lane.items.block(length) : lane.items.blockAnyway(length);
+            if (block != null) {
+                lane.submitIgnoringBound(lane.items.copyOf(Frames.REPLY, id, block, body, 0, length));
+            }
+            return block != null;
+        });
     }
 
     void reply(long id, Buffer body) {
+        Outbound lane = session.repliesOut;
         try (BufferHandle buffer = BufferHandle.of(body, line.pool)) {
-            if (allows(id, buffer.length())) {
-                session.repliesOut.submit(session.repliesOut.sharing(Frames.REPLY, id, buffer));
+            if (check(id, buffer.length()) != SendResult.ACCEPTED) {
+                return;
             }
+            if (hasRoom()) {
+                lane.submitIgnoringBound(lane.items.sharing(Frames.REPLY, id, buffer));
+                return;
+            }
+            inTurn(id, 0, _ -> {
+                lane.submitIgnoringBound(lane.items.sharing(Frames.REPLY, id, buffer));
+                return true;
+            });
+        }
+    }
+
+    private boolean hasRoom() {
+        return repliers.isEmpty() && !isBackedUp();
+    }
+
+    /** One slow reader may have a part of the budget, and only the usual queue while that is short. */
+    private boolean isBackedUp() {
+        Outbound lane = session.repliesOut;
+        return lane.isFull() && (budget.isShort() || lane.queuedBytes() > budget.limit() / BUDGET_PARTS);
+    }
+
+    /**
+     * Requests that are already with the application can no longer be held back, so their replies are. A thread that
+     * may not wait gets its way until the whole budget is gone, and then the request fails instead.
+     */
+    private void inTurn(long id, long copiedBytes, Attempt attempt) {
+        Outbound lane = session.repliesOut;
+        if (!line.loop.inLoop() && mayBlock.getAsBoolean() && await(attempt)) {
+            return;
+        }
+        boolean overdraws = !lane.items.isWithinShare(copiedBytes) && budget.isOverdrawnByReplies();
+        boolean admitted = line.loop.inLoop() && id == beingDelivered;
+        if (!admitted && budget.isExceeded() && (lane.isFull() || overdraws)) {
+            replyError(id, "The peer had no memory for the reply. Take replies sooner, or raise its max-memory.");
+        } else {
+            attempt.queue(false);
+        }
+    }
+
+    /** Returns false if the thread is interrupted. */
+    private boolean await(Attempt attempt) {
+        try {
+            repliers.enter(Deadlines.FOREVER_NANOS);
+            try {
+                WaitQueue.Resource next = () -> !isBackedUp();
+                while (repliers.take(next, Deadlines.FOREVER_NANOS) == WaitQueue.Outcome.TAKEN
+                        && !attempt.queue(true)) {
+                    next = () -> !session.repliesOut.items.awaitsBudget();
+                }
+                return true;
+            } finally {
+                repliers.leave();
+                line.wake();
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            return false;
         }
     }
 
     void replyError(long id, String reason) {
-        send(Frames.ERROR, id, MemorySegment.ofArray(Text.encode(reason)));
-    }
-
-    CompletableFuture<Void> replyFile(long id, FileChannel file, long position, long length) {
-        FileRange range = new FileRange(file, position, length);
-        if (!allows(id, length)) {
-            return CompletableFuture.completedFuture(null);
+        MemorySegment text = MemorySegment.ofArray(Text.encode(reason));
+        if (!tryWrite(Frames.ERROR, id, text) && session.repliesOut.isAccepting()) {
+            queue(Frames.ERROR, id, text);
         }
-        Memory block = line.pool.take(length);
-        loadingBytes.addAndGet(length);
-        AccessGuard guard = new AccessGuard();
-        Promise<Void> promise = Promise.ofNothing(line, guard);
-        CompletableFuture<Void> loading = range.load(block, line.node.workers(), guard);
-        var _ = loading.whenComplete((_, failure) -> {
-            try (Buffer loaded = new BufferHandle(block, block.offset(), length, false)) {
-                if (failure == null) {
-                    reply(id, loaded);
-                } else {
-                    replyError(id, Failures.of(failure).getMessage());
-                }
-            } finally {
-                loadingBytes.addAndGet(-length);
-                line.wake();
-                promise.onComplete(0, failure == null ? null : Failures.of(failure));
-            }
-        });
-        return promise.future();
     }
 
     /** Returns whether the request was still owed, so that the application should hear of it. */
@@ -132,32 +207,45 @@ final class Responder implements Outbound.Admission {
         return wasOwed;
     }
 
-    private void send(int kind, long id, MemorySegment body) {
+    private boolean tryWrite(int kind, long id, MemorySegment body) {
+        return line.loop.inLoop()
+                && isOwed(id)
+                && session.repliesOut.tryWrite(kind, id, body, 0, body.byteSize())
+                && settle(id);
+    }
+
+    /** For a reply that lies within the connection's share of the budget. */
+    private void queue(int kind, long id, MemorySegment body) {
         Outbound lane = session.repliesOut;
         long length = body.byteSize();
-        if (line.loop.inLoop() && isOwed(id) && lane.tryWrite(kind, id, body, 0, length)) {
-            settle(id);
-            return;
-        }
-        if (!allows(id, length)) {
-            return;
-        }
         if (!lane.canWrite(kind, length)) {
-            lane.submit(lane.copyOf(kind, id, body, 0, length));
+            lane.submitIgnoringBound(lane.items.copyOf(kind, id, lane.items.blockAnyway(length), body, 0, length));
         } else if (isOwed(id)) {
             lane.write(kind, id, body, 0, (int) length);
             settle(id);
         }
     }
 
-    private boolean allows(long id, long length) {
-        SendResult result = session.repliesOut.check(length);
+    /** Whether a reply of this size can be sent. If it is too large, the request is answered with an error. */
+    SendResult check(long id, long length) {
+        SendResult result = session.repliesOut.checkIgnoringBound(length);
         if (result == SendResult.TOO_LARGE) {
             replyError(
                     id,
                     "The reply of %d bytes exceeds the requester's max-message of %d."
                             .formatted(length, line.peer.maxMessageBytes()));
         }
-        return result == SendResult.ACCEPTED;
+        return result;
+    }
+
+    void pump() {
+        files.pump();
+        repliers.offer();
+    }
+
+    void end(FarwireException cause) {
+        repliers.close();
+        budget.stopAwaiting(wake);
+        files.end(cause);
     }
 }

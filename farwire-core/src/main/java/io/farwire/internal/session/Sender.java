@@ -1,6 +1,5 @@
 package io.farwire.internal.session;
 
-import io.farwire.internal.line.AccessGuard;
 import io.farwire.Buffer;
 import io.farwire.Completion;
 import io.farwire.Message;
@@ -9,14 +8,17 @@ import io.farwire.SendResult;
 import io.farwire.internal.lane.Outbound;
 import io.farwire.internal.lane.Outgoing;
 import io.farwire.internal.lane.Payload;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Promise;
+import io.farwire.internal.line.Room;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.region.Operation;
 import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -44,10 +46,20 @@ final class Sender {
             return result;
         }
         if (!lane.canWrite(Frames.MESSAGE, length)) {
-            return lane.submit(lane.copyOf(Frames.MESSAGE, Ids.NONE, source, offset, length));
+            return submitCopy(source, offset, length, null);
         }
         lane.write(Frames.MESSAGE, Ids.NONE, source, offset, (int) length);
         return result;
+    }
+
+    private SendResult submitCopy(MemorySegment source, long offset, long length, @Nullable Operation prelude) {
+        Memory block = lane.items.block(length);
+        if (block == null) {
+            return line.room.full(Room.MEMORY);
+        }
+        Outgoing item = lane.items.copyOf(Frames.MESSAGE, Ids.NONE, block, source, offset, length);
+        item.prelude = prelude;
+        return lane.submit(item);
     }
 
     SendResult send(MemorySegment[] parts) {
@@ -56,7 +68,11 @@ final class Sender {
         if (result != SendResult.ACCEPTED) {
             return result;
         }
-        Outgoing item = lane.withBlock(Frames.MESSAGE, Ids.NONE, length);
+        Memory block = lane.items.block(length);
+        if (block == null) {
+            return line.room.full(Room.MEMORY);
+        }
+        Outgoing item = lane.items.inBlock(Frames.MESSAGE, Ids.NONE, block, length);
         try {
             long position = 0;
             for (MemorySegment part : parts) {
@@ -64,7 +80,7 @@ final class Sender {
                 position += part.byteSize();
             }
         } catch (RuntimeException unreadable) {
-            lane.discard(item);
+            lane.items.discard(item);
             throw unreadable;
         }
         return lane.submit(item);
@@ -81,7 +97,15 @@ final class Sender {
             return enqueue(payload.base(), payload.offset(), payload.length());
         }
         SendResult result = lane.check(payload.length());
-        return result == SendResult.ACCEPTED ? lane.submit(lane.forwarding(payload)) : result;
+        if (result != SendResult.ACCEPTED) {
+            return result;
+        }
+        Outgoing shared = lane.items.forwarding(payload);
+        result = shared != null
+                ? lane.submit(shared)
+                : submitCopy(payload.base(), payload.offset(), payload.length(), null);
+        Reference.reachabilityFence(payload);
+        return result;
     }
 
     SendResult send(Buffer message, @Nullable SendListener listener) {
@@ -90,7 +114,7 @@ final class Sender {
         if (result != SendResult.ACCEPTED) {
             return result;
         }
-        Outgoing item = lane.sharing(Frames.MESSAGE, Ids.NONE, buffer);
+        Outgoing item = lane.items.sharing(Frames.MESSAGE, Ids.NONE, buffer);
         if (listener != null) {
             item.listener = listener;
             item.buffer = buffer;
@@ -114,7 +138,7 @@ final class Sender {
         if (result != SendResult.ACCEPTED) {
             return result;
         }
-        Outgoing item = lane.create(Frames.MESSAGE, Ids.NONE);
+        Outgoing item = lane.items.create(Frames.MESSAGE, Ids.NONE);
         for (MemorySegment part : parts) {
             item.parts.add(Memory.lent(part), 0, part.byteSize());
         }
@@ -126,9 +150,12 @@ final class Sender {
         AccessGuard guard = new AccessGuard();
         Promise<Void> promise = Promise.ofNothing(line, guard);
         SendResult result = lane.check(range.length());
-        if (result == SendResult.ACCEPTED) {
-            Outgoing item = lane.withBlock(Frames.MESSAGE, Ids.NONE, range.length());
-            CompletableFuture<Void> loading = range.load(item.parts.memory(0), line.node.workers(), guard);
+        Memory block = result == SendResult.ACCEPTED ? lane.items.block(range.length()) : null;
+        if (block == null && result == SendResult.ACCEPTED) {
+            result = line.room.full(Room.MEMORY);
+        } else if (block != null) {
+            Outgoing item = lane.items.inBlock(Frames.MESSAGE, Ids.NONE, block, range.length());
+            CompletableFuture<Void> loading = range.load(block, line.node.workers(), guard);
             item.done = promise;
             item.loading = loading;
             result = lane.submit(item);
@@ -142,12 +169,7 @@ final class Sender {
 
     SendResult sendBehind(Operation write, MemorySegment message) {
         SendResult result = lane.check(message.byteSize());
-        if (result != SendResult.ACCEPTED) {
-            return result;
-        }
-        Outgoing item = lane.copyOf(Frames.MESSAGE, Ids.NONE, message, 0, message.byteSize());
-        item.prelude = write;
-        return lane.submit(item);
+        return result == SendResult.ACCEPTED ? submitCopy(message, 0, message.byteSize(), write) : result;
     }
 
     private static long totalBytes(MemorySegment[] parts) {

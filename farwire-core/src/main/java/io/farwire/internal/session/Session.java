@@ -5,15 +5,17 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Metric;
-import io.farwire.internal.config.Keys;
+import io.farwire.internal.lane.Confirmations;
 import io.farwire.internal.lane.Holdings;
 import io.farwire.internal.lane.Inbound;
 import io.farwire.internal.lane.Outbound;
 import io.farwire.internal.lane.OwnArena;
 import io.farwire.internal.lane.PeerArena;
+import io.farwire.internal.lane.Undelivered;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Room;
+import io.farwire.internal.line.WaitQueue;
 import io.farwire.internal.link.Link;
 import io.farwire.internal.link.LinkContext;
 import io.farwire.internal.log.Log;
@@ -31,7 +33,9 @@ import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Text;
 import io.farwire.internal.wire.Violation;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -44,6 +48,9 @@ public final class Session implements Link.Receiver, Line.Owner {
     private static final int PRODUCERS = 4;
 
     final Line line;
+    final WaitQueue senders;
+    final WaitQueue requesters;
+    final Confirmations confirmations;
     final Holdings holdings;
     final Callbacks callbacks;
     final Requests requests;
@@ -57,6 +64,8 @@ public final class Session implements Link.Receiver, Line.Owner {
     final Directory directory;
     final Grants grants;
     final Closing closing;
+    final CloseReport report;
+    final Heartbeat heartbeat;
     final SessionConnection connection;
     final CompletableFuture<FarwireException> closed;
 
@@ -66,12 +75,19 @@ public final class Session implements Link.Receiver, Line.Owner {
     private final RegionServer regionServer;
     private final OwnArena ownArena;
     private final PeerArena peerArena;
-    private final Heartbeat heartbeat;
+    private final Holdings heldReplies;
+    private final Teardown teardown;
     private final Consumer<Session> onEnd;
     private final Fields fields = new Fields();
+    private final Chore salvage = Chore.of(this::salvage);
+
+    /** Made now, since there may be no heap left when it is needed. */
+    private final FarwireException noMemory =
+            new FarwireException(Code.NO_MEMORY, "This end ran out of heap. Give the JVM more.");
 
     private @Nullable FarwireException loss;
     private boolean failed;
+    private boolean repliesLeft;
     private int firstProducer;
 
     /** @param onEnd called once everything is freed, before the application hears of it */
@@ -80,30 +96,60 @@ public final class Session implements Link.Receiver, Line.Owner {
         this.onEnd = onEnd;
         link = agreement.link();
         watch = agreement.watch();
-        line = new Line(around.node(), context, link, agreement.peer(), agreement.remoteAddress(), around.mayBlock(), this);
+        line = new Line(
+                around.node(), context, link, agreement.peer(), agreement.remoteAddress(), around.mayBlock(), this);
         closed = new LoopFuture<>(line.loop);
-        Mailbox mailbox = handler == BlockingStyle.MARKER ? new Mailbox(line.config.get(Keys.RECEIVE_WINDOW)) : null;
-        holdings = new Holdings(line);
+        senders = new WaitQueue(line.loop, line::wake);
+        requesters = new WaitQueue(line.loop, line::wake);
+        confirmations = new Confirmations(line.counters);
+        Mailbox mailbox = handler == BlockingStyle.MARKER ? newMailbox() : null;
+        boolean isStream = handler instanceof BufferingHandler;
+        ownArena = new OwnArena(line);
+        holdings = isStream ? Holdings.ofStream(line, ownArena) : Holdings.ofMessages(line, ownArena);
+        heldReplies = Holdings.ofReplies(line, ownArena);
         callbacks = new Callbacks(this, line, mailbox == null ? handler : mailbox);
         requests = new Requests(this, line);
-        responder = new Responder(this, line);
+        responder = new Responder(this, line, around.mayBlock());
         operations = new Operations(line, around.operations());
         openings = new Openings(line);
         regionServer = new RegionServer(line, openings);
-        ownArena = new OwnArena(line);
         peerArena = new PeerArena(line);
-        Outbound.Shared shared = new Outbound.Shared(peerArena, openings, operations, around.outgoings());
+        Outbound.Shared shared =
+                new Outbound.Shared(peerArena, openings, operations, confirmations, around.outgoings());
         messagesOut = new Outbound(line, Frames.MESSAGE_LANE, shared, requests);
         repliesOut = new Outbound(line, Frames.REPLY_LANE, shared, responder);
         messagesIn = new Inbound(line, Frames.MESSAGE_LANE, holdings, ownArena, operations, callbacks);
-        repliesIn = new Inbound(line, Frames.REPLY_LANE, holdings, ownArena, operations, requests);
+        repliesIn = new Inbound(line, Frames.REPLY_LANE, heldReplies, ownArena, operations, requests);
         sender = new Sender(line, messagesOut);
         directory = new Directory(line, operations, sender::sendBehind);
         grants = new Grants(
                 line, around.regions(), openings, agreement.greeting().maxGrants());
         closing = new Closing(this, line, agreement.isClient());
+        report = new CloseReport(this, line, isStream);
         heartbeat = new Heartbeat(this, line);
+        teardown = new Teardown(line, endSteps());
         connection = new SessionConnection(this, agreement, mailbox, around.mayBlock());
+    }
+
+    private Mailbox newMailbox() {
+        return new Mailbox(line.loop, () -> line.pool.budget().bound(line.window), new Mailbox.Owner() {
+            @Override
+            public void onRoom() {
+                line.wake();
+            }
+
+            @Override
+            public void onWanted() {
+                if (messagesIn.awaitsBudget()) {
+                    line.wake();
+                }
+            }
+
+            @Override
+            public void crash(Throwable thrown) {
+                Session.this.crash(thrown);
+            }
+        });
     }
 
     /** Takes over the links, from their next frame on. */
@@ -126,10 +172,20 @@ public final class Session implements Link.Receiver, Line.Owner {
     public long measure(Metric metric) {
         return switch (metric) {
             case CONNECTIONS -> line.cause() == null ? 1 : 0;
-            case RETAINED_BYTES -> holdings.bytes();
+            case RETAINED_BYTES -> holdings.bytes() + heldReplies.bytes();
             case LOOP_LAG_NANOS -> line.loop.lagNanos();
             default -> line.counters.get(metric);
         };
+    }
+
+    /** What the connection failed to deliver, once it has ended, or null. Any thread. */
+    public @Nullable FarwireException loss() {
+        return report.loss();
+    }
+
+    /** What is unconfirmed so far, for a closer that stops waiting, or null. Any thread. */
+    public @Nullable FarwireException unconfirmed(Code code, String why) {
+        return report.unfinished(code, why);
     }
 
     /** Closes once the peer has been told, and has had its replies. */
@@ -148,7 +204,7 @@ public final class Session implements Link.Receiver, Line.Owner {
                 route(tag, memory, offset, length);
             }
         } catch (RuntimeException | Error thrown) {
-            fail(Failures.of(thrown));
+            crash(thrown);
         }
     }
 
@@ -183,8 +239,8 @@ public final class Session implements Link.Receiver, Line.Owner {
                     closing.onDrained();
                 }
             }
-            case Frames.PING -> heartbeat.onPing();
-            case Frames.PONG -> heartbeat.onPong();
+            case Frames.PING -> heartbeat.onPing(frame);
+            case Frames.PONG -> heartbeat.onPong(frame);
             case Frames.GOING_AWAY -> {
                 requests.onGoingAway();
                 callbacks.call(handler -> handler.onGoingAway(connection));
@@ -217,9 +273,19 @@ public final class Session implements Link.Receiver, Line.Owner {
         Inbound inbound = lane == Frames.MESSAGE_LANE ? messagesIn : repliesIn;
         ownArena.returnFreed();
         inbound.report();
-        if (!inbound.isDiscarding() || id == Outbound.SLOT_SYNC) {
+        if (id == Outbound.SLOT_SYNC || dropped().isNothing()) {
             line.control.begin(Frames.tag(Frames.SYNCED, lane, 0)).word(id).send();
         }
+    }
+
+    /** What the peer sent, and this end has thrown away because its application closed first. */
+    Undelivered dropped() {
+        return messagesIn.discarded().plus(callbacks.dropped());
+    }
+
+    /** A number that changes whenever this end's application takes something that the peer sent. */
+    long receiveProgress() {
+        return messagesIn.progress() + repliesIn.progress() + callbacks.taken();
     }
 
     @Override
@@ -235,7 +301,7 @@ public final class Session implements Link.Receiver, Line.Owner {
         try {
             messagesIn.pump();
             repliesIn.pump();
-            boolean congested = responder.isCongested();
+            boolean congested = messagesIn.isBehind() && responder.isCongested();
             line.control.pump();
             // Taking turns at going first keeps a long transfer from starving the others of the link's room.
             firstProducer = (firstProducer + 1) % PRODUCERS;
@@ -247,6 +313,7 @@ public final class Session implements Link.Receiver, Line.Owner {
                     default -> regionServer.pump();
                 }
             }
+            responder.pump();
             if (congested && !responder.isCongested()) {
                 line.pumpSoon();
             }
@@ -255,12 +322,15 @@ public final class Session implements Link.Receiver, Line.Owner {
             line.control.pump();
             link.flush();
         } catch (RuntimeException | Error thrown) {
-            fail(Failures.of(thrown));
+            crash(thrown);
         }
     }
 
     private void announceRoom() {
+        senders.offer();
+        requesters.offer();
         int available = (messagesOut.isRoomy() ? Room.QUEUE : 0)
+                | (messagesOut.items.awaitsBudget() ? 0 : Room.MEMORY)
                 | (requests.hasRoom() ? Room.REQUESTS : 0)
                 | (operations.hasRoom() ? Room.OPERATIONS : 0);
         if (!failed && line.room.announce(available)) {
@@ -298,9 +368,15 @@ public final class Session implements Link.Receiver, Line.Owner {
 
     /** Refuses new messages, requests and region operations. Any thread. */
     void stopAccepting() {
-        messagesOut.stopAccepting();
+        stopSending();
         operations.stopAccepting();
-        line.room.wakeAll();
+    }
+
+    /** Refuses new messages and requests, also those of threads that wait for room. Any thread. */
+    void stopSending() {
+        messagesOut.stopAccepting();
+        senders.close();
+        requesters.close();
     }
 
     @Override
@@ -319,7 +395,7 @@ public final class Session implements Link.Receiver, Line.Owner {
     void lose(FarwireException cause) {
         if (loss == null && !failed) {
             loss = cause;
-            line.loop.atEndOfTurn(Chore.of(this::salvage));
+            line.loop.atEndOfTurn(salvage);
         }
     }
 
@@ -332,10 +408,10 @@ public final class Session implements Link.Receiver, Line.Owner {
                     // Each lane holds at most a window.
                 }
             }
+            fail(closing.explain(Objects.requireNonNull(loss)));
         } catch (RuntimeException | Error thrown) {
-            fail(Failures.of(thrown));
+            crash(thrown);
         }
-        fail(closing.explain(Objects.requireNonNull(loss)));
     }
 
     /** The parts may be in the middle of something, so they are only stopped here, and ended when the turn is. */
@@ -344,37 +420,54 @@ public final class Session implements Link.Receiver, Line.Owner {
         if (!failed) {
             failed = true;
             line.ended(cause);
+            line.loop.atEndOfTurn(teardown);
             stopAccepting();
             repliesOut.stopAccepting();
-            line.loop.atEndOfTurn(Chore.of(() -> end(cause)));
         }
     }
 
-    private void end(FarwireException cause) {
+    @Override
+    public void crash(Throwable thrown) {
+        FarwireException cause = noMemory;
         try {
-            heartbeat.stop();
-            closeLinks(cause);
-            messagesOut.end(cause);
-            repliesOut.end(cause);
-            operations.end(cause);
-            requests.end(cause);
-            directory.end(cause);
-            grants.end(cause);
-            messagesIn.end();
-            repliesIn.end();
-            ownArena.withdrawn();
-            line.control.clear();
-            closing.end(cause);
+            cause = Failures.of(thrown);
         } finally {
-            Log.debug(() -> "Closed " + connection + ": " + cause.getMessage());
-            Recorder.closed(connection, cause);
-            onEnd.accept(this);
-            callbacks.closed(cause);
-            closed.complete(cause);
+            fail(cause);
         }
     }
 
-    private void closeLinks(FarwireException cause) {
+    private List<Consumer<FarwireException>> endSteps() {
+        return List.of(
+                _ -> heartbeat.stop(),
+                _ -> repliesLeft = responder.isPreparing() || !repliesOut.isIdle() || !repliesOut.isAllTaken(),
+                this::sendReset,
+                _ -> link.close(),
+                _ -> Optional.ofNullable(watch).ifPresent(Link::close),
+                responder::end,
+                messagesOut::end,
+                repliesOut::end,
+                operations::end,
+                requests::end,
+                directory::end,
+                grants::end,
+                _ -> messagesIn.end(),
+                _ -> repliesIn.end(),
+                _ -> ownArena.withdrawn(),
+                _ -> line.control.clear(),
+                closing::end,
+                cause -> report.record(cause, repliesLeft),
+                this::recordEnd,
+                _ -> onEnd.accept(this),
+                callbacks::closed,
+                closed::complete);
+    }
+
+    private void recordEnd(FarwireException cause) {
+        Log.debug(() -> "Closed " + connection + ": " + cause.getMessage());
+        Recorder.closed(connection, cause);
+    }
+
+    private void sendReset(FarwireException cause) {
         if (loss == null) {
             // A local error's message could hold something that the peer should not see.
             boolean confidential = cause.code() == Code.LOCAL_ERROR;
@@ -384,10 +477,6 @@ public final class Session implements Link.Receiver, Line.Owner {
                 // The data link may be full, or slower than the closing socket.
                 watch.send(Frames.RESET, reason);
             }
-        }
-        link.close();
-        if (watch != null) {
-            watch.close();
         }
     }
 

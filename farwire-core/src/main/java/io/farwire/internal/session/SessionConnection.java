@@ -16,12 +16,14 @@ import io.farwire.SendListener;
 import io.farwire.SendResult;
 import io.farwire.Stats;
 import io.farwire.Transport;
+import io.farwire.internal.lane.Outbound;
 import io.farwire.internal.lane.WriteThrough;
-import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.Ids;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Room;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.stats.Snapshot;
+import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
@@ -38,7 +40,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A session as the application sees it. It holds no state of its own, and any thread may call it. */
-final class SessionConnection implements WriteThroughConnection {
+final class SessionConnection implements StreamConnection {
     private final Session session;
     private final Line line;
     private final Sender sender;
@@ -145,12 +147,12 @@ final class SessionConnection implements WriteThroughConnection {
 
     @Override
     public void send(MemorySegment message, Duration timeout) throws FarwireException, InterruptedException {
-        blocking.send(() -> trySend(message), timeout);
+        blocking.send(message, timeout);
     }
 
     @Override
     public void send(Buffer message, Duration timeout) throws FarwireException, InterruptedException {
-        blocking.send(() -> trySend(message), timeout);
+        blocking.send(message, timeout);
     }
 
     @Override
@@ -172,7 +174,7 @@ final class SessionConnection implements WriteThroughConnection {
         if (timeout.isPositive()) {
             blocking.checkAllowed();
         }
-        return mailbox.take(this, timeout);
+        return mailbox.take(timeout);
     }
 
     @Override
@@ -237,7 +239,7 @@ final class SessionConnection implements WriteThroughConnection {
 
     @Override
     public CompletableFuture<Void> replyFile(long requestId, FileChannel file, long position, long length) {
-        return session.responder.replyFile(requestId, file, position, length);
+        return session.responder.files.reply(requestId, new FileRange(file, position, length));
     }
 
     @Override
@@ -277,15 +279,41 @@ final class SessionConnection implements WriteThroughConnection {
 
     @Override
     public void abort() {
+        session.report.waive();
         stop(() -> line.fail(new FarwireException(FarwireException.Code.ABORTED, "The application aborted it.")));
     }
 
     @Override
     public void close() {
-        stop(session.closing::close);
+        close(session.closing::close);
+    }
+
+    @Override
+    public void closeWhenDrained() {
+        close(session.closing::closeWhenDrained);
+    }
+
+    private void close(Runnable how) {
+        stop(how);
         if (blocking.areAllowed()) {
-            Failures.awaitQuietly(session.closed, Deadlines.FOREVER_NANOS);
+            session.report.await();
         }
+    }
+
+    @Override
+    public void sendEmpty() {
+        Outbound lane = session.messagesOut;
+        lane.submitIgnoringBound(lane.items.create(Frames.MESSAGE, Ids.NONE));
+    }
+
+    @Override
+    public int peerWindow() {
+        return line.peer.window();
+    }
+
+    @Override
+    public void announceClose() {
+        line.onLoop(session::goAway);
     }
 
     private void stop(Runnable how) {

@@ -70,7 +70,9 @@ public final class BlockingStream implements ByteStream {
                 // The peer must not take what it has so far for the whole.
                 engine.connection().abort();
             }
-            close();
+            // Nobody is left to tell, so the connection lingers for a slow reader by itself.
+            evict();
+            engine.close();
         }
     }
 
@@ -149,8 +151,8 @@ public final class BlockingStream implements ByteStream {
             }
 
             @Override
-            public void close() {
-                BlockingStream.this.close();
+            public void close() throws IOException {
+                closeChecked();
             }
         };
     }
@@ -169,8 +171,8 @@ public final class BlockingStream implements ByteStream {
             }
 
             @Override
-            public void close() {
-                BlockingStream.this.close();
+            public void close() throws IOException {
+                closeChecked();
             }
         };
     }
@@ -182,10 +184,26 @@ public final class BlockingStream implements ByteStream {
 
     @Override
     public void close() {
+        evict();
+        if (node.mayBlock()) {
+            engine.closeAndWait();
+        } else {
+            engine.close();
+        }
+    }
+
+    private void closeChecked() throws IOException {
+        try {
+            close();
+        } catch (UncheckedIOException failure) {
+            throw Objects.requireNonNull(failure.getCause());
+        }
+    }
+
+    private void evict() {
         closed = true;
         reading.evict();
         writing.evict();
-        engine.close();
     }
 
     /** Lets one thread at a time read, or write, and wait. */

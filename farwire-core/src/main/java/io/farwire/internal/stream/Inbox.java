@@ -56,6 +56,11 @@ final class Inbox {
         return added - gone;
     }
 
+    /** Any thread. */
+    long removed() {
+        return removed;
+    }
+
     /** For the loop. */
     @SuppressWarnings("NonAtomicVolatileUpdate") // Each counter has one writer.
     void add(Payload message) {

@@ -6,12 +6,15 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Message;
 import io.farwire.SendResult;
 import io.farwire.internal.lane.Payload;
+import io.farwire.internal.lane.Undelivered;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Timer;
+import io.farwire.internal.memory.Budget;
 import io.farwire.internal.memory.BufferHandle;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Pool;
 import io.farwire.internal.session.BufferingHandler;
+import io.farwire.internal.session.StreamConnection;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -40,6 +43,9 @@ public final class StreamEngine implements BufferingHandler {
     /** Twice what a link delivers in a turn, so a reader that keeps pace never pauses the connection. */
     private static final int INBOX_BYTES = 512 * 1024;
 
+    /** What a stream takes before it is read, even when the node is short of memory. */
+    private static final int LEAST_INBOX_BYTES = 64 * 1024;
+
     /** For a peer that is going away, and so cannot wait for the reader: more than its window and its queue hold. */
     private static final int LAST_INBOX_BYTES = 8 * 1024 * 1024;
 
@@ -53,6 +59,7 @@ public final class StreamEngine implements BufferingHandler {
     }
 
     private final Inbox inbox;
+    private final Budget budget;
     private final Runnable onChange;
     private volatile @Nullable Connection connection;
     private volatile @Nullable FarwireException cause;
@@ -61,10 +68,11 @@ public final class StreamEngine implements BufferingHandler {
     private volatile boolean inputShut;
     private volatile boolean outputShut;
     private volatile boolean closed;
-    private volatile int inboxBytes = INBOX_BYTES;
+    private volatile boolean peerIsClosing;
+    private long droppedBytes;
+    private long writtenBytes;
     private long maxMessageBytes;
-    private boolean endSent;
-    private boolean draining;
+
     private @Nullable Timer linger;
 
     /**
@@ -73,6 +81,7 @@ public final class StreamEngine implements BufferingHandler {
      */
     public StreamEngine(Pool pool, Runnable onChange) {
         this.inbox = new Inbox(pool);
+        this.budget = pool.budget();
         this.onChange = onChange;
     }
 
@@ -137,8 +146,12 @@ public final class StreamEngine implements BufferingHandler {
         }
     }
 
+    private long inboxBytes() {
+        return Math.max(LEAST_INBOX_BYTES, budget.bound(peerIsClosing ? LAST_INBOX_BYTES : INBOX_BYTES));
+    }
+
     private void resumeIfRoomy() {
-        if (paused && inbox.size() <= inboxBytes / 2) {
+        if (paused && inbox.size() <= inboxBytes() / 2) {
             paused = false;
             connection().resume();
         }
@@ -155,6 +168,7 @@ public final class StreamEngine implements BufferingHandler {
                 break;
             }
             done += length;
+            writtenBytes += length;
             source.position(source.position() + length);
         }
         return done;
@@ -167,12 +181,13 @@ public final class StreamEngine implements BufferingHandler {
         while (done < length) {
             int part = (int) Math.min(length - done, Math.min(MAX_SHARED_BYTES, maxMessageBytes));
             memory.retain();
-            try (BufferHandle buffer = new BufferHandle(memory, offset + done, part, false)) {
+            try (BufferHandle buffer = BufferHandle.untracked(memory, offset + done, part)) {
                 if (!accepted(outputShut ? SendResult.CLOSED : open.trySend(buffer))) {
                     break;
                 }
             }
             done += part;
+            writtenBytes += part;
         }
         return done;
     }
@@ -199,8 +214,10 @@ public final class StreamEngine implements BufferingHandler {
 
     /** Ends the output. The peer reads what was written, then {@link #END}. */
     public void shutdownOutput() {
-        outputShut = true;
-        onLoop(this::finishOutput);
+        if (!outputShut) {
+            outputShut = true;
+            stream().sendEmpty();
+        }
     }
 
     /** Drops what has arrived and whatever comes later. */
@@ -215,7 +232,23 @@ public final class StreamEngine implements BufferingHandler {
         if (hasOpened()) {
             shutdownInput();
             shutdownOutput();
+            onLoop(this::linger);
         }
+    }
+
+    /**
+     * As {@link #close}, but waits until the peer has what was written. The peer is asked to take the rest without
+     * waiting for its reader. Not for a loop's thread.
+     *
+     * @throws java.io.UncheckedIOException if not all of it was confirmed
+     */
+    public void closeAndWait() {
+        shutdownInput();
+        shutdownOutput();
+        if (writtenBytes >= LEAST_INBOX_BYTES) {
+            stream().announceClose();
+        }
+        stream().closeWhenDrained();
     }
 
     /** Closes, and drops what has not been sent. The peer's read fails. */
@@ -227,24 +260,22 @@ public final class StreamEngine implements BufferingHandler {
     }
 
     private void dropInput() {
+        droppedBytes += inbox.size();
         inbox.clear();
         connection().resume();
     }
 
-    private void finishOutput() {
+    private void linger() {
         Connection open = connection();
-        if (cause != null) {
-            return;
-        }
-        if (closed && linger == null) {
+        if (cause == null && linger == null) {
             linger = new Timer(loop(), open::close);
             linger.start(LINGER);
-        }
-        endSent = endSent || open.trySend(MemorySegment.NULL) != SendResult.FULL;
-        if (closed && endSent && !draining) {
-            draining = true;
             var _ = open.drain().thenRun(open::close);
         }
+    }
+
+    private StreamConnection stream() {
+        return (StreamConnection) connection();
     }
 
     private EventLoop loop() {
@@ -260,7 +291,8 @@ public final class StreamEngine implements BufferingHandler {
 
     @Override
     public void onOpen(Connection opened) {
-        maxMessageBytes = opened.peerLimits().maxMessageBytes();
+        // A larger message could wait for the peer's budget behind bytes that its reader has to gather first.
+        maxMessageBytes = Math.min(opened.peerLimits().maxMessageBytes(), ((StreamConnection) opened).peerWindow());
         connection = opened;
         if (closed) {
             close();
@@ -271,6 +303,7 @@ public final class StreamEngine implements BufferingHandler {
     @Override
     public void onMessage(Connection from, Message message) {
         if (inputShut || peerFinished) {
+            droppedBytes += message.length();
             return;
         }
         if (message.length() == 0) {
@@ -278,7 +311,7 @@ public final class StreamEngine implements BufferingHandler {
         } else {
             inbox.add((Payload) message);
         }
-        if (inbox.size() >= inboxBytes) {
+        if (inbox.size() >= inboxBytes()) {
             from.pause();
             paused = true;
             // The reader may have made room before it could see the flag.
@@ -288,16 +321,24 @@ public final class StreamEngine implements BufferingHandler {
     }
 
     @Override
+    public long taken() {
+        return inbox.removed();
+    }
+
+    @Override
+    public Undelivered dropped() {
+        return new Undelivered(0, droppedBytes, 0);
+    }
+
+    @Override
     public void onWritable(Connection writable) {
-        if (outputShut) {
-            finishOutput();
-        }
+
         onChange.run();
     }
 
     @Override
     public void onGoingAway(Connection leaving) {
-        inboxBytes = LAST_INBOX_BYTES;
+        peerIsClosing = true;
         leaving.resume();
     }
 

@@ -44,6 +44,10 @@ public record Hello(
     }
 
     public static Hello of(Config config, Set<Transport> transports) {
+        return of(config, transports, config.get(Keys.RECEIVE_WINDOW));
+    }
+
+    public static Hello of(Config config, Set<Transport> transports, int window) {
         return new Hello(
                 VERSION,
                 VERSION,
@@ -51,7 +55,7 @@ public record Hello(
                 config.get(Keys.RDMA_BUFFER_SIZE),
                 config.get(Keys.RDMA_CREDITS),
                 config.get(Keys.MAX_OPERATIONS),
-                config.get(Keys.RECEIVE_WINDOW),
+                window,
                 config.get(Keys.MAX_REQUESTS),
                 config.get(Keys.MAX_MESSAGE),
                 0,

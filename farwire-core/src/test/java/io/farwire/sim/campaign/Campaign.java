@@ -44,8 +44,7 @@ public final class Campaign {
 
     void play(long seed, boolean tracing) {
         var run = new Run(seed, scratch, reached, tracing);
-        try (var _ = new LogWatch(
-                entry -> run.referee.object("This was logged: " + entry.getMessage(), entry.getThrown()))) {
+        try (var _ = new LogWatch(run::onWarning)) {
             run.play();
         } catch (AssertionError | FarwireException | RuntimeException failure) {
             throw new AssertionError(

@@ -55,6 +55,11 @@ class CampaignTest {
                 "retained",
                 "pause",
                 "credit stall",
+                "file reply",
+                "close threw",
+                "waited for the budget",
+                "failed allocation",
+                "call out of memory",
                 "drained",
                 "own buffer for a large message",
                 "read",
@@ -94,6 +99,7 @@ class CampaignTest {
                         Code.PEER_LOST,
                         Code.PEER_SILENT,
                         Code.LINK_FAILED,
+                        Code.NO_MEMORY,
                         Code.TIMED_OUT)
                 .forEach(code -> all.add("closed " + code));
         Stream.of(

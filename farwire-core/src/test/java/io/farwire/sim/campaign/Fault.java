@@ -12,6 +12,7 @@ enum Fault {
     CUT_LINK,
     PORT_DOWN,
     FAILED_CALL,
+    FAILED_ALLOCATION,
     BROKEN_QUEUE_PAIR,
     REMOVED_DEVICE,
     KILL;
@@ -27,6 +28,7 @@ enum Fault {
             case PORT_DOWN -> host.takePortDown();
             case FAILED_CALL ->
                 host.failCall(draw.oneOf(draw.oneIn(2) ? DATA_PATH : List.of(Call.values())), draw.spread(1, 4));
+            case FAILED_ALLOCATION -> victim.failAllocation(draw.spread(1, 12));
             case BROKEN_QUEUE_PAIR -> host.breakQueuePair();
             case REMOVED_DEVICE -> host.removeDevice();
             case KILL -> victim.kill();

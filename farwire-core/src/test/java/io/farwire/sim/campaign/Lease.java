@@ -1,5 +1,7 @@
 package io.farwire.sim.campaign;
 
+import static io.farwire.sim.campaign.Party.when;
+
 import io.farwire.Access;
 import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
@@ -76,9 +78,11 @@ final class Lease {
                 refused = true;
                 owner.failed(
                         failure,
-                        ending ? Code.UNKNOWN_REGION : Code.CLOSED,
-                        run.isHarmful() ? Code.NO_MEMORY : Code.CLOSED,
-                        run.isHarmful() ? Code.LINK_FAILED : Code.CLOSED);
+                        when(ending, Code.UNKNOWN_REGION),
+                        when(owner.isEnding(), Code.CLOSED),
+                        when(owner.mayReachGrantLimit(), Code.LIMIT),
+                        when(run.isHarmful(), Code.NO_MEMORY),
+                        when(run.isHarmful(), Code.LINK_FAILED));
             }
         });
     }
@@ -93,9 +97,7 @@ final class Lease {
 
     /** The reasons for which an operation that needs this right may be refused. */
     Code[] excuses(Access right) {
-        return new Code[] {
-            ending ? Code.UNKNOWN_REGION : Code.CLOSED, rights.contains(right) ? Code.CLOSED : Code.ACCESS_DENIED
-        };
+        return new Code[] {when(ending, Code.UNKNOWN_REGION), when(!rights.contains(right), Code.ACCESS_DENIED)};
     }
 
     /** The offset of bytes that nothing has written yet, or {@link #FULL}. */
@@ -130,7 +132,8 @@ final class Lease {
         for (long i = 0; i < written.byteSize() && isReadable(); i++) {
             byte found = range.get(ValueLayout.JAVA_BYTE, at + i);
             run.referee.check(
-                    found == written.get(ValueLayout.JAVA_BYTE, i) || found == original.get(ValueLayout.JAVA_BYTE, at + i),
+                    found == written.get(ValueLayout.JAVA_BYTE, i)
+                            || found == original.get(ValueLayout.JAVA_BYTE, at + i),
                     owner,
                     "was written from a buffer whose future had ended");
         }

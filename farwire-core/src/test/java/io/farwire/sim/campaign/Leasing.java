@@ -1,5 +1,7 @@
 package io.farwire.sim.campaign;
 
+import static io.farwire.sim.campaign.Party.when;
+
 import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.FarwireException;
@@ -47,8 +49,10 @@ final class Leasing {
                     if (failure != null) {
                         party.failed(
                                 failure,
-                                lease.mayBeGone() ? Code.UNKNOWN_REGION : Code.CLOSED,
-                                run.isHarmful() ? Code.NO_MEMORY : Code.CLOSED);
+                                when(lease.mayBeGone(), Code.UNKNOWN_REGION),
+                                when(party.isEnding(), Code.CLOSED),
+                                when(party.mayReachGrantLimit(), Code.LIMIT),
+                                when(run.isHarmful(), Code.NO_MEMORY));
                         return;
                     }
                     lease.remote = remote;
@@ -146,7 +150,7 @@ final class Leasing {
         long at = lease.remote.length() - draw.between(length, lease.fixedBytes);
         List<MemorySegment> expected = cut(lease.original.asSlice(at, length));
         Buffer[] into = expected.stream()
-                .map(part -> party.member.node.buffer(part.byteSize()))
+                .map(part -> party.member.buffer(part.byteSize()))
                 .toArray(Buffer[]::new);
         expectTransfer("a read", lease.remote.read(at, into), (_, failure) -> {
             boolean filled = succeeded("read", lease, Access.READ, failure);
@@ -175,7 +179,7 @@ final class Leasing {
                 lease.checkHolds(at, data);
             };
             party.sending.book(letter);
-            written = lease.remote.writeThenSend(at, letter.body, from);
+            written = party.start(() -> lease.remote.writeThenSend(at, letter.body, from));
         }
         expectTransfer("a write", written, (_, failure) -> {
             for (Buffer part : from) {

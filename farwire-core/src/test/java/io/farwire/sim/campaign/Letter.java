@@ -10,6 +10,12 @@ final class Letter {
     /** What the peer answered with: null until it has, and for an error. */
     MemorySegment reply;
 
+    /** Whether the peer gave its answer while its end still took replies, so that only a failure may lose it. */
+    boolean answerIsDue;
+
+    /** Whether the peer answered outside its callback with its budget used up, and so may have been refused. */
+    boolean mayFindNoMemory;
+
     boolean delivered;
 
     /** Whether its sender was told that it certainly was not delivered. */

@@ -1,5 +1,6 @@
 package io.farwire.sim.campaign;
 
+import io.farwire.Buffer;
 import io.farwire.Metric;
 import io.farwire.Stats;
 import io.farwire.internal.config.Config;
@@ -17,6 +18,7 @@ import io.farwire.internal.rdma.RdmaTransport;
 import io.farwire.sim.Profile;
 import io.farwire.sim.SimHost;
 import io.farwire.sim.Simulation;
+import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,19 +31,35 @@ final class Member implements Platform {
     /** One run in so many pays for real arenas, with which any touch of freed memory throws. */
     private static final int REAL_ARENA_ODDS = 64;
 
+    /** What the pool throws on purpose. */
+    static final class OutOfMemory extends OutOfMemoryError {
+        private static final long serialVersionUID = 1;
+
+        OutOfMemory() {
+            super("on purpose");
+        }
+    }
+
     final SimHost host;
     final Config config;
     final FarwireNode node;
     final List<DrivenLoop> loops = new ArrayList<>();
+
+    /** Whether an allocation has failed here. */
+    boolean hasRunOut;
 
     private final Run run;
     private final Simulation sim;
     private final List<Runnable> jobs = new ArrayList<>();
     private final Pool pool;
     private Rdma rdma;
+    private int allocationsToFailure;
+    private int failuresLeft;
+    private boolean sparesApplication;
     private boolean leaving;
     private boolean freed;
 
+    @SuppressWarnings("MustBeClosedChecker") // Each slab owns its arena.
     Member(Run run, Profile profile) {
         this.run = run;
         sim = run.sim;
@@ -49,9 +67,12 @@ final class Member implements Platform {
         config = OddSettings.draw(run.draw, profile, run.weather, run.littleLockedMemory);
         config.get(Keys.RDMA_MAX_LOCKED).ifPresent(host::setLockedMemoryLimit);
         long idle = config.get(Keys.POOL_IDLE);
-        pool = run.draw.oneIn(REAL_ARENA_ODDS)
-                ? new Pool(idle, workers())
-                : new Pool(idle, workers(), () -> run.scratch.arena(sim::freeing));
+        boolean realArenas = run.draw.oneIn(REAL_ARENA_ODDS);
+        pool = new Pool(
+                idle,
+                workers(),
+                () -> realArenas ? Arena.ofShared() : run.scratch.arena(sim::freeing),
+                this::beforeAllocation);
         node = new FarwireNode(config, this, pool);
         for (int count = run.draw.oneIn(6) ? 2 : 1; count > 0; count--) {
             loops.add((DrivenLoop) node.newLoop());
@@ -64,12 +85,39 @@ final class Member implements Platform {
         sim.freeze(run.draw.oneOf(loops).eventLoop(), time);
     }
 
+    /** Makes one of the pool's coming allocations fail, and sometimes a few more after it. */
+    void failAllocation(int nth) {
+        allocationsToFailure = nth;
+        failuresLeft = run.draw.oneIn(4) ? run.draw.between(2, 6) : 1;
+    }
+
+    private void beforeAllocation() {
+        if (failuresLeft > 0 && !sparesApplication && --allocationsToFailure <= 0) {
+            failuresLeft--;
+            hasRunOut = true;
+            run.referee.trace(this, "runs out of memory", "");
+            run.referee.reach("failed allocation");
+            throw new OutOfMemory();
+        }
+    }
+
+    /** Memory that the application takes for itself. It does not fail, which would test only the application. */
+    Buffer buffer(long size) {
+        sparesApplication = true;
+        try {
+            return node.buffer(size);
+        } finally {
+            sparesApplication = false;
+        }
+    }
+
     void kill() {
         host.kill();
         run.sockets.kill(host.address());
     }
 
     void heal() {
+        failuresLeft = 0;
         host.heal();
         loops.forEach(loop -> sim.freeze(loop.eventLoop(), Duration.ZERO));
     }
@@ -99,6 +147,14 @@ final class Member implements Platform {
                 });
     }
 
+    Pool pool() {
+        return pool;
+    }
+
+    boolean isLeaving() {
+        return leaving;
+    }
+
     /** Whether its buffers, messages and regions have become invalid. */
     boolean isFreed() {
         return freed;
@@ -110,6 +166,9 @@ final class Member implements Platform {
             referee.object("%s kept %d blocks, %d allocated bytes and %d registered"
                     .formatted(this, pool.blocksInUse(), pool.allocatedBytes(), rdma.registeredBytes()));
         }
+        referee.check(
+                pool.budget().total() == 0 && !pool.budget().hasWaiters(), this, "left its budget out of balance");
+        referee.reach("waited for the budget", pool.budget().grants());
         Stats stats = node.stats();
         referee.check(stats.get(Metric.CONNECTIONS) == 0, this, "still counts a connection");
         for (Metric path : List.of(Metric.PIECED_MESSAGES, Metric.SLOT_MESSAGES, Metric.RENDEZVOUS_MESSAGES)) {

@@ -56,6 +56,11 @@ final class OddSettings {
         sometimes(Keys.MAX_OPERATIONS, draw.spread(1, 8));
         sometimes(Keys.MAX_GRANTS, draw.spread(1, 4));
         sometimes(Keys.POOL_IDLE, (long) draw.spread(0, 200_000));
+        if (draw.oneIn(3)) {
+            // Far below what the setting allows, so that a few messages fill it.
+            set(Keys.MAX_MEMORY, Optional.of((long) draw.spread(100_000, 2_000_000)));
+            set(Keys.RECEIVE_WINDOW, draw.spread(4096, 9000));
+        }
         if (draw.oneIn(16)) {
             set(draw.oneIn(2) ? Keys.MAX_CONNECTIONS : Keys.MAX_HANDSHAKES, 1);
         }

@@ -7,14 +7,25 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Message;
 import io.farwire.SendResult;
+import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.Failures;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The application at one end of a connection: it acts at random, and holds the connection to its promise. */
 final class Party implements Handler {
+    private static final Pattern UNCONFIRMED = Pattern.compile("did not confirm (\\d+) message");
+
     final Run run;
     final Member member;
     final Sending sending;
@@ -27,6 +38,7 @@ final class Party implements Handler {
     private final Draw draw;
     private final String name;
     private final List<FarwireException> unexplained = new ArrayList<>();
+    private final Set<FarwireException> refusals = new HashSet<>();
     private final int burstiness;
     private final int leasingShare;
     private int actionsLeft;
@@ -34,6 +46,8 @@ final class Party implements Handler {
     private FarwireException cause;
     private boolean awaitsWritable;
     private boolean stoppedSending;
+    private boolean closing;
+    private boolean aborted;
     private int openCallbacks;
 
     Party(Run run, Member member, String name) {
@@ -120,11 +134,7 @@ final class Party implements Handler {
     private void stop() {
         stoppedSending = true;
         switch (draw.below(5)) {
-            case 0 -> {
-                referee.trace(this, "aborts", "");
-                run.aborted = true;
-                connection.abort();
-            }
+            case 0 -> abort();
             case 1, 2 -> sending.drain();
             default -> {
                 leasing.burst();
@@ -133,11 +143,40 @@ final class Party implements Handler {
         }
     }
 
+    private void abort() {
+        referee.trace(this, "aborts", "");
+        run.aborted = true;
+        aborted = true;
+        connection.abort();
+    }
+
+    void abortIfOutOfMemory(Runnable call) {
+        try {
+            call.run();
+        } catch (Member.OutOfMemory _) {
+            abort();
+        }
+    }
+
     /** On the loop, since elsewhere it would wait. */
     void close() {
+        closing = true;
         Referee.Debt debt = referee.owe(this, "a close");
         connection.executor().execute(connection::close);
         var _ = connection.closed().thenRun(debt::end);
+    }
+
+    /** An offer that found no memory counts as one that nothing will follow. */
+    SendResult attempt(Supplier<SendResult> offer) {
+        return orIfOutOfMemory(offer, SendResult.CLOSED);
+    }
+
+    /** As {@link #attempt}, for a call that returns a future. */
+    CompletableFuture<Void> start(Supplier<CompletableFuture<Void>> call) {
+        CompletableFuture<Void> started = orIfOutOfMemory(call, null);
+        return started != null
+                ? started
+                : CompletableFuture.failedFuture(Failures.undelivered(Code.LIMIT, "No memory."));
     }
 
     /** Returns whether an offer was accepted. */
@@ -160,6 +199,9 @@ final class Party implements Handler {
 
     /** Books an operation with a future. The sequel is given its value, or its failure. */
     <T> void expect(String what, CompletableFuture<T> future, BiConsumer<T, FarwireException> sequel) {
+        if (future.isCompletedExceptionally() && future.exceptionNow() instanceof FarwireException refusal) {
+            refusals.add(refusal);
+        }
         Referee.Debt debt = referee.owe(this, what);
         var _ = future.whenComplete((value, thrown) -> {
             debt.end();
@@ -172,15 +214,47 @@ final class Party implements Handler {
         });
     }
 
-    /** An operation may fail for a reason of its own, as full or as closing, or else only with its connection. */
+    /** Makes a call that may find no memory, in which case it must have had no effect. */
+    <T> T orIfOutOfMemory(Supplier<T> call, T instead) {
+        try {
+            return call.get();
+        } catch (Member.OutOfMemory _) {
+            referee.reach("call out of memory");
+            return instead;
+        }
+    }
+
+    /** Whether either application has begun to end the connection, or to take no more sends on it. */
+    boolean isEnding() {
+        return closing || partner.closing || member.isLeaving() || partner.member.isLeaving();
+    }
+
+    /** A party makes at most three grants, and as many lookups. */
+    boolean mayReachGrantLimit() {
+        return Math.min(member.config.get(Keys.MAX_GRANTS), partner.member.config.get(Keys.MAX_GRANTS)) < 3
+                || Math.min(member.config.get(Keys.MAX_OPERATIONS), partner.member.config.get(Keys.MAX_OPERATIONS)) < 3;
+    }
+
+    /** A reason that an operation may give only if {@code applies}. */
+    static Code when(boolean applies, Code code) {
+        return applies ? code : null;
+    }
+
+    /**
+     * An operation may be refused at once, as full or as closing. One that was accepted may fail for the reasons given,
+     * and otherwise only with a connection that has failed.
+     */
     void failed(FarwireException failure, Code... ownReasons) {
         Code code = failure.code();
         referee.trace(this, "sees an operation fail:", code);
-        if (code == Code.LIMIT || code == Code.CLOSED || List.of(ownReasons).contains(code)) {
+        boolean refused = refusals.contains(failure)
+                && failure.isSafeToRetry()
+                && (code == Code.LIMIT || (code == Code.CLOSED && (isEnding() || stoppedSending)));
+        if (refused || Arrays.asList(ownReasons).contains(code)) {
             referee.reach("operation " + code);
         } else if (cause == null) {
             unexplained.add(failure);
-        } else if (code != cause.code()) {
+        } else if (code != cause.code() || code == Code.CLOSED) {
             referee.object(this + " had an operation fail with " + code + " for no reason", failure);
         }
     }
@@ -253,7 +327,7 @@ final class Party implements Handler {
     @Override
     public void onError(Connection from, Throwable error) {
         enter();
-        if (error instanceof Receiving.Tantrum) {
+        if (error instanceof Receiving.Tantrum || error instanceof Member.OutOfMemory) {
             referee.reach("onError");
         } else {
             referee.object("A callback of " + this + " threw", error);
@@ -294,9 +368,27 @@ final class Party implements Handler {
         if (cause != null && cause.code() == Code.CLOSED) {
             referee.check(sending.isSettled(), this, "was closed in good order, but its messages were lost");
             referee.check(
-                    partner.sending.isSettled() || receiving.hasEverStopped(),
+                    partner.sending.isSettled() || (receiving.hasEverStopped() && partner.cause.code() != Code.CLOSED),
                     this,
                     "was closed in good order, but its peer's messages were lost");
+        }
+        if (cause != null) {
+            checkCloseTellsTheTruth();
+        }
+    }
+
+    private void checkCloseTellsTheTruth() {
+        long lost = sending.lostMessages();
+        try {
+            connection.close();
+            boolean waived = aborted || (run.aborted && member.isLeaving());
+            referee.check(lost == 0 || waived, this, "lost messages, and close() did not say so");
+        } catch (UncheckedIOException thrown) {
+            referee.reach("close threw");
+            Matcher count = UNCONFIRMED.matcher(thrown.getMessage());
+            long reported = count.find() ? Long.parseLong(count.group(1)) : 0;
+            referee.check(
+                    cause.code() != Code.CLOSED && reported >= lost, this, "lost " + lost + " and was told: " + thrown);
         }
     }
 

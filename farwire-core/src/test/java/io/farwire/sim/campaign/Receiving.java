@@ -1,8 +1,12 @@
 package io.farwire.sim.campaign;
 
+import static io.farwire.sim.campaign.Party.when;
+
 import io.farwire.Buffer;
 import io.farwire.Connection;
+import io.farwire.FarwireException.Code;
 import io.farwire.Message;
+import io.farwire.internal.loop.EventLoop;
 import java.lang.foreign.MemorySegment;
 
 /** A party as a reader: it checks what arrives, and until the storm is over it pauses, holds, defers and throws. */
@@ -15,6 +19,8 @@ final class Receiving {
             super("on purpose", null, false, false);
         }
     }
+
+    private static final long AMPLE_BUDGET = 16 << 20;
 
     private final Party party;
     private final Run run;
@@ -72,7 +78,7 @@ final class Receiving {
         if (letter.isRequest) {
             answerSoonerOrLater(letter, message.requestId());
         } else if (draw.oneIn(8)) {
-            party.sending.offer(new Letter(letter.body, false), party.connection.trySend(message));
+            party.sending.offer(new Letter(letter.body, false), party.attempt(() -> party.connection.trySend(message)));
         }
         if (draw.oneIn(4)) {
             party.act();
@@ -85,7 +91,10 @@ final class Receiving {
         }
         referee.reach("retained");
         everStopped = true;
-        Message kept = message.retain();
+        Message kept = party.orIfOutOfMemory(message::retain, null);
+        if (kept == null) {
+            return;
+        }
         run.putOff(() -> {
             try (kept) {
                 referee.check(
@@ -98,13 +107,38 @@ final class Receiving {
 
     private void answerSoonerOrLater(Letter request, long id) {
         if (run.isStormy() && draw.oneIn(3)) {
-            run.putOff(() -> party.later(0, () -> answer(request, id)));
+            run.putOff(() -> party.later(0, () -> answerLate(request, id)));
         } else {
+            request.answerIsDue = true;
             answer(request, id);
         }
     }
 
+    /** On the loop, since elsewhere it would wait. */
+    private void answerLate(Letter request, long id) {
+        if (party.member.pool().budget().limit() < AMPLE_BUDGET
+                && !((EventLoop) party.connection.executor()).inLoop()) {
+            party.connection.executor().execute(() -> answerLate(request, id));
+            return;
+        }
+        request.answerIsDue = !party.isEnding();
+        request.mayFindNoMemory = party.member.pool().budget().limit() < AMPLE_BUDGET;
+        answer(request, id);
+    }
+
     private void answer(Letter request, long id) {
+        try {
+            reply(request, id);
+        } catch (Member.OutOfMemory _) {
+            request.reply = null;
+            party.abortIfOutOfMemory(() -> party.connection.replyError(id, "no memory"));
+        }
+        if (draw.oneIn(60)) {
+            party.close();
+        }
+    }
+
+    private void reply(Letter request, long id) {
         Connection connection = party.connection;
         if (draw.oneIn(10)) {
             connection.replyError(id, "on purpose");
@@ -113,8 +147,20 @@ final class Receiving {
         MemorySegment reply = party.sending.drawBody();
         request.reply = reply;
         switch (draw.below(8)) {
-            case 0 -> {
-                var _ = connection.replyFile(id, Noise.file(), Noise.positionOf(reply), reply.byteSize());
+            case 0, 3 -> {
+                boolean due = request.answerIsDue;
+                boolean tooLarge = reply.byteSize() > connection.peerLimits().maxMessageBytes();
+                party.expect(
+                        "a file reply",
+                        connection.replyFile(id, Noise.file(), Noise.positionOf(reply), reply.byteSize()),
+                        (_, failure) -> {
+                            if (failure != null) {
+                                party.failed(failure, when(tooLarge, Code.TOO_LARGE), when(!due, Code.CLOSED));
+                            } else {
+                                referee.reach("file reply");
+                                request.answerIsDue = true;
+                            }
+                        });
             }
             case 1, 2 -> connection.reply(id, party.sending.bufferOf(reply));
             default -> connection.reply(id, reply);
@@ -126,7 +172,7 @@ final class Receiving {
             pauseAWhile();
         } else if (draw.oneIn(4)) {
             referee.reach("own buffer for a large message");
-            Buffer own = party.member.node.buffer(length + draw.below(2));
+            Buffer own = party.member.buffer(length + draw.below(2));
             run.sim.after(0, own::close);
             return own;
         }

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.logging.LogRecord;
 
 /**
  * One seed. Two nodes talk through a storm of faults and slow readers. Then the storm ends, and all that is owed must
@@ -83,6 +84,14 @@ final class Run {
         referee.reach("sleep", sim.sleeps());
         referee.throwObjection();
         sim.verify();
+    }
+
+    /** Only a storm that lasts can keep messages waiting for memory until that is worth a warning. */
+    void onWarning(LogRecord entry) {
+        boolean lasts = stormy && (weather == Weather.HARSH || weather == Weather.IMPATIENT);
+        if (!lasts || !entry.getMessage().contains("wait for memory")) {
+            referee.object("This was logged: " + entry.getMessage(), entry.getThrown());
+        }
     }
 
     boolean isStormy() {

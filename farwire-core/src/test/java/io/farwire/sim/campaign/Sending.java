@@ -1,5 +1,7 @@
 package io.farwire.sim.campaign;
 
+import static io.farwire.sim.campaign.Party.when;
+
 import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
@@ -49,7 +51,7 @@ final class Sending {
     }
 
     Buffer bufferOf(MemorySegment body) {
-        Buffer buffer = party.member.node.buffer(body.byteSize());
+        Buffer buffer = party.member.buffer(body.byteSize());
         buffer.segment().copyFrom(body);
         return buffer;
     }
@@ -64,7 +66,7 @@ final class Sending {
             return;
         }
         switch (draw.below(12)) {
-            case 0 -> offer(letter, connection.trySend(halves(body)));
+            case 0 -> offer(letter, party.attempt(() -> connection.trySend(halves(body))));
             case 1, 2 -> {
                 try (Buffer buffer = bufferOf(body)) {
                     offer(letter, connection.trySend(buffer));
@@ -76,10 +78,13 @@ final class Sending {
                 book(letter);
                 party.expect(
                         "a file",
-                        connection.sendFile(Noise.file(), Noise.positionOf(body), body.byteSize()),
-                        (_, failure) -> sent(letter, failure, Code.TOO_LARGE));
+                        party.start(() -> connection.sendFile(Noise.file(), Noise.positionOf(body), body.byteSize())),
+                        (_, failure) -> sent(
+                                letter,
+                                failure,
+                                when(body.byteSize() > connection.peerLimits().maxMessageBytes(), Code.TOO_LARGE)));
             }
-            default -> offer(letter, connection.trySend(body));
+            default -> offer(letter, party.attempt(() -> connection.trySend(body)));
         }
     }
 
@@ -170,10 +175,11 @@ final class Sending {
                 sent(
                         letter,
                         failure,
-                        Code.GOING_AWAY,
-                        hasty ? Code.TIMED_OUT : Code.CLOSED,
-                        cancelled ? Code.CANCELLED : Code.CLOSED,
-                        letter.delivered && !answerable ? Code.REMOTE_ERROR : Code.CLOSED);
+                        when(party.partner.member.isLeaving() && !letter.delivered, Code.GOING_AWAY),
+                        when(hasty, Code.TIMED_OUT),
+                        when(cancelled, Code.CANCELLED),
+                        when(letter.delivered && (!answerable || letter.mayFindNoMemory), Code.REMOTE_ERROR),
+                        when(party.isEnding() && letter.delivered && !letter.answerIsDue, Code.CLOSED));
             }
         };
         SendResult result;
@@ -182,7 +188,7 @@ final class Sending {
                 result = connection.tryRequest(buffer, timeout, handler, 0);
             }
         } else {
-            result = connection.tryRequest(letter.body, timeout, handler, 0);
+            result = party.attempt(() -> connection.tryRequest(letter.body, timeout, handler, 0));
         }
         if (!offer(letter, result)) {
             ended.run();
@@ -208,6 +214,13 @@ final class Sending {
             underWay.remove();
         }
         return underWay.poll();
+    }
+
+    /** The plain messages that were accepted, and that neither arrived nor were reported as failed. */
+    long lostMessages() {
+        return underWay.stream()
+                .filter(letter -> !letter.isRequest && !letter.isSettled())
+                .count();
     }
 
     boolean isSettled() {

@@ -8,12 +8,14 @@ enum Weather {
     CALM(List.of()),
     /** Short faults, which no open connection may fail from. */
     BUMPY(List.of(Fault.SHORT_FREEZE, Fault.CUT_LINK, Fault.PORT_DOWN)),
-    /** Faults that a card reports, so that both ends must learn of them with no heartbeat. */
+    /** Faults that a card or the allocator reports, so that both ends must learn of them with no heartbeat. */
     ROUGH(List.of(
             Fault.SHORT_FREEZE,
             Fault.FAILED_CALL,
             Fault.FAILED_CALL,
             Fault.FAILED_CALL,
+            Fault.FAILED_ALLOCATION,
+            Fault.FAILED_ALLOCATION,
             Fault.BROKEN_QUEUE_PAIR,
             Fault.REMOVED_DEVICE)),
     /** Any fault, for up to half a minute, and the default deadlines. */

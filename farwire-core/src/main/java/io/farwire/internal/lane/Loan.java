@@ -1,0 +1,60 @@
+package io.farwire.internal.lane;
+
+import io.farwire.Completion;
+import io.farwire.FarwireException;
+import io.farwire.internal.memory.Memory;
+import io.farwire.internal.memory.Segments;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The payload of a blocking send that the budget has no room to copy. The loop reads it where it lies, piece by piece,
+ * while its caller waits. Waiting for a copy instead could deadlock: the budget may be full of messages that their
+ * receiver will take only after this one.
+ */
+public final class Loan implements Completion {
+    private final CompletableFuture<Void> sent = new CompletableFuture<>();
+    private final long length;
+    private MemorySegment source;
+    private @Nullable Memory copy;
+
+    public Loan(MemorySegment source) {
+        this.source = source;
+        this.length = source.byteSize();
+    }
+
+    long length() {
+        return length;
+    }
+
+    /** Completes once the loop has finished with the payload. */
+    public CompletableFuture<Void> sent() {
+        return sent;
+    }
+
+    synchronized void read(long position, MemorySegment target, long offset, long bytes) {
+        Segments.copy(source, position, target, offset, bytes);
+    }
+
+    /** The caller can wait no longer, so the rest goes from a copy after all. */
+    public synchronized void recall(Outgoings items) {
+        if (!sent.isDone()) {
+            Memory block = items.blockAnyway(length);
+            copy = block;
+            source = block.base().asSlice(block.offset(), length).copyFrom(source);
+        }
+    }
+
+    @Override
+    public synchronized void onComplete(long value, @Nullable FarwireException failure) {
+        if (copy != null) {
+            copy.release();
+        }
+        if (failure == null) {
+            sent.complete(null);
+        } else {
+            sent.completeExceptionally(failure);
+        }
+    }
+}

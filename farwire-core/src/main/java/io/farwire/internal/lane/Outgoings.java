@@ -1,0 +1,142 @@
+package io.farwire.internal.lane;
+
+import io.farwire.internal.line.Ids;
+import io.farwire.internal.line.Line;
+import io.farwire.internal.loop.Spares;
+import io.farwire.internal.loop.Timer;
+import io.farwire.internal.memory.Budget;
+import io.farwire.internal.memory.Budget.Use;
+import io.farwire.internal.memory.BufferHandle;
+import io.farwire.internal.memory.Claim;
+import io.farwire.internal.memory.Memory;
+import io.farwire.internal.memory.Pool;
+import io.farwire.internal.wire.Frames;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/** Makes the items of one lane, and finds memory for their copies within the node's budget. Any thread may use it. */
+public final class Outgoings {
+    /** How long memory is kept for a sender that was told of it, before the next in the queue gets it. */
+    private static final Duration GRANT_KEPT = Duration.ofMillis(250);
+
+    private final Outbound owner;
+    private final Pool pool;
+    private final Spares<Outgoing> spares;
+    private final Claim claim;
+    private final Timer grantExpiry;
+    private final int share;
+
+    Outgoings(Line line, Outbound owner, int lane, Spares<Outgoing> spares) {
+        this.owner = owner;
+        this.pool = line.pool;
+        this.spares = spares;
+        this.share = Math.max(line.window, Budget.LEAST_SHARE_BYTES);
+        this.claim =
+                new Claim(pool, lane == Frames.MESSAGE_LANE ? Use.OUTGOING_MESSAGES : Use.OUTGOING_REPLIES, line::wake);
+        this.grantExpiry = line.timer(claim::forfeit);
+    }
+
+    /** Whether a copy of this size lies within the connection's own share, and so never waits for the budget. */
+    public boolean isWithinShare(long length) {
+        return length <= share;
+    }
+
+    /** A block for a copy, or null if the budget has no room. Then the line is woken once it has. */
+    public @Nullable Memory block(long length) {
+        return isWithinShare(length) ? pool.take(length) : claim.take(length, true);
+    }
+
+    /** As {@link #block}, for a caller that has another way and will not wait. */
+    public @Nullable Memory spareBlock(long length) {
+        return isWithinShare(length) ? pool.take(length) : claim.takeIfSpare(length);
+    }
+
+    /** As {@link #block}, for a caller that can neither wait nor give up. */
+    public Memory blockAnyway(long length) {
+        return isWithinShare(length) ? pool.take(length) : claim.takeAnyway(length);
+    }
+
+    /** Whether {@link #block} has answered null, and would again. */
+    public boolean awaitsBudget() {
+        return claim.isWaiting();
+    }
+
+    /** An empty item, to fill and {@linkplain Outbound#submit submit}. */
+    public Outgoing create(int kind, long id) {
+        Outgoing item = spares.take();
+        item.owner = owner;
+        item.kind = kind;
+        item.id = id;
+        item.copied = false;
+        return item;
+    }
+
+    /** An item that takes over a block, into which the caller copies the payload. */
+    public Outgoing inBlock(int kind, long id, Memory block, long length) {
+        Outgoing item = create(kind, id);
+        item.parts.add(block, block.offset(), length);
+        item.copied = true;
+        return item;
+    }
+
+    /** An item that takes over a block, with a copy of the payload in it. */
+    public Outgoing copyOf(int kind, long id, Memory block, MemorySegment source, long offset, long length) {
+        Outgoing item = inBlock(kind, id, block, length);
+        try {
+            item.parts.write(0, source, offset, length);
+            return item;
+        } catch (RuntimeException | Error unreadable) {
+            discard(item);
+            throw unreadable;
+        }
+    }
+
+    /** An item with a count of its own on a buffer's memory. */
+    public Outgoing sharing(int kind, long id, BufferHandle buffer) {
+        Outgoing item = create(kind, id);
+        buffer.addTo(item.parts, buffer.length());
+        return item;
+    }
+
+    /** An item that shares a received payload, or null if that has to be copied. */
+    public @Nullable Outgoing forwarding(Payload payload) {
+        Memory memory = payload.sharable();
+        if (memory == null || !pool.owns(memory.slab())) {
+            return null;
+        }
+        Outgoing item = create(Frames.MESSAGE, Ids.NONE);
+        memory.retain();
+        item.parts.add(memory, payload.offset, payload.length());
+        return item;
+    }
+
+    /** An item whose bytes stay with a caller that waits for them to leave. */
+    public Outgoing borrowing(Loan loan) {
+        Outgoing item = create(Frames.MESSAGE, Ids.NONE);
+        item.parts.add(Memory.lent(MemorySegment.NULL), 0, loan.length());
+        item.loan = loan;
+        item.done = loan;
+        return item;
+    }
+
+    public void discard(Outgoing item) {
+        item.reset();
+        spares.give(item);
+    }
+
+    /** For the loop. */
+    void watchGrant() {
+        if (!claim.isGranted()) {
+            grantExpiry.cancel();
+        } else if (!grantExpiry.isRunning()) {
+            grantExpiry.start(GRANT_KEPT);
+        }
+    }
+
+    /** For the loop. */
+    void end() {
+        grantExpiry.cancel();
+        claim.close();
+    }
+}

@@ -1,0 +1,22 @@
+package io.farwire.internal.lane;
+
+/**
+ * What an application did not take, or is not known to have taken.
+ *
+ * @param bytes those of the messages, or of a stream
+ */
+public record Undelivered(long messages, long bytes, long requests) {
+    public static final Undelivered NOTHING = new Undelivered(0, 0, 0);
+
+    public static Undelivered of(boolean isRequest, long length) {
+        return isRequest ? new Undelivered(0, 0, 1) : new Undelivered(1, length, 0);
+    }
+
+    public Undelivered plus(Undelivered more) {
+        return new Undelivered(messages + more.messages, bytes + more.bytes, requests + more.requests);
+    }
+
+    public boolean isNothing() {
+        return equals(NOTHING);
+    }
+}
