@@ -11,6 +11,7 @@ import static io.farwire.contract.Payloads.payload;
 import static io.farwire.contract.Payloads.text;
 import static io.farwire.testkit.Await.DEADLINE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.farwire.Buffer;
 import io.farwire.Connection;
@@ -19,6 +20,7 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Message;
 import io.farwire.SendListener;
 import io.farwire.SendResult;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
@@ -128,8 +130,7 @@ abstract class ClosingContract extends Contract {
             }
         });
 
-        pair.client().close();
-
+        assertThatThrownBy(pair.client()::close).isInstanceOf(UncheckedIOException.class);
         assertEnds(pair.client(), Code.TIMED_OUT);
         await(chatter);
     }

@@ -25,6 +25,10 @@ public final class Complaints extends java.util.logging.Handler implements AutoC
         return stalls;
     }
 
+    public String next() throws InterruptedException {
+        return Outcomes.next(lines);
+    }
+
     public List<String> take() {
         List<String> taken = new ArrayList<>();
         lines.drainTo(taken);

@@ -41,6 +41,12 @@ class HostContractTest {
     class Closing extends ClosingContract {}
 
     @Nested
+    class Loss extends LossContract {}
+
+    @Nested
+    class Budget extends BudgetContract {}
+
+    @Nested
     class Shutdown extends ShutdownContract {}
 
     @Nested

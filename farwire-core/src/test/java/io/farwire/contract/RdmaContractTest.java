@@ -59,6 +59,14 @@ class RdmaContractTest {
     class Closing extends ClosingContract {}
 
     @Nested
+    @Tag(ONCE_CONNECTED)
+    class Loss extends LossContract {}
+
+    @Nested
+    @Tag(ONCE_CONNECTED)
+    class Budget extends BudgetContract {}
+
+    @Nested
     class Shutdown extends ShutdownContract {}
 
     @Nested

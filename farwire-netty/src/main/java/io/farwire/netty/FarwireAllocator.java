@@ -11,7 +11,8 @@ import java.util.concurrent.ForkJoinPool;
 
 /**
  * Allocates direct buffers of 16 KiB or more in memory that an RDMA card can read, and all others from Netty's default
- * allocator. Such a buffer is written without a copy if the write holds its only reference.
+ * allocator. Such a buffer is written without a copy if the write holds its only reference. While Farwire's
+ * memory budget is short, the large ones come from Netty's allocator too, within the JVM's limit on direct memory.
  *
  * <p>Any thread may use it. Its buffers suit any channel, and stay valid after every event loop has shut down.
  */
@@ -33,10 +34,11 @@ public final class FarwireAllocator extends AbstractByteBufAllocator {
 
     @Override
     protected ByteBuf newDirectBuffer(int initialCapacity, int maxCapacity) {
-        if (initialCapacity < StreamEngine.LARGE_BYTES) {
+        Memory block = initialCapacity < StreamEngine.LARGE_BYTES ? null : pool.takeIfSpare(initialCapacity);
+        if (block == null) {
             return ByteBufAllocator.DEFAULT.directBuffer(initialCapacity, maxCapacity);
         }
-        Memory block = pool.take(initialCapacity);
+
         return toLeakAwareBuffer(new RegisteredByteBuf(block, block.offset(), initialCapacity, maxCapacity).clear());
     }
 

@@ -166,7 +166,7 @@ public final class FarwireIoHandler implements IoHandler {
             } catch (UncheckedIOException lost) {
                 Log.warn("An event loop shut down before its peers had everything. " + lost.getMessage());
             } finally {
-                factory.loopClosed();
+                factory.loopClosed(host);
             }
         }
     }

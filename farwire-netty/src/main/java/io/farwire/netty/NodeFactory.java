@@ -10,6 +10,7 @@ import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.util.concurrent.ThreadAwareExecutor;
 import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Makes handlers that share a node, which is open for as long as any of them is. */
@@ -19,6 +20,7 @@ final class NodeFactory implements IoHandlerFactory {
 
     private final Config config;
     private @Nullable FarwireNode node;
+    private @Nullable ExitHook exitHook;
     private int loops;
 
     NodeFactory(Settings settings) {
@@ -35,12 +37,15 @@ final class NodeFactory implements IoHandlerFactory {
     public synchronized IoHandler newHandler(ThreadAwareExecutor executor) {
         if (node == null) {
             node = new FarwireNode(config, new RealPlatform(config), FarwireAllocator.INSTANCE.pool);
+            exitHook = new ExitHook(config.get(Keys.CLOSE_TIMEOUT));
         }
         loops++;
         try {
-            return new FarwireIoHandler(this, new HostedLoop(node), executor);
+            HostedLoop host = new HostedLoop(node);
+            Objects.requireNonNull(exitHook).add(host);
+            return new FarwireIoHandler(this, host, executor);
         } catch (RuntimeException | Error failure) {
-            loopClosed();
+            release();
             throw failure;
         }
     }
@@ -50,10 +55,16 @@ final class NodeFactory implements IoHandlerFactory {
         return true;
     }
 
-    synchronized void loopClosed() {
+    synchronized void loopClosed(HostedLoop host) {
+        Objects.requireNonNull(exitHook).remove(host);
+        release();
+    }
+
+    private void release() {
         if (--loops == 0 && node != null) {
             FarwireNode last = node;
             node = null;
+            Objects.requireNonNull(exitHook).cancel();
             last.close();
         }
     }

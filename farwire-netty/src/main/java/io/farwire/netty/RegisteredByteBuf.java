@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A buffer that holds one count on Farwire's pooled memory. */
 final class RegisteredByteBuf extends UnpooledDirectByteBuf {
-    private Memory memory;
+    /** Null once the buffer has grown past what the budget had to spare, and so moved to Netty's memory. */
+    private @Nullable Memory memory;
 
     /** Takes over the caller's count, and starts full. The offset is in the slab. */
     RegisteredByteBuf(Memory memory, long offset, int length, int maxCapacity) {
@@ -42,7 +43,7 @@ final class RegisteredByteBuf extends UnpooledDirectByteBuf {
     public ByteBuf capacity(int newCapacity) {
         Memory before = memory;
         super.capacity(newCapacity);
-        if (memory != before) {
+        if (before != null && memory != before) {
             before.release();
         }
         return this;
@@ -50,15 +51,23 @@ final class RegisteredByteBuf extends UnpooledDirectByteBuf {
 
     @Override
     protected CleanableDirectBuffer allocateDirectBuffer(int capacity) {
-        memory = FarwireAllocator.INSTANCE.pool.take(capacity);
-        MemorySegment bytes = memory.base().asSlice(memory.offset(), capacity);
+        Memory block = FarwireAllocator.INSTANCE.pool.takeIfSpare(capacity);
+        if (block == null) {
+            CleanableDirectBuffer nettys = super.allocateDirectBuffer(capacity);
+            memory = null;
+            return nettys;
+        }
+        memory = block;
+        MemorySegment bytes = block.base().asSlice(block.offset(), capacity);
         return new View(bytes.asByteBuffer(), bytes.address());
     }
 
     @Override
     protected void deallocate() {
         super.deallocate();
-        memory.release();
+        if (memory != null) {
+            memory.release();
+        }
     }
 
     private record View(ByteBuffer buffer, long memoryAddress) implements CleanableDirectBuffer {

@@ -59,7 +59,7 @@ public final class Claim {
 
     /** Takes a block if it fits the budget and nobody waits for one, and otherwise returns null. */
     public @Nullable Memory takeIfSpare(long length) {
-        return !queue.hasWaiters && budget.tryCharge(Pool.blockBytes(length)) ? pool.takeCharged(length) : null;
+        return queue.hasWaiters ? null : pool.takeIfSpare(length);
     }
 
     /**
@@ -98,8 +98,9 @@ public final class Claim {
 
     /** Takes a block that cannot wait, as an overdraft if it does not fit. */
     public Memory takeAnyway(long length) {
-        if (budget.tryCharge(Pool.blockBytes(length))) {
-            return pool.takeCharged(length);
+        Memory spare = pool.takeIfSpare(length);
+        if (spare != null) {
+            return spare;
         }
         budget.countOverdraft(queue, 1);
         budget.charge(Pool.blockBytes(length));

@@ -76,6 +76,11 @@ public final class Pool implements AutoCloseable {
         return takeCharged(bytes);
     }
 
+    /** As {@link #take}, but returns null if the block would leave the budget short. */
+    public @Nullable Memory takeIfSpare(long bytes) {
+        return budget.tryCharge(blockBytes(bytes)) ? takeCharged(bytes) : null;
+    }
+
     /** As {@link #take}, for a caller that has charged the block to the budget. */
     Memory takeCharged(long bytes) {
         try {

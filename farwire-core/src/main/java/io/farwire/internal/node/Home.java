@@ -74,6 +74,18 @@ public final class Home {
         return tenant.session.connection();
     }
 
+    /** As {@link Session#whenConfirmed()}, for every connection. Any thread. */
+    CompletableFuture<Void> whenConfirmed() {
+        CompletableFuture<List<CompletableFuture<Void>>> each = new CompletableFuture<>();
+        if (!loop.submit(() -> each.complete(residents.stream()
+                .filter(Tenant.class::isInstance)
+                .map(resident -> ((Tenant) resident).session.whenConfirmed())
+                .toList()))) {
+            each.complete(List.of());
+        }
+        return each.thenCompose(all -> CompletableFuture.allOf(all.toArray(CompletableFuture<?>[]::new)));
+    }
+
     /** Starts to end every resident. Any thread. */
     void close(Consumer<Resident> how, Duration patience) {
         loop.submit(() -> {

@@ -1,6 +1,7 @@
 package io.farwire.internal.node;
 
 import io.farwire.Acceptor;
+import io.farwire.Acceptor.Applicant;
 import io.farwire.Address;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
@@ -19,6 +20,7 @@ import io.farwire.internal.loop.Signal;
 import io.farwire.internal.session.Agreement;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -110,6 +112,11 @@ public final class HostedLoop {
         }
         visit.start();
         return attempt;
+    }
+
+    /** Completes once the peers have taken what has been sent so far, and fails if one stops taking it. Any thread. */
+    public CompletableFuture<Void> whenConfirmed() {
+        return home.whenConfirmed();
     }
 
     /** Closes the connections, turning until they are closed. */

@@ -6,10 +6,10 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 
 /** Makes a node's threads. They outlive whoever happens to start them, so they inherit nothing that could keep it. */
-final class Threads {
+public final class Threads {
     private Threads() {}
 
-    static Thread daemon(String name, Runnable work) {
+    public static Thread daemon(String name, Runnable work) {
         Thread thread = new Thread(rootGroup(), work, name, 0, false);
         detach(thread, true);
         return thread;

@@ -31,6 +31,7 @@ final class Closing {
     private final CompletableFuture<Void> drained;
 
     private boolean draining;
+    private boolean announced;
     private boolean leaving;
     private boolean lastRequestSeen;
     private boolean begun;
@@ -68,8 +69,15 @@ final class Closing {
 
     /** Tells the peer, and closes once its last request has been answered. */
     void leave() {
-        if (!leaving && !begun) {
-            leaving = true;
+        leaving |= !begun;
+        announce();
+        line.pumpSoon();
+    }
+
+    /** Tells the peer that this end is going away. */
+    void announce() {
+        if (!announced && !begun) {
+            announced = true;
             line.control.begin(Frames.GOING_AWAY).send();
         }
     }

@@ -33,9 +33,11 @@ import io.farwire.internal.wire.Protocol;
 import io.farwire.internal.wire.Text;
 import io.farwire.internal.wire.Violation;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -78,6 +80,7 @@ public final class Session implements Link.Receiver, Line.Owner {
     private final Holdings heldReplies;
     private final Teardown teardown;
     private final Consumer<Session> onEnd;
+    private final Queue<Flush> flushes = new ArrayDeque<>(0);
     private final Fields fields = new Fields();
     private final Chore salvage = Chore.of(this::salvage);
 
@@ -188,6 +191,13 @@ public final class Session implements Link.Receiver, Line.Owner {
         return report.unfinished(code, why);
     }
 
+    /** Completes once the peer has taken what has been sent so far, and fails if it stops taking it. */
+    public CompletableFuture<Void> whenConfirmed() {
+        Flush flush = new Flush(this, line);
+        flushes.add(flush);
+        return flush.start(messagesOut);
+    }
+
     /** Closes once the peer has been told, and has had its replies. */
     public void goAway() {
         closing.leave();
@@ -234,11 +244,7 @@ public final class Session implements Link.Receiver, Line.Owner {
         int type = Frames.type(tag);
         switch (type) {
             case Frames.CREDIT -> (isMessageLane(tag) ? messagesOut : repliesOut).onCredit(frame);
-            case Frames.SYNCED -> {
-                if ((isMessageLane(tag) ? messagesOut : repliesOut).onSynced(frame.next())) {
-                    closing.onDrained();
-                }
-            }
+            case Frames.SYNCED -> onSynced(isMessageLane(tag) ? messagesOut : repliesOut, frame.next());
             case Frames.PING -> heartbeat.onPing(frame);
             case Frames.PONG -> heartbeat.onPong(frame);
             case Frames.GOING_AWAY -> {
@@ -265,6 +271,15 @@ public final class Session implements Link.Receiver, Line.Owner {
                 // From an upgrade that was given up just before the ends settled on TCP.
             }
             default -> throw new Violation("a frame of the unknown type " + type);
+        }
+    }
+
+    private void onSynced(Outbound lane, long id) {
+        if (id == Flush.SYNC_ID) {
+            Protocol.check(!flushes.isEmpty(), "an answer to a marker that was not sent");
+            flushes.remove().end(null);
+        } else if (lane.onSynced(id)) {
+            closing.onDrained();
         }
     }
 
@@ -456,6 +471,7 @@ public final class Session implements Link.Receiver, Line.Owner {
                 _ -> line.control.clear(),
                 closing::end,
                 cause -> report.record(cause, repliesLeft),
+                _ -> flushes.forEach(flush -> flush.end(report.loss())),
                 this::recordEnd,
                 _ -> onEnd.accept(this),
                 callbacks::closed,

@@ -313,7 +313,7 @@ final class SessionConnection implements StreamConnection {
 
     @Override
     public void announceClose() {
-        line.onLoop(session::goAway);
+        line.onLoop(session.closing::announce);
     }
 
     private void stop(Runnable how) {

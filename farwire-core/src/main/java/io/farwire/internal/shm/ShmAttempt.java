@@ -43,7 +43,11 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
         this.host = host;
         sockets = new UnixSockets(calls);
         files = new MemoryFiles(calls);
-        largestRing = node.config().get(Keys.SHM_RING_SIZE);
+        int wanted = node.config().get(Keys.SHM_RING_SIZE);
+        int window = context.hello().window();
+        // A node with many peers has less memory for each, in its rings as in its windows.
+        boolean crowded = window < node.config().get(Keys.RECEIVE_WINDOW);
+        largestRing = crowded ? Math.clamp(Integer.highestOneBit(window), Ring.MIN_BYTES, wanted) : wanted;
     }
 
     abstract void start() throws OsException;

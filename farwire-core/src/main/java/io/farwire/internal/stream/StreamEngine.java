@@ -230,25 +230,28 @@ public final class StreamEngine implements BufferingHandler {
     public void close() {
         closed = true;
         if (hasOpened()) {
-            shutdownInput();
-            shutdownOutput();
+            shutBothWays();
             onLoop(this::linger);
         }
     }
 
     /**
-     * As {@link #close}, but waits until the peer has what was written. The peer is asked to take the rest without
-     * waiting for its reader. Not for a loop's thread.
+     * As {@link #close}, but waits until the peer has what was written. Not for a loop's thread.
      *
      * @throws java.io.UncheckedIOException if not all of it was confirmed
      */
     public void closeAndWait() {
+        shutBothWays();
+        stream().closeWhenDrained();
+    }
+
+    private void shutBothWays() {
         shutdownInput();
         shutdownOutput();
         if (writtenBytes >= LEAST_INBOX_BYTES) {
+            // The peer's inbox may be full. This has it take the rest without waiting for its reader.
             stream().announceClose();
         }
-        stream().closeWhenDrained();
     }
 
     /** Closes, and drops what has not been sent. The peer's read fails. */
