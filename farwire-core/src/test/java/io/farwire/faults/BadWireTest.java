@@ -1,5 +1,14 @@
 package io.farwire.faults;
 
+import static io.farwire.contract.Outcomes.assertEnds;
+import static io.farwire.contract.Outcomes.await;
+import java.lang.foreign.ValueLayout;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.CompletableFuture;
+import io.farwire.Buffer;
+import io.farwire.RemoteRegion;
+import io.farwire.Connection;
 import java.time.Duration;
 import static io.farwire.contract.Outcomes.assertCode;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -87,6 +96,32 @@ class BadWireTest extends Contract {
     @OnlyOn(Driver.RXE)
     void probesResumeTrafficLongBeforeTheCardsTimerWould(Wire wire) throws Exception {
         rideOutOutage(wire, meet(wire, "rdma.retries=6", "idle-timeout=1 h"));
+    }
+
+    @Test
+    void aReadThatTimesOutOnASilentLinkEndsSoonAndNeverLands(Wire wire) throws Exception {
+        Node node = meet(wire, "revoke-timeout=1 s");
+        if (wire.host() == 1) {
+            wire.barrier("checked");
+            return;
+        }
+        Connection connection = Service.visit(node, Carrier.RDMA, addresses.get(Carrier.RDMA)).connection();
+        RemoteRegion remote = await(connection.lookup(Service.REGION_ID));
+        Buffer into = closing(node.buffer(1000));
+        await(remote.read(0, into));
+        into.segment().fill((byte) 1);
+
+        try (Fault _ = Lab.netem("loss 100%")) {
+            CompletableFuture<Void> read = remote.read(0, into).orTimeout(2, TimeUnit.SECONDS);
+            Throwable end = await(read.handle((_, failure) -> failure));
+            assertThat(end).isInstanceOf(TimeoutException.class);
+            assertEnds(connection, Code.TIMED_OUT);
+        }
+
+        // A whole new connection takes longer than the card would have needed to send the READ again.
+        Service.visit(node, Carrier.RDMA, addresses.get(Carrier.RDMA));
+        assertThat(into.segment().toArray(ValueLayout.JAVA_BYTE)).containsOnly(1);
+        wire.barrier("checked");
     }
 
     private void rideOutOutage(Wire wire, Node node) throws Exception {

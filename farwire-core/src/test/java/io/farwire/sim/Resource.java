@@ -66,6 +66,8 @@ abstract class Resource implements AutoCloseable {
         }
         host.lock(-lockedBytes);
         sim.audit.open.remove(this);
+        // The binding too closes all that it can before it throws.
+        sim.called(host);
     }
 
     @Override

@@ -52,6 +52,7 @@ final class SimCard extends Resource implements Card {
     @Override
     public CardEvent pollEvent() {
         requireOpen();
+        sim.called(host);
         CardEvent event = events.poll();
         // The kernel hangs up on a removed device's descriptors, so they never go quiet again.
         descriptor.setReadable(removed || !events.isEmpty());

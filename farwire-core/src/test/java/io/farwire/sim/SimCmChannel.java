@@ -30,6 +30,7 @@ final class SimCmChannel extends Resource implements CmChannel {
     @Override
     public CmEvent poll() {
         requireOpen();
+        sim.called(host);
         sim.agenda.race();
         CmEvent event = events.poll();
         descriptor.setReadable(!events.isEmpty());

@@ -57,6 +57,7 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
     @Override
     public int poll() {
         requireOpen();
+        sim.called(host);
         sim.agenda.race();
         polledCount = 0;
         while (polledCount < BATCH && !entries.isEmpty()) {
@@ -96,6 +97,7 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
     @Override
     public void arm() {
         requireOpen();
+        sim.called(host);
         sim.agenda.race();
         armed = true;
         sim.agenda.race();
@@ -109,6 +111,7 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
     @Override
     public void acknowledge() {
         requireOpen();
+        sim.called(host);
         descriptor.setReadable(false);
     }
 

@@ -181,6 +181,7 @@ public final class SimHost implements Fabric {
 
     @Override
     public List<Port> ports() {
+        sim.called(this);
         if (!present) {
             return List.of();
         }
@@ -277,6 +278,7 @@ public final class SimHost implements Fabric {
     }
 
     boolean isFailing(Call call) {
+        sim.called(this);
         boolean failing = callsUntilFailure[call.ordinal()] > 0 && --callsUntilFailure[call.ordinal()] == 0;
         if (failing) {
             failedCalls.add(call);

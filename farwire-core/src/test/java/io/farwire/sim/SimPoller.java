@@ -70,6 +70,7 @@ final class SimPoller implements Poller {
 
     @Override
     public Watch watch(int number, Runnable onReadable) {
+        sim.called(this);
         var watcher = new Watcher(sim.descriptor(number), onReadable);
         watcher.descriptor.watch(this);
         watchers.add(watcher);

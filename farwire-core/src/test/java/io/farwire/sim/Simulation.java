@@ -1,5 +1,6 @@
 package io.farwire.sim;
 
+import java.util.function.Consumer;
 import io.farwire.WaitPolicy;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Poller;
@@ -46,6 +47,7 @@ public final class Simulation {
     private final List<Descriptor> descriptors = new ArrayList<>();
     private final List<LoopDriver> loops = new ArrayList<>();
     private BiConsumer<SimHost, byte[]> tap;
+    private Consumer<Object> onCall = _ -> {};
 
     public Simulation(long seed) {
         this.seed = seed;
@@ -126,6 +128,15 @@ public final class Simulation {
     /** Shows {@code listener} the private data and the SENDs of every host. */
     public void overhear(BiConsumer<SimHost, byte[]> listener) {
         tap = listener;
+    }
+
+    /** Runs {@code hook}, which may throw, in each call that can fail. It is given the host or the poller that was called. */
+    public void onCall(Consumer<Object> hook) {
+        onCall = hook;
+    }
+
+    void called(Object callee) {
+        onCall.accept(callee);
     }
 
     void said(SimHost host, Supplier<MemorySegment> bytes) {

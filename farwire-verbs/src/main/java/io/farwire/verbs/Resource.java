@@ -63,20 +63,23 @@ abstract class Resource implements AutoCloseable {
 
     /** Runs every step, and then throws the first failure. */
     static void runAll(List<Runnable> steps) {
-        RuntimeException first = null;
+        Throwable first = null;
         for (Runnable step : steps) {
             try {
                 step.run();
-            } catch (RuntimeException e) {
+            } catch (RuntimeException | Error e) {
                 if (first == null) {
                     first = e;
-                } else {
+                } else if (!first.equals(e)) {
                     first.addSuppressed(e);
                 }
             }
         }
+        if (first instanceof Error error) {
+            throw error;
+        }
         if (first != null) {
-            throw first;
+            throw (RuntimeException) first;
         }
     }
 

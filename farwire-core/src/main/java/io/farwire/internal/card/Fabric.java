@@ -9,7 +9,12 @@ public interface Fabric extends AutoCloseable {
     /** The {@link #lockedMemoryLimit()} of a process that has none. */
     long UNLIMITED = Long.MAX_VALUE;
 
-    /** Why there is no device to use just now, with the fix; empty if there is one. */
+    /**
+     * Why there is no device to use just now, with the fix; empty if there is one.
+     *
+     * @throws CardException for a {@linkplain CardException#isShortage() shortage} that keeps it from looking, as
+     *     {@link #ports()} does
+     */
     Optional<String> whyUnavailable();
 
     /** Every port, active or not, of every device that will open, as it is now. It is slow: prefer a worker. */

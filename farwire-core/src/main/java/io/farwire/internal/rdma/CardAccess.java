@@ -57,7 +57,7 @@ final class CardAccess implements DirectAccess {
             }
             link.awaitRoom();
             link.pumpAtEndOfTurn();
-        } catch (CardException failure) {
+        } catch (CardException | OutOfMemoryError failure) {
             link.failOnCall(failure);
         } catch (FarwireException failure) {
             link.fail(failure);

@@ -61,6 +61,9 @@ final class CmClient extends CmLink {
         } catch (CardException failure) {
             line.release();
             throw CmFailures.ofDialling(target, failure.errno(), failure);
+        } catch (RuntimeException | Error failure) {
+            line.release();
+            throw failure;
         }
     }
 
@@ -140,6 +143,9 @@ final class CmClient extends CmLink {
                 return false;
             }
             throw CmFailures.ofDialling(target, failure.errno(), failure);
+        } catch (RuntimeException | Error failure) {
+            context.loop().submit(this::onAnswer);
+            throw failure;
         }
     }
 

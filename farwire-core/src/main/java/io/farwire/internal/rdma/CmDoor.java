@@ -63,6 +63,8 @@ final class CmDoor implements Meeting.Door {
                 if (address.getPort() != 0 || !CmFailures.isWorthAnotherPort(failure, portsTried)) {
                     throw CmFailures.ofListening(address, failure);
                 }
+            } catch (OutOfMemoryError failure) {
+                throw Failures.of(failure);
             }
         }
     }
@@ -72,7 +74,7 @@ final class CmDoor implements Meeting.Door {
         try {
             line.tell(id -> id.listen(address, Line.BACKLOG));
             return new CmDoor(plant, line, line.ask(CmId::localAddress));
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             line.release();
             throw failure;
         }
@@ -89,6 +91,15 @@ final class CmDoor implements Meeting.Door {
     }
 
     void listen(EventLoop loop, Consumer<Caller> onCaller, Consumer<FarwireException> onBroken) {
+        try {
+            attend(loop, onCaller, onBroken);
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            close();
+            onBroken.accept(Failures.of(failure));
+        }
+    }
+
+    private void attend(EventLoop loop, Consumer<Caller> onCaller, Consumer<FarwireException> onBroken) {
         line.attend(loop, (event, subject) -> {
             if (event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
                 onCaller.accept(new Caller(plant, subject, event));

@@ -45,6 +45,9 @@ final class CmFailures {
     }
 
     static FarwireException ofDialling(InetSocketAddress target, int errno, @Nullable CardException cause) {
+        if (cause == null && CardException.isShortage(errno)) {
+            return ofShortage(errno);
+        }
         return switch (errno) {
             case CardException.ENETUNREACH, CardException.ENODEV -> noRoute(target, cause);
             case CardException.EHOSTUNREACH -> unreachable(target);
@@ -66,6 +69,14 @@ final class CmFailures {
                                 target,
                                 null);
         };
+    }
+
+    /** For an event that reports a call of this end's which failed. */
+    static FarwireException ofShortage(int errno) {
+        return Failures.of(new CardException(
+                errno,
+                "This host ran short of memory or descriptors (error %d) while it made an RDMA connection. Check 'ulimit -a'."
+                        .formatted(errno)));
     }
 
     static FarwireException ofListening(InetSocketAddress address, CardException cause) {

@@ -87,7 +87,7 @@ abstract sealed class CmLink implements FirstLink permits CmClient, CmServer {
         } else if (established == null && !ended) {
             try {
                 onSetUpEvent(event);
-            } catch (FarwireException | RuntimeException failure) {
+            } catch (FarwireException | RuntimeException | Error failure) {
                 giveUp(Failures.of(failure));
             }
         } else if (established != null

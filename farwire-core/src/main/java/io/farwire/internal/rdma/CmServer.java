@@ -1,5 +1,6 @@
 package io.farwire.internal.rdma;
 
+import io.farwire.internal.card.CardException;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.card.CmEvent;
@@ -35,7 +36,7 @@ final class CmServer extends CmLink {
             server.attend(line);
             server.build(server::accept);
             return server;
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             server.close();
             throw Failures.of(failure);
         }
@@ -67,6 +68,8 @@ final class CmServer extends CmLink {
     void onSetUpEvent(CmEvent event) throws FarwireException {
         if (event.kind() == CmEvent.Kind.ESTABLISHED) {
             establish(request.privateData(), true);
+        } else if (CardException.isShortage(-event.status())) {
+            throw CmFailures.ofShortage(-event.status());
         } else if (event.kind() != CmEvent.Kind.OTHER) {
             // A client can connect, send and leave before its confirmation arrives.
             salvage();

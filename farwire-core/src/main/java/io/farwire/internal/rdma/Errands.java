@@ -57,7 +57,7 @@ final class Errands {
             try {
                 T result = work.call();
                 bringBack(needs, () -> continueWith(result, then), () -> dispose.accept(result));
-            } catch (FarwireException | RuntimeException | OutOfMemoryError | LinkageError failure) {
+            } catch (FarwireException | RuntimeException | Error failure) {
                 bringBack(needs, () -> otherwise.accept(Failures.of(failure)), () -> {});
             } finally {
                 plant.holds.release();
@@ -85,7 +85,7 @@ final class Errands {
     private <T> void continueWith(T result, Sequel<T> then) {
         try {
             then.accept(result);
-        } catch (FarwireException | RuntimeException failure) {
+        } catch (FarwireException | RuntimeException | Error failure) {
             onFailure.accept(Failures.of(failure));
         }
     }

@@ -150,7 +150,7 @@ final class Exposures {
             } else {
                 pinAndBind(opening);
             }
-        } catch (CardException failure) {
+        } catch (CardException | OutOfMemoryError failure) {
             link.failOnCall(failure);
         }
     }
@@ -178,7 +178,7 @@ final class Exposures {
             try {
                 window = protection.domain.newWindow();
                 opening.window = window;
-            } catch (CardException failure) {
+            } catch (CardException | OutOfMemoryError failure) {
                 opening.vacate().refused(Failures.of(failure));
                 return;
             }

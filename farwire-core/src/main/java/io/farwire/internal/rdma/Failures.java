@@ -1,5 +1,6 @@
 package io.farwire.internal.rdma;
 
+import java.io.UncheckedIOException;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.card.CardException;
@@ -15,15 +16,29 @@ final class Failures {
         return switch (failure) {
             case FarwireException known -> known;
             case Violation violation -> violation.toFailure();
-            case CardException card ->
-                new FarwireException(isShortage(card) ? Code.NO_MEMORY : Code.LINK_FAILED, message, card);
+            case CardException card -> new FarwireException(codeOf(card), message, card);
+            case UncheckedIOException carrier when carrier.getCause() instanceof FarwireException known -> known;
             case OutOfMemoryError full -> new FarwireException(Code.NO_MEMORY, "Out of memory: " + message, full);
             default -> new FarwireException(Code.LOCAL_ERROR, "The RDMA transport failed: " + failure, failure);
         };
     }
 
-    static boolean isShortage(CardException failure) {
+    private static Code codeOf(CardException failure) {
+        return isOutOfMemory(failure) ? Code.NO_MEMORY : failure.isShortage() ? Code.LOCAL_ERROR : Code.LINK_FAILED;
+    }
+
+    /** Whether this host ran short of something, so that neither the device nor the peer is to blame. */
+    static boolean isShortage(Throwable failure) {
+        return failure instanceof OutOfMemoryError || (failure instanceof CardException card && card.isShortage());
+    }
+
+    /** A locked-memory limit of zero gives EPERM. */
+    static boolean isOutOfMemory(CardException failure) {
         return failure.errno() == CardException.ENOMEM || failure.errno() == CardException.EPERM;
+    }
+
+    static FarwireException ofCall(Throwable failure) {
+        return new FarwireException(Code.LINK_FAILED, String.valueOf(failure.getMessage()), failure);
     }
 
     static FarwireException ofCompletion(String device, int status) {

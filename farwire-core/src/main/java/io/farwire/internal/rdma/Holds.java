@@ -44,7 +44,7 @@ final class Holds {
     static void quietly(Runnable cleanUp) {
         try {
             cleanUp.run();
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             Log.warn("An RDMA resource could not be freed.", failure);
         }
     }

@@ -66,8 +66,16 @@ final class Inbox {
         spentCredits++;
     }
 
-    void spendReserve() {
+    /** Takes a packet that carries no frames, and returns whether it says that the peer has closed. */
+    boolean admitBare(long header, int bytes) {
+        Protocol.check(bytes == Packet.HEADER_BYTES, "frames in a packet that carries none");
+        if (Packet.kind(header) == Packet.FAREWELL) {
+            return true;
+        }
+        Protocol.check(Packet.kind(header) == Packet.CREDIT, "a packet of an unknown kind");
+        Protocol.check(Packet.credits(header) > 0, "a return of no credit");
         spentReserve++;
+        return false;
     }
 
     /** Whether the peer is owed enough to be told even with nothing else to say. Returned reserve never counts. */

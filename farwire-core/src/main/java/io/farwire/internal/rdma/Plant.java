@@ -1,5 +1,6 @@
 package io.farwire.internal.rdma;
 
+import io.farwire.internal.card.CardException;
 import io.farwire.FarwireException;
 import io.farwire.internal.card.Card;
 import io.farwire.internal.card.Fabric;
@@ -75,7 +76,12 @@ final class Plant {
 
     /** The connection manager. The first call loads libraries, so it is not for a loop. */
     Switchboard switchboard() throws FarwireException {
-        Optional<String> obstacle = fabric.whyUnavailable();
+        Optional<String> obstacle;
+        try {
+            obstacle = fabric.whyUnavailable();
+        } catch (CardException shortage) {
+            throw Failures.of(shortage);
+        }
         if (obstacle.isPresent()) {
             throw new FarwireException(FarwireException.Code.TRANSPORT_UNAVAILABLE, obstacle.get());
         }
@@ -84,7 +90,10 @@ final class Plant {
             if (switchboard == null) {
                 try {
                     switchboard = new Switchboard(fabric.openChannel(), holds);
-                } catch (RuntimeException failure) {
+                } catch (RuntimeException | OutOfMemoryError failure) {
+                    if (Failures.isShortage(failure)) {
+                        throw Failures.of(failure);
+                    }
                     throw new FarwireException(
                             FarwireException.Code.TRANSPORT_UNAVAILABLE, String.valueOf(failure.getMessage()), failure);
                 }

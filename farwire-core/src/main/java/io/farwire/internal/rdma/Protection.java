@@ -41,7 +41,7 @@ final class Protection {
             holds.atEnd(domain::close);
             boolean paging = plant.config.get(Keys.RDMA_ON_DEMAND_PAGING) && capabilities.implicitPaging();
             everything = paging ? domain.registerEverything() : null;
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             holds.release();
             throw failure;
         }
@@ -107,9 +107,9 @@ final class Protection {
         payer.charge(bytes, need);
         try {
             return new Locked(domain.register(range, rights), payer, bytes, need);
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             payer.refund(bytes, need);
-            if (failure instanceof CardException refusal && Failures.isShortage(refusal)) {
+            if (failure instanceof CardException refusal && Failures.isOutOfMemory(refusal)) {
                 plant.budget().kernelRefused(bytes);
             }
             throw Failures.of(failure);

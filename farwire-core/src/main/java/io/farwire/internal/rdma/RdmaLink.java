@@ -80,7 +80,7 @@ final class RdmaLink implements Link {
     static RdmaLink open(Rig rig, Maker maker, Receiver receiver) {
         try {
             return new RdmaLink(rig, maker, receiver);
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             rig.release();
             throw failure;
         }
@@ -135,7 +135,7 @@ final class RdmaLink implements Link {
             early.forEach(packet -> onPacket(packet.buffer, packet.bytes));
             early.clear();
             onProgress();
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             abandon(failure);
         }
         if (cause != null) {
@@ -224,7 +224,7 @@ final class RdmaLink implements Link {
             }
             sends.post();
             lossProbe.onPost();
-        } catch (CardException failure) {
+        } catch (CardException | OutOfMemoryError failure) {
             failOnCall(failure);
         }
     }
@@ -235,7 +235,7 @@ final class RdmaLink implements Link {
         if (maySend && inbox.isRepostDue()) {
             try {
                 inbox.repost();
-            } catch (CardException failure) {
+            } catch (CardException | OutOfMemoryError failure) {
                 failOnCall(failure);
             }
         }
@@ -276,8 +276,9 @@ final class RdmaLink implements Link {
                 deliver(offset + Packet.HEADER_BYTES, offset + bytes);
             }
             inbox.spendCredit();
-        } else {
-            onBarePacket(header, bytes);
+        } else if (inbox.admitBare(header, bytes)) {
+            deaf = true;
+            fail(Failures.peerLeft());
         }
         onProgress();
     }
@@ -291,21 +292,6 @@ final class RdmaLink implements Link {
             Protocol.check(tag != 0 && (tag & 0xFF) < Wire.FIRST_LINK_TYPE, "a frame with a tag that none may have");
             receiver.onFrame(tag, memory, offset + Wire.HEADER_BYTES, length);
             offset += Wire.footprint(length);
-        }
-    }
-
-    private void onBarePacket(long header, int bytes) {
-        Protocol.check(bytes == Packet.HEADER_BYTES, "frames in a packet that carries none");
-        switch (Packet.kind(header)) {
-            case Packet.CREDIT -> {
-                Protocol.check(Packet.credits(header) > 0, "a return of no credit");
-                inbox.spendReserve();
-            }
-            case Packet.FAREWELL -> {
-                deaf = true;
-                fail(Failures.peerLeft());
-            }
-            default -> throw new Violation("a packet of an unknown kind");
         }
     }
 
@@ -389,9 +375,13 @@ final class RdmaLink implements Link {
     }
 
     /** A call to the card threw, which on some is merely the first sign of a disconnect. */
-    void failOnCall(CardException failure) {
-        rig.card.drainEvents();
-        guess(new FarwireException(FarwireException.Code.LINK_FAILED, String.valueOf(failure.getMessage()), failure));
+    void failOnCall(Throwable failure) {
+        if (Failures.isShortage(failure)) {
+            fail(Failures.of(failure));
+        } else {
+            rig.card.drainEvents();
+            guess(Failures.ofCall(failure));
+        }
     }
 
     /** Breaks the link with a cause that a better one may still replace. */

@@ -40,10 +40,10 @@ enum Rejection {
     }
 
     void send(Line line, Hello hello) {
-        byte[] data = encode(hello);
         try {
+            byte[] data = encode(hello);
             line.tell(id -> id.reject(data));
-        } catch (CardException peerIsGone) {
+        } catch (CardException | OutOfMemoryError peerIsGone) {
             Log.debug("A connect request could not be rejected.", peerIsGone);
         }
     }

@@ -38,7 +38,7 @@ final class Rig {
             Holds holds = new Holds();
             try {
                 return new Rig(holds, plant, context, card, port);
-            } catch (FarwireException | RuntimeException | OutOfMemoryError failure) {
+            } catch (FarwireException | RuntimeException | Error failure) {
                 holds.release();
                 throw Failures.of(failure);
             }

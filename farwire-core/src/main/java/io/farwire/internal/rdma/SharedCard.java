@@ -102,8 +102,9 @@ final class SharedCard {
                 }
             }
             return !isGone();
-        } catch (CardException unreadable) {
-            return false;
+        } catch (CardException | OutOfMemoryError unreadable) {
+            // After a shortage the descriptor is still readable, so the loop comes back for the event.
+            return Failures.isShortage(unreadable);
         }
     }
 

@@ -38,7 +38,7 @@ final class SharedQueue extends Source {
         try {
             holds.atEnd(completions::close);
             watch = loop.poller().watch(completions.descriptor(), this::onReadable);
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             holds.release();
             throw failure;
         }
@@ -62,7 +62,7 @@ final class SharedQueue extends Source {
         try {
             completions.resize((int) Math.min(most, Math.max(needed, 2L * capacity())));
             return true;
-        } catch (CardException refused) {
+        } catch (CardException | OutOfMemoryError refused) {
             return false;
         }
     }
@@ -107,7 +107,7 @@ final class SharedQueue extends Source {
         int count;
         try {
             count = completions.poll();
-        } catch (CardException failure) {
+        } catch (CardException | OutOfMemoryError failure) {
             ruin(failure);
             return 1;
         }
@@ -118,13 +118,17 @@ final class SharedQueue extends Source {
             }
         }
         if (count > 0) {
-            dispatch(count);
+            dispatching = true;
+            try {
+                dispatch(count);
+            } finally {
+                dispatching = false;
+            }
         }
         return count;
     }
 
     private void dispatch(int count) {
-        dispatching = true;
         for (int i = 0; i < count; i++) {
             long id = completions.id(i);
             RdmaLink link = seats[WorkId.seatOf(id)];
@@ -137,7 +141,6 @@ final class SharedQueue extends Source {
                 }
             }
         }
-        dispatching = false;
     }
 
     /** Dispatches everything that is in the queue now. */
@@ -157,7 +160,7 @@ final class SharedQueue extends Source {
                 completions.arm();
                 armed = true;
             }
-        } catch (CardException failure) {
+        } catch (CardException | OutOfMemoryError failure) {
             ruin(failure);
             return false;
         }
@@ -169,12 +172,12 @@ final class SharedQueue extends Source {
             completions.acknowledge();
             armed = false;
             loop.heat(this);
-        } catch (CardException failure) {
+        } catch (CardException | OutOfMemoryError failure) {
             ruin(failure);
         }
     }
 
-    private void ruin(CardException failure) {
+    private void ruin(Throwable failure) {
         stop();
         card.drainEvents();
         FarwireException cause = card.isGone() ? Failures.deviceGone(card.card.name()) : Failures.of(failure);

@@ -115,9 +115,9 @@ final class SlabPin implements Slab.Pin {
         try {
             locking.attempt();
             return true;
-        } catch (FarwireException failure) {
+        } catch (FarwireException | OutOfMemoryError failure) {
             refusedAt = plant.nanoTime();
-            refusal = failure;
+            refusal = Failures.of(failure);
             return false;
         }
     }

@@ -1,5 +1,7 @@
 package io.farwire.internal.rdma;
 
+import io.farwire.internal.card.CardException;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.card.CmChannel;
 import io.farwire.internal.card.CmEvent;
 import io.farwire.internal.card.CmId;
@@ -46,6 +48,15 @@ final class Switchboard {
     }
 
     synchronized void drainEvents() {
+        try {
+            routeEvents();
+        } catch (CardException | OutOfMemoryError failure) {
+            // An unread event keeps the descriptor readable, and an attempt that lost one ends at its deadline.
+            Log.debug("An event of the connection manager could not be read.", failure);
+        }
+    }
+
+    private void routeEvents() {
         for (CmEvent event; (event = channel.poll()) != null; ) {
             boolean isRequest = event.kind() == CmEvent.Kind.CONNECT_REQUEST;
             Line subject = isRequest ? lineOf(event.id()) : lines.get(event.id());

@@ -1,5 +1,6 @@
 package io.farwire.internal.rdma;
 
+import io.farwire.FarwireException.Code;
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException;
 import io.farwire.internal.card.Card;
@@ -65,7 +66,9 @@ abstract sealed class UpgradeEnd implements Upgrade.Attempt permits UpgradeClien
     }
 
     final void send(Note note, Consumer<ByteBuffer> body) {
-        host.sendNote(note.encode(body));
+        if (!over) {
+            host.sendNote(note.encode(body));
+        }
     }
 
     @Override
@@ -91,8 +94,8 @@ abstract sealed class UpgradeEnd implements Upgrade.Attempt permits UpgradeClien
             step.take(input);
         } catch (NoRoute why) {
             giveUp(why.reason(), why.getMessage());
-        } catch (FarwireException failure) {
-            fail(failure);
+        } catch (FarwireException | OutOfMemoryError failure) {
+            fail(Failures.of(failure));
         }
     }
 
@@ -164,13 +167,13 @@ abstract sealed class UpgradeEnd implements Upgrade.Attempt permits UpgradeClien
 
     final void fail(FarwireException failure) {
         Reason reason = switch (failure.code()) {
-            case NO_MEMORY -> Reason.LOCKED_MEMORY;
+            case NO_MEMORY -> failure.getCause() instanceof OutOfMemoryError ? Reason.FAILED : Reason.LOCKED_MEMORY;
             case TRANSPORT_UNAVAILABLE -> Reason.UNSUPPORTED;
             case NO_ROUTE -> Reason.NO_COMMON_NETWORK;
             case UNREACHABLE, TIMED_OUT -> Reason.NO_ANSWER;
             default -> Reason.FAILED;
         };
-        boolean pathMatters = chosen != null && reason != Reason.LOCKED_MEMORY;
+        boolean pathMatters = chosen != null && failure.code() != Code.NO_MEMORY && failure.code() != Code.LOCAL_ERROR;
         giveUp(reason, failure.getMessage() + (pathMatters ? " The path was " + chosen + "." : ""));
     }
 

@@ -1,5 +1,6 @@
 package io.farwire.internal.route;
 
+import io.farwire.internal.card.CardException;
 import io.farwire.internal.card.Fabric;
 import io.farwire.internal.card.Gid;
 import io.farwire.internal.card.Port;
@@ -86,6 +87,11 @@ public record Machine(Optional<String> whyUnavailable, List<Port> ports, List<Ip
         try {
             return NetworkInterface.networkInterfaces().toList();
         } catch (SocketException noneConfigured) {
+            // With no addresses it would seem that the peer is on another network.
+            if (String.valueOf(noneConfigured.getMessage()).contains("Too many open files")) {
+                throw new CardException(
+                        CardException.EMFILE, "Could not list the network interfaces: too many open files. Raise 'ulimit -n'.", noneConfigured);
+            }
             return List.of();
         }
     }

@@ -114,7 +114,11 @@ class FaultTest {
                         () -> pair.client().isBroken()
                                 || (silence && pair.server().isBroken()));
                 End broken = pair.client().isBroken() ? pair.client() : pair.server();
-                assertThat(broken.failure.code()).isIn(Code.LINK_FAILED, Code.PEER_LOST);
+                if (fault == 2 || fault == 3) {
+                    assertThat(broken.failure.code()).isEqualTo(Code.NO_MEMORY);
+                } else {
+                    assertThat(broken.failure.code()).isIn(Code.LINK_FAILED, Code.PEER_LOST);
+                }
                 pair.close();
 
                 host(client).heal();

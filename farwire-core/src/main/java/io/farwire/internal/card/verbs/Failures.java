@@ -1,5 +1,8 @@
 package io.farwire.internal.card.verbs;
 
+import java.io.UncheckedIOException;
+import io.farwire.internal.os.Errno;
+import io.farwire.internal.os.Descriptors;
 import io.farwire.internal.card.CardException;
 import io.farwire.verbs.VerbsException;
 import java.util.function.Supplier;
@@ -7,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns what the binding throws into the one exception of the card interface. */
 final class Failures {
+    /** For commands, for events, and to look it up. */
+    private static final int DESCRIPTORS_FOR_A_DEVICE = 3;
+
     private Failures() {}
 
     static <T extends @Nullable Object> T get(Supplier<T> call) {
@@ -37,6 +43,23 @@ final class Failures {
 
     static CardException of(RuntimeException failure) {
         int errno = failure instanceof VerbsException verbs ? verbs.errno().code() : CardException.EINVAL;
+        if (errno == CardException.ENODEV && isOutOfDescriptors()) {
+            return outOfDescriptors(failure);
+        }
         return new CardException(errno, String.valueOf(failure.getMessage()), failure);
+    }
+
+    /** rdma-core says that a library or a device is missing when it only lacks the descriptors to look for it. */
+    static boolean isOutOfDescriptors() {
+        try {
+            Descriptors.requireSpare(DESCRIPTORS_FOR_A_DEVICE);
+            return false;
+        } catch (UncheckedIOException _) {
+            return true;
+        }
+    }
+
+    static CardException outOfDescriptors(@Nullable Throwable cause) {
+        return new CardException(CardException.EMFILE, "Could not open an RDMA device. " + Errno.EMFILE.advice(), cause);
     }
 }

@@ -44,21 +44,29 @@ final class RemovalWatch {
         CmChannel channel;
         try {
             channel = CmChannel.open();
-        } catch (VerbsException _) {
+        } catch (VerbsException failure) {
+            if (Failures.of(failure).isShortage()) {
+                throw failure;
+            }
             return null;
         }
         RemovalWatch watch = null;
+        EpollPoller both = null;
         try {
             if (addressOf(device, files)
                     .filter(address -> bind(channel, device, address))
                     .isPresent()) {
-                watch = new RemovalWatch(channel, (EpollPoller) Pollers.open(true), device);
+                both = (EpollPoller) Pollers.open(true);
+                watch = new RemovalWatch(channel, both, device);
             }
             return watch;
         } catch (UncheckedIOException failure) {
             throw new CardException(
-                    CardException.EIO, "Could not watch " + device + ": " + failure.getMessage(), failure);
+                    CardException.ENOSPC, "Could not watch " + device + ": " + failure.getMessage(), failure);
         } finally {
+            if (watch == null && both != null) {
+                both.close();
+            }
             if (watch == null) {
                 channel.close();
             }
@@ -79,8 +87,9 @@ final class RemovalWatch {
             id.bind(new InetSocketAddress(address, 0));
             return id.devicePort() != 0 && id.deviceName().equals(device.name());
         } catch (VerbsException failure) {
-            if (failure.errno() == Errno.ENODEV) {
-                throw failure; // The removal has begun, and this context must not hold it up.
+            // A removal that has begun must not be held up by this context, and a shortage must not cost the watch.
+            if (failure.errno() == Errno.ENODEV || Failures.of(failure).isShortage()) {
+                throw failure;
             }
             return false;
         }

@@ -39,7 +39,7 @@ final class VerbsCard implements Card {
             capabilities = Probe.of(device);
             watch = RemovalWatch.of(device, files);
             eventDescriptor = watch == null ? device.eventDescriptor() : watch.descriptor();
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             device.close();
             throw failure;
         }
@@ -90,7 +90,7 @@ final class VerbsCard implements Card {
         }
         try {
             return Failures.get(factory);
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             userClosed();
             throw failure;
         }

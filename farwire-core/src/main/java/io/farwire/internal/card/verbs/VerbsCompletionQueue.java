@@ -24,7 +24,7 @@ final class VerbsCompletionQueue implements CompletionQueue {
         try {
             queue = channel.createCompletionQueue(entries, vector);
             descriptor = channel.descriptor();
-        } catch (RuntimeException failure) {
+        } catch (RuntimeException | Error failure) {
             channel.close();
             throw failure;
         }

@@ -32,7 +32,11 @@ public final class VerbsFabric implements Fabric {
 
     @Override
     public Optional<String> whyUnavailable() {
-        return Verbs.unavailableReason().or(this::whyNoneOpens);
+        Optional<String> reason = Verbs.unavailableReason().or(this::whyNoneOpens);
+        if (reason.isPresent() && Failures.isOutOfDescriptors()) {
+            throw Failures.outOfDescriptors(null);
+        }
+        return reason;
     }
 
     private Optional<String> whyNoneOpens() {
@@ -44,6 +48,7 @@ public final class VerbsFabric implements Fabric {
                 }
                 return Optional.empty();
             } catch (CardException failure) {
+                throwIfShortage(failure);
                 reason = failure.getMessage();
             }
         }
@@ -57,10 +62,18 @@ public final class VerbsFabric implements Fabric {
             try {
                 ports.addAll(portsOf(name));
             } catch (CardException failure) {
+                throwIfShortage(failure);
                 Log.debug("Passing over " + name + ".", failure);
             }
         }
         return List.copyOf(ports);
+    }
+
+    /** A shortage passes, so it must not look as if the device were missing. */
+    private static void throwIfShortage(CardException failure) {
+        if (failure.isShortage()) {
+            throw failure;
+        }
     }
 
     /** A device is kept open only for a caller that reads its events, or it could hold up its own removal. */
@@ -133,7 +146,7 @@ public final class VerbsFabric implements Fabric {
         for (VerbsCard card : removed) {
             try {
                 card.close();
-            } catch (CardException failure) {
+            } catch (RuntimeException | Error failure) {
                 Log.warn("Could not close " + card.name() + ".", failure);
             }
         }
