@@ -1,22 +1,17 @@
 package io.farwire.faults;
 
+import static io.farwire.contract.Outcomes.assertCode;
 import static io.farwire.contract.Outcomes.assertEnds;
 import static io.farwire.contract.Outcomes.await;
-import java.lang.foreign.ValueLayout;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.CompletableFuture;
-import io.farwire.Buffer;
-import io.farwire.RemoteRegion;
-import io.farwire.Connection;
-import java.time.Duration;
-import static io.farwire.contract.Outcomes.assertCode;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.farwire.Buffer;
+import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Metric;
 import io.farwire.Node;
+import io.farwire.RemoteRegion;
 import io.farwire.contract.Carrier;
 import io.farwire.contract.Contract;
 import io.farwire.testkit.Await;
@@ -28,12 +23,17 @@ import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.Wire;
 import io.farwire.testkit.WireTest;
+import java.lang.foreign.ValueLayout;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.junit.jupiter.api.RepeatedTest;
 import org.junit.jupiter.api.Test;
 
@@ -105,7 +105,8 @@ class BadWireTest extends Contract {
             wire.barrier("checked");
             return;
         }
-        Connection connection = Service.visit(node, Carrier.RDMA, addresses.get(Carrier.RDMA)).connection();
+        Connection connection =
+                Service.visit(node, Carrier.RDMA, addresses.get(Carrier.RDMA)).connection();
         RemoteRegion remote = await(connection.lookup(Service.REGION_ID));
         Buffer into = closing(node.buffer(1000));
         await(remote.read(0, into));

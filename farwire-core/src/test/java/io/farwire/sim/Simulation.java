@@ -1,6 +1,5 @@
 package io.farwire.sim;
 
-import java.util.function.Consumer;
 import io.farwire.WaitPolicy;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Poller;
@@ -14,6 +13,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.Executor;
 import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
 

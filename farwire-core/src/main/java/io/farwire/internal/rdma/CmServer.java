@@ -1,13 +1,12 @@
 package io.farwire.internal.rdma;
 
-import io.farwire.internal.card.CardException;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.internal.card.CardException;
 import io.farwire.internal.card.CmEvent;
 import io.farwire.internal.card.CmId;
 import io.farwire.internal.config.Keys;
 import io.farwire.internal.link.LinkContext;
-
 import io.farwire.internal.wire.Hello;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package io.farwire.internal.rdma;
 
-import java.io.UncheckedIOException;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.card.CardException;
 import io.farwire.internal.card.Status;
 import io.farwire.internal.wire.Violation;
+import java.io.UncheckedIOException;
 
 /** Turns what goes wrong with a card into what an application is told. */
 final class Failures {

@@ -1,8 +1,8 @@
 package io.farwire.internal.rdma;
 
-import io.farwire.internal.card.CardException;
 import io.farwire.FarwireException;
 import io.farwire.internal.card.Card;
+import io.farwire.internal.card.CardException;
 import io.farwire.internal.card.Fabric;
 import io.farwire.internal.config.Config;
 import io.farwire.internal.config.Keys;

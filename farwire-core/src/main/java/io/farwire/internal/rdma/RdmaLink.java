@@ -16,7 +16,6 @@ import io.farwire.internal.loop.Signal;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.stats.Counters;
 import io.farwire.internal.wire.Protocol;
-import io.farwire.internal.wire.Violation;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;

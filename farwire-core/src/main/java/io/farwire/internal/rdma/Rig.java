@@ -1,6 +1,5 @@
 package io.farwire.internal.rdma;
 
-import io.farwire.internal.route.RetryPolicy;
 import io.farwire.FarwireException;
 import io.farwire.internal.card.Card;
 import io.farwire.internal.card.Port;
@@ -9,6 +8,7 @@ import io.farwire.internal.config.Keys;
 import io.farwire.internal.link.LinkContext;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.rdma.Ledger.Need;
+import io.farwire.internal.route.RetryPolicy;
 import java.lang.foreign.MemorySegment;
 
 /**

@@ -1,10 +1,10 @@
 package io.farwire.internal.rdma;
 
 import io.farwire.internal.card.CardException;
-import io.farwire.internal.log.Log;
 import io.farwire.internal.card.CmChannel;
 import io.farwire.internal.card.CmEvent;
 import io.farwire.internal.card.CmId;
+import io.farwire.internal.log.Log;
 import java.util.IdentityHashMap;
 
 /**

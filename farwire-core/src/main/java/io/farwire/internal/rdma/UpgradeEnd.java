@@ -1,8 +1,8 @@
 package io.farwire.internal.rdma;
 
-import io.farwire.FarwireException.Code;
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
 import io.farwire.internal.card.Card;
 import io.farwire.internal.card.CompletionQueue;
 import io.farwire.internal.card.Port;

@@ -90,7 +90,9 @@ public record Machine(Optional<String> whyUnavailable, List<Port> ports, List<Ip
             // With no addresses it would seem that the peer is on another network.
             if (String.valueOf(noneConfigured.getMessage()).contains("Too many open files")) {
                 throw new CardException(
-                        CardException.EMFILE, "Could not list the network interfaces: too many open files. Raise 'ulimit -n'.", noneConfigured);
+                        CardException.EMFILE,
+                        "Could not list the network interfaces: too many open files. Raise 'ulimit -n'.",
+                        noneConfigured);
             }
             return List.of();
         }

@@ -29,22 +29,21 @@ import org.junit.jupiter.params.provider.EnumSource;
  * throws. The end that was struck must go on or name its own failure, leak nothing, and serve again.
  */
 class InjectedFailureTest {
-    
 
     /** Two calls are at different places if they differ in this many of the innermost frames. */
     private static final int FRAMES = 5;
 
     private enum Failure {
         KERNEL_MEMORY(Code.NO_MEMORY, "the locked-memory limit"),
- DESCRIPTORS(Code.LOCAL_ERROR, "too many open files"),
- HEAP(Code.NO_MEMORY, "Java heap space");
+        DESCRIPTORS(Code.LOCAL_ERROR, "too many open files"),
+        HEAP(Code.NO_MEMORY, "Java heap space");
 
         final Code code;
         final String text;
 
         Failure(Code code, String text) {
- this.code = code;
- this.text = text;
+            this.code = code;
+            this.text = text;
         }
 
         void raise() {
@@ -106,7 +105,8 @@ class InjectedFailureTest {
                 .contains("ports", "poll", "arm", "acknowledge", "pollEvent", "watch", "close");
     }
 
-    private static void strike(Profile profile, boolean upgrade, boolean atClient, List<String> place, Failure failure) {
+    private static void strike(
+            Profile profile, boolean upgrade, boolean atClient, List<String> place, Failure failure) {
         Set<List<String>> struck = new HashSet<>();
         try {
             List<Workload.Report> reports = run(profile, upgrade, atClient, reached -> {
@@ -120,7 +120,8 @@ class InjectedFailureTest {
                 assertThat(report.kind()).isEqualTo(report.isFallback() ? reasonFor(failure) : failure.code);
             }
         } catch (AssertionError | RuntimeException | OutOfMemoryError wrong) {
-            throw new AssertionError("%s at the %s, in %s".formatted(failure, atClient ? "client" : "server", place), wrong);
+            throw new AssertionError(
+                    "%s at the %s, in %s".formatted(failure, atClient ? "client" : "server", place), wrong);
         }
     }
 

@@ -1,7 +1,5 @@
 package io.farwire.internal.rdma;
 
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.Arena;
 import static io.farwire.internal.link.Exposure.READ;
 import static io.farwire.internal.link.Exposure.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,6 +11,8 @@ import io.farwire.internal.link.Transfer.Kind;
 import io.farwire.internal.rdma.World.Pair;
 import io.farwire.internal.rdma.World.Porch;
 import java.io.UncheckedIOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -148,7 +148,9 @@ final class Workload {
             }
         }
         if (server.equals(chosen) && porch != null) {
-            porch.admitted.stream().filter(end -> !ends.contains(end) && end.isBroken()).forEach(end -> report(end.failure));
+            porch.admitted.stream()
+                    .filter(end -> !ends.contains(end) && end.isBroken())
+                    .forEach(end -> report(end.failure));
             if (porch.failure != null) {
                 report(porch.failure);
             }

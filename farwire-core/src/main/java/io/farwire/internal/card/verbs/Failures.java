@@ -1,10 +1,10 @@
 package io.farwire.internal.card.verbs;
 
-import java.io.UncheckedIOException;
-import io.farwire.internal.os.Errno;
-import io.farwire.internal.os.Descriptors;
 import io.farwire.internal.card.CardException;
+import io.farwire.internal.os.Descriptors;
+import io.farwire.internal.os.Errno;
 import io.farwire.verbs.VerbsException;
+import java.io.UncheckedIOException;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -60,6 +60,7 @@ final class Failures {
     }
 
     static CardException outOfDescriptors(@Nullable Throwable cause) {
-        return new CardException(CardException.EMFILE, "Could not open an RDMA device. " + Errno.EMFILE.advice(), cause);
+        return new CardException(
+                CardException.EMFILE, "Could not open an RDMA device. " + Errno.EMFILE.advice(), cause);
     }
 }
