@@ -45,7 +45,8 @@ public final class Library {
         return loaded != null ? Optional.empty() : Optional.ofNullable(load());
     }
 
-    @SuppressWarnings("restricted") // Loading these libraries is what the module is for.
+    // Loading these libraries is what the module is for, and unload() closes the arena.
+    @SuppressWarnings({"restricted", "MustBeClosedChecker"})
     private synchronized @Nullable String load() {
         String unsupported = unsupportedPlatform();
         if (loaded != null || unsupported != null) {
