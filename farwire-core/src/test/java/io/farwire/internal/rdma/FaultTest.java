@@ -25,6 +25,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.random.RandomGenerator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -83,8 +84,10 @@ class FaultTest {
         for (int seed = 0; seed < SEEDS; seed++) {
             try (SimWorld world = new SimWorld(profile, seed)) {
                 RandomGenerator random = world.random();
-                Side client = world.newSide(anySettings(random));
-                Side server = world.newSide(anySettings(random));
+                // Soft-RoCE would retry for ever, and leave it to the heartbeats and the TCP socket above the link.
+                Optional<Integer> retries = profile == Profile.SOFT_ROCE ? Optional.of(6) : Optional.empty();
+                Side client = world.newSide(anySettings(random).with(Keys.RDMA_RETRIES, retries));
+                Side server = world.newSide(anySettings(random).with(Keys.RDMA_RETRIES, retries));
                 Pair pair = connectAnyhow(world, client, server).greet(world);
                 Range remote = Range.random(world, pair.server(), 60_000).expose(world, pair.client(), READ);
                 pair.client().start(Move.of(world, Kind.READ, remote, Range.random(world, pair.client(), 60_000)));
@@ -93,8 +96,7 @@ class FaultTest {
                 int goal = random.nextInt(100);
                 world.runUntil("some traffic", () -> pair.client().received >= goal);
 
-                // Soft-RoCE never gives up. Heartbeats see to that, above the link.
-                int fault = seed % 6 == 4 && profile == Profile.SOFT_ROCE ? 5 : seed % 6;
+                int fault = seed % 6;
                 switch (fault) {
                     case 0 -> host(client).breakQueuePair();
                     case 1 -> host(client).removeDevice();
