@@ -15,7 +15,10 @@ final class AmbiguousValues {
 
     /** @param text a value from the settings file, without its {@code #} comment */
     static void checkInFile(Key<?> key, String text, String source) {
-        check(key, text, source, "take that text out, or start the comment with a space and #");
+        // Any other setting refuses a comment's words, so what it accepts keeps its documented meaning.
+        if (takesNames(key) || key.equals(Keys.KEY_FILE)) {
+            check(key, text, source, "take that text out, or start the comment with a space and #");
+        }
     }
 
     /**

@@ -50,8 +50,6 @@ class AmbiguousValuesTest {
             rdma.interfaces | [eth0, eth1]              | [ | [eth0, eth1]
             rdma.interfaces | eth0; loops=2             | = | eth0, loops=2
             rdma.device     | mlx5_0#old                | # | mlx5_0#old
-            transports      | rdma ; tcp                | ; | rdma, tcp
-            rdma.networks   | 10.1.0.0/16 ; 10.2.0.0/16 | ; | 10.1.0.0/16, 10.2.0.0/16
             """)
     void aLineWithTwoMeaningsIsRefusedAndQuotesKeepItsValue(String name, String value, String mark, String whole)
             throws IOException {
@@ -62,6 +60,14 @@ class AmbiguousValuesTest {
                 "in quotes",
                 "start the comment with a space and #");
         assertThat(read(name + " = \"" + value + "\"")).hasToString("Settings[" + name + " = " + whole + "]");
+    }
+
+    @Test
+    void aListOfKnownWordsKeepsItsSemicolonsAndRefusesAComment() throws IOException {
+        assertThat(read("transports = rdma ; tcp\nrdma.networks = 10.1.0.0/16 ; 10.2.0.0/16"))
+                .hasToString("Settings[transports = rdma, tcp; rdma.networks = 10.1.0.0/16, 10.2.0.0/16]");
+        assertRefused("transports = rdma ; fast", "line 1 of");
+        assertRefused("loops = 2 ; two", "line 1 of");
     }
 
     @Test
