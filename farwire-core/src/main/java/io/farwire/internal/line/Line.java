@@ -64,6 +64,7 @@ public final class Line {
     private final Chore flush;
     private final Signal wake;
     private volatile @Nullable FarwireException cause;
+    private volatile @Nullable FarwireException abortCause;
 
     public Line(
             NodeContext node,
@@ -86,7 +87,7 @@ public final class Line {
         this.owner = owner;
         this.mayBlock = mayBlock;
         this.control = new Control(this, pool, config.get(Keys.MAX_GRANTS));
-        this.room = new Room(this);
+        this.room = new Room(this::wake);
         this.pump = Chore.of(owner::pump);
         this.wake = new Signal(loop, this::pumpSoon);
         this.flush = new Chore() {
@@ -172,9 +173,14 @@ public final class Line {
         cause = why;
     }
 
+    /** The application has aborted the connection, which the loop has yet to end. Any thread. */
+    public void aborting(FarwireException why) {
+        abortCause = why;
+    }
+
     /** The failure for something that was answered {@link SendResult#CLOSED}. Any thread. */
     public FarwireException refusedAsClosed() {
-        FarwireException why = cause;
+        FarwireException why = cause != null ? cause : abortCause;
         return why != null
                 ? Failures.endedBy(why, true)
                 : Failures.undelivered(FarwireException.Code.CLOSED, "The connection is draining or closing.");

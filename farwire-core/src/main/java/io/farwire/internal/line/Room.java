@@ -12,11 +12,12 @@ public final class Room {
     public static final int OPERATIONS = 4;
     public static final int MEMORY = 8;
 
-    private final Line line;
+    private final Runnable wakeOwner;
     private final AtomicInteger wanted = new AtomicInteger();
 
-    Room(Line line) {
-        this.line = line;
+    /** @param wakeOwner has {@link #announce} called soon, from any thread */
+    public Room(Runnable wakeOwner) {
+        this.wakeOwner = wakeOwner;
     }
 
     /** Asks to be told when there is room again. Any thread. */
@@ -24,7 +25,7 @@ public final class Room {
         if (!isWanted(shortage)) {
             wanted.accumulateAndGet(shortage, (all, one) -> all | one);
             // The room may have appeared just now, when nobody yet wanted it.
-            line.wake();
+            wakeOwner.run();
         }
         return SendResult.FULL;
     }

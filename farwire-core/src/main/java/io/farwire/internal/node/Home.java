@@ -69,7 +69,11 @@ public final class Home {
         Tenant tenant = new Tenant(terms, agreement, handler, onEnd);
         residents.add(tenant);
         node.transports.windowOpened();
-        node.stats.opened(tenant.session);
+        try {
+            node.stats.opened(tenant.session);
+        } catch (OutOfMemoryError exhausted) {
+            tenant.session.crash(exhausted);
+        }
         tenant.session.open();
         return tenant.session.connection();
     }

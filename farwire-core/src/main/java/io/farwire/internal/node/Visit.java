@@ -75,7 +75,7 @@ final class Visit implements Resident, Handshake.Outcome {
             if (handshake.isOver() || !home.admit(this)) {
                 throw FarwireNode.closedFailure();
             }
-            deadline.start(terms.node().config().get(Keys.CONNECT_TIMEOUT));
+            deadline.startExcludingStalls(terms.node().config().get(Keys.CONNECT_TIMEOUT));
             opener = arrival::admit;
         } catch (FarwireException | RuntimeException | Error thrown) {
             arrival.discard();

@@ -1,13 +1,12 @@
 package io.farwire.internal.region;
 
-import io.farwire.internal.line.GuardedFuture;
-import io.farwire.internal.line.AccessGuard;
 import io.farwire.FarwireException;
 import io.farwire.Grant;
 import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.GuardedFuture;
 import io.farwire.internal.line.Line;
-import io.farwire.internal.link.DirectAccess;
 import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.wire.Frames;
@@ -67,7 +66,7 @@ final class LocalGrant extends Opening implements Grant {
     @Override
     protected void opened() {
         if (revoked) {
-            patience.start(line.config.get(Keys.REVOKE_TIMEOUT));
+            patience.startExcludingStalls(line.config.get(Keys.REVOKE_TIMEOUT));
             withdraw();
             return;
         }
@@ -102,7 +101,15 @@ final class LocalGrant extends Opening implements Grant {
 
     /** Calls {@code answer} on the loop, with null once the peer has been sent the grant, or with why it will not. */
     void whenReady(Consumer<@Nullable Throwable> answer) {
-        var _ = ready.whenComplete((_, failure) -> line.onLoop(() -> answer.accept(failure)));
+        var _ = ready.whenComplete((_, failure) -> {
+            try {
+                line.onLoop(() -> answer.accept(failure));
+            } catch (OutOfMemoryError exhausted) {
+                // The future would swallow it, and the peer would wait for ever. An open connection completes it on the
+                // loop.
+                line.crash(exhausted);
+            }
+        });
     }
 
     @Override
@@ -120,7 +127,7 @@ final class LocalGrant extends Opening implements Grant {
         if (state == State.OPEN && !over.get() && line.cause() == null) {
             state = State.REVOKING;
             line.control.begin(Frames.REVOKE).word(token).send();
-            patience.start(line.config.get(Keys.REVOKE_TIMEOUT));
+            patience.startExcludingStalls(line.config.get(Keys.REVOKE_TIMEOUT));
         }
     }
 

@@ -1,12 +1,11 @@
 package io.farwire.internal.region;
 
-import io.farwire.internal.loop.Timer;
-import io.farwire.internal.line.AccessGuard;
 import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.SendResult;
 import io.farwire.internal.config.Keys;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.internal.line.Control;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Ids;
@@ -19,6 +18,7 @@ import io.farwire.internal.link.Link;
 import io.farwire.internal.link.Transfer;
 import io.farwire.internal.loop.Handoff;
 import io.farwire.internal.loop.Spares;
+import io.farwire.internal.loop.Timer;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Protocol;
@@ -114,10 +114,12 @@ public final class Operations {
 
     /** A request cannot be taken back from a card. If it does not end soon, only closing the queue pair stops it. */
     private void limitWait(AccessGuard guard) {
-        Timer deadline = line.timer(() -> line.fail(new FarwireException(
-                FarwireException.Code.TIMED_OUT,
-                "The card kept the buffers of a cancelled transfer for longer than revoke-timeout, so the connection was ended.")));
-        deadline.start(line.config.get(Keys.REVOKE_TIMEOUT));
+        Timer deadline = line.timer(
+                () -> line.fail(
+                        new FarwireException(
+                                FarwireException.Code.TIMED_OUT,
+                                "The card kept the buffers of a cancelled transfer for longer than revoke-timeout, so the connection was ended.")));
+        deadline.startExcludingStalls(line.config.get(Keys.REVOKE_TIMEOUT));
         // The guard is entered and left only on this loop.
         guard.close(deadline::cancel);
     }
@@ -156,7 +158,8 @@ public final class Operations {
     public Step issue(Operation operation) {
         if (operation.stage == Operation.Stage.NEW) {
             RemoteGrant grant = operation.grant;
-            FarwireException objection = operation.isUnwanted() ? cancelled() : grant == null ? null : grant.objectionTo(operation);
+            FarwireException objection =
+                    operation.isUnwanted() ? cancelled() : grant == null ? null : grant.objectionTo(operation);
             if (objection != null || operation.length() == 0) {
                 finish(operation, 0, objection);
                 return objection == null ? Step.ISSUED : Step.REFUSED;

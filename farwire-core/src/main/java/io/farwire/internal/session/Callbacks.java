@@ -134,6 +134,14 @@ final class Callbacks implements Inbound.Sink {
         }
     }
 
+    void opened() {
+        try {
+            handler.onOpen(session.connection);
+        } catch (Throwable thrown) {
+            failed(thrown);
+        }
+    }
+
     void writable() {
         try {
             handler.onWritable(session.connection);

@@ -16,11 +16,11 @@ import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The blocking style: a handler that keeps messages for {@link Connection#receive()}, until it has enough. */
-public final class Mailbox implements BufferingHandler {
+final class Mailbox implements BufferingHandler {
     private static final long MIN_WEIGHT = 256;
 
     /** The connection, as its mailbox sees it. Any thread may call it. */
-    public interface Owner {
+    interface Owner {
         /** The mailbox was full, and has room again. */
         void onRoom();
 
@@ -44,7 +44,7 @@ public final class Mailbox implements BufferingHandler {
     private volatile boolean shut;
     private Undelivered dropped = Undelivered.NOTHING;
 
-    public Mailbox(EventLoop loop, LongSupplier limit, Owner owner) {
+    Mailbox(EventLoop loop, LongSupplier limit, Owner owner) {
         this.loop = loop;
         this.limit = limit;
         this.owner = owner;
@@ -60,7 +60,7 @@ public final class Mailbox implements BufferingHandler {
         }
     }
 
-    public void add(Message kept) {
+    void add(Message kept) {
         wanted = false;
         added.lazySet(added.get() + weight(kept));
         queue.add(kept);
@@ -100,7 +100,7 @@ public final class Mailbox implements BufferingHandler {
     }
 
     /** Whether delivery has to wait for the reader. */
-    public boolean isFull() {
+    boolean isFull() {
         return full;
     }
 
@@ -109,7 +109,8 @@ public final class Mailbox implements BufferingHandler {
         return wanted || queue.hasWaitingConsumer();
     }
 
-    public @Nullable Message take(Duration timeout) throws FarwireException, InterruptedException {
+    @Nullable
+    Message take(Duration timeout) throws FarwireException, InterruptedException {
         Object next = queue.poll();
         if (next == null) {
             wanted = true;
@@ -133,7 +134,7 @@ public final class Mailbox implements BufferingHandler {
     }
 
     /** This end has closed the connection: drops what nobody will read, and wakes the readers. Any thread. */
-    public void shut() {
+    void shut() {
         shut = true;
         dropAll();
     }

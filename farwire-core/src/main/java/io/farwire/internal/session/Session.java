@@ -158,13 +158,17 @@ public final class Session implements Link.Receiver, Line.Owner {
     /** Takes over the links, from their next frame on. */
     public void open() {
         link.deliverTo(this);
-        if (watch != null) {
-            watch.deliverTo(new Watcher());
+        try {
+            if (watch != null) {
+                watch.deliverTo(new Watcher());
+            }
+            heartbeat.start();
+            Log.debug(() -> "Opened " + connection + ", passing over " + connection.fallbacks());
+            Recorder.connected(connection);
+        } catch (RuntimeException | Error thrown) {
+            crash(thrown);
         }
-        heartbeat.start();
-        Log.debug(() -> "Opened " + connection + ", passing over " + connection.fallbacks());
-        Recorder.connected(connection);
-        callbacks.call(handler -> handler.onOpen(connection));
+        callbacks.opened();
     }
 
     public Connection connection() {

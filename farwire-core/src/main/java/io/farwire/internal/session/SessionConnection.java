@@ -147,7 +147,11 @@ final class SessionConnection implements StreamConnection {
 
     @Override
     public void send(MemorySegment message, Duration timeout) throws FarwireException, InterruptedException {
-        blocking.send(message, timeout);
+        try {
+            blocking.send(message, timeout);
+        } catch (IllegalStateException thrown) {
+            throw closedUnder(thrown);
+        }
     }
 
     @Override
@@ -224,7 +228,19 @@ final class SessionConnection implements StreamConnection {
 
     @Override
     public Message request(MemorySegment request, Duration timeout) throws FarwireException, InterruptedException {
-        return blocking.request(request, timeout);
+        try {
+            return blocking.request(request, timeout);
+        } catch (IllegalStateException thrown) {
+            throw closedUnder(thrown);
+        }
+    }
+
+    /** A node that closes during a call frees the memory that the call was copying to. */
+    private FarwireException closedUnder(IllegalStateException thrown) {
+        if (!line.loop.isClosed() || !blocking.areAllowed()) {
+            throw thrown;
+        }
+        return line.refusedAsClosed();
     }
 
     @Override
@@ -280,7 +296,9 @@ final class SessionConnection implements StreamConnection {
     @Override
     public void abort() {
         session.report.waive();
-        stop(() -> line.fail(new FarwireException(FarwireException.Code.ABORTED, "The application aborted it.")));
+        FarwireException cause = new FarwireException(FarwireException.Code.ABORTED, "The application aborted it.");
+        line.aborting(cause);
+        stop(() -> line.fail(cause));
     }
 
     @Override
