@@ -2,6 +2,8 @@ package io.farwire.contract;
 
 import static io.farwire.testkit.Await.DEADLINE;
 
+import io.farwire.Connection;
+import io.farwire.FarwireException.Code;
 import io.farwire.Node;
 import io.farwire.Settings;
 import io.farwire.Transport;
@@ -9,6 +11,7 @@ import io.farwire.WaitPolicy;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
 import java.util.List;
+import java.util.Set;
 
 /** A way to get a transport: a form of address, and the settings that go with it. */
 public enum Carrier {
@@ -43,6 +46,16 @@ public enum Carrier {
 
     public boolean isOn(Driver driver) {
         return isRdma() && Machine.DEVICE.driver() == driver;
+    }
+
+    /** Only a transport with a second link has a way round a full one, whose closing may overtake the reason. */
+    public Set<Code> causesOfAnAbortUnderLoad() {
+        return this == SHM || this == RDMA ? Set.of(Code.PEER_ABORTED) : Set.of(Code.PEER_ABORTED, Code.PEER_LOST);
+    }
+
+    /** A card may report a dead peer before the socket or the connection manager does. */
+    public static Set<Code> causesOfALostPeer(Connection connection, Code usual) {
+        return connection.transport() == Transport.RDMA ? Set.of(usual, Code.LINK_FAILED) : Set.of(usual);
     }
 
     public String host() {

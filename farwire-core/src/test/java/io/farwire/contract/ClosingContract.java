@@ -22,7 +22,6 @@ import io.farwire.SendListener;
 import io.farwire.SendResult;
 import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
@@ -194,10 +193,7 @@ abstract class ClosingContract extends Contract {
         assertEnds(pair.client(), Code.ABORTED);
         frozen.close();
 
-        // Only a transport with a second link has a way round the full one.
-        boolean twoLinks = carrier == Carrier.SHM || carrier == Carrier.RDMA;
-        assertThat(await(pair.server().closed()).code())
-                .isIn(twoLinks ? Set.of(Code.PEER_ABORTED) : Set.of(Code.PEER_ABORTED, Code.PEER_LOST));
+        assertThat(await(pair.server().closed()).code()).isIn(carrier.causesOfAnAbortUnderLoad());
     }
 
     @OnEachTransport

@@ -101,7 +101,8 @@ class EnduranceTest extends Contract {
                 streams.forEach(stream -> stream.send(Traffic.ENDLESS));
                 streams.forEach(stream -> stream.awaitReceived(10));
                 process.signal(Child.Signal.KILL);
-                streams.forEach(stream -> assertThat(stream.awaitEnd().code()).isIn(Code.PEER_LOST, Code.LINK_FAILED));
+                streams.forEach(stream -> assertThat(stream.awaitEnd().code())
+                        .isIn(Carrier.causesOfALostPeer(stream.connection(), Code.PEER_LOST)));
             }
         });
     }

@@ -40,7 +40,7 @@ import java.util.concurrent.TimeoutException;
 public final class HeapFaultTrial {
     private static final List<Integer> SIZES = List.of(100, 16 * KIB, 300 * KIB);
     private static final Duration TIMEOUT = Duration.ofSeconds(3);
-    private static final long HANG_SECONDS = Long.getLong("hang", 60);
+    private static final long HANG_SECONDS = 60;
 
     private final Node server;
     private final Node client;

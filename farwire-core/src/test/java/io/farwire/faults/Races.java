@@ -18,14 +18,17 @@ import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Loop;
 import io.farwire.Message;
+import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.contract.Contract;
 import io.farwire.contract.OnEachTransport;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -44,25 +47,77 @@ abstract class Races extends Contract {
     private final Random random = new Random(7);
 
     @OnEachTransport
-    void closingAConnectionEndsItsBlockedSendReceiveAndRequest() throws Exception {
-        for (int round = 0; round < scaled(24, 4); round++) {
+    void anAbortEndsThisEndsBlockedCalls() throws Exception {
+        for (int round = 0; round < scaled(6, 1); round++) {
             Pair pair = pair();
-            Connection closer = round % 2 == 0 ? pair.client() : pair.server();
-            List<CompletableFuture<Void>> calls = blockOn(pair.client());
+            Blocked calls = blockOn(pair.client());
             dawdle();
 
-            if (round % 4 < 2) {
-                closer.abort();
-            } else {
-                CompletableFuture<Void> reader = inBackground(() -> takeEverything(pair.server()));
-                closer.close();
-                await(reader.exceptionally(_ -> null));
-            }
-
-            calls.forEach(call -> assertThat(failureOf(call).code())
-                    .isIn(Code.CLOSED, Code.CLOSED_EARLY, Code.ABORTED, Code.PEER_ABORTED, Code.PEER_LOST));
             pair.client().abort();
+
+            assertFails(calls.send, Code.ABORTED);
+            assertFails(calls.request, Code.ABORTED);
+            assertFails(calls.receive, Code.CLOSED);
+            assertEnds(pair.client(), Code.ABORTED);
+        }
+    }
+
+    @OnEachTransport
+    void anAbortEndsThePeersBlockedCallsWithTheCauseOfItsConnection() throws Exception {
+        for (int round = 0; round < scaled(6, 1); round++) {
+            Pair pair = pair();
+            Blocked calls = blockOn(pair.client());
+            dawdle();
+
             pair.server().abort();
+
+            Code end = await(pair.client().closed()).code();
+            assertThat(end).isIn(carrier.causesOfAnAbortUnderLoad());
+            calls.all().forEach(call -> assertFails(call, end));
+        }
+    }
+
+    @OnEachTransport
+    void aCloseEndsThisEndsBlockedCallsAndDeliversWhatTheyHadSent() throws Exception {
+        for (int round = 0; round < scaled(6, 1); round++) {
+            Pair pair = pair();
+            Blocked calls = blockOn(pair.client());
+            dawdle();
+            AtomicLong taken = new AtomicLong();
+            CompletableFuture<Void> reader = inBackground(() -> takeEverything(pair.server(), taken));
+
+            pair.client().close();
+
+            await(reader);
+            calls.all().forEach(call -> assertFails(call, Code.CLOSED));
+            assertEnds(pair.client(), Code.CLOSED);
+            assertThat(taken).hasValue(metric(pair.client(), Metric.MESSAGES_SUBMITTED));
+        }
+    }
+
+    @OnEachTransport
+    void aCloseEndsThePeersBlockedCallsAsClosedOnlyIfEverythingWasTaken() throws Exception {
+        for (int round = 0; round < scaled(6, 1); round++) {
+            Pair pair = pair();
+            Blocked calls = blockOn(pair.client());
+            AtomicLong taken = new AtomicLong();
+            CompletableFuture<Void> reader = inBackground(() -> takeEverything(pair.server(), taken));
+            dawdle();
+
+            pair.server().close();
+
+            assertFails(reader, Code.CLOSED);
+            await(pair.client().closed());
+            Code end =
+                    taken.get() == metric(pair.client(), Metric.MESSAGES_SUBMITTED) ? Code.CLOSED : Code.CLOSED_EARLY;
+            assertEnds(pair.client(), end);
+            assertFails(calls.receive, end);
+            assertThat(failureOf(calls.send).isSafeToRetry()).isTrue();
+            for (CompletableFuture<Void> call : List.of(calls.send, calls.request)) {
+                // One that came while the close was under way was refused before the outcome was known.
+                FarwireException failure = failureOf(call);
+                assertCode(failure, failure.getMessage().contains("draining or closing") ? Code.CLOSED : end);
+            }
         }
     }
 
@@ -72,13 +127,14 @@ abstract class Races extends Contract {
         for (int round = 0; round < scaled(12, 2); round++) {
             Node node = node();
             Connection connection = checked(node.connect(listener.address().toString()));
-            List<CompletableFuture<Void>> calls = new ArrayList<>(blockOn(connection));
-            calls.add(inBackground(() -> sendBuffers(node, connection)));
+            Blocked calls = blockOn(connection);
+            CompletableFuture<Void> buffers = inBackground(() -> sendBuffers(node, connection));
             dawdle();
 
             node.close();
 
-            calls.forEach(Races::assertEndsAsClosed);
+            calls.all().forEach(call -> assertFails(call, Code.CLOSED));
+            assertFails(buffers, Code.CLOSED);
             assertEnds(connection, Code.CLOSED);
         }
     }
@@ -121,7 +177,9 @@ abstract class Races extends Contract {
             listener.close();
 
             assertFails(accepting, Code.CLOSED);
-            connects.forEach(Races::assertLeavesNoConnection);
+            connects.forEach(connect -> assertThat(endOf(connect).code())
+                    .as("%s", endOf(connect))
+                    .isIn(causesOfAListenersEnd(Code.PEER_ABORTED)));
         }
     }
 
@@ -136,8 +194,9 @@ abstract class Races extends Contract {
             dawdle();
 
             doomed.close();
-
-            connects.forEach(Races::assertLeavesNoConnection);
+            Set<Code> causes = round % 2 == 0 ? causesOfAListenersEnd(Code.CLOSED) : Set.of(Code.CLOSED);
+            connects.forEach(connect ->
+                    assertThat(endOf(connect).code()).as("%s", endOf(connect)).isIn(causes));
         }
     }
 
@@ -175,8 +234,15 @@ abstract class Races extends Contract {
         server.assertOpen();
     }
 
-    private static List<CompletableFuture<Void>> blockOn(Connection connection) {
-        return List.of(
+    private record Blocked(
+            CompletableFuture<Void> send, CompletableFuture<Void> receive, CompletableFuture<Void> request) {
+        List<CompletableFuture<Void>> all() {
+            return List.of(send, receive, request);
+        }
+    }
+
+    private static Blocked blockOn(Connection connection) {
+        return new Blocked(
                 onItsOwnThread(() -> {
                     for (long number = 0; !Thread.interrupted(); number++) {
                         connection.send(Traffic.message(number));
@@ -190,8 +256,9 @@ abstract class Races extends Contract {
                 inBackground(() -> connection.request(payload(0, 0), Duration.ofHours(1))));
     }
 
-    private static void takeEverything(Connection connection) throws Exception {
+    private static void takeEverything(Connection connection, AtomicLong taken) throws Exception {
         for (Message message = connection.receive(); message != null; message = connection.receive()) {
+            taken.incrementAndGet();
             message.close();
         }
     }
@@ -200,6 +267,9 @@ abstract class Races extends Contract {
         while (!Thread.interrupted()) {
             try (Buffer buffer = filled(node, 1, LARGE)) {
                 connection.send(buffer);
+            } catch (IllegalStateException invalid) {
+                // A buffer is invalid once its node has closed, and no sooner.
+                throw connection.closed().resultNow();
             }
         }
     }
@@ -210,17 +280,18 @@ abstract class Races extends Contract {
                 .toList();
     }
 
-    /** The connect's own deadline must not be what ends it. */
-    private static void assertLeavesNoConnection(CompletableFuture<Connection> connect) {
-        FarwireException end = await(connect.thenCompose(Connection::closed).exceptionally(_ -> failureOf(connect)));
-        assertThat(end.code()).as("%s", end).isNotIn(Code.TIMED_OUT, Code.PEER_SILENT, Code.PROTOCOL, Code.LOCAL_ERROR);
+    /** Why a connect failed, or why its connection ended. */
+    private static FarwireException endOf(CompletableFuture<Connection> connect) {
+        return await(connect.thenCompose(Connection::closed).exceptionally(_ -> failureOf(connect)));
     }
 
-    /** Memory of a closed node throws {@link IllegalStateException}. */
-    private static void assertEndsAsClosed(CompletableFuture<Void> call) {
-        assertThat(thrownBy(call))
-                .isInstanceOfAny(FarwireException.class, IllegalStateException.class)
-                .hasMessageFindingMatch("(?i)clos");
+    /** A connect may come too late, be cut off in its handshake, or get a connection that then ends. */
+    private Set<Code> causesOfAListenersEnd(Code ofAConnection) {
+        Set<Code> causes = EnumSet.of(Code.REFUSED, Code.PEER_LOST, ofAConnection);
+        if (carrier.isRdma()) {
+            causes.add(Code.LINK_FAILED);
+        }
+        return causes;
     }
 
     private static Throwable thrownBy(CompletableFuture<Void> call) {

@@ -216,7 +216,8 @@ final class Soak implements AutoCloseable {
         outward.forEach(traffic -> traffic.send(Traffic.ENDLESS));
         process.signal(freeze ? Child.Signal.STOP : Child.Signal.KILL);
         for (Traffic traffic : outward) {
-            assertThat(traffic.awaitEnd().code()).isIn(freeze ? Code.PEER_SILENT : Code.PEER_LOST, Code.LINK_FAILED);
+            assertThat(traffic.awaitEnd().code())
+                    .isIn(Carrier.causesOfALostPeer(traffic.connection(), freeze ? Code.PEER_SILENT : Code.PEER_LOST));
             count("messages", traffic.received());
         }
         count(freeze ? "freeze" : "kill", 1);

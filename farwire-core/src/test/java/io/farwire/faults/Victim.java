@@ -6,6 +6,7 @@ import static io.farwire.contract.Outcomes.inBackground;
 import static io.farwire.contract.Payloads.KIB;
 import static io.farwire.contract.Payloads.payload;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.farwire.Buffer;
 import io.farwire.Connection;
@@ -16,6 +17,7 @@ import io.farwire.Node;
 import io.farwire.RemoteRegion;
 import io.farwire.SendResult;
 import io.farwire.contract.Carrier;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -75,7 +77,10 @@ final class Victim {
             assertThat(failure.code()).as("%s: %s", what, failure).isIn((Object[]) causes);
         });
         assertThat(blocking.trySend(payload(0, 1))).isEqualTo(SendResult.CLOSED);
-        blocking.close();
+        // Its blocked send had filled the queue.
+        assertThatThrownBy(blocking::close)
+                .isInstanceOf(UncheckedIOException.class)
+                .hasMessageContaining("did not confirm");
         return ends;
     }
 }

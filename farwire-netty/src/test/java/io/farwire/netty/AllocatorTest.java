@@ -3,6 +3,7 @@ package io.farwire.netty;
 import static io.farwire.netty.ChannelTest.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.farwire.internal.memory.Budget;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -30,6 +31,26 @@ class AllocatorTest {
         assertThat(ByteBufUtil.getBytes(buffer)).isEqualTo(bytes(LARGE));
         assertThat(RegisteredByteBuf.soleMemoryOf(buffer)).isNotNull();
         buffer.release();
+    }
+
+    @Test
+    void pastTheBudgetBuffersComeFromNettyAndKeepTheirBytes() {
+        Budget budget = FarwireAllocator.INSTANCE.pool.budget();
+        long usual = budget.limit();
+        ByteBuf within = FarwireAllocator.INSTANCE.directBuffer(1 << 20).writeLong(7);
+        budget.limit(1 << 20);
+        try {
+            ByteBuf beyond = FarwireAllocator.INSTANCE.directBuffer(1 << 20);
+            assertThat(RegisteredByteBuf.soleMemoryOf(within)).isNotNull();
+            assertThat(RegisteredByteBuf.soleMemoryOf(beyond)).isNull();
+            beyond.release();
+
+            assertThat(RegisteredByteBuf.soleMemoryOf(within.capacity(2 << 20))).isNull();
+            assertThat(within.readLong()).isEqualTo(7);
+        } finally {
+            budget.limit(usual);
+            within.release();
+        }
     }
 
     @Test
