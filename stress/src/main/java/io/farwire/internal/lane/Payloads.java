@@ -1,0 +1,24 @@
+package io.farwire.internal.lane;
+
+import io.farwire.internal.memory.Memory;
+
+/** Makes messages as a lane shows them to a handler. */
+public final class Payloads {
+    private Payloads() {}
+
+    public static Payload of(Memory block, long length) {
+        Payload payload = new Payload(new Payload.Keeper() {
+            @Override
+            public Memory keep(Payload view) {
+                return block;
+            }
+
+            @Override
+            public Memory sharable() {
+                return block;
+            }
+        });
+        payload.show(block.base(), block.offset(), length, 0);
+        return payload;
+    }
+}

@@ -1,0 +1,151 @@
+package io.farwire.stress;
+
+import io.farwire.internal.line.Quota;
+import io.farwire.internal.line.Room;
+import io.farwire.internal.line.WaitQueue;
+import java.time.Duration;
+import org.openjdk.jcstress.annotations.Actor;
+import org.openjdk.jcstress.annotations.Arbiter;
+import org.openjdk.jcstress.annotations.Expect;
+import org.openjdk.jcstress.annotations.JCStressTest;
+import org.openjdk.jcstress.annotations.Outcome;
+import org.openjdk.jcstress.annotations.State;
+import org.openjdk.jcstress.infra.results.LI_Result;
+import org.openjdk.jcstress.infra.results.ZZ_Result;
+
+/** A thread begins to wait for room, or gives up, just as the room appears or the connection closes. */
+public final class WaitRaces {
+    private WaitRaces() {}
+
+    /** One request, which is taken. */
+    private static final class OneSlot implements WaitQueue.Resource {
+        final Quota quota = new Quota(1);
+        final WaitQueue queue = new WaitQueue(Fixtures.LOOP, this::offer);
+
+        OneSlot() {
+            quota.tryTake();
+        }
+
+        private void offer() {
+            queue.offer();
+        }
+
+        void free() {
+            quota.giveBack();
+            queue.offer();
+        }
+
+        WaitQueue.Outcome await(Duration timeout) {
+            try {
+                return queue.take(this, timeout.toNanos());
+            } catch (InterruptedException unexpected) {
+                throw new AssertionError(unexpected);
+            }
+        }
+
+        @Override
+        public boolean tryTake() {
+            return quota.tryTake();
+        }
+
+        @Override
+        public void giveBack() {
+            free();
+        }
+    }
+
+    /** The result: how the wait ended, and how many slots are in use. */
+    @JCStressTest
+    @Outcome(id = "TAKEN, 1", expect = Expect.ACCEPTABLE)
+    @State
+    public static class Served {
+        private final OneSlot slot = new OneSlot();
+
+        @Actor
+        public void waiter(LI_Result result) {
+            result.r1 = slot.await(Duration.ofSeconds(20));
+        }
+
+        @Actor
+        public void loop() {
+            slot.free();
+        }
+
+        @Arbiter
+        public void count(LI_Result result) {
+            result.r2 = slot.quota.hasRoom() ? 0 : 1;
+        }
+    }
+
+    /** The slot is the waiter's or free, and never lost between the two. */
+    @JCStressTest
+    @Outcome(
+            id = {"TAKEN, 1", "TIMED_OUT, 0"},
+            expect = Expect.ACCEPTABLE)
+    @State
+    public static class GivingUp {
+        private final OneSlot slot = new OneSlot();
+
+        @Actor
+        public void waiter(LI_Result result) {
+            result.r1 = slot.await(Duration.ZERO);
+        }
+
+        @Actor
+        public void loop() {
+            slot.free();
+        }
+
+        @Arbiter
+        public void count(LI_Result result) {
+            result.r2 = slot.quota.hasRoom() ? 0 : 1;
+        }
+    }
+
+    /** The result: how the wait ended, and whether it lasted until its deadline. */
+    @JCStressTest
+    @Outcome(id = "CLOSED, 0", expect = Expect.ACCEPTABLE)
+    @State
+    public static class Closing {
+        private final OneSlot slot = new OneSlot();
+
+        @Actor
+        public void waiter(LI_Result result) {
+            Duration timeout = Duration.ofSeconds(20);
+            long start = System.nanoTime();
+            result.r1 = slot.await(timeout);
+            result.r2 = System.nanoTime() - start < timeout.toNanos() ? 0 : 1;
+            slot.queue.close();
+        }
+
+        @Actor
+        public void closer() {
+            slot.queue.close();
+        }
+    }
+
+    /** One shortage ends as another begins. The result: whether the first was announced, and the second kept. */
+    @JCStressTest
+    @Outcome(id = "true, true", expect = Expect.ACCEPTABLE)
+    @State
+    public static class Writable {
+        private volatile boolean woken;
+        private final Room room = new Room(() -> woken = true);
+
+        @Actor
+        public void sender() {
+            var _ = room.full(Room.QUEUE);
+        }
+
+        @Actor
+        public void loop(ZZ_Result result) {
+            var _ = room.full(Room.REQUESTS);
+            result.r1 = room.announce(Room.REQUESTS);
+        }
+
+        @Arbiter
+        public void check(ZZ_Result result) {
+            result.r2 = woken && room.isWanted(Room.QUEUE) && !room.isWanted(Room.REQUESTS);
+        }
+    }
+}
