@@ -1,0 +1,200 @@
+package io.farwire.nio;
+
+import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
+
+import io.farwire.internal.os.Epoll;
+import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
+import org.openjdk.jcstress.annotations.Actor;
+import org.openjdk.jcstress.annotations.Arbiter;
+import org.openjdk.jcstress.annotations.JCStressTest;
+import org.openjdk.jcstress.annotations.Outcome;
+import org.openjdk.jcstress.annotations.State;
+import org.openjdk.jcstress.infra.results.Z_Result;
+
+/** A thread starts to wait for a channel while another changes it. Unless it says otherwise, the result is "overslept". */
+public final class PollerRaces {
+    private PollerRaces() {}
+
+    /** A channel whose readiness the kernel knows nothing of. */
+    private static final class Channel implements Pollable {
+        final Watchers watchers = new Watchers();
+        volatile int events;
+
+        Channel() {
+            watchers.watch(this);
+        }
+
+        @Override
+        public int events() {
+            return events;
+        }
+
+        void becomeReadable() {
+            events = Epoll.IN;
+            watchers.alert();
+        }
+    }
+
+    private static Lookout newLookout() {
+        return Rounds.make(() -> new Lookout(Rounds.OPTIONS.config()));
+    }
+
+    @JCStressTest
+    @State
+    @Outcome(id = "false", expect = ACCEPTABLE)
+    public static class AWakeupEndsTheCurrentOrTheNextWait {
+        private static final Lookout LOOKOUT = newLookout();
+        private final Rounds round = new Rounds();
+
+        @Actor
+        public void selector(Z_Result result) {
+            round.meet();
+            result.r1 = Rounds.oversleeps(nanos -> LOOKOUT.await(nanos).isEmpty());
+        }
+
+        @Actor
+        public void waker() {
+            round.meet();
+            LOOKOUT.wakeup();
+        }
+    }
+
+    @JCStressTest
+    @State
+    @Outcome(id = "false", expect = ACCEPTABLE)
+    public static class AnAlertMeetsAPostThatIsLeavingTheList {
+        private static final Lookout LOOKOUT = newLookout();
+        private final Rounds round = new Rounds();
+        private final Channel channel = new Channel();
+
+        @Actor
+        public void selector(Z_Result result) {
+            Post post = LOOKOUT.watch(channel.watchers, null);
+            post.want(Epoll.IN);
+            round.meet();
+            result.r1 = Rounds.oversleeps(nanos -> LOOKOUT.await(nanos).contains(post));
+            LOOKOUT.drop(post);
+        }
+
+        @Actor
+        public void writer() {
+            round.meet();
+            channel.becomeReadable();
+        }
+    }
+
+    @JCStressTest
+    @State
+    @Outcome(id = "false", expect = ACCEPTABLE)
+    public static class ANewSubjectReachesAPostThatIsBeingAdded {
+        private static final Lookout LOOKOUT = newLookout();
+        private final Rounds round = new Rounds();
+        private final Watchers watchers = new Watchers();
+
+        @Actor
+        public void selector(Z_Result result) {
+            round.meet();
+            Post post = LOOKOUT.watch(watchers, null);
+            post.want(Epoll.IN);
+            result.r1 = Rounds.oversleeps(nanos -> LOOKOUT.await(nanos).contains(post));
+            LOOKOUT.drop(post);
+        }
+
+        @Actor
+        public void connector() {
+            Channel ready = new Channel();
+            ready.events = Epoll.IN;
+            round.meet();
+            watchers.watch(ready);
+        }
+    }
+
+    /** The result is whether the post was abandoned. */
+    @JCStressTest
+    @State
+    @Outcome(id = "true", expect = ACCEPTABLE)
+    public static class APostThatIsAddedDuringACloseIsAbandoned {
+        private static final Lookout LOOKOUT = newLookout();
+        private final Watchers watchers = new Watchers();
+        private final Post post = new Post(LOOKOUT, watchers, null);
+
+        @Actor
+        public void registrar() {
+            watchers.add(post);
+        }
+
+        @Actor
+        public void closer() {
+            watchers.close();
+        }
+
+        @Arbiter
+        public void check(Z_Result result) {
+            result.r1 = post.isAbandoned();
+        }
+    }
+
+    @JCStressTest
+    @State
+    @Outcome(id = "false", expect = ACCEPTABLE)
+    public static class TheSharedPollerWakesAThreadThatIsAboutToPark {
+        private static final SharedPoller POLLER = Rounds.make(() -> SharedPoller.start(Rounds.OPTIONS.config()));
+        private final Rounds round = new Rounds();
+        private final Channel channel = new Channel();
+
+        @Actor
+        public void reader(Z_Result result) {
+            Waiter waiter = POLLER.newWaiter(channel.watchers);
+            round.meet();
+            result.r1 = Rounds.oversleeps(nanos -> {
+                waiter.await(Epoll.IN, nanos);
+                return channel.events != 0;
+            });
+            waiter.close();
+        }
+
+        @Actor
+        public void writer() {
+            round.meet();
+            channel.becomeReadable();
+        }
+    }
+
+    @JCStressTest
+    @State
+    @Outcome(id = "false", expect = ACCEPTABLE)
+    public static class ACloseEndsACallThatIsAboutToBlock {
+        private static final Exchange EXCHANGE = Rounds.make(() -> new Exchange(Rounds.OPTIONS));
+        private final Rounds round = new Rounds();
+        private final Direction reading = new Direction(new Watchers(), EXCHANGE);
+
+        @Actor
+        public void reader(Z_Result result) {
+            reading.lock();
+            try {
+                Rounds.make(() -> awaitClose(Long.MAX_VALUE / 2));
+                round.meet();
+                result.r1 = Rounds.oversleeps(this::awaitClose);
+            } finally {
+                reading.unlock();
+            }
+        }
+
+        /** The first call only sets the wait up. */
+        private boolean awaitClose(long nanos) throws IOException {
+            try {
+                reading.await(Epoll.IN, System.nanoTime() + nanos, "Read");
+                return false;
+            } catch (ClosedChannelException expected) {
+                return true;
+            }
+        }
+
+        @Actor
+        public void closer() {
+            round.meet();
+            reading.close();
+        }
+    }
+}
