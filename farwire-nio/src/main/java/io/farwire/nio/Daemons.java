@@ -1,9 +1,10 @@
 package io.farwire.nio;
 
+import io.farwire.internal.node.Threads;
 import java.io.IOException;
 import java.util.concurrent.locks.LockSupport;
 
-/** Makes the provider's threads. They live as long as the JVM, so they keep nothing of the thread that started them. */
+/** Runs the provider's threads, which live as long as the JVM. */
 final class Daemons {
     /** So that a failure which repeats does not take a whole core. */
     private static final long PAUSE_AFTER_FAILURE_NANOS = 10_000_000;
@@ -17,23 +18,7 @@ final class Daemons {
 
     /** Starts a thread that repeats the step for good, whatever it throws. */
     static void repeat(String name, Step step) {
-        unstarted(name, () -> run(step)).start();
-    }
-
-    static Thread unstarted(String name, Runnable action) {
-        ThreadGroup root = Thread.currentThread().getThreadGroup();
-        while (root.getParent() != null) {
-            root = root.getParent();
-        }
-        Thread thread = Thread.ofPlatform()
-                .name(name)
-                .group(root)
-                .daemon()
-                .priority(Thread.NORM_PRIORITY)
-                .inheritInheritableThreadLocals(false)
-                .unstarted(action);
-        thread.setContextClassLoader(Daemons.class.getClassLoader());
-        return thread;
+        Threads.daemon(name, () -> run(step)).start();
     }
 
     private static void run(Step step) {

@@ -2,6 +2,7 @@ package io.farwire.nio;
 
 import io.farwire.internal.os.Descriptors;
 import java.io.IOException;
+import java.nio.channels.ClosedChannelException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -139,7 +140,7 @@ final class DescriptorBudget {
             try {
                 return opener.open();
             } catch (IOException failure) {
-                if (!isShortage(failure) || !awaitReturn()) {
+                if (failure instanceof ClosedChannelException || !isShortage(failure) || !awaitReturn()) {
                     throw failure;
                 }
             }

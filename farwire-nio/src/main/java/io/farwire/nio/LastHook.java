@@ -1,5 +1,6 @@
 package io.farwire.nio;
 
+import io.farwire.internal.node.Threads;
 import jdk.internal.access.SharedSecrets;
 
 /** Runs something at exit after the program's own shutdown hooks, which may still be using their connections. */
@@ -20,7 +21,7 @@ final class LastHook {
 
     private static void addBesideTheOthers(Runnable action) {
         try {
-            Runtime.getRuntime().addShutdownHook(Daemons.unstarted("farwire-nio-exit", action));
+            Runtime.getRuntime().addShutdownHook(Threads.daemon("farwire-nio-exit", action));
         } catch (IllegalStateException _) {
             // The exit has begun.
         }

@@ -180,7 +180,7 @@ final class SideStream {
     private void closeConnection() {
         if (loop.events.inCallback()) {
             connection.close();
-        } else if (state != State.DOWNGRADED && loop.events.submit(connection::close)) {
+        } else if (loop.events.submit(connection::close)) {
             var _ = loop.turn();
         }
     }
