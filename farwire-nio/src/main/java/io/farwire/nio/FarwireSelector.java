@@ -87,7 +87,7 @@ final class FarwireSelector extends SelectorImpl {
         for (int i = 0; i < found.size(); i++) {
             Post post = found.get(i);
             if (!post.isAbandoned()) {
-                updated += processReadyEvents(post.found, post.key, action);
+                updated += processReadyEvents(post.found, (SelectionKeyImpl) post.key, action);
             }
         }
         return updated;

@@ -5,6 +5,7 @@ import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.os.Epoll;
 import io.farwire.internal.os.OsException;
 import java.io.IOException;
+import java.nio.channels.SelectionKey;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,7 +13,6 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-import sun.nio.ch.SelectionKeyImpl;
 
 /**
  * One thread's wait for channels of every kind, beneath a selector or a blocking call. The kernel's channels are in an
@@ -52,7 +52,7 @@ final class Lookout {
     }
 
     /** Any thread. */
-    Post watch(Watchers watchers, @Nullable SelectionKeyImpl key) {
+    Post watch(Watchers watchers, @Nullable SelectionKey key) {
         Post post = new Post(this, watchers, key);
         watchers.add(post);
         post.reconsider();

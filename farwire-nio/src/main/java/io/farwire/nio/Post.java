@@ -2,9 +2,9 @@ package io.farwire.nio;
 
 import io.farwire.internal.os.Epoll;
 import io.farwire.internal.os.OsException;
+import java.nio.channels.SelectionKey;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
-import sun.nio.ch.SelectionKeyImpl;
 
 /** One channel's place in a {@link Lookout}, whose thread alone may use what does not say otherwise. */
 final class Post {
@@ -12,7 +12,7 @@ final class Post {
     final AtomicBoolean listed = new AtomicBoolean();
 
     final Watchers watchers;
-    final @Nullable SelectionKeyImpl key;
+    final @Nullable SelectionKey key;
 
     @Nullable
     Post nextInMail;
@@ -32,7 +32,7 @@ final class Post {
     private int descriptor = Pollable.NO_DESCRIPTOR;
     private int registered;
 
-    Post(Lookout lookout, Watchers watchers, @Nullable SelectionKeyImpl key) {
+    Post(Lookout lookout, Watchers watchers, @Nullable SelectionKey key) {
         this.lookout = lookout;
         this.watchers = watchers;
         this.key = key;
