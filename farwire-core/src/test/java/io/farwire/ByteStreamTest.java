@@ -176,7 +176,10 @@ class ByteStreamTest {
         void aWriterThatWaitsFailsWhenThePeerCloses() {
             var _ = fill();
             client.timeout(Await.DEADLINE);
-            server.close(); assertThat(client.connection().closed().join().code()).isEqualTo(Code.CLOSED_EARLY); assertThatThrownBy(() -> { for (int i = 0; i < 4096; i++) {
+            server.close();
+            assertThat(client.connection().closed().join().code()).isEqualTo(Code.CLOSED_EARLY);
+            assertThatThrownBy(() -> {
+                        for (int i = 0; i < 4096; i++) {
                             client.output().write(new byte[MIB]);
                         }
                     })
@@ -184,7 +187,9 @@ class ByteStreamTest {
                             FarwireException.class,
                             failure -> assertThat(failure.code()).isEqualTo(Code.CLOSED_EARLY));
             assertThatThrownBy(client.output()::close)
-                    .isInstanceOfSatisfying(FarwireException.class, failure -> assertThat(failure.code()).isEqualTo(Code.CLOSED_EARLY))
+                    .isInstanceOfSatisfying(
+                            FarwireException.class,
+                            failure -> assertThat(failure.code()).isEqualTo(Code.CLOSED_EARLY))
                     .hasMessageFindingMatch("did not confirm \\d{7,} bytes");
         }
 

@@ -1,10 +1,5 @@
 package io.farwire.contract;
 
-import static io.farwire.contract.Outcomes.inBackground;
-import io.farwire.Transport;
-import io.farwire.Connection;
-import java.lang.foreign.Arena;
-import java.lang.invoke.VarHandle;
 import static io.farwire.Access.ATOMIC;
 import static io.farwire.Access.READ;
 import static io.farwire.Access.WRITE;
@@ -12,6 +7,7 @@ import static io.farwire.SendResult.ACCEPTED;
 import static io.farwire.SendResult.FULL;
 import static io.farwire.contract.Outcomes.assertFails;
 import static io.farwire.contract.Outcomes.await;
+import static io.farwire.contract.Outcomes.inBackground;
 import static io.farwire.contract.Outcomes.next;
 import static io.farwire.contract.Payloads.KIB;
 import static io.farwire.contract.Payloads.assertPayload;
@@ -24,14 +20,18 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 
 import io.farwire.Access;
 import io.farwire.Buffer;
+import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
 import io.farwire.Listener;
 import io.farwire.Metric;
 import io.farwire.Region;
 import io.farwire.RemoteRegion;
 import io.farwire.SendResult;
+import io.farwire.Transport;
 import io.farwire.testkit.Await;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.BlockingQueue;
@@ -176,8 +176,8 @@ abstract class RemoteMemoryContract extends Contract {
         List<RemoteRegion> remotes = List.of(await(first.lookup(1)), await(first.lookup(2)), await(second.lookup(2)));
         int count = scaled(900, 150);
 
-        CompletableFuture<Void> peers = inBackground(
-                () -> all(count, (i, done) -> remotes.get(i % 3).tryFetchAndAdd(0, 1, done)));
+        CompletableFuture<Void> peers =
+                inBackground(() -> all(count, (i, done) -> remotes.get(i % 3).tryFetchAndAdd(0, 1, done)));
         long own = 0;
         for (; !peers.isDone(); own++) {
             long _ = (long) word.getAndAdd(counter, 0L, 1L);

@@ -22,6 +22,7 @@ import io.farwire.contract.Contract;
 import io.farwire.contract.OnEachTransport;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** Each limit refuses without waiting, names its setting, and harms nothing else. */
 abstract class Refusals extends Contract {
@@ -70,6 +71,19 @@ abstract class Refusals extends Contract {
                 failureOf(clientNode.connectAsync(listener.address().toString(), Handler.blocking()));
 
         assertNames(refusal, Code.TIMED_OUT, "max-handshakes");
+    }
+
+    @OnEachTransport
+    void clientsThatPushEachOtherOutAllGetInSoonAfter() throws Exception {
+        serverNode = node("max-handshakes=4");
+        String address = listen(_ -> Handler.blocking()).address().toString();
+
+        List<CompletableFuture<Connection>> connects = Stream.generate(
+                        () -> clientNode.connectAsync(address, Handler.blocking()))
+                .limit(scaled(100, 16))
+                .toList();
+
+        connects.forEach(connect -> checked(await(connect)));
     }
 
     @OnEachTransport

@@ -22,7 +22,8 @@ public enum Profile {
                 new Capabilities(
                         512, 30, 30, 32_768, 1 << 22, 16, 16, huge, true, true, false, true, true, false, true, false);
             case IWARP ->
-                new Capabilities(48, 4, 1, 8_192, 1 << 16, 32, 8, huge, false, false, false, false, false, true, false, false);
+                new Capabilities(
+                        48, 4, 1, 8_192, 1 << 16, 32, 8, huge, false, false, false, false, false, true, false, false);
             case INFINIBAND ->
                 new Capabilities(
                         188, 16, 8, 16_384, 1 << 20, 16, 16, huge, true, true, false, true, false, false, true, false);

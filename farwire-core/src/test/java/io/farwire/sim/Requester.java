@@ -223,7 +223,8 @@ final class Requester {
         if (!isReady()) {
             return;
         }
-        boolean endless = pair.circuit.retries() == 7 && pair.domain.card.capabilities().sevenRetriesAreEndless();
+        boolean endless =
+                pair.circuit.retries() == 7 && pair.domain.card.capabilities().sevenRetriesAreEndless();
         if (!endless && ++timeouts > (pair.host.isIwarp() ? IWARP_RETRIES : pair.circuit.retries())) {
             abort(unreported.peek(), Status.RETRIES_EXCEEDED);
         } else {

@@ -1,11 +1,11 @@
 package io.farwire.verbs;
 
-import io.farwire.verbs.internal.CmUsers;
 import static io.farwire.verbs.internal.Constants.RDMA_PS_TCP;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.farwire.verbs.internal.CmStructs.RdmaCmEvent;
 import io.farwire.verbs.internal.CmStructs.RdmaEventChannel;
+import io.farwire.verbs.internal.CmUsers;
 import io.farwire.verbs.internal.Downcall;
 import io.farwire.verbs.internal.Function;
 import io.farwire.verbs.internal.Library;

@@ -1,6 +1,5 @@
 package io.farwire.verbs;
 
-import io.farwire.verbs.internal.CmUsers;
 import static io.farwire.verbs.internal.Constants.IBV_QPS_ERR;
 import static io.farwire.verbs.internal.Constants.IBV_QPS_INIT;
 import static io.farwire.verbs.internal.Constants.IBV_QPS_RTR;
@@ -16,6 +15,7 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import io.farwire.verbs.internal.CmStructs.RdmaCmEvent;
 import io.farwire.verbs.internal.CmStructs.RdmaCmId;
+import io.farwire.verbs.internal.CmUsers;
 import io.farwire.verbs.internal.Downcall;
 import io.farwire.verbs.internal.Field;
 import io.farwire.verbs.internal.Function;

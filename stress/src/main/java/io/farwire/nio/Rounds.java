@@ -11,7 +11,8 @@ import java.util.concurrent.atomic.AtomicInteger;
  * two actors keep in step. They are in the provider's package because its classes are private to that.
  */
 final class Rounds {
-    static final Options OPTIONS = Options.of(Settings.builder().set("wait", "sleep").build(), "127.0.0.1", Log.WARN);
+    static final Options OPTIONS =
+            Options.of(Settings.builder().set("wait", "sleep").build(), "127.0.0.1", Log.WARN);
 
     /** A wait that lasts this long has missed its wake-up. */
     private static final long OVERSLEPT_NANOS = TimeUnit.SECONDS.toNanos(10);

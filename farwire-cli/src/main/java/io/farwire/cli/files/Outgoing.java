@@ -1,6 +1,5 @@
 package io.farwire.cli.files;
 
-import java.io.UncheckedIOException;
 import io.farwire.Address;
 import io.farwire.Buffer;
 import io.farwire.Connection;
@@ -12,6 +11,7 @@ import io.farwire.cli.common.Failure;
 import io.farwire.cli.common.Service;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -78,9 +78,12 @@ final class Outgoing implements RecordWriter.Messages, AutoCloseable {
         if (buffer != null) {
             buffer.close();
         }
-        try { connection.close(); } catch (UncheckedIOException _) {
-// Only the verdict says whether the files are stored, and its absence has been reported.
- } }
+        try {
+            connection.close();
+        } catch (UncheckedIOException _) {
+            // Only the verdict says whether the files are stored, and its absence has been reported.
+        }
+    }
 
     private static Failure failure(Verdict verdict) {
         return new Failure("The receiver failed: " + (verdict.stored() ? "It answered too soon." : verdict.reason()));

@@ -153,7 +153,8 @@ class ReportTest {
         cards.put(
                 name,
                 new Capabilities(
-                        256, 30, 30, 8192, 65_536, 16, 16, 1L << 40, true, true, false, true, false, false, true, false));
+                        256, 30, 30, 8192, 65_536, 16, 16, 1L << 40, true, true, false, true, false, false, true,
+                        false));
         files.devices().add(name);
     }
 

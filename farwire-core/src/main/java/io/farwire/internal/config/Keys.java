@@ -60,8 +60,11 @@ public final class Keys {
             "idle-timeout", "1 min", time(Duration.ZERO, DAY), "How long a peer may stay silent; 0 waits for ever.");
     public static final Key<Duration> CLOSE_TIMEOUT =
             key("close-timeout", "10 s", TIMEOUT, "How long a close waits for a peer whose application takes nothing.");
-    public static final Key<Duration> REVOKE_TIMEOUT =
-            key("revoke-timeout", "5 s", TIMEOUT, "How long a peer may keep a revoked grant, or a card the buffers of a cancelled transfer.");
+    public static final Key<Duration> REVOKE_TIMEOUT = key(
+            "revoke-timeout",
+            "5 s",
+            TIMEOUT,
+            "How long a peer may keep a revoked grant, or a card the buffers of a cancelled transfer.");
 
     public static final Key<Optional<Long>> MAX_MEMORY = key(
             "max-memory",
@@ -175,8 +178,11 @@ public final class Keys {
             "auto",
             wordOr("auto", time(Duration.ofNanos(8_000), Duration.ofMinutes(1))),
             "How long the card waits before it sends a packet again, rounded to 4.096 us times a power of two. With auto its retries outlast idle-timeout.");
-    public static final Key<Optional<Integer>> RDMA_RETRIES =
-            key("rdma.retries", "auto", wordOr("auto", count(0, 6)), "How often the card sends a packet again before the link fails. With auto it is the most that the card allows.");
+    public static final Key<Optional<Integer>> RDMA_RETRIES = key(
+            "rdma.retries",
+            "auto",
+            wordOr("auto", count(0, 6)),
+            "How often the card sends a packet again before the link fails. With auto it is the most that the card allows.");
     public static final Key<Boolean> RDMA_PACKING =
             key("rdma.packing", "true", flag(), "Whether small messages share one SEND while the link is busy.");
     public static final Key<Boolean> RDMA_SHARED_DOMAIN = key(

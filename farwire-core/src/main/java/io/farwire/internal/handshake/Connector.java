@@ -101,7 +101,7 @@ public final class Connector implements Handshake.Outcome {
     private FarwireException droppedUntilTimeout() {
         return Failures.undelivered(
                 Code.TIMED_OUT,
-                "The listener let no handshake finish within %d ms (connect-timeout). It is at its max-handshakes, or short of descriptors or memory."
+                "The listener let no handshake finish within %d ms (connect-timeout). It is at its max-handshakes, short of descriptors or memory, or not Farwire."
                         .formatted(timeout().toMillis()));
     }
 

@@ -101,7 +101,7 @@ final class BoundListener implements Listener, Resident {
         } finally {
             if (!started) {
                 if (visit != null) {
-                    visit.leavePlace();
+                    visit.abandon();
                 }
                 arrival.discard();
             }

@@ -72,6 +72,7 @@ final class Dial implements Resident, Handshake.Outcome {
             }
         });
         if (!home.loop.submit(dial::begin)) {
+            home.neverAdmitted();
             dial.result.completeExceptionally(FarwireNode.closedFailure());
         }
         return dial.result;
@@ -96,6 +97,7 @@ final class Dial implements Resident, Handshake.Outcome {
     private void begin() {
         try {
             if (!home.admit(this)) {
+                home.neverAdmitted();
                 abort();
                 return;
             }

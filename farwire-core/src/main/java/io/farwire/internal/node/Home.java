@@ -64,6 +64,11 @@ public final class Home {
         }
     }
 
+    /** Gives back the window of a handshake that has its terms but was never admitted. Any thread. */
+    void neverAdmitted() {
+        node.transports.windowClosed();
+    }
+
     /** Makes a connection of a finished handshake, which is still a resident, so the loop is not yet closed. */
     Connection open(Terms terms, Agreement agreement, Handler handler, Runnable onEnd) {
         Tenant tenant = new Tenant(terms, agreement, handler, onEnd);

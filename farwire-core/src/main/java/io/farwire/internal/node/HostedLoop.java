@@ -185,6 +185,7 @@ public final class HostedLoop {
 
         Attempt start() {
             if (!home.admit(this)) {
+                home.neverAdmitted();
                 onFailure.accept(FarwireNode.closedFailure());
                 return () -> {};
             }

@@ -9,7 +9,6 @@ import io.farwire.internal.config.Keys;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.ServerHandshake;
 import io.farwire.internal.handshake.Terms;
-import io.farwire.internal.line.Failures;
 import io.farwire.internal.link.Meeting;
 import io.farwire.internal.loop.Signal;
 import io.farwire.internal.loop.Timer;
@@ -42,6 +41,7 @@ final class Visit implements Resident, Handshake.Outcome {
     private final HandshakeTable.Entry entry;
     private @Nullable Handler handler;
     private boolean hasPlace;
+    private boolean admitted;
     private boolean finished;
 
     /** Any thread. The arrival is the caller's until {@link #start}. */
@@ -64,23 +64,27 @@ final class Visit implements Resident, Handshake.Outcome {
     }
 
     /** For a visit that will not be started. Any thread. */
-    void leavePlace() {
+    void abandon() {
         table.remove(entry);
+        home.neverAdmitted();
     }
 
     /** Never throws: the owner hears of every failure. */
     void start() {
         Handshake.Opener opener;
         try {
-            if (handshake.isOver() || !home.admit(this)) {
-                throw FarwireNode.closedFailure();
+            admitted = !handshake.isOver() && home.admit(this);
+            if (!admitted) {
+                // At once, since a loop that is closing may never finish another turn.
+                failed(FarwireNode.closedFailure());
+                arrival.discard();
+                return;
             }
             deadline.startExcludingStalls(terms.node().config().get(Keys.CONNECT_TIMEOUT));
             opener = arrival::admit;
-        } catch (FarwireException | RuntimeException | Error thrown) {
+        } catch (OutOfMemoryError thrown) {
+            handshake.fail(thrown);
             arrival.discard();
-            // At once, since a loop that is closing may never finish another turn.
-            failed(Failures.of(thrown));
             return;
         }
         handshake.start(opener);
@@ -144,7 +148,11 @@ final class Visit implements Resident, Handshake.Outcome {
         finished = true;
         handler = null;
         deadline.cancel();
-        leavePlace();
-        home.leave(this);
+        if (admitted) {
+            table.remove(entry);
+            home.leave(this);
+        } else {
+            abandon();
+        }
     }
 }

@@ -53,7 +53,7 @@ public final class Workers implements Executor, AutoCloseable {
             return false;
         }
         jobs.add(job);
-        notifyAll();
+        notify();
         return true;
     }
 
@@ -109,7 +109,7 @@ public final class Workers implements Executor, AutoCloseable {
         }
     }
 
-    /** Lets the workers finish what is queued, and waits a little for them to end. Later jobs run on their callers. */
+    /** Waits for the workers to end, for as long as they get through the queue. Later jobs run on their callers. */
     @Override
     public void close() {
         List<Thread> ending;
@@ -118,9 +118,17 @@ public final class Workers implements Executor, AutoCloseable {
             notifyAll();
             ending = List.copyOf(threads);
         }
-        long deadline = System.nanoTime() + CLOSE_PATIENCE.toNanos();
-        for (Thread thread : ending) {
-            Threads.join(thread, Duration.ofNanos(deadline - System.nanoTime()));
-        }
+        int before;
+        do {
+            before = queued();
+            long deadline = System.nanoTime() + CLOSE_PATIENCE.toNanos();
+            for (Thread thread : ending) {
+                Threads.join(thread, Duration.ofNanos(deadline - System.nanoTime()));
+            }
+        } while (queued() < before);
+    }
+
+    private synchronized int queued() {
+        return jobs.size();
     }
 }

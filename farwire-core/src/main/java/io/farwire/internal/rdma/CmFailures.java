@@ -37,7 +37,7 @@ final class CmFailures {
         }
         return event.status() == CmEvent.REJECTED_BY_PEER
                 ? failure(
-                        Code.REFUSED,
+                        Code.REJECTED,
                         "The listener at %s rejected the connection with no reason. It is closing or overloaded, or is not Farwire.",
                         target,
                         null)

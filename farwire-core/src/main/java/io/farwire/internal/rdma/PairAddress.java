@@ -1,7 +1,6 @@
 package io.farwire.internal.rdma;
 
 import io.farwire.internal.card.Route;
-import io.farwire.internal.config.Config;
 import io.farwire.internal.route.Path;
 import io.farwire.internal.wire.Violation;
 import java.nio.ByteBuffer;
@@ -50,7 +49,9 @@ record PairAddress(int queuePair, int firstSequence, int credits, int initiatorD
 
     Route routeTo(PairAddress peer, Path path, Rig rig) {
         return path.route(
-                rig.plant.config, rig.retry, peer.queuePair,
+                rig.plant.config,
+                rig.retry,
+                peer.queuePair,
                 firstSequence,
                 peer.firstSequence,
                 Math.min(initiatorDepth, peer.responderDepth),

@@ -32,6 +32,7 @@ final class SendQueue {
 
     /** The slots that packets and jobs may take. The rest are kept for probes. */
     private final int depth;
+
     private final int mostPackets;
     private final int mostJobs;
     private final int signalEvery;

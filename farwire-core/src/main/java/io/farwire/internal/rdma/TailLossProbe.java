@@ -1,6 +1,5 @@
 package io.farwire.internal.rdma;
 
-
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.route.RetryPolicy;
 

@@ -23,7 +23,6 @@ final class Announcement implements Grant {
         this.id = id;
         this.range = range;
         this.token = regions.node.random().nextLong();
-        
     }
 
     private synchronized boolean isIssued() {

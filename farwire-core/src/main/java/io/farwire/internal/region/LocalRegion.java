@@ -27,7 +27,7 @@ public final class LocalRegion implements Region {
 
     LocalRegion(Regions regions, Slab slab) {
         this.regions = regions;
-        
+
         this.memory = new Memory(slab, 0, slab.segment().byteSize()) {
             @Override
             protected void recycle() {

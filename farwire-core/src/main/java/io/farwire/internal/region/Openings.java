@@ -1,11 +1,11 @@
 package io.farwire.internal.region;
 
-import org.jspecify.annotations.Nullable;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Table;
 import io.farwire.internal.link.DirectAccess;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Protocol;
+import org.jspecify.annotations.Nullable;
 
 /** The ranges open to one peer. Each stays open until the peer releases it, so no transfer meets a dead key. */
 public final class Openings {

@@ -1,7 +1,7 @@
 package io.farwire.internal.region;
 
-import io.farwire.internal.line.AccessGuard;
 import io.farwire.Completion;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.internal.link.Transfer;
 import io.farwire.internal.loop.Handoff;
 import io.farwire.internal.memory.Parts;

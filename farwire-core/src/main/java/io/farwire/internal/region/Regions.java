@@ -1,13 +1,12 @@
 package io.farwire.internal.region;
 
-import io.farwire.internal.line.GuardedFuture;
-import io.farwire.internal.line.AccessGuard;
 import io.farwire.Grant;
 import io.farwire.Region;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.internal.line.Failures;
+import io.farwire.internal.line.GuardedFuture;
 import io.farwire.internal.link.NodeContext;
 import io.farwire.internal.loop.Deadlines;
-import io.farwire.internal.loop.LoopFuture;
 import io.farwire.internal.memory.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
@@ -81,7 +80,8 @@ public final class Regions {
     CompletableFuture<Void> endOfUse(
             CompletableFuture<Void> revoked, CompletableFuture<Void> ended, BooleanSupplier inUse) {
         BooleanSupplier needsCaller = () -> inUse.getAsBoolean() && !mayBlock.getAsBoolean();
-        GuardedFuture<Void> view = new GuardedFuture<>(AccessGuard.heldUntil(revoked), node.config(), needsCaller, mayBlock);
+        GuardedFuture<Void> view =
+                new GuardedFuture<>(AccessGuard.heldUntil(revoked), node.config(), needsCaller, mayBlock);
         var _ = ended.thenAccept(view::completeWhenIdle);
         return view;
     }

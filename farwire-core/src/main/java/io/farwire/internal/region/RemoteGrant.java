@@ -1,6 +1,5 @@
 package io.farwire.internal.region;
 
-import io.farwire.internal.line.AccessGuard;
 import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Completion;
@@ -8,6 +7,7 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.RemoteRegion;
 import io.farwire.SendResult;
+import io.farwire.internal.line.AccessGuard;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Promise;

@@ -12,7 +12,6 @@ import java.nio.ByteOrder;
  * @param offerIndex the place of the client's address in its offer
  */
 public record Path(Candidate local, RdmaAddress remote, Basis basis, int offerIndex) {
-    
 
     /** What the server sends, for the client's {@link Candidates#accept}. */
     public byte[] answer() {
@@ -34,8 +33,8 @@ public record Path(Candidate local, RdmaAddress remote, Basis basis, int offerIn
     /** Completes the path with the settings and with what the two queue pairs agreed. */
     public Route route(
             Config config,
- RetryPolicy retry,
- int remoteQueuePair,
+            RetryPolicy retry,
+            int remoteQueuePair,
             int localSequence,
             int remoteSequence,
             int initiatorDepth,
@@ -58,10 +57,8 @@ public record Path(Candidate local, RdmaAddress remote, Basis basis, int offerIn
                 config.get(Keys.RDMA_TRAFFIC_CLASS),
                 config.get(Keys.RDMA_SERVICE_LEVEL),
                 retry.ackTimeout(),
- retry.retries());
+                retry.retries());
     }
-
-    
 
     /** A clause that says what was chosen and why, as for a path that turns out to be silent. */
     @Override

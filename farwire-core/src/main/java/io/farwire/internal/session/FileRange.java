@@ -1,8 +1,8 @@
 package io.farwire.internal.session;
 
-import io.farwire.internal.line.Failures;
-import io.farwire.internal.line.AccessGuard;
 import io.farwire.FarwireException;
+import io.farwire.internal.line.AccessGuard;
+import io.farwire.internal.line.Failures;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.wire.Verdicts;
 import java.io.EOFException;

@@ -79,7 +79,7 @@ public final class RingReader {
     }
 
     /** Asks to be woken by the next flush. Returns false if a frame is already there. */
-    boolean sleep() {
+    public boolean sleep() {
         Ring.raise(ring, Ring.READER_ASLEEP);
         return Ring.acquire(ring, Ring.FRAMES + (head & mask)) == 0;
     }

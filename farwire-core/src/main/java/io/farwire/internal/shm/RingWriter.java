@@ -152,9 +152,10 @@ public final class RingWriter {
         return asleep;
     }
 
-    /** Asks to be woken when the reader frees room. */
-    void sleep() {
+    /** Asks to be woken when the reader frees room. Returns false if there is room already. Throws as {@link #claim}. */
+    public boolean sleep(int footprint) {
         Ring.raise(ring, Ring.WRITER_ASLEEP);
+        return !hasRoom(footprint);
     }
 
     private long offset(long position) {

@@ -203,9 +203,8 @@ final class ShmLink extends Source implements Link {
     }
 
     private boolean sleepUntilRoom() {
-        writer.sleep();
         try {
-            return violation == null && !writer.hasRoom(roomWanted);
+            return violation == null && writer.sleep(roomWanted);
         } catch (Violation found) {
             violation = found;
             return false;

@@ -102,10 +102,10 @@ final class TcpLink implements FirstLink {
             // Dialling a free port in the ephemeral range can connect a socket to itself.
             throw new ConnectException("Connection refused");
         }
+        MemorySegment frame = MemorySegment.ofArray(context.hello().encodeFrame());
         state = State.OPEN;
         long body = claim(Hello.BODY_BYTES);
         if (body != NO_ROOM) {
-            MemorySegment frame = MemorySegment.ofArray(context.hello().encodeFrame());
             MemorySegment.copy(frame, Wire.HEADER_BYTES, claimed(), body, Hello.BODY_BYTES);
             commit(Hello.TAG, Hello.BODY_BYTES);
             flush();
@@ -220,13 +220,12 @@ final class TcpLink implements FirstLink {
     private void finishConnect() {
         try {
             if (socket.finishConnect()) {
-                interest.wantWritable(false);
                 greet();
             }
         } catch (IOException failure) {
             broken(Failures.ofConnect(remoteAddress(), failure));
-        } catch (OutOfMemoryError exhausted) {
-            broken(Failures.noMemory(exhausted));
+        } catch (OutOfMemoryError _) {
+            // Nothing has changed yet, and the next poll finds the socket ready again.
         }
     }
 

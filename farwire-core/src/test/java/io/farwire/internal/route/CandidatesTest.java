@@ -1,6 +1,5 @@
 package io.farwire.internal.route;
 
-import io.farwire.sim.Profile;
 import static io.farwire.Fallback.Reason.DISABLED;
 import static io.farwire.Fallback.Reason.NO_COMMON_NETWORK;
 import static io.farwire.Fallback.Reason.NO_DEVICE;
@@ -21,6 +20,7 @@ import io.farwire.internal.card.Port;
 import io.farwire.internal.card.Route;
 import io.farwire.internal.config.Config;
 import io.farwire.internal.wire.Violation;
+import io.farwire.sim.Profile;
 import java.net.InetAddress;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -350,7 +350,11 @@ class CandidatesTest {
     })
     void theCardsRetriesFollowIdleTimeoutUnlessTheyAreSet(
             Profile card, String idle, String time, String count, int exponent, int retries, boolean probes) {
-        Config config = at(CLIENT).set("idle-timeout", idle).set("rdma.ack-timeout", time).set("rdma.retries", count).config();
+        Config config = at(CLIENT)
+                .set("idle-timeout", idle)
+                .set("rdma.ack-timeout", time)
+                .set("rdma.retries", count)
+                .config();
         assertThat(RetryPolicy.of(config, card.capabilities())).isEqualTo(new RetryPolicy(exponent, retries, probes));
     }
 

@@ -12,6 +12,7 @@ import io.farwire.internal.link.Probe;
 import io.farwire.internal.link.Probe.Frame;
 import io.farwire.internal.link.Rig;
 import io.farwire.internal.os.MemoryFiles;
+import io.farwire.internal.wire.Wire;
 import io.farwire.recorded.Cast;
 import io.farwire.testkit.Recording;
 import java.io.IOException;
@@ -65,7 +66,7 @@ class RecordedShmTest {
             up.readAll();
             down.readAll();
             up.reader.sleep();
-            down.writer.sleep();
+            down.writer.sleep(Wire.HEADER_BYTES);
             snapshot.run();
 
             up.write("a".repeat(65_600));

@@ -36,7 +36,7 @@ final class Probe {
                     paging.implicit() && paging.send() && paging.write(),
                     device.isIwarp() && !device.provider().equals("siw"),
                     !device.isIwarp(),
- device.provider().equals("rxe"));
+                    device.provider().equals("rxe"));
         }
     }
 

@@ -1,0 +1,54 @@
+package io.farwire.faults.injection;
+
+import io.farwire.faults.injection.Ends.Side;
+import io.farwire.faults.injection.Ends.Stage;
+import java.util.Collections;
+import java.util.List;
+
+/**
+ * Where a failure struck, from which follows what must come of it.
+ *
+ * @param call the system call, or an empty string for an allocation
+ * @param earlier the system calls that this end had made
+ */
+record Site(Side side, Stage stage, String call, List<String> callers, List<String> earlier, boolean clientIsOpen) {
+    /** A listener's writes are its hello, its challenge, and then this. */
+    private static final int WELCOME = 3;
+
+    boolean isIn(String method) {
+        return callers.stream().anyMatch(caller -> caller.startsWith(method));
+    }
+
+    /** Whether the library has a way round, so that the application notices nothing. */
+    boolean isHarmless() {
+        boolean resting = isIn("TcpDoor$Porter.watch") || (call.equals("accept4") && isIn("TcpDoor"));
+        int framesSent = Collections.frequency(earlier, "sendto");
+        boolean redialled =
+                side == Side.LISTENER && stage == Stage.CONNECTING && framesSent > 0 && framesSent < WELCOME;
+        boolean repeated = call.isEmpty() && isIn("TcpLink.finishConnect") && !isIn("Pool.take");
+        return resting || repeated || redialled || isIn("Closer.") || isIn("Sockets.discardInput");
+    }
+
+    /** Whether the listener rests and warns. It does not for a lack of descriptors while nobody waits. */
+    boolean isLogged(String errno) {
+        boolean nobodyWaits = earlier.contains("accept4") && (errno.equals("EMFILE") || errno.equals("ENFILE"));
+        return isIn("TcpDoor$Porter.watch") || (call.equals("accept4") && isIn("TcpDoor") && !nobodyWaits);
+    }
+
+    /** Whether it is in the setting up of shared memory, and not in the TCP connection that carries the notes. */
+    boolean isInUpgrade() {
+        boolean ringingForProbe = isIn("UnixSockets.ring") && isIn("Trial.probe");
+        return ringingForProbe || ((isIn("Trial.begin") || isIn("ShmAttempt.onNote")) && !isIn("Trial.sendNote"));
+    }
+
+    /** Whether it shows only once this end has a connection: it has one, or is sending the frame that makes one. */
+    boolean hitsConnection(boolean upgrades) {
+        boolean committing = isIn("ClientHandshake.onTrialFrame") || (isIn("ClientHandshake.tryNext") && !upgrades);
+        return stage == Stage.OPEN || stage == Stage.CLOSING || (committing && call.equals("sendto"));
+    }
+
+    @Override
+    public String toString() {
+        return side + " " + stage + " " + call + " " + callers.subList(0, Math.min(8, callers.size()));
+    }
+}
