@@ -4,6 +4,7 @@ import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Message;
 import io.farwire.SendResult;
+import io.farwire.internal.lane.Undelivered;
 import io.farwire.internal.session.BufferingHandler;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -76,6 +77,17 @@ abstract sealed class SideEnd implements BufferingHandler permits Knock, Guest {
         } else {
             onFirstMessage(message);
         }
+    }
+
+    @Override
+    public final long taken() {
+        return upgraded == null ? 0 : upgraded.taken();
+    }
+
+    /** A socket that closes with unread input resets, which tells the peer as much. */
+    @Override
+    public final Undelivered dropped() {
+        return Undelivered.NOTHING;
     }
 
     @Override

@@ -94,6 +94,10 @@ final class SideStream {
         return received > read;
     }
 
+    long taken() {
+        return input.taken();
+    }
+
     /** Whether the side connection still takes this end's bytes. */
     boolean isWritable() {
         return state == State.OPEN && writer.isOpen();

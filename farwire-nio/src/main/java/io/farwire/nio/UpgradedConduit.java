@@ -339,6 +339,10 @@ final class UpgradedConduit implements Conduit {
         side.onMessage(message);
     }
 
+    long taken() {
+        return side.taken();
+    }
+
     void onWritable() {
         full = false;
         loop.noteChange();

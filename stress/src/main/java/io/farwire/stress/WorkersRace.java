@@ -28,15 +28,13 @@ public class WorkersRace {
         public void start() {}
     };
 
-    private static final OutOfMemoryError NO_THREAD = new OutOfMemoryError("unable to create native thread");
-
     public WorkersRace() {
         workers.execute(done::incrementAndGet);
     }
 
     private Thread onlyThread(Runnable work) {
         if (started) {
-            throw NO_THREAD;
+            throw new OutOfMemoryError("unable to create native thread");
         }
         started = true;
         worker = work;

@@ -4,14 +4,9 @@ import io.farwire.SendResult;
 import io.farwire.WaitPolicy;
 import io.farwire.internal.log.Log;
 import java.time.Duration;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class EventLoop implements Executor {
     private static final int MAX_TASKS = 65_536;
-    private static final int TASKS_PER_TURN = 256;
 
     /** A spinning turn takes nanoseconds, so it reads the clock, and enters the kernel, only now and then. */
     private static final int MAX_TURNS_PER_CLOCK = 64;
@@ -37,17 +31,13 @@ public final class EventLoop implements Executor {
     /** Past this, an adaptive loop offers its core to the threads that it may be waiting for. */
     private static final long YIELD_AFTER_NANOS = 15_000;
 
-    /** A timer this late shows a stall, rather than the scheduler's usual delay. */
-    private static final long STALL_NANOS = 100_000_000;
-
     private static final long STAND_IN_NANOS = 1_000_000;
 
-    final TimerHeap timers = new TimerHeap();
-    private final Handoff<Task> tasks = new Handoff<>();
+    final Timers timers;
+    private final Tasks tasks;
     private final Sources sources = new Sources();
     private final Chores chores = new Chores();
-    private final Map<Object, AutoCloseable> locals = new LinkedHashMap<>();
-    private final AtomicBoolean asleep = new AtomicBoolean();
+    private final Locals locals = new Locals();
     private final Signal wakeup = new Signal(this, () -> {});
     private final Poller poller;
     private final LongSupplier clock;
@@ -55,19 +45,13 @@ public final class EventLoop implements Executor {
     private final long spinNanos;
 
     private volatile @Nullable Thread owner;
-    private volatile long lagNanos;
 
     /** The watchdog's visits since a turn last began. */
     private final AtomicInteger visits = new AtomicInteger();
 
-    private final AtomicLong timersRun = new AtomicLong();
     private volatile boolean overrun;
     private volatile boolean hasOwnThread;
 
-    /** How long timers have been held up in all, by callbacks or by pauses of the process. */
-    long stalledNanos;
-
-    private long stallCountedTo;
     private @Nullable Rota rota;
     private boolean turning;
     private boolean closed;
@@ -89,7 +73,8 @@ public final class EventLoop implements Executor {
         this.spinNanos = Deadlines.nanos(spinTime);
         now = clock.getAsLong();
         lastSweep = now;
-        stallCountedTo = now;
+        timers = new Timers(now);
+        tasks = new Tasks(poller);
         lastWork = now - spinNanos;
         lastKernelPoll = now - BUSY_KERNEL_POLL_NANOS;
     }
@@ -131,12 +116,7 @@ public final class EventLoop implements Executor {
 
     /** How late the last timer ran. Any thread. */
     public long lagNanos() {
-        return lagNanos;
-    }
-
-    /** Any thread. */
-    long timersRun() {
-        return timersRun.get();
+        return timers.lagNanos();
     }
 
     /** Promises that a thread of the node's drives this loop until it closes. */
@@ -229,8 +209,7 @@ public final class EventLoop implements Executor {
      */
     public void disown() {
         owner = null;
-        asleep.set(true);
-        if (!tasks.isEmpty()) {
+        if (!tasks.maySleep()) {
             poller.wakeup();
         }
     }
@@ -257,10 +236,8 @@ public final class EventLoop implements Executor {
                 return 0;
             }
             eagerSweeps = 0;
-            asleep.set(true);
-            Timer first = timers.first();
-            long nanos = first == null ? Deadlines.FOREVER_NANOS : first.deadline + 1 - nanoTime();
-            return tasks.isEmpty() ? Math.max(0, nanos) : 0;
+            long start = nanoTime();
+            return tasks.maySleep() ? Math.max(0, timers.wakeBy(start + Deadlines.FOREVER_NANOS) - start) : 0;
         } finally {
             turning = false;
         }
@@ -270,7 +247,7 @@ public final class EventLoop implements Executor {
     public int pollDescriptors() {
         enter();
         try {
-            asleep.set(false);
+            tasks.awake();
             turnsToClock = 0;
             lastKernelPoll = nanoTime();
             return poller.poll(0) + turn();
@@ -309,11 +286,7 @@ public final class EventLoop implements Executor {
     }
 
     SendResult enqueue(Task task, long limit) {
-        SendResult result = tasks.offer(task, 1, limit);
-        if (asleep.get() && asleep.compareAndSet(true, false)) {
-            poller.wakeup();
-        }
-        return result;
+        return tasks.offer(task, limit);
     }
 
     /** Polls {@code source} in every turn, until it has been idle for a while and is armed. */
@@ -338,12 +311,7 @@ public final class EventLoop implements Executor {
 
     /** What a transport keeps for each loop. It is made on first use, and closed with the loop, last first. */
     public <T extends AutoCloseable> T local(Class<T> type, Supplier<T> factory) {
-        AutoCloseable local = locals.get(type);
-        if (local == null) {
-            local = factory.get();
-            locals.put(type, local);
-        }
-        return type.cast(local);
+        return locals.get(type, factory);
     }
 
     /** One turn, without waiting. Returns how much work there was. */
@@ -403,7 +371,7 @@ public final class EventLoop implements Executor {
         try {
             work += sources.poll();
             if (!tasks.isEmpty()) {
-                work += runTasks();
+                work += tasks.run();
             }
             // With no hot source to delay, a turn that found nothing may as well ask the kernel.
             if (eagerSweeps > 0 || (work == 0 && sources.isEmpty() && spins())) {
@@ -421,22 +389,6 @@ public final class EventLoop implements Executor {
             report(bug);
         }
         return work;
-    }
-
-    private int runTasks() {
-        int done = 0;
-        for (Task task; done < TASKS_PER_TURN && (task = tasks.poll()) != null; done++) {
-            run(task);
-        }
-        return done;
-    }
-
-    private static void run(Task task) {
-        try {
-            task.run();
-        } catch (Throwable failure) {
-            report(failure);
-        }
     }
 
     /** The work that goes by the clock. */
@@ -464,24 +416,8 @@ public final class EventLoop implements Executor {
             worked = false;
             lastWork = now;
         }
-        work += runTimers();
+        work += timers.run(now);
         return chores.isEmpty() ? work : work + chores.run();
-    }
-
-    private int runTimers() {
-        int done = 0;
-        for (Timer timer = timers.first(); timer != null && timer.deadline - now < 0; timer = timers.first()) {
-            timers.remove(timer);
-            lagNanos = now - timer.deadline;
-            if (lagNanos > STALL_NANOS) {
-                stalledNanos += Math.min(lagNanos, now - stallCountedTo);
-                stallCountedTo = now;
-            }
-            done++;
-            timersRun.lazySet(timersRun.get() + 1);
-            timer.fire();
-        }
-        return done;
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point of the adaptive policy's middle stage.
@@ -509,16 +445,12 @@ public final class EventLoop implements Executor {
             if (!sources.armAll() || !chores.isEmpty()) {
                 return 1;
             }
-            Timer first = timers.first();
-            long until = first != null && first.deadline - deadline < 0 ? first.deadline + 1 : deadline;
-            // Announce, then look: a producer either sees the flag, or its task is seen here.
-            asleep.set(true);
-            return poller.poll(tasks.isEmpty() ? Math.max(0, until - nanoTime()) : 0);
+            return poller.poll(tasks.maySleep() ? Math.max(0, timers.wakeBy(deadline) - nanoTime()) : 0);
         } catch (Throwable bug) {
             report(bug);
             return 1;
         } finally {
-            asleep.set(false);
+            tasks.awake();
             eagerSweeps = 0;
             turnsToClock = 0;
             lastKernelPoll = nanoTime();
@@ -532,19 +464,10 @@ public final class EventLoop implements Executor {
         }
         enter();
         tasks.close();
-        for (Task task = tasks.take(); task != null; task = tasks.take()) {
-            run(task);
-        }
         while (!chores.isEmpty()) {
             chores.run();
         }
-        for (AutoCloseable local : List.copyOf(locals.values()).reversed()) {
-            try {
-                local.close();
-            } catch (Throwable failure) {
-                report(failure);
-            }
-        }
+        locals.close();
         closed = true;
         turning = false;
         poller.close();

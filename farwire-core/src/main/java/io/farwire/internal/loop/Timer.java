@@ -24,7 +24,7 @@ public final class Timer {
         cancel();
         excludesStalls = false;
         deadline = Deadlines.after(loop.nanoTime(), delayNanos);
-        loop.timers.add(this);
+        loop.timers.heap.add(this);
     }
 
     public void start(Duration delay) {
@@ -36,11 +36,11 @@ public final class Timer {
         start(delay);
         excludesStalls = true;
         allowedNanos = Deadlines.nanos(delay);
-        stalledAtStart = loop.stalledNanos;
+        stalledAtStart = loop.timers.stalledNanos();
     }
 
     void fire() {
-        long lost = loop.stalledNanos - stalledAtStart;
+        long lost = loop.timers.stalledNanos() - stalledAtStart;
         if (excludesStalls && lost > 0) {
             // The peer's answer may take another round trip, so it gets the lost time from now on.
             start(Math.min(lost, allowedNanos));
@@ -55,7 +55,7 @@ public final class Timer {
 
     public void cancel() {
         if (isRunning()) {
-            loop.timers.remove(this);
+            loop.timers.heap.remove(this);
         }
     }
 }

@@ -60,11 +60,11 @@ public final class Waits {
             throws InterruptedException {
         long before;
         do {
-            before = loop.timersRun();
+            before = loop.timers.fired();
             if (await(loop, Math.max(patienceNanos, LEAST_PATIENCE_NANOS), future)) {
                 return true;
             }
-        } while (loop.hasOwnThread() || loop.timersRun() != before);
+        } while (loop.hasOwnThread() || loop.timers.fired() != before);
         return false;
     }
 }

@@ -10,12 +10,8 @@ import io.farwire.internal.lane.Undelivered;
  */
 public interface BufferingHandler extends Handler {
     /** A number that grows whenever the reader takes something. A peer that is closing waits while it does. */
-    default long taken() {
-        return 0;
-    }
+    long taken();
 
     /** What it was given and has thrown away unread, so that the peer is not told that all arrived. */
-    default Undelivered dropped() {
-        return Undelivered.NOTHING;
-    }
+    Undelivered dropped();
 }

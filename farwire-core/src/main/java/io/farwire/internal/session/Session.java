@@ -135,24 +135,7 @@ public final class Session implements Link.Receiver, Line.Owner {
     }
 
     private Mailbox newMailbox() {
-        return new Mailbox(line.loop, () -> line.pool.budget().bound(line.window), new Mailbox.Owner() {
-            @Override
-            public void onRoom() {
-                line.wake();
-            }
-
-            @Override
-            public void onWanted() {
-                if (messagesIn.awaitsBudget()) {
-                    line.wake();
-                }
-            }
-
-            @Override
-            public void crash(Throwable thrown) {
-                Session.this.crash(thrown);
-            }
-        });
+        return new Mailbox(line.loop, () -> line.pool.budget().bound(line.window), new MailboxOwner(this));
     }
 
     /** Takes over the links, from their next frame on. */
@@ -160,7 +143,7 @@ public final class Session implements Link.Receiver, Line.Owner {
         link.deliverTo(this);
         try {
             if (watch != null) {
-                watch.deliverTo(new Watcher());
+                watch.deliverTo(new SocketWatcher(this));
             }
             heartbeat.start();
             Log.debug(() -> "Opened " + connection + ", passing over " + connection.fallbacks());
@@ -497,29 +480,6 @@ public final class Session implements Link.Receiver, Line.Owner {
                 // The data link may be full, or slower than the closing socket.
                 watch.send(Frames.RESET, reason);
             }
-        }
-    }
-
-    /** Hears the TCP socket close, which is the quickest sign that the peer's process has died. */
-    private final class Watcher implements Link.Receiver {
-        @Override
-        public void onFrame(int tag, MemorySegment memory, long offset, int length) {
-            // Anything else is the tail of the handshake.
-            if (tag == Frames.RESET) {
-                Session.this.onFrame(tag, memory, offset, length);
-            } else if (tag == Frames.ABANDON) {
-                lose(new FarwireException(
-                        Code.LINK_FAILED,
-                        "The new path failed at the listener just as this end chose it. Connect again."));
-            }
-        }
-
-        @Override
-        public void onRoom() {}
-
-        @Override
-        public void onBroken(FarwireException cause) {
-            lose(cause);
         }
     }
 }

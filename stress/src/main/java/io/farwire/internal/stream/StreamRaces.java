@@ -8,7 +8,6 @@ import io.farwire.internal.lane.Payload;
 import io.farwire.internal.lane.Payloads;
 import io.farwire.internal.memory.Memory;
 import io.farwire.internal.memory.Pool;
-import io.farwire.internal.rdma.Inbox;
 import io.farwire.internal.session.StreamConnection;
 import io.farwire.internal.wire.Hello;
 import io.farwire.stress.Fixtures;
