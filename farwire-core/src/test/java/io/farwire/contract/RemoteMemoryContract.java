@@ -164,9 +164,10 @@ abstract class RemoteMemoryContract extends Contract {
     }
 
     @OnEachTransport
+    @SuppressWarnings("ThreadPriorityCheck") // The peers need the core that the owner would spin on.
     void additionsOfAnyPeerAndOfTheOwnerAreNeverLostEvenThroughTwoRegions() throws Exception {
         VarHandle word = JAVA_LONG.varHandle();
-        MemorySegment counter = closing(Arena.ofShared()).allocate(JAVA_LONG);
+        MemorySegment counter = Arena.ofAuto().allocate(JAVA_LONG);
         serverNode = node("loops=2");
         closing(serverNode.borrowRegion(counter)).announceToAll(1, 0, 8, Access.values());
         closing(serverNode.borrowRegion(counter)).announceToAll(2, 0, 8, ATOMIC);

@@ -55,7 +55,7 @@ final class CappedServer {
                 System.out.println("received " + message.length());
             }
         } catch (FarwireException | InterruptedException failure) {
-            failure.printStackTrace();
+            System.out.println("failed: " + failure);
         }
     }
 

@@ -30,7 +30,7 @@ class ExitTest {
     /** More than the reader's inbox and window hold, so that the last writes complete while they are still queued. */
     private static final int BYTES = 1600 * 1024;
 
-    private enum Ending {
+    enum Ending {
         SHUTDOWN,
         EXIT_AFTER_CLOSE,
         EXIT_WITH_THE_CHANNEL_OPEN,

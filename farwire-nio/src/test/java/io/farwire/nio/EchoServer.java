@@ -109,8 +109,11 @@ final class EchoServer {
         try {
             if (key.channel() instanceof SocketChannel peer) {
                 echo(peer, bytes);
-            } else if (((ServerSocketChannel) key.channel()).accept() instanceof SocketChannel peer) {
-                peer.configureBlocking(false).register(key.selector(), SelectionKey.OP_READ);
+            } else {
+                SocketChannel peer = ((ServerSocketChannel) key.channel()).accept();
+                if (peer != null) {
+                    peer.configureBlocking(false).register(key.selector(), SelectionKey.OP_READ);
+                }
             }
         } catch (IOException _) {
             // Out of descriptors. The other keys still get their turn.

@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** A message as the application sees it: either a lane's reused view, or a handle that holds a count. */
+@SuppressWarnings("ReachabilityFenceUsage") // An access that throws has no result for a fence to protect.
 public final class Payload implements Message {
     private static final long INVALID = -1;
 

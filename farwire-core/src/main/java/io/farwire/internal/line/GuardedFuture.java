@@ -11,6 +11,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The future of an operation that uses the caller's memory. Every way to end it, or a stage chained on it, first closes
@@ -43,7 +44,7 @@ public final class GuardedFuture<T> extends LoopFuture<T> {
     }
 
     /** As {@link #complete}, but never waits. */
-    public void completeWhenIdle(T value) {
+    public void completeWhenIdle(@Nullable T value) {
         guard.close(() -> super.complete(value));
     }
 

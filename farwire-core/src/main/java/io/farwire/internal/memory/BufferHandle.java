@@ -126,15 +126,21 @@ public final class BufferHandle implements Buffer {
             if (entry == null) {
                 memory.release();
             } else {
-                entry.release();
-                Reference.reachabilityFence(whole);
+                try {
+                    entry.release();
+                } finally {
+                    Reference.reachabilityFence(whole);
+                }
             }
         }
     }
 
     private void share() {
-        memory.retain();
-        Reference.reachabilityFence(whole);
+        try {
+            memory.retain();
+        } finally {
+            Reference.reachabilityFence(whole);
+        }
     }
 
     private void checkOwned() {

@@ -101,11 +101,13 @@ final class Sender {
             return result;
         }
         Outgoing shared = lane.items.forwarding(payload);
-        result = shared != null
-                ? lane.submit(shared)
-                : submitCopy(payload.base(), payload.offset(), payload.length(), null);
-        Reference.reachabilityFence(payload);
-        return result;
+        try {
+            return shared != null
+                    ? lane.submit(shared)
+                    : submitCopy(payload.base(), payload.offset(), payload.length(), null);
+        } finally {
+            Reference.reachabilityFence(payload);
+        }
     }
 
     SendResult send(Buffer message, @Nullable SendListener listener) {
