@@ -5,7 +5,8 @@ import java.lang.foreign.MemorySegment;
 /**
  * Memory that a card can use directly: taken from the pool by {@link Node#buffer}, or a slice of a buffer, a message
  * or a region. The memory is recycled when the last buffer on it has been sent or closed. One thread at a time may
- * use a buffer; once sent or closed, it throws {@link IllegalStateException}.
+ * use a buffer; once sent or closed, it throws {@link IllegalStateException}. One that is neither is reclaimed, once
+ * both it and its {@link #segment()} are unreachable.
  */
 public interface Buffer extends AutoCloseable {
     /** The number of bytes that a send or a transfer covers. */

@@ -59,7 +59,11 @@ public interface ByteStream extends ByteChannel {
     /** For the transport, addresses, counters and {@code abort}. Do not send on it, or pause it. */
     Connection connection();
 
-    /** Drops unread input, and returns at once. What was written is still delivered; {@link Node#close} waits for it. */
+    /**
+     * Drops unread input, and waits as {@link Connection#close()} does until the peer has what was written.
+     *
+     * @throws java.io.UncheckedIOException if it did not confirm all of that. The two views throw the cause instead
+     */
     @Override
     void close();
 }

@@ -179,8 +179,9 @@ public interface Connection extends AutoCloseable {
     }
 
     /**
-     * Answers a request. It never blocks and is never refused: while replies pile up, requests wait. A reply that
-     * nobody waits for is dropped, and one that is too large for the peer reaches it as an error.
+     * Answers a request. While replies pile up for a slow peer, its requests wait, and off a loop's thread so does this
+     * call. A reply that nobody waits for is dropped. One that is too large for the peer reaches it as an error, and so
+     * does one that a loop's thread gives after the request's callback, when the memory budget is used up.
      */
     void reply(long requestId, MemorySegment reply);
 
@@ -194,7 +195,7 @@ public interface Connection extends AutoCloseable {
 
     /**
      * Answers with a range of a file, or with the error that reading it gave. Another thread reads it, and then
-     * completes the result. The file stays the caller's, to keep open until then.
+     * completes the result. The file stays the caller's, to keep open until then. A close waits for it.
      */
     CompletableFuture<Void> replyFile(long requestId, FileChannel file, long position, long length);
 
@@ -227,9 +228,12 @@ public interface Connection extends AutoCloseable {
 
     /**
      * Closes in good order: what either end has accepted is delivered first, unless this end has stopped receiving.
-     * In the blocking style it stops with this call, and messages not yet taken are dropped. The connection is aborted
-     * after {@code close-timeout} without progress. Off a loop's thread this waits for the end, which
-     * {@link #closed()} describes.
+     * In the blocking style it stops with this call, and messages not yet taken are dropped. It waits for a slow peer
+     * until that has taken nothing for {@code close-timeout}. Off a loop's thread this waits for the end, which
+     * {@link #closed()} describes. Any number of threads may call it.
+     *
+     * @throws java.io.UncheckedIOException around a {@link FarwireException} that says how much the peer did not
+     *     confirm. A later call does not throw again, and neither does one after {@link #abort()}
      */
     @Override
     void close();

@@ -32,7 +32,11 @@ public interface Loop extends Endpoint, Executor, AutoCloseable {
     @Override
     void execute(Runnable task);
 
-    /** Closes this loop's listeners and connections, polling until they are closed. Owner only, outside a callback. */
+    /**
+     * Closes this loop's listeners and connections, polling until they are closed. Owner only, outside a callback.
+     *
+     * @throws java.io.UncheckedIOException if a peer did not confirm what was sent. The loop is closed all the same
+     */
     @Override
     void close();
 }

@@ -38,6 +38,7 @@ public interface Message extends AutoCloseable {
     /**
      * Keeps the payload until the result is closed, in any order. A small one is copied, so holding it blocks no
      * other. One of 4 KiB or more starts on a 4 KiB boundary. Past {@code max-retained} bytes, delivery waits.
+     * One that is never closed is reclaimed, once neither it nor its {@link #segment()} is reachable.
      */
     Message retain();
 

@@ -54,7 +54,7 @@ public interface Node extends Endpoint, AutoCloseable {
      * Closes for a rolling restart: stops accepting, tells peers that it is going away, and closes each connection
      * once the replies owed on it have been sent. Whatever is still open after {@code deadline} is aborted.
      *
-     * @return whether everything closed in time
+     * @return whether everything closed in time, with nothing left unconfirmed
      * @throws IllegalStateException on a loop's thread, which may not wait
      */
     boolean shutdown(Duration deadline);
@@ -62,6 +62,8 @@ public interface Node extends Endpoint, AutoCloseable {
     /**
      * Closes every listener and connection as {@link Connection#close()} does, then frees all memory: buffers,
      * retained messages and regions become invalid. Called from a callback, it finishes in the background.
+     *
+     * @throws java.io.UncheckedIOException if a peer did not confirm what was sent. The node is closed all the same
      */
     @Override
     void close();
