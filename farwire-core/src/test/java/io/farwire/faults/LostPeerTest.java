@@ -16,6 +16,7 @@ import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
+import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
 import java.time.Duration;
@@ -39,9 +40,15 @@ class LostPeerTest extends Contract {
     }
 
     @Test
-    void aFrozenPeerIsSilentAfterTheDefaultTimeoutAndServesAgainOnceThawed() throws Exception {
+    void aFrozenPeerIsSilentAfterTheTimeoutAndServesAgainOnceThawed() throws Exception {
+        freeze(closing(new PeerProcess(HOST)), HOST, Duration.ofSeconds(6));
+    }
+
+    @LongTest
+    @Test
+    void aFrozenPeerIsSilentAfterAMinuteByDefault() throws Exception {
         Duration usual = Config.defaults().get(Keys.IDLE_TIMEOUT);
-        assertThat(usual.plus(usual.dividedBy(5))).as("the timeout and a beat").isLessThan(Duration.ofSeconds(15));
+        assertThat(usual).isEqualTo(Duration.ofMinutes(1));
         freeze(closing(new PeerProcess(HOST)), HOST, usual);
     }
 

@@ -14,6 +14,7 @@ import io.farwire.Node;
 import io.farwire.contract.Contract;
 import io.farwire.contract.OnEachTransport;
 import io.farwire.testkit.Await;
+import io.farwire.testkit.Child;
 import io.farwire.verbs.Verbs;
 import java.lang.foreign.Arena;
 import java.lang.ref.Reference;
@@ -28,6 +29,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.FutureTask;
+import java.util.logging.LogManager;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -119,9 +121,22 @@ class UnloadingTest extends Contract {
         public void onMessage(Connection connection, Message message) {}
     }
 
+    /** The JDK caches method handles through soft references, which it gives up only when it needs the memory. */
     @Test
     void farwiresOwnClassesKeepNothingOfTheirFirstCallerAndGoWithTheirLastNode() throws Exception {
-        assertCollected(Map.of("Farwire's class loader", useOwnCopy()));
+        try (Child child = Child.start(Child.javaCommand(List.of("-XX:SoftRefLRUPolicyMSPerMB=0"), OwnCopy.class))) {
+            child.awaitSuccess();
+        }
+    }
+
+    static final class OwnCopy {
+        private OwnCopy() {}
+
+        public static void main(String[] arguments) throws Exception {
+            // The JDK's logging makes its shutdown hook in the thread group of whoever logs first.
+            var _ = LogManager.getLogManager();
+            assertCollected(Map.of("Farwire's class loader", useOwnCopy()));
+        }
     }
 
     private static Reference<?> useOwnCopy() throws Exception {

@@ -35,12 +35,13 @@ final class Victim {
     private final Traffic bothWays = Traffic.sending(Traffic.ENDLESS);
     private final Traffic onlyReceiving = Traffic.sending(0);
     private final Connection blocking;
+    private final Connection busy;
     private final Map<String, CompletableFuture<?>> pending = new TreeMap<>();
 
     Victim(Node node, Carrier carrier, String address) throws Exception {
         blocking = Service.connect(node, carrier, address, Handler.blocking(), 0);
         RemoteRegion region = await(blocking.lookup(Service.REGION_ID));
-        Connection busy = Service.connect(node, carrier, address, bothWays, 0);
+        busy = Service.connect(node, carrier, address, bothWays, 0);
         Service.connect(node, carrier, address, onlyReceiving, Traffic.ENDLESS);
 
         pending.put("a request", Traffic.pendingRequest(blocking));
@@ -77,8 +78,8 @@ final class Victim {
             assertThat(failure.code()).as("%s: %s", what, failure).isIn((Object[]) causes);
         });
         assertThat(blocking.trySend(payload(0, 1))).isEqualTo(SendResult.CLOSED);
-        // Its blocked send had filled the queue.
-        assertThatThrownBy(blocking::close)
+        // Its endless sends keep the queue full.
+        assertThatThrownBy(busy::close)
                 .isInstanceOf(UncheckedIOException.class)
                 .hasMessageContaining("did not confirm");
         return ends;

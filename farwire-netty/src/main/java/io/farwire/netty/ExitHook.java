@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,8 +65,7 @@ final class ExitHook {
             if (!Waits.awaitWhilePolled(loop, patienceNanos, confirmed)) {
                 Log.warn("The JVM exits while a handler blocks an event loop, so that loop's last writes may be lost.");
             } else if (confirmed.isCompletedExceptionally()) {
-                Log.warn("The JVM exits before a peer has everything. "
-                        + confirmed.exceptionNow().getMessage());
+                Losses.log("The JVM exits before a peer has everything.", Stream.of(confirmed.exceptionNow()));
             }
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();

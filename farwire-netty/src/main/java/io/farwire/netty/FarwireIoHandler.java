@@ -1,7 +1,6 @@
 package io.farwire.netty;
 
 import io.farwire.Settings;
-import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.node.HostedLoop;
@@ -17,6 +16,7 @@ import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -164,7 +164,9 @@ public final class FarwireIoHandler implements IoHandler {
             try {
                 host.close();
             } catch (UncheckedIOException lost) {
-                Log.warn("An event loop shut down before its peers had everything. " + lost.getMessage());
+                Losses.log(
+                        "An event loop shut down before its peers had everything.",
+                        Stream.concat(Stream.ofNullable(lost.getCause()), Stream.of(lost.getSuppressed())));
             } finally {
                 factory.loopClosed(host);
             }

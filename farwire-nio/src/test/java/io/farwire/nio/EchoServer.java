@@ -91,6 +91,8 @@ final class EchoServer {
 
     private static void serve(ServerSocketChannel server, Selector selector) {
         ByteBuffer bytes = ByteBuffer.allocate(64);
+        // Linking a call takes heap, so the first must not be the one that follows a failure.
+        LockSupport.parkNanos(1);
         while (server.isOpen()) {
             try {
                 if (selector == null) {

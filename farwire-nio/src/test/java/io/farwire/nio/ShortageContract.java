@@ -162,13 +162,15 @@ abstract class ShortageContract {
     }
 
     @Test
-    void aServerServesAgainAfterItsHeapWasFull() throws IOException {
+    void aServerServesAgainAfterItsHeapWasFull() throws Exception {
         start("selector", "-Xmx32m", "-XX:+UseSerialGC");
         send("heap");
         child.awaitLine("filling");
-        while (!child.stdout().contains("done " + commands + ".")) {
+        // The JDK's own accept leaks its descriptor when the heap is full, so a flood would end any server.
+        for (int i = 0; i < LIMIT / 4 && !child.stdout().contains("done " + commands + "."); i++) {
             rig.forgetAbsence(address);
             connect().close();
+            Thread.sleep(25);
         }
         awaitDone();
         awaitUpgrades();

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.farwire.Address;
 import io.farwire.Connection;
+import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Message;
@@ -100,6 +101,7 @@ class BenchTest {
                     .close();
             connection.send(new byte[64]);
             serve.awaitLine("The data was wrong in message 0");
+            assertRejected(connection);
         }
     }
 
@@ -108,7 +110,13 @@ class BenchTest {
         try (Connection connection = Service.BENCH.connect(node, Address.parse(to), Handler.blocking())) {
             connection.trySend(node.buffer(16 << 20));
             serve.awaitLine("It offered a message that was not in its plan");
+            assertRejected(connection);
         }
+    }
+
+    private static void assertRejected(Connection connection) {
+        assertThat(connection.closed().join().code()).isEqualTo(FarwireException.Code.PEER_ABORTED);
+        assertThatThrownBy(connection::close).hasMessageContaining("did not confirm 1 message");
     }
 
     @Test
