@@ -14,9 +14,11 @@ import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
@@ -95,6 +97,30 @@ class ByteStreamTest {
             byte[] bytes = new byte[length];
             new Random(length).nextBytes(bytes);
             return bytes;
+        }
+
+        @Test
+        void twoClosesAtOnceWithUnreadInputEndAtOnceAndReportALoss() throws Exception {
+            for (ByteStream end : List.of(client, server)) {
+                end.output().write(bytes(100));
+            }
+            for (ByteStream end : List.of(client, server)) {
+                Await.until("the bytes", () -> end.connection().stats().get(Metric.BYTES_RECEIVED) == 100);
+            }
+
+            List<CompletableFuture<Void>> closes = Stream.of(client, server)
+                    .map(end -> CompletableFuture.runAsync(end::close, Thread::startVirtualThread))
+                    .toList();
+
+            // The end that closed first was told in time that its bytes waited for the reader. The other has lost its
+            // own.
+            assertThat(Stream.of(client, server)
+                            .map(end -> end.connection().closed().join().code()))
+                    .contains(FarwireException.Code.CLOSED_EARLY)
+                    .isSubsetOf(FarwireException.Code.CLOSED_EARLY, FarwireException.Code.CLOSED);
+            assertThat(closes)
+                    .anySatisfy(
+                            close -> assertThatThrownBy(close::join).hasMessageContaining("did not confirm 100 bytes"));
         }
 
         /** Writes until the peer holds it back, and returns what was accepted. */
@@ -210,6 +236,27 @@ class ByteStreamTest {
             assertThat(Thread.interrupted()).isTrue();
             server.output().write(7);
             assertThat(client.input().read()).isEqualTo(7);
+        }
+
+        @Test
+        void aClientThatAbandonsADownloadIsNoUncaughtExceptionAtTheServer() throws Exception {
+            var serving = new CompletableFuture<Thread>();
+            var uncaught = new CompletableFuture<Throwable>();
+            Listener endless = ByteStream.listen(serverNode, anyPort, stream -> {
+                Thread.currentThread().setUncaughtExceptionHandler((_, thrown) -> uncaught.complete(thrown));
+                serving.complete(Thread.currentThread());
+                while (stream.isOpen()) {
+                    stream.output().write(bytes(1000));
+                }
+            });
+
+            try (ByteStream stream =
+                    ByteStream.connect(clientNode, endless.address().toString())) {
+                assertThat(stream.input().readNBytes(1000)).isEqualTo(bytes(1000));
+            }
+
+            assertThat(serving.get().join(Await.DEADLINE)).isTrue();
+            assertThat(uncaught).isNotDone();
         }
 
         @Test

@@ -1,5 +1,6 @@
 package io.farwire.contract;
 
+import static io.farwire.contract.Outcomes.assertEnds;
 import static io.farwire.contract.Outcomes.assertFails;
 import static io.farwire.contract.Outcomes.await;
 import static io.farwire.contract.Outcomes.inBackground;
@@ -11,6 +12,7 @@ import static io.farwire.contract.Payloads.payload;
 import static io.farwire.testkit.Await.DEADLINE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Message;
@@ -91,6 +93,10 @@ abstract class BudgetContract extends Contract {
         for (int number = 0; number < 7; number++) {
             try (Message message = next(kept)) {
                 assertPayload(message.segment(), number, BIG);
+                if (number < 6) {
+                    // Two that were let in together could finish in either order.
+                    Await.until("the next", () -> !kept.isEmpty());
+                }
             }
         }
     }
@@ -109,6 +115,68 @@ abstract class BudgetContract extends Contract {
         expect(pair.server(), 1, BIG);
         expect(pair.server(), 2, 10);
         await(sender);
+    }
+
+    @OnEachTransport
+    void oneThreadCanSendAMessageLargerThanTheBudgetAndThenReceiveIt() throws Exception {
+        configure("max-memory=1 MiB");
+        Pair pair = pair();
+
+        for (int number = 0; number < 2; number++) {
+            pair.client().send(payload(number, 1100 * KIB));
+            expect(pair.server(), number, 1100 * KIB);
+        }
+    }
+
+    @OnEachTransport
+    void endsThatAllSendBeforeTheyReceiveDoNotDeadlock() throws Exception {
+        configure("max-memory=1 MiB");
+        List<CompletableFuture<Void>> exchanges = new ArrayList<>();
+
+        for (Pair pair : pairs(3)) {
+            for (Connection end : List.of(pair.client(), pair.server())) {
+                exchanges.add(inBackground(() -> {
+                    end.send(payload(0, BIG));
+                    expect(end, 0, BIG);
+                }));
+            }
+        }
+
+        exchanges.forEach(Outcomes::await);
+    }
+
+    @OnEachTransport
+    void aPeerThatTakesNothingLosesTheMemoryThatOthersWaitFor() throws Exception {
+        clientNode = node(SMALL_BUDGET, "idle-timeout=" + scaled(2, 8) + " s");
+        Pair stopped = pair(new Peer());
+        Peer server = new Peer();
+        Pair healthy = pair(server);
+        stopped.server().pause();
+        assertThat(stopped.client().trySend(payload(0, 2 * BIG))).isEqualTo(SendResult.ACCEPTED);
+
+        healthy.client().send(payload(1, 2 * BIG), DEADLINE);
+
+        server.expect(1, 2 * BIG);
+        assertEnds(stopped.client(), Code.LIMIT);
+        assertThat(complaints.take()).allMatch(line -> line.contains("wait for memory"));
+    }
+
+    @OnEachTransport
+    void oneLargeReplyToAFrozenReaderStopsNoOtherPeersRequests() throws Exception {
+        serverNode = node(SMALL_BUDGET);
+        Pair healthy = pair(Peer.echo());
+        clientNode = node();
+        Peer server = new Peer();
+        Pair slow = pair(server);
+        CompletableFuture<Message> reply = slow.client().requestAsync(new byte[1], DEADLINE);
+        long id = next(server.requests);
+        AutoCloseable frozen = freeze(slow.client());
+        slow.server().reply(id, payload(0, 4 * BIG));
+
+        healthy.client().request(new byte[1], DEADLINE).close();
+
+        frozen.close();
+        await(reply).close();
     }
 
     @OnEachTransport
@@ -211,7 +279,8 @@ abstract class BudgetContract extends Contract {
     void whatTheApplicationDropsUnclosedIsReclaimedAndLoggedOnce() throws Exception {
         clientNode = node();
         Pair pair = pair(Peer.echo());
-        MemorySegment stillUsed = filled(clientNode, 3, MEDIUM).segment();
+        MemorySegment stillUsed =
+                filled(clientNode, 3, MEDIUM).length(MEDIUM - 1).segment();
         long before = inUse(clientNode);
         for (int size : EACH_PATH) {
             assertThat(await(pair.client()
@@ -230,7 +299,7 @@ abstract class BudgetContract extends Contract {
 
         assertThat(complaints.next()).contains("never closed");
         closing(filled(clientNode, 4, MEDIUM));
-        assertPayload(stillUsed, 3, MEDIUM);
+        assertThat(stillUsed.mismatch(payload(3, MEDIUM))).isEqualTo(MEDIUM - 1);
     }
 
     @OnEachTransport

@@ -159,6 +159,18 @@ abstract class LossContract extends Contract {
     }
 
     @OnEachTransport
+    void closingTheNodeReportsAnEarlierLossOfABlockingConnectionThatWasNeverClosed() throws Exception {
+        clientNode = node();
+        Pair pair = pair();
+        sendAll(pair.client(), 25, 100);
+        await(pair.client().drain());
+        pair.server().close();
+        assertEnds(pair.client(), Code.CLOSED_EARLY);
+
+        assertThat(assertCloseFails(clientNode, Code.CLOSED_EARLY)).hasMessageContaining("25 messages");
+    }
+
+    @OnEachTransport
     void aCloseAfterAFailureThrowsOnlyIfAMessageMayBeLost() throws Exception {
         Pair answered =
                 pair(Peer.answering((connection, request) -> connection.reply(request.requestId(), new byte[1])));

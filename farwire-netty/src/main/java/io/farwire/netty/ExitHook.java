@@ -7,11 +7,11 @@ import io.farwire.internal.node.HostedLoop;
 import io.farwire.internal.node.Threads;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,7 +54,7 @@ final class ExitHook {
                 .forEach(this::await);
     }
 
-    private void await(EventLoop loop, CompletableFuture<Void> confirmed) {
+    private void await(EventLoop loop, CompletableFuture<List<Throwable>> confirmed) {
         try {
             if (isInExit(loop.owner())) {
                 loop.takeOver();
@@ -64,8 +64,8 @@ final class ExitHook {
             }
             if (!Waits.awaitWhilePolled(loop, patienceNanos, confirmed)) {
                 Log.warn("The JVM exits while a handler blocks an event loop, so that loop's last writes may be lost.");
-            } else if (confirmed.isCompletedExceptionally()) {
-                Losses.log("The JVM exits before a peer has everything.", Stream.of(confirmed.exceptionNow()));
+            } else {
+                Losses.log("The JVM exits before a peer has everything.", confirmed.resultNow().stream());
             }
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();

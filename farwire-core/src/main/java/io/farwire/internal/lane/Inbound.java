@@ -402,11 +402,11 @@ public final class Inbound {
         }
     }
 
-    /** A number that changes whenever the sink takes something, or the queue for memory moves. */
+    /** A number that changes whenever the sink takes something, or the queue in which it waits for memory moves. */
     public long progress() {
         return consumed
                 - fetches.size()
-                + (claim.isWaiting() ? line.pool.budget().grants() : 0);
+                + (claim.isWaitingUrgently() ? line.pool.budget().grants() : 0);
     }
 
     /** Whether the next payload waits for the node's budget. Any thread. */

@@ -18,6 +18,7 @@ public final class Loan implements Completion {
     private final long length;
     private MemorySegment source;
     private @Nullable Memory copy;
+    private volatile long position;
 
     public Loan(MemorySegment source) {
         this.source = source;
@@ -33,14 +34,21 @@ public final class Loan implements Completion {
         return sent;
     }
 
-    synchronized void read(long position, MemorySegment target, long offset, long bytes) {
-        Segments.copy(source, position, target, offset, bytes);
+    /** How much the loop has read. */
+    public long position() {
+        return position;
     }
 
-    /** The caller can wait no longer, so the rest goes from a copy after all. */
-    public synchronized void recall(Outgoings items) {
-        if (!sent.isDone()) {
-            Memory block = items.blockAnyway(length);
+    synchronized void read(long from, MemorySegment target, long offset, long bytes) {
+        Segments.copy(source, from, target, offset, bytes);
+        position = from + bytes;
+    }
+
+    /** Has the rest go from a copy after all, so that the caller need not wait. It takes over the block. */
+    public synchronized void recall(Memory block) {
+        if (sent.isDone()) {
+            block.release();
+        } else {
             copy = block;
             source = block.base().asSlice(block.offset(), length).copyFrom(source);
         }

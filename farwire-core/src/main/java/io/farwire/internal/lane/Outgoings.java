@@ -52,6 +52,15 @@ public final class Outgoings {
         return isWithinShare(length) ? pool.take(length) : claim.takeIfSpare(length);
     }
 
+    /** As {@link #spareBlock}, but it overdraws the budget if no other message does. */
+    public @Nullable Memory blockNow(long length) {
+        Memory block = block(length);
+        if (block == null) {
+            claim.withdraw();
+        }
+        return block;
+    }
+
     /** As {@link #block}, for a caller that can neither wait nor give up. */
     public Memory blockAnyway(long length) {
         return isWithinShare(length) ? pool.take(length) : claim.takeAnyway(length);

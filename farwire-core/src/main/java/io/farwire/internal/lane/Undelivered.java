@@ -1,5 +1,8 @@
 package io.farwire.internal.lane;
 
+import io.farwire.internal.line.Control;
+import io.farwire.internal.wire.Fields;
+
 /**
  * What an application did not take, or is not known to have taken.
  *
@@ -10,6 +13,14 @@ public record Undelivered(long messages, long bytes, long requests) {
 
     public static Undelivered of(boolean isRequest, long length) {
         return isRequest ? new Undelivered(0, 0, 1) : new Undelivered(1, length, 0);
+    }
+
+    public static Undelivered read(Fields frame) {
+        return new Undelivered(frame.next(0, Long.MAX_VALUE, "a count"), frame.next(0, Long.MAX_VALUE, "a count"), 0);
+    }
+
+    public Control writeTo(Control frame) {
+        return frame.word(messages).word(bytes);
     }
 
     public Undelivered plus(Undelivered more) {

@@ -132,9 +132,9 @@ public final class Budget {
         exempt.addAndGet(-bytes);
     }
 
-    /** Whether replies, which cannot be refused, have overdrawn a budget that is still short. */
+    /** Whether replies, which cannot be refused, overdraw a short budget. One may, so that one slow reader stops no others. */
     public boolean isOverdrawnByReplies() {
-        return isShort() && queue(Use.OUTGOING_REPLIES).overdrafts > 0;
+        return isShort() && queue(Use.OUTGOING_REPLIES).overdrafts > 1;
     }
 
     /** As {@link #isOverdrawnByReplies()}. If so, {@code onRepaid} runs once when that ends, and must not block. */

@@ -7,6 +7,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One count on some memory, in the application's hands. A handle is never reused, so a stale one cannot do harm. */
+@SuppressWarnings("ReachabilityFenceUsage") // A call that throws has no result for a fence to protect.
 public final class BufferHandle implements Buffer {
     private enum State {
         OWNED,
@@ -18,8 +19,7 @@ public final class BufferHandle implements Buffer {
     private final long offset;
     private final long capacity;
     private final boolean writable;
-    private final @Nullable MemorySegment whole;
-    private final Leaks.@Nullable Entry entry;
+    private Leaks.@Nullable Entry entry;
     private long length;
     private State state = State.OWNED;
     private @Nullable MemorySegment segment;
@@ -35,9 +35,10 @@ public final class BufferHandle implements Buffer {
         this.capacity = length;
         this.length = length;
         this.writable = writable;
-        whole = tracked ? view(memory, offset, length, writable) : null;
-        segment = whole;
-        entry = whole == null ? null : memory.slab().leaks().track(whole, memory);
+        if (tracked) {
+            segment = view(memory, offset, length, writable);
+            entry = memory.slab().leaks().track(segment, memory);
+        }
     }
 
     /** A read-only handle that Farwire's own code closes, and that so needs no watching for leaks. */
@@ -106,6 +107,11 @@ public final class BufferHandle implements Buffer {
         MemorySegment view = segment;
         if (view == null || view.byteSize() != length) {
             view = view(memory, offset, length, writable);
+            if (entry != null) {
+                // The caller may keep only this view, so it has to be the one that is watched.
+                entry = entry.moveTo(view);
+            }
+            Reference.reachabilityFence(segment);
             segment = view;
         }
         return view;
@@ -126,21 +132,15 @@ public final class BufferHandle implements Buffer {
             if (entry == null) {
                 memory.release();
             } else {
-                try {
-                    entry.release();
-                } finally {
-                    Reference.reachabilityFence(whole);
-                }
+                entry.release();
+                Reference.reachabilityFence(segment);
             }
         }
     }
 
     private void share() {
-        try {
-            memory.retain();
-        } finally {
-            Reference.reachabilityFence(whole);
-        }
+        memory.retain();
+        Reference.reachabilityFence(segment);
     }
 
     private void checkOwned() {

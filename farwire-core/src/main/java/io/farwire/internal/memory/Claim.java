@@ -130,6 +130,11 @@ public final class Claim {
         return state == State.WAITING;
     }
 
+    /** Whether it waits for a block that the application would take at once. */
+    public boolean isWaitingUrgently() {
+        return isWaiting() && urgent;
+    }
+
     public boolean isGranted() {
         State now = state;
         return now == State.GRANTED || now == State.GRANTED_OVERDRAFT;

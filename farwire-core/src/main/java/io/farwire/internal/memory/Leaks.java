@@ -36,6 +36,14 @@ public final class Leaks {
             this.memory = memory;
         }
 
+        /** Hands the count to a new entry for another view. The old view must stay reachable until this returns. */
+        public Entry moveTo(MemorySegment view) {
+            Entry moved = track(view, memory);
+            clear();
+            unlink(this);
+            return moved;
+        }
+
         /** Releases the count. The handle calls this at most once, and must stay reachable until it returns. */
         public void release() {
             clear();
@@ -109,15 +117,16 @@ public final class Leaks {
         }
         try {
             reclaimer = Thread.currentThread();
-            drain(unreachable.poll());
-            boolean stuck = suspected.getAndSet(false) && System.nanoTime() - collectedAt >= pauseNanos;
-            boolean collects = (stuck || hasGrown()) && newest != null;
-            if (collects) {
-                collect();
+            if (drain(unreachable.poll())) {
+                // The collector was still handing these over when the mark was set.
+                collectAbove = Math.min(collectAbove, 2 * budget.total());
             }
-            // What the application really holds is no reason to collect again, until it has doubled.
-            long doubled = 2 * budget.total();
-            collectAbove = collects ? doubled : Math.min(collectAbove, doubled);
+            boolean stuck = suspected.getAndSet(false) && System.nanoTime() - collectedAt >= pauseNanos;
+            if ((stuck || hasGrown()) && newest != null) {
+                collect();
+                // What the application really holds is no reason to collect again, until it has doubled.
+                collectAbove = 2 * budget.total();
+            }
         } finally {
             reclaiming.unlock();
         }
@@ -138,7 +147,7 @@ public final class Leaks {
             logged = true;
             Log.warn(
                     "A message or buffer was never closed, and its memory has been reclaimed. Close every reply,"
-                            + " retained message and unsent buffer, also on the paths that fail or time out. This is logged once.");
+                            + " retained message and unsent buffer, also on the paths that fail or time out. Until each is found, delivery can stall. This node logs this once.");
         }
         return first != null;
     }

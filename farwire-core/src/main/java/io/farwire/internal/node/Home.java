@@ -9,6 +9,8 @@ import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.loop.Timer;
 import io.farwire.internal.session.Agreement;
+import io.farwire.internal.session.BlockingStyle;
+import io.farwire.internal.session.Loss;
 import io.farwire.internal.session.Session;
 import io.farwire.internal.session.Surroundings;
 import java.time.Duration;
@@ -24,6 +26,8 @@ import java.util.stream.Stream;
 
 /** One event loop of a node, and the listeners, handshakes and connections that live on it. */
 public final class Home {
+    private static final int MAX_EARLIER_LOSSES = 64;
+
     final FarwireNode node;
     final EventLoop loop;
     /** Completes once the loop has been freed. */
@@ -32,7 +36,7 @@ public final class Home {
     private final Surroundings surroundings;
     private final Set<Resident> residents = new LinkedHashSet<>();
     private final Timer deadline;
-    private final Queue<FarwireException> losses = new ConcurrentLinkedQueue<>();
+    private final Queue<Loss> losses = new ConcurrentLinkedQueue<>();
     private boolean closing;
 
     Home(FarwireNode node, EventLoop loop, Surroundings surroundings) {
@@ -83,8 +87,8 @@ public final class Home {
         return tenant.session.connection();
     }
 
-    /** As {@link Session#whenConfirmed()}, for every connection. Any thread. */
-    CompletableFuture<Void> whenConfirmed() {
+    /** As {@link Session#whenConfirmed()}, for every connection. Completes with their failures. Any thread. */
+    CompletableFuture<List<Throwable>> whenConfirmed() {
         CompletableFuture<List<CompletableFuture<Void>>> each = new CompletableFuture<>();
         if (!loop.submit(() -> each.complete(residents.stream()
                 .filter(Tenant.class::isInstance)
@@ -92,7 +96,11 @@ public final class Home {
                 .toList()))) {
             each.complete(List.of());
         }
-        return each.thenCompose(all -> CompletableFuture.allOf(all.toArray(CompletableFuture<?>[]::new)));
+        return each.thenCompose(all -> CompletableFuture.allOf(all.toArray(CompletableFuture<?>[]::new))
+                .handle((_, _) -> all.stream()
+                        .filter(CompletableFuture::isCompletedExceptionally)
+                        .map(CompletableFuture::exceptionNow)
+                        .toList()));
     }
 
     /** Starts to end every resident. Any thread. */
@@ -117,9 +125,13 @@ public final class Home {
         }
     }
 
-    /** Removes what the connections that ended during the close failed to deliver. Any thread. */
+    /** Removes the losses that no close has reported. Any thread. */
     List<FarwireException> takeLosses() {
-        return Stream.generate(losses::poll).takeWhile(Objects::nonNull).toList();
+        return Stream.generate(losses::poll)
+                .takeWhile(Objects::nonNull)
+                .map(Loss::take)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
     /** Frees the loop if it was closing and its last resident has left. For its own thread, between polls. */
@@ -135,14 +147,28 @@ public final class Home {
         return gone.isDone();
     }
 
+    private void keep(Loss loss) {
+        if (loss.unreported() == null) {
+            return;
+        }
+        if (!closing) {
+            losses.removeIf(earlier -> earlier.unreported() == null);
+        }
+        if (closing || losses.size() < MAX_EARLIER_LOSSES) {
+            losses.add(loss);
+        }
+    }
+
     private final class Tenant implements Resident {
         final Session session;
 
         Tenant(Terms terms, Agreement agreement, Handler handler, Runnable onEnd) {
+            boolean isBlocking = handler == BlockingStyle.MARKER;
             session = new Session(surroundings, terms.context(), agreement, handler, ended -> {
-                FarwireException loss = ended.loss();
-                if (closing && loss != null) {
-                    losses.add(loss);
+                // A handler hears of a failure in onClosed. In the blocking style, a close may be the only call to
+                // come.
+                if (closing || isBlocking) {
+                    keep(ended.loss());
                 }
                 node.stats.closed(ended);
                 leave(this);

@@ -20,6 +20,7 @@ import io.farwire.internal.loop.Signal;
 import io.farwire.internal.session.Agreement;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -115,7 +116,7 @@ public final class HostedLoop {
     }
 
     /** Completes once the peers have taken what has been sent so far, and fails if one stops taking it. Any thread. */
-    public CompletableFuture<Void> whenConfirmed() {
+    public CompletableFuture<List<Throwable>> whenConfirmed() {
         return home.whenConfirmed();
     }
 

@@ -348,6 +348,16 @@ public final class Operations {
         }
     }
 
+    /** The bytes of large messages that the peer has been asked for in frames, and has not sent. */
+    public long missingFetchBytes() {
+        return live.size() == 0
+                ? 0
+                : live.all().stream()
+                        .filter(operation -> operation.grant == null && operation.stage == Operation.Stage.ASKED)
+                        .mapToLong(operation -> operation.length() - operation.moved)
+                        .sum();
+    }
+
     public boolean hasRoom() {
         return quota.hasRoom();
     }

@@ -22,9 +22,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The calls that wait for room, each behind the threads that came before it. */
 final class BlockingCalls {
+    private static final long LOAN_CHECK_NANOS = 100_000_000;
+
     private final Session session;
     private final Line line;
     private final Outbound lane;
@@ -91,15 +94,35 @@ final class BlockingCalls {
             return lane.submitIgnoringBound(lane.items.copyOf(Frames.MESSAGE, Ids.NONE, block, message, 0, length));
         });
         if (result == SendResult.ACCEPTED && !loan.sent().isDone()) {
-            try {
-                Waits.await(line.loop, Deadlines.FOREVER_NANOS, loan.sent());
-            } catch (InterruptedException _) {
-                // Part of it may have left, so the message stays accepted.
-                Thread.currentThread().interrupt();
-                loan.recall(lane.items);
-            }
+            awaitLoan(loan, length);
         }
         return result == SendResult.ACCEPTED && loan.sent().isCompletedExceptionally() ? SendResult.CLOSED : result;
+    }
+
+    private void awaitLoan(Loan loan, long length) {
+        session.lentBytes.addAndGet(length);
+        try {
+            Memory block = null;
+            for (long seen = 0; block == null; seen = loan.position()) {
+                if (Waits.await(line.loop, LOAN_CHECK_NANOS, loan.sent())) {
+                    return;
+                }
+                block = loan.position() == seen ? blockForStalledLoan(length) : null;
+            }
+            loan.recall(block);
+        } catch (InterruptedException _) {
+            // Part of it may have left, so the message stays accepted.
+            Thread.currentThread().interrupt();
+            loan.recall(lane.items.blockAnyway(length));
+        } finally {
+            session.lentBytes.addAndGet(-length);
+        }
+    }
+
+    /** If both ends send before they receive, each waits for the other. Only a copy lets one go on to receive. */
+    private @Nullable Memory blockForStalledLoan(long length) {
+        boolean peerWaitsForUs = session.messagesIn.awaitsBudget() && !session.callbacks.isWanted();
+        return peerWaitsForUs ? lane.items.blockAnyway(length) : lane.items.blockNow(length);
     }
 
     Message request(MemorySegment body, Duration timeout) throws FarwireException, InterruptedException {

@@ -3,6 +3,8 @@ package io.farwire.internal.session;
 import io.farwire.Buffer;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
+import io.farwire.Metric;
+import io.farwire.internal.config.Keys;
 import io.farwire.internal.lane.Holdings;
 import io.farwire.internal.lane.Inbound;
 import io.farwire.internal.lane.Payload;
@@ -29,6 +31,8 @@ final class Callbacks implements Inbound.Sink {
     private Handler handler;
     private volatile boolean paused;
     private boolean takesTheRest;
+    /** What had been received when the peer's end came in sight. */
+    private long bytesBeforeTheRest;
 
     Callbacks(Session session, Line line, Handler handler) {
         this.session = session;
@@ -51,12 +55,23 @@ final class Callbacks implements Inbound.Sink {
 
     /** Whether the application itself is holding delivery up. */
     boolean isStopped() {
-        return !takesTheRest && (paused || holdings.isOverLimit() || (mailbox != null && mailbox.isFull()));
+        return !takesTheRest() && (paused || holdings.isOverLimit() || (mailbox != null && mailbox.isFull()));
+    }
+
+    /** A descriptor is small and its payload large, so the window alone does not bound what a closing peer has left. */
+    private boolean takesTheRest() {
+        if (!takesTheRest) {
+            return false;
+        }
+        long taken = line.counters.get(Metric.BYTES_RECEIVED) - bytesBeforeTheRest;
+        return taken <= (long) line.window + line.config.get(Keys.RDMA_SLOT_ARENA)
+                || (taken <= line.config.get(Keys.MAX_RETAINED)
+                        && !line.pool.budget().isShort());
     }
 
     @Override
     public boolean isReady(int kind) {
-        return takesTheRest || !(isStopped() || (kind == Frames.REQUEST && session.responder.isCongested()));
+        return takesTheRest() || !(isStopped() || (kind == Frames.REQUEST && session.responder.isCongested()));
     }
 
     @Override
@@ -75,7 +90,10 @@ final class Callbacks implements Inbound.Sink {
 
     @Override
     public void onEndInSight() {
-        takesTheRest = handler instanceof BufferingHandler;
+        if (!takesTheRest) {
+            takesTheRest = handler instanceof BufferingHandler;
+            bytesBeforeTheRest = line.counters.get(Metric.BYTES_RECEIVED);
+        }
     }
 
     @Override

@@ -16,8 +16,7 @@ final class CloseReport {
     private final Line line;
     private final boolean isStream;
 
-    private volatile @Nullable FarwireException loss;
-    private volatile boolean told;
+    final Loss loss = new Loss();
 
     CloseReport(Session session, Line line, boolean isStream) {
         this.session = session;
@@ -35,19 +34,13 @@ final class CloseReport {
         boolean peerLeft = code == Code.PEER_LOST || code == Code.PEER_ABORTED || code == Code.CLOSED_EARLY;
         String what = describe(session.closing.undelivered(), repliesLeft && !peerLeft);
         if (what != null) {
-            loss = failure(code, what, cause.getMessage(), cause);
+            loss.failure = failure(code, what, cause.getMessage(), cause);
         }
-    }
-
-    /** What the connection lost, or null if that is nothing, or known already, or it has not ended. Any thread. */
-    @Nullable
-    FarwireException loss() {
-        return told ? null : loss;
     }
 
     /** The application has aborted the connection, and wants no report. Any thread. */
     void waive() {
-        told = true;
+        loss.reported = true;
     }
 
     /**
@@ -56,20 +49,20 @@ final class CloseReport {
      * @throws UncheckedIOException if not everything was confirmed
      */
     void await() {
-        boolean toldBefore = told;
+        boolean toldBefore = loss.reported;
 
         FarwireException failure;
         try {
             long patience = 2 * Deadlines.nanos(line.config.get(Keys.CLOSE_TIMEOUT));
             failure = Waits.awaitWhilePolled(line.loop, patience, session.closed)
-                    ? loss
+                    ? loss.failure
                     : unfinished(Code.TIMED_OUT, "Nobody polls its loop.");
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
             failure = unfinished(Code.CANCELLED, "The wait was interrupted, and the close goes on in the background.");
         }
         if (failure != null && !toldBefore) {
-            told = true;
+            loss.reported = true;
             throw Failures.unchecked(failure);
         }
     }
@@ -77,8 +70,10 @@ final class CloseReport {
     /** What is still unconfirmed, for a caller that stops waiting. Any thread. */
     @Nullable
     FarwireException unfinished(Code code, String why) {
-        String what = describe(session.confirmations.unconfirmed(), false);
-        if (what == null && (session.messagesOut.hasHandedOver() || session.repliesOut.hasHandedOver())) {
+        String what = describe(
+                session.confirmations.unconfirmed(),
+                session.responder.isPreparing() || session.repliesOut.queuedBytes() > 0);
+        if (what == null && session.messagesOut.hasHandedOver()) {
             what = "what was last sent";
         }
         return what == null ? null : failure(code, what, why, null);
@@ -92,16 +87,19 @@ final class CloseReport {
     private @Nullable String describe(Undelivered left, boolean replies) {
         if (isStream) {
             // The boundaries of a stream's messages mean nothing, and its last is empty.
-            return left.bytes() > 0 ? left.bytes() + " bytes" : null;
+            return left.bytes() > 0 ? count(left.bytes(), "byte") : null;
         }
         if (left.messages() <= 0) {
             return replies ? "the last replies" : null;
         }
-        return "%d message%s (%d bytes)%s"
+        return "%s (%s)%s"
                 .formatted(
-                        left.messages(),
-                        left.messages() == 1 ? "" : "s",
-                        left.bytes(),
+                        count(left.messages(), "message"),
+                        count(left.bytes(), "byte"),
                         replies ? " and the last replies" : "");
+    }
+
+    private static String count(long number, String noun) {
+        return number + " " + noun + (number == 1 ? "" : "s");
     }
 }

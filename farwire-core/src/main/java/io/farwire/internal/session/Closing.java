@@ -61,10 +61,16 @@ final class Closing {
         return drained.copy();
     }
 
-    void onDrained() {
+    /** @param dropped what the peer has thrown away, if anything */
+    void onDrained(@Nullable Undelivered dropped) {
         Protocol.check(draining, "an answer to a drain that was not asked for");
         session.confirmations.confirmAll();
-        drained.complete(null);
+        if (dropped == null) {
+            drained.complete(null);
+        } else {
+            droppedByPeer = dropped;
+            drained.completeExceptionally(closedEarly());
+        }
     }
 
     /** Tells the peer, and closes once its last request has been answered. */
@@ -100,7 +106,7 @@ final class Closing {
     void closeWhenDrained() {
         if (line.cause() == null) {
             progress.start();
-            var _ = drain().thenRun(this::close);
+            var _ = drain().whenComplete((_, _) -> close());
         }
     }
 
@@ -136,10 +142,7 @@ final class Closing {
             session.messagesIn.report();
             Undelivered dropped = session.dropped();
             Control farewell = line.control.begin(Frames.FAREWELL);
-            (dropped.isNothing()
-                            ? farewell.word(0)
-                            : farewell.word(1).word(dropped.messages()).word(dropped.bytes()))
-                    .send();
+            (dropped.isNothing() ? farewell.word(0) : dropped.writeTo(farewell.word(1))).send();
         }
     }
 
@@ -157,8 +160,7 @@ final class Closing {
         farewellSeen = true;
         peerDropped = frame.next() != 0;
         if (peerDropped && frame.remaining() > 0) {
-            droppedByPeer = new Undelivered(
-                    frame.next(0, Long.MAX_VALUE, "a count"), frame.next(0, Long.MAX_VALUE, "a count"), 0);
+            droppedByPeer = Undelivered.read(frame);
         }
         if (isClient) {
             line.pumpSoon();
@@ -175,11 +177,15 @@ final class Closing {
 
     private FarwireException outcome() {
         if (peerDropped) {
-            return new FarwireException(
-                    Code.CLOSED_EARLY, "The peer closed the connection without taking every message sent to it.");
+            return closedEarly();
         }
         return new FarwireException(
                 Code.CLOSED, wantedHere ? "This end closed the connection." : "The peer closed the connection.");
+    }
+
+    static FarwireException closedEarly() {
+        return new FarwireException(
+                Code.CLOSED_EARLY, "The peer closed the connection without taking every message sent to it.");
     }
 
     private void giveUp(FarwireException cause) {

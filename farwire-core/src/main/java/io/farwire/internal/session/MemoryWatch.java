@@ -53,13 +53,20 @@ final class MemoryWatch {
             line.pumpSoon();
         }
 
-        long owed = messages.missingBytes() + session.repliesIn.missingBytes();
-        boolean holds = owed > 0 || session.repliesOut.liveBytes() > line.window;
-        if (holding.beat(holds && budget.hasWaiters(), owed + session.repliesOut.progress()) >= beatsPerTimeout) {
+        long owed = messages.missingBytes() + session.repliesIn.missingBytes() + session.operations.missingFetchBytes();
+        boolean holds = budget.hasWaiters()
+                && (owed > 0
+                        || session.repliesOut.liveBytes() > line.window
+                        || session.messagesOut.liveBytes() - session.lentBytes.get() > line.window);
+        if (holds) {
+            session.heartbeat.askForProgress();
+        }
+        long taken = session.repliesOut.progress() + session.messagesOut.progress() + session.heartbeat.peerProgress();
+        if (holding.beat(holds, owed + taken) >= beatsPerTimeout) {
             line.fail(
                     new FarwireException(
                             FarwireException.Code.LIMIT,
-                            "The peer neither finished a large message nor took its replies for idle-timeout, while others waited for that memory. If that is normal, raise max-memory."));
+                            "The peer neither finished a large message nor took what was sent to it for idle-timeout, while others waited for that memory. If that is normal, raise max-memory."));
         }
     }
 }

@@ -13,7 +13,7 @@ import java.util.function.Consumer;
  * large steps, so each check also asks the peer. It counts checks rather than time, so a stall at this end is only one.
  */
 final class ProgressWatch {
-    private static final int CHECKS_PER_TIMEOUT = 4;
+    private static final int CHECKS_PER_TIMEOUT = 16;
 
     private final Session session;
     private final Line line;

@@ -12,6 +12,7 @@ import io.farwire.internal.lane.Outbound;
 import io.farwire.internal.lane.OwnArena;
 import io.farwire.internal.lane.PeerArena;
 import io.farwire.internal.lane.Undelivered;
+import io.farwire.internal.line.Control;
 import io.farwire.internal.line.Failures;
 import io.farwire.internal.line.Line;
 import io.farwire.internal.line.Room;
@@ -39,6 +40,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -70,6 +72,9 @@ public final class Session implements Link.Receiver, Line.Owner {
     final Heartbeat heartbeat;
     final SessionConnection connection;
     final CompletableFuture<FarwireException> closed;
+
+    /** Queued bytes that lie in a blocked sender's own memory, and so take none of the budget. */
+    final AtomicLong lentBytes = new AtomicLong();
 
     private final Link link;
     private final @Nullable Link watch;
@@ -168,9 +173,8 @@ public final class Session implements Link.Receiver, Line.Owner {
         };
     }
 
-    /** What the connection failed to deliver, once it has ended, or null. Any thread. */
-    public @Nullable FarwireException loss() {
-        return report.loss();
+    public Loss loss() {
+        return report.loss;
     }
 
     /** What is unconfirmed so far, for a closer that stops waiting, or null. Any thread. */
@@ -231,7 +235,7 @@ public final class Session implements Link.Receiver, Line.Owner {
         int type = Frames.type(tag);
         switch (type) {
             case Frames.CREDIT -> (isMessageLane(tag) ? messagesOut : repliesOut).onCredit(frame);
-            case Frames.SYNCED -> onSynced(isMessageLane(tag) ? messagesOut : repliesOut, frame.next());
+            case Frames.SYNCED -> onSynced(isMessageLane(tag) ? messagesOut : repliesOut, frame);
             case Frames.PING -> heartbeat.onPing(frame);
             case Frames.PONG -> heartbeat.onPong(frame);
             case Frames.GOING_AWAY -> {
@@ -261,12 +265,14 @@ public final class Session implements Link.Receiver, Line.Owner {
         }
     }
 
-    private void onSynced(Outbound lane, long id) {
+    private void onSynced(Outbound lane, Fields frame) {
+        long id = frame.next();
+        Undelivered dropped = frame.remaining() > 0 ? Undelivered.read(frame) : null;
         if (id == Flush.SYNC_ID) {
             Protocol.check(!flushes.isEmpty(), "an answer to a marker that was not sent");
-            flushes.remove().end(null);
+            flushes.remove().end(dropped == null ? null : Closing.closedEarly());
         } else if (lane.onSynced(id)) {
-            closing.onDrained();
+            closing.onDrained(dropped);
         }
     }
 
@@ -275,9 +281,9 @@ public final class Session implements Link.Receiver, Line.Owner {
         Inbound inbound = lane == Frames.MESSAGE_LANE ? messagesIn : repliesIn;
         ownArena.returnFreed();
         inbound.report();
-        if (id == Outbound.SLOT_SYNC || dropped().isNothing()) {
-            line.control.begin(Frames.tag(Frames.SYNCED, lane, 0)).word(id).send();
-        }
+        Control answer = line.control.begin(Frames.tag(Frames.SYNCED, lane, 0)).word(id);
+        Undelivered dropped = dropped();
+        (dropped.isNothing() ? answer : dropped.writeTo(answer)).send();
     }
 
     /** What the peer sent, and this end has thrown away because its application closed first. */
@@ -458,7 +464,7 @@ public final class Session implements Link.Receiver, Line.Owner {
                 _ -> line.control.clear(),
                 closing::end,
                 cause -> report.record(cause, repliesLeft),
-                _ -> flushes.forEach(flush -> flush.end(report.loss())),
+                _ -> flushes.forEach(flush -> flush.end(report.loss.unreported())),
                 this::recordEnd,
                 _ -> onEnd.accept(this),
                 callbacks::closed,

@@ -325,6 +325,11 @@ final class SessionConnection implements StreamConnection {
     }
 
     @Override
+    public void crash(Throwable thrown) {
+        session.crash(thrown);
+    }
+
+    @Override
     public int peerWindow() {
         return line.peer.window();
     }

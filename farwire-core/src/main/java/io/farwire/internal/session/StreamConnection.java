@@ -11,6 +11,9 @@ public interface StreamConnection extends WriteThroughConnection {
     /** Queues an empty message behind what was accepted, however full the queue is. Any thread. */
     void sendEmpty();
 
+    /** Ends the connection because this end has failed, which a close then reports. For the loop. */
+    void crash(Throwable thrown);
+
     /** The largest message that never has to wait for the peer's memory budget. */
     int peerWindow();
 }

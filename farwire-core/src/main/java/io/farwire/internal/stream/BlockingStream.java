@@ -5,6 +5,7 @@ import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Listener;
 import io.farwire.Node;
+import io.farwire.internal.log.Log;
 import io.farwire.internal.loop.Deadlines;
 import io.farwire.internal.node.FarwireNode;
 import java.io.IOException;
@@ -64,7 +65,11 @@ public final class BlockingStream implements ByteStream {
             waiting.serve(this);
             finished = true;
         } catch (IOException failure) {
-            throw new UncheckedIOException(failure);
+            if (!(failure instanceof FarwireException) || engine.acceptsWrites()) {
+                throw new UncheckedIOException(failure);
+            }
+            // A peer that leaves is no fault of the server's.
+            Log.debug("The peer of a stream left before it was served", failure);
         } finally {
             if (!finished) {
                 // The peer must not take what it has so far for the whole.

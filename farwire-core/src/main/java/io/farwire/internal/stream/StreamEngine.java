@@ -100,6 +100,11 @@ public final class StreamEngine implements BufferingHandler {
         return cause;
     }
 
+    /** Whether the connection would still take bytes, given room. Any thread. */
+    boolean acceptsWrites() {
+        return stream().writeThrough().isOpen();
+    }
+
     /** How many bytes can be read now. Any thread. */
     public long available() {
         return inputShut ? 0 : inbox.size();
@@ -273,7 +278,7 @@ public final class StreamEngine implements BufferingHandler {
         if (cause == null && linger == null) {
             linger = new Timer(loop(), open::close);
             linger.start(LINGER);
-            var _ = open.drain().thenRun(open::close);
+            var _ = open.drain().whenComplete((_, _) -> open.close());
         }
     }
 
@@ -348,8 +353,7 @@ public final class StreamEngine implements BufferingHandler {
     /** Bytes may have been lost, for want of memory, and a stream cannot go on with a hole in it. */
     @Override
     public void onError(Connection failed, Throwable error) {
-        BufferingHandler.super.onError(failed, error);
-        failed.abort();
+        stream().crash(error);
     }
 
     @Override
