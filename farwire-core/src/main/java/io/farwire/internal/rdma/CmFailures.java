@@ -25,6 +25,8 @@ final class CmFailures {
             case ROUTE_ERROR -> errno == CardException.ETIMEDOUT ? timedOut(target) : noRoute(target, null);
             case UNREACHABLE -> unreachable(target);
             case REJECTED -> rejected(target, event);
+            // A listener that accepts and at once closes leaves an id that can no longer be confirmed.
+            case CONNECT_ERROR -> errno == CardException.EINVAL ? turnedAway(target) : ofDialling(target, errno, null);
             case DISCONNECTED -> Failures.peerLeft();
             default -> ofDialling(target, errno, null);
         };
@@ -35,13 +37,15 @@ final class CmFailures {
         if (!Arrays.equals(data, new byte[data.length])) {
             return Rejection.read(data);
         }
-        return event.status() == CmEvent.REJECTED_BY_PEER
-                ? failure(
-                        Code.REJECTED,
-                        "The listener at %s rejected the connection with no reason. It is closing or overloaded, or is not Farwire.",
-                        target,
-                        null)
-                : refused(target, null);
+        return event.status() == CmEvent.REJECTED_BY_PEER ? turnedAway(target) : refused(target, null);
+    }
+
+    private static FarwireException turnedAway(InetSocketAddress target) {
+        return failure(
+                Code.REJECTED,
+                "The listener at %s rejected the connection with no reason. It is closing or overloaded, or is not Farwire.",
+                target,
+                null);
     }
 
     static FarwireException ofDialling(InetSocketAddress target, int errno, @Nullable CardException cause) {
