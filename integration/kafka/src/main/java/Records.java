@@ -24,7 +24,7 @@ import org.apache.kafka.common.serialization.ByteArraySerializer;
  */
 record Records(String address, String topic, int count, int size) {
     private static final int PARTITIONS = 4;
-    private static final int PATIENCE_MILLIS = 300_000;
+    private static final int TIMEOUT_MILLIS = 300_000;
 
     public static void main(String[] arguments) throws InterruptedException {
         Thread.setDefaultUncaughtExceptionHandler((_, thrown) -> fail(thrown));
@@ -41,7 +41,7 @@ record Records(String address, String topic, int count, int size) {
 
     private void produce(boolean hold) {
         var acknowledged = new AtomicInteger();
-        var config = config(Map.of("max.block.ms", PATIENCE_MILLIS, "delivery.timeout.ms", 2 * PATIENCE_MILLIS));
+        var config = config(Map.of("max.block.ms", TIMEOUT_MILLIS, "delivery.timeout.ms", 2 * TIMEOUT_MILLIS));
         try (var producer = new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer())) {
             for (int number = 0; number < count; number++) {
                 if (hold && number == count / 2) {
@@ -61,7 +61,7 @@ record Records(String address, String topic, int count, int size) {
     private void consume() {
         long[] next = new long[PARTITIONS];
         var config =
-                config(Map.of("group.id", topic, "enable.auto.commit", false, "session.timeout.ms", PATIENCE_MILLIS));
+                config(Map.of("group.id", topic, "enable.auto.commit", false, "session.timeout.ms", TIMEOUT_MILLIS));
         try (var consumer = new KafkaConsumer<>(config, new ByteArrayDeserializer(), new ByteArrayDeserializer())) {
             consumer.subscribe(List.of(topic), new ConsumerRebalanceListener() {
                 @Override
@@ -101,9 +101,9 @@ record Records(String address, String topic, int count, int size) {
     private Map<String, Object> config(Map<String, Object> own) {
         var config = new HashMap<>(own);
         config.put("bootstrap.servers", address);
-        config.put("request.timeout.ms", PATIENCE_MILLIS);
-        config.put("socket.connection.setup.timeout.ms", PATIENCE_MILLIS);
-        config.put("socket.connection.setup.timeout.max.ms", PATIENCE_MILLIS);
+        config.put("request.timeout.ms", TIMEOUT_MILLIS);
+        config.put("socket.connection.setup.timeout.ms", TIMEOUT_MILLIS);
+        config.put("socket.connection.setup.timeout.max.ms", TIMEOUT_MILLIS);
         config.put("enable.metrics.push", false);
         return config;
     }

@@ -1,6 +1,5 @@
 package io.farwire;
 
-import io.farwire.internal.config.AddressSyntax;
 import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,6 @@
 package io.farwire;
 
-import io.farwire.internal.stream.BlockingStream;
+import io.farwire.internal.connection.stream.BlockingStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -1,6 +1,6 @@
 package io.farwire;
 
-import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.runtime.concurrent.Deadlines;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;

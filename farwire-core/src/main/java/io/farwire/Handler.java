@@ -1,7 +1,7 @@
 package io.farwire;
 
-import io.farwire.internal.log.Log;
-import io.farwire.internal.session.BlockingStyle;
+import io.farwire.internal.connection.BlockingStyle;
+import io.farwire.internal.runtime.log.Log;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 

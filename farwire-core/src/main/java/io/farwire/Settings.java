@@ -1,6 +1,6 @@
 package io.farwire;
 
-import io.farwire.internal.config.Config;
+import io.farwire.internal.runtime.config.Config;
 import java.nio.file.Path;
 
 /**

@@ -62,7 +62,7 @@ final class FarwireClient implements Handler, ReplyHandler, Completion, SendList
         }
     }
 
-    /** One turn in a {@link Relay}. */
+    /** One turn in a {@link PairedRunner}. */
     void run(Meter meter, long nanos) throws Exception {
         switch (job.text("work")) {
             case "latency" -> meter.roundTrips(this::ping, nanos);

@@ -26,7 +26,7 @@ final class HostSuites {
 
     private HostSuites() {}
 
-    /** The start of a job for Farwire in a {@link Relay}. */
+    /** The start of a job for Farwire in a {@link PairedRunner}. */
     static String entrant(String scheme, String host) {
         return "entrant=farwire host=" + host + " listen=" + scheme + "://" + host + ":0" + SPIN
                 + " farwire.idle-timeout=0 ";

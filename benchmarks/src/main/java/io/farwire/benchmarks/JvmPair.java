@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 
 /** A server's JVM and a client's, which start on first use. Work that shares a pair shares its compiled code. */
 public final class JvmPair implements AutoCloseable {
-    private static final Duration PATIENCE = Duration.ofMinutes(5);
+    private static final Duration TIMEOUT = Duration.ofMinutes(5);
     /** A pair is warm once its compilers are busy for no more than one part in so many of a run. */
     private static final int COMPILER_SHARE = 8;
 
@@ -43,9 +43,9 @@ public final class JvmPair implements AutoCloseable {
         return new Contender(name, () -> heat.run(millis).getFirst()).once();
     }
 
-    /** Contenders that take turns within each run, from the job of each name. See {@link Relay}. */
+    /** Contenders that take turns within each run, from the job of each name. See {@link PairedRunner}. */
     List<Contender> relay(SequencedMap<String, String> jobs) {
-        Heat heat = new Heat(Relay.class, List.copyOf(jobs.values()));
+        Heat heat = new Heat(PairedRunner.class, List.copyOf(jobs.values()));
         return Contender.together(List.copyOf(jobs.keySet()), heat::runWarm);
     }
 
@@ -75,8 +75,8 @@ public final class JvmPair implements AutoCloseable {
 
         List<Map<Figure, Double>> run(int runMillis) {
             if (workers.isEmpty()) {
-                workers.add(FarHost.start(FarHost.java(arguments)));
-                workers.add(Child.start(FarHost.localJava(arguments)));
+                workers.add(ServerHost.start(ServerHost.java(arguments)));
+                workers.add(Child.start(ServerHost.localJava(arguments)));
             }
             long start = System.nanoTime();
             String label = "#" + ++runs;
@@ -104,7 +104,7 @@ public final class JvmPair implements AutoCloseable {
 
     /** Returns the word after {@code start}, and the rest of that line. */
     private static String[] hear(Child worker, String start) {
-        return worker.awaitLine(start, PATIENCE).substring(start.length()).split(" ", 2);
+        return worker.awaitLine(start, TIMEOUT).substring(start.length()).split(" ", 2);
     }
 
     @Override

@@ -93,7 +93,7 @@ final class RdmaSuites {
 
     /** A contender for each job. */
     private static Map<String, Contender> relay(JvmPair jvms, List<String> work) {
-        String start = HostSuites.entrant("rdmacm", FarHost.address());
+        String start = HostSuites.entrant("rdmacm", ServerHost.address());
         SequencedMap<String, String> jobs = new LinkedHashMap<>();
         work.forEach(job -> jobs.put(job, start + job));
         return jvms.relay(jobs).stream().collect(Collectors.toMap(Contender::name, contender -> contender));

@@ -24,7 +24,7 @@ final class SweepSuite {
     }
 
     static List<Row> onRdma(Bench bench) {
-        sweep(bench, "rdma", "rdmacm", FarHost.address());
+        sweep(bench, "rdma", "rdmacm", ServerHost.address());
         return List.of();
     }
 

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 
-/** The peers that are C programs. Each is a client on this host, and a server on the {@link FarHost}. */
+/** The peers that are C programs. Each is a client on this host, and a server on the {@link ServerHost}. */
 final class Tools {
     private static final String LOOPBACK = "127.0.0.1";
     private static final double MEBIBYTE = 1 << 20;
@@ -70,8 +70,8 @@ final class Tools {
 
     private static double[] perftest(String command) {
         String tool = command + " -F -p %d -d ";
-        String host = FarHost.isRemote() ? FarHost.address() : LOOPBACK;
-        return lastRow(pair(tool + FarHost.device(), tool + Lab.device().name() + " " + host));
+        String host = ServerHost.isRemote() ? ServerHost.address() : LOOPBACK;
+        return lastRow(pair(tool + ServerHost.device(), tool + Lab.device().name() + " " + host));
     }
 
     private static double[] lastRow(String output) {
@@ -88,7 +88,7 @@ final class Tools {
     /** Runs the two commands, whose {@code %d} is a free port, and returns what the client printed. */
     private static String pair(String server, String client) {
         int port = freePort();
-        try (Child listening = FarHost.start(List.of(server.formatted(port).split(" ", -1)))) {
+        try (Child listening = ServerHost.start(List.of(server.formatted(port).split(" ", -1)))) {
             Await.until(server + " listens", () -> !listening.isAlive() || isListening(port));
             return Child.run(client.formatted(port).split(" ", -1));
         }
@@ -104,7 +104,7 @@ final class Tools {
 
     /** These servers take their first connection for the client, so they cannot be probed with one. */
     private static boolean isListening(int port) {
-        String sockets = FarHost.run(List.of("cat", "/proc/net/tcp", "/proc/net/tcp6"));
+        String sockets = ServerHost.run(List.of("cat", "/proc/net/tcp", "/proc/net/tcp6"));
         return sockets.lines().anyMatch(line -> line.matches(".*:%04X 0+:0000 0A .*".formatted(port)));
     }
 }

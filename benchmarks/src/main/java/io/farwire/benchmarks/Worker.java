@@ -13,7 +13,7 @@ import java.util.stream.Collectors;
 
 /**
  * A JVM that runs one end of a benchmark for each line of its input, and so stays warm between runs. A line is: a label
- * for the answers, a {@link Program}'s class or {@link Relay}, {@code serve} or an address, and the jobs. The last answer
+ * for the answers, a {@link Program}'s class or {@link PairedRunner}, {@code serve} or an address, and the jobs. The last answer
  * is: the label, {@code done}, the milliseconds that the compiler took meanwhile, and the figures of each job.
  */
 public final class Worker {
@@ -21,10 +21,10 @@ public final class Worker {
     static final String AND = " + ";
 
     private static final Duration LOOK = Duration.ofMillis(Lab.inGuest() ? 200 : 15);
-    private static final Duration PATIENCE = Duration.ofMinutes(1);
+    private static final Duration TIMEOUT = Duration.ofMinutes(1);
 
     /** By their jobs. */
-    private final Map<String, Relay> relays = new HashMap<>();
+    private final Map<String, PairedRunner> relays = new HashMap<>();
 
     private Worker() {}
 
@@ -33,7 +33,7 @@ public final class Worker {
         try {
             worker.obey();
         } finally {
-            for (Relay relay : worker.relays.values()) {
+            for (PairedRunner relay : worker.relays.values()) {
                 relay.deleteFiles();
             }
         }
@@ -61,8 +61,8 @@ public final class Worker {
             throws Exception {
         List<Job> jobs = Job.parseAll(text);
         boolean serves = address.equals("serve");
-        if (type == Relay.class) {
-            Relay relay = relays.computeIfAbsent(text.replaceAll("millis=\\d+", ""), _ -> new Relay());
+        if (type == PairedRunner.class) {
+            PairedRunner relay = relays.computeIfAbsent(text.replaceAll("millis=\\d+", ""), _ -> new PairedRunner());
             if (!serves) {
                 return relay.measure(jobs, address);
             }
@@ -93,7 +93,7 @@ public final class Worker {
 
     /** The compiler may still be busy, and must not take a core from the next contender. */
     private static void awaitQuiet() throws InterruptedException {
-        for (long look = 0; look < PATIENCE.dividedBy(LOOK); look++) {
+        for (long look = 0; look < TIMEOUT.dividedBy(LOOK); look++) {
             long before = Usage.cpuNanos();
             Thread.sleep(LOOK);
             if (Usage.cpuNanos() - before <= LOOK.toNanos() / 10) {

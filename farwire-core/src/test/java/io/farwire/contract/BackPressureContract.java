@@ -46,7 +46,7 @@ abstract class BackPressureContract extends Contract {
     }
 
     @OnEachTransport
-    void aBlockingSendWaitsForRoomAndOneThatGivesUpKeepsItsBuffer() throws Exception {
+    void aBlockingSendWaitsForSpaceAndOneThatGivesUpKeepsItsBuffer() throws Exception {
         configure(NARROW);
         Pair pair = pair();
         int accepted = fill(pair.client(), KIB);

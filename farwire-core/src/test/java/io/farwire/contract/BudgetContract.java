@@ -158,7 +158,7 @@ abstract class BudgetContract extends Contract {
 
         server.expect(1, 2 * BIG);
         assertEnds(stopped.client(), Code.LIMIT);
-        assertThat(complaints.take()).allMatch(line -> line.contains("wait for memory"));
+        assertThat(warnings.take()).allMatch(line -> line.contains("wait for memory"));
     }
 
     @OnEachTransport
@@ -297,7 +297,7 @@ abstract class BudgetContract extends Contract {
                     && inUse(clientNode) < before + LARGE + (carrier.isRdma() ? MIB : 0);
         });
 
-        assertThat(complaints.next()).contains("never closed");
+        assertThat(warnings.next()).contains("never closed");
         closing(filled(clientNode, 4, MEDIUM));
         assertThat(stillUsed.mismatch(payload(3, MEDIUM))).isEqualTo(MEDIUM - 1);
     }
@@ -314,11 +314,11 @@ abstract class BudgetContract extends Contract {
         }
 
         Await.until("the last message", () -> bytes.get() == 3000);
-        assertThat(complaints.next()).contains("never closed");
+        assertThat(warnings.next()).contains("never closed");
     }
 
     @OnEachTransport
-    void threadsThatWaitForRoomAreServedInOrder() throws Exception {
+    void threadsThatWaitForSpaceAreServedInOrder() throws Exception {
         configure("max-requests=1");
         Pair pair = pair();
         List<CompletableFuture<Void>> requests = new ArrayList<>();

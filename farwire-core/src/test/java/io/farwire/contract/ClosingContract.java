@@ -297,7 +297,7 @@ abstract class ClosingContract extends Contract {
         assertThat(errors)
                 .map(Throwable::getMessage)
                 .containsExactly("open", "writable", "message", "large", "message");
-        assertThat(complaints.take()).singleElement().asString().contains("onClosed");
+        assertThat(warnings.take()).singleElement().asString().contains("onClosed");
         assertLives(neighbour);
     }
 }

@@ -67,7 +67,7 @@ abstract class ConnectingContract extends Contract {
         }
     }
 
-    @OnEachTransport(except = {Carrier.TCP, Carrier.RDMA, Carrier.RDMACM})
+    @OnEachTransport(except = {TestTransport.TCP, TestTransport.RDMA, TestTransport.RDMACM})
     void aPlainAddressOnOneHostGetsSharedMemoryOrSaysWhyNot() throws Exception {
         Listener listener = closing(serverNode.listen(carrier.host() + ":0"));
 
@@ -75,7 +75,7 @@ abstract class ConnectingContract extends Contract {
 
         assertLives(pair);
         assertThat(pair.client().fallbacks())
-                .hasSize(carrier == Carrier.SHM ? 0 : 2)
+                .hasSize(carrier == TestTransport.SHM ? 0 : 2)
                 .allMatch(why -> why.reason() == Fallback.Reason.UNSUPPORTED && !why.isTemporary())
                 .allMatch(why -> why.detail().contains("native=false"));
     }
@@ -126,7 +126,7 @@ abstract class ConnectingContract extends Contract {
         assertThat(assertFails(() -> connect(listener, new Peer()), Code.REJECTED))
                 .hasMessageNotContaining("confidential");
 
-        assertThat(complaints.take()).singleElement().asString().contains("confidential");
+        assertThat(warnings.take()).singleElement().asString().contains("confidential");
         assertLives(new Pair(connect(listener, Handler.blocking()), checked(listener.accept(DEADLINE))));
     }
 
@@ -168,7 +168,7 @@ abstract class ConnectingContract extends Contract {
                 .hasMessageContaining("connect-timeout");
     }
 
-    @OnEachTransport(except = Carrier.RDMACM)
+    @OnEachTransport(except = TestTransport.RDMACM)
     void anotherProtocolIsIncompatible() throws Exception {
         try (ServerSocket other = new ServerSocket(0, 1, InetAddress.getByName(carrier.host()))) {
             CompletableFuture<Connection> connecting =
@@ -182,7 +182,7 @@ abstract class ConnectingContract extends Contract {
         }
     }
 
-    @OnEachTransport(except = Carrier.RDMACM)
+    @OnEachTransport(except = TestTransport.RDMACM)
     void anAddressThatInsistsOnATransportFailsWithTheReason() throws Exception {
         Peer server = new Peer();
         int port = listen(_ -> server).address().port();

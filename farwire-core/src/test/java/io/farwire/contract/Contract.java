@@ -49,12 +49,12 @@ public abstract class Contract {
     /** Settings with which a sender soon runs out of room. */
     protected static final String[] NARROW = {"receive-window=8 KiB", "send-queue=8 KiB"};
 
-    protected Carrier carrier;
+    protected TestTransport carrier;
     protected Node serverNode;
     protected Node clientNode;
 
     @AutoClose
-    protected final Complaints complaints = new Complaints();
+    protected final LoggedWarnings warnings = new LoggedWarnings();
 
     private final Queue<Connection> connections = new ConcurrentLinkedQueue<>();
     private final Deque<AutoCloseable> resources = new ConcurrentLinkedDeque<>();
@@ -68,7 +68,7 @@ public abstract class Contract {
             resources.pop().close();
         }
         connections.forEach(connection -> await(connection.closed()));
-        assertThat(complaints.take()).as("warnings in the log").isEmpty();
+        assertThat(warnings.take()).as("warnings in the log").isEmpty();
     }
 
     protected <T extends AutoCloseable> T closing(T resource) {

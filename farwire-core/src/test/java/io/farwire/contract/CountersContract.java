@@ -118,7 +118,7 @@ abstract class CountersContract extends Contract {
         });
     }
 
-    @OnEachTransport(except = {Carrier.SHM, Carrier.RDMACM})
+    @OnEachTransport(except = {TestTransport.SHM, TestTransport.RDMACM})
     void transportsThatWerePassedOverAreCountedByReason() throws Exception {
         configure();
         Pair pair = pair();
@@ -131,7 +131,13 @@ abstract class CountersContract extends Contract {
     }
 
     /** Starting the recorder takes an emulated machine a long time, and the events do not depend on the link. */
-    @OnEachTransport(except = {Carrier.SHM, Carrier.TCP_WITHOUT_NATIVE_CALLS, Carrier.RDMA, Carrier.RDMACM})
+    @OnEachTransport(
+            except = {
+                TestTransport.SHM,
+                TestTransport.TCP_WITHOUT_NATIVE_CALLS,
+                TestTransport.RDMA,
+                TestTransport.RDMACM
+            })
     void flightRecorderSeesConnectFallbackStallAndClose(@TempDir Path folder) throws Exception {
         configure(NARROW);
         Path file = folder.resolve("events.jfr");

@@ -17,7 +17,7 @@ final class DeviceUser {
     private DeviceUser() {}
 
     public static void main(String[] arguments) throws Exception {
-        for (Carrier carrier : List.of(Carrier.RDMACM, Carrier.RDMA, Carrier.RDMACM)) {
+        for (TestTransport carrier : List.of(TestTransport.RDMACM, TestTransport.RDMA, TestTransport.RDMACM)) {
             try (Node node = carrier.open();
                     Listener listener = node.listen(carrier.anyPort(), _ -> Peer.echo());
                     Connection connection = node.connect(listener.address())) {

@@ -19,7 +19,7 @@ abstract class HugeRegionContract extends Contract {
     private static final int PARTS = 768;
     private static final long SIZE = (long) PART * PARTS;
 
-    @OnEachTransport(except = {Carrier.TCP_WITHOUT_NATIVE_CALLS, Carrier.RDMACM})
+    @OnEachTransport(except = {TestTransport.TCP_WITHOUT_NATIVE_CALLS, TestTransport.RDMACM})
     void threeGibAreWrittenInOneOperationAndReadBack() throws Exception {
         configure();
         Pair pair = pair();

@@ -127,7 +127,7 @@ abstract class LargeMessagesContract extends Contract {
         pair(server).client().send(payload(1, LARGE));
 
         server.expect(1, LARGE);
-        assertThat(complaints.take()).singleElement().asString().contains("onLargeMessage");
+        assertThat(warnings.take()).singleElement().asString().contains("onLargeMessage");
     }
 
     @OnEachTransport

@@ -29,7 +29,7 @@ public @interface OnEachTransport {
     String ONCE_CONNECTED = "once-connected";
 
     /** Carriers that the promise does not apply to. */
-    Carrier[] except() default {};
+    TestTransport[] except() default {};
 
     final class Carriers implements TestTemplateInvocationContextProvider {
         @Override
@@ -45,27 +45,27 @@ public @interface OnEachTransport {
         @Override
         public Stream<TestTemplateInvocationContext> provideTestTemplateInvocationContexts(ExtensionContext test) {
             boolean rdma = test.getTags().contains("rdma");
-            List<Carrier> excepted = List.of(test.getRequiredTestMethod()
+            List<TestTransport> excepted = List.of(test.getRequiredTestMethod()
                     .getAnnotation(OnEachTransport.class)
                     .except());
             ExtensionContext.Store topic = test.getParent().orElseThrow().getStore(ExtensionContext.Namespace.GLOBAL);
-            List<Carrier> carriers = Stream.of(Carrier.values())
+            List<TestTransport> carriers = Stream.of(TestTransport.values())
                     .filter(carrier -> carrier.isRdma() == rdma && !excepted.contains(carrier))
                     .toList();
             if (carriers.size() > 1 && test.getTags().contains(ONCE_CONNECTED) && isHurried()) {
-                carriers = List.of(Carrier.RDMA.isOn(Driver.RXE) ? Carrier.RDMA : Carrier.RDMACM);
+                carriers = List.of(TestTransport.RDMA.isOn(Driver.RXE) ? TestTransport.RDMA : TestTransport.RDMACM);
             }
             return carriers.stream().map(carrier -> new Run(topic.computeIfAbsent(carrier, Usual::new, Usual.class)));
         }
 
         private static boolean isHurried() {
-            return Carrier.RDMA.isEmulated() && !Boolean.getBoolean("testkit.all");
+            return TestTransport.RDMA.isEmulated() && !Boolean.getBoolean("testkit.all");
         }
     }
 
     /** Two nodes with the usual settings. The tests of a topic share them, as opening a card is slow. */
-    record Usual(Carrier carrier, Node server, Node client) implements AutoCloseable {
-        Usual(Carrier carrier) {
+    record Usual(TestTransport carrier, Node server, Node client) implements AutoCloseable {
+        Usual(TestTransport carrier) {
             this(carrier, carrier.open(), carrier.open());
         }
 

@@ -18,16 +18,16 @@ final class Owner {
     private Owner() {}
 
     /** The address that {@code owner} listens on for the carrier. */
-    static String address(Child owner, Carrier carrier) {
+    static String address(Child owner, TestTransport carrier) {
         return owner.awaitLine(carrier.address(carrier.host(), 0).replaceFirst("0$", ""));
     }
 
     public static void main(String[] arguments) throws IOException {
-        try (Node node = Carrier.RDMA.open()) {
+        try (Node node = TestTransport.RDMA.open()) {
             Region region = node.allocateRegion(REGION_BYTES);
             region.segment().copyFrom(payload(1, REGION_BYTES));
             region.announceToAll(REGION, 0, REGION_BYTES, READ);
-            for (Carrier carrier : List.of(Carrier.RDMA, Carrier.RDMACM)) {
+            for (TestTransport carrier : List.of(TestTransport.RDMA, TestTransport.RDMACM)) {
                 System.out.println(
                         node.listen(carrier.anyPort(), _ -> Peer.echo()).address());
             }

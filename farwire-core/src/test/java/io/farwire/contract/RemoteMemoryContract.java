@@ -171,7 +171,7 @@ abstract class RemoteMemoryContract extends Contract {
         serverNode = node("loops=2");
         closing(serverNode.borrowRegion(counter)).announceToAll(1, 0, 8, Access.values());
         closing(serverNode.borrowRegion(counter)).announceToAll(2, 0, 8, ATOMIC);
-        Listener overTcp = closing(serverNode.listen(Carrier.TCP.anyPort(), _ -> new Peer()));
+        Listener overTcp = closing(serverNode.listen(TestTransport.TCP.anyPort(), _ -> new Peer()));
         Connection first = connect(listen(_ -> new Peer()), new Peer());
         Connection second = checked(clientNode.connect(overTcp.address().toString(), new Peer()), Transport.TCP);
         List<RemoteRegion> remotes = List.of(await(first.lookup(1)), await(first.lookup(2)), await(second.lookup(2)));
@@ -234,7 +234,7 @@ abstract class RemoteMemoryContract extends Contract {
         AutoCloseable frozen = freeze(client.connection());
         List<CompletableFuture<Long>> accepted = List.of(remote.fetchAndAdd(0, 1), remote.fetchAndAdd(0, 1));
 
-        assertThat(remote.tryCompareAndSwap(0, 0, 0, new Done())).isEqualTo(FULL);
+        assertThat(remote.tryCompareAndSwap(0, 0, 0, new CompletionFuture())).isEqualTo(FULL);
         assertFails(remote.fetchAndAdd(0, 1), Code.LIMIT);
 
         frozen.close();
@@ -277,8 +277,9 @@ abstract class RemoteMemoryContract extends Contract {
     }
 
     /** Starts every operation before it waits for any. */
-    private static List<Long> all(int count, BiFunction<Integer, Done, SendResult> start) {
-        List<Done> all = Stream.generate(Done::new).limit(count).toList();
+    private static List<Long> all(int count, BiFunction<Integer, CompletionFuture, SendResult> start) {
+        List<CompletionFuture> all =
+                Stream.generate(CompletionFuture::new).limit(count).toList();
         for (int i = 0; i < count; i++) {
             assertThat(start.apply(i, all.get(i))).isEqualTo(ACCEPTED);
         }

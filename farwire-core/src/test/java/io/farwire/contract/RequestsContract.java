@@ -167,7 +167,7 @@ abstract class RequestsContract extends Contract {
         assertThat(remoteError(client, "throw"))
                 .hasMessageContaining("IllegalStateException")
                 .hasMessageNotContaining("confidential");
-        Await.until("the handler's failure in the log", () -> !complaints.take().isEmpty());
+        Await.until("the handler's failure in the log", () -> !warnings.take().isEmpty());
     }
 
     @OnEachTransport

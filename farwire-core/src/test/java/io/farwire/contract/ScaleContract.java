@@ -29,8 +29,8 @@ abstract class ScaleContract extends Contract {
         configure("rdma.credits=1", "receive-window=32 KiB", "send-queue=64 KiB");
         long notReady = receiverNotReadyErrors();
         int[] sizes = Payloads.mixedSizes(5, scaled(1000, 120));
-        Flood client = new Flood(sizes);
-        Flood server = new Flood(sizes);
+        BulkTraffic client = new BulkTraffic(sizes);
+        BulkTraffic server = new BulkTraffic(sizes);
 
         Pair pair = pair(client, server);
 
@@ -45,9 +45,9 @@ abstract class ScaleContract extends Contract {
         configure("loops=2");
         int[] sizes =
                 IntStream.range(0, scaled(100, 5)).map(number -> number * 37).toArray();
-        Queue<Flood> floods = new ConcurrentLinkedQueue<>();
-        Supplier<Flood> flood = () -> {
-            Flood made = new Flood(sizes);
+        Queue<BulkTraffic> floods = new ConcurrentLinkedQueue<>();
+        Supplier<BulkTraffic> flood = () -> {
+            BulkTraffic made = new BulkTraffic(sizes);
             floods.add(made);
             return made;
         };
@@ -59,7 +59,7 @@ abstract class ScaleContract extends Contract {
         assertThat(serverNode.stats().get(Metric.CONNECTIONS)).isEqualTo(100);
     }
 
-    @OnEachTransport(except = {Carrier.TCP, Carrier.TCP_WITHOUT_NATIVE_CALLS, Carrier.RDMACM})
+    @OnEachTransport(except = {TestTransport.TCP, TestTransport.TCP_WITHOUT_NATIVE_CALLS, TestTransport.RDMACM})
     void aBurstOfTwoHundredConnectsCausesNoFallback() throws Exception {
         configure("transports=tcp," + carrier.transport, "upgrade-timeout=2 s");
         Listener listener = closing(serverNode.listen(carrier.host() + ":0", _ -> new Peer()));
@@ -78,7 +78,7 @@ abstract class ScaleContract extends Contract {
         Map<String, Long> warm = withoutRegistrations(resources());
         long allocated = serverNode.stats().get(Metric.ALLOCATED_BYTES);
         // A guest has time for the full count only once, and the connection manager has the most to leak.
-        int batches = carrier == Carrier.RDMA ? scaled(50, 5) : 50;
+        int batches = carrier == TestTransport.RDMA ? scaled(50, 5) : 50;
 
         for (int batch = 0; batch < batches; batch++) {
             connectAndClose(address);

@@ -62,8 +62,8 @@ abstract class SendingContract extends Contract {
     @OnEachTransport
     void orderHoldsAcrossThePathsInBothDirectionsAtOnce() throws Exception {
         int[] sizes = Payloads.mixedSizes(1, scaled(5000, 200));
-        Flood client = new Flood(sizes);
-        Flood server = new Flood(sizes);
+        BulkTraffic client = new BulkTraffic(sizes);
+        BulkTraffic server = new BulkTraffic(sizes);
 
         Pair pair = pair(client, server);
 
@@ -155,14 +155,15 @@ abstract class SendingContract extends Contract {
                 MemorySegment[] lent = Stream.of(parts(size))
                         .map(part -> arena.allocate(part.byteSize()).copyFrom(part))
                         .toArray(MemorySegment[]::new);
-                Done done = new Done();
+                CompletionFuture done = new CompletionFuture();
                 assertThat(pair.client().tryLend(lent, done)).isEqualTo(ACCEPTED);
                 await(done.future);
             }
             expect(pair.server(), 1, size);
         }
         assertThatIllegalArgumentException()
-                .isThrownBy(() -> pair.client().tryLend(new MemorySegment[] {text("on the heap")}, new Done()));
+                .isThrownBy(
+                        () -> pair.client().tryLend(new MemorySegment[] {text("on the heap")}, new CompletionFuture()));
     }
 
     @OnEachTransport

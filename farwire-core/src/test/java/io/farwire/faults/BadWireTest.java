@@ -12,8 +12,8 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.RemoteRegion;
-import io.farwire.contract.Carrier;
 import io.farwire.contract.Contract;
+import io.farwire.contract.TestTransport;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
@@ -40,10 +40,11 @@ import org.junit.jupiter.api.Test;
 /** Two hosts, and a cable that loses packets or falls silent. Host 1 serves. */
 @WireTest
 class BadWireTest extends Contract {
-    private static final List<Carrier> CARRIERS = List.of(Carrier.RDMA, Carrier.RDMACM, Carrier.TCP);
+    private static final List<TestTransport> CARRIERS =
+            List.of(TestTransport.RDMA, TestTransport.RDMACM, TestTransport.TCP);
     private static final int MESSAGES = 80;
 
-    private final Map<Carrier, String> addresses = new EnumMap<>(Carrier.class);
+    private final Map<TestTransport, String> addresses = new EnumMap<>(TestTransport.class);
     private final Queue<FarwireException> servedEnds = new ConcurrentLinkedQueue<>();
 
     @Test
@@ -53,7 +54,7 @@ class BadWireTest extends Contract {
             wire.barrier("impaired");
             if (wire.host() == 2) {
                 List<Traffic> streams = new ArrayList<>();
-                for (Carrier each : CARRIERS) {
+                for (TestTransport each : CARRIERS) {
                     streams.add(Traffic.sending(MESSAGES));
                     Service.connect(node, each, addresses.get(each), streams.getLast(), 0);
                 }
@@ -69,7 +70,7 @@ class BadWireTest extends Contract {
     @Test
     void aSilentLinkEndsEverythingAtBothEndsAndNewConnectionsWorkOnceItIsBack(Wire wire) throws Exception {
         Node node = meet(wire, "idle-timeout=6 s");
-        List<Victim> victims = startTraffic(wire, node);
+        List<BusyConnections> victims = startTraffic(wire, node);
 
         try (Fault _ = Lab.netem("loss 100%")) {
             long start = System.nanoTime();
@@ -80,7 +81,7 @@ class BadWireTest extends Contract {
         }
 
         wire.barrier("repaired");
-        for (Carrier each : wire.host() == 2 ? CARRIERS : List.<Carrier>of()) {
+        for (TestTransport each : wire.host() == 2 ? CARRIERS : List.<TestTransport>of()) {
             Service.visit(node, each, addresses.get(each)).connection().close();
         }
         wire.barrier("visited");
@@ -105,8 +106,8 @@ class BadWireTest extends Contract {
             wire.barrier("checked");
             return;
         }
-        Connection connection =
-                Service.visit(node, Carrier.RDMA, addresses.get(Carrier.RDMA)).connection();
+        Connection connection = Service.visit(node, TestTransport.RDMA, addresses.get(TestTransport.RDMA))
+                .connection();
         RemoteRegion remote = await(connection.lookup(Service.REGION_ID));
         Buffer into = closing(node.buffer(1000));
         await(remote.read(0, into));
@@ -120,14 +121,14 @@ class BadWireTest extends Contract {
         }
 
         // A whole new connection takes longer than the card would have needed to send the READ again.
-        Service.visit(node, Carrier.RDMA, addresses.get(Carrier.RDMA));
+        Service.visit(node, TestTransport.RDMA, addresses.get(TestTransport.RDMA));
         assertThat(into.segment().toArray(ValueLayout.JAVA_BYTE)).containsOnly(1);
         wire.barrier("checked");
     }
 
     private void rideOutOutage(Wire wire, Node node) throws Exception {
         List<Traffic> streams = new ArrayList<>();
-        for (Carrier each : wire.host() == 2 ? CARRIERS : List.<Carrier>of()) {
+        for (TestTransport each : wire.host() == 2 ? CARRIERS : List.<TestTransport>of()) {
             streams.add(Service.visit(node, each, addresses.get(each)));
         }
         wire.barrier("connected");
@@ -152,12 +153,12 @@ class BadWireTest extends Contract {
         wire.barrier("checked");
     }
 
-    private List<Victim> startTraffic(Wire wire, Node node) throws Exception {
-        List<Victim> victims = new ArrayList<>();
-        for (Carrier each : wire.host() == 2 ? CARRIERS : List.<Carrier>of()) {
-            victims.add(new Victim(node, each, addresses.get(each)));
+    private List<BusyConnections> startTraffic(Wire wire, Node node) throws Exception {
+        List<BusyConnections> victims = new ArrayList<>();
+        for (TestTransport each : wire.host() == 2 ? CARRIERS : List.<TestTransport>of()) {
+            victims.add(new BusyConnections(node, each, addresses.get(each)));
         }
-        victims.forEach(Victim::awaitTraffic);
+        victims.forEach(BusyConnections::awaitTraffic);
         awaitBothBusy(wire);
         return victims;
     }
@@ -172,13 +173,13 @@ class BadWireTest extends Contract {
     }
 
     private Node meet(Wire wire, String... settings) throws FarwireException {
-        Node node = closing(Carrier.RDMA.open(settings));
+        Node node = closing(TestTransport.RDMA.open(settings));
         Service.announceRegion(node);
-        for (Carrier each : CARRIERS) {
+        for (TestTransport each : CARRIERS) {
             if (wire.host() == 1) {
                 wire.tell(
                         each.name(),
-                        Service.listen(node, each.address(Carrier.RDMA.host(), 0), servedEnds::add)
+                        Service.listen(node, each.address(TestTransport.RDMA.host(), 0), servedEnds::add)
                                 .address());
             } else {
                 addresses.put(each, wire.hear(each.name()));

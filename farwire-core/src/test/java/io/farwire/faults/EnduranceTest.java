@@ -8,8 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
 import io.farwire.Metric;
-import io.farwire.contract.Carrier;
 import io.farwire.contract.Contract;
+import io.farwire.contract.TestTransport;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Lab;
@@ -25,11 +25,11 @@ import org.junit.jupiter.api.Test;
 /** Many connections, one after another and all at once. Each test prints its figures. */
 @LongTest
 class EnduranceTest extends Contract {
-    private static final List<Carrier> HOST = List.of(Carrier.SHM, Carrier.TCP);
-    private static final List<Carrier> RDMA = List.of(Carrier.RDMA, Carrier.RDMACM);
+    private static final List<TestTransport> HOST = List.of(TestTransport.SHM, TestTransport.TCP);
+    private static final List<TestTransport> RDMA = List.of(TestTransport.RDMA, TestTransport.RDMACM);
     private static final int AT_ONCE = 10;
 
-    private final Map<Carrier, String> addresses = new EnumMap<>(Carrier.class);
+    private final Map<TestTransport, String> addresses = new EnumMap<>(TestTransport.class);
 
     @Test
     void tenThousandConnectsAndClosesLeaveEverythingLevel() throws Exception {
@@ -56,24 +56,24 @@ class EnduranceTest extends Contract {
 
     @Test
     void oneListenerHoldsFiveThousandConnections() throws Exception {
-        hold(Carrier.TCP, 5_000);
+        hold(TestTransport.TCP, 5_000);
     }
 
     /** Each takes two descriptors at each end, so the ends are in two processes. */
     @Test
     void oneListenerHoldsFiveThousandConnectionsOverSharedMemory() throws Exception {
-        hold(Carrier.SHM, 5_000);
+        hold(TestTransport.SHM, 5_000);
     }
 
     @Test
     @RdmaTest
     void oneListenerHoldsAThousandRdmaConnectionsThatPinLittle() throws Exception {
-        hold(Carrier.RDMA, 1_000);
+        hold(TestTransport.RDMA, 1_000);
     }
 
-    private void churn(List<Carrier> carriers, int count) throws Exception {
+    private void churn(List<TestTransport> carriers, int count) throws Exception {
         open(carriers);
-        for (Carrier each : carriers) {
+        for (TestTransport each : carriers) {
             addresses.put(
                     each, Service.listen(serverNode, each.anyPort()).address().toString());
         }
@@ -87,13 +87,13 @@ class EnduranceTest extends Contract {
         });
     }
 
-    private void kill(List<Carrier> carriers, int count, int together) throws Exception {
+    private void kill(List<TestTransport> carriers, int count, int together) throws Exception {
         open(carriers);
         assertLevel(count + " killed peers", count / together, _ -> {
             try (PeerProcess process = new PeerProcess(carriers, together)) {
                 List<Traffic> streams = new ArrayList<>();
                 for (int peer = 0; peer < together; peer++) {
-                    for (Carrier each : carriers) {
+                    for (TestTransport each : carriers) {
                         streams.add(Traffic.sending(0));
                         Service.connect(clientNode, each, process.address(each, peer), streams.getLast(), 0);
                     }
@@ -102,12 +102,12 @@ class EnduranceTest extends Contract {
                 streams.forEach(stream -> stream.awaitReceived(10));
                 process.signal(Child.Signal.KILL);
                 streams.forEach(stream -> assertThat(stream.awaitEnd().code())
-                        .isIn(Carrier.causesOfALostPeer(stream.connection(), Code.PEER_LOST)));
+                        .isIn(TestTransport.causesOfALostPeer(stream.connection(), Code.PEER_LOST)));
             }
         });
     }
 
-    private void hold(Carrier over, int count) throws Exception {
+    private void hold(TestTransport over, int count) throws Exception {
         open(List.of(over));
         PeerProcess peer = closing(new PeerProcess(List.of(over)));
         addresses.put(over, peer.address(over));
@@ -132,13 +132,13 @@ class EnduranceTest extends Contract {
         all.forEach(traffic -> traffic.awaitReceived(2));
     }
 
-    private void open(List<Carrier> carriers) {
+    private void open(List<TestTransport> carriers) {
         carrier = carriers.getFirst();
         configure("wait=sleep", "pool-idle=0");
     }
 
     /** Each has carried a message both ways. */
-    private List<Traffic> connectSeveral(Carrier over) {
+    private List<Traffic> connectSeveral(TestTransport over) {
         List<Traffic> all =
                 Stream.generate(() -> Traffic.sending(1)).limit(AT_ONCE).toList();
         all.stream()

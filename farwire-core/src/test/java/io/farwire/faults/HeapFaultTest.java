@@ -7,7 +7,7 @@ import java.time.Duration;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Runs {@link HeapFaultTrial} in a process of its own, with the JDK's logger. */
+/** Runs {@link HeapFaultProgram} in a process of its own, with the JDK's logger. */
 class HeapFaultTest {
     @ParameterizedTest
     @ValueSource(strings = {"shm", "tcp"})

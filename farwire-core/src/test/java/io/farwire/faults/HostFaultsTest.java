@@ -8,7 +8,7 @@ class HostFaultsTest {
     class Racing extends Races {}
 
     @Nested
-    class Keyed extends SharedKeys {}
+    class Keyed extends SharedKeyContract {}
 
     @Nested
     class Limited extends Refusals {}

@@ -8,10 +8,10 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Listener;
 import io.farwire.Node;
-import io.farwire.contract.Carrier;
 import io.farwire.contract.Contract;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
+import io.farwire.contract.TestTransport;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Fault;
@@ -28,10 +28,11 @@ import org.junit.jupiter.api.Test;
 
 /** Another process is killed or frozen, or the device is removed, in the middle of traffic on every transport. */
 class LostPeerTest extends Contract {
-    private static final List<Carrier> HOST = List.of(Carrier.SHM, Carrier.TCP, Carrier.TCP_WITHOUT_NATIVE_CALLS);
-    private static final List<Carrier> RDMA = List.of(Carrier.RDMA, Carrier.RDMACM);
+    private static final List<TestTransport> HOST =
+            List.of(TestTransport.SHM, TestTransport.TCP, TestTransport.TCP_WITHOUT_NATIVE_CALLS);
+    private static final List<TestTransport> RDMA = List.of(TestTransport.RDMA, TestTransport.RDMACM);
 
-    private final List<Victim> victims = new ArrayList<>();
+    private final List<BusyConnections> victims = new ArrayList<>();
     private final List<Traffic> bystanders = new ArrayList<>();
 
     @Test
@@ -47,7 +48,7 @@ class LostPeerTest extends Contract {
     @LongTest
     @Test
     void aFrozenPeerIsSilentAfterAMinuteByDefault() throws Exception {
-        Duration usual = Config.defaults().get(Keys.IDLE_TIMEOUT);
+        Duration usual = Config.defaults().get(AllSettings.IDLE_TIMEOUT);
         assertThat(usual).isEqualTo(Duration.ofMinutes(1));
         freeze(closing(new PeerProcess(HOST)), HOST, usual);
     }
@@ -65,16 +66,17 @@ class LostPeerTest extends Contract {
     @RdmaTest
     @OnlyOn(guest = true)
     void aRemovedDeviceFailsWhatIsPendingAndTheSameNodesWorkOnceItIsBack() throws Exception {
-        Node server = closing(Carrier.RDMA.open("idle-timeout=0"));
-        Node client = closing(Carrier.RDMA.open("idle-timeout=0"));
+        Node server = closing(TestTransport.RDMA.open("idle-timeout=0"));
+        Node client = closing(TestTransport.RDMA.open("idle-timeout=0"));
         Service.announceRegion(server);
         String overTcp =
-                Service.listen(server, Carrier.RDMA.anyPort()).address().toString();
-        Listener onTheDevice = Service.listen(server, Carrier.RDMACM.anyPort());
-        bystanders.add(visit(client, server, Carrier.TCP));
-        victims.add(new Victim(client, Carrier.RDMA, overTcp));
-        victims.add(new Victim(client, Carrier.RDMACM, onTheDevice.address().toString()));
-        victims.forEach(Victim::awaitTraffic);
+                Service.listen(server, TestTransport.RDMA.anyPort()).address().toString();
+        Listener onTheDevice = Service.listen(server, TestTransport.RDMACM.anyPort());
+        bystanders.add(visit(client, server, TestTransport.TCP));
+        victims.add(new BusyConnections(client, TestTransport.RDMA, overTcp));
+        victims.add(new BusyConnections(
+                client, TestTransport.RDMACM, onTheDevice.address().toString()));
+        victims.forEach(BusyConnections::awaitTraffic);
 
         try (Fault _ = Lab.removeDevice(Lab.device())) {
             victims.forEach(victim -> victim.assertEnds(Code.LINK_FAILED, Code.PEER_LOST));
@@ -84,11 +86,11 @@ class LostPeerTest extends Contract {
         }
 
         Await.until("the device to be back", () -> Lab.devices().size() == 2);
-        Service.visit(client, Carrier.RDMA, overTcp);
-        visit(client, server, Carrier.RDMACM);
+        Service.visit(client, TestTransport.RDMA, overTcp);
+        visit(client, server, TestTransport.RDMACM);
     }
 
-    private void kill(PeerProcess peer, List<Carrier> carriers, Code... causes) throws Exception {
+    private void kill(PeerProcess peer, List<TestTransport> carriers, Code... causes) throws Exception {
         startTraffic(peer, carriers, Duration.ZERO);
 
         peer.signal(Child.Signal.KILL);
@@ -96,7 +98,7 @@ class LostPeerTest extends Contract {
         assertVictimsEnd("A kill", causes);
     }
 
-    private void freeze(PeerProcess peer, List<Carrier> carriers, Duration idleTimeout) throws Exception {
+    private void freeze(PeerProcess peer, List<TestTransport> carriers, Duration idleTimeout) throws Exception {
         startTraffic(peer, carriers, idleTimeout);
 
         peer.signal(Child.Signal.STOP);
@@ -106,24 +108,24 @@ class LostPeerTest extends Contract {
                         end -> assertThat(end).hasMessageContainingAll(idleTimeout.toMillis() + " ms", "idle-timeout"));
         peer.signal(Child.Signal.CONT);
         Node later = closing(carriers.getFirst().open());
-        for (Carrier each : carriers) {
+        for (TestTransport each : carriers) {
             Service.visit(later, each, peer.address(each));
         }
     }
 
-    private void startTraffic(PeerProcess peer, List<Carrier> carriers, Duration idleTimeout) throws Exception {
+    private void startTraffic(PeerProcess peer, List<TestTransport> carriers, Duration idleTimeout) throws Exception {
         Node neighbour = closing(carriers.getFirst().open());
-        Map<Carrier, Node> nodes = new EnumMap<>(Carrier.class);
-        for (Carrier each : carriers) {
+        Map<TestTransport, Node> nodes = new EnumMap<>(TestTransport.class);
+        for (TestTransport each : carriers) {
             // Everything is slow the first time, which must not count as silence.
             Service.visit(neighbour, each, peer.address(each));
             nodes.put(each, closing(each.open("idle-timeout=" + idleTimeout)));
             bystanders.add(visit(nodes.get(each), neighbour, each));
         }
-        for (Carrier each : carriers) {
-            victims.add(new Victim(nodes.get(each), each, peer.address(each)));
+        for (TestTransport each : carriers) {
+            victims.add(new BusyConnections(nodes.get(each), each, peer.address(each)));
         }
-        victims.forEach(Victim::awaitTraffic);
+        victims.forEach(BusyConnections::awaitTraffic);
     }
 
     private List<FarwireException> assertVictimsEnd(String fault, Code... causes) {
@@ -136,7 +138,7 @@ class LostPeerTest extends Contract {
         return ends;
     }
 
-    private static Traffic visit(Node client, Node server, Carrier over) throws Exception {
+    private static Traffic visit(Node client, Node server, TestTransport over) throws Exception {
         return Service.visit(
                 client, over, Service.listen(server, over.anyPort()).address().toString());
     }

@@ -3,7 +3,7 @@ package io.farwire.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Node;
-import io.farwire.contract.Carrier;
+import io.farwire.contract.TestTransport;
 import io.farwire.testkit.Child;
 import java.io.IOException;
 import java.util.List;
@@ -14,24 +14,24 @@ final class PeerProcess implements AutoCloseable {
     private final Child child;
 
     /** Returns at once, so that several can start side by side. It listens for each of the carriers. */
-    PeerProcess(List<Carrier> carriers) {
+    PeerProcess(List<TestTransport> carriers) {
         this(carriers, 1);
     }
 
     /** Holds several peers: nodes that share nothing but their fate. */
-    PeerProcess(List<Carrier> carriers, int peers) {
+    PeerProcess(List<TestTransport> carriers, int peers) {
         String[] arguments = Stream.concat(
-                        Stream.of(String.valueOf(peers)), carriers.stream().map(Carrier::anyPort))
+                        Stream.of(String.valueOf(peers)), carriers.stream().map(TestTransport::anyPort))
                 .toArray(String[]::new);
         List<String> flags = List.of("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData");
         child = Child.start(Child.javaCommand(flags, PeerProcess.class, arguments));
     }
 
-    String address(Carrier carrier) {
+    String address(TestTransport carrier) {
         return address(carrier, 0);
     }
 
-    String address(Carrier carrier, int peer) {
+    String address(TestTransport carrier, int peer) {
         String scheme = carrier.anyPort().substring(0, carrier.anyPort().indexOf('/'));
         return child.awaitLine(ready(peer) + scheme).substring(ready(peer).length());
     }
@@ -57,7 +57,7 @@ final class PeerProcess implements AutoCloseable {
 
     static void main(String[] arguments) throws IOException {
         for (int peer = 0; peer < Integer.parseInt(arguments[0]); peer++) {
-            Node node = Carrier.TCP.open("wait=sleep", "max-connections=10000");
+            Node node = TestTransport.TCP.open("wait=sleep", "max-connections=10000");
             Service.announceRegion(node);
             for (String address : List.of(arguments).subList(1, arguments.length)) {
                 System.out.println(ready(peer) + Service.listen(node, address).address());

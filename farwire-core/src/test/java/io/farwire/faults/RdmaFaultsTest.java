@@ -25,7 +25,7 @@ class RdmaFaultsTest {
     class Racing extends Races {}
 
     @Nested
-    class Keyed extends SharedKeys {}
+    class Keyed extends SharedKeyContract {}
 
     @Nested
     class Limited extends Refusals {

@@ -65,7 +65,7 @@ abstract class Refusals extends Contract {
         serverNode = node("max-handshakes=1");
         clientNode = node("connect-timeout=" + scaled(1, 8) + " s");
         Listener listener = listen(_ -> Handler.blocking());
-        closing(new Middleman(carrier)).dial(listener).getWelcomed();
+        closing(new TamperingProxy(carrier)).dial(listener).getWelcomed();
 
         FarwireException refusal =
                 failureOf(clientNode.connectAsync(listener.address().toString(), Handler.blocking()));
@@ -90,7 +90,7 @@ abstract class Refusals extends Contract {
     void aHandshakeThatStallsAfterItsHelloMakesWayAtOnce() throws Exception {
         serverNode = node("max-handshakes=1");
         Listener listener = listen(_ -> Handler.blocking());
-        Middleman.End stalled = closing(new Middleman(carrier)).dial(listener);
+        TamperingProxy.End stalled = closing(new TamperingProxy(carrier)).dial(listener);
 
         connect(listener, Handler.blocking());
 
@@ -100,7 +100,7 @@ abstract class Refusals extends Contract {
     @OnEachTransport
     void aHandshakeThatStallsIsDroppedAtTheListenersDeadline() throws Exception {
         serverNode = node("connect-timeout=" + scaled(500, 3000) + " ms");
-        Middleman.End stalled = closing(new Middleman(carrier)).dial(listen(_ -> Handler.blocking()));
+        TamperingProxy.End stalled = closing(new TamperingProxy(carrier)).dial(listen(_ -> Handler.blocking()));
 
         stalled.awaitHangUp();
 

@@ -10,7 +10,7 @@ import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Node;
-import io.farwire.contract.Carrier;
+import io.farwire.contract.TestTransport;
 import java.util.function.Consumer;
 
 /** The far end of most of these tests: it answers each message with one of its own, and grants a region to all. */
@@ -37,7 +37,7 @@ final class Service {
     }
 
     /** Connects, and has the service send {@code unprompted} messages besides its answers. */
-    static Connection connect(Node node, Carrier carrier, String address, Handler handler, long unprompted)
+    static Connection connect(Node node, TestTransport carrier, String address, Handler handler, long unprompted)
             throws Exception {
         Connection connection =
                 node.connect(address, handler, Long.toString(unprompted).getBytes(UTF_8));
@@ -46,7 +46,7 @@ final class Service {
     }
 
     /** Makes a connection, and checks that it carries messages both ways. */
-    static Traffic visit(Node node, Carrier carrier, String address) throws Exception {
+    static Traffic visit(Node node, TestTransport carrier, String address) throws Exception {
         Traffic traffic = Traffic.sending(0);
         connect(node, carrier, address, traffic, 0);
         traffic.assertFlows();

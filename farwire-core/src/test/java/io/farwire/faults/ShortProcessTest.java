@@ -64,7 +64,7 @@ class ShortProcessTest {
     }
 
     @Test
-    void silentStrangersThatHoldTheLastDescriptorsKeepNobodyOut() throws Exception {
+    void silentUnauthenticatedPeersThatHoldTheLastDescriptorsKeepNobodyOut() throws Exception {
         List<Socket> crowd = new ArrayList<>();
         try (Child child = start("serveWithFewDescriptors");
                 Node client = Node.open()) {

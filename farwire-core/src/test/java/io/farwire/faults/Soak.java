@@ -18,8 +18,8 @@ import io.farwire.Message;
 import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.RemoteRegion;
-import io.farwire.contract.Carrier;
 import io.farwire.contract.Payloads;
+import io.farwire.contract.TestTransport;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Lab;
@@ -61,24 +61,24 @@ final class Soak implements AutoCloseable {
     private record Pair(Traffic client, Traffic server, RemoteRegion region) {}
 
     private final Random random;
-    private final List<Carrier> carriers;
-    private final Node clientNode = Carrier.TCP.open("wait=sleep", "loops=2", "pool-idle=0");
-    private final Node serverNode = Carrier.TCP.open("spin-time=20 us", "loops=2", "pool-idle=0");
+    private final List<TestTransport> carriers;
+    private final Node clientNode = TestTransport.TCP.open("wait=sleep", "loops=2", "pool-idle=0");
+    private final Node serverNode = TestTransport.TCP.open("spin-time=20 us", "loops=2", "pool-idle=0");
 
     /** For the other process, with the default idle timeout, unless emulation can hold a cold JVM up for longer. */
     private final Node outwardNode =
-            Carrier.TCP.open("wait=sleep", "idle-timeout=" + (Lab.inGuest() ? 30 : 10) + " s", "pool-idle=0");
+            TestTransport.TCP.open("wait=sleep", "idle-timeout=" + (Lab.inGuest() ? 30 : 10) + " s", "pool-idle=0");
 
-    private final Map<Carrier, String> addresses = new EnumMap<>(Carrier.class);
+    private final Map<TestTransport, String> addresses = new EnumMap<>(TestTransport.class);
     private final BlockingQueue<Traffic> accepted = new LinkedBlockingQueue<>();
     private final List<Pair> pairs = new ArrayList<>();
     private final Map<String, Long> tally = new TreeMap<>();
 
-    Soak(long seed, List<Carrier> carriers) throws FarwireException {
+    Soak(long seed, List<TestTransport> carriers) throws FarwireException {
         this.random = new Random(seed);
         this.carriers = carriers;
         Service.announceRegion(serverNode);
-        for (Carrier carrier : carriers) {
+        for (TestTransport carrier : carriers) {
             addresses.put(
                     carrier,
                     serverNode.listen(carrier.anyPort(), this::accept).address().toString());
@@ -100,7 +100,7 @@ final class Soak implements AutoCloseable {
         }
         try (PeerProcess process = new PeerProcess(carriers)) {
             List<Traffic> outward = new ArrayList<>();
-            for (Carrier carrier : carriers) {
+            for (TestTransport carrier : carriers) {
                 outward.add(Service.visit(outwardNode, carrier, process.address(carrier)));
             }
             for (long start = System.nanoTime(); System.nanoTime() - start < length.toNanos(); pace.rest()) {
@@ -121,7 +121,7 @@ final class Soak implements AutoCloseable {
     }
 
     private Pair connect() throws Exception {
-        Carrier carrier = pick(carriers);
+        TestTransport carrier = pick(carriers);
         Traffic client = Traffic.sending(3);
         Connection connection = clientNode.connect(addresses.get(carrier), client);
         assertThat(connection.transport()).isEqualTo(carrier.transport);
@@ -217,7 +217,8 @@ final class Soak implements AutoCloseable {
         process.signal(freeze ? Child.Signal.STOP : Child.Signal.KILL);
         for (Traffic traffic : outward) {
             assertThat(traffic.awaitEnd().code())
-                    .isIn(Carrier.causesOfALostPeer(traffic.connection(), freeze ? Code.PEER_SILENT : Code.PEER_LOST));
+                    .isIn(TestTransport.causesOfALostPeer(
+                            traffic.connection(), freeze ? Code.PEER_SILENT : Code.PEER_LOST));
             count("messages", traffic.received());
         }
         count(freeze ? "freeze" : "kill", 1);

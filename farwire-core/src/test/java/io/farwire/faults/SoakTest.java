@@ -3,8 +3,8 @@ package io.farwire.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Metric;
-import io.farwire.contract.Carrier;
-import io.farwire.contract.Complaints;
+import io.farwire.contract.LoggedWarnings;
+import io.farwire.contract.TestTransport;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.LongTest;
@@ -32,20 +32,20 @@ class SoakTest {
     private static final String POOLED = "pooled KiB";
 
     @AutoClose
-    final Complaints complaints = new Complaints();
+    final LoggedWarnings warnings = new LoggedWarnings();
 
     @Test
     void randomFaultsLoseNothingAndMemoryStaysFlat() throws Exception {
-        soak(List.of(Carrier.SHM, Carrier.TCP));
+        soak(List.of(TestTransport.SHM, TestTransport.TCP));
     }
 
     @Test
     @RdmaTest
     void randomFaultsOverRdmaLoseNothingAndMemoryStaysFlat() throws Exception {
-        soak(List.of(Carrier.RDMA, Carrier.RDMACM));
+        soak(List.of(TestTransport.RDMA, TestTransport.RDMACM));
     }
 
-    private void soak(List<Carrier> carriers) throws Exception {
+    private void soak(List<TestTransport> carriers) throws Exception {
         List<Footprint> samples = new ArrayList<>();
         try (Soak soak = new Soak(SEED, carriers)) {
             Soak.Pace pace = new Soak.Pace();
@@ -56,7 +56,7 @@ class SoakTest {
             }
             System.out.printf("A soak of %s with the seed %d: %s%n", carriers, SEED, soak);
         }
-        assertThat(complaints.take()).isEmpty();
+        assertThat(warnings.take()).isEmpty();
         assertFlat(samples);
     }
 

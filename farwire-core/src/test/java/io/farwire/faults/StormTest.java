@@ -10,9 +10,9 @@ import io.farwire.Listener;
 import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.Transport;
-import io.farwire.contract.Complaints;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
+import io.farwire.contract.LoggedWarnings;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.wire.Hello;
 import io.farwire.testkit.Await;
 import java.io.IOException;
@@ -38,7 +38,7 @@ class StormTest {
     private static final Handler DEAF = (_, _) -> {};
 
     @AutoClose
-    private final Complaints complaints = new Complaints();
+    private final LoggedWarnings warnings = new LoggedWarnings();
 
     private final Node server = Node.open();
     private final Node client = Node.open();
@@ -51,7 +51,7 @@ class StormTest {
         }
         client.close();
         server.close();
-        assertThat(complaints.take()).isEmpty();
+        assertThat(warnings.take()).isEmpty();
     }
 
     @ParameterizedTest
@@ -63,9 +63,9 @@ class StormTest {
     }
 
     @Test
-    void soDoTheyWhileMoreStrangersComeThanTheListenerHasPlacesFor() throws Exception {
+    void soDoTheyWhileMoreUnauthenticatedPeersComeThanTheListenerHasPlacesFor() throws Exception {
         Listener listener = server.listen("tcp://127.0.0.1:0", _ -> DEAF);
-        int places = Config.defaults().get(Keys.MAX_HANDSHAKES);
+        int places = Config.defaults().get(AllSettings.MAX_HANDSHAKES);
         flood(listener, places + 1);
         assertThat(flood.element().getInputStream().readAllBytes()).hasSize(Hello.FRAME_BYTES);
 

@@ -3,15 +3,15 @@ package io.farwire.fuzz;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
-import io.farwire.internal.link.DirectAccess;
-import io.farwire.internal.link.FirstLink;
+import io.farwire.internal.transport.BootstrapLink;
+import io.farwire.internal.transport.RemoteAccess;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 
 /** A link whose peer is the test. */
-public final class FakeLink implements FirstLink {
+public final class FakeLink implements BootstrapLink {
     private static final InetSocketAddress NOWHERE = new InetSocketAddress(InetAddress.ofLiteral("192.0.2.1"), 1);
 
     /** Takes what this end sends. */
@@ -23,12 +23,12 @@ public final class FakeLink implements FirstLink {
 
     private final MemorySegment claimed = MemorySegment.ofArray(new byte[MIN_FRAME_BYTES]);
     private final Tap tap;
-    private final DirectAccess card;
+    private final RemoteAccess card;
     private Receiver receiver;
     private boolean closed;
 
     /** @param card null for none */
-    public FakeLink(Tap tap, DirectAccess card) {
+    public FakeLink(Tap tap, RemoteAccess card) {
         this.tap = tap;
         this.card = card;
     }
@@ -39,10 +39,10 @@ public final class FakeLink implements FirstLink {
         }
     }
 
-    void makeRoom() {
+    void makeSpace() {
         full = false;
         if (!closed) {
-            receiver.onRoom();
+            receiver.onSpace();
         }
     }
 
@@ -73,7 +73,7 @@ public final class FakeLink implements FirstLink {
 
     @Override
     public long claim(int length) {
-        return full ? NO_ROOM : 0;
+        return full ? NO_SPACE : 0;
     }
 
     @Override
@@ -90,10 +90,10 @@ public final class FakeLink implements FirstLink {
     public void flush() {}
 
     @Override
-    public void salvage() {}
+    public void drainReceived() {}
 
     @Override
-    public DirectAccess directAccess() {
+    public RemoteAccess directAccess() {
         return card;
     }
 

@@ -3,9 +3,9 @@ package io.farwire.fuzz;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.farwire.internal.route.RouteTarget;
-import io.farwire.internal.shm.NoteTarget;
-import io.farwire.internal.shm.RingTarget;
+import io.farwire.internal.transport.rdma.route.RouteTarget;
+import io.farwire.internal.transport.shm.NoteTarget;
+import io.farwire.internal.transport.shm.RingTarget;
 import io.farwire.testkit.Fuzz;
 import io.farwire.testkit.LongTest;
 import java.nio.file.Path;
@@ -19,7 +19,7 @@ class FuzzTest {
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
     enum Parser {
         HANDSHAKE(HandshakeTarget.class, 500, "agreed on rdma", "agreed on tcp", "PROTOCOL", "AUTHENTICATION"),
-        SESSION(SessionTarget.class, 5_000, "message", "reply", "PROTOCOL", "PEER_ABORTED"),
+        SESSION(ConnectionTarget.class, 5_000, "message", "reply", "PROTOCOL", "PEER_ABORTED"),
         RDMA_PACKET(PacketTarget.class, 1_000, "frame", "PROTOCOL"),
         TCP_STREAM(StreamTarget.class, 5_000, "frame", "PROTOCOL", "INCOMPATIBLE"),
         SHARED_RING(RingTarget.class, 5_000, "frame", "lap", "bad header", "bad position"),
@@ -39,7 +39,7 @@ class FuzzTest {
         List<byte[]> seeds() {
             return switch (this) {
                 case HANDSHAKE -> HandshakeTarget.seeds();
-                case SESSION -> SessionTarget.seeds();
+                case SESSION -> ConnectionTarget.seeds();
                 default -> List.of();
             };
         }

@@ -4,16 +4,16 @@ import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.farwire.FarwireException;
 import io.farwire.Settings;
 import io.farwire.Transport;
-import io.farwire.internal.config.Config;
+import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.handshake.ClientHandshake;
 import io.farwire.internal.handshake.Handshake;
+import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.handshake.ServerHandshake;
-import io.farwire.internal.handshake.Terms;
-import io.farwire.internal.link.Link;
-import io.farwire.internal.link.NodeContext;
-import io.farwire.internal.link.Rdma;
-import io.farwire.internal.rdma.RdmaTransport;
-import io.farwire.internal.session.Agreement;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.NodeContext;
+import io.farwire.internal.transport.RdmaProvider;
+import io.farwire.internal.transport.rdma.RdmaTransport;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
@@ -30,24 +30,24 @@ import java.util.Map;
 
 /** Two real handshakes, from hello to an RDMA upgrade, with the input garbling the frames between them. */
 public final class HandshakeTarget {
-    private static final Config KEYED = Stage.limited(Settings.builder().key(new byte[16]));
+    private static final Config KEYED = FuzzFixture.limited(Settings.builder().key(new byte[16]));
     private static final Config OTHERWISE_KEYED =
-            Stage.limited(Settings.builder().key(new byte[17]));
-    private static final List<Config> CONFIGS = List.of(Stage.CONFIG, KEYED, OTHERWISE_KEYED);
+            FuzzFixture.limited(Settings.builder().key(new byte[17]));
+    private static final List<Config> CONFIGS = List.of(FuzzFixture.CONFIG, KEYED, OTHERWISE_KEYED);
 
     private static final int MAX_FRAMES = 40;
 
     private final FuzzedDataProvider input;
-    private final Stage stage;
+    private final FuzzFixture stage;
     private int frames;
 
-    private HandshakeTarget(FuzzedDataProvider input, Stage stage) {
+    private HandshakeTarget(FuzzedDataProvider input, FuzzFixture stage) {
         this.input = input;
         this.stage = stage;
     }
 
     public static void fuzzerTestOneInput(FuzzedDataProvider input) {
-        try (var stage = new Stage()) {
+        try (var stage = new FuzzFixture()) {
             new HandshakeTarget(input, stage).play();
             stage.checkNothingIsLeft();
         }
@@ -119,11 +119,11 @@ public final class HandshakeTarget {
     private final class End implements Handshake.Outcome, Link.Receiver {
         final FakeLink link = new FakeLink(this::send, null);
         final SimHost host;
-        final Rdma rdma;
-        final Terms terms;
+        final RdmaProvider rdma;
+        final HandshakeOffer terms;
 
         End peer;
-        private Agreement agreement;
+        private HandshakeResult agreement;
         private FarwireException failure;
         private int outcomes;
 
@@ -131,7 +131,8 @@ public final class HandshakeTarget {
             NodeContext node = stage.node(config);
             host = stage.sim.addHost(profile);
             rdma = new RdmaTransport(node, host);
-            terms = new Terms(node, stage.link(), new Greeting(1, 4, new byte[3]), Map.of(Transport.RDMA, rdma));
+            terms = new HandshakeOffer(
+                    node, stage.link(), new Greeting(1, 4, new byte[3]), Map.of(Transport.RDMA, rdma));
         }
 
         void start(Handshake handshake) {
@@ -151,10 +152,10 @@ public final class HandshakeTarget {
         void finish() {
             link.hangUp();
             stage.settle();
-            Stage.check(outcomes == 1, "The handshake did not end exactly once.");
+            FuzzFixture.check(outcomes == 1, "The handshake did not end exactly once.");
             if (agreement == null) {
-                Stage.checkCause(failure);
-                Stage.check(link.isClosed(), "A failed handshake left its link open.");
+                FuzzFixture.checkCause(failure);
+                FuzzFixture.check(link.isClosed(), "A failed handshake left its link open.");
             } else {
                 Fuzz.reach("agreed on " + agreement.link().transport());
                 agreement.link().close();
@@ -162,7 +163,7 @@ public final class HandshakeTarget {
         }
 
         @Override
-        public void agreed(Agreement agreed) {
+        public void agreed(HandshakeResult agreed) {
             outcomes++;
             agreement = agreed;
             agreed.link().deliverTo(this);
@@ -179,7 +180,7 @@ public final class HandshakeTarget {
         public void onFrame(int tag, MemorySegment memory, long offset, int length) {}
 
         @Override
-        public void onRoom() {}
+        public void onSpace() {}
 
         @Override
         public void onBroken(FarwireException cause) {}

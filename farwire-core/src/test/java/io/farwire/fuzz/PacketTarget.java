@@ -2,15 +2,15 @@ package io.farwire.fuzz;
 
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.farwire.FarwireException;
-import io.farwire.internal.card.CmChannel;
-import io.farwire.internal.card.CmId;
-import io.farwire.internal.card.Domain;
-import io.farwire.internal.card.QueuePair;
-import io.farwire.internal.card.Rights;
-import io.farwire.internal.link.Link;
-import io.farwire.internal.link.Meeting;
-import io.farwire.internal.link.Rdma;
-import io.farwire.internal.rdma.RdmaTransport;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.RdmaProvider;
+import io.farwire.internal.transport.rdma.RdmaTransport;
+import io.farwire.internal.transport.rdma.device.AccessFlags;
+import io.farwire.internal.transport.rdma.device.CmChannel;
+import io.farwire.internal.transport.rdma.device.CmId;
+import io.farwire.internal.transport.rdma.device.ProtectionDomain;
+import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Wire;
@@ -29,17 +29,17 @@ public final class PacketTarget implements Link.Receiver {
     private static final int RECEIVES = 64;
 
     private final FuzzedDataProvider input;
-    private final Stage stage;
+    private final FuzzFixture stage;
     private final List<FarwireException> causes = new ArrayList<>();
     private Link link;
 
-    private PacketTarget(FuzzedDataProvider input, Stage stage) {
+    private PacketTarget(FuzzedDataProvider input, FuzzFixture stage) {
         this.input = input;
         this.stage = stage;
     }
 
     public static void fuzzerTestOneInput(FuzzedDataProvider input) throws FarwireException {
-        try (var stage = new Stage()) {
+        try (var stage = new FuzzFixture()) {
             new PacketTarget(input, stage).play();
             stage.checkNothingIsLeft();
         }
@@ -49,22 +49,22 @@ public final class PacketTarget implements Link.Receiver {
         // The peer may send with no credit, and leaves its own resources open.
         stage.sim.tolerateMisuse();
         SimHost host = stage.sim.addHost(Profile.CONNECTX);
-        try (Rdma rdma = new RdmaTransport(stage.node(Stage.CONFIG), host)) {
-            Meeting.Door door = rdma.bind(new InetSocketAddress(host.address(), 0));
-            door.open(stage.loop, this::admit, causes::add);
-            callAndSend(door.address());
+        try (RdmaProvider rdma = new RdmaTransport(stage.node(FuzzFixture.CONFIG), host)) {
+            Bootstrap.ServerEndpoint endpoint = rdma.bind(new InetSocketAddress(host.address(), 0));
+            endpoint.open(stage.loop, this::admit, causes::add);
+            callAndSend(endpoint.address());
             if (link != null) {
                 link.close();
             }
-            door.close();
+            endpoint.close();
             stage.loop.close();
         }
-        Stage.check(causes.size() <= 1, "The link broke twice.");
-        causes.forEach(Stage::checkCause);
-        Stage.check(host.lockedBytes() == 0, "Memory stayed locked.");
+        FuzzFixture.check(causes.size() <= 1, "The link broke twice.");
+        causes.forEach(FuzzFixture::checkCause);
+        FuzzFixture.check(host.lockedBytes() == 0, "Memory stayed locked.");
     }
 
-    private void admit(Meeting.Arrival arrival) {
+    private void admit(Bootstrap.IncomingConnection arrival) {
         try {
             link = arrival.admit(stage.link(), this);
         } catch (FarwireException refused) {
@@ -79,9 +79,9 @@ public final class PacketTarget implements Link.Receiver {
         stage.settle();
         id.resolveRoute(1000);
         stage.settle();
-        Domain domain = id.card().newDomain();
+        ProtectionDomain domain = id.card().newDomain();
         MemorySegment memory = stage.memory(2 * BUFFER_BYTES);
-        int key = domain.register(memory, Rights.LOCAL_WRITE).localKey();
+        int key = domain.register(memory, AccessFlags.LOCAL_WRITE).localKey();
         QueuePair pair = id.newQueuePair(
                 domain, id.card().newCompletionQueue(2 * RECEIVES), new QueuePair.Shape(MAX_PACKETS, RECEIVES, 1, 0));
         for (int i = 0; i < RECEIVES; i++) {
@@ -137,7 +137,7 @@ public final class PacketTarget implements Link.Receiver {
     /** The answer spends credit, so that the peer has some to return. */
     @Override
     public void onFrame(int tag, MemorySegment memory, long offset, int length) {
-        Stage.check(length <= BUFFER_BYTES && causes.isEmpty(), "A frame was too long, or came after the end.");
+        FuzzFixture.check(length <= BUFFER_BYTES && causes.isEmpty(), "A frame was too long, or came after the end.");
         memory.asSlice(offset, length);
         if (tag != Hello.TAG) {
             Fuzz.reach("frame");
@@ -146,7 +146,7 @@ public final class PacketTarget implements Link.Receiver {
     }
 
     @Override
-    public void onRoom() {}
+    public void onSpace() {}
 
     @Override
     public void onBroken(FarwireException cause) {

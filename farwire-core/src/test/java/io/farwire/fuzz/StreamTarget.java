@@ -3,8 +3,8 @@ package io.farwire.fuzz;
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.farwire.FarwireException;
 import io.farwire.Transport;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.tcp.StreamParser;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.transport.tcp.StreamParser;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Wire;
 import io.farwire.testkit.Fuzz;
@@ -29,7 +29,7 @@ public final class StreamTarget {
                 .put(start)
                 .put(rest)
                 .array());
-        Stage.check(
+        FuzzFixture.check(
                 parse(stream, step).equals(parse(stream, Integer.MAX_VALUE)),
                 "Cutting the stream changed its meaning.");
     }
@@ -37,7 +37,7 @@ public final class StreamTarget {
     private static List<Object> parse(MemorySegment stream, int step) {
         List<Object> events = new ArrayList<>();
         var parser = new StreamParser((tag, memory, offset, length) -> {
-            Stage.check(Wire.isLegal(Wire.header(tag, length)), "An illegal frame was delivered.");
+            FuzzFixture.check(Wire.isLegal(Wire.header(tag, length)), "An illegal frame was delivered.");
             events.add(List.of(tag, memory.asSlice(offset, length).asByteBuffer()));
             Fuzz.reach(tag == Hello.TAG ? "hello" : "frame");
         });
@@ -47,7 +47,7 @@ public final class StreamTarget {
                 used += parser.parse(stream.asSlice(0, arrived), used, (int) (arrived - used));
             }
         } catch (FarwireException refused) {
-            Stage.checkCause(refused);
+            FuzzFixture.checkCause(refused);
             events.add(refused.code());
         }
         return events;

@@ -11,13 +11,13 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Transport;
 import io.farwire.fuzz.FakeLink;
-import io.farwire.internal.config.Config;
+import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.handshake.ClientHandshake;
 import io.farwire.internal.handshake.Handshake;
+import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.handshake.ServerHandshake;
-import io.farwire.internal.handshake.Terms;
-import io.farwire.internal.link.Upgrade;
-import io.farwire.internal.session.Agreement;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Wire;
@@ -46,14 +46,14 @@ class RecordedHandshakeTest {
     @ParameterizedTest
     @CsvSource({"handshake-keyed, true", "handshake-keyless, false"})
     void twoEndsPassOverOneTransportAndAgreeOnTheNext(String name, boolean keyed) {
-        try (var stage = new Stage(name)) {
+        try (var stage = new RecordedLinks(name)) {
             meet(
                     stage,
-                    keyed ? Cast.settings(OLD_KEY, KEY) : Cast.settings(),
-                    keyed ? Cast.settings(KEY) : Cast.settings(),
+                    keyed ? RecordedEnds.settings(OLD_KEY, KEY) : RecordedEnds.settings(),
+                    keyed ? RecordedEnds.settings(KEY) : RecordedEnds.settings(),
                     WELCOMING);
             stage.pass(Duration.ofMillis(300));
-            Stage.Cable upgraded = stage.new Cable(null, null);
+            RecordedLinks.Cable upgraded = stage.new Cable(null, null);
             server.rdma.linked(upgraded.server);
             client.rdma.linked(upgraded.client);
             stage.settle();
@@ -74,9 +74,9 @@ class RecordedHandshakeTest {
 
     @Test
     void aListenerRefusesForEachOfThreeReasons() {
-        try (var stage = new Stage("handshake-refusals")) {
+        try (var stage = new RecordedLinks("handshake-refusals")) {
             for (Code code : List.of(Code.REJECTED, Code.AUTHENTICATION, Code.LIMIT)) {
-                meet(stage, Cast.settings(), Cast.settings(), _ -> {
+                meet(stage, RecordedEnds.settings(), RecordedEnds.settings(), _ -> {
                     throw new FarwireException(code, "Não.");
                 });
                 assertThat(client.failure).hasMessageEndingWith("Não.").returns(code, FarwireException::code);
@@ -92,10 +92,10 @@ class RecordedHandshakeTest {
                 .contains("NO_COMMON_NETWORK", "LOCKED_MEMORY", "NO_ANSWER", "FAILED");
     }
 
-    private void meet(Stage stage, Config clients, Config servers, Acceptor acceptor) {
-        Stage.Cable cable = stage.new Cable(null, null);
-        Terms dialling = client.terms(stage, clients, new Greeting(0xCCCC, 6, "may I".getBytes(UTF_8)));
-        Terms listening = server.terms(stage, servers, new Greeting(0x5555, 6, new byte[0]));
+    private void meet(RecordedLinks stage, Config clients, Config servers, Acceptor acceptor) {
+        RecordedLinks.Cable cable = stage.new Cable(null, null);
+        HandshakeOffer dialling = client.terms(stage, clients, new Greeting(0xCCCC, 6, "may I".getBytes(UTF_8)));
+        HandshakeOffer listening = server.terms(stage, servers, new Greeting(0x5555, 6, new byte[0]));
         start(new ClientHandshake(dialling, client), cable.client);
         start(new ServerHandshake(listening, acceptor, _ -> {}, server), cable.server);
         stage.settle();
@@ -115,15 +115,15 @@ class RecordedHandshakeTest {
         final boolean isClient;
         final List<String> notes = new ArrayList<>();
         Upgrade.Host rdma;
-        Agreement agreement;
+        HandshakeResult agreement;
         FarwireException failure;
 
         End(boolean isClient) {
             this.isClient = isClient;
         }
 
-        Terms terms(Stage stage, Config config, Greeting greeting) {
-            return new Terms(
+        HandshakeOffer terms(RecordedLinks stage, Config config, Greeting greeting) {
+            return new HandshakeOffer(
                     stage.node(config, isClient),
                     stage.link(config, Set.of(Transport.TCP, Transport.RDMA, Transport.SHM)),
                     greeting,
@@ -158,7 +158,7 @@ class RecordedHandshakeTest {
         public void close() {}
 
         @Override
-        public void agreed(Agreement agreed) {
+        public void agreed(HandshakeResult agreed) {
             agreement = agreed;
         }
 

@@ -15,12 +15,12 @@ import io.farwire.Region;
 import io.farwire.RemoteRegion;
 import io.farwire.Transport;
 import io.farwire.fuzz.FakeLink;
-import io.farwire.internal.link.LinkContext;
-import io.farwire.internal.link.NodeContext;
-import io.farwire.internal.region.Regions;
-import io.farwire.internal.session.Agreement;
-import io.farwire.internal.session.Session;
-import io.farwire.internal.session.Surroundings;
+import io.farwire.internal.connection.ConnectionFactory;
+import io.farwire.internal.connection.HandshakeResult;
+import io.farwire.internal.connection.Session;
+import io.farwire.internal.connection.rma.Regions;
+import io.farwire.internal.transport.LinkContext;
+import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Wire;
@@ -39,7 +39,7 @@ import org.junit.jupiter.api.Test;
 class RecordedSessionTest {
     private static final Duration TIMEOUT = Duration.ofHours(1);
 
-    private Stage stage;
+    private RecordedLinks stage;
     private End client;
     private End server;
 
@@ -144,7 +144,7 @@ class RecordedSessionTest {
         List<Integer> tags = Stream.of(
                         "handshake-keyed", "handshake-refusals", "session-messages", "session-regions", "session-card")
                 .flatMap(name -> new Recording(name).unplayed().stream())
-                .map(frame -> Stage.littleEndian(frame).getInt())
+                .map(frame -> RecordedLinks.littleEndian(frame).getInt())
                 .toList();
         Set<Integer> types = tags.stream().map(Frames::type).collect(Collectors.toSet());
         assertThat(types).contains(Frames.WHOLE, Frames.BEGIN, Frames.PIECE, Frames.SLOT, Frames.OFFER);
@@ -159,10 +159,10 @@ class RecordedSessionTest {
     }
 
     private void connect(String recording, boolean cards) {
-        stage = new Stage(recording);
-        StillCard clients = cards ? new StillCard(stage) : null;
-        StillCard servers = cards ? new StillCard(stage) : null;
-        Stage.Cable cable = stage.new Cable(clients, servers);
+        stage = new RecordedLinks(recording);
+        IdleRemoteAccess clients = cards ? new IdleRemoteAccess(stage) : null;
+        IdleRemoteAccess servers = cards ? new IdleRemoteAccess(stage) : null;
+        RecordedLinks.Cable cable = stage.new Cable(clients, servers);
         client = new End(true, cable.client, clients);
         server = new End(false, cable.server, servers);
         client.session.open();
@@ -192,20 +192,20 @@ class RecordedSessionTest {
 
     private final class End implements Handler {
         final FakeLink link;
-        final StillCard card;
+        final IdleRemoteAccess card;
         final Session session;
         final Connection connection;
         final Region region;
         final List<String> heard = new ArrayList<>();
         long requestId;
 
-        End(boolean isClient, FakeLink link, StillCard card) {
+        End(boolean isClient, FakeLink link, IdleRemoteAccess card) {
             this.link = link;
             this.card = card;
-            NodeContext node = stage.node(Cast.settings(), isClient);
+            NodeContext node = stage.node(RecordedEnds.settings(), isClient);
             LinkContext context = stage.link(node.config(), Set.of(link.transport(), Transport.SHM));
             var regions = new Regions(node, () -> false);
-            var agreement = new Agreement(
+            var agreement = new HandshakeResult(
                     isClient,
                     link,
                     null,
@@ -214,7 +214,7 @@ class RecordedSessionTest {
                     context.hello(),
                     new Greeting(1, 6, new byte[0]),
                     List.of());
-            session = new Session(new Surroundings(node, regions, () -> false), context, agreement, this, _ -> {});
+            session = new Session(new ConnectionFactory(node, regions, () -> false), context, agreement, this, _ -> {});
             connection = session.connection();
             region = regions.allocate(8192);
         }

@@ -1,14 +1,14 @@
 package io.farwire.recorded;
 
-import static io.farwire.recorded.Cast.CLIENT;
-import static io.farwire.recorded.Cast.SERVER;
+import static io.farwire.recorded.RecordedEnds.CLIENT;
+import static io.farwire.recorded.RecordedEnds.SERVER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.ByteStream;
 import io.farwire.Listener;
 import io.farwire.Node;
-import io.farwire.internal.config.Keys;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Recording;
 import java.io.DataInputStream;
@@ -29,7 +29,7 @@ class RecordedTcpTest {
     @ValueSource(booleans = {true, false})
     void aByteStreamFromHelloToItsEnd(boolean useNative) throws Exception {
         try (var recording = new Recording("tcp");
-                Node node = Node.open(Cast.settings().with(Keys.NATIVE, useNative));
+                Node node = Node.open(RecordedEnds.settings().with(AllSettings.NATIVE, useNative));
                 Listener listener = ByteStream.listen(node, "tcp://127.0.0.1:0", RecordedTcpTest::answer);
                 var middle = new ServerSocket(0, 1, LOOPBACK)) {
             var asking = new FutureTask<>(() -> ask(node, middle.getLocalPort()));
@@ -76,7 +76,7 @@ class RecordedTcpTest {
         from.setSoTimeout((int) Await.DEADLINE.toMillis());
         var in = new DataInputStream(from.getInputStream());
         byte[] header = in.readNBytes(8);
-        int padded = Math.ceilDiv(Stage.littleEndian(header).getInt(4), 8) * 8;
+        int padded = Math.ceilDiv(RecordedLinks.littleEndian(header).getInt(4), 8) * 8;
         byte[] frame = Arrays.copyOf(header, 8 + padded);
         in.readFully(frame, 8, padded);
         return frame;

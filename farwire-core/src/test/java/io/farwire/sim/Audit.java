@@ -1,6 +1,6 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.CardException;
+import io.farwire.internal.transport.rdma.device.DeviceException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -15,9 +15,9 @@ final class Audit {
     private boolean tolerant;
 
     /** Also returns an exception, for the calls that a real card would refuse. The loop cannot swallow the record. */
-    CardException misuse(int errno, String what) {
+    DeviceException misuse(int errno, String what) {
         misuse(what);
-        return new CardException(errno, what);
+        return new DeviceException(errno, what);
     }
 
     void misuse(String what) {
@@ -46,7 +46,7 @@ final class Audit {
 
     List<String> leaks() {
         return open.stream()
-                .filter(resource -> !(resource instanceof SimCard))
+                .filter(resource -> !(resource instanceof SimDevice))
                 .map(Resource::toString)
                 .toList();
     }

@@ -1,6 +1,6 @@
 package io.farwire.sim;
 
-import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.runtime.loop.EventLoop;
 import java.time.Duration;
 import java.util.function.LongToIntFunction;
 

@@ -11,10 +11,10 @@ final class Network {
     private static final int RESENDS = 15;
 
     final List<SimHost> hosts = new ArrayList<>();
-    private final Agenda agenda;
-    private final Dice dice;
+    private final VirtualClock agenda;
+    private final SeededRandom dice;
 
-    Network(Agenda agenda, Dice dice) {
+    Network(VirtualClock agenda, SeededRandom dice) {
         this.agenda = agenda;
         this.dice = dice;
     }

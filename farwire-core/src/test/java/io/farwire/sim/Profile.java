@@ -1,6 +1,6 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.Capabilities;
+import io.farwire.internal.transport.rdma.device.Capabilities;
 
 /** The kinds of card that can be simulated. */
 public enum Profile {

@@ -1,6 +1,6 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.Status;
+import io.farwire.internal.transport.rdma.device.CompletionStatus;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
@@ -45,17 +45,17 @@ final class Request {
     int remoteKey;
     long expected;
     long operand;
-    Opening binding;
+    KeyRights binding;
     long length;
     int received;
-    int status = Status.SUCCESS;
+    int status = CompletionStatus.SUCCESS;
     /** Whether nothing remains but to report it. */
     boolean done;
     /** Whether the middle of a WRITE is still to land, after both its ends. */
     boolean partlyPlaced;
 
     private final List<Piece> pieces = new ArrayList<>(2);
-    private final List<SimRegistration> held = new ArrayList<>(2);
+    private final List<SimMemoryRegion> held = new ArrayList<>(2);
     private MemorySegment copy;
 
     Request(SimQueuePair queuePair, Kind kind, long id, int flags) {
@@ -85,7 +85,7 @@ final class Request {
     /** Checks the local keys, and holds their registrations until {@link #release()}. */
     boolean hold(int rights) {
         for (Piece piece : pieces) {
-            SimRegistration memory = queuePair.domain.registrations.get(piece.key);
+            SimMemoryRegion memory = queuePair.domain.registrations.get(piece.key);
             if (memory == null || !memory.covers(piece.address, piece.length, rights)) {
                 return false;
             }
@@ -94,7 +94,7 @@ final class Request {
         return true;
     }
 
-    void hold(SimRegistration memory) {
+    void hold(SimMemoryRegion memory) {
         memory.requests++;
         held.add(memory);
     }
@@ -106,7 +106,7 @@ final class Request {
 
     /** Whether its local memory can be touched now. */
     boolean isAccessible() {
-        for (SimRegistration memory : held) {
+        for (SimMemoryRegion memory : held) {
             if (copy == null && !memory.isAllocated()) {
                 return false;
             }

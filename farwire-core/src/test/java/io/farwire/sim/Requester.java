@@ -1,7 +1,7 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.QueuePair;
-import io.farwire.internal.card.Status;
+import io.farwire.internal.transport.rdma.device.CompletionStatus;
+import io.farwire.internal.transport.rdma.device.QueuePair;
 import java.util.ArrayDeque;
 
 /**
@@ -17,10 +17,10 @@ final class Requester {
     private final ArrayDeque<Request> unreported = new ArrayDeque<>();
     private final ArrayDeque<Request> travelling = new ArrayDeque<>();
     private final ArrayDeque<Request> unanswered = new ArrayDeque<>();
-    private final Pump departures;
-    private final Pump arrivals;
-    private final Pump answers;
-    private final Pump reports;
+    private final PipelineStage departures;
+    private final PipelineStage arrivals;
+    private final PipelineStage answers;
+    private final PipelineStage reports;
     private int fetchesInFlight;
     private int timeouts;
     private boolean timing;
@@ -28,10 +28,10 @@ final class Requester {
 
     Requester(SimQueuePair pair) {
         this.pair = pair;
-        departures = new Pump(pair.sim, this::depart);
-        arrivals = new Pump(pair.sim, this::arrive);
-        answers = new Pump(pair.sim, this::answer);
-        reports = new Pump(pair.sim, this::report);
+        departures = new PipelineStage(pair.sim, this::depart);
+        arrivals = new PipelineStage(pair.sim, this::arrive);
+        answers = new PipelineStage(pair.sim, this::answer);
+        reports = new PipelineStage(pair.sim, this::report);
     }
 
     void add(Request request) {
@@ -62,18 +62,22 @@ final class Requester {
             return false;
         }
         unreported.add(waiting.remove());
-        if (request.status != Status.SUCCESS || !request.isAccessible()) {
-            return abort(request, request.status == Status.SUCCESS ? Status.LOCAL_PROTECTION : request.status);
+        if (request.status != CompletionStatus.SUCCESS || !request.isAccessible()) {
+            return abort(
+                    request,
+                    request.status == CompletionStatus.SUCCESS ? CompletionStatus.LOCAL_PROTECTION : request.status);
         }
         switch (request.kind) {
             case BIND -> {
                 pair.expect(!repeatsBinds() || !mayRetransmit(), "was given a bind behind an unacknowledged request");
                 return request.binding.window().bind(request.remoteKey, request.binding)
                         ? finish(request)
-                        : abort(request, Status.BIND_FAILED);
+                        : abort(request, CompletionStatus.BIND_FAILED);
             }
             case INVALIDATE -> {
-                return invalidate(request.remoteKey) ? finish(request) : abort(request, Status.LOCAL_OPERATION);
+                return invalidate(request.remoteKey)
+                        ? finish(request)
+                        : abort(request, CompletionStatus.LOCAL_OPERATION);
             }
             default -> transmit(request);
         }
@@ -81,7 +85,7 @@ final class Requester {
     }
 
     private boolean mustWait(Request request) {
-        if (request.status != Status.SUCCESS || (request.kind == Request.Kind.INVALIDATE && repeatsBinds())) {
+        if (request.status != CompletionStatus.SUCCESS || (request.kind == Request.Kind.INVALIDATE && repeatsBinds())) {
             return !unreported.isEmpty();
         }
         return (request.has(QueuePair.FENCE) && fetchesInFlight > 0)
@@ -97,7 +101,7 @@ final class Requester {
     }
 
     private boolean invalidate(int key) {
-        Opening opening = pair.domain.openings.get(key);
+        KeyRights opening = pair.domain.openings.get(key);
         boolean valid = pair.expect(opening != null && pair.equals(opening.only()), "has no window with that key");
         if (valid) {
             opening.window().unbind();
@@ -136,7 +140,7 @@ final class Requester {
         if (request.kind.fetches()) {
             if (!pair.expect(unanswered.size() < peer.circuit.responderDepth(), "exceeded its peer's READ depth")) {
                 peer.breakDown();
-                return abort(request, Status.REMOTE_INVALID_REQUEST);
+                return abort(request, CompletionStatus.REMOTE_INVALID_REQUEST);
             }
             if (request.kind.isAtomic()) {
                 // An atomic acts in its turn, though it may overtake a READ.
@@ -146,8 +150,8 @@ final class Requester {
             answers.kick();
             return true;
         }
-        int status = request.isAccessible() ? peer.responder.execute(request) : Status.LOCAL_PROTECTION;
-        if (status != Status.SUCCESS) {
+        int status = request.isAccessible() ? peer.responder.execute(request) : CompletionStatus.LOCAL_PROTECTION;
+        if (status != CompletionStatus.SUCCESS) {
             return abort(request, status);
         }
         return request.partlyPlaced || finish(travelling.remove());
@@ -159,8 +163,8 @@ final class Requester {
     }
 
     private boolean serve(SimQueuePair peer, Request request) {
-        int status = request.isAccessible() ? peer.responder.execute(request) : Status.LOCAL_PROTECTION;
-        if (status != Status.SUCCESS) {
+        int status = request.isAccessible() ? peer.responder.execute(request) : CompletionStatus.LOCAL_PROTECTION;
+        if (status != CompletionStatus.SUCCESS) {
             return abort(request, status);
         }
         fetchesInFlight--;
@@ -178,7 +182,7 @@ final class Requester {
         if (pair.state == SimQueuePair.State.FAILED) {
             Request request = unreported.isEmpty() ? waiting.poll() : unreported.remove();
             if (request != null) {
-                pair.complete(request, Status.FLUSHED);
+                pair.complete(request, CompletionStatus.FLUSHED);
             }
             return request != null;
         }
@@ -190,7 +194,7 @@ final class Requester {
             awaitTimeout();
             return false;
         }
-        pair.complete(unreported.remove(), Status.SUCCESS);
+        pair.complete(unreported.remove(), CompletionStatus.SUCCESS);
         timeouts = 0;
         if (!waiting.isEmpty()) {
             departures.kick();
@@ -226,7 +230,7 @@ final class Requester {
         boolean endless =
                 pair.circuit.retries() == 7 && pair.domain.card.capabilities().sevenRetriesAreEndless();
         if (!endless && ++timeouts > (pair.host.isIwarp() ? IWARP_RETRIES : pair.circuit.retries())) {
-            abort(unreported.peek(), Status.RETRIES_EXCEEDED);
+            abort(unreported.peek(), CompletionStatus.RETRIES_EXCEEDED);
         } else {
             arrivals.kick();
             answers.kick();
@@ -240,7 +244,7 @@ final class Requester {
             boolean intact = true;
             for (Request request = unreported.remove(); !request.equals(culprit); request = unreported.remove()) {
                 intact &= request.done;
-                pair.complete(request, intact ? Status.SUCCESS : Status.FLUSHED);
+                pair.complete(request, intact ? CompletionStatus.SUCCESS : CompletionStatus.FLUSHED);
             }
             pair.complete(culprit, status);
             pair.fail();

@@ -1,7 +1,7 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.Rights;
-import io.farwire.internal.card.Status;
+import io.farwire.internal.transport.rdma.device.AccessFlags;
+import io.farwire.internal.transport.rdma.device.CompletionStatus;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;
@@ -10,12 +10,12 @@ import java.util.ArrayDeque;
 final class Responder {
     private final SimQueuePair pair;
     private final ArrayDeque<Request> receives = new ArrayDeque<>();
-    private final Pump flusher;
+    private final PipelineStage flusher;
     private boolean heard;
 
     Responder(SimQueuePair pair) {
         this.pair = pair;
-        flusher = new Pump(pair.sim, this::flushOne);
+        flusher = new PipelineStage(pair.sim, this::flushOne);
     }
 
     void add(Request receive) {
@@ -33,7 +33,7 @@ final class Responder {
         if (pair.state != SimQueuePair.State.FAILED || receives.isEmpty()) {
             return false;
         }
-        pair.complete(receives.remove(), Status.FLUSHED);
+        pair.complete(receives.remove(), CompletionStatus.FLUSHED);
         return true;
     }
 
@@ -52,9 +52,9 @@ final class Responder {
     int execute(Request request) {
         return switch (request.kind) {
             case SEND -> receive(request);
-            case WRITE -> admits(request, Rights.REMOTE_WRITE) ? write(request) : refuse();
-            case READ -> admits(request, Rights.REMOTE_READ) ? read(request) : refuse();
-            default -> admits(request, Rights.REMOTE_ATOMIC) ? atomic(request) : refuse();
+            case WRITE -> admits(request, AccessFlags.REMOTE_WRITE) ? write(request) : refuse();
+            case READ -> admits(request, AccessFlags.REMOTE_READ) ? read(request) : refuse();
+            default -> admits(request, AccessFlags.REMOTE_ATOMIC) ? atomic(request) : refuse();
         };
     }
 
@@ -63,23 +63,23 @@ final class Responder {
         if (receive == null) {
             send.queuePair.host.receiverNotReady++;
             pair.expect(false, "had no receive posted for a SEND");
-            return Status.RECEIVER_NOT_READY;
+            return CompletionStatus.RECEIVER_NOT_READY;
         }
         boolean fits = pair.expect(send.length <= receive.length, "was sent more than its receive holds");
-        if (!fits || receive.status != Status.SUCCESS || !receive.isAccessible()) {
-            pair.complete(receive, fits ? Status.LOCAL_PROTECTION : Status.LOCAL_LENGTH);
+        if (!fits || receive.status != CompletionStatus.SUCCESS || !receive.isAccessible()) {
+            pair.complete(receive, fits ? CompletionStatus.LOCAL_PROTECTION : CompletionStatus.LOCAL_LENGTH);
             pair.fail();
-            return fits ? Status.REMOTE_OPERATION : Status.REMOTE_INVALID_REQUEST;
+            return fits ? CompletionStatus.REMOTE_OPERATION : CompletionStatus.REMOTE_INVALID_REQUEST;
         }
         receive.scatter(send.payload());
         receive.received = (int) send.length;
-        pair.complete(receive, Status.SUCCESS);
-        return Status.SUCCESS;
+        pair.complete(receive, CompletionStatus.SUCCESS);
+        return CompletionStatus.SUCCESS;
     }
 
     /** A request for no bytes has no key to check. */
     private boolean admits(Request request, int right) {
-        Opening opening = pair.domain.openings.get(request.remoteKey);
+        KeyRights opening = pair.domain.openings.get(request.remoteKey);
         return request.length == 0
                 || (opening != null && opening.admits(pair, request.remoteAddress, request.length, right));
     }
@@ -88,7 +88,7 @@ final class Responder {
         pair.sim.refusals++;
         pair.expect(pair.sim.expectsRefusals, "refused its peer's key, range or right");
         pair.breakDown();
-        return Status.REMOTE_ACCESS;
+        return CompletionStatus.REMOTE_ACCESS;
     }
 
     /** The ends may land before the middle, so that watching either of them proves nothing. */
@@ -105,7 +105,7 @@ final class Responder {
         } else if (length > 0) {
             place(request, 0, length);
         }
-        return Status.SUCCESS;
+        return CompletionStatus.SUCCESS;
     }
 
     private static void place(Request request, long offset, long bytes) {
@@ -116,7 +116,7 @@ final class Responder {
         if (request.length > 0) {
             request.scatter(Request.MEMORY.asSlice(request.remoteAddress, request.length));
         }
-        return Status.SUCCESS;
+        return CompletionStatus.SUCCESS;
     }
 
     private int atomic(Request request) {
@@ -124,7 +124,7 @@ final class Responder {
                 && pair.expect(request.remoteAddress % Long.BYTES == 0, "was sent a misaligned atomic");
         if (!valid) {
             pair.breakDown();
-            return Status.REMOTE_INVALID_REQUEST;
+            return CompletionStatus.REMOTE_INVALID_REQUEST;
         }
         long old = Request.MEMORY.get(ValueLayout.JAVA_LONG, request.remoteAddress);
         if (request.kind == Request.Kind.FETCH_AND_ADD) {
@@ -133,6 +133,6 @@ final class Responder {
             Request.MEMORY.set(ValueLayout.JAVA_LONG, request.remoteAddress, request.operand);
         }
         request.scatter(MemorySegment.ofArray(new long[] {old}));
-        return Status.SUCCESS;
+        return CompletionStatus.SUCCESS;
     }
 }

@@ -1,6 +1,6 @@
 package io.farwire.sim;
 
-import io.farwire.internal.memory.Pool;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
@@ -9,7 +9,7 @@ import java.util.function.Consumer;
 public final class Scratch {
     private static final int BYTES = 32 << 20;
 
-    private final MemorySegment memory = Arena.ofAuto().allocate(BYTES, Pool.PAGE_BYTES);
+    private final MemorySegment memory = Arena.ofAuto().allocate(BYTES, MemoryPool.PAGE_BYTES);
     private long used;
 
     public void reset() {
@@ -20,7 +20,7 @@ public final class Scratch {
     public MemorySegment take(long bytes, long alignment) {
         long start = (used + alignment - 1) & -alignment;
         if (start + bytes > BYTES) {
-            return Arena.ofAuto().allocate(bytes, Pool.PAGE_BYTES);
+            return Arena.ofAuto().allocate(bytes, MemoryPool.PAGE_BYTES);
         }
         used = start + bytes;
         return memory.asSlice(start, bytes).fill((byte) 0);

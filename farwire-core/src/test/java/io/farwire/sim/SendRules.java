@@ -1,9 +1,9 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.Capabilities;
-import io.farwire.internal.card.QueuePair;
-import io.farwire.internal.card.Rights;
-import io.farwire.internal.card.Status;
+import io.farwire.internal.transport.rdma.device.AccessFlags;
+import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.CompletionStatus;
+import io.farwire.internal.transport.rdma.device.QueuePair;
 
 /** What the specification demands of a request on the send queue. */
 final class SendRules {
@@ -19,11 +19,11 @@ final class SendRules {
             pair.require(request.length <= pair.shape().inlineBytes(), "was given too much inline data");
             return;
         }
-        int rights = kind.fetches() ? Rights.LOCAL_WRITE : Rights.LOCAL_READ;
+        int rights = kind.fetches() ? AccessFlags.LOCAL_WRITE : AccessFlags.LOCAL_READ;
         if (kind == Request.Kind.READ) {
             pair.require(request.pieceCount() <= card.maxReadGather(), "was given too long a list for a READ");
             pair.require(!request.has(QueuePair.FENCE), "cannot fence a READ");
-            rights |= card.readSinkNeedsRemoteWrite() ? Rights.REMOTE_WRITE : 0;
+            rights |= card.readSinkNeedsRemoteWrite() ? AccessFlags.REMOTE_WRITE : 0;
         } else if (kind.isAtomic()) {
             pair.require(card.atomics(), "has no atomics");
             pair.require(
@@ -36,10 +36,10 @@ final class SendRules {
             pair.require(pair.circuit.initiatorDepth() > 0, "has a READ depth of zero");
         }
         if (!pair.expect(request.hold(rights), "was given memory that its local key does not allow")) {
-            request.status = Status.LOCAL_PROTECTION;
+            request.status = CompletionStatus.LOCAL_PROTECTION;
         } else if (!pair.expect(
                 request.length <= pair.host.profile().maxMessageBytes(), "was given too large a message")) {
-            request.status = Status.LOCAL_LENGTH;
+            request.status = CompletionStatus.LOCAL_LENGTH;
         }
     }
 }

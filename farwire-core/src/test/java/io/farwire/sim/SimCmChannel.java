@@ -1,8 +1,8 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.CmChannel;
-import io.farwire.internal.card.CmEvent;
-import io.farwire.internal.card.CmId;
+import io.farwire.internal.transport.rdma.device.CmChannel;
+import io.farwire.internal.transport.rdma.device.CmEvent;
+import io.farwire.internal.transport.rdma.device.CmId;
 import java.util.ArrayDeque;
 import java.util.List;
 

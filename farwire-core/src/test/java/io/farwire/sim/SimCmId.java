@@ -1,14 +1,14 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.Card;
-import io.farwire.internal.card.CardEvent;
-import io.farwire.internal.card.CardException;
-import io.farwire.internal.card.CmEvent;
-import io.farwire.internal.card.CmEvent.Kind;
-import io.farwire.internal.card.CmId;
-import io.farwire.internal.card.CompletionQueue;
-import io.farwire.internal.card.Domain;
-import io.farwire.internal.card.QueuePair;
+import io.farwire.internal.transport.rdma.device.CmEvent;
+import io.farwire.internal.transport.rdma.device.CmEvent.Kind;
+import io.farwire.internal.transport.rdma.device.CmId;
+import io.farwire.internal.transport.rdma.device.CompletionQueue;
+import io.farwire.internal.transport.rdma.device.DeviceEvent;
+import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.ProtectionDomain;
+import io.farwire.internal.transport.rdma.device.QueuePair;
+import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -41,7 +41,7 @@ final class SimCmId extends Resource implements CmId {
 
     private final SimCmChannel channel;
     private State state = State.IDLE;
-    private SimCard card;
+    private SimDevice card;
     private SimQueuePair pair;
     private SimCmId peer;
     private InetSocketAddress local;
@@ -53,7 +53,7 @@ final class SimCmId extends Resource implements CmId {
     private int initiatorDepth;
     private int responderDepth;
     private int retries;
-    private Circuit agreed;
+    private ConnectionState agreed;
 
     SimCmId(SimCmChannel channel) {
         super("connection id", channel.host, 0, channel);
@@ -66,7 +66,7 @@ final class SimCmId extends Resource implements CmId {
         requireOpen();
         sim.agenda.race();
         if (state == State.ENDED) {
-            throw new CardException(CardException.EINVAL, call + " failed with EINVAL. The connection has ended.");
+            throw new DeviceException(DeviceException.EINVAL, call + " failed with EINVAL. The connection has ended.");
         }
         require(state == expected, "was called out of turn");
         host.enter(call);
@@ -82,12 +82,12 @@ final class SimCmId extends Resource implements CmId {
     private void bind(InetAddress address, int wantedPort) {
         boolean anywhere = address.isAnyLocalAddress();
         if (!anywhere && !(host.isPresent() && host.hasAddress(address))) {
-            throw new CardException(CardException.ENODEV, "No RDMA device has the address " + address + ".");
+            throw new DeviceException(DeviceException.ENODEV, "No RDMA device has the address " + address + ".");
         }
         int port = wantedPort == 0 ? FIRST_FREE_PORT : wantedPort;
         for (; isTaken(port); port++) {
             if (wantedPort != 0) {
-                throw new CardException(CardException.EADDRINUSE, "Port " + port + " is in use.");
+                throw new DeviceException(DeviceException.EADDRINUSE, "Port " + port + " is in use.");
             }
         }
         local = new InetSocketAddress(address, port);
@@ -113,7 +113,10 @@ final class SimCmId extends Resource implements CmId {
                 : Duration.ofMillis(timeoutMillis).toNanos();
         sim.agenda.hardware(delay, () -> {
             if (!found || !host.isPresent()) {
-                end(Kind.ADDRESS_ERROR, host.isPresent() ? -CardException.ETIMEDOUT : -CardException.ENODEV, NOTHING);
+                end(
+                        Kind.ADDRESS_ERROR,
+                        host.isPresent() ? -DeviceException.ETIMEDOUT : -DeviceException.ENODEV,
+                        NOTHING);
             } else if (state == State.RESOLVING) {
                 if (local == null) {
                     bind(host.addressLike(destination.getAddress()), 0);
@@ -133,7 +136,7 @@ final class SimCmId extends Resource implements CmId {
         state = State.RESOLVING;
         sim.agenda.hardware(sim.dice.delay(), () -> {
             if (!host.isOnline()) {
-                end(Kind.ROUTE_ERROR, -CardException.ETIMEDOUT, NOTHING);
+                end(Kind.ROUTE_ERROR, -DeviceException.ETIMEDOUT, NOTHING);
             } else if (state == State.RESOLVING) {
                 advance(State.ROUTED, Kind.ROUTE_RESOLVED, NOTHING);
             }
@@ -148,7 +151,7 @@ final class SimCmId extends Resource implements CmId {
     }
 
     @Override
-    public Card card() {
+    public RdmaDevice card() {
         require(card != null, "has no card yet");
         return card;
     }
@@ -169,10 +172,10 @@ final class SimCmId extends Resource implements CmId {
     }
 
     @Override
-    public QueuePair newQueuePair(Domain domain, CompletionQueue completions, QueuePair.Shape shape) {
+    public QueuePair newQueuePair(ProtectionDomain domain, CompletionQueue completions, QueuePair.Shape shape) {
         require(pair == null, "already has a queue pair");
-        require(((SimDomain) domain).card.equals(card), "was given a domain of another card");
-        pair = ((SimDomain) domain).newQueuePair(completions, shape, this);
+        require(((SimProtectionDomain) domain).card.equals(card), "was given a domain of another card");
+        pair = ((SimProtectionDomain) domain).newQueuePair(completions, shape, this);
         return pair;
     }
 
@@ -194,12 +197,12 @@ final class SimCmId extends Resource implements CmId {
         SimHost target = remoteHost();
         if (host.isIwarp() && listenerAt(target) == null && sim.dice.oneIn(2)) {
             state = State.ENDED;
-            throw new CardException(
-                    CardException.ECONNREFUSED, "Connecting failed with ECONNREFUSED. Nothing listens.");
+            throw new DeviceException(
+                    DeviceException.ECONNREFUSED, "Connecting failed with ECONNREFUSED. Nothing listens.");
         }
         state = State.CONNECTING;
         byte[] data = padded(privateData, MAX_CONNECT_BYTES);
-        sim.network.send(host, target, () -> knock(listenerAt(target), data), this::unreachable);
+        sim.network.send(host, target, () -> probe(listenerAt(target), data), this::unreachable);
     }
 
     private SimCmId listenerAt(SimHost target) {
@@ -213,7 +216,7 @@ final class SimCmId extends Resource implements CmId {
         return null;
     }
 
-    private void knock(SimCmId listener, byte[] data) {
+    private void probe(SimCmId listener, byte[] data) {
         if (listener == null) {
             rejected(CmEvent.NO_LISTENER, NOTHING);
         } else if (state == State.CONNECTING) {
@@ -245,9 +248,9 @@ final class SimCmId extends Resource implements CmId {
         sim.network.send(host, peer.host, () -> peer.replied(data), this::unreachable);
     }
 
-    private Circuit circuit(int sequence, int initiator) {
+    private ConnectionState circuit(int sequence, int initiator) {
         int mtu = Math.min(host.profile().mtuBytes(), peer.host.profile().mtuBytes());
-        return new Circuit(
+        return new ConnectionState(
                 peer.host, peer.pair.number(), mtu, sequence, sequence, initiator, responderDepth, ackTimeout, retries);
     }
 
@@ -278,7 +281,7 @@ final class SimCmId extends Resource implements CmId {
 
     void firstData() {
         if (state == State.ACCEPTED && !host.isIwarp()) {
-            card.raise(CardEvent.Kind.FIRST_DATA, pair.number());
+            card.raise(DeviceEvent.Kind.FIRST_DATA, pair.number());
         }
     }
 
@@ -313,13 +316,13 @@ final class SimCmId extends Resource implements CmId {
 
     private void rejected(int reason, byte[] data) {
         if (isOpening()) {
-            end(Kind.REJECTED, host.isIwarp() ? -CardException.ECONNREFUSED : reason, data);
+            end(Kind.REJECTED, host.isIwarp() ? -DeviceException.ECONNREFUSED : reason, data);
         }
     }
 
     private void unreachable() {
         if (isOpening()) {
-            end(Kind.UNREACHABLE, -CardException.ETIMEDOUT, NOTHING);
+            end(Kind.UNREACHABLE, -DeviceException.ETIMEDOUT, NOTHING);
         }
     }
 
@@ -367,7 +370,7 @@ final class SimCmId extends Resource implements CmId {
 
     private void peerDisconnected() {
         if (state == State.CONNECTING) {
-            end(Kind.CONNECT_ERROR, -CardException.ECONNRESET, NOTHING);
+            end(Kind.CONNECT_ERROR, -DeviceException.ECONNRESET, NOTHING);
         } else if (state == State.ESTABLISHED || state == State.ACCEPTED) {
             advance(State.ABANDONED, Kind.DISCONNECTED, NOTHING);
             if (host.isIwarp()) {

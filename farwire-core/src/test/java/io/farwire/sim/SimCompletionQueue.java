@@ -1,8 +1,8 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.CardEvent;
-import io.farwire.internal.card.CompletionQueue;
-import io.farwire.internal.card.Status;
+import io.farwire.internal.transport.rdma.device.CompletionQueue;
+import io.farwire.internal.transport.rdma.device.CompletionStatus;
+import io.farwire.internal.transport.rdma.device.DeviceEvent;
 import java.util.ArrayDeque;
 
 /** A completion queue whose notification is one-shot and races with arrivals. */
@@ -11,7 +11,7 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
     /** What a field holds when the specification leaves it undefined. */
     private static final int GARBAGE = 0xdeadbeef;
 
-    final SimCard card;
+    final SimDevice card;
     /** The slots of the queue pairs on it. */
     int slots;
 
@@ -24,7 +24,7 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
     private boolean armed;
     private boolean ruined;
 
-    SimCompletionQueue(SimCard card, int capacity) {
+    SimCompletionQueue(SimDevice card, int capacity) {
         super("completion queue", card.host, bytes(capacity), card);
         this.card = card;
         this.capacity = capacity;
@@ -38,7 +38,7 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
     void add(Request request) {
         if (!ruined && !expect(entries.size() < capacity, "overran")) {
             ruined = true;
-            card.raise(CardEvent.Kind.COMPLETION_QUEUE_FAILED, 0);
+            card.raise(DeviceEvent.Kind.COMPLETION_QUEUE_FAILED, 0);
         }
         if (ruined) {
             return;
@@ -86,7 +86,9 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
     @Override
     public int byteCount(int index) {
         Request request = polled(index);
-        return request.kind == Request.Kind.RECEIVE && request.status == Status.SUCCESS ? request.received : GARBAGE;
+        return request.kind == Request.Kind.RECEIVE && request.status == CompletionStatus.SUCCESS
+                ? request.received
+                : GARBAGE;
     }
 
     @Override

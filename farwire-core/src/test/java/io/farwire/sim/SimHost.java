@@ -1,13 +1,13 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.Capabilities;
-import io.farwire.internal.card.Card;
-import io.farwire.internal.card.CardEvent;
-import io.farwire.internal.card.CardException;
-import io.farwire.internal.card.CmChannel;
-import io.farwire.internal.card.Fabric;
-import io.farwire.internal.card.Gid;
-import io.farwire.internal.card.Port;
+import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.CmChannel;
+import io.farwire.internal.transport.rdma.device.DeviceEvent;
+import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.Fabric;
+import io.farwire.internal.transport.rdma.device.Gid;
+import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -41,12 +41,12 @@ public final class SimHost implements Fabric {
     private final InetAddress ipv4;
     private final InetAddress ipv6;
     private final List<Gid> gids;
-    private final List<SimCard> cards = new ArrayList<>();
+    private final List<SimDevice> cards = new ArrayList<>();
     private final int[] callsUntilFailure = new int[Call.values().length];
     private final Set<Call> failedCalls = EnumSet.noneOf(Call.class);
     private final boolean reusesNumbers;
     private Capabilities capabilities;
-    private SimCard card;
+    private SimDevice card;
     private long lockedBytes;
     private long lockedMemoryLimit = UNLIMITED;
     private int nextQueuePair = FIRST_QUEUE_PAIR;
@@ -133,7 +133,7 @@ public final class SimHost implements Fabric {
     /** Pulls the cable, which the card reports. */
     public void takePortDown() {
         portUp = false;
-        cards.forEach(each -> each.raise(CardEvent.Kind.PORT_DOWN, PORT));
+        cards.forEach(each -> each.raise(DeviceEvent.Kind.PORT_DOWN, PORT));
     }
 
     /** Fails one of the queue pairs, if there are any, as an error inside the card would. */
@@ -157,7 +157,7 @@ public final class SimHost implements Fabric {
     /** Unplugs the card. Nothing more completes, not even as flushed. */
     public void removeDevice() {
         present = false;
-        cards.forEach(SimCard::remove);
+        cards.forEach(SimDevice::remove);
         List.copyOf(ids).forEach(SimCmId::deviceRemoved);
         List.copyOf(queuePairs.values()).forEach(SimQueuePair::vanish);
         card = null;
@@ -166,7 +166,7 @@ public final class SimHost implements Fabric {
     /** Ends every fault: the link, the port and the device are back, and no call will fail. */
     public void heal() {
         if (!portUp) {
-            cards.forEach(each -> each.raise(CardEvent.Kind.PORT_UP, PORT));
+            cards.forEach(each -> each.raise(DeviceEvent.Kind.PORT_UP, PORT));
         }
         present = true;
         portUp = true;
@@ -200,9 +200,9 @@ public final class SimHost implements Fabric {
     }
 
     @Override
-    public Card open(String device) {
+    public RdmaDevice open(String device) {
         if (!present || !device.equals(DEVICE)) {
-            throw new CardException(CardException.ENODEV, "There is no RDMA device " + device + ".");
+            throw new DeviceException(DeviceException.ENODEV, "There is no RDMA device " + device + ".");
         }
         if (card == null) {
             enter(Call.OPEN);
@@ -228,7 +228,7 @@ public final class SimHost implements Fabric {
 
     @Override
     public void close() {
-        cards.forEach(SimCard::close);
+        cards.forEach(SimDevice::close);
         cards.clear();
         card = null;
     }
@@ -238,9 +238,9 @@ public final class SimHost implements Fabric {
         return "host " + number;
     }
 
-    SimCard card() {
+    SimDevice card() {
         if (card == null) {
-            card = new SimCard(this, capabilities);
+            card = new SimDevice(this, capabilities);
             cards.add(card);
         }
         return card;
@@ -286,14 +286,14 @@ public final class SimHost implements Fabric {
         return failing;
     }
 
-    static CardException injected(Call call) {
-        return new CardException(CardException.ENOMEM, call + " failed with ENOMEM, by an injected fault.");
+    static DeviceException injected(Call call) {
+        return new DeviceException(DeviceException.ENOMEM, call + " failed with ENOMEM, by an injected fault.");
     }
 
     void lock(long bytes) {
         if (bytes > 0 && bytes > lockedMemoryLimit - lockedBytes) {
             throw sim.audit.misuse(
-                    lockedMemoryLimit == 0 ? CardException.EPERM : CardException.ENOMEM,
+                    lockedMemoryLimit == 0 ? DeviceException.EPERM : DeviceException.ENOMEM,
                     "%s went past its locked-memory limit of %d bytes; raise it with 'ulimit -l'"
                             .formatted(this, lockedMemoryLimit));
         }

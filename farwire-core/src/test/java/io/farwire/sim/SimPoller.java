@@ -1,6 +1,6 @@
 package io.farwire.sim;
 
-import io.farwire.internal.loop.Poller;
+import io.farwire.internal.runtime.loop.Poller;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

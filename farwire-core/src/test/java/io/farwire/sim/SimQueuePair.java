@@ -1,14 +1,14 @@
 package io.farwire.sim;
 
-import io.farwire.internal.card.Capabilities;
-import io.farwire.internal.card.CardEvent;
-import io.farwire.internal.card.CardException;
-import io.farwire.internal.card.QueuePair;
-import io.farwire.internal.card.Registration;
-import io.farwire.internal.card.Rights;
-import io.farwire.internal.card.Route;
-import io.farwire.internal.card.Status;
-import io.farwire.internal.card.Window;
+import io.farwire.internal.transport.rdma.device.AccessFlags;
+import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.CompletionStatus;
+import io.farwire.internal.transport.rdma.device.DeviceEvent;
+import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.MemoryRegion;
+import io.farwire.internal.transport.rdma.device.MemoryWindow;
+import io.farwire.internal.transport.rdma.device.QueuePair;
+import io.farwire.internal.transport.rdma.device.QueuePairRoute;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,7 +28,7 @@ final class SimQueuePair extends Resource implements QueuePair {
         GONE
     }
 
-    final SimDomain domain;
+    final SimProtectionDomain domain;
     final SimCompletionQueue completions;
     final Requester requester;
     final Responder responder;
@@ -36,7 +36,7 @@ final class SimQueuePair extends Resource implements QueuePair {
     final SimCmId id;
 
     State state = State.NEW;
-    Circuit circuit;
+    ConnectionState circuit;
 
     private final Shape shape;
     private final int number;
@@ -45,7 +45,7 @@ final class SimQueuePair extends Resource implements QueuePair {
     private final ArrayDeque<Request> sendSlots = new ArrayDeque<>();
     private final ArrayDeque<Request> receiveSlots = new ArrayDeque<>();
 
-    SimQueuePair(SimDomain domain, SimCompletionQueue completions, Shape shape, SimCmId id) {
+    SimQueuePair(SimProtectionDomain domain, SimCompletionQueue completions, Shape shape, SimCmId id) {
         super(
                 "queue pair",
                 domain.host,
@@ -75,7 +75,7 @@ final class SimQueuePair extends Resource implements QueuePair {
     }
 
     @Override
-    public void connect(Route route) {
+    public void connect(QueuePairRoute route) {
         requireOpen();
         domain.card.enter(Call.CONNECT_QUEUE_PAIR);
         require(id == null && circuit == null, "cannot be connected by hand now");
@@ -86,9 +86,9 @@ final class SimQueuePair extends Resource implements QueuePair {
         require((route.localSequence() | route.remoteSequence()) >>> SEQUENCE_BITS == 0, "has 24-bit sequences");
         checkLimits(route.initiatorDepth(), route.responderDepth(), route.retries());
         if (state != State.NEW) {
-            throw new CardException(CardException.EINVAL, "The queue pair failed before it was connected.");
+            throw new DeviceException(DeviceException.EINVAL, "The queue pair failed before it was connected.");
         }
-        start(Circuit.of(host, route));
+        start(ConnectionState.of(host, route));
     }
 
     void checkLimits(int initiatorDepth, int responderDepth, int retries) {
@@ -99,7 +99,7 @@ final class SimQueuePair extends Resource implements QueuePair {
         require(retries <= MAX_RETRIES, "was given more retries than three bits hold");
     }
 
-    void start(Circuit agreed) {
+    void start(ConnectionState agreed) {
         circuit = agreed;
         if (state == State.NEW) {
             state = State.READY;
@@ -145,11 +145,17 @@ final class SimQueuePair extends Resource implements QueuePair {
 
     @Override
     public int bind(
-            long requestId, int flags, Window window, Registration memory, long address, long length, int rights) {
-        var simWindow = (SimWindow) window;
+            long requestId,
+            int flags,
+            MemoryWindow window,
+            MemoryRegion memory,
+            long address,
+            long length,
+            int rights) {
+        var simWindow = (SimMemoryWindow) window;
         simWindow.requireOpen();
         Request request = stage(Request.Kind.BIND, requestId, flags, 0, simWindow.nextKey());
-        request.binding = new Opening((SimRegistration) memory, address, length, rights, this, simWindow);
+        request.binding = new KeyRights((SimMemoryRegion) memory, address, length, rights, this, simWindow);
         return request.remoteKey;
     }
 
@@ -220,8 +226,8 @@ final class SimQueuePair extends Resource implements QueuePair {
                 throw SimHost.injected(call);
             }
             if (call == Call.POST && isDeaf() && sim.dice.oneIn(2)) {
-                throw new CardException(
-                        CardException.EIO, "The post failed, as the queue pair is no longer connected.");
+                throw new DeviceException(
+                        DeviceException.EIO, "The post failed, as the queue pair is no longer connected.");
             }
         } finally {
             staged.clear();
@@ -251,8 +257,8 @@ final class SimQueuePair extends Resource implements QueuePair {
 
     private void postReceive(Request request) {
         takeSlot(receiveSlots, shape.receiveDepth(), request, "receive");
-        if (!expect(request.hold(Rights.LOCAL_WRITE), "was given a receive that its local key does not allow")) {
-            request.status = Status.LOCAL_PROTECTION;
+        if (!expect(request.hold(AccessFlags.LOCAL_WRITE), "was given a receive that its local key does not allow")) {
+            request.status = CompletionStatus.LOCAL_PROTECTION;
         }
         if (!isDeaf()) {
             responder.add(request);
@@ -261,14 +267,14 @@ final class SimQueuePair extends Resource implements QueuePair {
 
     private void takeSlot(ArrayDeque<Request> slots, int depth, Request request, String queue) {
         if (slots.size() == depth) {
-            throw sim.audit.misuse(CardException.ENOMEM, this + " overflowed its " + queue + " queue");
+            throw sim.audit.misuse(DeviceException.ENOMEM, this + " overflowed its " + queue + " queue");
         }
         slots.add(request);
     }
 
     void complete(Request request, int status) {
         request.status = status;
-        if (status != Status.SUCCESS || request.has(SIGNALLED)) {
+        if (status != CompletionStatus.SUCCESS || request.has(SIGNALLED)) {
             completions.add(request);
         }
     }
@@ -301,7 +307,7 @@ final class SimQueuePair extends Resource implements QueuePair {
     /** Fails for a reason that no completion of its own tells. */
     void breakDown() {
         if (state == State.NEW || state == State.READY) {
-            domain.card.raise(CardEvent.Kind.QUEUE_PAIR_FAILED, number);
+            domain.card.raise(DeviceEvent.Kind.QUEUE_PAIR_FAILED, number);
             fail();
         }
     }

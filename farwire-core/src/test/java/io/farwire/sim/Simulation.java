@@ -1,9 +1,9 @@
 package io.farwire.sim;
 
 import io.farwire.WaitPolicy;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.loop.Poller;
 import io.farwire.internal.node.DrivenLoop;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Poller;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.time.Duration;
@@ -31,11 +31,11 @@ import java.util.random.RandomGenerator;
  * }</pre>
  */
 public final class Simulation {
-    private static final Duration PATIENCE = Duration.ofMinutes(5);
+    private static final Duration TIMEOUT = Duration.ofMinutes(5);
     private static final long MAX_STEPS = 20_000_000;
 
-    final Dice dice;
-    final Agenda agenda;
+    final SeededRandom dice;
+    final VirtualClock agenda;
     final Audit audit = new Audit();
     final Network network;
     long sleeps;
@@ -52,9 +52,9 @@ public final class Simulation {
     public Simulation(long seed) {
         this.seed = seed;
         var root = new SplittableRandom(seed);
-        dice = new Dice(root.split());
+        dice = new SeededRandom(root.split());
         random = root.split();
-        agenda = new Agenda(dice);
+        agenda = new VirtualClock(dice);
         network = new Network(agenda, dice);
     }
 
@@ -153,7 +153,7 @@ public final class Simulation {
     /** Reports memory that is being freed, which is a misuse if a card still has any of it registered. */
     public void freeing(MemorySegment memory) {
         for (Resource resource : audit.open) {
-            if (resource instanceof SimRegistration registration && registration.liesIn(memory)) {
+            if (resource instanceof SimMemoryRegion registration && registration.liesIn(memory)) {
                 audit.misuse(registration + " had its memory freed while it was registered");
             }
         }
@@ -179,7 +179,7 @@ public final class Simulation {
 
     /** Steps until the condition holds, and fails the test if five virtual minutes do not bring that. */
     public void runUntil(String what, BooleanSupplier condition) {
-        if (!runUntil(condition, PATIENCE)) {
+        if (!runUntil(condition, TIMEOUT)) {
             throw failure("Waited in vain for " + what + ".");
         }
     }

@@ -1,8 +1,8 @@
 package io.farwire.netty;
 
 import io.farwire.Transport;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.node.HostedLoop.Wishes;
+import io.farwire.internal.node.HostedLoop.ConnectOptions;
+import io.farwire.internal.runtime.config.Config;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.DefaultChannelConfig;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** What both kinds of channel can be told: Farwire's own options, and socket options, which are remembered. */
 abstract class BaseConfig extends DefaultChannelConfig {
     private final Map<ChannelOption<?>, Object> socketOptions;
-    private volatile Wishes wishes = new Wishes(null, null);
+    private volatile ConnectOptions options = new ConnectOptions(null, null);
     private volatile boolean settled;
 
     BaseConfig(Channel channel, RecvByteBufAllocator receiver, Map<ChannelOption<?>, Object> defaults) {
@@ -24,9 +24,9 @@ abstract class BaseConfig extends DefaultChannelConfig {
     }
 
     /** The transport and the key, which cannot be changed from now on. */
-    final Wishes settle() {
+    final ConnectOptions settle() {
         settled = true;
-        return wishes;
+        return options;
     }
 
     @Override
@@ -40,7 +40,7 @@ abstract class BaseConfig extends DefaultChannelConfig {
     @SuppressWarnings("unchecked") // Each value is filed under its own option.
     public <T> @Nullable T getOption(ChannelOption<T> option) {
         if (option.equals(FarwireChannelOption.TRANSPORT)) {
-            return (T) wishes.transport();
+            return (T) options.transport();
         }
         Object value = socketOptions.get(option);
         return value != null ? (T) value : super.getOption(option);
@@ -50,21 +50,21 @@ abstract class BaseConfig extends DefaultChannelConfig {
     public <T> boolean setOption(ChannelOption<T> option, T value) {
         validate(option, value);
         if (option.equals(FarwireChannelOption.TRANSPORT)) {
-            wish(option, new Wishes((Transport) value, wishes.key()));
+            wish(option, new ConnectOptions((Transport) value, options.key()));
         } else if (option.equals(FarwireChannelOption.KEY)) {
-            wish(option, new Wishes(wishes.transport(), new Config.SharedKey((byte[]) value)));
+            wish(option, new ConnectOptions(options.transport(), new Config.SharedKey((byte[]) value)));
         } else if (socketOptions.replace(option, value) == null) {
             return super.setOption(option, value);
         }
         return true;
     }
 
-    private void wish(ChannelOption<?> option, Wishes changed) {
+    private void wish(ChannelOption<?> option, ConnectOptions changed) {
         if (settled) {
             throw new IllegalStateException("It is too late for " + option
                     + ". Set it before connecting or binding: on a server with option(), not childOption().");
         }
-        wishes = changed;
+        options = changed;
     }
 
     @SuppressWarnings("unchecked") // Each value is filed under its own option.

@@ -1,10 +1,10 @@
 package io.farwire.netty;
 
-import io.farwire.internal.log.Log;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.loop.Waits;
 import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.node.Threads;
+import io.farwire.internal.runtime.blocking.Waits;
+import io.farwire.internal.runtime.concurrent.Threads;
+import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.loop.EventLoop;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 final class ExitHook {
     private final Set<HostedLoop> loops = ConcurrentHashMap.newKeySet();
     private final Thread thread = Threads.daemon("farwire-netty-exit", this::run);
-    private final long patienceNanos;
+    private final long timeoutNanos;
 
     ExitHook(Duration closeTimeout) {
-        patienceNanos = closeTimeout.toNanos();
+        timeoutNanos = closeTimeout.toNanos();
         try {
             Runtime.getRuntime().addShutdownHook(thread);
         } catch (IllegalStateException exiting) {
@@ -59,10 +59,10 @@ final class ExitHook {
             if (isInExit(loop.owner())) {
                 loop.takeOver();
                 while (!confirmed.isDone()) {
-                    var _ = loop.poll(patienceNanos);
+                    var _ = loop.poll(timeoutNanos);
                 }
             }
-            if (!Waits.awaitWhilePolled(loop, patienceNanos, confirmed)) {
+            if (!Waits.awaitWhilePolled(loop, timeoutNanos, confirmed)) {
                 Log.warn("The JVM exits while a handler blocks an event loop, so that loop's last writes may be lost.");
             } else {
                 Losses.log("The JVM exits before a peer has everything.", confirmed.resultNow().stream());

@@ -1,9 +1,9 @@
 package io.farwire.netty;
 
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.memory.Memory;
-import io.farwire.internal.memory.Pool;
-import io.farwire.internal.stream.StreamEngine;
+import io.farwire.internal.connection.stream.StreamEngine;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
@@ -21,7 +21,7 @@ public final class FarwireAllocator extends AbstractByteBufAllocator {
     public static final FarwireAllocator INSTANCE = new FarwireAllocator();
 
     /** Serves every factory's node, and like Netty's own pools lasts as long as the process. */
-    final Pool pool = new Pool(Keys.POOL_IDLE.defaultValue(), ForkJoinPool.commonPool());
+    final MemoryPool pool = new MemoryPool(AllSettings.POOL_IDLE.defaultValue(), ForkJoinPool.commonPool());
 
     private FarwireAllocator() {
         super(true);

@@ -1,9 +1,9 @@
 package io.farwire.netty;
 
 import io.farwire.Settings;
-import io.farwire.internal.loop.Deadlines;
-import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.node.HostedLoop;
+import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.loop.EventLoop;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
@@ -33,10 +33,10 @@ public final class FarwireIoHandler implements IoHandler {
     private final EventLoop events;
     private final NodeFactory factory;
     private final ThreadAwareExecutor executor;
-    private final Set<Seat> seats = new LinkedHashSet<>();
+    private final Set<ChannelHandle> handles = new LinkedHashSet<>();
 
     /** Farwire's callbacks only fill this. Pipelines run between its turns, where they may flush, poll or block. */
-    private final ArrayDeque<Seat> ready = new ArrayDeque<>();
+    private final ArrayDeque<ChannelHandle> ready = new ArrayDeque<>();
 
     /** The last channel's registration, kept so that Netty does not suspend a loop on which connections linger. */
     private @Nullable IoRegistration anchor;
@@ -86,7 +86,7 @@ public final class FarwireIoHandler implements IoHandler {
         for (int i = 0; i < served; i++) {
             ready.remove().serve();
         }
-        if (anchor != null && (host.isVacant() || !seats.isEmpty())) {
+        if (anchor != null && (host.isEmpty() || !handles.isEmpty())) {
             dropAnchor();
         }
         if (context.shouldReportActiveIoTime()) {
@@ -107,14 +107,14 @@ public final class FarwireIoHandler implements IoHandler {
         }
     }
 
-    void enqueue(Seat seat) {
-        ready.add(seat);
+    void enqueue(ChannelHandle handle) {
+        ready.add(handle);
     }
 
-    void leave(Seat seat, IoRegistration registration) {
-        seats.remove(seat);
+    void leave(ChannelHandle handle, IoRegistration registration) {
+        handles.remove(handle);
         dropAnchor();
-        if (seats.isEmpty() && !host.isVacant()) {
+        if (handles.isEmpty() && !host.isEmpty()) {
             anchor = registration;
         } else {
             registration.cancel();
@@ -130,17 +130,17 @@ public final class FarwireIoHandler implements IoHandler {
 
     @Override
     public IoRegistration register(IoHandle handle) {
-        if (!(handle instanceof Seat seat)) {
+        if (!(handle instanceof ChannelHandle channel)) {
             throw new IllegalArgumentException(
                     "A Farwire loop takes only FarwireSocketChannel and FarwireServerSocketChannel, not " + handle);
         }
-        seats.add(seat);
+        handles.add(channel);
         return new Registration();
     }
 
     @Override
     public boolean isCompatible(Class<? extends IoHandle> handleType) {
-        return Seat.class.isAssignableFrom(handleType);
+        return ChannelHandle.class.isAssignableFrom(handleType);
     }
 
     @Override
@@ -152,7 +152,7 @@ public final class FarwireIoHandler implements IoHandler {
 
     @Override
     public void prepareToDestroy() {
-        List.copyOf(seats).forEach(Seat::close);
+        List.copyOf(handles).forEach(ChannelHandle::close);
     }
 
     /** Waits until the peers have what was written, or for {@code close-timeout} without progress. */

@@ -1,8 +1,8 @@
 package io.farwire.netty;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.link.Meeting;
 import io.farwire.internal.node.HostedLoop;
+import io.farwire.internal.transport.Bootstrap;
 import io.netty.channel.AbstractServerChannel;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.EventLoop;
@@ -25,29 +25,29 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     @SuppressWarnings("this-escape") // The configuration only keeps the reference, and asks for the metadata.
     private final ServerConfig config = new ServerConfig(this);
 
-    private final ArrayDeque<Meeting.Arrival> arrivals = new ArrayDeque<>();
+    private final ArrayDeque<Bootstrap.IncomingConnection> arrivals = new ArrayDeque<>();
 
     /** Peers that came while nobody was accepting. As a kernel would, this loop shakes hands with them meanwhile. */
     private final ArrayDeque<FarwireSocketChannel> backlog = new ArrayDeque<>();
 
-    private volatile Meeting.@Nullable Door door;
+    private volatile Bootstrap.@Nullable ServerEndpoint endpoint;
     private volatile @Nullable EventLoop boundOn;
     private volatile boolean open = true;
     private volatile boolean requested;
-    private @Nullable Seat seat;
+    private @Nullable ChannelHandle handle;
     private @Nullable FarwireException breakage;
 
     /** Makes a channel that is not yet bound. */
     public FarwireServerSocketChannel() {}
 
-    HostedLoop.Wishes wishes() {
+    HostedLoop.ConnectOptions options() {
         return config.settle();
     }
 
     @Override
     protected void doRegister(ChannelPromise promise) {
         try {
-            seat = new Seat(this, this::serve);
+            handle = new ChannelHandle(this, this::serve);
         } catch (RuntimeException shuttingDown) {
             promise.setFailure(shuttingDown);
             return;
@@ -58,34 +58,34 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
 
     @Override
     protected void doDeregister() {
-        if (seat != null) {
-            seat.leave();
-            seat = null;
+        if (handle != null) {
+            handle.leave();
+            handle = null;
         }
     }
 
     @Override
     protected void doBind(SocketAddress localAddress) throws IOException {
-        if (door != null) {
+        if (endpoint != null) {
             throw new AlreadyBoundException();
         }
-        Meeting.Door bound;
+        Bootstrap.ServerEndpoint bound;
         try {
             bound = bindLikeTheJdk(SocketFailures.resolved(localAddress));
         } catch (FarwireException failure) {
             throw SocketFailures.ofBind(failure);
         }
         var _ = config.settle();
-        door = bound;
+        endpoint = bound;
         boundOn = eventLoop();
-        bound.open(host().events(), this::onArrival, cause -> {
+        bound.open(host().events(), this::onIncoming, cause -> {
             breakage = cause;
             schedule();
         });
     }
 
     /** A wildcard takes both IPv4 and IPv6, where the machine has both. */
-    private Meeting.Door bindLikeTheJdk(InetSocketAddress address) throws FarwireException {
+    private Bootstrap.ServerEndpoint bindLikeTheJdk(InetSocketAddress address) throws FarwireException {
         if (address.getAddress().isAnyLocalAddress() && !Boolean.getBoolean("java.net.preferIPv4Stack")) {
             try {
                 return host().bind(new InetSocketAddress("::", address.getPort()));
@@ -99,21 +99,21 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     }
 
     private HostedLoop host() {
-        return Objects.requireNonNull(seat, "The channel is not registered.").handler.host;
+        return Objects.requireNonNull(handle, "The channel is not registered.").handler.host;
     }
 
-    private void onArrival(Meeting.Arrival arrival) {
-        if (seat == null) {
-            arrival.discard();
+    private void onIncoming(Bootstrap.IncomingConnection incoming) {
+        if (handle == null) {
+            incoming.discard();
         } else {
-            arrivals.add(arrival);
-            seat.schedule();
+            arrivals.add(incoming);
+            handle.schedule();
         }
     }
 
     private void schedule() {
-        if (seat != null) {
-            seat.schedule();
+        if (handle != null) {
+            handle.schedule();
         }
     }
 
@@ -134,7 +134,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
         if (accepted) {
             pipeline().fireChannelReadComplete();
         }
-        while (seat != null && !isAccepting() && !arrivals.isEmpty()) {
+        while (handle != null && !isAccepting() && !arrivals.isEmpty()) {
             shelve(nextChild());
         }
         if (breakage != null && open) {
@@ -177,7 +177,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     @Override
     protected void doClose() {
         open = false;
-        Meeting.Door bound = door;
+        Bootstrap.ServerEndpoint bound = endpoint;
         if (bound != null) {
             bound.close();
         }
@@ -197,7 +197,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
 
     @Override
     public boolean isActive() {
-        return open && door != null;
+        return open && endpoint != null;
     }
 
     @Override
@@ -217,12 +217,12 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
 
     @Override
     protected @Nullable SocketAddress localAddress0() {
-        Meeting.Door bound = door;
+        Bootstrap.ServerEndpoint bound = endpoint;
         return bound == null ? null : bound.address();
     }
 
     @Override
     protected boolean isCompatible(EventLoop loop) {
-        return Seat.isOfferedBy(loop) && (boundOn == null || loop.equals(boundOn));
+        return ChannelHandle.isOfferedBy(loop) && (boundOn == null || loop.equals(boundOn));
     }
 }

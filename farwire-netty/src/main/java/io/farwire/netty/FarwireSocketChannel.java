@@ -1,9 +1,9 @@
 package io.farwire.netty;
 
 import io.farwire.Connection;
-import io.farwire.internal.link.Meeting;
+import io.farwire.internal.connection.stream.StreamEngine;
 import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.stream.StreamEngine;
+import io.farwire.internal.transport.Bootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AbstractChannel;
 import io.netty.channel.ChannelFuture;
@@ -41,7 +41,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
     private final Reader reader = new Reader(this, config, stream);
     private final Writer writer = new Writer(stream);
     private final @Nullable FarwireServerSocketChannel server;
-    private volatile @Nullable Seat seat;
+    private volatile @Nullable ChannelHandle handle;
     private volatile @Nullable InetSocketAddress boundTo;
     private volatile @Nullable InetSocketAddress caller;
     private volatile boolean open = true;
@@ -49,7 +49,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
     private volatile boolean outputShut;
 
     /** An accepted peer whose handshake has yet to start. */
-    private Meeting.@Nullable Arrival arrival;
+    private Bootstrap.@Nullable IncomingConnection incoming;
 
     private HostedLoop.@Nullable Attempt handshake;
 
@@ -64,20 +64,20 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
         this.server = null;
     }
 
-    FarwireSocketChannel(FarwireServerSocketChannel server, Meeting.Arrival arrival) {
+    FarwireSocketChannel(FarwireServerSocketChannel server, Bootstrap.IncomingConnection incoming) {
         super(server);
         this.server = server;
-        this.arrival = arrival;
-        this.caller = arrival.peer();
+        this.incoming = incoming;
+        this.caller = incoming.peer();
         var _ = config.settle();
     }
 
     /** Starts an accepted peer's handshake on this loop, where its connection will then live. */
     void admit(HostedLoop host) {
-        Meeting.Arrival waiting = arrival;
+        Bootstrap.IncomingConnection waiting = incoming;
         if (waiting != null) {
-            arrival = null;
-            handshake = host.admit(waiting, Objects.requireNonNull(server).wishes(), _ -> stream, stream::end);
+            incoming = null;
+            handshake = host.admit(waiting, Objects.requireNonNull(server).options(), _ -> stream, stream::end);
         }
     }
 
@@ -92,7 +92,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
     }
 
     private void schedule() {
-        Seat current = seat;
+        ChannelHandle current = handle;
         if (current != null) {
             current.schedule();
         }
@@ -144,14 +144,14 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
     /** An accepted channel's registration waits for its handshake, so its handlers only ever meet a proven peer. */
     @Override
     protected void doRegister(ChannelPromise promise) {
-        Seat taken;
+        ChannelHandle taken;
         try {
-            taken = new Seat(this, this::serve);
+            taken = new ChannelHandle(this, this::serve);
         } catch (RuntimeException shuttingDown) {
             promise.setFailure(shuttingDown);
             return;
         }
-        seat = taken;
+        handle = taken;
         taken.schedule();
         if (server != null && !connected) {
             opening = promise;
@@ -163,9 +163,9 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
 
     @Override
     protected void doDeregister() {
-        Seat current = seat;
+        ChannelHandle current = handle;
         if (current != null) {
-            seat = null;
+            handle = null;
             current.leave();
         }
     }
@@ -190,7 +190,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
         if (local != null) {
             doBind(local);
         }
-        HostedLoop host = Objects.requireNonNull(seat, "The channel is not registered.").handler.host;
+        HostedLoop host = Objects.requireNonNull(handle, "The channel is not registered.").handler.host;
         handshake = host.dial(boundTo, target, config.settle(), stream, stream::end);
         opening = promise;
         int millis = config.getConnectTimeoutMillis();
@@ -225,8 +225,8 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
             return;
         }
         open = false;
-        if (arrival != null) {
-            arrival.discard();
+        if (incoming != null) {
+            incoming.discard();
         }
         if (handshake != null) {
             handshake.cancel();
@@ -279,7 +279,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
 
     @Override
     protected void doWrite(ChannelOutboundBuffer queue) throws Exception {
-        Seat current = seat;
+        ChannelHandle current = handle;
         if (current != null) {
             current.handler.catchUp();
         }
@@ -414,7 +414,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
 
     @Override
     protected boolean isCompatible(EventLoop loop) {
-        return Seat.isOfferedBy(loop);
+        return ChannelHandle.isOfferedBy(loop);
     }
 
     @Override

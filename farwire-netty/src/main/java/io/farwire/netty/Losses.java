@@ -2,7 +2,7 @@ package io.farwire.netty;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.internal.log.Log;
+import io.farwire.internal.runtime.log.Log;
 import java.util.stream.Stream;
 
 /** Logs writes that were lost after their channel had closed, when no future is left to fail. */

@@ -1,11 +1,11 @@
 package io.farwire.netty;
 
 import io.farwire.Settings;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
 import io.farwire.internal.node.FarwireNode;
 import io.farwire.internal.node.HostedLoop;
 import io.farwire.internal.node.RealPlatform;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.util.concurrent.ThreadAwareExecutor;
@@ -28,16 +28,16 @@ final class NodeFactory implements IoHandlerFactory {
             throw new IllegalArgumentException("Settings must come from Settings.builder().");
         }
         // As with a socket, neither a handler that blocks for long nor one that hoards buffers harms its connection.
-        config = given.withDefault(Keys.SEND_QUEUE, SEND_QUEUE_BYTES)
-                .withDefault(Keys.IDLE_TIMEOUT, Duration.ZERO)
-                .with(Keys.MAX_RETAINED, Long.MAX_VALUE);
+        config = given.withDefault(AllSettings.SEND_QUEUE, SEND_QUEUE_BYTES)
+                .withDefault(AllSettings.IDLE_TIMEOUT, Duration.ZERO)
+                .with(AllSettings.MAX_RETAINED, Long.MAX_VALUE);
     }
 
     @Override
     public synchronized IoHandler newHandler(ThreadAwareExecutor executor) {
         if (node == null) {
             node = new FarwireNode(config, new RealPlatform(config), FarwireAllocator.INSTANCE.pool);
-            exitHook = new ExitHook(config.get(Keys.CLOSE_TIMEOUT));
+            exitHook = new ExitHook(config.get(AllSettings.CLOSE_TIMEOUT));
         }
         loops++;
         try {

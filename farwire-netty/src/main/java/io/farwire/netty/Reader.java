@@ -1,7 +1,7 @@
 package io.farwire.netty;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.stream.StreamEngine;
+import io.farwire.internal.connection.stream.StreamEngine;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;

@@ -1,6 +1,6 @@
 package io.farwire.netty;
 
-import io.farwire.internal.memory.Memory;
+import io.farwire.internal.runtime.memory.Memory;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledDirectByteBuf;
 import io.netty.util.internal.CleanableDirectBuffer;

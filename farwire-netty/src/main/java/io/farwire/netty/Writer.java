@@ -2,8 +2,8 @@ package io.farwire.netty;
 
 import io.farwire.FarwireException;
 import io.farwire.Transport;
-import io.farwire.internal.memory.Memory;
-import io.farwire.internal.stream.StreamEngine;
+import io.farwire.internal.connection.stream.StreamEngine;
+import io.farwire.internal.runtime.memory.Memory;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.FileRegion;

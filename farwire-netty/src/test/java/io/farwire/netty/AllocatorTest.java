@@ -3,7 +3,7 @@ package io.farwire.netty;
 import static io.farwire.netty.ChannelTest.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.farwire.internal.memory.Budget;
+import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
@@ -35,7 +35,7 @@ class AllocatorTest {
 
     @Test
     void pastTheBudgetBuffersComeFromNettyAndKeepTheirBytes() {
-        Budget budget = FarwireAllocator.INSTANCE.pool.budget();
+        MemoryBudget budget = FarwireAllocator.INSTANCE.pool.budget();
         long usual = budget.limit();
         ByteBuf within = FarwireAllocator.INSTANCE.directBuffer(1 << 20).writeLong(7);
         budget.limit(1 << 20);

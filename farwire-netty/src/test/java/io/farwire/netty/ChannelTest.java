@@ -80,7 +80,7 @@ class ChannelTest {
 
     abstract static class Contract {
         @RegisterExtension
-        final Rig rig;
+        final NettyFixture rig;
 
         final Transport transport;
         final Collector received = new Collector();
@@ -88,7 +88,7 @@ class ChannelTest {
 
         Contract(Transport transport) {
             this.transport = transport;
-            this.rig = new Rig(transport).thatConnects();
+            this.rig = new NettyFixture(transport).thatConnects();
         }
 
         SocketAddress listen() throws InterruptedException {
@@ -172,7 +172,7 @@ class ChannelTest {
                     .group(group)
                     .channel(FarwireServerSocketChannel.class)
                     .childHandler(hoarder)
-                    .bind(Rig.anyPort(transport))
+                    .bind(NettyFixture.anyPort(transport))
                     .sync()
                     .channel();
             connect(server.localAddress())

@@ -45,7 +45,7 @@ class ConnectTest {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
     @RegisterExtension
-    final Rig rig = new Rig(SHM);
+    final NettyFixture rig = new NettyFixture(SHM);
 
     private final Collector received = new Collector();
 

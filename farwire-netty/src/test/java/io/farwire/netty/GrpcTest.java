@@ -129,7 +129,7 @@ class GrpcTest {
 
     abstract static class Contract {
         @RegisterExtension
-        final Rig rig;
+        final NettyFixture rig;
 
         private final Transport transport;
         private final CompletableFuture<Void> hanging = new CompletableFuture<>();
@@ -139,7 +139,7 @@ class GrpcTest {
 
         Contract(Transport transport) {
             this.transport = transport;
-            this.rig = new Rig(transport).thatConnects();
+            this.rig = new NettyFixture(transport).thatConnects();
         }
 
         private ServerServiceDefinition service() {
@@ -176,7 +176,7 @@ class GrpcTest {
 
         /** Both get a socket address, so that gRPC binds no wildcard, asks no name server and looks for no proxy. */
         private ManagedChannel open(ServerCredentials own, ChannelCredentials trusted) throws IOException {
-            server = NettyServerBuilder.forAddress(Rig.anyPort(transport), own)
+            server = NettyServerBuilder.forAddress(NettyFixture.anyPort(transport), own)
                     .channelType(FarwireServerSocketChannel.class)
                     .bossEventLoopGroup(rig.group())
                     .workerEventLoopGroup(rig.group())

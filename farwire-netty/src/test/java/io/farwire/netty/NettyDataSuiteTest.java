@@ -25,7 +25,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @ExtendWith(Leaks.class)
 class NettyDataSuiteTest {
     @RegisterExtension
-    final Rig rig = new Rig(Transport.SHM, Transport.TCP);
+    final NettyFixture rig = new NettyFixture(Transport.SHM, Transport.TCP);
 
     @Nested
     class Echo extends SocketEchoTest {

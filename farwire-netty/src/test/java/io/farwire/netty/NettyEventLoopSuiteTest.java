@@ -19,7 +19,7 @@ class NettyEventLoopSuiteTest {
     public static final class LoopbackServer extends FarwireServerSocketChannel {
         @Override
         protected void doBind(SocketAddress wildcard) throws IOException {
-            super.doBind(Rig.anyPort(Transport.TCP));
+            super.doBind(NettyFixture.anyPort(Transport.TCP));
         }
     }
 

@@ -29,7 +29,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @ExtendWith(Leaks.class)
 class NettyLifecycleSuiteTest {
     @RegisterExtension
-    final Rig rig = new Rig(Transport.SHM, Transport.TCP);
+    final NettyFixture rig = new NettyFixture(Transport.SHM, Transport.TCP);
 
     @Nested
     class Connect extends SocketConnectTest {

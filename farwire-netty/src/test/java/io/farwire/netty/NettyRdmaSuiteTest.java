@@ -23,7 +23,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @OnlyOn({Driver.RXE, Driver.HARDWARE})
 class NettyRdmaSuiteTest {
     @RegisterExtension
-    final Rig rig = new Rig(Transport.RDMA);
+    final NettyFixture rig = new NettyFixture(Transport.RDMA);
 
     @Nested
     class Echo extends SocketEchoTest {
@@ -39,7 +39,7 @@ class NettyRdmaSuiteTest {
 
         @Override
         protected SocketAddress newSocketAddress() {
-            return Rig.anyPort(Transport.RDMA);
+            return NettyFixture.anyPort(Transport.RDMA);
         }
     }
 
@@ -57,7 +57,7 @@ class NettyRdmaSuiteTest {
 
         @Override
         protected SocketAddress newSocketAddress() {
-            return Rig.anyPort(Transport.RDMA);
+            return NettyFixture.anyPort(Transport.RDMA);
         }
     }
 
@@ -75,7 +75,7 @@ class NettyRdmaSuiteTest {
 
         @Override
         protected SocketAddress newSocketAddress() {
-            return Rig.anyPort(Transport.RDMA);
+            return NettyFixture.anyPort(Transport.RDMA);
         }
     }
 }

@@ -43,7 +43,7 @@ class NettyRenegotiationSuiteTest {
                 .trustManager(identity.toTrustManager())
                 .endpointIdentificationAlgorithm(null)
                 .build();
-        Rig rig = new Rig(Transport.SHM, Transport.TCP);
+        NettyFixture rig = new NettyFixture(Transport.SHM, Transport.TCP);
         try {
             for (var pair : rig.pairs()) {
                 for (boolean delegates : List.of(false, true)) {

@@ -29,7 +29,7 @@ class StormTest {
     private static final int PLACES = 8;
 
     @RegisterExtension
-    final Rig rig = new Rig(Transport.TCP);
+    final NettyFixture rig = new NettyFixture(Transport.TCP);
 
     private final Census accepted = new Census();
 
@@ -39,7 +39,7 @@ class StormTest {
     }
 
     @Test
-    void silentStrangersMakeWayAndKeepNobodyOut() throws Exception {
+    void silentUnauthenticatedPeersMakeWayAndKeepNobodyOut() throws Exception {
         Settings cramped = Settings.builder()
                 .set("max-handshakes", String.valueOf(PLACES))
                 .set("connect-timeout", "1 h")
@@ -47,7 +47,7 @@ class StormTest {
         InetSocketAddress server = bind(new ServerBootstrap()
                 .group(rig.group(cramped))
                 .channel(FarwireServerSocketChannel.class)
-                .localAddress(Rig.anyPort(Transport.TCP)));
+                .localAddress(NettyFixture.anyPort(Transport.TCP)));
         List<Socket> flood = new ArrayList<>();
         try {
             while (flood.size() <= PLACES) {

@@ -1,6 +1,6 @@
 package io.farwire.nio;
 
-import io.farwire.internal.node.Threads;
+import io.farwire.internal.runtime.concurrent.Threads;
 import java.io.IOException;
 import java.util.concurrent.locks.LockSupport;
 
@@ -39,7 +39,7 @@ final class Daemons {
         try {
             LockSupport.parkNanos(PAUSE_AFTER_FAILURE_NANOS);
             if (!reported) {
-                Log.failed("A step of the provider's thread", failure);
+                ProviderLog.failed("A step of the provider's thread", failure);
             }
         } catch (Throwable _) {
             // Even loading a class or a string constant can fail while the heap is full.

@@ -1,6 +1,6 @@
 package io.farwire.nio;
 
-import io.farwire.internal.os.Descriptors;
+import io.farwire.internal.runtime.os.Descriptors;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.util.HashSet;

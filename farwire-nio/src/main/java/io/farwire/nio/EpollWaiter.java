@@ -3,7 +3,7 @@ package io.farwire.nio;
 import java.io.IOException;
 
 /** Waits in an epoll set of its own, which is the quickest way and takes two descriptors. */
-record EpollWaiter(Lookout lookout, Post post, DescriptorBudget.Lease lease) implements Waiter {
+record EpollWaiter(ChannelPoller lookout, PollRegistration post, DescriptorBudget.Lease lease) implements Waiter {
     static final int DESCRIPTORS = 2;
 
     @Override

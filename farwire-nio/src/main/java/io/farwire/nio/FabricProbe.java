@@ -5,8 +5,8 @@ import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Message;
 import io.farwire.Transport;
-import io.farwire.internal.loop.Timer;
 import io.farwire.internal.node.HostedLoop;
+import io.farwire.internal.runtime.loop.Timer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -24,21 +24,21 @@ final class FabricProbe implements Handler {
     private static final int UNUSED_PORT = 1;
 
     private final CompletableFuture<Boolean> answered = new CompletableFuture<>();
-    private final Keeper keeper;
+    private final ProgressThread keeper;
     private final SharedLoop loop;
     private final InetAddress local;
     private final Timer silence;
 
-    private FabricProbe(Keeper keeper, InetAddress local) throws IOException {
+    private FabricProbe(ProgressThread keeper, InetAddress local) throws IOException {
         this.keeper = keeper;
         this.local = local;
-        loop = keeper.newLoop(new Watchers());
+        loop = keeper.newLoop(new Registrations());
         silence = new Timer(loop.events, () -> finish(false));
         loop.onRevoke(() -> finish(true));
     }
 
     /** The result is false only if the host was silent. Any thread. */
-    static CompletableFuture<Boolean> start(Keeper keeper, Ends ends, long graceNanos, long limitNanos)
+    static CompletableFuture<Boolean> start(ProgressThread keeper, AddressPair ends, long graceNanos, long limitNanos)
             throws IOException {
         FabricProbe probe = new FabricProbe(keeper, ends.local().getAddress());
         var _ = probe.loop.events.submit(() -> probe.run(ends.remote().getAddress(), graceNanos, limitNanos));
@@ -61,8 +61,8 @@ final class FabricProbe implements Handler {
         InetSocketAddress from = new InetSocketAddress(local, 0);
         InetSocketAddress to = new InetSocketAddress(host, UNUSED_PORT);
         var _ = loop.hosted.dial(
-                (context, receiver) -> keeper.node.cardMeeting().dial(context, from, to, receiver),
-                new HostedLoop.Wishes(Transport.RDMA, null),
+                (context, receiver) -> keeper.node.cardBootstrap().dial(context, from, to, receiver),
+                new HostedLoop.ConnectOptions(Transport.RDMA, null),
                 new byte[0],
                 this,
                 onRefusal);

@@ -1,7 +1,7 @@
 package io.farwire.nio;
 
-import io.farwire.internal.config.Config;
-import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.config.Config;
 import java.io.IOException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
@@ -20,8 +20,8 @@ import sun.nio.ch.SelectorImpl;
 
 /** A selector for this provider's channels and the JDK's. The keys and their sets are the JDK's own work. */
 final class FarwireSelector extends SelectorImpl {
-    private final Lookout lookout;
-    private final Map<SelectionKeyImpl, Post> posts = new ConcurrentHashMap<>();
+    private final ChannelPoller lookout;
+    private final Map<SelectionKeyImpl, PollRegistration> posts = new ConcurrentHashMap<>();
 
     static AbstractSelector open(SelectorProvider provider, Config config) throws IOException {
         return new FarwireSelector(provider, config);
@@ -29,32 +29,32 @@ final class FarwireSelector extends SelectorImpl {
 
     private FarwireSelector(SelectorProvider provider, Config config) throws IOException {
         super(provider);
-        lookout = new Lookout(config);
+        lookout = new ChannelPoller(config);
     }
 
     @Override
     protected void implRegister(SelectionKeyImpl key) {
         super.implRegister(key);
-        Post post = lookout.watch(watchersOf(key.channel()), key);
+        PollRegistration post = lookout.watch(watchersOf(key.channel()), key);
         posts.put(key, post);
         if (!isOpen()) {
             post.watchers.remove(post);
         }
     }
 
-    private static Watchers watchersOf(SelectableChannel channel) {
+    private static Registrations watchersOf(SelectableChannel channel) {
         if (channel instanceof Selectable ours) {
             return ours.watchers();
         }
         // The JDK keeps the descriptor open until the key has been deregistered.
-        Watchers watchers = new Watchers();
+        Registrations watchers = new Registrations();
         watchers.watch(KernelSocket.of(channel));
         return watchers;
     }
 
     @Override
     protected void setEventOps(SelectionKeyImpl key) {
-        Post post = posts.get(key);
+        PollRegistration post = posts.get(key);
         if (post != null) {
             // So that of two threads that change the interest at once, the later one's value stands.
             synchronized (post) {
@@ -65,7 +65,7 @@ final class FarwireSelector extends SelectorImpl {
 
     @Override
     protected void implDereg(SelectionKeyImpl key) {
-        Post post = posts.remove(key);
+        PollRegistration post = posts.remove(key);
         if (post != null) {
             lookout.drop(post);
         }
@@ -74,7 +74,7 @@ final class FarwireSelector extends SelectorImpl {
     @Override
     protected int doSelect(@Nullable Consumer<SelectionKey> action, long timeoutMillis) throws IOException {
         processDeregisterQueue();
-        List<Post> found;
+        List<PollRegistration> found;
         try {
             begin(timeoutMillis != 0);
             found = lookout.await(
@@ -85,7 +85,7 @@ final class FarwireSelector extends SelectorImpl {
         processDeregisterQueue();
         int updated = 0;
         for (int i = 0; i < found.size(); i++) {
-            Post post = found.get(i);
+            PollRegistration post = found.get(i);
             if (!post.isAbandoned()) {
                 updated += processReadyEvents(post.found, (SelectionKeyImpl) post.key, action);
             }

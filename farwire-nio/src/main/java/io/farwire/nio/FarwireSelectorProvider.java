@@ -2,8 +2,8 @@ package io.farwire.nio;
 
 import io.farwire.Settings;
 import io.farwire.Transport;
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.os.Pollers;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.os.Pollers;
 import java.io.IOException;
 import java.net.ProtocolFamily;
 import java.net.StandardProtocolFamily;
@@ -29,7 +29,7 @@ import sun.nio.ch.DefaultSelectorProvider;
  */
 public final class FarwireSelectorProvider extends SelectorProvider {
     private final SelectorProvider jdk = jdkProvider();
-    private final @Nullable Exchange exchange;
+    private final @Nullable ProviderContext exchange;
     /** Makes the channels that never move. */
     private final SelectorProvider others;
 
@@ -44,7 +44,7 @@ public final class FarwireSelectorProvider extends SelectorProvider {
     }
 
     FarwireSelectorProvider(Options options) throws IOException {
-        exchange = new Exchange(options);
+        exchange = new ProviderContext(options);
         others = JdkChannels.of(this);
     }
 
@@ -66,10 +66,10 @@ public final class FarwireSelectorProvider extends SelectorProvider {
         }
     }
 
-    private @Nullable Exchange startOrWarn() {
+    private @Nullable ProviderContext startOrWarn() {
         try {
             Options options = Options.ofProcess();
-            if (!options.config().get(Keys.NATIVE) || !Pollers.isNativeAvailable()) {
+            if (!options.config().get(AllSettings.NATIVE) || !Pollers.isNativeAvailable()) {
                 throw new IllegalArgumentException(
                         "It takes 64-bit Linux, --enable-native-access=ALL-UNNAMED, and the setting native=true.");
             }
@@ -77,15 +77,15 @@ public final class FarwireSelectorProvider extends SelectorProvider {
             try (Selector trial = FarwireSelector.open(this, options.config())) {
                 trial.selectNow();
             }
-            return new Exchange(options);
+            return new ProviderContext(options);
         } catch (IOException | RuntimeException | LinkageError | OutOfMemoryError failure) {
-            Log.warn("running on plain NIO. "
+            ProviderLog.warn("running on plain NIO. "
                     + (failure instanceof IllegalArgumentException ? failure.getMessage() : failure));
             return null;
         }
     }
 
-    Exchange exchange() {
+    ProviderContext exchange() {
         return Objects.requireNonNull(exchange);
     }
 

@@ -2,7 +2,7 @@ package io.farwire.nio;
 
 import static java.nio.channels.SelectionKey.OP_ACCEPT;
 
-import io.farwire.internal.os.Epoll;
+import io.farwire.internal.runtime.os.Epoll;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -21,10 +21,10 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
     final ServerSocketChannel tcp;
 
     private final FarwireSelectorProvider provider;
-    private final Watchers watchers = new Watchers();
-    private final Direction accepting;
+    private final Registrations watchers = new Registrations();
+    private final IoLock accepting;
     private final Object stateLock = new Object();
-    private volatile @Nullable SideDoors doors;
+    private volatile @Nullable UpgradeListeners endpoints;
     private volatile boolean bound;
     private @Nullable ServerSocket adaptor;
 
@@ -37,7 +37,7 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
         this.provider = provider;
         this.tcp = tcp;
         tcp.configureBlocking(false);
-        accepting = new Direction(watchers, provider.exchange());
+        accepting = new IoLock(watchers, provider.exchange());
         watchers.watch(KernelSocket.of(tcp));
     }
 
@@ -47,7 +47,7 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
             // Doors first where the port is known, or clients that wait for a restart would get in before them.
             boolean early =
                     !bound && local instanceof InetSocketAddress inet && !inet.isUnresolved() && inet.getPort() != 0;
-            SideDoors side = early && isOpen() ? bindDoors(local) : null;
+            UpgradeListeners side = early && isOpen() ? bindEndpoints(local) : null;
             try {
                 tcp.bind(local, backlog);
             } catch (IOException | RuntimeException failure) {
@@ -56,9 +56,9 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
                 }
                 throw failure;
             }
-            side = early ? side : bindDoors(tcp.getLocalAddress());
+            side = early ? side : bindEndpoints(tcp.getLocalAddress());
             if (side != null) {
-                doors = side;
+                endpoints = side;
                 watchers.watch(side.lobby);
                 side.open();
             }
@@ -67,8 +67,9 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
         }
     }
 
-    private @Nullable SideDoors bindDoors(@Nullable SocketAddress address) {
-        return SideDoors.bind(provider.exchange(), tcp, (InetSocketAddress) Objects.requireNonNull(address), watchers);
+    private @Nullable UpgradeListeners bindEndpoints(@Nullable SocketAddress address) {
+        return UpgradeListeners.bind(
+                provider.exchange(), tcp, (InetSocketAddress) Objects.requireNonNull(address), watchers);
     }
 
     @Override
@@ -86,7 +87,7 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
             if (!bound) {
                 throw new NotYetBoundException();
             }
-            return isBlocking() ? awaitConnection(Direction.deadline(timeoutMillis)) : nextConnection();
+            return isBlocking() ? awaitConnection(IoLock.deadline(timeoutMillis)) : nextConnection();
         } finally {
             accepting.unlock();
         }
@@ -107,9 +108,9 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
 
     private @Nullable SocketChannel nextConnection() throws IOException {
         DescriptorBudget budget = provider.exchange().budget;
-        SideDoors side = doors;
+        UpgradeListeners side = endpoints;
         if (side != null) {
-            Lobby.Seat seat = budget.<Lobby.@Nullable Seat>open(side.lobby::take);
+            AcceptQueue.Seat seat = budget.<AcceptQueue.@Nullable Seat>open(side.lobby::take);
             return seat == null ? null : new FarwireSocketChannel(provider, seat.conduit(), seat.watchers());
         }
         SocketChannel accepted = budget.<@Nullable SocketChannel>open(tcp::accept);
@@ -118,8 +119,8 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
         }
         accepted.configureBlocking(false);
         budget.noteOpened(KernelSocket.of(accepted).descriptor());
-        Conduit plain = new PlainConduit(accepted, "This server has no side door.", null);
-        return new FarwireSocketChannel(provider, plain, new Watchers());
+        ChannelBackend plain = new TcpBackend(accepted, "This server has no side door.", null);
+        return new FarwireSocketChannel(provider, plain, new Registrations());
     }
 
     @Override
@@ -128,7 +129,7 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
         accepting.close();
         synchronized (stateLock) {
             try (tcp) {
-                SideDoors side = doors;
+                UpgradeListeners side = endpoints;
                 if (side != null) {
                     side.close();
                 }
@@ -136,12 +137,12 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
         }
     }
 
-    /** The TCP socket never blocks, and a blocking call waits in its {@link Direction}. */
+    /** The TCP socket never blocks, and a blocking call waits in its {@link IoLock}. */
     @Override
     protected void implConfigureBlocking(boolean block) {}
 
     @Override
-    public Watchers watchers() {
+    public Registrations watchers() {
         return watchers;
     }
 

@@ -5,7 +5,7 @@ import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
 import io.farwire.Transport;
-import io.farwire.internal.os.Epoll;
+import io.farwire.internal.runtime.os.Epoll;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -32,14 +32,14 @@ import org.jspecify.annotations.Nullable;
 final class FarwireSocketChannel extends SocketChannel implements Selectable {
     final SocketChannel tcp;
 
-    private final Exchange exchange;
-    private final Watchers watchers;
-    private final Direction reading;
-    private final Direction writing;
+    private final ProviderContext exchange;
+    private final Registrations watchers;
+    private final IoLock reading;
+    private final IoLock writing;
     private final Object stateLock = new Object();
     private volatile @Nullable InetSocketAddress remote;
-    private volatile @Nullable Dialling dialling;
-    private volatile @Nullable Conduit conduit;
+    private volatile @Nullable PendingConnect dialling;
+    private volatile @Nullable ChannelBackend conduit;
     private volatile boolean inputShut;
     private volatile boolean outputShut;
     private @Nullable Socket adaptor;
@@ -47,29 +47,29 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
     /** One that is yet to connect. */
     static SocketChannel around(FarwireSelectorProvider provider, SocketChannel tcp) throws IOException {
         tcp.configureBlocking(false);
-        Watchers watchers = new Watchers();
+        Registrations watchers = new Registrations();
         watchers.watch(KernelSocket.of(tcp));
         provider.exchange().budget.noteOpened(KernelSocket.of(tcp).descriptor());
         return new FarwireSocketChannel(provider, tcp, watchers);
     }
 
     /** One that has been accepted. */
-    FarwireSocketChannel(FarwireSelectorProvider provider, Conduit accepted, Watchers watchers) {
+    FarwireSocketChannel(FarwireSelectorProvider provider, ChannelBackend accepted, Registrations watchers) {
         this(provider, accepted.tcp(), watchers);
-        remote = Ends.of(tcp).remote();
+        remote = AddressPair.of(tcp).remote();
         open(accepted);
     }
 
-    private FarwireSocketChannel(FarwireSelectorProvider provider, SocketChannel tcp, Watchers watchers) {
+    private FarwireSocketChannel(FarwireSelectorProvider provider, SocketChannel tcp, Registrations watchers) {
         super(provider);
         this.exchange = provider.exchange();
         this.tcp = tcp;
         this.watchers = watchers;
-        reading = new Direction(watchers, exchange);
-        writing = new Direction(watchers, exchange);
+        reading = new IoLock(watchers, exchange);
+        writing = new IoLock(watchers, exchange);
     }
 
-    private void open(Conduit opened) {
+    private void open(ChannelBackend opened) {
         conduit = opened;
         dialling = null;
         watchers.watch(opened);
@@ -94,7 +94,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
 
     boolean connect(SocketAddress address, int timeoutMillis) throws IOException {
         InetSocketAddress to = destination(address);
-        long deadline = Direction.deadline(timeoutMillis);
+        long deadline = IoLock.deadline(timeoutMillis);
         try {
             synchronized (stateLock) {
                 checkOpen();
@@ -102,7 +102,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
                     throw conduit != null ? new AlreadyConnectedException() : new ConnectionPendingException();
                 }
                 // Each of an upgrade's waits gets a quarter of the time, which leaves some for plain TCP.
-                dialling = Dialling.start(exchange, tcp, to, watchers, (deadline - System.nanoTime()) / 4);
+                dialling = PendingConnect.start(exchange, tcp, to, watchers, (deadline - System.nanoTime()) / 4);
                 remote = to;
             }
         } catch (IOException failure) {
@@ -110,7 +110,8 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
             throw failure;
         }
         // Unless the JDK says so, a program does not expect to be connected before a selector has told it.
-        return (isBlocking() || (dialling instanceof PlainDialling && tcp.isConnected())) && finishConnect(deadline);
+        return (isBlocking() || (dialling instanceof PendingTcpConnect && tcp.isConnected()))
+                && finishConnect(deadline);
     }
 
     private static InetSocketAddress destination(SocketAddress address) {
@@ -129,7 +130,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
 
     @Override
     public boolean finishConnect() throws IOException {
-        return isConnected() || finishConnect(Direction.deadline(0));
+        return isConnected() || finishConnect(IoLock.deadline(0));
     }
 
     private boolean finishConnect(long deadline) throws IOException {
@@ -163,11 +164,11 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
     private boolean tryFinishConnect() throws IOException {
         synchronized (stateLock) {
             checkOpen();
-            Dialling current = dialling;
+            PendingConnect current = dialling;
             if (current == null && conduit == null) {
                 throw new NoConnectionPendingException();
             }
-            Conduit made = current == null ? null : current.finish();
+            ChannelBackend made = current == null ? null : current.finish();
             if (made != null) {
                 open(made);
             }
@@ -193,16 +194,16 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
 
     private long readAndUnlock(ByteBuffer[] targets, int offset, int length, int timeoutMillis) throws IOException {
         try {
-            Conduit from = connected();
+            ChannelBackend from = connected();
             if (!isBlocking()) {
                 return tryRead(from, targets, offset, length);
             }
-            long deadline = Direction.deadline(timeoutMillis);
+            long deadline = IoLock.deadline(timeoutMillis);
             long count = 0;
             try {
                 begin();
                 count = tryRead(from, targets, offset, length);
-                while (count == 0 && Conduit.anyRemaining(targets, offset, length)) {
+                while (count == 0 && ChannelBackend.anyRemaining(targets, offset, length)) {
                     reading.await(Epoll.IN, deadline, "Read");
                     count = tryRead(from, targets, offset, length);
                 }
@@ -215,7 +216,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
         }
     }
 
-    private long tryRead(Conduit from, ByteBuffer[] targets, int offset, int length) throws IOException {
+    private long tryRead(ChannelBackend from, ByteBuffer[] targets, int offset, int length) throws IOException {
         return inputShut ? -1 : from.read(targets, offset, length);
     }
 
@@ -233,7 +234,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
 
     private long writeAndUnlock(ByteBuffer[] sources, int offset, int length) throws IOException {
         try {
-            Conduit to = connected();
+            ChannelBackend to = connected();
             if (outputShut) {
                 // As the JDK does, though the specification asks only for its superclass.
                 throw new AsynchronousCloseException();
@@ -245,8 +246,8 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
             try {
                 begin();
                 long count = to.write(sources, offset, length);
-                while (Conduit.anyRemaining(sources, offset, length)) {
-                    writing.await(Epoll.OUT, Direction.deadline(0), "Write");
+                while (ChannelBackend.anyRemaining(sources, offset, length)) {
+                    writing.await(Epoll.OUT, IoLock.deadline(0), "Write");
                     count += to.write(sources, offset, length);
                 }
                 whole = true;
@@ -264,7 +265,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
     void sendUrgentData(int data) throws IOException {
         writing.lock();
         try {
-            Conduit to = connected();
+            ChannelBackend to = connected();
             if (outputShut) {
                 throw new AsynchronousCloseException();
             }
@@ -275,13 +276,13 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
     }
 
     int available() throws IOException {
-        Conduit from = connected();
+        ChannelBackend from = connected();
         return inputShut ? 0 : from.available();
     }
 
     @Override
     public SocketChannel shutdownInput() throws IOException {
-        Conduit from = connected();
+        ChannelBackend from = connected();
         if (!inputShut) {
             from.shutdownInput();
             inputShut = true;
@@ -292,7 +293,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
 
     @Override
     public SocketChannel shutdownOutput() throws IOException {
-        Conduit to = connected();
+        ChannelBackend to = connected();
         if (!outputShut) {
             outputShut = true;
             to.shutdownOutput();
@@ -300,9 +301,9 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
         return this;
     }
 
-    private Conduit connected() throws ClosedChannelException {
+    private ChannelBackend connected() throws ClosedChannelException {
         checkOpen();
-        Conduit current = conduit;
+        ChannelBackend current = conduit;
         if (current == null) {
             throw new NotYetConnectedException();
         }
@@ -319,8 +320,8 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
     protected void implCloseSelectableChannel() throws IOException {
         watchers.close();
         synchronized (stateLock) {
-            Dialling pending = dialling;
-            Conduit current = conduit;
+            PendingConnect pending = dialling;
+            ChannelBackend current = conduit;
             try (tcp) {
                 if (pending != null) {
                     pending.cancel();
@@ -336,7 +337,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
     }
 
     /** The JDK does this for a channel that a selector still has, so its peer reads the end even if a reset follows. */
-    private void finishOutputIfRegistered(Conduit current) {
+    private void finishOutputIfRegistered(ChannelBackend current) {
         try {
             if (!isBlocking() && isRegistered() && !outputShut && tcp.getOption(StandardSocketOptions.SO_LINGER) != 0) {
                 tcp.setOption(StandardSocketOptions.SO_LINGER, -1);
@@ -347,12 +348,12 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
         }
     }
 
-    /** The TCP socket never blocks, and a blocking call waits in its {@link Direction}. */
+    /** The TCP socket never blocks, and a blocking call waits in its {@link IoLock}. */
     @Override
     protected void implConfigureBlocking(boolean block) {}
 
     @Override
-    public Watchers watchers() {
+    public Registrations watchers() {
         return watchers;
     }
 
@@ -366,7 +367,7 @@ final class FarwireSocketChannel extends SocketChannel implements Selectable {
     }
 
     Transport transport() {
-        Conduit current = conduit;
+        ChannelBackend current = conduit;
         return current == null ? Transport.TCP : current.transport();
     }
 

@@ -1,7 +1,7 @@
 package io.farwire.nio;
 
 import io.farwire.internal.lane.WriteThrough;
-import io.farwire.internal.memory.Segments;
+import io.farwire.internal.runtime.memory.Segments;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 

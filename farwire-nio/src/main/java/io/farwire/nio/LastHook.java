@@ -1,6 +1,6 @@
 package io.farwire.nio;
 
-import io.farwire.internal.node.Threads;
+import io.farwire.internal.runtime.concurrent.Threads;
 import jdk.internal.access.SharedSecrets;
 
 /** Runs something at exit after the program's own shutdown hooks, which may still be using their connections. */

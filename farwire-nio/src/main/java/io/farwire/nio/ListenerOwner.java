@@ -1,6 +1,6 @@
 package io.farwire.nio;
 
-import io.farwire.internal.os.SocketOptions.Credentials;
+import io.farwire.internal.runtime.os.SocketOptions.Credentials;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.InetAddress;

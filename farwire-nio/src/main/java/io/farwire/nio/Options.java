@@ -2,9 +2,9 @@ package io.farwire.nio;
 
 import io.farwire.Settings;
 import io.farwire.Transport;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.config.Network;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.parse.IpNetwork;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
@@ -13,7 +13,7 @@ import java.util.Objects;
 import java.util.stream.Stream;
 
 /** What the provider has been told to do. */
-record Options(Config config, List<Network> peers, Log log) {
+record Options(Config config, List<IpNetwork> peers, ProviderLog log) {
     /** A write accepts only what it can post at once, so the peer's receive buffers are all the room that it has. */
     private static final int RDMA_BUFFER_BYTES = 8 * 1024;
 
@@ -29,24 +29,24 @@ record Options(Config config, List<Network> peers, Log log) {
 
     /** @throws IllegalArgumentException with what to change */
     static Options ofProcess() {
-        return of(Settings.builder().build(), lookUp("peers"), Log.named(lookUp("log")));
+        return of(Settings.builder().build(), lookUp("peers"), ProviderLog.named(lookUp("log")));
     }
 
-    static Options of(Settings settings, String peers, Log log) {
+    static Options of(Settings settings, String peers, ProviderLog log) {
         if (peers.isBlank()) {
             throw new IllegalArgumentException("Set FARWIRE_PEERS to the networks to upgrade, such as 10.1.0.0/16.");
         }
         // As with a socket, no pause ends a connection.
         Config config = ((Config) settings)
-                .withDefault(Keys.IDLE_TIMEOUT, Duration.ZERO)
-                .withDefault(Keys.RDMA_BUFFER_SIZE, RDMA_BUFFER_BYTES)
-                .withDefault(Keys.RDMA_CREDITS, RDMA_CREDITS)
-                .withDefault(Keys.UPGRADE_TIMEOUT, UPGRADE_TIMEOUT)
-                .withDefault(Keys.SPIN_TIME, SPIN_TIME)
-                .with(Keys.SEND_QUEUE, SEND_QUEUE_BYTES)
-                .with(Keys.MAX_RETAINED, Long.MAX_VALUE);
+                .withDefault(AllSettings.IDLE_TIMEOUT, Duration.ZERO)
+                .withDefault(AllSettings.RDMA_BUFFER_SIZE, RDMA_BUFFER_BYTES)
+                .withDefault(AllSettings.RDMA_CREDITS, RDMA_CREDITS)
+                .withDefault(AllSettings.UPGRADE_TIMEOUT, UPGRADE_TIMEOUT)
+                .withDefault(AllSettings.SPIN_TIME, SPIN_TIME)
+                .with(AllSettings.SEND_QUEUE, SEND_QUEUE_BYTES)
+                .with(AllSettings.MAX_RETAINED, Long.MAX_VALUE);
         return new Options(
-                config, Stream.of(peers.split(",")).map(Network::parse).toList(), log);
+                config, Stream.of(peers.split(",")).map(IpNetwork::parse).toList(), log);
     }
 
     private static String lookUp(String name) {
@@ -60,6 +60,6 @@ record Options(Config config, List<Network> peers, Log log) {
     }
 
     boolean allows(Transport transport) {
-        return config.get(Keys.TRANSPORTS).contains(transport);
+        return config.get(AllSettings.TRANSPORTS).contains(transport);
     }
 }

@@ -1,7 +1,7 @@
 package io.farwire.nio;
 
-import io.farwire.internal.loop.Deadlines;
-import io.farwire.internal.os.Epoll;
+import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.os.Epoll;
 import java.io.IOException;
 import java.nio.channels.IllegalSelectorException;
 
@@ -26,7 +26,7 @@ record Parking(int descriptor) implements Selectable {
     public void close() {}
 
     @Override
-    public Watchers watchers() {
+    public Registrations watchers() {
         throw new IllegalSelectorException();
     }
 

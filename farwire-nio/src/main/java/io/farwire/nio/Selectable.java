@@ -5,7 +5,7 @@ import static java.nio.channels.SelectionKey.OP_CONNECT;
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
-import io.farwire.internal.os.Epoll;
+import io.farwire.internal.runtime.os.Epoll;
 import java.io.FileDescriptor;
 import java.nio.channels.IllegalSelectorException;
 import sun.nio.ch.SelChImpl;
@@ -16,7 +16,7 @@ import sun.nio.ch.SelectionKeyImpl;
  * mapped file, rather than 8 KiB at a time.
  */
 interface Selectable extends SelChImpl {
-    Watchers watchers();
+    Registrations watchers();
 
     /** The operations that the events of {@link Epoll} stand for, in the channel's present state. */
     int operationsFor(int events);

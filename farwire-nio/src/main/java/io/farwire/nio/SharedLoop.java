@@ -1,8 +1,8 @@
 package io.farwire.nio;
 
-import io.farwire.internal.loop.EventLoop;
 import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.os.EpollPoller;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.os.EpollPoller;
 import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -23,11 +23,11 @@ final class SharedLoop {
     /** How long the connection of a closed socket waits for a peer that is frozen or cut off. */
     private static final Duration LINGER = Duration.ofMinutes(2);
 
-    private static final int MAX_TURNS_TO_REST = 8;
+    private static final int MAX_ITERATIONS_TO_PARK = 8;
 
     final HostedLoop hosted;
     final EventLoop events;
-    final Watchers watchers;
+    final Registrations watchers;
 
     private final ReentrantLock lock = new ReentrantLock();
     private final DescriptorBudget.Lease lease;
@@ -40,7 +40,7 @@ final class SharedLoop {
 
     private long keptUntil;
 
-    SharedLoop(HostedLoop hosted, Watchers watchers, DescriptorBudget.Lease lease, Runnable callKeeper) {
+    SharedLoop(HostedLoop hosted, Registrations watchers, DescriptorBudget.Lease lease, Runnable callKeeper) {
         this.hosted = hosted;
         this.events = hosted.events();
         this.watchers = watchers;
@@ -72,12 +72,12 @@ final class SharedLoop {
     }
 
     /** Between {@link #enter()} and {@link #leave()}. Returns whether there was work. */
-    boolean turn() {
+    boolean iterate() {
         return !retired && (kept ? events.pollDescriptors() : events.poll()) > 0;
     }
 
-    /** As {@link #turn()}, and sure to find what only a descriptor announces. */
-    boolean turnFromKernel() {
+    /** As {@link #iterate()}, and sure to find what only a descriptor announces. */
+    boolean iterateFromKernel() {
         return !retired && events.pollDescriptors() > 0;
     }
 
@@ -122,7 +122,7 @@ final class SharedLoop {
     void drive() {
         if (tryEnter()) {
             try {
-                var _ = turn();
+                var _ = iterate();
             } finally {
                 leave();
             }
@@ -179,15 +179,15 @@ final class SharedLoop {
 
     /** Returns how long the loop can do without a turn, unless its descriptor becomes readable. */
     private long arm() {
-        long nanos = events.rest();
-        for (int turns = 0; nanos == 0 && turns < MAX_TURNS_TO_REST; turns++) {
+        long nanos = events.prepareToPark();
+        for (int turns = 0; nanos == 0 && turns < MAX_ITERATIONS_TO_PARK; turns++) {
             events.poll();
-            nanos = events.rest();
+            nanos = events.prepareToPark();
         }
         if (nanos == 0) {
             // Still busy. Whoever waits on the descriptor comes back, after attending to its other work.
             events.poller().wakeup();
-        } else if (kept && keptUntil - events.nanoTime() - nanos > Keeper.NEGLECT_NANOS) {
+        } else if (kept && keptUntil - events.nanoTime() - nanos > ProgressThread.NEGLECT_NANOS) {
             dismissKeeper();
         }
         announce();

@@ -1,8 +1,8 @@
 package io.farwire.nio;
 
 import io.farwire.WaitPolicy;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -21,20 +21,20 @@ final class SharedPoller {
 
     final DescriptorBudget budget;
 
-    private final Lookout lookout;
-    private final Map<Post, ParkedWaiter> waiters = new ConcurrentHashMap<>();
+    private final ChannelPoller lookout;
+    private final Map<PollRegistration, ParkedWaiter> waiters = new ConcurrentHashMap<>();
     /** Each waiter comes here once, so the open channels bound it. */
-    private final Queue<Post> closed = new ConcurrentLinkedQueue<>();
+    private final Queue<PollRegistration> closed = new ConcurrentLinkedQueue<>();
 
     private long nextCheck = System.nanoTime();
 
-    private SharedPoller(Lookout lookout) {
+    private SharedPoller(ChannelPoller lookout) {
         this.lookout = lookout;
         budget = new DescriptorBudget(lookout.descriptor());
     }
 
     static SharedPoller start(Config config) throws IOException {
-        Lookout lookout = new Lookout(config.with(Keys.WAIT, WaitPolicy.SLEEP));
+        ChannelPoller lookout = new ChannelPoller(config.with(AllSettings.WAIT, WaitPolicy.SLEEP));
         try {
             SharedPoller poller = new SharedPoller(lookout);
             Daemons.repeat("farwire-nio-poller", poller::poll);
@@ -50,12 +50,12 @@ final class SharedPoller {
             nextCheck = System.nanoTime() + CHECK_NANOS;
             budget.check();
         }
-        for (Post post; (post = closed.poll()) != null; ) {
+        for (PollRegistration post; (post = closed.poll()) != null; ) {
             lookout.drop(post);
         }
-        List<Post> found = lookout.await(nextCheck - System.nanoTime());
+        List<PollRegistration> found = lookout.await(nextCheck - System.nanoTime());
         for (int i = 0; i < found.size(); i++) {
-            Post post = found.get(i);
+            PollRegistration post = found.get(i);
             // Readiness is level-triggered, so it would be found again until the waiter has acted on it.
             post.want(0);
             ParkedWaiter waiter = waiters.get(post);
@@ -66,18 +66,18 @@ final class SharedPoller {
     }
 
     /** Any thread. */
-    Waiter newWaiter(Watchers watchers) {
+    Waiter newWaiter(Registrations watchers) {
         ParkedWaiter waiter = new ParkedWaiter(lookout.watch(watchers, null));
         waiters.put(waiter.post, waiter);
         return waiter;
     }
 
     private final class ParkedWaiter implements Waiter {
-        final Post post;
+        final PollRegistration post;
         private volatile @Nullable Thread thread;
         private volatile boolean woken;
 
-        ParkedWaiter(Post post) {
+        ParkedWaiter(PollRegistration post) {
             this.post = post;
         }
 

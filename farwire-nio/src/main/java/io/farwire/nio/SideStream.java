@@ -4,10 +4,10 @@ import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Message;
-import io.farwire.internal.config.Keys;
+import io.farwire.internal.connection.WriteThroughConnection;
+import io.farwire.internal.connection.stream.StreamEngine;
 import io.farwire.internal.lane.WriteThrough;
-import io.farwire.internal.session.WriteThroughConnection;
-import io.farwire.internal.stream.StreamEngine;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -58,11 +58,11 @@ final class SideStream {
     private boolean statusIsFinal;
     private boolean downgrading;
 
-    SideStream(Exchange exchange, Keeper keeper, SharedLoop loop, Connection connection) {
+    SideStream(ProviderContext exchange, ProgressThread keeper, SharedLoop loop, Connection connection) {
         this.connection = connection;
         this.loop = loop;
         writer = ((WriteThroughConnection) connection).writeThrough();
-        mostUnread = 2L * exchange.config.get(Keys.RECEIVE_WINDOW) + DOWNGRADE_SLACK_BYTES;
+        mostUnread = 2L * exchange.config.get(AllSettings.RECEIVE_WINDOW) + DOWNGRADE_SLACK_BYTES;
         input = new StreamEngine(keeper.node.pool(), loop::noteChange);
         input.onOpen(connection);
         writer.publishStatus(read + 1);
@@ -119,7 +119,7 @@ final class SideStream {
         try {
             while (done < total) {
                 int sent = writer.write(source, total - done);
-                if (sent == 0 && loop.turn()) {
+                if (sent == 0 && loop.iterate()) {
                     sent = writer.write(source, total - done);
                 }
                 if (sent <= 0) {
@@ -185,7 +185,7 @@ final class SideStream {
         if (loop.events.inCallback()) {
             connection.close();
         } else if (loop.events.submit(connection::close)) {
-            var _ = loop.turn();
+            var _ = loop.iterate();
         }
     }
 

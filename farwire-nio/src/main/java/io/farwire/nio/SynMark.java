@@ -1,8 +1,8 @@
 package io.farwire.nio;
 
-import io.farwire.internal.os.OsException;
-import io.farwire.internal.os.SocketOptions;
-import io.farwire.internal.os.Sockets;
+import io.farwire.internal.runtime.os.OsException;
+import io.farwire.internal.runtime.os.SocketOptions;
+import io.farwire.internal.runtime.os.Sockets;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;

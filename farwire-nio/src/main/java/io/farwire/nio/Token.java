@@ -1,7 +1,7 @@
 package io.farwire.nio;
 
-import io.farwire.internal.os.OsException;
-import io.farwire.internal.os.Sockets;
+import io.farwire.internal.runtime.os.OsException;
+import io.farwire.internal.runtime.os.Sockets;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.net.SocketException;

@@ -16,7 +16,7 @@ import java.util.List;
 final class Burst {
     private Burst() {}
 
-    static void assertUpgradedAndFreed(Rig rig, int count) throws IOException {
+    static void assertUpgradedAndFreed(ProviderFixture rig, int count) throws IOException {
         // The first starts what a provider keeps for good.
         connectAndClose(rig, 1);
         long descriptors = Lab.openDescriptors();
@@ -24,7 +24,7 @@ final class Burst {
         Await.until("the descriptors to be closed", () -> Lab.openDescriptors() <= descriptors);
     }
 
-    private static void connectAndClose(Rig rig, int count) throws IOException {
+    private static void connectAndClose(ProviderFixture rig, int count) throws IOException {
         try (rig) {
             ServerSocketChannel server = rig.listen();
             List<SocketChannel> clients = new ArrayList<>();

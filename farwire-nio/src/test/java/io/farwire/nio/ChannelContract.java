@@ -14,7 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.farwire.nio.Io.Call;
-import io.farwire.nio.Rig.Pair;
+import io.farwire.nio.ProviderFixture.Pair;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Lab;
 import java.io.IOException;
@@ -64,9 +64,9 @@ abstract class ChannelContract {
     private static final int MIB = 1 << 20;
 
     @AutoClose
-    final Rig rig;
+    final ProviderFixture rig;
 
-    ChannelContract(Rig rig) {
+    ChannelContract(ProviderFixture rig) {
         this.rig = rig;
     }
 

@@ -6,21 +6,21 @@ final class ChannelTest {
     @Nested
     final class OnTheJdk extends ChannelContract {
         OnTheJdk() {
-            super(Rig.jdk());
+            super(ProviderFixture.jdk());
         }
     }
 
     @Nested
     final class OverTcp extends ChannelContract {
         OverTcp() {
-            super(Rig.tcp());
+            super(ProviderFixture.tcp());
         }
     }
 
     @Nested
     final class OverSharedMemory extends ChannelContract {
         OverSharedMemory() {
-            super(Rig.shm());
+            super(ProviderFixture.shm());
         }
     }
 }

@@ -23,11 +23,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What the survivor reads when its peer's process ends. It runs on the JDK's provider too. */
 abstract class DeathContract {
     @AutoClose
-    final Rig rig;
+    final ProviderFixture rig;
 
     Child child;
 
-    DeathContract(Rig rig) {
+    DeathContract(ProviderFixture rig) {
         this.rig = rig;
     }
 

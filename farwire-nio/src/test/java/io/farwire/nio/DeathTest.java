@@ -12,14 +12,14 @@ final class DeathTest {
     @Nested
     final class OnTheJdk extends DeathContract {
         OnTheJdk() {
-            super(Rig.jdk());
+            super(ProviderFixture.jdk());
         }
     }
 
     @Nested
     final class OverSharedMemory extends DeathContract {
         OverSharedMemory() {
-            super(Rig.shm());
+            super(ProviderFixture.shm());
         }
 
         @ParameterizedTest

@@ -15,26 +15,27 @@ final class DifferentialTest {
 
     @Test
     void overSharedMemory() throws IOException {
-        compare(Rig.shm(), SEEDS);
+        compare(ProviderFixture.shm(), SEEDS);
     }
 
     @Test
     void overTcp() throws IOException {
-        compare(Rig.tcp(), SEEDS);
+        compare(ProviderFixture.tcp(), SEEDS);
     }
 
     @Test
     @RdmaTest
     @OnlyOn({Driver.RXE, Driver.HARDWARE})
     void overRdma() throws IOException {
-        compare(Rig.rdma(), 4);
+        compare(ProviderFixture.rdma(), 4);
     }
 
     @Test
     void theScriptsReachEveryKindOfOutcome() throws IOException {
         var all = new StringBuilder();
         for (int seed = 0; seed < SEEDS / 4; seed++) {
-            Script.play(Rig.jdk(), seed).forEach(line -> all.append(line).append('\n'));
+            Script.play(ProviderFixture.jdk(), seed)
+                    .forEach(line -> all.append(line).append('\n'));
         }
         assertThat(all)
                 .contains(
@@ -52,9 +53,9 @@ final class DifferentialTest {
                 .containsPattern("select \\d+: \\[.*5.*]");
     }
 
-    private static void compare(Rig ours, int seeds) throws IOException {
+    private static void compare(ProviderFixture ours, int seeds) throws IOException {
         for (int seed = 0; seed < seeds; seed++) {
-            List<String> expected = Script.play(Rig.jdk(), seed);
+            List<String> expected = Script.play(ProviderFixture.jdk(), seed);
             List<String> actual = Script.play(ours, seed);
             for (int step = 0; step < expected.size(); step++) {
                 assertThat(actual.get(step))

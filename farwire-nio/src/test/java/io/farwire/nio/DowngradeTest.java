@@ -11,7 +11,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Transport;
 import io.farwire.nio.Io.Call;
-import io.farwire.nio.Rig.Pair;
+import io.farwire.nio.ProviderFixture.Pair;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
@@ -38,7 +38,7 @@ final class DowngradeTest {
     @Nested
     final class FromSharedMemory extends Contract {
         FromSharedMemory() {
-            super(Rig.shm());
+            super(ProviderFixture.shm());
         }
     }
 
@@ -47,25 +47,25 @@ final class DowngradeTest {
     @OnlyOn({Driver.RXE, Driver.HARDWARE})
     final class FromRdma extends Contract {
         FromRdma() {
-            super(Rig.rdma());
+            super(ProviderFixture.rdma());
         }
     }
 
     abstract static class Contract {
         @AutoClose
-        final Rig rig;
+        final ProviderFixture rig;
 
-        Contract(Rig rig) {
+        Contract(ProviderFixture rig) {
             this.rig = rig;
         }
 
-        private static UpgradedConduit conduitOf(SocketChannel channel) {
-            return (UpgradedConduit) ((Selectable) channel).watchers().subject();
+        private static UpgradedBackend conduitOf(SocketChannel channel) {
+            return (UpgradedBackend) ((Selectable) channel).watchers().subject();
         }
 
         /** As if only this end's process were short of descriptors. */
         private static void startDowngrade(SocketChannel channel) {
-            UpgradedConduit conduit = conduitOf(channel);
+            UpgradedBackend conduit = conduitOf(channel);
             assertThat(conduit.loop().events.submit(conduit::downgrade)).isTrue();
             Await.until("TCP", () -> FarwireSelectorProvider.transportOf(channel) == Transport.TCP);
         }

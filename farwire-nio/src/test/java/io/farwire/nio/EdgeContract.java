@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.farwire.nio.Rig.Pair;
+import io.farwire.nio.ProviderFixture.Pair;
 import io.farwire.testkit.Await;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
@@ -32,9 +32,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Resets, urgent data and other corners of TCP. Like {@link ChannelContract}, it runs on the JDK's provider too. */
 abstract class EdgeContract {
     @AutoClose
-    final Rig rig;
+    final ProviderFixture rig;
 
-    EdgeContract(Rig rig) {
+    EdgeContract(ProviderFixture rig) {
         this.rig = rig;
     }
 

@@ -6,21 +6,21 @@ final class EdgeTest {
     @Nested
     final class OnTheJdk extends EdgeContract {
         OnTheJdk() {
-            super(Rig.jdk());
+            super(ProviderFixture.jdk());
         }
     }
 
     @Nested
     final class OverTcp extends EdgeContract {
         OverTcp() {
-            super(Rig.tcp());
+            super(ProviderFixture.tcp());
         }
     }
 
     @Nested
     final class OverSharedMemory extends EdgeContract {
         OverSharedMemory() {
-            super(Rig.shm());
+            super(ProviderFixture.shm());
         }
     }
 }

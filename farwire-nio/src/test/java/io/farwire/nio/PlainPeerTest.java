@@ -7,9 +7,9 @@ import io.farwire.Connection;
 import io.farwire.Handler;
 import io.farwire.Message;
 import io.farwire.Transport;
-import io.farwire.internal.link.Meeting;
 import io.farwire.internal.node.HostedLoop;
-import io.farwire.nio.Rig.Pair;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.nio.ProviderFixture.Pair;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
@@ -33,10 +33,10 @@ final class PlainPeerTest {
     private static final Duration PROMPTLY = Duration.ofSeconds(30);
 
     @AutoClose
-    private final Rig shm = Rig.shm();
+    private final ProviderFixture shm = ProviderFixture.shm();
 
     @AutoClose
-    private final Rig jdk = Rig.jdk();
+    private final ProviderFixture jdk = ProviderFixture.jdk();
 
     @Test
     void aPlainClientWhosePortWasAnnouncedReadsOnlyTheProgramsBytes() throws Exception {
@@ -47,12 +47,12 @@ final class PlainPeerTest {
     @RdmaTest
     @OnlyOn({Driver.RXE, Driver.HARDWARE})
     void soDoesOneWhosePortWasAnnouncedOnTheCard() throws Exception {
-        try (Rig rdma = Rig.rdma()) {
+        try (ProviderFixture rdma = ProviderFixture.rdma()) {
             announceAndConnectPlainly(rdma);
         }
     }
 
-    private void announceAndConnectPlainly(Rig rig) throws Exception {
+    private void announceAndConnectPlainly(ProviderFixture rig) throws Exception {
         ServerSocketChannel server = rig.listen();
         SocketChannel plain = jdk.open().bind(new InetSocketAddress(rig.host, 0));
         announce(rig, plain.getLocalAddress(), server.getLocalAddress());
@@ -61,12 +61,13 @@ final class PlainPeerTest {
     }
 
     /** As a client does that then dies, or lets go of its port. */
-    private static void announce(Rig rig, SocketAddress client, SocketAddress server) throws Exception {
-        Ends ends = new Ends((InetSocketAddress) client, (InetSocketAddress) server);
-        Keeper keeper = ((FarwireSelectorProvider) rig.provider).exchange().keeper();
+    private static void announce(ProviderFixture rig, SocketAddress client, SocketAddress server) throws Exception {
+        AddressPair ends = new AddressPair((InetSocketAddress) client, (InetSocketAddress) server);
+        ProgressThread keeper =
+                ((FarwireSelectorProvider) rig.provider).exchange().keeper();
         boolean onCard = rig.transport == Transport.RDMA;
-        Meeting meeting = onCard ? keeper.node.cardMeeting() : keeper.localMeeting;
-        SharedLoop loop = keeper.newLoop(new Watchers());
+        Bootstrap bootstrap = onCard ? keeper.node.cardBootstrap() : keeper.localBootstrap;
+        SharedLoop loop = keeper.newLoop(new Registrations());
         rig.own(() -> loop.events.submit(loop::retire));
         CompletableFuture<Connection> opened = new CompletableFuture<>();
         Handler handler = new Handler() {
@@ -79,9 +80,9 @@ final class PlainPeerTest {
             public void onMessage(Connection connection, Message message) {}
         };
         loop.events.submit(() -> loop.hosted.dial(
-                (context, receiver) -> meeting.dial(context, ends.remote(), receiver),
-                new HostedLoop.Wishes(rig.transport, null),
-                new Announcement(ends, new byte[Token.CHALLENGE_BYTES]).encode(),
+                (context, receiver) -> bootstrap.dial(context, ends.remote(), receiver),
+                new HostedLoop.ConnectOptions(rig.transport, null),
+                new UpgradeRequest(ends, new byte[Token.CHALLENGE_BYTES]).encode(),
                 handler,
                 opened::completeExceptionally));
         opened.get(Await.DEADLINE.toSeconds(), TimeUnit.SECONDS);
@@ -92,27 +93,27 @@ final class PlainPeerTest {
         Pair pair = jdk.pair();
         new Token(new byte[] {1}).writeTo(pair.server(), new byte[Token.SECRET_BYTES]);
         Io.say(pair.server(), "data");
-        Conduit plain = new PlainConduit(pair.client(), "late", new Token(new byte[] {2}));
+        ChannelBackend plain = new TcpBackend(pair.client(), "late", new Token(new byte[] {2}));
         Await.until("only the data", () -> plain.available() == 4);
     }
 
     @Test
-    void aDoorThatAnswersForAnotherSocketIsNotWaitedFor() throws IOException {
+    void aEndpointThatAnswersForAnotherSocketIsNotWaitedFor() throws IOException {
         ServerSocketChannel plain = jdk.listen();
         ServerSocketChannel other = jdk.listen();
         other.configureBlocking(false);
-        SideDoors doors = SideDoors.bind(
+        UpgradeListeners endpoints = UpgradeListeners.bind(
                 ((FarwireSelectorProvider) shm.provider).exchange(),
                 other,
                 new InetSocketAddress(plain.socket().getLocalPort()),
-                new Watchers());
-        doors.open();
-        shm.own(doors::close);
+                new Registrations());
+        endpoints.open();
+        shm.own(endpoints::close);
         assertConnectsPromptly(plain);
     }
 
     @Test
-    void aSilentDoorOfAnotherProcessIsNotWaitedFor() throws IOException {
+    void aSilentEndpointOfAnotherProcessIsNotWaitedFor() throws IOException {
         ServerSocketChannel plain = jdk.listen();
         String port = String.valueOf(plain.socket().getLocalPort());
         shm.own(Child.start(Child.javaCommand(shm.flags(), SilentDoor.class, port)))
@@ -165,8 +166,8 @@ final class PlainPeerTest {
             new FarwireSelectorProvider()
                     .exchange()
                     .keeper()
-                    .localMeeting
-                    .bind(new InetSocketAddress(Rig.LOOPBACK, Integer.parseInt(arguments[0])));
+                    .localBootstrap
+                    .bind(new InetSocketAddress(ProviderFixture.LOOPBACK, Integer.parseInt(arguments[0])));
             IO.println("bound");
             IO.readln();
         }

@@ -32,7 +32,7 @@ final class ProcessTest {
             "-Dfarwire.upgrade-timeout=2min");
 
     @AutoClose
-    private final Rig rig = Rig.shm();
+    private final ProviderFixture rig = ProviderFixture.shm();
 
     private ServerSocketChannel server;
 

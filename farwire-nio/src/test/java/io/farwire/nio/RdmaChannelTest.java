@@ -8,6 +8,6 @@ import io.farwire.testkit.RdmaTest;
 @OnlyOn({Driver.RXE, Driver.HARDWARE})
 final class RdmaChannelTest extends ChannelContract {
     RdmaChannelTest() {
-        super(Rig.rdma());
+        super(ProviderFixture.rdma());
     }
 }

@@ -8,6 +8,6 @@ import io.farwire.testkit.RdmaTest;
 @OnlyOn({Driver.RXE, Driver.HARDWARE})
 final class RdmaDeathTest extends DeathContract {
     RdmaDeathTest() {
-        super(Rig.rdma());
+        super(ProviderFixture.rdma());
     }
 }

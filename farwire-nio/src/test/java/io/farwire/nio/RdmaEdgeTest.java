@@ -8,6 +8,6 @@ import io.farwire.testkit.RdmaTest;
 @OnlyOn({Driver.RXE, Driver.HARDWARE})
 final class RdmaEdgeTest extends EdgeContract {
     RdmaEdgeTest() {
-        super(Rig.rdma());
+        super(ProviderFixture.rdma());
     }
 }

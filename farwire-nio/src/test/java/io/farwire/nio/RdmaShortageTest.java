@@ -8,6 +8,6 @@ import io.farwire.testkit.RdmaTest;
 @OnlyOn({Driver.RXE, Driver.HARDWARE})
 final class RdmaShortageTest extends ShortageContract {
     RdmaShortageTest() {
-        super(Rig.rdma());
+        super(ProviderFixture.rdma());
     }
 }

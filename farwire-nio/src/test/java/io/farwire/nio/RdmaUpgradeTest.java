@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.farwire.Handler;
 import io.farwire.Node;
 import io.farwire.Transport;
-import io.farwire.nio.Rig.Pair;
+import io.farwire.nio.ProviderFixture.Pair;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
@@ -23,10 +23,11 @@ import org.junit.jupiter.api.Test;
 @RdmaTest
 final class RdmaUpgradeTest {
     @AutoClose
-    private final Rig rdma = Rig.rdma();
+    private final ProviderFixture rdma = ProviderFixture.rdma();
 
     @AutoClose
-    private final Rig plain = new Rig(FarwireSelectorProvider.jdkProvider(), rdma.host, Transport.TCP);
+    private final ProviderFixture plain =
+            new ProviderFixture(FarwireSelectorProvider.jdkProvider(), rdma.host, Transport.TCP);
 
     @Test
     void aPlainPeerSeesPlainTcpInBothDirections() throws IOException {
@@ -42,9 +43,10 @@ final class RdmaUpgradeTest {
     @Test
     @OnlyOn({Driver.RXE, Driver.HARDWARE})
     void aServerOnLoopbackTakesNoPortOnTheCard() throws IOException {
-        String peers = Rig.LOOPBACK_PEERS + "," + rdma.host.getHostAddress();
-        for (InetAddress host : List.of(Rig.LOOPBACK, rdma.host)) {
-            var server = rdma.own(Rig.provider(peers).openServerSocketChannel()).bind(new InetSocketAddress(host, 0));
+        String peers = ProviderFixture.LOOPBACK_PEERS + "," + rdma.host.getHostAddress();
+        for (InetAddress host : List.of(ProviderFixture.LOOPBACK, rdma.host)) {
+            var server = rdma.own(ProviderFixture.provider(peers).openServerSocketChannel())
+                    .bind(new InetSocketAddress(host, 0));
             String onCard = "rdmacm://" + rdma.host.getHostAddress() + ":"
                     + server.socket().getLocalPort();
             try (Node node = Node.open()) {
@@ -63,6 +65,6 @@ final class RdmaUpgradeTest {
     @Test
     @OnlyOn(Driver.SIW)
     void iwarpStaysOnTcp() throws IOException {
-        UpgradeTest.converseOverTcp(new Rig(rdma.provider, rdma.host, Transport.TCP).pair());
+        UpgradeTest.converseOverTcp(new ProviderFixture(rdma.provider, rdma.host, Transport.TCP).pair());
     }
 }

@@ -37,7 +37,7 @@ final class Script {
     private static final List<SocketOption<Boolean>> OPTIONS =
             List.of(StandardSocketOptions.TCP_NODELAY, StandardSocketOptions.SO_KEEPALIVE);
 
-    private final Rig rig;
+    private final ProviderFixture rig;
     private final Random random;
     private final Selector selector;
     private final ServerSocketChannel server;
@@ -68,14 +68,14 @@ final class Script {
         }
     }
 
-    private Script(Rig rig, long seed) throws IOException {
+    private Script(ProviderFixture rig, long seed) throws IOException {
         this.rig = rig;
         random = new Random(seed);
         selector = rig.selector();
         server = rig.listen();
     }
 
-    static List<String> play(Rig rig, long seed) throws IOException {
+    static List<String> play(ProviderFixture rig, long seed) throws IOException {
         try (rig) {
             Script script = new Script(rig, seed);
             for (int step = 0; step < STEPS; step++) {
@@ -148,11 +148,11 @@ final class Script {
     }
 
     private Object write(End end) throws IOException {
-        int room = end.peer == null ? 1 : MAX_UNREAD - end.peer.unread;
+        int space = end.peer == null ? 1 : MAX_UNREAD - end.peer.unread;
         if (end.writes() && !end.peer.reads()) {
             return "unheard";
         }
-        byte[] bytes = new byte[Math.min(room, random.nextInt(1 << random.nextInt(16)))];
+        byte[] bytes = new byte[Math.min(space, random.nextInt(1 << random.nextInt(16)))];
         random.nextBytes(bytes);
         ByteBuffer whole = buffer(bytes.length).put(bytes).flip();
         ByteBuffer[] parts = split(whole);

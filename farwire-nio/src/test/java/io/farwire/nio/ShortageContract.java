@@ -28,13 +28,13 @@ abstract class ShortageContract {
     private static final int SPARE = 2;
 
     @AutoClose
-    final Rig rig;
+    final ProviderFixture rig;
 
     private Child child;
     private InetSocketAddress address;
     private int commands;
 
-    ShortageContract(Rig rig) {
+    ShortageContract(ProviderFixture rig) {
         this.rig = rig;
     }
 

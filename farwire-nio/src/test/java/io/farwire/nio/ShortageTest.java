@@ -6,14 +6,14 @@ final class ShortageTest {
     @Nested
     final class OnTheJdk extends ShortageContract {
         OnTheJdk() {
-            super(Rig.jdk());
+            super(ProviderFixture.jdk());
         }
     }
 
     @Nested
     final class OverSharedMemory extends ShortageContract {
         OverSharedMemory() {
-            super(Rig.shm());
+            super(ProviderFixture.shm());
         }
     }
 }

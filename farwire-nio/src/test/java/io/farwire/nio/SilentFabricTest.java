@@ -23,9 +23,10 @@ import org.junit.jupiter.api.Test;
 @WireTest
 @OnlyOn(Driver.RXE)
 final class SilentFabricTest {
-    private static Rig rig() {
+    private static ProviderFixture rig() {
         String peers = Lab.ipv4().getHostAddress() + "," + Lab.peerIpv4().getHostAddress();
-        return new Rig(Rig.provider(peers, "transports", "rdma, tcp"), Lab.ipv4(), Transport.RDMA);
+        return new ProviderFixture(
+                ProviderFixture.provider(peers, "transports", "rdma, tcp"), Lab.ipv4(), Transport.RDMA);
     }
 
     private static InetSocketAddress serverOf(Wire wire) {
@@ -35,7 +36,8 @@ final class SilentFabricTest {
     @Test
     void aHostWithoutRdmaIsNotWaitedFor(Wire wire) throws IOException {
         if (wire.host() == 1) {
-            try (Rig plain = new Rig(FarwireSelectorProvider.jdkProvider(), Lab.ipv4(), Transport.TCP);
+            try (ProviderFixture plain =
+                            new ProviderFixture(FarwireSelectorProvider.jdkProvider(), Lab.ipv4(), Transport.TCP);
                     var _ = Lab.removeDevice(Lab.device())) {
                 ServerSocketChannel server = plain.listen();
                 wire.tell("port", server.socket().getLocalPort());
@@ -46,12 +48,12 @@ final class SilentFabricTest {
             }
             return;
         }
-        try (Rig rig = rig()) {
+        try (ProviderFixture rig = rig()) {
             InetSocketAddress server = serverOf(wire);
             SocketChannel client = rig.open();
             client.connect(server);
             // A timeout, the provider's or the connection manager's, would give another reason.
-            assertThat(((PlainConduit) ((Selectable) client).watchers().subject()).reason)
+            assertThat(((TcpBackend) ((Selectable) client).watchers().subject()).reason)
                     .isEqualTo("The peer's host does not answer over RDMA.");
             say(client, "only this");
             client.close();
@@ -61,8 +63,8 @@ final class SilentFabricTest {
 
     @Test
     void aServerThatIsSlowToAnswerIsWaitedFor(Wire wire) throws Exception {
-        try (Rig rig = rig()) {
-            Exchange exchange = ((FarwireSelectorProvider) rig.provider).exchange();
+        try (ProviderFixture rig = rig()) {
+            ProviderContext exchange = ((FarwireSelectorProvider) rig.provider).exchange();
             if (wire.host() == 1) {
                 ServerSocketChannel server = rig.listen();
                 CompletableFuture<Void> resume = new CompletableFuture<>();
@@ -79,12 +81,12 @@ final class SilentFabricTest {
                 SocketChannel client = rig.open();
                 client.configureBlocking(false);
                 client.connect(server);
-                Ends ends = new Ends(new InetSocketAddress(rig.host, 0), server);
-                assertThat(exchange.doorChecks
+                AddressPair ends = new AddressPair(new InetSocketAddress(rig.host, 0), server);
+                assertThat(exchange.endpointChecks
                                 .isOnFabric(exchange.keeper(), ends)
                                 .get(1, TimeUnit.MINUTES))
                         .isTrue();
-                TimeUnit.NANOSECONDS.sleep(3 * exchange.doorChecks.slowNanos);
+                TimeUnit.NANOSECONDS.sleep(3 * exchange.endpointChecks.slowNanos);
                 wire.barrier("checked");
                 Await.until("the connect", client::finishConnect);
                 say(rig.checked(client), "hello");

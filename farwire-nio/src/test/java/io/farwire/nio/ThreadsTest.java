@@ -30,8 +30,9 @@ final class ThreadsTest {
             Io.Call.start(() -> {
                         Thread.currentThread().setContextClassLoader(loader);
                         // Settings that no other test has, so that the provider and its threads are new.
-                        var provider = Rig.provider(Rig.LOOPBACK_PEERS, "max-handshakes", "77");
-                        try (Rig rig = new Rig(provider, Rig.LOOPBACK, Transport.SHM)) {
+                        var provider = ProviderFixture.provider(ProviderFixture.LOOPBACK_PEERS, "max-handshakes", "77");
+                        try (ProviderFixture rig =
+                                new ProviderFixture(provider, ProviderFixture.LOOPBACK, Transport.SHM)) {
                             return rig.pair();
                         }
                     })

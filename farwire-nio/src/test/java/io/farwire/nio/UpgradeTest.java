@@ -7,8 +7,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Transport;
-import io.farwire.internal.link.Meeting;
-import io.farwire.nio.Rig.Pair;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.nio.ProviderFixture.Pair;
 import io.farwire.testkit.Await;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -39,10 +39,10 @@ final class UpgradeTest {
     private static final String[] IMPATIENT = {"upgrade-timeout", "200 ms"};
 
     @AutoClose
-    private final Rig shm = Rig.shm();
+    private final ProviderFixture shm = ProviderFixture.shm();
 
     @AutoClose
-    private final Rig jdk = Rig.jdk();
+    private final ProviderFixture jdk = ProviderFixture.jdk();
 
     @ParameterizedTest
     @CsvSource({"true, true", "true, false", "false, true", "false, false"})
@@ -53,7 +53,7 @@ final class UpgradeTest {
 
     @Test
     void bothEndsMustListTheOtherAsAPeer() throws IOException {
-        SelectorProvider aloof = Rig.tcp().provider;
+        SelectorProvider aloof = ProviderFixture.tcp().provider;
         converseOverTcp(meet(aloof, shm.provider));
         converseOverTcp(meet(shm.provider, aloof));
     }
@@ -68,15 +68,15 @@ final class UpgradeTest {
     }
 
     private static SelectorProvider keyed(Path folder, String key) throws IOException {
-        return Rig.provider(
-                Rig.LOOPBACK_PEERS,
+        return ProviderFixture.provider(
+                ProviderFixture.LOOPBACK_PEERS,
                 "key-file",
                 Files.writeString(folder.resolve(key), key).toString());
     }
 
     @Test
     void aConnectionOverIpv6IsUpgraded() throws IOException {
-        try (Rig ipv6 = new Rig(shm.provider, InetAddress.ofLiteral("::1"), Transport.SHM)) {
+        try (ProviderFixture ipv6 = new ProviderFixture(shm.provider, InetAddress.ofLiteral("::1"), Transport.SHM)) {
             Pair pair = ipv6.pair();
             say(pair.client(), "six");
             expect(pair.server(), "six");
@@ -89,23 +89,24 @@ final class UpgradeTest {
         FarwireSelectorProvider provider = (FarwireSelectorProvider) shm.provider;
         ServerSocketChannel tcp = jdk.listen();
         tcp.configureBlocking(false);
-        SideDoors doors =
-                openDoors(provider, tcp, new InetSocketAddress(tcp.socket().getLocalPort()));
-        shm.own(doors::close);
+        UpgradeListeners endpoints =
+                openEndpoints(provider, tcp, new InetSocketAddress(tcp.socket().getLocalPort()));
+        shm.own(endpoints::close);
         shm.connect(tcp.getLocalAddress());
     }
 
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
-    void whoeverTakesAServersSideDoorFirstCapturesNothing(boolean serverSpeaksFirst) throws IOException {
+    void whoeverTakesAServersSideEndpointFirstCapturesNothing(boolean serverSpeaksFirst) throws IOException {
         ServerSocketChannel victim = jdk.listen();
         ServerSocketChannel decoy = jdk.listen();
         decoy.configureBlocking(false);
-        SideDoors squatter = openDoors(Rig.provider(Rig.LOOPBACK_PEERS), decoy, victim.getLocalAddress());
+        UpgradeListeners squatter = openEndpoints(
+                ProviderFixture.provider(ProviderFixture.LOOPBACK_PEERS), decoy, victim.getLocalAddress());
         shm.own(squatter::close);
 
-        SocketChannel client =
-                shm.own(Rig.provider(Rig.LOOPBACK_PEERS, IMPATIENT).openSocketChannel());
+        SocketChannel client = shm.own(ProviderFixture.provider(ProviderFixture.LOOPBACK_PEERS, IMPATIENT)
+                .openSocketChannel());
         client.configureBlocking(false);
         client.connect(victim.getLocalAddress());
         SocketChannel accepted = jdk.accept(victim);
@@ -119,20 +120,22 @@ final class UpgradeTest {
         assertThat(squatter.lobby.take()).isNull();
     }
 
-    private static SideDoors openDoors(FarwireSelectorProvider owner, ServerSocketChannel tcp, SocketAddress name) {
-        SideDoors doors = SideDoors.bind(owner.exchange(), tcp, (InetSocketAddress) name, new Watchers());
-        doors.open();
-        return doors;
+    private static UpgradeListeners openEndpoints(
+            FarwireSelectorProvider owner, ServerSocketChannel tcp, SocketAddress name) {
+        UpgradeListeners endpoints =
+                UpgradeListeners.bind(owner.exchange(), tcp, (InetSocketAddress) name, new Registrations());
+        endpoints.open();
+        return endpoints;
     }
 
     @Test
-    void aServerWhoseDoorIsTakenStillServesAndTheSilentDoorIsRemembered() throws IOException {
-        FarwireSelectorProvider impatient = Rig.provider(Rig.LOOPBACK_PEERS, IMPATIENT);
+    void aServerWhoseEndpointIsTakenStillServesAndTheSilentEndpointIsRemembered() throws IOException {
+        FarwireSelectorProvider impatient = ProviderFixture.provider(ProviderFixture.LOOPBACK_PEERS, IMPATIENT);
         InetSocketAddress address;
-        Meeting.Door silent;
+        Bootstrap.ServerEndpoint silent;
         try (ServerSocketChannel placeholder = jdk.listen()) {
             address = (InetSocketAddress) placeholder.getLocalAddress();
-            silent = impatient.exchange().keeper().localMeeting.bind(address);
+            silent = impatient.exchange().keeper().localBootstrap.bind(address);
         }
         shm.own(silent::close);
         ServerSocketChannel server =
@@ -145,12 +148,13 @@ final class UpgradeTest {
     @Test
     void absencesExpireAndAreBounded() {
         var now = new AtomicLong();
-        var absences = new Absences(now::get);
-        for (int port = 0; port <= Absences.MAX_ADDRESSES; port++) {
-            absences.note(new InetSocketAddress(Rig.LOOPBACK, port), "gone", Duration.ofNanos(10));
+        var absences = new NegativeCache(now::get);
+        for (int port = 0; port <= NegativeCache.MAX_ADDRESSES; port++) {
+            absences.note(new InetSocketAddress(ProviderFixture.LOOPBACK, port), "gone", Duration.ofNanos(10));
         }
-        var second = new InetSocketAddress(Rig.LOOPBACK, 1);
-        assertThat(absences.reason(new InetSocketAddress(Rig.LOOPBACK, 0))).isNull();
+        var second = new InetSocketAddress(ProviderFixture.LOOPBACK, 1);
+        assertThat(absences.reason(new InetSocketAddress(ProviderFixture.LOOPBACK, 0)))
+                .isNull();
         assertThat(absences.reason(second)).isEqualTo("gone");
         now.set(10);
         assertThat(absences.reason(second)).isNull();
@@ -161,7 +165,7 @@ final class UpgradeTest {
         Pair pair = jdk.pair();
         Token token = new Token(new byte[Token.CHALLENGE_BYTES]);
         pair.client().configureBlocking(false);
-        Conduit plain = new PlainConduit(pair.client(), "late", token);
+        ChannelBackend plain = new TcpBackend(pair.client(), "late", token);
         ByteBuffer[] target = {ByteBuffer.allocate(64)};
         assertThat(plain.read(target, 0, 1)).isZero();
 
@@ -175,7 +179,7 @@ final class UpgradeTest {
     void aServerThatSharesItsPortStaysOnTcp() throws IOException {
         ServerSocketChannel server = shm.own(shm.provider.openServerSocketChannel())
                 .setOption(StandardSocketOptions.SO_REUSEPORT, true)
-                .bind(new InetSocketAddress(Rig.LOOPBACK, 0));
+                .bind(new InetSocketAddress(ProviderFixture.LOOPBACK, 0));
         converseOverTcp(meet(shm.provider, server));
     }
 
@@ -186,9 +190,10 @@ final class UpgradeTest {
 
     @Test
     void aClientThatWasPromisedATokenGetsItThoughTheLobbyFills() throws IOException {
-        FarwireSelectorProvider cramped = Rig.provider(Rig.LOOPBACK_PEERS, "max-handshakes", "4");
+        FarwireSelectorProvider cramped =
+                ProviderFixture.provider(ProviderFixture.LOOPBACK_PEERS, "max-handshakes", "4");
         ServerSocketChannel server =
-                shm.own(cramped.openServerSocketChannel()).bind(new InetSocketAddress(Rig.LOOPBACK, 0));
+                shm.own(cramped.openServerSocketChannel()).bind(new InetSocketAddress(ProviderFixture.LOOPBACK, 0));
         List<SocketChannel> clients = new ArrayList<>();
         while (clients.size() < 7) {
             SocketChannel client = shm.open();
@@ -204,16 +209,17 @@ final class UpgradeTest {
 
     @Test
     void theAnnouncementKeepsItsSecondVersionsBytes() throws IOException {
-        Ends ends = new Ends(new InetSocketAddress("192.0.2.1", 0x1234), new InetSocketAddress("2001:db8::2", 9092));
+        AddressPair ends =
+                new AddressPair(new InetSocketAddress("192.0.2.1", 0x1234), new InetSocketAddress("2001:db8::2", 9092));
         String recorded =
                 "46574e494f02" + "00".repeat(16) + "04c00002013412" + "1020010db80000000000000000000000028423";
         byte[] bytes = HexFormat.of().parseHex(recorded);
 
-        assertThat(new Announcement(ends, new byte[Token.CHALLENGE_BYTES]).encode())
+        assertThat(new UpgradeRequest(ends, new byte[Token.CHALLENGE_BYTES]).encode())
                 .isEqualTo(bytes);
-        assertThat(Announcement.decode(bytes).ends()).isEqualTo(ends);
+        assertThat(UpgradeRequest.decode(bytes).ends()).isEqualTo(ends);
         for (int length = 0; length < bytes.length; length++) {
-            assertThat(Announcement.decode(Arrays.copyOf(bytes, length))).isNull();
+            assertThat(UpgradeRequest.decode(Arrays.copyOf(bytes, length))).isNull();
         }
 
         Pair pair = jdk.pair();
@@ -224,7 +230,9 @@ final class UpgradeTest {
     }
 
     private Pair meet(SelectorProvider client, SelectorProvider server) throws IOException {
-        return meet(client, shm.own(server.openServerSocketChannel()).bind(new InetSocketAddress(Rig.LOOPBACK, 0)));
+        return meet(
+                client,
+                shm.own(server.openServerSocketChannel()).bind(new InetSocketAddress(ProviderFixture.LOOPBACK, 0)));
     }
 
     private Pair meet(SelectorProvider provider, ServerSocketChannel server) throws IOException {
@@ -235,11 +243,11 @@ final class UpgradeTest {
 
     /** The client speaks first, and each end must read exactly what the other wrote. */
     static void converseOverTcp(Pair pair) throws IOException {
-        for (Pair turn : List.of(pair, pair.reversed())) {
-            assertThat(FarwireSelectorProvider.transportOf(turn.client())).isEqualTo(Transport.TCP);
-            say(turn.client(), "all of it");
-            turn.client().shutdownOutput();
-            assertThat(take(turn.server(), 100)).asString(UTF_8).isEqualTo("all of it");
+        for (Pair iterate : List.of(pair, pair.reversed())) {
+            assertThat(FarwireSelectorProvider.transportOf(iterate.client())).isEqualTo(Transport.TCP);
+            say(iterate.client(), "all of it");
+            iterate.client().shutdownOutput();
+            assertThat(take(iterate.server(), 100)).asString(UTF_8).isEqualTo("all of it");
         }
     }
 }

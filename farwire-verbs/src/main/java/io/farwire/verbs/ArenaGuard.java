@@ -23,7 +23,7 @@ import java.util.WeakHashMap;
  */
 final class ArenaGuard {
     /** Never started. Whatever this thread could not reach is confined. */
-    private static final Thread STRANGER = unstartedThread();
+    private static final Thread UNAUTHENTICATED = unstartedThread();
 
     private final Map<MemorySegment.Scope, Watch> watches = Collections.synchronizedMap(new WeakHashMap<>());
 
@@ -40,7 +40,7 @@ final class ArenaGuard {
 
     static void requireGuardable(MemorySegment memory) {
         requireAlive(memory);
-        if (!memory.isAccessibleBy(STRANGER)) {
+        if (!memory.isAccessibleBy(UNAUTHENTICATED)) {
             throw new IllegalArgumentException("A confined arena could free this memory while the card uses it."
                     + " Allocate it from Arena.ofShared() or Arena.ofAuto().");
         }

@@ -13,7 +13,7 @@ import java.util.concurrent.locks.LockSupport;
  * A native object that is destroyed once, after all that depends on it, and never during a call that uses it. Control
  * calls pin it; posts and polls use the cheaper guard in {@link DataPathResource}.
  */
-abstract class Resource implements AutoCloseable {
+public abstract class Resource implements AutoCloseable {
     private static final long PAUSE_NANOS = 50_000;
 
     /** The C pointer. It may be followed only while pinned. */

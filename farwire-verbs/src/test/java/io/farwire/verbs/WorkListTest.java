@@ -26,7 +26,7 @@ class WorkListTest {
     }
 
     @Test
-    void aGatherListCannotOutgrowItsRoom() {
+    void aGatherListCannotOutgrowItsSpace() {
         sends.addBuffer(0, 1, 1, 1);
         sends.addBuffer(0, 2, 1, 1);
         assertThatIllegalStateException()
@@ -35,7 +35,7 @@ class WorkListTest {
     }
 
     @Test
-    void inlineDataIsCheckedAgainstItsSourceAndItsRoom() {
+    void inlineDataIsCheckedAgainstItsSourceAndItsSpace() {
         assertThatThrownBy(() -> sends.inline(0, BYTES, 60, 8)).isInstanceOf(IndexOutOfBoundsException.class);
         assertThatThrownBy(() -> sends.inline(0, BYTES, 0, -1)).isInstanceOf(IndexOutOfBoundsException.class);
         sends.inline(0, BYTES, 0, 10);

@@ -1,6 +1,6 @@
 package io.farwire.integration;
 
-import static io.farwire.integration.Launcher.PATIENCE;
+import static io.farwire.integration.Launcher.TIMEOUT;
 
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Lab;
@@ -104,7 +104,7 @@ public final class Kafka implements AutoCloseable {
     /** Returns once the broker has ended, with what its connections did. */
     public Traffic stop(Child.Signal signal) {
         broker.signal(signal);
-        broker.awaitExit(PATIENCE);
+        broker.awaitExit(TIMEOUT);
         broker.close();
         return new Traffic(broker.stderr());
     }
@@ -117,7 +117,7 @@ public final class Kafka implements AutoCloseable {
     private Child startBroker() {
         Child started = java(launcher, "kafka.Kafka", config);
         try {
-            started.awaitLine("Kafka Server started", PATIENCE);
+            started.awaitLine("Kafka Server started", TIMEOUT);
             return started;
         } catch (AssertionError failed) {
             started.close();

@@ -20,7 +20,7 @@ public record Launcher(String host, List<String> wrapper, Map<String, String> en
     static final Path JAVA = Path.of(System.getProperty("java.home"), "bin", "java");
 
     /** For any one step of a program. It only ends a hang. */
-    static final Duration PATIENCE = Duration.ofMinutes(Lab.inGuest() ? 25 : 5);
+    static final Duration TIMEOUT = Duration.ofMinutes(Lab.inGuest() ? 25 : 5);
 
     private static final String LOOPBACK = "127.0.0.1";
 
@@ -82,7 +82,7 @@ public record Launcher(String host, List<String> wrapper, Map<String, String> en
     /** Waits for the program to end, fails unless it ended well, and closes it. Its output stays readable. */
     static Child finish(Child program) {
         try (program) {
-            program.awaitExit(PATIENCE);
+            program.awaitExit(TIMEOUT);
             return program.awaitSuccess();
         }
     }

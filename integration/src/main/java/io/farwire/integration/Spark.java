@@ -26,7 +26,7 @@ public final class Spark implements AutoCloseable {
      */
     public record Stage(long digest, long written, long fetched, long nanos, long cpuNanos) {
         private static Stage parse(Child driver, String name) {
-            long[] values = Stream.of(driver.awaitLine(name + ": digest=", Launcher.PATIENCE)
+            long[] values = Stream.of(driver.awaitLine(name + ": digest=", Launcher.TIMEOUT)
                             .split(" ", -1))
                     .filter(word -> word.contains("="))
                     .mapToLong(word -> Long.parseLong(word.substring(word.indexOf('=') + 1)))

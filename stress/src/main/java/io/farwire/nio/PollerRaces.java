@@ -2,7 +2,7 @@ package io.farwire.nio;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import io.farwire.internal.os.Epoll;
+import io.farwire.internal.runtime.os.Epoll;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import org.openjdk.jcstress.annotations.Actor;
@@ -17,8 +17,8 @@ public final class PollerRaces {
     private PollerRaces() {}
 
     /** A channel whose readiness the kernel knows nothing of. */
-    private static final class Channel implements Pollable {
-        final Watchers watchers = new Watchers();
+    private static final class Channel implements PollTarget {
+        final Registrations watchers = new Registrations();
         volatile int events;
 
         Channel() {
@@ -36,15 +36,15 @@ public final class PollerRaces {
         }
     }
 
-    private static Lookout newLookout() {
-        return Rounds.make(() -> new Lookout(Rounds.OPTIONS.config()));
+    private static ChannelPoller newLookout() {
+        return Rounds.make(() -> new ChannelPoller(Rounds.OPTIONS.config()));
     }
 
     @JCStressTest
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
     public static class AWakeupEndsTheCurrentOrTheNextWait {
-        private static final Lookout LOOKOUT = newLookout();
+        private static final ChannelPoller LOOKOUT = newLookout();
         private final Rounds round = new Rounds();
 
         @Actor
@@ -64,13 +64,13 @@ public final class PollerRaces {
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
     public static class AnAlertMeetsAPostThatIsLeavingTheList {
-        private static final Lookout LOOKOUT = newLookout();
+        private static final ChannelPoller LOOKOUT = newLookout();
         private final Rounds round = new Rounds();
         private final Channel channel = new Channel();
 
         @Actor
         public void selector(Z_Result result) {
-            Post post = LOOKOUT.watch(channel.watchers, null);
+            PollRegistration post = LOOKOUT.watch(channel.watchers, null);
             post.want(Epoll.IN);
             round.meet();
             result.r1 = Rounds.oversleeps(nanos -> LOOKOUT.await(nanos).contains(post));
@@ -88,14 +88,14 @@ public final class PollerRaces {
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
     public static class ANewSubjectReachesAPostThatIsBeingAdded {
-        private static final Lookout LOOKOUT = newLookout();
+        private static final ChannelPoller LOOKOUT = newLookout();
         private final Rounds round = new Rounds();
-        private final Watchers watchers = new Watchers();
+        private final Registrations watchers = new Registrations();
 
         @Actor
         public void selector(Z_Result result) {
             round.meet();
-            Post post = LOOKOUT.watch(watchers, null);
+            PollRegistration post = LOOKOUT.watch(watchers, null);
             post.want(Epoll.IN);
             result.r1 = Rounds.oversleeps(nanos -> LOOKOUT.await(nanos).contains(post));
             LOOKOUT.drop(post);
@@ -115,9 +115,9 @@ public final class PollerRaces {
     @State
     @Outcome(id = "true", expect = ACCEPTABLE)
     public static class APostThatIsAddedDuringACloseIsAbandoned {
-        private static final Lookout LOOKOUT = newLookout();
-        private final Watchers watchers = new Watchers();
-        private final Post post = new Post(LOOKOUT, watchers, null);
+        private static final ChannelPoller LOOKOUT = newLookout();
+        private final Registrations watchers = new Registrations();
+        private final PollRegistration post = new PollRegistration(LOOKOUT, watchers, null);
 
         @Actor
         public void registrar() {
@@ -165,9 +165,9 @@ public final class PollerRaces {
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
     public static class ACloseEndsACallThatIsAboutToBlock {
-        private static final Exchange EXCHANGE = Rounds.make(() -> new Exchange(Rounds.OPTIONS));
+        private static final ProviderContext EXCHANGE = Rounds.make(() -> new ProviderContext(Rounds.OPTIONS));
         private final Rounds round = new Rounds();
-        private final Direction reading = new Direction(new Watchers(), EXCHANGE);
+        private final IoLock reading = new IoLock(new Registrations(), EXCHANGE);
 
         @Actor
         public void reader(Z_Result result) {

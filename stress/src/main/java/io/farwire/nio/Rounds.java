@@ -12,7 +12,7 @@ import java.util.concurrent.atomic.AtomicInteger;
  */
 final class Rounds {
     static final Options OPTIONS =
-            Options.of(Settings.builder().set("wait", "sleep").build(), "127.0.0.1", Log.WARN);
+            Options.of(Settings.builder().set("wait", "sleep").build(), "127.0.0.1", ProviderLog.WARN);
 
     /** A wait that lasts this long has missed its wake-up. */
     private static final long OVERSLEPT_NANOS = TimeUnit.SECONDS.toNanos(10);

@@ -2,11 +2,11 @@ package io.farwire.nio;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import io.farwire.internal.config.Config;
 import io.farwire.internal.node.FarwireNode;
 import io.farwire.internal.node.HostedLoop;
 import io.farwire.internal.node.RealPlatform;
-import io.farwire.internal.os.Epoll;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.os.Epoll;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
@@ -18,16 +18,16 @@ public final class SharedLoopRaces {
     private SharedLoopRaces() {}
 
     /** A loop with no keeper's thread to cover up for a missed wake-up. */
-    private static final class Connection implements Pollable {
-        final Watchers watchers = new Watchers();
-        final Lookout lookout;
+    private static final class Connection implements PollTarget {
+        final Registrations watchers = new Registrations();
+        final ChannelPoller lookout;
         final SharedLoop loop;
         volatile boolean keeperWasCalled;
         volatile int events;
 
         Connection() {
             Config config = Rounds.OPTIONS.config();
-            lookout = Rounds.make(() -> new Lookout(config));
+            lookout = Rounds.make(() -> new ChannelPoller(config));
             DescriptorBudget.Lease lease = Rounds.make(() -> new DescriptorBudget(lookout.descriptor()).require(0));
             HostedLoop hosted = new HostedLoop(new FarwireNode(config, new RealPlatform(config)));
             loop = new SharedLoop(hosted, watchers, lease, () -> keeperWasCalled = true);
@@ -57,7 +57,7 @@ public final class SharedLoopRaces {
 
         boolean selectorOversleeps(Rounds round) {
             events = 0;
-            Post post = lookout.watch(watchers, null);
+            PollRegistration post = lookout.watch(watchers, null);
             post.want(Epoll.IN);
             round.meet();
             boolean overslept = Rounds.oversleeps(nanos -> lookout.await(nanos).contains(post));
@@ -84,7 +84,7 @@ public final class SharedLoopRaces {
         public void writer() {
             round.meet();
             CONNECTION.loop.enter();
-            var _ = CONNECTION.loop.turnFromKernel();
+            var _ = CONNECTION.loop.iterateFromKernel();
             CONNECTION.loop.leave();
             var _ = CONNECTION.loop.events.submit(CONNECTION::receive);
             round.meet();

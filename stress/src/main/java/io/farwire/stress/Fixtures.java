@@ -1,16 +1,16 @@
 package io.farwire.stress;
 
 import io.farwire.WaitPolicy;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.memory.Pool;
-import io.farwire.internal.os.Pollers;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.os.Pollers;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 
 /** Parts that a race needs, made cheaply enough to have new ones for every round. */
 public final class Fixtures {
-    private static final MemorySegment MEMORY = Arena.global().allocate(1 << 20, Pool.PAGE_BYTES);
+    private static final MemorySegment MEMORY = Arena.global().allocate(1 << 20, MemoryPool.PAGE_BYTES);
 
     /** Nothing polls it. Waiters only ask it whether it has a thread of its own. */
     public static final EventLoop LOOP =
@@ -23,7 +23,7 @@ public final class Fixtures {
     private Fixtures() {}
 
     /** Every slab lies on the same memory, so only the bookkeeping means anything. */
-    public static Pool pool() {
+    public static MemoryPool pool() {
         Arena shared = new Arena() {
             @Override
             public MemorySegment allocate(long bytes, long alignment) {
@@ -38,6 +38,6 @@ public final class Fixtures {
             @Override
             public void close() {}
         };
-        return new Pool(Long.MAX_VALUE, Runnable::run, () -> shared, () -> {});
+        return new MemoryPool(Long.MAX_VALUE, Runnable::run, () -> shared, () -> {});
     }
 }

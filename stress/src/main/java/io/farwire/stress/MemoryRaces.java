@@ -1,9 +1,9 @@
 package io.farwire.stress;
 
-import io.farwire.internal.memory.Budget;
-import io.farwire.internal.memory.Claim;
-import io.farwire.internal.memory.Memory;
-import io.farwire.internal.memory.Pool;
+import io.farwire.internal.runtime.memory.BudgetClaim;
+import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryBudget;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.Expect;
@@ -23,7 +23,7 @@ public final class MemoryRaces {
     @Outcome(id = "false, 2", expect = Expect.ACCEPTABLE)
     @State
     public static class FreeList {
-        private final Pool pool = Fixtures.pool();
+        private final MemoryPool pool = Fixtures.pool();
         private final Memory[] blocks = {pool.take(BLOCK_BYTES), pool.take(BLOCK_BYTES)};
 
         @Actor
@@ -55,10 +55,11 @@ public final class MemoryRaces {
     @Outcome(id = "true, 1", expect = Expect.ACCEPTABLE)
     @State
     public static class Release {
-        private final Pool pool = Fixtures.pool();
+        private final MemoryPool pool = Fixtures.pool();
         private final Memory held = pool.take(BLOCK_BYTES);
         private volatile boolean served;
-        private final Claim claim = new Claim(pool, Budget.Use.INCOMING_MESSAGES, () -> served = true);
+        private final BudgetClaim claim =
+                new BudgetClaim(pool, MemoryBudget.Use.INCOMING_MESSAGES, () -> served = true);
 
         public Release() {
             pool.budget().limit(2 * BLOCK_BYTES);
@@ -88,9 +89,9 @@ public final class MemoryRaces {
     @Outcome(id = "false, 0", expect = Expect.ACCEPTABLE)
     @State
     public static class Withdrawal {
-        private final Pool pool = Fixtures.pool();
+        private final MemoryPool pool = Fixtures.pool();
         private final Memory held = pool.take(BLOCK_BYTES);
-        private final Claim claim = new Claim(pool, Budget.Use.INCOMING_MESSAGES, () -> {});
+        private final BudgetClaim claim = new BudgetClaim(pool, MemoryBudget.Use.INCOMING_MESSAGES, () -> {});
 
         public Withdrawal() {
             pool.budget().limit(2 * BLOCK_BYTES);

@@ -5,12 +5,12 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 import io.farwire.Access;
 import io.farwire.Grant;
 import io.farwire.Region;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.line.AccessGuard;
-import io.farwire.internal.line.GuardedFuture;
-import io.farwire.internal.link.NodeContext;
-import io.farwire.internal.memory.Pool;
-import io.farwire.internal.region.Regions;
+import io.farwire.internal.connection.rma.Regions;
+import io.farwire.internal.runtime.blocking.AccessGuard;
+import io.farwire.internal.runtime.blocking.GuardedFuture;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.NodeContext;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Random;
@@ -75,7 +75,7 @@ public final class RegionRaces {
     public static class ReleaseAgainstGrant {
         private static final MemorySegment MEMORY = Arena.global().allocate(8);
         private static final NodeContext NODE =
-                new NodeContext(CONFIG, new Pool(0, Runnable::run), Runnable::run, new Random());
+                new NodeContext(CONFIG, new MemoryPool(0, Runnable::run), Runnable::run, new Random());
 
         private final Region region = new Regions(NODE, () -> false).borrow(MEMORY);
 

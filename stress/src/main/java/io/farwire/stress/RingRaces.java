@@ -3,9 +3,9 @@ package io.farwire.stress;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.link.Link;
-import io.farwire.internal.shm.RingReader;
-import io.farwire.internal.shm.RingWriter;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.shm.RingReader;
+import io.farwire.internal.transport.shm.RingWriter;
 import java.lang.foreign.MemorySegment;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -26,7 +26,7 @@ public final class RingRaces {
         public void onFrame(int tag, MemorySegment memory, long offset, int length) {}
 
         @Override
-        public void onRoom() {}
+        public void onSpace() {}
 
         @Override
         public void onBroken(FarwireException cause) {}

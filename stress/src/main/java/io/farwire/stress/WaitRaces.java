@@ -1,8 +1,8 @@
 package io.farwire.stress;
 
-import io.farwire.internal.line.Quota;
-import io.farwire.internal.line.Room;
-import io.farwire.internal.line.WaitQueue;
+import io.farwire.internal.lane.flow.Writability;
+import io.farwire.internal.runtime.blocking.WaitQueue;
+import io.farwire.internal.runtime.concurrent.Quota;
 import java.time.Duration;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -23,7 +23,7 @@ public final class WaitRaces {
         final WaitQueue queue = new WaitQueue(Fixtures.LOOP, this::offer);
 
         OneSlot() {
-            quota.tryTake();
+            quota.tryAcquire();
         }
 
         private void offer() {
@@ -31,7 +31,7 @@ public final class WaitRaces {
         }
 
         void free() {
-            quota.giveBack();
+            quota.release();
             queue.offer();
         }
 
@@ -44,12 +44,12 @@ public final class WaitRaces {
         }
 
         @Override
-        public boolean tryTake() {
-            return quota.tryTake();
+        public boolean tryAcquire() {
+            return quota.tryAcquire();
         }
 
         @Override
-        public void giveBack() {
+        public void release() {
             free();
         }
     }
@@ -73,7 +73,7 @@ public final class WaitRaces {
 
         @Arbiter
         public void count(LI_Result result) {
-            result.r2 = slot.quota.hasRoom() ? 0 : 1;
+            result.r2 = slot.quota.hasSpace() ? 0 : 1;
         }
     }
 
@@ -98,7 +98,7 @@ public final class WaitRaces {
 
         @Arbiter
         public void count(LI_Result result) {
-            result.r2 = slot.quota.hasRoom() ? 0 : 1;
+            result.r2 = slot.quota.hasSpace() ? 0 : 1;
         }
     }
 
@@ -130,22 +130,22 @@ public final class WaitRaces {
     @State
     public static class Writable {
         private volatile boolean woken;
-        private final Room room = new Room(() -> woken = true);
+        private final Writability space = new Writability(() -> woken = true);
 
         @Actor
         public void sender() {
-            var _ = room.full(Room.QUEUE);
+            var _ = space.full(Writability.QUEUE);
         }
 
         @Actor
         public void loop(ZZ_Result result) {
-            var _ = room.full(Room.REQUESTS);
-            result.r1 = room.announce(Room.REQUESTS);
+            var _ = space.full(Writability.REQUESTS);
+            result.r1 = space.announce(Writability.REQUESTS);
         }
 
         @Arbiter
         public void check(ZZ_Result result) {
-            result.r2 = woken && room.isWanted(Room.QUEUE) && !room.isWanted(Room.REQUESTS);
+            result.r2 = woken && space.isWanted(Writability.QUEUE) && !space.isWanted(Writability.REQUESTS);
         }
     }
 }

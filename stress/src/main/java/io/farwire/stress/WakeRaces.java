@@ -3,9 +3,9 @@ package io.farwire.stress;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
 import io.farwire.WaitPolicy;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.loop.Poller;
-import io.farwire.internal.loop.Signal;
+import io.farwire.internal.runtime.loop.CoalescingTask;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Poller;
 import java.time.Duration;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -84,7 +84,7 @@ public final class WakeRaces {
     public static class ARaiseThatMeetsARunningSignalIsNotLost {
         private final Bed bed = new Bed();
         private volatile int news;
-        private final Signal signal = new Signal(bed.loop, () -> bed.seen = news);
+        private final CoalescingTask signal = new CoalescingTask(bed.loop, () -> bed.seen = news);
 
         public ARaiseThatMeetsARunningSignalIsNotLost() {
             signal.raise();

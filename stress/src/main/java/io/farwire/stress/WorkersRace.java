@@ -2,7 +2,7 @@ package io.farwire.stress;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import io.farwire.internal.node.Workers;
+import io.farwire.internal.runtime.concurrent.Workers;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;

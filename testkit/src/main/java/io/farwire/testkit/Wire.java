@@ -15,7 +15,7 @@ public final class Wire {
     private static final String END = "end-of-test";
 
     /** The other guest may be far behind, and a test's own timeout ends a wait sooner. */
-    private static final Duration PATIENCE = Duration.ofHours(1);
+    private static final Duration TIMEOUT = Duration.ofHours(1);
 
     private final Path folder;
     private final int host;
@@ -57,7 +57,7 @@ public final class Wire {
         // The harness leaves this file when a guest's tests are over, whether or not its JVM survived.
         Path gone = folder.resolveSibling("gone." + peer);
         String what = "'" + name + "' from host " + peer;
-        Await.until(what, PATIENCE, () -> Files.exists(note) || Files.exists(note(END, peer)) || Files.exists(gone));
+        Await.until(what, TIMEOUT, () -> Files.exists(note) || Files.exists(note(END, peer)) || Files.exists(gone));
         try {
             return Files.readString(note);
         } catch (IOException e) {

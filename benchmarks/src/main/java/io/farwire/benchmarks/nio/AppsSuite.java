@@ -22,7 +22,7 @@ public final class AppsSuite {
     private AppsSuite() {}
 
     public static List<Row> kafka(Bench bench) {
-        Match match = start(bench, KafkaDeployment::new);
+        Comparison match = start(bench, KafkaDeployment::new);
         Function<Turn, Map<Figure, Double>> figures = turn -> figures(turn, MESSAGES_PER_SECOND, 1);
         List<Contender> cold = contenders(match, KAFKA_COLD_TURNS, figures);
         List<Contender> warm = contenders(match, KAFKA_TURNS, figures);
@@ -32,27 +32,32 @@ public final class AppsSuite {
     }
 
     public static List<Row> spark(Bench bench) {
-        Match match = start(bench, SparkDeployment::new);
+        Comparison match = start(bench, SparkDeployment::new);
         Function<Turn, Map<Figure, Double>> figures = turn -> figures(turn, BYTES_PER_SECOND, 1024);
         List<Contender> cold = contenders(match, 1, figures);
         List<Contender> warm = contenders(match, 1, figures);
         return rows("Spark's shuffle for a sort and a join, 1 GiB: the first job", BYTES_PER_SECOND, "KiB", cold, warm);
     }
 
-    private static Match start(Bench bench, Match.Starter starter) {
-        Match match = new Match(starter);
+    private static Comparison start(Bench bench, Comparison.Starter starter) {
+        Comparison match = new Comparison(starter);
         bench.atEnd(match::close);
         return match;
     }
 
     private static List<Row> rows(String first, Figure rate, String unit, List<Contender> cold, List<Contender> warm) {
-        Contender oursCold = cold.get(Match.OURS).once();
-        Contender plainCold = cold.get(Match.PLAIN).once();
+        Contender oursCold = cold.get(Comparison.OURS).once();
+        Contender plainCold = cold.get(Comparison.PLAIN).once();
         return List.of(
                 new Row(first, rate, "at least 1", oursCold, plainCold),
                 NioSuite.cpu(unit, oursCold, plainCold),
-                new Row("The same, from then on", rate, "at least 1", warm.get(Match.OURS), warm.get(Match.PLAIN)),
-                NioSuite.cpu(unit, warm.get(Match.OURS), warm.get(Match.PLAIN)));
+                new Row(
+                        "The same, from then on",
+                        rate,
+                        "at least 1",
+                        warm.get(Comparison.OURS),
+                        warm.get(Comparison.PLAIN)),
+                NioSuite.cpu(unit, warm.get(Comparison.OURS), warm.get(Comparison.PLAIN)));
     }
 
     private static Map<Figure, Double> figures(Turn turn, Figure rate, int workPerUnit) {
@@ -63,7 +68,8 @@ public final class AppsSuite {
                 (double) turn.cpuNanos() * workPerUnit / turn.work());
     }
 
-    private static List<Contender> contenders(Match match, int turns, Function<Turn, Map<Figure, Double>> figures) {
+    private static List<Contender> contenders(
+            Comparison match, int turns, Function<Turn, Map<Figure, Double>> figures) {
         return Contender.together(List.of("farwire run", "plain TCP"), () -> {
             try {
                 return match.play(turns).stream().map(figures).toList();

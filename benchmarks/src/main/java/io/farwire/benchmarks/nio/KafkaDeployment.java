@@ -26,13 +26,13 @@ final class KafkaDeployment implements Deployment {
             log.segment.delete.delay.ms=0
             """;
     /** The broker's own controller must not take a stop for a failure. */
-    private static final String PATIENCE = "broker.session.timeout.ms=600000";
+    private static final String TIMEOUT = "broker.session.timeout.ms=600000";
 
     private final Kafka kafka;
     private final Child producer;
 
     KafkaDeployment(Launcher launcher, Path scratch) throws IOException {
-        kafka = Kafka.start(launcher, scratch, RETENTION, PATIENCE);
+        kafka = Kafka.start(launcher, scratch, RETENTION, TIMEOUT);
         producer = kafka.producerBenchmark(Integer.MAX_VALUE, RECORD_BYTES);
         try {
             producer.awaitLine("records sent");

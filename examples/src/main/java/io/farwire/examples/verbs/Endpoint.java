@@ -31,12 +31,12 @@ import java.util.Set;
 final class Endpoint implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofMinutes(1);
     private static final Duration RESOLVE_TIMEOUT = Duration.ofSeconds(5);
-    private static final Duration KNOCK_AFTER = Duration.ofSeconds(5);
+    private static final Duration PROBE_AFTER = Duration.ofSeconds(5);
     private static final byte[] NO_PRIVATE_DATA = {};
     private static final int MAX_MESSAGE = 64;
     private static final long SEND = 1;
     private static final long RECEIVE = 2;
-    private static final long KNOCK = 3;
+    private static final long PROBE = 3;
 
     private final CmChannel events;
     private final CmId id;
@@ -168,8 +168,8 @@ final class Endpoint implements AutoCloseable {
             long silence = System.nanoTime() - start;
             if (silence > TIMEOUT.toNanos()) {
                 throw new IOException("The peer has gone silent.");
-            } else if (mayBeStuck && silence > KNOCK_AFTER.toNanos()) {
-                knock();
+            } else if (mayBeStuck && silence > PROBE_AFTER.toNanos()) {
+                probe();
             }
         }
         CompletionStatus status = completions.status(0);
@@ -190,9 +190,9 @@ final class Endpoint implements AutoCloseable {
      * Soft-iWARP's listener answers a connect before it watches the socket, and a first message that arrives in between
      * lies unread until more follows it. An empty READ sends something each way.
      */
-    private void knock() {
+    private void probe() {
         mayBeStuck = false;
-        sends.read(0, KNOCK, 0, 0, 0);
+        sends.read(0, PROBE, 0, 0, 0);
         sends.buffer(0, inbox.address(), 0, inbox.localKey());
         pair.post(sends, 0, 1);
     }

@@ -8,7 +8,7 @@ import io.farwire.cli.common.NodeOptions;
 import io.farwire.cli.common.Output;
 import io.farwire.cli.common.SizeConverter;
 import io.farwire.cli.common.Terminal;
-import io.farwire.internal.config.Quantities;
+import io.farwire.internal.runtime.config.parse.Quantities;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Objects;

@@ -25,9 +25,9 @@ record Benchmark(Plan plan, Duration warmUp, Duration time, OptionalLong count) 
         var times = new Histogram(Duration.ofDays(1).toNanos(), 3);
         return switch (plan.kind()) {
             case LATENCY -> measure(new PingPong(client, plan, times), times);
-            case RATE, BANDWIDTH -> measure(new Flood(client, plan), times);
+            case RATE, BANDWIDTH -> measure(new Throughput(client, plan), times);
             case READ, WRITE -> measure(client, new Transfers(client, region(client, token), plan), times);
-            case ATOMIC -> measure(client, new Increments(client, region(client, token)), times);
+            case ATOMIC -> measure(client, new AtomicWork(client, region(client, token)), times);
         };
     }
 

@@ -8,7 +8,7 @@ import org.HdrHistogram.Histogram;
 final class PingPong implements Work {
     private final Client client;
     private final Payload payload;
-    private final Outbox outbox;
+    private final PayloadSender outbox;
     private final Histogram times;
     private long echoed;
     private long echoedAt;
@@ -16,7 +16,7 @@ final class PingPong implements Work {
     PingPong(Client client, Plan plan, Histogram times) {
         this.client = client;
         this.payload = new Payload(plan.size());
-        this.outbox = new Outbox(client, payload, 2);
+        this.outbox = new PayloadSender(client, payload, 2);
         this.times = times;
         client.onMessage(this::onEcho);
     }

@@ -60,11 +60,11 @@ public final class ServeCommand implements Callable<Integer> {
             Thread.ofPlatform().daemon().name("farwire-parent").start(() -> stopAtEndOfInput(stop));
         }
         Settings settings = nodeOptions.settings(waitOption.settings(Math.min(maxMemory / 2, Kind.MAX_SIZE)));
-        var budget = new Budget(maxMemory);
+        var budget = new ServerBudget(maxMemory);
         try (Node node = Node.open(settings)) {
             Listener listener = node.listen(address.toString(), applicant -> {
                 Service.BENCH.admit(applicant, "");
-                return new FarEnd(node, budget);
+                return new BenchServer(node, budget);
             });
             Service.announce(listener, settings);
             CompletableFuture.anyOf(stop, listener.closed()).join();

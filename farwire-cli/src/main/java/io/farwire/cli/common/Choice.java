@@ -1,6 +1,6 @@
 package io.farwire.cli.common;
 
-import io.farwire.internal.config.Text;
+import io.farwire.internal.runtime.config.parse.UserText;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -22,7 +22,7 @@ public abstract class Choice<E extends Enum<E>> implements ITypeConverter<E> {
                 .toList();
         int index = words.indexOf(word.toLowerCase(Locale.ROOT));
         if (index < 0) {
-            throw new TypeConversionException("'" + word + "' is not " + Text.either(words) + ".");
+            throw new TypeConversionException("'" + word + "' is not " + UserText.either(words) + ".");
         }
         return type.getEnumConstants()[index];
     }

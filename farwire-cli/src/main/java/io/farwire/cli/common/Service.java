@@ -10,7 +10,7 @@ import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Settings;
-import io.farwire.internal.config.Config;
+import io.farwire.internal.runtime.config.Config;
 import java.io.IOException;
 import java.net.InetAddress;
 

@@ -1,6 +1,6 @@
 package io.farwire.cli.common;
 
-import io.farwire.internal.config.Quantities;
+import io.farwire.internal.runtime.config.parse.Quantities;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 

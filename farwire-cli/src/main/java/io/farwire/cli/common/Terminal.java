@@ -1,6 +1,6 @@
 package io.farwire.cli.common;
 
-import io.farwire.internal.config.Text;
+import io.farwire.internal.runtime.config.parse.UserText;
 import java.net.InetSocketAddress;
 import java.util.Locale;
 
@@ -12,12 +12,12 @@ public final class Terminal {
 
     /** One line on standard output. */
     public static void out(String line) {
-        System.out.println(Text.printable(line));
+        System.out.println(UserText.printable(line));
     }
 
     /** One line on standard error. */
     public static void err(String line) {
-        System.err.println(Text.printable(line));
+        System.err.println(UserText.printable(line));
     }
 
     /** A failure or a warning, on standard error. */

@@ -3,12 +3,12 @@ package io.farwire.cli.doctor;
 import static io.farwire.cli.doctor.Finding.Topic.DEVICES;
 
 import io.farwire.Fallback;
-import io.farwire.internal.card.Capabilities;
-import io.farwire.internal.card.Port;
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.route.Candidate;
-import io.farwire.internal.route.Candidates;
-import io.farwire.internal.route.PassedOver;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.route.Candidate;
+import io.farwire.internal.transport.rdma.route.Candidates;
+import io.farwire.internal.transport.rdma.route.RejectedPort;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -37,17 +37,17 @@ final class DeviceChecks {
         Finding summary = DEVICES.note(name + ": queues of " + card.maxQueueDepth() + ", " + card.maxInlineBytes()
                 + " bytes inline, " + card.maxInitiatorDepth() + " READs in flight, " + (card.atomics() ? "" : "no ")
                 + "atomics, " + (card.windows() ? "" : "no ") + "memory windows.");
-        if (facts.config().get(Keys.RDMA_ON_DEMAND_PAGING) && !card.implicitPaging()) {
+        if (facts.config().get(AllSettings.RDMA_ON_DEMAND_PAGING) && !card.implicitPaging()) {
             return List.of(
                     summary,
                     DEVICES.warning(name + " has no implicit on-demand paging, so sends are copied. Remove "
-                            + Keys.RDMA_ON_DEMAND_PAGING + "."));
+                            + AllSettings.RDMA_ON_DEMAND_PAGING + "."));
         }
         return List.of(summary);
     }
 
     private static List<Finding> port(Facts facts, Port port, Candidates candidates) {
-        for (PassedOver passed : candidates.passedOver()) {
+        for (RejectedPort passed : candidates.passedOver()) {
             if (passed.port().equals(port)) {
                 // An idle second port is ordinary, and so is one that a setting leaves out while another is used.
                 boolean warning = facts.wantsRdma()

@@ -12,9 +12,9 @@ import io.farwire.cli.common.NodeOptions;
 import io.farwire.cli.common.Output;
 import io.farwire.cli.common.Service;
 import io.farwire.cli.common.Terminal;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.route.Candidate;
-import io.farwire.internal.route.Candidates;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.transport.rdma.route.Candidate;
+import io.farwire.internal.transport.rdma.route.Candidates;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -57,7 +57,7 @@ public final class DoctorCommand implements Callable<Integer> {
     }
 
     private void conclude(Report report) throws Failure {
-        Forecast forecast = report.forecast();
+        ExpectedTransport forecast = report.forecast();
         Optional<Transport> best = forecast.otherHost().or(forecast::sameHost);
         Json result = new Json();
         best.ifPresent(transport -> result.put("transport", transport));

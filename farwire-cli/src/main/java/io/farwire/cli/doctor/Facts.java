@@ -1,16 +1,16 @@
 package io.farwire.cli.doctor;
 
 import io.farwire.Transport;
-import io.farwire.internal.card.Capabilities;
-import io.farwire.internal.card.CardException;
-import io.farwire.internal.card.Fabric;
-import io.farwire.internal.card.Port;
-import io.farwire.internal.card.verbs.VerbsFabric;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.os.Pollers;
-import io.farwire.internal.route.Candidates;
-import io.farwire.internal.route.Machine;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.os.Pollers;
+import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.Fabric;
+import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.device.verbs.VerbsFabric;
+import io.farwire.internal.transport.rdma.route.Candidates;
+import io.farwire.internal.transport.rdma.route.HostPorts;
 import java.net.InetAddress;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -27,20 +27,21 @@ import java.util.Optional;
 record Facts(
         Config config,
         boolean nativeCalls,
-        Machine machine,
+        HostPorts machine,
         Map<String, Capabilities> cards,
         DeviceFiles deviceFiles,
-        Allowances allowances) {
+        ResourceLimits allowances) {
 
     /** Stands for a TCP socket that is on no card. */
     private static final InetAddress NO_SOCKET = InetAddress.ofLiteral("0.0.0.0");
 
     static Facts gather(Config config) {
         KernelFiles files = new KernelFiles(Path.of("/"));
-        boolean nativeCalls = config.get(Keys.NATIVE) && Pollers.isNativeAvailable();
+        boolean nativeCalls = config.get(AllSettings.NATIVE) && Pollers.isNativeAvailable();
         Map<String, Capabilities> cards = new HashMap<>();
-        Machine machine = nativeCalls ? survey(cards) : noDevices("No device is opened without native calls.");
-        Allowances allowances = Allowances.read(files, Runtime.getRuntime().availableProcessors());
+        HostPorts machine = nativeCalls ? survey(cards) : noDevices("No device is opened without native calls.");
+        ResourceLimits allowances =
+                ResourceLimits.read(files, Runtime.getRuntime().availableProcessors());
         return new Facts(config, nativeCalls, machine, cards, DeviceFiles.read(files), allowances);
     }
 
@@ -49,7 +50,7 @@ record Facts(
     }
 
     boolean allows(Transport transport) {
-        return config.get(Keys.TRANSPORTS).contains(transport);
+        return config.get(AllSettings.TRANSPORTS).contains(transport);
     }
 
     /** Whether there is a card, working or not, that the settings would use. */
@@ -58,19 +59,19 @@ record Facts(
         return hasCard && nativeCalls && allows(Transport.RDMA);
     }
 
-    private static Machine survey(Map<String, Capabilities> cards) {
+    private static HostPorts survey(Map<String, Capabilities> cards) {
         try (Fabric fabric = new VerbsFabric()) {
-            Machine machine = Machine.of(fabric);
+            HostPorts machine = HostPorts.of(fabric);
             for (Port port : machine.ports()) {
                 cards.put(port.device(), fabric.open(port.device()).capabilities());
             }
             return machine;
-        } catch (CardException e) {
+        } catch (DeviceException e) {
             return noDevices(String.valueOf(e.getMessage()));
         }
     }
 
-    private static Machine noDevices(String why) {
-        return new Machine(Optional.of(why), List.of(), List.of());
+    private static HostPorts noDevices(String why) {
+        return new HostPorts(Optional.of(why), List.of(), List.of());
     }
 }

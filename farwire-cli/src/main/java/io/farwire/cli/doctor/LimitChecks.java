@@ -4,8 +4,8 @@ import static io.farwire.cli.doctor.Finding.Topic.LIMITS;
 
 import io.farwire.WaitPolicy;
 import io.farwire.cli.common.Terminal;
-import io.farwire.internal.card.verbs.LockLimit.IpcLock;
-import io.farwire.internal.config.Keys;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.transport.rdma.device.verbs.LockLimit.IpcLock;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -31,7 +31,7 @@ final class LimitChecks {
     }
 
     private static Finding lockedMemory(Facts facts) {
-        Allowances allowed = facts.allowances();
+        ResourceLimits allowed = facts.allowances();
         if (allowed.locking().lockableBytes().isEmpty()) {
             boolean capable = allowed.locking().ipcLock() == IpcLock.HELD;
             return LIMITS.note("Locked memory is unlimited" + (capable ? ", by CAP_IPC_LOCK." : "."));
@@ -47,8 +47,8 @@ final class LimitChecks {
         if (limit < USUAL_MEMLOCK) {
             return LIMITS.warning(state + "Connections that do not fit cannot use RDMA. " + RAISE);
         }
-        if (facts.config().get(Keys.RDMA_MAX_LOCKED).orElse(0L) > limit) {
-            return LIMITS.warning(state + "That is less than " + Keys.RDMA_MAX_LOCKED + ". " + RAISE);
+        if (facts.config().get(AllSettings.RDMA_MAX_LOCKED).orElse(0L) > limit) {
+            return LIMITS.warning(state + "That is less than " + AllSettings.RDMA_MAX_LOCKED + ". " + RAISE);
         }
         return LIMITS.note(state + "RDMA's queues, buffers and regions must all fit in it.");
     }
@@ -56,8 +56,8 @@ final class LimitChecks {
     private static Finding cpu(Facts facts) {
         OptionalDouble quota = facts.allowances().cpuQuota();
         int cpus = facts.allowances().cpus();
-        int loops = facts.config().get(Keys.LOOPS);
-        WaitPolicy wait = facts.config().get(Keys.WAIT);
+        int loops = facts.config().get(AllSettings.LOOPS);
+        WaitPolicy wait = facts.config().get(AllSettings.WAIT);
         String state = quota.isPresent()
                 ? String.format(Locale.ROOT, "The control group's CPU quota is %.2f CPUs.", quota.getAsDouble())
                 : "There " + (cpus == 1 ? "is " : "are ") + Terminal.count(cpus, "CPU") + ", with no quota.";

@@ -4,22 +4,22 @@ import static io.farwire.cli.doctor.Finding.Topic.SETTINGS;
 
 import io.farwire.cli.common.Json;
 import io.farwire.cli.common.Terminal;
-import io.farwire.internal.card.Port;
-import io.farwire.internal.card.verbs.LockLimit.IpcLock;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Text;
-import io.farwire.internal.config.Value;
-import io.farwire.internal.route.Candidate;
-import io.farwire.internal.route.Candidates;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.GivenValue;
+import io.farwire.internal.runtime.config.parse.UserText;
+import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.device.verbs.LockLimit.IpcLock;
+import io.farwire.internal.transport.rdma.route.Candidate;
+import io.farwire.internal.transport.rdma.route.Candidates;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
 
 /** What the doctor says about this machine, for people and as JSON. */
-record Report(Facts facts, Forecast forecast, List<Finding> findings) {
+record Report(Facts facts, ExpectedTransport forecast, List<Finding> findings) {
     static Report of(Facts facts) {
-        Forecast forecast = Forecast.of(facts);
+        ExpectedTransport forecast = ExpectedTransport.of(facts);
         List<Finding> findings = Stream.of(
                         DeviceChecks.of(facts), LimitChecks.of(facts), settings(facts.config()), forecast.findings())
                 .flatMap(List::stream)
@@ -45,7 +45,7 @@ record Report(Facts facts, Forecast forecast, List<Finding> findings) {
 
     /** Adds this machine's fields to {@code result}. A limit that does not exist has no field. */
     Json addTo(Json result) {
-        Allowances allowed = facts.allowances();
+        ResourceLimits allowed = facts.allowances();
         Candidates candidates = facts.candidates();
         forecast.sameHost().ifPresent(transport -> result.put("same_host_transport", transport));
         forecast.otherHost().ifPresent(transport -> result.put("other_host_transport", transport));
@@ -68,14 +68,14 @@ record Report(Facts facts, Forecast forecast, List<Finding> findings) {
 
     private static List<Finding> settings(Config config) {
         List<Finding> findings = new ArrayList<>();
-        for (Value<?> value : config.changes()) {
+        for (GivenValue<?> value : config.changes()) {
             findings.add(SETTINGS.note(value.key() + " = " + value.text() + ", from " + source(value) + "."));
         }
         if (findings.isEmpty()) {
             findings.add(SETTINGS.note("All have their defaults."));
         }
         for (String name : Config.ignoredNames()) {
-            findings.add(SETTINGS.note(Text.printable(name) + " is not a setting, and is ignored."));
+            findings.add(SETTINGS.note(UserText.printable(name) + " is not a setting, and is ignored."));
         }
         int keys = config.secrets().size();
         findings.add(SETTINGS.note(
@@ -85,11 +85,11 @@ record Report(Facts facts, Forecast forecast, List<Finding> findings) {
         return findings;
     }
 
-    private static String source(Value<?> value) {
+    private static String source(GivenValue<?> value) {
         return value.isFromBuilder() ? "the command line" : value.source();
     }
 
-    private static Json json(Value<?> value) {
+    private static Json json(GivenValue<?> value) {
         return new Json().put("name", value.key()).put("value", value.text()).put("source", source(value));
     }
 

@@ -21,14 +21,14 @@ final class Folder {
     private static final int OWNER_BITS = 0b111_000_000;
     private static final int LONGEST_SHOWN = 200;
 
-    private final Anchor anchor;
+    private final DirectoryHandle anchor;
     private final String prefix;
     /** The owner's rights that were added so that the folder can be filled. */
     private final int lentBits;
 
     private final AtomicInteger users = new AtomicInteger(1);
 
-    private Folder(Anchor anchor, String prefix, int lentBits) {
+    private Folder(DirectoryHandle anchor, String prefix, int lentBits) {
         this.anchor = anchor;
         this.prefix = prefix;
         this.lentBits = lentBits;
@@ -37,7 +37,7 @@ final class Folder {
     /** The top folder. It is made if it is missing. */
     static Folder top(Path path) throws Failure {
         create(path);
-        return new Folder(Anchor.trusted(path), "", 0);
+        return new Folder(DirectoryHandle.trusted(path), "", 0);
     }
 
     /** Makes a top folder and those above it, and returns its identity. */
@@ -81,7 +81,7 @@ final class Folder {
         return anchor.path().resolve(RawNames.toPath(name));
     }
 
-    /** How to speak of that name: from the top folder down, and short enough for a {@link Verdict}. */
+    /** How to speak of that name: from the top folder down, and short enough for a {@link TransferResult}. */
     String show(byte[] name) {
         String path = prefix + new String(name, UTF_8);
         return path.length() <= LONGEST_SHOWN ? path : "..." + path.substring(path.length() - LONGEST_SHOWN);

@@ -41,7 +41,7 @@ final class Receiver implements Acceptor, AutoCloseable {
 
     // The transfers that succeeded. Guarded by this.
     private Json latestTransport = new Json();
-    private Tally total = Tally.NOTHING;
+    private TransferTotals total = TransferTotals.NOTHING;
     private long totalNanos;
 
     Receiver(Path into, boolean overwrite, Output output) throws Failure {
@@ -74,7 +74,7 @@ final class Receiver implements Acceptor, AutoCloseable {
     /** Ends the transfers under way, and returns once they have removed their unfinished files. */
     @Override
     public void close() {
-        byte[] stopping = Verdict.failed("It was told to stop.").encode();
+        byte[] stopping = TransferResult.failed("It was told to stop.").encode();
         senders.forEach(sender -> sender.trySend(stopping));
         senderThreads.shutdown();
         try {
@@ -89,15 +89,15 @@ final class Receiver implements Acceptor, AutoCloseable {
 
     private boolean serve(Connection sender) {
         String peer = Terminal.address(sender.remoteAddress());
-        Verdict verdict = Verdict.failed("It has a bug.");
+        TransferResult verdict = TransferResult.failed("It has a bug.");
         try {
             Json transport = output.transport(sender);
             long start = System.nanoTime();
-            Tally stored = store(sender);
-            verdict = Verdict.STORED;
+            TransferTotals stored = store(sender);
+            verdict = TransferResult.STORED;
             return report(peer, transport, stored, System.nanoTime() - start);
         } catch (IOException | InterruptedException | RuntimeException e) {
-            verdict = Verdict.failed(Failure.reason(e));
+            verdict = TransferResult.failed(Failure.reason(e));
             Terminal.complain("The transfer from " + peer + " failed: " + verdict.reason());
             return false;
         } finally {
@@ -106,10 +106,10 @@ final class Receiver implements Acceptor, AutoCloseable {
         }
     }
 
-    private Tally store(Connection sender) throws IOException, InterruptedException {
+    private TransferTotals store(Connection sender) throws IOException, InterruptedException {
         try (var store = new TreeStore(into, overwrite, syncThreads)) {
             var parser = new RecordParser(store);
-            Optional<Tally> finished = Optional.empty();
+            Optional<TransferTotals> finished = Optional.empty();
             while (finished.isEmpty()) {
                 try (Message message = sender.receive()) {
                     if (message == null) {
@@ -122,7 +122,7 @@ final class Receiver implements Acceptor, AutoCloseable {
         }
     }
 
-    private synchronized boolean report(String peer, Json transport, Tally stored, long nanos) {
+    private synchronized boolean report(String peer, Json transport, TransferTotals stored, long nanos) {
         output.text("Stored " + stored.describe(nanos) + " from " + peer + ".");
         if (stored.skipped() > 0) {
             Terminal.complain("The sender at " + peer + " skipped " + Terminal.count(stored.skipped(), "path") + ".");
@@ -135,7 +135,7 @@ final class Receiver implements Acceptor, AutoCloseable {
     }
 
     /** The sender hangs up once it has the verdict. Until then, whatever it still sends is dropped. */
-    private static void deliver(Verdict verdict, Connection sender) {
+    private static void deliver(TransferResult verdict, Connection sender) {
         long deadline = System.nanoTime() + FAREWELL.toNanos();
         try {
             sender.send(MemorySegment.ofArray(verdict.encode()), FAREWELL);

@@ -38,7 +38,7 @@ final class RecordParser {
     private byte @Nullable [] fileName;
     private long fileSize;
     private int depth;
-    private Tally tally = Tally.NOTHING;
+    private TransferTotals tally = TransferTotals.NOTHING;
     private boolean finished;
 
     RecordParser(Sink sink) {
@@ -51,7 +51,7 @@ final class RecordParser {
      * @return the totals, if it ended the transfer
      * @throws Failure if the bytes are wrong, after which this parser is of no use
      */
-    Optional<Tally> parse(ByteBuffer message) throws IOException {
+    Optional<TransferTotals> parse(ByteBuffer message) throws IOException {
         message.order(ByteOrder.LITTLE_ENDIAN);
         try {
             while (message.hasRemaining()) {
@@ -89,7 +89,7 @@ final class RecordParser {
                 sink.begin(name, mode);
             }
             case Records.FINISH -> {
-                var claimed = new Tally(message.getLong(), message.getLong(), message.getLong());
+                var claimed = new TransferTotals(message.getLong(), message.getLong(), message.getLong());
                 require(depth == 0, "its last record inside a folder");
                 require(claimed.files() == tally.files() && claimed.bytes() == tally.bytes(), "totals that are wrong");
                 require(claimed.skipped() >= 0, "a negative count");

@@ -18,13 +18,13 @@ final class RecordWriter {
 
     private static final int DATA_HEADER_BYTES = 1 + Integer.BYTES;
     private static final int LONGEST_RECORD_BYTES = 1 + Short.BYTES + 1 + Records.MAX_NAME_BYTES;
-    private static final ByteBuffer NO_ROOM = ByteBuffer.allocate(0);
+    private static final ByteBuffer NO_SPACE = ByteBuffer.allocate(0);
 
     private final Messages messages;
     private final CRC32C checksum = new CRC32C();
-    private ByteBuffer message = NO_ROOM;
+    private ByteBuffer message = NO_SPACE;
     private long fileSize;
-    private Tally tally = Tally.NOTHING;
+    private TransferTotals tally = TransferTotals.NOTHING;
 
     RecordWriter(Messages messages) {
         this.messages = messages;
@@ -35,7 +35,7 @@ final class RecordWriter {
     }
 
     void leave() throws IOException {
-        room().put(Records.LEAVE);
+        nextRecord().put(Records.LEAVE);
     }
 
     void begin(byte[] name, int mode) throws IOException {
@@ -47,7 +47,7 @@ final class RecordWriter {
 
     /** The place in the outgoing message for the file's next bytes. Fill some of it, then call {@link #data}. */
     ByteBuffer space() throws IOException {
-        int start = room().position() + DATA_HEADER_BYTES;
+        int start = nextRecord().position() + DATA_HEADER_BYTES;
         return message.slice(start, message.limit() - start);
     }
 
@@ -61,34 +61,38 @@ final class RecordWriter {
     }
 
     void end() throws IOException {
-        room().put(Records.END).putLong(fileSize).putInt((int) checksum.getValue());
+        nextRecord().put(Records.END).putLong(fileSize).putInt((int) checksum.getValue());
         tally = tally.plusFile(fileSize);
     }
 
     void abandon() throws IOException {
-        room().put(Records.ABANDON);
+        nextRecord().put(Records.ABANDON);
     }
 
     /** Sends the last message, and returns the totals. */
-    Tally finish(long skipped) throws IOException {
-        room().put(Records.FINISH).putLong(tally.files()).putLong(tally.bytes()).putLong(skipped);
+    TransferTotals finish(long skipped) throws IOException {
+        nextRecord()
+                .put(Records.FINISH)
+                .putLong(tally.files())
+                .putLong(tally.bytes())
+                .putLong(skipped);
         flush();
-        return new Tally(tally.files(), tally.bytes(), skipped);
+        return new TransferTotals(tally.files(), tally.bytes(), skipped);
     }
 
     void flush() throws IOException {
         int length = message.position();
-        message = NO_ROOM;
+        message = NO_SPACE;
         if (length > 0) {
             messages.send(length);
         }
     }
 
     private void named(byte tag, byte[] name, int mode) throws IOException {
-        room().put(tag).putShort((short) mode).put((byte) name.length).put(name);
+        nextRecord().put(tag).putShort((short) mode).put((byte) name.length).put(name);
     }
 
-    private ByteBuffer room() throws IOException {
+    private ByteBuffer nextRecord() throws IOException {
         if (message.remaining() < LONGEST_RECORD_BYTES) {
             flush();
             message = messages.take().order(ByteOrder.LITTLE_ENDIAN);

@@ -40,10 +40,10 @@ public final class SendCommand implements Callable<Integer> {
         Folder.requirePosix();
         var sources = new Sources(paths);
         try (Node node = Node.open(nodeOptions.settings());
-                var outgoing = new Outgoing(node, to)) {
+                var outgoing = new SenderConnection(node, to)) {
             Json result = output.transport(outgoing.connection());
             long start = System.nanoTime();
-            Tally sent = send(sources, outgoing);
+            TransferTotals sent = send(sources, outgoing);
             long nanos = System.nanoTime() - start;
             output.text("Sent " + sent.describe(nanos) + ".");
             if (sent.skipped() > 0) {
@@ -55,9 +55,10 @@ public final class SendCommand implements Callable<Integer> {
     }
 
     /** Returns once the receiver has stored everything that could be read. */
-    static Tally send(Sources sources, Outgoing outgoing) throws IOException {
+    static TransferTotals send(Sources sources, SenderConnection outgoing) throws IOException {
         try (var progress = new ProgressBar(sources, outgoing.destination())) {
-            Tally sent = new TreeReader(new RecordWriter(outgoing), progress).send(sources, outgoing.destination());
+            TransferTotals sent =
+                    new TreeReader(new RecordWriter(outgoing), progress).send(sources, outgoing.destination());
             progress.awaitingReceiver();
             outgoing.awaitStored();
             return sent;

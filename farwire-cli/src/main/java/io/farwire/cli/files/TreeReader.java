@@ -29,7 +29,7 @@ final class TreeReader implements Sources.Visitor {
     }
 
     /** Sends everything, and returns the totals. See {@link Sources#walk} for {@code destination}. */
-    Tally send(Sources sources, String destination) throws IOException {
+    TransferTotals send(Sources sources, String destination) throws IOException {
         sources.walk(this, destination);
         return writer.finish(skipped);
     }

@@ -28,7 +28,7 @@ final class TreeStore implements RecordParser.Sink, AutoCloseable {
     private final Semaphore syncs = new Semaphore(MAX_SYNCS);
     private final AtomicReference<@Nullable String> firstFailure = new AtomicReference<>();
     private final Deque<Folder> folders = new ArrayDeque<>();
-    private @Nullable Draft draft;
+    private @Nullable PartialFile draft;
 
     TreeStore(Path top, boolean overwrite, Executor syncThreads) throws Failure {
         this.overwrite = overwrite;
@@ -50,7 +50,7 @@ final class TreeStore implements RecordParser.Sink, AutoCloseable {
     @Override
     public void begin(byte[] name, int mode) throws Failure {
         throwIfFailed();
-        draft = new Draft(folders.element(), name, mode, overwrite);
+        draft = new PartialFile(folders.element(), name, mode, overwrite);
     }
 
     @Override
@@ -61,7 +61,7 @@ final class TreeStore implements RecordParser.Sink, AutoCloseable {
 
     @Override
     public void end() {
-        Draft whole = takeDraft();
+        PartialFile whole = takeDraft();
         inBackground(() -> {
             try (whole) {
                 whole.publish();
@@ -88,8 +88,8 @@ final class TreeStore implements RecordParser.Sink, AutoCloseable {
         throwIfFailed();
     }
 
-    private Draft takeDraft() {
-        Draft taken = Objects.requireNonNull(draft);
+    private PartialFile takeDraft() {
+        PartialFile taken = Objects.requireNonNull(draft);
         draft = null;
         return taken;
     }

@@ -6,7 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.farwire.cli.common.Failure;
 import io.farwire.cli.common.NodeOptions;
 import io.farwire.cli.common.RawNames;
-import io.farwire.internal.config.Network;
+import io.farwire.internal.runtime.config.parse.IpNetwork;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -37,9 +37,10 @@ public final class RunCommand implements Callable<Integer> {
     private static final String SCRIPT = "launcher.script";
 
     /** The networks that one {@code --peers} names. */
-    public record Peers(List<Network> networks) {
+    public record Peers(List<IpNetwork> networks) {
         public static Peers parse(String text) {
-            return new Peers(Stream.of(text.split(",", -1)).map(Network::parse).toList());
+            return new Peers(
+                    Stream.of(text.split(",", -1)).map(IpNetwork::parse).toList());
         }
     }
 
@@ -70,7 +71,7 @@ public final class RunCommand implements Callable<Integer> {
     private String script() {
         String networks = peers.stream()
                 .flatMap(option -> option.networks().stream())
-                .map(Network::toString)
+                .map(IpNetwork::toString)
                 .collect(joining(","));
         String keyFile = node.keyFile()
                 .map(file -> export("FARWIRE_KEY_FILE", new String(RawNames.bytes(file), ISO_8859_1)))

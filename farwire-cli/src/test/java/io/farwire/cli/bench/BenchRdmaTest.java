@@ -15,15 +15,15 @@ class BenchRdmaTest {
     @Test
     void everyKindChecksOut() throws Exception {
         String anyPort = "rdmacm://" + Lab.ipv4().getHostAddress() + ":0";
-        var budget = new Budget(64 << 20);
+        var budget = new ServerBudget(64 << 20);
         try (Node node = Node.open(
                         Settings.builder().waitPolicy(WaitPolicy.SLEEP).build());
                 Listener server = node.listen(anyPort, applicant -> {
                     Service.BENCH.admit(applicant, "");
-                    return new FarEnd(node, budget);
+                    return new BenchServer(node, budget);
                 })) {
             for (Kind kind : Kind.values()) {
-                Brief.run(node, server.address().toString(), Transport.RDMA, new Plan(kind, kind.defaultSize), 4);
+                ShortRun.run(node, server.address().toString(), Transport.RDMA, new Plan(kind, kind.defaultSize), 4);
             }
         }
     }

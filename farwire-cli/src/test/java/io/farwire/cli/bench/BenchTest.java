@@ -58,7 +58,7 @@ class BenchTest {
         for (Transport transport : new Transport[] {Transport.SHM, Transport.TCP}) {
             for (long size : new long[] {0, 3, 8, 1000, 70_001, 9 << 20}) {
                 if (kind.allows(size)) {
-                    Brief.run(node, transport + "://" + to, transport, new Plan(kind, size), size < 2000 ? 700 : 3);
+                    ShortRun.run(node, transport + "://" + to, transport, new Plan(kind, size), size < 2000 ? 700 : 3);
                 }
             }
         }
@@ -87,10 +87,10 @@ class BenchTest {
         var large = new Plan(Kind.WRITE, 20 << 20);
         try (var holder = new Client(node, Address.parse(to))) {
             holder.ask(large.encode());
-            assertThatThrownBy(() -> Brief.run(node, to, Transport.SHM, large, 1))
+            assertThatThrownBy(() -> ShortRun.run(node, to, Transport.SHM, large, 1))
                     .hasMessageContaining("--max-memory");
         }
-        Brief.run(node, to, Transport.SHM, large, 1);
+        ShortRun.run(node, to, Transport.SHM, large, 1);
     }
 
     @Test
@@ -136,7 +136,7 @@ class BenchTest {
             Service.BENCH.admit(applicant, "");
             return liar;
         })) {
-            assertThatThrownBy(() -> Brief.run(
+            assertThatThrownBy(() -> ShortRun.run(
                             node, listener.address().toString(), Transport.SHM, new Plan(Kind.LATENCY, 64), 1))
                     .hasMessageContaining("The data was wrong in echo 0");
         }

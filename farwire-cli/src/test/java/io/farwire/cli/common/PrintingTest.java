@@ -3,7 +3,7 @@ package io.farwire.cli.common;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Transport;
-import io.farwire.internal.config.Text;
+import io.farwire.internal.runtime.config.parse.UserText;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -11,7 +11,7 @@ class PrintingTest {
     @Test
     void peerTextCannotMoveTheCursorStartALineOrTurnTextRound() {
         String hostile = "a\033[2J\r\nb" + Character.toString(0x9B) + Character.toString(0x202E) + "é";
-        assertThat(Text.printable(hostile)).isEqualTo("a?[2J??b??é");
+        assertThat(UserText.printable(hostile)).isEqualTo("a?[2J??b??é");
     }
 
     @Test

@@ -2,8 +2,8 @@ package io.farwire.cli.doctor;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.farwire.internal.card.verbs.LockLimit;
-import io.farwire.internal.card.verbs.LockLimit.IpcLock;
+import io.farwire.internal.transport.rdma.device.verbs.LockLimit;
+import io.farwire.internal.transport.rdma.device.verbs.LockLimit.IpcLock;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -21,9 +21,9 @@ class KernelFilesTest {
 
     @Test
     void aSystemWithNoSuchFilesHasNoLimitsAndNoDevices() {
-        assertThat(Allowances.read(files(), 4))
-                .isEqualTo(
-                        new Allowances(new LockLimit(OptionalLong.empty(), IpcLock.ABSENT), 4, OptionalDouble.empty()));
+        assertThat(ResourceLimits.read(files(), 4))
+                .isEqualTo(new ResourceLimits(
+                        new LockLimit(OptionalLong.empty(), IpcLock.ABSENT), 4, OptionalDouble.empty()));
         assertThat(DeviceFiles.read(files())).isEqualTo(new DeviceFiles(List.of(), List.of(), List.of()));
     }
 
@@ -42,7 +42,7 @@ class KernelFilesTest {
         write("proc/self/status", "CapPrm:\t000001ffffffffff\nCapEff:\t" + capabilities);
         write("proc/self/uid_map", "    " + uids);
 
-        Allowances allowed = Allowances.read(files(), 1);
+        ResourceLimits allowed = ResourceLimits.read(files(), 1);
 
         assertThat(allowed.locking().ipcLock()).isEqualTo(lock);
         assertThat(allowed.locking().lockableBytes().orElse(-1)).isEqualTo(lockable);

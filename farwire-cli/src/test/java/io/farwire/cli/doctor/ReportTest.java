@@ -6,13 +6,13 @@ import static io.farwire.Transport.TCP;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Settings;
-import io.farwire.internal.card.Capabilities;
-import io.farwire.internal.card.Gid;
-import io.farwire.internal.card.Port;
-import io.farwire.internal.card.verbs.LockLimit;
-import io.farwire.internal.card.verbs.LockLimit.IpcLock;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.route.Machine;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.Gid;
+import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.device.verbs.LockLimit;
+import io.farwire.internal.transport.rdma.device.verbs.LockLimit.IpcLock;
+import io.farwire.internal.transport.rdma.route.HostPorts;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -30,7 +30,7 @@ class ReportTest {
     private final List<Port> ports = new ArrayList<>();
     private final Map<String, Capabilities> cards = new HashMap<>();
     private final DeviceFiles files = new DeviceFiles(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
-    private Allowances allowances = locking(8 << 20, IpcLock.ABSENT);
+    private ResourceLimits allowances = locking(8 << 20, IpcLock.ABSENT);
     private boolean nativeCalls = true;
 
     @Test
@@ -130,7 +130,7 @@ class ReportTest {
     void spinningIsAWarningWhereItWouldTakeAllTheCpuTime(String wait, int loops, double quota, int warnings) {
         settings.set("wait", wait).loops(loops);
         OptionalDouble cpuQuota = quota == 0 ? OptionalDouble.empty() : OptionalDouble.of(quota);
-        allowances = new Allowances(new LockLimit(OptionalLong.empty(), IpcLock.ABSENT), 4, cpuQuota);
+        allowances = new ResourceLimits(new LockLimit(OptionalLong.empty(), IpcLock.ABSENT), 4, cpuQuota);
 
         assertThat(report().warnings()).hasSize(warnings).allMatch(text -> text.contains("Set wait = "));
     }
@@ -160,11 +160,11 @@ class ReportTest {
 
     private Report report() {
         Optional<String> why = ports.isEmpty() ? Optional.of("There is no device.") : Optional.empty();
-        Machine machine = new Machine(why, ports, List.of());
+        HostPorts machine = new HostPorts(why, ports, List.of());
         return Report.of(new Facts((Config) settings.build(), nativeCalls, machine, cards, files, allowances));
     }
 
-    private static Allowances locking(long bytes, IpcLock ipcLock) {
-        return new Allowances(new LockLimit(OptionalLong.of(bytes), ipcLock), 4, OptionalDouble.empty());
+    private static ResourceLimits locking(long bytes, IpcLock ipcLock) {
+        return new ResourceLimits(new LockLimit(OptionalLong.of(bytes), ipcLock), 4, OptionalDouble.empty());
     }
 }

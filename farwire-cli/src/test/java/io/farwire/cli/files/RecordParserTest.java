@@ -16,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RecordParserTest {
-    private final Tape tape = new Tape();
+    private final RecordedMessages tape = new RecordedMessages();
     private final Transcript transcript = new Transcript();
     private final RecordParser parser = new RecordParser(transcript);
 
@@ -38,7 +38,7 @@ class RecordParserTest {
         }
         tape.writer.finish(0);
         assertThat(tape.messages).hasSizeLessThan(10);
-        assertThat(tape.play(parser)).contains(new Tally(1000, 1000, 0));
+        assertThat(tape.play(parser)).contains(new TransferTotals(1000, 1000, 0));
     }
 
     @ParameterizedTest
@@ -46,7 +46,7 @@ class RecordParserTest {
     void aNameThatIsNotOneFilesNeverReachesTheSink(String name) throws IOException {
         tape.file(name, "x");
         assertRefused("not the name of one file");
-        assertThatThrownBy(() -> new Tape().enter(name).play(new RecordParser(transcript)))
+        assertThatThrownBy(() -> new RecordedMessages().enter(name).play(new RecordParser(transcript)))
                 .hasMessageContaining("not the name of one file");
         assertThat(transcript.events).isEmpty();
     }

@@ -21,7 +21,7 @@ public final class RecordTarget implements RecordParser.Sink {
 
     private static byte[] transfer() {
         try {
-            var tape = new Tape();
+            var tape = new RecordedMessages();
             tape.enter("a.").file(".b", "text").enter("c").file("d", "");
             tape.writer.leave();
             tape.writer.leave();
@@ -39,7 +39,7 @@ public final class RecordTarget implements RecordParser.Sink {
         }
         int length = input.consumeBoolean() ? garbled.length : input.consumeInt(0, garbled.length);
         byte[] rest = input.consumeRemainingAsBytes();
-        Verdict.decode(rest);
+        TransferResult.decode(rest);
         var sink = new RecordTarget();
         var parser = new RecordParser(sink);
         try {

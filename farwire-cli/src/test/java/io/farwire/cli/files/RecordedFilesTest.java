@@ -17,14 +17,17 @@ import org.junit.jupiter.api.io.TempDir;
 class RecordedFilesTest {
     @Test
     void aReceiverStoresTheRecordedTreeAndSaysSo(@TempDir Path into) throws Exception {
-        Tape tape = new Tape().enter("photos").file("notes.txt", "hello").begin("lost", "half");
+        RecordedMessages tape = new RecordedMessages()
+                .enter("photos")
+                .file("notes.txt", "hello")
+                .begin("lost", "half");
         tape.writer.abandon();
         tape.writer.leave();
         tape.file("empty", "").writer.finish(1);
 
         try (var recording = new Recording("files");
                 Node node = Node.open();
-                var inbox = new Inbox(node, "tcp://127.0.0.1:0", into);
+                var inbox = new TestReceiver(node, "tcp://127.0.0.1:0", into);
                 Connection sender = node.connect(
                         inbox.address().toString(),
                         Handler.blocking(),
@@ -32,11 +35,11 @@ class RecordedFilesTest {
             assertThat(recording.pass("receiver", sender.greeting())).startsWith(Service.FILES.greeting());
             sender.send(recording.pass("sender", tape.messages.getFirst()));
             try (Message verdict = sender.receive(Await.DEADLINE)) {
-                assertThat(Verdict.decode(recording.pass("receiver", verdict.toByteArray())))
-                        .isEqualTo(Verdict.STORED);
+                assertThat(TransferResult.decode(recording.pass("receiver", verdict.toByteArray())))
+                        .isEqualTo(TransferResult.STORED);
             }
-            Verdict full = Verdict.failed("The disk is full.");
-            assertThat(Verdict.decode(recording.pass("receiver", full.encode())))
+            TransferResult full = TransferResult.failed("The disk is full.");
+            assertThat(TransferResult.decode(recording.pass("receiver", full.encode())))
                     .isEqualTo(full);
         }
         assertThat(into.resolve("empty")).isEmptyFile();

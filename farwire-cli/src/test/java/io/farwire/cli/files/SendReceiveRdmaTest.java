@@ -50,9 +50,10 @@ class SendReceiveRdmaTest {
     void aTreeArrivesOverIpv6() throws Exception {
         Path tree = Trees.awkward(temp.resolve("tree"), 20);
         try (Node node = sleepingNode();
-                var inbox = new Inbox(node, "rdmacm://[" + Lab.ipv6().getHostAddress() + "]:0", temp.resolve("in"))) {
+                var inbox = new TestReceiver(
+                        node, "rdmacm://[" + Lab.ipv6().getHostAddress() + "]:0", temp.resolve("in"))) {
             send(node, tree, inbox);
-            assertThat(inbox.awaitOutcome()).isEqualTo(new Inbox.Outcome(Transport.RDMA, true));
+            assertThat(inbox.awaitOutcome()).isEqualTo(new TestReceiver.Outcome(Transport.RDMA, true));
             Trees.assertSame(tree, temp.resolve("in/tree"));
         }
     }
@@ -65,17 +66,17 @@ class SendReceiveRdmaTest {
         Path disk = Files.createDirectory(temp.resolve("disk"));
         Child.run("mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk.toString());
         try (Node node = sleepingNode();
-                var inbox = new Inbox(node, anyIpv4Port(), disk)) {
+                var inbox = new TestReceiver(node, anyIpv4Port(), disk)) {
             assertThatThrownBy(() -> send(node, file, inbox)).hasMessageContaining("No space left");
-            assertThat(inbox.awaitOutcome()).isEqualTo(new Inbox.Outcome(Transport.RDMA, false));
+            assertThat(inbox.awaitOutcome()).isEqualTo(new TestReceiver.Outcome(Transport.RDMA, false));
             assertThat(disk).isEmptyDirectory();
         } finally {
             Child.run("umount", disk.toString());
         }
     }
 
-    private static void send(Node node, Path path, Inbox inbox) throws IOException, InterruptedException {
-        try (var outgoing = new Outgoing(node, inbox.address())) {
+    private static void send(Node node, Path path, TestReceiver inbox) throws IOException, InterruptedException {
+        try (var outgoing = new SenderConnection(node, inbox.address())) {
             SendCommand.send(new Sources(List.of(path)), outgoing);
         }
     }

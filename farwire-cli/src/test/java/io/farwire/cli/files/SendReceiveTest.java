@@ -142,14 +142,15 @@ class SendReceiveTest {
                 Node node = Node.open()) {
             Address to = Address.parse(address(receive));
             Connection stalled = Service.FILES.connect(node, to, Handler.blocking());
-            stalled.send(new Tape().begin("half", "x").bytes());
+            stalled.send(new RecordedMessages().begin("half", "x").bytes());
             Await.until("the file to start", () -> Trees.hasDraft(into));
 
-            assertThat(offer(node, to, new Tape().file("../\033[2J", "x")).reason())
+            assertThat(offer(node, to, new RecordedMessages().file("../\033[2J", "x"))
+                            .reason())
                     .contains("not the name of one file");
-            var good = new Tape().file("good", "x");
+            var good = new RecordedMessages().file("good", "x");
             good.writer.finish(0);
-            assertThat(offer(node, to, good)).isEqualTo(Verdict.STORED);
+            assertThat(offer(node, to, good)).isEqualTo(TransferResult.STORED);
             assertThatThrownBy(() ->
                             node.connect(to.toString(), Handler.blocking(), "farwire-files/2\n".getBytes(US_ASCII)))
                     .hasMessageContaining("version 1");
@@ -191,16 +192,16 @@ class SendReceiveTest {
         }
     }
 
-    private static Verdict offer(Node node, Address to, Tape tape) throws Exception {
+    private static TransferResult offer(Node node, Address to, RecordedMessages tape) throws Exception {
         Connection connection = Service.FILES.connect(node, to, Handler.blocking());
         connection.send(tape.bytes());
         return verdict(connection);
     }
 
-    private static Verdict verdict(Connection connection) throws Exception {
+    private static TransferResult verdict(Connection connection) throws Exception {
         try (connection;
                 Message answer = connection.receive(Await.DEADLINE)) {
-            return Verdict.decode(answer.toByteArray());
+            return TransferResult.decode(answer.toByteArray());
         }
     }
 }

@@ -67,12 +67,12 @@ class SendReceiveWireTest {
     private void receive(Wire wire, Transport transport, boolean dropRdma) throws Exception {
         Path into = temp.resolve("inbox");
         try (Node node = Node.open();
-                var inbox = new Inbox(node, Lab.ipv4().getHostAddress() + ":0", into)) {
+                var inbox = new TestReceiver(node, Lab.ipv4().getHostAddress() + ":0", into)) {
             if (dropRdma) {
                 dropAllButTcpTo(inbox.address().port());
             }
             wire.tell("address", inbox.address());
-            assertThat(inbox.awaitOutcome()).isEqualTo(new Inbox.Outcome(transport, true));
+            assertThat(inbox.awaitOutcome()).isEqualTo(new TestReceiver.Outcome(transport, true));
             assertThat(into.resolve("file")).hasSameBinaryContentAs(file());
         } finally {
             if (dropRdma) {

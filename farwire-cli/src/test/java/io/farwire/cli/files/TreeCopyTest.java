@@ -18,14 +18,14 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Everything that send and receive do to files, with a {@link Tape} in place of the connection. */
+/** Everything that send and receive do to files, with a {@link RecordedMessages} in place of the connection. */
 class TreeCopyTest {
     @TempDir
     Path temp;
 
     private Path source;
     private Path into;
-    private final List<String> complaints = new ArrayList<>();
+    private final List<String> warnings = new ArrayList<>();
     private Callable<?> afterEachRead = () -> null;
 
     @BeforeEach
@@ -81,9 +81,9 @@ class TreeCopyTest {
                 source,
                 "echo x >good; mkfifo pipe; ln -s nowhere dangling; ln -s . loop; ln -s self self"
                         + "; ln -s /proc/self/mem unreadable");
-        assertThat(copy(source)).isEqualTo(new Tally(1, 2, 5));
+        assertThat(copy(source)).isEqualTo(new TransferTotals(1, 2, 5));
         assertThat(Trees.list(into)).containsExactly("src", "src/good");
-        assertThat(String.join("\n", complaints))
+        assertThat(String.join("\n", warnings))
                 .contains("pipe': It is a device", "dangling': It is a link to nothing", "loop': It is a link back")
                 .contains("self': ", "unreadable': ");
     }
@@ -101,8 +101,8 @@ class TreeCopyTest {
     void aFileThatKeepsGrowingOrThatShrinksIsLeftOut(boolean grows) throws IOException {
         Path file = Trees.random(source.resolve("restless"), 20_000);
         afterEachRead = () -> grows ? Files.write(file, new byte[8192], APPEND) : Files.write(file, new byte[1]);
-        assertThat(copy(file)).isEqualTo(new Tally(0, 0, 1));
-        assertThat(complaints).singleElement().asString().contains("changed");
+        assertThat(copy(file)).isEqualTo(new TransferTotals(0, 0, 1));
+        assertThat(warnings).singleElement().asString().contains("changed");
         assertThat(into).isEmptyDirectory();
     }
 
@@ -115,7 +115,7 @@ class TreeCopyTest {
     @Test
     void aFileHasNoNameUntilItIsWholeAndLeavesNothingIfItNeverIs() throws IOException {
         try (TreeStore store = store(false)) {
-            new Tape().begin("half", "x").play(new RecordParser(store));
+            new RecordedMessages().begin("half", "x").play(new RecordParser(store));
             assertThat(Trees.list(into)).singleElement().asString().endsWith(".part");
         }
         assertThat(into).isEmptyDirectory();
@@ -123,10 +123,11 @@ class TreeCopyTest {
 
     @Test
     void anExistingFileIsReplacedOnlyOnRequest() throws IOException {
-        store(new Tape().file("f", "old"), false);
-        assertThatThrownBy(() -> store(new Tape().file("f", "new"), false)).hasMessageContaining("--overwrite");
+        store(new RecordedMessages().file("f", "old"), false);
+        assertThatThrownBy(() -> store(new RecordedMessages().file("f", "new"), false))
+                .hasMessageContaining("--overwrite");
         assertThat(into.resolve("f")).hasContent("old");
-        store(new Tape().file("f", "new"), true);
+        store(new RecordedMessages().file("f", "new"), true);
         assertThat(into.resolve("f")).hasContent("new");
         assertThat(Trees.list(into)).containsExactly("f");
     }
@@ -135,9 +136,9 @@ class TreeCopyTest {
     void ofTwoSendersThatRaceForANameTheFirstToFinishKeepsIt() throws IOException {
         TreeStore slowStore = store(false);
         var slowParser = new RecordParser(slowStore);
-        var slow = new Tape().begin("f", "slow");
+        var slow = new RecordedMessages().begin("f", "slow");
         slow.play(slowParser);
-        store(new Tape().file("f", "quick"), false);
+        store(new RecordedMessages().file("f", "quick"), false);
         slow.writer.end();
         slow.play(slowParser);
         assertThatThrownBy(slowStore::close).hasMessageContaining("already exists");
@@ -148,10 +149,11 @@ class TreeCopyTest {
     @Test
     void aLinkInTheDestinationIsNeverFollowed() throws IOException {
         Trees.shell(Files.createDirectories(into), "ln -s ../../src folder; ln -s ../../src/new file");
-        assertThatThrownBy(() -> store(new Tape().enter("folder").file("f", "x"), true))
+        assertThatThrownBy(() -> store(new RecordedMessages().enter("folder").file("f", "x"), true))
                 .hasMessageContaining("not a folder");
-        assertThatThrownBy(() -> store(new Tape().file("file", "x"), false)).hasMessageContaining("already exists");
-        store(new Tape().file("file", "x"), true);
+        assertThatThrownBy(() -> store(new RecordedMessages().file("file", "x"), false))
+                .hasMessageContaining("already exists");
+        store(new RecordedMessages().file("file", "x"), true);
         assertThat(Files.isSymbolicLink(into.resolve("file"))).isFalse();
         assertThat(source).isEmptyDirectory();
     }
@@ -160,28 +162,28 @@ class TreeCopyTest {
     void aFolderThatIsSwappedForALinkMidwayLeadsNowhereElse() throws IOException {
         try (TreeStore store = store(false)) {
             var parser = new RecordParser(store);
-            new Tape().enter("d").play(parser);
+            new RecordedMessages().enter("d").play(parser);
             Trees.shell(into, "mv d moved; ln -s ../../src d");
-            new Tape().file("f", "x").enter("e").play(parser);
+            new RecordedMessages().file("f", "x").enter("e").play(parser);
         }
         assertThat(source).isEmptyDirectory();
         assertThat(Trees.list(into.resolve("moved"))).containsExactly("e", "f");
     }
 
-    private Tally copy(Path... paths) throws IOException {
+    private TransferTotals copy(Path... paths) throws IOException {
         return copy("", paths);
     }
 
-    private Tally copy(String destination, Path... paths) throws IOException {
-        var tape = new Tape();
-        Tally sent = new TreeReader(tape.writer, new Watcher()).send(new Sources(List.of(paths)), destination);
+    private TransferTotals copy(String destination, Path... paths) throws IOException {
+        var tape = new RecordedMessages();
+        TransferTotals sent = new TreeReader(tape.writer, new Watcher()).send(new Sources(List.of(paths)), destination);
         try (TreeStore store = store(false)) {
             assertThat(tape.play(new RecordParser(store))).contains(sent);
         }
         return sent;
     }
 
-    private void store(Tape tape, boolean overwrite) throws IOException {
+    private void store(RecordedMessages tape, boolean overwrite) throws IOException {
         try (TreeStore store = store(overwrite)) {
             tape.play(new RecordParser(store));
         }
@@ -203,7 +205,7 @@ class TreeCopyTest {
 
         @Override
         public void skipped(String complaint) {
-            complaints.add(complaint);
+            warnings.add(complaint);
         }
     }
 }

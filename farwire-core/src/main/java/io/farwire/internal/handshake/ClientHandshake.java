@@ -4,15 +4,15 @@ import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.line.Failures;
-import io.farwire.internal.loop.Timer;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.failure.Verdicts;
+import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
-import io.farwire.internal.wire.Obstacle;
-import io.farwire.internal.wire.Verdicts;
-import io.farwire.internal.wire.Violation;
+import io.farwire.internal.wire.SkippedTransport;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,16 +27,16 @@ public final class ClientHandshake extends Handshake {
      * A trial's time is measured in answered nudges over TCP, and starts again while either end is still preparing. So
      * a cold start or a burst of connects, which slow the ends, does not look like a dead fabric.
      */
-    private static final int NUDGES_PER_TRIAL = 8;
+    private static final int KEEPALIVES_PER_UPGRADE = 8;
 
     private final Iterator<Transport> untried = List.of(Transport.values()).iterator();
     private final List<Fallback> fallbacks = new ArrayList<>();
-    private final Timer nextNudge;
-    private int nudges;
+    private final Timer nextKeepalive;
+    private int keepalives;
 
-    public ClientHandshake(Terms terms, Outcome outcome) {
-        super(terms, outcome);
-        nextNudge = new Timer(loop, this::nudge);
+    public ClientHandshake(HandshakeOffer offer, Outcome outcome) {
+        super(offer, outcome);
+        nextKeepalive = new Timer(loop, this::keepalive);
     }
 
     @Override
@@ -54,32 +54,32 @@ public final class ClientHandshake extends Handshake {
         switch (type) {
             case Frames.CHALLENGE -> {
                 challenged(body, Frames.WELCOME);
-                byte[] greeting = terms.greeting().encode();
-                send(Frames.GREETING, greeting, proofs().withEveryKey(Proofs.Purpose.GREETING, greeting));
+                byte[] greeting = offer.greeting().encode();
+                send(Frames.GREETING, greeting, proofs().withEveryKey(HandshakeMac.Purpose.GREETING, greeting));
             }
             case Frames.WELCOME -> onWelcome(body);
             case Frames.REFUSAL -> throw refusal(body);
-            case Frames.NUDGE -> {
-                if (isOnTrial(Bytes.takeTransport(body))) {
-                    nudges = body.get() != 0 || isPreparingTrial() ? 0 : nudges;
+            case Frames.KEEPALIVE -> {
+                if (isOnUpgrade(HandshakeCodec.takeTransport(body))) {
+                    keepalives = body.get() != 0 || isPreparingUpgrade() ? 0 : keepalives;
                     awaitProbe();
                 }
             }
             case Frames.ABANDON -> {
-                Fallback theirs = Bytes.takeFallback(body);
-                if (isOnTrial(theirs.transport())) {
-                    closeTrial();
-                    onTrialFailed(
-                            new Obstacle(theirs.transport(), theirs.reason(), "At the listener: " + theirs.detail()));
+                Fallback theirs = HandshakeCodec.takeFallback(body);
+                if (isOnUpgrade(theirs.transport())) {
+                    closeUpgrade();
+                    onUpgradeFailed(new SkippedTransport(
+                            theirs.transport(), theirs.reason(), "At the listener: " + theirs.detail()));
                 }
             }
-            default -> throw new Violation("a handshake frame out of turn");
+            default -> throw new ProtocolViolation("a handshake frame out of turn");
         }
     }
 
     private void onWelcome(ByteBuffer body) throws FarwireException {
         Greeting welcome = Greeting.decode(body);
-        if (!proofs().settleKey(Proofs.Purpose.WELCOME, welcome.encode(), body)) {
+        if (!proofs().settleKey(HandshakeMac.Purpose.WELCOME, welcome.encode(), body)) {
             throw Failures.undelivered(
                     Code.AUTHENTICATION,
                     "The listener did not prove that it has the key. Give both ends the same key.");
@@ -91,7 +91,7 @@ public final class ClientHandshake extends Handshake {
     private FarwireException refusal(ByteBuffer body) {
         int reason = Byte.toUnsignedInt(body.get());
         Code code = reason < REFUSALS.size() ? REFUSALS.get(reason) : Code.REJECTED;
-        return Verdicts.failure(code, "The listener refused: " + Bytes.takeText(body), null, true, peer());
+        return Verdicts.failure(code, "The listener refused: " + HandshakeCodec.takeText(body), null, true, peer());
     }
 
     private void tryNext() {
@@ -101,7 +101,7 @@ public final class ClientHandshake extends Handshake {
             if (first != Transport.TCP && transport != first) {
                 continue;
             }
-            if (!terms.context().hello().allows(transport)) {
+            if (!offer.context().hello().allows(transport)) {
                 passOver(transport, "The address, or the setting 'transports', rules it out.");
             } else if (!peer().allows(transport)) {
                 passOver(transport, "The listener's address, or its setting 'transports', rules it out.");
@@ -110,10 +110,10 @@ public final class ClientHandshake extends Handshake {
                 agree(fallbacks);
                 return;
             } else {
-                nudges = 0;
-                send(Frames.TRY, Bytes.of(Hello.bit(transport)));
+                keepalives = 0;
+                send(Frames.TRY, HandshakeCodec.of(Hello.bit(transport)));
                 awaitProbe();
-                beginTrial(transport);
+                beginUpgrade(transport);
                 return;
             }
         }
@@ -121,38 +121,39 @@ public final class ClientHandshake extends Handshake {
     }
 
     private void passOver(Transport transport, String detail) {
-        fallbacks.add(new Obstacle(transport, Fallback.Reason.DISABLED, detail));
+        fallbacks.add(new SkippedTransport(transport, Fallback.Reason.DISABLED, detail));
     }
 
     private String explainFailure() {
         return fallbacks.stream()
-                .filter(fallback -> terms.context().hello().allows(fallback.transport()))
+                .filter(fallback -> offer.context().hello().allows(fallback.transport()))
                 .map(fallback -> "Cannot use " + fallback)
                 .collect(Collectors.joining(" "));
     }
 
     private byte[] encodedFallbacks() {
-        return Bytes.join(fallbacks.stream().map(Bytes::fallback).toArray(byte[][]::new));
+        return HandshakeCodec.join(
+                fallbacks.stream().map(HandshakeCodec::fallback).toArray(byte[][]::new));
     }
 
-    private boolean isOnTrial(Transport transport) {
-        Trial current = trial();
+    private boolean isOnUpgrade(Transport transport) {
+        UpgradeAttempt current = upgrade();
         return current != null && current.transport == transport;
     }
 
     private void awaitProbe() {
-        nextNudge.start(upgradeTimeout().dividedBy(NUDGES_PER_TRIAL));
+        nextKeepalive.start(upgradeTimeout().dividedBy(KEEPALIVES_PER_UPGRADE));
     }
 
     private Duration upgradeTimeout() {
-        return terms.node().config().get(Keys.UPGRADE_TIMEOUT);
+        return offer.node().config().get(AllSettings.UPGRADE_TIMEOUT);
     }
 
-    private void nudge() {
+    private void keepalive() {
         try {
-            Trial current = Objects.requireNonNull(trial());
-            if (++nudges < NUDGES_PER_TRIAL) {
-                send(Frames.NUDGE, Bytes.of(Hello.bit(current.transport)));
+            UpgradeAttempt current = Objects.requireNonNull(upgrade());
+            if (++keepalives < KEEPALIVES_PER_UPGRADE) {
+                send(Frames.KEEPALIVE, HandshakeCodec.of(Hello.bit(current.transport)));
             } else {
                 current.unanswered("It stayed silent for " + upgradeTimeout().toMillis() + " ms (upgrade-timeout).");
             }
@@ -162,21 +163,21 @@ public final class ClientHandshake extends Handshake {
     }
 
     @Override
-    void onTrialFrame(Trial from, int type, ByteBuffer body) {
+    void onUpgradeFrame(UpgradeAttempt from, int type, ByteBuffer body) {
         // On the new link, so that it is ahead of the first message there.
         from.send(Frames.COMMIT, encodedFallbacks());
         agree(fallbacks);
     }
 
     @Override
-    void onTrialFailed(Fallback fallback) {
+    void onUpgradeFailed(Fallback fallback) {
         fallbacks.add(fallback);
         tryNext();
     }
 
     @Override
     void agree(List<Fallback> passedOver) {
-        nextNudge.cancel();
+        nextKeepalive.cancel();
         super.agree(List.copyOf(passedOver));
     }
 
@@ -201,7 +202,7 @@ public final class ClientHandshake extends Handshake {
 
     @Override
     public void fail(Throwable cause) {
-        nextNudge.cancel();
+        nextKeepalive.cancel();
         super.fail(cause);
     }
 }

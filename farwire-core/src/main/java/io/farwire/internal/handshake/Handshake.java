@@ -4,16 +4,17 @@ import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
-import io.farwire.internal.line.Failures;
-import io.farwire.internal.link.FirstLink;
-import io.farwire.internal.link.Link;
-import io.farwire.internal.link.LinkContext;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.session.Agreement;
+import io.farwire.internal.connection.HandshakeResult;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.RetryingTask;
+import io.farwire.internal.transport.BootstrapLink;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
-import io.farwire.internal.wire.Violation;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -22,7 +23,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the two ends of a handshake have in common. It takes a first link to an {@link Agreement}, or closes it. The
+ * What the two ends of a handshake have in common. It takes a first link to an {@link HandshakeResult}, or closes it. The
  * client speaks first at every step: hello, challenge, greeting, a trial of each better transport, commit.
  */
 public abstract sealed class Handshake implements Link.Receiver permits ClientHandshake, ServerHandshake {
@@ -32,7 +33,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     /** Exactly one of these is called. */
     public interface Outcome {
         /** Must give both links new receivers before it returns. If it throws, the handshake fails after all. */
-        void agreed(Agreement agreement);
+        void agreed(HandshakeResult result);
 
         /** The links are closed by now. If it runs out of heap, it is called again. */
         void failed(FarwireException cause);
@@ -40,20 +41,20 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
 
     /** Opens the first link. */
     public interface Opener {
-        FirstLink open(LinkContext context, Link.Receiver receiver) throws FarwireException;
+        BootstrapLink open(LinkContext context, Link.Receiver receiver) throws FarwireException;
     }
 
-    final Terms terms;
+    final HandshakeOffer offer;
     final EventLoop loop;
-    final byte[] nonce = new byte[Proofs.NONCE_BYTES];
+    final byte[] nonce = new byte[HandshakeMac.NONCE_BYTES];
 
     private final Outcome outcome;
-    private final Cleanup cleanup;
-    private @Nullable FirstLink link;
+    private final RetryingTask cleanup;
+    private @Nullable BootstrapLink link;
     private @Nullable Hello peer;
-    private @Nullable Proofs proofs;
+    private @Nullable HandshakeMac proofs;
     private @Nullable Greeting peerGreeting;
-    private @Nullable Trial trial;
+    private @Nullable UpgradeAttempt upgrade;
     private int expected = Frames.CHALLENGE;
     private @Nullable Throwable failure;
     private @Nullable FarwireException linkFailure;
@@ -62,18 +63,18 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
 
     private boolean over;
 
-    Handshake(Terms terms, Outcome outcome) {
-        this.terms = terms;
-        this.loop = terms.context().loop();
+    Handshake(HandshakeOffer offer, Outcome outcome) {
+        this.offer = offer;
+        this.loop = offer.context().loop();
         this.outcome = outcome;
-        this.cleanup = new Cleanup(loop, this::finishFailing);
-        terms.node().random().nextBytes(nonce);
+        this.cleanup = new RetryingTask(loop, this::finishFailing);
+        offer.node().random().nextBytes(nonce);
     }
 
     /** Loads the JDK's cryptography, which reads files on first use and stays broken if it cannot. */
     public static void prepareKeys() {
         try {
-            var _ = Proofs.newMac(new byte[Proofs.PROOF_BYTES]);
+            var _ = HandshakeMac.newMac(new byte[HandshakeMac.PROOF_BYTES]);
         } catch (IllegalStateException _) {
             // A handshake that needs a key will say so.
         }
@@ -81,7 +82,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
 
     public final void start(Opener opener) {
         try {
-            link = opener.open(terms.context(), this);
+            link = opener.open(offer.context(), this);
         } catch (FarwireException | RuntimeException | Error thrown) {
             fail(thrown);
         }
@@ -95,10 +96,10 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     abstract void onStep(int type, ByteBuffer body) throws FarwireException;
 
     /** A frame on the trial's own link. */
-    abstract void onTrialFrame(Trial from, int type, ByteBuffer body);
+    abstract void onUpgradeFrame(UpgradeAttempt from, int type, ByteBuffer body);
 
     /** The trial has failed at this end, and is closed. */
-    abstract void onTrialFailed(Fallback fallback);
+    abstract void onUpgradeFailed(Fallback fallback);
 
     @Override
     public final void onFrame(int tag, MemorySegment memory, long offset, int length) {
@@ -106,18 +107,18 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
             return;
         }
         try {
-            ByteBuffer body = Bytes.copyOf(memory, offset, length);
+            ByteBuffer body = HandshakeCodec.copyOf(memory, offset, length);
             if (peer == null) {
                 peer = Hello.decode(body);
                 onHello();
             } else if (tag == Frames.NOTE && peerGreeting != null) {
-                Transport about = Bytes.takeTransport(body);
-                if (trial != null && trial.transport == about) {
-                    trial.onNote(body);
+                Transport about = HandshakeCodec.takeTransport(body);
+                if (upgrade != null && upgrade.transport == about) {
+                    upgrade.onNote(body);
                 }
             } else {
                 boolean inTurn = peerGreeting != null || tag == expected || (tag == Frames.REFUSAL && isClient());
-                Violation.check(inTurn, "a handshake frame out of turn");
+                ProtocolViolation.check(inTurn, "a handshake frame out of turn");
                 onStep(tag, body);
             }
         } catch (FarwireException | RuntimeException | Error thrown) {
@@ -138,24 +139,24 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     }
 
     final void challenged(ByteBuffer body, int next) {
-        Violation.check(proofs == null, "a second challenge");
-        byte[] theirs = Bytes.take(body, Proofs.NONCE_BYTES);
-        List<byte[]> keys = terms.node().config().secrets();
-        Hello own = terms.context().hello();
+        ProtocolViolation.check(proofs == null, "a second challenge");
+        byte[] theirs = HandshakeCodec.take(body, HandshakeMac.NONCE_BYTES);
+        List<byte[]> keys = offer.node().config().secrets();
+        Hello own = offer.context().hello();
         proofs = isClient()
-                ? new Proofs(keys, own, peer(), nonce, theirs)
-                : new Proofs(keys, peer(), own, theirs, nonce);
+                ? new HandshakeMac(keys, own, peer(), nonce, theirs)
+                : new HandshakeMac(keys, peer(), own, theirs, nonce);
         expected = next;
     }
 
     /** The peer has proved the key, and may now have resources spent on it. */
     final void greeted(Greeting greeting) {
-        Violation.check(peerGreeting == null, "a second greeting");
+        ProtocolViolation.check(peerGreeting == null, "a second greeting");
         peerGreeting = greeting;
     }
 
     final void send(int type, byte[]... parts) {
-        if (!over && !link().send(type, Bytes.join(parts))) {
+        if (!over && !link().send(type, HandshakeCodec.join(parts))) {
             sendFailed = true;
             // A link that has just failed has no room either, so this is no proof that the peer broke the protocol.
             throw new UncheckedIOException(Failures.undelivered(
@@ -164,50 +165,50 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         }
     }
 
-    final void beginTrial(Transport transport) {
-        Trial next = new Trial(this, transport);
-        trial = next;
+    final void beginUpgrade(Transport transport) {
+        UpgradeAttempt next = new UpgradeAttempt(this, transport);
+        upgrade = next;
         next.begin();
     }
 
-    final @Nullable Trial trial() {
-        return trial;
+    final @Nullable UpgradeAttempt upgrade() {
+        return upgrade;
     }
 
-    final boolean isPreparingTrial() {
-        return trial != null && trial.isPreparing();
+    final boolean isPreparingUpgrade() {
+        return upgrade != null && upgrade.isPreparing();
     }
 
-    final void closeTrial() {
-        if (trial != null) {
-            trial.close();
-            trial = null;
+    final void closeUpgrade() {
+        if (upgrade != null) {
+            upgrade.close();
+            upgrade = null;
         }
     }
 
     /** Settles on the trial's link, or on the first link if there is no trial. */
     void agree(List<Fallback> fallbacks) {
-        FirstLink first = link();
-        Link data = trial == null ? first : trial.link();
-        Link watch = trial == null ? null : first;
+        BootstrapLink first = link();
+        Link data = upgrade == null ? first : upgrade.link();
+        Link watch = upgrade == null ? null : first;
         Greeting greeting = Objects.requireNonNull(peerGreeting);
-        Agreement agreement = new Agreement(
+        HandshakeResult result = new HandshakeResult(
                 isClient(), data, watch, first.localAddress(), first.remoteAddress(), peer(), greeting, fallbacks);
         over = true;
         try {
-            outcome.agreed(agreement);
+            outcome.agreed(result);
         } catch (RuntimeException | Error thrown) {
             over = false;
             throw thrown;
         }
-        if (trial != null) {
-            trial.keepLink();
+        if (upgrade != null) {
+            upgrade.keepLink();
         }
-        closeTrial();
+        closeUpgrade();
     }
 
     @Override
-    public final void onRoom() {}
+    public final void onSpace() {}
 
     @Override
     public final void onBroken(FarwireException cause) {
@@ -231,7 +232,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         if (!over) {
             over = true;
             failure = cause;
-            closeTrial();
+            closeUpgrade();
             cleanup.schedule();
         }
     }
@@ -243,7 +244,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         outcome.failed(explain(Failures.of(Objects.requireNonNull(failure))));
     }
 
-    final FirstLink link() {
+    final BootstrapLink link() {
         return Objects.requireNonNull(link);
     }
 
@@ -251,7 +252,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         return Objects.requireNonNull(peer);
     }
 
-    final Proofs proofs() {
+    final HandshakeMac proofs() {
         return Objects.requireNonNull(proofs);
     }
 }

@@ -6,11 +6,11 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Transport;
-import io.farwire.internal.log.Log;
-import io.farwire.internal.loop.Timer;
+import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
-import io.farwire.internal.wire.Violation;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -35,11 +35,11 @@ public final class ServerHandshake extends Handshake {
     private Greeting welcome;
 
     /** @param onAccepted is given what the acceptor returned */
-    public ServerHandshake(Terms terms, Acceptor acceptor, Consumer<Handler> onAccepted, Outcome outcome) {
-        super(terms, outcome);
+    public ServerHandshake(HandshakeOffer offer, Acceptor acceptor, Consumer<Handler> onAccepted, Outcome outcome) {
+        super(offer, outcome);
         this.acceptor = acceptor;
         this.onAccepted = onAccepted;
-        this.welcome = terms.greeting();
+        this.welcome = offer.greeting();
         this.linger = new Timer(loop, () -> fail(Objects.requireNonNull(refusal)));
     }
 
@@ -53,7 +53,7 @@ public final class ServerHandshake extends Handshake {
 
     @Override
     void onStep(int type, ByteBuffer body) {
-        Violation.check(refusal == null, "more after it was refused");
+        ProtocolViolation.check(refusal == null, "more after it was refused");
         switch (type) {
             case Frames.CHALLENGE -> {
                 challenged(body, Frames.GREETING);
@@ -61,32 +61,34 @@ public final class ServerHandshake extends Handshake {
             }
             case Frames.GREETING -> onGreeting(body);
             case Frames.TRY -> {
-                Transport transport = Bytes.takeTransport(body);
-                Violation.check(
+                Transport transport = HandshakeCodec.takeTransport(body);
+                ProtocolViolation.check(
                         link().transport() == Transport.TCP && transport != Transport.TCP && tried.add(transport),
                         "a transport to try out of turn");
                 checkAllowed(transport);
-                closeTrial();
-                beginTrial(transport);
+                closeUpgrade();
+                beginUpgrade(transport);
             }
-            case Frames.NUDGE -> send(Frames.NUDGE, Bytes.take(body, 1), Bytes.of(isPreparingTrial() ? 1 : 0));
+            case Frames.KEEPALIVE ->
+                send(Frames.KEEPALIVE, HandshakeCodec.take(body, 1), HandshakeCodec.of(isPreparingUpgrade() ? 1 : 0));
             case Frames.COMMIT -> {
                 checkAllowed(link().transport());
-                closeTrial();
+                closeUpgrade();
                 agree(fallbacks(body));
             }
-            default -> throw new Violation("a handshake frame out of turn");
+            default -> throw new ProtocolViolation("a handshake frame out of turn");
         }
     }
 
     private void checkAllowed(Transport transport) {
-        Violation.check(terms.context().hello().allows(transport), "a choice of transport that was not on offer");
+        ProtocolViolation.check(
+                offer.context().hello().allows(transport), "a choice of transport that was not on offer");
     }
 
     private void onGreeting(ByteBuffer body) {
         Greeting greeting = Greeting.decode(body);
         boolean offersKey = body.hasRemaining();
-        if (!proofs().settleKey(Proofs.Purpose.GREETING, greeting.encode(), body)) {
+        if (!proofs().settleKey(HandshakeMac.Purpose.GREETING, greeting.encode(), body)) {
             refuse(Code.AUTHENTICATION, keyProblem(offersKey));
             return;
         }
@@ -106,7 +108,7 @@ public final class ServerHandshake extends Handshake {
             return;
         }
         byte[] answer = welcome.encode();
-        send(Frames.WELCOME, answer, proofs().withEveryKey(Proofs.Purpose.WELCOME, answer));
+        send(Frames.WELCOME, answer, proofs().withEveryKey(HandshakeMac.Purpose.WELCOME, answer));
     }
 
     private String keyProblem(boolean offersKey) {
@@ -123,21 +125,22 @@ public final class ServerHandshake extends Handshake {
             return;
         }
         refusal = new FarwireException(code, "The peer was refused: " + reason);
-        send(Frames.REFUSAL, Bytes.of(REFUSALS.indexOf(code)), Bytes.text(reason));
+        send(Frames.REFUSAL, HandshakeCodec.of(REFUSALS.indexOf(code)), HandshakeCodec.text(reason));
         linger.start(REFUSAL_LINGER);
     }
 
     private static List<Fallback> fallbacks(ByteBuffer body) {
         List<Fallback> fallbacks = new ArrayList<>();
         while (body.hasRemaining()) {
-            Violation.check(fallbacks.size() < Transport.values().length, "more fallbacks than there are transports");
-            fallbacks.add(Bytes.takeFallback(body));
+            ProtocolViolation.check(
+                    fallbacks.size() < Transport.values().length, "more fallbacks than there are transports");
+            fallbacks.add(HandshakeCodec.takeFallback(body));
         }
         return List.copyOf(fallbacks);
     }
 
     @Override
-    void onTrialFrame(Trial from, int type, ByteBuffer body) {
+    void onUpgradeFrame(UpgradeAttempt from, int type, ByteBuffer body) {
         if (type == Frames.PROBE) {
             from.probe();
         } else {
@@ -146,8 +149,8 @@ public final class ServerHandshake extends Handshake {
     }
 
     @Override
-    void onTrialFailed(Fallback fallback) {
-        send(Frames.ABANDON, Bytes.fallback(fallback));
+    void onUpgradeFailed(Fallback fallback) {
+        send(Frames.ABANDON, HandshakeCodec.fallback(fallback));
     }
 
     @Override

@@ -1,7 +1,7 @@
 package io.farwire.internal.lane;
 
 import io.farwire.Metric;
-import io.farwire.internal.stats.Counters;
+import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 

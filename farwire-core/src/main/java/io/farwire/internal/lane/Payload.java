@@ -2,11 +2,11 @@ package io.farwire.internal.lane;
 
 import io.farwire.Buffer;
 import io.farwire.Message;
-import io.farwire.internal.line.Ids;
-import io.farwire.internal.memory.BufferHandle;
-import io.farwire.internal.memory.Leaks;
-import io.farwire.internal.memory.Memory;
-import io.farwire.internal.memory.Segments;
+import io.farwire.internal.runtime.memory.BufferHandle;
+import io.farwire.internal.runtime.memory.LeakDetector;
+import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.Segments;
+import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -41,7 +41,7 @@ public final class Payload implements Message {
     /** A retained message's segment, whose reachability decides when a leaked one is reclaimed. */
     private @Nullable MemorySegment view;
 
-    private Leaks.@Nullable Entry entry;
+    private LeakDetector.@Nullable Entry entry;
 
     Payload(@Nullable Keeper keeper) {
         this.keeper = keeper;
@@ -91,7 +91,7 @@ public final class Payload implements Message {
     @Override
     public boolean isRequest() {
         var _ = length();
-        return requestId != Ids.NONE;
+        return requestId != IdAllocator.NONE;
     }
 
     @Override

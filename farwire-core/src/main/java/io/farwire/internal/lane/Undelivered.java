@@ -1,6 +1,6 @@
 package io.farwire.internal.lane;
 
-import io.farwire.internal.line.Control;
+import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.wire.Fields;
 
 /**
@@ -19,7 +19,7 @@ public record Undelivered(long messages, long bytes, long requests) {
         return new Undelivered(frame.next(0, Long.MAX_VALUE, "a count"), frame.next(0, Long.MAX_VALUE, "a count"), 0);
     }
 
-    public Control writeTo(Control frame) {
+    public ControlFrameWriter writeTo(ControlFrameWriter frame) {
         return frame.word(messages).word(bytes);
     }
 

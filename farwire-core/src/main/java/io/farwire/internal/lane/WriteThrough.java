@@ -1,8 +1,9 @@
 package io.farwire.internal.lane;
 
-import io.farwire.internal.line.Line;
-import io.farwire.internal.line.Room;
-import io.farwire.internal.link.Link;
+import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.flow.SendWindow;
+import io.farwire.internal.lane.flow.Writability;
+import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
 
@@ -24,13 +25,13 @@ public final class WriteThrough {
     }
 
     private final Line line;
-    private final Outbound lane;
-    private final Window window;
+    private final SendLane lane;
+    private final SendWindow window;
     private final long frameLimit;
     /** The length of the write that found no room, or zero. */
     private long refused;
 
-    WriteThrough(Line line, Outbound lane, Window window) {
+    WriteThrough(Line line, SendLane lane, SendWindow window) {
         this.line = line;
         this.lane = lane;
         this.window = window;
@@ -48,10 +49,10 @@ public final class WriteThrough {
         }
         int length = fit(available);
         long offset = claim(length);
-        if (offset == Link.NO_ROOM) {
+        if (offset == Link.NO_SPACE) {
             refused = available;
             window.stall();
-            var _ = line.room.full(Room.QUEUE);
+            var _ = line.space.full(Writability.QUEUE);
             return 0;
         }
         source.copyTo(line.link.claimed(), offset, length);
@@ -68,7 +69,7 @@ public final class WriteThrough {
 
     /** Whether the write that was refused would be refused again. */
     boolean isBlocked() {
-        if (refused > 0 && claim(fit(refused)) != Link.NO_ROOM) {
+        if (refused > 0 && claim(fit(refused)) != Link.NO_SPACE) {
             refused = 0;
             window.endStall();
         }
@@ -76,11 +77,11 @@ public final class WriteThrough {
     }
 
     private int fit(long available) {
-        return (int) Math.min(Math.min(available, frameLimit), window.room() - RESERVED_WINDOW_BYTES);
+        return (int) Math.min(Math.min(available, frameLimit), window.space() - RESERVED_WINDOW_BYTES);
     }
 
     private long claim(int length) {
-        return length > 0 && lane.isQueueEmpty() ? line.link.claimImmediate(length) : Link.NO_ROOM;
+        return length > 0 && lane.isQueueEmpty() ? line.link.claimImmediate(length) : Link.NO_SPACE;
     }
 
     /** As {@link Link#publishStatus}. */

@@ -7,17 +7,17 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Listener;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.handshake.Cleanup;
-import io.farwire.internal.handshake.Terms;
-import io.farwire.internal.line.Failures;
-import io.farwire.internal.line.Quota;
-import io.farwire.internal.link.Meeting;
-import io.farwire.internal.log.Log;
-import io.farwire.internal.loop.Deadlines;
-import io.farwire.internal.loop.LoopFuture;
-import io.farwire.internal.session.BlockingStyle;
+import io.farwire.internal.connection.BlockingStyle;
+import io.farwire.internal.handshake.HandshakeOffer;
+import io.farwire.internal.runtime.blocking.LoopFuture;
+import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.concurrent.Quota;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.loop.RetryingTask;
+import io.farwire.internal.transport.Bootstrap;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -25,92 +25,98 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A listener: its door on one loop, and the bounds on the handshakes and connections that come through it. */
-final class BoundListener implements Listener, Resident {
-    private final Home home;
-    private final Supplier<Home> placement;
+final class BoundListener implements Listener, LoopResource {
+    private final NodeLoop nodeLoop;
+    private final Supplier<NodeLoop> placement;
     private final Address address;
-    private final Meeting.Door door;
+    private final Bootstrap.ServerEndpoint endpoint;
     private final Config config;
-    private final Quota seats;
+    private final Quota connections;
     private final HandshakeTable handshakes;
     private final AcceptQueue<Connection> waiting = new AcceptQueue<>(Connection::abort);
     private final CompletableFuture<FarwireException> closed;
-    private final Cleanup cleanup;
+    private final RetryingTask cleanup;
     /** Null once the listener has ended, so that it keeps none of the application's objects alive. */
     private volatile @Nullable Acceptor acceptor;
 
     private volatile @Nullable Throwable failure;
 
-    private BoundListener(Home home, Supplier<Home> placement, Address asked, Meeting.Door door, Acceptor acceptor) {
-        this.home = home;
-        this.closed = new LoopFuture<>(home.loop);
+    private BoundListener(
+            NodeLoop nodeLoop,
+            Supplier<NodeLoop> placement,
+            Address asked,
+            Bootstrap.ServerEndpoint endpoint,
+            Acceptor acceptor) {
+        this.nodeLoop = nodeLoop;
+        this.closed = new LoopFuture<>(nodeLoop.loop);
         this.placement = placement;
-        this.address = new Address(asked.scheme(), asked.host(), door.address().getPort());
-        this.door = door;
+        this.address =
+                new Address(asked.scheme(), asked.host(), endpoint.address().getPort());
+        this.endpoint = endpoint;
         this.acceptor = acceptor;
-        this.config = home.node.context.config();
-        this.seats = new Quota(config.get(Keys.MAX_CONNECTIONS));
-        this.handshakes = HandshakeTable.of(door, config);
-        this.cleanup = new Cleanup(home.loop, this::free);
+        this.config = nodeLoop.node.context.config();
+        this.connections = new Quota(config.get(AllSettings.MAX_CONNECTIONS));
+        this.handshakes = HandshakeTable.of(endpoint, config);
+        this.cleanup = new RetryingTask(nodeLoop.loop, this::free);
     }
 
     /** Any thread. {@code placement} picks the loop for each connection. */
-    static Listener bind(Home home, Supplier<Home> placement, Address address, Acceptor acceptor)
+    static Listener bind(NodeLoop nodeLoop, Supplier<NodeLoop> placement, Address address, Acceptor acceptor)
             throws FarwireException {
         Objects.requireNonNull(acceptor);
-        Meeting.Door door = home.node
+        Bootstrap.ServerEndpoint endpoint = nodeLoop.node
                 .transports
-                .meeting(address.scheme())
+                .bootstrap(address.scheme())
                 .bind(Transports.resolve(address).getFirst());
         try {
-            BoundListener listener = new BoundListener(home, placement, address, door, acceptor);
-            if (!home.loop.submit(listener::open)) {
+            BoundListener listener = new BoundListener(nodeLoop, placement, address, endpoint, acceptor);
+            if (!nodeLoop.loop.submit(listener::open)) {
                 throw FarwireNode.closedFailure();
             }
             return listener;
         } catch (FarwireException | RuntimeException | Error thrown) {
-            door.close();
+            endpoint.close();
             throw thrown;
         }
     }
 
     private void open() {
         try {
-            if (failure != null || !home.admit(this)) {
+            if (failure != null || !nodeLoop.add(this)) {
                 abort();
             } else {
-                door.open(home.loop, this::onArrival, this::end);
+                endpoint.open(nodeLoop.loop, this::onIncoming, this::end);
             }
         } catch (RuntimeException | Error thrown) {
             end(thrown);
         }
     }
 
-    private void onArrival(Meeting.Arrival arrival) {
-        Visit visit = null;
+    private void onIncoming(Bootstrap.IncomingConnection incoming) {
+        InboundHandshake inbound = null;
         boolean started = false;
         try {
-            Home place = placement.get();
-            Transports transports = home.node.transports;
-            Terms terms = transports.terms(address.scheme(), place.loop, transports.greeting(new byte[0]));
-            visit = new Visit(place, terms, handshakes, arrival, new Admission());
-            visit.takePlace();
-            started = place.loop.submit(visit::start);
+            NodeLoop place = placement.get();
+            Transports transports = nodeLoop.node.transports;
+            HandshakeOffer offer = transports.offer(address.scheme(), place.loop, transports.greeting(new byte[0]));
+            inbound = new InboundHandshake(place, offer, handshakes, incoming, new Admission());
+            inbound.enterTable();
+            started = place.loop.submit(inbound::start);
         } catch (IllegalStateException | OutOfMemoryError thrown) {
             Log.debug("A listener turned a peer away.", thrown);
         } finally {
             if (!started) {
-                if (visit != null) {
-                    visit.abandon();
+                if (inbound != null) {
+                    inbound.abandon();
                 }
-                arrival.discard();
+                incoming.discard();
             }
         }
     }
 
     /** One peer's claim on {@code max-connections}. */
-    private final class Admission implements Visit.Owner {
-        private boolean seated;
+    private final class Admission implements InboundHandshake.Owner {
+        private boolean counted;
 
         @Override
         public Handler accept(Acceptor.Applicant peer) throws FarwireException {
@@ -118,11 +124,12 @@ final class BoundListener implements Listener, Resident {
             if (current == null) {
                 throw peer.refuse("It is closing.");
             }
-            seated = waiting.size() < seats.limit() && seats.tryTake();
-            if (!seated) {
+            counted = waiting.size() < connections.limit() && connections.tryAcquire();
+            if (!counted) {
                 throw new FarwireException(
                         Code.LIMIT,
-                        "It has " + seats.limit() + " connections. Try again later, or raise its max-connections.");
+                        "It has " + connections.limit()
+                                + " connections. Try again later, or raise its max-connections.");
             }
             return current.accept(peer);
         }
@@ -140,9 +147,9 @@ final class BoundListener implements Listener, Resident {
 
         @Override
         public void ended() {
-            if (seated) {
-                seated = false;
-                seats.giveBack();
+            if (counted) {
+                counted = false;
+                connections.release();
             }
         }
 
@@ -166,7 +173,7 @@ final class BoundListener implements Listener, Resident {
     @Override
     public Connection accept(Duration timeout) throws FarwireException, InterruptedException {
         if (timeout.isPositive()) {
-            home.node.checkMayBlock();
+            nodeLoop.node.checkMayBlock();
         }
         Connection next = waiting.poll(Deadlines.nanos(timeout));
         if (next != null) {
@@ -186,10 +193,10 @@ final class BoundListener implements Listener, Resident {
 
     @Override
     public void close() {
-        if (home.loop.inLoop()) {
+        if (nodeLoop.loop.inLoop()) {
             abort();
-        } else if (home.loop.submit(this::abort) && home.node.isDriven(home) && home.node.mayBlock()) {
-            Failures.awaitQuietly(closed, Deadlines.nanos(config.get(Keys.CLOSE_TIMEOUT)));
+        } else if (nodeLoop.loop.submit(this::abort) && nodeLoop.node.isDriven(nodeLoop) && nodeLoop.node.mayBlock()) {
+            Failures.awaitQuietly(closed, Deadlines.nanos(config.get(AllSettings.CLOSE_TIMEOUT)));
         }
     }
 
@@ -210,12 +217,12 @@ final class BoundListener implements Listener, Resident {
     }
 
     private void free() {
-        door.close();
-        handshakes.evictStrangers();
+        endpoint.close();
+        handshakes.evictUnauthenticatedPeers();
         acceptor = null;
         waiting.close();
         FarwireException cause = Failures.of(Objects.requireNonNull(failure));
-        home.leave(this);
+        nodeLoop.remove(this);
         closed.complete(cause);
     }
 

@@ -7,20 +7,20 @@ import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Loop;
-import io.farwire.internal.loop.Deadlines;
-import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.loop.EventLoop;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** A loop that the application drives. */
 public final class DrivenLoop implements Loop {
-    private final Home home;
+    private final NodeLoop nodeLoop;
     private final EventLoop loop;
 
-    DrivenLoop(Home home) {
-        this.home = home;
-        this.loop = home.loop;
+    DrivenLoop(NodeLoop nodeLoop) {
+        this.nodeLoop = nodeLoop;
+        this.loop = nodeLoop.loop;
     }
 
     public EventLoop eventLoop() {
@@ -31,7 +31,7 @@ public final class DrivenLoop implements Loop {
     public int poll() {
         int work = loop.poll();
         if (work > 0) {
-            home.finishIfEmpty();
+            nodeLoop.finishIfEmpty();
         }
         return work;
     }
@@ -39,7 +39,7 @@ public final class DrivenLoop implements Loop {
     @Override
     public int poll(Duration timeout) {
         int work = loop.poll(Deadlines.nanos(timeout));
-        home.finishIfEmpty();
+        nodeLoop.finishIfEmpty();
         return work;
     }
 
@@ -60,28 +60,28 @@ public final class DrivenLoop implements Loop {
 
     @Override
     public Listener listen(String address, Acceptor acceptor) throws FarwireException {
-        return BoundListener.bind(home, () -> home, Address.parse(address), acceptor);
+        return BoundListener.bind(nodeLoop, () -> nodeLoop, Address.parse(address), acceptor);
     }
 
     @Override
     public CompletableFuture<Connection> connectAsync(String address, Handler handler, byte[] greeting) {
-        return Dial.start(home, Address.parse(address), handler, greeting);
+        return Connector.start(nodeLoop, Address.parse(address), handler, greeting);
     }
 
     @Override
     public Connection connect(String address, Handler handler, byte[] greeting)
             throws FarwireException, InterruptedException {
-        home.node.checkMayBlock();
+        nodeLoop.node.checkMayBlock();
         CompletableFuture<Connection> connected = connectAsync(address, handler, greeting);
         while (loop.adopt() && !connected.isDone() && !Thread.currentThread().isInterrupted()) {
             poll(Deadlines.FOREVER);
         }
-        return Dial.await(connected);
+        return Connector.await(connected);
     }
 
     @Override
     public void close() {
-        home.close(Resident::close, Deadlines.FOREVER);
-        FarwireNode.throwIfAny(home.node.awaitClosed(List.of(home)));
+        nodeLoop.close(LoopResource::close, Deadlines.FOREVER);
+        FarwireNode.throwIfAny(nodeLoop.node.awaitClosed(List.of(nodeLoop)));
     }
 }

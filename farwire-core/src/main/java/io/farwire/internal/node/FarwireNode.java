@@ -13,20 +13,21 @@ import io.farwire.Node;
 import io.farwire.Region;
 import io.farwire.Settings;
 import io.farwire.Stats;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.line.Failures;
-import io.farwire.internal.link.Meeting;
-import io.farwire.internal.link.NodeContext;
-import io.farwire.internal.link.Rdma;
-import io.farwire.internal.loop.Deadlines;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.loop.Waits;
-import io.farwire.internal.memory.BufferHandle;
-import io.farwire.internal.memory.Memory;
-import io.farwire.internal.memory.Pool;
-import io.farwire.internal.region.Regions;
-import io.farwire.internal.session.Surroundings;
+import io.farwire.internal.connection.ConnectionFactory;
+import io.farwire.internal.connection.rma.Regions;
+import io.farwire.internal.runtime.blocking.Waits;
+import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.concurrent.Threads;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.memory.BufferHandle;
+import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.NodeContext;
+import io.farwire.internal.transport.RdmaProvider;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -51,8 +52,8 @@ public final class FarwireNode implements Node {
     private final Platform platform;
     private final Regions regions;
     private final boolean ownsPool;
-    private final List<Home> homes = new CopyOnWriteArrayList<>();
-    private final List<Home> threaded = new CopyOnWriteArrayList<>();
+    private final List<NodeLoop> nodeLoops = new CopyOnWriteArrayList<>();
+    private final List<NodeLoop> threaded = new CopyOnWriteArrayList<>();
     private final List<Thread> loopThreads = new CopyOnWriteArrayList<>();
     private final CompletableFuture<Void> freed = new CompletableFuture<>();
     private int nextThreaded;
@@ -61,21 +62,22 @@ public final class FarwireNode implements Node {
     private volatile boolean inTime = true;
 
     public FarwireNode(Config config, Platform platform) {
-        this(config, platform, new Pool(config.get(Keys.POOL_IDLE), platform.workers()), true);
+        this(config, platform, new MemoryPool(config.get(AllSettings.POOL_IDLE), platform.workers()), true);
     }
 
     /** A node on a pool that outlives it, for buffers that may. */
-    public FarwireNode(Config config, Platform platform, Pool pool) {
+    public FarwireNode(Config config, Platform platform, MemoryPool pool) {
         this(config, platform, pool, false);
     }
 
-    private FarwireNode(Config config, Platform platform, Pool pool, boolean ownsPool) {
+    private FarwireNode(Config config, Platform platform, MemoryPool pool, boolean ownsPool) {
         this.ownsPool = ownsPool;
         this.platform = platform;
-        config.get(Keys.MAX_MEMORY).ifPresent(pool.budget()::limit);
+        config.get(AllSettings.MAX_MEMORY).ifPresent(pool.budget()::limit);
         this.context = new NodeContext(config, pool, platform.workers(), platform.random());
         this.transports = new Transports(context, platform);
-        this.regions = new Regions(context, () -> mayBlock() && homes.stream().noneMatch(home -> home.loop.inLoop()));
+        this.regions = new Regions(
+                context, () -> mayBlock() && nodeLoops.stream().noneMatch(nodeLoop -> nodeLoop.loop.inLoop()));
     }
 
     public static Node open(Settings settings) {
@@ -85,7 +87,7 @@ public final class FarwireNode implements Node {
         return new FarwireNode(config, new RealPlatform(config));
     }
 
-    public Pool pool() {
+    public MemoryPool pool() {
         return context.pool();
     }
 
@@ -94,8 +96,8 @@ public final class FarwireNode implements Node {
     }
 
     /** The RDMA connection manager, as a way to meet. */
-    public Meeting cardMeeting() throws FarwireException {
-        return transports.meeting(Address.Scheme.RDMACM);
+    public Bootstrap cardBootstrap() throws FarwireException {
+        return transports.bootstrap(Address.Scheme.RDMACM);
     }
 
     static FarwireException closedFailure() {
@@ -105,7 +107,7 @@ public final class FarwireNode implements Node {
     @Override
     public Listener listen(String address, Acceptor acceptor) throws FarwireException {
         try {
-            return BoundListener.bind(nextHome(), this::nextHome, Address.parse(address), acceptor);
+            return BoundListener.bind(nextNodeLoop(), this::nextNodeLoop, Address.parse(address), acceptor);
         } catch (UncheckedIOException noLoop) {
             throw Failures.of(noLoop);
         }
@@ -114,7 +116,7 @@ public final class FarwireNode implements Node {
     @Override
     public CompletableFuture<Connection> connectAsync(String address, Handler handler, byte[] greeting) {
         try {
-            return Dial.start(nextHome(), Address.parse(address), handler, greeting);
+            return Connector.start(nextNodeLoop(), Address.parse(address), handler, greeting);
         } catch (UncheckedIOException noLoop) {
             return CompletableFuture.failedFuture(Failures.endedBy(Failures.of(noLoop), true));
         }
@@ -124,15 +126,15 @@ public final class FarwireNode implements Node {
     public Connection connect(String address, Handler handler, byte[] greeting)
             throws FarwireException, InterruptedException {
         checkMayBlock();
-        return Dial.await(connectAsync(address, handler, greeting));
+        return Connector.await(connectAsync(address, handler, greeting));
     }
 
     @Override
     public Loop newLoop() {
-        return new DrivenLoop(newHome());
+        return new DrivenLoop(newNodeLoop());
     }
 
-    private synchronized Home nextHome() {
+    private synchronized NodeLoop nextNodeLoop() {
         checkOpen();
         if (nextThreaded == threaded.size()) {
             try {
@@ -145,42 +147,45 @@ public final class FarwireNode implements Node {
                 nextThreaded = 0;
             }
         }
-        Home home = threaded.get(nextThreaded);
-        nextThreaded = (nextThreaded + 1) % context.config().get(Keys.LOOPS);
-        return home;
+        NodeLoop nodeLoop = threaded.get(nextThreaded);
+        nextThreaded = (nextThreaded + 1) % context.config().get(AllSettings.LOOPS);
+        return nodeLoop;
     }
 
     private void startLoopThread() {
-        Home home = newHome();
+        NodeLoop nodeLoop = newNodeLoop();
         try {
-            LoopThread thread = new LoopThread(home, threaded.size());
-            home.loop.giveOwnThread();
-            threaded.add(home);
+            LoopThread thread = new LoopThread(nodeLoop, threaded.size());
+            nodeLoop.loop.giveOwnThread();
+            threaded.add(nodeLoop);
             loopThreads.add(thread);
             thread.start();
         } catch (OutOfMemoryError noThread) {
-            threaded.remove(home);
+            threaded.remove(nodeLoop);
             loopThreads.removeIf(thread -> !thread.isAlive());
-            homes.remove(home);
-            home.loop.close();
+            nodeLoops.remove(nodeLoop);
+            nodeLoop.loop.close();
             throw Threads.couldNotStart(noThread);
         }
     }
 
-    synchronized Home newHome() {
+    synchronized NodeLoop newNodeLoop() {
         checkOpen();
         Config config = context.config();
         EventLoop loop = new EventLoop(
-                platform.newPoller(), platform::nanoTime, config.get(Keys.WAIT), config.get(Keys.SPIN_TIME));
+                platform.newPoller(),
+                platform::nanoTime,
+                config.get(AllSettings.WAIT),
+                config.get(AllSettings.SPIN_TIME));
         try {
             platform.watch(loop, context.pool());
         } catch (OutOfMemoryError noThread) {
             loop.close();
             throw Threads.couldNotStart(noThread);
         }
-        Home home = new Home(this, loop, new Surroundings(context, regions, this::mayBlock));
-        homes.add(home);
-        return home;
+        NodeLoop nodeLoop = new NodeLoop(this, loop, new ConnectionFactory(context, regions, this::mayBlock));
+        nodeLoops.add(nodeLoop);
+        return nodeLoop;
     }
 
     private void checkOpen() {
@@ -194,8 +199,8 @@ public final class FarwireNode implements Node {
         if (Thread.currentThread() instanceof LoopThread) {
             return false;
         }
-        for (Home home : homes) {
-            if (home.loop.inCallback()) {
+        for (NodeLoop nodeLoop : nodeLoops) {
+            if (nodeLoop.loop.inCallback()) {
                 return false;
             }
         }
@@ -209,8 +214,8 @@ public final class FarwireNode implements Node {
     }
 
     /** Whether some thread can be expected to run the loop's tasks. */
-    boolean isDriven(Home home) {
-        return threaded.contains(home) || home.loop.isOwned();
+    boolean isDriven(NodeLoop nodeLoop) {
+        return threaded.contains(nodeLoop) || nodeLoop.loop.isOwned();
     }
 
     @Override
@@ -234,25 +239,31 @@ public final class FarwireNode implements Node {
 
     @Override
     public Stats stats() {
-        long lag = homes.stream().mapToLong(home -> home.loop.lagNanos()).max().orElse(0);
+        long lag = nodeLoops.stream()
+                .mapToLong(nodeLoop -> nodeLoop.loop.lagNanos())
+                .max()
+                .orElse(0);
         return stats.snapshot(
                 Map.of(
                         Metric.REGISTERED_BYTES,
-                                transports.rdma.map(Rdma::registeredBytes).orElse(0L),
+                                transports
+                                        .rdma
+                                        .map(RdmaProvider::registeredBytes)
+                                        .orElse(0L),
                         Metric.ALLOCATED_BYTES, context.pool().allocatedBytes(),
                         Metric.LOOP_LAG_NANOS, lag),
-                transports.rdma.map(Rdma::portCounters).orElse(Map.of()));
+                transports.rdma.map(RdmaProvider::portCounters).orElse(Map.of()));
     }
 
     @Override
     public boolean shutdown(Duration deadline) {
         checkMayBlock();
-        return close(Resident::goAway, deadline).isEmpty() && inTime && freed.isDone();
+        return close(LoopResource::goAway, deadline).isEmpty() && inTime && freed.isDone();
     }
 
     @Override
     public void close() {
-        throwIfAny(close(Resident::close, Deadlines.FOREVER));
+        throwIfAny(close(LoopResource::close, Deadlines.FOREVER));
     }
 
     static void throwIfAny(List<FarwireException> losses) {
@@ -271,66 +282,66 @@ public final class FarwireNode implements Node {
 
     /** As {@link #shutdown}, for a caller that drives the loops itself and so cannot wait. */
     public CompletableFuture<Boolean> startShutdown(Duration deadline) {
-        startClosing(Resident::goAway, deadline);
+        startClosing(LoopResource::goAway, deadline);
         return freed.thenApply(_ -> inTime);
     }
 
-    private List<Home> startClosing(Consumer<Resident> how, Duration patience) {
+    private List<NodeLoop> startClosing(Consumer<LoopResource> how, Duration timeout) {
         synchronized (this) {
             closing = true;
         }
-        List<Home> open = List.copyOf(homes);
-        open.forEach(home -> home.close(how, patience));
+        List<NodeLoop> open = List.copyOf(nodeLoops);
+        open.forEach(nodeLoop -> nodeLoop.close(how, timeout));
         freeIfLast();
         return open;
     }
 
-    private List<FarwireException> close(Consumer<Resident> how, Duration patience) {
-        List<FarwireException> losses = awaitClosed(startClosing(how, patience));
-        if (mayBlock() && homes.isEmpty()) {
+    private List<FarwireException> close(Consumer<LoopResource> how, Duration timeout) {
+        List<FarwireException> losses = awaitClosed(startClosing(how, timeout));
+        if (mayBlock() && nodeLoops.isEmpty()) {
             Failures.awaitQuietly(freed, Deadlines.FOREVER_NANOS);
-            loopThreads.forEach(thread -> Threads.join(thread, context.config().get(Keys.CLOSE_TIMEOUT)));
+            loopThreads.forEach(thread -> Threads.join(thread, context.config().get(AllSettings.CLOSE_TIMEOUT)));
         }
         return losses;
     }
 
     /** Drives the closing loops that have no other thread to do it, waits for the rest, and returns what was lost. */
-    List<FarwireException> awaitClosed(List<Home> closingHomes) {
+    List<FarwireException> awaitClosed(List<NodeLoop> closingNodeLoops) {
         if (!mayBlock()) {
             return List.of();
         }
-        drive(closingHomes);
+        drive(closingNodeLoops);
         List<FarwireException> losses = new ArrayList<>();
         // Another thread's loop closes as that thread polls, which it might never do.
-        long patience = 2 * Deadlines.nanos(context.config().get(Keys.CLOSE_TIMEOUT));
-        for (Home home : closingHomes) {
+        long timeout = 2 * Deadlines.nanos(context.config().get(AllSettings.CLOSE_TIMEOUT));
+        for (NodeLoop nodeLoop : closingNodeLoops) {
             try {
-                if (!home.gone.isDone() && !Waits.awaitWhilePolled(home.loop, patience, home.gone)) {
-                    drive(List.of(home));
-                    losses.addAll(
-                            stats.unconfirmed(home.loop, FarwireException.Code.TIMED_OUT, "Nobody polls its loop."));
+                if (!nodeLoop.closed.isDone() && !Waits.awaitWhilePolled(nodeLoop.loop, timeout, nodeLoop.closed)) {
+                    drive(List.of(nodeLoop));
+                    losses.addAll(stats.unconfirmed(
+                            nodeLoop.loop, FarwireException.Code.TIMED_OUT, "Nobody polls its loop."));
                 }
             } catch (InterruptedException _) {
                 Thread.currentThread().interrupt();
                 losses.addAll(stats.unconfirmed(
-                        home.loop,
+                        nodeLoop.loop,
                         FarwireException.Code.CANCELLED,
                         "The wait was interrupted, and the close goes on in the background."));
             }
-            losses.addAll(home.takeLosses());
+            losses.addAll(nodeLoop.takeLosses());
         }
         return losses;
     }
 
-    private void drive(List<Home> closingHomes) {
-        List<Home> ours = new ArrayList<>(closingHomes);
-        ours.removeIf(home -> threaded.contains(home) || !home.loop.adopt());
+    private void drive(List<NodeLoop> closingNodeLoops) {
+        List<NodeLoop> ours = new ArrayList<>(closingNodeLoops);
+        ours.removeIf(nodeLoop -> threaded.contains(nodeLoop) || !nodeLoop.loop.adopt());
         boolean interrupted = false;
         while (!ours.isEmpty()) {
             interrupted |= Thread.interrupted();
             long timeout = ours.size() == 1 ? Deadlines.FOREVER_NANOS : SHARED_POLL_NANOS;
-            ours.removeIf(Home::finishIfEmpty);
-            ours.forEach(home -> home.loop.poll(timeout));
+            ours.removeIf(NodeLoop::finishIfEmpty);
+            ours.forEach(nodeLoop -> nodeLoop.loop.poll(timeout));
         }
         if (interrupted) {
             Thread.currentThread().interrupt();
@@ -341,20 +352,20 @@ public final class FarwireNode implements Node {
         inTime = false;
     }
 
-    void homeClosed(Home home) {
-        homes.remove(home);
+    void nodeLoopClosed(NodeLoop nodeLoop) {
+        nodeLoops.remove(nodeLoop);
         freeIfLast();
     }
 
     private void freeIfLast() {
         synchronized (this) {
-            if (!closing || !homes.isEmpty() || freeing) {
+            if (!closing || !nodeLoops.isEmpty() || freeing) {
                 return;
             }
             freeing = true;
         }
         try {
-            transports.rdma.ifPresent(Rdma::close);
+            transports.rdma.ifPresent(RdmaProvider::close);
             platform.close();
             if (ownsPool) {
                 context.pool().close();

@@ -1,8 +1,8 @@
 package io.farwire.internal.node;
 
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.link.Meeting;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.transport.Bootstrap;
 import java.net.InetAddress;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class HandshakeTable {
     /** Only the oldest are looked at, so that making room costs the same however high the limit is. */
-    private static final int STRANGERS_COMPARED = 256;
+    private static final int UNAUTHENTICATED_PEERS_COMPARED = 256;
 
     /** One handshake. */
     public static final class Entry {
@@ -36,7 +36,7 @@ public final class HandshakeTable {
 
     private final int limit;
     /** Oldest first. */
-    private final SequencedSet<Entry> strangers = new LinkedHashSet<>();
+    private final SequencedSet<Entry> unauthenticatedPeers = new LinkedHashSet<>();
 
     private int accepted;
 
@@ -45,9 +45,10 @@ public final class HandshakeTable {
     }
 
     /** The table of a door that is not yet open. */
-    static HandshakeTable of(Meeting.Door door, Config config) {
-        HandshakeTable table = new HandshakeTable(Math.min(config.get(Keys.MAX_HANDSHAKES), door.maxHandshakes()));
-        door.whenOutOfDescriptors(table::evictOlderHalf);
+    static HandshakeTable of(Bootstrap.ServerEndpoint endpoint, Config config) {
+        HandshakeTable table =
+                new HandshakeTable(Math.min(config.get(AllSettings.MAX_HANDSHAKES), endpoint.maxHandshakes()));
+        endpoint.whenOutOfDescriptors(table::evictOlderHalf);
         return table;
     }
 
@@ -56,10 +57,10 @@ public final class HandshakeTable {
         if (accepted >= limit) {
             return false;
         }
-        if (accepted + strangers.size() >= limit) {
+        if (accepted + unauthenticatedPeers.size() >= limit) {
             evict(oldestOfBusiestHost());
         }
-        return strangers.add(entry);
+        return unauthenticatedPeers.add(entry);
     }
 
     /**
@@ -67,8 +68,8 @@ public final class HandshakeTable {
      * sockets, and a client on the flood's own host has until the rest of the places have changed hands.
      */
     private Entry oldestOfBusiestHost() {
-        return strangers.stream()
-                .limit(STRANGERS_COMPARED)
+        return unauthenticatedPeers.stream()
+                .limit(UNAUTHENTICATED_PEERS_COMPARED)
                 .collect(Collectors.groupingBy(entry -> entry.host, LinkedHashMap::new, Collectors.toList()))
                 .values()
                 .stream()
@@ -77,13 +78,13 @@ public final class HandshakeTable {
                 .getFirst();
     }
 
-    public synchronized boolean isStranger(Entry entry) {
-        return strangers.contains(entry);
+    public synchronized boolean isUnauthenticated(Entry entry) {
+        return unauthenticatedPeers.contains(entry);
     }
 
     /** Keeps a stranger's place until it is removed. Returns false if it has been evicted. */
     public synchronized boolean accept(Entry entry) {
-        if (!strangers.remove(entry)) {
+        if (!unauthenticatedPeers.remove(entry)) {
             return false;
         }
         entry.accepted = true;
@@ -93,7 +94,7 @@ public final class HandshakeTable {
 
     /** Does nothing if the entry is not in the table. */
     public synchronized void remove(Entry entry) {
-        strangers.remove(entry);
+        unauthenticatedPeers.remove(entry);
         if (entry.accepted) {
             entry.accepted = false;
             accepted--;
@@ -102,21 +103,21 @@ public final class HandshakeTable {
 
     /** For when descriptors have run out short of the limit. Returns whether there was any stranger to evict. */
     public synchronized boolean evictOlderHalf() {
-        int count = Math.ceilDiv(strangers.size(), 2);
+        int count = Math.ceilDiv(unauthenticatedPeers.size(), 2);
         for (int i = 0; i < count; i++) {
-            evict(strangers.getFirst());
+            evict(unauthenticatedPeers.getFirst());
         }
         return count > 0;
     }
 
-    public synchronized void evictStrangers() {
-        while (!strangers.isEmpty()) {
-            evict(strangers.getFirst());
+    public synchronized void evictUnauthenticatedPeers() {
+        while (!unauthenticatedPeers.isEmpty()) {
+            evict(unauthenticatedPeers.getFirst());
         }
     }
 
     private void evict(Entry entry) {
-        strangers.remove(entry);
+        unauthenticatedPeers.remove(entry);
         entry.onEvicted.run();
     }
 }

@@ -8,16 +8,16 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Node;
 import io.farwire.Transport;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.handshake.Connector;
+import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.handshake.Handshake;
-import io.farwire.internal.handshake.Terms;
-import io.farwire.internal.line.Failures;
-import io.farwire.internal.link.Meeting;
-import io.farwire.internal.link.NodeContext;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.loop.Signal;
-import io.farwire.internal.session.Agreement;
+import io.farwire.internal.handshake.HandshakeOffer;
+import io.farwire.internal.handshake.RetryingConnect;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.loop.CoalescingTask;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.NodeContext;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -36,7 +36,7 @@ public final class HostedLoop {
      * @param transport the only one to use
      * @param key the only shared key
      */
-    public record Wishes(@Nullable Transport transport, Config.@Nullable SharedKey key) {}
+    public record ConnectOptions(@Nullable Transport transport, Config.@Nullable SharedKey key) {}
 
     /** A handshake, which ends in its handler's {@code onOpen} or in its failure callback. */
     public interface Attempt {
@@ -44,116 +44,122 @@ public final class HostedLoop {
         void cancel();
     }
 
-    private final Home home;
+    private final NodeLoop nodeLoop;
 
     /** Any thread. */
     public HostedLoop(FarwireNode node) {
-        home = node.newHome();
+        nodeLoop = node.newNodeLoop();
     }
 
     /** Any thread. */
     public EventLoop events() {
-        return home.loop;
+        return nodeLoop.loop;
     }
 
     /** Whether no handshake or connection needs this loop to turn. */
-    public boolean isVacant() {
-        return home.isVacant();
+    public boolean isEmpty() {
+        return nodeLoop.isEmpty();
     }
 
     /** Binds a TCP address. The caller opens and closes the door. */
-    public Meeting.Door bind(InetSocketAddress address) throws FarwireException {
+    public Bootstrap.ServerEndpoint bind(InetSocketAddress address) throws FarwireException {
         // A listener may have a key of its own, which the node has not prepared for.
         Handshake.prepareKeys();
-        Meeting.Door door = home.node.transports.meeting(Address.Scheme.AUTO).bind(address);
+        Bootstrap.ServerEndpoint endpoint =
+                nodeLoop.node.transports.bootstrap(Address.Scheme.AUTO).bind(address);
         try {
-            return new HostedDoor(door, HandshakeTable.of(door, home.node.context.config()));
+            return new HostedEndpoint(endpoint, HandshakeTable.of(endpoint, nodeLoop.node.context.config()));
         } catch (OutOfMemoryError thrown) {
-            door.close();
+            endpoint.close();
             throw thrown;
         }
     }
 
-    /** Starts to connect, with no deadline. It comes back to a listener that is full, as {@link Connector} says. */
+    /** Starts to connect, with no deadline. It comes back to a listener that is full, as {@link RetryingConnect} says. */
     public Attempt dial(
             @Nullable InetSocketAddress from,
             InetSocketAddress to,
-            Wishes wishes,
+            ConnectOptions options,
             Handler handler,
             Consumer<FarwireException> onFailure) {
         Handshake.Opener overTcp = (context, receiver) ->
-                home.node.transports.meeting(Address.Scheme.AUTO).dial(context, from, to, receiver);
-        return new Caller(terms(wishes, new byte[0]), overTcp, true, handler, onFailure).start();
+                nodeLoop.node.transports.bootstrap(Address.Scheme.AUTO).dial(context, from, to, receiver);
+        return new Caller(offer(options, new byte[0]), overTcp, true, handler, onFailure).start();
     }
 
     /** As the other {@code dial}, on a first link of the caller's choice, and only once. */
     public Attempt dial(
             Handshake.Opener opener,
-            Wishes wishes,
+            ConnectOptions options,
             byte[] greeting,
             Handler handler,
             Consumer<FarwireException> onFailure) {
-        return new Caller(terms(wishes, greeting), opener, false, handler, onFailure).start();
+        return new Caller(offer(options, greeting), opener, false, handler, onFailure).start();
     }
 
     /** Starts to shake hands with a peer at any loop's door, for at most {@code connect-timeout}. */
     public Attempt admit(
-            Meeting.Arrival arrival, Wishes wishes, Acceptor acceptor, Consumer<FarwireException> onFailure) {
-        Visit visit;
+            Bootstrap.IncomingConnection incoming,
+            ConnectOptions options,
+            Acceptor acceptor,
+            Consumer<FarwireException> onFailure) {
+        InboundHandshake inbound;
         Attempt attempt;
         try {
-            Visit.Owner owner = new Admission(acceptor, onFailure);
-            visit = new Visit(home, terms(wishes, new byte[0]), HostedDoor.tableOf(arrival), arrival, owner);
-            attempt = visit::dismiss;
-            visit.takePlace();
+            InboundHandshake.Owner owner = new Admission(acceptor, onFailure);
+            inbound = new InboundHandshake(
+                    nodeLoop, offer(options, new byte[0]), HostedEndpoint.tableOf(incoming), incoming, owner);
+            attempt = inbound::cancel;
+            inbound.enterTable();
         } catch (OutOfMemoryError thrown) {
-            arrival.discard();
+            incoming.discard();
             onFailure.accept(Failures.of(thrown));
             return () -> {};
         }
-        visit.start();
+        inbound.start();
         return attempt;
     }
 
     /** Completes once the peers have taken what has been sent so far, and fails if one stops taking it. Any thread. */
     public CompletableFuture<List<Throwable>> whenConfirmed() {
-        return home.whenConfirmed();
+        return nodeLoop.whenConfirmed();
     }
 
     /** Closes the connections, turning until they are closed. */
     public void close() {
-        new DrivenLoop(home).close();
+        new DrivenLoop(nodeLoop).close();
     }
 
     /** Starts to close as {@link Node#shutdown} does, for a caller that cannot wait. Any thread. */
-    public void startShutdown(Duration patience) {
-        home.close(Resident::goAway, patience);
+    public void startShutdown(Duration timeout) {
+        nodeLoop.close(LoopResource::goAway, timeout);
     }
 
     /** Whether a shutdown has come to its end, so that {@link #free()} is all that is left to do. */
     public boolean hasShutDown() {
-        return home.isFinished();
+        return nodeLoop.isFinished();
     }
 
     public void free() {
-        home.finishIfEmpty();
+        nodeLoop.finishIfEmpty();
     }
 
-    private Terms terms(Wishes wishes, byte[] greeting) {
-        Transports transports = home.node.transports;
-        Transport only = wishes.transport();
+    private HandshakeOffer offer(ConnectOptions options, byte[] greeting) {
+        Transports transports = nodeLoop.node.transports;
+        Transport only = options.transport();
         Address.Scheme scheme = only == null ? Address.Scheme.AUTO : Address.Scheme.valueOf(only.name());
-        Terms usual = transports.terms(scheme, home.loop, transports.greeting(greeting));
-        Config.SharedKey key = wishes.key();
+        HandshakeOffer usual = transports.offer(scheme, nodeLoop.loop, transports.greeting(greeting));
+        Config.SharedKey key = options.key();
         if (key == null) {
             return usual;
         }
         NodeContext node = usual.node();
         NodeContext keyed = new NodeContext(node.config().withOnly(key), node.pool(), node.workers(), node.random());
-        return new Terms(keyed, usual.context(), usual.greeting(), usual.upgrades());
+        return new HandshakeOffer(keyed, usual.context(), usual.greeting(), usual.upgrades());
     }
 
-    private record Admission(Acceptor acceptor, Consumer<FarwireException> onFailure) implements Visit.Owner {
+    private record Admission(Acceptor acceptor, Consumer<FarwireException> onFailure)
+            implements InboundHandshake.Owner {
         @Override
         public Handler accept(Applicant peer) throws FarwireException {
             return acceptor.accept(peer);
@@ -165,28 +171,28 @@ public final class HostedLoop {
         }
     }
 
-    private final class Caller implements Attempt, Resident, Handshake.Outcome {
-        private final Terms terms;
+    private final class Caller implements Attempt, LoopResource, Handshake.Outcome {
+        private final HandshakeOffer offer;
         private final Handler handler;
         private final Consumer<FarwireException> onFailure;
-        private final Connector connector;
-        private final Signal cancellation = new Signal(home.loop, this::abort);
+        private final RetryingConnect connector;
+        private final CoalescingTask cancellation = new CoalescingTask(nodeLoop.loop, this::abort);
 
         Caller(
-                Terms terms,
+                HandshakeOffer offer,
                 Handshake.Opener opener,
                 boolean retries,
                 Handler handler,
                 Consumer<FarwireException> onFailure) {
-            this.terms = terms;
+            this.offer = offer;
             this.handler = handler;
             this.onFailure = onFailure;
-            this.connector = new Connector(terms, opener, retries, this);
+            this.connector = new RetryingConnect(offer, opener, retries, this);
         }
 
         Attempt start() {
-            if (!home.admit(this)) {
-                home.neverAdmitted();
+            if (!nodeLoop.add(this)) {
+                nodeLoop.neverAdmitted();
                 onFailure.accept(FarwireNode.closedFailure());
                 return () -> {};
             }
@@ -209,14 +215,14 @@ public final class HostedLoop {
         }
 
         @Override
-        public void agreed(Agreement agreement) {
-            var _ = home.open(terms, agreement, handler, () -> {});
-            home.leave(this);
+        public void agreed(HandshakeResult result) {
+            var _ = nodeLoop.open(offer, result, handler, () -> {});
+            nodeLoop.remove(this);
         }
 
         @Override
         public void failed(FarwireException cause) {
-            home.leave(this);
+            nodeLoop.remove(this);
             onFailure.accept(cause);
         }
     }

@@ -1,24 +1,25 @@
 package io.farwire.internal.node;
 
-import io.farwire.internal.log.Log;
-import io.farwire.internal.loop.Deadlines;
+import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.concurrent.Threads;
+import io.farwire.internal.runtime.log.Log;
 
 /** A thread of the node's own, which drives one loop until that has closed. */
 final class LoopThread extends Thread {
-    private final Home home;
+    private final NodeLoop nodeLoop;
 
-    LoopThread(Home home, int number) {
+    LoopThread(NodeLoop nodeLoop, int number) {
         super(Threads.rootGroup(), null, "farwire-loop-" + number, 0, false);
-        this.home = home;
+        this.nodeLoop = nodeLoop;
         Threads.detach(this, false);
     }
 
     @Override
     public void run() {
-        while (!home.gone.isDone()) {
+        while (!nodeLoop.closed.isDone()) {
             try {
-                if (!home.finishIfEmpty()) {
-                    home.loop.poll(Deadlines.FOREVER_NANOS);
+                if (!nodeLoop.finishIfEmpty()) {
+                    nodeLoop.loop.poll(Deadlines.FOREVER_NANOS);
                 }
             } catch (Throwable failure) {
                 Log.error("A Farwire loop failed, and goes on.", failure);

@@ -1,12 +1,12 @@
 package io.farwire.internal.node;
 
-import io.farwire.internal.link.Meeting;
-import io.farwire.internal.link.NodeContext;
-import io.farwire.internal.link.Rdma;
-import io.farwire.internal.link.Upgrade;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.loop.Poller;
-import io.farwire.internal.memory.Pool;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.NodeContext;
+import io.farwire.internal.transport.RdmaProvider;
+import io.farwire.internal.transport.Upgrade;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.random.RandomGenerator;
@@ -16,7 +16,7 @@ public interface Platform extends AutoCloseable {
     Poller newPoller();
 
     /** Has another thread look out for stalls of the loop, until it closes. A simulation has no other thread. */
-    default void watch(EventLoop loop, Pool pool) {}
+    default void watch(EventLoop loop, MemoryPool pool) {}
 
     long nanoTime();
 
@@ -25,13 +25,13 @@ public interface Platform extends AutoCloseable {
     /** As {@link NodeContext#workers()}. */
     Executor workers();
 
-    Meeting tcp(NodeContext node);
+    Bootstrap tcp(NodeContext node);
 
     /** Empty where no native call may be made. */
     Optional<Upgrade> shm(NodeContext node);
 
     /** Empty where no native call may be made. */
-    Optional<Rdma> rdma(NodeContext node);
+    Optional<RdmaProvider> rdma(NodeContext node);
 
     /** Lets the workers finish. */
     @Override

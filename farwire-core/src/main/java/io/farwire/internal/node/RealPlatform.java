@@ -1,23 +1,25 @@
 package io.farwire.internal.node;
 
 import io.farwire.Transport;
-import io.farwire.internal.card.verbs.VerbsFabric;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
 import io.farwire.internal.handshake.Handshake;
-import io.farwire.internal.link.Meeting;
-import io.farwire.internal.link.NodeContext;
-import io.farwire.internal.link.Rdma;
-import io.farwire.internal.link.Upgrade;
-import io.farwire.internal.log.Log;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.loop.Poller;
-import io.farwire.internal.memory.Pool;
-import io.farwire.internal.os.Descriptors;
-import io.farwire.internal.os.Pollers;
-import io.farwire.internal.rdma.RdmaTransport;
-import io.farwire.internal.shm.ShmUpgrade;
-import io.farwire.internal.tcp.TcpMeeting;
+import io.farwire.internal.runtime.concurrent.Threads;
+import io.farwire.internal.runtime.concurrent.Workers;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.os.Descriptors;
+import io.farwire.internal.runtime.os.Pollers;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.NodeContext;
+import io.farwire.internal.transport.RdmaProvider;
+import io.farwire.internal.transport.Upgrade;
+import io.farwire.internal.transport.rdma.RdmaTransport;
+import io.farwire.internal.transport.rdma.device.verbs.VerbsFabric;
+import io.farwire.internal.transport.shm.ShmUpgrade;
+import io.farwire.internal.transport.tcp.TcpBootstrap;
 import java.io.UncheckedIOException;
 import java.security.SecureRandom;
 import java.time.Duration;
@@ -50,9 +52,9 @@ public final class RealPlatform implements Platform {
         Descriptors.requireSpare(DESCRIPTORS_TO_LOAD);
         Log.prepare();
         random = new SecureRandom();
-        useNative = config.get(Keys.NATIVE) && Pollers.isNativeAvailable();
-        TcpMeeting.prepare(useNative);
-        if (useNative && config.get(Keys.TRANSPORTS).contains(Transport.RDMA)) {
+        useNative = config.get(AllSettings.NATIVE) && Pollers.isNativeAvailable();
+        TcpBootstrap.prepare(useNative);
+        if (useNative && config.get(AllSettings.TRANSPORTS).contains(Transport.RDMA)) {
             VerbsFabric.prepare();
         }
         if (!config.secrets().isEmpty()) {
@@ -66,7 +68,7 @@ public final class RealPlatform implements Platform {
     }
 
     @Override
-    public void watch(EventLoop loop, Pool pool) {
+    public void watch(EventLoop loop, MemoryPool pool) {
         watchdog.watch(loop, pool);
     }
 
@@ -86,8 +88,8 @@ public final class RealPlatform implements Platform {
     }
 
     @Override
-    public Meeting tcp(NodeContext node) {
-        return new TcpMeeting(node);
+    public Bootstrap tcp(NodeContext node) {
+        return new TcpBootstrap(node);
     }
 
     @Override
@@ -96,7 +98,7 @@ public final class RealPlatform implements Platform {
     }
 
     @Override
-    public Optional<Rdma> rdma(NodeContext node) {
+    public Optional<RdmaProvider> rdma(NodeContext node) {
         return useNative ? Optional.of(new RdmaTransport(node, new VerbsFabric())) : Optional.empty();
     }
 

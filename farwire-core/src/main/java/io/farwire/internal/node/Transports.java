@@ -3,19 +3,19 @@ package io.farwire.internal.node;
 import io.farwire.Address;
 import io.farwire.FarwireException;
 import io.farwire.Transport;
-import io.farwire.internal.config.Keys;
-import io.farwire.internal.handshake.Terms;
-import io.farwire.internal.line.Failures;
-import io.farwire.internal.link.LinkContext;
-import io.farwire.internal.link.Meeting;
-import io.farwire.internal.link.NodeContext;
-import io.farwire.internal.link.Rdma;
-import io.farwire.internal.link.Upgrade;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.stats.Counters;
+import io.farwire.internal.handshake.HandshakeOffer;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.failure.Verdicts;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.stats.Counters;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.LinkContext;
+import io.farwire.internal.transport.NodeContext;
+import io.farwire.internal.transport.RdmaProvider;
+import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
-import io.farwire.internal.wire.Verdicts;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -31,10 +31,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 final class Transports {
     private final NodeContext node;
     private final long incarnation;
-    private final Meeting tcp;
+    private final Bootstrap tcp;
     private final AtomicInteger windows = new AtomicInteger();
     private final Map<Transport, Upgrade> upgrades = new EnumMap<>(Transport.class);
-    final Optional<Rdma> rdma;
+    final Optional<RdmaProvider> rdma;
 
     Transports(NodeContext node, Platform platform) {
         this.node = node;
@@ -45,7 +45,7 @@ final class Transports {
         rdma.ifPresent(card -> upgrades.put(Transport.RDMA, card));
     }
 
-    Meeting meeting(Address.Scheme scheme) throws FarwireException {
+    Bootstrap bootstrap(Address.Scheme scheme) throws FarwireException {
         if (scheme != Address.Scheme.RDMACM) {
             return tcp;
         }
@@ -56,19 +56,19 @@ final class Transports {
     }
 
     Greeting greeting(byte[] application) {
-        return new Greeting(incarnation, node.config().get(Keys.MAX_GRANTS), application);
+        return new Greeting(incarnation, node.config().get(AllSettings.MAX_GRANTS), application);
     }
 
-    Terms terms(Address.Scheme scheme, EventLoop loop, Greeting greeting) {
+    HandshakeOffer offer(Address.Scheme scheme, EventLoop loop, Greeting greeting) {
         Set<Transport> allowed = switch (scheme) {
-            case AUTO -> node.config().get(Keys.TRANSPORTS);
+            case AUTO -> node.config().get(AllSettings.TRANSPORTS);
             case RDMA, RDMACM -> Set.of(Transport.RDMA);
             case SHM -> Set.of(Transport.SHM);
             case TCP -> Set.of(Transport.TCP);
         };
-        int window = node.pool().budget().window(node.config().get(Keys.RECEIVE_WINDOW), windowOpened());
+        int window = node.pool().budget().window(node.config().get(AllSettings.RECEIVE_WINDOW), windowOpened());
         LinkContext context = new LinkContext(loop, Hello.of(node.config(), allowed, window), new Counters());
-        return new Terms(node, context, greeting, upgrades);
+        return new HandshakeOffer(node, context, greeting, upgrades);
     }
 
     /** Counts a handshake or a connection, each of which has promised its peer a window, and returns their number. */

@@ -1,9 +1,10 @@
 package io.farwire.internal.node;
 
-import io.farwire.internal.log.Log;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.memory.Leaks;
-import io.farwire.internal.memory.Pool;
+import io.farwire.internal.runtime.concurrent.Threads;
+import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.memory.LeakDetector;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Set;
@@ -23,11 +24,11 @@ final class Watchdog implements AutoCloseable {
 
     private final Set<EventLoop> loops = ConcurrentHashMap.newKeySet();
     private final Thread thread = Threads.daemon("farwire-watchdog", this::run);
-    private volatile @Nullable Leaks leaks;
+    private volatile @Nullable LeakDetector leaks;
     private volatile boolean closed;
 
     /** The first loop starts the thread. */
-    synchronized void watch(EventLoop loop, Pool pool) {
+    synchronized void watch(EventLoop loop, MemoryPool pool) {
         leaks = pool.leaks();
         if (thread.getState() == Thread.State.NEW) {
             thread.start();
@@ -44,7 +45,7 @@ final class Watchdog implements AutoCloseable {
                 if (System.nanoTime() - visitedAt >= PERIOD.toNanos()) {
                     visitedAt = System.nanoTime();
                     loops.removeIf(EventLoop::isClosed);
-                    loops.forEach(Watchdog::visit);
+                    loops.forEach(Watchdog::inbound);
                 }
                 Objects.requireNonNull(leaks).reclaim();
             } catch (OutOfMemoryError | InterruptedException _) {
@@ -55,9 +56,9 @@ final class Watchdog implements AutoCloseable {
         }
     }
 
-    private static void visit(EventLoop loop) {
+    private static void inbound(EventLoop loop) {
         Thread owner = loop.owner();
-        if (loop.visit() == VISITS_PER_STALL && owner != null) {
+        if (loop.checkStall() == VISITS_PER_STALL && owner != null) {
             Throwable stack = new Throwable("The stack of " + owner.getName());
             stack.setStackTrace(owner.getStackTrace());
             Log.warn(

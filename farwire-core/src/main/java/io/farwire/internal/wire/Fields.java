@@ -1,5 +1,7 @@
 package io.farwire.internal.wire;
 
+import io.farwire.internal.runtime.failure.Protocol;
+import io.farwire.internal.runtime.failure.ProtocolViolation;
 import java.lang.foreign.MemorySegment;
 
 /** A reusable cursor over a frame's body. It reads each word once, so a peer cannot change one after it is checked. */
@@ -25,7 +27,7 @@ public final class Fields {
     public long next(long least, long most, String what) {
         long value = next();
         if (value < least || value > most) {
-            throw new Violation("%s of %d, outside %d to %d".formatted(what, value, least, most));
+            throw new ProtocolViolation("%s of %d, outside %d to %d".formatted(what, value, least, most));
         }
         return value;
     }
@@ -46,6 +48,6 @@ public final class Fields {
 
     /** The remaining bytes, as text that is safe to print. */
     public String text() {
-        return Text.decode(memory.asSlice(position, remaining()));
+        return WireText.decode(memory.asSlice(position, remaining()));
     }
 }

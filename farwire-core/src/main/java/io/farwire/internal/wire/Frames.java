@@ -46,7 +46,7 @@ public final class Frames {
     public static final int TRY = 0x84;
     public static final int NOTE = 0x85;
     public static final int ABANDON = 0x86;
-    public static final int NUDGE = 0x87;
+    public static final int KEEPALIVE = 0x87;
     public static final int PROBE = 0x88;
     public static final int COMMIT = 0x89;
 

@@ -3,8 +3,9 @@ package io.farwire.internal.wire;
 import io.farwire.FarwireException;
 import io.farwire.Limits;
 import io.farwire.Transport;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.failure.ProtocolViolation;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -44,7 +45,7 @@ public record Hello(
     }
 
     public static Hello of(Config config, Set<Transport> transports) {
-        return of(config, transports, config.get(Keys.RECEIVE_WINDOW));
+        return of(config, transports, config.get(AllSettings.RECEIVE_WINDOW));
     }
 
     public static Hello of(Config config, Set<Transport> transports, int window) {
@@ -52,12 +53,12 @@ public record Hello(
                 VERSION,
                 VERSION,
                 transports.stream().mapToInt(Hello::bit).sum(),
-                config.get(Keys.RDMA_BUFFER_SIZE),
-                config.get(Keys.RDMA_CREDITS),
-                config.get(Keys.MAX_OPERATIONS),
+                config.get(AllSettings.RDMA_BUFFER_SIZE),
+                config.get(AllSettings.RDMA_CREDITS),
+                config.get(AllSettings.MAX_OPERATIONS),
                 window,
-                config.get(Keys.MAX_REQUESTS),
-                config.get(Keys.MAX_MESSAGE),
+                config.get(AllSettings.MAX_REQUESTS),
+                config.get(AllSettings.MAX_MESSAGE),
                 0,
                 0);
     }
@@ -104,7 +105,7 @@ public record Hello(
                             .formatted(hello.oldestVersion, hello.version, VERSION));
         }
         if (!hello.isSane()) {
-            throw new Violation("limits that are out of range: " + hello).toFailure();
+            throw new ProtocolViolation("limits that are out of range: " + hello).toFailure();
         }
         return hello;
     }

@@ -10,11 +10,11 @@ import io.farwire.Listener;
 import io.farwire.Message;
 import io.farwire.Metric;
 import io.farwire.Settings;
-import io.farwire.internal.config.Config;
 import io.farwire.internal.node.DrivenLoop;
 import io.farwire.internal.node.FarwireNode;
 import io.farwire.internal.node.Platform;
 import io.farwire.internal.node.RealPlatform;
+import io.farwire.internal.runtime.config.Config;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.InvocationTargetException;
@@ -250,7 +250,7 @@ final class Ends implements AutoCloseable {
             }
             current = this;
             int work = loop.eventLoop().pollDescriptors();
-            work += loop.eventLoop().rest() == 0 ? 1 : 0;
+            work += loop.eventLoop().prepareToPark() == 0 ? 1 : 0;
             Injector.fault.turnEnded();
             return work;
         }

@@ -2,7 +2,7 @@ package io.farwire.faults.injection;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.farwire.contract.Complaints;
+import io.farwire.contract.LoggedWarnings;
 import io.farwire.faults.injection.Ends.Side;
 import io.farwire.faults.injection.Ends.Stage;
 import io.farwire.testkit.Lab;
@@ -57,7 +57,7 @@ final class Sweep {
     private final Kind kind;
     private final String transports;
     private final String served;
-    private final Complaints complaints = new Complaints();
+    private final LoggedWarnings warnings = new LoggedWarnings();
     private final Set<String> struck = new TreeSet<>();
     /** The ends that have been seen to close in order in spite of a failure, as they must for any later one. */
     private final Set<Side> pastFarewell = EnumSet.noneOf(Side.class);
@@ -84,7 +84,7 @@ final class Sweep {
                 trials++;
             }
         }
-        complaints.close();
+        warnings.close();
         System.out.println(transports + ": " + trials + " trials at " + nth + " points in " + String.join(" ", struck));
     }
 
@@ -141,7 +141,7 @@ final class Sweep {
     }
 
     private void judge(Ends ends, Site site, String errno, String outcome) {
-        List<String> logged = complaints.take();
+        List<String> logged = warnings.take();
         if (kind == Kind.SYSTEM_CALL) {
             assertThat(logged).hasSize(site.isLogged(errno) ? 1 : 0);
         }

@@ -19,7 +19,7 @@ enum Fault {
 
     private static final List<Call> DATA_PATH = List.of(Call.POST, Call.POST_RECEIVES, Call.REGISTER, Call.NEW_WINDOW);
 
-    void strike(Member victim, Draw draw) {
+    void strike(SimNode victim, Choices draw) {
         SimHost host = victim.host;
         switch (this) {
             case SHORT_FREEZE -> victim.freeze(Duration.ofNanos(draw.spread(10_000, 20_000_000)));

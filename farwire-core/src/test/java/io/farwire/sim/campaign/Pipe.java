@@ -3,9 +3,9 @@ package io.farwire.sim.campaign;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
-import io.farwire.internal.link.FirstLink;
-import io.farwire.internal.link.LinkContext;
-import io.farwire.internal.loop.Signal;
+import io.farwire.internal.runtime.loop.CoalescingTask;
+import io.farwire.internal.transport.BootstrapLink;
+import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Wire;
 import io.farwire.sim.Simulation;
@@ -16,34 +16,34 @@ import java.util.ArrayDeque;
 import java.util.Arrays;
 
 /** One end of a stand-in for a TCP link, which has room for only a few frames. */
-final class Pipe implements FirstLink {
+final class Pipe implements BootstrapLink {
     private static final int MAX_FRAME_BYTES = 3000;
     private static final int MAX_UNREAD_BYTES = 8000;
 
     private record Frame(int tag, MemorySegment body) {}
 
     private final Simulation sim;
-    private final Draw draw;
+    private final Choices draw;
     private final InetSocketAddress address;
     private final MemorySegment claimed = MemorySegment.ofArray(new byte[MAX_FRAME_BYTES]);
     private final ArrayDeque<Frame> unflushed = new ArrayDeque<>();
     private final ArrayDeque<Frame> arrived = new ArrayDeque<>();
     private Pipe peer;
     private Receiver receiver;
-    private Signal attention;
+    private CoalescingTask attention;
     private long unreadBytes;
-    private boolean wantsRoom;
+    private boolean wantsSpace;
     private boolean hungUp;
     private boolean broken;
     private boolean closed;
 
-    private Pipe(Simulation sim, Draw draw, InetSocketAddress address) {
+    private Pipe(Simulation sim, Choices draw, InetSocketAddress address) {
         this.sim = sim;
         this.draw = draw;
         this.address = address;
     }
 
-    static Pipe connect(Simulation sim, Draw draw, InetSocketAddress from, InetSocketAddress to) {
+    static Pipe connect(Simulation sim, Choices draw, InetSocketAddress from, InetSocketAddress to) {
         var client = new Pipe(sim, draw, from);
         client.peer = new Pipe(sim, draw, to);
         client.peer.peer = client;
@@ -56,7 +56,7 @@ final class Pipe implements FirstLink {
 
     Pipe open(LinkContext context, Receiver first) {
         receiver = first;
-        attention = new Signal(context.loop(), this::attend);
+        attention = new CoalescingTask(context.loop(), this::attend);
         send(Hello.TAG, Arrays.copyOfRange(context.hello().encodeFrame(), Wire.HEADER_BYTES, Hello.FRAME_BYTES));
         alert();
         return this;
@@ -69,27 +69,27 @@ final class Pipe implements FirstLink {
     }
 
     private void attend() {
-        salvage();
+        drainReceived();
         if (closed || broken) {
             return;
         }
         if (peer.hungUp) {
             broken = true;
             receiver.onBroken(new FarwireException(Code.PEER_LOST, "The peer closed its socket."));
-        } else if (wantsRoom && unreadBytes < MAX_UNREAD_BYTES) {
-            wantsRoom = false;
-            receiver.onRoom();
+        } else if (wantsSpace && unreadBytes < MAX_UNREAD_BYTES) {
+            wantsSpace = false;
+            receiver.onSpace();
         }
     }
 
     @Override
-    public void salvage() {
+    public void drainReceived() {
         while (!closed && !arrived.isEmpty()) {
             Frame frame = arrived.remove();
             peer.unreadBytes -= frame.body.byteSize();
             receiver.onFrame(frame.tag, frame.body, 0, (int) frame.body.byteSize());
         }
-        if (peer.wantsRoom && peer.unreadBytes < MAX_UNREAD_BYTES) {
+        if (peer.wantsSpace && peer.unreadBytes < MAX_UNREAD_BYTES) {
             peer.alert();
         }
     }
@@ -97,8 +97,8 @@ final class Pipe implements FirstLink {
     @Override
     public long claim(int length) {
         boolean full = unreadBytes >= MAX_UNREAD_BYTES;
-        wantsRoom |= full;
-        return full ? NO_ROOM : 0;
+        wantsSpace |= full;
+        return full ? NO_SPACE : 0;
     }
 
     @Override

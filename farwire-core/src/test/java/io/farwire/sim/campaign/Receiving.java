@@ -1,12 +1,12 @@
 package io.farwire.sim.campaign;
 
-import static io.farwire.sim.campaign.Party.when;
+import static io.farwire.sim.campaign.Application.when;
 
 import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
 import io.farwire.Message;
-import io.farwire.internal.loop.EventLoop;
+import io.farwire.internal.runtime.loop.EventLoop;
 import java.lang.foreign.MemorySegment;
 
 /** A party as a reader: it checks what arrives, and until the storm is over it pauses, holds, defers and throws. */
@@ -22,18 +22,18 @@ final class Receiving {
 
     private static final long AMPLE_BUDGET = 16 << 20;
 
-    private final Party party;
+    private final Application party;
     private final Run run;
-    private final Referee referee;
-    private final Draw draw;
+    private final InvariantChecker invariants;
+    private final Choices draw;
     private final int holdingOdds;
     private boolean paused;
     private boolean everStopped;
 
-    Receiving(Party party) {
+    Receiving(Application party) {
         this.party = party;
         run = party.run;
-        referee = run.referee;
+        invariants = run.invariants;
         draw = run.draw;
         holdingOdds = draw.spread(1, 30);
     }
@@ -45,13 +45,13 @@ final class Receiving {
 
     void pauseAWhile() {
         if (!paused && run.isStormy()) {
-            referee.trace(party, "pauses", "");
-            referee.reach("pause");
+            invariants.trace(party, "pauses", "");
+            invariants.reach("pause");
             paused = true;
             everStopped = true;
             party.connection.pause();
             run.putOff(() -> {
-                referee.trace(party, "resumes", "");
+                invariants.trace(party, "resumes", "");
                 paused = false;
                 party.connection.resume();
             });
@@ -59,18 +59,19 @@ final class Receiving {
     }
 
     void onMessage(Message message) {
-        Letter letter = party.partner.sending.takeNext();
-        referee.trace(party, "receives", letter);
-        referee.check(!paused, party, "was given a message while it was paused");
+        SentMessage letter = party.partner.sending.takeNext();
+        invariants.trace(party, "receives", letter);
+        invariants.check(!paused, party, "was given a message while it was paused");
         if (letter == null
                 || letter.isRequest != message.isRequest()
                 || message.segment().mismatch(letter.body) >= 0) {
-            referee.object("%s was given %d wrong bytes, where %s was due".formatted(party, message.length(), letter));
+            invariants.object(
+                    "%s was given %d wrong bytes, where %s was due".formatted(party, message.length(), letter));
             return;
         }
         letter.delivered = true;
         letter.onDelivery.run();
-        referee.reach("delivered");
+        invariants.reach("delivered");
         keepSometimes(message, letter.body);
         if (draw.oneIn(40)) {
             throw new Tantrum();
@@ -78,7 +79,8 @@ final class Receiving {
         if (letter.isRequest) {
             answerSoonerOrLater(letter, message.requestId());
         } else if (draw.oneIn(8)) {
-            party.sending.offer(new Letter(letter.body, false), party.attempt(() -> party.connection.trySend(message)));
+            party.sending.offer(
+                    new SentMessage(letter.body, false), party.attempt(() -> party.connection.trySend(message)));
         }
         if (draw.oneIn(4)) {
             party.act();
@@ -89,7 +91,7 @@ final class Receiving {
         if (!run.isStormy() || !draw.oneIn(holdingOdds)) {
             return;
         }
-        referee.reach("retained");
+        invariants.reach("retained");
         everStopped = true;
         Message kept = party.orIfOutOfMemory(message::retain, null);
         if (kept == null) {
@@ -97,7 +99,7 @@ final class Receiving {
         }
         run.putOff(() -> {
             try (kept) {
-                referee.check(
+                invariants.check(
                         party.member.isFreed() || kept.segment().mismatch(expected) < 0,
                         party,
                         "saw a retained message change");
@@ -105,7 +107,7 @@ final class Receiving {
         });
     }
 
-    private void answerSoonerOrLater(Letter request, long id) {
+    private void answerSoonerOrLater(SentMessage request, long id) {
         if (run.isStormy() && draw.oneIn(3)) {
             run.putOff(() -> party.later(0, () -> answerLate(request, id)));
         } else {
@@ -115,7 +117,7 @@ final class Receiving {
     }
 
     /** On the loop, since elsewhere it would wait. */
-    private void answerLate(Letter request, long id) {
+    private void answerLate(SentMessage request, long id) {
         if (party.member.pool().budget().limit() < AMPLE_BUDGET
                 && !((EventLoop) party.connection.executor()).inLoop()) {
             party.connection.executor().execute(() -> answerLate(request, id));
@@ -126,10 +128,10 @@ final class Receiving {
         answer(request, id);
     }
 
-    private void answer(Letter request, long id) {
+    private void answer(SentMessage request, long id) {
         try {
             reply(request, id);
-        } catch (Member.OutOfMemory _) {
+        } catch (SimNode.OutOfMemory _) {
             request.reply = null;
             party.abortIfOutOfMemory(() -> party.connection.replyError(id, "no memory"));
         }
@@ -138,7 +140,7 @@ final class Receiving {
         }
     }
 
-    private void reply(Letter request, long id) {
+    private void reply(SentMessage request, long id) {
         Connection connection = party.connection;
         if (draw.oneIn(10)) {
             connection.replyError(id, "on purpose");
@@ -152,12 +154,12 @@ final class Receiving {
                 boolean tooLarge = reply.byteSize() > connection.peerLimits().maxMessageBytes();
                 party.expect(
                         "a file reply",
-                        connection.replyFile(id, Noise.file(), Noise.positionOf(reply), reply.byteSize()),
+                        connection.replyFile(id, PayloadBytes.file(), PayloadBytes.positionOf(reply), reply.byteSize()),
                         (_, failure) -> {
                             if (failure != null) {
                                 party.failed(failure, when(tooLarge, Code.TOO_LARGE), when(!due, Code.CLOSED));
                             } else {
-                                referee.reach("file reply");
+                                invariants.reach("file reply");
                                 request.answerIsDue = true;
                             }
                         });
@@ -171,7 +173,7 @@ final class Receiving {
         if (draw.oneIn(8)) {
             pauseAWhile();
         } else if (draw.oneIn(4)) {
-            referee.reach("own buffer for a large message");
+            invariants.reach("own buffer for a large message");
             Buffer own = party.member.buffer(length + draw.below(2));
             run.sim.after(0, own::close);
             return own;

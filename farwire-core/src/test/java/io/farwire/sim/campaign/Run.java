@@ -5,7 +5,7 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Listener;
 import io.farwire.Transport;
-import io.farwire.internal.config.Keys;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.sim.Call;
 import io.farwire.sim.Profile;
 import io.farwire.sim.Scratch;
@@ -27,7 +27,7 @@ import java.util.logging.LogRecord;
  */
 final class Run {
     private static final Duration STORM = Duration.ofMillis(50);
-    private static final Duration PATIENCE = Duration.ofMinutes(3);
+    private static final Duration TIMEOUT = Duration.ofMinutes(3);
     private static final int STEPS_TO_CONNECT = 150;
     private static final int STEPS_OF_TRAFFIC = 1000;
 
@@ -35,22 +35,22 @@ final class Run {
     private record Blow(boolean afterOpening, int step, Runnable action) {}
 
     final Simulation sim;
-    final Draw draw;
-    final Referee referee;
+    final Choices draw;
+    final InvariantChecker invariants;
     final Scratch scratch;
     final Sockets sockets;
-    final Weather weather;
+    final FaultLevel weather;
     final boolean littleLockedMemory;
 
     /** Whether an application has aborted a connection, or may have by a short deadline. */
     boolean aborted;
 
-    private final List<Member> members = new ArrayList<>();
-    private final List<Party> parties = new ArrayList<>();
+    private final List<SimNode> members = new ArrayList<>();
+    private final List<Application> parties = new ArrayList<>();
     private final List<Blow> blows = new ArrayList<>();
     private final Set<Runnable> putOff = new LinkedHashSet<>();
     private boolean stormy = true;
-    private boolean doorMayBeShut;
+    private boolean endpointMayBeShut;
     private int connecting;
     private int steps;
     private int stepsSinceOpening;
@@ -58,39 +58,39 @@ final class Run {
     Run(long seed, Scratch scratch, Map<String, Long> reached, boolean tracing) {
         this.scratch = scratch;
         sim = new Simulation(seed);
-        draw = new Draw(sim.random());
-        referee = new Referee(sim, reached, tracing);
+        draw = new Choices(sim.random());
+        invariants = new InvariantChecker(sim, reached, tracing);
         sockets = new Sockets(sim, draw);
-        weather = draw.oneIn(4) ? Weather.CALM : draw.oneOf(List.of(Weather.values()));
+        weather = draw.oneIn(4) ? FaultLevel.CALM : draw.oneOf(List.of(FaultLevel.values()));
         littleLockedMemory = draw.oneIn(8);
     }
 
     void play() throws FarwireException {
-        referee.trace("The weather", "is", weather);
+        invariants.trace("The weather", "is", weather);
         scratch.reset();
         sim.expectRefusals();
         setUp();
         weatherTheStorm();
         await("what was owed once the faults had stopped", this::isSettled);
         closeEverything();
-        parties.forEach(Party::checkNothingWasLost);
-        members.forEach(Member::checkNothingIsLeft);
-        referee.check(sockets.areAllClosed(), "A socket", "was left open");
+        parties.forEach(Application::checkNothingWasLost);
+        members.forEach(SimNode::checkNothingIsLeft);
+        invariants.check(sockets.areAllClosed(), "A socket", "was left open");
         // An end that breaks off takes its keys back at once, under whatever its peer has in flight.
-        referee.check(
-                sim.refusals() <= parties.stream().filter(Party::brokeOff).count(),
+        invariants.check(
+                sim.refusals() <= parties.stream().filter(Application::brokeOff).count(),
                 "A card",
                 "refused a key of a healthy connection");
-        referee.reach("sleep", sim.sleeps());
-        referee.throwObjection();
+        invariants.reach("sleep", sim.sleeps());
+        invariants.throwObjection();
         sim.verify();
     }
 
     /** Only a storm that lasts can keep messages waiting for memory until that is worth a warning. */
     void onWarning(LogRecord entry) {
-        boolean lasts = stormy && (weather == Weather.HARSH || weather == Weather.IMPATIENT);
+        boolean lasts = stormy && (weather == FaultLevel.HARSH || weather == FaultLevel.IMPATIENT);
         if (!lasts || !entry.getMessage().contains("wait for memory")) {
-            referee.object("This was logged: " + entry.getMessage(), entry.getThrown());
+            invariants.object("This was logged: " + entry.getMessage(), entry.getThrown());
         }
     }
 
@@ -105,16 +105,16 @@ final class Run {
 
     /** Whether a connect may fail. */
     boolean mayRefuse() {
-        return weather != Weather.CALM || littleLockedMemory || doorMayBeShut;
+        return weather != FaultLevel.CALM || littleLockedMemory || endpointMayBeShut;
     }
 
     /** Does something after a while, and at the latest when the storm ends. */
-    void putOff(Runnable chore) {
-        putOff.add(chore);
+    void putOff(Runnable deferred) {
+        putOff.add(deferred);
         if (!draw.oneIn(8)) {
             sim.after(draw.spread(100, 1_000_000), () -> {
-                if (putOff.remove(chore)) {
-                    chore.run();
+                if (putOff.remove(deferred)) {
+                    deferred.run();
                 }
             });
         }
@@ -123,8 +123,8 @@ final class Run {
     private void setUp() throws FarwireException {
         Profile profile = draw.oneOf(List.of(Profile.values()));
         List<Profile> roce = List.of(Profile.CONNECTX, Profile.TINY, Profile.SOFT_ROCE);
-        var server = new Member(this, profile);
-        var client = new Member(this, roce.contains(profile) ? draw.oneOf(roce) : profile);
+        var server = new SimNode(this, profile);
+        var client = new SimNode(this, roce.contains(profile) ? draw.oneOf(roce) : profile);
         members.addAll(List.of(server, client));
         String scheme =
                 draw.oneOf(List.of("rdmacm://", "rdmacm://", "rdmacm://", "rdmacm://", "rdma://", "", "", "tcp://"));
@@ -133,11 +133,12 @@ final class Run {
                         scheme + server.host.address().getHostAddress() + ":0",
                         peer -> parties.get(peer.greeting()[0]));
         int conversations = draw.oneIn(4) ? draw.between(2, 3) : 1;
-        doorMayBeShut = Math.min(server.config.get(Keys.MAX_CONNECTIONS), server.config.get(Keys.MAX_HANDSHAKES))
-                < conversations;
+        endpointMayBeShut =
+                Math.min(server.config.get(AllSettings.MAX_CONNECTIONS), server.config.get(AllSettings.MAX_HANDSHAKES))
+                        < conversations;
         for (int number = 0; number < conversations; number++) {
-            var caller = new Party(this, client, "client " + number);
-            caller.partner = new Party(this, server, "server " + number);
+            var caller = new Application(this, client, "client " + number);
+            caller.partner = new Application(this, server, "server " + number);
             caller.partner.partner = caller;
             parties.addAll(List.of(caller, caller.partner));
             connecting++;
@@ -146,7 +147,7 @@ final class Run {
         planBlows(listener);
     }
 
-    private void connect(Party caller, Listener listener, String scheme) {
+    private void connect(Application caller, Listener listener, String scheme) {
         byte[] greeting = {(byte) parties.indexOf(caller.partner)};
         CompletableFuture<Connection> connected =
                 draw.oneOf(caller.member.loops).connectAsync(listener.address().toString(), caller, greeting);
@@ -154,15 +155,15 @@ final class Run {
             connecting--;
             if (failure == null) {
                 Transport due = scheme.equals("tcp://") ? Transport.TCP : Transport.RDMA;
-                referee.check(
+                invariants.check(
                         connection.transport() == due || (scheme.isEmpty() && mayRefuse()),
                         caller,
                         "is on the wrong transport");
-                referee.reach(scheme + " to " + connection.transport() + " on " + caller.member.host.profile());
+                invariants.reach(scheme + " to " + connection.transport() + " on " + caller.member.host.profile());
             } else if (!mayRefuse() || failure.code() == Code.PROTOCOL || failure.code() == Code.LOCAL_ERROR) {
-                referee.object(caller + " could not connect", failure);
+                invariants.object(caller + " could not connect", failure);
             } else {
-                referee.reach("connect " + failure.code());
+                invariants.reach("connect " + failure.code());
             }
         });
     }
@@ -174,11 +175,11 @@ final class Run {
         }
         for (int count = weather.faults.isEmpty() ? 0 : draw.between(1, 3); count > 0; count--) {
             Fault fault = draw.oneOf(weather.faults);
-            Member victim = draw.oneOf(members);
+            SimNode victim = draw.oneOf(members);
             plan(() -> {
-                referee.trace(victim, "suffers", fault);
-                referee.reach(
-                        fault + (parties.stream().anyMatch(Party::hasTraffic) ? " in traffic" : " outside traffic"));
+                invariants.trace(victim, "suffers", fault);
+                invariants.reach(fault
+                        + (parties.stream().anyMatch(Application::hasTraffic) ? " in traffic" : " outside traffic"));
                 fault.strike(victim, draw);
                 if (draw.oneIn(3)) {
                     sim.after(draw.spread(1_000, 5_000_000), victim::heal);
@@ -188,7 +189,7 @@ final class Run {
         for (Runnable exit : List.<Runnable>of(members.getFirst()::leave, members.getLast()::leave, listener::close)) {
             if (draw.oneIn(12)) {
                 plan(() -> {
-                    doorMayBeShut = true;
+                    endpointMayBeShut = true;
                     exit.run();
                 });
             }
@@ -211,19 +212,19 @@ final class Run {
                     while (!blows.isEmpty() && isDue(blows.getFirst())) {
                         blows.removeFirst().action.run();
                     }
-                    return referee.hasObjected();
+                    return invariants.hasObjected();
                 },
-                weather == Weather.IMPATIENT ? STORM.dividedBy(5) : STORM);
-        if (weather == Weather.HARSH) {
-            sim.runUntil(referee::hasObjected, Duration.ofSeconds(draw.below(30)));
+                weather == FaultLevel.IMPATIENT ? STORM.dividedBy(5) : STORM);
+        if (weather == FaultLevel.HARSH) {
+            sim.runUntil(invariants::hasObjected, Duration.ofSeconds(draw.below(30)));
         }
-        referee.throwObjection();
-        referee.trace("The storm", "ends", "");
+        invariants.throwObjection();
+        invariants.trace("The storm", "ends", "");
         stormy = false;
-        members.forEach(Member::heal);
-        List<Runnable> chores = List.copyOf(putOff);
+        members.forEach(SimNode::heal);
+        List<Runnable> deferredTasks = List.copyOf(putOff);
         putOff.clear();
-        chores.forEach(Runnable::run);
+        deferredTasks.forEach(Runnable::run);
     }
 
     private boolean isDue(Blow blow) {
@@ -231,39 +232,41 @@ final class Run {
     }
 
     private boolean isSettled() {
-        return connecting == 0 && referee.debts().isEmpty() && parties.stream().allMatch(Party::isSettled);
+        return connecting == 0
+                && invariants.debts().isEmpty()
+                && parties.stream().allMatch(Application::isSettled);
     }
 
     private void closeEverything() {
         if (draw.oneIn(2)) {
             parties.forEach(party -> party.leasing.endAll());
         }
-        for (Party party : parties) {
+        for (Application party : parties) {
             if (party.isOpen() && draw.oneIn(3)) {
                 party.leasing.burst();
                 party.close();
             }
         }
-        doorMayBeShut = true;
+        endpointMayBeShut = true;
         members.forEach(member -> sim.after(draw.gapNanos(), member::leave));
         await(
                 "the nodes to close",
                 () -> members.getFirst().isFreed() && members.getLast().isFreed());
         parties.forEach(party -> party.leasing.endAll());
         // Workers may still be finishing, and nothing else may happen.
-        sim.runFor(PATIENCE);
+        sim.runFor(TIMEOUT);
         await("the last operations", this::isSettled);
     }
 
     private void await(String what, BooleanSupplier condition) {
-        boolean came = sim.runUntil(() -> referee.hasObjected() || condition.getAsBoolean(), PATIENCE);
-        referee.throwObjection();
+        boolean came = sim.runUntil(() -> invariants.hasObjected() || condition.getAsBoolean(), TIMEOUT);
+        invariants.throwObjection();
         if (!came) {
             throw sim.failure("Waited in vain for %s. Unfinished: %s. %s."
                     .formatted(
                             what,
-                            referee.debts(),
-                            parties.stream().map(Party::describe).toList()));
+                            invariants.debts(),
+                            parties.stream().map(Application::describe).toList()));
         }
     }
 }

@@ -1,6 +1,6 @@
 package io.farwire.sim.campaign;
 
-import static io.farwire.sim.campaign.Party.when;
+import static io.farwire.sim.campaign.Application.when;
 
 import io.farwire.Buffer;
 import io.farwire.Connection;
@@ -9,8 +9,8 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Message;
 import io.farwire.ReplyHandler;
 import io.farwire.SendResult;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.config.Keys;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
@@ -19,17 +19,17 @@ import java.util.ArrayDeque;
 final class Sending {
     private static final Duration AMPLE = Duration.ofDays(1);
 
-    private final Party party;
+    private final Application party;
     private final Run run;
-    private final Referee referee;
-    private final Draw draw;
-    private final ArrayDeque<Letter> underWay = new ArrayDeque<>();
+    private final InvariantChecker invariants;
+    private final Choices draw;
+    private final ArrayDeque<SentMessage> underWay = new ArrayDeque<>();
     private final int favouriteSize;
 
-    Sending(Party party) {
+    Sending(Application party) {
         this.party = party;
         run = party.run;
-        referee = run.referee;
+        invariants = run.invariants;
         draw = run.draw;
         favouriteSize = draw.below(8);
     }
@@ -37,17 +37,19 @@ final class Sending {
     /** Sizes gather around the borders between the paths. */
     MemorySegment drawBody() {
         Config own = party.member.config;
-        int packet = Math.min(own.get(Keys.RDMA_BUFFER_SIZE), party.partner.member.config.get(Keys.RDMA_BUFFER_SIZE));
-        int large = Math.min(own.get(Keys.LARGE_MESSAGE), party.partner.member.config.get(Keys.LARGE_MESSAGE));
+        int packet = Math.min(
+                own.get(AllSettings.RDMA_BUFFER_SIZE), party.partner.member.config.get(AllSettings.RDMA_BUFFER_SIZE));
+        int large = Math.min(
+                own.get(AllSettings.LARGE_MESSAGE), party.partner.member.config.get(AllSettings.LARGE_MESSAGE));
         int length = switch (draw.oneIn(2) ? favouriteSize : draw.below(8)) {
             case 0, 1 -> draw.spread(0, 200);
             case 2 -> draw.below(packet);
             case 3 -> packet - draw.below(40);
             case 4, 5 -> draw.between(Math.min(packet, large), large);
             case 6 -> large + draw.between(-1, 1);
-            default -> draw.between(large, draw.oneIn(200) ? Noise.MAX_BYTES : 3 * large);
+            default -> draw.between(large, draw.oneIn(200) ? PayloadBytes.MAX_BYTES : 3 * large);
         };
-        return Noise.draw(draw, length);
+        return PayloadBytes.draw(draw, length);
     }
 
     Buffer bufferOf(MemorySegment body) {
@@ -59,8 +61,8 @@ final class Sending {
     void act() {
         Connection connection = party.connection;
         MemorySegment body = drawBody();
-        var letter = new Letter(body, draw.oneIn(4));
-        referee.trace(party, "offers", letter);
+        var letter = new SentMessage(body, draw.oneIn(4));
+        invariants.trace(party, "offers", letter);
         if (letter.isRequest) {
             request(letter);
             return;
@@ -78,7 +80,8 @@ final class Sending {
                 book(letter);
                 party.expect(
                         "a file",
-                        party.start(() -> connection.sendFile(Noise.file(), Noise.positionOf(body), body.byteSize())),
+                        party.start(() -> connection.sendFile(
+                                PayloadBytes.file(), PayloadBytes.positionOf(body), body.byteSize())),
                         (_, failure) -> sent(
                                 letter,
                                 failure,
@@ -93,14 +96,14 @@ final class Sending {
         return new MemorySegment[] {whole.asSlice(0, cut), whole.asSlice(cut)};
     }
 
-    void book(Letter letter) {
+    void book(SentMessage letter) {
         underWay.add(letter);
     }
 
-    boolean offer(Letter letter, SendResult result) {
+    boolean offer(SentMessage letter, SendResult result) {
         boolean tooLarge =
                 letter.body.byteSize() > party.connection.peerLimits().maxMessageBytes();
-        referee.check(
+        invariants.check(
                 result == SendResult.CLOSED || tooLarge == (result == SendResult.TOO_LARGE),
                 party,
                 "was misled about a message's size");
@@ -112,7 +115,7 @@ final class Sending {
     }
 
     /** Memory that comes back is overwritten at once, so that a card which still reads it sends rubbish. */
-    private void sendWithListener(Letter letter) {
+    private void sendWithListener(SentMessage letter) {
         Buffer buffer = bufferOf(letter.body);
         Runnable ended = party.expectCallback("a send with a listener");
         SendResult result = party.connection.trySend(buffer, (back, failure) -> {
@@ -127,7 +130,7 @@ final class Sending {
         }
     }
 
-    private void lend(Letter letter) {
+    private void lend(SentMessage letter) {
         MemorySegment lent = run.scratch.take(letter.body.byteSize(), 1).copyFrom(letter.body);
         Runnable ended = party.expectCallback("a loan");
         SendResult result = party.connection.tryLend(halves(lent), (_, failure) -> {
@@ -140,15 +143,16 @@ final class Sending {
         }
     }
 
-    void sent(Letter letter, FarwireException failure, Code... ownReasons) {
+    void sent(SentMessage letter, FarwireException failure, Code... ownReasons) {
         if (failure != null) {
             party.failed(failure, ownReasons);
             letter.withdrawn = failure.isSafeToRetry();
-            referee.check(!letter.withdrawn || !letter.delivered, party, "was told to retry what had been delivered");
+            invariants.check(
+                    !letter.withdrawn || !letter.delivered, party, "was told to retry what had been delivered");
         }
     }
 
-    private void request(Letter letter) {
+    private void request(SentMessage letter) {
         Connection connection = party.connection;
         boolean hasty = draw.oneIn(4);
         boolean cancelled = draw.oneIn(5);
@@ -158,8 +162,8 @@ final class Sending {
             @Override
             public void onReply(long context, Message reply) {
                 ended.run();
-                referee.reach("reply");
-                referee.check(
+                invariants.reach("reply");
+                invariants.check(
                         letter.reply != null && reply.segment().mismatch(letter.reply) < 0,
                         party,
                         "was given a reply that was not sent");
@@ -170,8 +174,8 @@ final class Sending {
             @Override
             public void onFailure(long context, FarwireException failure) {
                 ended.run();
-                boolean answerable =
-                        letter.reply != null && letter.reply.byteSize() <= party.member.config.get(Keys.MAX_MESSAGE);
+                boolean answerable = letter.reply != null
+                        && letter.reply.byteSize() <= party.member.config.get(AllSettings.MAX_MESSAGE);
                 sent(
                         letter,
                         failure,
@@ -202,14 +206,14 @@ final class Sending {
             if (failure != null) {
                 party.failed(failure);
             } else {
-                referee.reach("drained");
-                referee.check(isSettled(), party, "was told of a drain before its messages were delivered");
+                invariants.reach("drained");
+                invariants.check(isSettled(), party, "was told of a drain before its messages were delivered");
             }
         });
     }
 
     /** What the peer has to be given next, or null if nothing is due. */
-    Letter takeNext() {
+    SentMessage takeNext() {
         while (!underWay.isEmpty() && underWay.peek().withdrawn) {
             underWay.remove();
         }
@@ -224,7 +228,7 @@ final class Sending {
     }
 
     boolean isSettled() {
-        for (Letter letter : underWay) {
+        for (SentMessage letter : underWay) {
             if (!letter.isSettled()) {
                 return false;
             }

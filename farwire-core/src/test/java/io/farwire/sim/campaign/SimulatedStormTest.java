@@ -8,16 +8,16 @@ import io.farwire.Listener;
 import io.farwire.Settings;
 import io.farwire.Transport;
 import io.farwire.WaitPolicy;
-import io.farwire.internal.config.Config;
-import io.farwire.internal.link.Meeting;
-import io.farwire.internal.link.NodeContext;
-import io.farwire.internal.link.Rdma;
-import io.farwire.internal.link.Upgrade;
-import io.farwire.internal.loop.Poller;
 import io.farwire.internal.node.DrivenLoop;
 import io.farwire.internal.node.FarwireNode;
 import io.farwire.internal.node.Platform;
-import io.farwire.internal.rdma.RdmaTransport;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.NodeContext;
+import io.farwire.internal.transport.RdmaProvider;
+import io.farwire.internal.transport.Upgrade;
+import io.farwire.internal.transport.rdma.RdmaTransport;
 import io.farwire.sim.Profile;
 import io.farwire.sim.SimHost;
 import io.farwire.sim.Simulation;
@@ -38,7 +38,7 @@ class SimulatedStormTest {
     private static final Handler DEAF = (_, _) -> {};
 
     private final Simulation sim = new Simulation(1);
-    private final Sockets sockets = new Sockets(sim, new Draw(sim.random()));
+    private final Sockets sockets = new Sockets(sim, new Choices(sim.random()));
     private final List<Host> hosts = new ArrayList<>();
 
     @Test
@@ -114,7 +114,7 @@ class SimulatedStormTest {
         }
 
         @Override
-        public Meeting tcp(NodeContext context) {
+        public Bootstrap tcp(NodeContext context) {
             return sockets.at(card.address());
         }
 
@@ -124,7 +124,7 @@ class SimulatedStormTest {
         }
 
         @Override
-        public Optional<Rdma> rdma(NodeContext context) {
+        public Optional<RdmaProvider> rdma(NodeContext context) {
             return Optional.of(new RdmaTransport(context, card));
         }
 

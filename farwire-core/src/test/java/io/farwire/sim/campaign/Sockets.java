@@ -2,12 +2,12 @@ package io.farwire.sim.campaign;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.internal.link.FirstLink;
-import io.farwire.internal.link.Link;
-import io.farwire.internal.link.LinkContext;
-import io.farwire.internal.link.Meeting;
-import io.farwire.internal.loop.EventLoop;
-import io.farwire.internal.loop.Signal;
+import io.farwire.internal.runtime.loop.CoalescingTask;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.BootstrapLink;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.LinkContext;
 import io.farwire.sim.Simulation;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -23,33 +23,33 @@ final class Sockets {
     private static final int FIRST_PORT = 50_000;
 
     private final Simulation sim;
-    private final Draw draw;
-    private final Map<InetSocketAddress, Consumer<Pipe>> doors = new HashMap<>();
+    private final Choices draw;
+    private final Map<InetSocketAddress, Consumer<Pipe>> endpoints = new HashMap<>();
     private final List<Pipe> pipes = new ArrayList<>();
     private int nextPort = FIRST_PORT;
 
-    Sockets(Simulation sim, Draw draw) {
+    Sockets(Simulation sim, Choices draw) {
         this.sim = sim;
         this.draw = draw;
     }
 
-    Meeting at(InetAddress host) {
-        return new Meeting() {
+    Bootstrap at(InetAddress host) {
+        return new Bootstrap() {
             @Override
-            public FirstLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
+            public BootstrapLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
                     throws FarwireException {
-                Consumer<Pipe> door = doors.get(address);
-                if (door == null) {
+                Consumer<Pipe> endpoint = endpoints.get(address);
+                if (endpoint == null) {
                     throw new FarwireException(Code.REFUSED, "Nothing listens.");
                 }
                 Pipe client = Pipe.connect(sim, draw, new InetSocketAddress(host, nextPort++), address);
                 pipes.addAll(List.of(client, client.peer()));
-                door.accept(client.peer());
+                endpoint.accept(client.peer());
                 return client.open(context, receiver);
             }
 
             @Override
-            public Door bind(InetSocketAddress address) {
+            public ServerEndpoint bind(InetSocketAddress address) {
                 return new Backlog(new InetSocketAddress(host, nextPort++));
             }
         };
@@ -63,12 +63,12 @@ final class Sockets {
     }
 
     boolean areAllClosed() {
-        return doors.isEmpty() && pipes.stream().allMatch(Pipe::isClosed);
+        return endpoints.isEmpty() && pipes.stream().allMatch(Pipe::isClosed);
     }
 
-    private record Caller(Pipe pipe) implements Meeting.Arrival {
+    private record Caller(Pipe pipe) implements Bootstrap.IncomingConnection {
         @Override
-        public FirstLink admit(LinkContext context, Link.Receiver receiver) {
+        public BootstrapLink admit(LinkContext context, Link.Receiver receiver) {
             return pipe.open(context, receiver);
         }
 
@@ -78,14 +78,14 @@ final class Sockets {
         }
     }
 
-    private final class Backlog implements Meeting.Door {
+    private final class Backlog implements Bootstrap.ServerEndpoint {
         private final InetSocketAddress address;
         private final ArrayDeque<Pipe> waiting = new ArrayDeque<>();
         private Runnable announce = () -> {};
 
         Backlog(InetSocketAddress address) {
             this.address = address;
-            doors.put(address, pipe -> {
+            endpoints.put(address, pipe -> {
                 waiting.add(pipe);
                 announce.run();
             });
@@ -97,8 +97,9 @@ final class Sockets {
         }
 
         @Override
-        public void open(EventLoop loop, Consumer<Meeting.Arrival> onArrival, Consumer<FarwireException> onBroken) {
-            announce = new Signal(loop, () -> {
+        public void open(
+                EventLoop loop, Consumer<Bootstrap.IncomingConnection> onArrival, Consumer<FarwireException> onBroken) {
+            announce = new CoalescingTask(loop, () -> {
                 while (!waiting.isEmpty()) {
                     onArrival.accept(new Caller(waiting.remove()));
                 }
@@ -108,7 +109,7 @@ final class Sockets {
 
         @Override
         public void close() {
-            doors.remove(address);
+            endpoints.remove(address);
             waiting.forEach(Pipe::close);
             waiting.clear();
         }

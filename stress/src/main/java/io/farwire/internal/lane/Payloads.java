@@ -1,6 +1,6 @@
 package io.farwire.internal.lane;
 
-import io.farwire.internal.memory.Memory;
+import io.farwire.internal.runtime.memory.Memory;
 
 /** Makes messages as a lane shows them to a handler. */
 public final class Payloads {

@@ -1,2 +1,0 @@
-/** The card interface on real devices, through farwire-verbs. */
-package io.farwire.internal.card.verbs;

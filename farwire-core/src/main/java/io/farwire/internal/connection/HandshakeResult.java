@@ -1,0 +1,24 @@
+package io.farwire.internal.connection;
+
+import io.farwire.Fallback;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.wire.Greeting;
+import io.farwire.internal.wire.Hello;
+import java.net.InetSocketAddress;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a handshake ends with.
+ *
+ * @param watch the TCP link that the ends met on, if the data has moved off it: its closing shows that the peer died
+ */
+public record HandshakeResult(
+        boolean isClient,
+        Link link,
+        @Nullable Link watch,
+        InetSocketAddress localAddress,
+        InetSocketAddress remoteAddress,
+        Hello peer,
+        Greeting greeting,
+        List<Fallback> fallbacks) {}

@@ -1,0 +1,161 @@
+package io.farwire.internal.connection.receive;
+
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.Message;
+import io.farwire.internal.lane.Undelivered;
+import io.farwire.internal.runtime.blocking.Waits;
+import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.loop.EventLoop;
+import java.time.Duration;
+import java.util.concurrent.LinkedTransferQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The blocking style: a handler that keeps messages for {@link Connection#receive()}, until it has enough. */
+public final class ReceiveQueue implements BufferingHandler {
+    private static final long MIN_WEIGHT = 256;
+
+    /** The connection, as its mailbox sees it. Any thread may call it. */
+    public interface Owner {
+        /** The mailbox was full, and has room again. */
+        void onSpace();
+
+        /** A reader has found it empty. */
+        void onWanted();
+
+        /** A message could not be kept. Called on the loop. */
+        void crash(Throwable thrown);
+    }
+
+    /** Messages, and last the cause, which each reader puts back for the next. */
+    private final LinkedTransferQueue<Object> queue = new LinkedTransferQueue<>();
+
+    private final AtomicLong added = new AtomicLong();
+    private final AtomicLong taken = new AtomicLong();
+    private final EventLoop loop;
+    private final LongSupplier limit;
+    private final Owner owner;
+    private volatile boolean full;
+    private volatile boolean wanted;
+    private volatile boolean shut;
+    private Undelivered dropped = Undelivered.NOTHING;
+
+    public ReceiveQueue(EventLoop loop, LongSupplier limit, Owner owner) {
+        this.loop = loop;
+        this.limit = limit;
+        this.owner = owner;
+    }
+
+    @Override
+    public void onMessage(Connection connection, Message message) {
+        try {
+            add(message.retain());
+        } catch (RuntimeException | Error unkept) {
+            // Going on would skip it.
+            owner.crash(unkept);
+        }
+    }
+
+    void add(Message kept) {
+        wanted = false;
+        added.lazySet(added.get() + weight(kept));
+        queue.add(kept);
+        if (inside() >= limit.getAsLong()) {
+            full = true;
+            // A reader may have emptied the queue just before it could see the flag.
+            reopenIfDrained();
+        }
+        if (shut) {
+            dropAll();
+        }
+    }
+
+    @Override
+    public void onRequest(Connection connection, Message request) {
+        onMessage(connection, request);
+    }
+
+    @Override
+    public void onClosed(Connection connection, FarwireException cause) {
+        queue.add(cause);
+    }
+
+    private static long weight(Message message) {
+        return Math.max(message.length(), MIN_WEIGHT);
+    }
+
+    private long inside() {
+        return added.get() - taken.get();
+    }
+
+    private void reopenIfDrained() {
+        if (full && 2 * inside() < limit.getAsLong()) {
+            full = false;
+            owner.onSpace();
+        }
+    }
+
+    /** Whether delivery has to wait for the reader. */
+    boolean isFull() {
+        return full;
+    }
+
+    /** Whether a reader has found it empty, and would take the next message at once. */
+    boolean isWanted() {
+        return wanted || queue.hasWaitingConsumer();
+    }
+
+    public @Nullable Message take(Duration timeout) throws FarwireException, InterruptedException {
+        Object next = queue.poll();
+        if (next == null) {
+            wanted = true;
+            owner.onWanted();
+            next = Waits.await(loop, Deadlines.nanos(timeout), nanos -> queue.poll(nanos, TimeUnit.NANOSECONDS));
+        }
+        if (next instanceof Message message) {
+            taken.addAndGet(weight(message));
+            reopenIfDrained();
+            return message;
+        }
+        if (!(next instanceof FarwireException cause)) {
+            throw new FarwireException(
+                    FarwireException.Code.TIMED_OUT, "No message arrived within " + timeout.toMillis() + " ms.");
+        }
+        queue.add(cause);
+        if (cause.code() == FarwireException.Code.CLOSED && !shut) {
+            return null;
+        }
+        throw Failures.rethrown(cause);
+    }
+
+    /** This end has closed the connection: drops what nobody will read, and wakes the readers. Any thread. */
+    public void shut() {
+        shut = true;
+        dropAll();
+    }
+
+    /** Under a lock, so that the loop cannot report the count while another thread is still adding to it. */
+    private synchronized void dropAll() {
+        for (Object next = queue.poll(); next != null; next = queue.poll()) {
+            if (next instanceof Message message) {
+                dropped = dropped.plus(Undelivered.of(message.isRequest(), message.length()));
+                message.close();
+            }
+        }
+        queue.add(new FarwireException(FarwireException.Code.CLOSED, "This end has closed the connection."));
+    }
+
+    @Override
+    public long taken() {
+        return taken.get();
+    }
+
+    @Override
+    public synchronized Undelivered dropped() {
+        return dropped;
+    }
+}

@@ -1,0 +1,176 @@
+package io.farwire.internal.connection.rma;
+
+import io.farwire.FarwireException;
+import io.farwire.Grant;
+import io.farwire.internal.lane.bulk.ExposedRange;
+import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.runtime.blocking.AccessGuard;
+import io.farwire.internal.runtime.blocking.GuardedFuture;
+import io.farwire.internal.runtime.blocking.LoopFuture;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.wire.Frames;
+import java.util.OptionalLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A grant to one connection, at the end that made it. Its state belongs to that connection's loop. */
+final class LocalGrant extends ExposedRange implements Grant {
+    /** Tells the peer to send its atomic operations in frames. */
+    private static final long NO_CARD_ATOMICS = 0;
+
+    private enum State {
+        NEW,
+        OPENING,
+        OPEN,
+        REVOKING,
+        WITHDRAWING
+    }
+
+    final long token;
+    final OptionalLong announcedId;
+    final CompletableFuture<Void> ended;
+
+    private final LocalGrants grants;
+    private final Line line;
+    private final LocalRegion region;
+    private final CompletableFuture<Void> ready;
+    private final AtomicBoolean over = new AtomicBoolean();
+    private final Timer timeout;
+    private volatile boolean revoked;
+    private State state = State.NEW;
+
+    LocalGrant(LocalGrants grants, Line line, RegionRange range, long token, OptionalLong announcedId) {
+        this.grants = grants;
+        this.line = line;
+        this.ready = new LoopFuture<>(line.loop);
+        this.ended = new LoopFuture<>(line.loop);
+        this.region = range.region();
+        this.token = token;
+        this.announcedId = announcedId;
+        this.timeout = line.timer(this::timeOut);
+        cover(region.join(this), range.offset(), range.length(), range.rights());
+    }
+
+    void open() {
+        if (line.cause() != null) {
+            end(line.refusedAsClosed());
+        } else if (!over.get()) {
+            state = State.OPENING;
+            grants.openings.open(this);
+        }
+    }
+
+    @Override
+    protected void opened() {
+        if (revoked) {
+            timeout.startExcludingStalls(line.config.get(AllSettings.REVOKE_TIMEOUT));
+            withdraw();
+            return;
+        }
+        state = State.OPEN;
+        long openingId = grants.openings.publish(this);
+        line.control
+                .begin(Frames.GRANT)
+                .word(token)
+                .word(openingId)
+                .word(length())
+                .word(grantedRights())
+                .word(address())
+                .word(Integer.toUnsignedLong(key()))
+                .word(NO_CARD_ATOMICS)
+                .send();
+        ready.complete(null);
+    }
+
+    boolean isRevoked() {
+        return revoked;
+    }
+
+    @Override
+    public long token() {
+        return token;
+    }
+
+    @Override
+    public CompletableFuture<Void> ready() {
+        return ready.copy();
+    }
+
+    /** Calls {@code answer} on the loop, with null once the peer has been sent the grant, or with why it will not. */
+    void whenReady(Consumer<@Nullable Throwable> answer) {
+        var _ = ready.whenComplete((_, failure) -> {
+            try {
+                line.onLoop(() -> answer.accept(failure));
+            } catch (OutOfMemoryError exhausted) {
+                // The future would swallow it, and the peer would wait for ever. An open connection completes it on the
+                // loop.
+                line.crash(exhausted);
+            }
+        });
+    }
+
+    @Override
+    public CompletableFuture<Void> revoke() {
+        revoked = true;
+        grants.unlist(this);
+        line.onLoop(this::askPeerToLetGo);
+        GuardedFuture<Void> view = line.newFuture(AccessGuard.heldUntil(ended));
+        var _ = ended.thenAccept(view::completeWhenIdle);
+        return view;
+    }
+
+    /** A grant that is still opening sees the flag when it has. */
+    private void askPeerToLetGo() {
+        if (state == State.OPEN && !over.get() && line.cause() == null) {
+            state = State.REVOKING;
+            line.control.begin(Frames.REVOKE).word(token).send();
+            timeout.startExcludingStalls(line.config.get(AllSettings.REVOKE_TIMEOUT));
+        }
+    }
+
+    private void timeOut() {
+        line.fail(new FarwireException(
+                FarwireException.Code.TIMED_OUT,
+                "The peer kept a revoked grant for longer than revoke-timeout, so the connection was ended."));
+    }
+
+    @Override
+    protected boolean mayBeReleased() {
+        return state == State.REVOKING;
+    }
+
+    private void withdraw() {
+        state = State.WITHDRAWING;
+        grants.openings.withdraw(this);
+    }
+
+    @Override
+    public void withdrawn() {
+        end(Failures.undelivered(FarwireException.Code.UNKNOWN_REGION, "The grant was revoked."));
+    }
+
+    @Override
+    public void refused(FarwireException failure) {
+        end(failure);
+    }
+
+    /** No access can land any more. Off the loop only if the grant never reached it. */
+    void end(FarwireException why) {
+        if (over.compareAndSet(false, true)) {
+            timeout.cancel();
+            grants.forget(this);
+            region.leave(this);
+            ready.completeExceptionally(why);
+            ended.complete(null);
+        }
+    }
+
+    @Override
+    public void close() {
+        grants.regions.await(revoke());
+    }
+}

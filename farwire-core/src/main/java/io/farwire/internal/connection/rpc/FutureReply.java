@@ -1,0 +1,46 @@
+package io.farwire.internal.connection.rpc;
+
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.Message;
+import io.farwire.ReplyHandler;
+import io.farwire.internal.runtime.blocking.LoopFuture;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.loop.EventLoop;
+import java.util.concurrent.CompletableFuture;
+
+/** The future form of a request. */
+public final class FutureReply implements ReplyHandler {
+    final CompletableFuture<Message> future;
+
+    public FutureReply(EventLoop loop) {
+        future = new LoopFuture<>(loop);
+    }
+
+    /** Ties the request to the future, so that whoever ends the future early cancels the request. */
+    public CompletableFuture<Message> cancelling(Connection connection) {
+        var _ = future.whenComplete((_, failure) -> {
+            if (failure != null && !(failure instanceof FarwireException)) {
+                connection.cancelRequest(this, 0);
+            }
+        });
+        return future;
+    }
+
+    @Override
+    public void onReply(long context, Message reply) {
+        try {
+            Message kept = reply.retain();
+            if (!future.complete(kept)) {
+                kept.close();
+            }
+        } catch (OutOfMemoryError exhausted) {
+            onFailure(context, Failures.of(exhausted));
+        }
+    }
+
+    @Override
+    public void onFailure(long context, FarwireException failure) {
+        future.completeExceptionally(failure);
+    }
+}

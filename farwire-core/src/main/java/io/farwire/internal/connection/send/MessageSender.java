@@ -1,0 +1,184 @@
+package io.farwire.internal.connection.send;
+
+import io.farwire.Buffer;
+import io.farwire.Completion;
+import io.farwire.Message;
+import io.farwire.SendListener;
+import io.farwire.SendResult;
+import io.farwire.internal.connection.rma.RmaOperation;
+import io.farwire.internal.lane.Payload;
+import io.farwire.internal.lane.SendLane;
+import io.farwire.internal.lane.SendOperation;
+import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.flow.Writability;
+import io.farwire.internal.runtime.blocking.AccessGuard;
+import io.farwire.internal.runtime.blocking.Promise;
+import io.farwire.internal.runtime.memory.BufferHandle;
+import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.IdAllocator;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** The forms in which a message can be offered, each turned into the cheapest thing that its lane takes. Any thread. */
+public final class MessageSender {
+    private final Line line;
+    private final SendLane lane;
+
+    public MessageSender(Line line, SendLane lane) {
+        this.line = line;
+        this.lane = lane;
+    }
+
+    public SendResult send(MemorySegment source, long offset, long length) {
+        Objects.checkFromIndexSize(offset, length, source.byteSize());
+        return lane.tryWrite(Frames.MESSAGE, IdAllocator.NONE, source, offset, length)
+                ? SendResult.ACCEPTED
+                : enqueue(source, offset, length);
+    }
+
+    private SendResult enqueue(MemorySegment source, long offset, long length) {
+        SendResult result = lane.check(length);
+        if (result != SendResult.ACCEPTED) {
+            return result;
+        }
+        if (!lane.canWrite(Frames.MESSAGE, length)) {
+            return submitCopy(source, offset, length, null);
+        }
+        lane.write(Frames.MESSAGE, IdAllocator.NONE, source, offset, (int) length);
+        return result;
+    }
+
+    private SendResult submitCopy(MemorySegment source, long offset, long length, @Nullable RmaOperation prelude) {
+        Memory block = lane.items.block(length);
+        if (block == null) {
+            return line.space.full(Writability.MEMORY);
+        }
+        SendOperation item = lane.items.copyOf(Frames.MESSAGE, IdAllocator.NONE, block, source, offset, length);
+        item.prelude = prelude;
+        return lane.submit(item);
+    }
+
+    public SendResult send(MemorySegment[] parts) {
+        long length = totalBytes(parts);
+        SendResult result = lane.check(length);
+        if (result != SendResult.ACCEPTED) {
+            return result;
+        }
+        Memory block = lane.items.block(length);
+        if (block == null) {
+            return line.space.full(Writability.MEMORY);
+        }
+        SendOperation item = lane.items.inBlock(Frames.MESSAGE, IdAllocator.NONE, block, length);
+        try {
+            long position = 0;
+            for (MemorySegment part : parts) {
+                item.parts.write(position, part, 0, part.byteSize());
+                position += part.byteSize();
+            }
+        } catch (RuntimeException unreadable) {
+            lane.items.discard(item);
+            throw unreadable;
+        }
+        return lane.submit(item);
+    }
+
+    public SendResult forward(Message message) {
+        if (!(message instanceof Payload payload)) {
+            return send(message.segment(), 0, message.length());
+        }
+        if (lane.tryWrite(Frames.MESSAGE, IdAllocator.NONE, payload.base(), payload.offset(), payload.length())) {
+            return SendResult.ACCEPTED;
+        }
+        if (lane.canWrite(Frames.MESSAGE, payload.length())) {
+            return enqueue(payload.base(), payload.offset(), payload.length());
+        }
+        SendResult result = lane.check(payload.length());
+        if (result != SendResult.ACCEPTED) {
+            return result;
+        }
+        SendOperation shared = lane.items.forwarding(payload);
+        try {
+            return shared != null
+                    ? lane.submit(shared)
+                    : submitCopy(payload.base(), payload.offset(), payload.length(), null);
+        } finally {
+            Reference.reachabilityFence(payload);
+        }
+    }
+
+    public SendResult send(Buffer message, @Nullable SendListener listener) {
+        BufferHandle buffer = BufferHandle.of(message, line.pool);
+        SendResult result = lane.check(buffer.length());
+        if (result != SendResult.ACCEPTED) {
+            return result;
+        }
+        SendOperation item = lane.items.sharing(Frames.MESSAGE, IdAllocator.NONE, buffer);
+        if (listener != null) {
+            item.listener = listener;
+            item.buffer = buffer;
+            buffer.lendOut();
+        }
+        result = lane.submit(item);
+        if (result != SendResult.ACCEPTED) {
+            buffer.handBack();
+        } else if (listener == null) {
+            buffer.close();
+        }
+        return result;
+    }
+
+    public SendResult lend(MemorySegment[] parts, Completion done) {
+        Objects.requireNonNull(done);
+        for (MemorySegment part : parts) {
+            Memory.checkLendable(part);
+        }
+        SendResult result = lane.check(totalBytes(parts));
+        if (result != SendResult.ACCEPTED) {
+            return result;
+        }
+        SendOperation item = lane.items.create(Frames.MESSAGE, IdAllocator.NONE);
+        for (MemorySegment part : parts) {
+            item.parts.add(Memory.lent(part), 0, part.byteSize());
+        }
+        item.done = done;
+        return lane.submit(item);
+    }
+
+    public CompletableFuture<Void> sendFile(FileRange range) {
+        AccessGuard guard = new AccessGuard();
+        Promise<Void> promise = Promise.ofNothing(line, guard);
+        SendResult result = lane.check(range.length());
+        Memory block = result == SendResult.ACCEPTED ? lane.items.block(range.length()) : null;
+        if (block == null && result == SendResult.ACCEPTED) {
+            result = line.space.full(Writability.MEMORY);
+        } else if (block != null) {
+            SendOperation item = lane.items.inBlock(Frames.MESSAGE, IdAllocator.NONE, block, range.length());
+            CompletableFuture<Void> loading = range.load(block, line.node.workers(), guard);
+            item.done = promise;
+            item.loading = loading;
+            result = lane.submit(item);
+            var _ = loading.whenComplete((_, _) -> line.wake());
+        }
+        if (result != SendResult.ACCEPTED) {
+            promise.fail(line.refusal(result));
+        }
+        return promise.future();
+    }
+
+    public SendResult sendBehind(RmaOperation write, MemorySegment message) {
+        SendResult result = lane.check(message.byteSize());
+        return result == SendResult.ACCEPTED ? submitCopy(message, 0, message.byteSize(), write) : result;
+    }
+
+    private static long totalBytes(MemorySegment[] parts) {
+        long total = 0;
+        for (MemorySegment part : parts) {
+            total += part.byteSize();
+        }
+        return total;
+    }
+}

@@ -1,0 +1,267 @@
+package io.farwire.internal.connection.stream;
+
+import io.farwire.ByteStream;
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.Listener;
+import io.farwire.Node;
+import io.farwire.internal.node.FarwireNode;
+import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.log.Log;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InterruptedIOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.AsynchronousCloseException;
+import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** A stream for threads that wait. */
+public final class BlockingStream implements ByteStream {
+    private final FarwireNode node;
+    private final StreamEngine engine;
+    private final Direction reading = new Direction();
+    private final Direction writing = new Direction();
+    private @Nullable Server server;
+    private volatile long timeoutNanos = Deadlines.FOREVER_NANOS;
+    private volatile boolean closed;
+
+    private BlockingStream(Node node, @Nullable Server server) {
+        this.node = (FarwireNode) node;
+        this.server = server;
+        this.engine = new StreamEngine(this.node.pool(), this::onChange);
+    }
+
+    public static ByteStream connect(Node node, String address) throws FarwireException, InterruptedException {
+        BlockingStream stream = new BlockingStream(node, null);
+        var _ = node.connect(address, stream.engine);
+        return stream;
+    }
+
+    public static Listener listen(Node node, String address, Server server) throws FarwireException {
+        Objects.requireNonNull(server);
+        return node.listen(address, _ -> new BlockingStream(node, server).engine);
+    }
+
+    private void onChange() {
+        Server waiting = server;
+        if (waiting != null) {
+            server = null;
+            Thread.ofVirtual().name("farwire-stream").start(() -> serve(waiting));
+        }
+        reading.wake();
+        writing.wake();
+    }
+
+    private void serve(Server waiting) {
+        boolean finished = false;
+        try {
+            waiting.serve(this);
+            finished = true;
+        } catch (IOException failure) {
+            if (!(failure instanceof FarwireException) || engine.acceptsWrites()) {
+                throw new UncheckedIOException(failure);
+            }
+            // A peer that leaves is no fault of the server's.
+            Log.debug("The peer of a stream left before it was served", failure);
+        } finally {
+            if (!finished) {
+                // The peer must not take what it has so far for the whole.
+                engine.connection().abort();
+            }
+            // Nobody is left to tell, so the connection lingers for a slow reader by itself.
+            evict();
+            engine.close();
+        }
+    }
+
+    @Override
+    public int read(ByteBuffer target) throws IOException {
+        reading.enter();
+        try {
+            int count;
+            while ((count = engine.read(target)) == 0 && target.hasRemaining()) {
+                reading.await();
+            }
+            return count;
+        } catch (IllegalStateException refused) {
+            if (engine.cause() == null) {
+                throw refused;
+            }
+            throw new IOException("The node was closed before these bytes were read.", refused);
+        } finally {
+            reading.leave();
+        }
+    }
+
+    @Override
+    public int write(ByteBuffer source) throws IOException {
+        writing.enter();
+        try {
+            int count = engine.write(source);
+            while (source.hasRemaining()) {
+                writing.await();
+                count += engine.write(source);
+            }
+            return count;
+        } finally {
+            writing.leave();
+        }
+    }
+
+    @Override
+    public void shutdownOutput() throws IOException {
+        writing.enter();
+        try {
+            engine.shutdownOutput();
+        } finally {
+            writing.leave();
+        }
+    }
+
+    @Override
+    public void timeout(Duration timeout) {
+        timeoutNanos = Deadlines.nanos(timeout);
+    }
+
+    @Override
+    public Connection connection() {
+        return engine.connection();
+    }
+
+    @Override
+    public InputStream input() {
+        return new InputStream() {
+            @Override
+            public int read() throws IOException {
+                byte[] one = new byte[1];
+                return read(one, 0, 1) < 0 ? -1 : Byte.toUnsignedInt(one[0]);
+            }
+
+            @Override
+            public int read(byte[] target, int offset, int length) throws IOException {
+                ByteBuffer range = ByteBuffer.wrap(target, offset, length);
+                return length == 0 ? 0 : BlockingStream.this.read(range);
+            }
+
+            @Override
+            public int available() {
+                return (int) Math.min(engine.available(), Integer.MAX_VALUE);
+            }
+
+            @Override
+            public void close() throws IOException {
+                closeChecked();
+            }
+        };
+    }
+
+    @Override
+    public OutputStream output() {
+        return new OutputStream() {
+            @Override
+            public void write(int value) throws IOException {
+                write(new byte[] {(byte) value}, 0, 1);
+            }
+
+            @Override
+            public void write(byte[] source, int offset, int length) throws IOException {
+                var _ = BlockingStream.this.write(ByteBuffer.wrap(source, offset, length));
+            }
+
+            @Override
+            public void close() throws IOException {
+                closeChecked();
+            }
+        };
+    }
+
+    @Override
+    public boolean isOpen() {
+        return !closed;
+    }
+
+    @Override
+    public void close() {
+        evict();
+        if (node.mayBlock()) {
+            engine.closeAndWait();
+        } else {
+            engine.close();
+        }
+    }
+
+    private void closeChecked() throws IOException {
+        try {
+            close();
+        } catch (UncheckedIOException failure) {
+            throw Objects.requireNonNull(failure.getCause());
+        }
+    }
+
+    private void evict() {
+        closed = true;
+        reading.evict();
+        writing.evict();
+    }
+
+    /** Lets one thread at a time read, or write, and wait. */
+    private final class Direction {
+        private final ReentrantLock lock = new ReentrantLock();
+        private volatile @Nullable Thread waiter;
+        private long deadline;
+
+        @SuppressWarnings("LockNotBeforeTry") // The caller's try follows.
+        void enter() throws ClosedChannelException {
+            lock.lock();
+            if (closed) {
+                lock.unlock();
+                throw new ClosedChannelException();
+            }
+        }
+
+        /** The first call only signs up, so that the caller looks once more before it sleeps. */
+        void await() throws IOException {
+            if (waiter == null) {
+                node.checkMayBlock();
+                deadline = Deadlines.after(System.nanoTime(), timeoutNanos);
+                waiter = Thread.currentThread();
+                return;
+            }
+            long left = deadline - System.nanoTime();
+            if (closed) {
+                throw new AsynchronousCloseException();
+            } else if (Thread.currentThread().isInterrupted()) {
+                throw new InterruptedIOException("Interrupted while waiting for the peer.");
+            } else if (left <= 0) {
+                throw new FarwireException(
+                        FarwireException.Code.TIMED_OUT,
+                        "The stream waited " + timeoutNanos / 1_000_000 + " ms for the peer.");
+            }
+            LockSupport.parkNanos(this, left);
+        }
+
+        void leave() {
+            waiter = null;
+            lock.unlock();
+        }
+
+        void wake() {
+            LockSupport.unpark(waiter);
+        }
+
+        /** Returns once no thread is inside a closed stream. */
+        @SuppressWarnings("LockNotBeforeTry") // Nothing lies between.
+        void evict() {
+            wake();
+            lock.lock();
+            lock.unlock();
+        }
+    }
+}

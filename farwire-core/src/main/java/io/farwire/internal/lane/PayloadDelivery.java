@@ -1,0 +1,134 @@
+package io.farwire.internal.lane;
+
+import io.farwire.Metric;
+import io.farwire.internal.lane.bulk.ReceiveSlotPool;
+import io.farwire.internal.lane.bulk.SendSlotPool;
+import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.runtime.memory.GatherList;
+import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.Segments;
+import io.farwire.internal.runtime.stats.Counters;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.IdAllocator;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** Shows one lane's items to its sink, and decides how a payload that the application retains is kept. */
+final class PayloadDelivery implements Payload.Keeper {
+    private final Line line;
+    private final Counters counters;
+    private final RetainedBytes holdings;
+    private final ReceiveSlotPool arena;
+    private final ReceiveLane.Sink sink;
+    private final Payload view = new Payload(this);
+
+    /** The block that the shown payload fills, if it has one to itself. */
+    private @Nullable Memory block;
+
+    private @Nullable Memory kept;
+    private int slot = SendSlotPool.NO_SLOT;
+    private boolean discarding;
+    private Undelivered discarded = Undelivered.NOTHING;
+
+    PayloadDelivery(Line line, RetainedBytes holdings, ReceiveSlotPool arena, ReceiveLane.Sink sink) {
+        this.line = line;
+        this.counters = line.counters;
+        this.holdings = holdings;
+        this.arena = arena;
+        this.sink = sink;
+    }
+
+    /** Drops everything from now on. */
+    void discardRest() {
+        discarding = true;
+    }
+
+    boolean isDiscarding() {
+        return discarding;
+    }
+
+    /** Counts a payload that the sink is not given. */
+    void discard(int kind, long length) {
+        discarded = discarded.plus(Undelivered.of(kind == Frames.REQUEST, length));
+    }
+
+    Undelivered discarded() {
+        return discarded;
+    }
+
+    void end() {
+        holdings.end();
+    }
+
+    void inPlace(int kind, long id, MemorySegment base, long offset, long length) {
+        if (discarding) {
+            discard(kind, length);
+            return;
+        }
+        counters.add(Metric.MESSAGES_RECEIVED, 1);
+        counters.add(Metric.BYTES_RECEIVED, length);
+        view.show(base, offset, length, kind == Frames.REQUEST ? id : IdAllocator.NONE);
+        try {
+            sink.deliver(kind, id, view);
+        } finally {
+            view.hide();
+            if (kept != null) {
+                kept.release();
+                kept = null;
+            }
+        }
+    }
+
+    void fromBlock(int kind, long id, GatherList whole) {
+        Memory memory = whole.memory(0);
+        block = memory;
+        try {
+            inPlace(kind, id, memory.base(), whole.offset(0), whole.totalBytes());
+        } finally {
+            block = null;
+        }
+    }
+
+    void fromSlot(int kind, long id, long filled, long offset, long length) {
+        arena.occupy(filled, offset, length);
+        slot = (int) filled;
+        inPlace(kind, id, arena.memory().base(), arena.offset() + offset, length);
+        if (slot != SendSlotPool.NO_SLOT) {
+            arena.free(slot, length);
+            slot = SendSlotPool.NO_SLOT;
+        }
+    }
+
+    @Override
+    public Memory keep(Payload shown) {
+        if (!line.loop.inLoop()) {
+            throw new IllegalStateException("A callback's message must be retained on the callback's own thread.");
+        }
+        if (kept == null) {
+            kept = hold(shown.offset, shown.length());
+        }
+        return kept;
+    }
+
+    private Memory hold(long offset, long length) {
+        if (block != null) {
+            block.retain();
+            return holdings.hold(block, offset, length);
+        }
+        if (slot != SendSlotPool.NO_SLOT && arena.tryHold(length)) {
+            int held = slot;
+            slot = SendSlotPool.NO_SLOT;
+            arena.memory().retain();
+            return holdings.holdSlot(arena.memory(), offset, length, held);
+        }
+        Memory copy = line.pool.take(length);
+        Segments.copy(view.base, offset, copy.base(), copy.offset(), length);
+        counters.add(Metric.BYTES_COPIED, length);
+        return holdings.hold(copy, copy.offset(), length);
+    }
+
+    @Override
+    public @Nullable Memory sharable() {
+        return block;
+    }
+}

@@ -1,0 +1,115 @@
+package io.farwire.internal.lane;
+
+import io.farwire.internal.lane.bulk.ReceiveSlotPool;
+import io.farwire.internal.lane.bulk.SendSlotPool;
+import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryBudget;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLongFieldUpdater;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The received bytes of one lane that the application holds. A message that outlives its connection keeps this alive,
+ * so it lets go of the connection when that ends.
+ */
+public final class RetainedBytes {
+    /** The least that a message costs, so that their number is bounded too. */
+    private static final long MIN_CHARGE = 256;
+
+    private static final AtomicLongFieldUpdater<RetainedBytes> BYTES =
+            AtomicLongFieldUpdater.newUpdater(RetainedBytes.class, "bytes");
+
+    private record Owner(Line line, ReceiveSlotPool arena) {}
+
+    private final MemoryBudget budget;
+    private final long limit;
+    private final long limitWhenShort;
+    private final boolean exempt;
+    private final AtomicInteger count = new AtomicInteger();
+    private volatile @Nullable Owner owner;
+    private volatile long bytes;
+
+    private RetainedBytes(Line line, ReceiveSlotPool arena, long limit, long limitWhenShort, boolean exempt) {
+        this.owner = new Owner(line, arena);
+        this.budget = line.pool.budget();
+        this.limit = limit;
+        this.limitWhenShort = Math.min(limit, limitWhenShort);
+        this.exempt = exempt;
+    }
+
+    /** Delivery waits past {@code max-retained}, or past one window while the node is short of memory. */
+    public static RetainedBytes ofMessages(Line line, ReceiveSlotPool arena) {
+        return new RetainedBytes(line, arena, line.config.get(AllSettings.MAX_RETAINED), line.window, false);
+    }
+
+    /** A stream's reader may have to gather any amount before it can let go of some. */
+    public static RetainedBytes ofStream(Line line, ReceiveSlotPool arena) {
+        return new RetainedBytes(line, arena, line.config.get(AllSettings.MAX_RETAINED), Long.MAX_VALUE, false);
+    }
+
+    /** The application asked for its replies, so keeping them holds nothing up, on this connection or any other. */
+    public static RetainedBytes ofReplies(Line line, ReceiveSlotPool arena) {
+        return new RetainedBytes(line, arena, Long.MAX_VALUE, Long.MAX_VALUE, true);
+    }
+
+    /** One message, however large and however long it is held, never blocks the others. */
+    public boolean isOverLimit() {
+        long held = bytes;
+        return held > limitWhenShort && count.get() > 1 && (held > limit || budget.isShort());
+    }
+
+    public long bytes() {
+        return bytes;
+    }
+
+    /** Takes over a count on a block, and charges the range until the result's last count is gone. */
+    Memory hold(Memory block, long offset, long length) {
+        return new Held(block, offset, length, SendSlotPool.NO_SLOT, exempt ? block.capacity() : 0);
+    }
+
+    /** As {@link #hold}, for a message that stays in its slot of the arena. */
+    Memory holdSlot(Memory arena, long offset, long length, int slot) {
+        return new Held(arena, offset, length, slot, 0);
+    }
+
+    void end() {
+        owner = null;
+    }
+
+    private final class Held extends Memory {
+        private final Memory memory;
+        private final int slot;
+        private final long exemptBytes;
+
+        Held(Memory memory, long offset, long length, int slot, long exemptBytes) {
+            super(memory.slab(), offset, length);
+            this.memory = memory;
+            this.slot = slot;
+            this.exemptBytes = exemptBytes;
+            BYTES.addAndGet(RetainedBytes.this, Math.max(length, MIN_CHARGE));
+            count.incrementAndGet();
+            if (exemptBytes > 0) {
+                budget.exempt(exemptBytes);
+            }
+        }
+
+        @Override
+        protected void recycle() {
+            if (exemptBytes > 0) {
+                budget.endExemption(exemptBytes);
+            }
+            memory.release();
+            count.decrementAndGet();
+            long before = BYTES.getAndAdd(RetainedBytes.this, -Math.max(capacity(), MIN_CHARGE));
+            Owner open = owner;
+            if (open != null && slot != SendSlotPool.NO_SLOT) {
+                open.arena.letGo(slot, capacity());
+            }
+            if (open != null && before > limitWhenShort) {
+                open.line.wake();
+            }
+        }
+    }
+}

@@ -1,0 +1,88 @@
+package io.farwire.internal.lane.flow;
+
+import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.wire.Wire;
+import io.farwire.internal.wire.WireText;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+
+/** Writes control frames, which go ahead of everything else that waits for the link: {@code begin().word().send()}. */
+public final class ControlFrameWriter {
+    /** The most words in one frame. */
+    public static final int MAX_WORDS = Link.MIN_FRAME_BYTES / Long.BYTES;
+
+    /** Several times what a peer within its limits can make us owe it. */
+    private static final long MAX_QUEUED_BYTES = 8 << 20;
+
+    private final FrameQueue queue;
+    private final Line line;
+    private final long limit;
+    private int tag;
+    private long start;
+    private int length;
+
+    ControlFrameWriter(Line line, MemoryPool pool, int maxGrants) {
+        this.line = line;
+        this.queue = new FrameQueue(pool);
+        this.limit = MAX_QUEUED_BYTES + 128L * maxGrants;
+    }
+
+    /** It never throws. A frame that finds no memory ends the connection, since the peer would wait for it for ever. */
+    public ControlFrameWriter begin(int frameTag) {
+        tag = frameTag;
+        length = 0;
+        try {
+            start = line.cause() == null ? queue.claim(Link.MIN_FRAME_BYTES) : 0;
+        } catch (OutOfMemoryError exhausted) {
+            line.crash(exhausted);
+        }
+        return this;
+    }
+
+    public ControlFrameWriter word(long value) {
+        if (line.cause() == null) {
+            queue.claimed().set(Wire.LONG, start + length, value);
+            length += Long.BYTES;
+        }
+        return this;
+    }
+
+    /** It must come last. */
+    public ControlFrameWriter text(String text) {
+        if (line.cause() == null) {
+            byte[] bytes = WireText.encode(text);
+            MemorySegment.copy(bytes, 0, queue.claimed(), ValueLayout.JAVA_BYTE, start + length, bytes.length);
+            length += bytes.length;
+        }
+        return this;
+    }
+
+    public void send() {
+        if (line.cause() != null) {
+            queue.clear();
+            return;
+        }
+        queue.commit(tag, length);
+        line.pumpSoon();
+        if (queue.bytes() > limit) {
+            line.fail(new ProtocolViolation("frames that need answers, without reading the answers").toFailure());
+        }
+    }
+
+    public boolean isIdle() {
+        return queue.isEmpty();
+    }
+
+    /** Moves as many frames to the link as fit. */
+    public void pump() {
+        while (!queue.isEmpty() && queue.copyTo(line.link)) {
+            queue.remove();
+        }
+    }
+
+    public void clear() {
+        queue.clear();
+    }
+}

@@ -1,0 +1,21 @@
+package io.farwire.internal.runtime.concurrent;
+
+import java.time.Duration;
+
+/** Time arithmetic that cannot overflow. Deadlines are compared by subtraction, as the clock's origin is arbitrary. */
+public final class Deadlines {
+    /** About 73 years. */
+    public static final long FOREVER_NANOS = Long.MAX_VALUE / 4;
+
+    public static final Duration FOREVER = Duration.ofNanos(FOREVER_NANOS);
+
+    private Deadlines() {}
+
+    public static long nanos(Duration span) {
+        return span.isNegative() ? 0 : span.compareTo(FOREVER) > 0 ? FOREVER_NANOS : span.toNanos();
+    }
+
+    public static long after(long now, long nanos) {
+        return now + Math.clamp(nanos, 0, FOREVER_NANOS);
+    }
+}

@@ -1,0 +1,51 @@
+package io.farwire.internal.runtime.concurrent;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+
+/** Makes a node's threads. They outlive whoever happens to start them, so they inherit nothing that could keep it. */
+public final class Threads {
+    private Threads() {}
+
+    public static Thread daemon(String name, Runnable work) {
+        Thread thread = new Thread(rootGroup(), work, name, 0, false);
+        detach(thread, true);
+        return thread;
+    }
+
+    public static ThreadGroup rootGroup() {
+        ThreadGroup group = Thread.currentThread().getThreadGroup();
+        while (group.getParent() != null) {
+            group = group.getParent();
+        }
+        return group;
+    }
+
+    /** Replaces what a thread inherits whichever constructor makes it. */
+    @SuppressWarnings("ThreadPriorityCheck") // It only undoes the starter's choice.
+    public static void detach(Thread thread, boolean daemon) {
+        thread.setDaemon(daemon);
+        thread.setPriority(Thread.NORM_PRIORITY);
+        thread.setContextClassLoader(Threads.class.getClassLoader());
+    }
+
+    /** The JVM reports the host's limit on threads as an {@link OutOfMemoryError}. */
+    public static UncheckedIOException couldNotStart(OutOfMemoryError cause) {
+        String message = "Could not start a thread for an event loop: " + cause.getMessage()
+                + ". Check 'ulimit -u', the container's pids limit, and memory.";
+        return new UncheckedIOException(message, new FarwireException(Code.LOCAL_ERROR, message, cause));
+    }
+
+    /** Waits for a thread that has been told to end, unless it is the caller. An interrupt is kept for the caller. */
+    public static void join(Thread thread, Duration timeout) {
+        try {
+            if (thread.isAlive() && !thread.equals(Thread.currentThread())) {
+                thread.join(timeout);
+            }
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+        }
+    }
+}

@@ -1,0 +1,31 @@
+package io.farwire.internal.runtime.loop;
+
+import io.farwire.internal.runtime.concurrent.MpscQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** A reusable task that any thread can raise. Raises coalesce, so signals cannot overfill a loop's queue. */
+public final class CoalescingTask extends Task {
+    private final EventLoop loop;
+    private final AtomicBoolean raised = new AtomicBoolean();
+
+    public CoalescingTask(EventLoop loop, Runnable action) {
+        super(action);
+        this.loop = loop;
+    }
+
+    /**
+     * The action will start after this call, unless the loop has closed. A raise that coalesces only reads, so what the
+     * action is to see must have been written to a volatile or an atomic, or offered to a {@link MpscQueue}.
+     */
+    public void raise() {
+        if (!raised.get() && raised.compareAndSet(false, true)) {
+            loop.enqueue(this, Long.MAX_VALUE);
+        }
+    }
+
+    @Override
+    void run() {
+        raised.set(false);
+        super.run();
+    }
+}

@@ -1,0 +1,32 @@
+package io.farwire.internal.runtime.loop;
+
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** What the transports keep for one loop, by its type. */
+final class LoopLocals {
+    private final Map<Class<?>, AutoCloseable> byType = new LinkedHashMap<>();
+
+    <T extends AutoCloseable> T get(Class<T> type, Supplier<T> factory) {
+        // Not computeIfAbsent, since a factory may ask for another local.
+        AutoCloseable local = byType.get(type);
+        if (local == null) {
+            local = factory.get();
+            byType.put(type, local);
+        }
+        return type.cast(local);
+    }
+
+    /** Closes the last first. */
+    void close() {
+        for (AutoCloseable local : List.copyOf(byType.values()).reversed()) {
+            try {
+                local.close();
+            } catch (Throwable failure) {
+                EventLoop.report(failure);
+            }
+        }
+    }
+}

@@ -1,0 +1,231 @@
+package io.farwire.internal.runtime.memory;
+
+import io.farwire.internal.runtime.log.Log;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All of a node's native memory. Blocks are recycled with their registrations, so a warm pool neither allocates nor
+ * locks. A block of 4 KiB or more is page-aligned. Any thread may use it.
+ */
+public final class MemoryPool implements AutoCloseable {
+    public static final int PAGE_BYTES = 4096;
+
+    private static final int SMALLEST_SHIFT = 8;
+    /** From here on there is a size halfway between powers of two, still a whole number of pages. */
+    private static final int HALF_STEP_SHIFT = 14;
+
+    private static final int LARGEST_SHIFT = 27;
+
+    private final SizeClass[] classes = new SizeClass[2 * LARGEST_SHIFT + 1];
+    private final Set<Slab> slabs = new LinkedHashSet<>();
+    private final BitSet usedIds = new BitSet();
+    private final AtomicLong idleBytes = new AtomicLong();
+    private final AtomicLong allocatedBytes = new AtomicLong();
+    private final MemoryBudget budget = new MemoryBudget(DefaultBudget.BYTES);
+    private final LeakDetector leaks = new LeakDetector(budget);
+    private final long idleLimit;
+    private final Executor workers;
+    private final Supplier<Arena> arenas;
+    private final Runnable beforeTake;
+    private boolean closed;
+
+    /** @param workers frees memory, which is too slow for a loop */
+    @SuppressWarnings("MustBeClosedChecker") // Each slab owns its arena.
+    public MemoryPool(long idleLimit, Executor workers) {
+        this(idleLimit, workers, Arena::ofShared, () -> {});
+    }
+
+    /**
+     * @param arenas makes the arena of each slab, which any thread must be able to use and to close
+     * @param beforeTake lets a simulation fail any {@link #take}, as if the pool had to grow for it
+     */
+    public MemoryPool(long idleLimit, Executor workers, Supplier<Arena> arenas, Runnable beforeTake) {
+        this.beforeTake = beforeTake;
+        this.arenas = arenas;
+        this.idleLimit = idleLimit;
+        this.workers = workers;
+        Arrays.setAll(classes, i -> new SizeClass(this, bytesOfClass(i)));
+    }
+
+    public MemoryBudget budget() {
+        return budget;
+    }
+
+    public LeakDetector leaks() {
+        return leaks;
+    }
+
+    /**
+     * Takes at least {@code bytes}, with whatever they held before. They count against the budget, which does not
+     * refuse them; see {@link BudgetClaim}.
+     *
+     * @throws OutOfMemoryError if the system has no more
+     */
+    public Memory take(long bytes) {
+        budget.charge(blockBytes(bytes));
+        return takeCharged(bytes);
+    }
+
+    /** As {@link #take}, but returns null if the block would leave the budget short. */
+    public @Nullable Memory takeIfSpare(long bytes) {
+        return budget.tryCharge(blockBytes(bytes)) ? takeCharged(bytes) : null;
+    }
+
+    /** As {@link #take}, for a caller that has charged the block to the budget. */
+    Memory takeCharged(long bytes) {
+        try {
+            beforeTake.run();
+            return bytes > 1 << LARGEST_SHIFT ? takeUnpooled(bytes) : classes[classOf(bytes)].take();
+        } catch (RuntimeException | Error failure) {
+            budget.credit(blockBytes(bytes));
+            throw failure;
+        }
+    }
+
+    private Memory takeUnpooled(long bytes) {
+        return new Memory(allocate(bytes), 0, bytes) {
+            @Override
+            protected void recycle() {
+                freeLater(slab(), bytes);
+            }
+        };
+    }
+
+    /** The size of the block that holds so many bytes. */
+    static long blockBytes(long bytes) {
+        return bytes > 1 << LARGEST_SHIFT ? bytes : bytesOfClass(classOf(bytes));
+    }
+
+    private static int classOf(long bytes) {
+        int shift = 32 - Integer.numberOfLeadingZeros(Math.max((int) bytes, 1 << SMALLEST_SHIFT) - 1);
+        boolean halfStep = shift > HALF_STEP_SHIFT && bytes <= 3L << (shift - 2);
+        return halfStep ? 2 * shift - 1 : 2 * shift;
+    }
+
+    private static int bytesOfClass(int index) {
+        return ((2 + index % 2) << (index / 2)) / 2;
+    }
+
+    /** Takes memory that a peer will be able to see, with no trace of another's data. */
+    public Memory takeZeroed(long bytes) {
+        Memory memory = take(bytes);
+        memory.base().asSlice(memory.offset(), bytes).fill((byte) 0);
+        return memory;
+    }
+
+    /** A zeroed slab of the caller's own, to {@link #free}. */
+    public Slab allocate(long bytes) {
+        Arena arena = arenas.get();
+        try {
+            return enrol(arena.allocate(bytes, PAGE_BYTES), arena);
+        } catch (RuntimeException | OutOfMemoryError failure) {
+            arena.close();
+            throw failure;
+        }
+    }
+
+    /** A slab on the application's memory. Freeing it only ends its registrations. */
+    public Slab borrow(MemorySegment segment) {
+        return enrol(segment, null);
+    }
+
+    private synchronized Slab enrol(MemorySegment segment, @Nullable Arena arena) {
+        if (closed) {
+            throw new IllegalStateException("The node is closed.");
+        }
+        Slab slab = new Slab(this, usedIds.nextClearBit(0), segment, arena);
+        usedIds.set(slab.id());
+        slabs.add(slab);
+        allocatedBytes.addAndGet(ownBytes(slab));
+        return slab;
+    }
+
+    /** Deregisters and frees. It does nothing the second time. */
+    public void free(Slab slab) {
+        synchronized (this) {
+            if (!slabs.remove(slab)) {
+                return;
+            }
+        }
+        try {
+            slab.free();
+        } catch (RuntimeException inUse) {
+            Log.warn("Memory was released while an I/O call or the card still had it, and stays allocated.", inUse);
+            return;
+        }
+        allocatedBytes.addAndGet(-ownBytes(slab));
+        synchronized (this) {
+            usedIds.clear(slab.id());
+        }
+    }
+
+    private static long ownBytes(Slab slab) {
+        return slab.isBorrowed() ? 0 : slab.segment().byteSize();
+    }
+
+    /** The block counts against the budget until it is really gone. */
+    void freeLater(Slab slab, long chargedBytes) {
+        workers.execute(() -> {
+            try {
+                free(slab);
+            } finally {
+                budget.credit(chargedBytes);
+            }
+        });
+    }
+
+    boolean mayKeepIdle(long bytes) {
+        if (idleBytes.addAndGet(bytes) <= Math.min(idleLimit, budget.limit() / 2)) {
+            return true;
+        }
+        noLongerIdle(bytes);
+        return false;
+    }
+
+    void noLongerIdle(long bytes) {
+        idleBytes.addAndGet(-bytes);
+    }
+
+    /** Frees the large blocks that are idle, and with them the locked memory that they hold. */
+    public void trim() {
+        for (SizeClass sizeClass : classes) {
+            sizeClass.trim();
+        }
+    }
+
+    /** A slab's id and registrations mean something only to its own node. */
+    @SuppressWarnings("ReferenceEquality")
+    public boolean owns(Slab slab) {
+        return slab.pool == this;
+    }
+
+    /** The blocks that have been taken and not released. It is exact only while no other thread uses the pool. */
+    public int blocksInUse() {
+        return Arrays.stream(classes).mapToInt(SizeClass::inUse).sum();
+    }
+
+    public long allocatedBytes() {
+        return allocatedBytes.get();
+    }
+
+    /** Frees everything. A segment that is still held then throws when it is used. */
+    @Override
+    public void close() {
+        List<Slab> all;
+        synchronized (this) {
+            closed = true;
+            all = List.copyOf(slabs);
+        }
+        all.forEach(this::free);
+    }
+}

@@ -1,0 +1,194 @@
+package io.farwire.internal.runtime.os;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Calls on stream sockets, which never block and are closed on exec. One thread at a time may use an instance. */
+public final class Sockets {
+    /** What {@link #receive} answers once the peer has closed. */
+    public static final int END = -1;
+
+    /** The kernel lowers it to net.core.somaxconn. */
+    public static final int LARGE_BACKLOG = 65_535;
+
+    static final int FLAGS = Kernel.CLOSE_ON_EXEC | Kernel.NON_BLOCKING;
+    static final int SOL_SOCKET = 1;
+    static final int MSG_PEEK = 2;
+    static final int MSG_DONTWAIT = 0x40;
+    static final int MSG_NOSIGNAL = 0x4000;
+
+    private static final int SOCK_STREAM = 1;
+    private static final int SO_REUSEADDR = 2;
+    private static final int SO_ERROR = 4;
+    private static final int IPPROTO_TCP = 6;
+    private static final int TCP_NODELAY = 1;
+    private static final int IPPROTO_IPV6 = 41;
+    private static final int IPV6_V6ONLY = 26;
+    private static final int MSG_TRUNC = 0x20;
+    /** Where in the scratch memory a call's length argument lies, past any address. */
+    private static final long LENGTH = 128;
+
+    /** A connection that has come in. */
+    public record Accepted(int socket, InetSocketAddress peer) {}
+
+    /** Makes a new socket ready for use. */
+    interface Setup {
+        void apply(int socket) throws OsException;
+    }
+
+    final Kernel kernel;
+    private final MemorySegment scratch;
+
+    /** For a thread that has no {@link EpollPoller} to ask. */
+    public Sockets() {
+        this(new Kernel());
+    }
+
+    Sockets(Kernel kernel) {
+        this.kernel = kernel;
+        this.scratch = kernel.scratch;
+    }
+
+    /** Listens for TCP. The IPv6 wildcard takes IPv4 too, and accepted sockets inherit TCP_NODELAY. */
+    public int listen(InetSocketAddress address) throws OsException {
+        return open(SocketAddresses.family(address), socket -> {
+            setOption(socket, SOL_SOCKET, SO_REUSEADDR, 1);
+            setOption(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+            if (SocketAddresses.family(address) == SocketAddresses.AF_INET6) {
+                setOption(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+            }
+            kernel.require(Syscall.BIND, socket, scratch.address(), SocketAddresses.write(address, scratch), 0, 0);
+            kernel.require(Syscall.LISTEN, socket, LARGE_BACKLOG, 0, 0, 0);
+        });
+    }
+
+    /** Starts a TCP connect. Once the socket is ready, {@link #finishConnect} tells how it went. */
+    public int connect(@Nullable InetSocketAddress from, InetSocketAddress address) throws OsException {
+        return open(SocketAddresses.family(address), socket -> {
+            setOption(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+            if (from != null) {
+                bindSource(socket, from, address);
+            }
+            int length = SocketAddresses.write(address, scratch);
+            long result = kernel.call(Syscall.CONNECT, socket, scratch.address(), length, 0, 0);
+            if (!Errno.EINPROGRESS.is(result)) {
+                Kernel.check(Syscall.CONNECT, result);
+            }
+        });
+    }
+
+    private void bindSource(int socket, InetSocketAddress from, InetSocketAddress to) throws OsException {
+        // A wildcard of either family means any address, but the kernel wants the socket's own.
+        String any = SocketAddresses.family(to) == SocketAddresses.AF_INET6 ? "::" : "0.0.0.0";
+        boolean wildcard = from.getAddress().isAnyLocalAddress();
+        int length = SocketAddresses.write(wildcard ? new InetSocketAddress(any, from.getPort()) : from, scratch);
+        kernel.require(Syscall.BIND, socket, scratch.address(), length, 0, 0);
+    }
+
+    public void finishConnect(int socket) throws OsException {
+        kernel.require(Syscall.GETSOCKOPT, socket, SOL_SOCKET, SO_ERROR, scratch.address(), length(Integer.BYTES));
+        Kernel.check(Syscall.CONNECT, -scratch.get(JAVA_INT, 0));
+    }
+
+    /** Whether a connect has succeeded. Unlike {@link #finishConnect}, it leaves a failure to be found. */
+    public boolean isConnected(int socket) {
+        long length = length(SocketAddresses.MAX_INET_BYTES);
+        return kernel.call(Syscall.GETPEERNAME, socket, scratch.address(), length, 0, 0) == 0;
+    }
+
+    /** The next TCP connection, or null if none waits. */
+    public @Nullable Accepted accept(int listener) throws OsException {
+        long socket = kernel.call(
+                Syscall.ACCEPT4, listener, scratch.address(), length(SocketAddresses.MAX_INET_BYTES), FLAGS, 0);
+        if (Errno.EAGAIN.is(socket) || Errno.ECONNABORTED.is(socket)) {
+            return null;
+        }
+        int accepted = (int) Kernel.check(Syscall.ACCEPT4, socket);
+        try {
+            return new Accepted(accepted, SocketAddresses.read(scratch));
+        } catch (OutOfMemoryError thrown) {
+            close(accepted);
+            throw thrown;
+        }
+    }
+
+    public InetSocketAddress localAddress(int socket) throws OsException {
+        kernel.require(Syscall.GETSOCKNAME, socket, scratch.address(), length(SocketAddresses.MAX_INET_BYTES), 0, 0);
+        return SocketAddresses.read(scratch);
+    }
+
+    /** Returns how many bytes came, which may be none, or {@link #END}. */
+    public int receive(int socket, MemorySegment memory, long offset, int length) throws OsException {
+        long address = addressOf(memory, offset, length);
+        long count = kernel.call(Syscall.RECVFROM, memory, socket, address, length, MSG_DONTWAIT, 0, 0);
+        return count == 0 ? END : moved(Syscall.RECVFROM, count);
+    }
+
+    /** As {@link #receive}, but it never allocates, and a failure looks like no bytes. A lost peer then shows as the end. */
+    public int tryReceive(int socket, MemorySegment memory, long offset, int length) {
+        long address = addressOf(memory, offset, length);
+        long count = Kernel.attempt(Syscall.RECVFROM, memory, socket, address, length, MSG_DONTWAIT);
+        return count == 0 ? END : (int) Math.max(0, count);
+    }
+
+    /** Up to 128 of the bytes that wait, which stay there. None at the end of the stream, and null until then. */
+    public byte @Nullable [] peek(int socket, int most) throws OsException {
+        long size = Math.min(most, LENGTH);
+        long count = kernel.call(Syscall.RECVFROM, socket, scratch.address(), size, MSG_PEEK | MSG_DONTWAIT, 0);
+        return Errno.EAGAIN.is(count)
+                ? null
+                : scratch.asSlice(0, Kernel.check(Syscall.RECVFROM, count)).toArray(JAVA_BYTE);
+    }
+
+    /** Returns how many bytes the kernel took, which may be none. */
+    public int send(int socket, MemorySegment memory, long offset, int length) throws OsException {
+        long address = addressOf(memory, offset, length);
+        return moved(
+                Syscall.SENDTO,
+                kernel.callLightly(Syscall.SENDTO, memory, socket, address, length, MSG_DONTWAIT | MSG_NOSIGNAL));
+    }
+
+    private static long addressOf(MemorySegment memory, long offset, int length) {
+        return memory.address() + Objects.checkFromIndexSize(offset, length, memory.byteSize());
+    }
+
+    private static int moved(Syscall call, long result) throws OsException {
+        return Errno.EAGAIN.is(result) || Errno.EINTR.is(result) ? 0 : (int) Kernel.check(call, result);
+    }
+
+    /** Drops what a TCP socket has received, without copying it. */
+    public void discardInput(int socket) {
+        Kernel.attempt(Syscall.RECVFROM, MemorySegment.NULL, socket, 0, 1 << 30, MSG_TRUNC | MSG_DONTWAIT);
+    }
+
+    /** Closes a descriptor of any kind. Any thread. */
+    public static void close(int descriptor) {
+        Kernel.close(descriptor);
+    }
+
+    int open(int family, Setup setup) throws OsException {
+        int socket = (int) kernel.require(Syscall.SOCKET, family, SOCK_STREAM | FLAGS, 0, 0, 0);
+        try {
+            setup.apply(socket);
+            return socket;
+        } catch (OsException | RuntimeException | Error failure) {
+            close(socket);
+            throw failure;
+        }
+    }
+
+    private void setOption(int socket, int level, int option, int value) throws OsException {
+        scratch.set(JAVA_INT, 0, value);
+        kernel.require(Syscall.SETSOCKOPT, socket, level, option, scratch.address(), Integer.BYTES);
+    }
+
+    private long length(int bytes) {
+        scratch.set(JAVA_INT, LENGTH, bytes);
+        return scratch.address() + LENGTH;
+    }
+}

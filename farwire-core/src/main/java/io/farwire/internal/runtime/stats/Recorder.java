@@ -1,0 +1,35 @@
+package io.farwire.internal.runtime.stats;
+
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.Transport;
+import java.net.InetSocketAddress;
+
+/** Tells Flight Recorder, if it is running. Otherwise none of its classes are loaded, nor need its module be there. */
+public final class Recorder {
+    /** Shorter stalls are ordinary flow control. */
+    private static final long NOTABLE_STALL_NANOS = 10_000_000;
+
+    private static final boolean AVAILABLE =
+            ModuleLayer.boot().findModule("jdk.jfr").isPresent();
+
+    private Recorder() {}
+
+    public static void connected(Connection connection) {
+        if (AVAILABLE && Events.isRecording()) {
+            Events.connected(connection);
+        }
+    }
+
+    public static void stalled(long nanos, Transport transport, InetSocketAddress peer) {
+        if (nanos >= NOTABLE_STALL_NANOS && AVAILABLE && Events.isRecording()) {
+            Events.stalled(nanos, transport, peer);
+        }
+    }
+
+    public static void closed(Connection connection, FarwireException cause) {
+        if (AVAILABLE && Events.isRecording()) {
+            Events.closed(connection, cause);
+        }
+    }
+}

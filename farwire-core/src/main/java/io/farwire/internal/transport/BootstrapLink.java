@@ -1,0 +1,13 @@
+package io.farwire.internal.transport;
+
+import java.net.InetSocketAddress;
+
+/**
+ * The link on which two ends meet. It sends this end's {@link Hello} by itself, and its first frame is the peer's,
+ * with a body of the right size. Nothing is claimed on it before that frame, nor are its addresses asked for.
+ */
+public interface BootstrapLink extends Link {
+    InetSocketAddress localAddress();
+
+    InetSocketAddress remoteAddress();
+}

@@ -1,0 +1,44 @@
+package io.farwire.internal.transport;
+
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Where a link's next frame goes. Most frames of a stream just follow the one before, so the layer above may add them
+ * here, up to a limit that the link sets, and the link hears of them at its next claim or flush, which that layer
+ * owes it.
+ */
+public final class FrameCursor {
+    /** For a link that has to see every frame. */
+    public static final FrameCursor NONE = new FrameCursor(MemorySegment.NULL);
+
+    public final MemorySegment memory;
+
+    /** The offset of the next frame's header. */
+    public long position;
+    /** A frame may end here at the latest. */
+    public long limit;
+
+    public FrameCursor(MemorySegment memory) {
+        this.memory = memory;
+    }
+
+    /** Whether a frame with this length of body may be added. */
+    public boolean fits(int length) {
+        return position + Wire.footprint(length) <= limit;
+    }
+
+    /** The offset of the next frame's body. */
+    public long body() {
+        return position + Wire.HEADER_BYTES;
+    }
+
+    /** Writes the header of a frame that fits. There is no frame until {@link #advance}. */
+    public void begin(int tag, int length) {
+        memory.set(Wire.LONG, position, Wire.header(tag, length));
+    }
+
+    public void advance(int length) {
+        position += Wire.footprint(length);
+    }
+}

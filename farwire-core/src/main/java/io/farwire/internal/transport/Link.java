@@ -1,0 +1,115 @@
+package io.farwire.internal.transport;
+
+import io.farwire.FarwireException;
+import io.farwire.Transport;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reliable, ordered pipe of frames between two processes: all that a transport has to be. One loop owns it.
+ *
+ * <p>Its receiver never refuses a frame. So a link's own flow control guards only its buffers, and always clears;
+ * pushing back on a slow application is done once, above every transport. See {@link io.farwire.internal.wire.Wire}.
+ */
+public interface Link {
+    /** What {@link #claim} answers when there is no room. */
+    long NO_SPACE = -1;
+
+    /** Every link carries frames with a body this long. */
+    int MIN_FRAME_BYTES = 1000;
+
+    Transport transport();
+
+    /** Redirects the callbacks, from the next frame on. */
+    void deliverTo(Receiver receiver);
+
+    /** The longest body that may be claimed. Constant once the peer's first frame has arrived. */
+    int maxFrameBytes();
+
+    /**
+     * Reserves room for a frame's body. A claim that is not committed is forgotten at the next.
+     *
+     * @return an 8-aligned offset in {@link #claimed()}, or {@link #NO_SPACE}, after which {@link Receiver#onSpace}
+     *     follows unless the link is broken
+     */
+    long claim(int length);
+
+    /**
+     * As {@link #claim}, but only if the next {@link #flush()} is sure to put the frame in the shared ring or post it to
+     * the card. It may flush earlier frames.
+     */
+    default long claimImmediate(int length) {
+        return claim(length);
+    }
+
+    /** The memory that the last claim lies in. */
+    MemorySegment claimed();
+
+    /** Completes the frame that was last claimed, with the same length. It may wait for {@link #flush()}. */
+    void commit(int tag, int length);
+
+    /** A shorter way than {@link #claim} and {@link #commit}, for frames that fit it. Always the same object. */
+    default FrameCursor cursor() {
+        return FrameCursor.NONE;
+    }
+
+    /** Starts everything committed or staged on its way. The link sends whatever has to wait by itself, later. */
+    void flush();
+
+    /** Claims, commits and flushes one frame, off the data path. Returns false if there is no room. */
+    default boolean send(int tag, byte[] body) {
+        long at = claim(body.length);
+        if (at == NO_SPACE) {
+            return false;
+        }
+        MemorySegment.copy(body, 0, claimed(), ValueLayout.JAVA_BYTE, at, body.length);
+        commit(tag, body.length);
+        flush();
+        return true;
+    }
+
+    /** Delivers what has already arrived, for when the peer is known to be gone. */
+    void drainReceived();
+
+    /** Leaves a word that the peer can read even after this process has died, if the transport has a place for one. */
+    default void publishStatus(long status) {}
+
+    /** Once the link has ended, what the peer last passed to {@link #publishStatus}. Zero if that is unknown. */
+    default long finalPeerStatus() {
+        return 0;
+    }
+
+    /** The card's one-sided operations, or null where there is no card. */
+    default @Nullable RemoteAccess directAccess() {
+        return null;
+    }
+
+    /** As {@link Stats#portCounters()}. Any thread. */
+    default Map<String, Long> portCounters() {
+        return Map.of();
+    }
+
+    /**
+     * Ends the link at once, after a last try to send what was flushed. When it returns the card touches none of this
+     * end's memory on its behalf, every exposure has ended, and no callback follows, for transfers either. It does
+     * nothing the second time, and is never called from inside a callback of any link.
+     */
+    void close();
+
+    /**
+     * The layer above. Its methods never throw, and may claim, commit, flush and start transfers. A link calls them
+     * only from its own polls and from {@link #drainReceived()}, never from inside another call that was made to it.
+     */
+    interface Receiver {
+        /** The body is valid until this returns. It is untrusted, and in shared memory the peer can still change it. */
+        void onFrame(int tag, MemorySegment memory, long offset, int length);
+
+        /** A claim, a pin or a transfer that had to wait may now succeed. */
+        void onSpace();
+
+        /** The link is dead, and is to be closed. Called at most once, after every frame that did arrive. */
+        void onBroken(FarwireException cause);
+    }
+}

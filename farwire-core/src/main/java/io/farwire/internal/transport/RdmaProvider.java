@@ -1,0 +1,16 @@
+package io.farwire.internal.transport;
+
+import java.util.Map;
+
+/** All that a node sees of RDMA. Making one opens nothing and loads no library; that waits for its first use. */
+public interface RdmaProvider extends Bootstrap, Upgrade, AutoCloseable {
+    /** The locked memory that is charged to the node. Any thread. */
+    long registeredBytes();
+
+    /** As {@link Stats#portCounters()}, for every port in use. Any thread. */
+    Map<String, Long> portCounters();
+
+    /** Called once every link, door and loop has closed, and before the pool does. */
+    @Override
+    void close();
+}

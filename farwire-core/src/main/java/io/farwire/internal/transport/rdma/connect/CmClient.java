@@ -1,0 +1,170 @@
+package io.farwire.internal.transport.rdma.connect;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.runtime.concurrent.RefCountedScope;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.transport.LinkContext;
+import io.farwire.internal.transport.rdma.device.CmEvent;
+import io.farwire.internal.transport.rdma.device.DeviceCalls;
+import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.link.OpenDevices;
+import io.farwire.internal.transport.rdma.link.QueuePairResources;
+import io.farwire.internal.transport.rdma.link.RdmaLink;
+import io.farwire.internal.transport.rdma.link.RdmaLoopContext;
+import io.farwire.internal.transport.rdma.route.RetryPolicy;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** The dialling end: resolves the address and the route, makes the queue pair, and connects. */
+public final class CmClient extends CmLink {
+    private static final int RESOLVE_MILLIS = 5000;
+
+    private static final long FIRST_PROBE_NANOS = 100_000_000;
+    private static final int MAX_PROBES = 8;
+
+    private final @Nullable InetSocketAddress source;
+    private final InetSocketAddress target;
+    private int portsTried;
+    private @Nullable RefCountedScope unanswered;
+
+    private CmClient(
+            OpenDevices plant,
+            LinkContext context,
+            @Nullable InetSocketAddress source,
+            InetSocketAddress target,
+            Receiver receiver) {
+        super(plant, context, receiver);
+        this.source = source;
+        this.target = target;
+    }
+
+    public static CmClient dial(
+            OpenDevices plant,
+            LinkContext context,
+            @Nullable InetSocketAddress source,
+            InetSocketAddress target,
+            Receiver receiver)
+            throws FarwireException {
+        if (target.isUnresolved() || target.getPort() == 0) {
+            throw CmFailures.badAddress(target);
+        }
+        CmClient client = new CmClient(plant, context, source, target, receiver);
+        client.begin();
+        return client;
+    }
+
+    private void begin() {
+        portsTried++;
+        deviceCalls.run(this::resolve, this::adopt, CmIdHandle::release);
+    }
+
+    private CmIdHandle resolve() throws FarwireException {
+        CmIdHandle line = plant.dispatcher().newLine();
+        try {
+            line.call(id -> id.resolveAddress(source, target, RESOLVE_MILLIS));
+            return line;
+        } catch (DeviceException failure) {
+            line.release();
+            throw CmFailures.ofDialling(target, failure.errno(), failure);
+        } catch (RuntimeException | Error failure) {
+            line.release();
+            throw failure;
+        }
+    }
+
+    @Override
+    void onSetUpEvent(CmEvent event) throws FarwireException {
+        switch (event.kind()) {
+            case ADDRESS_RESOLVED -> resolveRoute();
+            case ROUTE_RESOLVED -> build(this::connect);
+            case ESTABLISHED -> {
+                RdmaLink made = link();
+                establish(event.privateData(), false);
+                if (made.rig.isIwarp) {
+                    probeLater(made, 0);
+                }
+            }
+            case ADDRESS_ERROR, ROUTE_ERROR, UNREACHABLE, CONNECT_ERROR, REJECTED, DISCONNECTED ->
+                throw CmFailures.ofEvent(target, event);
+            case CONNECT_REQUEST, DEVICE_REMOVED, OTHER -> {}
+        }
+    }
+
+    /**
+     * Soft-iWARP's listener answers a connect before it watches the socket for data. A packet that arrives in between
+     * lies unread until something else follows it.
+     */
+    private void probeLater(RdmaLink made, int probes) {
+        new Timer(context.loop(), () -> {
+                    if (made.probeIfUnanswered() && probes < MAX_PROBES) {
+                        probeLater(made, probes + 1);
+                    }
+                })
+                .start(FIRST_PROBE_NANOS << probes);
+    }
+
+    private void resolveRoute() throws FarwireException {
+        try {
+            line().call(id -> {
+                RetryPolicy retry = RetryPolicy.of(plant.config, id.card().capabilities());
+                id.tune(plant.config.get(AllSettings.RDMA_TRAFFIC_CLASS), retry.ackTimeout(), retry.retries());
+                id.resolveRoute(RESOLVE_MILLIS);
+            });
+        } catch (DeviceException failure) {
+            throw CmFailures.ofDialling(target, failure.errno(), failure);
+        }
+    }
+
+    /** Events wait until the call returns, so that no link is in use while a worker still has its queue pair. */
+    private void connect(RdmaLink link) {
+        CmIdHandle line = line();
+        byte[] greeting = privateData();
+        if (link.rig.isIwarp) {
+            // Destroying the queue pair would block until the peer answers, so a close leaves it until then.
+            unanswered = link.rig.borrow();
+            RdmaLoopContext.of(context.loop()).keep(unanswered);
+        }
+        line.setPaused(true);
+        RefCountedScope call = new RefCountedScope();
+        call.keep(link.rig.holds);
+        call.onRelease(() -> line.setPaused(false));
+        DeviceCalls.Continuation<Boolean> ifPortTaken = started -> {
+            if (!started) {
+                dropLine();
+                begin();
+            }
+        };
+        deviceCalls.run(call, () -> connectOnWorker(line, greeting, link.rig), ifPortTaken, _ -> {}, this::giveUp);
+    }
+
+    /** Returns false if another local port should be tried. */
+    private boolean connectOnWorker(CmIdHandle line, byte[] greeting, QueuePairResources rig) throws FarwireException {
+        try {
+            line.connect(greeting, rig.sizes, rig.retry.retries());
+            return true;
+        } catch (DeviceException failure) {
+            context.loop().submit(this::onAnswer);
+            if (CmFailures.isWorthAnotherPort(failure, portsTried)) {
+                return false;
+            }
+            throw CmFailures.ofDialling(target, failure.errno(), failure);
+        } catch (RuntimeException | Error failure) {
+            context.loop().submit(this::onAnswer);
+            throw failure;
+        }
+    }
+
+    @Override
+    void onAnswer() {
+        if (unanswered != null) {
+            RdmaLoopContext.of(context.loop()).release(unanswered);
+            unanswered = null;
+        }
+    }
+
+    @Override
+    FarwireException timedOut() {
+        return CmFailures.timedOut(target);
+    }
+}

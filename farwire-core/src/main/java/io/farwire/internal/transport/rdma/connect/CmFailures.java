@@ -1,0 +1,158 @@
+package io.farwire.internal.transport.rdma.connect;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.internal.runtime.failure.Verdicts;
+import io.farwire.internal.transport.rdma.device.CmEvent;
+import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import java.net.InetSocketAddress;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Tells the ways in which dialling and listening fail apart, each with its fix. */
+public final class CmFailures {
+    private static final int EACCES = 13;
+    private static final int EAFNOSUPPORT = 97;
+
+    private CmFailures() {}
+
+    static FarwireException ofEvent(InetSocketAddress target, CmEvent event) {
+        int errno = -event.status();
+        return switch (event.kind()) {
+            // The neighbour did not answer ARP.
+            case ADDRESS_ERROR ->
+                errno == DeviceException.ETIMEDOUT ? unreachable(target) : ofDialling(target, errno, null);
+            case ROUTE_ERROR -> errno == DeviceException.ETIMEDOUT ? timedOut(target) : noRoute(target, null);
+            case UNREACHABLE -> unreachable(target);
+            case REJECTED -> rejected(target, event);
+            // A listener that accepts and at once closes leaves an id that can no longer be confirmed.
+            case CONNECT_ERROR ->
+                errno == DeviceException.EINVAL ? turnedAway(target) : ofDialling(target, errno, null);
+            case DISCONNECTED -> RdmaFailures.peerLeft();
+            default -> ofDialling(target, errno, null);
+        };
+    }
+
+    private static FarwireException rejected(InetSocketAddress target, CmEvent event) {
+        byte[] data = event.privateData();
+        if (!Arrays.equals(data, new byte[data.length])) {
+            return Rejection.read(data);
+        }
+        return event.status() == CmEvent.REJECTED_BY_PEER ? turnedAway(target) : refused(target, null);
+    }
+
+    private static FarwireException turnedAway(InetSocketAddress target) {
+        return failure(
+                Code.REJECTED,
+                "The listener at %s rejected the connection with no reason. It is closing or overloaded, or is not Farwire.",
+                target,
+                null);
+    }
+
+    public static FarwireException ofDialling(InetSocketAddress target, int errno, @Nullable DeviceException cause) {
+        if (cause == null && DeviceException.isShortage(errno)) {
+            return ofShortage(errno);
+        }
+        return switch (errno) {
+            case DeviceException.ENETUNREACH, DeviceException.ENODEV -> noRoute(target, cause);
+            case DeviceException.EHOSTUNREACH -> unreachable(target);
+            case DeviceException.ETIMEDOUT -> timedOut(target);
+            case DeviceException.ECONNREFUSED, DeviceException.ECONNRESET -> refused(target, cause);
+            case DeviceException.EADDRNOTAVAIL, EAFNOSUPPORT ->
+                failure(
+                        Code.BAD_ADDRESS,
+                        "RDMA cannot use the address %s from here. Give an address of the listener's card, in a family that this host's card has too; loopback has no card.",
+                        target,
+                        cause);
+            default ->
+                cause != null
+                        ? RdmaFailures.of(cause)
+                        : failure(
+                                Code.LINK_FAILED,
+                                "The RDMA connection to %s failed with error " + errno
+                                        + ". Run 'farwire doctor' at both ends.",
+                                target,
+                                null);
+        };
+    }
+
+    /** For an event that reports a call of this end's which failed. */
+    static FarwireException ofShortage(int errno) {
+        return RdmaFailures.of(new DeviceException(
+                errno,
+                "This host ran short of memory or descriptors (error %d) while it made an RDMA connection. Check 'ulimit -a'."
+                        .formatted(errno)));
+    }
+
+    static FarwireException ofListening(InetSocketAddress address, DeviceException cause) {
+        return switch (cause.errno()) {
+            case DeviceException.EADDRINUSE ->
+                failure(
+                        Code.ADDRESS_IN_USE,
+                        "Something already listens on %s. Stop it, or choose another port; on iWARP, TCP's ports count too.",
+                        address,
+                        cause);
+            case DeviceException.EADDRNOTAVAIL, DeviceException.ENODEV, EAFNOSUPPORT ->
+                failure(
+                        Code.BAD_ADDRESS,
+                        "No RDMA device of this host has the address %s. Choose one that 'farwire doctor' lists, or a wildcard.",
+                        address,
+                        cause);
+            case EACCES ->
+                failure(Code.BAD_ADDRESS, "Listening on %s needs privileges. Choose a port from 1024.", address, cause);
+            default -> RdmaFailures.of(cause);
+        };
+    }
+
+    static FarwireException badAddress(InetSocketAddress address) {
+        String format = address.isUnresolved()
+                ? "The host in %s is unknown. Check its spelling."
+                : "%s has no port. Give the one that the listener picked.";
+        return failure(Code.BAD_ADDRESS, format, address, null);
+    }
+
+    static FarwireException timedOut(InetSocketAddress target) {
+        return failure(
+                Code.TIMED_OUT,
+                "The RDMA connection to %s was not made in time. Check that its listener is running and not frozen, or raise connect-timeout.",
+                target,
+                null);
+    }
+
+    private static FarwireException noRoute(InetSocketAddress target, @Nullable Throwable cause) {
+        return failure(
+                Code.NO_ROUTE,
+                "No route to %s leads through an RDMA device. Compare 'ip route get' with 'rdma link', and give an address of the listener's card.",
+                target,
+                cause);
+    }
+
+    private static FarwireException unreachable(InetSocketAddress target) {
+        return failure(
+                Code.UNREACHABLE,
+                "%s does not answer over RDMA. Check that the host is up and has a card, and that no firewall drops its packets (UDP port 4791 for RoCE).",
+                target,
+                null);
+    }
+
+    private static FarwireException refused(InetSocketAddress target, @Nullable Throwable cause) {
+        return failure(
+                Code.REFUSED,
+                "Nothing listens for RDMA connections on %s. Check the port, and that the listener's address starts with rdmacm:// too.",
+                target,
+                cause);
+    }
+
+    private static FarwireException failure(
+            Code code, String format, InetSocketAddress address, @Nullable Throwable cause) {
+        String host = address.getHostString();
+        String name = (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
+        return Verdicts.failure(code, format.replace("%s", name), cause, true, null);
+    }
+
+    /** On iWARP the kernel picks a port from a table of its own, and only then finds that TCP has it, or just had. */
+    static boolean isWorthAnotherPort(DeviceException failure, int portsTried) {
+        return failure.errno() == DeviceException.EADDRINUSE && portsTried < 16;
+    }
+}

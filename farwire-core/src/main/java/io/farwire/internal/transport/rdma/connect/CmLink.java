@@ -1,0 +1,269 @@
+package io.farwire.internal.transport.rdma.connect;
+
+import io.farwire.FarwireException;
+import io.farwire.Transport;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.transport.BootstrapLink;
+import io.farwire.internal.transport.FrameCursor;
+import io.farwire.internal.transport.LinkContext;
+import io.farwire.internal.transport.RemoteAccess;
+import io.farwire.internal.transport.rdma.device.CmEvent;
+import io.farwire.internal.transport.rdma.device.CmId;
+import io.farwire.internal.transport.rdma.device.DeviceCalls;
+import io.farwire.internal.transport.rdma.device.RdmaDevice;
+import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.internal.transport.rdma.link.OpenDevices;
+import io.farwire.internal.transport.rdma.link.QueuePairResources;
+import io.farwire.internal.transport.rdma.link.RdmaLink;
+import io.farwire.internal.wire.Hello;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A link that the connection manager brings up. Once it is up, this only passes calls on to an {@link RdmaLink}. */
+abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer {
+    final OpenDevices plant;
+    final LinkContext context;
+    final DeviceCalls deviceCalls;
+
+    private final Timer deadline;
+    private Receiver receiver;
+    private @Nullable CmIdHandle line;
+    private @Nullable RdmaLink link;
+    private @Nullable InetSocketAddress localAddress;
+    private @Nullable InetSocketAddress remoteAddress;
+    private volatile @Nullable RdmaLink established;
+    private boolean ended;
+    private boolean closed;
+
+    CmLink(OpenDevices plant, LinkContext context, Receiver receiver) {
+        this.plant = plant;
+        this.context = context;
+        this.receiver = receiver;
+        deviceCalls = new DeviceCalls(plant, context.loop(), this::giveUp);
+        deadline = new Timer(context.loop(), () -> giveUp(timedOut()));
+        deadline.start(plant.config.get(AllSettings.CONNECT_TIMEOUT));
+    }
+
+    /** Takes an event that comes before the link is up. */
+    abstract void onSetUpEvent(CmEvent event) throws FarwireException;
+
+    abstract FarwireException timedOut();
+
+    /** Setting up has ended without a link. The cause is null if this end closed. */
+    void onGivingUp(@Nullable FarwireException cause) {}
+
+    /** Something has come from the peer or the kernel, perhaps after this end closed. */
+    void onAnswer() {}
+
+    /** Takes over the line. */
+    final void adopt(CmIdHandle taken) {
+        line = taken;
+        taken.deliverTo(context.loop(), (event, _) -> onEvent(event));
+    }
+
+    /** Once there is a queue pair, a worker can only be waiting for the peer. */
+    final boolean isPreparing() {
+        return link == null && deviceCalls.isBusy();
+    }
+
+    final CmIdHandle line() {
+        return Objects.requireNonNull(line);
+    }
+
+    final RdmaLink link() {
+        return Objects.requireNonNull(link);
+    }
+
+    private void onEvent(CmEvent event) {
+        if (event.kind() != CmEvent.Kind.OTHER) {
+            onAnswer();
+        }
+        if (event.kind() == CmEvent.Kind.DEVICE_REMOVED) {
+            if (link != null) {
+                link.rig.card.lose();
+            }
+            giveUp(RdmaFailures.deviceGone(link == null ? "of this address" : link.rig.card.card.name()));
+        } else if (established == null && !ended) {
+            try {
+                onSetUpEvent(event);
+            } catch (FarwireException | RuntimeException | Error failure) {
+                giveUp(RdmaFailures.of(failure));
+            }
+        } else if (established != null
+                && event.kind() != CmEvent.Kind.ESTABLISHED
+                && event.kind() != CmEvent.Kind.OTHER) {
+            link().fail(RdmaFailures.peerLeft());
+        }
+    }
+
+    /** Makes the queue pair on the line's card, with its receives posted, and then runs {@code then}. */
+    final void build(Consumer<RdmaLink> then) {
+        CmIdHandle held = line();
+        RdmaDevice card = held.query(CmId::card);
+        int port = held.query(CmId::port);
+        deviceCalls.run(
+                () -> QueuePairResources.provision(plant, context, card, port),
+                rig -> {
+                    link = RdmaLink.open(rig, held::newQueuePair, new UnopenedReceiver(this::giveUp));
+                    then.accept(link);
+                },
+                QueuePairResources::release);
+    }
+
+    /** This end's greeting, with no more credits than its card let it post. */
+    final byte[] privateData() {
+        return context.hello().withCredits(link().rig.sizes.credits()).encodeFrame();
+    }
+
+    /** Opens the link, and delivers the peer's private data as its first frame. */
+    final void establish(byte[] privateData, boolean isServer) throws FarwireException {
+        if (ended || established != null) {
+            return;
+        }
+        Hello peer = Hello.decodeFrame(privateData);
+        localAddress = line().query(CmId::localAddress);
+        remoteAddress = line().query(CmId::remoteAddress);
+        deadline.cancel();
+        RdmaLink up = link();
+        established = up;
+        up.start(peer.bufferBytes(), peer.credits(), isServer && up.rig.isIwarp);
+        up.deliverTo(receiver);
+        receiver.onFrame(Hello.TAG, MemorySegment.ofArray(privateData), Wire.HEADER_BYTES, Hello.BODY_BYTES);
+        up.deliverEarly();
+    }
+
+    /** Ends the link, whether or not it is up yet. */
+    final void failLink(FarwireException cause) {
+        if (established == null) {
+            giveUp(cause);
+        } else {
+            link().fail(cause);
+        }
+    }
+
+    final void giveUp(FarwireException cause) {
+        if (established == null && stopSettingUp(cause)) {
+            receiver.onBroken(cause);
+        }
+    }
+
+    private boolean stopSettingUp(@Nullable FarwireException cause) {
+        if (ended) {
+            return false;
+        }
+        ended = true;
+        deadline.cancel();
+        deviceCalls.cancel();
+        if (established == null) {
+            onGivingUp(cause);
+        }
+        return true;
+    }
+
+    @Override
+    public final InetSocketAddress localAddress() {
+        return Objects.requireNonNull(localAddress);
+    }
+
+    @Override
+    public final InetSocketAddress remoteAddress() {
+        return Objects.requireNonNull(remoteAddress);
+    }
+
+    @Override
+    public final Transport transport() {
+        return Transport.RDMA;
+    }
+
+    @Override
+    public final void deliverTo(Receiver receiver) {
+        this.receiver = receiver;
+        if (established != null) {
+            link().deliverTo(receiver);
+        }
+    }
+
+    @Override
+    public final int maxFrameBytes() {
+        return link == null ? MIN_FRAME_BYTES : link.maxFrameBytes();
+    }
+
+    @Override
+    public final long claim(int length) {
+        return link().claim(length);
+    }
+
+    @Override
+    public final long claimImmediate(int length) {
+        return link().claimImmediate(length);
+    }
+
+    @Override
+    public final MemorySegment claimed() {
+        return link().claimed();
+    }
+
+    @Override
+    public final void commit(int tag, int length) {
+        link().commit(tag, length);
+    }
+
+    @Override
+    public final FrameCursor cursor() {
+        return link().cursor();
+    }
+
+    @Override
+    public final void flush() {
+        if (link != null) {
+            link.flush();
+        }
+    }
+
+    @Override
+    public final void drainReceived() {
+        if (link != null) {
+            link.drainReceived();
+        }
+    }
+
+    @Override
+    public final @Nullable RemoteAccess directAccess() {
+        return link == null ? null : link.directAccess();
+    }
+
+    @Override
+    public final Map<String, Long> portCounters() {
+        RdmaLink up = established;
+        return up == null ? Map.of() : up.portCounters();
+    }
+
+    @Override
+    public final void close() {
+        if (closed) {
+            return;
+        }
+        closed = true;
+        stopSettingUp(null);
+        if (link != null) {
+            link.close();
+        }
+        if (line != null) {
+            line.release();
+        }
+    }
+
+    /** Gives up the id and its queue pair, before anything was sent on them, to start again with new ones. */
+    final void dropLine() {
+        link().close();
+        line().release();
+        link = null;
+        line = null;
+    }
+}

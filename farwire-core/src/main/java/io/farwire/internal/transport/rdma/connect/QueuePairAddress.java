@@ -1,0 +1,65 @@
+package io.farwire.internal.transport.rdma.connect;
+
+import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
+import io.farwire.internal.transport.rdma.device.QueuePairRoute;
+import io.farwire.internal.transport.rdma.link.QueuePairResources;
+import io.farwire.internal.transport.rdma.link.RdmaLink;
+import io.farwire.internal.transport.rdma.route.AddressPair;
+import java.nio.ByteBuffer;
+
+/**
+ * What one end says of its queue pair, so that the other can connect to it by hand.
+ *
+ * @param credits those of its greeting, or fewer if its card has small queues
+ */
+record QueuePairAddress(int queuePair, int firstSequence, int credits, int initiatorDepth, int responderDepth) {
+    private static final int NUMBERS = 1 << 24;
+    /** Queue pairs 0 and 1 are for managing the fabric, and the last is for multicast. */
+    private static final int FIRST_QUEUE_PAIR = 2;
+
+    static QueuePairAddress of(RdmaLink link) {
+        QueuePairConfig sizes = link.rig.sizes;
+        return new QueuePairAddress(
+                link.queuePair.number(),
+                link.rig.plant.random.nextInt(NUMBERS),
+                sizes.credits(),
+                sizes.initiatorDepth(),
+                sizes.responderDepth());
+    }
+
+    static QueuePairAddress read(ByteBuffer note, int mostCredits) {
+        QueuePairAddress peer = new QueuePairAddress(
+                note.getInt(),
+                note.getInt(),
+                note.getChar(),
+                Byte.toUnsignedInt(note.get()),
+                Byte.toUnsignedInt(note.get()));
+        ProtocolViolation.check(
+                peer.queuePair >= FIRST_QUEUE_PAIR && peer.queuePair < NUMBERS - 1, "a bad queue-pair number");
+        ProtocolViolation.check(peer.firstSequence >= 0 && peer.firstSequence < NUMBERS, "a bad first sequence number");
+        ProtocolViolation.check(
+                peer.credits >= 1 && peer.credits <= mostCredits, "credits that its greeting did not offer");
+        ProtocolViolation.check(peer.initiatorDepth >= 1 && peer.responderDepth >= 1, "a READ depth of zero");
+        return peer;
+    }
+
+    void write(ByteBuffer note) {
+        note.putInt(queuePair)
+                .putInt(firstSequence)
+                .putChar((char) credits)
+                .put((byte) initiatorDepth)
+                .put((byte) responderDepth);
+    }
+
+    QueuePairRoute routeTo(QueuePairAddress peer, AddressPair path, QueuePairResources rig) {
+        return path.route(
+                rig.plant.config,
+                rig.retry,
+                peer.queuePair,
+                firstSequence,
+                peer.firstSequence,
+                Math.min(initiatorDepth, peer.responderDepth),
+                Math.min(responderDepth, peer.initiatorDepth));
+    }
+}

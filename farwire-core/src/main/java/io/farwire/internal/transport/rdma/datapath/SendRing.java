@@ -1,0 +1,265 @@
+package io.farwire.internal.transport.rdma.datapath;
+
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.failure.Protocol;
+import io.farwire.internal.transport.FrameCursor;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.rdma.device.QueuePair;
+import io.farwire.internal.transport.rdma.link.QueuePairResources;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Packs frames into packets in the staging ring, and sends those as credit allows. A packet is open while it takes
+ * frames, then sealed while it waits for credit and a slot, then the card's until a completion frees its bytes.
+ *
+ * <p>A position counts bytes since the link began, and an offset is a place in the link's block. A send is signalled
+ * whenever a quarter of the ring would otherwise go unreported. The ring holds at least four packets, so once every
+ * signalled send has completed there is room for any claim.
+ */
+public final class SendRing {
+    private final SendQueue sends;
+    private final QueuePair queuePair;
+    private final ReceiveRing inbox;
+    private final MemorySegment memory;
+    private final long address;
+    private final int localKey;
+    private final int inlineBytes;
+    private final boolean packing;
+    private final long ringOffset;
+    private final long ringBytes;
+    private final int sealedMask;
+    private final long[] sealedOffsets;
+    private final long[] sealedEnds;
+    private final int[] sealedBytes;
+
+    /** In the open packet. With none open, its position and its limit are zero. */
+    private final FrameCursor cursor;
+
+    private long openOffset;
+    /** The position of the open packet, or of the next. */
+    private long head;
+    /** The position that lies at the start of the ring. */
+    private long lap;
+    /** Everything before this position was free when the ring was last rewound. */
+    private long rewound;
+
+    private long stagedUntil;
+    private long signalledUntil;
+    private long borrowedUntil;
+    private int firstSealed;
+    private int sealedCount;
+    private boolean flushed;
+
+    private int packetBytes;
+    private int mostCredits;
+    private int credits;
+    private int reserve;
+    private int sequence;
+
+    public SendRing(QueuePairResources rig, SendQueue sends, ReceiveRing inbox) {
+        this.sends = sends;
+        this.inbox = inbox;
+        queuePair = sends.queuePair;
+        memory = rig.memory;
+        cursor = new FrameCursor(memory);
+        address = memory.address();
+        localKey = rig.localKey;
+        inlineBytes = rig.sizes.shape().inlineBytes();
+        packing = rig.plant.config.get(AllSettings.RDMA_PACKING);
+        ringOffset = rig.sizes.ringOffset();
+        ringBytes = rig.sizes.blockBytes() - ringOffset;
+        packetBytes = (int) Math.min(rig.sizes.bufferBytes(), rig.sizes.largestMessage()) & -Long.BYTES;
+        int places = rig.sizes.slotPlaces();
+        sealedMask = places - 1;
+        sealedOffsets = new long[places];
+        sealedEnds = new long[places];
+        sealedBytes = new int[places];
+    }
+
+    /** Takes the peer's receive limits. */
+    public void start(int peerBufferBytes, int peerCredits) {
+        packetBytes = Math.min(packetBytes, peerBufferBytes & -Long.BYTES);
+        mostCredits = peerCredits;
+        credits = peerCredits;
+        reserve = Packet.RESERVE;
+    }
+
+    public int maxFrameBytes() {
+        return packetBytes - Packet.HEADER_BYTES - Wire.HEADER_BYTES;
+    }
+
+    /** Without packing, each frame has to be seen here. */
+    public FrameCursor cursor() {
+        return packing ? cursor : FrameCursor.NONE;
+    }
+
+    /** Claims room in the open packet, if there is one and the frame fits. */
+    public long tryClaim(int length) {
+        return cursor.fits(length) ? cursor.body() : Link.NO_SPACE;
+    }
+
+    /** Seals the open packet, and claims room in a new one. */
+    public long claimInNewPacket(int length) {
+        if (length < 0 || length > maxFrameBytes()) {
+            throw new IllegalArgumentException("A frame holds at most " + maxFrameBytes() + " bytes, not " + length);
+        }
+        seal();
+        return open(Packet.HEADER_BYTES + Wire.footprint(length)) ? cursor.body() : Link.NO_SPACE;
+    }
+
+    public void commit(int tag, int length) {
+        cursor.begin(tag, length);
+        cursor.advance(length);
+        if (!packing) {
+            seal();
+        }
+    }
+
+    private boolean open(int leastBytes) {
+        if (sealedCount > sealedMask) {
+            return false;
+        }
+        if (sealedCount == 0 && borrowedUntil <= tail()) {
+            // Inline sends borrow nothing, so a conversation of small messages stays on the same cache lines.
+            rewound = head;
+            lap = head;
+        }
+        long start = head + leastBytes <= lap + ringBytes ? head : lap + ringBytes;
+        long free = tail() + ringBytes - start;
+        if (free < leastBytes) {
+            return false;
+        }
+        if (start == lap + ringBytes) {
+            lap = start;
+        }
+        head = start;
+        openOffset = ringOffset + start - lap;
+        cursor.position = openOffset + Packet.HEADER_BYTES;
+        cursor.limit = openOffset + Math.min(packetBytes, Math.min(free, lap + ringBytes - start));
+        return true;
+    }
+
+    private long tail() {
+        return Math.max(rewound, sends.freedRingPosition());
+    }
+
+    private boolean hasOpenFrames() {
+        return cursor.position > openOffset + Packet.HEADER_BYTES;
+    }
+
+    private void seal() {
+        int bytes = end();
+        if (bytes > 0) {
+            int place = (firstSealed + sealedCount++) & sealedMask;
+            sealedOffsets[place] = openOffset;
+            sealedEnds[place] = head;
+            sealedBytes[place] = bytes;
+        }
+    }
+
+    /** Ends the open packet, and returns its size, or zero if it has no frames. */
+    private int end() {
+        int bytes = hasOpenFrames() ? (int) (cursor.position - openOffset) : 0;
+        head += bytes;
+        cursor.position = 0;
+        cursor.limit = 0;
+        return bytes;
+    }
+
+    /** Whether so much is sealed that the card should start on it while the rest of the ring fills. */
+    public boolean isFillingUp() {
+        return sealedCount > sealedMask / 2 || (sealedCount > 0 && head - stagedUntil >= ringBytes / 4);
+    }
+
+    /** Lets the open packet go as soon as it can. Until then it takes more frames. */
+    public void flush() {
+        flushed = hasOpenFrames();
+    }
+
+    public boolean hasWaiting() {
+        return sealedCount > 0 || flushed;
+    }
+
+    /** Whether a packet that is flushed now would be staged at once. */
+    public boolean canStageNow() {
+        return !hasWaiting() && credits > 0 && sends.hasSlot();
+    }
+
+    /** Stages all that may go. The caller must post before the next claim, which may reuse an inline send's bytes. */
+    public void stage() {
+        while (hasWaiting() && credits > 0 && sends.hasSlot()) {
+            if (sealedCount > 0) {
+                stageSealed();
+            } else {
+                stageOpen();
+            }
+        }
+        if (inbox.isCreditDue() && reserve > 0 && sends.hasSlot()) {
+            reserve--;
+            stageBare(Packet.CREDIT, false);
+        }
+    }
+
+    private void stageSealed() {
+        int place = firstSealed;
+        firstSealed = (place + 1) & sealedMask;
+        sealedCount--;
+        stageFrames(sealedOffsets[place], sealedBytes[place], sealedEnds[place]);
+    }
+
+    private void stageOpen() {
+        flushed = false;
+        int bytes = end();
+        if (bytes > 0) {
+            stageFrames(openOffset, bytes, head);
+        }
+    }
+
+    private void stageFrames(long offset, int bytes, long endPosition) {
+        stagedUntil = endPosition;
+        credits--;
+        if (bytes > inlineBytes) {
+            borrowedUntil = stagedUntil;
+        }
+        int flags = sends.flags(stagedUntil - Math.max(signalledUntil, rewound) >= ringBytes / 4, bytes);
+        if (flags != 0) {
+            signalledUntil = stagedUntil;
+        }
+        send(Packet.FRAMES, flags, offset, bytes);
+    }
+
+    /** Stages the last packet, and returns true, unless it has to wait. */
+    public boolean stageFarewell() {
+        if (!canStageNow()) {
+            return false;
+        }
+        credits--;
+        stageBare(Packet.FAREWELL, true);
+        return true;
+    }
+
+    private void stageBare(int kind, boolean signal) {
+        send(kind, sends.flags(signal), sends.nextWord(), Packet.HEADER_BYTES);
+    }
+
+    private void send(int kind, int flags, long offset, int bytes) {
+        memory.set(Wire.LONG, offset, Packet.header(kind, inbox.takeReturns(), sequence++));
+        int inline = bytes <= inlineBytes ? QueuePair.INLINE : 0;
+        queuePair.send(sends.nextId(WorkId.SEND), flags | inline, address + offset, bytes, localKey);
+        sends.staged(flags, stagedUntil);
+    }
+
+    /** Takes what a packet from the peer returns. */
+    public void refill(long header) {
+        credits += Packet.credits(header);
+        reserve += Packet.reserve(header);
+        Protocol.check(
+                credits <= mostCredits && reserve <= Packet.RESERVE, "more credit than it had been sent packets");
+    }
+
+    /** Leaves no room in the open packet. */
+    public void shut() {
+        cursor.limit = 0;
+    }
+}

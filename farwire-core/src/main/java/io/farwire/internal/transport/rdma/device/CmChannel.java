@@ -1,0 +1,19 @@
+package io.farwire.internal.transport.rdma.device;
+
+import org.jspecify.annotations.Nullable;
+
+/** Where the connection manager reports on a set of ids. One thread at a time may use it. */
+public interface CmChannel extends AutoCloseable {
+    CmId newId();
+
+    /** Readable while {@link #poll()} has something. */
+    int descriptor();
+
+    /** The next event, already copied and acknowledged, or null. A closed id has no more events. */
+    @Nullable
+    CmEvent poll();
+
+    /** Its ids must be closed first. */
+    @Override
+    void close();
+}

@@ -1,0 +1,107 @@
+package io.farwire.internal.transport.rdma.device;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.runtime.concurrent.RefCountedScope;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.transport.rdma.link.OpenDevices;
+import java.util.function.Consumer;
+
+/**
+ * Sends one owner's blocking calls to the workers, and brings their results back to its loop. A result that comes after
+ * the owner or the loop has closed is disposed of.
+ */
+public final class DeviceCalls {
+    /** What a worker does. */
+    public interface Work<T> {
+        T call() throws FarwireException;
+    }
+
+    /** The same with no result. */
+    public interface Call {
+        void run() throws FarwireException;
+    }
+
+    /** What the loop does with the result, which it then owns. */
+    public interface Continuation<T> {
+        void accept(T result) throws FarwireException;
+    }
+
+    private final OpenDevices plant;
+    private final EventLoop loop;
+    private final Consumer<FarwireException> onFailure;
+    private int running;
+    private boolean cancelled;
+
+    public DeviceCalls(OpenDevices plant, EventLoop loop, Consumer<FarwireException> onFailure) {
+        this.plant = plant;
+        this.loop = loop;
+        this.onFailure = onFailure;
+    }
+
+    public <T> void run(Work<T> work, Continuation<T> then, Consumer<T> dispose) {
+        run(new RefCountedScope(), work, then, dispose, onFailure);
+    }
+
+    /** Runs a call that has no result, and then releases {@code needs}. */
+    public void lend(RefCountedScope needs, Call work, Runnable then) {
+        Work<Boolean> call = () -> {
+            work.run();
+            return true;
+        };
+        run(needs, call, _ -> then.run(), _ -> {}, onFailure);
+    }
+
+    /** @param needs a hold on what the work uses, which is released on the loop if that is still open */
+    public <T> void run(
+            RefCountedScope needs,
+            Work<T> work,
+            Continuation<T> then,
+            Consumer<T> dispose,
+            Consumer<FarwireException> otherwise) {
+        plant.holds.retain();
+        running++;
+        plant.workers.execute(() -> {
+            try {
+                T result = work.call();
+                bringBack(needs, () -> continueWith(result, then), () -> dispose.accept(result));
+            } catch (FarwireException | RuntimeException | Error failure) {
+                bringBack(needs, () -> otherwise.accept(RdmaFailures.of(failure)), () -> {});
+            } finally {
+                plant.holds.release();
+            }
+        });
+    }
+
+    private void bringBack(RefCountedScope needs, Runnable ifWanted, Runnable ifNot) {
+        boolean accepted = loop.submit(() -> {
+            running--;
+            if (cancelled) {
+                RefCountedScope.quietly(ifNot);
+                needs.release();
+            } else {
+                needs.release();
+                ifWanted.run();
+            }
+        });
+        if (!accepted) {
+            RefCountedScope.quietly(ifNot);
+            needs.release();
+        }
+    }
+
+    private <T> void continueWith(T result, Continuation<T> then) {
+        try {
+            then.accept(result);
+        } catch (FarwireException | RuntimeException | Error failure) {
+            onFailure.accept(RdmaFailures.of(failure));
+        }
+    }
+
+    public boolean isBusy() {
+        return running > 0;
+    }
+
+    public void cancel() {
+        cancelled = true;
+    }
+}

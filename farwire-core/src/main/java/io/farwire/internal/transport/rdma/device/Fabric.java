@@ -1,0 +1,38 @@
+package io.farwire.internal.transport.rdma.device;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** The RDMA devices of one machine. Any thread may use it. Its calls enter the kernel, but never wait for a peer. */
+public interface Fabric extends AutoCloseable {
+    /** The {@link #lockedMemoryLimit()} of a process that has none. */
+    long UNLIMITED = Long.MAX_VALUE;
+
+    /**
+     * Why there is no device to use just now, with the fix; empty if there is one.
+     *
+     * @throws DeviceException for a {@linkplain DeviceException#isShortage() shortage} that keeps it from looking, as
+     *     {@link #ports()} does
+     */
+    Optional<String> whyUnavailable();
+
+    /** Every port, active or not, of every device that will open, as it is now. It is slow: prefer a worker. */
+    List<Port> ports();
+
+    /** The card of this name, which the fabric owns. It is the same object each time, until the device is removed. */
+    RdmaDevice open(String device);
+
+    /** A new channel to the connection manager, which the caller owns. */
+    CmChannel openChannel();
+
+    /** The bytes that this process may lock: RLIMIT_MEMLOCK, or {@link #UNLIMITED} with CAP_IPC_LOCK. */
+    long lockedMemoryLimit();
+
+    /** The port's {@code counters} and {@code hw_counters} by name; empty if they cannot be read. */
+    Map<String, Long> counters(String device, int port);
+
+    /** Closes the cards. Whatever was made from them must be closed first. */
+    @Override
+    void close();
+}

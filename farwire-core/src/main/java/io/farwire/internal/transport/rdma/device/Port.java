@@ -1,0 +1,44 @@
+package io.farwire.internal.transport.rdma.device;
+
+import java.util.List;
+
+/**
+ * One port of a device, at one moment.
+ *
+ * @param number counted from one
+ * @param iwarp whether queue pairs come up only through the connection manager
+ * @param lid zero on Ethernet, and on InfiniBand until a subnet manager assigns one
+ * @param mtuBytes the active MTU, from 256 to 4096
+ * @param grhRequired whether InfiniBand packets need a global header even within the subnet
+ * @param gids the entries in use, by rising index
+ */
+public record Port(
+        String device,
+        int number,
+        State state,
+        LinkLayer linkLayer,
+        boolean iwarp,
+        int lid,
+        int mtuBytes,
+        long maxMessageBytes,
+        boolean grhRequired,
+        List<Gid> gids) {
+
+    /** Only an active port carries traffic. */
+    public enum State {
+        DOWN,
+        INITIALIZING,
+        ARMED,
+        ACTIVE
+    }
+
+    /** What the cable speaks. */
+    public enum LinkLayer {
+        INFINIBAND,
+        ETHERNET
+    }
+
+    public Port {
+        gids = List.copyOf(gids);
+    }
+}

@@ -1,0 +1,82 @@
+package io.farwire.internal.transport.rdma.device.verbs;
+
+import io.farwire.internal.transport.rdma.device.Fabric;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** What Linux tells in {@code /proc} and {@code /sys}. A file that cannot be read counts as empty. */
+final class HostFiles {
+    private final Path root;
+
+    HostFiles(Path root) {
+        this.root = root;
+    }
+
+    long lockedMemoryLimit() {
+        return LockLimit.read(root).lockableBytes().orElse(Fabric.UNLIMITED);
+    }
+
+    Map<String, Long> counters(String device, int port) {
+        Map<String, Long> counters = new TreeMap<>();
+        for (String folder : List.of("counters", "hw_counters")) {
+            for (Path file : list(device(device).resolve("ports/" + port).resolve(folder))) {
+                number(read(file)).ifPresent(value -> counters.put(nameOf(file), value));
+            }
+        }
+        counters.remove("lifespan"); // A setting that lives among the counters.
+        return counters;
+    }
+
+    /** The port's own network interface, for a port whose GIDs name none; empty if it has none. */
+    String interfaceOf(String device, int port) {
+        String parent = read(device(device).resolve("parent"));
+        if (!parent.isEmpty()) {
+            return parent;
+        }
+        return list(device(device).resolve("device/net")).stream()
+                .filter(folder -> read(folder.resolve("dev_port")).equals(String.valueOf(port - 1)))
+                .map(HostFiles::nameOf)
+                .findFirst()
+                .orElse("");
+    }
+
+    private Path device(String name) {
+        return root.resolve("sys/class/infiniband").resolve(name);
+    }
+
+    private static Optional<Long> number(String text) {
+        try {
+            return Optional.of(Long.parseLong(text));
+        } catch (NumberFormatException _) {
+            return Optional.empty();
+        }
+    }
+
+    private static String nameOf(Path file) {
+        return String.valueOf(file.getFileName());
+    }
+
+    static String read(Path file) {
+        try {
+            return Files.readString(file, StandardCharsets.ISO_8859_1).strip();
+        } catch (IOException _) {
+            return "";
+        }
+    }
+
+    private static List<Path> list(Path folder) {
+        try (Stream<Path> files = Files.list(folder)) {
+            return files.sorted().toList();
+        } catch (IOException | UncheckedIOException _) {
+            return List.of();
+        }
+    }
+}

@@ -1,0 +1,119 @@
+package io.farwire.internal.transport.rdma.device.verbs;
+
+import io.farwire.internal.transport.rdma.device.CompletionQueue;
+import io.farwire.internal.transport.rdma.device.CompletionStatus;
+import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.verbs.CompletionChannel;
+import io.farwire.verbs.Completions;
+import io.farwire.verbs.VerbsException;
+
+/** A completion queue with a channel to itself. */
+final class VerbsCompletionQueue implements CompletionQueue {
+    final io.farwire.verbs.CompletionQueue queue;
+
+    private final VerbsDevice card;
+    private final CompletionChannel channel;
+    private final Completions batch = new Completions(BATCH);
+    private final int descriptor;
+    private boolean closed;
+
+    /** Takes over the channel. */
+    VerbsCompletionQueue(VerbsDevice card, CompletionChannel channel, int entries, int vector) {
+        this.card = card;
+        this.channel = channel;
+        try {
+            queue = channel.createCompletionQueue(entries, vector);
+            descriptor = channel.descriptor();
+        } catch (RuntimeException | Error failure) {
+            channel.close();
+            throw failure;
+        }
+    }
+
+    @Override
+    public int poll() {
+        try {
+            return queue.poll(batch);
+        } catch (VerbsException | IllegalStateException failure) {
+            throw VerbsFailures.of(failure);
+        }
+    }
+
+    @Override
+    public long id(int index) {
+        return batch.id(index);
+    }
+
+    @Override
+    @SuppressWarnings("EnumOrdinal") // The ordinals are the values in C.
+    public int status(int index) {
+        return batch.succeeded(index)
+                ? CompletionStatus.SUCCESS
+                : batch.status(index).ordinal();
+    }
+
+    @Override
+    public int byteCount(int index) {
+        return batch.length(index);
+    }
+
+    @Override
+    public int queuePair(int index) {
+        return batch.queuePairNumber(index);
+    }
+
+    @Override
+    public void arm() {
+        try {
+            queue.arm();
+        } catch (VerbsException | IllegalStateException failure) {
+            throwUnlessRemoved(failure);
+        }
+    }
+
+    @Override
+    public int descriptor() {
+        return descriptor;
+    }
+
+    /** One notification, and so one system call. If there are more, the descriptor stays readable. */
+    @Override
+    public void acknowledge() {
+        try {
+            channel.poll();
+        } catch (VerbsException | IllegalStateException failure) {
+            throwUnlessRemoved(failure);
+        }
+    }
+
+    /** A removal has an event of its own, so that the caller meets it in one place. */
+    private void throwUnlessRemoved(RuntimeException failure) {
+        if (card.isStillPresent()) {
+            throw VerbsFailures.of(failure);
+        }
+    }
+
+    @Override
+    public int capacity() {
+        return VerbsFailures.get(queue::capacity);
+    }
+
+    @Override
+    public void resize(int entries) {
+        if (!VerbsFailures.get(() -> queue.resize(entries))) {
+            throw new DeviceException(DeviceException.EOPNOTSUPP, "This card cannot resize a completion queue.");
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            try {
+                VerbsFailures.run(channel::close);
+            } finally {
+                card.userClosed();
+            }
+        }
+    }
+}

@@ -1,0 +1,227 @@
+package io.farwire.internal.transport.rdma.device.verbs;
+
+import io.farwire.internal.transport.rdma.device.Gid;
+import io.farwire.internal.transport.rdma.device.MemoryRegion;
+import io.farwire.internal.transport.rdma.device.MemoryWindow;
+import io.farwire.internal.transport.rdma.device.QueuePair;
+import io.farwire.internal.transport.rdma.device.QueuePairRoute;
+import io.farwire.verbs.ProtectionDomain;
+import io.farwire.verbs.QueuePair.Capacity;
+import io.farwire.verbs.QueuePairPath;
+import io.farwire.verbs.ReceiveList;
+import io.farwire.verbs.SendList;
+import io.farwire.verbs.VerbsException;
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A queue pair, which stages straight into native work requests. Its flags have the binding's values. */
+final class VerbsQueuePair implements QueuePair {
+    /** The caller vouches for inline addresses, as it would in C. */
+    @SuppressWarnings("restricted")
+    private static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
+    final io.farwire.verbs.QueuePair pair;
+    /** Those that it was the last to bind. */
+    final Set<VerbsMemoryWindow> windows = ConcurrentHashMap.newKeySet();
+
+    private final Shape shape;
+    private final SendList sends;
+    private final ReceiveList receives;
+    private int stagedSends;
+    private int stagedReceives;
+    private int lastFlags;
+    private boolean lastIsEmpty;
+
+    VerbsQueuePair(ProtectionDomain domain, int port, VerbsCompletionQueue completions, Shape shape) {
+        this.shape = shape;
+        int maxSends = Math.clamp(shape.sendDepth(), 1, MAX_STAGED);
+        sends = new SendList(maxSends, shape.gather(), shape.inlineBytes());
+        receives = new ReceiveList(Math.clamp(shape.receiveDepth(), 1, MAX_STAGED), 1);
+        var capacity = new Capacity(shape.sendDepth(), shape.receiveDepth(), shape.gather(), 1, shape.inlineBytes());
+        pair = domain.createQueuePair(port, completions.queue, completions.queue, capacity);
+    }
+
+    @Override
+    public int number() {
+        return pair.number();
+    }
+
+    /** Cards round the sizes up, but the completion queue was sized for these. */
+    @Override
+    public Shape shape() {
+        return shape;
+    }
+
+    @Override
+    public void connect(QueuePairRoute route) {
+        VerbsFailures.run(() -> pair.connect(path(route)));
+    }
+
+    private static QueuePairPath path(QueuePairRoute route) {
+        QueuePairPath path = new QueuePairPath(route.remoteQueuePair(), route.remoteSequence(), route.localSequence())
+                .lid(route.remoteLid())
+                .mtu(route.mtuBytes())
+                .readDepth(route.initiatorDepth(), route.responderDepth())
+                .hopLimit(route.hopLimit())
+                .trafficClass(route.trafficClass())
+                .serviceLevel(route.serviceLevel())
+                .ackTimeout(route.ackTimeout())
+                .retries(route.retries())
+                .rnrRetries(0);
+        return route.global()
+                ? path.gid(io.farwire.verbs.Gid.of(Gid.bytesOf(route.remoteGid())), route.gidIndex())
+                : path;
+    }
+
+    @Override
+    public void send(long id, int flags) {
+        sends.send(stagedSends, id, flags & ~INLINE);
+        staged(flags);
+    }
+
+    @Override
+    public void send(long id, int flags, long address, int length, int localKey) {
+        staged(flags);
+        int request = stagedSends - 1;
+        sends.send(request, id, flags & ~INLINE);
+        if ((flags & INLINE) != 0) {
+            sends.inline(request, MEMORY, address, length);
+        } else {
+            sends.buffer(request, address, length, localKey);
+        }
+    }
+
+    @Override
+    public void write(long id, int flags, long remoteAddress, int remoteKey) {
+        sends.write(stagedSends, id, remoteAddress, remoteKey, flags & ~INLINE);
+        staged(flags);
+        lastIsEmpty = true;
+    }
+
+    @Override
+    public void read(long id, int flags, long remoteAddress, int remoteKey) {
+        sends.read(stagedSends, id, remoteAddress, remoteKey, flags);
+        staged(flags);
+        lastIsEmpty = true;
+    }
+
+    @Override
+    public void compareAndSwap(long id, int flags, long remoteAddress, int remoteKey, long expected, long value) {
+        sends.compareAndSwap(stagedSends, id, remoteAddress, remoteKey, expected, value, flags);
+        staged(flags);
+    }
+
+    @Override
+    public void fetchAndAdd(long id, int flags, long remoteAddress, int remoteKey, long delta) {
+        sends.fetchAndAdd(stagedSends, id, remoteAddress, remoteKey, delta, flags);
+        staged(flags);
+    }
+
+    @Override
+    public int bind(
+            long id, int flags, MemoryWindow window, MemoryRegion memory, long address, long length, int rights) {
+        io.farwire.verbs.MemoryRegion region = ((VerbsProtectionDomain.Region) memory).region();
+        int key = sends.bindWindow(
+                stagedSends,
+                id,
+                ((VerbsMemoryWindow) window).forBindingTo(this),
+                region,
+                address - region.address(),
+                length,
+                VerbsProtectionDomain.access(rights),
+                flags);
+        staged(flags);
+        return key;
+    }
+
+    @Override
+    public void invalidate(long id, int flags, int remoteKey) {
+        sends.invalidate(stagedSends, id, remoteKey, flags);
+        staged(flags);
+    }
+
+    /** Soft-iWARP takes a request's size from its first buffer even if it has none, and finds an earlier request's. */
+    private void finishLast() {
+        if (lastIsEmpty) {
+            lastIsEmpty = false;
+            sends.addBuffer(stagedSends - 1, 0, 0, 0);
+        }
+    }
+
+    private void staged(int flags) {
+        finishLast();
+        stagedSends++;
+        lastFlags = flags;
+    }
+
+    @Override
+    public void gather(long address, int length, int localKey) {
+        lastIsEmpty = false;
+        if ((lastFlags & INLINE) != 0) {
+            sends.addInline(stagedSends - 1, MEMORY, address, length);
+        } else {
+            sends.addBuffer(stagedSends - 1, address, length, localKey);
+        }
+    }
+
+    @Override
+    public void signalLast() {
+        sends.flags(stagedSends - 1, (lastFlags & ~INLINE) | SIGNALLED);
+    }
+
+    @Override
+    public int staged() {
+        return stagedSends;
+    }
+
+    @Override
+    public void post() {
+        int count = stagedSends;
+        if (count > 0) {
+            finishLast();
+            stagedSends = 0;
+            try {
+                pair.post(sends, 0, count);
+            } catch (VerbsException | IllegalArgumentException | IllegalStateException failure) {
+                throw VerbsFailures.of(failure);
+            }
+        }
+    }
+
+    @Override
+    public void receive(long id, long address, int length, int localKey) {
+        receives.receive(stagedReceives, id, address, length, localKey);
+        stagedReceives++;
+    }
+
+    @Override
+    public void postReceives() {
+        int count = stagedReceives;
+        if (count > 0) {
+            stagedReceives = 0;
+            try {
+                pair.post(receives, 0, count);
+            } catch (VerbsException | IllegalStateException failure) {
+                throw VerbsFailures.of(failure);
+            }
+        }
+    }
+
+    @Override
+    public void fail() {
+        VerbsFailures.attempt(pair::moveToError);
+    }
+
+    @Override
+    public void close() {
+        try {
+            if (!windows.isEmpty()) {
+                fail(); // So that no bind is still to run.
+                windows.forEach(window -> window.release(this));
+            }
+        } finally {
+            VerbsFailures.run(pair::close);
+        }
+    }
+}

@@ -1,0 +1,207 @@
+package io.farwire.internal.transport.rdma.link;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.runtime.concurrent.RefCountedScope;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Pollable;
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.transport.rdma.datapath.WorkId;
+import io.farwire.internal.transport.rdma.device.CompletionQueue;
+import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import java.util.Arrays;
+import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
+
+/** A completion queue and the links that are seated on it. It has an entry for every slot of theirs. */
+final class CompletionPoller extends Pollable {
+    final RefCountedScope holds = new RefCountedScope();
+    final CompletionQueue completions;
+
+    private final EventLoop loop;
+    private final OpenDevice card;
+    private final Poller.Watch watch;
+    private final BitSet usedIndexes = new BitSet();
+    private @Nullable RdmaLink[] links = new RdmaLink[4];
+    private long generation;
+    private int reserved;
+    /** The entries of closed links, whose completions may still be in the queue. */
+    private int staleEntries;
+    /** How many more completions must be polled before theirs are certainly gone. */
+    private int pollsUntilClean;
+
+    private boolean armed;
+    private boolean dispatching;
+    private boolean stopped;
+
+    CompletionPoller(EventLoop loop, OpenDevice card, int entries) {
+        this.loop = loop;
+        this.card = card;
+        completions = card.card.newCompletionQueue(entries);
+        try {
+            holds.onRelease(completions::close);
+            watch = loop.poller().watch(completions.descriptor(), this::onReadable);
+        } catch (RuntimeException | Error failure) {
+            holds.release();
+            throw failure;
+        }
+        loop.startPolling(this);
+    }
+
+    int capacity() {
+        return completions.capacity();
+    }
+
+    boolean hasSpace(int entries) {
+        return !stopped && reserved + staleEntries + entries <= capacity();
+    }
+
+    /** Returns whether there is now room for {@code entries}. */
+    boolean grow(int entries, int most) {
+        long needed = (long) reserved + staleEntries + entries;
+        if (stopped || needed > most) {
+            return false;
+        }
+        try {
+            completions.resize((int) Math.min(most, Math.max(needed, 2L * capacity())));
+            return true;
+        } catch (DeviceException | OutOfMemoryError refused) {
+            return false;
+        }
+    }
+
+    void reserve(int entries) {
+        reserved += entries;
+    }
+
+    /** Called once the queue pair is destroyed. Returns whether it was the last. */
+    boolean unreserve(int entries) {
+        reserved -= entries;
+        staleEntries += entries;
+        pollsUntilClean = capacity();
+        if (!stopped) {
+            loop.startPolling(this);
+        }
+        return reserved == 0;
+    }
+
+    /** Picks the bits by which a new link's work ids will name it. */
+    long nextOwner() {
+        return WorkId.owner(usedIndexes.nextClearBit(0), ++generation);
+    }
+
+    void attach(RdmaLink link) {
+        int seat = WorkId.indexOf(link.owner);
+        if (seat == links.length) {
+            links = Arrays.copyOf(links, 2 * seat);
+        }
+        usedIndexes.set(seat);
+        links[seat] = link;
+    }
+
+    void detach(RdmaLink link) {
+        int seat = WorkId.indexOf(link.owner);
+        usedIndexes.clear(seat);
+        links[seat] = null;
+    }
+
+    @Override
+    protected int poll() {
+        int count;
+        try {
+            count = completions.poll();
+        } catch (DeviceException | OutOfMemoryError failure) {
+            failAll(failure);
+            return 1;
+        }
+        if (staleEntries > 0) {
+            pollsUntilClean -= count;
+            if (count == 0 || pollsUntilClean <= 0) {
+                staleEntries = 0;
+            }
+        }
+        if (count > 0) {
+            dispatching = true;
+            try {
+                dispatch(count);
+            } finally {
+                dispatching = false;
+            }
+        }
+        return count;
+    }
+
+    private void dispatch(int count) {
+        for (int i = 0; i < count; i++) {
+            long id = completions.id(i);
+            RdmaLink link = links[WorkId.indexOf(id)];
+            if (link != null && link.owner == WorkId.ownerOf(id)) {
+                try {
+                    link.onCompletion(id, completions.status(i), completions.byteCount(i));
+                } catch (RuntimeException | Error failure) {
+                    // The rest of the batch belongs to other links too.
+                    link.abandon(failure);
+                }
+            }
+        }
+    }
+
+    /** Dispatches everything that is in the queue now. */
+    void drain() {
+        if (dispatching || card.isGone()) {
+            return;
+        }
+        for (int left = capacity(), count; left > 0 && !stopped && (count = poll()) > 0; ) {
+            left -= count;
+        }
+    }
+
+    @Override
+    protected boolean arm() {
+        try {
+            if (!armed) {
+                completions.arm();
+                armed = true;
+            }
+        } catch (DeviceException | OutOfMemoryError failure) {
+            failAll(failure);
+            return false;
+        }
+        return poll() == 0;
+    }
+
+    private void onReadable() {
+        try {
+            completions.acknowledge();
+            armed = false;
+            loop.startPolling(this);
+        } catch (DeviceException | OutOfMemoryError failure) {
+            failAll(failure);
+        }
+    }
+
+    private void failAll(Throwable failure) {
+        stop();
+        card.drainEvents();
+        FarwireException cause = card.isGone() ? RdmaFailures.deviceGone(card.card.name()) : RdmaFailures.of(failure);
+        for (RdmaLink link : links) {
+            if (link != null) {
+                link.fail(cause);
+            }
+        }
+    }
+
+    /** Stops polling and watching, for good. */
+    void stop() {
+        if (!stopped) {
+            stopped = true;
+            watch.close();
+            loop.stopPolling(this);
+        }
+    }
+
+    void close() {
+        stop();
+        holds.release();
+    }
+}

@@ -1,0 +1,97 @@
+package io.farwire.internal.transport.rdma.link;
+
+import io.farwire.internal.runtime.concurrent.RefCountedScope;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.transport.rdma.device.Capabilities;
+import java.util.ArrayList;
+import java.util.List;
+
+/** One loop's completion queues on one card. They grow with the links, and each closes with its last. */
+final class CompletionQueuePool {
+    private final EventLoop loop;
+    private final OpenDevice card;
+    private final Capabilities capabilities;
+    private final Runnable onEmpty;
+    private final Poller.Watch events;
+    private final List<CompletionPoller> queues = new ArrayList<>();
+    private boolean watching = true;
+
+    CompletionQueuePool(EventLoop loop, OpenDevice card, Runnable onEmpty) {
+        this.loop = loop;
+        this.card = card;
+        this.onEmpty = onEmpty;
+        capabilities = card.card.capabilities();
+        events = loop.watchShared(card.card.eventDescriptor(), this::onEvents);
+    }
+
+    private void onEvents() {
+        card.drainEvents();
+        if (card.isGone()) {
+            // A lost device's descriptors stay readable for ever.
+            stopWatching();
+            queues.forEach(CompletionPoller::stop);
+            closeIfFinished();
+        }
+    }
+
+    CompletionPoller reserve(int entries, RefCountedScope user) {
+        CompletionPoller queue;
+        try {
+            queue = withSpaceFor(entries);
+        } finally {
+            closeIfFinished();
+        }
+        queue.reserve(entries);
+        user.keep(queue.holds);
+        user.onRelease(() -> {
+            // Another thread frees a link only once the loop is closing, and the loop then drops its queues anyway.
+            if (loop.inLoop() && queue.unreserve(entries) && queues.remove(queue)) {
+                queue.close();
+                closeIfFinished();
+            }
+        });
+        return queue;
+    }
+
+    private CompletionPoller withSpaceFor(int entries) {
+        int most = capabilities.maxCompletionEntries();
+        long total = 0;
+        for (CompletionPoller queue : queues) {
+            if (queue.hasSpace(entries)) {
+                return queue;
+            }
+            total += queue.capacity();
+        }
+        if (capabilities.completionQueueResize()
+                && !queues.isEmpty()
+                && queues.getLast().grow(entries, most)) {
+            return queues.getLast();
+        }
+        // Doubling the total keeps the queues few, and every hot one costs a poll in each turn.
+        CompletionPoller added = new CompletionPoller(loop, card, (int) Math.min(most, Math.max(2L * entries, total)));
+        queues.add(added);
+        return added;
+    }
+
+    /** An idle card is still watched: a software device cannot be removed until its domain has been closed. */
+    private void closeIfFinished() {
+        if (queues.isEmpty() && card.isGone()) {
+            close();
+        }
+    }
+
+    private void stopWatching() {
+        if (watching) {
+            watching = false;
+            events.close();
+        }
+    }
+
+    void close() {
+        stopWatching();
+        queues.forEach(CompletionPoller::close);
+        queues.clear();
+        onEmpty.run();
+    }
+}

@@ -1,0 +1,141 @@
+package io.farwire.internal.transport.rdma.link;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.runtime.concurrent.RefCountedScope;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.DeviceEvent;
+import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.device.RdmaDevice;
+import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.internal.transport.rdma.memory.RegistrationCache;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A card as a node uses it: its common domain, if it has one, and its asynchronous events. Each event goes to only one
+ * reader, so whichever thread reads it passes it on to the loops concerned. Any thread may use it.
+ */
+public final class OpenDevice {
+    final RefCountedScope holds = new RefCountedScope();
+    public final RdmaDevice card;
+    /** Null where each connection needs a domain of its own. */
+    final @Nullable RegistrationCache common;
+
+    private final OpenDevices plant;
+    private final Map<Integer, Port> ports = new ConcurrentHashMap<>();
+    private final Map<Integer, RdmaLink> linksByQueuePair = new LinkedHashMap<>();
+    private volatile boolean gone;
+
+    OpenDevice(OpenDevices plant, RdmaDevice card) {
+        this.plant = plant;
+        this.card = card;
+        Capabilities can = card.capabilities();
+        boolean windowsIsolate = can.windows() && !can.readSinkNeedsRemoteWrite();
+        boolean oneDomain = windowsIsolate || plant.config.get(AllSettings.RDMA_SHARED_DOMAIN);
+        common = oneDomain ? new RegistrationCache(plant, card, plant.budget()) : null;
+        if (common != null) {
+            holds.onRelease(common.holds::release);
+        }
+        if (plant.config.get(AllSettings.RDMA_ON_DEMAND_PAGING) && !can.implicitPaging()) {
+            Log.warn(
+                    "rdma.on-demand-paging is set, but %s has no implicit on-demand paging, so unregistered memory is copied."
+                            .formatted(card.name()));
+        }
+    }
+
+    /** A port as it was first seen, for what never changes about it. That first call is slow. */
+    Port describe(int port) throws FarwireException {
+        Port known = ports.computeIfAbsent(
+                port,
+                _ -> plant.fabric.ports().stream()
+                        .filter(found -> found.device().equals(card.name()) && found.number() == port)
+                        .findFirst()
+                        .orElse(null));
+        if (known == null) {
+            throw RdmaFailures.deviceGone(card.name());
+        }
+        return known;
+    }
+
+    Set<Integer> portsInUse() {
+        return ports.keySet();
+    }
+
+    boolean isGone() {
+        return gone || card.isRemoved();
+    }
+
+    /** Events that are already waiting belong to an earlier queue pair with this number, so they are read first. */
+    void attach(int queuePair, RdmaLink link) {
+        drainEvents();
+        synchronized (this) {
+            linksByQueuePair.put(queuePair, link);
+        }
+        if (isGone()) {
+            link.failFromAnyThread(RdmaFailures.deviceGone(card.name()));
+        }
+    }
+
+    synchronized void detach(int queuePair, RdmaLink link) {
+        linksByQueuePair.remove(queuePair, link);
+    }
+
+    void drainEvents() {
+        if (!readEvents()) {
+            lose();
+        }
+    }
+
+    /** Returns whether the card is still there. */
+    private synchronized boolean readEvents() {
+        try {
+            for (DeviceEvent event; !isGone() && (event = card.pollEvent()) != null; ) {
+                switch (event.kind()) {
+                    case DEVICE_GONE -> gone = true;
+                    case QUEUE_PAIR_FAILED -> failOne(event.subject());
+                    case COMPLETION_QUEUE_FAILED -> failAll(broken("a completion queue overran"));
+                    // Links outlive a port's flap if their retries do, and each new one reads the addresses afresh.
+                    case FIRST_DATA, PORT_DOWN, PORT_UP, ADDRESS_CHANGED, OTHER -> {}
+                }
+            }
+            return !isGone();
+        } catch (DeviceException | OutOfMemoryError unreadable) {
+            // After a shortage the descriptor is still readable, so the loop comes back for the event.
+            return RdmaFailures.isShortage(unreadable);
+        }
+    }
+
+    /** The device has gone. */
+    public void lose() {
+        synchronized (this) {
+            gone = true;
+            failAll(RdmaFailures.deviceGone(card.name()));
+        }
+        plant.retire(this);
+    }
+
+    private void failOne(int queuePair) {
+        RdmaLink link = linksByQueuePair.get(queuePair);
+        if (link != null) {
+            link.failFromAnyThread(
+                    broken(
+                            "the card stopped the queue pair, as it does when a peer uses a bad key or, on iWARP, drops the link in the middle of a send"));
+        }
+    }
+
+    private void failAll(FarwireException cause) {
+        linksByQueuePair.values().forEach(link -> link.failFromAnyThread(cause));
+        linksByQueuePair.clear();
+    }
+
+    private FarwireException broken(String why) {
+        return new FarwireException(
+                FarwireException.Code.LINK_FAILED, "The RDMA link on %s failed: %s.".formatted(card.name(), why));
+    }
+}

@@ -1,0 +1,170 @@
+package io.farwire.internal.transport.rdma.memory;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.runtime.loop.CoalescingTask;
+import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.Slab;
+import io.farwire.internal.transport.RemoteAccess.Registration;
+import io.farwire.internal.transport.rdma.device.AccessFlags;
+import io.farwire.internal.transport.rdma.device.MemoryRegion;
+import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.internal.transport.rdma.link.OpenDevices;
+import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
+import java.util.LinkedHashSet;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One slab's registration in one domain: whole, made once, and kept until either ends. Any thread may use it. */
+public final class CachedRegistration implements Slab.Pin {
+    private static final long REST_NANOS = 250_000_000;
+
+    private final OpenDevices plant;
+    private final RegistrationCache protection;
+    private final Slab slab;
+    private final long cost;
+    /** Its own lock guards it, since this object's is held for as long as registering takes. */
+    private final Set<CoalescingTask> waiters = new LinkedHashSet<>();
+
+    private volatile boolean pending;
+    private volatile @Nullable ChargedRegion locked;
+    private volatile @Nullable FarwireException refusal;
+    private volatile long refusedAt;
+    private int localKey;
+    private boolean writable;
+    private boolean ended;
+
+    CachedRegistration(OpenDevices plant, RegistrationCache protection, Slab slab) {
+        this.plant = plant;
+        this.protection = protection;
+        this.slab = slab;
+        cost = MemlockQuota.costOf(slab.segment());
+    }
+
+    boolean isReady() {
+        return locked != null;
+    }
+
+    /** Only a writable slab can carry windows: Linux counts the right to bind as a right to write. */
+    public boolean isWritable() {
+        return writable;
+    }
+
+    int localKey() {
+        return localKey;
+    }
+
+    public MemoryRegion registration() {
+        return Objects.requireNonNull(locked).registration();
+    }
+
+    long lockedBytes() {
+        return isReady() ? cost : 0;
+    }
+
+    public FarwireException whyRefused() {
+        FarwireException failure = refusal;
+        return failure != null && isResting() ? failure : protection.ledger.shortage(cost, Need.OPTIONAL);
+    }
+
+    /** A refusal stands for a while, so that a stream of messages does not ask the kernel once for each. */
+    private boolean isResting() {
+        return refusal != null && plant.nanoTime() - refusedAt < REST_NANOS;
+    }
+
+    /** Registers for an optional use, without blocking for long. {@code memory} is the caller's part of the slab. */
+    Registration request(Memory memory, CoalescingTask onSettled) {
+        if (!pending) {
+            if (isResting()) {
+                return Registration.REFUSED;
+            }
+            boolean fits = protection.ledger.hasSpace(cost, Need.OPTIONAL);
+            if (fits && cost <= ChargedRegion.MOST_ON_A_LOOP) {
+                return settle(() -> establish(Need.OPTIONAL)) ? Registration.READY : Registration.REFUSED;
+            }
+            if (!fits && !plant.budget().isWorthTrimming(cost)) {
+                return isReady() ? Registration.READY : Registration.REFUSED;
+            }
+        }
+        synchronized (waiters) {
+            waiters.add(onSettled);
+            if (pending) {
+                return Registration.PENDING;
+            }
+            pending = true;
+        }
+        memory.retain();
+        protection.holds.retain();
+        plant.workers.execute(() -> establishOnWorker(memory));
+        return Registration.PENDING;
+    }
+
+    private void establishOnWorker(Memory memory) {
+        try {
+            settle(() -> plant.budget().trimmingIfShort(() -> establish(Need.OPTIONAL)));
+        } finally {
+            synchronized (waiters) {
+                pending = false;
+                waiters.forEach(CoalescingTask::raise);
+                waiters.clear();
+            }
+            protection.holds.release();
+            memory.release();
+        }
+    }
+
+    private boolean settle(NodeMemlockQuota.Locking<?> locking) {
+        try {
+            locking.attempt();
+            return true;
+        } catch (FarwireException | OutOfMemoryError failure) {
+            refusedAt = plant.nanoTime();
+            refusal = RdmaFailures.of(failure);
+            return false;
+        }
+    }
+
+    /** Registers on this thread, unless that has been done. */
+    public synchronized CachedRegistration establish(Need need) throws FarwireException {
+        if (ended) {
+            throw new FarwireException(FarwireException.Code.CLOSED, "The memory was freed, or the node closed.");
+        }
+        if (locked == null) {
+            ChargedRegion made = slab.segment().isReadOnly() ? null : lockForWriting(need);
+            writable = made != null;
+            if (made == null) {
+                made = protection.lock(slab.segment(), AccessFlags.LOCAL_READ, protection.ledger, need);
+            }
+            localKey = made.registration().localKey();
+            locked = made;
+        }
+        return this;
+    }
+
+    private @Nullable ChargedRegion lockForWriting(Need need) throws FarwireException {
+        int rights = AccessFlags.LOCAL_WRITE | (protection.capabilities.windows() ? AccessFlags.BIND : 0);
+        try {
+            return protection.lock(slab.segment(), rights, protection.ledger, need);
+        } catch (FarwireException failure) {
+            if (RegistrationCache.isUnwritable(slab, failure)) {
+                return null;
+            }
+            throw failure;
+        }
+    }
+
+    @Override
+    public synchronized void unpin() {
+        if (ended) {
+            return;
+        }
+        ended = true;
+        ChargedRegion last = locked;
+        locked = null;
+        if (last != null) {
+            last.close();
+        }
+        protection.forget(slab);
+        slab.detach(this);
+    }
+}

@@ -1,0 +1,124 @@
+package io.farwire.internal.transport.rdma.memory;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+
+/** A node's locked memory. Optional uses get only a share, so that they cannot keep new connections out. */
+public final class NodeMemlockQuota implements MemlockQuota {
+    private static final long MOST_KEPT_FOR_CONNECTIONS = 512L << 20;
+    private static final long TRIM_INTERVAL_NANOS = 100_000_000;
+    private static final long KERNEL_REST_NANOS = 1_000_000_000;
+    private static final long NEVER = Long.MIN_VALUE;
+
+    /** Something that locks memory, and fails with {@code NO_MEMORY} if it cannot. */
+    public interface Locking<T> {
+        T attempt() throws FarwireException;
+    }
+
+    private final long limit;
+    private final long optionalLimit;
+    private final MemoryPool pool;
+    private final LongSupplier clock;
+    private final Object trimming = new Object();
+    private final AtomicLong lastTrim = new AtomicLong(NEVER);
+    private final AtomicLong used = new AtomicLong();
+    private final AtomicLong optionalUsed = new AtomicLong();
+    private volatile long kernelRefusedAt = NEVER;
+    private volatile long kernelRefusedTotal;
+
+    public NodeMemlockQuota(long limit, MemoryPool pool, LongSupplier clock) {
+        this.limit = limit;
+        this.optionalLimit = limit - Math.min(limit / 2, MOST_KEPT_FOR_CONNECTIONS);
+        this.pool = pool;
+        this.clock = clock;
+    }
+
+    public long used() {
+        return used.get();
+    }
+
+    @Override
+    public boolean hasSpace(long bytes, Need need) {
+        return bytes <= limit - used.get()
+                && (need == Need.ESSENTIAL
+                        || (bytes <= optionalLimit - optionalUsed.get() && !kernelWouldRefuse(bytes)));
+    }
+
+    @Override
+    public synchronized boolean tryCharge(long bytes, Need need) {
+        if (!hasSpace(bytes, need)) {
+            return false;
+        }
+        add(bytes, need);
+        return true;
+    }
+
+    @Override
+    public void refund(long bytes, Need need) {
+        add(-bytes, need);
+    }
+
+    private void add(long bytes, Need need) {
+        used.addAndGet(bytes);
+        if (need == Need.OPTIONAL) {
+            optionalUsed.addAndGet(bytes);
+        }
+    }
+
+    /** The kernel's limit is shared with other nodes and processes, so it can be reached before this one. */
+    void kernelRefused(long bytes) {
+        kernelRefusedTotal = used.get() + bytes;
+        kernelRefusedAt = clock.getAsLong();
+    }
+
+    private boolean kernelWouldRefuse(long bytes) {
+        return used.get() + bytes >= kernelRefusedTotal && isRecent(kernelRefusedAt, KERNEL_REST_NANOS);
+    }
+
+    /** Whether an optional use should try {@link #trimmingIfShort}. It says so only now and then. */
+    public boolean isWorthTrimming(long bytes) {
+        long last = lastTrim.get();
+        return bytes <= optionalLimit
+                && !isRecent(last, TRIM_INTERVAL_NANOS)
+                && lastTrim.compareAndSet(last, clock.getAsLong());
+    }
+
+    private boolean isRecent(long moment, long spanNanos) {
+        return moment != NEVER && clock.getAsLong() - moment < spanNanos;
+    }
+
+    /** If memory is short, frees the pool's idle blocks and tries once more. Only for a worker. */
+    public <T> T trimmingIfShort(Locking<T> locking) throws FarwireException {
+        try {
+            return locking.attempt();
+        } catch (FarwireException failure) {
+            if (failure.code() != FarwireException.Code.NO_MEMORY) {
+                throw failure;
+            }
+        }
+        // One at a time, or a second would find nothing to free while the first is still freeing it.
+        synchronized (trimming) {
+            pool.trim();
+        }
+        return locking.attempt();
+    }
+
+    @Override
+    public FarwireException shortage(long bytes, Need need) {
+        String state;
+        if (bytes > limit - used.get()) {
+            state = "the node has locked %d of the %d that it may".formatted(used.get(), limit);
+        } else if (need == Need.OPTIONAL && bytes > optionalLimit - optionalUsed.get()) {
+            state = "buffers and grants have locked %d of their %d, and the rest is kept for connections"
+                    .formatted(optionalUsed.get(), optionalLimit);
+        } else {
+            state = "the locked-memory limit was reached a moment ago";
+        }
+        return new FarwireException(
+                FarwireException.Code.NO_MEMORY,
+                "Cannot lock %d more bytes of memory: %s. Raise the locked-memory limit with 'ulimit -l', or LimitMEMLOCK= under systemd, and rdma.max-locked if it is set."
+                        .formatted(bytes, state));
+    }
+}

@@ -1,0 +1,288 @@
+package io.farwire.internal.transport.rdma.rma;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.runtime.memory.GatherList;
+import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.Transfer;
+import io.farwire.internal.transport.Transfer.Kind;
+import io.farwire.internal.transport.rdma.datapath.SendQueue;
+import io.farwire.internal.transport.rdma.datapath.WorkId;
+import io.farwire.internal.transport.rdma.device.AccessFlags;
+import io.farwire.internal.transport.rdma.device.QueuePair;
+import io.farwire.internal.transport.rdma.link.QueuePairResources;
+import io.farwire.internal.transport.rdma.memory.ChargedRegion;
+import io.farwire.internal.transport.rdma.memory.MemlockQuota;
+import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
+import io.farwire.internal.transport.rdma.memory.RegistrationCache;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Cuts transfers into READs, WRITEs and atomic operations. A packet waits behind whatever is in the send queue, so only
+ * a few chunks' worth of bytes are ever there.
+ */
+final class TransferScheduler {
+    private static final int CHUNKS_IN_FLIGHT = 4;
+    private static final long LEAST_BYTES_IN_FLIGHT = 1 << 20;
+    private static final long NO_WORD = -1;
+    /** No key is checked for a request of no bytes, but some iWARP cards refuse zero. */
+    private static final int ANY_KEY = 1;
+
+    /** One request in flight. */
+    private final class Chunk extends SendQueue.Job {
+        /** Set on a transfer's last request only. */
+        @Nullable
+        Transfer finishes;
+
+        @Nullable
+        ChargedRegion sink;
+
+        long word = NO_WORD;
+        int bytes;
+
+        @Override
+        public void completed() {
+            Transfer transfer = finishes;
+            long result = word == NO_WORD ? 0 : rig.memory.get(ValueLayout.JAVA_LONG, word);
+            bytesInFlight -= bytes;
+            clear();
+            spare.push(this);
+            if (transfer != null) {
+                transfer.completed(result);
+            }
+        }
+
+        void clear() {
+            if (sink != null) {
+                sink.close();
+                sink = null;
+            }
+            finishes = null;
+            word = NO_WORD;
+            bytes = 0;
+        }
+    }
+
+    private final QueuePairResources rig;
+    private final SendQueue sends;
+    private final QueuePair queuePair;
+    private final RegistrationCache protection;
+    private final int chunkBytes;
+    private final int inlineBytes;
+    private final int writeGather;
+    private final int readGather;
+    private final long mostInFlight;
+    private final boolean completionMeansPlaced;
+    private final boolean sinkNeedsRights;
+    private final ArrayDeque<Chunk> spare = new ArrayDeque<>();
+    private final List<Chunk> chunks = new ArrayList<>();
+    private long bytesInFlight;
+    private long unsignalledBytes;
+    /** Where the transfer that is being staged has got to: a part, and an offset in it. */
+    private int part;
+
+    private long within;
+
+    TransferScheduler(QueuePairResources rig, SendQueue sends) {
+        this.rig = rig;
+        this.sends = sends;
+        queuePair = sends.queuePair;
+        protection = rig.protection;
+        completionMeansPlaced = protection.capabilities.completionMeansPlaced();
+        sinkNeedsRights = protection.capabilities.readSinkNeedsRemoteWrite();
+        chunkBytes = rig.sizes.largestTransfer();
+        inlineBytes = rig.sizes.shape().inlineBytes();
+        writeGather = rig.sizes.shape().gather();
+        readGather = Math.min(writeGather, protection.capabilities.maxReadGather());
+        mostInFlight = Math.max(LEAST_BYTES_IN_FLIGHT, (long) CHUNKS_IN_FLIGHT * chunkBytes);
+    }
+
+    /** As {@code DirectAccess.start}. */
+    boolean stage(Transfer transfer) throws FarwireException {
+        if (transfer.kind == Kind.COMPARE_AND_SWAP || transfer.kind == Kind.FETCH_AND_ADD) {
+            return stageAtomic(transfer);
+        }
+        boolean fetches = transfer.kind == Kind.READ;
+        part = 0;
+        within = transfer.staged;
+        while (transfer.staged < transfer.parts.totalBytes()) {
+            if (bytesInFlight >= mostInFlight || !sends.hasSlotsForJobs(1) || (fetches && !sends.mayFetch())) {
+                return false;
+            }
+            skipFinishedParts(transfer.parts);
+            if (transfer.kind != Kind.READ) {
+                stageWrite(transfer);
+            } else if (!sinkNeedsRights) {
+                stageRead(transfer);
+            } else if (!stageReadIntoOwnSink(transfer)) {
+                return false;
+            }
+            if (transfer.truncated) {
+                break;
+            }
+        }
+        return true;
+    }
+
+    private void stageWrite(Transfer transfer) {
+        int bytes = measure(transfer.parts, writeGather);
+        unsignalledBytes += bytes;
+        int flags = sends.flags(unsignalledBytes >= mostInFlight / CHUNKS_IN_FLIGHT, bytes);
+        if (flags != 0) {
+            unsignalledBytes = 0;
+        }
+        queuePair.write(
+                sends.nextId(WorkId.SEND),
+                bytes <= inlineBytes ? flags | QueuePair.INLINE : flags,
+                transfer.remoteAddress + transfer.staged,
+                transfer.remoteKey);
+        gather(transfer.parts, bytes);
+        sends.staged(flags, advance(transfer, bytes), false);
+    }
+
+    private void stageRead(Transfer transfer) {
+        int bytes = measure(transfer.parts, readGather);
+        beginRead(transfer);
+        gather(transfer.parts, bytes);
+        sends.staged(QueuePair.SIGNALLED, advance(transfer, bytes), true);
+    }
+
+    private void beginRead(Transfer transfer) {
+        queuePair.read(
+                sends.nextId(WorkId.FETCH),
+                QueuePair.SIGNALLED,
+                transfer.remoteAddress + transfer.staged,
+                transfer.remoteKey);
+    }
+
+    /** The peer's card writes a READ's answer under the sink's key, so that key covers this chunk and nothing else. */
+    private boolean stageReadIntoOwnSink(Transfer transfer) throws FarwireException {
+        GatherList parts = transfer.parts;
+        MemorySegment range = parts.memory(part).base().asSlice(parts.offset(part) + within, measure(parts, 1));
+        // With nothing in flight there is nothing to wait for, so the link takes whatever room is left.
+        Need need = bytesInFlight == 0 ? Need.ESSENTIAL : Need.OPTIONAL;
+        while (range.byteSize() > ChargedRegion.MOST_ON_A_LOOP
+                || (need == Need.ESSENTIAL
+                        && range.byteSize() > MemoryPool.PAGE_BYTES
+                        && !rig.account.hasSpace(MemlockQuota.costOf(range), need))) {
+            range = range.asSlice(0, range.byteSize() / 2);
+        }
+        if (need == Need.OPTIONAL && !rig.account.hasSpace(MemlockQuota.costOf(range), need)) {
+            return false;
+        }
+        ChargedRegion sink;
+        try {
+            sink = protection.lock(range, AccessFlags.LOCAL_WRITE | AccessFlags.REMOTE_WRITE, rig.account, need);
+        } catch (FarwireException failure) {
+            if (need == Need.OPTIONAL) {
+                return false;
+            }
+            throw failure;
+        }
+        int bytes = (int) range.byteSize();
+        within += bytes;
+        beginRead(transfer);
+        Chunk chunk = advance(transfer, bytes);
+        chunk.sink = sink;
+        queuePair.gather(range.address(), bytes, sink.registration().localKey());
+        sends.staged(QueuePair.SIGNALLED, chunk, true);
+        return true;
+    }
+
+    private boolean stageAtomic(Transfer transfer) {
+        if (!sends.hasSlotsForJobs(1) || !sends.mayFetch()) {
+            return false;
+        }
+        long id = sends.nextId(WorkId.FETCH);
+        if (transfer.kind == Kind.FETCH_AND_ADD) {
+            queuePair.fetchAndAdd(
+                    id, QueuePair.SIGNALLED, transfer.remoteAddress, transfer.remoteKey, transfer.operand);
+        } else {
+            queuePair.compareAndSwap(
+                    id,
+                    QueuePair.SIGNALLED,
+                    transfer.remoteAddress,
+                    transfer.remoteKey,
+                    transfer.operand,
+                    transfer.replacement);
+        }
+        Chunk chunk = take();
+        chunk.finishes = transfer;
+        chunk.word = sends.nextWord();
+        queuePair.gather(rig.memory.address() + chunk.word, Long.BYTES, rig.localKey);
+        sends.staged(QueuePair.SIGNALLED, chunk, true);
+        return true;
+    }
+
+    /**
+     * Only for a link's last request. Soft-iWARP can answer a READ of nothing with its previous request's length, which
+     * ends the connection: after everything has been placed, so here that does no harm.
+     */
+    void provePlacement() {
+        if (!completionMeansPlaced) {
+            sends.probe(take(), 0, ANY_KEY);
+        }
+    }
+
+    /** Stages a WRITE of nothing, which needs neither a key nor a credit. */
+    void stageEmptyWrite(boolean signal) {
+        int flags = sends.flags(signal);
+        queuePair.write(sends.nextId(WorkId.SEND), flags, 0, ANY_KEY);
+        sends.staged(flags);
+    }
+
+    private void skipFinishedParts(GatherList parts) {
+        while (within >= parts.length(part)) {
+            within -= parts.length(part++);
+        }
+    }
+
+    /** The bytes of the next chunk, which may come from at most {@code pieces} parts. */
+    private int measure(GatherList parts, int pieces) {
+        long bytes = -within;
+        for (int i = part, used = 0; i < parts.count() && used < pieces && bytes < chunkBytes; i++) {
+            bytes += parts.length(i);
+            used += parts.length(i) > 0 ? 1 : 0;
+        }
+        return (int) Math.min(bytes, chunkBytes);
+    }
+
+    private void gather(GatherList parts, int bytes) {
+        for (int left = bytes; left > 0; ) {
+            skipFinishedParts(parts);
+            Memory memory = parts.memory(part);
+            int piece = (int) Math.min(left, parts.length(part) - within);
+            queuePair.gather(
+                    memory.base().address() + parts.offset(part) + within, piece, protection.keyOf(memory.slab()));
+            within += piece;
+            left -= piece;
+        }
+    }
+
+    private Chunk advance(Transfer transfer, int bytes) {
+        transfer.staged += bytes;
+        bytesInFlight += bytes;
+        Chunk chunk = take();
+        chunk.bytes = bytes;
+        chunk.finishes = transfer.truncated || transfer.staged == transfer.parts.totalBytes() ? transfer : null;
+        return chunk;
+    }
+
+    private Chunk take() {
+        Chunk chunk = spare.poll();
+        if (chunk == null) {
+            chunk = new Chunk();
+            chunks.add(chunk);
+        }
+        return chunk;
+    }
+
+    void close() {
+        chunks.forEach(Chunk::clear);
+    }
+}

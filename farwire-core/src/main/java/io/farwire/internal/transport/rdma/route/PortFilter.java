@@ -1,0 +1,178 @@
+package io.farwire.internal.transport.rdma.route;
+
+import static io.farwire.Fallback.Reason.DISABLED;
+import static io.farwire.Fallback.Reason.PORT_DOWN;
+import static java.util.stream.Collectors.joining;
+
+import io.farwire.Fallback;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.parse.IpNetwork;
+import io.farwire.internal.runtime.config.parse.Setting;
+import io.farwire.internal.transport.rdma.device.Gid;
+import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.route.RdmaAddress.Kind;
+import java.net.InetAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/** Finds what one port has to offer under the settings, or why it has nothing. */
+record PortFilter(HostPorts machine, Config config, InetAddress tcpAddress, Port port) {
+    /** A queue pair names its GID in one byte, though a table may be longer. */
+    private static final int MAX_GID_INDEX = 255;
+
+    /** At least one. */
+    List<Candidate> candidates() throws NoRoute {
+        requireAllowed();
+        requireReady();
+        List<Candidate> found = isInfiniband() ? infinibandCandidates() : ethernetCandidates();
+        if (found.isEmpty()) {
+            throw passOver(
+                    PORT_DOWN,
+                    "has no usable address. Give its network interface an IP address, or in a container move that"
+                            + " interface into the container.");
+        }
+        if (!port.iwarp() && config.get(AllSettings.RDMA_GID_INDEX).isPresent()) {
+            int index = config.get(AllSettings.RDMA_GID_INDEX).orElseThrow();
+            found = keep(found, AllSettings.RDMA_GID_INDEX, each -> each.gid().index() == index);
+        }
+        List<String> interfaces = config.get(AllSettings.RDMA_INTERFACES);
+        if (!interfaces.isEmpty()) {
+            found = keep(found, AllSettings.RDMA_INTERFACES, each -> interfaces.contains(each.interfaceName()));
+        }
+        List<IpNetwork> networks = config.get(AllSettings.RDMA_NETWORKS);
+        if (!networks.isEmpty()) {
+            found = keep(
+                    found,
+                    AllSettings.RDMA_NETWORKS,
+                    each -> indexOfNetwork(networks, each.address().network()) >= 0);
+        }
+        return found;
+    }
+
+    /** Of the first of {@code networks} that holds the address, or -1. */
+    static int indexOfNetwork(List<IpNetwork> networks, IpNetwork address) {
+        for (int i = 0; i < networks.size(); i++) {
+            if (networks.get(i).contains(address.address())) {
+                return i;
+            }
+        }
+        return -1;
+    }
+
+    private void requireAllowed() throws NoRoute {
+        if (!config.get(AllSettings.RDMA_DEVICE).orElse(port.device()).equals(port.device())) {
+            throw ruledOut(AllSettings.RDMA_DEVICE, "");
+        }
+        if (config.get(AllSettings.RDMA_PORT).orElse(port.number()) != port.number()) {
+            throw ruledOut(AllSettings.RDMA_PORT, "");
+        }
+    }
+
+    private void requireReady() throws NoRoute {
+        if (port.state() == Port.State.DOWN) {
+            throw passOver(
+                    PORT_DOWN,
+                    "is down. Check its cable" + (isInfiniband() ? " and switch." : ", and bring its interface up."));
+        }
+        if (isInfiniband() && (port.lid() == 0 || port.state() != Port.State.ACTIVE)) {
+            throw passOver(
+                    PORT_DOWN,
+                    (port.lid() == 0 ? "has no LID." : "is not active yet.")
+                            + " Start a subnet manager, such as opensm, on the fabric.");
+        }
+        if (port.state() != Port.State.ACTIVE) {
+            throw passOver(PORT_DOWN, "is not active yet. Wait for its link to come up.");
+        }
+    }
+
+    /** A LID needs no IP address, but one over the port tells which fabric it is on. */
+    private List<Candidate> infinibandCandidates() {
+        List<Candidate> found = new ArrayList<>();
+        for (Gid gid : usableGids()) {
+            List<HostPorts.IpAddress> over = machine.addressesOver(gid).stream()
+                    .filter(ip -> !ip.network().address().isLinkLocalAddress() || carriesTcp(ip.network()))
+                    .toList();
+            for (HostPorts.IpAddress ip : over.isEmpty() ? List.of(machine.addressOf(gid)) : over) {
+                found.add(candidate(gid, Kind.INFINIBAND, ip));
+            }
+        }
+        return found;
+    }
+
+    private List<Candidate> ethernetCandidates() {
+        return usableGids().stream()
+                // The connection manager would need a zone, which means nothing to the other host.
+                .filter(gid -> !(port.iwarp() && gid.address().isLinkLocalAddress()))
+                .filter(gid -> !gid.address().isLoopbackAddress() || tcpAddress.isLoopbackAddress())
+                .map(gid -> candidate(gid, ethernetKind(gid), machine.addressOf(gid)))
+                .toList();
+    }
+
+    private List<Gid> usableGids() {
+        return port.gids().stream()
+                .filter(gid -> gid.index() <= MAX_GID_INDEX)
+                .filter(gid ->
+                        !gid.address().isAnyLocalAddress() && !gid.address().isMulticastAddress())
+                .toList();
+    }
+
+    private Kind ethernetKind(Gid gid) {
+        if (port.iwarp()) {
+            return Kind.IWARP;
+        }
+        return switch (gid.type()) {
+            case ROCE_V2 -> Kind.ROCE_V2;
+            // The kernel has one type for both.
+            case ROCE_V1, INFINIBAND -> Kind.ROCE_V1;
+            case UNKNOWN -> Kind.ROCE;
+        };
+    }
+
+    private Candidate candidate(Gid gid, Kind kind, HostPorts.IpAddress ip) {
+        int mtu = Math.min(port.mtuBytes(), config.get(AllSettings.RDMA_MTU).orElse(port.mtuBytes()));
+        IpNetwork reach = kind.crossesRouters() ? widened(ip.network()) : ip.network();
+        RdmaAddress address =
+                new RdmaAddress(kind, gid.address(), port.lid(), mtu, port.grhRequired(), reach, carriesTcp(reach));
+        return new Candidate(port, gid, ip.interfaceName(), address);
+    }
+
+    /** A configured network is the operator's word that its addresses reach each other, through routers if need be. */
+    private IpNetwork widened(IpNetwork own) {
+        int prefixLength = config.get(AllSettings.RDMA_NETWORKS).stream()
+                .filter(network -> network.contains(own.address()))
+                .mapToInt(IpNetwork::prefixLength)
+                .reduce(own.prefixLength(), Math::min);
+        return new IpNetwork(own.address(), prefixLength);
+    }
+
+    private boolean carriesTcp(IpNetwork ip) {
+        return ip.address().equals(tcpAddress);
+    }
+
+    private boolean isInfiniband() {
+        return port.linkLayer() == Port.LinkLayer.INFINIBAND;
+    }
+
+    private List<Candidate> keep(List<Candidate> all, Setting<?> setting, Predicate<Candidate> wanted) throws NoRoute {
+        List<Candidate> kept = all.stream().filter(wanted).toList();
+        if (kept.isEmpty()) {
+            String has = all.reversed().stream()
+                    .limit(2)
+                    .map(Candidate::describeWithinPort)
+                    .collect(joining("; ", " (it has ", all.size() > 2 ? "; and more)" : ")"));
+            throw ruledOut(setting, has);
+        }
+        return kept;
+    }
+
+    private <T> NoRoute ruledOut(Setting<T> setting, String remark) {
+        String value = setting.form().write(config.get(setting));
+        return passOver(DISABLED, "is ruled out by " + setting + " = " + value + remark + ". Change that to use it.");
+    }
+
+    private NoRoute passOver(Fallback.Reason reason, String predicate) {
+        return new NoRoute(reason, Candidate.name(port) + " " + predicate);
+    }
+}

@@ -1,0 +1,51 @@
+package io.farwire.internal.transport.rdma.route;
+
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.transport.rdma.device.Capabilities;
+import java.time.Duration;
+
+/**
+ * When a card sends a packet again, and how often. By default its last try comes after {@code idle-timeout}, so that the
+ * heartbeats decide when a silent link has failed.
+ *
+ * @param ackTimeout the card waits 4.096 microseconds times two to this power. Zero would mean that it never retries
+ * @param needsProbes whether that wait was stretched so far that a lost packet should be found sooner by other means
+ */
+public record RetryPolicy(int ackTimeout, int retries, boolean needsProbes) {
+    /** 268 ms. */
+    public static final int USUAL_ACK_TIMEOUT = 16;
+
+    private static final long UNIT_NANOS = 4096;
+
+    /** The fields have five bits and three. */
+    private static final int LONGEST_ACK_TIMEOUT = 31;
+
+    private static final int MOST_RETRIES = 7;
+
+    public static RetryPolicy of(Config config, Capabilities card) {
+        int retries = config.get(AllSettings.RDMA_RETRIES).orElse(MOST_RETRIES);
+        Duration chosen = config.get(AllSettings.RDMA_ACK_TIMEOUT).orElse(null);
+        if (chosen != null) {
+            return new RetryPolicy(nearestExponent(chosen), retries, false);
+        }
+        if (retries == 0 || (retries == MOST_RETRIES && card.sevenRetriesAreEndless())) {
+            return new RetryPolicy(USUAL_ACK_TIMEOUT, retries, false);
+        }
+        Duration outage = config.get(AllSettings.IDLE_TIMEOUT);
+        int exponent = outage.isZero() ? LONGEST_ACK_TIMEOUT : USUAL_ACK_TIMEOUT;
+        while (exponent < LONGEST_ACK_TIMEOUT && retries * nanosOf(exponent) < outage.toNanos()) {
+            exponent++;
+        }
+        return new RetryPolicy(exponent, retries, exponent > USUAL_ACK_TIMEOUT);
+    }
+
+    public static long nanosOf(int ackTimeout) {
+        return UNIT_NANOS << ackTimeout;
+    }
+
+    private static int nearestExponent(Duration time) {
+        double units = (double) time.toNanos() / UNIT_NANOS;
+        return Math.clamp(Math.round(Math.log(units) / Math.log(2)), 1, LONGEST_ACK_TIMEOUT);
+    }
+}

@@ -1,0 +1,164 @@
+package io.farwire.internal.transport.shm;
+
+import io.farwire.internal.runtime.failure.Protocol;
+import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.transport.FrameCursor;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+
+/**
+ * Writes frames in batches. The reader polls the first header of a batch, so that one is written last: until then the
+ * reader stays off the lines that are being filled. The word after a batch is zeroed first, which is all the zeroing
+ * that the ring needs.
+ */
+public final class RingWriter {
+    /** A batch this long is shown without waiting for a flush, so that the two ends work at the same time. */
+    private static final int BATCH_BYTES = 16 * 1024;
+
+    /** A longer frame's own copy fetches its lines side by side. */
+    private static final int SMALL_FRAME_BYTES = 512;
+    /** Heartbeats alone would in time touch every page of the ring, so a trickle starts again from here. */
+    private static final int TRICKLE_LAP_BYTES = 2048;
+
+    private static final int TRICKLE_BYTES = 256;
+
+    /** It takes the frames in the middle of a batch. */
+    final FrameCursor cursor;
+
+    private final MemorySegment ring;
+    private final int mask;
+
+    /** The position at which the cursor's lap starts. */
+    private long lap;
+    /** Where the batch that the reader cannot see yet starts. */
+    private long shown;
+
+    private long withheldHeader;
+    private long flushed;
+    /** The reader's position when it was last looked at. */
+    private long consumed;
+    /** A frame that ends here or before needs no look at the reader. */
+    private long limit;
+
+    private boolean trickling;
+
+    public RingWriter(MemorySegment ring, int capacity) {
+        this.ring = ring;
+        this.mask = capacity - 1;
+        cursor = new FrameCursor(ring);
+        cursor.position = offset(0);
+    }
+
+    /** Where the next frame goes. */
+    private long tail() {
+        return lap + cursor.position - Ring.FRAMES;
+    }
+
+    /**
+     * Returns the offset of a body in the ring's memory, or {@link Link#NO_SPACE}.
+     *
+     * @throws ProtocolViolation if the reader states an impossible position
+     */
+    public long claim(int length) {
+        int footprint = Wire.footprint(length);
+        return tail() + footprint <= limit || findSpace(footprint) ? cursor.body() : Link.NO_SPACE;
+    }
+
+    private boolean findSpace(int footprint) {
+        boolean fits = hasSpace(footprint);
+        long tail = tail();
+        if (trickling && footprint <= TRICKLE_BYTES && consumed == tail && (tail & mask) >= TRICKLE_LAP_BYTES) {
+            append(Ring.REWIND, Ring.nextLap(tail, mask));
+        }
+        trickling = false;
+        return fits;
+    }
+
+    /** Looks at the reader's position. Throws as {@link #claim} does. */
+    boolean hasSpace(int footprint) {
+        long position = Ring.acquire(ring, Ring.CONSUMED);
+        Protocol.check(position >= consumed && position <= shown, "a position outside the shared ring");
+        consumed = position;
+        // Short of a whole lap by the zero that follows a batch.
+        limit = position + mask + 1 - Wire.HEADER_BYTES;
+        return tail() + footprint <= limit;
+    }
+
+    public void commit(int tag, int length) {
+        append(Wire.header(tag, length), Ring.after(tail(), Wire.footprint(length), mask));
+    }
+
+    private void append(long header, long next) {
+        long tail = tail();
+        if (tail == shown) {
+            withheldHeader = header;
+        } else {
+            ring.set(Wire.LONG, cursor.position, header);
+        }
+        lap = next & ~mask;
+        cursor.position = offset(next);
+        if (tail == flushed) {
+            // What follows a flush is often a lone answer, for which the end of the turn would be late.
+            show();
+        } else if (next - shown >= BATCH_BYTES) {
+            show();
+            if (next - tail <= SMALL_FRAME_BYTES) {
+                takeLinesAhead(BATCH_BYTES);
+            }
+        } else {
+            // The frame that ends a batch or a lap has to come here.
+            long end = Math.min(shown + BATCH_BYTES, Ring.nextLap(next, mask)) - 1;
+            cursor.limit = cursor.position + Math.min(end, limit) - next;
+        }
+    }
+
+    private void show() {
+        ring.set(Wire.LONG, cursor.position, 0);
+        Ring.release(ring, offset(shown), withheldHeader);
+        shown = tail();
+        cursor.limit = 0;
+    }
+
+    /**
+     * Takes the next frames' cache lines from the reader's core all at once. Stores retire in order, so a stream would
+     * otherwise wait for each line in turn, and a lone frame's header for the lines of its body.
+     */
+    private void takeLinesAhead(long bytes) {
+        long end = Math.min(shown + bytes, limit);
+        for (long line = shown + Ring.CACHE_LINE; line < end; line += Ring.CACHE_LINE) {
+            ring.set(Wire.LONG, offset(line), 0);
+        }
+    }
+
+    /** Shows every frame, and returns whether the reader has to be woken. */
+    public boolean flush() {
+        long tail = tail();
+        if (tail == flushed) {
+            return false;
+        }
+        if (tail != shown) {
+            show();
+        }
+        long bytes = tail - flushed;
+        flushed = tail;
+        boolean asleep = Ring.takeDown(ring, Ring.READER_ASLEEP);
+        if (asleep && bytes <= TRICKLE_BYTES) {
+            trickling = true;
+            limit = 0;
+        } else if (!asleep && bytes <= SMALL_FRAME_BYTES) {
+            takeLinesAhead(bytes + 2 * Ring.CACHE_LINE);
+        }
+        return asleep;
+    }
+
+    /** Asks to be woken when the reader frees room. Returns false if there is room already. Throws as {@link #claim}. */
+    public boolean sleep(int footprint) {
+        Ring.raise(ring, Ring.WRITER_ASLEEP);
+        return !hasSpace(footprint);
+    }
+
+    private long offset(long position) {
+        return Ring.FRAMES + (position & mask);
+    }
+}

@@ -1,0 +1,305 @@
+package io.farwire.internal.transport.shm;
+
+import io.farwire.FarwireException;
+import io.farwire.Metric;
+import io.farwire.Transport;
+import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.loop.DeferredTask;
+import io.farwire.internal.runtime.loop.Pollable;
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.runtime.os.EpollPoller;
+import io.farwire.internal.runtime.os.OsException;
+import io.farwire.internal.runtime.os.UnixSockets;
+import io.farwire.internal.transport.FrameCursor;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.LinkContext;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Frames over a pair of shared rings. A sleeping end is woken by a byte on the Unix socket that carried the memory.
+ * An eventfd would not do: the peer would share its flags, and could make a write to it block.
+ */
+final class ShmLink extends Pollable implements Link {
+    private static final int NOTHING = 0;
+
+    private static final Receiver NOBODY = new Receiver() {
+        @Override
+        public void onFrame(int tag, MemorySegment memory, long offset, int length) {
+            throw new IllegalStateException("The link was polled before it had a receiver.");
+        }
+
+        @Override
+        public void onSpace() {}
+
+        @Override
+        public void onBroken(FarwireException cause) {}
+    };
+
+    private final LinkContext context;
+    private final ShmMapping shared;
+    private final UnixSockets sockets;
+    private final MemorySegment outgoing;
+    private final MemorySegment incoming;
+    private final RingWriter writer;
+    private final RingReader reader;
+    private final DeferredTask answerBell = DeferredTask.of(this::answerBell);
+    private final Poller.Watch watch;
+    /** The footprint of the claim that found no room. */
+    private int spaceWanted = NOTHING;
+    /** Found inside a call from above, and so reported by the next poll. */
+    private @Nullable ProtocolViolation violation;
+    /** Why the peer could not be woken. It is reported at the end of the turn. */
+    private @Nullable OsException bellFailure;
+
+    private long finalPeerStatus;
+    private boolean armed = true;
+    private boolean delivering;
+    private boolean ended;
+    private boolean closed;
+
+    /** Takes over what is shared, unless it throws. */
+    ShmLink(LinkContext context, ShmMapping shared, boolean client) throws OsException {
+        EpollPoller poller = (EpollPoller) context.loop().poller();
+        this.context = context;
+        this.shared = shared;
+        sockets = new UnixSockets(poller.sockets());
+        outgoing = shared.ringFrom(client);
+        writer = new RingWriter(outgoing, shared.capacity());
+        incoming = shared.ringFrom(!client);
+        reader = new RingReader(incoming, shared.capacity(), NOBODY);
+        watch = poller.register(shared.socket(), (_, _) -> onBell());
+        wake();
+    }
+
+    @Override
+    public Transport transport() {
+        return Transport.SHM;
+    }
+
+    @Override
+    public void deliverTo(Receiver receiver) {
+        reader.deliverTo(receiver);
+    }
+
+    @Override
+    public int maxFrameBytes() {
+        return Wire.MAX_BODY_BYTES;
+    }
+
+    @Override
+    public long claim(int length) {
+        Objects.checkIndex(length, Wire.MAX_BODY_BYTES + 1);
+        if (ended) {
+            return NO_SPACE;
+        }
+        try {
+            long offset = writer.claim(length);
+            if (offset != NO_SPACE) {
+                return offset;
+            }
+        } catch (ProtocolViolation found) {
+            violation = found;
+        }
+        spaceWanted = Wire.footprint(length);
+        flush();
+        return NO_SPACE;
+    }
+
+    @Override
+    public MemorySegment claimed() {
+        return outgoing;
+    }
+
+    @Override
+    public void commit(int tag, int length) {
+        writer.commit(tag, length);
+    }
+
+    @Override
+    public FrameCursor cursor() {
+        return writer.cursor;
+    }
+
+    @Override
+    public void flush() {
+        if (!ended) {
+            if (writer.flush()) {
+                ringBell();
+            }
+            // An answer is likely, and a spinning loop would otherwise hear of it only through the kernel.
+            wake();
+        }
+    }
+
+    private void ringBell() {
+        context.counters().add(Metric.POSTS, 1);
+        try {
+            sockets.ring(shared.socket());
+        } catch (OsException failure) {
+            // The peer's flag is down by now, so no later flush would wake it.
+            bellFailure = failure;
+            context.loop().defer(answerBell);
+        }
+    }
+
+    private void wake() {
+        if (armed) {
+            armed = false;
+            reader.wake();
+            context.loop().startPolling(this);
+        }
+    }
+
+    @Override
+    protected int poll() {
+        try {
+            int work = deliver();
+            return spaceWanted == NOTHING ? work : work + offerSpace();
+        } catch (ProtocolViolation found) {
+            broken(found.toFailure());
+            return 1;
+        }
+    }
+
+    private int deliver() {
+        int count;
+        delivering = true;
+        try {
+            count = reader.poll();
+        } finally {
+            delivering = false;
+        }
+        if (count > 0 && reader.isReportDue() && reader.report()) {
+            ringBell();
+        }
+        return count;
+    }
+
+    private int offerSpace() {
+        if (violation != null) {
+            throw violation;
+        }
+        if (!writer.hasSpace(spaceWanted)) {
+            return 0;
+        }
+        spaceWanted = NOTHING;
+        reader.receiver().onSpace();
+        return 1;
+    }
+
+    @Override
+    protected boolean arm() {
+        if (reader.report()) {
+            ringBell();
+        }
+        armed = reader.sleep() && (spaceWanted == NOTHING || sleepUntilSpace());
+        if (!armed) {
+            reader.wake();
+        }
+        return armed;
+    }
+
+    private boolean sleepUntilSpace() {
+        try {
+            return violation == null && writer.sleep(spaceWanted);
+        } catch (ProtocolViolation found) {
+            violation = found;
+            return false;
+        }
+    }
+
+    /** The frames come first, and any answer to them is flushed before the system calls that silence the bell. */
+    private void onBell() {
+        poll();
+        context.loop().defer(answerBell);
+    }
+
+    private void answerBell() {
+        if (ended) {
+            return;
+        }
+        wake();
+        int found;
+        try {
+            if (bellFailure != null) {
+                throw bellFailure;
+            }
+            found = sockets.drain(shared.socket());
+        } catch (OsException failure) {
+            drainReceived();
+            broken(new FarwireException(
+                    FarwireException.Code.LOCAL_ERROR,
+                    "This end could not use the socket of its shared memory: " + failure.getMessage(),
+                    failure));
+            return;
+        }
+        if (found == UnixSockets.END) {
+            drainReceived();
+            broken(new FarwireException(
+                    FarwireException.Code.PEER_LOST,
+                    "The peer let go of the shared memory. Its process may have ended."));
+        } else if (found == UnixSockets.DESCRIPTOR_PASSED) {
+            broken(new ProtocolViolation("a descriptor that was not asked for").toFailure());
+        }
+    }
+
+    @Override
+    public void drainReceived() {
+        if (ended || delivering) {
+            return;
+        }
+        // No more than a lap can have arrived. The rest would be from a peer that is still writing.
+        long end = reader.position() + shared.capacity();
+        try {
+            int count;
+            do {
+                count = deliver();
+            } while (count > 0 && reader.position() < end);
+        } catch (ProtocolViolation found) {
+            broken(found.toFailure());
+        }
+    }
+
+    @Override
+    public void publishStatus(long status) {
+        if (!ended) {
+            Ring.release(incoming, Ring.READER_STATUS, status);
+        }
+    }
+
+    @Override
+    public long finalPeerStatus() {
+        return finalPeerStatus;
+    }
+
+    private void broken(FarwireException cause) {
+        if (!ended) {
+            end();
+            reader.receiver().onBroken(cause);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            try {
+                flush();
+            } finally {
+                end();
+                shared.close();
+            }
+        }
+    }
+
+    private void end() {
+        ended = true;
+        finalPeerStatus = Ring.acquire(outgoing, Ring.READER_STATUS);
+        writer.cursor.limit = 0;
+        watch.close();
+        context.loop().stopPolling(this);
+    }
+}

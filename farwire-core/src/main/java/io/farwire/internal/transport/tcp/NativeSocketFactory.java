@@ -1,0 +1,134 @@
+package io.farwire.internal.transport.tcp;
+
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.runtime.os.EpollPoller;
+import io.farwire.internal.runtime.os.Interest;
+import io.farwire.internal.runtime.os.Sockets;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Linux's sockets, for loops that wait with epoll. */
+final class NativeSocketFactory implements SocketFactory {
+    @Override
+    public Socket connect(Poller poller, @Nullable InetSocketAddress from, InetSocketAddress address)
+            throws IOException {
+        return own(((EpollPoller) poller).sockets().connect(from, address), address);
+    }
+
+    private static Socket own(int descriptor, InetSocketAddress peer) {
+        try {
+            return new Connected(descriptor, peer);
+        } catch (OutOfMemoryError thrown) {
+            Sockets.close(descriptor);
+            throw thrown;
+        }
+    }
+
+    @Override
+    public ServerSocket listen(InetSocketAddress address) throws IOException {
+        Sockets calls = new Sockets();
+        int descriptor = calls.listen(address);
+        try {
+            return new Listening(calls, descriptor, calls.localAddress(descriptor));
+        } catch (IOException | OutOfMemoryError failure) {
+            Sockets.close(descriptor);
+            throw failure;
+        }
+    }
+
+    private record Listening(Sockets calls, int descriptor, InetSocketAddress address) implements ServerSocket {
+        @Override
+        public Poller.Watch watch(Poller poller, Runnable onArrival) throws IOException {
+            return ((EpollPoller) poller).register(descriptor, (_, _) -> onArrival.run());
+        }
+
+        @Override
+        public @Nullable Socket accept() throws IOException {
+            Sockets.Accepted accepted = calls.accept(descriptor);
+            return accepted == null ? null : own(accepted.socket(), accepted.peer());
+        }
+
+        @Override
+        public void close() {
+            Sockets.close(descriptor);
+        }
+    }
+
+    private static final class Connected implements Socket {
+        private final int descriptor;
+        private final InetSocketAddress peer;
+        private @Nullable Sockets calls;
+        /** Whether the poller has announced input since the last read. */
+        private boolean announced;
+        /** Whether it has ever announced an error. */
+        private boolean troubled;
+
+        Connected(int descriptor, InetSocketAddress peer) {
+            this.descriptor = descriptor;
+            this.peer = peer;
+        }
+
+        @Override
+        public Interest register(Poller poller, Interest.Callback callback) throws IOException {
+            EpollPoller epoll = (EpollPoller) poller;
+            calls = epoll.sockets();
+            return epoll.register(descriptor, new Interest.Callback() {
+                @Override
+                public void onReady(boolean readable, boolean writable) {
+                    announced = readable;
+                    callback.onReady(readable, writable);
+                }
+
+                @Override
+                public void onTrouble() {
+                    troubled = true;
+                }
+            });
+        }
+
+        @Override
+        public boolean finishConnect() throws IOException {
+            calls().finishConnect(descriptor);
+            return true;
+        }
+
+        @Override
+        public InetSocketAddress localAddress() throws IOException {
+            return calls().localAddress(descriptor);
+        }
+
+        @Override
+        public InetSocketAddress remoteAddress() {
+            return peer;
+        }
+
+        /** The kernel gives the reason for a failure only once, and asking for it costs heap. */
+        @Override
+        public int read(MemorySegment memory, long offset, int length) throws IOException {
+            int count = troubled ? 0 : calls().tryReceive(descriptor, memory, offset, length);
+            boolean unexplained = count == 0 && (announced || troubled);
+            announced = false;
+            return unexplained ? calls().receive(descriptor, memory, offset, length) : count;
+        }
+
+        @Override
+        public int write(MemorySegment memory, long offset, int length) throws IOException {
+            return calls().send(descriptor, memory, offset, length);
+        }
+
+        @Override
+        public void close() {
+            if (calls != null) {
+                calls.discardInput(descriptor);
+            }
+            Sockets.close(descriptor);
+        }
+
+        private Sockets calls() {
+            return Objects.requireNonNull(calls);
+        }
+    }
+}

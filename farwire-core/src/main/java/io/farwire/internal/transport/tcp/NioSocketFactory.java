@@ -1,0 +1,172 @@
+package io.farwire.internal.transport.tcp;
+
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.runtime.os.Interest;
+import io.farwire.internal.runtime.os.NioPoller;
+import io.farwire.internal.runtime.os.Sockets;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
+import java.net.ProtocolFamily;
+import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channel;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import org.jspecify.annotations.Nullable;
+
+/** The JDK's sockets, for loops that wait with a selector. */
+final class NioSocketFactory implements SocketFactory {
+    private static final int DRAIN_BYTES = 16 * 1024;
+    private static final int MAX_DRAINS = 1024;
+
+    @Override
+    public Socket connect(Poller poller, @Nullable InetSocketAddress from, InetSocketAddress address)
+            throws IOException {
+        SocketChannel channel = SocketChannel.open();
+        try {
+            if (from != null) {
+                channel.bind(from);
+            }
+            configure(channel).connect(address);
+            return new Connected(channel, address);
+        } catch (IOException | RuntimeException | Error failure) {
+            closeQuietly(channel);
+            throw failure;
+        }
+    }
+
+    @Override
+    public ServerSocket listen(InetSocketAddress address) throws IOException {
+        // The JDK sets SO_REUSEADDR wherever it is safe. On Windows it would let two listeners share a port.
+        ServerSocketChannel channel = ServerSocketChannel.open(family(address));
+        try {
+            channel.bind(address, Sockets.LARGE_BACKLOG).configureBlocking(false);
+            return new Listening(channel, (InetSocketAddress) channel.getLocalAddress());
+        } catch (IOException | RuntimeException | Error failure) {
+            closeQuietly(channel);
+            throw failure;
+        }
+    }
+
+    private static ProtocolFamily family(InetSocketAddress address) {
+        return address.getAddress() instanceof Inet6Address
+                ? StandardProtocolFamily.INET6
+                : StandardProtocolFamily.INET;
+    }
+
+    private static SocketChannel configure(SocketChannel channel) throws IOException {
+        channel.configureBlocking(false);
+        return channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+    }
+
+    private static void closeQuietly(Channel channel) {
+        try {
+            channel.close();
+        } catch (IOException _) {
+            // The descriptor is gone either way.
+        }
+    }
+
+    private record Listening(ServerSocketChannel channel, InetSocketAddress address) implements ServerSocket {
+        @Override
+        public Poller.Watch watch(Poller poller, Runnable onArrival) throws IOException {
+            return ((NioPoller) poller).register(channel, (_, _) -> onArrival.run());
+        }
+
+        @Override
+        public @Nullable Socket accept() throws IOException {
+            SocketChannel accepted = channel.accept();
+            if (accepted == null) {
+                return null;
+            }
+            try {
+                return new Connected(configure(accepted), (InetSocketAddress) accepted.getRemoteAddress());
+            } catch (IOException alreadyReset) {
+                closeQuietly(accepted);
+                return null;
+            } catch (OutOfMemoryError thrown) {
+                closeQuietly(accepted);
+                throw thrown;
+            }
+        }
+
+        @Override
+        public void close() {
+            closeQuietly(channel);
+        }
+    }
+
+    private static final class Connected implements Socket {
+        private final SocketChannel channel;
+        private final InetSocketAddress peer;
+        private final View input = new View();
+        private final View output = new View();
+
+        Connected(SocketChannel channel, InetSocketAddress peer) {
+            this.channel = channel;
+            this.peer = peer;
+        }
+
+        @Override
+        public Interest register(Poller poller, Interest.Callback callback) throws IOException {
+            return ((NioPoller) poller).register(channel, callback);
+        }
+
+        @Override
+        public boolean finishConnect() throws IOException {
+            return channel.finishConnect();
+        }
+
+        @Override
+        public InetSocketAddress localAddress() throws IOException {
+            return (InetSocketAddress) channel.getLocalAddress();
+        }
+
+        @Override
+        public InetSocketAddress remoteAddress() {
+            return peer;
+        }
+
+        @Override
+        public int read(MemorySegment memory, long offset, int length) throws IOException {
+            return channel.read(input.of(memory, offset, length));
+        }
+
+        @Override
+        public int write(MemorySegment memory, long offset, int length) throws IOException {
+            return channel.write(output.of(memory, offset, length));
+        }
+
+        @Override
+        public void close() {
+            try {
+                ByteBuffer waste = ByteBuffer.allocate(DRAIN_BYTES);
+                for (int i = 0; i < MAX_DRAINS && channel.isConnected() && channel.read(waste) > 0; i++) {
+                    waste.clear();
+                }
+            } catch (IOException | OutOfMemoryError _) {
+                // Then it is closed with its input unread.
+            }
+            closeQuietly(channel);
+        }
+    }
+
+    /** A byte buffer on the slab that was used last, which is nearly always the next one too. */
+    private static final class View {
+        private MemorySegment slab = MemorySegment.NULL;
+        private ByteBuffer bytes = ByteBuffer.allocate(0);
+
+        // A new slab at the address of a freed one is equal to it, but has another scope.
+        @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"})
+        ByteBuffer of(MemorySegment memory, long offset, int length) {
+            if (memory != slab) {
+                slab = memory;
+                bytes = memory.asByteBuffer();
+            }
+            return bytes.limit((int) offset + length).position((int) offset);
+        }
+    }
+}

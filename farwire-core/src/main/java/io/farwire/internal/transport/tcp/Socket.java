@@ -1,0 +1,29 @@
+package io.farwire.internal.transport.tcp;
+
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.runtime.os.Interest;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
+
+/** A TCP socket that never blocks. Until it is registered it can only be closed, by any thread. */
+interface Socket {
+    /** Gives the socket to the poller's thread. */
+    Interest register(Poller poller, Interest.Callback callback) throws IOException;
+
+    /** For a dialled socket that has been reported ready. Returns whether it is connected. */
+    boolean finishConnect() throws IOException;
+
+    InetSocketAddress localAddress() throws IOException;
+
+    InetSocketAddress remoteAddress();
+
+    /** Returns how many bytes came, which may be none, or a negative number at the end of the stream. */
+    int read(MemorySegment memory, long offset, int length) throws IOException;
+
+    /** Returns how many bytes were taken, which may be none. */
+    int write(MemorySegment memory, long offset, int length) throws IOException;
+
+    /** Drops unread input first: closing over it would reset the connection, and discard what is not yet sent. */
+    void close();
+}

@@ -1,0 +1,28 @@
+package io.farwire.internal.transport.tcp;
+
+import io.farwire.internal.runtime.loop.Poller;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** Where sockets come from. They work only with the kind of poller that matches. */
+interface SocketFactory {
+    /** Starts to connect, on the poller's thread. */
+    Socket connect(Poller poller, @Nullable InetSocketAddress from, InetSocketAddress address) throws IOException;
+
+    /** Any thread. */
+    ServerSocket listen(InetSocketAddress address) throws IOException;
+
+    /** A listening socket that never blocks. */
+    interface ServerSocket {
+        InetSocketAddress address();
+
+        Poller.Watch watch(Poller poller, Runnable onArrival) throws IOException;
+
+        /** The next connection, or null if none waits. */
+        @Nullable
+        Socket accept() throws IOException;
+
+        void close();
+    }
+}

@@ -1,0 +1,188 @@
+package io.farwire.internal.transport.tcp;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.os.Errno;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.BootstrapLink;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.LinkContext;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A listening socket. When descriptors or memory run out it rests, and callers wait in the backlog. */
+final class TcpListener implements Bootstrap.ServerEndpoint {
+    private static final int ACCEPTS_PER_POLL = 64;
+    private static final Duration REST = Duration.ofMillis(100);
+    /** Long enough for the handshakes that were evicted to close. */
+    private static final Duration SHORT_REST = Duration.ofMillis(2);
+
+    private final SocketFactory.ServerSocket server;
+    private final MemoryPool pool;
+    private final int maxHandshakes;
+    private BooleanSupplier reclaim = () -> false;
+    private @Nullable Porter porter;
+    private boolean closed;
+
+    TcpListener(SocketFactory.ServerSocket server, MemoryPool pool) {
+        this(server, pool, Integer.MAX_VALUE);
+    }
+
+    TcpListener(SocketFactory.ServerSocket server, MemoryPool pool, int maxHandshakes) {
+        this.server = server;
+        this.pool = pool;
+        this.maxHandshakes = maxHandshakes;
+    }
+
+    @Override
+    public int maxHandshakes() {
+        return maxHandshakes;
+    }
+
+    @Override
+    public void whenOutOfDescriptors(BooleanSupplier reclaim) {
+        this.reclaim = reclaim;
+    }
+
+    @Override
+    public InetSocketAddress address() {
+        return server.address();
+    }
+
+    @Override
+    public void open(
+            EventLoop loop, Consumer<Bootstrap.IncomingConnection> onArrival, Consumer<FarwireException> onBroken) {
+        if (!closed) {
+            porter = new Porter(loop, onArrival, onBroken);
+            porter.watch();
+        }
+    }
+
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            if (porter != null) {
+                porter.stop();
+            }
+            server.close();
+        }
+    }
+
+    /** Takes connections in, on one loop. */
+    private final class Porter {
+        private final EventLoop loop;
+        private final Consumer<Bootstrap.IncomingConnection> onArrival;
+        private final Consumer<FarwireException> onBroken;
+        private final Timer rest;
+        private Poller.@Nullable Watch watch;
+        private boolean warned;
+
+        Porter(EventLoop loop, Consumer<Bootstrap.IncomingConnection> onArrival, Consumer<FarwireException> onBroken) {
+            this.loop = loop;
+            this.onArrival = onArrival;
+            this.onBroken = onBroken;
+            this.rest = new Timer(loop, this::watch);
+        }
+
+        void watch() {
+            try {
+                watch = server.watch(loop.poller(), this::accept);
+            } catch (IOException failure) {
+                failed(failure, false);
+            } catch (OutOfMemoryError _) {
+                rest.start(REST);
+            }
+        }
+
+        private void accept() {
+            int taken = 0;
+            try {
+                for (; taken < ACCEPTS_PER_POLL && !closed; taken++) {
+                    Bootstrap.IncomingConnection arrival = next();
+                    if (arrival == null) {
+                        warned = false;
+                        return;
+                    }
+                    onArrival.accept(arrival);
+                }
+            } catch (IOException failure) {
+                // The kernel finds a descriptor before it looks for a caller, so only the first try proves one waits.
+                failed(failure, taken == 0);
+            } catch (OutOfMemoryError _) {
+                if (!closed) {
+                    stop();
+                    rest.start(REST);
+                }
+            }
+        }
+
+        private Bootstrap.@Nullable IncomingConnection next() throws IOException {
+            Socket socket = server.accept();
+            if (socket == null) {
+                return null;
+            }
+            try {
+                return new Caller(socket, pool);
+            } catch (OutOfMemoryError thrown) {
+                socket.close();
+                throw thrown;
+            }
+        }
+
+        private void failed(IOException cause, boolean callerWaits) {
+            Errno errno = SocketFailures.errno(cause);
+            boolean noDescriptor = errno == Errno.EMFILE || errno == Errno.ENFILE;
+            if (noDescriptor && !callerWaits && watch != null) {
+                return;
+            }
+            stop();
+            rest.start(noDescriptor && reclaim.getAsBoolean() ? SHORT_REST : REST);
+            if (errno == Errno.EBADF || errno == Errno.EINVAL) {
+                FarwireException failure = SocketFailures.ofListen(address(), cause);
+                rest.cancel();
+                onBroken.accept(failure);
+            } else if (!warned) {
+                warned = true;
+                Log.warn(SocketFailures.ofListen(address(), cause).getMessage() + " The listener will keep trying.");
+            }
+        }
+
+        void stop() {
+            rest.cancel();
+            if (watch != null) {
+                watch.close();
+                watch = null;
+            }
+        }
+    }
+
+    private record Caller(Socket socket, MemoryPool pool) implements Bootstrap.IncomingConnection {
+        @Override
+        public BootstrapLink admit(LinkContext context, Link.Receiver receiver) throws FarwireException {
+            try {
+                return TcpLink.accepted(socket, context, pool, receiver);
+            } catch (IOException failure) {
+                throw SocketFailures.ofAdmit(socket.remoteAddress(), failure);
+            }
+        }
+
+        @Override
+        public InetSocketAddress peer() {
+            return socket.remoteAddress();
+        }
+
+        @Override
+        public void discard() {
+            socket.close();
+        }
+    }
+}

@@ -1,0 +1,221 @@
+package io.farwire.fuzz;
+
+import com.code_intelligence.jazzer.api.FuzzedDataProvider;
+import io.farwire.Access;
+import io.farwire.Buffer;
+import io.farwire.Connection;
+import io.farwire.FarwireException;
+import io.farwire.Grant;
+import io.farwire.Handler;
+import io.farwire.Message;
+import io.farwire.Region;
+import io.farwire.RemoteRegion;
+import io.farwire.internal.connection.ConnectionFactory;
+import io.farwire.internal.connection.HandshakeResult;
+import io.farwire.internal.connection.Session;
+import io.farwire.internal.connection.rma.Regions;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.transport.LinkContext;
+import io.farwire.internal.transport.NodeContext;
+import io.farwire.internal.transport.RemoteWindow;
+import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Greeting;
+import io.farwire.testkit.Fuzz;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+
+/** A real session, with work of every kind in flight, whose peer sends whatever frames the input spells. */
+public final class ConnectionTarget implements Handler {
+    private static final MemorySegment ZEROES = MemorySegment.ofArray(new byte[6000]);
+    private static final Duration TIMEOUT = Duration.ofSeconds(1);
+    private static final int ACTIONS = 16;
+
+    private final FuzzedDataProvider input;
+    private final FuzzFixture stage;
+    private final FrameGenerator forge;
+    private final FakeRemoteAccess card = new FakeRemoteAccess();
+    private final FakeLink link;
+    private final Region region;
+    private final Connection connection;
+    private final List<CompletableFuture<?>> futures = new ArrayList<>();
+    private final List<Message> retained = new ArrayList<>();
+    private final List<Grant> grants = new ArrayList<>();
+    private final List<RemoteRegion> remotes = new ArrayList<>();
+    private final List<FarwireException> causes = new ArrayList<>();
+    private Throwable thrown;
+
+    private ConnectionTarget(FuzzedDataProvider input, FuzzFixture stage) {
+        this.input = input;
+        this.stage = stage;
+        forge = new FrameGenerator(input);
+        link = new FakeLink(forge::overhear, input.consumeBoolean() ? card : null);
+        NodeContext node = stage.node(FuzzFixture.CONFIG);
+        var regions = new Regions(node, () -> false);
+        region = regions.allocate(4096);
+        LinkContext context = stage.link();
+        var agreement = new HandshakeResult(
+                input.consumeBoolean(),
+                link,
+                null,
+                link.localAddress(),
+                link.remoteAddress(),
+                context.hello(),
+                new Greeting(1, 4, new byte[0]),
+                List.of());
+        var session = new Session(new ConnectionFactory(node, regions, () -> false), context, agreement, this, _ -> {});
+        connection = session.connection();
+        session.open();
+    }
+
+    public static void fuzzerTestOneInput(FuzzedDataProvider input) {
+        try (var stage = new FuzzFixture()) {
+            new ConnectionTarget(input, stage).play();
+            stage.checkNothingIsLeft();
+        }
+    }
+
+    /** With and without a card: an honest start, and then a whole frame of each kind that names each live id. */
+    static List<byte[]> seeds() {
+        List<byte[]> seeds = new ArrayList<>();
+        for (int hasCard = 0; hasCard <= 1; hasCard++) {
+            for (int kind = 0; kind <= Frames.END; kind++) {
+                for (int id = 0; id < 3; id++) {
+                    IntStream start = IntStream.of(hasCard, 0, 1, ACTIONS);
+                    seeds.add(Seed.choosing(IntStream.concat(start, FrameGenerator.choicesForWhole(kind, id))
+                            .toArray()));
+                }
+            }
+        }
+        return seeds;
+    }
+
+    private void play() {
+        if (input.consumeInt(0, 3) > 0) {
+            openTheDeeperPaths();
+        }
+        while (input.remainingBytes() > 0 && causes.isEmpty()) {
+            int choice = input.consumeInt(0, 2 * ACTIONS - 1);
+            if (choice < ACTIONS) {
+                act(choice);
+            } else {
+                forge.sendOne(link);
+            }
+            if (input.consumeInt(0, 3) > 0) {
+                stage.loop.poll();
+            }
+        }
+        link.hangUp();
+        stage.settle();
+        retained.forEach(Message::close);
+        futures.add(region.release());
+        stage.settle();
+        if (thrown != null) {
+            throw new AssertionError("A message could not be read.", thrown);
+        }
+        FuzzFixture.check(causes.size() == 1 && link.isClosed(), "The session did not end exactly once.");
+        FuzzFixture.checkCause(causes.getFirst());
+        FuzzFixture.check(futures.stream().allMatch(CompletableFuture::isDone), "An operation never ended.");
+    }
+
+    /** What an honest start would have set up: arenas and grants both ways, and a request. */
+    private void openTheDeeperPaths() {
+        connection.trySend(ZEROES, 0, 1500);
+        grant();
+        request();
+        stage.loop.poll();
+        link.arrive(Frames.ARENA_WANTED, new byte[0]);
+        if (link.directAccess() != null) {
+            link.arrive(Frames.ARENA, words(16_384, 2, 4096, 0, 0));
+        }
+        link.arrive(
+                Frames.GRANT, words(1, 1, 4096, RemoteWindow.READ | RemoteWindow.WRITE | RemoteWindow.ATOMIC, 0, 0, 0));
+        futures.add(connection.redeem(1).thenAccept(remotes::add));
+        stage.loop.poll();
+    }
+
+    private static byte[] words(long... words) {
+        ByteBuffer body = ByteBuffer.allocate(words.length * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        body.asLongBuffer().put(words);
+        return body.array();
+    }
+
+    private void act(int choice) {
+        switch (choice) {
+            case 0, 1 -> connection.trySend(ZEROES, 0, 500L * input.consumeInt(0, 12));
+            case 2 -> request();
+            case 3 -> grant();
+            case 4 -> grants.forEach(grant -> futures.add(grant.revoke()));
+            case 5 -> futures.add(connection.lookup(0).thenAccept(remotes::add));
+            case 6, 7 -> List.copyOf(remotes).forEach(this::use);
+            case 8 -> connection.pause();
+            case 9 -> connection.resume();
+            case 10 -> link.full = true;
+            case 11 -> link.makeSpace();
+            case 12 -> futures.add(connection.drain());
+            case 13 -> connection.close();
+            default -> {
+                if (!link.isClosed()) {
+                    card.completeOne();
+                }
+            }
+        }
+    }
+
+    private void request() {
+        futures.add(connection.requestAsync(ZEROES.asSlice(0, 8), TIMEOUT).thenAccept(reply -> {
+            Fuzz.reach("reply");
+            reply.close();
+        }));
+    }
+
+    private void grant() {
+        grants.add(connection.announce(grants.size(), region, 8, 1024, Access.values()));
+    }
+
+    private void use(RemoteRegion remote) {
+        try (Buffer buffer = region.slice(2048, 8L * input.consumeInt(0, 200))) {
+            futures.add(
+                    switch (input.consumeInt(0, 3)) {
+                        case 0 -> remote.read(0, buffer);
+                        case 1 -> remote.write(0, buffer);
+                        case 2 -> remote.writeThenSend(0, ZEROES.asSlice(0, 8), buffer);
+                        default -> remote.fetchAndAdd(0, 1);
+                    });
+        }
+    }
+
+    @Override
+    public void onMessage(Connection from, Message message) {
+        Fuzz.reach("message");
+        FuzzFixture.check(
+                message.toByteArray().length <= FuzzFixture.CONFIG.get(AllSettings.MAX_MESSAGE),
+                "It exceeds max-message.");
+        if (retained.size() < 8 && input.consumeBoolean()) {
+            retained.add(message.retain());
+        }
+    }
+
+    @Override
+    public void onRequest(Connection from, Message request) {
+        onMessage(from, request);
+        if (input.consumeBoolean()) {
+            from.reply(request.requestId(), request.segment());
+        }
+    }
+
+    @Override
+    public void onError(Connection from, Throwable error) {
+        thrown = error;
+    }
+
+    @Override
+    public void onClosed(Connection from, FarwireException cause) {
+        causes.add(cause);
+    }
+}

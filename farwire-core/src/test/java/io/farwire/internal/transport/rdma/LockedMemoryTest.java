@@ -1,0 +1,205 @@
+package io.farwire.internal.transport.rdma;
+
+import static io.farwire.internal.transport.RemoteWindow.READ;
+import static io.farwire.internal.transport.RemoteWindow.WRITE;
+import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
+import static io.farwire.internal.transport.rdma.RdmaContract.MIB;
+import static io.farwire.internal.transport.rdma.SimulatedFabric.host;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.FarwireException.Code;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.transport.RemoteAccess.Registration;
+import io.farwire.internal.transport.Transfer.Kind;
+import io.farwire.internal.transport.rdma.TestFabric.Pair;
+import io.farwire.internal.transport.rdma.TestFabric.Porch;
+import io.farwire.sim.Call;
+import io.farwire.sim.Profile;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class LockedMemoryTest {
+    @ParameterizedTest
+    @EnumSource
+    void under8MibGreedyPinsStillLeaveSpaceFor32Connections(Profile profile) {
+        try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
+            TestNode client = world.newSide(DEFAULTS);
+            TestNode server = world.newSide(DEFAULTS);
+            host(server).setLockedMemoryLimit(8 * MIB);
+            Porch porch = world.listen(server);
+            LinkEndpoint greedy = world.connect(client, porch).greet(world).server();
+            int pinned = 0;
+            while (RecordedTransfer.pin(world, greedy, server.pool.take(MIB / 4), true) == Registration.READY) {
+                pinned++;
+            }
+            assertThat(pinned).isEqualTo(16);
+            TestWindow grant = TestWindow.random(world, greedy, MIB);
+            grant.beginExposing(READ);
+            world.runUntil("the refusal", () -> grant.refusal != null);
+            assertThat(grant.refusal).hasMessageContaining("ulimit -l");
+
+            for (int connections = 1; connections < 32; connections++) {
+                world.flood(world.connect(client, porch), 2);
+            }
+            assertThat(server.transport.registeredBytes())
+                    .isBetween(host(server).lockedBytes(), 8L * MIB);
+        }
+    }
+
+    @Test
+    void aListenerThatIsShortSaysSoAndServesAgainOnceALinkHasClosed() {
+        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            TestNode client = world.newSide(DEFAULTS);
+            TestNode server = world.newSide(DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(128L << 10)));
+            Porch porch = world.listen(server);
+            Pair first = world.connect(client, porch);
+            assertThat(world.failureOfDialling(client, porch.endpoint.address()).code())
+                    .isEqualTo(Code.NO_MEMORY);
+            first.close();
+            world.settle();
+            world.flood(world.connect(client, porch), 10);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void idleBlocksAreGivenUpForOnesInUse(Profile profile) {
+        try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
+            LinkEndpoint end = world.connect(
+                            DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(8L * MIB)), DEFAULTS)
+                    .client();
+            Memory idle = end.side.pool.take(3 * MIB);
+            assertThat(RecordedTransfer.pin(world, end, idle, true)).isEqualTo(Registration.READY);
+            idle.release();
+            assertThat(RecordedTransfer.pin(world, end, end.side.pool.take(2 * MIB), true))
+                    .isEqualTo(Registration.READY);
+        }
+    }
+
+    @Test
+    void afterTheKernelRefusesItIsLeftAloneForAWhile() {
+        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            LinkEndpoint end = world.connect(DEFAULTS, DEFAULTS).client();
+            Memory memory = end.side.pool.take(MIB);
+            host(end.side).failCall(Call.REGISTER, 1);
+            for (int message = 0; message < 100; message++) {
+                assertThat(end.direct().register(memory, false)).isEqualTo(Registration.REFUSED);
+            }
+            world.settle();
+            assertThat(end.direct().register(memory, false)).isEqualTo(Registration.READY);
+        }
+    }
+
+    @Test
+    void oneConnectionCannotLockMoreThanItsOwnLimit() {
+        try (SimulatedFabric world = new SimulatedFabric(Profile.IWARP, 1)) {
+            Config limited = DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED_PER_CONNECTION, Optional.of((long) MIB));
+            Pair pair = world.connect(limited, DEFAULTS);
+            assertThat(TestWindow.random(world, pair.client(), MIB / 2).expose(world, pair.server(), READ).isOpen)
+                    .isTrue();
+            assertThat(TestWindow.random(world, pair.client(), MIB / 2).expose(world, pair.server(), READ).refusal)
+                    .hasMessageContaining("rdma.max-locked-per-connection");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void largeMemoryIsRegisteredOffTheLoopEvenIfTheLinkClosesMeanwhile(Profile profile) {
+        try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
+            LinkEndpoint end = world.connect(DEFAULTS, DEFAULTS).client();
+            long before = host(end.side).lockedBytes();
+            Memory memory = end.side.pool.take(8 * MIB);
+            assertThat(end.direct().register(memory, true)).isEqualTo(Registration.PENDING);
+            TestWindow grant = new TestWindow(end, memory, 0, 8 * MIB);
+            grant.beginExposing(READ);
+            assertThat(host(end.side).lockedBytes()).isEqualTo(before);
+            end.close();
+            world.settle();
+            assertThat(grant.isOpen).isFalse();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void readOnlyMemoryCanBeReadByThePeerAndNeverWritten(Profile profile) {
+        try (Arena arena = Arena.ofShared();
+                SimulatedFabric world = new SimulatedFabric(profile, 1)) {
+            Pair pair = world.connect(DEFAULTS, DEFAULTS).greet(world);
+            TestWindow file = TestWindow.borrowed(
+                    pair.server(), arena.allocate(10_000).fill((byte) 5).asReadOnly());
+            assertThat(pair.server().direct().register(file.memory(), true)).isEqualTo(Registration.REFUSED);
+            assertThat(pair.server().direct().register(file.memory(), false)).isEqualTo(Registration.READY);
+            assertThat(file.slice(0, 100).expose(world, pair.client(), WRITE).refusal)
+                    .hasMessageContaining("Linux refuses to pin a disk-backed mapping for writing");
+
+            TestWindow sink = TestWindow.random(world, pair.client(), 10_000);
+            RecordedTransfer.of(world, Kind.READ, file.expose(world, pair.client(), READ), sink)
+                    .run(world, pair.client());
+            assertThat(sink.bytes()).containsOnly(5);
+        }
+    }
+
+    @Test
+    void lentMemoryIsSentInPlaceOnlyWithOnDemandPaging() {
+        Config paging = DEFAULTS.with(AllSettings.RDMA_ON_DEMAND_PAGING, true);
+        try (Arena arena = Arena.ofShared();
+                SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            Memory lent = Memory.lent(arena.allocate(10_000).fill((byte) 9));
+            Pair pair = world.connect(paging, DEFAULTS).greet(world);
+            assertThat(pair.server().direct().register(lent, false)).isEqualTo(Registration.REFUSED);
+            assertThat(pair.client().direct().register(lent, true)).isEqualTo(Registration.REFUSED);
+            assertThat(pair.client().direct().register(Memory.lent(MemorySegment.ofArray(new byte[8])), false))
+                    .isEqualTo(Registration.REFUSED);
+
+            TestWindow remote = TestWindow.random(world, pair.server(), 10_000).expose(world, pair.client(), WRITE);
+            RecordedTransfer.of(world, Kind.WRITE, remote, new TestWindow(pair.client(), lent, 0, 10_000))
+                    .run(world, pair.client());
+            assertThat(remote.bytes()).containsOnly(9);
+        }
+    }
+
+    @Test
+    void aCardWithoutOnDemandPagingSaysOnceThatItCopies() {
+        try (Arena arena = Arena.ofShared();
+                SimulatedFabric world = new SimulatedFabric(Profile.INFINIBAND, 1)) {
+            TestNode client = world.newSide(DEFAULTS.with(AllSettings.RDMA_ON_DEMAND_PAGING, true));
+            Porch porch = world.listen(world.newSide(DEFAULTS));
+            world.connect(client, porch);
+            LinkEndpoint end = world.connect(client, porch).client();
+            assertThat(end.direct().register(Memory.lent(arena.allocate(8)), false))
+                    .isEqualTo(Registration.REFUSED);
+            assertThat(world.warnings)
+                    .singleElement()
+                    .matches(entry -> entry.getMessage().contains("is copied"));
+            world.warnings.clear();
+        }
+    }
+
+    @Test
+    void moreWindowsThanSendSlotsAllOpenAndAreReused() {
+        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            LinkEndpoint end = world.connect(DEFAULTS, DEFAULTS).client();
+            TestWindow whole = TestWindow.random(world, end, 4096);
+            for (int round = 0; round < 2; round++) {
+                List<TestWindow> grants = new ArrayList<>();
+                for (int i = 0; i < 200; i++) {
+                    grants.add(whole.slice(i, 8));
+                    grants.getLast().beginExposing(READ);
+                }
+                end.link.flush();
+                world.runUntil("the exposures", () -> grants.stream().allMatch(grant -> grant.isOpen));
+                grants.forEach(end.direct()::withdraw);
+                world.runUntil("the withdrawals", () -> grants.stream().noneMatch(grant -> grant.isOpen));
+                host(end.side).failCall(Call.NEW_WINDOW, 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,304 @@
+package io.farwire.internal.transport.rdma;
+
+import static io.farwire.internal.transport.RemoteWindow.ATOMIC;
+import static io.farwire.internal.transport.RemoteWindow.READ;
+import static io.farwire.internal.transport.RemoteWindow.WRITE;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Metric;
+import io.farwire.Transport;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.BootstrapLink;
+import io.farwire.internal.transport.Transfer.Kind;
+import io.farwire.internal.transport.rdma.TestFabric.Pair;
+import io.farwire.internal.transport.rdma.TestFabric.Porch;
+import io.farwire.testkit.Await;
+import java.lang.foreign.ValueLayout;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** What an RDMA link promises on every card, simulated or real. */
+abstract class RdmaContract {
+    /** A cold JVM in an emulated guest can need longer than the default for its first connection. */
+    static final Config DEFAULTS = Config.defaults().with(AllSettings.CONNECT_TIMEOUT, Await.DEADLINE);
+
+    static final int MIB = 1 << 20;
+
+    TestFabric world;
+
+    abstract TestFabric newWorld();
+
+    @BeforeEach
+    void openWorld() {
+        world = newWorld();
+    }
+
+    @AfterEach
+    void closeWorld() {
+        world.close();
+    }
+
+    Pair connect() {
+        return world.connect(DEFAULTS, DEFAULTS).greet(world);
+    }
+
+    @Test
+    void bothEndsFloodEachOtherOnOneCredit() {
+        Config scarce = DEFAULTS.with(AllSettings.RDMA_CREDITS, 1);
+        Pair pair = world.connect(scarce, scarce);
+        assertThat(pair.client().link.transport()).isEqualTo(Transport.RDMA);
+        long before = receiverNotReadyErrors(pair);
+        world.flood(pair, 300);
+        assertThat(receiverNotReadyErrors(pair)).isEqualTo(before);
+    }
+
+    /** The port's, so it includes those that earlier tests caused on purpose. */
+    private static long receiverNotReadyErrors(Pair pair) {
+        return pair.client().link.portCounters().entrySet().stream()
+                .filter(counter -> counter.getKey().endsWith("rcvd_rnr_err"))
+                .mapToLong(counter -> counter.getValue())
+                .sum();
+    }
+
+    @Test
+    void endsWithDifferentBuffersAndCreditsEachKeepToTheOthers() {
+        Pair pair = world.connect(
+                DEFAULTS.with(AllSettings.RDMA_BUFFER_SIZE, 1027).with(AllSettings.RDMA_CREDITS, 100),
+                DEFAULTS.with(AllSettings.RDMA_BUFFER_SIZE, 16_384).with(AllSettings.RDMA_CREDITS, 2));
+        assertThat(pair.server().peer.bufferBytes()).isEqualTo(1027);
+        assertThat(pair.server().link.maxFrameBytes()).isEqualTo(1008);
+        world.flood(pair, 500);
+    }
+
+    @Test
+    void aPingPongCostsOneSendEachWay() {
+        Pair pair = connect();
+        long before = pair.client().count(Metric.WORK_REQUESTS);
+        pair.server().afterFrame = () -> pair.server().send(64);
+        for (int round = 1; round <= 128; round++) {
+            int goal = round;
+            pair.client().send(64);
+            world.runUntil("the echo", () -> pair.client().received == goal);
+        }
+        assertThat(pair.client().count(Metric.WORK_REQUESTS) - before).isEqualTo(128);
+        assertThat(pair.server().count(Metric.POSTS)).isEqualTo(128);
+        assertThat(pair.client().count(Metric.COMPLETIONS)).isBetween(128L, 128L + 16);
+    }
+
+    @Test
+    void smallFramesShareSendsUnlessPackingIsOff() {
+        Pair packed = world.connect(DEFAULTS, DEFAULTS);
+        Pair single = world.connect(DEFAULTS.with(AllSettings.RDMA_PACKING, false), DEFAULTS);
+        // On some cards a link starts with a request of its own.
+        single.client().link.flush();
+        long before = single.client().count(Metric.WORK_REQUESTS);
+        for (Pair pair : List.of(packed, single)) {
+            pair.client().send(560, () -> 64);
+            world.runUntil("the frames", () -> pair.server().received == 560);
+        }
+        assertThat(packed.client().count(Metric.WORK_REQUESTS)).isLessThan(20);
+        assertThat(single.client().count(Metric.WORK_REQUESTS) - before).isEqualTo(560);
+        assertThat(single.client().count(Metric.POSTS)).isLessThan(280);
+    }
+
+    @Test
+    void aCloseReachesThePeerAfterEveryFrameThatWasFlushed() {
+        Config scarce = DEFAULTS.with(AllSettings.RDMA_CREDITS, 1);
+        Pair pair = world.connect(scarce, scarce).greet(world);
+        pair.server().send(3, () -> 3000);
+        assertThat(pair.server().sent).isEqualTo(3);
+        pair.server().close();
+        world.runUntil("the break", pair.client()::isBroken);
+        assertThat(pair.client().received).isEqualTo(3);
+        assertThat(pair.client().failure.code()).isEqualTo(Code.PEER_LOST);
+    }
+
+    @Test
+    void aWildcardListenerTakesBothFamilies() throws Exception {
+        TestNode server = world.newSide(DEFAULTS);
+        TestNode client = world.newSide(DEFAULTS);
+        for (InetAddress address : List.of(server.ipv4, server.ipv6)) {
+            InetAddress any = InetAddress.getByAddress(new byte[address.getAddress().length]);
+            Porch porch = world.listen(server, new InetSocketAddress(any, 0), server.loop);
+            InetSocketAddress target =
+                    new InetSocketAddress(address, porch.endpoint.address().getPort());
+            Pair pair = world.connect(client, porch, target).greet(world);
+            assertThat(((BootstrapLink) pair.client().link).remoteAddress()).isEqualTo(target);
+            assertThat(((BootstrapLink) pair.server().link).localAddress()).isEqualTo(target);
+        }
+    }
+
+    @Test
+    void aTakenPortAClosedOneAndATurnedAwayClientAreToldApart() throws Exception {
+        TestNode server = world.newSide(DEFAULTS);
+        TestNode client = world.newSide(DEFAULTS);
+        Bootstrap.ServerEndpoint endpoint = server.transport.bind(new InetSocketAddress(server.ipv4, 0));
+        endpoint.open(server.loop, Bootstrap.IncomingConnection::discard, _ -> {});
+        assertThatThrownBy(() -> server.transport.bind(endpoint.address()))
+                .isInstanceOfSatisfying(
+                        FarwireException.class,
+                        failure -> assertThat(failure.code()).isEqualTo(Code.ADDRESS_IN_USE));
+
+        FarwireException turnedAway = world.failureOfDialling(client, endpoint.address());
+        assertThat(turnedAway.code()).isEqualTo(Code.REJECTED);
+        assertThat(turnedAway.peerLimits()).contains(server.hello());
+
+        endpoint.close();
+        assertThat(world.failureOfDialling(client, endpoint.address()).code()).isEqualTo(Code.REFUSED);
+    }
+
+    @Test
+    void gatherListsAreWrittenAndReadBackInParts() {
+        Config small = DEFAULTS.with(AllSettings.RDMA_MAX_TRANSFER, 8192);
+        Pair pair = world.connect(small, small).greet(world);
+        TestWindow remote = TestWindow.random(world, pair.server(), 300_001).expose(world, pair.client(), READ | WRITE);
+        TestWindow source = TestWindow.random(world, pair.client(), 300_001);
+        TestWindow sink = TestWindow.random(world, pair.client(), 300_001);
+
+        RecordedTransfer.of(world, Kind.WRITE, remote, cut(source)).run(world, pair.client());
+        if (pair.client().direct().writesCompleteInPlace()) {
+            assertThat(remote.bytes()).isEqualTo(source.bytes());
+        }
+        RecordedTransfer.of(world, Kind.READ, remote, cut(sink)).run(world, pair.client());
+        assertThat(sink.bytes()).isEqualTo(source.bytes()).isEqualTo(remote.bytes());
+    }
+
+    /** Into empty, tiny and large pieces. */
+    private TestWindow[] cut(TestWindow whole) {
+        List<TestWindow> pieces = new ArrayList<>();
+        for (long at = 0; at < whole.length(); at += pieces.getLast().length()) {
+            int most = pieces.size() % 8 < 6 ? 3 : 50_000;
+            pieces.add(
+                    whole.slice(at, Math.min(whole.length() - at, world.random().nextInt(most))));
+        }
+        return pieces.toArray(TestWindow[]::new);
+    }
+
+    @Test
+    void aWriteIsInPlaceWhenTheNextFrameArrives() {
+        Pair pair = connect();
+        TestWindow remote = TestWindow.random(world, pair.server(), 100_000).expose(world, pair.client(), WRITE);
+        TestWindow source = TestWindow.random(world, pair.client(), 100_000);
+        List<byte[]> seen = new ArrayList<>();
+        pair.server().afterFrame = () -> seen.add(remote.bytes());
+        RecordedTransfer move = RecordedTransfer.of(world, Kind.WRITE, remote, source);
+        pair.client().start(move);
+        pair.client().send(16);
+        world.runUntil("the frame", () -> !seen.isEmpty() && move.completions == 1);
+        assertThat(seen.getFirst()).isEqualTo(source.bytes());
+    }
+
+    @Test
+    void framesGetThroughDuringALongTransfer() {
+        Pair pair = connect();
+        TestWindow remote = TestWindow.random(world, pair.server(), 12 * MIB).expose(world, pair.client(), READ);
+        TestWindow sink = TestWindow.random(world, pair.client(), 12 * MIB);
+        RecordedTransfer move = RecordedTransfer.of(world, Kind.READ, remote, sink);
+        pair.client().start(move);
+        assertThat(move.staged).isLessThanOrEqualTo(4 * MIB);
+        pair.client().send(16);
+        world.runUntil("the transfer and the frame", () -> move.completions == 1 && pair.isQuiet());
+        assertThat(sink.segment().mismatch(remote.segment())).isEqualTo(-1);
+        remote.withdraw(world);
+    }
+
+    @Test
+    void hundredsOfTransfersInFlightEachCompleteOnce() {
+        Pair pair = connect();
+        TestWindow remote =
+                TestWindow.random(world, pair.server(), 300 * 16).expose(world, pair.client(), READ | WRITE);
+        TestWindow local = TestWindow.random(world, pair.client(), 300 * 16);
+        List<RecordedTransfer> moves = new ArrayList<>();
+        for (int i = 0; i < 300; i++) {
+            moves.add(
+                    RecordedTransfer.of(world, i % 3 == 0 ? Kind.WRITE : Kind.READ, remote, local.slice(16L * i, 16)));
+            moves.getLast().remoteAddress += 16L * i;
+            pair.client().start(moves.getLast());
+            pair.client().send(i);
+        }
+        world.runUntil(
+                "the transfers",
+                () -> pair.client().isBroken() || (moves.getLast().completions > 0 && pair.server().received == 301));
+        assertThat(pair.client().failure).isNull();
+        assertThat(moves).allMatch(move -> move.completions == 1);
+        assertThat(local.bytes()).isEqualTo(remote.bytes());
+    }
+
+    @Test
+    void atomicsAnswerWithTheOldValueWhereTheCardHasThem() {
+        Pair pair = connect();
+        TestWindow word = TestWindow.random(world, pair.server(), 8).expose(world, pair.client(), ATOMIC);
+        assertThat(word.isOpen).isTrue();
+        if (pair.client().direct().hasAtomics()) {
+            word.segment().set(ValueLayout.JAVA_LONG, 0, 40);
+            RecordedTransfer add = RecordedTransfer.of(world, Kind.FETCH_AND_ADD, word);
+            add.operand = 2;
+            RecordedTransfer swap = RecordedTransfer.of(world, Kind.COMPARE_AND_SWAP, word);
+            swap.operand = 42;
+            swap.replacement = -1;
+            assertThat(add.run(world, pair.client()).result).isEqualTo(40);
+            assertThat(swap.run(world, pair.client()).result).isEqualTo(42);
+            assertThat(word.segment().get(ValueLayout.JAVA_LONG, 0)).isEqualTo(-1);
+        }
+    }
+
+    @Test
+    void aWithdrawnKeyWritesNothing() {
+        Pair pair = connect();
+        TestWindow remote = TestWindow.random(world, pair.server(), 4096);
+        TestWindow local = TestWindow.random(world, pair.client(), 4096);
+        for (int round = 0; round < 3; round++) {
+            remote.expose(world, pair.client(), READ | WRITE);
+            RecordedTransfer.of(world, Kind.READ, remote, local).run(world, pair.client());
+            remote.withdraw(world);
+        }
+        byte[] before = remote.bytes();
+        world.trespass(
+                pair.client(),
+                RecordedTransfer.of(world, Kind.WRITE, remote, TestWindow.random(world, pair.client(), 4096)));
+        assertThat(remote.bytes()).isEqualTo(before).isEqualTo(local.bytes());
+    }
+
+    @Test
+    void anotherConnectionsKeyReadsNothingAndHarmsNoOther() {
+        TestNode client = world.newSide(DEFAULTS);
+        Porch porch = world.listen(world.newSide(DEFAULTS));
+        Pair granted = world.connect(client, porch).greet(world);
+        Pair other = world.connect(client, porch).greet(world);
+        TestWindow secret = TestWindow.random(world, granted.server(), 4096).expose(world, granted.client(), READ);
+        TestWindow sink = TestWindow.random(world, other.client(), 4096);
+        byte[] before = sink.bytes();
+        world.trespass(other.client(), RecordedTransfer.of(world, Kind.READ, secret, sink));
+        assertThat(sink.bytes()).isEqualTo(before);
+        other.close();
+        world.flood(granted, 50);
+    }
+
+    @Test
+    void aBurstOfUpgradesAllComeUpAndCarryFrames() {
+        TestNode client = world.newSide(DEFAULTS);
+        TestNode server = world.newSide(DEFAULTS.with(AllSettings.RDMA_CREDITS, 3));
+        List<Pair> pairs = IntStream.range(0, 200).mapToObj(_ -> world.beginUpgrade(client, server)).toList().stream()
+                .map(world::finish)
+                .toList();
+        pairs.forEach(pair -> world.flood(pair, 2));
+        world.flood(pairs.getFirst(), 200);
+        assertThat(pairs.getFirst().client().count(Metric.REGISTERED_BYTES)).isBetween(96L << 10, 128L << 10);
+        assertThat(client.transport.registeredBytes()).isLessThanOrEqualTo(200L * (128 << 10));
+
+        pairs.getFirst().client().close();
+        world.runUntil("the break", pairs.getFirst().server()::isBroken);
+        assertThat(pairs.getFirst().server().failure.code()).isEqualTo(Code.PEER_LOST);
+    }
+}

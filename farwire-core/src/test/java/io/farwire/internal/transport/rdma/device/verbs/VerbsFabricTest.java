@@ -1,0 +1,56 @@
+package io.farwire.internal.transport.rdma.device.verbs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.Gid;
+import io.farwire.testkit.Driver;
+import io.farwire.testkit.Lab;
+import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.RdmaTest;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+final class VerbsFabricTest {
+    @Test
+    void aFabricHasPortsOrSaysWhyNot() {
+        try (var fabric = new VerbsFabric()) {
+            assertThat(fabric.whyUnavailable()
+                            .filter(why -> why.contains("because"))
+                            .isPresent())
+                    .isEqualTo(fabric.ports().isEmpty());
+            assertThatExceptionOfType(DeviceException.class).isThrownBy(() -> fabric.open("absent0"));
+        }
+    }
+
+    @Test
+    @RdmaTest
+    @OnlyOn(guest = true)
+    void theLabsDevicesAreDescribedAsTheyAreAndLeaveNothingOpen() {
+        Lab.Device device = Lab.device();
+        boolean rxe = device.driver() == Driver.RXE;
+        Map<String, Long> before = Lab.resources();
+        try (var fabric = new VerbsFabric()) {
+            Capabilities card = fabric.open(device.name()).capabilities();
+
+            assertThat(card.maxInlineBytes()).isEqualTo(rxe ? 512 : 80);
+            assertThat(List.of(card.atomics(), card.windows(), card.completionQueueResize()))
+                    .containsOnly(rxe);
+            assertThat(List.of(card.implicitPaging(), card.readSinkNeedsRemoteWrite()))
+                    .containsOnly(false);
+            assertThat(fabric.counters(device.name(), 1).containsKey("rcvd_rnr_err"))
+                    .isEqualTo(rxe);
+            assertThat(fabric.ports().stream()
+                            .filter(port -> port.device().equals(device.name()))
+                            .flatMap(port -> port.gids().stream()))
+                    .allMatch(gid -> gid.interfaceName().equals(device.networkInterface()))
+                    .extracting(Gid::address)
+                    .contains(device.ipv4(), device.ipv6());
+        }
+
+        assertThat(Lab.resources()).isEqualTo(before);
+    }
+}

@@ -1,0 +1,30 @@
+package io.farwire.sim;
+
+import java.util.random.RandomGenerator;
+
+/** The simulation's choices. Each seed also has a temperament, so that some runs are brisk and others erratic. */
+final class SeededRandom {
+    private final RandomGenerator random;
+    private final int stallOdds;
+
+    SeededRandom(RandomGenerator random) {
+        this.random = random;
+        stallOdds = 4 << random.nextInt(6);
+    }
+
+    boolean oneIn(int odds) {
+        return random.nextInt(odds) == 0;
+    }
+
+    int below(int bound) {
+        return random.nextInt(bound);
+    }
+
+    /** About a microsecond, with a tail long enough for anything to overtake anything else. */
+    long delay() {
+        if (!oneIn(stallOdds)) {
+            return 50L + below(2_000);
+        }
+        return 50L + below(oneIn(16) ? 500_000 : 30_000);
+    }
+}

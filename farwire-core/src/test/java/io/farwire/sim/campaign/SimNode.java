@@ -1,0 +1,238 @@
+package io.farwire.sim.campaign;
+
+import io.farwire.Buffer;
+import io.farwire.Metric;
+import io.farwire.Stats;
+import io.farwire.internal.node.DrivenLoop;
+import io.farwire.internal.node.FarwireNode;
+import io.farwire.internal.node.Platform;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.NodeContext;
+import io.farwire.internal.transport.RdmaProvider;
+import io.farwire.internal.transport.Upgrade;
+import io.farwire.internal.transport.rdma.RdmaTransport;
+import io.farwire.sim.Profile;
+import io.farwire.sim.SimHost;
+import io.farwire.sim.Simulation;
+import java.lang.foreign.Arena;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.random.RandomGenerator;
+
+/** A production node on a simulated host, whose loops the simulation drives. */
+final class SimNode implements Platform {
+    /** One run in so many pays for real arenas, with which any touch of freed memory throws. */
+    private static final int REAL_ARENA_ODDS = 64;
+
+    /** What the pool throws on purpose. */
+    static final class OutOfMemory extends OutOfMemoryError {
+        private static final long serialVersionUID = 1;
+
+        OutOfMemory() {
+            super("on purpose");
+        }
+    }
+
+    final SimHost host;
+    final Config config;
+    final FarwireNode node;
+    final List<DrivenLoop> loops = new ArrayList<>();
+
+    /** Whether an allocation has failed here. */
+    boolean hasRunOut;
+
+    private final Run run;
+    private final Simulation sim;
+    private final List<Runnable> jobs = new ArrayList<>();
+    private final MemoryPool pool;
+    private RdmaProvider rdma;
+    private int allocationsToFailure;
+    private int failuresLeft;
+    private boolean sparesApplication;
+    private boolean leaving;
+    private boolean freed;
+
+    @SuppressWarnings("MustBeClosedChecker") // Each slab owns its arena.
+    SimNode(Run run, Profile profile) {
+        this.run = run;
+        sim = run.sim;
+        host = sim.addHost(profile);
+        config = OddSettings.draw(run.draw, profile, run.weather, run.littleLockedMemory);
+        config.get(AllSettings.RDMA_MAX_LOCKED).ifPresent(host::setLockedMemoryLimit);
+        long idle = config.get(AllSettings.POOL_IDLE);
+        boolean realArenas = run.draw.oneIn(REAL_ARENA_ODDS);
+        pool = new MemoryPool(
+                idle,
+                workers(),
+                () -> realArenas ? Arena.ofShared() : run.scratch.arena(sim::freeing),
+                this::beforeAllocation);
+        node = new FarwireNode(config, this, pool);
+        for (int count = run.draw.oneIn(6) ? 2 : 1; count > 0; count--) {
+            loops.add((DrivenLoop) node.newLoop());
+            sim.driveAsThread(loops.getLast());
+        }
+        run.invariants.trace(this, profile.name(), config);
+    }
+
+    void freeze(Duration time) {
+        sim.freeze(run.draw.oneOf(loops).eventLoop(), time);
+    }
+
+    /** Makes one of the pool's coming allocations fail, and sometimes a few more after it. */
+    void failAllocation(int nth) {
+        allocationsToFailure = nth;
+        failuresLeft = run.draw.oneIn(4) ? run.draw.between(2, 6) : 1;
+    }
+
+    private void beforeAllocation() {
+        if (failuresLeft > 0 && !sparesApplication && --allocationsToFailure <= 0) {
+            failuresLeft--;
+            hasRunOut = true;
+            run.invariants.trace(this, "runs out of memory", "");
+            run.invariants.reach("failed allocation");
+            throw new OutOfMemory();
+        }
+    }
+
+    /** Memory that the application takes for itself. It does not fail, which would test only the application. */
+    Buffer buffer(long size) {
+        sparesApplication = true;
+        try {
+            return node.buffer(size);
+        } finally {
+            sparesApplication = false;
+        }
+    }
+
+    void kill() {
+        host.kill();
+        run.sockets.kill(host.address());
+    }
+
+    void heal() {
+        failuresLeft = 0;
+        host.heal();
+        loops.forEach(loop -> sim.freeze(loop.eventLoop(), Duration.ZERO));
+    }
+
+    /** Closes the node or shuts it down, unless that has begun. */
+    void leave() {
+        if (leaving) {
+            return;
+        }
+        leaving = true;
+        InvariantChecker.Debt debt = run.invariants.owe(this, "leaving");
+        if (run.draw.oneIn(2)) {
+            // From a callback, a close finishes in the background.
+            loops.getFirst().execute(() -> {
+                node.close();
+                debt.end();
+            });
+            return;
+        }
+        boolean hasty = run.draw.oneIn(3);
+        run.aborted |= hasty;
+        var _ = node.startShutdown(hasty ? Duration.ofNanos(run.draw.spread(0, 500_000)) : Duration.ofMinutes(1))
+                .thenAccept(inTime -> {
+                    debt.end();
+                    run.invariants.reach(inTime ? "shutdown in time" : "shutdown out of time");
+                    run.invariants.check(
+                            inTime || hasty || run.isHarmful(), this, "missed its deadline for a shutdown");
+                });
+    }
+
+    MemoryPool pool() {
+        return pool;
+    }
+
+    boolean isLeaving() {
+        return leaving;
+    }
+
+    /** Whether its buffers, messages and regions have become invalid. */
+    boolean isFreed() {
+        return freed;
+    }
+
+    void checkNothingIsLeft() {
+        InvariantChecker invariants = run.invariants;
+        if (pool.blocksInUse() != 0 || pool.allocatedBytes() != 0 || rdma.registeredBytes() != 0) {
+            invariants.object("%s kept %d blocks, %d allocated bytes and %d registered"
+                    .formatted(this, pool.blocksInUse(), pool.allocatedBytes(), rdma.registeredBytes()));
+        }
+        invariants.check(
+                pool.budget().total() == 0 && !pool.budget().hasWaiters(), this, "left its budget out of balance");
+        invariants.reach("waited for the budget", pool.budget().grants());
+        Stats stats = node.stats();
+        invariants.check(stats.get(Metric.CONNECTIONS) == 0, this, "still counts a connection");
+        for (Metric path : List.of(Metric.PIECED_MESSAGES, Metric.SLOT_MESSAGES, Metric.RENDEZVOUS_MESSAGES)) {
+            invariants.reach(path + " on " + host.profile(), stats.get(path));
+        }
+        invariants.reach("credit stall", Long.signum(stats.get(Metric.CREDIT_STALL_NANOS)));
+        host.failedCalls().forEach(call -> invariants.reach("failed " + call));
+    }
+
+    @Override
+    public Poller newPoller() {
+        return sim.newPoller();
+    }
+
+    @Override
+    public long nanoTime() {
+        return sim.nanoTime();
+    }
+
+    @Override
+    public RandomGenerator random() {
+        return sim.random();
+    }
+
+    @Override
+    public Executor workers() {
+        return job -> {
+            jobs.add(job);
+            sim.workers().execute(() -> {
+                if (jobs.remove(job)) {
+                    job.run();
+                }
+            });
+        };
+    }
+
+    @Override
+    public Bootstrap tcp(NodeContext context) {
+        return run.sockets.at(host.address());
+    }
+
+    @Override
+    public Optional<Upgrade> shm(NodeContext context) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Optional<RdmaProvider> rdma(NodeContext context) {
+        rdma = new RdmaTransport(context, host);
+        return Optional.of(rdma);
+    }
+
+    @Override
+    public void close() {
+        while (!jobs.isEmpty()) {
+            jobs.removeFirst().run();
+        }
+        pool.close();
+        freed = true;
+    }
+
+    @Override
+    public String toString() {
+        return host.toString();
+    }
+}

@@ -1,0 +1,74 @@
+package io.farwire.nio;
+
+import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.os.SocketOptions.Credentials;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.LinkedHashMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Tells a side door that is slow from one that will never lead to the server, by asking a kernel rather than waiting for
+ * a program. Each answer says whether to go on waiting. Any thread.
+ */
+final class ListenerChecks {
+    /** A door is slow after this part of {@code upgrade-timeout}. */
+    private static final int PARTS_OF_TIMEOUT = 100;
+
+    /** Long enough for a burst of connects to share one check. */
+    private static final long KEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    private static final int MAX_CHECKS = 1024;
+
+    private record LocalDoor(Credentials owner, InetSocketAddress server) {}
+
+    private record Check(CompletableFuture<Boolean> answer, long until) {}
+
+    final long slowNanos;
+
+    private final long timeoutNanos;
+    private final LinkedHashMap<Object, Check> checks = new LinkedHashMap<>();
+
+    ListenerChecks(Config config) {
+        timeoutNanos = Deadlines.nanos(config.get(AllSettings.UPGRADE_TIMEOUT));
+        slowNanos = timeoutNanos / PARTS_OF_TIMEOUT;
+    }
+
+    /** Whether the process behind a door on this host may be the TCP server's. */
+    CompletableFuture<Boolean> belongsToServer(ProgressThread keeper, Credentials owner, InetSocketAddress server) {
+        return share(
+                new LocalDoor(owner, server),
+                () -> CompletableFuture.supplyAsync(
+                        () -> ListenerOwner.mayBe(owner, server),
+                        keeper.node.context().workers()));
+    }
+
+    /** Whether the server's host answers on the fabric, so that it would have refused a door that it does not have. */
+    CompletableFuture<Boolean> isOnFabric(ProgressThread keeper, AddressPair ends) {
+        return share(ends.remote().getAddress(), () -> FabricProbe.start(keeper, ends, slowNanos, timeoutNanos));
+    }
+
+    private interface Starter {
+        CompletableFuture<Boolean> start() throws IOException;
+    }
+
+    private synchronized CompletableFuture<Boolean> share(Object subject, Starter starter) {
+        long now = System.nanoTime();
+        Check check = checks.get(subject);
+        if (check == null || (check.answer.isDone() && check.until - now <= 0)) {
+            try {
+                check = new Check(starter.start(), now + KEEP_NANOS);
+            } catch (IOException shortOfDescriptors) {
+                return CompletableFuture.completedFuture(false);
+            }
+            checks.putLast(subject, check);
+            if (checks.size() > MAX_CHECKS) {
+                checks.pollFirstEntry();
+            }
+        }
+        return check.answer;
+    }
+}
