@@ -9,7 +9,7 @@ bundled_modules=(testkit farwire-verbs farwire-core examples farwire-micrometer 
 
 # Host tests that between them use most of what the guests' tests use.
 # shellcheck disable=SC2016 # Nested classes.
-rehearsed=(io.farwire.internal.rdma.SimulatedLinkTest io.farwire.testkit.ChildTest
+rehearsed=(io.farwire.internal.transport.rdma.SimulatedLinkTest io.farwire.testkit.ChildTest
   'io.farwire.contract.HostContractTest$'{Connecting,Sending,LargeMessages,Requests,Grants,RemoteMemory})
 
 make_bundle() {

@@ -1,27 +1,28 @@
 package io.farwire;
 
 import io.farwire.Address.Scheme;
-import io.farwire.internal.runtime.config.parse.IpNetwork;
-import io.farwire.internal.runtime.config.parse.UserText;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 
 /** How an {@link Address} is written. Every refusal is an {@link IllegalArgumentException} with the fix. */
-public final class AddressSyntax {
+final class AddressSyntax {
     private static final List<String> SCHEMES = List.of("rdma", "shm", "tcp", "rdmacm");
     private static final Pattern NAME = Pattern.compile("(?![-.])(?!.*\\.\\.)[a-z0-9_.-]{1,254}");
     private static final Pattern NUMERIC = Pattern.compile("[0-9.]+");
+    private static final Pattern IPV4 = Pattern.compile("(0|[1-9][0-9]{0,2})(\\.(0|[1-9][0-9]{0,2})){3}");
     private static final Pattern IPV6 = Pattern.compile("[0-9a-f:.]+");
     private static final Pattern ZONE = Pattern.compile("%[\\p{Graph}&&[^%/\\[\\]]]{1,64}");
     private static final int MAX_PORT = 65_535;
 
     private AddressSyntax() {}
 
-    public static Address parse(String text) {
+    static Address parse(String text) {
         try {
-            String tidy = UserText.tidy(text);
+            // Text that is pasted from a page can bring invisible marks and odd spaces with it.
+            String tidy =
+                    text.replaceAll("\\p{Cf}", "").replaceAll("\\p{Zs}", " ").strip();
             int slashes = tidy.indexOf("://");
             return slashes < 0
                     ? hostAndPort(Scheme.AUTO, tidy)
@@ -29,12 +30,12 @@ public final class AddressSyntax {
                             scheme(tidy.substring(0, slashes).strip()),
                             tidy.substring(slashes + 3).strip());
         } catch (IllegalArgumentException e) {
-            throw new IllegalArgumentException("Bad address " + UserText.quote(text) + ". " + e.getMessage(), e);
+            throw new IllegalArgumentException("Bad address " + quote(text) + ". " + e.getMessage(), e);
         }
     }
 
     /** The host as an address keeps it. */
-    public static String checkedHost(String host) {
+    static String checkedHost(String host) {
         if (host.isEmpty() || host.equals("*")) {
             throw new IllegalArgumentException(
                     "A host is needed: use localhost for this machine, or 0.0.0.0 to listen on all its addresses.");
@@ -49,7 +50,7 @@ public final class AddressSyntax {
                     "an IPv6 address such as 2001:db8::1 or fe80::1%eth0");
         } else if (NUMERIC.matcher(host).matches()) {
             require(
-                    IpNetwork.IPV4.matcher(host).matches() && isLiteral(host),
+                    IPV4.matcher(host).matches() && isLiteral(host),
                     host,
                     "an IPv4 address: four numbers from 0 to 255, with no leading zeros");
         } else {
@@ -61,7 +62,7 @@ public final class AddressSyntax {
         return bare + zone;
     }
 
-    public static void checkPort(int port) {
+    static void checkPort(int port) {
         if (port < 0 || port > MAX_PORT) {
             throw badPort(String.valueOf(port));
         }
@@ -69,8 +70,8 @@ public final class AddressSyntax {
 
     private static Scheme scheme(String name) {
         if (!SCHEMES.contains(name.toLowerCase(Locale.ROOT))) {
-            throw new IllegalArgumentException("The scheme must be " + UserText.either(SCHEMES)
-                    + ", or left out for the best transport." + UserText.suggestion(name, SCHEMES));
+            throw new IllegalArgumentException(
+                    "The scheme must be rdma, shm, tcp or rdmacm, or left out for the best transport.");
         }
         return Scheme.valueOf(name.toUpperCase(Locale.ROOT));
     }
@@ -99,6 +100,11 @@ public final class AddressSyntax {
         return new Address(scheme, host, Integer.parseInt(port));
     }
 
+    /** Short, and safe for a log or a terminal. */
+    private static String quote(String text) {
+        return "\"%.120s\"".formatted(text.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}]", "?"));
+    }
+
     private static boolean isIpv6(String text) {
         return IPV6.matcher(text).matches() && isLiteral(text);
     }
@@ -114,12 +120,11 @@ public final class AddressSyntax {
 
     private static void require(boolean valid, String host, String expected) {
         if (!valid) {
-            throw new IllegalArgumentException("The host " + UserText.quote(host) + " is not " + expected + ".");
+            throw new IllegalArgumentException("The host " + quote(host) + " is not " + expected + ".");
         }
     }
 
     private static IllegalArgumentException badPort(String port) {
-        return new IllegalArgumentException(
-                "The port must be 0 to " + MAX_PORT + ", not " + UserText.quote(port) + ".");
+        return new IllegalArgumentException("The port must be 0 to " + MAX_PORT + ", not " + quote(port) + ".");
     }
 }

@@ -1,6 +1,5 @@
 package io.farwire;
 
-import io.farwire.internal.connection.stream.BlockingStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -24,12 +23,12 @@ public interface ByteStream extends ByteChannel {
 
     /** Connects and waits. The caller owns the stream. */
     static ByteStream connect(Node node, String address) throws FarwireException, InterruptedException {
-        return BlockingStream.connect(node, address);
+        return node.connectStream(address);
     }
 
     /** Listens, and runs {@code server} for each peer. The caller owns the listener. */
     static Listener listen(Node node, String address, Server server) throws FarwireException {
-        return BlockingStream.listen(node, address, server);
+        return node.listenForStreams(address, server);
     }
 
     /**

@@ -1,11 +1,11 @@
 package io.farwire;
 
-import io.farwire.internal.runtime.concurrent.Deadlines;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -102,7 +102,7 @@ public interface Connection extends AutoCloseable {
 
     /** Sends, waiting for room as long as the peer lives. */
     default void send(MemorySegment message) throws FarwireException, InterruptedException {
-        send(message, Deadlines.FOREVER);
+        send(message, ChronoUnit.FOREVER.getDuration());
     }
 
     /** Sends an array, waiting for room as long as the peer lives. */
@@ -118,7 +118,7 @@ public interface Connection extends AutoCloseable {
 
     /** Sends a buffer, waiting for room as long as the peer lives. */
     default void send(Buffer message) throws FarwireException, InterruptedException {
-        send(message, Deadlines.FOREVER);
+        send(message, ChronoUnit.FOREVER.getDuration());
     }
 
     /** Asks for one {@link Handler#onWritable} as soon as there is room. Calls made before it runs coalesce. */

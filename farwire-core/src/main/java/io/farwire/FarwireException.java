@@ -87,8 +87,8 @@ public final class FarwireException extends IOException {
         this(code, message, cause, false, null);
     }
 
-    /** Only Farwire can vouch for these details. Its internal packages come here through {@code Verdicts}. */
-    private FarwireException(
+    /** A failure with the answers that {@link #isSafeToRetry()} and {@link #peerLimits()} will give. */
+    public FarwireException(
             Code code, String message, @Nullable Throwable cause, boolean safeToRetry, @Nullable Limits peerLimits) {
         super(message, cause);
         this.code = code;

@@ -1,7 +1,5 @@
 package io.farwire;
 
-import io.farwire.internal.connection.BlockingStyle;
-import io.farwire.internal.runtime.log.Log;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +63,8 @@ public interface Handler {
 
     /** A callback of this connection threw. The default logs it. */
     default void onError(Connection connection, Throwable error) {
-        Log.warn("A callback of " + connection + " threw", error);
+        System.getLogger("io.farwire")
+                .log(System.Logger.Level.WARNING, "A callback of " + connection + " threw", error);
     }
 
     /** The last callback, made exactly once. The code {@code CLOSED} means that nothing was lost either way. */

@@ -1,6 +1,6 @@
 package io.farwire;
 
-import io.farwire.internal.node.FarwireNode;
+import io.farwire.internal.node.NodeFactory;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 
@@ -20,7 +20,7 @@ public interface Node extends Endpoint, AutoCloseable {
      * @throws java.io.UncheckedIOException around a {@code LOCAL_ERROR}, if the process has run out of descriptors
      */
     static Node open(Settings settings) {
-        return FarwireNode.open(settings);
+        return NodeFactory.open(settings);
     }
 
     /**
@@ -29,6 +29,12 @@ public interface Node extends Endpoint, AutoCloseable {
      * @throws java.io.UncheckedIOException around a {@code LOCAL_ERROR}, if the host has no descriptor or thread for it
      */
     Loop newLoop();
+
+    /** Connects a byte stream and waits. The caller owns the stream. */
+    ByteStream connectStream(String address) throws FarwireException, InterruptedException;
+
+    /** Listens for byte streams, and runs {@code server} for each peer. The caller owns the listener. */
+    Listener listenForStreams(String address, ByteStream.Server server) throws FarwireException;
 
     /**
      * Takes {@code size} zeroed bytes from the pool. The caller owns the buffer until it sends or closes it.

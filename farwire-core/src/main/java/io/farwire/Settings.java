@@ -1,6 +1,6 @@
 package io.farwire;
 
-import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.node.NodeFactory;
 import java.nio.file.Path;
 
 /**
@@ -22,7 +22,7 @@ import java.nio.file.Path;
 public interface Settings {
     /** Starts a set of settings. */
     static Builder builder() {
-        return Config.builder();
+        return NodeFactory.newSettings();
     }
 
     /**

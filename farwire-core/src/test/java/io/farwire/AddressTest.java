@@ -49,7 +49,7 @@ class AddressTest {
             host:-1            | 0 to 65535
             host:99999999999   | 0 to 65535
             host:http          | 0 to 65535
-            rmda://host:1      | Did you mean rdma?
+            rmda://host:1      | must be rdma, shm, tcp or rdmacm
             auto://host:1      | or left out
             host:1/path        | no path
             me@host:1          | not a host name

@@ -230,9 +230,9 @@ class DeviceLimitsTest extends Contract {
         Pair pair = pair();
         Grant own = pair.server().grant(closing(serverNode.allocateRegion(KIB)), 0, KIB, READ, WRITE);
         RemoteRegion handle = await(pair.client().redeem(own.token()));
-        Field terms = handle.getClass().getDeclaredField("terms");
-        terms.setAccessible(true);
-        terms.set(handle, terms.get(other));
+        Field descriptor = handle.getClass().getDeclaredField("descriptor");
+        descriptor.setAccessible(true);
+        descriptor.set(handle, descriptor.get(other));
         return handle;
     }
 

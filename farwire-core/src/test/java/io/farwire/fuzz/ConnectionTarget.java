@@ -12,7 +12,6 @@ import io.farwire.Region;
 import io.farwire.RemoteRegion;
 import io.farwire.internal.connection.ConnectionFactory;
 import io.farwire.internal.connection.HandshakeResult;
-import io.farwire.internal.connection.Session;
 import io.farwire.internal.connection.rma.Regions;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.transport.LinkContext;
@@ -56,7 +55,12 @@ public final class ConnectionTarget implements Handler {
         forge = new FrameGenerator(input);
         link = new FakeLink(forge::overhear, input.consumeBoolean() ? card : null);
         NodeContext node = stage.node(FuzzFixture.CONFIG);
-        var regions = new Regions(node, () -> false);
+        var regions = new Regions(
+                node.pool(),
+                node.workers(),
+                node.random(),
+                node.config().connection().revokeTimeout(),
+                () -> false);
         region = regions.allocate(4096);
         LinkContext context = stage.link();
         var agreement = new HandshakeResult(
@@ -68,7 +72,7 @@ public final class ConnectionTarget implements Handler {
                 context.hello(),
                 new Greeting(1, 4, new byte[0]),
                 List.of());
-        var session = new Session(new ConnectionFactory(node, regions, () -> false), context, agreement, this, _ -> {});
+        var session = new ConnectionFactory(node, regions, () -> false).create(context, agreement, this, _ -> {});
         connection = session.connection();
         session.open();
     }

@@ -132,7 +132,11 @@ public final class HandshakeTarget {
             host = stage.sim.addHost(profile);
             rdma = new RdmaTransport(node, host);
             terms = new HandshakeOffer(
-                    node, stage.link(), new Greeting(1, 4, new byte[3]), Map.of(Transport.RDMA, rdma));
+                    node.config().handshake(),
+                    node.random(),
+                    stage.link(),
+                    new Greeting(1, 4, new byte[3]),
+                    Map.of(Transport.RDMA, rdma));
         }
 
         void start(Handshake handshake) {

@@ -124,7 +124,8 @@ class RecordedHandshakeTest {
 
         HandshakeOffer terms(RecordedLinks stage, Config config, Greeting greeting) {
             return new HandshakeOffer(
-                    stage.node(config, isClient),
+                    config.handshake(),
+                    stage.node(config, isClient).random(),
                     stage.link(config, Set.of(Transport.TCP, Transport.RDMA, Transport.SHM)),
                     greeting,
                     Map.of(Transport.SHM, (_, host) -> beginShm(host), Transport.RDMA, (_, host) -> beginRdma(host)));

@@ -17,7 +17,7 @@ import io.farwire.Transport;
 import io.farwire.fuzz.FakeLink;
 import io.farwire.internal.connection.ConnectionFactory;
 import io.farwire.internal.connection.HandshakeResult;
-import io.farwire.internal.connection.Session;
+import io.farwire.internal.connection.ManagedConnection;
 import io.farwire.internal.connection.rma.Regions;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
@@ -193,7 +193,7 @@ class RecordedSessionTest {
     private final class End implements Handler {
         final FakeLink link;
         final IdleRemoteAccess card;
-        final Session session;
+        final ManagedConnection session;
         final Connection connection;
         final Region region;
         final List<String> heard = new ArrayList<>();
@@ -204,7 +204,12 @@ class RecordedSessionTest {
             this.card = card;
             NodeContext node = stage.node(RecordedEnds.settings(), isClient);
             LinkContext context = stage.link(node.config(), Set.of(link.transport(), Transport.SHM));
-            var regions = new Regions(node, () -> false);
+            var regions = new Regions(
+                    node.pool(),
+                    node.workers(),
+                    node.random(),
+                    node.config().connection().revokeTimeout(),
+                    () -> false);
             var agreement = new HandshakeResult(
                     isClient,
                     link,
@@ -214,7 +219,7 @@ class RecordedSessionTest {
                     context.hello(),
                     new Greeting(1, 6, new byte[0]),
                     List.of());
-            session = new Session(new ConnectionFactory(node, regions, () -> false), context, agreement, this, _ -> {});
+            session = new ConnectionFactory(node, regions, () -> false).create(context, agreement, this, _ -> {});
             connection = session.connection();
             region = regions.allocate(8192);
         }

@@ -8,11 +8,10 @@ import io.farwire.Region;
 import io.farwire.internal.connection.rma.Regions;
 import io.farwire.internal.runtime.blocking.AccessGuard;
 import io.farwire.internal.runtime.blocking.GuardedFuture;
-import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.memory.MemoryPool;
-import io.farwire.internal.transport.NodeContext;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +25,7 @@ import org.openjdk.jcstress.infra.results.ZZ_Result;
 
 /** The ends of regions, and of the futures that guard the caller's memory. */
 public final class RegionRaces {
-    private static final Config CONFIG = Config.defaults();
+    private static final Duration REVOKE_TIMEOUT = Duration.ofSeconds(5);
 
     private RegionRaces() {}
 
@@ -36,7 +35,8 @@ public final class RegionRaces {
     @Outcome(id = "2, 1", expect = ACCEPTABLE)
     public static class CancelAgainstAccess {
         private final AccessGuard guard = new AccessGuard();
-        private final GuardedFuture<Integer> future = new GuardedFuture<>(guard, CONFIG, () -> true, () -> false);
+        private final GuardedFuture<Integer> future =
+                new GuardedFuture<>(guard, REVOKE_TIMEOUT, () -> true, () -> false);
 
         private int buffer;
         private int ends;
@@ -74,10 +74,11 @@ public final class RegionRaces {
     @Outcome(id = "true, true", expect = ACCEPTABLE)
     public static class ReleaseAgainstGrant {
         private static final MemorySegment MEMORY = Arena.global().allocate(8);
-        private static final NodeContext NODE =
-                new NodeContext(CONFIG, new MemoryPool(0, Runnable::run), Runnable::run, new Random());
+        private static final Random RANDOM = new Random();
+        private static final MemoryPool POOL = new MemoryPool(0, Runnable::run);
 
-        private final Region region = new Regions(NODE, () -> false).borrow(MEMORY);
+        private final Region region =
+                new Regions(POOL, Runnable::run, RANDOM, REVOKE_TIMEOUT, () -> false).borrow(MEMORY);
 
         private @Nullable CompletableFuture<Void> released;
         private @Nullable CompletableFuture<Void> revoked;

@@ -57,7 +57,7 @@ public final class Fuzz {
                 "--target_class=" + target.getName(),
                 "--instrumentation_includes=io.farwire.internal.**:io.farwire.cli.**:io.farwire.fuzz.**",
                 // These parse nothing, and tracing them would take most of the time.
-                "--instrumentation_excludes=io.farwire.internal.loop.**:io.farwire.internal.memory.**:io.farwire.internal.config.**",
+                "--instrumentation_excludes=io.farwire.internal.runtime.**",
                 "--custom_hook_includes=io.farwire.internal.wire.**",
                 // The targets shape their inputs, so there is no magic number to find by tracing comparisons.
                 "--trace=cov",

@@ -77,7 +77,7 @@ public final class DoctorCommand implements Callable<Integer> {
             if (connection.transport() == Transport.RDMA) {
                 Candidates.of(
                                 facts.machine(),
-                                facts.config(),
+                                facts.config().route(),
                                 connection.localAddress().getAddress())
                         .usable()
                         .stream()

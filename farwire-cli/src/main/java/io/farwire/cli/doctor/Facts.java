@@ -46,7 +46,7 @@ record Facts(
     }
 
     Candidates candidates() {
-        return Candidates.of(machine, config, NO_SOCKET);
+        return Candidates.of(machine, config.route(), NO_SOCKET);
     }
 
     boolean allows(Transport transport) {

@@ -2,37 +2,82 @@ package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.internal.lane.Confirmations;
+import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.Undelivered;
-import io.farwire.internal.lane.flow.Line;
 import io.farwire.internal.runtime.blocking.Waits;
 import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.loop.EventLoop;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whoever closes a connection what it failed to deliver, so that a loss cannot pass for a success. */
 final class CloseReport {
-    private final Session session;
-    private final Line line;
+    private final String name;
+    private final Confirmations confirmations;
+    private final SendLane messagesOut;
+    private final SendLane repliesOut;
+    private final BooleanSupplier preparingReplies;
+    private final EventLoop loop;
+    private final Duration closeTimeout;
     private final boolean isStream;
 
-    final Loss loss = new Loss();
+    private final Loss loss = new Loss();
+    private @Nullable Undelivered droppedByPeer;
+    private boolean repliesLeft;
 
-    CloseReport(Session session, Line line, boolean isStream) {
-        this.session = session;
-        this.line = line;
+    CloseReport(
+            String name,
+            boolean isStream,
+            Confirmations confirmations,
+            SendLane messagesOut,
+            SendLane repliesOut,
+            BooleanSupplier preparingReplies,
+            EventLoop loop,
+            Duration closeTimeout) {
+        this.name = name;
         this.isStream = isStream;
+        this.confirmations = confirmations;
+        this.messagesOut = messagesOut;
+        this.repliesOut = repliesOut;
+        this.preparingReplies = preparingReplies;
+        this.loop = loop;
+        this.closeTimeout = closeTimeout;
+    }
+
+    static FarwireException closedEarly() {
+        return new FarwireException(
+                Code.CLOSED_EARLY, "The peer closed the connection without taking every message sent to it.");
+    }
+
+    Loss loss() {
+        return loss;
+    }
+
+    /** The peer has said exactly what it threw away. */
+    void onDroppedByPeer(Undelivered dropped) {
+        droppedByPeer = dropped;
+    }
+
+    /** For the loop, before the lanes end and forget what they held. */
+    void noteReplies() {
+        repliesLeft = preparingReplies.getAsBoolean() || !repliesOut.isIdle() || !repliesOut.isAllTaken();
     }
 
     /** For the loop, once the lanes have ended. */
-    void record(FarwireException cause, boolean repliesLeft) {
+    void record(FarwireException cause) {
         Code code = cause.code();
         if (code == Code.CLOSED || code == Code.ABORTED) {
             return;
         }
         // A peer that ends the connection itself waits for no more replies.
         boolean peerLeft = code == Code.PEER_LOST || code == Code.PEER_ABORTED || code == Code.CLOSED_EARLY;
-        String what = describe(session.closing.undelivered(), repliesLeft && !peerLeft);
+        String what =
+                describe(droppedByPeer != null ? droppedByPeer : confirmations.unconfirmed(), repliesLeft && !peerLeft);
         if (what != null) {
             loss.failure = failure(code, what, cause.getMessage(), cause);
         }
@@ -48,13 +93,13 @@ final class CloseReport {
      *
      * @throws UncheckedIOException if not everything was confirmed
      */
-    void await() {
+    void await(Future<?> closed) {
         boolean toldBefore = loss.reported;
 
         FarwireException failure;
         try {
-            long timeout = 2 * Deadlines.nanos(line.config.get(AllSettings.CLOSE_TIMEOUT));
-            failure = Waits.awaitWhilePolled(line.loop, timeout, session.closed)
+            long timeout = 2 * Deadlines.nanos(closeTimeout);
+            failure = Waits.awaitWhilePolled(loop, timeout, closed)
                     ? loss.failure
                     : unfinished(Code.TIMED_OUT, "Nobody polls its loop.");
         } catch (InterruptedException _) {
@@ -70,18 +115,16 @@ final class CloseReport {
     /** What is still unconfirmed, for a caller that stops waiting. Any thread. */
     @Nullable
     FarwireException unfinished(Code code, String why) {
-        String what = describe(
-                session.confirmations.unconfirmed(),
-                session.responder.isPreparing() || session.repliesOut.queuedBytes() > 0);
-        if (what == null && session.messagesOut.hasHandedOver()) {
+        String what =
+                describe(confirmations.unconfirmed(), preparingReplies.getAsBoolean() || repliesOut.queuedBytes() > 0);
+        if (what == null && messagesOut.hasHandedOver()) {
             what = "what was last sent";
         }
         return what == null ? null : failure(code, what, why, null);
     }
 
     private FarwireException failure(Code code, String what, String why, @Nullable FarwireException cause) {
-        return new FarwireException(
-                code, "The peer did not confirm %s on %s. %s".formatted(what, session.connection, why), cause);
+        return new FarwireException(code, "The peer did not confirm %s on %s. %s".formatted(what, name, why), cause);
     }
 
     private @Nullable String describe(Undelivered left, boolean replies) {

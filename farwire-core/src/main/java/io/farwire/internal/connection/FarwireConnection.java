@@ -16,19 +16,22 @@ import io.farwire.SendListener;
 import io.farwire.SendResult;
 import io.farwire.Stats;
 import io.farwire.Transport;
+import io.farwire.internal.connection.receive.HandlerDispatcher;
 import io.farwire.internal.connection.receive.ReceiveQueue;
-import io.farwire.internal.connection.rpc.FutureReply;
+import io.farwire.internal.connection.rma.LocalGrants;
+import io.farwire.internal.connection.rma.RemoteGrants;
+import io.farwire.internal.connection.rpc.BlockingRequester;
+import io.farwire.internal.connection.rpc.FileReplies;
+import io.farwire.internal.connection.rpc.Requester;
+import io.farwire.internal.connection.rpc.Responder;
 import io.farwire.internal.connection.send.BlockingSender;
 import io.farwire.internal.connection.send.FileRange;
 import io.farwire.internal.connection.send.MessageSender;
-import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.WriteThrough;
-import io.farwire.internal.lane.flow.Line;
-import io.farwire.internal.lane.flow.Writability;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.stats.Snapshot;
-import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.IdAllocator;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
@@ -39,81 +42,127 @@ import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.BooleanSupplier;
-import java.util.function.Function;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** A session as the application sees it. It holds no state of its own, and any thread may call it. */
+/** A connection as the application sees it. It only passes each call to the part that does it. Any thread may call it. */
 final class FarwireConnection implements StreamConnection {
-    private final Session session;
-    private final Line line;
+    private final EventLoop loop;
+    private final ConnectionScheduler scheduler;
+    private final WriteThrough writeThrough;
+    private final HandlerDispatcher dispatcher;
+    private final Requester requester;
+    private final BlockingRequester blockingRequester;
+    private final Responder responder;
+    private final FileReplies fileReplies;
+    private final LocalGrants localGrants;
+    private final RemoteGrants remoteGrants;
+    private final SendGate gate;
+    private final SyncMarkers syncs;
+    private final Lifecycle lifecycle;
+    private final CloseReport report;
+    private final CompletableFuture<FarwireException> closed;
+    private final ToLongFunction<Metric> metrics;
     private final MessageSender sender;
-    private final HandshakeResult agreement;
+    private final HandshakeResult handshake;
     private final @Nullable ReceiveQueue receiveQueue;
     private final BlockingSender blocking;
 
     FarwireConnection(
-            Session session, HandshakeResult agreement, @Nullable ReceiveQueue receiveQueue, BooleanSupplier mayBlock) {
-        this.session = session;
-        this.line = session.line;
-        this.sender = session.sender;
-        this.agreement = agreement;
+            HandshakeResult handshake,
+            EventLoop loop,
+            ConnectionScheduler scheduler,
+            MessageSender sender,
+            BlockingSender blocking,
+            WriteThrough writeThrough,
+            @Nullable ReceiveQueue receiveQueue,
+            HandlerDispatcher dispatcher,
+            Requester requester,
+            BlockingRequester blockingRequester,
+            Responder responder,
+            FileReplies fileReplies,
+            LocalGrants localGrants,
+            RemoteGrants remoteGrants,
+            SendGate gate,
+            SyncMarkers syncs,
+            Lifecycle lifecycle,
+            CloseReport report,
+            CompletableFuture<FarwireException> closed,
+            ToLongFunction<Metric> metrics) {
+        this.handshake = handshake;
+        this.loop = loop;
+        this.scheduler = scheduler;
+        this.sender = sender;
+        this.blocking = blocking;
+        this.writeThrough = writeThrough;
         this.receiveQueue = receiveQueue;
-        this.blocking = new BlockingSender(session, mayBlock);
+        this.dispatcher = dispatcher;
+        this.requester = requester;
+        this.blockingRequester = blockingRequester;
+        this.responder = responder;
+        this.fileReplies = fileReplies;
+        this.localGrants = localGrants;
+        this.remoteGrants = remoteGrants;
+        this.gate = gate;
+        this.syncs = syncs;
+        this.lifecycle = lifecycle;
+        this.report = report;
+        this.closed = closed;
+        this.metrics = metrics;
     }
 
     @Override
     public Transport transport() {
-        return line.link.transport();
+        return handshake.link().transport();
     }
 
     @Override
     public List<Fallback> fallbacks() {
-        return agreement.fallbacks();
+        return handshake.fallbacks();
     }
 
     @Override
     public InetSocketAddress localAddress() {
-        return agreement.localAddress();
+        return handshake.localAddress();
     }
 
     @Override
     public InetSocketAddress remoteAddress() {
-        return agreement.remoteAddress();
+        return handshake.remoteAddress();
     }
 
     @Override
     public byte[] greeting() {
-        return agreement.greeting().application();
+        return handshake.greeting().application();
     }
 
     @Override
     public long peerIncarnation() {
-        return agreement.greeting().incarnation();
+        return handshake.greeting().incarnation();
     }
 
     @Override
     public Limits peerLimits() {
-        return line.peer;
+        return handshake.peer();
     }
 
     @Override
     public Executor executor() {
-        return line.loop;
+        return loop;
     }
 
     @Override
     public Stats stats() {
         return new Snapshot(
-                Arrays.stream(Metric.values()).collect(Collectors.toMap(metric -> metric, session::measure)),
+                Arrays.stream(Metric.values()).collect(Collectors.toMap(metric -> metric, metrics::applyAsLong)),
                 fallbacks().stream().collect(Collectors.groupingBy(Fallback::reason, Collectors.counting())),
-                line.link.portCounters());
+                handshake.link().portCounters());
     }
 
     @Override
     public WriteThrough writeThrough() {
-        return session.messagesOut.writeThrough;
+        return writeThrough;
     }
 
     @Override
@@ -167,7 +216,7 @@ final class FarwireConnection implements StreamConnection {
 
     @Override
     public void requestWritable() {
-        line.space.full(Writability.QUEUE);
+        gate.requestWritable();
     }
 
     @Override
@@ -189,53 +238,45 @@ final class FarwireConnection implements StreamConnection {
 
     @Override
     public void pause() {
-        session.callbacks.pause();
+        dispatcher.pause();
     }
 
     @Override
     public void resume() {
-        session.callbacks.resume();
+        dispatcher.resume();
     }
 
     @Override
     public SendResult tryRequest(MemorySegment request, Duration timeout, ReplyHandler handler, long context) {
-        return session.requests.request(request, timeout, handler, context);
+        return requester.request(request, timeout, handler, context);
     }
 
     @Override
     public SendResult tryRequest(Buffer request, Duration timeout, ReplyHandler handler, long context) {
-        return session.requests.request(request, timeout, handler, context);
+        return requester.request(request, timeout, handler, context);
     }
 
     @Override
     public void cancelRequest(ReplyHandler handler, long context) {
-        line.onLoop(() -> session.requests.cancel(handler, context));
+        requester.cancel(handler, context);
     }
 
     @Override
     public CompletableFuture<Message> requestAsync(MemorySegment request, Duration timeout) {
-        return future(reply -> tryRequest(request, timeout, reply, 0));
+        return requester.requestAsync(reply -> tryRequest(request, timeout, reply, 0));
     }
 
     @Override
     public CompletableFuture<Message> requestAsync(Buffer request, Duration timeout) {
         try (request) {
-            return future(reply -> tryRequest(request, timeout, reply, 0));
+            return requester.requestAsync(reply -> tryRequest(request, timeout, reply, 0));
         }
-    }
-
-    private CompletableFuture<Message> future(Function<ReplyHandler, SendResult> offer) {
-        FutureReply reply = new FutureReply(line.loop);
-        SendResult result = offer.apply(reply);
-        return result == SendResult.ACCEPTED
-                ? reply.cancelling(this)
-                : CompletableFuture.failedFuture(session.requests.refusal(result));
     }
 
     @Override
     public Message request(MemorySegment request, Duration timeout) throws FarwireException, InterruptedException {
         try {
-            return blocking.request(request, timeout);
+            return blockingRequester.request(request, timeout);
         } catch (IllegalStateException thrown) {
             throw closedUnder(thrown);
         }
@@ -243,119 +284,119 @@ final class FarwireConnection implements StreamConnection {
 
     /** A node that closes during a call frees the memory that the call was copying to. */
     private FarwireException closedUnder(IllegalStateException thrown) {
-        if (!line.loop.isClosed() || !blocking.areAllowed()) {
+        if (!loop.isClosed() || !blocking.areAllowed()) {
             throw thrown;
         }
-        return line.refusedAsClosed();
+        return scheduler.refusedAsClosed();
     }
 
     @Override
     public void reply(long requestId, MemorySegment reply) {
-        session.responder.reply(requestId, reply);
+        responder.reply(requestId, reply);
     }
 
     @Override
     public void reply(long requestId, Buffer reply) {
-        session.responder.reply(requestId, reply);
+        responder.reply(requestId, reply);
     }
 
     @Override
     public CompletableFuture<Void> replyFile(long requestId, FileChannel file, long position, long length) {
-        return session.responder.files.reply(requestId, new FileRange(file, position, length));
+        return fileReplies.reply(requestId, new FileRange(file, position, length));
     }
 
     @Override
     public void replyError(long requestId, String reason) {
-        session.responder.replyError(requestId, reason);
+        responder.replyError(requestId, reason);
     }
 
     @Override
     public Grant grant(Region region, long offset, long length, Access... rights) {
-        return session.grants.grant(OptionalLong.empty(), region, offset, length, rights);
+        return localGrants.grant(OptionalLong.empty(), region, offset, length, rights);
     }
 
     @Override
     public Grant announce(long id, Region region, long offset, long length, Access... rights) {
-        return session.grants.grant(OptionalLong.of(id), region, offset, length, rights);
+        return localGrants.grant(OptionalLong.of(id), region, offset, length, rights);
     }
 
     @Override
     public CompletableFuture<RemoteRegion> lookup(long id) {
-        return session.directory.lookup(id);
+        return remoteGrants.lookup(id);
     }
 
     @Override
     public CompletableFuture<RemoteRegion> redeem(long token) {
-        return session.directory.redeem(token);
+        return remoteGrants.redeem(token);
     }
 
     @Override
     public CompletableFuture<Void> drain() {
-        return session.closing.drain();
+        gate.closeToMessages();
+        return syncs.drain();
     }
 
     @Override
     public CompletableFuture<FarwireException> closed() {
-        return session.closed.copy();
+        return closed.copy();
     }
 
     @Override
     public void abort() {
-        session.report.waive();
+        report.waive();
         FarwireException cause = new FarwireException(FarwireException.Code.ABORTED, "The application aborted it.");
-        line.aborting(cause);
-        stop(() -> line.fail(cause));
+        scheduler.aborting(cause);
+        stop(() -> scheduler.fail(cause));
     }
 
     @Override
     public void close() {
-        close(session.closing::close);
+        close(lifecycle::close);
     }
 
     @Override
     public void closeWhenDrained() {
-        close(session.closing::closeWhenDrained);
+        close(() -> lifecycle.closeAfter(drain()));
     }
 
     private void close(Runnable how) {
         stop(how);
         if (blocking.areAllowed()) {
-            session.report.await();
+            report.await(closed);
         }
     }
 
     @Override
     public void sendEmpty() {
-        SendLane lane = session.messagesOut;
-        lane.submitIgnoringBound(lane.items.create(Frames.MESSAGE, IdAllocator.NONE));
+        sender.sendEmpty();
     }
 
     @Override
     public void crash(Throwable thrown) {
-        session.crash(thrown);
+        scheduler.crash(thrown);
     }
 
     @Override
     public int peerWindow() {
-        return line.peer.window();
+        return handshake.peer().window();
     }
 
     @Override
     public void announceClose() {
-        line.onLoop(session.closing::announce);
+        scheduler.onLoop(lifecycle::warnPeer);
     }
 
     private void stop(Runnable how) {
-        session.stopAccepting();
+        gate.close();
         if (receiveQueue != null) {
             pause();
             receiveQueue.shut();
         }
-        line.onLoop(how);
+        scheduler.onLoop(how);
     }
 
     @Override
     public String toString() {
-        return "the " + transport() + " connection to " + remoteAddress();
+        return handshake.name();
     }
 }

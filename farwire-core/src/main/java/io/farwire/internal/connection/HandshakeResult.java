@@ -21,4 +21,17 @@ public record HandshakeResult(
         InetSocketAddress remoteAddress,
         Hello peer,
         Greeting greeting,
-        List<Fallback> fallbacks) {}
+        List<Fallback> fallbacks) {
+    /** The data link may be full, or slower than the closing socket, so a last word goes on both. */
+    void sendOnEach(int tag, byte[] body) {
+        link.send(tag, body);
+        if (watch != null) {
+            watch.send(tag, body);
+        }
+    }
+
+    /** How messages name the connection. */
+    String name() {
+        return "the " + link.transport() + " connection to " + remoteAddress;
+    }
+}

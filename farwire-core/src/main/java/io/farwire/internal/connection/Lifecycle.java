@@ -2,207 +2,280 @@ package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.internal.connection.receive.HandlerDispatcher;
+import io.farwire.internal.connection.rma.RmaOperations;
+import io.farwire.internal.connection.rpc.Responder;
 import io.farwire.internal.lane.ReceiveLane;
+import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.Undelivered;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
-import io.farwire.internal.lane.flow.Line;
-import io.farwire.internal.runtime.blocking.LoopFuture;
-import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
+import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.WireText;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The orderly ways to stop: drain, go away and close.
+ * The state machine of a connection, from open to ended. Every close, orderly or not, is decided here.
  *
  * <p>To close, each end puts {@code END} behind what it has accepted, in both lanes. An end that has sent and seen all
  * four, and has nothing in flight, is done. The server then says {@code FAREWELL}, the client answers, and the server
- * drops the link. As that is the client's cue, neither can drop it under a frame that the other still needs.
+ * drops the link. The client waits for that, so neither drops the link under a frame that the other still needs.
  */
-public final class Lifecycle {
-    private static final long DRAIN_SYNC = 1;
-
-    private final Session session;
-    private final Line line;
-    private final boolean isClient;
-    private final ProgressTimeout progress;
-    private final CompletableFuture<Void> drained;
-
-    private boolean draining;
-    private boolean announced;
-    private boolean leaving;
-    private boolean lastRequestSeen;
-    private boolean begun;
-    private boolean wantedHere;
-    private boolean farewellSent;
-    private boolean farewellSeen;
-    private boolean peerDropped;
-    private @Nullable Undelivered droppedByPeer;
-
-    Lifecycle(Session session, Line line, boolean isClient) {
-        this.session = session;
-        this.line = line;
-        this.drained = new LoopFuture<>(line.loop);
-        this.isClient = isClient;
-        this.progress = new ProgressTimeout(session, line, this::giveUp);
+final class Lifecycle {
+    /** A connection only moves down this list, and may skip states. */
+    private enum State {
+        OPEN,
+        /** {@code GOING_AWAY} has been sent. */
+        PEER_WARNED,
+        /** It closes by itself, once the peer's last request has been answered. */
+        SHUTTING_DOWN,
+        /** Nothing more is accepted, and {@code END} follows what was. */
+        CLOSING,
+        /** The server is done, and waits for the client's answer. */
+        FAREWELL_SENT,
+        /** The client answers once it is done too. */
+        FAREWELL_RECEIVED,
+        /** Only the link remains to be dropped. */
+        FAREWELLS_EXCHANGED,
+        ENDED
     }
 
-    /** Any thread. */
-    CompletableFuture<Void> drain() {
-        session.stopSending();
-        line.onLoop(() -> {
-            if (!draining) {
-                draining = true;
-                session.messagesOut.mark(Frames.SYNC, DRAIN_SYNC);
-            }
-        });
-        return drained.copy();
+    private final HandshakeResult links;
+    private final SendLane messagesOut;
+    private final SendLane repliesOut;
+    private final ReceiveLane messagesIn;
+    private final ReceiveLane repliesIn;
+    private final RmaOperations operations;
+    private final Responder responder;
+    private final BooleanSupplier preparingReplies;
+    private final HandlerDispatcher dispatcher;
+    private final SendGate gate;
+    private final DeliveryStatus status;
+    private final CloseReport report;
+    private final ProgressTimeout timeout;
+    private final Teardown teardown;
+    private final ControlFrameWriter control;
+    private final ConnectionScheduler scheduler;
+    private final DeferredTask deliverRest = DeferredTask.of(this::deliverRest);
+    private State state = State.OPEN;
+
+    /** Whether this end's application asked for the close. */
+    private boolean closedHere;
+
+    /** Set if the peer's farewell says that it dropped messages. */
+    private @Nullable FarwireException earlyClose;
+
+    /** Set once the peer has gone, which can happen in any state. */
+    private @Nullable FarwireException peerLoss;
+
+    Lifecycle(
+            HandshakeResult links,
+            SendLane messagesOut,
+            SendLane repliesOut,
+            ReceiveLane messagesIn,
+            ReceiveLane repliesIn,
+            RmaOperations operations,
+            Responder responder,
+            BooleanSupplier preparingReplies,
+            HandlerDispatcher dispatcher,
+            SendGate gate,
+            DeliveryStatus status,
+            CloseReport report,
+            ProgressTimeout timeout,
+            Teardown teardown,
+            ControlFrameWriter control,
+            ConnectionScheduler scheduler) {
+        this.links = links;
+        this.messagesOut = messagesOut;
+        this.repliesOut = repliesOut;
+        this.messagesIn = messagesIn;
+        this.repliesIn = repliesIn;
+        this.operations = operations;
+        this.responder = responder;
+        this.preparingReplies = preparingReplies;
+        this.dispatcher = dispatcher;
+        this.gate = gate;
+        this.status = status;
+        this.report = report;
+        this.timeout = timeout;
+        this.teardown = teardown;
+        this.control = control;
+        this.scheduler = scheduler;
     }
 
-    /** @param dropped what the peer has thrown away, if anything */
-    void onDrained(@Nullable Undelivered dropped) {
-        Protocol.check(draining, "an answer to a drain that was not asked for");
-        session.confirmations.confirmAll();
-        if (dropped == null) {
-            drained.complete(null);
-        } else {
-            droppedByPeer = dropped;
-            drained.completeExceptionally(closedEarly());
+    private boolean isBefore(State later) {
+        return state.compareTo(later) < 0;
+    }
+
+    /** Tells the peer that this end is going away. */
+    void warnPeer() {
+        if (state == State.OPEN) {
+            state = State.PEER_WARNED;
+            control.begin(Frames.GOING_AWAY).send();
         }
     }
 
     /** Tells the peer, and closes once its last request has been answered. */
-    void leave() {
-        leaving |= !begun;
-        announce();
-        line.pumpSoon();
-    }
-
-    /** Tells the peer that this end is going away. */
-    void announce() {
-        if (!announced && !begun) {
-            announced = true;
-            line.control.begin(Frames.GOING_AWAY).send();
+    void shutDown() {
+        warnPeer();
+        if (state == State.PEER_WARNED) {
+            state = State.SHUTTING_DOWN;
         }
-    }
-
-    public boolean isLeaving() {
-        return leaving;
-    }
-
-    public void onLastRequest() {
-        lastRequestSeen = true;
-        line.pumpSoon();
+        scheduler.pumpSoon();
     }
 
     /** This end's application wants the connection closed. */
     void close() {
-        wantedHere = true;
-        begin();
+        closedHere = true;
+        beginClosing();
     }
 
-    void closeWhenDrained() {
-        if (line.cause() == null) {
-            progress.start();
-            var _ = drain().whenComplete((_, _) -> close());
+    /** As {@link #close()}, once {@code drained} has ended. The wait for that has the same timeout. */
+    void closeAfter(CompletableFuture<Void> drained) {
+        if (state != State.ENDED) {
+            timeout.start(this::giveUp);
+            var _ = drained.whenComplete((_, _) -> close());
         }
     }
 
-    public void begin() {
-        line.pumpSoon();
-        if (!begun && line.cause() == null) {
-            begun = true;
-            session.stopAccepting();
-            session.messagesOut.mark(Frames.END, 0);
-            progress.start();
+    /** Either end has begun to close. */
+    void beginClosing() {
+        scheduler.pumpSoon();
+        if (isBefore(State.CLOSING)) {
+            state = State.CLOSING;
+            gate.close();
+            messagesOut.mark(Frames.END, 0);
+            timeout.start(this::giveUp);
         }
     }
 
     /** Takes the next step, if it can be taken. */
     void advance() {
-        if (leaving && !begun && lastRequestSeen && session.responder.owesNothing()) {
+        if (state == State.SHUTTING_DOWN && responder.hasAnsweredLastRequest()) {
             close();
         }
-        if (!begun) {
+        if (isBefore(State.CLOSING) || state == State.ENDED) {
             return;
         }
-        ReceiveLane messagesIn = session.messagesIn;
-        if (wantedHere && !messagesIn.isDiscarding() && messagesIn.isBehind() && session.callbacks.isStopped()) {
+        if (closedHere && !messagesIn.isDiscarding() && messagesIn.isBehind() && dispatcher.isStopped()) {
             messagesIn.discardRest();
         }
-        if (messagesIn.hasEnded() && session.repliesOut.isAccepting() && !session.responder.isPreparing()) {
-            session.repliesOut.stopAccepting();
-            session.repliesOut.mark(Frames.END, 0);
-            messagesIn.report();
+        if (messagesIn.hasEnded() && repliesOut.isAccepting() && !preparingReplies.getAsBoolean()) {
+            repliesOut.stopAccepting();
+            repliesOut.mark(Frames.END, 0);
+            messagesIn.returnCredit();
         }
-        if (!farewellSent && (farewellSeen || !isClient) && isDone()) {
-            farewellSent = true;
-            session.messagesIn.report();
-            Undelivered dropped = session.dropped();
-            ControlFrameWriter farewell = line.control.begin(Frames.FAREWELL);
-            (dropped.isNothing() ? farewell.word(0) : dropped.writeTo(farewell.word(1))).send();
+        if (state == (links.isClient() ? State.FAREWELL_RECEIVED : State.CLOSING) && isDone()) {
+            state = links.isClient() ? State.FAREWELLS_EXCHANGED : State.FAREWELL_SENT;
+            sendFarewell();
         }
     }
 
     private boolean isDone() {
-        return session.messagesIn.hasEnded()
-                && session.repliesIn.hasEnded()
-                && !session.repliesOut.isAccepting()
-                && session.messagesOut.isIdle()
-                && session.repliesOut.isIdle()
-                && session.operations.isIdle();
+        return hasAllArrived() && !repliesOut.isAccepting() && messagesOut.isIdle() && repliesOut.isIdle();
+    }
+
+    private boolean hasAllArrived() {
+        return messagesIn.hasEnded() && repliesIn.hasEnded() && operations.isIdle();
+    }
+
+    private void sendFarewell() {
+        messagesIn.returnCredit();
+        Undelivered dropped = status.dropped();
+        ControlFrameWriter farewell = control.begin(Frames.FAREWELL);
+        (dropped.isNothing() ? farewell.word(0) : dropped.writeTo(farewell.word(1))).send();
     }
 
     void onFarewell(Fields frame) {
-        Protocol.check(begun && !farewellSeen && (isClient || farewellSent), "a farewell out of turn");
-        farewellSeen = true;
-        peerDropped = frame.next() != 0;
+        Protocol.check(state == (links.isClient() ? State.CLOSING : State.FAREWELL_SENT), "a farewell out of turn");
+        boolean peerDropped = frame.next() != 0;
         if (peerDropped && frame.remaining() > 0) {
-            droppedByPeer = Undelivered.read(frame);
+            report.onDroppedByPeer(Undelivered.read(frame));
         }
-        if (isClient) {
-            line.pumpSoon();
+        earlyClose = peerDropped ? CloseReport.closedEarly() : null;
+        if (links.isClient()) {
+            state = State.FAREWELL_RECEIVED;
+            scheduler.pumpSoon();
         } else {
-            session.lose(outcome());
+            state = State.FAREWELLS_EXCHANGED;
+            lose(outcome());
         }
-    }
-
-    /** What the link's end means: if the peer has said farewell, nothing that matters can have been lost. */
-    FarwireException explain(FarwireException linkEnd) {
-        boolean allArrived = session.repliesIn.hasEnded() && session.messagesIn.hasEnded();
-        return farewellSeen && allArrived && session.operations.isIdle() ? outcome() : linkEnd;
     }
 
     private FarwireException outcome() {
-        if (peerDropped) {
-            return closedEarly();
-        }
-        return new FarwireException(
-                Code.CLOSED, wantedHere ? "This end closed the connection." : "The peer closed the connection.");
+        return earlyClose != null
+                ? earlyClose
+                : new FarwireException(
+                        Code.CLOSED,
+                        closedHere ? "This end closed the connection." : "The peer closed the connection.");
     }
 
-    static FarwireException closedEarly() {
-        return new FarwireException(
-                Code.CLOSED_EARLY, "The peer closed the connection without taking every message sent to it.");
+    /** What a failure means: if the peer has said farewell, nothing that matters can have been lost. */
+    private FarwireException explain(FarwireException failure) {
+        boolean farewellSeen = state == State.FAREWELL_RECEIVED || state == State.FAREWELLS_EXCHANGED;
+        return farewellSeen && hasAllArrived() ? outcome() : failure;
     }
 
     private void giveUp(FarwireException cause) {
-        line.fail(explain(cause));
+        fail(explain(cause));
     }
 
-    /** The messages that the peer's application is not known to have taken. */
-    Undelivered undelivered() {
-        return droppedByPeer != null ? droppedByPeer : session.confirmations.unconfirmed();
+    void onReset(String reason) {
+        FarwireException reset = new FarwireException(Code.PEER_ABORTED, "The peer ended the connection: " + reason);
+        lose(reset);
+        // It explains more than the closed socket that may have overtaken it.
+        peerLoss = reset;
     }
 
-    void end(FarwireException cause) {
-        progress.stop();
-        if (cause.code() == Code.CLOSED) {
-            drained.complete(null);
-        } else {
-            drained.completeExceptionally(Failures.endedBy(cause, false));
+    /** The peer has gone. What did arrive from it is delivered before the connection ends. */
+    void lose(FarwireException cause) {
+        if (peerLoss == null && state != State.ENDED) {
+            peerLoss = cause;
+            scheduler.defer(deliverRest);
+        }
+    }
+
+    private void deliverRest() {
+        try {
+            if (state != State.ENDED) {
+                links.link().drainReceived();
+                dispatcher.onEndInSight();
+                while (messagesIn.pump() || repliesIn.pump()) {
+                    // Each lane holds at most a window.
+                }
+            }
+            giveUp(Objects.requireNonNull(peerLoss));
+        } catch (RuntimeException | Error thrown) {
+            scheduler.crash(thrown);
+        }
+    }
+
+    /** The parts may be in the middle of something, so they are only stopped here, and torn down after this iteration. */
+    void fail(FarwireException cause) {
+        if (state != State.ENDED) {
+            state = State.ENDED;
+            scheduler.ended(cause);
+            timeout.stop();
+            teardown.start(cause);
+            gate.close();
+            repliesOut.stopAccepting();
+        }
+    }
+
+    /** Tells a peer that is still there why the connection has ended. */
+    void sendReset(FarwireException cause) {
+        if (peerLoss == null) {
+            // A local error's message could hold something that the peer should not see.
+            boolean confidential = cause.code() == Code.LOCAL_ERROR;
+            links.sendOnEach(
+                    Frames.RESET,
+                    WireText.encode(cause.code() + (confidential ? "" : ", \"" + cause.getMessage() + "\"")));
         }
     }
 }

@@ -2,9 +2,14 @@ package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.lane.ReceiveLane;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.RetainedBytes;
+import io.farwire.internal.lane.SendOperations;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.memory.LeakDetector;
 import io.farwire.internal.runtime.memory.MemoryBudget;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import java.util.function.LongSupplier;
 
 /** Looks, at each heartbeat, whether a connection is stuck on memory: waiting for it, or keeping it from others. */
 final class MemoryWatch {
@@ -22,48 +27,73 @@ final class MemoryWatch {
         }
     }
 
-    private final Session session;
-    private final Line line;
+    private final String name;
+    private final int window;
+    private final ReceiveLane messagesIn;
+    private final RetainedBytes retained;
+    private final SendOperations sends;
+    private final LongSupplier owedByPeer;
+    private final LongSupplier heldForPeer;
+    private final DeliveryStatus status;
+    private final Heartbeat heartbeat;
+    private final ConnectionScheduler scheduler;
     private final MemoryBudget budget;
+    private final LeakDetector leaks;
     private final Standstill waiting = new Standstill();
     private final Standstill holding = new Standstill();
 
-    MemoryWatch(Session session, Line line) {
-        this.session = session;
-        this.line = line;
-        this.budget = line.pool.budget();
+    /** @param owedByPeer the bytes that have yet to come of payloads whose memory is taken
+     * @param heldForPeer the memory that the fuller lane holds until the peer takes its payloads */
+    MemoryWatch(
+            String name,
+            int window,
+            ReceiveLane messagesIn,
+            RetainedBytes retained,
+            SendOperations sends,
+            LongSupplier owedByPeer,
+            LongSupplier heldForPeer,
+            DeliveryStatus status,
+            Heartbeat heartbeat,
+            ConnectionScheduler scheduler,
+            MemoryPool pool) {
+        this.name = name;
+        this.window = window;
+        this.messagesIn = messagesIn;
+        this.retained = retained;
+        this.sends = sends;
+        this.owedByPeer = owedByPeer;
+        this.heldForPeer = heldForPeer;
+        this.status = status;
+        this.heartbeat = heartbeat;
+        this.scheduler = scheduler;
+        this.budget = pool.budget();
+        this.leaks = pool.leaks();
     }
 
-    /** @param beatsPerTimeout the beats in {@code idle-timeout} */
-    void beat(long beatsPerTimeout) {
-        ReceiveLane messages = session.messagesIn;
-        boolean retains = messages.isBehind() && session.holdings.isOverLimit();
-        boolean claims = messages.awaitsBudget() || session.messagesOut.items.awaitsBudget();
-        int waited = waiting.beat(retains || claims, messages.progress() + session.holdings.bytes() + budget.grants());
+    void beat() {
+        boolean retains = messagesIn.isBehind() && retained.isOverLimit();
+        boolean claims = messagesIn.awaitsBudget() || sends.awaitsBudget();
+        int waited = waiting.beat(retains || claims, messagesIn.progress() + retained.bytes() + budget.grants());
         if (waited > 0) {
-            line.pool.leaks().suspect();
+            leaks.suspect();
         }
         if (waited == BEATS_TO_WARN && budget.isShort() && budget.isFirstShortage()) {
             Log.warn(
                     "Messages on %s wait for memory that is not being released: %d of the node's %d bytes are in use. Close the messages and buffers that you hold sooner, or raise max-memory. This is logged once."
-                            .formatted(session.connection, budget.total(), budget.limit()));
+                            .formatted(name, budget.total(), budget.limit()));
         }
-        if (messages.isBehind()) {
+        if (messagesIn.isBehind()) {
             // Nothing announces that the node is no longer short.
-            line.pumpSoon();
+            scheduler.pumpSoon();
         }
 
-        long owed = messages.missingBytes() + session.repliesIn.missingBytes() + session.operations.missingFetchBytes();
-        boolean holds = budget.hasWaiters()
-                && (owed > 0
-                        || session.repliesOut.liveBytes() > line.window
-                        || session.messagesOut.liveBytes() - session.lentBytes.get() > line.window);
+        long owed = owedByPeer.getAsLong();
+        boolean holds = budget.hasWaiters() && (owed > 0 || heldForPeer.getAsLong() > window);
         if (holds) {
-            session.heartbeat.askForProgress();
+            heartbeat.askForProgress();
         }
-        long taken = session.repliesOut.progress() + session.messagesOut.progress() + session.heartbeat.peerProgress();
-        if (holding.beat(holds, owed + taken) >= beatsPerTimeout) {
-            line.fail(
+        if (holding.beat(holds, owed + status.sent()) >= heartbeat.beatsPerTimeout()) {
+            scheduler.fail(
                     new FarwireException(
                             FarwireException.Code.LIMIT,
                             "The peer neither finished a large message nor took what was sent to it for idle-timeout, while others waited for that memory. If that is normal, raise max-memory."));

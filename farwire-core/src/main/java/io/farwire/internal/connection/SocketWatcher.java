@@ -8,19 +8,19 @@ import java.lang.foreign.MemorySegment;
 
 /** Hears the TCP socket close, which is the quickest sign that the peer's process has died. */
 final class SocketWatcher implements Link.Receiver {
-    private final Session session;
+    private final Link.Receiver router;
 
-    SocketWatcher(Session session) {
-        this.session = session;
+    SocketWatcher(Link.Receiver router) {
+        this.router = router;
     }
 
     @Override
     public void onFrame(int tag, MemorySegment memory, long offset, int length) {
         // Anything else is the tail of the handshake.
         if (tag == Frames.RESET) {
-            session.onFrame(tag, memory, offset, length);
+            router.onFrame(tag, memory, offset, length);
         } else if (tag == Frames.ABANDON) {
-            session.lose(new FarwireException(
+            router.onBroken(new FarwireException(
                     Code.LINK_FAILED, "The new path failed at the listener just as this end chose it. Connect again."));
         }
     }
@@ -30,6 +30,6 @@ final class SocketWatcher implements Link.Receiver {
 
     @Override
     public void onBroken(FarwireException cause) {
-        session.lose(cause);
+        router.onBroken(cause);
     }
 }

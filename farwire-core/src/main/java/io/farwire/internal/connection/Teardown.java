@@ -1,14 +1,15 @@
 package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.lane.flow.Line;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.DeferredTask;
+import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Ends a connection's parts in order. Somebody waits for each step, so none may be skipped because another threw. One
@@ -18,21 +19,31 @@ final class Teardown extends DeferredTask {
     private static final int MAX_RETRIES = 600;
     private static final Duration RETRY_AFTER = Duration.ofMillis(100);
 
-    private final Line line;
-    private final List<Consumer<FarwireException>> steps;
+    private final EventLoop loop;
     private final Timer retry;
+    private List<Consumer<FarwireException>> steps = List.of();
+    private @Nullable FarwireException why;
     private int next;
     private int retries;
 
-    Teardown(Line line, List<Consumer<FarwireException>> steps) {
-        this.line = line;
-        this.steps = steps;
-        this.retry = new Timer(line.loop, this::run);
+    Teardown(EventLoop loop) {
+        this.loop = loop;
+        this.retry = new Timer(loop, this::run);
+    }
+
+    void plan(List<Consumer<FarwireException>> inOrder) {
+        steps = inOrder;
+    }
+
+    /** Runs the steps at the end of this iteration. It allocates nothing. */
+    void start(FarwireException cause) {
+        why = cause;
+        loop.defer(this);
     }
 
     @Override
     protected void run() {
-        FarwireException cause = Objects.requireNonNull(line.cause());
+        FarwireException cause = Objects.requireNonNull(why);
         for (; next < steps.size(); next++) {
             try {
                 steps.get(next).accept(cause);

@@ -4,10 +4,8 @@ import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
-import io.farwire.internal.runtime.failure.Verdicts;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
@@ -91,7 +89,7 @@ public final class ClientHandshake extends Handshake {
     private FarwireException refusal(ByteBuffer body) {
         int reason = Byte.toUnsignedInt(body.get());
         Code code = reason < REFUSALS.size() ? REFUSALS.get(reason) : Code.REJECTED;
-        return Verdicts.failure(code, "The listener refused: " + HandshakeCodec.takeText(body), null, true, peer());
+        return new FarwireException(code, "The listener refused: " + HandshakeCodec.takeText(body), null, true, peer());
     }
 
     private void tryNext() {
@@ -146,7 +144,7 @@ public final class ClientHandshake extends Handshake {
     }
 
     private Duration upgradeTimeout() {
-        return offer.node().config().get(AllSettings.UPGRADE_TIMEOUT);
+        return offer.settings().upgradeTimeout();
     }
 
     private void keepalive() {

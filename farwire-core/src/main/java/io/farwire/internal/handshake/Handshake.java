@@ -6,7 +6,7 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
 import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.runtime.failure.Failures;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.RetryingTask;
 import io.farwire.internal.transport.BootstrapLink;
@@ -68,7 +68,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         this.loop = offer.context().loop();
         this.outcome = outcome;
         this.cleanup = new RetryingTask(loop, this::finishFailing);
-        offer.node().random().nextBytes(nonce);
+        offer.random().nextBytes(nonce);
     }
 
     /** Loads the JDK's cryptography, which reads files on first use and stays broken if it cannot. */
@@ -118,7 +118,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
                 }
             } else {
                 boolean inTurn = peerGreeting != null || tag == expected || (tag == Frames.REFUSAL && isClient());
-                ProtocolViolation.check(inTurn, "a handshake frame out of turn");
+                Protocol.check(inTurn, "a handshake frame out of turn");
                 onStep(tag, body);
             }
         } catch (FarwireException | RuntimeException | Error thrown) {
@@ -139,9 +139,9 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     }
 
     final void challenged(ByteBuffer body, int next) {
-        ProtocolViolation.check(proofs == null, "a second challenge");
+        Protocol.check(proofs == null, "a second challenge");
         byte[] theirs = HandshakeCodec.take(body, HandshakeMac.NONCE_BYTES);
-        List<byte[]> keys = offer.node().config().secrets();
+        List<byte[]> keys = offer.settings().keys();
         Hello own = offer.context().hello();
         proofs = isClient()
                 ? new HandshakeMac(keys, own, peer(), nonce, theirs)
@@ -151,7 +151,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
 
     /** The peer has proved the key, and may now have resources spent on it. */
     final void greeted(Greeting greeting) {
-        ProtocolViolation.check(peerGreeting == null, "a second greeting");
+        Protocol.check(peerGreeting == null, "a second greeting");
         peerGreeting = greeting;
     }
 

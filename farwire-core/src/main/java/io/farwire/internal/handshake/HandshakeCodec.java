@@ -2,6 +2,7 @@ package io.farwire.internal.handshake;
 
 import io.farwire.Fallback;
 import io.farwire.Transport;
+import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Hello;
@@ -36,7 +37,7 @@ final class HandshakeCodec {
 
     /** A private copy of a frame's body, which the peer can no longer change. */
     static ByteBuffer copyOf(MemorySegment memory, long offset, int length) {
-        ProtocolViolation.check(length <= Link.MIN_FRAME_BYTES, "a handshake frame that is too long");
+        Protocol.check(length <= Link.MIN_FRAME_BYTES, "a handshake frame that is too long");
         byte[] body = memory.asSlice(offset, length).toArray(ValueLayout.JAVA_BYTE);
         return ByteBuffer.wrap(body).order(ByteOrder.LITTLE_ENDIAN);
     }
@@ -49,7 +50,7 @@ final class HandshakeCodec {
 
     static String takeText(ByteBuffer from) {
         int length = from.getChar();
-        ProtocolViolation.check(length <= WireText.MAX_BYTES, "a text that is too long");
+        Protocol.check(length <= WireText.MAX_BYTES, "a text that is too long");
         return WireText.decode(MemorySegment.ofArray(take(from, length)));
     }
 

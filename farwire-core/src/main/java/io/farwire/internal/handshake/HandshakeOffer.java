@@ -1,11 +1,12 @@
 package io.farwire.internal.handshake;
 
 import io.farwire.Transport;
+import io.farwire.internal.runtime.config.HandshakeSettings;
 import io.farwire.internal.transport.LinkContext;
-import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.wire.Greeting;
 import java.util.Map;
+import java.util.random.RandomGenerator;
 
 /**
  * What one end brings to a handshake.
@@ -13,4 +14,8 @@ import java.util.Map;
  * @param upgrades those that this process can try at all
  */
 public record HandshakeOffer(
-        NodeContext node, LinkContext context, Greeting greeting, Map<Transport, Upgrade> upgrades) {}
+        HandshakeSettings settings,
+        RandomGenerator random,
+        LinkContext context,
+        Greeting greeting,
+        Map<Transport, Upgrade> upgrades) {}

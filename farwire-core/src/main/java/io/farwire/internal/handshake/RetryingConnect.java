@@ -4,7 +4,6 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.RetryingTask;
@@ -81,7 +80,7 @@ public final class RetryingConnect implements Handshake.Outcome {
     public void failed(FarwireException cause) {
         if (failure == null && retries && Objects.requireNonNull(handshake).wasDropped()) {
             if (loop.nanoTime() - startedNanos < Deadlines.nanos(timeout())) {
-                backoff.start(offer.node().random().nextLong(backoffNanos / 4, backoffNanos));
+                backoff.start(offer.random().nextLong(backoffNanos / 4, backoffNanos));
                 backoffNanos = Math.min(2 * backoffNanos, MAX_BACKOFF_NANOS);
                 drops++;
                 handshake = null;
@@ -107,6 +106,6 @@ public final class RetryingConnect implements Handshake.Outcome {
     }
 
     private Duration timeout() {
-        return offer.node().config().get(AllSettings.CONNECT_TIMEOUT);
+        return offer.settings().connectTimeout();
     }
 }

@@ -6,6 +6,7 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Transport;
+import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.Timer;
@@ -53,7 +54,7 @@ public final class ServerHandshake extends Handshake {
 
     @Override
     void onStep(int type, ByteBuffer body) {
-        ProtocolViolation.check(refusal == null, "more after it was refused");
+        Protocol.check(refusal == null, "more after it was refused");
         switch (type) {
             case Frames.CHALLENGE -> {
                 challenged(body, Frames.GREETING);
@@ -62,7 +63,7 @@ public final class ServerHandshake extends Handshake {
             case Frames.GREETING -> onGreeting(body);
             case Frames.TRY -> {
                 Transport transport = HandshakeCodec.takeTransport(body);
-                ProtocolViolation.check(
+                Protocol.check(
                         link().transport() == Transport.TCP && transport != Transport.TCP && tried.add(transport),
                         "a transport to try out of turn");
                 checkAllowed(transport);
@@ -81,8 +82,7 @@ public final class ServerHandshake extends Handshake {
     }
 
     private void checkAllowed(Transport transport) {
-        ProtocolViolation.check(
-                offer.context().hello().allows(transport), "a choice of transport that was not on offer");
+        Protocol.check(offer.context().hello().allows(transport), "a choice of transport that was not on offer");
     }
 
     private void onGreeting(ByteBuffer body) {
@@ -132,8 +132,7 @@ public final class ServerHandshake extends Handshake {
     private static List<Fallback> fallbacks(ByteBuffer body) {
         List<Fallback> fallbacks = new ArrayList<>();
         while (body.hasRemaining()) {
-            ProtocolViolation.check(
-                    fallbacks.size() < Transport.values().length, "more fallbacks than there are transports");
+            Protocol.check(fallbacks.size() < Transport.values().length, "more fallbacks than there are transports");
             fallbacks.add(HandshakeCodec.takeFallback(body));
         }
         return List.copyOf(fallbacks);

@@ -4,7 +4,7 @@ import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.RetryingTask;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.Upgrade;
@@ -75,8 +75,8 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
     void onNote(ByteBuffer body) {
         byte[] proof = HandshakeCodec.take(body, HandshakeMac.PROOF_BYTES);
         byte[] note = HandshakeCodec.take(body, body.remaining());
-        ProtocolViolation.check(notesSeen < Upgrade.MAX_NOTES, "too many notes");
-        ProtocolViolation.check(
+        Protocol.check(notesSeen < Upgrade.MAX_NOTES, "too many notes");
+        Protocol.check(
                 handshake.proofs().isProof(proof, notePurpose(!isClient()), subject(notesSeen++, note)),
                 "a note with a wrong proof");
         try {
@@ -125,11 +125,10 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
         }
         try {
             ByteBuffer body = HandshakeCodec.copyOf(memory, offset, length);
-            ProtocolViolation.check(
-                    tag == (probed ? Frames.COMMIT : Frames.PROBE), "a frame out of turn on the new path");
+            Protocol.check(tag == (probed ? Frames.COMMIT : Frames.PROBE), "a frame out of turn on the new path");
             if (!probed) {
                 byte[] proof = HandshakeCodec.take(body, HandshakeMac.PROOF_BYTES);
-                ProtocolViolation.check(
+                Protocol.check(
                         handshake.proofs().isProof(proof, probePurpose(!isClient()), subject(0, new byte[0])),
                         "a probe with a wrong proof");
                 probed = true;

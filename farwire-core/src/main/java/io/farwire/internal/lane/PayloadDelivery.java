@@ -3,9 +3,10 @@ package io.farwire.internal.lane;
 import io.farwire.Metric;
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
 import io.farwire.internal.lane.bulk.SendSlotPool;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.memory.GatherList;
 import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.memory.Segments;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.wire.Frames;
@@ -14,13 +15,23 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** Shows one lane's items to its sink, and decides how a payload that the application retains is kept. */
-final class PayloadDelivery implements Payload.Keeper {
-    private final Line line;
+public final class PayloadDelivery {
+    private final MemoryPool pool;
+    private final ConnectionScheduler scheduler;
     private final Counters counters;
     private final RetainedBytes holdings;
     private final ReceiveSlotPool arena;
-    private final ReceiveLane.Sink sink;
-    private final Payload view = new Payload(this);
+    private final Payload view = new Payload(new Payload.Keeper() {
+        @Override
+        public Memory keep(Payload shown) {
+            return keepShown(shown);
+        }
+
+        @Override
+        public @Nullable Memory sharable() {
+            return block;
+        }
+    });
 
     /** The block that the shown payload fills, if it has one to itself. */
     private @Nullable Memory block;
@@ -30,12 +41,17 @@ final class PayloadDelivery implements Payload.Keeper {
     private boolean discarding;
     private Undelivered discarded = Undelivered.NOTHING;
 
-    PayloadDelivery(Line line, RetainedBytes holdings, ReceiveSlotPool arena, ReceiveLane.Sink sink) {
-        this.line = line;
-        this.counters = line.counters;
+    public PayloadDelivery(
+            RetainedBytes holdings,
+            ReceiveSlotPool arena,
+            MemoryPool pool,
+            ConnectionScheduler scheduler,
+            Counters counters) {
         this.holdings = holdings;
         this.arena = arena;
-        this.sink = sink;
+        this.pool = pool;
+        this.scheduler = scheduler;
+        this.counters = counters;
     }
 
     /** Drops everything from now on. */
@@ -60,7 +76,7 @@ final class PayloadDelivery implements Payload.Keeper {
         holdings.end();
     }
 
-    void inPlace(int kind, long id, MemorySegment base, long offset, long length) {
+    void inPlace(ReceiveLane.Sink sink, int kind, long id, MemorySegment base, long offset, long length) {
         if (discarding) {
             discard(kind, length);
             return;
@@ -79,29 +95,28 @@ final class PayloadDelivery implements Payload.Keeper {
         }
     }
 
-    void fromBlock(int kind, long id, GatherList whole) {
+    void fromBlock(ReceiveLane.Sink sink, int kind, long id, GatherList whole) {
         Memory memory = whole.memory(0);
         block = memory;
         try {
-            inPlace(kind, id, memory.base(), whole.offset(0), whole.totalBytes());
+            inPlace(sink, kind, id, memory.base(), whole.offset(0), whole.totalBytes());
         } finally {
             block = null;
         }
     }
 
-    void fromSlot(int kind, long id, long filled, long offset, long length) {
+    void fromSlot(ReceiveLane.Sink sink, int kind, long id, long filled, long offset, long length) {
         arena.occupy(filled, offset, length);
         slot = (int) filled;
-        inPlace(kind, id, arena.memory().base(), arena.offset() + offset, length);
+        inPlace(sink, kind, id, arena.memory().base(), arena.offset() + offset, length);
         if (slot != SendSlotPool.NO_SLOT) {
             arena.free(slot, length);
             slot = SendSlotPool.NO_SLOT;
         }
     }
 
-    @Override
-    public Memory keep(Payload shown) {
-        if (!line.loop.inLoop()) {
+    private Memory keepShown(Payload shown) {
+        if (!scheduler.inLoop()) {
             throw new IllegalStateException("A callback's message must be retained on the callback's own thread.");
         }
         if (kept == null) {
@@ -121,14 +136,9 @@ final class PayloadDelivery implements Payload.Keeper {
             arena.memory().retain();
             return holdings.holdSlot(arena.memory(), offset, length, held);
         }
-        Memory copy = line.pool.take(length);
+        Memory copy = pool.take(length);
         Segments.copy(view.base, offset, copy.base(), copy.offset(), length);
         counters.add(Metric.BYTES_COPIED, length);
         return holdings.hold(copy, copy.offset(), length);
-    }
-
-    @Override
-    public @Nullable Memory sharable() {
-        return block;
     }
 }

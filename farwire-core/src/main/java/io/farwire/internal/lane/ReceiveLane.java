@@ -3,18 +3,20 @@ package io.farwire.internal.lane;
 import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
-import io.farwire.internal.connection.rma.RmaOperation;
-import io.farwire.internal.connection.rma.RmaOperations;
-import io.farwire.internal.lane.bulk.ReceiveSlotPool;
+import io.farwire.internal.lane.bulk.Fetcher;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.lane.flow.FrameQueue;
-import io.farwire.internal.lane.flow.Line;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.failure.Protocol;
+import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.BudgetClaim;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.GatherList;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryBudget.Use;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
@@ -32,12 +34,10 @@ import org.jspecify.annotations.Nullable;
 public final class ReceiveLane {
     /** Where a lane's items go. */
     public interface Sink {
-        /** Whether it takes a payload of this kind now. Once that may have changed, the line is woken. */
+        /** Whether it takes a payload of this kind now. Once that may have changed, the connection is pumped. */
         boolean isReady(int kind);
 
         void deliver(int kind, long id, Payload payload);
-
-        void onMarker(int kind, long id);
 
         /** Whether a payload would reach the application, rather than a queue that it is not reading. */
         default boolean isWanted() {
@@ -53,16 +53,21 @@ public final class ReceiveLane {
         }
     }
 
-    private static final int MAX_FETCHES = RmaOperations.MAX_FETCHES / 2;
+    /** Takes the items that have no payload, each in its place among the others. */
+    public interface MarkerListener {
+        void onMarker(int kind, long id);
+    }
+
+    private static final int MAX_FETCHES = Fetcher.MAX_FETCHES / 2;
     /** Enough to keep a link busy. More would only delay each release, which queues behind the READs that are out. */
     private static final long FETCH_AHEAD_BYTES = 3 << 20;
 
     /** A payload on its way into memory of its own, in pieces or by a READ. */
-    private final class Arrival implements Completion {
+    private final class Reassembly implements Completion {
         final GatherList memory = new GatherList();
         int kind;
         long id;
-        long openingId;
+        long rangeId;
         long length;
         long missing;
 
@@ -70,28 +75,37 @@ public final class ReceiveLane {
         public void onComplete(long value, @Nullable FarwireException failure) {
             if (failure == null) {
                 missing = 0;
-                line.control.begin(Frames.RELEASE).word(openingId).send();
+                control.begin(Frames.RELEASE).word(rangeId).send();
             }
         }
     }
 
-    private final Line line;
+    private final Fetcher fetcher;
+    private final ControlFrameWriter control;
+    private final ConnectionScheduler scheduler;
+    private final EventLoop loop;
+    private final MemoryPool pool;
+    private final Counters counters;
     private final int lane;
-    private final Sink sink;
     private final PayloadDelivery delivery;
-    private final RmaOperations operations;
     private final BudgetClaim claim;
     private final FrameQueue backlog;
     private final Fields fields = new Fields();
-    private final ArrayDeque<Arrival> fetches = new ArrayDeque<>(1);
-    private final ArrayDeque<Arrival> spareArrivals = new ArrayDeque<>(1);
+    private final ArrayDeque<Reassembly> fetches = new ArrayDeque<>(1);
+    private final ArrayDeque<Reassembly> spareReassemblies = new ArrayDeque<>(1);
     private final int window;
     private final long maxMessage;
     private final int largeMessage;
 
-    private @Nullable Arrival assembling;
+    @SuppressWarnings("NullAway.Init") // By deliverTo, before the first frame.
+    private Sink sink;
+
+    @SuppressWarnings("NullAway.Init")
+    private MarkerListener markers;
+
+    private @Nullable Reassembly assembling;
     /** The longest whole frame that needs no further check, or -1 while anything is ahead of it. */
-    private int clearFor = -1;
+    private int fastPathBytes = -1;
 
     private long fetchingBytes;
     private long arrived;
@@ -107,29 +121,47 @@ public final class ReceiveLane {
     private boolean yielding;
 
     public ReceiveLane(
-            Line line, int lane, RetainedBytes holdings, ReceiveSlotPool arena, RmaOperations operations, Sink sink) {
-        this.line = line;
+            int lane,
+            int window,
+            LaneSettings settings,
+            PayloadDelivery delivery,
+            Fetcher fetcher,
+            ControlFrameWriter control,
+            ConnectionScheduler scheduler,
+            EventLoop loop,
+            MemoryPool pool,
+            Counters counters) {
         this.lane = lane;
-        this.sink = sink;
-        this.delivery = new PayloadDelivery(line, holdings, arena, sink);
-        this.operations = operations;
-        this.backlog = new FrameQueue(line.pool);
+        this.window = window;
+        this.delivery = delivery;
+        this.fetcher = fetcher;
+        this.control = control;
+        this.scheduler = scheduler;
+        this.loop = loop;
+        this.pool = pool;
+        this.counters = counters;
+        this.backlog = new FrameQueue(pool);
         this.claim = new BudgetClaim(
-                line.pool, lane == Frames.MESSAGE_LANE ? Use.INCOMING_MESSAGES : Use.INCOMING_REPLIES, line::wake);
-        this.window = line.window;
-        this.maxMessage = line.config.get(AllSettings.MAX_MESSAGE);
-        this.largeMessage = line.config.get(AllSettings.LARGE_MESSAGE);
+                pool, lane == Frames.MESSAGE_LANE ? Use.INCOMING_MESSAGES : Use.INCOMING_REPLIES, scheduler::wake);
+        this.maxMessage = settings.maxMessage();
+        this.largeMessage = settings.largeMessage();
+    }
+
+    /** Called once, before the first frame. */
+    public void deliverTo(Sink payloads, MarkerListener listener) {
+        sink = payloads;
+        markers = listener;
     }
 
     /** The fast path, for a whole payload. If it returns false, the frame goes to {@link #onFrame}. */
     public boolean tryDeliver(int kind, MemorySegment memory, long offset, int length) {
         int idBytes = Frames.idBytes(kind);
-        if (length > clearFor || length < idBytes || !sink.isReady(kind)) {
+        if (length > fastPathBytes || length < idBytes || !sink.isReady(kind)) {
             return false;
         }
         arrived += Wire.footprint(length);
         long id = idBytes == 0 ? IdAllocator.NONE : memory.get(Wire.LONG, offset);
-        delivery.inPlace(kind, id, memory, offset + idBytes, length - idBytes);
+        delivery.inPlace(sink, kind, id, memory, offset + idBytes, length - idBytes);
         consume(length);
         yieldIfSlow();
         return true;
@@ -137,17 +169,17 @@ public final class ReceiveLane {
 
     /** Behind slow callbacks, heartbeats and credit would wait too. So the rest of the turn's frames go to the backlog. */
     private void yieldIfSlow() {
-        if (line.loop.takeOverrun()) {
+        if (loop.takeOverrun()) {
             yielding = true;
-            clearFor = -1;
-            line.pumpSoon();
+            fastPathBytes = -1;
+            scheduler.pumpSoon();
         }
     }
 
-    /** Under a quarter of the window is ever unreported, so a frame of half of it cannot be more than the peer may send. */
-    private void survey() {
+    /** Credit is returned after a quarter of the window, so the peer always has credit for a frame of half of it. */
+    private void updateFastPath() {
         boolean clear = backlog.isEmpty() && fetches.isEmpty() && assembling == null && !ended && !yielding;
-        clearFor = clear ? (int) Math.min(Math.min(maxMessage, largeMessage), window / 2) : -1;
+        fastPathBytes = clear ? (int) Math.min(Math.min(maxMessage, largeMessage), window / 2) : -1;
     }
 
     public void onFrame(int tag, MemorySegment memory, long offset, int length) {
@@ -155,28 +187,28 @@ public final class ReceiveLane {
         Protocol.check(arrived - reported <= window, "more than its window allows");
         if (yielding || !backlog.isEmpty() || !take(tag, memory, offset, length)) {
             backlog.add(tag, memory, offset, length);
-            line.pumpSoon();
+            scheduler.pumpSoon();
             if (Frames.kind(tag) == Frames.END) {
                 sink.onEndInSight();
             }
         } else {
             yieldIfSlow();
         }
-        survey();
+        updateFastPath();
     }
 
     /** Delivers what has been waiting, for one turn. Returns whether it stopped only to let others have theirs. */
     public boolean pump() {
         if (yielding) {
             yielding = false;
-            survey();
+            updateFastPath();
         }
         claimRenewed = false;
-        long pause = consumed + Line.TURN_BYTES;
-        while (line.cause() == null && (deliverFetched() || takeFromBacklog())) {
-            survey();
-            if (consumed >= pause || line.loop.takeOverrun()) {
-                line.pumpSoon();
+        long pause = consumed + ConnectionScheduler.QUANTUM_BYTES;
+        while (scheduler.isOpen() && (deliverFetched() || takeFromBacklog())) {
+            updateFastPath();
+            if (consumed >= pause || loop.takeOverrun()) {
+                scheduler.pumpSoon();
                 return true;
             }
         }
@@ -188,7 +220,7 @@ public final class ReceiveLane {
     }
 
     private boolean deliverFetched() {
-        Arrival first = fetches.peek();
+        Reassembly first = fetches.peek();
         if (first == null || first.missing > 0 || !takesPayloads(first.kind)) {
             return false;
         }
@@ -223,7 +255,7 @@ public final class ReceiveLane {
             Protocol.check(length - idBytes <= maxMessage, "a message larger than max-message");
             long id = idBytes == 0 ? IdAllocator.NONE : memory.get(Wire.LONG, offset);
             if (length - idBytes <= largeMessage) {
-                delivery.inPlace(kind, id, memory, offset + idBytes, length - idBytes);
+                delivery.inPlace(sink, kind, id, memory, offset + idBytes, length - idBytes);
             } else if (!takeLargeWhole(kind, id, fields.of(memory, offset + idBytes, length - idBytes))) {
                 return false;
             }
@@ -237,17 +269,17 @@ public final class ReceiveLane {
     private void consume(int length) {
         consumed += Wire.footprint(length);
         if (4 * (consumed - reported) >= window) {
-            report();
+            returnCredit();
         }
     }
 
     /** With a low {@code large-message}, one frame can hold a payload that the sink has to be asked about. */
-    private boolean takeLargeWhole(int kind, long id, Fields payload) {
-        Arrival arrival = prepare(kind, id, payload.remaining());
-        if (arrival != null) {
-            takePiece(arrival, payload);
+    private boolean takeLargeWhole(int kind, long id, Fields body) {
+        Reassembly payload = prepare(kind, id, body.remaining());
+        if (payload != null) {
+            takePiece(payload, body);
         }
-        return arrival != null;
+        return payload != null;
     }
 
     private boolean takeOther(int type, int kind, Fields frame) {
@@ -259,7 +291,7 @@ public final class ReceiveLane {
         }
         if (type == Frames.WHOLE) {
             ended = kind == Frames.END;
-            sink.onMarker(kind, frame.next());
+            markers.onMarker(kind, frame.next());
             return true;
         }
         if (assembling != null) {
@@ -276,16 +308,16 @@ public final class ReceiveLane {
         long id = frame.next();
         long length = frame.next(1, maxMessage, "a message length");
         if (type == Frames.SLOT) {
-            delivery.fromSlot(kind, id, frame.next(), frame.next(), length);
+            delivery.fromSlot(sink, kind, id, frame.next(), frame.next(), length);
             return true;
         }
-        Arrival arrival = hasSpaceAheadFor(length) ? prepare(kind, id, length) : null;
-        if (arrival != null && type == Frames.OFFER) {
-            fetch(arrival, frame);
+        Reassembly payload = hasSpaceAheadFor(length) ? prepare(kind, id, length) : null;
+        if (payload != null && type == Frames.OFFER) {
+            fetch(payload, frame);
         } else {
-            assembling = arrival;
+            assembling = payload;
         }
-        return arrival != null;
+        return payload != null;
     }
 
     private boolean hasSpaceAheadFor(long length) {
@@ -299,31 +331,31 @@ public final class ReceiveLane {
     }
 
     /** Finds memory for a payload, or returns null if the application has deferred it or the budget has no room. */
-    private @Nullable Arrival prepare(int kind, long id, long length) {
+    private @Nullable Reassembly prepare(int kind, long id, long length) {
         boolean asks = length > largeMessage && !delivery.isDiscarding() && !awaitsMemory;
         BufferHandle chosen = asks ? sink.destination(length) : null;
         if (chosen == null && !takesPayloads(kind)) {
             return null;
         }
-        if (spareArrivals.isEmpty()) {
-            spareArrivals.push(new Arrival());
+        if (spareReassemblies.isEmpty()) {
+            spareReassemblies.push(new Reassembly());
         }
-        Arrival arrival = spareArrivals.element();
+        Reassembly payload = spareReassemblies.element();
         if (chosen != null) {
-            chosen.addTo(arrival.memory, length);
+            chosen.addTo(payload.memory, length);
         } else if (!delivery.isDiscarding()) {
             Memory block = takeBlock(length);
             awaitsMemory = block == null;
             if (block == null) {
                 return null;
             }
-            arrival.memory.add(block, block.offset(), length);
+            payload.memory.add(block, block.offset(), length);
         }
-        arrival.kind = kind;
-        arrival.id = id;
-        arrival.length = length;
-        arrival.missing = length;
-        return spareArrivals.pop();
+        payload.kind = kind;
+        payload.id = id;
+        payload.length = length;
+        payload.missing = length;
+        return spareReassemblies.pop();
     }
 
     private @Nullable Memory takeBlock(long length) {
@@ -331,75 +363,71 @@ public final class ReceiveLane {
             return claim.takeIfSpare(length);
         }
         if (length <= window) {
-            return line.pool.take(length);
+            return pool.take(length);
         }
         boolean wanted = sink.isWanted();
         Memory block = claim.take(length, wanted);
         claimRenewed = block == null;
         // A reader that came just now may not have seen the claim waiting.
         if (block == null && !wanted && sink.isWanted()) {
-            line.pumpSoon();
+            scheduler.pumpSoon();
         }
         return block;
     }
 
-    private void takePiece(Arrival arrival, Fields piece) {
+    private void takePiece(Reassembly payload, Fields piece) {
         int length = piece.remaining();
-        Protocol.check(length <= arrival.missing, "more pieces than its message holds");
+        Protocol.check(length <= payload.missing, "more pieces than its message holds");
         if (!delivery.isDiscarding()) {
-            arrival.memory.write(arrival.length - arrival.missing, piece.memory(), piece.position(), length);
-            line.counters.add(Metric.BYTES_COPIED, length);
+            payload.memory.write(payload.length - payload.missing, piece.memory(), piece.position(), length);
+            counters.add(Metric.BYTES_COPIED, length);
         }
-        arrival.missing -= length;
-        if (arrival.missing == 0) {
+        payload.missing -= length;
+        if (payload.missing == 0) {
             assembling = null;
-            deliver(arrival);
+            deliver(payload);
         }
     }
 
-    private void fetch(Arrival arrival, Fields offer) {
-        fetches.add(arrival);
-        fetchingBytes += arrival.length;
-        arrival.openingId = offer.next();
+    private void fetch(Reassembly payload, Fields offer) {
+        fetches.add(payload);
+        fetchingBytes += payload.length;
+        payload.rangeId = offer.next();
         long address = offer.next();
         int key = (int) offer.next();
         if (delivery.isDiscarding()) {
-            arrival.onComplete(0, null);
+            payload.onComplete(0, null);
             return;
         }
-        RmaOperation read = operations.create();
-        arrival.memory.memory(0).retain();
-        read.parts.add(arrival.memory.memory(0), arrival.memory.offset(0), arrival.missing);
-        operations.fetch(read, arrival.openingId, address, key, arrival);
+        fetcher.fetch(payload.memory, payload.rangeId, address, key, payload);
     }
 
-    private void deliver(Arrival arrival) {
+    private void deliver(Reassembly payload) {
         try {
             if (delivery.isDiscarding()) {
-                delivery.discard(arrival.kind, arrival.length);
+                delivery.discard(payload.kind, payload.length);
                 return;
             }
-            delivery.fromBlock(arrival.kind, arrival.id, arrival.memory);
-            if (lane == Frames.REPLY_LANE && arrival.memory.memory(0) instanceof BudgetClaim.Overdraft overdraft) {
+            delivery.fromBlock(sink, payload.kind, payload.id, payload.memory);
+            if (lane == Frames.REPLY_LANE && payload.memory.memory(0) instanceof BudgetClaim.Overdraft overdraft) {
                 // The application may keep a reply for ever.
                 overdraft.repay();
             }
         } finally {
-            arrival.memory.clear();
-            spareArrivals.push(arrival);
+            payload.memory.clear();
+            spareReassemblies.push(payload);
         }
     }
 
     /** Returns the credit that is due, and tells the peer how much the application has been given. */
-    public void report() {
+    public void returnCredit() {
         if (consumed != reported || deliveredSinceReport) {
             reported = consumed;
             deliveredSinceReport = false;
-            line.control
-                    .begin(Frames.tag(Frames.CREDIT, lane, 0))
+            control.begin(Frames.tag(Frames.CREDIT, lane, 0))
                     .word(consumed)
-                    .word(line.counters.get(Metric.MESSAGES_RECEIVED))
-                    .word(line.counters.get(Metric.BYTES_RECEIVED))
+                    .word(counters.get(Metric.MESSAGES_RECEIVED))
+                    .word(counters.get(Metric.BYTES_RECEIVED))
                     .send();
         }
     }
@@ -408,7 +436,7 @@ public final class ReceiveLane {
     public long progress() {
         return consumed
                 - fetches.size()
-                + (claim.isWaitingUrgently() ? line.pool.budget().grants() : 0);
+                + (claim.isWaitingUrgently() ? pool.budget().grants() : 0);
     }
 
     /** Whether the next payload waits for the node's budget. Any thread. */
@@ -433,7 +461,7 @@ public final class ReceiveLane {
     /** Drops every payload from now on, so that a close need not wait for an application that has stopped. */
     public void discardRest() {
         delivery.discardRest();
-        line.pumpSoon();
+        scheduler.pumpSoon();
     }
 
     public boolean isDiscarding() {

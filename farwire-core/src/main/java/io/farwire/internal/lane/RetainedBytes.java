@@ -2,8 +2,7 @@ package io.farwire.internal.lane;
 
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
 import io.farwire.internal.lane.bulk.SendSlotPool;
-import io.farwire.internal.lane.flow.Line;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryBudget;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -21,7 +20,7 @@ public final class RetainedBytes {
     private static final AtomicLongFieldUpdater<RetainedBytes> BYTES =
             AtomicLongFieldUpdater.newUpdater(RetainedBytes.class, "bytes");
 
-    private record Owner(Line line, ReceiveSlotPool arena) {}
+    private record Owner(ConnectionScheduler scheduler, ReceiveSlotPool arena) {}
 
     private final MemoryBudget budget;
     private final long limit;
@@ -31,27 +30,27 @@ public final class RetainedBytes {
     private volatile @Nullable Owner owner;
     private volatile long bytes;
 
-    private RetainedBytes(Line line, ReceiveSlotPool arena, long limit, long limitWhenShort, boolean exempt) {
-        this.owner = new Owner(line, arena);
-        this.budget = line.pool.budget();
+    private RetainedBytes(Owner owner, MemoryBudget budget, long limit, long limitWhenShort, boolean exempt) {
+        this.owner = owner;
+        this.budget = budget;
         this.limit = limit;
         this.limitWhenShort = Math.min(limit, limitWhenShort);
         this.exempt = exempt;
     }
 
-    /** Delivery waits past {@code max-retained}, or past one window while the node is short of memory. */
-    public static RetainedBytes ofMessages(Line line, ReceiveSlotPool arena) {
-        return new RetainedBytes(line, arena, line.config.get(AllSettings.MAX_RETAINED), line.window, false);
+    /** Delivery waits past {@code limit}, or past {@code limitWhenShort} while the node is short of memory. */
+    public static RetainedBytes limited(
+            ConnectionScheduler scheduler,
+            ReceiveSlotPool arena,
+            MemoryBudget budget,
+            long limit,
+            long limitWhenShort) {
+        return new RetainedBytes(new Owner(scheduler, arena), budget, limit, limitWhenShort, false);
     }
 
-    /** A stream's reader may have to gather any amount before it can let go of some. */
-    public static RetainedBytes ofStream(Line line, ReceiveSlotPool arena) {
-        return new RetainedBytes(line, arena, line.config.get(AllSettings.MAX_RETAINED), Long.MAX_VALUE, false);
-    }
-
-    /** The application asked for its replies, so keeping them holds nothing up, on this connection or any other. */
-    public static RetainedBytes ofReplies(Line line, ReceiveSlotPool arena) {
-        return new RetainedBytes(line, arena, Long.MAX_VALUE, Long.MAX_VALUE, true);
+    /** For what the application asked for. Keeping it holds nothing up, on this connection or any other. */
+    public static RetainedBytes exempt(ConnectionScheduler scheduler, ReceiveSlotPool arena, MemoryBudget budget) {
+        return new RetainedBytes(new Owner(scheduler, arena), budget, Long.MAX_VALUE, Long.MAX_VALUE, true);
     }
 
     /** One message, however large and however long it is held, never blocks the others. */
@@ -108,7 +107,7 @@ public final class RetainedBytes {
                 open.arena.letGo(slot, capacity());
             }
             if (open != null && before > limitWhenShort) {
-                open.line.wake();
+                open.scheduler.wake();
             }
         }
     }

@@ -2,28 +2,22 @@ package io.farwire.internal.lane;
 
 import io.farwire.Completion;
 import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
 import io.farwire.Metric;
 import io.farwire.SendListener;
 import io.farwire.SendResult;
-import io.farwire.internal.connection.rma.RmaOperations;
 import io.farwire.internal.lane.bulk.BulkSender;
-import io.farwire.internal.lane.bulk.ExposedRanges;
-import io.farwire.internal.lane.bulk.SendSlotPool;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.FrameQueue;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.flow.LaneWriter;
 import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
-import io.farwire.internal.runtime.concurrent.ObjectPool;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Failures;
-import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.MemoryBudget;
-import io.farwire.internal.runtime.memory.Segments;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
-import io.farwire.internal.transport.FrameCursor;
-import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdMap;
@@ -32,7 +26,6 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -41,33 +34,20 @@ import org.jspecify.annotations.Nullable;
  * Otherwise it waits in one queue of frames, where a placeholder keeps the place of each {@link SendOperation}.
  */
 public final class SendLane {
-    /** The last look at an {@link SendOperation}, on the loop, before it takes its place. */
-    public interface Admission {
-        /** Returns false to drop it. */
-        boolean admit(SendOperation item);
-    }
-
-    /** The id of the marker that asks the peer to give back the slots it has finished with. */
-    public static final long SLOT_SYNC = 0;
 
     private static final int PLACEHOLDER = Wire.FIRST_LINK_TYPE;
     /** The least that an {@link SendOperation} counts against the queue's bound, as it takes a block and an object. */
     private static final long MIN_WEIGHT = 256;
 
-    public final SendOperations items;
-    public final WriteThrough writeThrough;
-    final BulkSender paths;
+    private final LaneWriter writer;
+    private final BulkSender bulk;
+    private final SendOperations items;
+    private final Writability writability;
+    private final ConnectionScheduler scheduler;
+    private final long maxMessage;
 
-    private final Line line;
-    // The line's own, kept here since each step through it shows in the cost of a message.
-    private final EventLoop loop;
-    private final Link link;
-    private final FrameCursor cursor;
     private final Counters counters;
 
-    private final int lane;
-    private final Admission admission;
-    private final RmaOperations operations;
     private final Confirmations confirmations;
     private final MemoryBudget budget;
     private final SendWindow window;
@@ -86,43 +66,44 @@ public final class SendLane {
     private long finishedItems;
     private boolean finished;
 
-    /** What the two lanes of a connection share. */
-    public record Shared(
-            SendSlotPool arena,
-            ExposedRanges openings,
-            RmaOperations operations,
+    /** @param bound the bytes that may be queued
+     * @param maxMessage the peer's limit */
+    public SendLane(
+            LaneWriter writer,
+            SendWindow window,
+            BulkSender bulk,
+            SendOperations items,
             Confirmations confirmations,
-            ObjectPool<SendOperation> spares) {}
-
-    public SendLane(Line line, int lane, Shared shared, Admission admission) {
-        this.line = line;
-        this.loop = line.loop;
-        this.link = line.link;
-        this.cursor = link.cursor();
-        this.counters = line.counters;
-        this.lane = lane;
-        this.admission = admission;
-        this.operations = shared.operations();
-        this.confirmations = shared.confirmations();
-        this.budget = line.pool.budget();
-        this.items = new SendOperations(line, this, lane, shared.spares());
-        this.window = new SendWindow(line);
-        this.paths = new BulkSender(line, this, lane, window, shared.arena(), shared.openings());
-        this.writeThrough = new WriteThrough(line, this, window);
-        this.queue = new FrameQueue(line.pool);
-        this.bound = line.config.get(AllSettings.SEND_QUEUE);
-        this.directLimit = Math.min(paths.frameLimit - Long.BYTES, line.peer.maxMessageBytes());
+            Writability writability,
+            ConnectionScheduler scheduler,
+            MemoryPool pool,
+            Counters counters,
+            long bound,
+            long maxMessage) {
+        this.writer = writer;
+        this.window = window;
+        this.bulk = bulk;
+        this.items = items;
+        this.confirmations = confirmations;
+        this.writability = writability;
+        this.scheduler = scheduler;
+        this.counters = counters;
+        this.bound = bound;
+        this.maxMessage = maxMessage;
+        this.budget = pool.budget();
+        this.queue = new FrameQueue(pool);
+        this.directLimit = Math.min(writer.maxFrameBytes() - Long.BYTES, maxMessage);
     }
 
     /** Whether an item of this size would be accepted now. Any thread. */
     public SendResult check(long length) {
         SendResult result = checkIgnoringBound(length);
-        return result == SendResult.ACCEPTED && isFull() ? line.space.full(Writability.QUEUE) : result;
+        return result == SendResult.ACCEPTED && isFull() ? writability.full(Writability.QUEUE) : result;
     }
 
     /** As {@link #check}, for replies and for senders that have waited for their turn. */
     public SendResult checkIgnoringBound(long length) {
-        if (length > line.peer.maxMessageBytes()) {
+        if (length > maxMessage) {
             return SendResult.TOO_LARGE;
         }
         return handoff.isClosed() ? SendResult.CLOSED : SendResult.ACCEPTED;
@@ -142,7 +123,7 @@ public final class SendLane {
     /** Whether there is enough room to be worth waking a sender for. */
     public boolean hasAmpleSpace() {
         long queuedBytes = queuedBytes();
-        return (queuedBytes == 0 || 2 * queuedBytes <= budget.bound(bound)) && !writeThrough.isBlocked();
+        return queuedBytes == 0 || 2 * queuedBytes <= budget.bound(bound);
     }
 
     /** Whether the loop has yet to see something that another thread sent. Any thread. */
@@ -156,13 +137,13 @@ public final class SendLane {
 
     /** Whether the caller can use {@link #write} for an item of this size. */
     public boolean canWrite(int kind, long length) {
-        return loop.inLoop() && paths.fitsOneFrame(kind, length) && handoff.isEmpty();
+        return scheduler.inLoop() && writer.fitsOneFrame(kind, length) && handoff.isEmpty();
     }
 
     /** The fast path: puts a small item straight on the link, if the caller is the loop and nothing is in the way. */
     public boolean tryWrite(int kind, long id, MemorySegment source, long offset, long length) {
         return length <= directLimit
-                && loop.inLoop()
+                && scheduler.inLoop()
                 && handoff.isOpenAndEmpty()
                 && writeToLink(kind, id, source, offset, (int) length);
     }
@@ -172,57 +153,27 @@ public final class SendLane {
         if (!writeToLink(kind, id, source, offset, length)) {
             int bytes = Frames.idBytes(kind) + length;
             long at = queue.claim(bytes);
-            fill(queue.claimed(), at, Frames.idBytes(kind), id, source, offset, length);
-            queue.commit(Frames.tag(Frames.WHOLE, lane, kind), bytes);
+            LaneWriter.fillWhole(queue.claimed(), at, kind, id, source, offset, length);
+            queue.commit(writer.tag(Frames.WHOLE, kind), bytes);
             counters.add(Metric.BYTES_COPIED, length);
             count(kind, length);
             publish();
-            line.pumpSoon();
+            scheduler.pumpSoon();
         }
     }
 
     private boolean writeToLink(int kind, long id, MemorySegment source, long offset, int length) {
-        int bytes = Frames.idBytes(kind) + length;
-        if (!queue.isEmpty() || !window.allows(bytes)) {
+        if (!queue.isEmpty() || !writer.tryWriteWhole(kind, id, source, offset, length)) {
             return false;
         }
-        if (cursor.fits(bytes)) {
-            // The header goes first, so that the compiler checks the link's memory only once.
-            cursor.begin(Frames.tag(Frames.WHOLE, lane, kind), bytes);
-            fill(cursor.memory, cursor.body(), Frames.idBytes(kind), id, source, offset, length);
-            cursor.advance(bytes);
-        } else if (!claimAndWrite(kind, id, source, offset, length)) {
-            return false;
-        }
-        wroteToLink(kind, bytes, length);
-        line.flushSoon();
+        wroteToLink(kind, length);
         return true;
     }
 
-    void wroteToLink(int kind, int frameBytes, int payloadBytes) {
-        window.charge(frameBytes);
+    void wroteToLink(int kind, int payloadBytes) {
         departed++;
         counters.add(Metric.BYTES_COPIED, payloadBytes);
         count(kind, payloadBytes);
-    }
-
-    private boolean claimAndWrite(int kind, long id, MemorySegment source, long offset, int length) {
-        int bytes = Frames.idBytes(kind) + length;
-        long at = link.claim(bytes);
-        if (at == Link.NO_SPACE) {
-            return false;
-        }
-        fill(link.claimed(), at, Frames.idBytes(kind), id, source, offset, length);
-        link.commit(Frames.tag(Frames.WHOLE, lane, kind), bytes);
-        return true;
-    }
-
-    private static void fill(
-            MemorySegment frame, long at, int idBytes, long id, MemorySegment source, long offset, int length) {
-        if (idBytes > 0) {
-            frame.set(Wire.LONG, at, id);
-        }
-        Segments.copy(source, offset, frame, at + idBytes, length);
     }
 
     private void count(int kind, long length) {
@@ -234,16 +185,16 @@ public final class SendLane {
 
     /** Sends a marker from the loop, behind everything accepted so far. Nothing follows an {@code END}. */
     public void mark(int kind, long id) {
-        if (finished || line.cause() != null) {
+        if (finished || !scheduler.isOpen()) {
             return;
         }
         finished = kind == Frames.END;
         admitHandedOver();
         long at = queue.claim(Long.BYTES);
         queue.claimed().set(Wire.LONG, at, id);
-        queue.commit(Frames.tag(Frames.WHOLE, lane, kind), Long.BYTES);
+        queue.commit(writer.tag(Frames.WHOLE, kind), Long.BYTES);
         count(kind, 0);
-        line.pumpSoon();
+        scheduler.pumpSoon();
     }
 
     /** Queues an item that {@link #check} has allowed, or discards it if the lane has closed or filled since. Any thread. */
@@ -251,7 +202,7 @@ public final class SendLane {
         // Threads that all passed the check at once must not all add a large item.
         long limit = items.isWithinShare(item.length()) ? Long.MAX_VALUE : bound;
         SendResult result = offer(item, limit);
-        return result == SendResult.FULL ? line.space.full(Writability.QUEUE) : result;
+        return result == SendResult.FULL ? writability.full(Writability.QUEUE) : result;
     }
 
     /** As {@link #submit}, for an item that {@link #checkIgnoringBound} has allowed. */
@@ -264,7 +215,7 @@ public final class SendLane {
         if (result != SendResult.ACCEPTED) {
             items.discard(item);
         } else {
-            line.wake();
+            scheduler.wake();
         }
         return result;
     }
@@ -287,21 +238,22 @@ public final class SendLane {
     }
 
     private void admit(SendOperation item) {
-        if (!admission.admit(item)) {
+        if (item.admission != null && !item.admission.admit(item)) {
             items.discard(item);
             return;
         }
         queuedWeight += weight(item);
-        if (item.prelude != null) {
-            operations.enrol(item.prelude);
+        if (item.precondition != null) {
+            item.precondition.onQueued();
         }
         item.liveId = live.add(item);
-        item.holders = 1;
+        item.lane = this;
+        item.queued = true;
         queued.add(item);
         counters.add(Metric.BYTES_COPIED, item.copied ? item.length() : 0);
         count(item.kind, item.length());
         // Last, as it may run out of memory, and the end of the connection has to find the item.
-        if (line.cause() == null) {
+        if (scheduler.isOpen()) {
             queue.claim(0);
             queue.commit(PLACEHOLDER, 0);
         }
@@ -316,9 +268,9 @@ public final class SendLane {
     public void pump() {
         items.watchGrant();
         admitHandedOver();
-        for (long left = Line.TURN_BYTES; !queue.isEmpty() && line.cause() == null; ) {
+        for (long left = ConnectionScheduler.QUANTUM_BYTES; !queue.isEmpty() && scheduler.isOpen(); ) {
             if (left <= 0) {
-                line.pumpSoon();
+                scheduler.pumpSoon();
                 break;
             }
             long header = queue.header();
@@ -332,10 +284,9 @@ public final class SendLane {
     }
 
     private long moveFrame(int length) {
-        if (!window.await(length) || !queue.copyTo(link)) {
+        if (!queue.copyTo(writer)) {
             return 0;
         }
-        window.charge(length);
         queue.remove();
         departed++;
         counters.add(Metric.BYTES_COPIED, length);
@@ -344,29 +295,20 @@ public final class SendLane {
 
     /** Returns what it cost this turn, or zero if the item has to wait. */
     private long moveItem(SendOperation item) {
-        CompletableFuture<Void> loading = item.loading;
-        if (loading != null && !loading.isDone()) {
+        Precondition precondition = item.precondition;
+        if (precondition != null) {
+            Precondition.Status status = precondition.check();
+            if (status != Precondition.Status.MET) {
+                return status == Precondition.Status.WAITING ? 0 : drop(item, precondition.failure());
+            }
+            item.precondition = null;
+        }
+        if (!bulk.advance(item)) {
             return 0;
         }
-        if (loading != null && loading.isCompletedExceptionally()) {
-            return drop(item, Failures.of(loading.exceptionNow()));
-        }
-        if (item.prelude != null) {
-            RmaOperations.Step step = operations.issue(item.prelude);
-            if (step == RmaOperations.Step.WAITING) {
-                return 0;
-            }
-            item.prelude = null;
-            if (step == RmaOperations.Step.REFUSED) {
-                return drop(item, null);
-            }
-        }
-        if (!paths.advance(item)) {
-            return 0;
-        }
-        long cost = item.holders > 1 ? MIN_WEIGHT : weight(item);
+        long cost = item.isInUse() ? MIN_WEIGHT : weight(item);
         dequeue(item);
-        letGo(item);
+        finishIfDone(item);
         return cost;
     }
 
@@ -377,6 +319,7 @@ public final class SendLane {
     }
 
     private void dequeue(SendOperation item) {
+        item.queued = false;
         queued.remove();
         queue.remove();
         queuedWeight -= weight(item);
@@ -384,10 +327,10 @@ public final class SendLane {
         publish();
     }
 
-    public void letGo(SendOperation item) {
-        if (--item.holders == 0) {
+    void finishIfDone(SendOperation item) {
+        if (!item.queued && !item.isInUse()) {
             finish(item, null);
-            line.pumpSoon();
+            scheduler.pumpSoon();
         }
     }
 
@@ -406,23 +349,38 @@ public final class SendLane {
                 done.onComplete(0, failure);
             }
         } catch (Throwable thrown) {
-            line.callbackFailed(thrown);
+            scheduler.callbackFailed(thrown);
         }
     }
 
     public void onCredit(Fields frame) {
         window.onCredit(frame);
         confirmations.onReport(frame);
-        line.pumpSoon();
+        scheduler.pumpSoon();
     }
 
-    /** The peer has answered a marker. Returns false if it was this lane's own, rather than the caller's. */
-    public boolean onSynced(long id) {
-        if (id == SLOT_SYNC) {
-            paths.onSynced();
-            line.pumpSoon();
-        }
-        return id != SLOT_SYNC;
+    /** The peer has given back the slots that it has finished with. */
+    public void onSlotsSynced() {
+        bulk.onSynced();
+        scheduler.pumpSoon();
+    }
+
+    /** The failure for an offer that was not accepted. Any thread. */
+    public FarwireException refusal(SendResult result) {
+        return switch (result) {
+            case FULL ->
+                Failures.undelivered(
+                        Code.LIMIT,
+                        budget.isShort() || budget.hasWaiters()
+                                ? "The node is short of memory. Wait for onWritable, or raise max-memory."
+                                : "The send queue is full. Wait for onWritable, or raise send-queue.");
+            case TOO_LARGE ->
+                Failures.undelivered(
+                        Code.TOO_LARGE,
+                        "The peer takes messages of up to %d bytes. Send it in parts, or raise the peer's max-message."
+                                .formatted(maxMessage));
+            case CLOSED, ACCEPTED -> scheduler.refusedAsClosed();
+        };
     }
 
     /** The place that the next item will have. */
@@ -461,7 +419,7 @@ public final class SendLane {
 
     /** The bytes that are queued, or that the peer has yet to fetch. */
     public long liveBytes() {
-        return queuedBytes() + paths.offeredBytes();
+        return queuedBytes() + bulk.offeredBytes();
     }
 
     public long oldestNanos(long now) {

@@ -1,7 +1,7 @@
 package io.farwire.internal.lane;
 
 import io.farwire.internal.lane.bulk.BorrowedPayload;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.concurrent.ObjectPool;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.runtime.memory.BudgetClaim;
@@ -21,21 +21,19 @@ public final class SendOperations {
     /** How long memory is kept for a sender that was told of it, before the next in the queue gets it. */
     private static final Duration GRANT_KEPT = Duration.ofMillis(250);
 
-    private final SendLane owner;
     private final MemoryPool pool;
     private final ObjectPool<SendOperation> spares;
     private final BudgetClaim claim;
     private final Timer grantExpiry;
     private final int share;
 
-    SendOperations(Line line, SendLane owner, int lane, ObjectPool<SendOperation> spares) {
-        this.owner = owner;
-        this.pool = line.pool;
+    public SendOperations(
+            Use use, MemoryPool pool, ObjectPool<SendOperation> spares, ConnectionScheduler scheduler, int window) {
+        this.pool = pool;
         this.spares = spares;
-        this.share = Math.max(line.window, MemoryBudget.LEAST_SHARE_BYTES);
-        this.claim = new BudgetClaim(
-                pool, lane == Frames.MESSAGE_LANE ? Use.OUTGOING_MESSAGES : Use.OUTGOING_REPLIES, line::wake);
-        this.grantExpiry = line.timer(claim::forfeit);
+        this.share = Math.max(window, MemoryBudget.LEAST_SHARE_BYTES);
+        this.claim = new BudgetClaim(pool, use, scheduler::wake);
+        this.grantExpiry = scheduler.timer(claim::forfeit);
     }
 
     /** Whether a copy of this size lies within the connection's own share, and so never waits for the budget. */
@@ -43,7 +41,7 @@ public final class SendOperations {
         return length <= share;
     }
 
-    /** A block for a copy, or null if the budget has no room. Then the line is woken once it has. */
+    /** A block for a copy, or null if the budget has no room. Then the connection is pumped once it has. */
     public @Nullable Memory block(long length) {
         return isWithinShare(length) ? pool.take(length) : claim.take(length, true);
     }
@@ -75,7 +73,7 @@ public final class SendOperations {
     /** An empty item, to fill and {@linkplain SendLane#submit submit}. */
     public SendOperation create(int kind, long id) {
         SendOperation item = spares.take();
-        item.owner = owner;
+
         item.kind = kind;
         item.id = id;
         item.copied = false;
@@ -125,7 +123,7 @@ public final class SendOperations {
     public SendOperation borrowing(BorrowedPayload loan) {
         SendOperation item = create(Frames.MESSAGE, IdAllocator.NONE);
         item.parts.add(Memory.lent(MemorySegment.NULL), 0, loan.length());
-        item.loan = loan;
+        item.borrowed = loan;
         item.done = loan;
         return item;
     }

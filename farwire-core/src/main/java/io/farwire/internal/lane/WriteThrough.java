@@ -1,6 +1,5 @@
 package io.farwire.internal.lane;
 
-import io.farwire.internal.lane.flow.Line;
 import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.transport.Link;
@@ -24,18 +23,20 @@ public final class WriteThrough {
         void copyTo(MemorySegment target, long offset, int length);
     }
 
-    private final Line line;
+    private final Link link;
+    private final Writability writability;
     private final SendLane lane;
     private final SendWindow window;
     private final long frameLimit;
     /** The length of the write that found no room, or zero. */
     private long refused;
 
-    WriteThrough(Line line, SendLane lane, SendWindow window) {
-        this.line = line;
+    public WriteThrough(SendLane lane, SendWindow window, Link link, Writability writability, long frameLimit) {
         this.lane = lane;
         this.window = window;
-        this.frameLimit = Math.min(lane.paths.frameLimit, line.peer.maxMessageBytes());
+        this.link = link;
+        this.writability = writability;
+        this.frameLimit = frameLimit;
     }
 
     /**
@@ -52,13 +53,14 @@ public final class WriteThrough {
         if (offset == Link.NO_SPACE) {
             refused = available;
             window.stall();
-            var _ = line.space.full(Writability.QUEUE);
+            var _ = writability.full(Writability.QUEUE);
             return 0;
         }
-        source.copyTo(line.link.claimed(), offset, length);
-        line.link.commit(Frames.WHOLE_MESSAGE, length);
-        lane.wroteToLink(Frames.MESSAGE, length, length);
-        line.link.flush();
+        source.copyTo(link.claimed(), offset, length);
+        link.commit(Frames.WHOLE_MESSAGE, length);
+        window.charge(length);
+        lane.wroteToLink(Frames.MESSAGE, length);
+        link.flush();
         return length;
     }
 
@@ -68,7 +70,7 @@ public final class WriteThrough {
     }
 
     /** Whether the write that was refused would be refused again. */
-    boolean isBlocked() {
+    public boolean isBlocked() {
         if (refused > 0 && claim(fit(refused)) != Link.NO_SPACE) {
             refused = 0;
             window.endStall();
@@ -81,16 +83,16 @@ public final class WriteThrough {
     }
 
     private long claim(int length) {
-        return length > 0 && lane.isQueueEmpty() ? line.link.claimImmediate(length) : Link.NO_SPACE;
+        return length > 0 && lane.isQueueEmpty() ? link.claimImmediate(length) : Link.NO_SPACE;
     }
 
     /** As {@link Link#publishStatus}. */
     public void publishStatus(long status) {
-        line.link.publishStatus(status);
+        link.publishStatus(status);
     }
 
     /** As {@link Link#finalPeerStatus}. */
     public long finalPeerStatus() {
-        return line.link.finalPeerStatus();
+        return link.finalPeerStatus();
     }
 }

@@ -7,15 +7,14 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Listener;
-import io.farwire.internal.connection.BlockingStyle;
 import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.runtime.blocking.LoopFuture;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.concurrent.Quota;
 import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.RetryingTask;
 import io.farwire.internal.transport.Bootstrap;
 import java.time.Duration;
@@ -30,7 +29,10 @@ final class BoundListener implements Listener, LoopResource {
     private final Supplier<NodeLoop> placement;
     private final Address address;
     private final Bootstrap.ServerEndpoint endpoint;
-    private final Config config;
+    private final FarwireNode node;
+    private final EventLoop loop;
+    private final Transports transports;
+    private final Duration closeTimeout;
     private final Quota connections;
     private final HandshakeTable handshakes;
     private final AcceptQueue<Connection> waiting = new AcceptQueue<>(Connection::abort);
@@ -42,35 +44,48 @@ final class BoundListener implements Listener, LoopResource {
     private volatile @Nullable Throwable failure;
 
     private BoundListener(
+            FarwireNode node,
             NodeLoop nodeLoop,
             Supplier<NodeLoop> placement,
+            Transports transports,
+            Config config,
             Address asked,
             Bootstrap.ServerEndpoint endpoint,
             Acceptor acceptor) {
+        this.node = node;
         this.nodeLoop = nodeLoop;
-        this.closed = new LoopFuture<>(nodeLoop.loop);
+        this.loop = nodeLoop.eventLoop();
         this.placement = placement;
+        this.transports = transports;
+        this.closeTimeout = config.connection().closeTimeout();
         this.address =
                 new Address(asked.scheme(), asked.host(), endpoint.address().getPort());
         this.endpoint = endpoint;
         this.acceptor = acceptor;
-        this.config = nodeLoop.node.context.config();
-        this.connections = new Quota(config.get(AllSettings.MAX_CONNECTIONS));
-        this.handshakes = HandshakeTable.of(endpoint, config);
-        this.cleanup = new RetryingTask(nodeLoop.loop, this::free);
+        this.connections = new Quota(config.node().maxConnections());
+        this.handshakes = HandshakeTable.of(endpoint, config.node().maxHandshakes());
+        this.closed = new LoopFuture<>(loop);
+        this.cleanup = new RetryingTask(loop, this::free);
     }
 
     /** Any thread. {@code placement} picks the loop for each connection. */
-    static Listener bind(NodeLoop nodeLoop, Supplier<NodeLoop> placement, Address address, Acceptor acceptor)
+    static Listener bind(
+            FarwireNode node,
+            NodeLoop nodeLoop,
+            Supplier<NodeLoop> placement,
+            Transports transports,
+            Config config,
+            Address address,
+            Acceptor acceptor)
             throws FarwireException {
         Objects.requireNonNull(acceptor);
-        Bootstrap.ServerEndpoint endpoint = nodeLoop.node
-                .transports
+        Bootstrap.ServerEndpoint endpoint = transports
                 .bootstrap(address.scheme())
                 .bind(Transports.resolve(address).getFirst());
         try {
-            BoundListener listener = new BoundListener(nodeLoop, placement, address, endpoint, acceptor);
-            if (!nodeLoop.loop.submit(listener::open)) {
+            BoundListener listener =
+                    new BoundListener(node, nodeLoop, placement, transports, config, address, endpoint, acceptor);
+            if (!nodeLoop.eventLoop().submit(listener::open)) {
                 throw FarwireNode.closedFailure();
             }
             return listener;
@@ -85,7 +100,7 @@ final class BoundListener implements Listener, LoopResource {
             if (failure != null || !nodeLoop.add(this)) {
                 abort();
             } else {
-                endpoint.open(nodeLoop.loop, this::onIncoming, this::end);
+                endpoint.open(loop, this::onIncoming, this::end);
             }
         } catch (RuntimeException | Error thrown) {
             end(thrown);
@@ -97,11 +112,11 @@ final class BoundListener implements Listener, LoopResource {
         boolean started = false;
         try {
             NodeLoop place = placement.get();
-            Transports transports = nodeLoop.node.transports;
-            HandshakeOffer offer = transports.offer(address.scheme(), place.loop, transports.greeting(new byte[0]));
+
+            HandshakeOffer offer = transports.offer(address.scheme(), place.eventLoop(), new byte[0], null);
             inbound = new InboundHandshake(place, offer, handshakes, incoming, new Admission());
             inbound.enterTable();
-            started = place.loop.submit(inbound::start);
+            started = place.eventLoop().submit(inbound::start);
         } catch (IllegalStateException | OutOfMemoryError thrown) {
             Log.debug("A listener turned a peer away.", thrown);
         } finally {
@@ -137,7 +152,7 @@ final class BoundListener implements Listener, LoopResource {
         @Override
         public void opened(Connection connection, Handler handler) {
             try {
-                if (handler == BlockingStyle.MARKER) {
+                if (handler == Handler.blocking()) {
                     waiting.offer(connection);
                 }
             } catch (OutOfMemoryError thrown) {
@@ -173,7 +188,7 @@ final class BoundListener implements Listener, LoopResource {
     @Override
     public Connection accept(Duration timeout) throws FarwireException, InterruptedException {
         if (timeout.isPositive()) {
-            nodeLoop.node.checkMayBlock();
+            node.checkMayBlock();
         }
         Connection next = waiting.poll(Deadlines.nanos(timeout));
         if (next != null) {
@@ -193,10 +208,10 @@ final class BoundListener implements Listener, LoopResource {
 
     @Override
     public void close() {
-        if (nodeLoop.loop.inLoop()) {
+        if (loop.inLoop()) {
             abort();
-        } else if (nodeLoop.loop.submit(this::abort) && nodeLoop.node.isDriven(nodeLoop) && nodeLoop.node.mayBlock()) {
-            Failures.awaitQuietly(closed, Deadlines.nanos(config.get(AllSettings.CLOSE_TIMEOUT)));
+        } else if (loop.submit(this::abort) && node.isDriven(nodeLoop) && node.mayBlock()) {
+            Failures.awaitQuietly(closed, Deadlines.nanos(closeTimeout));
         }
     }
 

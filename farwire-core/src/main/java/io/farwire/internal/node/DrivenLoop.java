@@ -1,7 +1,6 @@
 package io.farwire.internal.node;
 
 import io.farwire.Acceptor;
-import io.farwire.Address;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
@@ -15,12 +14,14 @@ import java.util.concurrent.CompletableFuture;
 
 /** A loop that the application drives. */
 public final class DrivenLoop implements Loop {
+    private final FarwireNode node;
     private final NodeLoop nodeLoop;
     private final EventLoop loop;
 
-    DrivenLoop(NodeLoop nodeLoop) {
+    DrivenLoop(FarwireNode node, NodeLoop nodeLoop) {
+        this.node = node;
         this.nodeLoop = nodeLoop;
-        this.loop = nodeLoop.loop;
+        this.loop = nodeLoop.eventLoop();
     }
 
     public EventLoop eventLoop() {
@@ -60,28 +61,28 @@ public final class DrivenLoop implements Loop {
 
     @Override
     public Listener listen(String address, Acceptor acceptor) throws FarwireException {
-        return BoundListener.bind(nodeLoop, () -> nodeLoop, Address.parse(address), acceptor);
+        return node.listen(nodeLoop, () -> nodeLoop, address, acceptor);
     }
 
     @Override
     public CompletableFuture<Connection> connectAsync(String address, Handler handler, byte[] greeting) {
-        return Connector.start(nodeLoop, Address.parse(address), handler, greeting);
+        return node.connectAsync(nodeLoop, address, handler, greeting);
     }
 
     @Override
     public Connection connect(String address, Handler handler, byte[] greeting)
             throws FarwireException, InterruptedException {
-        nodeLoop.node.checkMayBlock();
+        node.checkMayBlock();
         CompletableFuture<Connection> connected = connectAsync(address, handler, greeting);
         while (loop.adopt() && !connected.isDone() && !Thread.currentThread().isInterrupted()) {
             poll(Deadlines.FOREVER);
         }
-        return Connector.await(connected);
+        return FarwireNode.await(connected);
     }
 
     @Override
     public void close() {
         nodeLoop.close(LoopResource::close, Deadlines.FOREVER);
-        FarwireNode.throwIfAny(nodeLoop.node.awaitClosed(List.of(nodeLoop)));
+        FarwireNode.throwIfAny(node.awaitClosed(List.of(nodeLoop)));
     }
 }

@@ -3,6 +3,7 @@ package io.farwire.internal.node;
 import io.farwire.Acceptor;
 import io.farwire.Address;
 import io.farwire.Buffer;
+import io.farwire.ByteStream;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
@@ -11,15 +12,16 @@ import io.farwire.Loop;
 import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.Region;
-import io.farwire.Settings;
 import io.farwire.Stats;
 import io.farwire.internal.connection.ConnectionFactory;
 import io.farwire.internal.connection.rma.Regions;
+import io.farwire.internal.connection.stream.BlockingStream;
+import io.farwire.internal.runtime.blocking.LoopFuture;
 import io.farwire.internal.runtime.blocking.Waits;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.concurrent.Threads;
 import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.NodeSettings;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.BufferHandle;
@@ -27,16 +29,18 @@ import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.NodeContext;
-import io.farwire.internal.transport.RdmaProvider;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** A node: it starts loops as they are needed, and frees what they share once the last has closed. */
 public final class FarwireNode implements Node {
@@ -45,10 +49,12 @@ public final class FarwireNode implements Node {
 
     private static final int MAX_SUPPRESSED = 16;
 
-    final NodeContext context;
-    final Transports transports;
-    final NodeStats stats = new NodeStats();
+    private final NodeContext context;
+    private final Transports transports;
+    private final NodeStats stats = new NodeStats();
 
+    private final NodeSettings settings;
+    private final Duration closeTimeout;
     private final Platform platform;
     private final Regions regions;
     private final boolean ownsPool;
@@ -62,7 +68,7 @@ public final class FarwireNode implements Node {
     private volatile boolean inTime = true;
 
     public FarwireNode(Config config, Platform platform) {
-        this(config, platform, new MemoryPool(config.get(AllSettings.POOL_IDLE), platform.workers()), true);
+        this(config, platform, new MemoryPool(config.node().poolIdle(), platform.workers()), true);
     }
 
     /** A node on a pool that outlives it, for buffers that may. */
@@ -72,19 +78,20 @@ public final class FarwireNode implements Node {
 
     private FarwireNode(Config config, Platform platform, MemoryPool pool, boolean ownsPool) {
         this.ownsPool = ownsPool;
+        this.settings = config.node();
+        this.closeTimeout = config.connection().closeTimeout();
         this.platform = platform;
-        config.get(AllSettings.MAX_MEMORY).ifPresent(pool.budget()::limit);
+        settings.maxMemory().ifPresent(pool.budget()::limit);
         this.context = new NodeContext(config, pool, platform.workers(), platform.random());
         this.transports = new Transports(context, platform);
         this.regions = new Regions(
-                context, () -> mayBlock() && nodeLoops.stream().noneMatch(nodeLoop -> nodeLoop.loop.inLoop()));
-    }
-
-    public static Node open(Settings settings) {
-        if (!(settings instanceof Config config)) {
-            throw new IllegalArgumentException("Settings must come from Settings.builder().");
-        }
-        return new FarwireNode(config, new RealPlatform(config));
+                pool,
+                platform.workers(),
+                platform.random(),
+                config.connection().revokeTimeout(),
+                () -> mayBlock()
+                        && nodeLoops.stream()
+                                .noneMatch(nodeLoop -> nodeLoop.eventLoop().inLoop()));
     }
 
     public MemoryPool pool() {
@@ -107,7 +114,7 @@ public final class FarwireNode implements Node {
     @Override
     public Listener listen(String address, Acceptor acceptor) throws FarwireException {
         try {
-            return BoundListener.bind(nextNodeLoop(), this::nextNodeLoop, Address.parse(address), acceptor);
+            return listen(nextNodeLoop(), this::nextNodeLoop, address, acceptor);
         } catch (UncheckedIOException noLoop) {
             throw Failures.of(noLoop);
         }
@@ -116,7 +123,7 @@ public final class FarwireNode implements Node {
     @Override
     public CompletableFuture<Connection> connectAsync(String address, Handler handler, byte[] greeting) {
         try {
-            return Connector.start(nextNodeLoop(), Address.parse(address), handler, greeting);
+            return connectAsync(nextNodeLoop(), address, handler, greeting);
         } catch (UncheckedIOException noLoop) {
             return CompletableFuture.failedFuture(Failures.endedBy(Failures.of(noLoop), true));
         }
@@ -126,12 +133,80 @@ public final class FarwireNode implements Node {
     public Connection connect(String address, Handler handler, byte[] greeting)
             throws FarwireException, InterruptedException {
         checkMayBlock();
-        return Connector.await(connectAsync(address, handler, greeting));
+        return await(connectAsync(address, handler, greeting));
+    }
+
+    Listener listen(NodeLoop nodeLoop, Supplier<NodeLoop> placement, String address, Acceptor acceptor)
+            throws FarwireException {
+        return BoundListener.bind(
+                this, nodeLoop, placement, transports, context.config(), Address.parse(address), acceptor);
+    }
+
+    CompletableFuture<Connection> connectAsync(NodeLoop nodeLoop, String text, Handler handler, byte[] greeting) {
+        Address address = Address.parse(text);
+        Objects.requireNonNull(handler);
+        EventLoop loop = nodeLoop.eventLoop();
+        CompletableFuture<Connection> result = new LoopFuture<>(loop);
+        Consumer<Connection> onOpen = connection -> {
+            if (!result.complete(connection)) {
+                connection.abort();
+            }
+        };
+        Connector connector = new Connector(
+                nodeLoop,
+                transports.offer(address.scheme(), loop, greeting, null),
+                address.toString(),
+                true,
+                handler,
+                onOpen,
+                result::completeExceptionally);
+        var _ = result.whenComplete((_, failure) -> {
+            if (failure != null) {
+                connector.cancel();
+            }
+        });
+        // An IP address needs no name service, and so no thread.
+        Executor resolving = Transports.isLiteral(address.host()) ? Runnable::run : context.workers();
+        if (!loop.submit(() -> connector.start(() -> transports.targets(address), resolving))) {
+            connector.abandon();
+            result.completeExceptionally(closedFailure());
+        }
+        return result;
+    }
+
+    /** Waits for a connect, and leaves no connection behind if interrupted. */
+    static Connection await(CompletableFuture<Connection> connected) throws FarwireException, InterruptedException {
+        try {
+            // A loop's owner comes here unfinished only when interrupted, and the future would refuse it the wait.
+            if (!connected.isDone() && Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+            return Failures.await(connected);
+        } catch (InterruptedException interrupted) {
+            if (!connected.cancel(false) && !connected.isCompletedExceptionally()) {
+                connected.resultNow().abort();
+            }
+            throw interrupted;
+        }
+    }
+
+    Transports transports() {
+        return transports;
+    }
+
+    @Override
+    public ByteStream connectStream(String address) throws FarwireException, InterruptedException {
+        return BlockingStream.connect(this, pool(), this::mayBlock, address);
+    }
+
+    @Override
+    public Listener listenForStreams(String address, ByteStream.Server server) throws FarwireException {
+        return BlockingStream.listen(this, pool(), this::mayBlock, address, server);
     }
 
     @Override
     public Loop newLoop() {
-        return new DrivenLoop(newNodeLoop());
+        return new DrivenLoop(this, newNodeLoop());
     }
 
     private synchronized NodeLoop nextNodeLoop() {
@@ -148,7 +223,7 @@ public final class FarwireNode implements Node {
             }
         }
         NodeLoop nodeLoop = threaded.get(nextThreaded);
-        nextThreaded = (nextThreaded + 1) % context.config().get(AllSettings.LOOPS);
+        nextThreaded = (nextThreaded + 1) % settings.loops();
         return nodeLoop;
     }
 
@@ -156,7 +231,7 @@ public final class FarwireNode implements Node {
         NodeLoop nodeLoop = newNodeLoop();
         try {
             LoopThread thread = new LoopThread(nodeLoop, threaded.size());
-            nodeLoop.loop.giveOwnThread();
+            nodeLoop.eventLoop().giveOwnThread();
             threaded.add(nodeLoop);
             loopThreads.add(thread);
             thread.start();
@@ -164,26 +239,24 @@ public final class FarwireNode implements Node {
             threaded.remove(nodeLoop);
             loopThreads.removeIf(thread -> !thread.isAlive());
             nodeLoops.remove(nodeLoop);
-            nodeLoop.loop.close();
+            nodeLoop.eventLoop().close();
             throw Threads.couldNotStart(noThread);
         }
     }
 
     synchronized NodeLoop newNodeLoop() {
         checkOpen();
-        Config config = context.config();
-        EventLoop loop = new EventLoop(
-                platform.newPoller(),
-                platform::nanoTime,
-                config.get(AllSettings.WAIT),
-                config.get(AllSettings.SPIN_TIME));
+
+        EventLoop loop =
+                new EventLoop(platform.newPoller(), platform::nanoTime, settings.waitPolicy(), settings.spinTime());
         try {
             platform.watch(loop, context.pool());
         } catch (OutOfMemoryError noThread) {
             loop.close();
             throw Threads.couldNotStart(noThread);
         }
-        NodeLoop nodeLoop = new NodeLoop(this, loop, new ConnectionFactory(context, regions, this::mayBlock));
+        NodeLoop nodeLoop =
+                new NodeLoop(this, loop, new ConnectionFactory(context, regions, this::mayBlock), transports, stats);
         nodeLoops.add(nodeLoop);
         return nodeLoop;
     }
@@ -200,7 +273,7 @@ public final class FarwireNode implements Node {
             return false;
         }
         for (NodeLoop nodeLoop : nodeLoops) {
-            if (nodeLoop.loop.inCallback()) {
+            if (nodeLoop.eventLoop().inCallback()) {
                 return false;
             }
         }
@@ -215,7 +288,7 @@ public final class FarwireNode implements Node {
 
     /** Whether some thread can be expected to run the loop's tasks. */
     boolean isDriven(NodeLoop nodeLoop) {
-        return threaded.contains(nodeLoop) || nodeLoop.loop.isOwned();
+        return threaded.contains(nodeLoop) || nodeLoop.eventLoop().isOwned();
     }
 
     @Override
@@ -240,19 +313,15 @@ public final class FarwireNode implements Node {
     @Override
     public Stats stats() {
         long lag = nodeLoops.stream()
-                .mapToLong(nodeLoop -> nodeLoop.loop.lagNanos())
+                .mapToLong(nodeLoop -> nodeLoop.eventLoop().lagNanos())
                 .max()
                 .orElse(0);
         return stats.snapshot(
                 Map.of(
-                        Metric.REGISTERED_BYTES,
-                                transports
-                                        .rdma
-                                        .map(RdmaProvider::registeredBytes)
-                                        .orElse(0L),
+                        Metric.REGISTERED_BYTES, transports.registeredBytes(),
                         Metric.ALLOCATED_BYTES, context.pool().allocatedBytes(),
                         Metric.LOOP_LAG_NANOS, lag),
-                transports.rdma.map(RdmaProvider::portCounters).orElse(Map.of()));
+                transports.portCounters());
     }
 
     @Override
@@ -300,7 +369,7 @@ public final class FarwireNode implements Node {
         List<FarwireException> losses = awaitClosed(startClosing(how, timeout));
         if (mayBlock() && nodeLoops.isEmpty()) {
             Failures.awaitQuietly(freed, Deadlines.FOREVER_NANOS);
-            loopThreads.forEach(thread -> Threads.join(thread, context.config().get(AllSettings.CLOSE_TIMEOUT)));
+            loopThreads.forEach(thread -> Threads.join(thread, closeTimeout));
         }
         return losses;
     }
@@ -313,18 +382,19 @@ public final class FarwireNode implements Node {
         drive(closingNodeLoops);
         List<FarwireException> losses = new ArrayList<>();
         // Another thread's loop closes as that thread polls, which it might never do.
-        long timeout = 2 * Deadlines.nanos(context.config().get(AllSettings.CLOSE_TIMEOUT));
+        long timeout = 2 * Deadlines.nanos(closeTimeout);
         for (NodeLoop nodeLoop : closingNodeLoops) {
             try {
-                if (!nodeLoop.closed.isDone() && !Waits.awaitWhilePolled(nodeLoop.loop, timeout, nodeLoop.closed)) {
+                if (!nodeLoop.closed().isDone()
+                        && !Waits.awaitWhilePolled(nodeLoop.eventLoop(), timeout, nodeLoop.closed())) {
                     drive(List.of(nodeLoop));
                     losses.addAll(stats.unconfirmed(
-                            nodeLoop.loop, FarwireException.Code.TIMED_OUT, "Nobody polls its loop."));
+                            nodeLoop.eventLoop(), FarwireException.Code.TIMED_OUT, "Nobody polls its loop."));
                 }
             } catch (InterruptedException _) {
                 Thread.currentThread().interrupt();
                 losses.addAll(stats.unconfirmed(
-                        nodeLoop.loop,
+                        nodeLoop.eventLoop(),
                         FarwireException.Code.CANCELLED,
                         "The wait was interrupted, and the close goes on in the background."));
             }
@@ -335,13 +405,14 @@ public final class FarwireNode implements Node {
 
     private void drive(List<NodeLoop> closingNodeLoops) {
         List<NodeLoop> ours = new ArrayList<>(closingNodeLoops);
-        ours.removeIf(nodeLoop -> threaded.contains(nodeLoop) || !nodeLoop.loop.adopt());
+        ours.removeIf(
+                nodeLoop -> threaded.contains(nodeLoop) || !nodeLoop.eventLoop().adopt());
         boolean interrupted = false;
         while (!ours.isEmpty()) {
             interrupted |= Thread.interrupted();
             long timeout = ours.size() == 1 ? Deadlines.FOREVER_NANOS : SHARED_POLL_NANOS;
             ours.removeIf(NodeLoop::finishIfEmpty);
-            ours.forEach(nodeLoop -> nodeLoop.loop.poll(timeout));
+            ours.forEach(nodeLoop -> nodeLoop.eventLoop().poll(timeout));
         }
         if (interrupted) {
             Thread.currentThread().interrupt();
@@ -365,7 +436,7 @@ public final class FarwireNode implements Node {
             freeing = true;
         }
         try {
-            transports.rdma.ifPresent(RdmaProvider::close);
+            transports.close();
             platform.close();
             if (ownsPool) {
                 context.pool().close();

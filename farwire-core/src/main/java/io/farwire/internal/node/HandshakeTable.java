@@ -1,7 +1,5 @@
 package io.farwire.internal.node;
 
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.transport.Bootstrap;
 import java.net.InetAddress;
 import java.util.Comparator;
@@ -45,9 +43,8 @@ public final class HandshakeTable {
     }
 
     /** The table of a door that is not yet open. */
-    static HandshakeTable of(Bootstrap.ServerEndpoint endpoint, Config config) {
-        HandshakeTable table =
-                new HandshakeTable(Math.min(config.get(AllSettings.MAX_HANDSHAKES), endpoint.maxHandshakes()));
+    static HandshakeTable of(Bootstrap.ServerEndpoint endpoint, int maxHandshakes) {
+        HandshakeTable table = new HandshakeTable(Math.min(maxHandshakes, endpoint.maxHandshakes()));
         endpoint.whenOutOfDescriptors(table::evictOlderHalf);
         return table;
     }

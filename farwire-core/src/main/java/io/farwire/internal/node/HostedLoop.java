@@ -4,20 +4,16 @@ import io.farwire.Acceptor;
 import io.farwire.Acceptor.Applicant;
 import io.farwire.Address;
 import io.farwire.FarwireException;
-import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Node;
 import io.farwire.Transport;
-import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.handshake.RetryingConnect;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.failure.Failures;
-import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.transport.Bootstrap;
-import io.farwire.internal.transport.NodeContext;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
@@ -44,16 +40,20 @@ public final class HostedLoop {
         void cancel();
     }
 
+    private final FarwireNode node;
+    private final Transports transports;
     private final NodeLoop nodeLoop;
 
     /** Any thread. */
     public HostedLoop(FarwireNode node) {
+        this.node = node;
+        transports = node.transports();
         nodeLoop = node.newNodeLoop();
     }
 
     /** Any thread. */
     public EventLoop events() {
-        return nodeLoop.loop;
+        return nodeLoop.eventLoop();
     }
 
     /** Whether no handshake or connection needs this loop to turn. */
@@ -66,9 +66,11 @@ public final class HostedLoop {
         // A listener may have a key of its own, which the node has not prepared for.
         Handshake.prepareKeys();
         Bootstrap.ServerEndpoint endpoint =
-                nodeLoop.node.transports.bootstrap(Address.Scheme.AUTO).bind(address);
+                transports.bootstrap(Address.Scheme.AUTO).bind(address);
         try {
-            return new HostedEndpoint(endpoint, HandshakeTable.of(endpoint, nodeLoop.node.context.config()));
+            return new HostedEndpoint(
+                    endpoint,
+                    HandshakeTable.of(endpoint, node.context().config().node().maxHandshakes()));
         } catch (OutOfMemoryError thrown) {
             endpoint.close();
             throw thrown;
@@ -82,9 +84,9 @@ public final class HostedLoop {
             ConnectOptions options,
             Handler handler,
             Consumer<FarwireException> onFailure) {
-        Handshake.Opener overTcp = (context, receiver) ->
-                nodeLoop.node.transports.bootstrap(Address.Scheme.AUTO).dial(context, from, to, receiver);
-        return new Caller(offer(options, new byte[0]), overTcp, true, handler, onFailure).start();
+        Handshake.Opener overTcp =
+                (context, receiver) -> transports.bootstrap(Address.Scheme.AUTO).dial(context, from, to, receiver);
+        return connect(offer(options, new byte[0]), overTcp, true, handler, onFailure);
     }
 
     /** As the other {@code dial}, on a first link of the caller's choice, and only once. */
@@ -94,7 +96,7 @@ public final class HostedLoop {
             byte[] greeting,
             Handler handler,
             Consumer<FarwireException> onFailure) {
-        return new Caller(offer(options, greeting), opener, false, handler, onFailure).start();
+        return connect(offer(options, greeting), opener, false, handler, onFailure);
     }
 
     /** Starts to shake hands with a peer at any loop's door, for at most {@code connect-timeout}. */
@@ -127,7 +129,7 @@ public final class HostedLoop {
 
     /** Closes the connections, turning until they are closed. */
     public void close() {
-        new DrivenLoop(nodeLoop).close();
+        new DrivenLoop(node, nodeLoop).close();
     }
 
     /** Starts to close as {@link Node#shutdown} does, for a caller that cannot wait. Any thread. */
@@ -145,17 +147,24 @@ public final class HostedLoop {
     }
 
     private HandshakeOffer offer(ConnectOptions options, byte[] greeting) {
-        Transports transports = nodeLoop.node.transports;
         Transport only = options.transport();
-        Address.Scheme scheme = only == null ? Address.Scheme.AUTO : Address.Scheme.valueOf(only.name());
-        HandshakeOffer usual = transports.offer(scheme, nodeLoop.loop, transports.greeting(greeting));
-        Config.SharedKey key = options.key();
-        if (key == null) {
-            return usual;
-        }
-        NodeContext node = usual.node();
-        NodeContext keyed = new NodeContext(node.config().withOnly(key), node.pool(), node.workers(), node.random());
-        return new HandshakeOffer(keyed, usual.context(), usual.greeting(), usual.upgrades());
+        return transports.offer(
+                only == null ? Address.Scheme.AUTO : Address.Scheme.valueOf(only.name()),
+                events(),
+                greeting,
+                options.key());
+    }
+
+    private Attempt connect(
+            HandshakeOffer offer,
+            Handshake.Opener opener,
+            boolean retries,
+            Handler handler,
+            Consumer<FarwireException> onFailure) {
+        Connector connector = new Connector(nodeLoop, offer, "The peer", retries, handler, _ -> {}, onFailure);
+        Attempt attempt = connector::cancel;
+        connector.start(opener);
+        return attempt;
     }
 
     private record Admission(Acceptor acceptor, Consumer<FarwireException> onFailure)
@@ -167,62 +176,6 @@ public final class HostedLoop {
 
         @Override
         public void failed(FarwireException cause) {
-            onFailure.accept(cause);
-        }
-    }
-
-    private final class Caller implements Attempt, LoopResource, Handshake.Outcome {
-        private final HandshakeOffer offer;
-        private final Handler handler;
-        private final Consumer<FarwireException> onFailure;
-        private final RetryingConnect connector;
-        private final CoalescingTask cancellation = new CoalescingTask(nodeLoop.loop, this::abort);
-
-        Caller(
-                HandshakeOffer offer,
-                Handshake.Opener opener,
-                boolean retries,
-                Handler handler,
-                Consumer<FarwireException> onFailure) {
-            this.offer = offer;
-            this.handler = handler;
-            this.onFailure = onFailure;
-            this.connector = new RetryingConnect(offer, opener, retries, this);
-        }
-
-        Attempt start() {
-            if (!nodeLoop.add(this)) {
-                nodeLoop.neverAdmitted();
-                onFailure.accept(FarwireNode.closedFailure());
-                return () -> {};
-            }
-            connector.start();
-            return this;
-        }
-
-        @Override
-        public void cancel() {
-            cancellation.raise();
-        }
-
-        @Override
-        public void abort() {
-            try {
-                connector.fail(new FarwireException(Code.CLOSED, "This end gave the handshake up."));
-            } catch (OutOfMemoryError thrown) {
-                connector.fail(thrown);
-            }
-        }
-
-        @Override
-        public void agreed(HandshakeResult result) {
-            var _ = nodeLoop.open(offer, result, handler, () -> {});
-            nodeLoop.remove(this);
-        }
-
-        @Override
-        public void failed(FarwireException cause) {
-            nodeLoop.remove(this);
             onFailure.accept(cause);
         }
     }

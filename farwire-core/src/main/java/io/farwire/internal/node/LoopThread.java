@@ -16,10 +16,10 @@ final class LoopThread extends Thread {
 
     @Override
     public void run() {
-        while (!nodeLoop.closed.isDone()) {
+        while (!nodeLoop.closed().isDone()) {
             try {
                 if (!nodeLoop.finishIfEmpty()) {
-                    nodeLoop.loop.poll(Deadlines.FOREVER_NANOS);
+                    nodeLoop.eventLoop().poll(Deadlines.FOREVER_NANOS);
                 }
             } catch (Throwable failure) {
                 Log.error("A Farwire loop failed, and goes on.", failure);

@@ -3,16 +3,14 @@ package io.farwire.internal.node;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
-import io.farwire.Listener;
-import io.farwire.internal.connection.BlockingStyle;
 import io.farwire.internal.connection.ConnectionFactory;
 import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.connection.Loss;
-import io.farwire.internal.connection.Session;
-import io.farwire.internal.handshake.HandshakeOffer;
+import io.farwire.internal.connection.ManagedConnection;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.transport.LinkContext;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,24 +23,29 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** One event loop of a node, and the listeners, handshakes and connections that live on it. */
-public final class NodeLoop {
+final class NodeLoop {
     private static final int MAX_EARLIER_LOSSES = 64;
 
-    final FarwireNode node;
-    final EventLoop loop;
-    /** Completes once the loop has been freed. */
-    final CompletableFuture<Void> closed = new CompletableFuture<>();
+    private final FarwireNode node;
+    private final EventLoop loop;
 
-    private final ConnectionFactory surroundings;
+    /** Completes once the loop has been freed. */
+    private final CompletableFuture<Void> closed = new CompletableFuture<>();
+
+    private final ConnectionFactory connections;
+    private final Transports transports;
+    private final NodeStats stats;
     private final Set<LoopResource> resources = new LinkedHashSet<>();
     private final Timer deadline;
     private final Queue<Loss> losses = new ConcurrentLinkedQueue<>();
     private boolean closing;
 
-    NodeLoop(FarwireNode node, EventLoop loop, ConnectionFactory surroundings) {
+    NodeLoop(FarwireNode node, EventLoop loop, ConnectionFactory connections, Transports transports, NodeStats stats) {
         this.node = node;
         this.loop = loop;
-        this.surroundings = surroundings;
+        this.connections = connections;
+        this.transports = transports;
+        this.stats = stats;
         this.deadline = new Timer(loop, () -> {
             node.missedDeadline();
             evict(LoopResource::abort);
@@ -63,36 +66,44 @@ public final class NodeLoop {
     }
 
     void remove(LoopResource resource) {
-        if (resources.remove(resource) && !(resource instanceof Listener)) {
-            node.transports.windowClosed();
-        }
+        resources.remove(resource);
     }
 
-    /** Gives back the window of a handshake that has its terms but was never admitted. Any thread. */
-    void neverAdmitted() {
-        node.transports.windowClosed();
+    /** A handshake or a connection no longer promises its peer a window. Any thread. */
+    void windowClosed() {
+        transports.windowClosed();
+    }
+
+    /** Any thread. */
+    EventLoop eventLoop() {
+        return loop;
+    }
+
+    /** Completes once the loop has been freed. */
+    CompletableFuture<Void> closed() {
+        return closed;
     }
 
     /** Makes a connection of a finished handshake, which is still a resident, so the loop is not yet closed. */
-    Connection open(HandshakeOffer offer, HandshakeResult result, Handler handler, Runnable onEnd) {
-        OpenConnection open = new OpenConnection(offer, result, handler, onEnd);
+    Connection open(LinkContext context, HandshakeResult result, Handler handler, Runnable onEnd) {
+        OpenConnection open = new OpenConnection(context, result, handler, onEnd);
         resources.add(open);
-        node.transports.windowOpened();
+        transports.windowOpened();
         try {
-            node.stats.opened(open.session);
+            stats.opened(open.managed);
         } catch (OutOfMemoryError exhausted) {
-            open.session.crash(exhausted);
+            open.managed.crash(exhausted);
         }
-        open.session.open();
-        return open.session.connection();
+        open.managed.open();
+        return open.managed.connection();
     }
 
-    /** As {@link Session#whenConfirmed()}, for every connection. Completes with their failures. Any thread. */
+    /** As {@link ManagedConnection#whenConfirmed()}, for every connection. Completes with their failures. Any thread. */
     CompletableFuture<List<Throwable>> whenConfirmed() {
         CompletableFuture<List<CompletableFuture<Void>>> each = new CompletableFuture<>();
         if (!loop.submit(() -> each.complete(resources.stream()
                 .filter(OpenConnection.class::isInstance)
-                .map(resource -> ((OpenConnection) resource).session.whenConfirmed())
+                .map(resource -> ((OpenConnection) resource).managed.whenConfirmed())
                 .toList()))) {
             each.complete(List.of());
         }
@@ -160,35 +171,36 @@ public final class NodeLoop {
     }
 
     private final class OpenConnection implements LoopResource {
-        final Session session;
+        final ManagedConnection managed;
 
-        OpenConnection(HandshakeOffer offer, HandshakeResult result, Handler handler, Runnable onEnd) {
-            boolean isBlocking = handler == BlockingStyle.MARKER;
-            session = new Session(surroundings, offer.context(), result, handler, ended -> {
+        OpenConnection(LinkContext context, HandshakeResult result, Handler handler, Runnable onEnd) {
+            boolean isBlocking = handler == Handler.blocking();
+            managed = connections.create(context, result, handler, ended -> {
                 // A handler hears of a failure in onClosed. In the blocking style, a close may be the only call to
                 // come.
                 if (closing || isBlocking) {
                     keep(ended.loss());
                 }
-                node.stats.closed(ended);
+                stats.closed(ended);
                 remove(this);
+                windowClosed();
                 onEnd.run();
             });
         }
 
         @Override
         public void abort() {
-            session.connection().abort();
+            managed.connection().abort();
         }
 
         @Override
         public void close() {
-            session.connection().close();
+            managed.connection().close();
         }
 
         @Override
         public void goAway() {
-            session.goAway();
+            managed.goAway();
         }
     }
 }

@@ -4,7 +4,7 @@ import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Stats;
-import io.farwire.internal.connection.Session;
+import io.farwire.internal.connection.ManagedConnection;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.stats.Snapshot;
 import java.util.EnumMap;
@@ -16,16 +16,16 @@ import java.util.Set;
 
 /** Adds up a node's connections. A closed one leaves its counters behind, so that no total ever falls. */
 final class NodeStats {
-    private final Set<Session> open = new HashSet<>();
+    private final Set<ManagedConnection> open = new HashSet<>();
     private final Map<Metric, Long> ofClosed = new EnumMap<>(Metric.class);
     private final Map<Fallback.Reason, Long> fallbacks = new EnumMap<>(Fallback.Reason.class);
 
-    synchronized void opened(Session session) {
+    synchronized void opened(ManagedConnection session) {
         open.add(session);
         session.connection().fallbacks().forEach(fallback -> fallbacks.merge(fallback.reason(), 1L, Long::sum));
     }
 
-    synchronized void closed(Session session) {
+    synchronized void closed(ManagedConnection session) {
         open.remove(session);
         for (Metric metric : Metric.values()) {
             if (metric.kind() == Metric.Kind.COUNTER) {
@@ -48,7 +48,7 @@ final class NodeStats {
         Map<Metric, Long> values = new EnumMap<>(Metric.class);
         for (Metric metric : Metric.values()) {
             long value = ofClosed.getOrDefault(metric, 0L);
-            for (Session session : open) {
+            for (ManagedConnection session : open) {
                 long own = session.measure(metric);
                 value = metric.kind() == Metric.Kind.WORST ? Math.max(value, own) : value + own;
             }

@@ -5,7 +5,6 @@ import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.runtime.concurrent.Threads;
 import io.farwire.internal.runtime.concurrent.Workers;
 import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Poller;
@@ -52,9 +51,9 @@ public final class RealPlatform implements Platform {
         Descriptors.requireSpare(DESCRIPTORS_TO_LOAD);
         Log.prepare();
         random = new SecureRandom();
-        useNative = config.get(AllSettings.NATIVE) && Pollers.isNativeAvailable();
+        useNative = config.node().nativeCalls() && Pollers.isNativeAvailable();
         TcpBootstrap.prepare(useNative);
-        if (useNative && config.get(AllSettings.TRANSPORTS).contains(Transport.RDMA)) {
+        if (useNative && config.node().transports().contains(Transport.RDMA)) {
             VerbsFabric.prepare();
         }
         if (!config.secrets().isEmpty()) {

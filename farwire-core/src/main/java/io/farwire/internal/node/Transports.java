@@ -3,11 +3,12 @@ package io.farwire.internal.node;
 import io.farwire.Address;
 import io.farwire.FarwireException;
 import io.farwire.Transport;
+import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.failure.Failures;
-import io.farwire.internal.runtime.failure.Verdicts;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.LinkContext;
@@ -26,19 +27,25 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** A node's transports, and what each form of address asks of them. Any thread may use it. */
 final class Transports {
-    private final NodeContext node;
+    private final Config config;
+    private final RandomGenerator random;
+    private final MemoryBudget budget;
     private final long incarnation;
     private final Bootstrap tcp;
     private final AtomicInteger windows = new AtomicInteger();
     private final Map<Transport, Upgrade> upgrades = new EnumMap<>(Transport.class);
-    final Optional<RdmaProvider> rdma;
+    private final Optional<RdmaProvider> rdma;
 
     Transports(NodeContext node, Platform platform) {
-        this.node = node;
-        this.incarnation = node.random().nextLong();
+        this.config = node.config();
+        this.random = node.random();
+        this.budget = node.pool().budget();
+        this.incarnation = random.nextLong();
         this.tcp = platform.tcp(node);
         this.rdma = platform.rdma(node);
         platform.shm(node).ifPresent(shm -> upgrades.put(Transport.SHM, shm));
@@ -55,20 +62,32 @@ final class Transports {
                         "rdmacm:// needs native calls, which Farwire makes only on Linux, and not with the setting native=false. Use host:port."));
     }
 
-    Greeting greeting(byte[] application) {
-        return new Greeting(incarnation, node.config().get(AllSettings.MAX_GRANTS), application);
-    }
-
-    HandshakeOffer offer(Address.Scheme scheme, EventLoop loop, Greeting greeting) {
+    /** What this end brings to one handshake. Its window counts until {@link #windowClosed()}. */
+    HandshakeOffer offer(
+            Address.Scheme scheme, EventLoop loop, byte[] application, Config.@Nullable SharedKey onlyKey) {
+        Greeting greeting = new Greeting(incarnation, config.connection().maxGrants(), application);
         Set<Transport> allowed = switch (scheme) {
-            case AUTO -> node.config().get(AllSettings.TRANSPORTS);
+            case AUTO -> config.node().transports();
             case RDMA, RDMACM -> Set.of(Transport.RDMA);
             case SHM -> Set.of(Transport.SHM);
             case TCP -> Set.of(Transport.TCP);
         };
-        int window = node.pool().budget().window(node.config().get(AllSettings.RECEIVE_WINDOW), windowOpened());
-        LinkContext context = new LinkContext(loop, Hello.of(node.config(), allowed, window), new Counters());
-        return new HandshakeOffer(node, context, greeting, upgrades);
+        int window = budget.window(config.lane().receiveWindow(), windowOpened());
+        LinkContext context = new LinkContext(loop, Hello.of(config, allowed, window), new Counters());
+        return new HandshakeOffer(
+                (onlyKey == null ? config : config.withOnly(onlyKey)).handshake(), random, context, greeting, upgrades);
+    }
+
+    long registeredBytes() {
+        return rdma.map(RdmaProvider::registeredBytes).orElse(0L);
+    }
+
+    Map<String, Long> portCounters() {
+        return rdma.map(RdmaProvider::portCounters).orElse(Map.of());
+    }
+
+    void close() {
+        rdma.ifPresent(RdmaProvider::close);
     }
 
     /** Counts a handshake or a connection, each of which has promised its peer a window, and returns their number. */
@@ -80,6 +99,24 @@ final class Transports {
         windows.decrementAndGet();
     }
 
+    /** A way to each address of a host. It may block on the name service. */
+    List<Handshake.Opener> targets(Address address) throws FarwireException {
+        List<InetSocketAddress> addresses = resolve(address);
+        Bootstrap bootstrap = bootstrap(address.scheme());
+        return addresses.stream()
+                .<Handshake.Opener>map(to -> (context, receiver) -> bootstrap.dial(context, to, receiver))
+                .toList();
+    }
+
+    static boolean isLiteral(String host) {
+        try {
+            var _ = InetAddress.ofLiteral(host);
+            return true;
+        } catch (IllegalArgumentException name) {
+            return false;
+        }
+    }
+
     /** It may block on the name service. */
     static List<InetSocketAddress> resolve(Address address) throws FarwireException {
         try {
@@ -87,7 +124,7 @@ final class Transports {
                     .map(host -> new InetSocketAddress(host, address.port()))
                     .toList();
         } catch (UnknownHostException unknown) {
-            throw Verdicts.failure(
+            throw new FarwireException(
                     FarwireException.Code.BAD_ADDRESS,
                     "The host name '" + address.host() + "' is unknown. Check its spelling, or use an IP address.",
                     unknown,

@@ -1,6 +1,7 @@
 package io.farwire.internal.transport;
 
 import io.farwire.FarwireException;
+import io.farwire.Stats;
 import io.farwire.Transport;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -13,9 +14,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Its receiver never refuses a frame. So a link's own flow control guards only its buffers, and always clears;
  * pushing back on a slow application is done once, above every transport. See {@link io.farwire.internal.wire.Wire}.
  */
-public interface Link {
-    /** What {@link #claim} answers when there is no room. */
-    long NO_SPACE = -1;
+public interface Link extends FrameSink {
 
     /** Every link carries frames with a body this long. */
     int MIN_FRAME_BYTES = 1000;
@@ -25,17 +24,6 @@ public interface Link {
     /** Redirects the callbacks, from the next frame on. */
     void deliverTo(Receiver receiver);
 
-    /** The longest body that may be claimed. Constant once the peer's first frame has arrived. */
-    int maxFrameBytes();
-
-    /**
-     * Reserves room for a frame's body. A claim that is not committed is forgotten at the next.
-     *
-     * @return an 8-aligned offset in {@link #claimed()}, or {@link #NO_SPACE}, after which {@link Receiver#onSpace}
-     *     follows unless the link is broken
-     */
-    long claim(int length);
-
     /**
      * As {@link #claim}, but only if the next {@link #flush()} is sure to put the frame in the shared ring or post it to
      * the card. It may flush earlier frames.
@@ -43,12 +31,6 @@ public interface Link {
     default long claimImmediate(int length) {
         return claim(length);
     }
-
-    /** The memory that the last claim lies in. */
-    MemorySegment claimed();
-
-    /** Completes the frame that was last claimed, with the same length. It may wait for {@link #flush()}. */
-    void commit(int tag, int length);
 
     /** A shorter way than {@link #claim} and {@link #commit}, for frames that fit it. Always the same object. */
     default FrameCursor cursor() {

@@ -1,6 +1,6 @@
 package io.farwire.internal.wire;
 
-import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.failure.Protocol;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -27,7 +27,7 @@ public final class Greeting {
         long incarnation = body.getLong();
         int maxGrants = body.getInt();
         int length = body.getChar();
-        ProtocolViolation.check(maxGrants > 0 && length <= MAX_BYTES, "a greeting that is out of range");
+        Protocol.check(maxGrants > 0 && length <= MAX_BYTES, "a greeting that is out of range");
         byte[] application = new byte[length];
         body.get(application);
         return new Greeting(incarnation, maxGrants, application);

@@ -4,7 +4,6 @@ import io.farwire.FarwireException;
 import io.farwire.Limits;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -45,7 +44,7 @@ public record Hello(
     }
 
     public static Hello of(Config config, Set<Transport> transports) {
-        return of(config, transports, config.get(AllSettings.RECEIVE_WINDOW));
+        return of(config, transports, config.lane().receiveWindow());
     }
 
     public static Hello of(Config config, Set<Transport> transports, int window) {
@@ -53,12 +52,12 @@ public record Hello(
                 VERSION,
                 VERSION,
                 transports.stream().mapToInt(Hello::bit).sum(),
-                config.get(AllSettings.RDMA_BUFFER_SIZE),
-                config.get(AllSettings.RDMA_CREDITS),
-                config.get(AllSettings.MAX_OPERATIONS),
+                config.queuePair().bufferSize(),
+                config.queuePair().credits(),
+                config.connection().maxOperations(),
                 window,
-                config.get(AllSettings.MAX_REQUESTS),
-                config.get(AllSettings.MAX_MESSAGE),
+                config.connection().maxRequests(),
+                config.lane().maxMessage(),
                 0,
                 0);
     }

@@ -1,5 +1,6 @@
 package io.farwire.internal.wire;
 
+import io.farwire.internal.runtime.failure.ProtocolViolation;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 
@@ -41,5 +42,11 @@ public final class Wire {
     /** The room that a frame with {@code length} bytes of body takes. */
     public static int footprint(int length) {
         return (HEADER_BYTES + length + 7) & ~7;
+    }
+
+    /** For a header that is not {@linkplain #isLegal legal}. */
+    public static ProtocolViolation illegalHeader(long header) {
+        return new ProtocolViolation("a frame with the tag 0x%x and %d bytes, which no frame may have"
+                .formatted(tag(header), header >>> 32));
     }
 }

@@ -16,7 +16,15 @@ import org.junit.jupiter.api.io.TempDir;
 @EnabledOnOs(OS.LINUX)
 class InjectedFailuresTest {
     private static final String[] CONNECTING_CLASSES = {
-        "BoundListener", "Dial", "Visit", "Connector", "Trial", "TcpDoor", "TcpLink", "ShmLink", "MemoryFiles"
+        "BoundListener",
+        "Connector",
+        "InboundHandshake",
+        "RetryingConnect",
+        "UpgradeAttempt",
+        "TcpListener",
+        "TcpLink",
+        "ShmLink",
+        "MemoryFiles"
     };
 
     @TempDir
@@ -47,7 +55,7 @@ class InjectedFailuresTest {
 
     @Test
     void soDoesAPoolWithNoMemory() {
-        assertThat(sweep(Sweep.Kind.POOL_BLOCK)).contains("Pool");
+        assertThat(sweep(Sweep.Kind.POOL_BLOCK)).contains("MemoryPool");
     }
 
     private static String sweep(Sweep.Kind kind) {

@@ -40,8 +40,9 @@ final class Rewriter {
     private static final ClassDesc INJECTOR = ClassDesc.of(Injector.class.getName());
 
     /** The code that listens, connects and shakes hands. */
-    private static final Pattern CONNECTING = Pattern.compile("io/farwire/internal/((os|tcp|shm|handshake)/.*"
-            + "|node/(BoundListener|Visit|Dial|HandshakeTable|AcceptQueue|Transports)\\b.*)");
+    private static final Pattern CONNECTING = Pattern.compile(
+            "io/farwire/internal/((runtime/os|transport/(tcp|shm)|handshake)/.*"
+                    + "|node/(BoundListener|InboundHandshake|Connector|HandshakeDriver|HandshakeTable|AcceptQueue|Transports)\\b.*)");
 
     private static final Set<String> NOT_ALLOCATING = Set.of("typeSwitch", "enumSwitch", "equals", "hashCode");
 

@@ -21,24 +21,25 @@ record Site(Side side, Stage stage, String call, List<String> callers, List<Stri
 
     /** Whether the library has a way round, so that the application notices nothing. */
     boolean isHarmless() {
-        boolean resting = isIn("TcpDoor$Porter.watch") || (call.equals("accept4") && isIn("TcpDoor"));
+        boolean resting = isIn("TcpListener$Porter.watch") || (call.equals("accept4") && isIn("TcpListener"));
         int framesSent = Collections.frequency(earlier, "sendto");
         boolean redialled =
                 side == Side.LISTENER && stage == Stage.CONNECTING && framesSent > 0 && framesSent < WELCOME;
-        boolean repeated = call.isEmpty() && isIn("TcpLink.finishConnect") && !isIn("Pool.take");
-        return resting || repeated || redialled || isIn("Closer.") || isIn("Sockets.discardInput");
+        boolean repeated = call.isEmpty() && isIn("TcpLink.finishConnect") && !isIn("MemoryPool.take");
+        return resting || repeated || redialled || isIn("BackgroundCloser.") || isIn("Sockets.discardInput");
     }
 
     /** Whether the listener rests and warns. It does not for a lack of descriptors while nobody waits. */
     boolean isLogged(String errno) {
         boolean nobodyWaits = earlier.contains("accept4") && (errno.equals("EMFILE") || errno.equals("ENFILE"));
-        return isIn("TcpDoor$Porter.watch") || (call.equals("accept4") && isIn("TcpDoor") && !nobodyWaits);
+        return isIn("TcpListener$Porter.watch") || (call.equals("accept4") && isIn("TcpListener") && !nobodyWaits);
     }
 
     /** Whether it is in the setting up of shared memory, and not in the TCP connection that carries the notes. */
     boolean isInUpgrade() {
-        boolean ringingForProbe = isIn("UnixSockets.ring") && isIn("Trial.probe");
-        return ringingForProbe || ((isIn("Trial.begin") || isIn("ShmAttempt.onNote")) && !isIn("Trial.sendNote"));
+        boolean ringingForProbe = isIn("UnixSockets.ring") && isIn("UpgradeAttempt.probe");
+        return ringingForProbe
+                || ((isIn("UpgradeAttempt.begin") || isIn("ShmAttempt.onNote")) && !isIn("UpgradeAttempt.sendNote"));
     }
 
     /** Whether it shows only once this end has a connection: it has one, or is sending the frame that makes one. */

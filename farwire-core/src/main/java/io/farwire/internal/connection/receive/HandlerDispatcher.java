@@ -1,22 +1,24 @@
 package io.farwire.internal.connection.receive;
 
 import io.farwire.Buffer;
+import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Metric;
-import io.farwire.internal.connection.Session;
+import io.farwire.internal.connection.rpc.FileReplies;
+import io.farwire.internal.connection.rpc.Responder;
 import io.farwire.internal.lane.Payload;
 import io.farwire.internal.lane.ReceiveLane;
 import io.farwire.internal.lane.RetainedBytes;
 import io.farwire.internal.lane.Undelivered;
-import io.farwire.internal.lane.flow.Line;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.failure.Protocol;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.memory.BufferHandle;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.IdAllocator;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -25,22 +27,58 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
     /** Takes the handler's place at the end, so that a closed connection does not keep the application's alive. */
     private static final Handler NOBODY = (_, _) -> {};
 
-    private final Session session;
-    private final Line line;
-    private final RetainedBytes holdings;
+    private final RetainedBytes retained;
+    private final Responder responder;
+    private final FileReplies fileReplies;
+    private final ConnectionScheduler scheduler;
+    private final MemoryPool pool;
+    private final Counters counters;
     private final @Nullable ReceiveQueue receiveQueue;
+    /** What an honest peer can have in flight: a window of frames, and an arena of slots. */
+    private final long restBytes;
+
+    private final long maxRetained;
+
+    @SuppressWarnings("NullAway.Init") // By attach, before any callback.
+    private Connection connection;
+
     private Handler handler;
+    private @Nullable BufferingHandler buffer;
     private volatile boolean paused;
     private boolean takesTheRest;
     /** What had been received when the peer's end came in sight. */
     private long bytesBeforeTheRest;
 
-    public HandlerDispatcher(Session session, Line line, Handler handler) {
-        this.session = session;
-        this.line = line;
-        this.holdings = session.holdings;
+    /** @param buffer the handler again, if it keeps messages for a reader
+     * @param receiveQueue the handler again, in the blocking style */
+    public HandlerDispatcher(
+            Handler handler,
+            @Nullable BufferingHandler buffer,
+            @Nullable ReceiveQueue receiveQueue,
+            RetainedBytes retained,
+            Responder responder,
+            FileReplies fileReplies,
+            ConnectionScheduler scheduler,
+            MemoryPool pool,
+            Counters counters,
+            LaneSettings settings,
+            int window) {
         this.handler = handler;
-        this.receiveQueue = handler instanceof ReceiveQueue own ? own : null;
+        this.buffer = buffer;
+        this.receiveQueue = receiveQueue;
+        this.retained = retained;
+        this.responder = responder;
+        this.fileReplies = fileReplies;
+        this.scheduler = scheduler;
+        this.pool = pool;
+        this.counters = counters;
+        this.restBytes = (long) window + settings.slotArena();
+        this.maxRetained = settings.maxRetained();
+    }
+
+    /** Names the connection that the callbacks are given. */
+    public void attach(Connection given) {
+        connection = given;
     }
 
     /** Any thread. */
@@ -51,12 +89,12 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
     /** Any thread. */
     public void resume() {
         paused = false;
-        line.wake();
+        scheduler.wake();
     }
 
     /** Whether the application itself is holding delivery up. */
     public boolean isStopped() {
-        return !takesTheRest() && (paused || holdings.isOverLimit() || (receiveQueue != null && receiveQueue.isFull()));
+        return !takesTheRest() && (paused || retained.isOverLimit() || (receiveQueue != null && receiveQueue.isFull()));
     }
 
     /** A descriptor is small and its payload large, so the window alone does not bound what a closing peer has left. */
@@ -64,15 +102,13 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
         if (!takesTheRest) {
             return false;
         }
-        long taken = line.counters.get(Metric.BYTES_RECEIVED) - bytesBeforeTheRest;
-        return taken <= (long) line.window + line.config.get(AllSettings.RDMA_SLOT_ARENA)
-                || (taken <= line.config.get(AllSettings.MAX_RETAINED)
-                        && !line.pool.budget().isShort());
+        long taken = counters.get(Metric.BYTES_RECEIVED) - bytesBeforeTheRest;
+        return taken <= restBytes || (taken <= maxRetained && !pool.budget().isShort());
     }
 
     @Override
     public boolean isReady(int kind) {
-        return takesTheRest() || !(isStopped() || (kind == Frames.REQUEST && session.responder.isCongested()));
+        return takesTheRest() || !(isStopped() || (kind == Frames.REQUEST && isCongested()));
     }
 
     @Override
@@ -82,18 +118,18 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
 
     /** A number that grows whenever a reader takes something that its handler had kept. */
     public long taken() {
-        return handler instanceof BufferingHandler buffer ? buffer.taken() : 0;
+        return buffer != null ? buffer.taken() : 0;
     }
 
     public Undelivered dropped() {
-        return handler instanceof BufferingHandler buffer ? buffer.dropped() : Undelivered.NOTHING;
+        return buffer != null ? buffer.dropped() : Undelivered.NOTHING;
     }
 
     @Override
     public void onEndInSight() {
         if (!takesTheRest) {
-            takesTheRest = handler instanceof BufferingHandler;
-            bytesBeforeTheRest = line.counters.get(Metric.BYTES_RECEIVED);
+            takesTheRest = buffer != null;
+            bytesBeforeTheRest = counters.get(Metric.BYTES_RECEIVED);
         }
     }
 
@@ -101,52 +137,50 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
     public void deliver(int kind, long id, Payload payload) {
         if (kind == Frames.MESSAGE) {
             try {
-                handler.onMessage(session.connection, payload);
+                handler.onMessage(connection, payload);
             } catch (Throwable thrown) {
                 failed(thrown);
             }
             return;
         }
         Protocol.check(kind == Frames.REQUEST, "a reply in the lane for messages");
-        session.responder.owe(id);
-        session.responder.beingDelivered = id;
+        responder.beginDelivery(id);
         try {
-            handler.onRequest(session.connection, payload);
+            handler.onRequest(connection, payload);
         } catch (Throwable thrown) {
             // Only the type: the message could hold something that the peer should not see.
-            session.responder.replyError(
-                    id, "The handler threw " + thrown.getClass().getName() + ".");
+            responder.replyError(id, "The handler threw " + thrown.getClass().getName() + ".");
             failed(thrown);
         } finally {
-            session.responder.beingDelivered = IdAllocator.NONE;
+            responder.endDelivery();
         }
     }
 
-    @Override
-    public void onMarker(int kind, long id) {
-        switch (kind) {
-            case Frames.CANCEL -> {
-                if (session.responder.cancel(id)) {
-                    call(handler -> handler.onCancel(session.connection, id));
-                }
-            }
-            case Frames.SYNC -> session.answerSync(Frames.MESSAGE_LANE, id);
-            case Frames.LAST_REQUEST -> session.closing.onLastRequest();
-            case Frames.END -> session.closing.begin();
-            default -> throw new ProtocolViolation("a marker of the unknown kind " + kind);
+    public void onCancel(long id) {
+        if (responder.cancel(id)) {
+            call(current -> current.onCancel(connection, id));
         }
+    }
+
+    public void onGoingAway() {
+        call(current -> current.onGoingAway(connection));
+    }
+
+    /** While replies pile up, no further request is delivered. */
+    public boolean isCongested() {
+        return fileReplies.isCongested() || responder.isCongested();
     }
 
     @Override
     public @Nullable BufferHandle destination(long length) {
         try {
-            Buffer chosen = handler.onLargeMessage(session.connection, length);
+            Buffer chosen = handler.onLargeMessage(connection, length);
             if (chosen != null && chosen.length() < length) {
                 throw new IllegalArgumentException(
                         "onLargeMessage returned %d bytes for a message of %d, so pooled memory was used."
                                 .formatted(chosen.length(), length));
             }
-            return chosen == null ? null : BufferHandle.writable(chosen, line.pool);
+            return chosen == null ? null : BufferHandle.writable(chosen, pool);
         } catch (Throwable thrown) {
             failed(thrown);
             return null;
@@ -155,7 +189,7 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
 
     public void opened() {
         try {
-            handler.onOpen(session.connection);
+            handler.onOpen(connection);
         } catch (Throwable thrown) {
             failed(thrown);
         }
@@ -163,14 +197,14 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
 
     public void writable() {
         try {
-            handler.onWritable(session.connection);
+            handler.onWritable(connection);
         } catch (Throwable thrown) {
             failed(thrown);
         }
     }
 
     /** For the callbacks that are too rare for a lambda to matter. */
-    public void call(Consumer<Handler> callback) {
+    private void call(Consumer<Handler> callback) {
         try {
             callback.accept(handler);
         } catch (Throwable thrown) {
@@ -180,9 +214,9 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
 
     public void failed(Throwable thrown) {
         try {
-            handler.onError(session.connection, thrown);
+            handler.onError(connection, thrown);
         } catch (Throwable again) {
-            Log.warn("onError of " + session.connection + " threw", again);
+            Log.warn("onError of " + connection + " threw", again);
         }
     }
 
@@ -190,16 +224,17 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
     public void closed(FarwireException cause) {
         if (receiveQueue != null) {
             // Its readers would wait for ever, so this is repeated if it throws.
-            receiveQueue.onClosed(session.connection, cause);
+            receiveQueue.onClosed(connection, cause);
             return;
         }
 
         try {
-            handler.onClosed(session.connection, cause);
+            handler.onClosed(connection, cause);
         } catch (Throwable thrown) {
-            Log.warn("onClosed of " + session.connection + " threw", thrown);
+            Log.warn("onClosed of " + connection + " threw", thrown);
         } finally {
             handler = NOBODY;
+            buffer = null;
         }
     }
 }

@@ -18,11 +18,11 @@ final class Announcement implements Grant {
     private final CompletableFuture<Void> ended = new CompletableFuture<>();
     private boolean revoked;
 
-    Announcement(Regions regions, long id, RegionRange range) {
+    Announcement(Regions regions, long id, RegionRange range, long token) {
         this.regions = regions;
         this.id = id;
         this.range = range;
-        this.token = regions.node.random().nextLong();
+        this.token = token;
     }
 
     private synchronized boolean isIssued() {

@@ -3,14 +3,16 @@ package io.farwire.internal.connection.rma;
 import io.farwire.FarwireException;
 import io.farwire.Grant;
 import io.farwire.internal.lane.bulk.ExposedRange;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.bulk.ExposedRanges;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.runtime.blocking.AccessGuard;
 import io.farwire.internal.runtime.blocking.GuardedFuture;
-import io.farwire.internal.runtime.blocking.LoopFuture;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.blocking.Promises;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.wire.Frames;
+import java.time.Duration;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -35,7 +37,12 @@ final class LocalGrant extends ExposedRange implements Grant {
     final CompletableFuture<Void> ended;
 
     private final LocalGrants grants;
-    private final Line line;
+    private final Regions regions;
+    private final ExposedRanges ranges;
+    private final Promises promises;
+    private final ControlFrameWriter control;
+    private final ConnectionScheduler scheduler;
+    private final Duration revokeTimeout;
     private final LocalRegion region;
     private final CompletableFuture<Void> ready;
     private final AtomicBoolean over = new AtomicBoolean();
@@ -43,40 +50,53 @@ final class LocalGrant extends ExposedRange implements Grant {
     private volatile boolean revoked;
     private State state = State.NEW;
 
-    LocalGrant(LocalGrants grants, Line line, RegionRange range, long token, OptionalLong announcedId) {
+    LocalGrant(
+            LocalGrants grants,
+            Regions regions,
+            ExposedRanges ranges,
+            Promises promises,
+            ControlFrameWriter control,
+            ConnectionScheduler scheduler,
+            Duration revokeTimeout,
+            LocalRegion region,
+            long token,
+            OptionalLong announcedId) {
         this.grants = grants;
-        this.line = line;
-        this.ready = new LoopFuture<>(line.loop);
-        this.ended = new LoopFuture<>(line.loop);
-        this.region = range.region();
+        this.regions = regions;
+        this.ranges = ranges;
+        this.promises = promises;
+        this.control = control;
+        this.scheduler = scheduler;
+        this.revokeTimeout = revokeTimeout;
+        this.region = region;
         this.token = token;
         this.announcedId = announcedId;
-        this.timeout = line.timer(this::timeOut);
-        cover(region.join(this), range.offset(), range.length(), range.rights());
+        this.ready = scheduler.newFuture();
+        this.ended = scheduler.newFuture();
+        this.timeout = scheduler.timer(this::timeOut);
     }
 
     void open() {
-        if (line.cause() != null) {
-            end(line.refusedAsClosed());
+        if (!scheduler.isOpen()) {
+            end(scheduler.refusedAsClosed());
         } else if (!over.get()) {
             state = State.OPENING;
-            grants.openings.open(this);
+            ranges.open(this);
         }
     }
 
     @Override
     protected void opened() {
         if (revoked) {
-            timeout.startExcludingStalls(line.config.get(AllSettings.REVOKE_TIMEOUT));
+            timeout.startExcludingStalls(revokeTimeout);
             withdraw();
             return;
         }
         state = State.OPEN;
-        long openingId = grants.openings.publish(this);
-        line.control
-                .begin(Frames.GRANT)
+        long rangeId = ranges.publish(this);
+        control.begin(Frames.GRANT)
                 .word(token)
-                .word(openingId)
+                .word(rangeId)
                 .word(length())
                 .word(grantedRights())
                 .word(address())
@@ -104,11 +124,11 @@ final class LocalGrant extends ExposedRange implements Grant {
     void whenReady(Consumer<@Nullable Throwable> answer) {
         var _ = ready.whenComplete((_, failure) -> {
             try {
-                line.onLoop(() -> answer.accept(failure));
+                scheduler.onLoop(() -> answer.accept(failure));
             } catch (OutOfMemoryError exhausted) {
                 // The future would swallow it, and the peer would wait for ever. An open connection completes it on the
                 // loop.
-                line.crash(exhausted);
+                scheduler.crash(exhausted);
             }
         });
     }
@@ -117,23 +137,23 @@ final class LocalGrant extends ExposedRange implements Grant {
     public CompletableFuture<Void> revoke() {
         revoked = true;
         grants.unlist(this);
-        line.onLoop(this::askPeerToLetGo);
-        GuardedFuture<Void> view = line.newFuture(AccessGuard.heldUntil(ended));
+        scheduler.onLoop(this::askPeerToRelease);
+        GuardedFuture<Void> view = promises.newFuture(AccessGuard.heldUntil(ended));
         var _ = ended.thenAccept(view::completeWhenIdle);
         return view;
     }
 
     /** A grant that is still opening sees the flag when it has. */
-    private void askPeerToLetGo() {
-        if (state == State.OPEN && !over.get() && line.cause() == null) {
+    private void askPeerToRelease() {
+        if (state == State.OPEN && !over.get() && scheduler.isOpen()) {
             state = State.REVOKING;
-            line.control.begin(Frames.REVOKE).word(token).send();
-            timeout.startExcludingStalls(line.config.get(AllSettings.REVOKE_TIMEOUT));
+            control.begin(Frames.REVOKE).word(token).send();
+            timeout.startExcludingStalls(revokeTimeout);
         }
     }
 
     private void timeOut() {
-        line.fail(new FarwireException(
+        scheduler.fail(new FarwireException(
                 FarwireException.Code.TIMED_OUT,
                 "The peer kept a revoked grant for longer than revoke-timeout, so the connection was ended."));
     }
@@ -145,7 +165,7 @@ final class LocalGrant extends ExposedRange implements Grant {
 
     private void withdraw() {
         state = State.WITHDRAWING;
-        grants.openings.withdraw(this);
+        ranges.withdraw(this);
     }
 
     @Override
@@ -171,6 +191,6 @@ final class LocalGrant extends ExposedRange implements Grant {
 
     @Override
     public void close() {
-        grants.regions.await(revoke());
+        regions.await(revoke());
     }
 }

@@ -6,8 +6,10 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Grant;
 import io.farwire.Region;
 import io.farwire.internal.lane.bulk.ExposedRanges;
-import io.farwire.internal.lane.flow.Line;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.ControlFrameWriter;
+import io.farwire.internal.runtime.blocking.Promises;
+import io.farwire.internal.runtime.config.ConnectionSettings;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.wire.Fields;
@@ -21,10 +23,13 @@ import org.jspecify.annotations.Nullable;
 
 /** The grants that this end has made on one connection, and the answers to the peer's lookups. */
 public final class LocalGrants {
-    final Regions regions;
-    final ExposedRanges openings;
 
-    private final Line line;
+    private final Regions regions;
+    private final ExposedRanges ranges;
+    private final Promises promises;
+    private final ControlFrameWriter control;
+    private final ConnectionScheduler scheduler;
+    private final ConnectionSettings settings;
     private final int limit;
     private final Map<Long, LocalGrant> byToken = new ConcurrentHashMap<>();
     private final Map<Long, LocalGrant> byId = new ConcurrentHashMap<>();
@@ -33,26 +38,52 @@ public final class LocalGrants {
 
     private int waitingLookups;
 
-    public LocalGrants(Line line, Regions regions, ExposedRanges openings, int peerMaxGrants) {
-        this.line = line;
+    public LocalGrants(
+            Regions regions,
+            ExposedRanges ranges,
+            Promises promises,
+            ControlFrameWriter control,
+            ConnectionScheduler scheduler,
+            ConnectionSettings settings,
+            int peerMaxGrants,
+            long firstToken) {
         this.regions = regions;
-        this.openings = openings;
-        this.limit = Math.min(line.config.get(AllSettings.MAX_GRANTS), peerMaxGrants);
-        this.nextToken = new AtomicLong(line.node.random().nextLong());
+        this.ranges = ranges;
+        this.promises = promises;
+        this.control = control;
+        this.scheduler = scheduler;
+        this.settings = settings;
+        this.limit = Math.min(settings.maxGrants(), peerMaxGrants);
+        this.nextToken = new AtomicLong(firstToken);
     }
 
     /** Any thread. */
     public Grant grant(OptionalLong id, Region region, long offset, long length, Access... rights) {
-        if (!(region instanceof LocalRegion local) || !local.belongsTo(line.pool)) {
+        if (!(region instanceof LocalRegion local) || !local.belongsTo(regions)) {
             throw new IllegalArgumentException("This region belongs to another node.");
         }
-        LocalGrant grant = new LocalGrant(
-                this, line, RegionRange.of(local, offset, length, rights), nextToken.getAndIncrement(), id);
+        LocalGrant grant = newGrant(RegionRange.of(local, offset, length, rights), nextToken.getAndIncrement(), id);
         if (id.isPresent() && byId.putIfAbsent(id.getAsLong(), grant) != null) {
-            grant.end(line.refusedAsClosed());
+            grant.end(scheduler.refusedAsClosed());
             throw Regions.alreadyAnnounced(id.getAsLong());
         }
         start(grant);
+        return grant;
+    }
+
+    private LocalGrant newGrant(RegionRange range, long token, OptionalLong id) {
+        LocalGrant grant = new LocalGrant(
+                this,
+                regions,
+                ranges,
+                promises,
+                control,
+                scheduler,
+                settings.revokeTimeout(),
+                range.region(),
+                token,
+                id);
+        grant.cover(range.region().join(grant), range.offset(), range.length(), range.rights());
         return grant;
     }
 
@@ -62,8 +93,8 @@ public final class LocalGrants {
             grant.end(Failures.undelivered(
                     Code.LIMIT,
                     "The connection has " + limit + " grants. Revoke some, or raise max-grants at both ends."));
-        } else if (!line.onLoop(grant::open)) {
-            grant.end(line.refusedAsClosed());
+        } else if (!scheduler.onLoop(grant::open)) {
+            grant.end(scheduler.refusedAsClosed());
         }
     }
 
@@ -80,9 +111,7 @@ public final class LocalGrants {
         long lookup = frame.next();
         boolean isId = frame.next(RemoteGrants.BY_TOKEN, RemoteGrants.BY_ID, "a kind of lookup") == RemoteGrants.BY_ID;
         long value = frame.next();
-        Protocol.check(
-                waitingLookups < line.config.get(AllSettings.MAX_OPERATIONS),
-                "more lookups than max-operations allows");
+        Protocol.check(waitingLookups < settings.maxOperations(), "more lookups than max-operations allows");
         LocalGrant grant = isId ? announced(value) : byToken.get(value);
         if (grant == null) {
             notFound(
@@ -97,7 +126,7 @@ public final class LocalGrants {
 
     private void answer(long lookup, LocalGrant grant, @Nullable Throwable failure) {
         waitingLookups--;
-        if (line.cause() != null) {
+        if (!scheduler.isOpen()) {
             return;
         }
         if (failure instanceof FarwireException refusal) {
@@ -105,13 +134,13 @@ public final class LocalGrants {
         } else if (grant.isRevoked()) {
             notFound(lookup, Code.UNKNOWN_REGION, "The grant was revoked.");
         } else {
-            line.control.begin(Frames.FOUND).word(lookup).word(grant.token).send();
+            control.begin(Frames.FOUND).word(lookup).word(grant.token).send();
         }
     }
 
     private void notFound(long lookup, Code code, String why) {
         int reason = RemoteGrants.REASONS.indexOf(RemoteGrants.REASONS.contains(code) ? code : Code.NO_MEMORY);
-        line.control.begin(Frames.NOT_FOUND).word(lookup).word(reason).text(why).send();
+        control.begin(Frames.NOT_FOUND).word(lookup).word(reason).text(why).send();
     }
 
     private @Nullable LocalGrant announced(long id) {
@@ -125,7 +154,7 @@ public final class LocalGrants {
             return issued;
         }
         try {
-            issued = shared.issue(range -> new LocalGrant(this, line, range, shared.token(), OptionalLong.empty()));
+            issued = shared.issue(range -> newGrant(range, shared.token(), OptionalLong.empty()));
         } catch (IllegalStateException regionJustReleased) {
             return null;
         }

@@ -6,7 +6,6 @@ import io.farwire.Grant;
 import io.farwire.Region;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
-import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.memory.Slab;
 import java.lang.foreign.MemorySegment;
 import java.util.LinkedHashSet;
@@ -32,10 +31,7 @@ public final class LocalRegion implements Region {
             @Override
             protected void recycle() {
                 unused = true;
-                regions.node.workers().execute(() -> {
-                    regions.node.pool().free(slab);
-                    freed.complete(null);
-                });
+                regions.free(slab, () -> freed.complete(null));
             }
         };
     }
@@ -78,8 +74,9 @@ public final class LocalRegion implements Region {
         }
     }
 
-    boolean belongsTo(MemoryPool pool) {
-        return pool.owns(memory.slab());
+    @SuppressWarnings("ReferenceEquality")
+    boolean belongsTo(Regions owner) {
+        return regions == owner;
     }
 
     @Override

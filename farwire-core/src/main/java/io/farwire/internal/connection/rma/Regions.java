@@ -7,24 +7,39 @@ import io.farwire.internal.runtime.blocking.GuardedFuture;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.memory.Memory;
-import io.farwire.internal.transport.NodeContext;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.memory.Slab;
 import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** A node's regions, and the ranges of them that are announced to every peer. Any thread may use it. */
 public final class Regions {
-    final NodeContext node;
+    private final MemoryPool pool;
+    private final Executor workers;
+    private final RandomGenerator random;
+    private final Duration revokeTimeout;
     private final BooleanSupplier mayBlock;
     private final Map<Long, Announcement> announced = new ConcurrentHashMap<>();
 
     /** @param mayBlock whether the calling thread may wait for the node's loops */
-    public Regions(NodeContext node, BooleanSupplier mayBlock) {
-        this.node = node;
+    public Regions(
+            MemoryPool pool,
+            Executor workers,
+            RandomGenerator random,
+            Duration revokeTimeout,
+            BooleanSupplier mayBlock) {
+        this.pool = pool;
+        this.workers = workers;
+        this.random = random;
+        this.revokeTimeout = revokeTimeout;
         this.mayBlock = mayBlock;
     }
 
@@ -32,7 +47,7 @@ public final class Regions {
         if (size <= 0) {
             throw new IllegalArgumentException("A region needs at least one byte, not " + size + ".");
         }
-        return new LocalRegion(this, node.pool().allocate(size));
+        return new LocalRegion(this, pool.allocate(size));
     }
 
     public Region borrow(MemorySegment memory) {
@@ -40,14 +55,22 @@ public final class Regions {
             throw new IllegalArgumentException("A region needs at least one byte.");
         }
         Memory.checkLendable(memory);
-        return new LocalRegion(this, node.pool().borrow(memory));
+        return new LocalRegion(this, pool.borrow(memory));
+    }
+
+    /** Frees a region's memory on a worker, since that can be slow. */
+    void free(Slab slab, Runnable then) {
+        workers.execute(() -> {
+            pool.free(slab);
+            then.run();
+        });
     }
 
     synchronized Grant announce(long id, RegionRange range) {
         if (announced.containsKey(id)) {
             throw alreadyAnnounced(id);
         }
-        Announcement announcement = new Announcement(this, id, range);
+        Announcement announcement = new Announcement(this, id, range, random.nextLong());
         range.region().join(announcement);
         announced.put(id, announcement);
         return announcement;
@@ -81,7 +104,7 @@ public final class Regions {
             CompletableFuture<Void> revoked, CompletableFuture<Void> ended, BooleanSupplier inUse) {
         BooleanSupplier needsCaller = () -> inUse.getAsBoolean() && !mayBlock.getAsBoolean();
         GuardedFuture<Void> view =
-                new GuardedFuture<>(AccessGuard.heldUntil(revoked), node.config(), needsCaller, mayBlock);
+                new GuardedFuture<>(AccessGuard.heldUntil(revoked), revokeTimeout, needsCaller, mayBlock);
         var _ = ended.thenAccept(view::completeWhenIdle);
         return view;
     }

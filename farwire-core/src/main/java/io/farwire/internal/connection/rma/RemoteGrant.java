@@ -7,11 +7,14 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.RemoteRegion;
 import io.farwire.SendResult;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.connection.send.MessageSender;
+import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.runtime.blocking.AccessGuard;
 import io.farwire.internal.runtime.blocking.Promise;
+import io.farwire.internal.runtime.blocking.Promises;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.memory.BufferHandle;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Transfer;
 import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
@@ -26,33 +29,42 @@ import org.jspecify.annotations.Nullable;
 /** A grant, at the end that received it. Everything that would break the connection is caught here first. */
 final class RemoteGrant implements RemoteRegion {
     /** What the owner's {@code GRANT} frame says. */
-    record Descriptor(
-            long token, long openingId, long length, int rights, long address, int key, boolean cardAtomics) {}
+    record Descriptor(long token, long rangeId, long length, int rights, long address, int key, boolean cardAtomics) {}
 
-    private final RemoteGrants directory;
-    private final Line line;
+    private final MessageSender sender;
+    private final Promises promises;
+    private final ControlFrameWriter control;
+    private final MemoryPool pool;
     private final RmaOperations operations;
     private final Function<RmaOperation, SendResult> usualQueue;
-    private final Descriptor terms;
+    private final Descriptor descriptor;
     private boolean revoked;
     private int inFlight;
 
-    RemoteGrant(RemoteGrants directory, Line line, RmaOperations operations, Descriptor terms) {
-        this.directory = directory;
-        this.line = line;
+    RemoteGrant(
+            Descriptor descriptor,
+            RmaOperations operations,
+            MessageSender sender,
+            Promises promises,
+            ControlFrameWriter control,
+            MemoryPool pool) {
+        this.descriptor = descriptor;
         this.operations = operations;
+        this.sender = sender;
+        this.promises = promises;
+        this.control = control;
+        this.pool = pool;
         this.usualQueue = operations::enqueue;
-        this.terms = terms;
     }
 
     @Override
     public long length() {
-        return terms.length();
+        return descriptor.length();
     }
 
     @Override
     public Set<Access> rights() {
-        return AccessBits.of(terms.rights());
+        return AccessBits.of(descriptor.rights());
     }
 
     @Override
@@ -67,7 +79,11 @@ final class RemoteGrant implements RemoteRegion {
 
     @Override
     public CompletableFuture<Void> writeThenSend(long offset, MemorySegment message, Buffer... from) {
-        return transferAsync(Transfer.Kind.WRITE, offset, from, write -> directory.chain.send(write, message));
+        return transferAsync(
+                Transfer.Kind.WRITE,
+                offset,
+                from,
+                write -> sender.sendAfter(operations.asPrecondition(write), message));
     }
 
     @Override
@@ -82,12 +98,12 @@ final class RemoteGrant implements RemoteRegion {
 
     @Override
     public SendResult tryRead(long offset, Buffer into, Completion done) {
-        return transfer(Transfer.Kind.READ, offset, BufferHandle.writable(into, line.pool), done);
+        return transfer(Transfer.Kind.READ, offset, BufferHandle.writable(into, pool), done);
     }
 
     @Override
     public SendResult tryWrite(long offset, Buffer from, Completion done) {
-        return transfer(Transfer.Kind.WRITE, offset, BufferHandle.of(from, line.pool), done);
+        return transfer(Transfer.Kind.WRITE, offset, BufferHandle.of(from, pool), done);
     }
 
     @Override
@@ -114,7 +130,7 @@ final class RemoteGrant implements RemoteRegion {
     }
 
     private CompletableFuture<Long> atomicAsync(Transfer.Kind kind, long offset, long operand, long replacement) {
-        Promise<Long> promise = Promise.ofValue(line, new AccessGuard());
+        Promise<Long> promise = promises.ofValue(new AccessGuard());
         return future(atomic(kind, offset, operand, replacement, promise), promise);
     }
 
@@ -122,11 +138,11 @@ final class RemoteGrant implements RemoteRegion {
             Transfer.Kind kind, long offset, Buffer[] buffers, Function<RmaOperation, SendResult> queue) {
         List<BufferHandle> handles = Arrays.stream(buffers)
                 .map(buffer -> kind == Transfer.Kind.READ
-                        ? BufferHandle.writable(buffer, line.pool)
-                        : BufferHandle.of(buffer, line.pool))
+                        ? BufferHandle.writable(buffer, pool)
+                        : BufferHandle.of(buffer, pool))
                 .toList();
         AccessGuard guard = operations.newGuard();
-        Promise<Void> promise = Promise.ofNothing(line, guard);
+        Promise<Void> promise = promises.ofNothing(guard);
         RmaOperation operation = aimed(kind, offset, promise);
         operation.guard = guard;
         handles.forEach(handle -> handle.addTo(operation.parts, handle.length()));
@@ -136,7 +152,7 @@ final class RemoteGrant implements RemoteRegion {
     private RmaOperation aimed(Transfer.Kind kind, long offset, Completion done) {
         Objects.requireNonNull(done);
         RmaOperation operation = operations.create();
-        operation.aim(kind, terms.openingId(), terms.address(), terms.key(), offset, done);
+        operation.aim(kind, descriptor.rangeId(), descriptor.address(), descriptor.key(), offset, done);
         operation.grant = this;
         return operation;
     }
@@ -148,21 +164,21 @@ final class RemoteGrant implements RemoteRegion {
                     "The send queue is full, or %d region operations are in flight. Wait for some, or raise max-operations at both ends."
                             .formatted(operations.limit())));
         } else if (answer != SendResult.ACCEPTED) {
-            promise.fail(line.refusal(answer));
+            promise.fail(sender.refusal(answer));
         }
         return promise.future();
     }
 
     /** Why the operation must not be sent, if there is a reason. */
     @Nullable
-    FarwireException objectionTo(RmaOperation operation) {
+    FarwireException check(RmaOperation operation) {
         if (revoked) {
             return Failures.undelivered(Code.UNKNOWN_REGION, "The peer has revoked this grant.");
         }
         Access needed = operation.isAtomic()
                 ? Access.ATOMIC
                 : operation.transfer.kind == Transfer.Kind.READ ? Access.READ : Access.WRITE;
-        if ((terms.rights() & AccessBits.bit(needed)) == 0) {
+        if ((descriptor.rights() & AccessBits.bit(needed)) == 0) {
             return Failures.undelivered(
                     Code.ACCESS_DENIED,
                     "This needs the %s right, and the grant has only %s.".formatted(needed, rights()));
@@ -181,7 +197,7 @@ final class RemoteGrant implements RemoteRegion {
     }
 
     boolean hasCardAtomics() {
-        return terms.cardAtomics();
+        return descriptor.cardAtomics();
     }
 
     void operationStarted() {
@@ -200,7 +216,7 @@ final class RemoteGrant implements RemoteRegion {
 
     private void releaseIfDone() {
         if (revoked && inFlight == 0) {
-            line.control.begin(Frames.RELEASE).word(terms.openingId()).send();
+            control.begin(Frames.RELEASE).word(descriptor.rangeId()).send();
         }
     }
 }

@@ -3,18 +3,18 @@ package io.farwire.internal.connection.rma;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.RemoteRegion;
-import io.farwire.SendResult;
-import io.farwire.internal.lane.flow.Line;
-import io.farwire.internal.runtime.blocking.LoopFuture;
+import io.farwire.internal.connection.send.MessageSender;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.ControlFrameWriter;
+import io.farwire.internal.runtime.blocking.Promises;
 import io.farwire.internal.runtime.concurrent.Quota;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdMap;
-import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -23,27 +23,38 @@ import org.jspecify.annotations.Nullable;
 
 /** The grants that the peer has made to this end, and the lookups that wait for its answer. */
 public final class RemoteGrants {
-    /** Puts a WRITE at the head of a message, in that message's lane. */
-    public interface Chain {
-        SendResult send(RmaOperation write, MemorySegment message);
-    }
 
     static final long BY_TOKEN = 0;
     static final long BY_ID = 1;
     /** The reasons of {@code NOT_FOUND}, by their number on the wire. */
     static final List<Code> REASONS = List.of(Code.UNKNOWN_REGION, Code.NO_MEMORY, Code.LIMIT);
 
-    final Chain chain;
-    private final Line line;
+    private final MessageSender sender;
+    private final Promises promises;
+    private final ControlFrameWriter control;
+    private final ConnectionScheduler scheduler;
+    private final MemoryPool pool;
+    private final int maxGrants;
     private final RmaOperations operations;
     private final Map<Long, RemoteGrant> byToken = new ConcurrentHashMap<>();
     private final IdMap<CompletableFuture<RemoteRegion>> lookups = new IdMap<>();
     private final Quota quota;
 
-    public RemoteGrants(Line line, RmaOperations operations, Chain chain) {
-        this.line = line;
+    public RemoteGrants(
+            RmaOperations operations,
+            MessageSender sender,
+            Promises promises,
+            ControlFrameWriter control,
+            ConnectionScheduler scheduler,
+            MemoryPool pool,
+            int maxGrants) {
         this.operations = operations;
-        this.chain = chain;
+        this.sender = sender;
+        this.promises = promises;
+        this.control = control;
+        this.scheduler = scheduler;
+        this.pool = pool;
+        this.maxGrants = maxGrants;
         this.quota = new Quota(operations.limit());
     }
 
@@ -63,22 +74,17 @@ public final class RemoteGrants {
             return CompletableFuture.failedFuture(Failures.undelivered(
                     Code.LIMIT, quota.limit() + " lookups are waiting. Wait for some, or raise max-operations."));
         }
-        CompletableFuture<RemoteRegion> found = new LoopFuture<>(line.loop);
+        CompletableFuture<RemoteRegion> found = scheduler.newFuture();
         Runnable refuse = () -> {
             quota.release();
-            found.completeExceptionally(line.refusedAsClosed());
+            found.completeExceptionally(scheduler.refusedAsClosed());
         };
-        boolean submitted = line.onLoop(() -> {
-            if (line.cause() != null) {
+        boolean submitted = scheduler.onLoop(() -> {
+            if (!scheduler.isOpen()) {
                 refuse.run();
             } else {
                 long lookup = lookups.add(found);
-                line.control
-                        .begin(Frames.LOOKUP)
-                        .word(lookup)
-                        .word(by)
-                        .word(value)
-                        .send();
+                control.begin(Frames.LOOKUP).word(lookup).word(by).word(value).send();
             }
         });
         if (!submitted) {
@@ -88,7 +94,7 @@ public final class RemoteGrants {
     }
 
     public void onGrant(Fields frame) {
-        RemoteGrant.Descriptor terms = new RemoteGrant.Descriptor(
+        RemoteGrant.Descriptor descriptor = new RemoteGrant.Descriptor(
                 frame.next(),
                 frame.next(),
                 frame.next(1, Long.MAX_VALUE, "a grant's length"),
@@ -96,9 +102,9 @@ public final class RemoteGrants {
                 frame.next(),
                 (int) frame.next(),
                 frame.next() != 0);
-        Protocol.check(byToken.size() < line.config.get(AllSettings.MAX_GRANTS), "more grants than max-grants allows");
-        Protocol.check(!byToken.containsKey(terms.token()), "the same grant twice");
-        byToken.put(terms.token(), new RemoteGrant(this, line, operations, terms));
+        Protocol.check(byToken.size() < maxGrants, "more grants than max-grants allows");
+        Protocol.check(!byToken.containsKey(descriptor.token()), "the same grant twice");
+        byToken.put(descriptor.token(), new RemoteGrant(descriptor, operations, sender, promises, control, pool));
     }
 
     public void onFound(Fields frame) {

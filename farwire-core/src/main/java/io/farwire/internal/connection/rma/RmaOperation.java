@@ -1,15 +1,22 @@
 package io.farwire.internal.connection.rma;
 
 import io.farwire.Completion;
+import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.runtime.blocking.AccessGuard;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
 import io.farwire.internal.runtime.memory.GatherList;
 import io.farwire.internal.transport.Transfer;
+import io.farwire.internal.wire.IdAllocator;
+import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** One READ, WRITE or atomic operation on the peer's memory, from its acceptance to its end. Reused. */
-public final class RmaOperation extends MpscQueue.Item {
+public final class RmaOperation extends MpscQueue.Item implements PieceWriter.Source {
+    /** The words of a {@code WRITE} frame ahead of its payload. */
+    static final int WRITE_PREFIX = 3 * Long.BYTES;
+
     /** How far it has got. */
     enum Stage {
         NEW,
@@ -44,7 +51,7 @@ public final class RmaOperation extends MpscQueue.Item {
 
     Stage stage = Stage.NEW;
     long id;
-    long openingId;
+    long rangeId;
     long offset;
     /** Bytes that frames have carried. */
     long moved;
@@ -56,14 +63,14 @@ public final class RmaOperation extends MpscQueue.Item {
 
     public RmaOperation() {}
 
-    void aim(Transfer.Kind kind, long opening, long address, int key, long from, Completion completion) {
+    void aim(Transfer.Kind kind, long range, long address, int key, long from, Completion completion) {
         transfer.kind = kind;
         transfer.remoteAddress = address + from;
         transfer.remoteKey = key;
         transfer.staged = 0;
         transfer.truncated = false;
         abandoned = false;
-        openingId = opening;
+        rangeId = range;
         offset = from;
         moved = 0;
         stage = Stage.NEW;
@@ -99,5 +106,28 @@ public final class RmaOperation extends MpscQueue.Item {
 
     long length() {
         return isAtomic() ? Long.BYTES : parts.totalBytes();
+    }
+
+    @Override
+    public long remaining() {
+        return length() - moved;
+    }
+
+    @Override
+    public boolean fill(MemorySegment frame, long at, int length) {
+        if (!beginAccess()) {
+            return false;
+        }
+        frame.set(Wire.LONG, at, length == remaining() ? id : IdAllocator.NONE);
+        frame.set(Wire.LONG, at + Long.BYTES, rangeId);
+        frame.set(Wire.LONG, at + 2 * Long.BYTES, offset + moved);
+        parts.read(moved, frame, at + WRITE_PREFIX, length);
+        return true;
+    }
+
+    @Override
+    public void advance(int length) {
+        moved += length;
+        endAccess();
     }
 }

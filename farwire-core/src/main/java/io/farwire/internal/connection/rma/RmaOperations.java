@@ -4,58 +4,68 @@ import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.SendResult;
+import io.farwire.internal.lane.Precondition;
+import io.farwire.internal.lane.Precondition.Status;
+import io.farwire.internal.lane.bulk.Fetcher;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.blocking.AccessGuard;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
 import io.farwire.internal.runtime.concurrent.ObjectPool;
 import io.farwire.internal.runtime.concurrent.Quota;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.Timer;
-import io.farwire.internal.transport.Link;
+import io.farwire.internal.runtime.memory.GatherList;
+import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.Transfer;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.IdMap;
-import io.farwire.internal.wire.Wire;
-import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** This end's operations on the peer's memory. The card performs each if it can; otherwise frames carry it. */
-public final class RmaOperations {
-    /** Large messages that one connection fetches at once, besides the application's operations. */
-    public static final int MAX_FETCHES = 16;
+public final class RmaOperations implements Fetcher {
 
-    /** How an attempt to issue an operation went. */
-    public enum Step {
-        /** All of it is on its way, ahead of any later frame. */
-        ISSUED,
-        WAITING,
-        /** It was refused, or given up before all of it had left. */
-        REFUSED
-    }
-
-    private static final int WRITE_PREFIX = 3 * Long.BYTES;
-
-    private final Line line;
+    private final PieceWriter pieces;
+    private final @Nullable RemoteAccess remote;
+    private final ControlFrameWriter control;
+    private final Writability writability;
+    private final ConnectionScheduler scheduler;
+    private final Counters counters;
+    private final Duration revokeTimeout;
     private final ObjectPool<RmaOperation> spares;
     private final Quota quota;
     private final MpscQueue<RmaOperation> handoff = new MpscQueue<>();
     private final ArrayDeque<RmaOperation> waiting = new ArrayDeque<>(1);
     private final IdMap<RmaOperation> live = new IdMap<>();
 
-    public RmaOperations(Line line, ObjectPool<RmaOperation> spares) {
-        this.line = line;
+    public RmaOperations(
+            ObjectPool<RmaOperation> spares,
+            int limit,
+            PieceWriter pieces,
+            @Nullable RemoteAccess remote,
+            ControlFrameWriter control,
+            Writability writability,
+            ConnectionScheduler scheduler,
+            Counters counters,
+            Duration revokeTimeout) {
         this.spares = spares;
-        this.quota = new Quota(Math.min(line.config.get(AllSettings.MAX_OPERATIONS), line.peer.maxOperations()));
+        this.pieces = pieces;
+        this.remote = remote;
+        this.control = control;
+        this.writability = writability;
+        this.scheduler = scheduler;
+        this.counters = counters;
+        this.revokeTimeout = revokeTimeout;
+        this.quota = new Quota(limit);
     }
 
     /** Any thread. It goes on to {@link #submit} or {@link #discard}. */
@@ -83,7 +93,7 @@ public final class RmaOperations {
                 return result;
             }
             if (!quota.tryAcquire()) {
-                return line.space.full(Writability.OPERATIONS);
+                return writability.full(Writability.OPERATIONS);
             }
             try {
                 result = queue.apply(operation);
@@ -103,45 +113,62 @@ public final class RmaOperations {
     /** The usual queue for {@link #submit}. */
     SendResult enqueue(RmaOperation operation) {
         SendResult result = handoff.offer(operation, 1, Long.MAX_VALUE);
-        line.wake();
+        scheduler.wake();
         return result;
     }
 
     /** A guard for an operation that has a future. Any thread. */
     AccessGuard newGuard() {
-        return new AccessGuard(guard -> line.onLoop(() -> limitWait(guard)));
+        return new AccessGuard(guard -> scheduler.onLoop(() -> limitWait(guard)));
     }
 
     /** A request cannot be taken back from a card. If it does not end soon, only closing the queue pair stops it. */
     private void limitWait(AccessGuard guard) {
-        Timer deadline = line.timer(
-                () -> line.fail(
+        Timer deadline = scheduler.timer(
+                () -> scheduler.fail(
                         new FarwireException(
                                 FarwireException.Code.TIMED_OUT,
                                 "The card kept the buffers of a cancelled transfer for longer than revoke-timeout, so the connection was ended.")));
-        deadline.startExcludingStalls(line.config.get(AllSettings.REVOKE_TIMEOUT));
+        deadline.startExcludingStalls(revokeTimeout);
         // The guard is entered and left only on this loop.
         guard.close(deadline::cancel);
     }
 
-    /** Reads a large message that the peer has offered into the operation's parts. */
-    public void fetch(RmaOperation operation, long opening, long address, int key, Completion done) {
-        operation.aim(Transfer.Kind.READ, opening, address, key, 0, done);
-        enrol(operation);
+    @Override
+    public void fetch(GatherList target, long rangeId, long address, int key, Completion done) {
+        RmaOperation operation = create();
+        target.memory(0).retain();
+        operation.parts.add(target.memory(0), target.offset(0), target.totalBytes());
+        operation.aim(Transfer.Kind.READ, rangeId, address, key, 0, done);
+        track(operation);
         waiting.add(operation);
-        line.pumpSoon();
+        scheduler.pumpSoon();
     }
 
-    /** Takes charge of an operation that its lane will {@link #issue}. */
-    public void enrol(RmaOperation operation) {
+    private void track(RmaOperation operation) {
         operation.id = live.add(operation);
+    }
+
+    /** Makes a WRITE the precondition of a message, so that it is issued in the message's place in its lane. */
+    Precondition asPrecondition(RmaOperation write) {
+        return new Precondition() {
+            @Override
+            public void onQueued() {
+                track(write);
+            }
+
+            @Override
+            public Status check() {
+                return issue(write);
+            }
+        };
     }
 
     public void pump() {
         admit();
-        for (int turn = waiting.size(); turn > 0; turn--) {
+        for (int left = waiting.size(); left > 0; left--) {
             RmaOperation next = waiting.remove();
-            if (issue(next) == Step.WAITING) {
+            if (issue(next) == Status.WAITING) {
                 waiting.addFirst(next);
                 return;
             }
@@ -150,25 +177,26 @@ public final class RmaOperations {
 
     private void admit() {
         for (RmaOperation operation = handoff.take(); operation != null; operation = handoff.take()) {
-            enrol(operation);
+            track(operation);
             waiting.add(operation);
         }
     }
 
-    public Step issue(RmaOperation operation) {
+    /** Answers {@code MET} once all of it is on its way, ahead of any later frame. */
+    private Status issue(RmaOperation operation) {
         if (operation.stage == RmaOperation.Stage.NEW) {
             RemoteGrant grant = operation.grant;
-            FarwireException objection =
-                    operation.isUnwanted() ? cancelled() : grant == null ? null : grant.objectionTo(operation);
-            if (objection != null || operation.length() == 0) {
-                finish(operation, 0, objection);
-                return objection == null ? Step.ISSUED : Step.REFUSED;
+            FarwireException refusal =
+                    operation.isUnwanted() ? cancelled() : grant == null ? null : grant.check(operation);
+            if (refusal != null || operation.length() == 0) {
+                finish(operation, 0, refusal);
+                return refusal == null ? Status.MET : Status.FAILED;
             }
-            RemoteAccess.Registration pinning = prepareCard(operation);
-            if (pinning == RemoteAccess.Registration.PENDING) {
-                return Step.WAITING;
+            RemoteAccess.Registration registration = prepareCard(operation);
+            if (registration == RemoteAccess.Registration.PENDING) {
+                return Status.WAITING;
             }
-            operation.stage = pinning == RemoteAccess.Registration.READY
+            operation.stage = registration == RemoteAccess.Registration.READY
                     ? RmaOperation.Stage.ON_CARD
                     : RmaOperation.Stage.IN_FRAMES;
             if (grant != null) {
@@ -179,32 +207,32 @@ public final class RmaOperations {
             return startOnCard(operation);
         }
         if (sendFrames(operation)) {
-            return Step.ISSUED;
+            return Status.MET;
         }
-        return operation.abandoned ? drop(operation) : Step.WAITING;
+        return operation.abandoned ? drop(operation) : Status.WAITING;
     }
 
     /** The card has access from the first request that is staged until the last has completed. */
-    private Step startOnCard(RmaOperation operation) {
+    private Status startOnCard(RmaOperation operation) {
         Transfer transfer = operation.transfer;
         if (!operation.beginAccess()) {
             return drop(operation);
         }
         transfer.truncated = operation.isUnwanted();
-        if (Objects.requireNonNull(line.direct).start(transfer)) {
+        if (Objects.requireNonNull(remote).start(transfer)) {
             operation.abandoned = transfer.truncated && transfer.staged < operation.length();
-            return operation.abandoned ? Step.REFUSED : Step.ISSUED;
+            return operation.abandoned ? Status.FAILED : Status.MET;
         }
         if (transfer.staged == 0) {
             operation.endAccess();
         }
-        return Step.WAITING;
+        return Status.WAITING;
     }
 
     /** Ends an abandoned operation that neither the card nor the peer will answer. */
-    private Step drop(RmaOperation operation) {
+    private Status drop(RmaOperation operation) {
         conclude(operation, 0);
-        return Step.REFUSED;
+        return Status.FAILED;
     }
 
     private static FarwireException cancelled() {
@@ -213,17 +241,16 @@ public final class RmaOperations {
     }
 
     private RemoteAccess.Registration prepareCard(RmaOperation operation) {
-        RemoteAccess direct = line.direct;
-        if (direct == null) {
+        if (remote == null) {
             return RemoteAccess.Registration.REFUSED;
         }
         if (operation.isAtomic()) {
-            // The owner chooses the agent, and only an owner of an earlier release chooses its card.
-            boolean both = direct.hasAtomics()
+            // The owner's grant says whether its card or its CPU performs them.
+            boolean both = remote.hasAtomics()
                     && Objects.requireNonNull(operation.grant).hasCardAtomics();
             return both ? RemoteAccess.Registration.READY : RemoteAccess.Registration.REFUSED;
         }
-        return direct.register(operation.parts, operation.transfer.kind == Transfer.Kind.READ);
+        return remote.register(operation.parts, operation.transfer.kind == Transfer.Kind.READ);
     }
 
     private boolean sendFrames(RmaOperation operation) {
@@ -240,7 +267,7 @@ public final class RmaOperations {
                         .word(transfer.replacement)
                         .send();
             case WRITE -> {
-                if (!sendPieces(operation)) {
+                if (!pieces.write(Frames.WRITE, RmaOperation.WRITE_PREFIX, operation)) {
                     return false;
                 }
             }
@@ -250,37 +277,7 @@ public final class RmaOperations {
     }
 
     private ControlFrameWriter ask(int type, RmaOperation operation) {
-        return line.control
-                .begin(type)
-                .word(operation.id)
-                .word(operation.openingId)
-                .word(operation.offset);
-    }
-
-    private boolean sendPieces(RmaOperation operation) {
-        long pause = operation.moved + Line.TURN_BYTES;
-        for (long left = operation.length() - operation.moved; left > 0; ) {
-            if (operation.moved >= pause) {
-                line.pumpSoon();
-                return false;
-            }
-            int length = (int) Math.min(left, line.link.maxFrameBytes() - WRITE_PREFIX);
-            long at = line.link.claim(WRITE_PREFIX + length);
-            if (at == Link.NO_SPACE || !operation.beginAccess()) {
-                return false;
-            }
-            left -= length;
-            MemorySegment out = line.link.claimed();
-            out.set(Wire.LONG, at, left == 0 ? operation.id : IdAllocator.NONE);
-            out.set(Wire.LONG, at + Long.BYTES, operation.openingId);
-            out.set(Wire.LONG, at + 2 * Long.BYTES, operation.offset + operation.moved);
-            operation.parts.read(operation.moved, out, at + WRITE_PREFIX, length);
-            line.link.commit(Frames.WRITE, WRITE_PREFIX + length);
-            line.counters.add(Metric.BYTES_COPIED, length);
-            operation.moved += length;
-            operation.endAccess();
-        }
-        return true;
+        return control.begin(type).word(operation.id).word(operation.rangeId).word(operation.offset);
     }
 
     public void onData(Fields frame) {
@@ -289,7 +286,7 @@ public final class RmaOperations {
         Protocol.check(length <= operation.length() - operation.moved, "more data than was read");
         if (operation.beginAccess()) {
             operation.parts.write(operation.moved, frame.memory(), frame.position(), length);
-            line.counters.add(Metric.BYTES_COPIED, length);
+            counters.add(Metric.BYTES_COPIED, length);
             operation.endAccess();
         }
         operation.moved += length;
@@ -314,7 +311,7 @@ public final class RmaOperations {
     void onCardDone(RmaOperation operation, long value) {
         operation.endAccess();
         if (operation.transfer.kind == Transfer.Kind.WRITE
-                && !Objects.requireNonNull(line.direct).writesCompleteInPlace()) {
+                && !Objects.requireNonNull(remote).writesCompleteInPlace()) {
             // An empty last piece arrives behind the card's data, so its answer proves that the data is in place.
             ask(Frames.WRITE, operation).send();
             operation.stage = RmaOperation.Stage.ASKED;
@@ -328,7 +325,7 @@ public final class RmaOperations {
         if (grant != null) {
             boolean read = operation.transfer.kind == Transfer.Kind.READ;
             long bytes = operation.abandoned ? 0 : operation.length();
-            line.counters.add(read ? Metric.REGION_BYTES_READ : Metric.REGION_BYTES_WRITTEN, bytes);
+            counters.add(read ? Metric.REGION_BYTES_READ : Metric.REGION_BYTES_WRITTEN, bytes);
             grant.operationEnded();
         }
         finish(operation, value, operation.abandoned ? cancelled() : null);
@@ -342,11 +339,11 @@ public final class RmaOperations {
             quota.release();
         }
         discard(operation);
-        line.pumpSoon();
+        scheduler.pumpSoon();
         try {
             done.onComplete(value, failure);
         } catch (Throwable thrown) {
-            line.callbackFailed(thrown);
+            scheduler.callbackFailed(thrown);
         }
     }
 

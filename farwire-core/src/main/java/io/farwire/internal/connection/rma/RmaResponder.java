@@ -3,11 +3,13 @@ package io.farwire.internal.connection.rma;
 import io.farwire.Metric;
 import io.farwire.internal.lane.bulk.ExposedRange;
 import io.farwire.internal.lane.bulk.ExposedRanges;
-import io.farwire.internal.lane.flow.Line;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.lane.bulk.Fetcher;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.ControlFrameWriter;
+import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.Segments;
-import io.farwire.internal.transport.Link;
+import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
@@ -22,23 +24,55 @@ import java.util.ArrayDeque;
 public final class RmaResponder {
     private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
 
-    private static final class Read {
+    private final class Read implements PieceWriter.Source {
         long operation;
-        long opening;
+        long rangeId;
         long offset;
         long remaining;
+
+        @Override
+        public long remaining() {
+            return remaining;
+        }
+
+        @Override
+        public boolean fill(MemorySegment frame, long at, int length) {
+            // Checked for every piece: a hostile peer could have released the grant, and the owner freed the memory.
+            ExposedRange source = ranges.checked(rangeId, RemoteWindow.READ, offset, length);
+            frame.set(Wire.LONG, at, operation);
+            Segments.copy(source.memory().base(), source.offset() + offset, frame, at + Long.BYTES, length);
+            return true;
+        }
+
+        @Override
+        public void advance(int length) {
+            offset += length;
+            remaining -= length;
+        }
     }
 
-    private final Line line;
-    private final ExposedRanges openings;
+    private final ExposedRanges ranges;
+    private final PieceWriter pieces;
+    private final ControlFrameWriter control;
+    private final ConnectionScheduler scheduler;
+    private final Counters counters;
     private final int maxReads;
     private final ArrayDeque<Read> reads = new ArrayDeque<>(1);
     private final ArrayDeque<Read> spareReads = new ArrayDeque<>(1);
 
-    public RmaResponder(Line line, ExposedRanges openings) {
-        this.line = line;
-        this.openings = openings;
-        this.maxReads = line.config.get(AllSettings.MAX_OPERATIONS) + RmaOperations.MAX_FETCHES;
+    public RmaResponder(
+            ExposedRanges ranges,
+            PieceWriter pieces,
+            ControlFrameWriter control,
+            ConnectionScheduler scheduler,
+            Counters counters,
+            int maxOperations) {
+        this.ranges = ranges;
+        this.pieces = pieces;
+        this.control = control;
+        this.scheduler = scheduler;
+        this.counters = counters;
+        this.maxReads = maxOperations + Fetcher.MAX_FETCHES;
     }
 
     /** Only a transfer's last piece names its operation, and is answered. */
@@ -47,9 +81,9 @@ public final class RmaResponder {
         long id = frame.next();
         long offset = frame.next();
         int length = frame.remaining();
-        ExposedRange target = openings.checked(id, RemoteWindow.WRITE, offset, length);
+        ExposedRange target = ranges.checked(id, RemoteWindow.WRITE, offset, length);
         Segments.copy(frame.memory(), frame.position(), target.memory().base(), target.offset() + offset, length);
-        line.counters.add(Metric.BYTES_COPIED, length);
+        counters.add(Metric.BYTES_COPIED, length);
         if (operation != IdAllocator.NONE) {
             answer(operation, 0);
         }
@@ -61,7 +95,7 @@ public final class RmaResponder {
         long offset = frame.next();
         long operand = frame.next();
         long replacement = frame.next();
-        ExposedRange target = openings.checked(id, RemoteWindow.ATOMIC, offset, Long.BYTES);
+        ExposedRange target = ranges.checked(id, RemoteWindow.ATOMIC, offset, Long.BYTES);
         Protocol.check(offset % Long.BYTES == 0, "an atomic operation that is not aligned");
         MemorySegment base = target.memory().base();
         long at = target.offset() + offset;
@@ -73,53 +107,32 @@ public final class RmaResponder {
     }
 
     private void answer(long operation, long value) {
-        line.control.begin(Frames.RESULT).word(operation).word(value).send();
+        control.begin(Frames.RESULT).word(operation).word(value).send();
     }
 
     public void onRead(Fields frame) {
         Protocol.check(reads.size() < maxReads, "more region operations than max-operations allows");
         Read read = spareReads.isEmpty() ? new Read() : spareReads.pop();
         read.operation = frame.next();
-        read.opening = frame.next();
+        read.rangeId = frame.next();
         read.offset = frame.next();
         read.remaining = frame.next(1, Long.MAX_VALUE, "a read length");
-        openings.checked(read.opening, RemoteWindow.READ, read.offset, read.remaining);
+        ranges.checked(read.rangeId, RemoteWindow.READ, read.offset, read.remaining);
         reads.add(read);
-        line.pumpSoon();
+        scheduler.pumpSoon();
     }
 
     public void pump() {
-        for (long budget = Line.TURN_BYTES; !reads.isEmpty(); ) {
-            if (budget <= 0) {
-                line.pumpSoon();
+        for (long quota = ConnectionScheduler.QUANTUM_BYTES; !reads.isEmpty(); ) {
+            if (quota <= 0) {
+                scheduler.pumpSoon();
                 return;
             }
-            Read read = reads.element();
-            int length = (int) Math.min(read.remaining, line.link.maxFrameBytes() - Long.BYTES);
-            if (!sendPiece(read, length)) {
+            quota -= reads.element().remaining;
+            if (!pieces.write(Frames.DATA, Long.BYTES, reads.element())) {
                 return;
             }
-            budget -= length;
-            if (read.remaining == 0) {
-                spareReads.push(reads.remove());
-            }
+            spareReads.push(reads.remove());
         }
-    }
-
-    private boolean sendPiece(Read read, int length) {
-        // Checked for every piece: a hostile peer could have released the grant, and the owner freed the memory.
-        ExposedRange source = openings.checked(read.opening, RemoteWindow.READ, read.offset, length);
-        long at = line.link.claim(Long.BYTES + length);
-        if (at == Link.NO_SPACE) {
-            return false;
-        }
-        MemorySegment out = line.link.claimed();
-        out.set(Wire.LONG, at, read.operation);
-        Segments.copy(source.memory().base(), source.offset() + read.offset, out, at + Long.BYTES, length);
-        line.link.commit(Frames.DATA, Long.BYTES + length);
-        line.counters.add(Metric.BYTES_COPIED, length);
-        read.offset += length;
-        read.remaining -= length;
-        return true;
     }
 }

@@ -2,17 +2,20 @@ package io.farwire.internal.connection.rpc;
 
 import io.farwire.FarwireException;
 import io.farwire.SendResult;
-import io.farwire.internal.connection.Session;
 import io.farwire.internal.connection.send.FileRange;
 import io.farwire.internal.lane.SendLane;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.SendOperations;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.blocking.AccessGuard;
 import io.farwire.internal.runtime.blocking.Promise;
+import io.farwire.internal.runtime.blocking.Promises;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.wire.Frames;
 import java.util.ArrayDeque;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -21,50 +24,70 @@ import org.jspecify.annotations.Nullable;
 public final class FileReplies {
     private record Job(long id, FileRange range, AccessGuard guard, Promise<Void> promise) {}
 
-    private final Session session;
-    private final Line line;
+    private final Responder responder;
+    private final SendLane lane;
+    private final SendOperations items;
+    private final ConnectionScheduler scheduler;
+    private final Promises promises;
+    private final MemoryBudget budget;
+    private final Executor workers;
+
+    /** The bytes that may be loading or queued before another file is read. */
     private final long limit;
+
     private final ArrayDeque<Job> waiting = new ArrayDeque<>(1);
     private final AtomicLong loadingBytes = new AtomicLong();
 
     /** From the call until the reply is in its lane, so that a close waits for it. */
     private final AtomicInteger unfinished = new AtomicInteger();
 
-    /** @param limit the bytes that may be loading or queued before another file is read */
-    FileReplies(Session session, Line line, long limit) {
-        this.session = session;
-        this.line = line;
-        this.limit = limit;
+    public FileReplies(
+            Responder responder,
+            SendLane lane,
+            SendOperations items,
+            ConnectionScheduler scheduler,
+            Promises promises,
+            MemoryBudget budget,
+            Executor workers,
+            long maxRetained) {
+        this.responder = responder;
+        this.lane = lane;
+        this.items = items;
+        this.scheduler = scheduler;
+        this.promises = promises;
+        this.budget = budget;
+        this.workers = workers;
+        this.limit = Math.min(maxRetained, budget.limit() / Responder.BUDGET_PARTS);
     }
 
     /** Any thread. */
     public CompletableFuture<Void> reply(long id, FileRange range) {
         AccessGuard guard = new AccessGuard();
-        Job job = new Job(id, range, guard, Promise.ofNothing(line, guard));
+        Job job = new Job(id, range, guard, promises.ofNothing(guard));
         unfinished.incrementAndGet();
-        if (!line.onLoop(() -> enqueue(job))) {
-            finish(job, line.refusedAsClosed());
+        if (!scheduler.onLoop(() -> enqueue(job))) {
+            finish(job, scheduler.refusedAsClosed());
         }
         return job.promise.future();
     }
 
     private void enqueue(Job job) {
-        SendResult result = session.responder.check(job.id, job.range.length());
+        SendResult result = responder.check(job.id, job.range.length());
         if (result == SendResult.ACCEPTED) {
             waiting.add(job);
-            line.pumpSoon();
+            scheduler.pumpSoon();
         } else {
-            finish(job, line.refusal(result));
+            finish(job, lane.refusal(result));
         }
     }
 
-    void pump() {
-        for (Job job; line.cause() == null && (job = waiting.peek()) != null; ) {
-            if (!session.responder.isOwed(job.id)) {
+    public void pump() {
+        for (Job job; scheduler.isOpen() && (job = waiting.peek()) != null; ) {
+            if (!responder.isOwed(job.id)) {
                 finish(waiting.remove(), null);
                 continue;
             }
-            Memory block = hasSpace() ? session.repliesOut.items.block(job.range.length()) : null;
+            Memory block = hasSpace() ? items.block(job.range.length()) : null;
             if (block == null) {
                 return;
             }
@@ -73,24 +96,23 @@ public final class FileReplies {
     }
 
     private boolean hasSpace() {
-        return loadingBytes.get() + session.repliesOut.queuedBytes()
-                < line.pool.budget().bound(limit);
+        return loadingBytes.get() + lane.queuedBytes() < budget.bound(limit);
     }
 
     private void load(Job job, Memory block) {
         long length = job.range.length();
-        SendLane lane = session.repliesOut;
+
         loadingBytes.addAndGet(length);
-        var _ = job.range.load(block, line.node.workers(), job.guard).whenComplete((_, unread) -> {
+        var _ = job.range.load(block, workers, job.guard).whenComplete((_, unread) -> {
             FarwireException failure = null;
             try {
                 if (unread != null) {
                     block.release();
                     failure = Failures.of(unread);
-                    session.responder.replyError(job.id, failure.getMessage());
-                } else if (lane.submitIgnoringBound(lane.items.inBlock(Frames.REPLY, job.id, block, length))
+                    responder.replyError(job.id, failure.getMessage());
+                } else if (responder.submit(items.inBlock(Frames.REPLY, job.id, block, length))
                         != SendResult.ACCEPTED) {
-                    failure = line.refusedAsClosed();
+                    failure = scheduler.refusedAsClosed();
                 }
             } catch (RuntimeException | Error thrown) {
                 failure = Failures.of(thrown);
@@ -103,20 +125,20 @@ public final class FileReplies {
 
     private void finish(Job job, @Nullable FarwireException failure) {
         unfinished.decrementAndGet();
-        line.wake();
+        scheduler.wake();
         job.promise.onComplete(0, failure);
     }
 
-    boolean isCongested() {
+    public boolean isCongested() {
         return !waiting.isEmpty() && !hasSpace();
     }
 
     /** Any thread. */
-    boolean isIdle() {
+    public boolean isIdle() {
         return unfinished.get() == 0;
     }
 
-    void end(FarwireException cause) {
+    public void end(FarwireException cause) {
         while (!waiting.isEmpty()) {
             FarwireException failure = Failures.endedBy(cause, true);
             finish(waiting.remove(), failure);

@@ -1,27 +1,24 @@
 package io.farwire.internal.connection.rpc;
 
-import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Message;
 import io.farwire.ReplyHandler;
-import io.farwire.internal.runtime.blocking.LoopFuture;
 import io.farwire.internal.runtime.failure.Failures;
-import io.farwire.internal.runtime.loop.EventLoop;
 import java.util.concurrent.CompletableFuture;
 
 /** The future form of a request. */
-public final class FutureReply implements ReplyHandler {
-    final CompletableFuture<Message> future;
+final class FutureReply implements ReplyHandler {
+    private final CompletableFuture<Message> future;
 
-    public FutureReply(EventLoop loop) {
-        future = new LoopFuture<>(loop);
+    FutureReply(CompletableFuture<Message> future) {
+        this.future = future;
     }
 
     /** Ties the request to the future, so that whoever ends the future early cancels the request. */
-    public CompletableFuture<Message> cancelling(Connection connection) {
+    CompletableFuture<Message> cancelling(Requester requester) {
         var _ = future.whenComplete((_, failure) -> {
             if (failure != null && !(failure instanceof FarwireException)) {
-                connection.cancelRequest(this, 0);
+                requester.cancel(this, 0);
             }
         });
         return future;

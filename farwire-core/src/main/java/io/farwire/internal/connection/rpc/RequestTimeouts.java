@@ -1,6 +1,6 @@
 package io.farwire.internal.connection.rpc;
 
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.Timer;
@@ -17,7 +17,7 @@ final class RequestTimeouts {
     private static final byte RUNNING = 1;
     private static final byte UNDATED = 2;
 
-    private final Line line;
+    private final ConnectionScheduler scheduler;
     private final IntConsumer onExpired;
     private final Timer scan;
     private final DeferredTask dating = DeferredTask.of(this::date);
@@ -29,10 +29,10 @@ final class RequestTimeouts {
     private int undatedCount;
     private long scanAt;
 
-    RequestTimeouts(Line line, IntConsumer onExpired) {
-        this.line = line;
+    RequestTimeouts(ConnectionScheduler scheduler, IntConsumer onExpired) {
+        this.scheduler = scheduler;
         this.onExpired = onExpired;
-        this.scan = line.timer(this::scan);
+        this.scan = scheduler.timer(this::scan);
     }
 
     void start(int index, long timeoutNanos) {
@@ -46,7 +46,7 @@ final class RequestTimeouts {
         }
         states[index] = RUNNING | UNDATED;
         times[index] = timeoutNanos;
-        line.loop.defer(dating);
+        scheduler.defer(dating);
     }
 
     void stop(int index) {
@@ -54,7 +54,7 @@ final class RequestTimeouts {
     }
 
     private void date() {
-        long now = line.loop.nanoTime();
+        long now = scheduler.nanoTime();
         while (undatedCount > 0) {
             int index = undated[--undatedCount];
             states[index] &= RUNNING;
@@ -64,7 +64,7 @@ final class RequestTimeouts {
     }
 
     private void scan() {
-        long now = line.loop.nanoTime();
+        long now = scheduler.nanoTime();
         for (int index = 0; index < states.length; index++) {
             if (states[index] == RUNNING && times[index] - now <= 0) {
                 onExpired.accept(index);

@@ -3,23 +3,25 @@ package io.farwire.internal.connection.rpc;
 import io.farwire.Buffer;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.Message;
 import io.farwire.ReplyHandler;
 import io.farwire.SendResult;
-import io.farwire.internal.connection.Session;
+import io.farwire.internal.lane.Confirmations;
 import io.farwire.internal.lane.Payload;
 import io.farwire.internal.lane.ReceiveLane;
 import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.SendOperation;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.SendOperations;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.concurrent.Quota;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.WireText;
@@ -28,6 +30,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The peer answers every request exactly once, even a cancelled one, and an id stays taken until it has. So a late
  * reply can never be mistaken for another's, and the peer's limit on unanswered requests is exact.
  */
-public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
+public final class Requester implements ReceiveLane.Sink, SendOperation.Admission {
 
     private static final class Pending {
         /** Null once the application has been told how it ended. */
@@ -52,20 +56,38 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
         long bytesBefore;
     }
 
-    private final Session session;
-    private final Line line;
+    private final SendLane lane;
+    private final SendOperations items;
+    private final Confirmations confirmations;
+    private final WaitQueue waiters;
+    private final Writability writability;
+    private final ConnectionScheduler scheduler;
+    private final MemoryPool pool;
     private final Quota quota;
     private final WaitQueue.Resource slots;
     private final IdAllocator ids = new IdAllocator();
     private final List<Pending> pendings = new ArrayList<>();
-    private final RequestTimeouts expiries;
+    private final RequestTimeouts timeouts;
     private boolean lastRequestSent;
     private volatile boolean peerIsLeaving;
 
-    public Requester(Session session, Line line) {
-        this.session = session;
-        this.line = line;
-        this.quota = new Quota(line.peer.maxRequests());
+    public Requester(
+            SendLane lane,
+            SendOperations items,
+            Confirmations confirmations,
+            WaitQueue waiters,
+            Writability writability,
+            ConnectionScheduler scheduler,
+            MemoryPool pool,
+            int peerMaxRequests) {
+        this.lane = lane;
+        this.items = items;
+        this.confirmations = confirmations;
+        this.waiters = waiters;
+        this.writability = writability;
+        this.scheduler = scheduler;
+        this.pool = pool;
+        this.quota = new Quota(peerMaxRequests);
         this.slots = new WaitQueue.Resource() {
             @Override
             public boolean tryAcquire() {
@@ -75,10 +97,10 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
             @Override
             public void release() {
                 quota.release();
-                line.wake();
+                scheduler.wake();
             }
         };
-        this.expiries = new RequestTimeouts(line, index -> abandon(index, timedOut()));
+        this.timeouts = new RequestTimeouts(scheduler, index -> abandon(index, timedOut()));
     }
 
     public static FarwireException timedOut() {
@@ -92,7 +114,7 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
 
     /** Any thread. */
     public SendResult request(MemorySegment body, Duration timeout, ReplyHandler handler, long context) {
-        SendLane lane = session.messagesOut;
+
         long length = body.byteSize();
         long timeoutNanos = Deadlines.nanos(timeout);
         Objects.requireNonNull(handler);
@@ -103,13 +125,12 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
         long id = IdAllocator.NONE;
         try {
             if (!lane.canWrite(Frames.REQUEST, length)) {
-                Memory block = lane.items.block(length);
+                Memory block = items.block(length);
                 if (block == null) {
                     slots.release();
-                    return line.space.full(Writability.MEMORY);
+                    return writability.full(Writability.MEMORY);
                 }
-                return submit(
-                        lane.items.copyOf(Frames.REQUEST, id, block, body, 0, length), timeoutNanos, handler, context);
+                return submit(items.copyOf(Frames.REQUEST, id, block, body, 0, length), timeoutNanos, handler, context);
             }
             id = register(timeoutNanos, handler, context);
             lane.write(Frames.REQUEST, id, body, 0, (int) length);
@@ -126,16 +147,12 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
 
     /** Any thread. */
     public SendResult request(Buffer body, Duration timeout, ReplyHandler handler, long context) {
-        BufferHandle buffer = BufferHandle.of(body, line.pool);
+        BufferHandle buffer = BufferHandle.of(body, pool);
         long timeoutNanos = Deadlines.nanos(timeout);
         Objects.requireNonNull(handler);
         SendResult result = reserve(buffer.length());
         if (result == SendResult.ACCEPTED) {
-            result = submit(
-                    session.messagesOut.items.sharing(Frames.REQUEST, IdAllocator.NONE, buffer),
-                    timeoutNanos,
-                    handler,
-                    context);
+            result = submit(items.sharing(Frames.REQUEST, IdAllocator.NONE, buffer), timeoutNanos, handler, context);
         }
         if (result == SendResult.ACCEPTED) {
             buffer.close();
@@ -144,16 +161,32 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
     }
 
     private SendResult reserve(long length) {
-        SendResult result = peerIsLeaving ? SendResult.CLOSED : session.messagesOut.check(length);
-        return result != SendResult.ACCEPTED || quota.tryAcquire() ? result : line.space.full(Writability.REQUESTS);
+        SendResult result = peerIsLeaving ? SendResult.CLOSED : lane.check(length);
+        return result != SendResult.ACCEPTED || quota.tryAcquire() ? result : writability.full(Writability.REQUESTS);
     }
 
     private SendResult submit(SendOperation item, long timeoutNanos, ReplyHandler handler, long context) {
-        SendResult result = session.messagesOut.submit(item.awaiting(handler, context, timeoutNanos));
+        SendResult result = lane.submit(awaiting(item, handler, context, timeoutNanos));
         if (result != SendResult.ACCEPTED) {
             slots.release();
         }
         return result;
+    }
+
+    /** Makes an item a request, which gets its id when the loop admits it. Any thread. */
+    SendOperation awaiting(SendOperation item, ReplyHandler handler, long context, long timeoutNanos) {
+        item.admission = this;
+        item.attachment = handler;
+        item.context = context;
+        item.timeoutNanos = timeoutNanos;
+        return item;
+    }
+
+    /** The future of a request that {@code offer} makes with the handler that it is given. Any thread. */
+    public CompletableFuture<Message> requestAsync(Function<ReplyHandler, SendResult> offer) {
+        FutureReply reply = new FutureReply(scheduler.newFuture());
+        SendResult result = offer.apply(reply);
+        return result == SendResult.ACCEPTED ? reply.cancelling(this) : CompletableFuture.failedFuture(refusal(result));
     }
 
     /** Why a request was not accepted. Any thread. */
@@ -166,15 +199,12 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
                     Code.LIMIT,
                     quota.limit() + " requests are unanswered. Wait for some, or raise the peer's max-requests.");
         }
-        return line.refusal(result);
+        return lane.refusal(result);
     }
 
     @Override
     public boolean admit(SendOperation item) {
-        ReplyHandler handler = item.replyHandler;
-        if (handler == null) {
-            return true;
-        }
+        ReplyHandler handler = (ReplyHandler) Objects.requireNonNull(item.attachment);
         if (lastRequestSent) {
             // Another thread's offer raced the peer's notice.
             quota.release();
@@ -193,10 +223,10 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
         Pending pending = pending(id);
         pending.handler = handler;
         pending.context = context;
-        pending.place = session.messagesOut.nextPlace();
-        pending.messagesBefore = session.confirmations.messagesSubmitted();
-        pending.bytesBefore = session.confirmations.bytesSubmitted();
-        expiries.start(IdAllocator.index(id), timeoutNanos);
+        pending.place = lane.nextPlace();
+        pending.messagesBefore = confirmations.messagesSubmitted();
+        pending.bytesBefore = confirmations.bytesSubmitted();
+        timeouts.start(IdAllocator.index(id), timeoutNanos);
         return id;
     }
 
@@ -204,9 +234,14 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
         return pendings.get(IdAllocator.index(id));
     }
 
-    @SuppressWarnings("ReferenceEquality") // The handler is part of the request's name.
+    /** Any thread. */
     public void cancel(ReplyHandler handler, long context) {
-        session.messagesOut.admitHandedOver();
+        scheduler.onLoop(() -> cancelOnLoop(handler, context));
+    }
+
+    @SuppressWarnings("ReferenceEquality") // The handler is part of the request's name.
+    private void cancelOnLoop(ReplyHandler handler, long context) {
+        lane.admitHandedOver();
         for (int index = 0; index < pendings.size(); index++) {
             if (pendings.get(index).handler == handler && pendings.get(index).context == context) {
                 abandon(index, new FarwireException(Code.CANCELLED, "The request was cancelled."));
@@ -217,7 +252,7 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
 
     private void abandon(int index, FarwireException why) {
         fail(index, why);
-        session.messagesOut.mark(Frames.CANCEL, ids.at(index));
+        lane.mark(Frames.CANCEL, ids.at(index));
     }
 
     /** Returns who is to be told how the request ended, unless they have been. */
@@ -225,7 +260,7 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
         Pending pending = pendings.get(index);
         ReplyHandler handler = pending.handler;
         pending.handler = null;
-        expiries.stop(index);
+        timeouts.stop(index);
         return handler;
     }
 
@@ -237,7 +272,7 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
         try {
             handler.onFailure(context, why);
         } catch (Throwable thrown) {
-            line.callbackFailed(thrown);
+            scheduler.callbackFailed(thrown);
         }
     }
 
@@ -253,14 +288,14 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
         Protocol.check(ids.isLive(id), "a reply to a request that does not exist");
         Pending answered = pending(id);
         long context = answered.context;
-        session.confirmations.confirm(answered.messagesBefore, answered.bytesBefore);
+        confirmations.confirm(answered.messagesBefore, answered.bytesBefore);
         ReplyHandler handler = settle(IdAllocator.index(id));
         ids.release(id);
         quota.release();
         // Before the handler, which may make another request.
-        session.requesters.offer();
-        if (line.space.isWanted(Writability.REQUESTS)) {
-            line.pumpSoon();
+        waiters.offer();
+        if (writability.isWanted(Writability.REQUESTS)) {
+            scheduler.pumpSoon();
         }
         if (handler == null) {
             return;
@@ -272,16 +307,7 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
         try {
             handler.onReply(context, reply);
         } catch (Throwable thrown) {
-            line.callbackFailed(thrown);
-        }
-    }
-
-    @Override
-    public void onMarker(int kind, long id) {
-        switch (kind) {
-            case Frames.SYNC -> session.answerSync(Frames.REPLY_LANE, id);
-            case Frames.END -> line.pumpSoon();
-            default -> throw new ProtocolViolation("a marker of kind " + kind + " in the lane for replies");
+            scheduler.callbackFailed(thrown);
         }
     }
 
@@ -289,9 +315,9 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
     public void onGoingAway() {
         Protocol.check(!peerIsLeaving, "a second notice that it is going away");
         peerIsLeaving = true;
-        session.messagesOut.mark(Frames.LAST_REQUEST, 0);
+        lane.mark(Frames.LAST_REQUEST, 0);
         lastRequestSent = true;
-        session.requesters.close();
+        waiters.close();
     }
 
     public boolean hasSpace() {
@@ -303,11 +329,11 @@ public final class Requester implements ReceiveLane.Sink, SendLane.Admission {
     }
 
     public void end(FarwireException cause) {
-        expiries.stopAll();
+        timeouts.stopAll();
         for (int index = 0; index < pendings.size(); index++) {
             Pending pending = pendings.get(index);
             if (pending.handler != null) {
-                fail(index, Failures.endedBy(cause, !session.messagesOut.hasDeparted(pending.place)));
+                fail(index, Failures.endedBy(cause, !lane.hasDeparted(pending.place)));
             }
         }
     }

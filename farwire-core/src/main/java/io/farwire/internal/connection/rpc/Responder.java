@@ -1,19 +1,18 @@
 package io.farwire.internal.connection.rpc;
 
 import io.farwire.Buffer;
-import io.farwire.FarwireException;
 import io.farwire.SendResult;
-import io.farwire.internal.connection.Session;
 import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.SendOperation;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.SendOperations;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryBudget;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.WireText;
@@ -22,8 +21,9 @@ import java.util.Arrays;
 import java.util.function.BooleanSupplier;
 
 /** The replies that this end owes. Any thread may give one; the loop lets the first for each request through. */
-public final class Responder implements SendLane.Admission {
-    private static final int BUDGET_PARTS = 8;
+public final class Responder implements SendOperation.Admission {
+    /** One slow reader's replies may take one part in so many of the memory budget. */
+    static final int BUDGET_PARTS = 8;
 
     /** One try to queue a reply. */
     private interface Attempt {
@@ -31,13 +31,14 @@ public final class Responder implements SendLane.Admission {
         boolean queue(boolean mayWait);
     }
 
-    public final FileReplies files;
-
     /** The request whose callback is running. It was delivered because its reply would have room. */
-    public long beingDelivered;
+    private long beingDelivered;
 
-    private final Session session;
-    private final Line line;
+    private final SendLane lane;
+    private final SendOperations items;
+    private final ConnectionScheduler scheduler;
+    private final MemoryPool pool;
+    private final long peerMaxMessage;
     private final MemoryBudget budget;
     private final BooleanSupplier mayBlock;
     private final WaitQueue repliers;
@@ -48,20 +49,31 @@ public final class Responder implements SendLane.Admission {
     private long[] owed = {};
 
     private int owedCount;
+    private boolean lastRequestSeen;
 
-    public Responder(Session session, Line line, BooleanSupplier mayBlock) {
-        this.session = session;
-        this.line = line;
-        this.budget = line.pool.budget();
+    public Responder(
+            SendLane lane,
+            SendOperations items,
+            WaitQueue repliers,
+            ConnectionScheduler scheduler,
+            MemoryPool pool,
+            BooleanSupplier mayBlock,
+            int maxRequests,
+            long peerMaxMessage) {
+        this.lane = lane;
+        this.items = items;
+        this.repliers = repliers;
+        this.scheduler = scheduler;
+        this.pool = pool;
         this.mayBlock = mayBlock;
-        this.wake = line::wake;
-        this.repliers = new WaitQueue(line.loop, wake);
-        this.maxRequests = line.config.get(AllSettings.MAX_REQUESTS);
-        this.files = new FileReplies(
-                session, line, Math.min(line.config.get(AllSettings.MAX_RETAINED), budget.limit() / BUDGET_PARTS));
+        this.maxRequests = maxRequests;
+        this.peerMaxMessage = peerMaxMessage;
+        this.budget = pool.budget();
+        this.wake = scheduler::wake;
     }
 
-    public void owe(long id) {
+    /** A request has arrived, and its callback is about to run. */
+    public void beginDelivery(long id) {
         int index = IdAllocator.index(id);
         Protocol.check(
                 id != IdAllocator.NONE && index >= 0 && index < maxRequests, "more requests than max-requests allows");
@@ -71,6 +83,11 @@ public final class Responder implements SendLane.Admission {
         Protocol.check(owed[index] == IdAllocator.NONE, "a request in the place of one that is unanswered");
         owed[index] = id;
         owedCount++;
+        beingDelivered = id;
+    }
+
+    public void endDelivery() {
+        beingDelivered = IdAllocator.NONE;
     }
 
     boolean isOwed(long id) {
@@ -83,8 +100,8 @@ public final class Responder implements SendLane.Admission {
             return false;
         }
         owed[IdAllocator.index(id)] = IdAllocator.NONE;
-        if (--owedCount == 0 && session.closing.isLeaving()) {
-            line.pumpSoon();
+        if (--owedCount == 0 && lastRequestSeen) {
+            scheduler.pumpSoon();
         }
         return true;
     }
@@ -94,51 +111,63 @@ public final class Responder implements SendLane.Admission {
         return settle(reply.id);
     }
 
-    public boolean owesNothing() {
-        return owedCount == 0;
+    /** The peer has heard that this end is going away, and sends no more requests. */
+    public void onLastRequest() {
+        lastRequestSeen = true;
+        scheduler.pumpSoon();
+    }
+
+    public boolean hasAnsweredLastRequest() {
+        return lastRequestSeen && owedCount == 0;
+    }
+
+    /** Queues a reply, which is dropped on the loop unless it is still owed. */
+    SendResult submit(SendOperation reply) {
+        reply.admission = this;
+        return lane.submitIgnoringBound(reply);
     }
 
     /** While replies pile up, here or on the whole node, no further request is delivered. */
     public boolean isCongested() {
-        return session.repliesOut.isFull() || files.isCongested() || budget.awaitRepayment(wake);
+        return lane.isFull() || budget.awaitRepayment(wake);
     }
 
     /** Whether a reply that the application has given has yet to reach the lane. */
     public boolean isPreparing() {
-        return !files.isIdle() || !repliers.isEmpty();
+        return !repliers.isEmpty();
     }
 
     public void reply(long id, MemorySegment body) {
-        SendLane lane = session.repliesOut;
+
         long length = body.byteSize();
         if (tryWrite(Frames.REPLY, id, body) || check(id, length) != SendResult.ACCEPTED) {
             return;
         }
-        if (lane.items.isWithinShare(length) && hasSpace()) {
+        if (items.isWithinShare(length) && hasSpace()) {
             queue(Frames.REPLY, id, body);
             return;
         }
-        inTurn(id, length, mayWait -> {
-            Memory block = mayWait ? lane.items.block(length) : lane.items.blockAnyway(length);
+        inOrder(id, length, mayWait -> {
+            Memory block = mayWait ? items.block(length) : items.blockAnyway(length);
             if (block != null) {
-                lane.submitIgnoringBound(lane.items.copyOf(Frames.REPLY, id, block, body, 0, length));
+                submit(items.copyOf(Frames.REPLY, id, block, body, 0, length));
             }
             return block != null;
         });
     }
 
     public void reply(long id, Buffer body) {
-        SendLane lane = session.repliesOut;
-        try (BufferHandle buffer = BufferHandle.of(body, line.pool)) {
+
+        try (BufferHandle buffer = BufferHandle.of(body, pool)) {
             if (check(id, buffer.length()) != SendResult.ACCEPTED) {
                 return;
             }
             if (hasSpace()) {
-                lane.submitIgnoringBound(lane.items.sharing(Frames.REPLY, id, buffer));
+                submit(items.sharing(Frames.REPLY, id, buffer));
                 return;
             }
-            inTurn(id, 0, _ -> {
-                lane.submitIgnoringBound(lane.items.sharing(Frames.REPLY, id, buffer));
+            inOrder(id, 0, _ -> {
+                submit(items.sharing(Frames.REPLY, id, buffer));
                 return true;
             });
         }
@@ -148,9 +177,9 @@ public final class Responder implements SendLane.Admission {
         return repliers.isEmpty() && !isBackedUp();
     }
 
-    /** One slow reader may have a part of the budget, and only the usual queue while that is short. */
+    /** While the budget is short, a slow reader gets only the usual queue. */
     private boolean isBackedUp() {
-        SendLane lane = session.repliesOut;
+
         return lane.isFull() && (budget.isShort() || lane.queuedBytes() > budget.limit() / BUDGET_PARTS);
     }
 
@@ -158,13 +187,13 @@ public final class Responder implements SendLane.Admission {
      * Requests that are already with the application can no longer be held back, so their replies are. A thread that
      * may not wait gets its way until the whole budget is gone, and then the request fails instead.
      */
-    private void inTurn(long id, long copiedBytes, Attempt attempt) {
-        SendLane lane = session.repliesOut;
-        if (!line.loop.inLoop() && mayBlock.getAsBoolean() && await(attempt)) {
+    private void inOrder(long id, long copiedBytes, Attempt attempt) {
+
+        if (!scheduler.inLoop() && mayBlock.getAsBoolean() && await(attempt)) {
             return;
         }
-        boolean overdraws = !lane.items.isWithinShare(copiedBytes) && budget.isOverdrawnByReplies();
-        boolean admitted = line.loop.inLoop() && id == beingDelivered;
+        boolean overdraws = !items.isWithinShare(copiedBytes) && budget.isOverdrawnByReplies();
+        boolean admitted = scheduler.inLoop() && id == beingDelivered;
         if (!admitted && budget.isExceeded() && (lane.isFull() || overdraws)) {
             replyError(id, "The peer had no memory for the reply. Take replies sooner, or raise its max-memory.");
         } else {
@@ -180,12 +209,12 @@ public final class Responder implements SendLane.Admission {
                 WaitQueue.Resource next = () -> !isBackedUp();
                 while (repliers.take(next, Deadlines.FOREVER_NANOS) == WaitQueue.Outcome.TAKEN
                         && !attempt.queue(true)) {
-                    next = () -> !session.repliesOut.items.awaitsBudget();
+                    next = () -> !items.awaitsBudget();
                 }
                 return true;
             } finally {
                 repliers.leave();
-                line.wake();
+                scheduler.wake();
             }
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
@@ -195,7 +224,7 @@ public final class Responder implements SendLane.Admission {
 
     public void replyError(long id, String reason) {
         MemorySegment text = MemorySegment.ofArray(WireText.encode(reason));
-        if (!tryWrite(Frames.ERROR, id, text) && session.repliesOut.isAccepting()) {
+        if (!tryWrite(Frames.ERROR, id, text) && lane.isAccepting()) {
             queue(Frames.ERROR, id, text);
         }
     }
@@ -210,18 +239,15 @@ public final class Responder implements SendLane.Admission {
     }
 
     private boolean tryWrite(int kind, long id, MemorySegment body) {
-        return line.loop.inLoop()
-                && isOwed(id)
-                && session.repliesOut.tryWrite(kind, id, body, 0, body.byteSize())
-                && settle(id);
+        return scheduler.inLoop() && isOwed(id) && lane.tryWrite(kind, id, body, 0, body.byteSize()) && settle(id);
     }
 
     /** For a reply that lies within the connection's share of the budget. */
     private void queue(int kind, long id, MemorySegment body) {
-        SendLane lane = session.repliesOut;
+
         long length = body.byteSize();
         if (!lane.canWrite(kind, length)) {
-            lane.submitIgnoringBound(lane.items.copyOf(kind, id, lane.items.blockAnyway(length), body, 0, length));
+            submit(items.copyOf(kind, id, items.blockAnyway(length), body, 0, length));
         } else if (isOwed(id)) {
             lane.write(kind, id, body, 0, (int) length);
             settle(id);
@@ -230,24 +256,23 @@ public final class Responder implements SendLane.Admission {
 
     /** Whether a reply of this size can be sent. If it is too large, the request is answered with an error. */
     SendResult check(long id, long length) {
-        SendResult result = session.repliesOut.checkIgnoringBound(length);
+        SendResult result = lane.checkIgnoringBound(length);
         if (result == SendResult.TOO_LARGE) {
             replyError(
                     id,
                     "The reply of %d bytes exceeds the requester's max-message of %d."
-                            .formatted(length, line.peer.maxMessageBytes()));
+                            .formatted(length, peerMaxMessage));
         }
         return result;
     }
 
     public void pump() {
-        files.pump();
+
         repliers.offer();
     }
 
-    public void end(FarwireException cause) {
+    public void end() {
         repliers.close();
         budget.stopAwaiting(wake);
-        files.end(cause);
     }
 }

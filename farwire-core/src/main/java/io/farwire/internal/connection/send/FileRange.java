@@ -3,7 +3,6 @@ package io.farwire.internal.connection.send;
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.blocking.AccessGuard;
 import io.farwire.internal.runtime.failure.Failures;
-import io.farwire.internal.runtime.failure.Verdicts;
 import io.farwire.internal.runtime.memory.Memory;
 import java.io.EOFException;
 import java.io.IOException;
@@ -38,7 +37,7 @@ public record FileRange(FileChannel file, long position, long length) {
                             FarwireException.Code.CANCELLED, "The operation was given up before the file was read."));
                 }
             } catch (IOException | RuntimeException failure) {
-                loaded.completeExceptionally(Verdicts.failure(
+                loaded.completeExceptionally(new FarwireException(
                         FarwireException.Code.LOCAL_ERROR,
                         "Reading %d bytes at %d of the file failed: %s".formatted(length, position, failure),
                         failure,

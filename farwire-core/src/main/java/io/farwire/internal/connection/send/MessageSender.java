@@ -2,35 +2,58 @@ package io.farwire.internal.connection.send;
 
 import io.farwire.Buffer;
 import io.farwire.Completion;
+import io.farwire.FarwireException;
 import io.farwire.Message;
 import io.farwire.SendListener;
 import io.farwire.SendResult;
-import io.farwire.internal.connection.rma.RmaOperation;
 import io.farwire.internal.lane.Payload;
+import io.farwire.internal.lane.Precondition;
 import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.SendOperation;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.SendOperations;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.blocking.AccessGuard;
 import io.farwire.internal.runtime.blocking.Promise;
+import io.farwire.internal.runtime.blocking.Promises;
+import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** The forms in which a message can be offered, each turned into the cheapest thing that its lane takes. Any thread. */
 public final class MessageSender {
-    private final Line line;
+    private final SendOperations items;
+    private final Writability writability;
+    private final ConnectionScheduler scheduler;
+    private final Promises promises;
+    private final MemoryPool pool;
+    private final Executor workers;
     private final SendLane lane;
 
-    public MessageSender(Line line, SendLane lane) {
-        this.line = line;
+    public MessageSender(
+            SendLane lane,
+            SendOperations items,
+            Writability writability,
+            ConnectionScheduler scheduler,
+            Promises promises,
+            MemoryPool pool,
+            Executor workers) {
         this.lane = lane;
+        this.items = items;
+        this.writability = writability;
+        this.scheduler = scheduler;
+        this.promises = promises;
+        this.pool = pool;
+        this.workers = workers;
     }
 
     public SendResult send(MemorySegment source, long offset, long length) {
@@ -52,13 +75,13 @@ public final class MessageSender {
         return result;
     }
 
-    private SendResult submitCopy(MemorySegment source, long offset, long length, @Nullable RmaOperation prelude) {
-        Memory block = lane.items.block(length);
+    private SendResult submitCopy(MemorySegment source, long offset, long length, @Nullable Precondition precondition) {
+        Memory block = items.block(length);
         if (block == null) {
-            return line.space.full(Writability.MEMORY);
+            return writability.full(Writability.MEMORY);
         }
-        SendOperation item = lane.items.copyOf(Frames.MESSAGE, IdAllocator.NONE, block, source, offset, length);
-        item.prelude = prelude;
+        SendOperation item = items.copyOf(Frames.MESSAGE, IdAllocator.NONE, block, source, offset, length);
+        item.precondition = precondition;
         return lane.submit(item);
     }
 
@@ -68,11 +91,11 @@ public final class MessageSender {
         if (result != SendResult.ACCEPTED) {
             return result;
         }
-        Memory block = lane.items.block(length);
+        Memory block = items.block(length);
         if (block == null) {
-            return line.space.full(Writability.MEMORY);
+            return writability.full(Writability.MEMORY);
         }
-        SendOperation item = lane.items.inBlock(Frames.MESSAGE, IdAllocator.NONE, block, length);
+        SendOperation item = items.inBlock(Frames.MESSAGE, IdAllocator.NONE, block, length);
         try {
             long position = 0;
             for (MemorySegment part : parts) {
@@ -80,7 +103,7 @@ public final class MessageSender {
                 position += part.byteSize();
             }
         } catch (RuntimeException unreadable) {
-            lane.items.discard(item);
+            items.discard(item);
             throw unreadable;
         }
         return lane.submit(item);
@@ -100,7 +123,7 @@ public final class MessageSender {
         if (result != SendResult.ACCEPTED) {
             return result;
         }
-        SendOperation shared = lane.items.forwarding(payload);
+        SendOperation shared = items.forwarding(payload);
         try {
             return shared != null
                     ? lane.submit(shared)
@@ -111,12 +134,12 @@ public final class MessageSender {
     }
 
     public SendResult send(Buffer message, @Nullable SendListener listener) {
-        BufferHandle buffer = BufferHandle.of(message, line.pool);
+        BufferHandle buffer = BufferHandle.of(message, pool);
         SendResult result = lane.check(buffer.length());
         if (result != SendResult.ACCEPTED) {
             return result;
         }
-        SendOperation item = lane.items.sharing(Frames.MESSAGE, IdAllocator.NONE, buffer);
+        SendOperation item = items.sharing(Frames.MESSAGE, IdAllocator.NONE, buffer);
         if (listener != null) {
             item.listener = listener;
             item.buffer = buffer;
@@ -140,7 +163,7 @@ public final class MessageSender {
         if (result != SendResult.ACCEPTED) {
             return result;
         }
-        SendOperation item = lane.items.create(Frames.MESSAGE, IdAllocator.NONE);
+        SendOperation item = items.create(Frames.MESSAGE, IdAllocator.NONE);
         for (MemorySegment part : parts) {
             item.parts.add(Memory.lent(part), 0, part.byteSize());
         }
@@ -150,28 +173,39 @@ public final class MessageSender {
 
     public CompletableFuture<Void> sendFile(FileRange range) {
         AccessGuard guard = new AccessGuard();
-        Promise<Void> promise = Promise.ofNothing(line, guard);
+        Promise<Void> promise = promises.ofNothing(guard);
         SendResult result = lane.check(range.length());
-        Memory block = result == SendResult.ACCEPTED ? lane.items.block(range.length()) : null;
+        Memory block = result == SendResult.ACCEPTED ? items.block(range.length()) : null;
         if (block == null && result == SendResult.ACCEPTED) {
-            result = line.space.full(Writability.MEMORY);
+            result = writability.full(Writability.MEMORY);
         } else if (block != null) {
-            SendOperation item = lane.items.inBlock(Frames.MESSAGE, IdAllocator.NONE, block, range.length());
-            CompletableFuture<Void> loading = range.load(block, line.node.workers(), guard);
+            SendOperation item = items.inBlock(Frames.MESSAGE, IdAllocator.NONE, block, range.length());
+            CompletableFuture<Void> loading = range.load(block, workers, guard);
             item.done = promise;
-            item.loading = loading;
+            item.precondition = new Loading(loading);
             result = lane.submit(item);
-            var _ = loading.whenComplete((_, _) -> line.wake());
+            var _ = loading.whenComplete((_, _) -> scheduler.wake());
         }
         if (result != SendResult.ACCEPTED) {
-            promise.fail(line.refusal(result));
+            promise.fail(lane.refusal(result));
         }
         return promise.future();
     }
 
-    public SendResult sendBehind(RmaOperation write, MemorySegment message) {
+    /** Sends a copy of the message once its precondition is met. */
+    public SendResult sendAfter(Precondition precondition, MemorySegment message) {
         SendResult result = lane.check(message.byteSize());
-        return result == SendResult.ACCEPTED ? submitCopy(message, 0, message.byteSize(), write) : result;
+        return result == SendResult.ACCEPTED ? submitCopy(message, 0, message.byteSize(), precondition) : result;
+    }
+
+    /** The failure for an offer that was not accepted. */
+    public FarwireException refusal(SendResult result) {
+        return lane.refusal(result);
+    }
+
+    /** Queues an empty message, however full the queue is. */
+    public void sendEmpty() {
+        lane.submitIgnoringBound(items.create(Frames.MESSAGE, IdAllocator.NONE));
     }
 
     private static long totalBytes(MemorySegment[] parts) {
@@ -180,5 +214,17 @@ public final class MessageSender {
             total += part.byteSize();
         }
         return total;
+    }
+
+    private record Loading(CompletableFuture<Void> loaded) implements Precondition {
+        @Override
+        public Status check() {
+            return !loaded.isDone() ? Status.WAITING : loaded.isCompletedExceptionally() ? Status.FAILED : Status.MET;
+        }
+
+        @Override
+        public FarwireException failure() {
+            return Failures.of(loaded.exceptionNow());
+        }
     }
 }

@@ -2,12 +2,13 @@ package io.farwire.internal.connection.stream;
 
 import io.farwire.ByteStream;
 import io.farwire.Connection;
+import io.farwire.Endpoint;
 import io.farwire.FarwireException;
 import io.farwire.Listener;
-import io.farwire.Node;
-import io.farwire.internal.node.FarwireNode;
 import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -20,11 +21,12 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A stream for threads that wait. */
 public final class BlockingStream implements ByteStream {
-    private final FarwireNode node;
+    private final BooleanSupplier mayBlock;
     private final StreamEngine engine;
     private final Direction reading = new Direction();
     private final Direction writing = new Direction();
@@ -32,21 +34,24 @@ public final class BlockingStream implements ByteStream {
     private volatile long timeoutNanos = Deadlines.FOREVER_NANOS;
     private volatile boolean closed;
 
-    private BlockingStream(Node node, @Nullable Server server) {
-        this.node = (FarwireNode) node;
+    private BlockingStream(MemoryPool pool, BooleanSupplier mayBlock, @Nullable Server server) {
+        this.mayBlock = mayBlock;
         this.server = server;
-        this.engine = new StreamEngine(this.node.pool(), this::onChange);
+        this.engine = new StreamEngine(pool, this::onChange);
     }
 
-    public static ByteStream connect(Node node, String address) throws FarwireException, InterruptedException {
-        BlockingStream stream = new BlockingStream(node, null);
+    public static ByteStream connect(Endpoint node, MemoryPool pool, BooleanSupplier mayBlock, String address)
+            throws FarwireException, InterruptedException {
+        BlockingStream stream = new BlockingStream(pool, mayBlock, null);
         var _ = node.connect(address, stream.engine);
         return stream;
     }
 
-    public static Listener listen(Node node, String address, Server server) throws FarwireException {
+    public static Listener listen(
+            Endpoint node, MemoryPool pool, BooleanSupplier mayBlock, String address, Server server)
+            throws FarwireException {
         Objects.requireNonNull(server);
-        return node.listen(address, _ -> new BlockingStream(node, server).engine);
+        return node.listen(address, _ -> new BlockingStream(pool, mayBlock, server).engine);
     }
 
     private void onChange() {
@@ -190,7 +195,7 @@ public final class BlockingStream implements ByteStream {
     @Override
     public void close() {
         evict();
-        if (node.mayBlock()) {
+        if (mayBlock.getAsBoolean()) {
             engine.closeAndWait();
         } else {
             engine.close();
@@ -229,7 +234,9 @@ public final class BlockingStream implements ByteStream {
         /** The first call only signs up, so that the caller looks once more before it sleeps. */
         void await() throws IOException {
             if (waiter == null) {
-                node.checkMayBlock();
+                if (!mayBlock.getAsBoolean()) {
+                    throw Failures.wouldStopLoop();
+                }
                 deadline = Deadlines.after(System.nanoTime(), timeoutNanos);
                 waiter = Thread.currentThread();
                 return;

@@ -1,24 +1,26 @@
 package io.farwire.internal.lane.bulk;
 
 import io.farwire.Metric;
-import io.farwire.internal.lane.SendLane;
-import io.farwire.internal.lane.SendOperation;
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.bulk.OutgoingPayload.Method;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.LaneWriter;
+import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.lane.flow.SendWindow;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.Slab;
+import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.transport.Transfer;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Wire;
 import java.util.Objects;
+import java.util.function.LongFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Moves the item at the head of a lane to the link, by the path that suits its size. Pieces always work, so every
- * other path is free to give up.
+ * Moves the payload at the head of a lane to the link, by the method that suits its size: one frame, pieces, a slot or a
+ * rendezvous. Pieces always work, so every other method is free to give up.
  */
 public final class BulkSender {
 
@@ -28,42 +30,52 @@ public final class BulkSender {
     private static final int MAX_OFFERS = 16;
     private static final long MAX_OFFERED_BYTES = 16 << 20;
 
-    private final Line line;
-    private final SendLane outbound;
-    private final int lane;
+    private final LaneWriter writer;
+    private final @Nullable RemoteAccess remote;
+    private final LongFunction<@Nullable Memory> spareBlocks;
+    private final ConnectionScheduler scheduler;
+    private final Counters counters;
+    private final int largeMessage;
     private final SendWindow window;
-    private final SendSlotPool arena;
-    private final ExposedRanges openings;
-    public final int frameLimit;
+    private final SendSlotPool slots;
+    private final ExposedRanges ranges;
 
+    private final PieceWriter pieces;
     private int offers;
     private long offeredBytes;
     private boolean slotsSinceSync;
     private boolean syncing;
 
+    /** @param spareBlocks gives memory for a copy, or null if the budget has none to spare */
     public BulkSender(
-            Line line, SendLane outbound, int lane, SendWindow window, SendSlotPool arena, ExposedRanges openings) {
-        this.line = line;
-        this.outbound = outbound;
-        this.lane = lane;
+            LaneWriter writer,
+            SendWindow window,
+            @Nullable RemoteAccess remote,
+            SendSlotPool slots,
+            ExposedRanges ranges,
+            LongFunction<@Nullable Memory> spareBlocks,
+            ConnectionScheduler scheduler,
+            Counters counters,
+            int largeMessage) {
+        this.writer = writer;
         this.window = window;
-        this.arena = arena;
-        this.openings = openings;
-        // The receiver holds back up to a quarter of the window, so a frame this large can always go in the end.
-        this.frameLimit = Math.min(line.link.maxFrameBytes(), line.peer.window() / 2);
-    }
-
-    public boolean fitsOneFrame(int kind, long length) {
-        return length <= frameLimit - Frames.idBytes(kind);
+        this.remote = remote;
+        this.slots = slots;
+        this.ranges = ranges;
+        this.spareBlocks = spareBlocks;
+        this.scheduler = scheduler;
+        this.counters = counters;
+        this.largeMessage = largeMessage;
+        this.pieces = new PieceWriter(writer, scheduler, counters);
     }
 
     /** Returns true once the item's last frame is on the link. */
-    public boolean advance(SendOperation item) {
-        if (item.path == SendOperation.Path.UNDECIDED) {
+    public boolean advance(OutgoingPayload item) {
+        if (item.method == Method.UNDECIDED) {
             choose(item);
         }
-        return switch (item.path) {
-            case UNDECIDED, OPENING -> false;
+        return switch (item.method) {
+            case UNDECIDED, EXPOSING -> false;
             case WHOLE -> sendWhole(item);
             case PIECES -> sendPieces(item);
             case SLOT -> sendInSlot(item);
@@ -71,39 +83,39 @@ public final class BulkSender {
         };
     }
 
-    private void choose(SendOperation item) {
-        RemoteAccess direct = line.direct;
-        if (item.loan != null) {
+    private void choose(OutgoingPayload item) {
+        item.sender = this;
+        if (item.borrowed != null) {
             usePieces(item);
-        } else if (fitsOneFrame(item.kind, item.length())) {
-            item.path = SendOperation.Path.WHOLE;
-        } else if (direct == null) {
+        } else if (writer.fitsOneFrame(item.kind, item.length())) {
+            item.method = Method.WHOLE;
+        } else if (remote == null) {
             usePieces(item);
-        } else if (!arena.suits(item.length()) || !trySlot(item, direct)) {
+        } else if (!slots.suits(item.length()) || !trySlot(item, remote)) {
             chooseRendezvous(item);
         }
     }
 
     /** Returns true if the item has a slot, or has reason to wait for one. */
-    private boolean trySlot(SendOperation item, RemoteAccess direct) {
-        RemoteAccess.Registration pinning = direct.register(item.parts, false);
-        if (pinning == RemoteAccess.Registration.REFUSED && isLent(item) && copy(item)) {
-            pinning = direct.register(item.parts, false);
+    private boolean trySlot(OutgoingPayload item, RemoteAccess remote) {
+        RemoteAccess.Registration registration = remote.register(item.parts, false);
+        if (registration == RemoteAccess.Registration.REFUSED && isLent(item) && copy(item)) {
+            registration = remote.register(item.parts, false);
         }
-        if (pinning != RemoteAccess.Registration.READY) {
-            return pinning == RemoteAccess.Registration.PENDING;
+        if (registration != RemoteAccess.Registration.READY) {
+            return registration == RemoteAccess.Registration.PENDING;
         }
-        item.slot = arena.allocate((int) item.length());
+        item.slot = slots.allocate((int) item.length());
         if (item.slot == SendSlotPool.NO_SLOT) {
             return awaitSlots();
         }
         item.slotWrite.kind = Transfer.Kind.WRITE;
-        item.slotWrite.remoteAddress = arena.address + arena.offset(item.slot);
-        item.slotWrite.remoteKey = arena.key;
+        item.slotWrite.remoteAddress = slots.address() + slots.offset(item.slot);
+        item.slotWrite.remoteKey = slots.key();
         item.slotWrite.staged = 0;
         item.written = false;
-        item.holders++;
-        item.path = SendOperation.Path.SLOT;
+        item.inUse = true;
+        item.method = Method.SLOT;
         slotsSinceSync = true;
         return true;
     }
@@ -114,9 +126,9 @@ public final class BulkSender {
      */
     private boolean awaitSlots() {
         if (!syncing && slotsSinceSync) {
-            long at = claim(Long.BYTES);
+            long at = writer.claim(Long.BYTES);
             if (at != Link.NO_SPACE) {
-                put(at, 0, SendLane.SLOT_SYNC);
+                writer.putWord(at, 0, Frames.SYNC_FOR_SLOTS);
                 commit(Frames.WHOLE, Frames.SYNC, Long.BYTES);
                 syncing = true;
                 slotsSinceSync = false;
@@ -139,8 +151,8 @@ public final class BulkSender {
         window.endStall();
     }
 
-    private void chooseRendezvous(SendOperation item) {
-        if (item.length() < Math.min(SMALLEST_RENDEZVOUS, line.config.get(AllSettings.LARGE_MESSAGE))) {
+    private void chooseRendezvous(OutgoingPayload item) {
+        if (item.length() < Math.min(SMALLEST_RENDEZVOUS, largeMessage)) {
             usePieces(item);
         } else if (offers < MAX_OFFERS && (offeredBytes < MAX_OFFERED_BYTES || offers < 2)) {
             if (isLent(item) && !copy(item)) {
@@ -149,153 +161,124 @@ public final class BulkSender {
             }
             offers++;
             offeredBytes += item.length();
-            item.path = SendOperation.Path.OPENING;
+            item.method = Method.EXPOSING;
             item.offer.cover(item.parts.memory(0), item.parts.offset(0), item.length(), RemoteWindow.READ);
-            openings.open(item.offer);
+            ranges.open(item.offer);
         } else {
             window.stall();
         }
     }
 
     /** Lent memory is never registered or opened to a peer, so the card needs a copy. */
-    private static boolean isLent(SendOperation item) {
+    private static boolean isLent(OutgoingPayload item) {
         return item.parts.memory(0).slab().id() == Slab.LENT;
     }
 
     /** Returns false if the budget has no room for it. */
-    private boolean copy(SendOperation item) {
+    private boolean copy(OutgoingPayload item) {
         long length = item.length();
-        Memory copy = outbound.items.spareBlock(length);
+        Memory copy = spareBlocks.apply(length);
         if (copy == null) {
             return false;
         }
         item.parts.read(0, copy.base(), copy.offset(), length);
-        line.counters.add(Metric.BYTES_COPIED, length);
+        counters.add(Metric.BYTES_COPIED, length);
         item.parts.clear();
         item.parts.add(copy, copy.offset(), length);
         return true;
     }
 
-    public void offerSettled(SendOperation item, boolean opened) {
+    public void offerSettled(OutgoingPayload item, boolean opened) {
         if (opened) {
-            item.holders++;
-            item.path = SendOperation.Path.RENDEZVOUS;
+            item.inUse = true;
+            item.method = Method.RENDEZVOUS;
         } else {
             forgetOffer(item);
             usePieces(item);
         }
-        line.pumpSoon();
+        scheduler.pumpSoon();
     }
 
-    public void offerEnded(SendOperation item) {
+    public void offerEnded(OutgoingPayload item) {
         forgetOffer(item);
         window.endStall();
-        outbound.letGo(item);
     }
 
-    private void forgetOffer(SendOperation item) {
+    private void forgetOffer(OutgoingPayload item) {
         offers--;
         offeredBytes -= item.length();
     }
 
-    private static void usePieces(SendOperation item) {
-        item.path = SendOperation.Path.PIECES;
+    private static void usePieces(OutgoingPayload item) {
+        item.method = Method.PIECES;
         item.sent = -1;
     }
 
-    private boolean sendWhole(SendOperation item) {
+    private boolean sendWhole(OutgoingPayload item) {
         int idBytes = Frames.idBytes(item.kind);
         int length = (int) item.length();
-        long at = claim(idBytes + length);
+        long at = writer.claim(idBytes + length);
         if (at == Link.NO_SPACE) {
             return false;
         }
         if (idBytes > 0) {
-            put(at, 0, item.id);
+            writer.putWord(at, 0, item.id);
         }
-        item.parts.read(0, line.link.claimed(), at + idBytes, length);
-        line.counters.add(Metric.BYTES_COPIED, length);
+        item.parts.read(0, writer.claimed(), at + idBytes, length);
+        counters.add(Metric.BYTES_COPIED, length);
         commit(Frames.WHOLE, item.kind, idBytes + length);
         return true;
     }
 
-    private boolean sendPieces(SendOperation item) {
+    private boolean sendPieces(OutgoingPayload item) {
         if (item.sent < 0) {
             if (describe(item, 2) == Link.NO_SPACE) {
                 return false;
             }
             commit(Frames.BEGIN, item.kind, 2 * Long.BYTES);
-            line.counters.add(Metric.PIECED_MESSAGES, 1);
+            counters.add(Metric.PIECED_MESSAGES, 1);
             item.sent = 0;
         }
-        for (long pause = item.sent + Line.TURN_BYTES; item.sent < item.length(); ) {
-            if (item.sent >= pause) {
-                line.pumpSoon();
-                return false;
-            }
-            int length = (int) Math.min(item.length() - item.sent, frameLimit);
-            long at = claim(length);
-            if (at == Link.NO_SPACE) {
-                return false;
-            }
-            if (item.loan == null) {
-                item.parts.read(item.sent, line.link.claimed(), at, length);
-            } else {
-                item.loan.read(item.sent, line.link.claimed(), at, length);
-            }
-            line.counters.add(Metric.BYTES_COPIED, length);
-            commit(Frames.PIECE, Frames.MESSAGE, length);
-            item.sent += length;
-        }
-        return true;
+        return pieces.write(writer.tag(Frames.PIECE, Frames.MESSAGE), 0, item);
     }
 
-    private boolean sendInSlot(SendOperation item) {
-        item.written = item.written || Objects.requireNonNull(line.direct).start(item.slotWrite);
+    private boolean sendInSlot(OutgoingPayload item) {
+        item.written = item.written || Objects.requireNonNull(remote).start(item.slotWrite);
         long at = item.written ? describe(item, 4) : Link.NO_SPACE;
         if (at == Link.NO_SPACE) {
             return false;
         }
-        put(at, 2, item.slot);
-        put(at, 3, item.slotWrite.remoteAddress - arena.address);
+        writer.putWord(at, 2, item.slot);
+        writer.putWord(at, 3, item.slotWrite.remoteAddress - slots.address());
         commit(Frames.SLOT, item.kind, 4 * Long.BYTES);
-        line.counters.add(Metric.SLOT_MESSAGES, 1);
+        counters.add(Metric.SLOT_MESSAGES, 1);
         return true;
     }
 
-    private boolean sendOffer(SendOperation item) {
+    private boolean sendOffer(OutgoingPayload item) {
         long at = describe(item, 5);
         if (at == Link.NO_SPACE) {
             return false;
         }
-        put(at, 2, openings.publish(item.offer));
-        put(at, 3, item.offer.address());
-        put(at, 4, Integer.toUnsignedLong(item.offer.key()));
+        writer.putWord(at, 2, ranges.publish(item.offer));
+        writer.putWord(at, 3, item.offer.address());
+        writer.putWord(at, 4, Integer.toUnsignedLong(item.offer.key()));
         commit(Frames.OFFER, item.kind, 5 * Long.BYTES);
-        line.counters.add(Metric.RENDEZVOUS_MESSAGES, 1);
+        counters.add(Metric.RENDEZVOUS_MESSAGES, 1);
         return true;
     }
 
     /** Claims a descriptor of so many words, and writes the two that every descriptor starts with. */
-    private long describe(SendOperation item, int words) {
-        long at = claim(words * Long.BYTES);
+    private long describe(OutgoingPayload item, int words) {
+        long at = writer.claim(words * Long.BYTES);
         if (at != Link.NO_SPACE) {
-            put(at, 0, item.id);
-            put(at, 1, item.length());
+            writer.putWord(at, 0, item.id);
+            writer.putWord(at, 1, item.length());
         }
         return at;
     }
 
-    private long claim(int length) {
-        return window.await(length) ? line.link.claim(length) : Link.NO_SPACE;
-    }
-
-    private void put(long at, int word, long value) {
-        line.link.claimed().set(Wire.LONG, at + (long) word * Long.BYTES, value);
-    }
-
     private void commit(int type, int kind, int length) {
-        line.link.commit(Frames.tag(type, lane, kind), length);
-        window.charge(length);
+        writer.commit(writer.tag(type, kind), length);
     }
 }

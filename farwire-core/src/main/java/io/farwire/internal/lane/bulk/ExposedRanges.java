@@ -1,6 +1,6 @@
 package io.farwire.internal.lane.bulk;
 
-import io.farwire.internal.lane.flow.Line;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.wire.Fields;
@@ -9,56 +9,58 @@ import org.jspecify.annotations.Nullable;
 
 /** The ranges open to one peer. Each stays open until the peer releases it, so no transfer meets a dead key. */
 public final class ExposedRanges {
-    private final Line line;
+    private final @Nullable RemoteAccess remote;
+    private final ConnectionScheduler scheduler;
     private final IdMap<ExposedRange> published = new IdMap<>();
 
-    public ExposedRanges(Line line) {
-        this.line = line;
+    public ExposedRanges(@Nullable RemoteAccess remote, ConnectionScheduler scheduler) {
+        this.remote = remote;
+        this.scheduler = scheduler;
     }
 
-    public void open(ExposedRange opening) {
-        RemoteAccess direct = cardOf(opening);
-        if (direct != null) {
-            direct.expose(opening);
+    public void open(ExposedRange range) {
+        RemoteAccess card = cardOf(range);
+        if (card != null) {
+            card.expose(range);
         } else {
-            opening.exposed(0, 0, 0);
+            range.exposed(0, 0, 0);
         }
     }
 
     /** Returns the id by which the peer will use it and release it. */
-    public long publish(ExposedRange opening) {
-        opening.id = published.add(opening);
-        return opening.id;
+    public long publish(ExposedRange range) {
+        range.id = published.add(range);
+        return range.id;
     }
 
     public void onRelease(Fields frame) {
-        ExposedRange opening = published.named(frame.next(), "a grant");
-        Protocol.check(opening.mayBeReleased(), "the release of a grant that was not revoked");
-        published.remove(opening.id);
-        withdraw(opening);
+        ExposedRange range = published.named(frame.next(), "a grant");
+        Protocol.check(range.mayBeReleased(), "the release of a grant that was not revoked");
+        published.remove(range.id);
+        withdraw(range);
     }
 
-    public void withdraw(ExposedRange opening) {
-        RemoteAccess direct = cardOf(opening);
-        if (direct != null) {
-            direct.withdraw(opening);
-            line.flushSoon();
+    public void withdraw(ExposedRange range) {
+        RemoteAccess card = cardOf(range);
+        if (card != null) {
+            card.withdraw(range);
+            scheduler.flushSoon();
         } else {
-            opening.withdrawn();
+            range.withdrawn();
         }
     }
 
     /** Null if no card takes part, as in a grant for atomic operations alone. */
-    private @Nullable RemoteAccess cardOf(ExposedRange opening) {
-        return opening.rights() == 0 ? null : line.direct;
+    private @Nullable RemoteAccess cardOf(ExposedRange range) {
+        return range.rights() == 0 ? null : remote;
     }
 
-    /** The opening that a peer's operation names. A sound peer checks all this before it asks. */
+    /** The range that a peer's operation names. A sound peer checks all this before it asks. */
     public ExposedRange checked(long id, int right, long offset, long length) {
-        ExposedRange opening = published.named(id, "a grant");
-        Protocol.check((opening.grantedRights() & right) != 0, "an operation that its grant does not allow");
+        ExposedRange range = published.named(id, "a grant");
+        Protocol.check((range.grantedRights() & right) != 0, "an operation that its grant does not allow");
         Protocol.check(
-                offset >= 0 && length >= 0 && offset <= opening.length() - length, "an operation outside its grant");
-        return opening;
+                offset >= 0 && length >= 0 && offset <= range.length() - length, "an operation outside its grant");
+        return range;
     }
 }

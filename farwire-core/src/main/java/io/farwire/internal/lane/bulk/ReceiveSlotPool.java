@@ -1,20 +1,25 @@
 package io.farwire.internal.lane.bulk;
 
 import io.farwire.FarwireException;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
-import io.farwire.internal.lane.flow.Line;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.wire.Frames;
 import org.jspecify.annotations.Nullable;
 
 /** The receiver's half of the slot path: memory that the peer writes into, and the slots to be given back. */
 public final class ReceiveSlotPool extends ExposedRange {
-    private final Line line;
+    private final ControlFrameWriter control;
+    private final @Nullable RemoteAccess remote;
+    private final MemoryPool pool;
+    private final ConnectionScheduler scheduler;
     private final int bytes;
     private final int slotCount;
+    private final int largest;
     private @Nullable Memory block;
     private SlotBitmap slots = new SlotBitmap(0);
     private int[] freed = {};
@@ -23,35 +28,43 @@ public final class ReceiveSlotPool extends ExposedRange {
     private int heldCount;
     private long heldBytes;
 
-    public ReceiveSlotPool(Line line) {
-        this.line = line;
-        this.bytes = line.config.get(AllSettings.RDMA_SLOT_ARENA);
-        this.slotCount = line.config.get(AllSettings.RDMA_SLOTS);
+    public ReceiveSlotPool(
+            ControlFrameWriter control,
+            @Nullable RemoteAccess remote,
+            MemoryPool pool,
+            ConnectionScheduler scheduler,
+            LaneSettings settings) {
+        this.control = control;
+        this.remote = remote;
+        this.pool = pool;
+        this.scheduler = scheduler;
+        this.bytes = settings.slotArena();
+        this.slotCount = settings.slots();
+        this.largest = Math.min(bytes / 4, settings.largeMessage());
     }
 
     public void onWanted() {
         Protocol.check(block == null, "a request for a second arena");
-        RemoteAccess direct = line.direct;
-        if (direct == null || bytes == 0) {
-            line.control.begin(Frames.ARENA).word(0).send();
+
+        if (remote == null || bytes == 0) {
+            control.begin(Frames.ARENA).word(0).send();
             return;
         }
         // Zeroed, as the peer could name a range that it never wrote, and have the application echo it.
-        Memory taken = line.pool.takeZeroed(bytes);
+        Memory taken = pool.takeZeroed(bytes);
         block = taken;
         cover(taken, taken.offset(), bytes, WRITE);
-        direct.expose(this);
+        remote.expose(this);
     }
 
     @Override
     protected void opened() {
         slots = new SlotBitmap(slotCount);
         freed = new int[slotCount];
-        line.control
-                .begin(Frames.ARENA)
+        control.begin(Frames.ARENA)
                 .word(bytes)
                 .word(slotCount)
-                .word(Math.min(bytes / 4, line.config.get(AllSettings.LARGE_MESSAGE)))
+                .word(largest)
                 .word(address())
                 .word(Integer.toUnsignedLong(key()))
                 .send();
@@ -60,7 +73,7 @@ public final class ReceiveSlotPool extends ExposedRange {
     @Override
     public void refused(FarwireException failure) {
         withdrawn();
-        line.control.begin(Frames.ARENA).word(0).send();
+        control.begin(Frames.ARENA).word(0).send();
     }
 
     /** Also for when the link has closed. Messages that are still held keep the memory. */
@@ -90,10 +103,10 @@ public final class ReceiveSlotPool extends ExposedRange {
 
     /** Any thread. */
     public void letGo(int slot, long length) {
-        line.onLoop(() -> {
+        scheduler.onLoop(() -> {
             heldBytes -= length;
             heldCount--;
-            if (line.cause() == null) {
+            if (scheduler.isOpen()) {
                 free(slot, length);
             }
         });
@@ -114,7 +127,7 @@ public final class ReceiveSlotPool extends ExposedRange {
 
     public void returnFreed() {
         while (freedCount > 0) {
-            ControlFrameWriter frame = line.control.begin(Frames.FREED);
+            ControlFrameWriter frame = control.begin(Frames.FREED);
             for (int words = 0; words < ControlFrameWriter.MAX_WORDS && freedCount > 0; words++) {
                 frame.word(freed[--freedCount]);
             }

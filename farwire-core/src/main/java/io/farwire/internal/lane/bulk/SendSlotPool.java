@@ -1,7 +1,7 @@
 package io.farwire.internal.lane.bulk;
 
-import io.farwire.internal.lane.flow.Line;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.wire.Fields;
@@ -21,25 +21,29 @@ public final class SendSlotPool {
         GRANTED
     }
 
-    private final Line line;
+    private final ControlFrameWriter control;
+    private final ConnectionScheduler scheduler;
+    private final int largeMessage;
     private State state = State.UNASKED;
     private SlotBitmap slots = new SlotBitmap(0);
     private ExtentAllocator space = new ExtentAllocator(0, 0);
     private int[] offsets = {};
     private int[] lengths = {};
     private long largest;
-    long address;
-    int key;
+    private long address;
+    private int key;
 
-    public SendSlotPool(Line line) {
-        this.line = line;
+    public SendSlotPool(ControlFrameWriter control, ConnectionScheduler scheduler, int largeMessage) {
+        this.control = control;
+        this.scheduler = scheduler;
+        this.largeMessage = largeMessage;
     }
 
     /** Whether a message of this size belongs in a slot. The first that would asks for the arena, and goes without. */
     boolean suits(long length) {
-        if (state == State.UNASKED && length <= line.config.get(AllSettings.LARGE_MESSAGE)) {
+        if (state == State.UNASKED && length <= largeMessage) {
             state = State.ASKED;
-            line.control.begin(Frames.ARENA_WANTED).send();
+            control.begin(Frames.ARENA_WANTED).send();
         }
         return length <= largest;
     }
@@ -52,7 +56,7 @@ public final class SendSlotPool {
             return;
         }
         int count = (int) frame.next(1, MAX_SLOTS, "a slot count");
-        largest = Math.min(frame.next(0, bytes, "a largest slot"), line.config.get(AllSettings.LARGE_MESSAGE));
+        largest = Math.min(frame.next(0, bytes, "a largest slot"), largeMessage);
         address = frame.next();
         key = (int) frame.next();
         slots = new SlotBitmap(count);
@@ -84,6 +88,14 @@ public final class SendSlotPool {
         return slot;
     }
 
+    long address() {
+        return address;
+    }
+
+    int key() {
+        return key;
+    }
+
     int offset(int slot) {
         return offsets[slot];
     }
@@ -94,6 +106,6 @@ public final class SendSlotPool {
             Protocol.check(slots.free(slot), "back a slot that was not in use");
             space.free(offsets[(int) slot], lengths[(int) slot]);
         }
-        line.pumpSoon();
+        scheduler.pumpSoon();
     }
 }

@@ -17,14 +17,16 @@ public final class ControlFrameWriter {
     private static final long MAX_QUEUED_BYTES = 8 << 20;
 
     private final FrameQueue queue;
-    private final Line line;
+    private final ConnectionScheduler scheduler;
+    private final Link link;
     private final long limit;
     private int tag;
     private long start;
     private int length;
 
-    ControlFrameWriter(Line line, MemoryPool pool, int maxGrants) {
-        this.line = line;
+    public ControlFrameWriter(ConnectionScheduler scheduler, Link link, MemoryPool pool, int maxGrants) {
+        this.scheduler = scheduler;
+        this.link = link;
         this.queue = new FrameQueue(pool);
         this.limit = MAX_QUEUED_BYTES + 128L * maxGrants;
     }
@@ -34,15 +36,15 @@ public final class ControlFrameWriter {
         tag = frameTag;
         length = 0;
         try {
-            start = line.cause() == null ? queue.claim(Link.MIN_FRAME_BYTES) : 0;
+            start = scheduler.isOpen() ? queue.claim(Link.MIN_FRAME_BYTES) : 0;
         } catch (OutOfMemoryError exhausted) {
-            line.crash(exhausted);
+            scheduler.crash(exhausted);
         }
         return this;
     }
 
     public ControlFrameWriter word(long value) {
-        if (line.cause() == null) {
+        if (scheduler.isOpen()) {
             queue.claimed().set(Wire.LONG, start + length, value);
             length += Long.BYTES;
         }
@@ -51,7 +53,7 @@ public final class ControlFrameWriter {
 
     /** It must come last. */
     public ControlFrameWriter text(String text) {
-        if (line.cause() == null) {
+        if (scheduler.isOpen()) {
             byte[] bytes = WireText.encode(text);
             MemorySegment.copy(bytes, 0, queue.claimed(), ValueLayout.JAVA_BYTE, start + length, bytes.length);
             length += bytes.length;
@@ -60,14 +62,14 @@ public final class ControlFrameWriter {
     }
 
     public void send() {
-        if (line.cause() != null) {
+        if (!scheduler.isOpen()) {
             queue.clear();
             return;
         }
         queue.commit(tag, length);
-        line.pumpSoon();
+        scheduler.pumpSoon();
         if (queue.bytes() > limit) {
-            line.fail(new ProtocolViolation("frames that need answers, without reading the answers").toFailure());
+            scheduler.fail(new ProtocolViolation("frames that need answers, without reading the answers").toFailure());
         }
     }
 
@@ -77,7 +79,7 @@ public final class ControlFrameWriter {
 
     /** Moves as many frames to the link as fit. */
     public void pump() {
-        while (!queue.isEmpty() && queue.copyTo(line.link)) {
+        while (!queue.isEmpty() && queue.copyTo(link)) {
             queue.remove();
         }
     }

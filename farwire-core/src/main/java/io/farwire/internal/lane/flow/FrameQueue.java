@@ -3,6 +3,7 @@ package io.farwire.internal.lane.flow;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.memory.Segments;
+import io.farwire.internal.transport.FrameSink;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
@@ -97,7 +98,7 @@ public final class FrameQueue {
     }
 
     /** Copies the oldest frame to the link, and returns false if that has no room. It stays in the queue. */
-    public boolean copyTo(Link link) {
+    public boolean copyTo(FrameSink link) {
         long header = header();
         int length = Wire.length(header);
         long at = link.claim(length);

@@ -1,13 +1,16 @@
 package io.farwire.internal.lane.flow;
 
 import io.farwire.Metric;
-import io.farwire.internal.runtime.stats.Recorder;
+import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Wire;
+import java.util.function.LongConsumer;
 
-/** The bytes that a lane may still send before the peer's application takes some. */
+/** The credit of a lane: the bytes that it may still send before the peer's application takes some. */
 public final class SendWindow {
-    private final Line line;
+    private final ConnectionScheduler scheduler;
+    private final Counters counters;
+    private final LongConsumer onStall;
     private final long size;
     private long space;
     private long consumed;
@@ -15,9 +18,12 @@ public final class SendWindow {
     private long stallBegan;
     private long stallCounted;
 
-    public SendWindow(Line line) {
-        this.line = line;
-        this.size = line.peer.window();
+    /** @param onStall told how many nanoseconds each stall lasted */
+    public SendWindow(ConnectionScheduler scheduler, Counters counters, long size, LongConsumer onStall) {
+        this.scheduler = scheduler;
+        this.counters = counters;
+        this.size = size;
+        this.onStall = onStall;
         this.space = size;
     }
 
@@ -42,7 +48,7 @@ public final class SendWindow {
     public void stall() {
         if (!stalled) {
             stalled = true;
-            stallBegan = line.loop.nanoTime();
+            stallBegan = scheduler.nanoTime();
             stallCounted = stallBegan;
         }
     }
@@ -60,7 +66,7 @@ public final class SendWindow {
 
     public void endStall() {
         if (stalled) {
-            Recorder.stalled(countStall(line.loop.nanoTime()), line.link.transport(), line.peerAddress);
+            onStall.accept(countStall(scheduler.nanoTime()));
             stalled = false;
         }
     }
@@ -70,7 +76,7 @@ public final class SendWindow {
         if (!stalled) {
             return 0;
         }
-        line.counters.add(Metric.CREDIT_STALL_NANOS, now - stallCounted);
+        counters.add(Metric.CREDIT_STALL_NANOS, now - stallCounted);
         stallCounted = now;
         return now - stallBegan;
     }

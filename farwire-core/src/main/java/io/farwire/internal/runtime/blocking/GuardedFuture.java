@@ -1,8 +1,7 @@
 package io.farwire.internal.runtime.blocking;
 
 import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -21,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class GuardedFuture<T> extends LoopFuture<T> {
     private final AccessGuard guard;
-    private final Config config;
+    private final Duration revokeTimeout;
     private final BooleanSupplier needsCaller;
     private final BooleanSupplier mayBlock;
 
@@ -29,17 +28,18 @@ public final class GuardedFuture<T> extends LoopFuture<T> {
      * @param needsCaller whether completing it may take a loop that the calling thread drives
      * @param mayBlock whether the calling thread can wait without stopping some loop
      */
-    public GuardedFuture(AccessGuard guard, Config config, BooleanSupplier needsCaller, BooleanSupplier mayBlock) {
+    public GuardedFuture(
+            AccessGuard guard, Duration revokeTimeout, BooleanSupplier needsCaller, BooleanSupplier mayBlock) {
         super(needsCaller);
         this.guard = guard;
-        this.config = config;
+        this.revokeTimeout = revokeTimeout;
         this.needsCaller = needsCaller;
         this.mayBlock = mayBlock;
     }
 
     @Override
     public <U> CompletableFuture<U> newIncompleteFuture() {
-        return new GuardedFuture<>(guard, config, needsCaller, mayBlock);
+        return new GuardedFuture<>(guard, revokeTimeout, needsCaller, mayBlock);
     }
 
     /** As {@link #complete}, but never waits. */
@@ -127,7 +127,7 @@ public final class GuardedFuture<T> extends LoopFuture<T> {
             return took.getNow(false);
         }
         // A loop ends the access within revoke-timeout, so this deadline passes only if the loop or a disk has stalled.
-        long timeout = 2 * Deadlines.nanos(config.get(AllSettings.REVOKE_TIMEOUT));
+        long timeout = 2 * Deadlines.nanos(revokeTimeout);
         // Joining outlasts an interrupt, which is a common reason to cancel.
         return took.completeOnTimeout(false, timeout, TimeUnit.NANOSECONDS).join();
     }

@@ -2,7 +2,6 @@ package io.farwire.internal.runtime.blocking;
 
 import io.farwire.Completion;
 import io.farwire.FarwireException;
-import io.farwire.internal.lane.flow.Line;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.ObjLongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -12,17 +11,9 @@ public final class Promise<T> implements Completion {
     private final GuardedFuture<T> future;
     private final ObjLongConsumer<GuardedFuture<T>> succeed;
 
-    private Promise(Line line, AccessGuard guard, ObjLongConsumer<GuardedFuture<T>> succeed) {
-        this.future = line.newFuture(guard);
+    Promise(GuardedFuture<T> future, ObjLongConsumer<GuardedFuture<T>> succeed) {
+        this.future = future;
         this.succeed = succeed;
-    }
-
-    public static Promise<Void> ofNothing(Line line, AccessGuard guard) {
-        return new Promise<>(line, guard, (future, _) -> future.completeWhenIdle(null));
-    }
-
-    public static Promise<Long> ofValue(Line line, AccessGuard guard) {
-        return new Promise<>(line, guard, GuardedFuture::completeWhenIdle);
     }
 
     @Override

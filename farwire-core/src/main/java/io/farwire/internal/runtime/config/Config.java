@@ -26,6 +26,14 @@ public final class Config implements Settings {
         return new Config(Map.of(), List.of());
     }
 
+    /** Settings are opaque to their users, so only the builder's own can be read. */
+    public static Config of(Settings settings) {
+        if (settings instanceof Config config) {
+            return config;
+        }
+        throw new IllegalArgumentException("Settings must come from Settings.builder().");
+    }
+
     /** A builder over this process's system properties and environment. */
     public static Settings.Builder builder() {
         return new ConfigBuilder(Environment::ofProcess);
@@ -40,6 +48,84 @@ public final class Config implements Settings {
     public <T> T get(Setting<T> key) {
         GivenValue<T> value = (GivenValue<T>) values.get(key);
         return value == null ? key.defaultValue() : value.value();
+    }
+
+    public NodeSettings node() {
+        return new NodeSettings(
+                get(AllSettings.LOOPS),
+                get(AllSettings.WAIT),
+                get(AllSettings.SPIN_TIME),
+                get(AllSettings.TRANSPORTS),
+                get(AllSettings.NATIVE),
+                get(AllSettings.POOL_IDLE),
+                get(AllSettings.MAX_MEMORY),
+                get(AllSettings.MAX_CONNECTIONS),
+                get(AllSettings.MAX_HANDSHAKES));
+    }
+
+    public HandshakeSettings handshake() {
+        return new HandshakeSettings(get(AllSettings.CONNECT_TIMEOUT), get(AllSettings.UPGRADE_TIMEOUT), secrets());
+    }
+
+    public ConnectionSettings connection() {
+        return new ConnectionSettings(
+                get(AllSettings.IDLE_TIMEOUT),
+                get(AllSettings.CLOSE_TIMEOUT),
+                get(AllSettings.REVOKE_TIMEOUT),
+                get(AllSettings.MAX_REQUESTS),
+                get(AllSettings.MAX_OPERATIONS),
+                get(AllSettings.MAX_GRANTS));
+    }
+
+    public LaneSettings lane() {
+        return new LaneSettings(
+                get(AllSettings.MAX_MESSAGE),
+                get(AllSettings.LARGE_MESSAGE),
+                get(AllSettings.RECEIVE_WINDOW),
+                get(AllSettings.SEND_QUEUE),
+                get(AllSettings.MAX_RETAINED),
+                get(AllSettings.RDMA_SLOT_ARENA),
+                get(AllSettings.RDMA_SLOTS));
+    }
+
+    public QueuePairSettings queuePair() {
+        return new QueuePairSettings(
+                get(AllSettings.RDMA_BUFFER_SIZE),
+                get(AllSettings.RDMA_CREDITS),
+                get(AllSettings.RDMA_SEND_QUEUE_DEPTH),
+                get(AllSettings.RDMA_READ_DEPTH),
+                get(AllSettings.RDMA_GATHER_LENGTH),
+                get(AllSettings.RDMA_INLINE_SIZE),
+                get(AllSettings.RDMA_MAX_TRANSFER),
+                get(AllSettings.RDMA_PACKING));
+    }
+
+    public MemlockSettings memlock() {
+        return new MemlockSettings(
+                get(AllSettings.RDMA_SHARED_DOMAIN),
+                get(AllSettings.RDMA_ON_DEMAND_PAGING),
+                get(AllSettings.RDMA_MAX_LOCKED),
+                get(AllSettings.RDMA_MAX_LOCKED_PER_CONNECTION));
+    }
+
+    public RouteSettings route() {
+        return new RouteSettings(
+                get(AllSettings.RDMA_DEVICE),
+                get(AllSettings.RDMA_PORT),
+                get(AllSettings.RDMA_GID_INDEX),
+                get(AllSettings.RDMA_NETWORKS),
+                get(AllSettings.RDMA_INTERFACES),
+                get(AllSettings.RDMA_MTU),
+                get(AllSettings.RDMA_TRAFFIC_CLASS),
+                get(AllSettings.RDMA_SERVICE_LEVEL),
+                get(AllSettings.RDMA_HOP_LIMIT),
+                get(AllSettings.RDMA_ACK_TIMEOUT),
+                get(AllSettings.RDMA_RETRIES),
+                get(AllSettings.IDLE_TIMEOUT));
+    }
+
+    public int shmRingBytes() {
+        return get(AllSettings.SHM_RING_SIZE);
     }
 
     /** A copy with one value changed. It checks no range and reads no file. */

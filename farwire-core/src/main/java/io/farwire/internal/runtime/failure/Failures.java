@@ -17,12 +17,12 @@ public final class Failures {
 
     /** A failure of something that certainly had no effect. */
     public static FarwireException undelivered(Code code, String message) {
-        return Verdicts.failure(code, message, null, true, null);
+        return new FarwireException(code, message, null, true, null);
     }
 
     /** What the end of its connection means for one operation. */
     public static FarwireException endedBy(FarwireException cause, boolean safeToRetry) {
-        return Verdicts.failure(cause.code(), cause.getMessage(), cause, safeToRetry, null);
+        return new FarwireException(cause.code(), cause.getMessage(), cause, safeToRetry, null);
     }
 
     /** What a throwable that escaped Farwire's own code means for the connection. */
@@ -53,7 +53,7 @@ public final class Failures {
 
     /** The same failure, with the calling thread's stack. */
     public static FarwireException rethrown(FarwireException failure) {
-        return Verdicts.failure(
+        return new FarwireException(
                 failure.code(),
                 failure.getMessage(),
                 failure,

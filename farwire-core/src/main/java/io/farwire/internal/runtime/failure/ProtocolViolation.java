@@ -1,7 +1,6 @@
 package io.farwire.internal.runtime.failure;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.wire.Wire;
 
 /** The peer broke the protocol. Thrown by parsers, and caught where the connection can be ended. */
 public final class ProtocolViolation extends RuntimeException {
@@ -10,18 +9,6 @@ public final class ProtocolViolation extends RuntimeException {
     /** @param what completes "The peer sent ..." */
     public ProtocolViolation(String what) {
         super("The peer sent " + what + ".");
-    }
-
-    public static void check(boolean allowed, String what) {
-        if (!allowed) {
-            throw new ProtocolViolation(what);
-        }
-    }
-
-    /** For a header that is not {@linkplain Wire#isLegal legal}. */
-    public static ProtocolViolation ofHeader(long header) {
-        return new ProtocolViolation("a frame with the tag 0x%x and %d bytes, which no frame may have"
-                .formatted(Wire.tag(header), header >>> 32));
     }
 
     public FarwireException toFailure() {

@@ -1,32 +1,55 @@
 package io.farwire.internal.transport.rdma;
 
 import io.farwire.FarwireException;
+import io.farwire.Transport;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.RdmaProvider;
-import io.farwire.internal.transport.rdma.connect.CmClient;
-import io.farwire.internal.transport.rdma.connect.CmListener;
+import io.farwire.internal.transport.rdma.connect.ConnectionManager;
 import io.farwire.internal.transport.rdma.connect.PortCache;
 import io.farwire.internal.transport.rdma.connect.RdmaUpgrade;
 import io.farwire.internal.transport.rdma.connect.UpgradeClient;
 import io.farwire.internal.transport.rdma.connect.UpgradeServer;
 import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.link.OpenDevices;
+import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
+import io.farwire.internal.wire.Hello;
 import java.net.InetSocketAddress;
 import java.util.Map;
+import java.util.Set;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** Links over RDMA, made through the connection manager or as an upgrade from TCP. */
 public final class RdmaTransport implements RdmaProvider {
-    private final OpenDevices plant;
-    private final PortCache survey;
+    private final Fabric fabric;
+    private final RouteSettings route;
+    private final RandomGenerator random;
+    private final OpenDevices devices;
+    private final RdmaLinkFactory links;
+    private final ConnectionManager manager;
+    private final PortCache ports;
 
     /** Takes over the fabric. */
     public RdmaTransport(NodeContext node, Fabric fabric) {
-        plant = new OpenDevices(node, fabric);
-        survey = new PortCache(fabric);
+        Config config = node.config();
+        this.fabric = fabric;
+        route = config.route();
+        random = node.random();
+        devices = new OpenDevices(fabric, node.pool(), node.workers(), config.memlock());
+        links = new RdmaLinkFactory(devices, node.pool(), config.queuePair(), route, config.memlock());
+        manager = new ConnectionManager(
+                fabric,
+                devices,
+                links,
+                route,
+                config.handshake().connectTimeout(),
+                Hello.of(config, Set.of(Transport.RDMA)));
+        ports = new PortCache(fabric);
     }
 
     @Override
@@ -39,34 +62,35 @@ public final class RdmaTransport implements RdmaProvider {
     public BootstrapLink dial(
             LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
             throws FarwireException {
-        return CmClient.dial(plant, context, from, address, receiver);
+        return manager.connect(context, from, address, receiver);
     }
 
     @Override
     public ServerEndpoint bind(InetSocketAddress address) throws FarwireException {
-        return CmListener.bind(plant, address);
+        return manager.bind(address);
     }
 
     @Override
     public Attempt begin(LinkContext context, Host host) {
-        RdmaUpgrade end =
-                host.isClient() ? new UpgradeClient(plant, context, host) : new UpgradeServer(plant, context, host);
-        end.begin(survey);
+        RdmaUpgrade end = host.isClient()
+                ? new UpgradeClient(manager, links, fabric, route, random, context, host)
+                : new UpgradeServer(manager, links, fabric, route, random, context, host);
+        end.begin(ports);
         return end;
     }
 
     @Override
     public long registeredBytes() {
-        return plant.lockedBytes();
+        return devices.lockedBytes();
     }
 
     @Override
     public Map<String, Long> portCounters() {
-        return plant.portCounters();
+        return devices.portCounters();
     }
 
     @Override
     public void close() {
-        plant.close();
+        devices.close();
     }
 }

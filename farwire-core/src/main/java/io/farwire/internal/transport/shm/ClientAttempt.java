@@ -1,7 +1,7 @@
 package io.farwire.internal.transport.shm;
 
 import io.farwire.Fallback;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.os.OsException;
 import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.internal.runtime.os.UnixSockets;
@@ -43,7 +43,7 @@ final class ClientAttempt extends ShmAttempt {
         }
         answered = true;
         int capacity = ringSize(note);
-        ProtocolViolation.check(capacity <= largestRing, "a larger ring than was offered");
+        Protocol.check(capacity <= largestRing, "a larger ring than was offered");
         int socket = acceptServer();
         if (socket == UnixSockets.NONE) {
             fail(Fallback.Reason.DIFFERENT_HOST, "The peer's shared memory did not reach this process.");
@@ -72,7 +72,7 @@ final class ClientAttempt extends ShmAttempt {
     private void receiveMemory(int socket, int capacity) throws OsException {
         UnixSockets.Passed passed = sockets.peekDescriptor(socket, SECRET_BYTES);
         try {
-            ProtocolViolation.check(
+            Protocol.check(
                     passed.isOnlyOne() && files.isSealedAt(passed.descriptor(), ShmMapping.fileBytes(capacity)),
                     "something other than sealed memory of the agreed size");
             sockets.skip(socket, SECRET_BYTES);

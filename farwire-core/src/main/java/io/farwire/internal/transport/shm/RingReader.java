@@ -54,7 +54,7 @@ public final class RingReader {
             } else if (header == Ring.REWIND) {
                 head = Ring.nextLap(position, mask);
             } else {
-                throw ProtocolViolation.ofHeader(header);
+                throw Wire.illegalHeader(header);
             }
         }
         return count;

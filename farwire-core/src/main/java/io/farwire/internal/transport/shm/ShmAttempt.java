@@ -1,7 +1,7 @@
 package io.farwire.internal.transport.shm;
 
 import io.farwire.Fallback;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.os.MemoryFiles;
 import io.farwire.internal.runtime.os.OsException;
@@ -43,10 +43,10 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
         this.host = host;
         sockets = new UnixSockets(calls);
         files = new MemoryFiles(calls);
-        int wanted = node.config().get(AllSettings.SHM_RING_SIZE);
+        int wanted = node.config().shmRingBytes();
         int window = context.hello().window();
         // A node with many peers has less memory for each, in its rings as in its windows.
-        boolean crowded = window < node.config().get(AllSettings.RECEIVE_WINDOW);
+        boolean crowded = window < node.config().lane().receiveWindow();
         largestRing = crowded ? Math.clamp(Integer.highestOneBit(window), Ring.MIN_BYTES, wanted) : wanted;
     }
 
@@ -90,8 +90,7 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
 
     static int ringSize(ByteBuffer note) {
         int bytes = note.getInt();
-        ProtocolViolation.check(
-                bytes >= Ring.MIN_BYTES && Integer.bitCount(bytes) == 1, "an impossible size for a ring");
+        Protocol.check(bytes >= Ring.MIN_BYTES && Integer.bitCount(bytes) == 1, "an impossible size for a ring");
         return bytes;
     }
 

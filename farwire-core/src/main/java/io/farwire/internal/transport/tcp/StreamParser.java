@@ -1,7 +1,6 @@
 package io.farwire.internal.transport.tcp;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
@@ -35,7 +34,7 @@ public final class StreamParser {
         while (length - used >= Wire.HEADER_BYTES) {
             long header = memory.get(Wire.LONG, offset + used);
             if (!Wire.isLegal(header)) {
-                throw ProtocolViolation.ofHeader(header).toFailure();
+                throw Wire.illegalHeader(header).toFailure();
             }
             int footprint = Wire.footprint(Wire.length(header));
             if (footprint > length - used) {

@@ -1,7 +1,6 @@
 package io.farwire.internal.transport.tcp;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.os.Descriptors;
 import io.farwire.internal.runtime.os.Pollers;
@@ -24,7 +23,7 @@ public final class TcpBootstrap implements Bootstrap {
     private final MemoryPool pool;
 
     public TcpBootstrap(NodeContext node) {
-        boolean useNative = node.config().get(AllSettings.NATIVE) && Pollers.isNativeAvailable();
+        boolean useNative = node.config().node().nativeCalls() && Pollers.isNativeAvailable();
         network = useNative ? new NativeSocketFactory() : new NioSocketFactory();
         pool = node.pool();
     }

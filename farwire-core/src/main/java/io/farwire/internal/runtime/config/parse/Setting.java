@@ -9,6 +9,11 @@ import org.jspecify.annotations.Nullable;
  * @param description one sentence, as it stands in the manual
  */
 public record Setting<T>(String name, T defaultValue, ValueParser<T> form, String description) {
+    /** The line of a settings file that gives it this value. */
+    public String assign(T value) {
+        return name + " = " + form.write(value);
+    }
+
     /** Names are unique, and cheaper to compare than all that a record would. */
     @Override
     public boolean equals(@Nullable Object other) {

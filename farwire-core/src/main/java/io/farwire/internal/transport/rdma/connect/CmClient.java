@@ -2,18 +2,18 @@ package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.DeviceException;
-import io.farwire.internal.transport.rdma.link.OpenDevices;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
+import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
 import io.farwire.internal.transport.rdma.link.RdmaLoopContext;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The dialling end: resolves the address and the route, makes the queue pair, and connects. */
@@ -23,52 +23,44 @@ public final class CmClient extends CmLink {
     private static final long FIRST_PROBE_NANOS = 100_000_000;
     private static final int MAX_PROBES = 8;
 
+    private final RouteSettings route;
+    private final DeviceCalls.Work<CmIdHandle> ids;
     private final @Nullable InetSocketAddress source;
     private final InetSocketAddress target;
     private int portsTried;
     private @Nullable RefCountedScope unanswered;
 
-    private CmClient(
-            OpenDevices plant,
+    CmClient(
+            RdmaLinkFactory links,
+            RouteSettings route,
+            Duration connectTimeout,
+            DeviceCalls.Work<CmIdHandle> ids,
             LinkContext context,
             @Nullable InetSocketAddress source,
             InetSocketAddress target,
             Receiver receiver) {
-        super(plant, context, receiver);
+        super(links, connectTimeout, context, receiver);
+        this.route = route;
+        this.ids = ids;
         this.source = source;
         this.target = target;
     }
 
-    public static CmClient dial(
-            OpenDevices plant,
-            LinkContext context,
-            @Nullable InetSocketAddress source,
-            InetSocketAddress target,
-            Receiver receiver)
-            throws FarwireException {
-        if (target.isUnresolved() || target.getPort() == 0) {
-            throw CmFailures.badAddress(target);
-        }
-        CmClient client = new CmClient(plant, context, source, target, receiver);
-        client.begin();
-        return client;
-    }
-
-    private void begin() {
+    void begin() {
         portsTried++;
         deviceCalls.run(this::resolve, this::adopt, CmIdHandle::release);
     }
 
     private CmIdHandle resolve() throws FarwireException {
-        CmIdHandle line = plant.dispatcher().newLine();
+        CmIdHandle cmId = ids.call();
         try {
-            line.call(id -> id.resolveAddress(source, target, RESOLVE_MILLIS));
-            return line;
+            cmId.call(id -> id.resolveAddress(source, target, RESOLVE_MILLIS));
+            return cmId;
         } catch (DeviceException failure) {
-            line.release();
+            cmId.release();
             throw CmFailures.ofDialling(target, failure.errno(), failure);
         } catch (RuntimeException | Error failure) {
-            line.release();
+            cmId.release();
             throw failure;
         }
     }
@@ -81,7 +73,7 @@ public final class CmClient extends CmLink {
             case ESTABLISHED -> {
                 RdmaLink made = link();
                 establish(event.privateData(), false);
-                if (made.rig.isIwarp) {
+                if (made.config().isIwarp()) {
                     probeLater(made, 0);
                 }
             }
@@ -106,9 +98,9 @@ public final class CmClient extends CmLink {
 
     private void resolveRoute() throws FarwireException {
         try {
-            line().call(id -> {
-                RetryPolicy retry = RetryPolicy.of(plant.config, id.card().capabilities());
-                id.tune(plant.config.get(AllSettings.RDMA_TRAFFIC_CLASS), retry.ackTimeout(), retry.retries());
+            cmId().call(id -> {
+                RetryPolicy retry = RetryPolicy.of(route, id.card().capabilities());
+                id.tune(route.trafficClass(), retry.ackTimeout(), retry.retries());
                 id.resolveRoute(RESOLVE_MILLIS);
             });
         } catch (DeviceException failure) {
@@ -118,30 +110,30 @@ public final class CmClient extends CmLink {
 
     /** Events wait until the call returns, so that no link is in use while a worker still has its queue pair. */
     private void connect(RdmaLink link) {
-        CmIdHandle line = line();
+        CmIdHandle cmId = cmId();
         byte[] greeting = privateData();
-        if (link.rig.isIwarp) {
+        if (link.config().isIwarp()) {
             // Destroying the queue pair would block until the peer answers, so a close leaves it until then.
-            unanswered = link.rig.borrow();
+            unanswered = link.retain();
             RdmaLoopContext.of(context.loop()).keep(unanswered);
         }
-        line.setPaused(true);
+        cmId.setPaused(true);
         RefCountedScope call = new RefCountedScope();
-        call.keep(link.rig.holds);
-        call.onRelease(() -> line.setPaused(false));
+        call.onRelease(link.retain()::release);
+        call.onRelease(() -> cmId.setPaused(false));
         DeviceCalls.Continuation<Boolean> ifPortTaken = started -> {
             if (!started) {
-                dropLine();
+                dropId();
                 begin();
             }
         };
-        deviceCalls.run(call, () -> connectOnWorker(line, greeting, link.rig), ifPortTaken, _ -> {}, this::giveUp);
+        deviceCalls.run(call, () -> connectOnWorker(cmId, greeting, link), ifPortTaken, _ -> {}, this::giveUp);
     }
 
     /** Returns false if another local port should be tried. */
-    private boolean connectOnWorker(CmIdHandle line, byte[] greeting, QueuePairResources rig) throws FarwireException {
+    private boolean connectOnWorker(CmIdHandle cmId, byte[] greeting, RdmaLink link) throws FarwireException {
         try {
-            line.connect(greeting, rig.sizes, rig.retry.retries());
+            cmId.connect(greeting, link.config(), link.retry().retries());
             return true;
         } catch (DeviceException failure) {
             context.loop().submit(this::onAnswer);

@@ -13,42 +13,44 @@ import java.util.IdentityHashMap;
  * another loop and outlive the listener's. So every loop with an id watches the channel, and whichever reads an event
  * hands it to the id's {@link CmIdHandle}. This object's lock guards the channel and all of its ids.
  */
-public final class CmEventDispatcher {
+final class CmEventDispatcher {
     private final CmChannel channel;
-    private final RefCountedScope plant;
-    private final IdentityHashMap<CmId, CmIdHandle> lines = new IdentityHashMap<>();
+    private final RefCountedScope transport;
+    private final IdentityHashMap<CmId, CmIdHandle> handles = new IdentityHashMap<>();
 
-    public CmEventDispatcher(CmChannel channel, RefCountedScope plant) {
+    CmEventDispatcher(CmChannel channel, RefCountedScope transport) {
         this.channel = channel;
-        this.plant = plant;
-        plant.onRelease(channel::close);
+        this.transport = transport;
+        transport.onRelease(channel::close);
     }
 
-    public synchronized int descriptor() {
+    synchronized int descriptor() {
         return channel.descriptor();
     }
 
-    synchronized CmIdHandle newLine() {
-        return lineOf(channel.newId());
+    synchronized CmIdHandle newId() {
+        return handleOf(channel.newId());
     }
 
-    private CmIdHandle lineOf(CmId id) {
-        CmIdHandle line = new CmIdHandle(this, id);
-        line.holds.keep(plant);
-        line.holds.onRelease(() -> close(id));
-        lines.put(id, line);
-        return line;
+    private CmIdHandle handleOf(CmId id) {
+        RefCountedScope scope = new RefCountedScope();
+        scope.keep(transport);
+        scope.onRelease(() -> close(id));
+        CmIdHandle cmId = new CmIdHandle(this, id, scope);
+
+        handles.put(id, cmId);
+        return cmId;
     }
 
     private synchronized void close(CmId id) {
-        CmIdHandle line = lines.remove(id);
-        if (line != null) {
-            line.forgetEvents();
+        CmIdHandle cmId = handles.remove(id);
+        if (cmId != null) {
+            cmId.forgetEvents();
         }
         id.close();
     }
 
-    public synchronized void drainEvents() {
+    synchronized void drainEvents() {
         try {
             routeEvents();
         } catch (DeviceException | OutOfMemoryError failure) {
@@ -60,8 +62,8 @@ public final class CmEventDispatcher {
     private void routeEvents() {
         for (CmEvent event; (event = channel.poll()) != null; ) {
             boolean isRequest = event.kind() == CmEvent.Kind.CONNECT_REQUEST;
-            CmIdHandle subject = isRequest ? lineOf(event.id()) : lines.get(event.id());
-            CmIdHandle recipient = isRequest ? lines.get(event.listener()) : subject;
+            CmIdHandle subject = isRequest ? handleOf(event.id()) : handles.get(event.id());
+            CmIdHandle recipient = isRequest ? handles.get(event.listener()) : subject;
             if (subject == null) {
                 continue;
             }

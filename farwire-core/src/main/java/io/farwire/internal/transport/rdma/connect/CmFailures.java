@@ -2,7 +2,6 @@ package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.internal.runtime.failure.Verdicts;
 import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
@@ -148,7 +147,7 @@ public final class CmFailures {
             Code code, String format, InetSocketAddress address, @Nullable Throwable cause) {
         String host = address.getHostString();
         String name = (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
-        return Verdicts.failure(code, format.replace("%s", name), cause, true, null);
+        return new FarwireException(code, format.replace("%s", name), cause, true, null);
     }
 
     /** On iWARP the kernel picks a port from a table of its own, and only then finds that TCP has it, or just had. */

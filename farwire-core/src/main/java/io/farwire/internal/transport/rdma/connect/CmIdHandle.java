@@ -7,8 +7,8 @@ import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
+import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
 import io.farwire.internal.transport.rdma.link.RdmaLoopContext;
 import java.util.ArrayDeque;
@@ -25,26 +25,27 @@ final class CmIdHandle {
     /** @param subject this line, or for a connect request the new one */
     private record QueuedEvent(CmEvent event, CmIdHandle subject) {}
 
-    final RefCountedScope holds = new RefCountedScope();
+    private final RefCountedScope scope;
 
     private final CmEventDispatcher dispatcher;
     private final CmId id;
-    private final ArrayDeque<QueuedEvent> notices = new ArrayDeque<>();
-    private @Nullable CoalescingTask attendant;
+    private final ArrayDeque<QueuedEvent> events = new ArrayDeque<>();
+    private @Nullable CoalescingTask delivery;
     private boolean paused;
 
-    CmIdHandle(CmEventDispatcher dispatcher, CmId id) {
+    CmIdHandle(CmEventDispatcher dispatcher, CmId id, RefCountedScope scope) {
+        this.scope = scope;
         this.dispatcher = dispatcher;
         this.id = id;
     }
 
     /** Reports events, earlier ones too, each with its subject. Called once, on the loop's thread. */
     void deliverTo(EventLoop loop, BiConsumer<CmEvent, CmIdHandle> handler) {
-        RdmaLoopContext.of(loop).watch(dispatcher);
+        RdmaLoopContext.of(loop).watch(dispatcher, dispatcher::descriptor, dispatcher::drainEvents);
         synchronized (dispatcher) {
-            attendant = new CoalescingTask(loop, () -> {
-                for (QueuedEvent notice; (notice = next()) != null; ) {
-                    handler.accept(notice.event, notice.subject);
+            delivery = new CoalescingTask(loop, () -> {
+                for (QueuedEvent queued; (queued = next()) != null; ) {
+                    handler.accept(queued.event, queued.subject);
                 }
             });
         }
@@ -54,37 +55,37 @@ final class CmIdHandle {
     void setPaused(boolean paused) {
         synchronized (dispatcher) {
             this.paused = paused;
-            alert();
+            wakeLoop();
         }
     }
 
     private @Nullable QueuedEvent next() {
         synchronized (dispatcher) {
-            return paused ? null : notices.poll();
+            return paused ? null : events.poll();
         }
     }
 
     /** Called with the switchboard's lock. Returns false for a connect request that the backlog has no room for. */
     boolean offer(CmEvent event, CmIdHandle subject) {
-        if (event.kind() == CmEvent.Kind.CONNECT_REQUEST && notices.size() >= BACKLOG) {
+        if (event.kind() == CmEvent.Kind.CONNECT_REQUEST && events.size() >= BACKLOG) {
             return false;
         }
-        notices.add(new QueuedEvent(event, subject));
-        alert();
+        events.add(new QueuedEvent(event, subject));
+        wakeLoop();
         return true;
     }
 
-    private void alert() {
-        if (attendant != null && !notices.isEmpty()) {
-            attendant.raise();
+    private void wakeLoop() {
+        if (delivery != null && !events.isEmpty()) {
+            delivery.raise();
         }
     }
 
     /** Called with the switchboard's lock. */
     void forgetEvents() {
-        for (QueuedEvent notice; (notice = notices.poll()) != null; ) {
-            if (notice.event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
-                notice.subject.release();
+        for (QueuedEvent queued; (queued = events.poll()) != null; ) {
+            if (queued.event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
+                queued.subject.release();
             }
         }
     }
@@ -102,15 +103,19 @@ final class CmIdHandle {
     }
 
     /** The one call that may block for a peer, and so takes no lock. */
-    void connect(byte[] privateData, QueuePairConfig sizes, int retries) {
-        id.connect(privateData, sizes.initiatorDepth(), sizes.responderDepth(), retries);
+    void connect(byte[] privateData, QueuePairConfig config, int retries) {
+        id.connect(privateData, config.initiatorDepth(), config.responderDepth(), retries);
     }
 
     /** As {@link RdmaLink.Maker}. The id stays open for as long as the queue pair. */
-    QueuePair newQueuePair(QueuePairResources rig, CompletionQueue completions) {
-        rig.holds.keep(holds);
-        QueuePair queuePair = query(_ -> id.newQueuePair(rig.protection.domain, completions, rig.sizes.shape()));
-        rig.holds.onRelease(() -> call(_ -> {
+    QueuePair newQueuePair(
+            ProtectionDomain domain,
+            CompletionQueue completions,
+            QueuePair.Shape shape,
+            RefCountedScope queuePairScope) {
+        queuePairScope.keep(scope);
+        QueuePair queuePair = query(_ -> id.newQueuePair(domain, completions, shape));
+        queuePairScope.onRelease(() -> call(_ -> {
             id.disconnect();
             queuePair.close();
         }));
@@ -118,6 +123,6 @@ final class CmIdHandle {
     }
 
     void release() {
-        holds.release();
+        scope.release();
     }
 }

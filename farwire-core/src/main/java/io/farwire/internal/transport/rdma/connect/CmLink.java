@@ -2,7 +2,6 @@ package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
 import io.farwire.Transport;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.FrameCursor;
@@ -13,13 +12,13 @@ import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
-import io.farwire.internal.transport.rdma.link.OpenDevices;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
+import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -27,13 +26,13 @@ import org.jspecify.annotations.Nullable;
 
 /** A link that the connection manager brings up. Once it is up, this only passes calls on to an {@link RdmaLink}. */
 abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer {
-    final OpenDevices plant;
+    private final RdmaLinkFactory links;
     final LinkContext context;
     final DeviceCalls deviceCalls;
 
     private final Timer deadline;
     private Receiver receiver;
-    private @Nullable CmIdHandle line;
+    private @Nullable CmIdHandle cmId;
     private @Nullable RdmaLink link;
     private @Nullable InetSocketAddress localAddress;
     private @Nullable InetSocketAddress remoteAddress;
@@ -41,13 +40,13 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
     private boolean ended;
     private boolean closed;
 
-    CmLink(OpenDevices plant, LinkContext context, Receiver receiver) {
-        this.plant = plant;
+    CmLink(RdmaLinkFactory links, Duration connectTimeout, LinkContext context, Receiver receiver) {
+        this.links = links;
         this.context = context;
         this.receiver = receiver;
-        deviceCalls = new DeviceCalls(plant, context.loop(), this::giveUp);
+        deviceCalls = links.newCalls(context.loop(), this::giveUp);
         deadline = new Timer(context.loop(), () -> giveUp(timedOut()));
-        deadline.start(plant.config.get(AllSettings.CONNECT_TIMEOUT));
+        deadline.start(connectTimeout);
     }
 
     /** Takes an event that comes before the link is up. */
@@ -63,7 +62,7 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
 
     /** Takes over the line. */
     final void adopt(CmIdHandle taken) {
-        line = taken;
+        cmId = taken;
         taken.deliverTo(context.loop(), (event, _) -> onEvent(event));
     }
 
@@ -72,8 +71,8 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         return link == null && deviceCalls.isBusy();
     }
 
-    final CmIdHandle line() {
-        return Objects.requireNonNull(line);
+    final CmIdHandle cmId() {
+        return Objects.requireNonNull(cmId);
     }
 
     final RdmaLink link() {
@@ -85,10 +84,8 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
             onAnswer();
         }
         if (event.kind() == CmEvent.Kind.DEVICE_REMOVED) {
-            if (link != null) {
-                link.rig.card.lose();
-            }
-            giveUp(RdmaFailures.deviceGone(link == null ? "of this address" : link.rig.card.card.name()));
+
+            giveUp(RdmaFailures.deviceGone(link == null ? "of this address" : link.loseDevice()));
         } else if (established == null && !ended) {
             try {
                 onSetUpEvent(event);
@@ -104,21 +101,25 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
 
     /** Makes the queue pair on the line's card, with its receives posted, and then runs {@code then}. */
     final void build(Consumer<RdmaLink> then) {
-        CmIdHandle held = line();
+        CmIdHandle held = cmId();
         RdmaDevice card = held.query(CmId::card);
         int port = held.query(CmId::port);
-        deviceCalls.run(
-                () -> QueuePairResources.provision(plant, context, card, port),
-                rig -> {
-                    link = RdmaLink.open(rig, held::newQueuePair, new UnopenedReceiver(this::giveUp));
-                    then.accept(link);
-                },
-                QueuePairResources::release);
+        links.create(
+                deviceCalls,
+                context,
+                () -> card,
+                port,
+                held::newQueuePair,
+                new UnopenedReceiver(this::giveUp),
+                made -> {
+                    link = made;
+                    then.accept(made);
+                });
     }
 
     /** This end's greeting, with no more credits than its card let it post. */
     final byte[] privateData() {
-        return context.hello().withCredits(link().rig.sizes.credits()).encodeFrame();
+        return context.hello().withCredits(link().config().credits()).encodeFrame();
     }
 
     /** Opens the link, and delivers the peer's private data as its first frame. */
@@ -127,12 +128,12 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
             return;
         }
         Hello peer = Hello.decodeFrame(privateData);
-        localAddress = line().query(CmId::localAddress);
-        remoteAddress = line().query(CmId::remoteAddress);
+        localAddress = cmId().query(CmId::localAddress);
+        remoteAddress = cmId().query(CmId::remoteAddress);
         deadline.cancel();
         RdmaLink up = link();
         established = up;
-        up.start(peer.bufferBytes(), peer.credits(), isServer && up.rig.isIwarp);
+        up.start(peer.bufferBytes(), peer.credits(), isServer && up.config().isIwarp());
         up.deliverTo(receiver);
         receiver.onFrame(Hello.TAG, MemorySegment.ofArray(privateData), Wire.HEADER_BYTES, Hello.BODY_BYTES);
         up.deliverEarly();
@@ -254,16 +255,16 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         if (link != null) {
             link.close();
         }
-        if (line != null) {
-            line.release();
+        if (cmId != null) {
+            cmId.release();
         }
     }
 
     /** Gives up the id and its queue pair, before anything was sent on them, to start again with new ones. */
-    final void dropLine() {
+    final void dropId() {
         link().close();
-        line().release();
+        cmId().release();
         link = null;
-        line = null;
+        cmId = null;
     }
 }

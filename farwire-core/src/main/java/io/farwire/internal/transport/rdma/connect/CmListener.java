@@ -1,7 +1,6 @@
 package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
-import io.farwire.Transport;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.BootstrapLink;
@@ -11,26 +10,24 @@ import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
-import io.farwire.internal.transport.rdma.link.OpenDevices;
-import io.farwire.internal.wire.Hello;
 import java.net.InetSocketAddress;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A listening id of the connection manager. */
 public final class CmListener implements Bootstrap.ServerEndpoint {
     /** A connect request. */
-    record ConnectRequest(OpenDevices plant, CmIdHandle line, CmEvent request) implements Bootstrap.IncomingConnection {
+    record ConnectRequest(ConnectionManager manager, CmIdHandle cmId, CmEvent event)
+            implements Bootstrap.IncomingConnection {
         @Override
         public BootstrapLink admit(LinkContext context, Link.Receiver receiver) throws FarwireException {
-            return CmServer.admit(plant, context, line, request, receiver);
+            return manager.accept(context, cmId, event, receiver);
         }
 
         @Override
         public @Nullable InetSocketAddress peer() {
             try {
-                return line.query(CmId::remoteAddress);
+                return cmId.query(CmId::remoteAddress);
             } catch (DeviceException gone) {
                 return null;
             }
@@ -38,29 +35,28 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
 
         @Override
         public void discard() {
-            Rejection.TURNED_AWAY.send(line, Hello.of(plant.config, Set.of(Transport.RDMA)));
-            line.release();
+            manager.reject(cmId);
         }
     }
 
-    private final OpenDevices plant;
-    private final CmIdHandle line;
+    private final ConnectionManager manager;
+    private final CmIdHandle cmId;
     private final InetSocketAddress address;
     private boolean closed;
 
-    private CmListener(OpenDevices plant, CmIdHandle line, InetSocketAddress address) {
-        this.plant = plant;
-        this.line = line;
+    private CmListener(ConnectionManager manager, CmIdHandle cmId, InetSocketAddress address) {
+        this.manager = manager;
+        this.cmId = cmId;
         this.address = address;
     }
 
-    public static CmListener bind(OpenDevices plant, InetSocketAddress address) throws FarwireException {
+    public static CmListener bind(ConnectionManager manager, InetSocketAddress address) throws FarwireException {
         if (address.isUnresolved()) {
             throw CmFailures.badAddress(address);
         }
         for (int portsTried = 1; ; portsTried++) {
             try {
-                return listenOn(plant, address);
+                return listenOn(manager, address);
             } catch (DeviceException failure) {
                 if (address.getPort() != 0 || !CmFailures.isWorthAnotherPort(failure, portsTried)) {
                     throw CmFailures.ofListening(address, failure);
@@ -71,13 +67,13 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
         }
     }
 
-    private static CmListener listenOn(OpenDevices plant, InetSocketAddress address) throws FarwireException {
-        CmIdHandle line = plant.dispatcher().newLine();
+    private static CmListener listenOn(ConnectionManager manager, InetSocketAddress address) throws FarwireException {
+        CmIdHandle cmId = manager.newId();
         try {
-            line.call(id -> id.listen(address, CmIdHandle.BACKLOG));
-            return new CmListener(plant, line, line.query(CmId::localAddress));
+            cmId.call(id -> id.listen(address, CmIdHandle.BACKLOG));
+            return new CmListener(manager, cmId, cmId.query(CmId::localAddress));
         } catch (RuntimeException | Error failure) {
-            line.release();
+            cmId.release();
             throw failure;
         }
     }
@@ -93,19 +89,20 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
         listen(loop, onArrival::accept, onBroken);
     }
 
-    void listen(EventLoop loop, Consumer<ConnectRequest> onCaller, Consumer<FarwireException> onBroken) {
+    void listen(EventLoop loop, Consumer<ConnectRequest> onRequest, Consumer<FarwireException> onBroken) {
         try {
-            attend(loop, onCaller, onBroken);
+            deliverRequests(loop, onRequest, onBroken);
         } catch (RuntimeException | OutOfMemoryError failure) {
             close();
             onBroken.accept(RdmaFailures.of(failure));
         }
     }
 
-    private void attend(EventLoop loop, Consumer<ConnectRequest> onCaller, Consumer<FarwireException> onBroken) {
-        line.deliverTo(loop, (event, subject) -> {
+    private void deliverRequests(
+            EventLoop loop, Consumer<ConnectRequest> onRequest, Consumer<FarwireException> onBroken) {
+        cmId.deliverTo(loop, (event, subject) -> {
             if (event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
-                onCaller.accept(new ConnectRequest(plant, subject, event));
+                onRequest.accept(new ConnectRequest(manager, subject, event));
             } else if (event.kind() == CmEvent.Kind.DEVICE_REMOVED) {
                 // The kernel's removal can wait for this id to be destroyed.
                 close();
@@ -118,7 +115,7 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
     public void close() {
         if (!closed) {
             closed = true;
-            line.release();
+            cmId.release();
         }
     }
 }

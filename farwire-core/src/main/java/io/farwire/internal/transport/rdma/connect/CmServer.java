@@ -2,67 +2,55 @@ package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.DeviceException;
-import io.farwire.internal.transport.rdma.device.RdmaFailures;
-import io.farwire.internal.transport.rdma.link.OpenDevices;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
-import io.farwire.internal.wire.Hello;
+import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** The listening end of one connection: makes the queue pair and accepts, or rejects with the reason. */
 final class CmServer extends CmLink {
+    private final int trafficClass;
     private final CmEvent request;
     private boolean accepted;
 
-    private CmServer(OpenDevices plant, LinkContext context, CmEvent request, Receiver receiver) {
-        super(plant, context, receiver);
+    CmServer(
+            RdmaLinkFactory links,
+            int trafficClass,
+            Duration connectTimeout,
+            LinkContext context,
+            CmEvent request,
+            Receiver receiver) {
+        super(links, connectTimeout, context, receiver);
+        this.trafficClass = trafficClass;
         this.request = request;
     }
 
-    /** Takes over the line, even if it throws. */
-    static CmServer admit(OpenDevices plant, LinkContext context, CmIdHandle line, CmEvent request, Receiver receiver)
-            throws FarwireException {
-        try {
-            Hello.decodeFrame(request.privateData());
-        } catch (FarwireException incompatible) {
-            Rejection.INCOMPATIBLE.send(line, context.hello());
-            line.release();
-            throw incompatible;
-        }
-        CmServer server = new CmServer(plant, context, request, receiver);
-        try {
-            server.adopt(line);
-            server.build(server::accept);
-            return server;
-        } catch (RuntimeException | Error failure) {
-            server.close();
-            throw RdmaFailures.of(failure);
-        }
+    /** Takes over the id. */
+    void begin(CmIdHandle id) {
+        adopt(id);
+        build(this::accept);
     }
 
     private void accept(RdmaLink link) {
-        QueuePairConfig sizes = link.rig.sizes;
+        QueuePairConfig config = link.config();
         link.onEarlyPacket(this::onEarlyPacket);
-        line().call(id -> {
-            id.tune(
-                    plant.config.get(AllSettings.RDMA_TRAFFIC_CLASS),
-                    link.rig.retry.ackTimeout(),
-                    link.rig.retry.retries());
+        cmId().call(id -> {
+            id.tune(trafficClass, link.retry().ackTimeout(), link.retry().retries());
             id.accept(
                     privateData(),
-                    Math.min(sizes.initiatorDepth(), request.initiatorDepth()),
-                    Math.min(sizes.responderDepth(), request.responderDepth()));
+                    Math.min(config.initiatorDepth(), request.initiatorDepth()),
+                    Math.min(config.responderDepth(), request.responderDepth()));
         });
         accepted = true;
     }
 
     private void onEarlyPacket() {
-        line().call(CmId::notifyEstablished);
+        cmId().call(CmId::notifyEstablished);
         try {
             establish(request.privateData(), true);
         } catch (FarwireException failure) {
@@ -86,7 +74,7 @@ final class CmServer extends CmLink {
     @Override
     void onGivingUp(@Nullable FarwireException cause) {
         if (!accepted) {
-            Rejection.forCause(cause).send(line(), context.hello());
+            Rejection.forCause(cause).send(cmId(), context.hello());
         }
     }
 

@@ -1,12 +1,14 @@
 package io.farwire.internal.transport.rdma.connect;
 
-import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.config.RouteSettings;
+import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
 import io.farwire.internal.transport.rdma.route.AddressPair;
+import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import java.nio.ByteBuffer;
+import java.util.random.RandomGenerator;
 
 /**
  * What one end says of its queue pair, so that the other can connect to it by hand.
@@ -18,14 +20,14 @@ record QueuePairAddress(int queuePair, int firstSequence, int credits, int initi
     /** Queue pairs 0 and 1 are for managing the fabric, and the last is for multicast. */
     private static final int FIRST_QUEUE_PAIR = 2;
 
-    static QueuePairAddress of(RdmaLink link) {
-        QueuePairConfig sizes = link.rig.sizes;
+    static QueuePairAddress of(RdmaLink link, RandomGenerator random) {
+        QueuePairConfig config = link.config();
         return new QueuePairAddress(
-                link.queuePair.number(),
-                link.rig.plant.random.nextInt(NUMBERS),
-                sizes.credits(),
-                sizes.initiatorDepth(),
-                sizes.responderDepth());
+                link.queuePair().number(),
+                random.nextInt(NUMBERS),
+                config.credits(),
+                config.initiatorDepth(),
+                config.responderDepth());
     }
 
     static QueuePairAddress read(ByteBuffer note, int mostCredits) {
@@ -35,12 +37,10 @@ record QueuePairAddress(int queuePair, int firstSequence, int credits, int initi
                 note.getChar(),
                 Byte.toUnsignedInt(note.get()),
                 Byte.toUnsignedInt(note.get()));
-        ProtocolViolation.check(
-                peer.queuePair >= FIRST_QUEUE_PAIR && peer.queuePair < NUMBERS - 1, "a bad queue-pair number");
-        ProtocolViolation.check(peer.firstSequence >= 0 && peer.firstSequence < NUMBERS, "a bad first sequence number");
-        ProtocolViolation.check(
-                peer.credits >= 1 && peer.credits <= mostCredits, "credits that its greeting did not offer");
-        ProtocolViolation.check(peer.initiatorDepth >= 1 && peer.responderDepth >= 1, "a READ depth of zero");
+        Protocol.check(peer.queuePair >= FIRST_QUEUE_PAIR && peer.queuePair < NUMBERS - 1, "a bad queue-pair number");
+        Protocol.check(peer.firstSequence >= 0 && peer.firstSequence < NUMBERS, "a bad first sequence number");
+        Protocol.check(peer.credits >= 1 && peer.credits <= mostCredits, "credits that its greeting did not offer");
+        Protocol.check(peer.initiatorDepth >= 1 && peer.responderDepth >= 1, "a READ depth of zero");
         return peer;
     }
 
@@ -52,10 +52,10 @@ record QueuePairAddress(int queuePair, int firstSequence, int credits, int initi
                 .put((byte) responderDepth);
     }
 
-    QueuePairRoute routeTo(QueuePairAddress peer, AddressPair path, QueuePairResources rig) {
+    QueuePairRoute routeTo(QueuePairAddress peer, AddressPair path, RouteSettings settings, RetryPolicy retry) {
         return path.route(
-                rig.plant.config,
-                rig.retry,
+                settings,
+                retry,
                 peer.queuePair,
                 firstSequence,
                 peer.firstSequence,

@@ -3,20 +3,19 @@ package io.farwire.internal.transport.rdma.connect;
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.Upgrade;
-import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
+import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
-import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
-import io.farwire.internal.transport.rdma.link.OpenDevices;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
+import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
 import io.farwire.internal.transport.rdma.route.AddressPair;
 import io.farwire.internal.transport.rdma.route.Candidates;
 import io.farwire.internal.transport.rdma.route.NoRoute;
@@ -25,6 +24,7 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** What the two ends of an upgrade have in common. Each says which note it expects next, and what to do with it. */
@@ -36,7 +36,11 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
 
     private record Expectation(UpgradeMessage note, Step<ByteBuffer> step) {}
 
-    final OpenDevices plant;
+    private final RdmaLinkFactory links;
+    private final Fabric fabric;
+    private final RouteSettings route;
+    final ConnectionManager manager;
+    final RandomGenerator random;
     final LinkContext context;
     final Upgrade.Host host;
     final DeviceCalls deviceCalls;
@@ -48,20 +52,31 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
 
     private boolean over;
 
-    RdmaUpgrade(OpenDevices plant, LinkContext context, Upgrade.Host host) {
-        this.plant = plant;
+    RdmaUpgrade(
+            ConnectionManager manager,
+            RdmaLinkFactory links,
+            Fabric fabric,
+            RouteSettings route,
+            RandomGenerator random,
+            LinkContext context,
+            Upgrade.Host host) {
+        this.manager = manager;
+        this.links = links;
+        this.fabric = fabric;
+        this.route = route;
+        this.random = random;
         this.context = context;
         this.host = host;
-        deviceCalls = new DeviceCalls(plant, context.loop(), this::fail);
+        deviceCalls = links.newCalls(context.loop(), this::fail);
     }
 
     abstract void onCandidates(Candidates mine) throws NoRoute, FarwireException;
 
-    public void begin(PortCache survey) {
-        long asked = survey.now();
+    public void begin(PortCache ports) {
+        long asked = ports.now();
         InetAddress tcpAddress = host.localAddress().getAddress();
         deviceCalls.run(
-                () -> Candidates.of(survey.since(asked), plant.config, tcpAddress),
+                () -> Candidates.of(ports.since(asked), route, tcpAddress),
                 mine -> attempt(this::onCandidates, mine),
                 _ -> {});
     }
@@ -112,24 +127,25 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
     /** Makes a queue pair on the path's port, with its receives posted. */
     final void build(AddressPair path, Consumer<RdmaLink> then) {
         Port port = path.local().port();
-        deviceCalls.run(
-                () -> {
-                    RdmaDevice card = plant.fabric.open(port.device());
-                    return QueuePairResources.provision(plant, context, card, port.number());
-                },
-                rig -> then.accept(
-                        own(RdmaLink.open(rig, RdmaUpgrade::newQueuePair, new UnopenedReceiver(this::fail)))),
-                QueuePairResources::release);
+        RdmaLink.Maker maker = (domain, completions, shape, scope) -> {
+            QueuePair queuePair = domain.newQueuePair(port.number(), completions, shape);
+            scope.onRelease(queuePair::close);
+            return queuePair;
+        };
+        links.create(
+                deviceCalls,
+                context,
+                () -> fabric.open(port.device()),
+                port.number(),
+                maker,
+                new UnopenedReceiver(this::fail),
+                made -> then.accept(own(made)));
     }
 
-    private static QueuePair newQueuePair(QueuePairResources rig, CompletionQueue completions) {
-        QueuePair queuePair = rig.protection.domain.newQueuePair(rig.port, completions, rig.sizes.shape());
-        rig.holds.onRelease(queuePair::close);
-        return queuePair;
-    }
-
-    final void connect(RdmaLink made, QueuePairRoute route, Runnable then) {
-        deviceCalls.lend(made.rig.borrow(), () -> made.queuePair.connect(route), then);
+    /** Connects the queue pair to the peer's, which takes it through RTR to RTS, on a worker. */
+    final void connect(RdmaLink made, AddressPair path, QueuePairAddress own, QueuePairAddress peer, Runnable then) {
+        QueuePairRoute toPeer = own.routeTo(peer, path, route, made.retry());
+        deviceCalls.runHolding(made.retain(), () -> made.queuePair().connect(toPeer), then);
     }
 
     /** Hands over a link that was connected by hand. */

@@ -2,7 +2,6 @@ package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.internal.runtime.failure.Verdicts;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.wire.Hello;
@@ -39,10 +38,10 @@ public enum Rejection {
         return data;
     }
 
-    void send(CmIdHandle line, Hello hello) {
+    void send(CmIdHandle cmId, Hello hello) {
         try {
             byte[] data = encode(hello);
-            line.call(id -> id.reject(data));
+            cmId.call(id -> id.reject(data));
         } catch (DeviceException | OutOfMemoryError peerIsGone) {
             Log.debug("A connect request could not be rejected.", peerIsGone);
         }
@@ -57,7 +56,7 @@ public enum Rejection {
                     .filter(known -> known.wireCode == wireCode)
                     .findFirst()
                     .orElse(TURNED_AWAY);
-            return Verdicts.failure(why.code, why.message, null, true, listener);
+            return new FarwireException(why.code, why.message, null, true, listener);
         } catch (FarwireException incompatible) {
             return incompatible;
         }

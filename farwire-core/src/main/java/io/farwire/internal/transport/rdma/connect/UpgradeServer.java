@@ -1,11 +1,13 @@
 package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
+import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.Upgrade;
-import io.farwire.internal.transport.rdma.link.OpenDevices;
+import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
+import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
 import io.farwire.internal.transport.rdma.route.AddressPair;
 import io.farwire.internal.transport.rdma.route.Candidates;
 import io.farwire.internal.transport.rdma.route.NoRoute;
@@ -14,6 +16,7 @@ import java.net.InetSocketAddress;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** The end of an upgrade that listened: it chooses a pair of addresses, and says when it can receive. */
@@ -22,8 +25,15 @@ public final class UpgradeServer extends RdmaUpgrade {
     private @Nullable CmListener endpoint;
     private boolean tokenSpent;
 
-    public UpgradeServer(OpenDevices plant, LinkContext context, Upgrade.Host host) {
-        super(plant, context, host);
+    public UpgradeServer(
+            ConnectionManager manager,
+            RdmaLinkFactory links,
+            Fabric fabric,
+            RouteSettings route,
+            RandomGenerator random,
+            LinkContext context,
+            Upgrade.Host host) {
+        super(manager, links, fabric, route, random, context, host);
         // The offer can overtake this end's look at its own machine.
         expect(
                 UpgradeMessage.OFFER,
@@ -52,18 +62,18 @@ public final class UpgradeServer extends RdmaUpgrade {
         AddressPair path = choose(mine.choose(offer));
         if (path.isIwarp()) {
             InetSocketAddress anyPort = new InetSocketAddress(path.local().gid().address(), 0);
-            deviceCalls.run(() -> CmListener.bind(plant, anyPort), bound -> invite(path, bound), CmListener::close);
+            deviceCalls.run(() -> manager.bind(anyPort), bound -> invite(path, bound), CmListener::close);
         } else {
-            build(path, link -> connectByHand(path, link));
+            build(path, link -> connectDirectly(path, link));
         }
     }
 
-    private void connectByHand(AddressPair path, RdmaLink link) {
-        QueuePairAddress own = QueuePairAddress.of(link);
+    private void connectDirectly(AddressPair path, RdmaLink link) {
+        QueuePairAddress own = QueuePairAddress.of(link, random);
         expect(UpgradeMessage.PAIR, pair -> {
             QueuePairAddress client =
                     QueuePairAddress.read(pair, host.peerHello().credits());
-            connect(link, own.routeTo(client, path, link.rig), () -> {
+            connect(link, path, own, client, () -> {
                 send(UpgradeMessage.READY, _ -> {});
                 open(link, client);
             });
@@ -71,12 +81,12 @@ public final class UpgradeServer extends RdmaUpgrade {
         send(UpgradeMessage.CHOICE, note -> own.write(note.put(path.answer())));
     }
 
-    /** The door is this attempt's alone, and lets in only the first caller with the token. */
+    /** The door is this attempt's alone, and lets in only the first request with the token. */
     private void invite(AddressPair path, CmListener bound) {
         endpoint = bound;
-        long high = plant.random.nextLong();
-        long low = plant.random.nextLong() | 1;
-        bound.listen(context.loop(), caller -> onCaller(caller, high, low), this::fail);
+        long high = random.nextLong();
+        long low = random.nextLong() | 1;
+        bound.listen(context.loop(), request -> onRequest(request, high, low), this::fail);
         send(
                 UpgradeMessage.CHOICE,
                 note -> note.put(path.answer())
@@ -85,22 +95,22 @@ public final class UpgradeServer extends RdmaUpgrade {
                         .putLong(low));
     }
 
-    private void onCaller(CmListener.ConnectRequest caller, long high, long low) {
-        if (tokenSpent || !carries(caller, high, low)) {
-            caller.discard();
+    private void onRequest(CmListener.ConnectRequest request, long high, long low) {
+        if (tokenSpent || !carries(request, high, low)) {
+            request.discard();
             return;
         }
         tokenSpent = true;
         try {
-            own(caller.admit(context, handOverWhenUp()));
+            own(request.admit(context, handOverWhenUp()));
         } catch (FarwireException failure) {
             fail(failure);
         }
     }
 
-    private static boolean carries(CmListener.ConnectRequest caller, long high, long low) {
+    private static boolean carries(CmListener.ConnectRequest request, long high, long low) {
         try {
-            Hello greeting = Hello.decodeFrame(caller.request().privateData());
+            Hello greeting = Hello.decodeFrame(request.event().privateData());
             return ((greeting.tokenHigh() ^ high) | (greeting.tokenLow() ^ low)) == 0;
         } catch (FarwireException unauthenticated) {
             return false;

@@ -1,11 +1,11 @@
 package io.farwire.internal.transport.rdma.datapath;
 
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.QueuePairSettings;
 import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota;
-import io.farwire.internal.transport.rdma.rma.BindFence;
+import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import io.farwire.internal.wire.Hello;
 
 /**
@@ -21,7 +21,12 @@ public record QueuePairConfig(
         int initiatorDepth,
         int responderDepth,
         int largestTransfer,
-        long largestMessage) {
+        long largestMessage,
+        boolean packing,
+        boolean isIwarp,
+        boolean probesForLoss) {
+    /** Packets leave an eighth of the send queue free, which must hold a bind and the two requests of its fence. */
+    private static final int LEAST_DEPTH_FOR_FENCED_BINDS = 8 * 3;
 
     private static final int CACHE_LINE = 64;
     /** The ring's argument for progress needs this many packets' worth: see {@link SendRing}. */
@@ -31,24 +36,28 @@ public record QueuePairConfig(
     private static final int GATHER_ENTRY_BYTES = 16;
     private static final int COMPLETION_BYTES = 64;
 
-    public static QueuePairConfig of(Config config, Hello hello, Capabilities can, long largestMessage) {
+    public static QueuePairConfig of(
+            QueuePairSettings settings, Hello hello, Capabilities can, Port port, RetryPolicy retry) {
+        long largestMessage = port.maxMessageBytes();
         int deepest = Math.min(can.maxQueueDepth(), can.maxCompletionEntries() / 2);
         int credits = Math.min(hello.credits(), deepest - Packet.RESERVE);
-        int readDepth = config.get(AllSettings.RDMA_READ_DEPTH);
-        int sendDepth = Math.max(
-                config.get(AllSettings.RDMA_SEND_QUEUE_DEPTH), can.repeatsBinds() ? BindFence.LEAST_SEND_DEPTH : 0);
+        int readDepth = settings.readDepth();
+        int sendDepth = Math.max(settings.sendQueueDepth(), can.repeatsBinds() ? LEAST_DEPTH_FOR_FENCED_BINDS : 0);
         return new QueuePairConfig(
                 hello.bufferBytes(),
                 credits,
                 new QueuePair.Shape(
                         Math.min(sendDepth, deepest),
                         credits + Packet.RESERVE,
-                        Math.min(config.get(AllSettings.RDMA_GATHER_LENGTH), can.maxGather()),
-                        Math.min(config.get(AllSettings.RDMA_INLINE_SIZE), can.maxInlineBytes())),
+                        Math.min(settings.gatherLength(), can.maxGather()),
+                        Math.min(settings.inlineSize(), can.maxInlineBytes())),
                 Math.min(readDepth, can.maxInitiatorDepth()),
                 Math.min(readDepth, can.maxResponderDepth()),
-                (int) Math.min(config.get(AllSettings.RDMA_MAX_TRANSFER), largestMessage),
-                largestMessage);
+                (int) Math.min(settings.maxTransfer(), largestMessage),
+                largestMessage,
+                settings.packing(),
+                port.iwarp(),
+                retry.needsProbes() && !port.iwarp());
     }
 
     int bufferStride() {

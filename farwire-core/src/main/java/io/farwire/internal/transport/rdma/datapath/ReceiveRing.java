@@ -2,7 +2,6 @@ package io.farwire.internal.transport.rdma.datapath;
 
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.transport.rdma.device.QueuePair;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
 
 /**
  * A link's receive buffers, and the credit that they stand for. Buffers fill and are reposted in one circular order.
@@ -31,15 +30,15 @@ public final class ReceiveRing {
     private int repostedCredits;
     private int repostedReserve;
 
-    public ReceiveRing(QueuePairResources rig, QueuePair queuePair, long owner) {
+    public ReceiveRing(QueuePair queuePair, long owner, QueuePairConfig config, long address, int localKey) {
         this.queuePair = queuePair;
         this.owner = owner;
-        address = rig.memory.address();
-        localKey = rig.localKey;
-        stride = rig.sizes.bufferStride();
-        bufferBytes = rig.sizes.bufferBytes();
-        depth = rig.sizes.shape().receiveDepth();
-        peerCredits = rig.sizes.credits();
+        this.address = address;
+        this.localKey = localKey;
+        stride = config.bufferStride();
+        bufferBytes = config.bufferBytes();
+        depth = config.shape().receiveDepth();
+        peerCredits = config.credits();
         threshold = (peerCredits + 1) / 2;
         batch = (threshold + 1) / 2;
         post(depth);

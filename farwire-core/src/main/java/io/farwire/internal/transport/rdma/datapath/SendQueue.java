@@ -4,7 +4,6 @@ import io.farwire.Metric;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.rdma.device.QueuePair;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
 import java.util.ArrayDeque;
 
 /**
@@ -25,7 +24,7 @@ public final class SendQueue {
         public abstract void completed();
     }
 
-    public final QueuePair queuePair;
+    private final QueuePair queuePair;
 
     private final Counters counters;
     private final long owner;
@@ -58,20 +57,20 @@ public final class SendQueue {
     private int fetches;
     private boolean signalNextPost;
 
-    public SendQueue(QueuePairResources rig, QueuePair queuePair, long owner) {
+    public SendQueue(QueuePair queuePair, long owner, QueuePairConfig config, Counters counters) {
         this.queuePair = queuePair;
         this.owner = owner;
-        counters = rig.context.counters();
-        slots = rig.sizes.shape().sendDepth();
-        depth = slots - TailLossProbe.slotsToKeep(rig);
+        this.counters = counters;
+        slots = config.shape().sendDepth();
+        depth = slots - TailLossProbe.slotsToKeep(config);
         mostPackets = depth - Math.max(MOST_REQUESTS_AT_ONCE, depth / 8);
         mostJobs = depth - depth / 4;
         signalEvery = Math.max(1, depth / 2);
-        signalFromBytes = rig.isIwarp ? MemoryPool.PAGE_BYTES : Integer.MAX_VALUE;
+        signalFromBytes = config.isIwarp() ? MemoryPool.PAGE_BYTES : Integer.MAX_VALUE;
         // Soft-iWARP reports a READ just before it frees the READ's place.
-        mostFetches = Math.max(1, rig.sizes.initiatorDepth() - (rig.isIwarp ? 1 : 0));
-        placeMask = rig.sizes.slotPlaces() - 1;
-        wordsOffset = rig.sizes.wordsOffset();
+        mostFetches = Math.max(1, config.initiatorDepth() - (config.isIwarp() ? 1 : 0));
+        placeMask = config.slotPlaces() - 1;
+        wordsOffset = config.wordsOffset();
         ringPositions = new long[placeMask + 1];
     }
 

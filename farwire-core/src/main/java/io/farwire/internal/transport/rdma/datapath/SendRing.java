@@ -1,11 +1,9 @@
 package io.farwire.internal.transport.rdma.datapath;
 
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.rdma.device.QueuePair;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 
@@ -20,7 +18,7 @@ import java.lang.foreign.MemorySegment;
 public final class SendRing {
     private final SendQueue sends;
     private final QueuePair queuePair;
-    private final ReceiveRing inbox;
+    private final ReceiveRing receiveRing;
     private final MemorySegment memory;
     private final long address;
     private final int localKey;
@@ -57,20 +55,26 @@ public final class SendRing {
     private int reserve;
     private int sequence;
 
-    public SendRing(QueuePairResources rig, SendQueue sends, ReceiveRing inbox) {
+    public SendRing(
+            QueuePair queuePair,
+            SendQueue sends,
+            ReceiveRing receiveRing,
+            QueuePairConfig config,
+            MemorySegment memory,
+            int localKey) {
         this.sends = sends;
-        this.inbox = inbox;
-        queuePair = sends.queuePair;
-        memory = rig.memory;
+        this.receiveRing = receiveRing;
+        this.queuePair = queuePair;
+        this.memory = memory;
         cursor = new FrameCursor(memory);
         address = memory.address();
-        localKey = rig.localKey;
-        inlineBytes = rig.sizes.shape().inlineBytes();
-        packing = rig.plant.config.get(AllSettings.RDMA_PACKING);
-        ringOffset = rig.sizes.ringOffset();
-        ringBytes = rig.sizes.blockBytes() - ringOffset;
-        packetBytes = (int) Math.min(rig.sizes.bufferBytes(), rig.sizes.largestMessage()) & -Long.BYTES;
-        int places = rig.sizes.slotPlaces();
+        this.localKey = localKey;
+        inlineBytes = config.shape().inlineBytes();
+        packing = config.packing();
+        ringOffset = config.ringOffset();
+        ringBytes = config.blockBytes() - ringOffset;
+        packetBytes = (int) Math.min(config.bufferBytes(), config.largestMessage()) & -Long.BYTES;
+        int places = config.slotPlaces();
         sealedMask = places - 1;
         sealedOffsets = new long[places];
         sealedEnds = new long[places];
@@ -195,7 +199,7 @@ public final class SendRing {
                 stageOpen();
             }
         }
-        if (inbox.isCreditDue() && reserve > 0 && sends.hasSlot()) {
+        if (receiveRing.isCreditDue() && reserve > 0 && sends.hasSlot()) {
             reserve--;
             stageBare(Packet.CREDIT, false);
         }
@@ -244,7 +248,7 @@ public final class SendRing {
     }
 
     private void send(int kind, int flags, long offset, int bytes) {
-        memory.set(Wire.LONG, offset, Packet.header(kind, inbox.takeReturns(), sequence++));
+        memory.set(Wire.LONG, offset, Packet.header(kind, receiveRing.takeReturns(), sequence++));
         int inline = bytes <= inlineBytes ? QueuePair.INLINE : 0;
         queuePair.send(sends.nextId(WorkId.SEND), flags | inline, address + offset, bytes, localKey);
         sends.staged(flags, stagedUntil);

@@ -1,7 +1,7 @@
 package io.farwire.internal.transport.rdma.datapath;
 
+import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
 
 /**
@@ -27,20 +27,16 @@ public final class TailLossProbe {
     private int doublings;
 
     /** @param probe posts a signalled request of no bytes, if it can */
-    public TailLossProbe(QueuePairResources rig, SendQueue sends, Runnable probe) {
+    public TailLossProbe(EventLoop loop, QueuePairConfig config, SendQueue sends, Runnable probe) {
         this.sends = sends;
         this.probe = probe;
-        needed = isNeeded(rig);
-        timer = new Timer(rig.context.loop(), this::expire);
-    }
-
-    private static boolean isNeeded(QueuePairResources rig) {
-        return rig.retry.needsProbes() && !rig.isIwarp;
+        needed = config.probesForLoss();
+        timer = new Timer(loop, this::expire);
     }
 
     /** The slots of the send queue that only probes may take. A small queue cannot spare any. */
-    static int slotsToKeep(QueuePairResources rig) {
-        return isNeeded(rig) && rig.sizes.shape().sendDepth() >= LEAST_DEPTH_TO_SPARE ? KEPT_SLOTS : 0;
+    static int slotsToKeep(QueuePairConfig config) {
+        return config.probesForLoss() && config.shape().sendDepth() >= LEAST_DEPTH_TO_SPARE ? KEPT_SLOTS : 0;
     }
 
     public void onPost() {

@@ -3,7 +3,7 @@ package io.farwire.internal.transport.rdma.device;
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.transport.rdma.link.OpenDevices;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
 /**
@@ -26,14 +26,18 @@ public final class DeviceCalls {
         void accept(T result) throws FarwireException;
     }
 
-    private final OpenDevices plant;
+    private final Executor workers;
+    private final RefCountedScope transport;
     private final EventLoop loop;
     private final Consumer<FarwireException> onFailure;
     private int running;
     private boolean cancelled;
 
-    public DeviceCalls(OpenDevices plant, EventLoop loop, Consumer<FarwireException> onFailure) {
-        this.plant = plant;
+    /** @param transport kept open while a worker is in a call */
+    public DeviceCalls(
+            Executor workers, RefCountedScope transport, EventLoop loop, Consumer<FarwireException> onFailure) {
+        this.workers = workers;
+        this.transport = transport;
         this.loop = loop;
         this.onFailure = onFailure;
     }
@@ -43,7 +47,7 @@ public final class DeviceCalls {
     }
 
     /** Runs a call that has no result, and then releases {@code needs}. */
-    public void lend(RefCountedScope needs, Call work, Runnable then) {
+    public void runHolding(RefCountedScope needs, Call work, Runnable then) {
         Work<Boolean> call = () -> {
             work.run();
             return true;
@@ -58,16 +62,16 @@ public final class DeviceCalls {
             Continuation<T> then,
             Consumer<T> dispose,
             Consumer<FarwireException> otherwise) {
-        plant.holds.retain();
+        transport.retain();
         running++;
-        plant.workers.execute(() -> {
+        workers.execute(() -> {
             try {
                 T result = work.call();
                 bringBack(needs, () -> continueWith(result, then), () -> dispose.accept(result));
             } catch (FarwireException | RuntimeException | Error failure) {
                 bringBack(needs, () -> otherwise.accept(RdmaFailures.of(failure)), () -> {});
             } finally {
-                plant.holds.release();
+                transport.release();
             }
         });
     }

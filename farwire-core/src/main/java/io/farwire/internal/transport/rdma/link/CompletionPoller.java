@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A completion queue and the links that are seated on it. It has an entry for every slot of theirs. */
 final class CompletionPoller extends Pollable {
-    final RefCountedScope holds = new RefCountedScope();
-    final CompletionQueue completions;
+    private final RefCountedScope scope = new RefCountedScope();
+    private final CompletionQueue completions;
 
     private final EventLoop loop;
     private final OpenDevice card;
@@ -37,15 +37,23 @@ final class CompletionPoller extends Pollable {
     CompletionPoller(EventLoop loop, OpenDevice card, int entries) {
         this.loop = loop;
         this.card = card;
-        completions = card.card.newCompletionQueue(entries);
+        completions = card.newCompletionQueue(entries);
         try {
-            holds.onRelease(completions::close);
+            scope.onRelease(completions::close);
             watch = loop.poller().watch(completions.descriptor(), this::onReadable);
         } catch (RuntimeException | Error failure) {
-            holds.release();
+            scope.release();
             throw failure;
         }
         loop.startPolling(this);
+    }
+
+    CompletionQueue completionQueue() {
+        return completions;
+    }
+
+    void keepFor(RefCountedScope user) {
+        user.keep(scope);
     }
 
     int capacity() {
@@ -91,18 +99,18 @@ final class CompletionPoller extends Pollable {
     }
 
     void attach(RdmaLink link) {
-        int seat = WorkId.indexOf(link.owner);
-        if (seat == links.length) {
-            links = Arrays.copyOf(links, 2 * seat);
+        int index = WorkId.indexOf(link.owner());
+        if (index == links.length) {
+            links = Arrays.copyOf(links, 2 * index);
         }
-        usedIndexes.set(seat);
-        links[seat] = link;
+        usedIndexes.set(index);
+        links[index] = link;
     }
 
     void detach(RdmaLink link) {
-        int seat = WorkId.indexOf(link.owner);
-        usedIndexes.clear(seat);
-        links[seat] = null;
+        int index = WorkId.indexOf(link.owner());
+        usedIndexes.clear(index);
+        links[index] = null;
     }
 
     @Override
@@ -135,7 +143,7 @@ final class CompletionPoller extends Pollable {
         for (int i = 0; i < count; i++) {
             long id = completions.id(i);
             RdmaLink link = links[WorkId.indexOf(id)];
-            if (link != null && link.owner == WorkId.ownerOf(id)) {
+            if (link != null && link.owner() == WorkId.ownerOf(id)) {
                 try {
                     link.onCompletion(id, completions.status(i), completions.byteCount(i));
                 } catch (RuntimeException | Error failure) {
@@ -183,7 +191,7 @@ final class CompletionPoller extends Pollable {
     private void failAll(Throwable failure) {
         stop();
         card.drainEvents();
-        FarwireException cause = card.isGone() ? RdmaFailures.deviceGone(card.card.name()) : RdmaFailures.of(failure);
+        FarwireException cause = card.isGone() ? RdmaFailures.deviceGone(card.name()) : RdmaFailures.of(failure);
         for (RdmaLink link : links) {
             if (link != null) {
                 link.fail(cause);
@@ -202,6 +210,6 @@ final class CompletionPoller extends Pollable {
 
     void close() {
         stop();
-        holds.release();
+        scope.release();
     }
 }

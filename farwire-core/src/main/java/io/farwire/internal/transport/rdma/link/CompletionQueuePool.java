@@ -21,8 +21,8 @@ final class CompletionQueuePool {
         this.loop = loop;
         this.card = card;
         this.onEmpty = onEmpty;
-        capabilities = card.card.capabilities();
-        events = loop.watchShared(card.card.eventDescriptor(), this::onEvents);
+        capabilities = card.capabilities();
+        events = loop.watchShared(card.eventDescriptor(), this::onEvents);
     }
 
     private void onEvents() {
@@ -43,7 +43,7 @@ final class CompletionQueuePool {
             closeIfFinished();
         }
         queue.reserve(entries);
-        user.keep(queue.holds);
+        queue.keepFor(user);
         user.onRelease(() -> {
             // Another thread frees a link only once the loop is closing, and the loop then drops its queues anyway.
             if (loop.inLoop() && queue.unreserve(entries) && queues.remove(queue)) {

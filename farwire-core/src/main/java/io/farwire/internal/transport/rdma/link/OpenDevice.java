@@ -2,58 +2,112 @@ package io.farwire.internal.transport.rdma.link;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.MemlockSettings;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.DeviceEvent;
 import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.internal.transport.rdma.memory.MemlockQuota;
+import io.farwire.internal.transport.rdma.memory.NodeMemlockQuota;
 import io.farwire.internal.transport.rdma.memory.RegistrationCache;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A card as a node uses it: its common domain, if it has one, and its asynchronous events. Each event goes to only one
  * reader, so whichever thread reads it passes it on to the loops concerned. Any thread may use it.
  */
-public final class OpenDevice {
-    final RefCountedScope holds = new RefCountedScope();
-    public final RdmaDevice card;
+final class OpenDevice {
+    private final RefCountedScope scope = new RefCountedScope();
+    private final RdmaDevice card;
     /** Null where each connection needs a domain of its own. */
-    final @Nullable RegistrationCache common;
+    private final @Nullable RegistrationCache common;
 
-    private final OpenDevices plant;
+    private final Fabric fabric;
+    private final Function<MemlockQuota, RegistrationCache> domains;
+    private final Runnable onLost;
     private final Map<Integer, Port> ports = new ConcurrentHashMap<>();
     private final Map<Integer, RdmaLink> linksByQueuePair = new LinkedHashMap<>();
     private volatile boolean gone;
 
-    OpenDevice(OpenDevices plant, RdmaDevice card) {
-        this.plant = plant;
+    OpenDevice(
+            RdmaDevice card,
+            Fabric fabric,
+            MemlockSettings settings,
+            NodeMemlockQuota nodeQuota,
+            Function<MemlockQuota, RegistrationCache> domains,
+            Runnable onLost) {
         this.card = card;
+        this.fabric = fabric;
+        this.domains = domains;
+        this.onLost = onLost;
         Capabilities can = card.capabilities();
         boolean windowsIsolate = can.windows() && !can.readSinkNeedsRemoteWrite();
-        boolean oneDomain = windowsIsolate || plant.config.get(AllSettings.RDMA_SHARED_DOMAIN);
-        common = oneDomain ? new RegistrationCache(plant, card, plant.budget()) : null;
+        common = windowsIsolate || settings.sharedDomain() ? domains.apply(nodeQuota) : null;
         if (common != null) {
-            holds.onRelease(common.holds::release);
+            scope.onRelease(common::release);
         }
-        if (plant.config.get(AllSettings.RDMA_ON_DEMAND_PAGING) && !can.implicitPaging()) {
+        if (settings.onDemandPaging() && !can.implicitPaging()) {
             Log.warn(
                     "rdma.on-demand-paging is set, but %s has no implicit on-demand paging, so unregistered memory is copied."
                             .formatted(card.name()));
         }
     }
 
+    String name() {
+        return card.name();
+    }
+
+    Capabilities capabilities() {
+        return card.capabilities();
+    }
+
+    int eventDescriptor() {
+        return card.eventDescriptor();
+    }
+
+    CompletionQueue newCompletionQueue(int entries) {
+        return card.newCompletionQueue(entries);
+    }
+
+    @Nullable
+    RegistrationCache sharedDomain() {
+        return common;
+    }
+
+    RegistrationCache newDomain(MemlockQuota payer) {
+        return domains.apply(payer);
+    }
+
+    void keepFor(RefCountedScope user) {
+        user.keep(scope);
+    }
+
+    void release() {
+        scope.release();
+    }
+
+    Map<String, Long> portCounters(int port) {
+        Map<String, Long> named = new TreeMap<>();
+        fabric.counters(name(), port).forEach((name, value) -> named.put(name() + "/" + port + "/" + name, value));
+        return named;
+    }
+
     /** A port as it was first seen, for what never changes about it. That first call is slow. */
     Port describe(int port) throws FarwireException {
         Port known = ports.computeIfAbsent(
                 port,
-                _ -> plant.fabric.ports().stream()
+                _ -> fabric.ports().stream()
                         .filter(found -> found.device().equals(card.name()) && found.number() == port)
                         .findFirst()
                         .orElse(null));
@@ -112,12 +166,12 @@ public final class OpenDevice {
     }
 
     /** The device has gone. */
-    public void lose() {
+    void lose() {
         synchronized (this) {
             gone = true;
             failAll(RdmaFailures.deviceGone(card.name()));
         }
-        plant.retire(this);
+        onLost.run();
     }
 
     private void failOne(int queuePair) {

@@ -12,8 +12,10 @@ import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.rdma.datapath.Packet;
+import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.datapath.ReceiveRing;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
 import io.farwire.internal.transport.rdma.datapath.SendRing;
@@ -22,9 +24,12 @@ import io.farwire.internal.transport.rdma.datapath.WorkId;
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
 import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.internal.transport.rdma.rma.LinkState;
 import io.farwire.internal.transport.rdma.rma.RdmaRemoteAccess;
+import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -34,12 +39,13 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A link on one queue pair, however that was connected. */
-public final class RdmaLink implements Link {
+public final class RdmaLink implements Link, LinkState {
     private static final Duration LINGER = Duration.ofSeconds(1);
 
-    /** Makes the queue pair, and adds its closing to the rig. */
+    /** Makes the queue pair, and adds its closing to the scope. */
     public interface Maker {
-        QueuePair make(QueuePairResources rig, CompletionQueue completions);
+        QueuePair make(
+                ProtectionDomain domain, CompletionQueue completions, QueuePair.Shape shape, RefCountedScope scope);
     }
 
     private enum State {
@@ -53,24 +59,34 @@ public final class RdmaLink implements Link {
 
     private record Early(int buffer, int bytes) {}
 
-    final long owner;
-    public final QueuePairResources rig;
-    public final QueuePair queuePair;
+    private final long owner;
+    private final RefCountedScope scope;
+    private final OpenDevice device;
+    private final int port;
+    private final QueuePairConfig config;
+    private final RetryPolicy retry;
+    private final QueuePair queuePair;
 
     private final EventLoop loop;
     private final CompletionPoller queue;
     private final Counters counters;
     private final MemorySegment memory;
     private final int queuePairNumber;
-    private final ReceiveRing inbox;
+    private final ReceiveRing receiveRing;
     private final SendQueue sends;
-    private final SendRing outbox;
-    private final RdmaRemoteAccess access;
+    private final SendRing sendRing;
+
+    /** Windows and registrations end after the queue pair, and before their domain. */
+    private final RefCountedScope afterQueuePair = new RefCountedScope();
+
     private final DeferredTask settle = DeferredTask.of(this::settle);
     private final CoalescingTask ending;
     private final Timer lingerTimer;
     private final TailLossProbe lossProbe;
     private final List<Early> early = new ArrayList<>();
+
+    @SuppressWarnings("NullAway.Init") // By open.
+    private RdmaRemoteAccess access;
 
     private Receiver receiver;
     private Runnable onEarlyPacket = () -> {};
@@ -84,39 +100,77 @@ public final class RdmaLink implements Link {
     private boolean causeIsGuess;
     private @Nullable FarwireException cause;
 
-    /** Takes over the rig, even if it throws. */
-    public static RdmaLink open(QueuePairResources rig, Maker maker, Receiver receiver) {
+    /** Takes over the resources, even if it throws. */
+    static RdmaLink open(
+            QueuePairResources resources, OpenDevices devices, LinkContext context, Maker maker, Receiver receiver) {
         try {
-            return new RdmaLink(rig, maker, receiver);
+            RdmaLink link = new RdmaLink(resources, context, maker, receiver);
+            link.attach(resources, devices);
+            return link;
         } catch (RuntimeException | Error failure) {
-            rig.release();
+            resources.release();
             throw failure;
         }
     }
 
-    private RdmaLink(QueuePairResources rig, Maker maker, Receiver receiver) {
-        this.rig = rig;
+    private RdmaLink(QueuePairResources resources, LinkContext context, Maker maker, Receiver receiver) {
         this.receiver = receiver;
-        loop = rig.context.loop();
-        counters = rig.context.counters();
-        memory = rig.memory;
-        RefCountedScope afterQueuePair = new RefCountedScope();
-        queue = RdmaLoopContext.of(loop).reserve(rig.card, rig.sizes.completionEntries(), rig.holds);
-        // Windows and exposures end after the queue pair, and before their domain.
-        rig.holds.onRelease(afterQueuePair::release);
-        queuePair = maker.make(rig, queue.completions);
+        scope = resources.scope();
+        device = resources.device();
+        port = resources.port();
+        config = resources.config();
+        retry = resources.retry();
+        memory = resources.memory();
+        loop = context.loop();
+        counters = context.counters();
+        queue = RdmaLoopContext.of(loop).reserve(device, config.completionEntries(), scope);
+        scope.onRelease(afterQueuePair::release);
+        queuePair = maker.make(resources.registrations().domain(), queue.completionQueue(), config.shape(), scope);
         queuePairNumber = queuePair.number();
         owner = queue.nextOwner();
-        inbox = new ReceiveRing(rig, queuePair, owner);
-        sends = new SendQueue(rig, queuePair, owner);
-        outbox = new SendRing(rig, sends, inbox);
+        int localKey = resources.region().localKey();
+        receiveRing = new ReceiveRing(queuePair, owner, config, memory.address(), localKey);
+        sends = new SendQueue(queuePair, owner, config, counters);
+        sendRing = new SendRing(queuePair, sends, receiveRing, config, memory, localKey);
         ending = new CoalescingTask(loop, this::end);
         lingerTimer = new Timer(loop, this::destroy);
-        lossProbe = new TailLossProbe(rig, sends, this::probeForLoss);
-        access = new RdmaRemoteAccess(this, rig, sends, afterQueuePair);
+        lossProbe = new TailLossProbe(loop, config, sends, this::probeForLoss);
+    }
+
+    private void attach(QueuePairResources resources, OpenDevices devices) {
+        access = resources.newRemoteAccess(this, loop, queuePair, sends, devices, afterQueuePair);
         afterQueuePair.onRelease(access::close);
         queue.attach(this);
-        rig.card.attach(queuePairNumber, this);
+        device.attach(queuePairNumber, this);
+    }
+
+    /** The bits by which its work ids name it. */
+    long owner() {
+        return owner;
+    }
+
+    public QueuePair queuePair() {
+        return queuePair;
+    }
+
+    public QueuePairConfig config() {
+        return config;
+    }
+
+    public RetryPolicy retry() {
+        return retry;
+    }
+
+    /** A reference to the queue pair, for a worker that is to use it. */
+    public RefCountedScope retain() {
+        scope.retain();
+        return scope;
+    }
+
+    /** The connection manager says that the device has gone. Returns its name. */
+    public String loseDevice() {
+        device.lose();
+        return device.name();
     }
 
     /** Data can come before the connection manager's last message, and then proves the connection by itself. */
@@ -130,7 +184,7 @@ public final class RdmaLink implements Link {
      * @param mustHearFirst whether nothing may be sent before the peer's first packet, as on iWARP's passive side
      */
     public void start(int peerBufferBytes, int peerCredits, boolean mustHearFirst) {
-        outbox.start(peerBufferBytes, peerCredits);
+        sendRing.start(peerBufferBytes, peerCredits);
         maySend = !mustHearFirst && cause == null;
     }
 
@@ -163,20 +217,20 @@ public final class RdmaLink implements Link {
 
     @Override
     public int maxFrameBytes() {
-        return outbox.maxFrameBytes();
+        return sendRing.maxFrameBytes();
     }
 
     @Override
     public long claim(int length) {
-        long offset = outbox.tryClaim(length);
+        long offset = sendRing.tryClaim(length);
         return offset != NO_SPACE ? offset : claimInNewPacket(length);
     }
 
     @Override
     public long claimImmediate(int length) {
         flush();
-        long offset = outbox.canStageNow() ? claim(length) : NO_SPACE;
-        boolean immediate = offset != NO_SPACE && maySendNow() && outbox.canStageNow();
+        long offset = sendRing.canStageNow() ? claim(length) : NO_SPACE;
+        boolean immediate = offset != NO_SPACE && maySendNow() && sendRing.canStageNow();
         wantsSpace |= !immediate;
         return immediate ? offset : NO_SPACE;
     }
@@ -185,11 +239,11 @@ public final class RdmaLink implements Link {
         if (!isUsable()) {
             return NO_SPACE;
         }
-        long offset = outbox.claimInNewPacket(length);
-        if (offset == NO_SPACE || outbox.isFillingUp()) {
+        long offset = sendRing.claimInNewPacket(length);
+        if (offset == NO_SPACE || sendRing.isFillingUp()) {
             pump();
             // Sending may have made room, or closed the new packet again.
-            offset = cause == null ? outbox.claimInNewPacket(length) : NO_SPACE;
+            offset = cause == null ? sendRing.claimInNewPacket(length) : NO_SPACE;
             wantsSpace |= offset == NO_SPACE;
         }
         return offset;
@@ -202,18 +256,18 @@ public final class RdmaLink implements Link {
 
     @Override
     public void commit(int tag, int length) {
-        outbox.commit(tag, length);
+        sendRing.commit(tag, length);
     }
 
     @Override
     public FrameCursor cursor() {
-        return outbox.cursor();
+        return sendRing.cursor();
     }
 
     @Override
     public void flush() {
         if (isUsable()) {
-            outbox.flush();
+            sendRing.flush();
             pump();
         }
     }
@@ -225,7 +279,7 @@ public final class RdmaLink implements Link {
         }
         try {
             if (!sentLastPacket) {
-                outbox.stage();
+                sendRing.stage();
             }
             if (state == State.LINGERING) {
                 stageLastRequests();
@@ -240,16 +294,17 @@ public final class RdmaLink implements Link {
     /** At the end of a turn: after the layer above has had its chance to send something that carries the credit. */
     private void settle() {
         pump();
-        if (maySend && inbox.isRepostDue()) {
+        if (maySend && receiveRing.isRepostDue()) {
             try {
-                inbox.repost();
+                receiveRing.repost();
             } catch (DeviceException | OutOfMemoryError failure) {
                 failOnCall(failure);
             }
         }
     }
 
-    public void pumpAtEndOfTurn() {
+    @Override
+    public void pumpLater() {
         loop.defer(settle);
     }
 
@@ -274,17 +329,17 @@ public final class RdmaLink implements Link {
             return;
         }
         Protocol.check(bytes >= Packet.HEADER_BYTES && bytes % Long.BYTES == 0, "a packet of an impossible size");
-        long offset = inbox.offsetOf(buffer);
+        long offset = receiveRing.offsetOf(buffer);
         long header = memory.get(Wire.LONG, offset);
-        inbox.admit(header);
-        outbox.refill(header);
+        receiveRing.admit(header);
+        sendRing.refill(header);
         maySend = cause == null;
         if (Packet.kind(header) == Packet.FRAMES) {
             if (state == State.OPEN) {
                 deliver(offset + Packet.HEADER_BYTES, offset + bytes);
             }
-            inbox.spendCredit();
-        } else if (inbox.admitBare(header, bytes)) {
+            receiveRing.spendCredit();
+        } else if (receiveRing.admitBare(header, bytes)) {
             ignoresPackets = true;
             fail(RdmaFailures.peerLeft());
         }
@@ -293,17 +348,14 @@ public final class RdmaLink implements Link {
 
     private void deliver(long first, long end) {
         for (long offset = first; offset < end; ) {
-            long header = memory.get(Wire.LONG, offset);
-            int tag = Wire.tag(header);
-            int length = Wire.length(header);
-            Protocol.check(length >= 0 && length <= end - offset - Wire.HEADER_BYTES, "a frame longer than its packet");
-            Protocol.check(tag != 0 && (tag & 0xFF) < Wire.FIRST_LINK_TYPE, "a frame with a tag that none may have");
-            receiver.onFrame(tag, memory, offset + Wire.HEADER_BYTES, length);
-            offset += Wire.footprint(length);
+            long header = Packet.frameHeader(memory, offset, end);
+            receiver.onFrame(Wire.tag(header), memory, offset + Wire.HEADER_BYTES, Wire.length(header));
+            offset += Wire.footprint(Wire.length(header));
         }
     }
 
     /** Credit, a slot or a registration has come: goes on with whatever waited for it. */
+    @Override
     public void onProgress() {
         if (state == State.LINGERING) {
             pump();
@@ -312,7 +364,7 @@ public final class RdmaLink implements Link {
             }
             return;
         }
-        if (outbox.hasWaiting() || inbox.isCreditUrgent()) {
+        if (sendRing.hasWaiting() || receiveRing.isCreditUrgent()) {
             pump();
         }
         if (wantsSpace && state == State.OPEN && cause == null) {
@@ -320,14 +372,14 @@ public final class RdmaLink implements Link {
             access.resume();
             receiver.onSpace();
         }
-        if (inbox.isRepostDue() || inbox.isCreditDue()) {
-            pumpAtEndOfTurn();
+        if (receiveRing.isRepostDue() || receiveRing.isCreditDue()) {
+            pumpLater();
         }
     }
 
     /** Sends something that the peer's software never sees, and returns true, if that has yet to send a packet. */
     public boolean probeIfUnanswered() {
-        if (inbox.hasHeard() || !maySendNow() || !sends.hasSlotsForJobs(1)) {
+        if (receiveRing.hasHeard() || !maySendNow() || !sends.hasSlotsForJobs(1)) {
             return false;
         }
         access.stageEmptyWrite(false);
@@ -343,14 +395,17 @@ public final class RdmaLink implements Link {
     }
 
     /** Asks for {@link Receiver#onSpace} at the next progress. */
+    @Override
     public void awaitSpace() {
         wantsSpace = true;
     }
 
+    @Override
     public boolean maySendNow() {
         return maySend && isUsable();
     }
 
+    @Override
     public boolean isUsable() {
         return cause == null && (state == State.OPEN || state == State.CONNECTING);
     }
@@ -369,25 +424,26 @@ public final class RdmaLink implements Link {
 
     @Override
     public Map<String, Long> portCounters() {
-        return rig.plant.portCounters(rig.card.card.name(), rig.port);
+        return device.portCounters(port);
     }
 
     private void onError(int status) {
         if (status != CompletionStatus.FLUSHED) {
-            fail(RdmaFailures.ofCompletion(rig.card.card.name(), status));
+            fail(RdmaFailures.ofCompletion(device.name(), status));
         } else if (cause == null) {
             // A flush is only the echo of something else, on iWARP most often a disconnect. An event may tell more.
-            rig.card.drainEvents();
-            guess(rig.isIwarp ? RdmaFailures.peerLeft() : RdmaFailures.ofCompletion(rig.card.card.name(), status));
+            device.drainEvents();
+            guess(config.isIwarp() ? RdmaFailures.peerLeft() : RdmaFailures.ofCompletion(device.name(), status));
         }
     }
 
     /** A call to the card threw, which on some is merely the first sign of a disconnect. */
+    @Override
     public void failOnCall(Throwable failure) {
         if (RdmaFailures.isShortage(failure)) {
             fail(RdmaFailures.of(failure));
         } else {
-            rig.card.drainEvents();
+            device.drainEvents();
             guess(RdmaFailures.ofCall(failure));
         }
     }
@@ -404,6 +460,7 @@ public final class RdmaLink implements Link {
     }
 
     /** Breaks the link. The receiver is told later, after the frames that did arrive. */
+    @Override
     public void fail(FarwireException failure) {
         if (cause == null || causeIsGuess) {
             halt(failure);
@@ -425,7 +482,7 @@ public final class RdmaLink implements Link {
     private void halt(FarwireException failure) {
         cause = failure;
         maySend = false;
-        outbox.shut();
+        sendRing.shut();
     }
 
     private void end() {
@@ -455,7 +512,7 @@ public final class RdmaLink implements Link {
             return;
         }
         state = State.LINGERING;
-        outbox.shut();
+        sendRing.shut();
         access.close();
         RdmaLoopContext.of(loop).lingering().add(this);
         lingerTimer.start(LINGER);
@@ -463,7 +520,7 @@ public final class RdmaLink implements Link {
     }
 
     private void stageLastRequests() {
-        sentLastPacket = sentLastPacket || outbox.stageFarewell();
+        sentLastPacket = sentLastPacket || sendRing.stageFarewell();
         if (sentLastPacket && !probed && sends.hasSlot()) {
             probed = true;
             access.provePlacement();
@@ -477,7 +534,7 @@ public final class RdmaLink implements Link {
     /** One step of lingering, for a loop that no longer turns. */
     void lingerWithoutLoop() {
         queue.drain();
-        if (hasLingeredEnough() || rig.card.isGone()) {
+        if (hasLingeredEnough() || device.isGone()) {
             destroy();
         }
     }
@@ -491,13 +548,13 @@ public final class RdmaLink implements Link {
         }
         state = State.DESTROYED;
         maySend = false;
-        outbox.shut();
+        sendRing.shut();
         lingerTimer.cancel();
         lossProbe.stop();
         if (!reported) {
             queue.detach(this);
         }
-        rig.card.detach(queuePairNumber, this);
-        rig.release();
+        device.detach(queuePairNumber, this);
+        scope.release();
     }
 }

@@ -3,13 +3,13 @@ package io.farwire.internal.transport.rdma.link;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Poller;
-import io.farwire.internal.transport.rdma.connect.CmEventDispatcher;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.IntSupplier;
 
 /** What the RDMA links of one loop share. */
 public final class RdmaLoopContext implements AutoCloseable {
@@ -18,7 +18,7 @@ public final class RdmaLoopContext implements AutoCloseable {
 
     private final EventLoop loop;
     private final Map<OpenDevice, CompletionQueuePool> queues = new LinkedHashMap<>();
-    private final Map<CmEventDispatcher, Poller.Watch> switchboards = new LinkedHashMap<>();
+    private final Map<Object, Poller.Watch> watches = new LinkedHashMap<>();
     private final Set<RdmaLink> lingering = new LinkedHashSet<>();
     private final Set<RefCountedScope> kept = new LinkedHashSet<>();
 
@@ -36,9 +36,9 @@ public final class RdmaLoopContext implements AutoCloseable {
                 .reserve(entries, user);
     }
 
-    public void watch(CmEventDispatcher dispatcher) {
-        switchboards.computeIfAbsent(
-                dispatcher, _ -> loop.watchShared(dispatcher.descriptor(), dispatcher::drainEvents));
+    /** Watches a descriptor of {@code owner}'s, which other loops may watch too, until the loop ends. */
+    public void watch(Object owner, IntSupplier descriptor, Runnable onReadable) {
+        watches.computeIfAbsent(owner, _ -> loop.watchShared(descriptor.getAsInt(), onReadable));
     }
 
     /** Takes over a hold, until {@link #release} or the loop's end. */
@@ -60,7 +60,7 @@ public final class RdmaLoopContext implements AutoCloseable {
     /** A process often ends right after its last connection, whose final frames get a moment to leave. */
     @Override
     public void close() {
-        switchboards.values().forEach(Poller.Watch::close);
+        watches.values().forEach(Poller.Watch::close);
         for (int polls = 0; polls < LAST_POLLS && !lingering.isEmpty(); polls++) {
             List.copyOf(lingering).forEach(RdmaLink::lingerWithoutLoop);
             if (!lingering.isEmpty()) {

@@ -1,6 +1,7 @@
 package io.farwire.internal.transport.rdma.memory;
 
 import io.farwire.FarwireException;
+import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.Slab;
@@ -8,19 +9,23 @@ import io.farwire.internal.transport.RemoteAccess.Registration;
 import io.farwire.internal.transport.rdma.device.AccessFlags;
 import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
-import io.farwire.internal.transport.rdma.link.OpenDevices;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
 import java.util.LinkedHashSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** One slab's registration in one domain: whole, made once, and kept until either ends. Any thread may use it. */
 public final class CachedRegistration implements Slab.Pin {
     private static final long REST_NANOS = 250_000_000;
 
-    private final OpenDevices plant;
-    private final RegistrationCache protection;
+    private final MemlockQuota quota;
+    private final NodeMemlockQuota nodeQuota;
+    private final Executor workers;
+    private final RefCountedScope domainScope;
+    private final boolean bindsWindows;
+    private final RegistrationCache registrations;
     private final Slab slab;
     private final long cost;
     /** Its own lock guards it, since this object's is held for as long as registering takes. */
@@ -34,10 +39,21 @@ public final class CachedRegistration implements Slab.Pin {
     private boolean writable;
     private boolean ended;
 
-    CachedRegistration(OpenDevices plant, RegistrationCache protection, Slab slab) {
-        this.plant = plant;
-        this.protection = protection;
+    CachedRegistration(
+            RegistrationCache registrations,
+            Slab slab,
+            MemlockQuota quota,
+            NodeMemlockQuota nodeQuota,
+            Executor workers,
+            RefCountedScope domainScope,
+            boolean bindsWindows) {
+        this.registrations = registrations;
         this.slab = slab;
+        this.quota = quota;
+        this.nodeQuota = nodeQuota;
+        this.workers = workers;
+        this.domainScope = domainScope;
+        this.bindsWindows = bindsWindows;
         cost = MemlockQuota.costOf(slab.segment());
     }
 
@@ -64,12 +80,12 @@ public final class CachedRegistration implements Slab.Pin {
 
     public FarwireException whyRefused() {
         FarwireException failure = refusal;
-        return failure != null && isResting() ? failure : protection.ledger.shortage(cost, Need.OPTIONAL);
+        return failure != null && isResting() ? failure : quota.shortage(cost, Need.OPTIONAL);
     }
 
     /** A refusal stands for a while, so that a stream of messages does not ask the kernel once for each. */
     private boolean isResting() {
-        return refusal != null && plant.nanoTime() - refusedAt < REST_NANOS;
+        return refusal != null && nodeQuota.nanoTime() - refusedAt < REST_NANOS;
     }
 
     /** Registers for an optional use, without blocking for long. {@code memory} is the caller's part of the slab. */
@@ -78,11 +94,11 @@ public final class CachedRegistration implements Slab.Pin {
             if (isResting()) {
                 return Registration.REFUSED;
             }
-            boolean fits = protection.ledger.hasSpace(cost, Need.OPTIONAL);
+            boolean fits = quota.hasSpace(cost, Need.OPTIONAL);
             if (fits && cost <= ChargedRegion.MOST_ON_A_LOOP) {
                 return settle(() -> establish(Need.OPTIONAL)) ? Registration.READY : Registration.REFUSED;
             }
-            if (!fits && !plant.budget().isWorthTrimming(cost)) {
+            if (!fits && !nodeQuota.isWorthTrimming(cost)) {
                 return isReady() ? Registration.READY : Registration.REFUSED;
             }
         }
@@ -94,21 +110,21 @@ public final class CachedRegistration implements Slab.Pin {
             pending = true;
         }
         memory.retain();
-        protection.holds.retain();
-        plant.workers.execute(() -> establishOnWorker(memory));
+        domainScope.retain();
+        workers.execute(() -> establishOnWorker(memory));
         return Registration.PENDING;
     }
 
     private void establishOnWorker(Memory memory) {
         try {
-            settle(() -> plant.budget().trimmingIfShort(() -> establish(Need.OPTIONAL)));
+            settle(() -> nodeQuota.trimmingIfShort(() -> establish(Need.OPTIONAL)));
         } finally {
             synchronized (waiters) {
                 pending = false;
                 waiters.forEach(CoalescingTask::raise);
                 waiters.clear();
             }
-            protection.holds.release();
+            domainScope.release();
             memory.release();
         }
     }
@@ -118,7 +134,7 @@ public final class CachedRegistration implements Slab.Pin {
             locking.attempt();
             return true;
         } catch (FarwireException | OutOfMemoryError failure) {
-            refusedAt = plant.nanoTime();
+            refusedAt = nodeQuota.nanoTime();
             refusal = RdmaFailures.of(failure);
             return false;
         }
@@ -133,7 +149,7 @@ public final class CachedRegistration implements Slab.Pin {
             ChargedRegion made = slab.segment().isReadOnly() ? null : lockForWriting(need);
             writable = made != null;
             if (made == null) {
-                made = protection.lock(slab.segment(), AccessFlags.LOCAL_READ, protection.ledger, need);
+                made = registrations.lock(slab.segment(), AccessFlags.LOCAL_READ, quota, need);
             }
             localKey = made.registration().localKey();
             locked = made;
@@ -142,9 +158,9 @@ public final class CachedRegistration implements Slab.Pin {
     }
 
     private @Nullable ChargedRegion lockForWriting(Need need) throws FarwireException {
-        int rights = AccessFlags.LOCAL_WRITE | (protection.capabilities.windows() ? AccessFlags.BIND : 0);
+        int rights = AccessFlags.LOCAL_WRITE | (bindsWindows ? AccessFlags.BIND : 0);
         try {
-            return protection.lock(slab.segment(), rights, protection.ledger, need);
+            return registrations.lock(slab.segment(), rights, quota, need);
         } catch (FarwireException failure) {
             if (RegistrationCache.isUnwritable(slab, failure)) {
                 return null;
@@ -164,7 +180,7 @@ public final class CachedRegistration implements Slab.Pin {
         if (last != null) {
             last.close();
         }
-        protection.forget(slab);
+        registrations.forget(slab);
         slab.detach(this);
     }
 }

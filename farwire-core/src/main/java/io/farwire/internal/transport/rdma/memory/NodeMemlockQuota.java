@@ -85,6 +85,10 @@ public final class NodeMemlockQuota implements MemlockQuota {
                 && lastTrim.compareAndSet(last, clock.getAsLong());
     }
 
+    long nanoTime() {
+        return clock.getAsLong();
+    }
+
     private boolean isRecent(long moment, long spanNanos) {
         return moment != NEVER && clock.getAsLong() - moment < spanNanos;
     }

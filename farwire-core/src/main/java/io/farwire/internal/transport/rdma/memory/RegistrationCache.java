@@ -2,10 +2,10 @@ package io.farwire.internal.transport.rdma.memory;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.Slab;
+import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.RemoteAccess.Registration;
 import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.DeviceException;
@@ -13,11 +13,11 @@ import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
-import io.farwire.internal.transport.rdma.link.OpenDevices;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,36 +25,58 @@ import org.jspecify.annotations.Nullable;
  * one connection. Any thread may use it, and looking up a key takes no lock.
  */
 public final class RegistrationCache {
-    public final RefCountedScope holds = new RefCountedScope();
-    public final ProtectionDomain domain;
-    public final Capabilities capabilities;
-    final MemlockQuota ledger;
+    private final RefCountedScope scope = new RefCountedScope();
+    private final ProtectionDomain domain;
+    private final Capabilities capabilities;
+    private final MemlockQuota quota;
 
-    private final OpenDevices plant;
+    private final NodeMemlockQuota nodeQuota;
+    private final Executor workers;
     private final @Nullable MemoryRegion everything;
     private volatile @Nullable CachedRegistration[] pins = new CachedRegistration[64];
 
-    public RegistrationCache(OpenDevices plant, RdmaDevice card, MemlockQuota ledger) {
-        this.plant = plant;
-        this.ledger = ledger;
+    /** @param quota what its registrations are charged to */
+    public RegistrationCache(
+            RdmaDevice card,
+            MemlockQuota quota,
+            NodeMemlockQuota nodeQuota,
+            Executor workers,
+            boolean onDemandPaging,
+            RefCountedScope transport) {
+        this.quota = quota;
+        this.nodeQuota = nodeQuota;
+        this.workers = workers;
         capabilities = card.capabilities();
         try {
-            holds.keep(plant.holds);
+            scope.keep(transport);
             domain = card.newDomain();
-            holds.onRelease(domain::close);
-            boolean paging = plant.config.get(AllSettings.RDMA_ON_DEMAND_PAGING) && capabilities.implicitPaging();
-            everything = paging ? domain.registerEverything() : null;
+            scope.onRelease(domain::close);
+            everything = onDemandPaging && capabilities.implicitPaging() ? domain.registerEverything() : null;
         } catch (RuntimeException | Error failure) {
-            holds.release();
+            scope.release();
             throw failure;
         }
         if (everything != null) {
-            holds.onRelease(everything::close);
+            scope.onRelease(everything::close);
         }
-        holds.onRelease(this::unpinAll);
+        scope.onRelease(this::unpinAll);
     }
 
-    /** As {@code DirectAccess.pin}. After PENDING, {@code onSettled} is raised. */
+    public ProtectionDomain domain() {
+        return domain;
+    }
+
+    /** Keeps the domain open until {@code user} is released. */
+    public void keepFor(RefCountedScope user) {
+        user.keep(scope);
+    }
+
+    /** Drops the reference that its maker has. */
+    public void release() {
+        scope.release();
+    }
+
+    /** As {@link RemoteAccess#register}. After PENDING, {@code onSettled} is raised. */
     public Registration register(Memory memory, boolean cardWrites, CoalescingTask onSettled) {
         Slab slab = memory.slab();
         if (slab.id() == Slab.LENT) {
@@ -63,8 +85,10 @@ public final class RegistrationCache {
                     : Registration.REFUSED;
         }
         CachedRegistration pin = registrationOf(slab);
-        Registration pinning = pin.isReady() ? Registration.READY : pin.request(memory, onSettled);
-        return pinning == Registration.READY && cardWrites && !pin.isWritable() ? Registration.REFUSED : pinning;
+        Registration registration = pin.isReady() ? Registration.READY : pin.request(memory, onSettled);
+        return registration == Registration.READY && cardWrites && !pin.isWritable()
+                ? Registration.REFUSED
+                : registration;
     }
 
     /** The local key of a slab that is ready. */
@@ -84,7 +108,7 @@ public final class RegistrationCache {
         @Nullable CachedRegistration[] table = slab.id() < pins.length ? pins : Arrays.copyOf(pins, 2 * slab.id());
         CachedRegistration pin = table[slab.id()];
         if (pin == null) {
-            pin = new CachedRegistration(plant, this, slab);
+            pin = new CachedRegistration(this, slab, quota, nodeQuota, workers, scope, capabilities.windows());
             if (!slab.attach(pin)) {
                 throw new IllegalStateException("This memory has been freed.");
             }
@@ -115,7 +139,7 @@ public final class RegistrationCache {
         } catch (RuntimeException | Error failure) {
             payer.refund(bytes, need);
             if (failure instanceof DeviceException refusal && RdmaFailures.isOutOfMemory(refusal)) {
-                plant.budget().kernelRefused(bytes);
+                nodeQuota.kernelRefused(bytes);
             }
             throw RdmaFailures.of(failure);
         }
@@ -134,9 +158,9 @@ public final class RegistrationCache {
                 .mapToLong(pin -> pin == null ? 0 : pin.lockedBytes())
                 .sum();
         if (bytes > ChargedRegion.MOST_ON_A_LOOP) {
-            plant.workers.execute(holds::release);
+            workers.execute(scope::release);
         } else {
-            holds.release();
+            scope.release();
         }
     }
 

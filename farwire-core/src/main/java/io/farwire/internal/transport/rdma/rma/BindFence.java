@@ -1,11 +1,10 @@
 package io.farwire.internal.transport.rdma.rma;
 
-import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
 import io.farwire.internal.transport.rdma.datapath.WorkId;
 import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.MemoryWindow;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
+import io.farwire.internal.transport.rdma.device.QueuePair;
 
 /**
  * Holds a bind back until everything before it has been acknowledged, on a card that {@linkplain
@@ -18,11 +17,10 @@ import io.farwire.internal.transport.rdma.link.QueuePairResources;
 public final class BindFence {
     /** What passing adds to the send queue. */
     static final int REQUESTS = 2;
-    /** Packets leave an eighth of the send queue free, which must hold those and the bind. */
-    public static final int LEAST_SEND_DEPTH = 8 * (REQUESTS + 1);
 
     private static final int NO_RIGHTS = 0;
 
+    private final QueuePair queuePair;
     private final SendQueue sends;
     private final MemoryWindow window;
     private final MemoryRegion memory;
@@ -30,12 +28,12 @@ public final class BindFence {
     private int key;
 
     /** Stages the queue pair's first request, which has nothing to wait for. */
-    BindFence(QueuePairResources rig, SendQueue sends, RefCountedScope afterQueuePair) {
+    public BindFence(QueuePair queuePair, SendQueue sends, MemoryWindow window, MemoryRegion memory, long address) {
+        this.queuePair = queuePair;
         this.sends = sends;
-        memory = rig.registration;
-        address = rig.memory.address();
-        window = rig.protection.domain.newWindow();
-        afterQueuePair.onRelease(window::close);
+        this.window = window;
+        this.memory = memory;
+        this.address = address;
         bind();
     }
 
@@ -44,14 +42,14 @@ public final class BindFence {
         // A bind names its window by the key of the last one that was posted, so one list can bind it only once.
         sends.post();
         int flags = sends.flags(false);
-        sends.queuePair.invalidate(sends.nextId(WorkId.SEND), flags, key);
+        queuePair.invalidate(sends.nextId(WorkId.SEND), flags, key);
         sends.staged(flags);
         bind();
     }
 
     private void bind() {
         int flags = sends.flags(false);
-        key = sends.queuePair.bind(sends.nextId(WorkId.SEND), flags, window, memory, address, 1, NO_RIGHTS);
+        key = queuePair.bind(sends.nextId(WorkId.SEND), flags, window, memory, address, 1, NO_RIGHTS);
         sends.staged(flags);
     }
 }

@@ -10,12 +10,12 @@ import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
 import io.farwire.internal.transport.rdma.datapath.WorkId;
 import io.farwire.internal.transport.rdma.device.AccessFlags;
+import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.MemoryWindow;
+import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
-import io.farwire.internal.transport.rdma.link.RdmaLink;
 import io.farwire.internal.transport.rdma.memory.CachedRegistration;
 import io.farwire.internal.transport.rdma.memory.ChargedRegion;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota;
@@ -33,12 +33,12 @@ import org.jspecify.annotations.Nullable;
  * The ranges that a link has opened to its peer. Each is a window where the card can bind one, which costs two requests
  * and no system call, and otherwise a registration of just that range.
  */
-final class MemoryWindows {
+public final class MemoryWindows {
     private static final int CHANGES_MEMORY = AccessFlags.REMOTE_WRITE | AccessFlags.REMOTE_ATOMIC;
 
     /** The place of one exposure, which keeps its window for the next. */
     private final class WindowEntry extends SendQueue.Job {
-        final int handle = openings.size();
+        final int handle = entries.size();
 
         @Nullable
         RemoteWindow exposure;
@@ -64,62 +64,77 @@ final class MemoryWindows {
         /** Its invalidation has completed. */
         @Override
         public void completed() {
-            vacate().withdrawn();
+            free().withdrawn();
         }
 
-        RemoteWindow vacate() {
+        RemoteWindow free() {
             RemoteWindow last = exposure();
             exposure = null;
             withdrawing = false;
-            vacant.push(this);
+            unused.push(this);
             return last;
         }
     }
 
-    private final RdmaLink link;
-    private final QueuePairResources rig;
-    private final RegistrationCache protection;
+    private final LinkState link;
+    private final QueuePair queuePair;
+    private final Capabilities capabilities;
+    private final MemlockQuota quota;
+    private final NodeMemlockQuota nodeQuota;
+    private final RegistrationCache registrations;
     private final SendQueue sends;
-    private final @Nullable BindFence gate;
-    private final CoalescingTask onPinned;
+    private final @Nullable BindFence fence;
+    private final CoalescingTask onRegistered;
     private final DeviceCalls deviceCalls;
-    private final List<WindowEntry> openings = new ArrayList<>();
-    private final ArrayDeque<WindowEntry> vacant = new ArrayDeque<>();
+    private final List<WindowEntry> entries = new ArrayList<>();
+    private final ArrayDeque<WindowEntry> unused = new ArrayDeque<>();
     /** Those that need a send slot, or their slab registered. */
     private final ArrayDeque<WindowEntry> waiting = new ArrayDeque<>();
 
-    MemoryWindows(
-            RdmaLink link, QueuePairResources rig, SendQueue sends, @Nullable BindFence gate, CoalescingTask onPinned) {
+    public MemoryWindows(
+            LinkState link,
+            QueuePair queuePair,
+            SendQueue sends,
+            @Nullable BindFence fence,
+            RegistrationCache registrations,
+            Capabilities capabilities,
+            MemlockQuota quota,
+            NodeMemlockQuota nodeQuota,
+            DeviceCalls deviceCalls,
+            CoalescingTask onRegistered) {
         this.link = link;
-        this.rig = rig;
+        this.queuePair = queuePair;
         this.sends = sends;
-        this.gate = gate;
-        this.onPinned = onPinned;
-        protection = rig.protection;
-        deviceCalls = new DeviceCalls(rig.plant, rig.context.loop(), link::fail);
+        this.fence = fence;
+        this.registrations = registrations;
+        this.capabilities = capabilities;
+        this.quota = quota;
+        this.nodeQuota = nodeQuota;
+        this.deviceCalls = deviceCalls;
+        this.onRegistered = onRegistered;
     }
 
     void expose(RemoteWindow exposure) {
         if (!link.isUsable()) {
             return;
         }
-        WindowEntry opening = vacant.poll();
-        if (opening == null) {
-            opening = new WindowEntry();
-            openings.add(opening);
+        WindowEntry entry = unused.poll();
+        if (entry == null) {
+            entry = new WindowEntry();
+            entries.add(entry);
         }
-        opening.exposure = exposure;
+        entry.exposure = exposure;
         Slab slab = exposure.memory().slab();
         if (slab.segment().isReadOnly() && (rightsOf(exposure) & CHANGES_MEMORY) != 0) {
-            opening.vacate().refused(RdmaFailures.notWritable());
+            entry.free().refused(RdmaFailures.notWritable());
         } else if (slab.id() == Slab.LENT) {
-            opening.vacate()
+            entry.free()
                     .refused(new FarwireException(
                             FarwireException.Code.ACCESS_DENIED, "Memory that is lent for a send cannot be granted."));
-        } else if (protection.capabilities.windows()) {
-            advance(opening);
+        } else if (capabilities.windows()) {
+            advance(entry);
         } else {
-            register(opening);
+            register(entry);
         }
     }
 
@@ -127,82 +142,82 @@ final class MemoryWindows {
         if (!link.isUsable()) {
             return;
         }
-        WindowEntry opening = openings.get(exposure.handle());
-        ChargedRegion registration = opening.registration;
-        opening.registration = null;
+        WindowEntry entry = entries.get(exposure.handle());
+        ChargedRegion registration = entry.registration;
+        entry.registration = null;
         if (registration == null) {
-            opening.withdrawing = true;
-            advance(opening);
-            link.pumpAtEndOfTurn();
+            entry.withdrawing = true;
+            advance(entry);
+            link.pumpLater();
         } else if (registration.bytes() <= ChargedRegion.MOST_ON_A_LOOP) {
             registration.close();
-            opening.completed();
+            entry.completed();
         } else {
-            deviceCalls.lend(holdsOn(exposure.memory()), registration::close, opening::completed);
+            deviceCalls.runHolding(scopeOf(exposure.memory()), registration::close, entry::completed);
         }
     }
 
     void resume() {
         for (int left = waiting.size(); left > 0 && link.isUsable(); left--) {
             advance(waiting.remove());
-            link.pumpAtEndOfTurn();
+            link.pumpLater();
         }
     }
 
     /** Takes a window's next step, or queues it. */
-    private void advance(WindowEntry opening) {
+    private void advance(WindowEntry entry) {
         try {
-            if (!link.maySendNow() || !sends.hasSlotsForJobs(gate == null ? 1 : 1 + BindFence.REQUESTS)) {
-                waiting.add(opening);
+            if (!link.maySendNow() || !sends.hasSlotsForJobs(fence == null ? 1 : 1 + BindFence.REQUESTS)) {
+                waiting.add(entry);
                 link.awaitSpace();
-                link.pumpAtEndOfTurn();
-            } else if (opening.withdrawing) {
+                link.pumpLater();
+            } else if (entry.withdrawing) {
                 int flags = sends.flags(false);
-                sends.queuePair.invalidate(sends.nextId(WorkId.SEND), flags, opening.key);
-                sends.staged(flags, opening, false);
+                queuePair.invalidate(sends.nextId(WorkId.SEND), flags, entry.key);
+                sends.staged(flags, entry, false);
             } else {
-                pinAndBind(opening);
+                registerAndBind(entry);
             }
         } catch (DeviceException | OutOfMemoryError failure) {
             link.failOnCall(failure);
         }
     }
 
-    private void pinAndBind(WindowEntry opening) {
-        RemoteWindow exposure = opening.exposure();
-        Registration pinning = protection.register(exposure.memory(), false, onPinned);
-        CachedRegistration pin = protection.registrationOf(exposure.memory().slab());
-        if (pinning == Registration.PENDING) {
-            waiting.add(opening);
-        } else if (pinning == Registration.REFUSED) {
-            opening.vacate().refused(pin.whyRefused());
+    private void registerAndBind(WindowEntry entry) {
+        RemoteWindow exposure = entry.exposure();
+        Registration registration = registrations.register(exposure.memory(), false, onRegistered);
+        CachedRegistration pin = registrations.registrationOf(exposure.memory().slab());
+        if (registration == Registration.PENDING) {
+            waiting.add(entry);
+        } else if (registration == Registration.REFUSED) {
+            entry.free().refused(pin.whyRefused());
         } else if (pin.isWritable()) {
-            bind(opening, pin);
+            bind(entry, pin);
         } else if ((rightsOf(exposure) & CHANGES_MEMORY) != 0) {
-            opening.vacate().refused(RdmaFailures.notWritable());
+            entry.free().refused(RdmaFailures.notWritable());
         } else {
-            register(opening);
+            register(entry);
         }
     }
 
-    private void bind(WindowEntry opening, CachedRegistration pin) {
-        MemoryWindow window = opening.window;
+    private void bind(WindowEntry entry, CachedRegistration pin) {
+        MemoryWindow window = entry.window;
         if (window == null) {
             try {
-                window = protection.domain.newWindow();
-                opening.window = window;
+                window = registrations.domain().newWindow();
+                entry.window = window;
             } catch (DeviceException | OutOfMemoryError failure) {
-                opening.vacate().refused(RdmaFailures.of(failure));
+                entry.free().refused(RdmaFailures.of(failure));
                 return;
             }
         }
-        RemoteWindow exposure = opening.exposure();
+        RemoteWindow exposure = entry.exposure();
         long address = exposure.memory().base().address() + exposure.offset();
-        if (gate != null) {
-            gate.pass();
+        if (fence != null) {
+            fence.pass();
         }
         int flags = sends.flags(false);
-        opening.key = sends.queuePair.bind(
+        entry.key = queuePair.bind(
                 sends.nextId(WorkId.SEND),
                 flags,
                 window,
@@ -210,63 +225,63 @@ final class MemoryWindows {
                 address,
                 exposure.length(),
                 rightsOf(exposure));
-        sends.staged(flags, opening.bind, false);
-        exposure.exposed(address, opening.key, opening.handle);
+        sends.staged(flags, entry.bind, false);
+        exposure.exposed(address, entry.key, entry.handle);
     }
 
-    private void register(WindowEntry opening) {
-        RemoteWindow exposure = opening.exposure();
+    private void register(WindowEntry entry) {
+        RemoteWindow exposure = entry.exposure();
         Slab slab = exposure.memory().slab();
         MemorySegment range = slab.segment().asSlice(exposure.offset(), exposure.length());
         int rights = rightsOf(exposure);
         long cost = MemlockQuota.costOf(range);
-        boolean fits = rig.account.hasSpace(cost, Need.OPTIONAL);
-        NodeMemlockQuota budget = rig.plant.budget();
+        boolean fits = quota.hasSpace(cost, Need.OPTIONAL);
+
         if (fits && cost <= ChargedRegion.MOST_ON_A_LOOP) {
             try {
-                registered(opening, range, lock(slab, range, rights));
+                registered(entry, range, lock(slab, range, rights));
             } catch (FarwireException failure) {
-                opening.vacate().refused(failure);
+                entry.free().refused(failure);
             }
-        } else if (fits || budget.isWorthTrimming(cost)) {
+        } else if (fits || nodeQuota.isWorthTrimming(cost)) {
             deviceCalls.run(
-                    holdsOn(exposure.memory()),
-                    () -> budget.trimmingIfShort(() -> lock(slab, range, rights)),
-                    locked -> registered(opening, range, locked),
+                    scopeOf(exposure.memory()),
+                    () -> nodeQuota.trimmingIfShort(() -> lock(slab, range, rights)),
+                    locked -> registered(entry, range, locked),
                     ChargedRegion::close,
-                    failure -> opening.vacate().refused(failure));
+                    failure -> entry.free().refused(failure));
         } else {
-            opening.vacate().refused(rig.account.shortage(cost, Need.OPTIONAL));
+            entry.free().refused(quota.shortage(cost, Need.OPTIONAL));
         }
     }
 
     private ChargedRegion lock(Slab slab, MemorySegment range, int remoteRights) throws FarwireException {
         boolean writes = (remoteRights & CHANGES_MEMORY) != 0;
         try {
-            return protection.lock(
-                    range, remoteRights | (writes ? AccessFlags.LOCAL_WRITE : 0), rig.account, Need.OPTIONAL);
+            return registrations.lock(
+                    range, remoteRights | (writes ? AccessFlags.LOCAL_WRITE : 0), quota, Need.OPTIONAL);
         } catch (FarwireException failure) {
             throw writes && RegistrationCache.isUnwritable(slab, failure) ? RdmaFailures.notWritable() : failure;
         }
     }
 
-    private static void registered(WindowEntry opening, MemorySegment range, ChargedRegion locked) {
-        opening.registration = locked;
-        opening.exposure().exposed(range.address(), locked.registration().remoteKey(), opening.handle);
+    private static void registered(WindowEntry entry, MemorySegment range, ChargedRegion locked) {
+        entry.registration = locked;
+        entry.exposure().exposed(range.address(), locked.registration().remoteKey(), entry.handle);
     }
 
     /** What a worker needs to outlast the link: the memory and the domain. */
-    private RefCountedScope holdsOn(Memory memory) {
-        RefCountedScope holds = new RefCountedScope();
+    private RefCountedScope scopeOf(Memory memory) {
+        RefCountedScope scope = new RefCountedScope();
         memory.retain();
-        holds.onRelease(memory::release);
-        holds.keep(protection.holds);
-        return holds;
+        scope.onRelease(memory::release);
+        registrations.keepFor(scope);
+        return scope;
     }
 
     private int rightsOf(RemoteWindow exposure) {
         int asked = exposure.rights();
-        boolean atomic = (asked & RemoteWindow.ATOMIC) != 0 && RdmaRemoteAccess.hasAtomics(protection.capabilities);
+        boolean atomic = (asked & RemoteWindow.ATOMIC) != 0 && RdmaRemoteAccess.hasAtomics(capabilities);
         return ((asked & RemoteWindow.READ) != 0 ? AccessFlags.REMOTE_READ : 0)
                 | ((asked & RemoteWindow.WRITE) != 0 ? AccessFlags.REMOTE_WRITE : 0)
                 | (atomic ? AccessFlags.REMOTE_ATOMIC : 0);
@@ -279,16 +294,16 @@ final class MemoryWindows {
 
     void close() {
         deviceCalls.cancel();
-        for (WindowEntry opening : openings) {
-            if (opening.window != null) {
-                RefCountedScope.quietly(opening.window::close);
+        for (WindowEntry entry : entries) {
+            if (entry.window != null) {
+                RefCountedScope.quietly(entry.window::close);
             }
-            if (opening.registration != null) {
-                opening.registration.close();
+            if (entry.registration != null) {
+                entry.registration.close();
             }
         }
-        openings.clear();
-        vacant.clear();
+        entries.clear();
+        unused.clear();
         waiting.clear();
     }
 }

@@ -1,52 +1,52 @@
 package io.farwire.internal.transport.rdma.rma;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.transport.Transfer;
-import io.farwire.internal.transport.rdma.datapath.SendQueue;
 import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.DeviceException;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
-import io.farwire.internal.transport.rdma.link.RdmaLink;
 import io.farwire.internal.transport.rdma.memory.RegistrationCache;
 
 /** A link's one-sided operations. On a broken link they do nothing, since its closing ends them all. */
 public final class RdmaRemoteAccess implements RemoteAccess {
-    private final RdmaLink link;
-    private final RegistrationCache protection;
-    private final CoalescingTask onPinned;
+    private final LinkState link;
+    private final Capabilities capabilities;
+    private final RegistrationCache registrations;
+    private final CoalescingTask onRegistered;
     private final TransferScheduler transfers;
-    private final MemoryWindows exposures;
+    private final MemoryWindows windows;
 
-    public RdmaRemoteAccess(RdmaLink link, QueuePairResources rig, SendQueue sends, RefCountedScope afterQueuePair) {
+    public RdmaRemoteAccess(
+            LinkState link,
+            RegistrationCache registrations,
+            Capabilities capabilities,
+            TransferScheduler transfers,
+            MemoryWindows windows,
+            CoalescingTask onRegistered) {
         this.link = link;
-        protection = rig.protection;
-        onPinned = new CoalescingTask(rig.context.loop(), () -> {
-            link.awaitSpace();
-            link.onProgress();
-        });
-        transfers = new TransferScheduler(rig, sends);
-        BindFence gate = protection.capabilities.repeatsBinds() ? new BindFence(rig, sends, afterQueuePair) : null;
-        exposures = new MemoryWindows(link, rig, sends, gate, onPinned);
+        this.registrations = registrations;
+        this.capabilities = capabilities;
+        this.transfers = transfers;
+        this.windows = windows;
+        this.onRegistered = onRegistered;
     }
 
     @Override
     public Registration register(Memory memory, boolean cardWrites) {
-        return link.isUsable() ? protection.register(memory, cardWrites, onPinned) : Registration.REFUSED;
+        return link.isUsable() ? registrations.register(memory, cardWrites, onRegistered) : Registration.REFUSED;
     }
 
     @Override
     public boolean hasAtomics() {
-        return hasAtomics(protection.capabilities);
+        return hasAtomics(capabilities);
     }
 
     @Override
     public boolean writesCompleteInPlace() {
-        return protection.capabilities.completionMeansPlaced();
+        return capabilities.completionMeansPlaced();
     }
 
     /** Results land in the link's own block, which a card that wants remote rights on a sink could not write. */
@@ -61,7 +61,7 @@ public final class RdmaRemoteAccess implements RemoteAccess {
                 return true;
             }
             link.awaitSpace();
-            link.pumpAtEndOfTurn();
+            link.pumpLater();
         } catch (DeviceException | OutOfMemoryError failure) {
             link.failOnCall(failure);
         } catch (FarwireException failure) {
@@ -72,17 +72,17 @@ public final class RdmaRemoteAccess implements RemoteAccess {
 
     @Override
     public void expose(RemoteWindow exposure) {
-        exposures.expose(exposure);
+        windows.expose(exposure);
     }
 
     @Override
     public void withdraw(RemoteWindow exposure) {
-        exposures.withdraw(exposure);
+        windows.withdraw(exposure);
     }
 
     /** Goes on with the exposures that had to wait. */
     public void resume() {
-        exposures.resume();
+        windows.resume();
     }
 
     /** Where a completion does not prove that the peer has the data, stages a request whose completion does. */
@@ -95,12 +95,12 @@ public final class RdmaRemoteAccess implements RemoteAccess {
     }
 
     public boolean isBusy() {
-        return exposures.isBusy();
+        return windows.isBusy();
     }
 
     /** No request of theirs may be outstanding, unless the queue pair is closed. */
     public void close() {
         transfers.close();
-        exposures.close();
+        windows.close();
     }
 }

@@ -6,11 +6,12 @@ import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Transfer;
 import io.farwire.internal.transport.Transfer.Kind;
+import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
 import io.farwire.internal.transport.rdma.datapath.WorkId;
 import io.farwire.internal.transport.rdma.device.AccessFlags;
+import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.QueuePair;
-import io.farwire.internal.transport.rdma.link.QueuePairResources;
 import io.farwire.internal.transport.rdma.memory.ChargedRegion;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
@@ -26,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Cuts transfers into READs, WRITEs and atomic operations. A packet waits behind whatever is in the send queue, so only
  * a few chunks' worth of bytes are ever there.
  */
-final class TransferScheduler {
+public final class TransferScheduler {
     private static final int CHUNKS_IN_FLIGHT = 4;
     private static final long LEAST_BYTES_IN_FLIGHT = 1 << 20;
     private static final long NO_WORD = -1;
@@ -48,7 +49,7 @@ final class TransferScheduler {
         @Override
         public void completed() {
             Transfer transfer = finishes;
-            long result = word == NO_WORD ? 0 : rig.memory.get(ValueLayout.JAVA_LONG, word);
+            long result = word == NO_WORD ? 0 : memory.get(ValueLayout.JAVA_LONG, word);
             bytesInFlight -= bytes;
             clear();
             spare.push(this);
@@ -68,10 +69,12 @@ final class TransferScheduler {
         }
     }
 
-    private final QueuePairResources rig;
+    private final MemlockQuota quota;
+    private final MemorySegment memory;
+    private final int localKey;
     private final SendQueue sends;
     private final QueuePair queuePair;
-    private final RegistrationCache protection;
+    private final RegistrationCache registrations;
     private final int chunkBytes;
     private final int inlineBytes;
     private final int writeGather;
@@ -88,17 +91,27 @@ final class TransferScheduler {
 
     private long within;
 
-    TransferScheduler(QueuePairResources rig, SendQueue sends) {
-        this.rig = rig;
+    public TransferScheduler(
+            QueuePair queuePair,
+            SendQueue sends,
+            QueuePairConfig config,
+            Capabilities capabilities,
+            RegistrationCache registrations,
+            MemlockQuota quota,
+            MemorySegment memory,
+            int localKey) {
+        this.quota = quota;
+        this.memory = memory;
+        this.localKey = localKey;
         this.sends = sends;
-        queuePair = sends.queuePair;
-        protection = rig.protection;
-        completionMeansPlaced = protection.capabilities.completionMeansPlaced();
-        sinkNeedsRights = protection.capabilities.readSinkNeedsRemoteWrite();
-        chunkBytes = rig.sizes.largestTransfer();
-        inlineBytes = rig.sizes.shape().inlineBytes();
-        writeGather = rig.sizes.shape().gather();
-        readGather = Math.min(writeGather, protection.capabilities.maxReadGather());
+        this.queuePair = queuePair;
+        this.registrations = registrations;
+        completionMeansPlaced = capabilities.completionMeansPlaced();
+        sinkNeedsRights = capabilities.readSinkNeedsRemoteWrite();
+        chunkBytes = config.largestTransfer();
+        inlineBytes = config.shape().inlineBytes();
+        writeGather = config.shape().gather();
+        readGather = Math.min(writeGather, capabilities.maxReadGather());
         mostInFlight = Math.max(LEAST_BYTES_IN_FLIGHT, (long) CHUNKS_IN_FLIGHT * chunkBytes);
     }
 
@@ -169,15 +182,15 @@ final class TransferScheduler {
         while (range.byteSize() > ChargedRegion.MOST_ON_A_LOOP
                 || (need == Need.ESSENTIAL
                         && range.byteSize() > MemoryPool.PAGE_BYTES
-                        && !rig.account.hasSpace(MemlockQuota.costOf(range), need))) {
+                        && !quota.hasSpace(MemlockQuota.costOf(range), need))) {
             range = range.asSlice(0, range.byteSize() / 2);
         }
-        if (need == Need.OPTIONAL && !rig.account.hasSpace(MemlockQuota.costOf(range), need)) {
+        if (need == Need.OPTIONAL && !quota.hasSpace(MemlockQuota.costOf(range), need)) {
             return false;
         }
         ChargedRegion sink;
         try {
-            sink = protection.lock(range, AccessFlags.LOCAL_WRITE | AccessFlags.REMOTE_WRITE, rig.account, need);
+            sink = registrations.lock(range, AccessFlags.LOCAL_WRITE | AccessFlags.REMOTE_WRITE, quota, need);
         } catch (FarwireException failure) {
             if (need == Need.OPTIONAL) {
                 return false;
@@ -214,7 +227,7 @@ final class TransferScheduler {
         Chunk chunk = take();
         chunk.finishes = transfer;
         chunk.word = sends.nextWord();
-        queuePair.gather(rig.memory.address() + chunk.word, Long.BYTES, rig.localKey);
+        queuePair.gather(memory.address() + chunk.word, Long.BYTES, localKey);
         sends.staged(QueuePair.SIGNALLED, chunk, true);
         return true;
     }
@@ -255,10 +268,10 @@ final class TransferScheduler {
     private void gather(GatherList parts, int bytes) {
         for (int left = bytes; left > 0; ) {
             skipFinishedParts(parts);
-            Memory memory = parts.memory(part);
+            Memory source = parts.memory(part);
             int piece = (int) Math.min(left, parts.length(part) - within);
             queuePair.gather(
-                    memory.base().address() + parts.offset(part) + within, piece, protection.keyOf(memory.slab()));
+                    source.base().address() + parts.offset(part) + within, piece, registrations.keyOf(source.slab()));
             within += piece;
             left -= piece;
         }

@@ -1,7 +1,6 @@
 package io.farwire.internal.transport.rdma.route;
 
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -32,7 +31,7 @@ public record AddressPair(Candidate local, RdmaAddress remote, Reachability basi
 
     /** Completes the path with the settings and with what the two queue pairs agreed. */
     public QueuePairRoute route(
-            Config config,
+            RouteSettings settings,
             RetryPolicy retry,
             int remoteQueuePair,
             int localSequence,
@@ -53,9 +52,9 @@ public record AddressPair(Candidate local, RdmaAddress remote, Reachability basi
                 remoteSequence,
                 initiatorDepth,
                 responderDepth,
-                config.get(AllSettings.RDMA_HOP_LIMIT),
-                config.get(AllSettings.RDMA_TRAFFIC_CLASS),
-                config.get(AllSettings.RDMA_SERVICE_LEVEL),
+                settings.hopLimit(),
+                settings.trafficClass(),
+                settings.serviceLevel(),
                 retry.ackTimeout(),
                 retry.retries());
     }

@@ -5,8 +5,7 @@ import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.joining;
 
 import io.farwire.Fallback.Reason;
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.transport.rdma.device.Port;
@@ -41,17 +40,17 @@ public final class Candidates {
     }
 
     /** Ranks a machine's addresses for a connection whose TCP socket has the local address {@code tcpAddress}. */
-    public static Candidates of(HostPorts machine, Config config, InetAddress tcpAddress) {
+    public static Candidates of(HostPorts machine, RouteSettings settings, InetAddress tcpAddress) {
         List<Candidate> usable = new ArrayList<>();
         List<RejectedPort> passedOver = new ArrayList<>();
         for (Port port : machine.ports()) {
             try {
-                usable.addAll(new PortFilter(machine, config, tcpAddress, port).candidates());
+                usable.addAll(new PortFilter(machine, settings, tcpAddress, port).candidates());
             } catch (NoRoute why) {
                 passedOver.add(new RejectedPort(port, why.reason(), why.getMessage()));
             }
         }
-        usable.sort(preference(config));
+        usable.sort(preference(settings));
         return new Candidates(machine.whyUnavailable(), usable, passedOver);
     }
 
@@ -125,13 +124,12 @@ public final class Candidates {
         return Reachability.of(local.address(), remote).map(basis -> new AddressPair(local, remote, basis, offerIndex));
     }
 
-    private static Comparator<Candidate> preference(Config config) {
+    private static Comparator<Candidate> preference(RouteSettings settings) {
         return comparing((Candidate each) -> !each.address().carriesTcp())
                 .thenComparing(each -> each.address().isLinkLocal())
                 .thenComparingInt(each -> PortFilter.indexOfNetwork(
-                        config.get(AllSettings.RDMA_NETWORKS), each.address().network()))
-                .thenComparingInt(
-                        each -> config.get(AllSettings.RDMA_INTERFACES).indexOf(each.interfaceName()))
+                        settings.networks(), each.address().network()))
+                .thenComparingInt(each -> settings.interfaces().indexOf(each.interfaceName()))
                 .thenComparing(each -> each.address().kind())
                 .thenComparing(each -> each.address().network().address() instanceof Inet6Address)
                 .thenComparing(each -> each.port().device())

@@ -5,10 +5,8 @@ import static io.farwire.Fallback.Reason.PORT_DOWN;
 import static java.util.stream.Collectors.joining;
 
 import io.farwire.Fallback;
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.runtime.config.parse.IpNetwork;
-import io.farwire.internal.runtime.config.parse.Setting;
 import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.route.RdmaAddress.Kind;
@@ -18,7 +16,7 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /** Finds what one port has to offer under the settings, or why it has nothing. */
-record PortFilter(HostPorts machine, Config config, InetAddress tcpAddress, Port port) {
+record PortFilter(HostPorts machine, RouteSettings settings, InetAddress tcpAddress, Port port) {
     /** A queue pair names its GID in one byte, though a table may be longer. */
     private static final int MAX_GID_INDEX = 255;
 
@@ -33,19 +31,19 @@ record PortFilter(HostPorts machine, Config config, InetAddress tcpAddress, Port
                     "has no usable address. Give its network interface an IP address, or in a container move that"
                             + " interface into the container.");
         }
-        if (!port.iwarp() && config.get(AllSettings.RDMA_GID_INDEX).isPresent()) {
-            int index = config.get(AllSettings.RDMA_GID_INDEX).orElseThrow();
-            found = keep(found, AllSettings.RDMA_GID_INDEX, each -> each.gid().index() == index);
+        if (!port.iwarp() && settings.gidIndex().isPresent()) {
+            int index = settings.gidIndex().orElseThrow();
+            found = keep(found, settings.describeGidIndex(), each -> each.gid().index() == index);
         }
-        List<String> interfaces = config.get(AllSettings.RDMA_INTERFACES);
+        List<String> interfaces = settings.interfaces();
         if (!interfaces.isEmpty()) {
-            found = keep(found, AllSettings.RDMA_INTERFACES, each -> interfaces.contains(each.interfaceName()));
+            found = keep(found, settings.describeInterfaces(), each -> interfaces.contains(each.interfaceName()));
         }
-        List<IpNetwork> networks = config.get(AllSettings.RDMA_NETWORKS);
+        List<IpNetwork> networks = settings.networks();
         if (!networks.isEmpty()) {
             found = keep(
                     found,
-                    AllSettings.RDMA_NETWORKS,
+                    settings.describeNetworks(),
                     each -> indexOfNetwork(networks, each.address().network()) >= 0);
         }
         return found;
@@ -62,11 +60,11 @@ record PortFilter(HostPorts machine, Config config, InetAddress tcpAddress, Port
     }
 
     private void requireAllowed() throws NoRoute {
-        if (!config.get(AllSettings.RDMA_DEVICE).orElse(port.device()).equals(port.device())) {
-            throw ruledOut(AllSettings.RDMA_DEVICE, "");
+        if (!settings.device().orElse(port.device()).equals(port.device())) {
+            throw ruledOut(settings.describeDevice(), "");
         }
-        if (config.get(AllSettings.RDMA_PORT).orElse(port.number()) != port.number()) {
-            throw ruledOut(AllSettings.RDMA_PORT, "");
+        if (settings.port().orElse(port.number()) != port.number()) {
+            throw ruledOut(settings.describePort(), "");
         }
     }
 
@@ -131,7 +129,7 @@ record PortFilter(HostPorts machine, Config config, InetAddress tcpAddress, Port
     }
 
     private Candidate candidate(Gid gid, Kind kind, HostPorts.IpAddress ip) {
-        int mtu = Math.min(port.mtuBytes(), config.get(AllSettings.RDMA_MTU).orElse(port.mtuBytes()));
+        int mtu = Math.min(port.mtuBytes(), settings.mtu().orElse(port.mtuBytes()));
         IpNetwork reach = kind.crossesRouters() ? widened(ip.network()) : ip.network();
         RdmaAddress address =
                 new RdmaAddress(kind, gid.address(), port.lid(), mtu, port.grhRequired(), reach, carriesTcp(reach));
@@ -140,7 +138,7 @@ record PortFilter(HostPorts machine, Config config, InetAddress tcpAddress, Port
 
     /** A configured network is the operator's word that its addresses reach each other, through routers if need be. */
     private IpNetwork widened(IpNetwork own) {
-        int prefixLength = config.get(AllSettings.RDMA_NETWORKS).stream()
+        int prefixLength = settings.networks().stream()
                 .filter(network -> network.contains(own.address()))
                 .mapToInt(IpNetwork::prefixLength)
                 .reduce(own.prefixLength(), Math::min);
@@ -155,7 +153,7 @@ record PortFilter(HostPorts machine, Config config, InetAddress tcpAddress, Port
         return port.linkLayer() == Port.LinkLayer.INFINIBAND;
     }
 
-    private List<Candidate> keep(List<Candidate> all, Setting<?> setting, Predicate<Candidate> wanted) throws NoRoute {
+    private List<Candidate> keep(List<Candidate> all, String setting, Predicate<Candidate> wanted) throws NoRoute {
         List<Candidate> kept = all.stream().filter(wanted).toList();
         if (kept.isEmpty()) {
             String has = all.reversed().stream()
@@ -167,9 +165,9 @@ record PortFilter(HostPorts machine, Config config, InetAddress tcpAddress, Port
         return kept;
     }
 
-    private <T> NoRoute ruledOut(Setting<T> setting, String remark) {
-        String value = setting.form().write(config.get(setting));
-        return passOver(DISABLED, "is ruled out by " + setting + " = " + value + remark + ". Change that to use it.");
+    private NoRoute ruledOut(String setting, String remark) {
+
+        return passOver(DISABLED, "is ruled out by " + setting + remark + ". Change that to use it.");
     }
 
     private NoRoute passOver(Fallback.Reason reason, String predicate) {

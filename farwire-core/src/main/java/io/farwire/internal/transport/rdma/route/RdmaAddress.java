@@ -1,7 +1,7 @@
 package io.farwire.internal.transport.rdma.route;
 
 import io.farwire.internal.runtime.config.parse.IpNetwork;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.transport.rdma.device.Gid;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -103,19 +103,18 @@ public record RdmaAddress(
         int prefixLength = Byte.toUnsignedInt(in.get());
         InetAddress gid = readAddress(in);
         InetAddress ip = readAddress(in);
-        ProtocolViolation.check(kindCode < Kind.values().length, "an RDMA address with kind " + kindCode);
+        Protocol.check(kindCode < Kind.values().length, "an RDMA address with kind " + kindCode);
         Kind kind = Kind.values()[kindCode];
-        ProtocolViolation.check(
-                Integer.bitCount(mtu) == 1 && mtu >= 256 && mtu <= 4096, "an RDMA address with MTU " + mtu);
-        ProtocolViolation.check(
+        Protocol.check(Integer.bitCount(mtu) == 1 && mtu >= 256 && mtu <= 4096, "an RDMA address with MTU " + mtu);
+        Protocol.check(
                 prefixLength <= IpNetwork.of(ip).prefixLength(), "an RDMA address with prefix length " + prefixLength);
-        ProtocolViolation.check(
+        Protocol.check(
                 !gid.isMulticastAddress() && !gid.isAnyLocalAddress(),
                 "an RDMA address with GID " + gid.getHostAddress());
         if (kind == Kind.INFINIBAND) {
-            ProtocolViolation.check(lid != 0 && lid < FIRST_MULTICAST_LID, "an RDMA address with LID " + lid);
+            Protocol.check(lid != 0 && lid < FIRST_MULTICAST_LID, "an RDMA address with LID " + lid);
         } else {
-            ProtocolViolation.check(ip.equals(gid), "an RDMA address with a GID other than its IP address");
+            Protocol.check(ip.equals(gid), "an RDMA address with a GID other than its IP address");
         }
         IpNetwork network = new IpNetwork(ip, prefixLength);
         return new RdmaAddress(kind, gid, lid, mtu, (flags & GRH_REQUIRED) != 0, network, (flags & CARRIES_TCP) != 0);

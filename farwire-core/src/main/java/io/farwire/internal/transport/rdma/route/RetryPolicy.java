@@ -1,7 +1,6 @@
 package io.farwire.internal.transport.rdma.route;
 
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.transport.rdma.device.Capabilities;
 import java.time.Duration;
 
@@ -23,16 +22,16 @@ public record RetryPolicy(int ackTimeout, int retries, boolean needsProbes) {
 
     private static final int MOST_RETRIES = 7;
 
-    public static RetryPolicy of(Config config, Capabilities card) {
-        int retries = config.get(AllSettings.RDMA_RETRIES).orElse(MOST_RETRIES);
-        Duration chosen = config.get(AllSettings.RDMA_ACK_TIMEOUT).orElse(null);
+    public static RetryPolicy of(RouteSettings settings, Capabilities card) {
+        int retries = settings.retries().orElse(MOST_RETRIES);
+        Duration chosen = settings.ackTimeout().orElse(null);
         if (chosen != null) {
             return new RetryPolicy(nearestExponent(chosen), retries, false);
         }
         if (retries == 0 || (retries == MOST_RETRIES && card.sevenRetriesAreEndless())) {
             return new RetryPolicy(USUAL_ACK_TIMEOUT, retries, false);
         }
-        Duration outage = config.get(AllSettings.IDLE_TIMEOUT);
+        Duration outage = settings.idleTimeout();
         int exponent = outage.isZero() ? LONGEST_ACK_TIMEOUT : USUAL_ACK_TIMEOUT;
         while (exponent < LONGEST_ACK_TIMEOUT && retries * nanosOf(exponent) < outage.toNanos()) {
             exponent++;

@@ -276,7 +276,7 @@ class CandidatesTest {
         HostPorts bare = new HostPorts(Optional.of("Install rdma-core."), List.of(), List.of());
 
         assertThatExceptionOfType(NoRoute.class)
-                .isThrownBy(Candidates.of(bare, Config.defaults(), InetAddress.ofLiteral(CLIENT))::offer)
+                .isThrownBy(Candidates.of(bare, Config.defaults().route(), InetAddress.ofLiteral(CLIENT))::offer)
                 .withMessage("Install rdma-core.");
     }
 
@@ -313,7 +313,7 @@ class CandidatesTest {
                 .set("rdma.service-level", "3");
         AddressPair path = choose(at(CLIENT).roce("a", "10.0.0.1/24").set("rdma.mtu", "1k"), server);
 
-        assertThat(path.route(server.config(), new RetryPolicy(16, 6, false), 17, 100, 200, 4, 8))
+        assertThat(path.route(server.config().route(), new RetryPolicy(16, 6, false), 17, 100, 200, 4, 8))
                 .isEqualTo(new QueuePairRoute(
                         true, 1, InetAddress.ofLiteral("10.0.0.1"), 0, 17, 1024, 100, 200, 4, 8, 64, 104, 3, 16, 6));
     }
@@ -326,7 +326,7 @@ class CandidatesTest {
                 new Port("a", 1, Port.State.ACTIVE, Port.LinkLayer.INFINIBAND, false, 0xbfff, 2048, 1, required, gids);
 
         QueuePairRoute route = choose(at(CLIENT).with(port), at(SERVER).infiniband("b", 9, "fe80::b"))
-                .route(Config.defaults(), new RetryPolicy(16, 6, false), 1, 1, 1, 1, 1);
+                .route(Config.defaults().route(), new RetryPolicy(16, 6, false), 1, 1, 1, 1, 1);
 
         assertThat(route.remoteLid()).isEqualTo(0xbfff);
         assertThat(route.global()).isEqualTo(required);
@@ -355,7 +355,8 @@ class CandidatesTest {
                 .set("rdma.ack-timeout", time)
                 .set("rdma.retries", count)
                 .config();
-        assertThat(RetryPolicy.of(config, card.capabilities())).isEqualTo(new RetryPolicy(exponent, retries, probes));
+        assertThat(RetryPolicy.of(config.route(), card.capabilities()))
+                .isEqualTo(new RetryPolicy(exponent, retries, probes));
     }
 
     @ParameterizedTest

@@ -75,7 +75,7 @@ final class Host {
     }
 
     Candidates candidates() {
-        return Candidates.of(new HostPorts(Optional.empty(), ports, addresses), config(), tcpAddress);
+        return Candidates.of(new HostPorts(Optional.empty(), ports, addresses), config().route(), tcpAddress);
     }
 
     private Host ethernet(String device, List<Gid.Type> types, String... networks) {

@@ -40,7 +40,7 @@ public final class RouteTarget {
             AddressPair path = input.consumeBoolean()
                     ? server.choose(garbled(offer, input))
                     : client.accept(garbled(answer, input));
-            path.route(Config.defaults(), new RetryPolicy(16, 6, false), 2, 0, 0, 1, 1);
+            path.route(Config.defaults().route(), new RetryPolicy(16, 6, false), 2, 0, 0, 1, 1);
             checkPrintable(path.toString());
             Fuzz.reach("path");
         } catch (NoRoute why) {

@@ -11,7 +11,7 @@ import java.util.List;
 /** Finds a device's capabilities. No query tells its inline size or whether its queues resize, so those are tried. */
 final class CapabilityProbe {
     /** Falling, and with the limits of the cards that we know among them. */
-    private static final List<Integer> INLINE_SIZES = List.of(512, 256, 216, 128, 96, 80, 64, 48, 32);
+    private static final List<Integer> INLINE_CONFIG = List.of(512, 256, 216, 128, 96, 80, 64, 48, 32);
 
     private CapabilityProbe() {}
 
@@ -41,7 +41,7 @@ final class CapabilityProbe {
     }
 
     private static int inlineBytes(ProtectionDomain domain, CompletionQueue queue) {
-        for (int bytes : INLINE_SIZES) {
+        for (int bytes : INLINE_CONFIG) {
             var capacity = new QueuePair.Capacity(1, 1, 1, 1, bytes);
             if (VerbsFailures.attempt(
                     () -> domain.createQueuePair(1, queue, queue, capacity).close())) {

@@ -26,9 +26,9 @@ final class PortQuery {
     }
 
     static List<Port> of(Device device, HostFiles files) {
-        var survey = new PortQuery(device, files);
+        var ports = new PortQuery(device, files);
         return IntStream.rangeClosed(1, device.attributes().ports())
-                .mapToObj(survey::describe)
+                .mapToObj(ports::describe)
                 .toList();
     }
 

@@ -1,0 +1,13 @@
+package io.farwire.internal.lane.bulk;
+
+import io.farwire.Completion;
+import io.farwire.internal.runtime.memory.GatherList;
+
+/** Reads the payloads that the peer offers for a rendezvous. */
+public interface Fetcher {
+    /** The most that one connection reads at once. */
+    int MAX_FETCHES = 16;
+
+    /** Reads a range that the peer has exposed. It takes a reference of its own to the target's memory. */
+    void fetch(GatherList target, long rangeId, long address, int key, Completion done);
+}

@@ -1,0 +1,116 @@
+package io.farwire.internal.lane.bulk;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.lane.flow.PieceWriter;
+import io.farwire.internal.runtime.concurrent.MpscQueue;
+import io.farwire.internal.runtime.memory.GatherList;
+import io.farwire.internal.transport.Transfer;
+import java.lang.foreign.MemorySegment;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A payload on its way to the peer, and how far a {@link BulkSender} has got with it. Reused. */
+public abstract class OutgoingPayload extends MpscQueue.Item implements PieceWriter.Source {
+    /** How its bytes travel. */
+    enum Method {
+        UNDECIDED,
+        WHOLE,
+        PIECES,
+        SLOT,
+        /** Its range is being exposed, for a rendezvous. */
+        EXPOSING,
+        RENDEZVOUS
+    }
+
+    public final GatherList parts = new GatherList();
+    public int kind;
+    public long id;
+
+    /** Where the bytes are, if the parts give only their length. */
+    public @Nullable BorrowedPayload borrowed;
+
+    @Nullable
+    BulkSender sender;
+
+    Method method = Method.UNDECIDED;
+
+    /** Whether the card or the peer is still reading the parts. */
+    boolean inUse;
+
+    /** Bytes sent in pieces, or -1 before the frame that begins them. */
+    long sent;
+
+    int slot;
+    boolean written;
+
+    final Transfer slotWrite = new Transfer(parts) {
+        @Override
+        public void completed(long atomicResult) {
+            endUse();
+        }
+    };
+
+    final ExposedRange offer = new ExposedRange() {
+        @Override
+        protected void opened() {
+            Objects.requireNonNull(sender).offerSettled(OutgoingPayload.this, true);
+        }
+
+        @Override
+        public void refused(FarwireException failure) {
+            Objects.requireNonNull(sender).offerSettled(OutgoingPayload.this, false);
+        }
+
+        @Override
+        public void withdrawn() {
+            Objects.requireNonNull(sender).offerEnded(OutgoingPayload.this);
+            endUse();
+        }
+    };
+
+    protected OutgoingPayload() {}
+
+    public final long length() {
+        return parts.totalBytes();
+    }
+
+    public final boolean isInUse() {
+        return inUse;
+    }
+
+    private void endUse() {
+        inUse = false;
+        onUnused();
+    }
+
+    /** Neither the card nor the peer reads the parts any more. */
+    protected abstract void onUnused();
+
+    @Override
+    public final long remaining() {
+        return length() - sent;
+    }
+
+    @Override
+    public final boolean fill(MemorySegment frame, long at, int length) {
+        if (borrowed == null) {
+            parts.read(sent, frame, at, length);
+        } else {
+            borrowed.read(sent, frame, at, length);
+        }
+        return true;
+    }
+
+    @Override
+    public final void advance(int length) {
+        sent += length;
+    }
+
+    protected void reset() {
+        parts.clear();
+        borrowed = null;
+        sender = null;
+        method = Method.UNDECIDED;
+        inUse = false;
+    }
+}

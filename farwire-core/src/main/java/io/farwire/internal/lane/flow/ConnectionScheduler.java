@@ -1,0 +1,183 @@
+package io.farwire.internal.lane.flow;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.SendResult;
+import io.farwire.internal.runtime.blocking.LoopFuture;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.loop.CoalescingTask;
+import io.farwire.internal.runtime.loop.DeferredTask;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Timer;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** Runs one connection's work on its loop, and ends the connection if any of that work throws. */
+public final class ConnectionScheduler {
+    /** The most that one part sends or delivers before the others, and other connections, get to run. */
+    public static final int QUANTUM_BYTES = 256 * 1024;
+
+    /** What is scheduled. The loop's thread calls it. */
+    public interface Driver {
+        /** Gives every part a chance to send and deliver. */
+        void pump();
+
+        /** Starts what was committed to the link on its way. */
+        void flush();
+
+        /** Ends the connection, at the end of this iteration. */
+        void fail(FarwireException cause);
+
+        /** The peer has gone. What did arrive from it is delivered before the connection ends. */
+        void lose(FarwireException cause);
+
+        /** One of the application's callbacks threw. */
+        void callbackFailed(Throwable thrown);
+    }
+
+    private final EventLoop loop;
+    private final CoalescingTask wake;
+    private final DeferredTask pump = DeferredTask.of(() -> driver().pump());
+
+    /** Not a lambda, whose call would be shared by every deferred task and so not be inlined. */
+    private final DeferredTask flush = new DeferredTask() {
+        @Override
+        protected void run() {
+            driver().flush();
+        }
+    };
+
+    /** Made now, since there may be no heap left when it is needed. */
+    private final FarwireException noMemory =
+            new FarwireException(Code.NO_MEMORY, "This end ran out of heap. Give the JVM more.");
+
+    private @Nullable Driver driver;
+    private volatile @Nullable FarwireException cause;
+    private volatile @Nullable FarwireException abortCause;
+
+    public ConnectionScheduler(EventLoop loop) {
+        this.loop = loop;
+        this.wake = new CoalescingTask(loop, this::pumpSoon);
+    }
+
+    /** Called once, before anything is scheduled. */
+    public void drive(Driver connection) {
+        driver = connection;
+    }
+
+    private Driver driver() {
+        return Objects.requireNonNull(driver);
+    }
+
+    /** Any thread. */
+    public boolean inLoop() {
+        return loop.inLoop();
+    }
+
+    /** Any thread. */
+    public long nanoTime() {
+        return loop.nanoTime();
+    }
+
+    /** Something was queued, or something that it waited for has happened. */
+    public void pumpSoon() {
+        loop.defer(pump);
+    }
+
+    /** A frame went straight to the link. */
+    public void flushSoon() {
+        if (!flush.isDue()) {
+            loop.defer(flush);
+        }
+    }
+
+    /** As {@link #pumpSoon()}, from any thread. */
+    public void wake() {
+        if (loop.inLoop()) {
+            pumpSoon();
+        } else {
+            wake.raise();
+        }
+    }
+
+    public void defer(DeferredTask task) {
+        loop.defer(task);
+    }
+
+    /**
+     * Runs {@code action} on the loop, at once if the caller is there. Any thread.
+     *
+     * @return false if the loop has closed, and with it the connection
+     */
+    public boolean onLoop(Runnable action) {
+        if (!loop.inLoop()) {
+            return loop.submit(guarded(action));
+        }
+        guarded(action).run();
+        return true;
+    }
+
+    public Timer timer(Runnable action) {
+        return new Timer(loop, guarded(action));
+    }
+
+    /** A future that the loop completes. Any thread. */
+    public <T> CompletableFuture<T> newFuture() {
+        return new LoopFuture<>(loop);
+    }
+
+    private Runnable guarded(Runnable action) {
+        return () -> {
+            try {
+                action.run();
+            } catch (RuntimeException | Error thrown) {
+                crash(thrown);
+            }
+        };
+    }
+
+    public void fail(FarwireException failure) {
+        driver().fail(failure);
+    }
+
+    public void lose(FarwireException failure) {
+        driver().lose(failure);
+    }
+
+    /** As {@link #fail}, for what escaped Farwire's own code. It works with no heap left. */
+    public void crash(Throwable thrown) {
+        FarwireException failure = noMemory;
+        try {
+            failure = Failures.of(thrown);
+        } finally {
+            fail(failure);
+        }
+    }
+
+    public void callbackFailed(Throwable thrown) {
+        driver().callbackFailed(thrown);
+    }
+
+    /** Whether the connection has not ended. Any thread. */
+    public boolean isOpen() {
+        return cause == null;
+    }
+
+    public void ended(FarwireException why) {
+        cause = why;
+    }
+
+    /** The application has aborted the connection, which the loop has yet to end. Any thread. */
+    public void aborting(FarwireException why) {
+        abortCause = why;
+    }
+
+    /** The failure for something that was answered {@link SendResult#CLOSED}. Any thread. */
+    public FarwireException refusedAsClosed() {
+        FarwireException why = cause != null ? cause : abortCause;
+        return why != null
+                ? Failures.endedBy(why, true)
+                : Failures.undelivered(Code.CLOSED, "The connection is draining or closing.");
+    }
+}

@@ -1,0 +1,10 @@
+package io.farwire.internal.runtime.config;
+
+import java.util.Optional;
+
+/** The settings of registered memory. */
+public record MemlockSettings(
+        boolean sharedDomain,
+        boolean onDemandPaging,
+        Optional<Long> maxLocked,
+        Optional<Long> maxLockedPerConnection) {}
