@@ -4,7 +4,6 @@ import io.farwire.Address;
 import io.farwire.cli.bench.BenchCommand;
 import io.farwire.cli.bench.DemoCommand;
 import io.farwire.cli.bench.ServeCommand;
-import io.farwire.cli.common.Arguments;
 import io.farwire.cli.common.Failure;
 import io.farwire.cli.common.Terminal;
 import io.farwire.cli.doctor.DoctorCommand;
@@ -51,17 +50,30 @@ public final class Main {
 
     /** Runs the command and ends the JVM. */
     public static void main(String[] arguments) {
-        System.exit(commandLine().execute(Arguments.recover(arguments)));
+        System.exit(commandLine().execute(arguments));
     }
 
     static CommandLine commandLine() {
         return new CommandLine(new Main())
                 .setExpandAtFiles(false) // A file's name may start with '@'.
                 .registerConverter(Address.class, plainly(Address::parse))
-                .registerConverter(Path.class, plainly(Arguments::path))
+                .registerConverter(Path.class, plainly(Main::path))
                 .registerConverter(RunCommand.Peers.class, plainly(RunCommand.Peers::parse))
                 .setParameterExceptionHandler((wrong, _) -> explainUsage(wrong))
                 .setExecutionExceptionHandler((thrown, _, _) -> explainFailure(thrown));
+    }
+
+    private static Path path(String argument) {
+        if (argument.isEmpty()) {
+            throw new IllegalArgumentException("The path is empty.");
+        }
+        // The JVM has replaced each byte that it could not decode, so the path would name another file.
+        String whole = argument.startsWith("/") ? argument : System.getProperty("user.dir") + argument;
+        if (whole.indexOf('\uFFFD') >= 0) {
+            throw new IllegalArgumentException(
+                    "The locale cannot decode this path, or the current folder's. Run it with LC_ALL=C.UTF-8, or name a folder above it.");
+        }
+        return Path.of(argument);
     }
 
     /** Keeps the names of Java classes out of the complaint about a bad value. */

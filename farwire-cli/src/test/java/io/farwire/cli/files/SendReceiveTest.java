@@ -66,14 +66,18 @@ class SendReceiveTest {
     }
 
     @Test
-    void namesOnTheCommandLineSurviveAnAsciiLocale() throws IOException {
-        String inOddFolder = "export LC_ALL=C; cd '" + temp + "'/$'\\xc3\\xa9'; exec \"$@\" ";
-        Trees.shell(temp, "mkdir $'\\xc3\\xa9'; echo x >$'\\xc3\\xa9/\\xc3\\xbc\\xff'");
-        try (Child receive = Farwire.inShell(inOddFolder + "--into=$'\\xc3\\x9f'", "receive", ANY_PORT, "--once");
-                Child send = Farwire.inShell(inOddFolder + "$'\\xc3\\xbc\\xff'", "send", "--to", address(receive))) {
+    void aPathThatTheLocaleCannotDecodeIsRefusedWithTheLocaleThatCan() throws IOException {
+        String inOddFolder = "cd '" + temp + "'/$'\\xc3\\xa9'; exec \"$@\" ";
+        String ascii = "export LC_ALL=C; " + inOddFolder;
+        String utf8 = "export LC_ALL=C.UTF-8; " + inOddFolder;
+        Trees.shell(temp, "mkdir $'\\xc3\\xa9'; echo x >$'\\xc3\\xa9/\\xc3\\xbc'");
+        assertFails(Farwire.inShell(ascii + "--into=plain", "receive", ANY_PORT), 2, "LC_ALL=C.UTF-8");
+
+        try (Child receive = Farwire.inShell(utf8 + "--into=$'\\xc3\\x9f'", "receive", ANY_PORT, "--once");
+                Child send = Farwire.inShell(utf8 + "$'\\xc3\\xbc'", "send", "--to", address(receive))) {
             send.awaitSuccess();
             receive.awaitSuccess();
-            Trees.shell(temp, "cd $'\\xc3\\xa9'; cmp $'\\xc3\\xbc\\xff' $'\\xc3\\x9f/\\xc3\\xbc\\xff'");
+            Trees.shell(temp, "cd $'\\xc3\\xa9'; cmp $'\\xc3\\xbc' $'\\xc3\\x9f/\\xc3\\xbc'");
         }
     }
 

@@ -69,10 +69,10 @@ public final class Frames {
     public static final int WHOLE_REPLY = WHOLE | REPLY_LANE << 8 | REPLY << 16;
 
     /** The ids of {@code SYNC}: the sender wants its slots back, is draining, or is flushing. */
-    public static final long SYNC_FOR_SLOTS = 0;
+    public static final int SYNC_FOR_SLOTS = 0;
 
-    public static final long SYNC_FOR_DRAIN = 1;
-    public static final long SYNC_FOR_FLUSH = 2;
+    public static final int SYNC_FOR_DRAIN = 1;
+    public static final int SYNC_FOR_FLUSH = 2;
 
     private Frames() {}
 

@@ -5,23 +5,15 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * Counts the users of some resources, which the last one out frees. That is how a loop can let go of something that a
- * worker is still using, without waiting for it. Any thread may use it.
+ * Resources that are freed together, when the last reference to them is released. That is how a loop can finish with
+ * something that a worker is still using, without waiting for it.
  */
-public final class RefCountedScope {
+public final class RefCountedScope extends RefCounted {
     private final Deque<Runnable> cleanUps = new ArrayDeque<>();
-    private int count = 1;
 
     /** Clean-ups run last first, so a resource is freed before those that it was made from. */
     public synchronized void onRelease(Runnable cleanUp) {
         cleanUps.push(cleanUp);
-    }
-
-    public synchronized void retain() {
-        if (count == 0) {
-            throw new IllegalStateException("The RDMA transport is closed.");
-        }
-        count++;
     }
 
     /** Keeps {@code other} for as long as this lasts. */
@@ -30,12 +22,8 @@ public final class RefCountedScope {
         onRelease(other::release);
     }
 
-    public void release() {
-        synchronized (this) {
-            if (--count != 0) {
-                return;
-            }
-        }
+    @Override
+    protected void recycle() {
         cleanUps.forEach(RefCountedScope::quietly);
         cleanUps.clear();
     }

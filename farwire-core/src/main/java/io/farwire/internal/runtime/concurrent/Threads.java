@@ -9,6 +9,13 @@ import java.time.Duration;
 public final class Threads {
     private Threads() {}
 
+    /** A thread that is only compared with others. It keeps no class loader alive. */
+    public static Thread unstarted() {
+        Thread thread = daemon("farwire-unstarted", () -> {});
+        thread.setContextClassLoader(null);
+        return thread;
+    }
+
     public static Thread daemon(String name, Runnable work) {
         Thread thread = new Thread(rootGroup(), work, name, 0, false);
         detach(thread, true);

@@ -1,14 +1,14 @@
 package io.farwire.internal.runtime.memory;
 
+import io.farwire.internal.runtime.concurrent.RefCounted;
+import io.farwire.internal.runtime.concurrent.Threads;
 import java.lang.foreign.MemorySegment;
-import java.util.concurrent.atomic.AtomicInteger;
 
-/** A counted range of a slab. Whoever might still touch it, the card included, holds a count. */
-public abstract class Memory {
+/** A range of a slab. Whoever might still touch it, the card included, holds a reference. */
+public abstract class Memory extends RefCounted {
     /** Never started, so it owns no confined memory. */
-    private static final Thread OTHER_THREAD = unstartedThread();
+    private static final Thread OTHER_THREAD = Threads.unstarted();
 
-    private final AtomicInteger count = new AtomicInteger(1);
     private final Slab slab;
     private final long offset;
     private final long capacity;
@@ -18,17 +18,6 @@ public abstract class Memory {
         this.slab = slab;
         this.offset = offset;
         this.capacity = capacity;
-    }
-
-    private static Thread unstartedThread() {
-        // It lives as long as this class, so it must not keep the thread group or class loader of the first caller.
-        ThreadGroup root = Thread.currentThread().getThreadGroup();
-        while (root.getParent() != null) {
-            root = root.getParent();
-        }
-        Thread thread = new Thread(root, null, "farwire-unstarted", 0, false);
-        thread.setContextClassLoader(null);
-        return thread;
     }
 
     /** Checks that the application's memory has an address, and that a loop's thread may use it. */
@@ -69,26 +58,7 @@ public abstract class Memory {
         return capacity;
     }
 
-    /** Adds a count. The caller must hold one. */
-    public final void retain() {
-        if (count.getAndUpdate(held -> held > 0 ? held + 1 : held) <= 0) {
-            throw new IllegalStateException("This memory has been released.");
-        }
-    }
-
-    public final void release() {
-        int left = count.decrementAndGet();
-        if (left == 0) {
-            recycle();
-        } else if (left < 0) {
-            throw new IllegalStateException("This memory was released twice.");
-        }
-    }
-
     final void revive() {
-        count.lazySet(1);
+        resetReferences();
     }
-
-    /** Runs on the thread that dropped the last count. */
-    protected abstract void recycle();
 }

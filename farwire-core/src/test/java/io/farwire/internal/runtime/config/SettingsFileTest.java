@@ -8,14 +8,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
-import io.farwire.internal.runtime.config.parse.AllSettings;
-import io.farwire.internal.runtime.config.parse.IpNetwork;
-import java.io.ByteArrayOutputStream;
+import io.farwire.testkit.Child;
+import io.farwire.testkit.Project;
 import java.io.IOException;
+import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Properties;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,6 +23,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SettingsFileTest {
     private static final String READ = "Settings[loops = 2; transports = rdma, tcp]";
 
+    private static final String DIALECTS =
+            "sed -E 's,^\\s*([;!]|//),#,; s/^\\s*export\\s+//; s/^\\s*([A-Za-z._-]+)\\s*[:=[:space:]]\\s*/\\1 = /; s/\\\\([:=#! \\\\])/\\1/g'";
+
     @TempDir
     Path folder;
 
@@ -31,10 +33,10 @@ class SettingsFileTest {
     @ValueSource(
             strings = {
                 "loops=2\ntransports=rdma,tcp",
-                "\uFEFFloops = 2 \r\n\r\ntransports = rdma, tcp\r\n\u001a",
-                "loops: 2\rtransports\trdma tcp\r",
-                "# one\n! two\n; three \\\nloops = 2 # four\n\ttransports = \"rdma, tcp\"  # five",
-                "export FARWIRE_LOOPS='2'\nfarwire.transports = “rdma, tcp”",
+                "\uFEFFloops = 2 \r\n\r\ntransports = rdma, tcp\r\n",
+                "loops = 2\rtransports\t=\trdma tcp\r",
+                "# one \\\nloops = 2 # four\n\ttransports = \"rdma, tcp\"  # five",
+                "FARWIRE_LOOPS='2'\nfarwire.transports = “rdma, tcp”",
                 "loops = 2\ntransports = rdma, \\\n    tcp",
                 "loops = 2\ntransports = rdma, tcp\nLoops = 02"
             })
@@ -43,26 +45,33 @@ class SettingsFileTest {
     }
 
     @Test
-    void aFileIsReadAsEditorsEncodeIt() throws IOException {
+    void aFileThatIsNotUtf8IsRefusedWithTheCommandThatConvertsIt() throws IOException {
         String content = "# réglages\r\nloops=2\r\ntransports=rdma,tcp\r\n";
 
-        assertThat(read(content.getBytes(ISO_8859_1))).hasToString(READ);
-        assertThat(read(("\uFEFF" + content).getBytes(UTF_16LE))).hasToString(READ);
-        assertThat(read(("\uFEFF" + content).getBytes(UTF_16BE))).hasToString(READ);
+        assertMigrates(content.getBytes(ISO_8859_1), "-f WINDOWS-1252", "iconv -f WINDOWS-1252 -t UTF-8");
+        for (Charset wide : List.of(UTF_16LE, UTF_16BE)) {
+            assertMigrates(("\uFEFF" + content).getBytes(wide), "iconv -f UTF-16 -t UTF-8", "iconv -f UTF-16 -t UTF-8");
+        }
     }
 
     @Test
-    void whatTheJdkStoresIsReadBack() throws IOException {
-        Properties stored = new Properties();
-        stored.setProperty("rdma.networks", "2001:db8::/32");
-        stored.setProperty("spin-time", "5 µs");
-        var out = new ByteArrayOutputStream();
-        stored.store(out, "stored");
+    void anotherDialectIsRefusedAndTheChangelogsCommandConvertsIt() throws IOException {
+        String content = "! one\n; two\n// three\nexport FARWIRE_LOOPS: 2\ntransports\trdma,\\ tcp\n";
 
-        Config config = read(out.toByteArray());
+        assertMigrates(content.getBytes(UTF_8), "Write name = value", DIALECTS);
+    }
 
-        assertThat(config.get(AllSettings.RDMA_NETWORKS)).isEqualTo(List.of(IpNetwork.parse("2001:db8::/32")));
-        assertThat(config.get(AllSettings.SPIN_TIME)).hasNanos(5000);
+    private void assertMigrates(byte[] content, String advice, String command) throws IOException {
+        assertThatIllegalArgumentException().isThrownBy(() -> read(content)).withMessageContaining(advice);
+        assertThat(Files.readString(Project.root().resolve("CHANGELOG.md"))).contains(command);
+
+        String converted = Child.run(
+                "sh",
+                "-c",
+                command + " \"$0\"",
+                folder.resolve("farwire.properties").toString());
+
+        assertThat(read(converted.getBytes(UTF_8))).hasToString(READ);
     }
 
     @Test
@@ -79,7 +88,7 @@ class SettingsFileTest {
         assertRefused("loops = 2\n\nloops = 3", "line 1 of", "line 3 of", "Remove one");
         assertRefused("loops = # later", "line 1 of", "No value for loops");
         assertRefused("[rdma]\nport = 1", "line 1 of", "name = value");
-        assertRefused("loops\0=\0002", "not text");
+        assertRefused("loops\0=\0002", "not UTF-8 text");
     }
 
     @ParameterizedTest

@@ -52,7 +52,6 @@ class SettingsTest {
             idle-timeout         | 0                       | 0
             spin-time            | 50µs                    | 50 us
             wait                 | SPIN                    | spin
-            wait                 | ｓｐｉｎ                | spin
             rdma.packing         | Off                     | false
             transports           | TCP;rdma tcp,           | rdma, tcp
             rdma.mtu             | 1024                    | 1 KiB
@@ -75,7 +74,7 @@ class SettingsTest {
             transports     | ,               | one or more of shm, rdma or tcp
             native         | ture            | Did you mean true?
             loops          | 0               | 1 to 256
-            loops          | 1e30            | 1 to 256
+            loops          | 99999999999999999999 | 1 to 256
             loops          | 2.5             | whole number
             loops          | ''              | No value
             max-requests   | 1.024           | thousands or a fraction

@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import io.farwire.testkit.Child;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -29,13 +30,23 @@ class SharedKeysTest {
     void aTextFileGivesTheSameKeysHoweverItWasSaved() throws IOException {
         String content = "# clés\r\n" + NEW + " \t\r\n\r\n  " + OLD + "\r\n#" + OLD + "er\r\n" + NEW;
 
-        for (byte[] saved : List.of(
-                content.getBytes(UTF_8),
-                content.getBytes(ISO_8859_1),
-                ("\uFEFF" + content).getBytes(UTF_8),
-                ("\uFEFF" + content).getBytes(UTF_16LE))) {
+        for (byte[] saved :
+                List.of(content.getBytes(UTF_8), content.getBytes(ISO_8859_1), ("\uFEFF" + content).getBytes(UTF_8))) {
             assertThat(read(saved)).containsExactly(NEW.getBytes(UTF_8), OLD.getBytes(UTF_8));
         }
+    }
+
+    @Test
+    void aUtf16FileIsNotTakenForABinaryKeyAndConvertsToTheSameKeys() throws IOException {
+        byte[] wide = ("\uFEFF# clés\r\n" + NEW).getBytes(UTF_16LE);
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> read(wide))
+                .withMessageContaining("iconv -f UTF-16 -t UTF-8");
+
+        String converted = Child.run(
+                "iconv", "-f", "UTF-16", "-t", "UTF-8", folder.resolve("keys").toString());
+
+        assertThat(read(converted.getBytes(UTF_8))).containsExactly(NEW.getBytes(UTF_8));
     }
 
     @Test

@@ -4,6 +4,7 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -12,8 +13,8 @@ import java.util.regex.Pattern;
  * what is wrong, and saturates at the ends of {@code long} so that a range check can speak for huge values.
  */
 public final class Quantities {
-    private static final Pattern QUANTITY = Pattern.compile("([-+]?[0-9.][0-9.,_' ]*(?:e\\+?[0-9]{1,2})?) *(\\p{L}*)");
-    private static final Pattern GROUPED = Pattern.compile("[-+]?[1-9][0-9]{0,2}([,' ])[0-9]{3}(\\1[0-9]{3})*");
+    private static final Pattern QUANTITY = Pattern.compile("([-+]?[0-9.][0-9.,_]*) *(\\p{L}*)");
+    private static final Pattern GROUPED = Pattern.compile("[-+]?[1-9][0-9]{0,2}(,[0-9]{3})+");
     private static final Pattern HEX = Pattern.compile("0x[0-9a-f]{1,15}");
     private static final int MAX_LENGTH = 64;
 
@@ -38,7 +39,7 @@ public final class Quantities {
 
     /** Reads a whole number, such as {@code 4096}, {@code 4,096} or {@code 0x68}. */
     public static long count(String text) {
-        String lower = UserText.fold(text);
+        String lower = text.toLowerCase(Locale.ROOT);
         if (HEX.matcher(lower).matches()) {
             return Long.parseLong(lower.substring(2), 16);
         }
@@ -86,7 +87,7 @@ public final class Quantities {
     }
 
     private static long read(String text, List<Unit> units, String expected) {
-        Matcher parts = QUANTITY.matcher(UserText.fold(text));
+        Matcher parts = QUANTITY.matcher(text.toLowerCase(Locale.ROOT));
         if (text.length() > MAX_LENGTH || !parts.matches()) {
             throw new IllegalArgumentException(expected);
         }
@@ -94,7 +95,7 @@ public final class Quantities {
                 .filter(candidate -> parts.group(2).matches(candidate.spellings))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException(expected));
-        String digits = plainDigits(parts.group(1).strip(), unit.factor == 1);
+        String digits = plainDigits(parts.group(1), unit.factor == 1);
         try {
             return new BigDecimal(digits)
                     .multiply(BigDecimal.valueOf(unit.factor))
@@ -114,7 +115,7 @@ public final class Quantities {
                     + number.replaceAll("[.,]", "") + ", or use a smaller unit.");
         }
         if (GROUPED.matcher(number).matches()) {
-            return number.replaceAll("[,' ]", "");
+            return number.replace(",", "");
         }
         if (number.contains(",")) {
             throw new IllegalArgumentException("Write the number with no comma, and a point before any fraction.");

@@ -1,6 +1,7 @@
 package io.farwire.internal.runtime.config.parse;
 
 import java.util.Comparator;
+import java.util.Locale;
 import java.util.Optional;
 
 /** Finds a setting by any spelling of its name: case, separators and a leading "farwire" do not count. */
@@ -9,7 +10,10 @@ public final class SettingNames {
 
     /** The name with nothing left of its spelling. */
     static String bare(String name) {
-        return UserText.fold(UserText.tidy(name)).replaceAll("[._ \\p{Pd}]", "").replaceFirst("^farwire", "");
+        return UserText.tidy(name)
+                .toLowerCase(Locale.ROOT)
+                .replaceAll("[._ \\p{Pd}]", "")
+                .replaceFirst("^farwire", "");
     }
 
     public static Optional<Setting<?>> find(String name) {

@@ -1,5 +1,7 @@
 package io.farwire.internal.runtime.config.parse;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -9,26 +11,23 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Reads a properties file. {@link java.util.Properties} would lose the line numbers, let the last of two duplicates
+ * Reads a settings file. {@link java.util.Properties} would lose the line numbers, let the last of two duplicates
  * win unseen, and eat the backslashes of a Windows path.
  */
 public final class SettingsFile {
-    private static final Pattern COMMENT = Pattern.compile("([#!;]|//).*", Pattern.DOTALL);
-    private static final Pattern ASSIGNMENT = Pattern.compile("(?:export +)?([^=: ]+) *[=: ] *(.*)", Pattern.DOTALL);
+    private static final Pattern ASSIGNMENT = Pattern.compile("([^= ]+) *= *(.*)", Pattern.DOTALL);
     /** A value, with any hash inside its quotes, before a comment. */
     private static final Pattern COMMENTED = Pattern.compile("(\"[^\"]*\" *|'[^']*' *|(?![\"']).*?)(?:^| )#.*");
     /** A line with no equals sign, or only base64's padding, before any comment. */
     private static final Pattern NO_VALUE = Pattern.compile("[^=]*=*(?: +[#;].*)?");
-    /** The escapes that {@code Properties.store} writes. */
-    private static final Pattern ESCAPE = Pattern.compile("\\\\(?:([\\\\:=#! ])|u(\\p{XDigit}{4}))");
 
     private SettingsFile() {}
 
     public static Map<Setting<?>, GivenValue<?>> read(Path file) {
         String name = UserText.printable(file.toString());
-        String content = SmallFile.decode(SmallFile.read(file, "settings file"));
-        if (SmallFile.hasControlCharacters(content)) {
-            throw new IllegalArgumentException("The settings file " + name + " is not text. Save it as UTF-8.");
+        String content = new String(SmallFile.read(file, "settings file"), UTF_8);
+        if (!SmallFile.isText(content)) {
+            throw SmallFile.notUtf8("settings file", name);
         }
         Map<Setting<?>, GivenValue<?>> values = new HashMap<>();
         List<String> lines = content.lines().map(UserText::tidy).toList();
@@ -39,7 +38,7 @@ public final class SettingsFile {
             if (isSkipped(line)) {
                 continue;
             }
-            while (isContinued(line) && next < lines.size()) {
+            while (line.toString().endsWith("\\") && next < lines.size()) {
                 line.deleteCharAt(line.length() - 1);
                 checkContinuation(line, lines.get(next), "line " + next + " of " + name);
                 line.append(lines.get(next++));
@@ -50,7 +49,7 @@ public final class SettingsFile {
     }
 
     private static boolean isSkipped(CharSequence line) {
-        return line.isEmpty() || COMMENT.matcher(line).matches();
+        return line.isEmpty() || line.charAt(0) == '#';
     }
 
     /** A comment that ends in a backslash would swallow the next setting, which may be the key file. */
@@ -72,14 +71,6 @@ public final class SettingsFile {
         }
     }
 
-    private static boolean isContinued(CharSequence line) {
-        int backslashes = 0;
-        while (backslashes < line.length() && line.charAt(line.length() - 1 - backslashes) == '\\') {
-            backslashes++;
-        }
-        return backslashes % 2 == 1;
-    }
-
     private static GivenValue<?> readLine(String line, String source) {
         Matcher parts = ASSIGNMENT.matcher(line);
         // Such a line is not repeated in the message: it may be a secret, in a file that was named by mistake.
@@ -91,21 +82,9 @@ public final class SettingsFile {
         }
         Setting<?> key = SettingNames.require(parts.group(1), source);
         Matcher commented = COMMENTED.matcher(parts.group(2));
-        String text = commented.matches() ? commented.group(1) : parts.group(2);
-        if (text.indexOf(SmallFile.UNDECODABLE) >= 0) {
-            throw new IllegalArgumentException("Cannot decode " + key + " in " + source + ". Save the file as UTF-8.");
-        }
-        String value = unescape(text);
+        String value = commented.matches() ? commented.group(1) : parts.group(2);
         AmbiguousValues.checkInFile(key, value, source);
         return GivenValue.read(key, value, source);
-    }
-
-    private static String unescape(String text) {
-        return ESCAPE.matcher(text)
-                .replaceAll(escape -> Matcher.quoteReplacement(
-                        escape.group(1) != null
-                                ? escape.group(1)
-                                : Character.toString(Integer.parseInt(escape.group(2), 16))));
     }
 
     /** A path in a file starts from that file's folder, wherever the process was started. */

@@ -18,7 +18,10 @@ public final class SharedKeys {
     private static final String HOW_TO_MAKE = "Make one with 'openssl rand -hex 32'.";
 
     /** What UTF-16 with no byte-order mark, or capturing a terminal, leaves in text. */
-    private static final Pattern DEBRIS = Pattern.compile("\\x00|\\e\\[[0-9;]*[A-Za-z]");
+    private static final Pattern DEBRIS = Pattern.compile("\\x00|\\x1a\\z|\\e\\[[0-9;]*[A-Za-z]");
+
+    /** A byte-order mark and an ASCII character. Taken for a binary key, such a file would match no peer's. */
+    private static final Pattern UTF_16_START = Pattern.compile("(?s)\\xff\\xfe.\\x00|\\xfe\\xff\\x00");
 
     private static final Pattern LITERAL_START = Pattern.compile(AmbiguousKeys.LITERAL + "\r?\n");
 
@@ -58,12 +61,15 @@ public final class SharedKeys {
     public static List<byte[]> read(Path file) {
         String name = UserText.printable(file.toString());
         byte[] bytes = SmallFile.read(file, "key file");
-        String content = SmallFile.decode(bytes);
+        if (UTF_16_START.matcher(new String(bytes, ISO_8859_1)).lookingAt()) {
+            throw SmallFile.notUtf8("key file", name);
+        }
+        String content = new String(bytes, UTF_8);
         List<Line> lines = keyLines(content);
         // Comments in some old encoding do not make a file binary.
         boolean soundKeys = !lines.isEmpty()
-                && lines.stream().allMatch(line -> isText(line.text) && line.bytes().length >= MIN_BYTES);
-        if (!isText(content) && !soundKeys) {
+                && lines.stream().allMatch(line -> SmallFile.isText(line.text) && line.bytes().length >= MIN_BYTES);
+        if (!SmallFile.isText(content) && !soundKeys) {
             checkNotSpoiltText(content, name);
             return List.of(checked(binaryKey(bytes, content, name), "The binary key in " + name));
         }
@@ -76,9 +82,10 @@ public final class SharedKeys {
     /** Taken for one binary key, such a file would load, and then match no peer's clean copy. */
     private static void checkNotSpoiltText(String content, String name) {
         String rest = DEBRIS.matcher(content).replaceAll("");
-        if (rest.length() >= MIN_BYTES && isText(rest)) {
-            throw new IllegalArgumentException("The key file " + name
-                    + " is text with zero bytes or a terminal's colour codes in it. Save it as plain UTF-8.");
+        if (rest.length() >= MIN_BYTES && SmallFile.isText(rest)) {
+            throw new IllegalArgumentException(
+                    "The key file " + name
+                            + " is text with zero bytes, an end-of-file mark or a terminal's colour codes in it. Save it as plain UTF-8.");
         }
     }
 
@@ -89,9 +96,9 @@ public final class SharedKeys {
             return Arrays.copyOfRange(bytes, marker.end(), bytes.length);
         }
         for (Line line : keyLines(content)) {
-            if (!isText(line.text)
+            if (!SmallFile.isText(line.text)
                     && AmbiguousKeys.GENERATED.matcher(line.text).find()
-                    && !SmallFile.hasControlCharacters(content)) {
+                    && SmallFile.isText(content.replace('\uFFFD', ' '))) {
                 throw new IllegalArgumentException("The bytes in line " + line.number + " of " + name
                         + " are not UTF-8, so the file can be read in two ways: as one binary key, or as text. For the first,"
                         + " put the line \"" + AmbiguousKeys.LITERAL
@@ -118,9 +125,5 @@ public final class SharedKeys {
             AmbiguousKeys.check(line.text, keys == 1, place);
         }
         return checked(line.bytes(), "The key in " + place);
-    }
-
-    private static boolean isText(String text) {
-        return !SmallFile.hasControlCharacters(text) && text.indexOf(SmallFile.UNDECODABLE) < 0;
     }
 }

@@ -1,8 +1,5 @@
 package io.farwire.internal.runtime.config.parse;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
@@ -11,13 +8,11 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
 
-/** Reads the short files that people write, in whatever encoding their editor chose. */
+/** Reads the short files that people write. */
 final class SmallFile {
-    /** What decoding leaves of bytes that are not text. */
-    static final char UNDECODABLE = '\uFFFD';
 
     private static final int MAX_BYTES = 256 * 1024;
-    private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}&&[^\\t\\r\\n\\f]]");
+    private static final Pattern NOT_TEXT = Pattern.compile("[\\uFFFD\\p{Cc}&&[^\\t\\r\\n\\f]]");
 
     private SmallFile() {}
 
@@ -48,16 +43,14 @@ final class SmallFile {
         }
     }
 
-    /** UTF-8, or UTF-16 after a byte-order mark, as Windows PowerShell writes. */
-    static String decode(byte[] bytes) {
-        int mark = bytes.length < 4 ? 0 : (bytes[0] & 0xff) << 8 | (bytes[1] & 0xff);
-        // Asking for an ASCII character next keeps random bytes from passing for UTF-16.
-        boolean wide = (mark == 0xfffe && bytes[3] == 0) || (mark == 0xfeff && bytes[2] == 0);
-        String text = new String(bytes, wide ? UTF_16 : UTF_8);
-        return text.endsWith("\u001a") ? text.substring(0, text.length() - 1) : text;
+    /** Whether what was decoded as UTF-8 has neither control characters nor bytes that could not be decoded. */
+    static boolean isText(String decoded) {
+        return !NOT_TEXT.matcher(decoded).find();
     }
 
-    static boolean hasControlCharacters(String text) {
-        return CONTROL.matcher(text).find();
+    static IllegalArgumentException notUtf8(String role, String name) {
+        return new IllegalArgumentException(
+                "The " + role + " " + name
+                        + " is not UTF-8 text. Convert it with 'iconv -f UTF-16 -t UTF-8 OLD > NEW', or with -f WINDOWS-1252 if it is in a code page.");
     }
 }

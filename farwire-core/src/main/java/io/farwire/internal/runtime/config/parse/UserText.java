@@ -22,13 +22,6 @@ public final class UserText {
                 .strip();
     }
 
-    /** A word or a number in lower case, with the full-width letters of East Asian keyboards made plain. */
-    static String fold(String text) {
-        StringBuilder plain = new StringBuilder();
-        text.chars().forEach(c -> plain.append((char) (c >= '！' && c <= '～' ? c - '！' + '!' : c)));
-        return plain.toString().toLowerCase(Locale.ROOT);
-    }
-
     /** The text in quotes, short and safe for a log or a terminal. */
     public static String quote(String text) {
         String shown = text.length() > MAX_QUOTED ? text.substring(0, MAX_QUOTED) + "..." : text;

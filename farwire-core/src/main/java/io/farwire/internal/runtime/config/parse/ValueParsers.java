@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -52,19 +53,19 @@ final class ValueParsers {
     static <E extends Enum<E>> ValueParser<E> oneOf(Class<E> type) {
         List<E> constants = List.of(type.getEnumConstants());
         List<String> names = constants.stream()
-                .map(constant -> UserText.fold(constant.name()))
+                .map(constant -> constant.name().toLowerCase(Locale.ROOT))
                 .toList();
         return new ValueParser<>(
                 UserText.either(names),
                 text -> {
-                    int index = names.indexOf(UserText.fold(text));
+                    int index = names.indexOf(text.toLowerCase(Locale.ROOT));
                     if (index < 0) {
                         throw new IllegalArgumentException(
                                 "It must be " + UserText.either(names) + "." + UserText.suggestion(text, names));
                     }
                     return constants.get(index);
                 },
-                constant -> UserText.fold(constant.name()));
+                constant -> constant.name().toLowerCase(Locale.ROOT));
     }
 
     static <E extends Enum<E>> ValueParser<Set<E>> someOf(Class<E> type) {
@@ -142,8 +143,8 @@ final class ValueParsers {
     }
 
     private static boolean readFlag(String text) {
-        boolean yes = YES.contains(UserText.fold(text));
-        if (!yes && !NO.contains(UserText.fold(text))) {
+        boolean yes = YES.contains(text.toLowerCase(Locale.ROOT));
+        if (!yes && !NO.contains(text.toLowerCase(Locale.ROOT))) {
             throw new IllegalArgumentException(
                     "It must be true or false." + UserText.suggestion(text, List.of("true", "false")));
         }
