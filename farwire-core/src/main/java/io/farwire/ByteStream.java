@@ -39,7 +39,7 @@ public interface ByteStream extends ByteChannel {
     @Override
     int read(ByteBuffer target) throws IOException;
 
-    /** Copies all the remaining bytes, waiting for room. If it throws, the position shows what was accepted. */
+    /** Copies all the remaining bytes, waiting for space. If it throws, the position shows what was accepted. */
     @Override
     int write(ByteBuffer source) throws IOException;
 

@@ -94,34 +94,34 @@ public interface Connection extends AutoCloseable {
      */
     CompletableFuture<Void> sendFile(FileChannel file, long position, long length);
 
-    /** Sends, waiting up to {@code timeout} for room. Returning means accepted; see {@link #drain()} for delivered. */
+    /** Sends, waiting up to {@code timeout} for space. Returning means accepted; see {@link #drain()} for delivered. */
     void send(MemorySegment message, Duration timeout) throws FarwireException, InterruptedException;
 
-    /** Sends a buffer, waiting up to {@code timeout} for room. If this throws, the buffer is still the caller's. */
+    /** Sends a buffer, waiting up to {@code timeout} for space. If this throws, the buffer is still the caller's. */
     void send(Buffer message, Duration timeout) throws FarwireException, InterruptedException;
 
-    /** Sends, waiting for room as long as the peer lives. */
+    /** Sends, waiting for space as long as the peer lives. */
     default void send(MemorySegment message) throws FarwireException, InterruptedException {
         send(message, ChronoUnit.FOREVER.getDuration());
     }
 
-    /** Sends an array, waiting for room as long as the peer lives. */
+    /** Sends an array, waiting for space as long as the peer lives. */
     default void send(byte[] message) throws FarwireException, InterruptedException {
         send(MemorySegment.ofArray(message));
     }
 
-    /** Sends and consumes a byte buffer's remaining bytes, waiting for room as long as the peer lives. */
+    /** Sends and consumes a byte buffer's remaining bytes, waiting for space as long as the peer lives. */
     default void send(ByteBuffer message) throws FarwireException, InterruptedException {
         send(MemorySegment.ofBuffer(message));
         message.position(message.limit());
     }
 
-    /** Sends a buffer, waiting for room as long as the peer lives. */
+    /** Sends a buffer, waiting for space as long as the peer lives. */
     default void send(Buffer message) throws FarwireException, InterruptedException {
         send(message, ChronoUnit.FOREVER.getDuration());
     }
 
-    /** Asks for one {@link Handler#onWritable} as soon as there is room. Calls made before it runs coalesce. */
+    /** Asks for one {@link Handler#onWritable} as soon as there is space. Calls made before it runs coalesce. */
     void requestWritable();
 
     /**
@@ -170,7 +170,7 @@ public interface Connection extends AutoCloseable {
     /** As {@link #requestAsync(MemorySegment, Duration)}. It takes the buffer, whatever the outcome. */
     CompletableFuture<Message> requestAsync(Buffer request, Duration timeout);
 
-    /** Makes a request and waits up to {@code timeout} for room and for the reply, which the caller must close. */
+    /** Makes a request and waits up to {@code timeout} for space and for the reply, which the caller must close. */
     Message request(MemorySegment request, Duration timeout) throws FarwireException, InterruptedException;
 
     /** As {@link #request(MemorySegment, Duration)}, from an array. */

@@ -15,7 +15,7 @@ public interface Grant extends AutoCloseable {
 
     /**
      * Ends the grant without blocking. The result completes once no access can land any more. Transfers under way
-     * finish first; a peer that does not let go within {@code revoke-timeout} loses its connection. Cancelling
+     * finish first; a peer that does not release it within {@code revoke-timeout} loses its connection. Cancelling
      * the result, or its timing out, takes effect only then too.
      */
     CompletableFuture<Void> revoke();

@@ -4,7 +4,7 @@ package io.farwire;
 public enum SendResult {
     /** It will be delivered, or the connection will end with a cause. */
     ACCEPTED,
-    /** There is no room now. {@link Handler#onWritable} follows when there is. */
+    /** There is no space now. {@link Handler#onWritable} follows when there is. */
     FULL,
     /** It exceeds the peer's {@link Limits#maxMessageBytes()}. The connection lives. */
     TOO_LARGE,

@@ -22,7 +22,7 @@ public final class Meter {
 
     /** Messages that come back in their order. Neither method waits. */
     interface Echoes {
-        /** Sends one, unless there is no room. */
+        /** Sends one, unless there is no space. */
         boolean offer() throws Exception;
 
         /** Returns how many more have come back. */

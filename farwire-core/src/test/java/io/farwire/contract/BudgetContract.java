@@ -34,7 +34,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
-/** The node's memory budget, memory that the application leaks, and threads that wait for room. */
+/** The node's memory budget, memory that the application leaks, and threads that wait for space. */
 abstract class BudgetContract extends Contract {
 
     private static final int BUDGET = 2 * MIB;

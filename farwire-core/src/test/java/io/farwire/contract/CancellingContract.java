@@ -94,7 +94,7 @@ abstract class CancellingContract extends Contract {
 
         CompletableFuture<Void> written = onLoop(pair.client(), () -> {
             CompletableFuture<Void> begun = remote.writeThenSend(0, payload(1, 10), from);
-            // This runs after the turn that starts the write, and no turn sends all of it.
+            // This runs after the iteration that starts the write, and no iteration sends all of it.
             pair.client().executor().execute(() -> begun.cancel(false));
             return begun;
         });
@@ -163,7 +163,7 @@ abstract class CancellingContract extends Contract {
         return await(pair.client().redeem(grant.token()));
     }
 
-    /** Returns once the loop has had a turn in which to start the transfer. */
+    /** Returns once the loop has had an iteration in which to start the transfer. */
     private CompletableFuture<Void> started(CompletableFuture<Void> transfer) {
         onLoop(pair.client(), () -> 0);
         onLoop(pair.client(), () -> 0);

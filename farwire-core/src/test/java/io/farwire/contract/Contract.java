@@ -46,7 +46,7 @@ public abstract class Contract {
     /** One size for each path. */
     protected static final List<Integer> EACH_PATH = List.of(100, MEDIUM, LARGE);
 
-    /** Settings with which a sender soon runs out of room. */
+    /** Settings with which a sender soon runs out of space. */
     protected static final String[] NARROW = {"receive-window=8 KiB", "send-queue=8 KiB"};
 
     protected TestTransport carrier;
@@ -153,7 +153,7 @@ public abstract class Contract {
         }
     }
 
-    /** Offers numbered messages to a peer that has stopped, until no room comes back. Returns how many were taken. */
+    /** Offers numbered messages to a peer that has stopped, until no space comes back. Returns how many were taken. */
     protected static int fill(Connection connection, int size) {
         int accepted = 0;
         for (int before = -1; accepted > before; settle(connection)) {

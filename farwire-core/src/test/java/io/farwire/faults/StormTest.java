@@ -75,7 +75,7 @@ class StormTest {
         await(more);
     }
 
-    /** Every other stranger says hello before it falls silent. */
+    /** Every other unauthenticated peer says hello before it falls silent. */
     private void flood(Listener listener, int count) throws IOException {
         byte[] hello = Hello.of(Config.defaults(), Set.of(Transport.TCP)).encodeFrame();
         for (int i = 0; i < count; i++) {

@@ -11,8 +11,8 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * Makes a session's frames from an input. Each has the shape of its type unless the input says otherwise, and its words
- * are often ones that the session itself has sent, since no fuzzer would guess a live id.
+ * Makes a connection's frames from an input. Each has the shape of its type unless the input says otherwise, and its words
+ * are often ones that the connection itself has sent, since no fuzzer would guess a live id.
  */
 final class FrameGenerator {
     private record Shape(int type, int words, boolean hasPayload) {}
@@ -68,7 +68,7 @@ final class FrameGenerator {
         this.input = input;
     }
 
-    /** Remembers the ids and tokens in a frame that the session sent. */
+    /** Remembers the ids and tokens in a frame that the connection sent. */
     void overhear(int tag, byte[] body) {
         ByteBuffer words = ByteBuffer.wrap(body).order(ByteOrder.LITTLE_ENDIAN);
         for (int i = 0; i < 3 && words.remaining() >= Long.BYTES; i++) {

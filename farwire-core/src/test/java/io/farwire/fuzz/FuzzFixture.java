@@ -27,7 +27,7 @@ final class FuzzFixture implements AutoCloseable {
     /** Small limits, so that short inputs can pass them. */
     static final Config CONFIG = limited(Settings.builder());
 
-    /** The queues, the arena and a block of each size up to {@code max-message}, with room to spare. */
+    /** The queues, the arena and a block of each size up to {@code max-message}, with space to spare. */
     private static final long MOST_POOLED_BYTES = 2 << 20;
 
     private static final Scratch SCRATCH = new Scratch();

@@ -6,7 +6,7 @@ import java.util.function.LongToIntFunction;
 
 /**
  * Stands in for a loop's thread. When the loop would block, its poller returns a token piece of work instead, and the
- * loop gets no turn until it is stirred. A turn never polls an armed queue, so a lost wake-up still hangs.
+ * loop gets no iteration until it is stirred. An iteration never polls an armed queue, so a lost wake-up still hangs.
  */
 final class LoopDriver {
     private static final long FOREVER_NANOS = Duration.ofDays(1).toNanos();
@@ -24,7 +24,7 @@ final class LoopDriver {
     private long alarm = NEVER;
     private long frozenUntil;
 
-    /** @param poll polls the loop with a timeout, which is zero for a turn that does not arm */
+    /** @param poll polls the loop with a timeout, which is zero for an iteration that does not arm */
     LoopDriver(Simulation sim, EventLoop loop, LongToIntFunction poll) {
         this.poll = poll;
         this.sim = sim;
@@ -47,7 +47,7 @@ final class LoopDriver {
 
     void freeze(long nanos) {
         frozenUntil = sim.nanoTime() + nanos;
-        stirred = false; // The turn that is due may be at the end of a longer freeze.
+        stirred = false; // The iteration that is due may be at the end of a longer freeze.
         stir();
     }
 

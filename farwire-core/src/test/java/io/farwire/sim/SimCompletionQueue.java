@@ -5,7 +5,7 @@ import io.farwire.internal.transport.rdma.device.CompletionStatus;
 import io.farwire.internal.transport.rdma.device.DeviceEvent;
 import java.util.ArrayDeque;
 
-/** A completion queue whose notification is one-shot and races with arrivals. */
+/** A completion queue whose notification is one-shot and races with incoming connections. */
 final class SimCompletionQueue extends Resource implements CompletionQueue {
     private static final int ENTRY_BYTES = 64;
     /** What a field holds when the specification leaves it undefined. */

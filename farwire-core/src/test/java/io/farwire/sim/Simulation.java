@@ -114,8 +114,8 @@ public final class Simulation {
     }
 
     /**
-     * Drives a node's loop as a thread of its own would. Between its turns every caller is a stranger to it, and it
-     * gets no turn unless a descriptor, a timer or a task wakes it.
+     * Drives a node's loop as a thread of its own would. Between its iterations every caller is an unauthenticated peer to it, and it
+     * gets no iteration unless a descriptor, a timer or a task wakes it.
      */
     public void driveAsThread(DrivenLoop loop) {
         var _ = new LoopDriver(this, loop.eventLoop(), nanos -> {

@@ -50,16 +50,16 @@ abstract class BaseConfig extends DefaultChannelConfig {
     public <T> boolean setOption(ChannelOption<T> option, T value) {
         validate(option, value);
         if (option.equals(FarwireChannelOption.TRANSPORT)) {
-            wish(option, new ConnectOptions((Transport) value, options.key()));
+            choose(option, new ConnectOptions((Transport) value, options.key()));
         } else if (option.equals(FarwireChannelOption.KEY)) {
-            wish(option, new ConnectOptions(options.transport(), new Config.SharedKey((byte[]) value)));
+            choose(option, new ConnectOptions(options.transport(), new Config.SharedKey((byte[]) value)));
         } else if (socketOptions.replace(option, value) == null) {
             return super.setOption(option, value);
         }
         return true;
     }
 
-    private void wish(ChannelOption<?> option, ConnectOptions changed) {
+    private void choose(ChannelOption<?> option, ConnectOptions changed) {
         if (settled) {
             throw new IllegalStateException("It is too late for " + option
                     + ". Set it before connecting or binding: on a server with option(), not childOption().");

@@ -8,7 +8,7 @@ import io.netty.channel.IoEventLoop;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoRegistration;
 
-/** A channel's place on one loop, from its registration until it leaves. */
+/** A channel's registration with one loop. */
 final class ChannelHandle implements IoHandle {
     final FarwireIoHandler handler;
     private final Channel channel;

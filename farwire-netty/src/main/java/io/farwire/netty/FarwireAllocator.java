@@ -42,7 +42,7 @@ public final class FarwireAllocator extends AbstractByteBufAllocator {
         return toLeakAwareBuffer(new RegisteredByteBuf(block, block.offset(), initialCapacity, maxCapacity).clear());
     }
 
-    /** A buffer on bytes that have arrived, with a count of its own on their memory. */
+    /** A buffer on bytes that have arrived, with a reference of its own to their memory. */
     static ByteBuf wrap(Memory memory, long offset, int length) {
         ByteBuf buffer = new RegisteredByteBuf(memory, offset, length, Integer.MAX_VALUE);
         memory.retain();

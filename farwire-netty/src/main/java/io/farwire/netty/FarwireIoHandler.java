@@ -27,7 +27,7 @@ public final class FarwireIoHandler implements IoHandler {
     /** A loop that has not been polled for this long may have missed its peers' news. */
     private static final long STALE_NANOS = 10_000_000;
 
-    private static final int MAX_CATCH_UP_TURNS = 8;
+    private static final int MAX_CATCH_UP_POLLS = 8;
 
     final HostedLoop host;
     private final EventLoop events;
@@ -35,11 +35,11 @@ public final class FarwireIoHandler implements IoHandler {
     private final ThreadAwareExecutor executor;
     private final Set<ChannelHandle> handles = new LinkedHashSet<>();
 
-    /** Farwire's callbacks only fill this. Pipelines run between its turns, where they may flush, poll or block. */
+    /** Farwire's callbacks only fill this. Pipelines run between its iterations, where they may flush, poll or block. */
     private final ArrayDeque<ChannelHandle> ready = new ArrayDeque<>();
 
     /** The last channel's registration, kept so that Netty does not suspend a loop on which connections linger. */
-    private @Nullable IoRegistration anchor;
+    private @Nullable IoRegistration lastRegistration;
 
     private long polledAt = System.nanoTime();
     private boolean destroyed;
@@ -86,8 +86,8 @@ public final class FarwireIoHandler implements IoHandler {
         for (int i = 0; i < served; i++) {
             ready.remove().serve();
         }
-        if (anchor != null && (host.isEmpty() || !handles.isEmpty())) {
-            dropAnchor();
+        if (lastRegistration != null && (host.isEmpty() || !handles.isEmpty())) {
+            dropLastRegistration();
         }
         if (context.shouldReportActiveIoTime()) {
             context.reportActiveIoTime(served == 0 ? 0 : System.nanoTime() - start);
@@ -100,9 +100,9 @@ public final class FarwireIoHandler implements IoHandler {
         long now = System.nanoTime();
         if (now - polledAt > STALE_NANOS && !destroyed) {
             polledAt = now;
-            int turns = 0;
-            while (events.poll() > 0 && turns < MAX_CATCH_UP_TURNS) {
-                turns++;
+            int polls = 0;
+            while (events.poll() > 0 && polls < MAX_CATCH_UP_POLLS) {
+                polls++;
             }
         }
     }
@@ -113,18 +113,18 @@ public final class FarwireIoHandler implements IoHandler {
 
     void leave(ChannelHandle handle, IoRegistration registration) {
         handles.remove(handle);
-        dropAnchor();
+        dropLastRegistration();
         if (handles.isEmpty() && !host.isEmpty()) {
-            anchor = registration;
+            lastRegistration = registration;
         } else {
             registration.cancel();
         }
     }
 
-    private void dropAnchor() {
-        if (anchor != null) {
-            anchor.cancel();
-            anchor = null;
+    private void dropLastRegistration() {
+        if (lastRegistration != null) {
+            lastRegistration.cancel();
+            lastRegistration = null;
         }
     }
 
@@ -173,7 +173,7 @@ public final class FarwireIoHandler implements IoHandler {
         }
     }
 
-    /** Netty's receipt for a seat. A channel's wishes go to its stream, so there is nothing to submit. */
+    /** What Netty gets for registering a channel. A channel's calls go to its stream, so there is nothing to submit. */
     private final class Registration implements IoRegistration {
         private volatile boolean valid = true;
 

@@ -25,7 +25,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     @SuppressWarnings("this-escape") // The configuration only keeps the reference, and asks for the metadata.
     private final ServerConfig config = new ServerConfig(this);
 
-    private final ArrayDeque<Bootstrap.IncomingConnection> arrivals = new ArrayDeque<>();
+    private final ArrayDeque<Bootstrap.IncomingConnection> waiting = new ArrayDeque<>();
 
     /** Peers that came while nobody was accepting. As a kernel would, this loop shakes hands with them meanwhile. */
     private final ArrayDeque<FarwireSocketChannel> backlog = new ArrayDeque<>();
@@ -106,7 +106,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
         if (handle == null) {
             incoming.discard();
         } else {
-            arrivals.add(incoming);
+            waiting.add(incoming);
             handle.schedule();
         }
     }
@@ -126,7 +126,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
             backlog.removeIf(FarwireSocketChannel::isStillborn);
         }
         boolean accepted = false;
-        while (isAccepting() && !(backlog.isEmpty() && arrivals.isEmpty())) {
+        while (isAccepting() && !(backlog.isEmpty() && waiting.isEmpty())) {
             requested = false;
             accepted = true;
             pipeline().fireChannelRead(backlog.isEmpty() ? nextChild() : backlog.remove());
@@ -134,7 +134,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
         if (accepted) {
             pipeline().fireChannelReadComplete();
         }
-        while (handle != null && !isAccepting() && !arrivals.isEmpty()) {
+        while (handle != null && !isAccepting() && !waiting.isEmpty()) {
             shelve(nextChild());
         }
         if (breakage != null && open) {
@@ -144,7 +144,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     }
 
     private FarwireSocketChannel nextChild() {
-        return new FarwireSocketChannel(this, arrivals.remove());
+        return new FarwireSocketChannel(this, waiting.remove());
     }
 
     private void shelve(FarwireSocketChannel child) {
@@ -164,7 +164,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     @Override
     protected void doBeginRead() {
         requested = true;
-        if (!backlog.isEmpty() || !arrivals.isEmpty()) {
+        if (!backlog.isEmpty() || !waiting.isEmpty()) {
             schedule();
         }
     }
@@ -181,8 +181,8 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
         if (bound != null) {
             bound.close();
         }
-        while (!arrivals.isEmpty()) {
-            arrivals.remove().discard();
+        while (!waiting.isEmpty()) {
+            waiting.remove().discard();
         }
         while (!backlog.isEmpty()) {
             turnAway(backlog.remove());

@@ -434,7 +434,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
             }
         }
 
-        /** While writes wait for room, a flush would only find none. */
+        /** While writes wait for space, a flush would only find none. */
         @Override
         protected void flush0() {
             if (!writesWait) {

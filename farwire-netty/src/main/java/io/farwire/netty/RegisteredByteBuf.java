@@ -8,12 +8,12 @@ import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A buffer that holds one count on Farwire's pooled memory. */
+/** A buffer that holds one reference to Farwire's pooled memory. */
 final class RegisteredByteBuf extends UnpooledDirectByteBuf {
     /** Null once the buffer has grown past what the budget had to spare, and so moved to Netty's memory. */
     private @Nullable Memory memory;
 
-    /** Takes over the caller's count, and starts full. The offset is in the slab. */
+    /** Takes over the caller's reference, and starts full. The offset is in the slab. */
     RegisteredByteBuf(Memory memory, long offset, int length, int maxCapacity) {
         super(FarwireAllocator.INSTANCE, memory.base().asSlice(offset, length).asByteBuffer(), maxCapacity);
         this.memory = memory;

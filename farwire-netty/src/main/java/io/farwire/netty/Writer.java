@@ -22,7 +22,7 @@ final class Writer implements ChannelOutboundBuffer.MessageProcessor, WritableBy
         this.stream = stream;
     }
 
-    /** Whether the last write ran out of room, so that the stream will announce more. */
+    /** Whether the last write ran out of space, so that the stream will announce more. */
     boolean isFull() {
         return full;
     }
@@ -92,7 +92,7 @@ final class Writer implements ChannelOutboundBuffer.MessageProcessor, WritableBy
         return count;
     }
 
-    /** Once a write has fallen short, none may follow it in this round, even if room has appeared. */
+    /** Once a write has fallen short, none may follow it in this round, even if space has appeared. */
     @Override
     public int write(ByteBuffer bytes) throws FarwireException {
         if (full) {

@@ -96,7 +96,7 @@ class ExitTest {
                     over.join();
                 });
                 Child writer = Child.start(Child.javaCommand(
-                        // Its queue holds the whole write, and its patience is shorter than the reader is slow.
+                        // Its queue holds the whole write, and its timeout is shorter than the reader is slow.
                         List.of(
                                 "-Dfarwire.send-queue=4m",
                                 "-Dfarwire.close-timeout=" + (Lab.inGuest() ? 8 : 2) + "s",

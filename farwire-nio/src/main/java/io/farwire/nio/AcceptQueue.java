@@ -23,7 +23,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The connections of a server with side doors, from the kernel's backlog to the program's {@code accept}. The keeper
+ * The connections of a server with upgrade listeners, from the kernel's backlog to the program's {@code accept}. The progress thread
  * takes announced ones in as they come, since a client's connect must succeed whether or not the program is accepting.
  * Plain ones take no descriptor while they are in the backlog, so all but the next stay there if they can. Any thread.
  */
@@ -54,7 +54,7 @@ final class AcceptQueue implements PollTarget {
 
     private boolean closed;
     private volatile boolean ready;
-    /** Only the keeper changes it. */
+    /** Only the progress thread changes it. */
     private Poller.@Nullable Watch watch;
 
     AcceptQueue(ProviderContext exchange, ProgressThread keeper, ServerSocketChannel tcp, Registrations watchers) {
@@ -191,7 +191,7 @@ final class AcceptQueue implements PollTarget {
         expected.clear();
     }
 
-    /** For the keeper. */
+    /** For the progress thread. */
     synchronized void onArrival(Bootstrap.IncomingConnection arrival, Transport transport) {
         boolean admitted = false;
         try {
@@ -242,7 +242,7 @@ final class AcceptQueue implements PollTarget {
 
     synchronized void seat(ChannelBackend conduit, Registrations its) {
         if (closed) {
-            // Not here, where the conduit's own loop may be in the middle of a turn.
+            // Not here, where the backend's own loop may be in the middle of an iteration.
             var _ = keeper.loop.submit(conduit::reset);
         } else {
             seats.add(new Seat(conduit, its));
@@ -256,7 +256,7 @@ final class AcceptQueue implements PollTarget {
         watchers.alert();
     }
 
-    /** For the keeper, before the TCP socket is closed. */
+    /** For the progress thread, before the TCP socket is closed. */
     void close() {
         List<Seat> unaccepted;
         synchronized (this) {

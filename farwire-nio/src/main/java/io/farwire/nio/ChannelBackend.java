@@ -26,7 +26,7 @@ sealed interface ChannelBackend extends PollTarget permits TcpBackend, UpgradedB
 
     void shutdownOutput() throws IOException;
 
-    /** No lookout may have the descriptor any more. */
+    /** No poller may have the descriptor any more. */
     void close() throws IOException;
 
     static boolean anyRemaining(ByteBuffer[] buffers, int offset, int length) {

@@ -224,7 +224,7 @@ final class ChannelPoller {
         boolean anyLoop = false;
         for (int event = 0; event < count; event++) {
             long token = epoll.token(event);
-            PollRegistration post = token == Epoll.BELL ? null : slots.get((int) token);
+            PollRegistration post = token == Epoll.DOORBELL ? null : slots.get((int) token);
             SharedLoop loop = post == null ? null : post.loop();
             if (loop != null) {
                 loop.answer();

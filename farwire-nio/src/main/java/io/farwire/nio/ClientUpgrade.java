@@ -32,12 +32,12 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A client's try at an upgrade. It announces its TCP address at a side door, connects by TCP as always, returns the
+ * A client's try at an upgrade. It announces its TCP address at an upgrade listener, connects by TCP as always, returns the
  * server's {@link Token}, and is told that it has been accepted. It never writes to the TCP socket, so whatever goes
  * wrong, that is still good for a plain connection. The loop runs all but what says otherwise.
  */
 final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, PollTarget {
-    /** A program that gives up after this long will do so again, unless the door is remembered as silent. */
+    /** A program that gives up after this long will do so again, unless the upgrade listener is remembered as silent. */
     private static final long SUSPICIOUS_NANOS = 500_000_000;
 
     private static final String FOREIGN_ENDPOINT = "The side door belongs to another process than the TCP socket does.";
@@ -53,7 +53,7 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
     private final Timer deadline;
     private final Timer slow;
     private @Nullable Interest interest;
-    /** The process behind the door, if that is on this host. */
+    /** The process behind the upgrade listener, if that is on this host. */
     private @Nullable Credentials endpointOwner;
 
     private boolean opened;
@@ -92,12 +92,12 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
     /**
      * For the program's thread.
      *
-     * @throws IOException with the reason, if there is no door to try
+     * @throws IOException with the reason, if there is no upgrade listener to try
      */
     static ClientUpgrade start(
             ProviderContext exchange, SocketChannel tcp, InetSocketAddress to, Registrations watchers, long timeout)
             throws IOException {
-        // Even looking for a door takes descriptors.
+        // Even looking for an upgrade listener takes descriptors.
         exchange.budget.require(0).close();
         InetSocketAddress bound = (InetSocketAddress) tcp.getLocalAddress();
         InetAddress source =
@@ -165,7 +165,7 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
     /** Only a server that runs the provider is worth waiting for, so this finds out whether it is one. */
     private void onSlow() {
         if (connected) {
-            // The door hangs up unless the TCP connection has reached its server.
+            // The upgrade listener hangs up unless the TCP connection has reached its server.
             sendFirstMessage(new byte[0]);
         }
         if (endpointOwner != null) {
@@ -181,7 +181,7 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
         var _ = check.thenAccept(passed -> {
             if (!passed) {
                 var _ = loop.events.submit(() -> {
-                    // A door on the card that has answered since has disproved the check.
+                    // An upgrade listener on the card that has answered since has disproved the check.
                     if (!over && !proved && (endpointOwner != null || !opened)) {
                         absence = NegativeCache.AFTER_REFUSAL;
                         giveUp(reason);
@@ -355,7 +355,7 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
         ChannelBackend conduit = fallback.finish();
         Duration span = absence;
         if (conduit != null && span != null) {
-            // Only now: a server that is down may come back with its door.
+            // Only now: a server that is down may come back with its upgrade listener.
             exchange.absences.note(ends.remote(), fallback.conduit().reason, span);
         }
         return conduit;

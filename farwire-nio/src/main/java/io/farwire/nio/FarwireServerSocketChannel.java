@@ -16,7 +16,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A TCP server with side doors. */
+/** A TCP server with upgrade listeners. */
 final class FarwireServerSocketChannel extends ServerSocketChannel implements Selectable {
     final ServerSocketChannel tcp;
 
@@ -44,7 +44,8 @@ final class FarwireServerSocketChannel extends ServerSocketChannel implements Se
     @Override
     public ServerSocketChannel bind(@Nullable SocketAddress local, int backlog) throws IOException {
         synchronized (stateLock) {
-            // Doors first where the port is known, or clients that wait for a restart would get in before them.
+            // Upgrade listeners first where the port is known, or clients that wait for a restart would get in before
+            // them.
             boolean early =
                     !bound && local instanceof InetSocketAddress inet && !inet.isUnresolved() && inet.getPort() != 0;
             UpgradeListeners side = early && isOpen() ? bindEndpoints(local) : null;

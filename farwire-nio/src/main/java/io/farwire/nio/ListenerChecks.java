@@ -11,11 +11,11 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Tells a side door that is slow from one that will never lead to the server, by asking a kernel rather than waiting for
+ * Tells an upgrade listener that is slow from one that will never lead to the server, by asking a kernel rather than waiting for
  * a program. Each answer says whether to go on waiting. Any thread.
  */
 final class ListenerChecks {
-    /** A door is slow after this part of {@code upgrade-timeout}. */
+    /** An upgrade listener is slow after this part of {@code upgrade-timeout}. */
     private static final int PARTS_OF_TIMEOUT = 100;
 
     /** Long enough for a burst of connects to share one check. */
@@ -37,7 +37,7 @@ final class ListenerChecks {
         slowNanos = timeoutNanos / PARTS_OF_TIMEOUT;
     }
 
-    /** Whether the process behind a door on this host may be the TCP server's. */
+    /** Whether the process behind an upgrade listener on this host may be the TCP server's. */
     CompletableFuture<Boolean> belongsToServer(ProgressThread keeper, Credentials owner, InetSocketAddress server) {
         return share(
                 new LocalDoor(owner, server),
@@ -46,7 +46,7 @@ final class ListenerChecks {
                         keeper.node.context().workers()));
     }
 
-    /** Whether the server's host answers on the fabric, so that it would have refused a door that it does not have. */
+    /** Whether the server's host answers on the fabric, so that it would have refused an upgrade listener that it does not have. */
     CompletableFuture<Boolean> isOnFabric(ProgressThread keeper, AddressPair ends) {
         return share(ends.remote().getAddress(), () -> FabricProbe.start(keeper, ends, slowNanos, timeoutNanos));
     }

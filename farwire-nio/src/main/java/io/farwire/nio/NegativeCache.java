@@ -6,7 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** The addresses where no side door was found lately, so that the next connects do not wait for one. Any thread. */
+/** The addresses where no upgrade listener was found lately, so that the next connects do not wait for one. Any thread. */
 final class NegativeCache {
     /** A refusal costs a round trip, so a server that has just moved to Farwire is soon found. */
     static final Duration AFTER_REFUSAL = Duration.ofSeconds(10);

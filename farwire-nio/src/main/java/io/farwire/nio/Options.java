@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** What the provider has been told to do. */
 record Options(Config config, List<IpNetwork> peers, ProviderLog log) {
-    /** A write accepts only what it can post at once, so the peer's receive buffers are all the room that it has. */
+    /** A write accepts only what it can post at once, so the peer's receive buffers are all the space that it has. */
     private static final int RDMA_BUFFER_BYTES = 8 * 1024;
 
     private static final int RDMA_CREDITS = 30;

@@ -35,6 +35,6 @@ sealed interface PendingConnect permits PendingTcpConnect, ClientUpgrade {
     @Nullable
     ChannelBackend finish() throws IOException;
 
-    /** No lookout may have a descriptor of its own any more. The caller closes the TCP socket afterwards. */
+    /** No poller may have a descriptor of its own any more. The caller closes the TCP socket afterwards. */
     void cancel() throws IOException;
 }

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One channel's place in a {@link ChannelPoller}, whose thread alone may use what does not say otherwise. */
 final class PollRegistration {
-    /** Whether it is in the lookout's mail or on its list, so that it will be looked at before the next sleep. */
+    /** Whether it is in the poller's mail or on its list, so that it will be looked at before the next sleep. */
     final AtomicBoolean listed = new AtomicBoolean();
 
     final Registrations watchers;
@@ -59,7 +59,7 @@ final class PollRegistration {
         var _ = heat();
     }
 
-    /** Lists it, and returns whether the lookout is awake. Any thread. */
+    /** Lists it, and returns whether the poller is awake. Any thread. */
     boolean heat() {
         if (!listed.get() && listed.compareAndSet(false, true)) {
             lookout.mail(this);
@@ -67,7 +67,7 @@ final class PollRegistration {
         return !lookout.isAsleep();
     }
 
-    /** Lists it, and wakes the lookout. Any thread. */
+    /** Lists it, and wakes the poller. Any thread. */
     void summon() {
         if (!heat()) {
             lookout.ring();

@@ -21,7 +21,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The provider's main thread, which stands in for the kernel. It answers the side doors, sets connections up, and drives
+ * The provider's main thread, which stands in for the kernel. It answers the upgrade listeners, sets connections up, and drives
  * each one's loop for as long as the program does not.
  */
 final class ProgressThread {
@@ -66,7 +66,7 @@ final class ProgressThread {
         }
     }
 
-    /** Runs a task on this thread, and waits for it. The keeper itself never waits for the program. */
+    /** Runs a task on this thread, and waits for it. The progress thread itself never waits for the program. */
     void runAndWait(Runnable task) {
         CompletableFuture.runAsync(task, loop::submit).join();
     }
@@ -120,7 +120,7 @@ final class ProgressThread {
             try {
                 tend();
             } catch (RuntimeException | Error failure) {
-                // Nothing else would bring the keeper back to this loop.
+                // Nothing else would bring the progress thread back to this loop.
                 nextVisit.start(LONGEST_NEGLECT_NANOS);
                 throw failure;
             }

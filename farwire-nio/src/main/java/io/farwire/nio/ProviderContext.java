@@ -11,7 +11,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** What a provider's channels share. The node and the keeper's thread start when a connection first needs them. */
+/** What a provider's channels share. The node and the progress thread start when a connection first needs them. */
 final class ProviderContext {
     final Options options;
     final Config config;

@@ -6,14 +6,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** Whether the connection manager's ports can serve as side doors on this host. */
+/** Whether the connection manager's ports can serve as upgrade listeners on this host. */
 final class RdmaAvailability {
     private static final Path DEVICES = Path.of("/sys/class/infiniband");
 
     private RdmaAvailability() {}
 
     /**
-     * Why they cannot, or null. iWARP's ports are TCP's own: a door would take the program's port, and a knock would
+     * Why they cannot, or null. iWARP's ports are TCP's own: an upgrade listener would take the program's port, and a knock would
      * send bytes to a plain server.
      */
     static @Nullable String objection() {

@@ -49,7 +49,7 @@ final class Registrations {
         }
     }
 
-    /** Has every lookout poll the subject before it next sleeps. Returns false if one is asleep already. */
+    /** Has every poller poll the subject before it next sleeps. Returns false if one is asleep already. */
     boolean heat() {
         boolean allAwake = true;
         for (PollRegistration post : posts) {
@@ -58,7 +58,7 @@ final class Registrations {
         return allAwake;
     }
 
-    /** Once this returns, no lookout has the subject's descriptor, which may then be closed. */
+    /** Once this returns, no poller has the subject's descriptor, which may then be closed. */
     synchronized void close() {
         closed = true;
         for (PollRegistration post : posts) {

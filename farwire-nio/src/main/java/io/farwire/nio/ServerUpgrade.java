@@ -17,8 +17,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A client at a side door, as the server sees it. Once its TCP connection has come, it is sent the {@link Token}, and
- * joins the lobby: upgraded if it returns that, and otherwise plain. The loop runs all but what says otherwise.
+ * A client at an upgrade listener, as the server sees it. Once its TCP connection has come, it is sent the {@link Token}, and
+ * joins the accept queue: upgraded if it returns that, and otherwise plain. The loop runs all but what says otherwise.
  */
 final class ServerUpgrade extends UpgradeEndpoint {
     private final AcceptQueue lobby;

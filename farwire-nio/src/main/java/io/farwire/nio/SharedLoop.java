@@ -7,8 +7,7 @@ import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
- * One connection's event loop, driven by whichever thread needs it to move: a reader, a writer, a selector, or else the
- * keeper. So bytes pass between the program's thread and the link with no hand-off, and connections share no lock.
+ * One connection's event loop, driven by whichever thread needs it to move: a reader, a writer, a selector, or else the progress thread. So bytes pass between the program's thread and the link with no hand-off, and connections share no lock.
  *
  * <p>Whoever lets go of the loop leaves it either hot, if every selector that watches it will look again before it
  * sleeps, or armed, so that its descriptor wakes the sleepers.
@@ -35,7 +34,7 @@ final class SharedLoop {
     private boolean changed;
     private boolean used;
     private boolean retired;
-    /** Whether the keeper relies on the descriptor, and until when. */
+    /** Whether the progress thread relies on the descriptor, and until when. */
     private boolean kept;
 
     private long keptUntil;
@@ -156,7 +155,7 @@ final class SharedLoop {
         }
     }
 
-    /** The keeper's turn. Returns how long it may rely on the descriptor, or {@link #IN_USE} or {@link #FINISHED}. */
+    /** The progress thread's turn. Returns how long it may rely on the descriptor, or {@link #IN_USE} or {@link #FINISHED}. */
     long tend() {
         if (!tryEnter()) {
             return IN_USE;
@@ -177,7 +176,7 @@ final class SharedLoop {
         }
     }
 
-    /** Returns how long the loop can do without a turn, unless its descriptor becomes readable. */
+    /** Returns how long the loop can do without an iteration, unless its descriptor becomes readable. */
     private long arm() {
         long nanos = events.prepareToPark();
         for (int turns = 0; nanos == 0 && turns < MAX_ITERATIONS_TO_PARK; turns++) {
@@ -209,7 +208,7 @@ final class SharedLoop {
     }
 
     /**
-     * Leaves the loop to the keeper for good, which frees it once its connection has closed. For whoever holds the loop,
+     * Leaves the loop to the progress thread for good, which frees it once its connection has closed. For whoever holds the loop,
      * once no selector has its descriptor.
      */
     void retire() {

@@ -144,7 +144,7 @@ final class SideStream {
 
     private void sendMarkers(int total) {
         for (; markersSent < total; markersSent++) {
-            // The queue holds nothing else, so it has room.
+            // The queue holds nothing else, so it has space.
             var _ = connection.trySend(MemorySegment.NULL);
         }
     }

@@ -33,7 +33,7 @@ final class SynMark {
         try {
             options.setHopLimit(descriptor, hops);
         } catch (OsException _) {
-            // Then the server takes the connection for a plain one, and says so at the side door.
+            // Then the server takes the connection for a plain one, and says so at the upgrade listener.
         }
     }
 

@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Proves that a side connection and a TCP connection join the same two processes. The client picks a challenge and
- * sends it through the side. The server writes its hash and a secret of its own on the TCP socket, which a stranger at
- * the side door cannot make a plain server do. The client returns the secret through the side.
+ * sends it through the side. The server writes its hash and a secret of its own on the TCP socket, which an unauthenticated peer at
+ * the upgrade listener cannot make a plain server do. The client returns the secret through the side.
  */
 final class Token {
     static final int CHALLENGE_BYTES = 16;
@@ -30,7 +30,7 @@ final class Token {
     private static final int BYTES = SECRET_OFFSET + SECRET_BYTES;
     private static final byte[] NO_SECRET = {};
 
-    /** A hash, so that no stranger can choose the bytes that a server writes. */
+    /** A hash, so that no unauthenticated peer can choose the bytes that a server writes. */
     private final byte[] hash;
 
     Token(byte[] challenge) {

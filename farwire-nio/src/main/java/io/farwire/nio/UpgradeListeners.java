@@ -40,7 +40,7 @@ final class UpgradeListeners {
         reopening = new Timer(keeper.loop, this::reopen);
     }
 
-    /** Takes the doors' addresses. Returns null if none can be had, and the server is then a plain one. */
+    /** Takes the upgrade listeners' addresses. Returns null if none can be had, and the server is then a plain one. */
     static @Nullable UpgradeListeners bind(
             ProviderContext exchange, ServerSocketChannel tcp, InetSocketAddress address, Registrations watchers) {
         Options options = exchange.options;
@@ -70,7 +70,7 @@ final class UpgradeListeners {
         }
     }
 
-    /** Why a server at this address has no door on the card, or null. */
+    /** Why a server at this address has no upgrade listener on the card, or null. */
     static @Nullable String objectionToCard(Options options, InetAddress server) {
         if (!options.allows(Transport.RDMA)) {
             return "The setting 'transports' rules RDMA out.";
@@ -111,7 +111,7 @@ final class UpgradeListeners {
                 cause -> options.log().endpointShut(address, cause.getMessage())));
     }
 
-    /** A door with no descriptor to accept with would keep its callers waiting, where no door refuses them at once. */
+    /** An upgrade listener with no descriptor to accept with would keep its callers waiting, where no upgrade listener refuses them at once. */
     private void suspend() {
         if (!closed) {
             reopening.start(REOPEN_PERIOD);

@@ -11,7 +11,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A client's greeting at a side door: the TCP connection that it is about to make, and its challenge.
+ * A client's greeting at an upgrade listener: the TCP connection that it is about to make, and its challenge.
  *
  * @param ends as the client sees them
  */

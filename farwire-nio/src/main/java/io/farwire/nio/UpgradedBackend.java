@@ -150,7 +150,7 @@ final class UpgradedBackend implements ChannelBackend {
             if (count == 0 && !side.isWritable() && ChannelBackend.anyRemaining(sources, offset, length)) {
                 count = writePastSideStream(sources, offset, length);
             }
-            // A side connection that has stopped accepting will not announce room, but TCP may have some.
+            // A side connection that has stopped accepting will not announce space, but TCP may have some.
             full = (side.isWritable() || writesToTcp) && ChannelBackend.anyRemaining(sources, offset, length);
             var _ = loop.iterate();
             return count;
@@ -315,7 +315,7 @@ final class UpgradedBackend implements ChannelBackend {
     /** Returns whether the TCP socket is to be reset. */
     private boolean closeSideStream() throws IOException {
         try {
-            // What has reached the link counts as unread, though no turn has delivered it yet.
+            // What has reached the link counts as unread, though no iteration has delivered it yet.
             var _ = loop.iterateFromKernel();
             boolean reset = side.hasUnread() || (tcp.isOpen() && tcp.getOption(StandardSocketOptions.SO_LINGER) == 0);
             boolean carriedAll = side.isWritable();

@@ -129,7 +129,7 @@ final class PlainPeerTest {
         SocketChannel client = shm.open();
         client.configureBlocking(false);
         client.connect(new InetSocketAddress(shm.host, port));
-        // Well past the time after which the door counts as slow.
+        // Well past the time after which the upgrade listener counts as slow.
         Thread.sleep(Duration.ofSeconds(3));
         child.signal(Child.Signal.CONT);
         Await.until("the connect", client::finishConnect);
@@ -158,7 +158,7 @@ final class PlainPeerTest {
         assertThat(Lab.openDescriptors()).isLessThanOrEqualTo(before + clients + 2);
     }
 
-    /** Takes the door of a port on loopback, and never answers. */
+    /** Takes the upgrade listener of a port on loopback, and never answers. */
     static final class SilentDoor {
         private SilentDoor() {}
 

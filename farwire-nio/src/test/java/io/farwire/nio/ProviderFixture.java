@@ -103,7 +103,7 @@ final class ProviderFixture implements AutoCloseable {
         return flags;
     }
 
-    /** Makes the next connect try the server's door, though it lately had none. */
+    /** Makes the next connect try the server's upgrade listener, though it lately had none. */
     void forgetAbsence(InetSocketAddress server) {
         if (provider instanceof FarwireSelectorProvider ours) {
             ours.exchange().absences.forget(server);

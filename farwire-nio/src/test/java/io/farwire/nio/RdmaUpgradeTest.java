@@ -19,7 +19,7 @@ import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** The side door on the card. */
+/** The upgrade listener on the card. */
 @RdmaTest
 final class RdmaUpgradeTest {
     @AutoClose

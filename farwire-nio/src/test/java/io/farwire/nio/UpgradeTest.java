@@ -85,7 +85,7 @@ final class UpgradeTest {
 
     @Test
     void aServerOnTheWildcardIsFoundAtEachOfItsAddresses() throws IOException {
-        // Only the door has the wildcard's name, so that nothing listens beyond loopback.
+        // Only the upgrade listener has the wildcard's name, so that nothing listens beyond loopback.
         FarwireSelectorProvider provider = (FarwireSelectorProvider) shm.provider;
         ServerSocketChannel tcp = jdk.listen();
         tcp.configureBlocking(false);

@@ -24,7 +24,7 @@ public final class Completions {
     private final int capacity;
     private int count;
 
-    /** Makes room for this many completions. */
+    /** Makes space for this many completions. */
     public Completions(int capacity) {
         this.capacity = Calls.inRange("capacity", capacity, 1, 1 << 20);
         this.bytes = Memory.structs(IbvWc.TYPE.size() * capacity);

@@ -13,7 +13,7 @@ import org.openjdk.jcstress.annotations.Outcome;
 import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.Z_Result;
 
-/** A connection's loop changes hands between the program's threads, a selector and the keeper. */
+/** A connection's loop changes hands between the program's threads, a selector and the progress thread. */
 public final class SharedLoopRaces {
     private SharedLoopRaces() {}
 
@@ -114,7 +114,7 @@ public final class SharedLoopRaces {
         }
     }
 
-    /** The result is whether the keeper will come back, rather than rely on a descriptor that is no longer armed. */
+    /** The result is whether the progress thread will come back, rather than rely on a descriptor that is no longer armed. */
     @JCStressTest
     @State
     @Outcome(id = "true", expect = ACCEPTABLE)

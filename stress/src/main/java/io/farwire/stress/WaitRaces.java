@@ -13,7 +13,7 @@ import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.LI_Result;
 import org.openjdk.jcstress.infra.results.ZZ_Result;
 
-/** A thread begins to wait for room, or gives up, just as the room appears or the connection closes. */
+/** A thread begins to wait for space, or gives up, just as the space appears or the connection closes. */
 public final class WaitRaces {
     private WaitRaces() {}
 

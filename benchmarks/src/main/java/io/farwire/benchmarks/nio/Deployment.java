@@ -6,7 +6,7 @@ import java.util.List;
 
 /** An application whose processes stay up from turn to turn, and use no CPU between their turns. */
 interface Deployment {
-    /** What a turn got done, in the application's unit, and what all its processes spent on it. */
+    /** What an iteration got done, in the application's unit, and what all its processes spent on it. */
     record Turn(double work, long nanos, long cpuNanos) {
         static final Turn NONE = new Turn(0, 0, 0);
 

@@ -42,7 +42,7 @@ final class PayloadSender implements SendListener {
         return sent;
     }
 
-    /** Sends the next, waiting for room. */
+    /** Sends the next, waiting for space. */
     void send() throws IOException {
         boolean accepted;
         if (small != null) {

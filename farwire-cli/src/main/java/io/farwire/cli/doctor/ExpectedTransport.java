@@ -32,7 +32,7 @@ record ExpectedTransport(Optional<Transport> sameHost, Optional<Transport> other
         Optional<Transport> otherHost =
                 usable.stream().filter(each -> each != Transport.SHM).findFirst();
 
-        List<Finding> findings = new ArrayList<>(List.of(verdict("this", sameHost), verdict("another", otherHost)));
+        List<Finding> findings = new ArrayList<>(List.of(result("this", sameHost), result("another", otherHost)));
         if (usable.contains(Transport.RDMA)) {
             Candidate best = facts.candidates().usable().getFirst();
             findings.add(CHOICE.note("RDMA uses the card that has the TCP connection's address. Failing that, it uses"
@@ -42,7 +42,7 @@ record ExpectedTransport(Optional<Transport> sameHost, Optional<Transport> other
         return new ExpectedTransport(sameHost, otherHost, findings);
     }
 
-    private static Finding verdict(String which, Optional<Transport> transport) {
+    private static Finding result(String which, Optional<Transport> transport) {
         String peer = "With a peer on " + which + " host: ";
         return transport
                 .map(chosen -> CHOICE.note(peer + chosen + "."))

@@ -21,15 +21,15 @@ final class Folder {
     private static final int OWNER_BITS = 0b111_000_000;
     private static final int LONGEST_SHOWN = 200;
 
-    private final DirectoryHandle anchor;
+    private final DirectoryHandle directory;
     private final String prefix;
     /** The owner's rights that were added so that the folder can be filled. */
     private final int lentBits;
 
     private final AtomicInteger users = new AtomicInteger(1);
 
-    private Folder(DirectoryHandle anchor, String prefix, int lentBits) {
-        this.anchor = anchor;
+    private Folder(DirectoryHandle directory, String prefix, int lentBits) {
+        this.directory = directory;
         this.prefix = prefix;
         this.lentBits = lentBits;
     }
@@ -68,7 +68,7 @@ final class Folder {
     Folder enter(byte[] name, int mode) throws Failure {
         try {
             int lent = createChild(name, mode) ? OWNER_BITS & ~mode : 0;
-            return new Folder(anchor.child(name), show(name) + "/", lent);
+            return new Folder(directory.child(name), show(name) + "/", lent);
         } catch (NotDirectoryException e) {
             throw new Failure("'" + show(name) + "' exists, and is a file or a link, not a folder. Move it away.");
         } catch (IOException e) {
@@ -78,7 +78,7 @@ final class Folder {
 
     /** A path to that name in this folder, valid until the caller's {@link #release()}. */
     Path resolve(byte[] name) {
-        return anchor.path().resolve(RawNames.toPath(name));
+        return directory.path().resolve(RawNames.toPath(name));
     }
 
     /** How to speak of that name: from the top folder down, and short enough for a {@link TransferResult}. */
@@ -96,8 +96,8 @@ final class Folder {
         if (users.decrementAndGet() > 0) {
             return;
         }
-        try (anchor) {
-            Path path = anchor.path();
+        try (directory) {
+            Path path = directory.path();
             if (lentBits != 0) {
                 int mode = Records.mode(Files.getPosixFilePermissions(path));
                 Files.setPosixFilePermissions(path, Records.permissions(mode & ~lentBits));

@@ -89,19 +89,19 @@ final class Receiver implements Acceptor, AutoCloseable {
 
     private boolean serve(Connection sender) {
         String peer = Terminal.address(sender.remoteAddress());
-        TransferResult verdict = TransferResult.failed("It has a bug.");
+        TransferResult result = TransferResult.failed("It has a bug.");
         try {
             Json transport = output.transport(sender);
             long start = System.nanoTime();
             TransferTotals stored = store(sender);
-            verdict = TransferResult.STORED;
+            result = TransferResult.STORED;
             return report(peer, transport, stored, System.nanoTime() - start);
         } catch (IOException | InterruptedException | RuntimeException e) {
-            verdict = TransferResult.failed(Failure.reason(e));
-            Terminal.complain("The transfer from " + peer + " failed: " + verdict.reason());
+            result = TransferResult.failed(Failure.reason(e));
+            Terminal.complain("The transfer from " + peer + " failed: " + result.reason());
             return false;
         } finally {
-            deliver(verdict, sender);
+            deliver(result, sender);
             senders.remove(sender);
         }
     }
@@ -135,10 +135,10 @@ final class Receiver implements Acceptor, AutoCloseable {
     }
 
     /** The sender hangs up once it has the verdict. Until then, whatever it still sends is dropped. */
-    private static void deliver(TransferResult verdict, Connection sender) {
+    private static void deliver(TransferResult result, Connection sender) {
         long deadline = System.nanoTime() + FAREWELL.toNanos();
         try {
-            sender.send(MemorySegment.ofArray(verdict.encode()), FAREWELL);
+            sender.send(MemorySegment.ofArray(result.encode()), FAREWELL);
             for (long left = FAREWELL.toNanos(); left > 0; left = deadline - System.nanoTime()) {
                 try (Message unwanted = sender.receive(Duration.ofNanos(left))) {
                     if (unwanted == null) {

@@ -38,7 +38,7 @@ final class RecordParser {
     private byte @Nullable [] fileName;
     private long fileSize;
     private int depth;
-    private TransferTotals tally = TransferTotals.NOTHING;
+    private TransferTotals totals = TransferTotals.NOTHING;
     private boolean finished;
 
     RecordParser(Sink sink) {
@@ -65,7 +65,7 @@ final class RecordParser {
         } catch (BufferUnderflowException e) {
             throw broken("a record that is cut short");
         }
-        return finished ? Optional.of(tally) : Optional.empty();
+        return finished ? Optional.of(totals) : Optional.empty();
     }
 
     private void parseBetweenFiles(ByteBuffer message) throws IOException {
@@ -91,9 +91,11 @@ final class RecordParser {
             case Records.FINISH -> {
                 var claimed = new TransferTotals(message.getLong(), message.getLong(), message.getLong());
                 require(depth == 0, "its last record inside a folder");
-                require(claimed.files() == tally.files() && claimed.bytes() == tally.bytes(), "totals that are wrong");
+                require(
+                        claimed.files() == totals.files() && claimed.bytes() == totals.bytes(),
+                        "totals that are wrong");
                 require(claimed.skipped() >= 0, "a negative count");
-                tally = claimed;
+                totals = claimed;
                 finished = true;
             }
             default -> throw broken("a record that does not belong between files");
@@ -117,7 +119,7 @@ final class RecordParser {
                             + "' was damaged on its way: its checksum does not match. Send it again.");
                 }
                 fileName = null;
-                tally = tally.plusFile(fileSize);
+                totals = totals.plusFile(fileSize);
                 sink.end();
             }
             case Records.ABANDON -> {

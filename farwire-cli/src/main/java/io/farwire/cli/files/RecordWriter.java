@@ -9,7 +9,7 @@ import java.util.zip.CRC32C;
 final class RecordWriter {
     /** Where messages go. */
     interface Messages {
-        /** Room for the next message, of at least 1 KiB. */
+        /** Space for the next message, of at least 1 KiB. */
         ByteBuffer take() throws IOException;
 
         /** Sends the start of what was last taken. */
@@ -24,7 +24,7 @@ final class RecordWriter {
     private final CRC32C checksum = new CRC32C();
     private ByteBuffer message = NO_SPACE;
     private long fileSize;
-    private TransferTotals tally = TransferTotals.NOTHING;
+    private TransferTotals totals = TransferTotals.NOTHING;
 
     RecordWriter(Messages messages) {
         this.messages = messages;
@@ -62,7 +62,7 @@ final class RecordWriter {
 
     void end() throws IOException {
         nextRecord().put(Records.END).putLong(fileSize).putInt((int) checksum.getValue());
-        tally = tally.plusFile(fileSize);
+        totals = totals.plusFile(fileSize);
     }
 
     void abandon() throws IOException {
@@ -73,11 +73,11 @@ final class RecordWriter {
     TransferTotals finish(long skipped) throws IOException {
         nextRecord()
                 .put(Records.FINISH)
-                .putLong(tally.files())
-                .putLong(tally.bytes())
+                .putLong(totals.files())
+                .putLong(totals.bytes())
                 .putLong(skipped);
         flush();
-        return new TransferTotals(tally.files(), tally.bytes(), skipped);
+        return new TransferTotals(totals.files(), totals.bytes(), skipped);
     }
 
     void flush() throws IOException {

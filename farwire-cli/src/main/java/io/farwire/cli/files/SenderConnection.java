@@ -21,12 +21,12 @@ import org.jspecify.annotations.Nullable;
 final class SenderConnection implements RecordWriter.Messages, AutoCloseable {
     private final Node node;
     private final Connection connection;
-    private final CompletableFuture<TransferResult> verdict = new CompletableFuture<>();
+    private final CompletableFuture<TransferResult> result = new CompletableFuture<>();
     private @Nullable Buffer buffer;
 
     SenderConnection(Node node, Address to) throws IOException, InterruptedException {
         this.node = node;
-        this.connection = Service.FILES.connect(node, to, new VerdictListener(verdict));
+        this.connection = Service.FILES.connect(node, to, new ResultListener(result));
     }
 
     Connection connection() {
@@ -55,7 +55,7 @@ final class SenderConnection implements RecordWriter.Messages, AutoCloseable {
             connection.send(Objects.requireNonNull(buffer).length(length));
         } catch (FarwireException e) {
             connection.abort();
-            throw verdict.isDone() ? failure(verdict.join()) : lost(e);
+            throw result.isDone() ? failure(result.join()) : lost(e);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("Interrupted while sending.");
@@ -64,12 +64,12 @@ final class SenderConnection implements RecordWriter.Messages, AutoCloseable {
 
     /** Waits until the receiver has stored and verified everything. */
     void awaitStored() throws Failure {
-        CompletableFuture.anyOf(verdict, connection.closed()).join();
-        if (!verdict.isDone()) {
+        CompletableFuture.anyOf(result, connection.closed()).join();
+        if (!result.isDone()) {
             throw lost(connection.closed().join());
         }
-        if (!verdict.join().stored()) {
-            throw failure(verdict.join());
+        if (!result.join().stored()) {
+            throw failure(result.join());
         }
     }
 
@@ -85,19 +85,19 @@ final class SenderConnection implements RecordWriter.Messages, AutoCloseable {
         }
     }
 
-    private static Failure failure(TransferResult verdict) {
-        return new Failure("The receiver failed: " + (verdict.stored() ? "It answered too soon." : verdict.reason()));
+    private static Failure failure(TransferResult result) {
+        return new Failure("The receiver failed: " + (result.stored() ? "It answered too soon." : result.reason()));
     }
 
     private static Failure lost(FarwireException cause) {
         return new Failure("Lost the receiver before it had stored everything: " + Failure.reason(cause));
     }
 
-    private record VerdictListener(CompletableFuture<TransferResult> verdict) implements Handler {
+    private record ResultListener(CompletableFuture<TransferResult> result) implements Handler {
         @Override
         public void onMessage(Connection connection, Message message) {
             TransferResult said = TransferResult.decode(message.toByteArray());
-            verdict.complete(said);
+            result.complete(said);
             if (!said.stored()) {
                 connection.abort();
             }

@@ -28,7 +28,7 @@ final class TreeStore implements RecordParser.Sink, AutoCloseable {
     private final Semaphore syncs = new Semaphore(MAX_SYNCS);
     private final AtomicReference<@Nullable String> firstFailure = new AtomicReference<>();
     private final Deque<Folder> folders = new ArrayDeque<>();
-    private @Nullable PartialFile draft;
+    private @Nullable PartialFile partial;
 
     TreeStore(Path top, boolean overwrite, Executor syncThreads) throws Failure {
         this.overwrite = overwrite;
@@ -50,18 +50,18 @@ final class TreeStore implements RecordParser.Sink, AutoCloseable {
     @Override
     public void begin(byte[] name, int mode) throws Failure {
         throwIfFailed();
-        draft = new PartialFile(folders.element(), name, mode, overwrite);
+        partial = new PartialFile(folders.element(), name, mode, overwrite);
     }
 
     @Override
     public void data(ByteBuffer bytes) throws Failure {
         throwIfFailed();
-        Objects.requireNonNull(draft).write(bytes);
+        Objects.requireNonNull(partial).write(bytes);
     }
 
     @Override
     public void end() {
-        PartialFile whole = takeDraft();
+        PartialFile whole = takePartial();
         inBackground(() -> {
             try (whole) {
                 whole.publish();
@@ -71,13 +71,13 @@ final class TreeStore implements RecordParser.Sink, AutoCloseable {
 
     @Override
     public void abandon() {
-        inBackground(takeDraft()::close);
+        inBackground(takePartial()::close);
     }
 
     /** Drops an unfinished file. If this returns, every other is durable under its name. */
     @Override
     public void close() throws Failure {
-        if (draft != null) {
+        if (partial != null) {
             abandon();
         }
         while (!folders.isEmpty()) {
@@ -88,9 +88,9 @@ final class TreeStore implements RecordParser.Sink, AutoCloseable {
         throwIfFailed();
     }
 
-    private PartialFile takeDraft() {
-        PartialFile taken = Objects.requireNonNull(draft);
-        draft = null;
+    private PartialFile takePartial() {
+        PartialFile taken = Objects.requireNonNull(partial);
+        partial = null;
         return taken;
     }
 

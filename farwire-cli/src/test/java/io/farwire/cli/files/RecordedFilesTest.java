@@ -34,8 +34,8 @@ class RecordedFilesTest {
                         recording.pass("sender", Service.FILES.greeting()))) {
             assertThat(recording.pass("receiver", sender.greeting())).startsWith(Service.FILES.greeting());
             sender.send(recording.pass("sender", tape.messages.getFirst()));
-            try (Message verdict = sender.receive(Await.DEADLINE)) {
-                assertThat(TransferResult.decode(recording.pass("receiver", verdict.toByteArray())))
+            try (Message result = sender.receive(Await.DEADLINE)) {
+                assertThat(TransferResult.decode(recording.pass("receiver", result.toByteArray())))
                         .isEqualTo(TransferResult.STORED);
             }
             TransferResult full = TransferResult.failed("The disk is full.");

@@ -130,7 +130,7 @@ class SendReceiveTest {
         Trees.shell(temp, "truncate -s 64G endless");
         try (Child receive = Farwire.start("receive", ANY_PORT, "--into", into, "--once");
                 Child send = Farwire.start("send", temp.resolve("endless"), "--to", address(receive))) {
-            Await.until("the file to start", () -> Trees.hasDraft(into));
+            Await.until("the file to start", () -> Trees.hasPartial(into));
             send.signal(Signal.KILL);
             assertFails(receive, 1, "failed");
             assertThat(into).isEmptyDirectory();
@@ -147,7 +147,7 @@ class SendReceiveTest {
             Address to = Address.parse(address(receive));
             Connection stalled = Service.FILES.connect(node, to, Handler.blocking());
             stalled.send(new RecordedMessages().begin("half", "x").bytes());
-            Await.until("the file to start", () -> Trees.hasDraft(into));
+            Await.until("the file to start", () -> Trees.hasPartial(into));
 
             assertThat(offer(node, to, new RecordedMessages().file("../\033[2J", "x"))
                             .reason())
@@ -160,7 +160,7 @@ class SendReceiveTest {
                     .hasMessageContaining("version 1");
 
             receive.signal(signal);
-            assertThat(verdict(stalled).reason()).contains("stop");
+            assertThat(result(stalled).reason()).contains("stop");
             assertThat(number(receive, "files")).isOne();
             assertThat(receive.stderr()).contains("../?[2J");
             assertThat(Trees.list(into)).containsExactly("good");
@@ -199,10 +199,10 @@ class SendReceiveTest {
     private static TransferResult offer(Node node, Address to, RecordedMessages tape) throws Exception {
         Connection connection = Service.FILES.connect(node, to, Handler.blocking());
         connection.send(tape.bytes());
-        return verdict(connection);
+        return result(connection);
     }
 
-    private static TransferResult verdict(Connection connection) throws Exception {
+    private static TransferResult result(Connection connection) throws Exception {
         try (connection;
                 Message answer = connection.receive(Await.DEADLINE)) {
             return TransferResult.decode(answer.toByteArray());

@@ -60,7 +60,7 @@ final class Trees {
     }
 
     /** Whether a file is arriving in this very folder. */
-    static boolean hasDraft(Path folder) throws IOException {
+    static boolean hasPartial(Path folder) throws IOException {
         try (Stream<Path> paths = Files.list(folder)) {
             return paths.anyMatch(path -> path.toString().endsWith(".part"));
         }

@@ -22,7 +22,7 @@ import java.util.stream.Collectors;
 /** The end that dialled. It alone decides which transport is used, so the ends cannot disagree. */
 public final class ClientHandshake extends Handshake {
     /**
-     * A trial's time is measured in answered nudges over TCP, and starts again while either end is still preparing. So
+     * An upgrade attempt's time is measured in answered keepalives over TCP, and starts again while either end is still preparing. So
      * a cold start or a burst of connects, which slow the ends, does not look like a dead fabric.
      */
     private static final int KEEPALIVES_PER_UPGRADE = 8;

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the two ends of a handshake have in common. It takes a first link to an {@link HandshakeResult}, or closes it. The
- * client speaks first at every step: hello, challenge, greeting, a trial of each better transport, commit.
+ * client speaks first at every step: hello, challenge, greeting, a attempt at each better transport, commit.
  */
 public abstract sealed class Handshake implements Link.Receiver permits ClientHandshake, ServerHandshake {
     /** The reasons of {@code REFUSAL}, by their number on the wire. */
@@ -58,7 +58,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     private int expected = Frames.CHALLENGE;
     private @Nullable Throwable failure;
     private @Nullable FarwireException linkFailure;
-    /** A frame found no room. If that is because the link has failed, the link is about to say why. */
+    /** A frame found no space. If that is because the link has failed, the link is about to say why. */
     private boolean sendFailed;
 
     private boolean over;
@@ -95,10 +95,10 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     /** A frame that is in its turn. */
     abstract void onStep(int type, ByteBuffer body) throws FarwireException;
 
-    /** A frame on the trial's own link. */
+    /** A frame on the attempt's own link. */
     abstract void onUpgradeFrame(UpgradeAttempt from, int type, ByteBuffer body);
 
-    /** The trial has failed at this end, and is closed. */
+    /** The attempt has failed at this end, and is closed. */
     abstract void onUpgradeFailed(Fallback fallback);
 
     @Override
@@ -158,7 +158,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     final void send(int type, byte[]... parts) {
         if (!over && !link().send(type, HandshakeCodec.join(parts))) {
             sendFailed = true;
-            // A link that has just failed has no room either, so this is no proof that the peer broke the protocol.
+            // A link that has just failed has no space either, so this is no proof that the peer broke the protocol.
             throw new UncheckedIOException(Failures.undelivered(
                     Code.LINK_FAILED,
                     "The handshake could not go on: the link has failed, or the peer does not read."));
@@ -186,7 +186,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         }
     }
 
-    /** Settles on the trial's link, or on the first link if there is no trial. */
+    /** Settles on the attempt's link, or on the first link if there is no attempt. */
     void agree(List<Fallback> fallbacks) {
         BootstrapLink first = link();
         Link data = upgrade == null ? first : upgrade.link();

@@ -12,7 +12,7 @@ import javax.crypto.spec.SecretKeySpec;
 
 /**
  * Proofs that an end has a shared key, each bound to one handshake: to both hellos and both fresh nonces, so that it
- * cannot be replayed. With no key a proof is just the nonces, which still ties a new path to its meeting.
+ * cannot be replayed. With no key a proof is just the nonces, which still ties a new path to its handshake.
  */
 final class HandshakeMac {
     static final int NONCE_BYTES = 16;

@@ -13,7 +13,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Connects to one address. A full listener cannot tell a slow client from a silent stranger, and may drop either. The
+ * Connects to one address. A full listener cannot tell a slow client from a silent, unauthenticated peer, and may drop either. The
  * client is the one that comes back: after a random, growing pause, until {@code connect-timeout}.
  */
 public final class RetryingConnect implements Handshake.Outcome {

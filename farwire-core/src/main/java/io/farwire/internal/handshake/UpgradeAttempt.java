@@ -113,7 +113,7 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
         send(Frames.PROBE, handshake.proofs().prove(probePurpose(isClient()), subject(0, new byte[0])));
     }
 
-    /** A new link always has room for the two frames that a trial sends on it, unless it is about to break. */
+    /** A new link always has space for the two frames that an upgrade attempt sends on it, unless it is about to break. */
     void send(int type, byte[] body) {
         Objects.requireNonNull(link).send(type, body);
     }
@@ -183,12 +183,12 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
         return Objects.requireNonNull(link);
     }
 
-    /** The link has become a connection's, and is no longer this trial's to close. */
+    /** The link has become a connection's, and is no longer this attempt's to close. */
     void keepLink() {
         link = null;
     }
 
-    /** At the end of the turn, as this may be called from the link's or the attempt's own callback. */
+    /** At the end of the iteration, as this may be called from the link's or the attempt's own callback. */
     void close() {
         closed = true;
         cleanup.schedule();

@@ -15,17 +15,17 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
-/** A message as the application sees it: either a lane's reused view, or a handle that holds a count. */
+/** A message as the application sees it: either a lane's reused view, or a handle that holds a reference. */
 @SuppressWarnings("ReachabilityFenceUsage") // An access that throws has no result for a fence to protect.
 public final class Payload implements Message {
     private static final long INVALID = -1;
 
     /** Where a view's bytes are when no count can keep them: in a ring, a receive buffer or a slot. */
     interface Keeper {
-        /** Memory that holds the payload for as long as is needed, with a count that lasts for the callback. */
+        /** Memory that holds the payload for as long as is needed, with a reference that lasts for the callback. */
         Memory keep(Payload view);
 
-        /** The counted memory behind the view, if a count on it would hold nothing up. */
+        /** The memory behind the view, if a reference to it would hold nothing up. */
         @Nullable
         Memory sharable();
     }
@@ -167,7 +167,7 @@ public final class Payload implements Message {
         return new BufferHandle(memory, memory.offset() + from, bytes, false);
     }
 
-    /** The payload in memory that may be kept, with a count for the caller. */
+    /** The payload in memory that may be kept, with a reference for the caller. */
     public Memory share() {
         var _ = length();
         Memory memory = keeper != null ? keeper.keep(this) : held.get();

@@ -19,7 +19,7 @@ public final class PayloadDelivery {
     private final MemoryPool pool;
     private final ConnectionScheduler scheduler;
     private final Counters counters;
-    private final RetainedBytes holdings;
+    private final RetainedBytes retained;
     private final ReceiveSlotPool arena;
     private final Payload view = new Payload(new Payload.Keeper() {
         @Override
@@ -42,12 +42,12 @@ public final class PayloadDelivery {
     private Undelivered discarded = Undelivered.NOTHING;
 
     public PayloadDelivery(
-            RetainedBytes holdings,
+            RetainedBytes retained,
             ReceiveSlotPool arena,
             MemoryPool pool,
             ConnectionScheduler scheduler,
             Counters counters) {
-        this.holdings = holdings;
+        this.retained = retained;
         this.arena = arena;
         this.pool = pool;
         this.scheduler = scheduler;
@@ -73,7 +73,7 @@ public final class PayloadDelivery {
     }
 
     void end() {
-        holdings.end();
+        retained.end();
     }
 
     void inPlace(ReceiveLane.Sink sink, int kind, long id, MemorySegment base, long offset, long length) {
@@ -128,17 +128,17 @@ public final class PayloadDelivery {
     private Memory hold(long offset, long length) {
         if (block != null) {
             block.retain();
-            return holdings.hold(block, offset, length);
+            return retained.hold(block, offset, length);
         }
         if (slot != SendSlotPool.NO_SLOT && arena.tryHold(length)) {
             int held = slot;
             slot = SendSlotPool.NO_SLOT;
             arena.memory().retain();
-            return holdings.holdSlot(arena.memory(), offset, length, held);
+            return retained.holdSlot(arena.memory(), offset, length, held);
         }
         Memory copy = pool.take(length);
         Segments.copy(view.base, offset, copy.base(), copy.offset(), length);
         counters.add(Metric.BYTES_COPIED, length);
-        return holdings.hold(copy, copy.offset(), length);
+        return retained.hold(copy, copy.offset(), length);
     }
 }

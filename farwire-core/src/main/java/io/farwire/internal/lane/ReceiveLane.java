@@ -167,7 +167,7 @@ public final class ReceiveLane {
         return true;
     }
 
-    /** Behind slow callbacks, heartbeats and credit would wait too. So the rest of the turn's frames go to the backlog. */
+    /** Behind slow callbacks, heartbeats and credit would wait too. So the rest of the iteration's frames go to the backlog. */
     private void yieldIfSlow() {
         if (loop.takeOverrun()) {
             yielding = true;
@@ -197,7 +197,7 @@ public final class ReceiveLane {
         updateFastPath();
     }
 
-    /** Delivers what has been waiting, for one turn. Returns whether it stopped only to let others have theirs. */
+    /** Delivers what has been waiting, for one iteration. Returns whether it stopped only to let other work run. */
     public boolean pump() {
         if (yielding) {
             yielding = false;
@@ -330,7 +330,7 @@ public final class ReceiveLane {
         return sink.isReady(kind) || delivery.isDiscarding();
     }
 
-    /** Finds memory for a payload, or returns null if the application has deferred it or the budget has no room. */
+    /** Finds memory for a payload, or returns null if the application has deferred it or the budget has no space. */
     private @Nullable Reassembly prepare(int kind, long id, long length) {
         boolean asks = length > largeMessage && !delivery.isDiscarding() && !awaitsMemory;
         BufferHandle chosen = asks ? sink.destination(length) : null;

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The received bytes of one lane that the application holds. A message that outlives its connection keeps this alive,
- * so it lets go of the connection when that ends.
+ * so it releases the connection when that ends.
  */
 public final class RetainedBytes {
     /** The least that a message costs, so that their number is bounded too. */
@@ -63,7 +63,7 @@ public final class RetainedBytes {
         return bytes;
     }
 
-    /** Takes over a count on a block, and charges the range until the result's last count is gone. */
+    /** Takes over a reference to a block, and charges the range until the result's last reference is gone. */
     Memory hold(Memory block, long offset, long length) {
         return new Held(block, offset, length, SendSlotPool.NO_SLOT, exempt ? block.capacity() : 0);
     }

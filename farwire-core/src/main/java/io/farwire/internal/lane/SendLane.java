@@ -120,7 +120,7 @@ public final class SendLane {
         return queuedBytes > 0 && queuedBytes >= budget.bound(bound);
     }
 
-    /** Whether there is enough room to be worth waking a sender for. */
+    /** Whether there is enough space to be worth waking a sender for. */
     public boolean hasAmpleSpace() {
         long queuedBytes = queuedBytes();
         return queuedBytes == 0 || 2 * queuedBytes <= budget.bound(bound);
@@ -264,7 +264,7 @@ public final class SendLane {
         publishedBytes.lazySet(queue.bytes() + queuedWeight);
     }
 
-    /** Moves as much to the link as credit, room and this turn allow. */
+    /** Moves as much to the link as credit, space and this iteration allow. */
     public void pump() {
         items.watchGrant();
         admitHandedOver();
@@ -293,7 +293,7 @@ public final class SendLane {
         return Wire.footprint(length);
     }
 
-    /** Returns what it cost this turn, or zero if the item has to wait. */
+    /** Returns what it cost this iteration, or zero if the item has to wait. */
     private long moveItem(SendOperation item) {
         Precondition precondition = item.precondition;
         if (precondition != null) {

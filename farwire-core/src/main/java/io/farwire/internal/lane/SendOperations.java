@@ -41,7 +41,7 @@ public final class SendOperations {
         return length <= share;
     }
 
-    /** A block for a copy, or null if the budget has no room. Then the connection is pumped once it has. */
+    /** A block for a copy, or null if the budget has no space. Then the connection is pumped once it has. */
     public @Nullable Memory block(long length) {
         return isWithinShare(length) ? pool.take(length) : claim.take(length, true);
     }
@@ -100,7 +100,7 @@ public final class SendOperations {
         }
     }
 
-    /** An item with a count of its own on a buffer's memory. */
+    /** An item with a reference of its own to a buffer's memory. */
     public SendOperation sharing(int kind, long id, BufferHandle buffer) {
         SendOperation item = create(kind, id);
         buffer.addTo(item.parts, buffer.length());
@@ -120,11 +120,11 @@ public final class SendOperations {
     }
 
     /** An item whose bytes stay with a caller that waits for them to leave. */
-    public SendOperation borrowing(BorrowedPayload loan) {
+    public SendOperation borrowing(BorrowedPayload borrowed) {
         SendOperation item = create(Frames.MESSAGE, IdAllocator.NONE);
-        item.parts.add(Memory.lent(MemorySegment.NULL), 0, loan.length());
-        item.borrowed = loan;
-        item.done = loan;
+        item.parts.add(Memory.lent(MemorySegment.NULL), 0, borrowed.length());
+        item.borrowed = borrowed;
+        item.done = borrowed;
         return item;
     }
 

@@ -28,7 +28,7 @@ public final class WriteThrough {
     private final SendLane lane;
     private final SendWindow window;
     private final long frameLimit;
-    /** The length of the write that found no room, or zero. */
+    /** The length of the write that found no space, or zero. */
     private long refused;
 
     public WriteThrough(SendLane lane, SendWindow window, Link link, Writability writability, long frameLimit) {

@@ -23,7 +23,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A listener: its door on one loop, and the bounds on the handshakes and connections that come through it. */
+/** A listener: its endpoint on one loop, and the bounds on the handshakes and connections that come through it. */
 final class BoundListener implements Listener, LoopResource {
     private final NodeLoop nodeLoop;
     private final Supplier<NodeLoop> placement;

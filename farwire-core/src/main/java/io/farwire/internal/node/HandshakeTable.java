@@ -12,11 +12,11 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The unfinished handshakes of one listener, and their bound. A peer is a stranger until it has proved the key and
- * passed the acceptor, and only strangers are evicted. Any thread may use it.
+ * The unfinished handshakes of one listener, and their bound. A peer is an unauthenticated peer until it has proved the key and
+ * passed the acceptor, and only unauthenticated peers are evicted. Any thread may use it.
  */
 public final class HandshakeTable {
-    /** Only the oldest are looked at, so that making room costs the same however high the limit is. */
+    /** Only the oldest are looked at, so that making space costs the same however high the limit is. */
     private static final int UNAUTHENTICATED_PEERS_COMPARED = 256;
 
     /** One handshake. */
@@ -42,14 +42,14 @@ public final class HandshakeTable {
         this.limit = limit;
     }
 
-    /** The table of a door that is not yet open. */
+    /** The table of an endpoint that is not yet open. */
     static HandshakeTable of(Bootstrap.ServerEndpoint endpoint, int maxHandshakes) {
         HandshakeTable table = new HandshakeTable(Math.min(maxHandshakes, endpoint.maxHandshakes()));
         endpoint.whenOutOfDescriptors(table::evictOlderHalf);
         return table;
     }
 
-    /** Adds a stranger, evicting another at the limit. Returns false if accepted peers have every place. */
+    /** Adds an unauthenticated peer, evicting another at the limit. Returns false if accepted peers have every place. */
     public synchronized boolean add(Entry entry) {
         if (accepted >= limit) {
             return false;
@@ -61,7 +61,7 @@ public final class HandshakeTable {
     }
 
     /**
-     * How far a stranger has come does not count, since anyone can come that far. So a flood pushes out its own
+     * How far an unauthenticated peer has come does not count, since anyone can come that far. So a flood pushes out its own
      * sockets, and a client on the flood's own host has until the rest of the places have changed hands.
      */
     private Entry oldestOfBusiestHost() {
@@ -79,7 +79,7 @@ public final class HandshakeTable {
         return unauthenticatedPeers.contains(entry);
     }
 
-    /** Keeps a stranger's place until it is removed. Returns false if it has been evicted. */
+    /** Keeps an unauthenticated peer's place until it is removed. Returns false if it has been evicted. */
     public synchronized boolean accept(Entry entry) {
         if (!unauthenticatedPeers.remove(entry)) {
             return false;
@@ -98,7 +98,7 @@ public final class HandshakeTable {
         }
     }
 
-    /** For when descriptors have run out short of the limit. Returns whether there was any stranger to evict. */
+    /** For when descriptors have run out short of the limit. Returns whether there was any unauthenticated peer to evict. */
     public synchronized boolean evictOlderHalf() {
         int count = Math.ceilDiv(unauthenticatedPeers.size(), 2);
         for (int i = 0; i < count; i++) {

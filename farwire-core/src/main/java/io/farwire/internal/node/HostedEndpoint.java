@@ -10,7 +10,7 @@ import java.net.InetSocketAddress;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A door whose arrivals carry its table of handshakes to whichever loop another framework places them on. */
+/** An endpoint whose incoming connections carry its table of handshakes to whichever loop another framework places them on. */
 record HostedEndpoint(Bootstrap.ServerEndpoint endpoint, HandshakeTable table) implements Bootstrap.ServerEndpoint {
     record Arrival(Bootstrap.IncomingConnection incoming, HandshakeTable table)
             implements Bootstrap.IncomingConnection {
@@ -30,7 +30,7 @@ record HostedEndpoint(Bootstrap.ServerEndpoint endpoint, HandshakeTable table) i
         }
     }
 
-    /** An arrival from any other door has been counted by that door's owner, and gets a table to itself. */
+    /** An incoming connection from any other endpoint has been counted by that endpoint's owner, and gets a table to itself. */
     static HandshakeTable tableOf(Bootstrap.IncomingConnection incoming) {
         return incoming instanceof Arrival hosted ? hosted.table : new HandshakeTable(1);
     }

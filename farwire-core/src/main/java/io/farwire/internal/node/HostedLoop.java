@@ -22,7 +22,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A loop inside another framework, which resolves names, times its connects and places each arrival on a loop itself.
+ * A loop inside another framework, which resolves names, times its connects and places each incoming connection on a loop itself.
  * Only the thread that drives it may call it.
  */
 public final class HostedLoop {
@@ -56,12 +56,12 @@ public final class HostedLoop {
         return nodeLoop.eventLoop();
     }
 
-    /** Whether no handshake or connection needs this loop to turn. */
+    /** Whether no handshake or connection needs this loop to be polled. */
     public boolean isEmpty() {
         return nodeLoop.isEmpty();
     }
 
-    /** Binds a TCP address. The caller opens and closes the door. */
+    /** Binds a TCP address. The caller opens and closes the endpoint. */
     public Bootstrap.ServerEndpoint bind(InetSocketAddress address) throws FarwireException {
         // A listener may have a key of its own, which the node has not prepared for.
         Handshake.prepareKeys();
@@ -99,7 +99,7 @@ public final class HostedLoop {
         return connect(offer(options, greeting), opener, false, handler, onFailure);
     }
 
-    /** Starts to shake hands with a peer at any loop's door, for at most {@code connect-timeout}. */
+    /** Starts to shake hands with a peer at any loop's endpoint, for at most {@code connect-timeout}. */
     public Attempt admit(
             Bootstrap.IncomingConnection incoming,
             ConnectOptions options,

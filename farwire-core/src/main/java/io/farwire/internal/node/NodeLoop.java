@@ -84,7 +84,7 @@ final class NodeLoop {
         return closed;
     }
 
-    /** Makes a connection of a finished handshake, which is still a resident, so the loop is not yet closed. */
+    /** Makes a connection of a finished handshake, which is still a resource, so the loop is not yet closed. */
     Connection open(LinkContext context, HandshakeResult result, Handler handler, Runnable onEnd) {
         OpenConnection open = new OpenConnection(context, result, handler, onEnd);
         resources.add(open);
@@ -114,7 +114,7 @@ final class NodeLoop {
                         .toList()));
     }
 
-    /** Starts to end every resident. Any thread. */
+    /** Starts to end every resource. Any thread. */
     void close(Consumer<LoopResource> how, Duration timeout) {
         loop.submit(() -> {
             if (!closing) {
@@ -145,7 +145,7 @@ final class NodeLoop {
                 .toList();
     }
 
-    /** Frees the loop if it was closing and its last resident has left. For its own thread, between polls. */
+    /** Frees the loop if it was closing and its last resource has left. For its own thread, between polls. */
     boolean finishIfEmpty() {
         if (isFinished() && !closed.isDone()) {
             try {

@@ -13,14 +13,14 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A thread that looks at a node's loops from outside. It tells a loop whose turn has run long to get back to its other
- * work, and logs the stack of one that is stuck. It counts its own visits rather than time, so a pause of the whole
+ * A thread that looks at a node's loops from outside. It tells a loop whose iteration has run long to get back to its other
+ * work, and logs the stack of one that is stuck. It counts its own checks rather than time, so a pause of the whole
  * process is no stall. It also reclaims the memory that the application has leaked.
  */
 final class Watchdog implements AutoCloseable {
     private static final Duration PERIOD = Duration.ofMillis(250);
     private static final Duration STALL = Duration.ofSeconds(5);
-    private static final long VISITS_PER_STALL = STALL.dividedBy(PERIOD);
+    private static final long CHECKS_PER_STALL = STALL.dividedBy(PERIOD);
 
     private final Set<EventLoop> loops = ConcurrentHashMap.newKeySet();
     private final Thread thread = Threads.daemon("farwire-watchdog", this::run);
@@ -37,19 +37,19 @@ final class Watchdog implements AutoCloseable {
     }
 
     private void run() {
-        long visitedAt = System.nanoTime();
+        long checkedAt = System.nanoTime();
         while (!closed) {
             // A pool that is filling up wakes it early.
-            LockSupport.parkNanos(visitedAt + PERIOD.toNanos() - System.nanoTime());
+            LockSupport.parkNanos(checkedAt + PERIOD.toNanos() - System.nanoTime());
             try {
-                if (System.nanoTime() - visitedAt >= PERIOD.toNanos()) {
-                    visitedAt = System.nanoTime();
+                if (System.nanoTime() - checkedAt >= PERIOD.toNanos()) {
+                    checkedAt = System.nanoTime();
                     loops.removeIf(EventLoop::isClosed);
                     loops.forEach(Watchdog::inbound);
                 }
                 Objects.requireNonNull(leaks).reclaim();
             } catch (OutOfMemoryError | InterruptedException _) {
-                // The next visit may have better luck.
+                // The next check may have better luck.
             } catch (RuntimeException bug) {
                 Log.error("Farwire's watchdog failed, and goes on.", bug);
             }
@@ -58,7 +58,7 @@ final class Watchdog implements AutoCloseable {
 
     private static void inbound(EventLoop loop) {
         Thread owner = loop.owner();
-        if (loop.checkStall() == VISITS_PER_STALL && owner != null) {
+        if (loop.checkStall() == CHECKS_PER_STALL && owner != null) {
             Throwable stack = new Throwable("The stack of " + owner.getName());
             stack.setStackTrace(owner.getStackTrace());
             Log.warn(

@@ -12,7 +12,7 @@ public interface Bootstrap {
     /** Starts to connect. Called on the loop's thread. A failure is thrown here, or reaches the receiver later. */
     BootstrapLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver) throws FarwireException;
 
-    /** As the other {@code dial}, from a local address if one is given. Not every meeting can choose it. */
+    /** As the other {@code dial}, from a local address if one is given. Not every bootstrap can choose it. */
     default BootstrapLink dial(
             LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
             throws FarwireException {
@@ -30,7 +30,7 @@ public interface Bootstrap {
         /** With the port that was picked. Any thread. */
         InetSocketAddress address();
 
-        /** Starts to report arrivals on this loop, on whose thread it is called. */
+        /** Starts to report incoming connections on this loop, on whose thread it is called. */
         void open(EventLoop loop, Consumer<IncomingConnection> onArrival, Consumer<FarwireException> onBroken);
 
         /** The most handshakes that this process can afford to have come through it at once. Any thread. */
@@ -45,13 +45,13 @@ public interface Bootstrap {
          */
         default void whenOutOfDescriptors(BooleanSupplier reclaim) {}
 
-        /** Frees the address; arrivals already reported stay valid. On the loop's thread, or any if never opened. */
+        /** Frees the address; incoming connections already reported stay valid. On the loop's thread, or any if never opened. */
         void close();
     }
 
-    /** A peer at the door. Exactly one of its methods is called. */
+    /** A peer at the endpoint. Exactly one of its methods is called. */
     interface IncomingConnection {
-        /** Makes the link, on the thread of the context's loop, which need not be the door's. Failing frees it. */
+        /** Makes the link, on the thread of the context's loop, which need not be the endpoint's. Failing frees it. */
         BootstrapLink admit(LinkContext context, Link.Receiver receiver) throws FarwireException;
 
         /** Where the peer is, if that is known before it is admitted. Any thread. */

@@ -40,7 +40,7 @@ public interface Link extends FrameSink {
     /** Starts everything committed or staged on its way. The link sends whatever has to wait by itself, later. */
     void flush();
 
-    /** Claims, commits and flushes one frame, off the data path. Returns false if there is no room. */
+    /** Claims, commits and flushes one frame, off the data path. Returns false if there is no space. */
     default boolean send(int tag, byte[] body) {
         long at = claim(body.length);
         if (at == NO_SPACE) {

@@ -1,5 +1,6 @@
 package io.farwire.internal.transport;
 
+import io.farwire.Stats;
 import java.util.Map;
 
 /** All that a node sees of RDMA. Making one opens nothing and loads no library; that waits for its first use. */
@@ -10,7 +11,7 @@ public interface RdmaProvider extends Bootstrap, Upgrade, AutoCloseable {
     /** As {@link Stats#portCounters()}, for every port in use. Any thread. */
     Map<String, Long> portCounters();
 
-    /** Called once every link, door and loop has closed, and before the pool does. */
+    /** Called once every link, endpoint and loop has closed, and before the pool does. */
     @Override
     void close();
 }

@@ -18,7 +18,7 @@ public interface RemoteAccess {
     }
 
     /**
-     * Registers the memory's slab if it is not yet. It then stays ready while the caller holds a count. Lent memory is
+     * Registers the memory's slab if it is not yet. It then stays ready while the caller holds a reference. Lent memory is
      * ready, for reading, only with on-demand paging. It allocates nothing when the answer is known.
      */
     Registration register(Memory memory, boolean cardWrites);
@@ -30,7 +30,7 @@ public interface RemoteAccess {
     boolean writesCompleteInPlace();
 
     /**
-     * Stages as much of the transfer as there is room for. Its parts must be ready.
+     * Stages as much of the transfer as there is space for. Its parts must be ready.
      *
      * @return true once all of it is staged; otherwise call again after {@link Link.Receiver#onSpace}
      */

@@ -3,7 +3,7 @@ package io.farwire.internal.transport;
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.memory.Memory;
 
-/** A range opened to one peer: a memory window, or a registration of its own. Its owner holds a count, and reuses it. */
+/** A range opened to one peer: a memory window, or a registration of its own. Its owner holds a reference, and reuses it. */
 public interface RemoteWindow {
     int READ = 1;
     int WRITE = 2;

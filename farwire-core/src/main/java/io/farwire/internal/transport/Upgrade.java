@@ -6,7 +6,7 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 
 /**
- * A way to move from a TCP meeting to a better transport. One serves a whole node. Its two ends only have to bring up
+ * A way to move from a TCP bootstrap to a better transport. One serves a whole node. Its two ends only have to bring up
  * a link, by passing notes; proving that link, the deadline and falling back are the handshake's.
  */
 public interface Upgrade {

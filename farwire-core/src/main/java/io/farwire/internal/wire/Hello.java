@@ -15,7 +15,7 @@ import java.util.Set;
  * data that the connection manager carries. Every later version keeps this size and the first two fields.
  *
  * @param features a bit for each transport that the sender allows; unknown bits are ignored
- * @param tokenHigh with {@code tokenLow}, the one-time token that joins an iWARP queue pair to a TCP meeting, or zero
+ * @param tokenHigh with {@code tokenLow}, the one-time token that joins an iWARP queue pair to a TCP bootstrap, or zero
  */
 public record Hello(
         int version,

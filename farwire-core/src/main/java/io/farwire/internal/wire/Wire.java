@@ -12,7 +12,7 @@ public final class Wire {
 
     public static final int HEADER_BYTES = 8;
 
-    /** The longest body on TCP and in shared memory: 64 KiB of payload, and room for what describes it. */
+    /** The longest body on TCP and in shared memory: 64 KiB of payload, and space for what describes it. */
     public static final int MAX_BODY_BYTES = 64 * 1024 + 64;
 
     /** Frame types, a tag's low byte, from this one up are for a link's own use. No tag is zero. */
@@ -39,7 +39,7 @@ public final class Wire {
         return header >>> 32 <= MAX_BODY_BYTES && tag(header) != 0 && (header & 0xFF) < FIRST_LINK_TYPE;
     }
 
-    /** The room that a frame with {@code length} bytes of body takes. */
+    /** The space that a frame with {@code length} bytes of body takes. */
     public static int footprint(int length) {
         return (HEADER_BYTES + length + 7) & ~7;
     }

@@ -139,7 +139,7 @@ final class Ends implements AutoCloseable {
                         .peek(fallback -> texts.add(fallback.detail()))
                         .map(fallback -> " after " + fallback.reason())
                         .collect(joining());
-        // The second is larger than a ring, so that a writer has to wait for room.
+        // The second is larger than a ring, so that a writer has to wait for space.
         for (int size : new int[] {8, 300_000}) {
             settle();
             int before = client.received;

@@ -21,7 +21,7 @@ record Site(Side side, Stage stage, String call, List<String> callers, List<Stri
 
     /** Whether the library has a way round, so that the application notices nothing. */
     boolean isHarmless() {
-        boolean resting = isIn("TcpListener$Porter.watch") || (call.equals("accept4") && isIn("TcpListener"));
+        boolean resting = isIn("TcpListener$AcceptLoop.watch") || (call.equals("accept4") && isIn("TcpListener"));
         int framesSent = Collections.frequency(earlier, "sendto");
         boolean redialled =
                 side == Side.LISTENER && stage == Stage.CONNECTING && framesSent > 0 && framesSent < WELCOME;
@@ -32,7 +32,7 @@ record Site(Side side, Stage stage, String call, List<String> callers, List<Stri
     /** Whether the listener rests and warns. It does not for a lack of descriptors while nobody waits. */
     boolean isLogged(String errno) {
         boolean nobodyWaits = earlier.contains("accept4") && (errno.equals("EMFILE") || errno.equals("ENFILE"));
-        return isIn("TcpListener$Porter.watch") || (call.equals("accept4") && isIn("TcpListener") && !nobodyWaits);
+        return isIn("TcpListener$AcceptLoop.watch") || (call.equals("accept4") && isIn("TcpListener") && !nobodyWaits);
     }
 
     /** Whether it is in the setting up of shared memory, and not in the TCP connection that carries the notes. */

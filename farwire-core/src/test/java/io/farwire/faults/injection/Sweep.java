@@ -204,7 +204,7 @@ final class Sweep {
         private int toGo;
         private Site site;
         private long argument;
-        /** The library repeats a failed call to learn its errno, so a failure lasts for the rest of the turn. */
+        /** The library repeats a failed call to learn its errno, so a failure lasts for the rest of the iteration. */
         private boolean lasting;
 
         Strike(Ends ends, int nth, int errno) {

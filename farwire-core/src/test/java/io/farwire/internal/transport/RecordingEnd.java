@@ -29,7 +29,7 @@ public final class RecordingEnd implements Link.Receiver {
     public int rooms;
     public Runnable afterFrame = () -> {};
 
-    /** Claims and commits, without a flush. Returns false if there was no room. */
+    /** Claims and commits, without a flush. Returns false if there was no space. */
     public boolean offer(int tag, byte[] body) {
         long offset = link.claim(body.length);
         if (offset == Link.NO_SPACE) {

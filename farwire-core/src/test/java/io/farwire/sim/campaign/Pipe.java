@@ -15,7 +15,7 @@ import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 
-/** One end of a stand-in for a TCP link, which has room for only a few frames. */
+/** One end of a stand-in for a TCP link, which has space for only a few frames. */
 final class Pipe implements BootstrapLink {
     private static final int MAX_FRAME_BYTES = 3000;
     private static final int MAX_UNREAD_BYTES = 8000;

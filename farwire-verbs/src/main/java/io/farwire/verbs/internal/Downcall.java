@@ -27,7 +27,7 @@ public final class Downcall {
 
     private Downcall() {}
 
-    /** Room for the errno of {@link #call}, for a caller that must not allocate each time. */
+    /** Space for the errno of {@link #call}, for a caller that must not allocate each time. */
     public static MemorySegment newState() {
         return Arena.ofAuto().allocate(STATE);
     }

@@ -19,9 +19,9 @@ import org.jspecify.annotations.Nullable;
 public final class ReceiveQueue implements BufferingHandler {
     private static final long MIN_WEIGHT = 256;
 
-    /** The connection, as its mailbox sees it. Any thread may call it. */
+    /** The connection, as its receive queue sees it. Any thread may call it. */
     public interface Owner {
-        /** The mailbox was full, and has room again. */
+        /** The receive queue was full, and has space again. */
         void onSpace();
 
         /** A reader has found it empty. */

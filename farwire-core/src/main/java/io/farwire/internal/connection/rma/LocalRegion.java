@@ -14,7 +14,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 
-/** A region. Grants and slices each hold a count on its memory, which is freed after the last. */
+/** A region. Grants and slices each hold a reference to its memory, which is freed after the last. */
 public final class LocalRegion implements Region {
     private final Regions regions;
     private final Memory memory;
@@ -60,7 +60,7 @@ public final class LocalRegion implements Region {
         return memory;
     }
 
-    /** Returns the memory, with a count that lasts until {@link #leave}. */
+    /** Returns the memory, with a reference that lasts until {@link #leave}. */
     synchronized Memory join(Grant grant) {
         Memory shared = share();
         grants.add(grant);

@@ -378,7 +378,7 @@ public final class RmaOperations implements Fetcher {
         return live.oldestNanos(now);
     }
 
-    /** Ends every operation. The link is closed, so the card has let go of their memory. */
+    /** Ends every operation. The link is closed, so the card no longer uses their memory. */
     public void end(FarwireException cause) {
         admit();
         waiting.clear();

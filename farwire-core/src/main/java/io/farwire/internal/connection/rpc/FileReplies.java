@@ -20,7 +20,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
-/** Replies that are still to be read from their files. Each takes memory only when there is room for it to leave. */
+/** Replies that are still to be read from their files. Each takes memory only when there is space for it to leave. */
 public final class FileReplies {
     private record Job(long id, FileRange range, AccessGuard guard, Promise<Void> promise) {}
 

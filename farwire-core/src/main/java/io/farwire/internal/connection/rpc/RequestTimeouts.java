@@ -9,7 +9,7 @@ import java.util.function.IntConsumer;
 
 /**
  * The deadlines of a connection's requests, by index. Starting one costs neither a timer nor a reading of the clock:
- * all that began in a turn are dated at its end, so none ends early, and one timer scans for those that have passed.
+ * all that began in an iteration are dated at its end, so none ends early, and one timer scans for those that have passed.
  */
 final class RequestTimeouts {
     private static final long SCAN_GAP_NANOS = 1_000_000;

@@ -27,11 +27,11 @@ public final class Responder implements SendOperation.Admission {
 
     /** One try to queue a reply. */
     private interface Attempt {
-        /** Returns false if the budget has no room, which it may do only if {@code mayWait}. */
+        /** Returns false if the budget has no space, which it may do only if {@code mayWait}. */
         boolean queue(boolean mayWait);
     }
 
-    /** The request whose callback is running. It was delivered because its reply would have room. */
+    /** The request whose callback is running. It was delivered because its reply would have space. */
     private long beingDelivered;
 
     private final SendLane lane;

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The sends that wait for space, each behind the threads that came before it. */
 public final class BlockingSender {
-    private static final long LOAN_CHECK_NANOS = 100_000_000;
+    private static final long STALL_CHECK_NANOS = 100_000_000;
 
     private final MessageSender sender;
     private final SendOperations items;
@@ -99,43 +99,43 @@ public final class BlockingSender {
 
     private SendResult copyOrLend(MemorySegment message) throws FarwireException, InterruptedException {
         long length = message.byteSize();
-        BorrowedPayload loan = new BorrowedPayload(message);
+        BorrowedPayload borrowed = new BorrowedPayload(message);
         SendResult result = inOrder(length, deadline(Deadlines.FOREVER), () -> {
             Memory block = items.spareBlock(length);
             if (block == null) {
-                return lane.submitIgnoringBound(items.borrowing(loan));
+                return lane.submitIgnoringBound(items.borrowing(borrowed));
             }
-            loan.onComplete(0, null);
+            borrowed.onComplete(0, null);
             return lane.submitIgnoringBound(items.copyOf(Frames.MESSAGE, IdAllocator.NONE, block, message, 0, length));
         });
-        if (result == SendResult.ACCEPTED && !loan.sent().isDone()) {
-            awaitLoan(loan, length);
+        if (result == SendResult.ACCEPTED && !borrowed.sent().isDone()) {
+            awaitSent(borrowed, length);
         }
-        return result == SendResult.ACCEPTED && loan.sent().isCompletedExceptionally() ? SendResult.CLOSED : result;
+        return result == SendResult.ACCEPTED && borrowed.sent().isCompletedExceptionally() ? SendResult.CLOSED : result;
     }
 
-    private void awaitLoan(BorrowedPayload loan, long length) {
+    private void awaitSent(BorrowedPayload borrowed, long length) {
         lentBytes.addAndGet(length);
         try {
             Memory block = null;
-            for (long seen = 0; block == null; seen = loan.position()) {
-                if (Waits.await(loop, LOAN_CHECK_NANOS, loan.sent())) {
+            for (long seen = 0; block == null; seen = borrowed.position()) {
+                if (Waits.await(loop, STALL_CHECK_NANOS, borrowed.sent())) {
                     return;
                 }
-                block = loan.position() == seen ? blockForStalledLoan(length) : null;
+                block = borrowed.position() == seen ? blockForStalledSend(length) : null;
             }
-            loan.recall(block);
+            borrowed.recall(block);
         } catch (InterruptedException _) {
             // Part of it may have left, so the message stays accepted.
             Thread.currentThread().interrupt();
-            loan.recall(items.blockAnyway(length));
+            borrowed.recall(items.blockAnyway(length));
         } finally {
             lentBytes.addAndGet(-length);
         }
     }
 
     /** If both ends send before they receive, each waits for the other. Only a copy lets one go on to receive. */
-    private @Nullable Memory blockForStalledLoan(long length) {
+    private @Nullable Memory blockForStalledSend(long length) {
 
         return peerWaitsForUs.getAsBoolean() ? items.blockAnyway(length) : items.blockNow(length);
     }
@@ -162,7 +162,7 @@ public final class BlockingSender {
         return lentBytes.get();
     }
 
-    /** Makes the offer once the queue has room, and again whenever it answers that the budget has none. */
+    /** Makes the offer once the queue has space, and again whenever it answers that the budget has none. */
     private SendResult inOrder(long length, long deadline, Supplier<SendResult> offer)
             throws FarwireException, InterruptedException {
         SendResult result = lane.checkIgnoringBound(length);

@@ -40,7 +40,7 @@ public final class StreamEngine implements BufferingHandler {
     /** Fits one frame on shared memory and TCP, so it is copied straight to the link. */
     private static final int MAX_COPIED_BYTES = 64 * 1024;
 
-    /** Twice what a link delivers in a turn, so a reader that keeps pace never pauses the connection. */
+    /** Twice what a link delivers in an iteration, so a reader that keeps pace never pauses the connection. */
     private static final int INBOX_BYTES = 512 * 1024;
 
     /** What a stream takes before it is read, even when the node is short of memory. */
@@ -77,7 +77,7 @@ public final class StreamEngine implements BufferingHandler {
 
     /**
      * @param pool that of the connection's node
-     * @param onChange runs on the loop when the stream has opened or ended, or has new bytes or new room
+     * @param onChange runs on the loop when the stream has opened or ended, or has new bytes or new space
      */
     public StreamEngine(MemoryPool pool, Runnable onChange) {
         this.inbox = new StreamInput(pool);
@@ -100,7 +100,7 @@ public final class StreamEngine implements BufferingHandler {
         return cause;
     }
 
-    /** Whether the connection would still take bytes, given room. Any thread. */
+    /** Whether the connection would still take bytes, given space. Any thread. */
     boolean acceptsWrites() {
         return stream().writeThrough().isOpen();
     }
@@ -162,7 +162,7 @@ public final class StreamEngine implements BufferingHandler {
         }
     }
 
-    /** Copies as much as there is room for, and returns how much. If that is not all, a change will follow. */
+    /** Copies as much as there is space for, and returns how much. If that is not all, a change will follow. */
     public int write(ByteBuffer source) throws FarwireException {
         MemorySegment bytes = MemorySegment.ofBuffer(source);
         Connection open = connection();
@@ -322,7 +322,7 @@ public final class StreamEngine implements BufferingHandler {
         if (inbox.size() >= inboxBytes()) {
             from.pause();
             paused = true;
-            // The reader may have made room before it could see the flag.
+            // The reader may have made space before it could see the flag.
             resumeIfDrained();
         }
         onChange.run();

@@ -9,7 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The payload of a blocking send that the budget has no room to copy. The loop reads it where it lies, piece by piece,
+ * The payload of a blocking send that the budget has no space to copy. The loop reads it where it lies, piece by piece,
  * while its caller waits. Waiting for a copy instead could deadlock: the budget may be full of messages that their
  * receiver will take only after this one.
  */

@@ -174,7 +174,7 @@ public final class BulkSender {
         return item.parts.memory(0).slab().id() == Slab.LENT;
     }
 
-    /** Returns false if the budget has no room for it. */
+    /** Returns false if the budget has no space for it. */
     private boolean copy(OutgoingPayload item) {
         long length = item.length();
         Memory copy = spareBlocks.apply(length);

@@ -19,7 +19,7 @@ public abstract class ExposedRange implements RemoteWindow {
     /** The peer's name for it, while it is open. */
     long id = IdAllocator.NONE;
 
-    /** The owner holds a count on the memory until {@link #withdrawn()}, a refusal or the connection's end. */
+    /** The owner holds a reference to the memory until {@link #withdrawn()}, a refusal or the connection's end. */
     public final void cover(Memory covered, long from, long bytes, int allowed) {
         memory = covered;
         offset = from;
@@ -77,7 +77,7 @@ public abstract class ExposedRange implements RemoteWindow {
         return linkHandle;
     }
 
-    /** Whether the peer may let go of it now. */
+    /** Whether the peer may release it now. */
     protected boolean mayBeReleased() {
         return true;
     }

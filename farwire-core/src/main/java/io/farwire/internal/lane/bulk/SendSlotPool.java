@@ -73,7 +73,7 @@ public final class SendSlotPool {
         }
     }
 
-    /** Returns a slot with room for the message, or {@link #NO_SLOT}. */
+    /** Returns a slot with space for the message, or {@link #NO_SLOT}. */
     int allocate(int length) {
         int slot = slots.take();
         if (slot == SlotBitmap.NONE_FREE) {

@@ -97,7 +97,7 @@ public final class FrameQueue {
         return readAt + Wire.HEADER_BYTES;
     }
 
-    /** Copies the oldest frame to the link, and returns false if that has no room. It stays in the queue. */
+    /** Copies the oldest frame to the link, and returns false if that has no space. It stays in the queue. */
     public boolean copyTo(FrameSink link) {
         long header = header();
         int length = Wire.length(header);

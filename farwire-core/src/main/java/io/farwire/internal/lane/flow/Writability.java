@@ -20,11 +20,11 @@ public final class Writability {
         this.wakeOwner = wakeOwner;
     }
 
-    /** Asks to be told when there is room again. Any thread. */
+    /** Asks to be told when there is space again. Any thread. */
     public SendResult full(int shortage) {
         if (!isWanted(shortage)) {
             wanted.accumulateAndGet(shortage, (all, one) -> all | one);
-            // The room may have appeared just now, when nobody yet wanted it.
+            // The space may have appeared just now, when nobody yet wanted it.
             wakeOwner.run();
         }
         return SendResult.FULL;

@@ -9,8 +9,8 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Threads that wait for room on a connection, served in the order in which they came. Only the first waits for the
- * room itself, and the loop takes it on that thread's behalf, so that callers which never wait cannot starve it.
+ * Threads that wait for space on a connection, served in the order in which they came. Only the first waits for the
+ * space itself, and the loop takes it on that thread's behalf, so that callers which never wait cannot starve it.
  */
 public final class WaitQueue {
     /** What is waited for. Any thread may call it. */
@@ -79,7 +79,7 @@ public final class WaitQueue {
         Waiter waiter = new Waiter(Thread.currentThread(), resource);
         first.set(waiter);
         try {
-            // The room may have appeared just now, when nobody yet waited for it.
+            // The space may have appeared just now, when nobody yet waited for it.
             wakeOwner.run();
             var _ = Waits.await(loop, timeoutNanos, nanos -> park(waiter, nanos));
         } catch (InterruptedException | RuntimeException | Error abandoned) {

@@ -1,6 +1,6 @@
 package io.farwire.internal.runtime.loop;
 
-/** Work for the end of a turn, done once however often it was asked for. This is where batching comes from. */
+/** Work for the end of an iteration, done once however often it was asked for. This is where batching comes from. */
 public abstract class DeferredTask {
     boolean due;
 

@@ -2,7 +2,7 @@ package io.farwire.internal.runtime.loop;
 
 import java.util.Arrays;
 
-/** The chores due at the end of a loop's turn. */
+/** The deferred tasks due at the end of a loop's iteration. */
 final class DeferredTasks {
     private DeferredTask[] due = new DeferredTask[8];
     private int count;
@@ -16,7 +16,7 @@ final class DeferredTasks {
             due = Arrays.copyOf(due, 2 * count);
         }
         deferred.due = true;
-        // The same chore usually lands in the same place, and a skipped store skips the collector's barrier.
+        // The same deferred task usually lands in the same place, and a skipped store skips the collector's barrier.
         if (due[count] != deferred) {
             due[count] = deferred;
         }
@@ -46,7 +46,7 @@ final class DeferredTasks {
         return batch;
     }
 
-    /** Lets go of finished chores, which would otherwise keep closed connections on the heap. */
+    /** Releases finished deferred tasks, which would otherwise keep closed connections on the heap. */
     void forgetFinished() {
         for (int i = count; i < due.length && due[i] != null; i++) {
             Arrays.fill(due, i, i + 1, null);

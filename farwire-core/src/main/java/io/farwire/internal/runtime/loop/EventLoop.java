@@ -13,19 +13,19 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thread's work: tasks from other threads, hot sources, descriptors, timers, and chores at the end of each turn.
+ * One thread's work: tasks from other threads, hot sources, descriptors, timers, and deferred tasks at the end of each iteration.
  * The first thread to poll owns the loop, and only it may call the methods that do not say otherwise.
  */
 public final class EventLoop implements Executor {
     private static final int MAX_TASKS = 65_536;
 
-    /** A spinning turn takes nanoseconds, so it reads the clock, and enters the kernel, only now and then. */
+    /** A spinning iteration takes nanoseconds, so it reads the clock, and enters the kernel, only now and then. */
     private static final int MAX_ITERATIONS_PER_CLOCK = 64;
 
     private static final long FAST_ITERATIONS_NANOS = 20_000;
     private static final long KERNEL_POLL_NANOS = 100_000;
 
-    /** While only hot sources have work, each system call delays a message of theirs. */
+    /** While only hot sources have work, each system call delays their messages. */
     private static final long BUSY_KERNEL_POLL_NANOS = 400_000;
 
     private static final long SWEEP_NANOS = 1_000_000;
@@ -47,7 +47,7 @@ public final class EventLoop implements Executor {
 
     private volatile @Nullable Thread owner;
 
-    /** The watchdog's visits since a turn last began. */
+    /** The watchdog's checks since an iteration last began. */
     private final AtomicInteger stallChecks = new AtomicInteger();
 
     private volatile boolean overrun;
@@ -176,7 +176,7 @@ public final class EventLoop implements Executor {
         return current != null && !current.isAlive();
     }
 
-    /** For the watchdog. Returns how many of its visits in a row have found the loop inside one and the same turn. */
+    /** For the watchdog. Returns how many of its checks in a row have found the loop inside one and the same iteration. */
     public int checkStall() {
         int count = stallChecks.incrementAndGet();
         if (!iterating || poller.isWaiting()) {
@@ -192,7 +192,7 @@ public final class EventLoop implements Executor {
         return owner;
     }
 
-    /** Whether callbacks have made this turn so long that the caller should leave the rest of its work to the next. */
+    /** Whether callbacks have made this iteration so long that the caller should leave the rest of its work to the next. */
     public boolean takeOverrun() {
         if (!overrun) {
             return false;
@@ -246,7 +246,7 @@ public final class EventLoop implements Executor {
         }
     }
 
-    /** One turn that starts with the kernel, as after a sleep. Returns how much work there was. */
+    /** One iteration that starts with the kernel, as after a sleep. Returns how much work there was. */
     public int pollDescriptors() {
         enter();
         try {
@@ -292,7 +292,7 @@ public final class EventLoop implements Executor {
         return tasks.offer(task, limit);
     }
 
-    /** Polls {@code source} in every turn, until it has been idle for a while and is armed. */
+    /** Polls {@code source} in every iteration, until it has been idle for a while and is armed. */
     public void startPolling(Pollable source) {
         sources.heat(source);
     }
@@ -302,7 +302,7 @@ public final class EventLoop implements Executor {
         source.hot = false;
     }
 
-    /** Asks the kernel in every turn for the next millisecond, for traffic that only descriptors announce. */
+    /** Asks the kernel in every iteration for the next millisecond, for traffic that only descriptors announce. */
     public void pollKernelEagerly() {
         // The first sweep may be due at once.
         eagerSweeps = 2;
@@ -317,7 +317,7 @@ public final class EventLoop implements Executor {
         return locals.get(type, factory);
     }
 
-    /** One turn, without waiting. Returns how much work there was. */
+    /** One iteration, without waiting. Returns how much work there was. */
     public int poll() {
         enter();
         try {
@@ -327,7 +327,7 @@ public final class EventLoop implements Executor {
         }
     }
 
-    /** Turns until there is work, the thread is interrupted or the time is up, waiting as the policy says. */
+    /** Iterates until there is work, the thread is interrupted or the time is up, waiting as the policy says. */
     public int poll(long timeoutNanos) {
         enter();
         try {
@@ -338,7 +338,7 @@ public final class EventLoop implements Executor {
         }
     }
 
-    /** Runs the chores that are due, unless a turn is under way and will. */
+    /** Runs the deferred tasks that are due, unless an iteration is under way and will. */
     public void flush() {
         if (!inCallback()) {
             enter();
@@ -359,7 +359,7 @@ public final class EventLoop implements Executor {
         }
         iterating = true;
         if (policy != WaitPolicy.SPIN) {
-            // Any time may have passed since the last call, however fast the turns before it were.
+            // Any time may have passed since the last call, however fast the iterations before it were.
             iterationsToClock = 0;
         }
     }
@@ -367,7 +367,7 @@ public final class EventLoop implements Executor {
     private int iterate() {
         if (stallChecks.get() != 0) {
             stallChecks.set(0);
-            // A spinning loop counts turns between readings of the clock, and its caller may have slowed down.
+            // A spinning loop counts iterations between readings of the clock, and its caller may have slowed down.
             iterationsToClock = 0;
         }
         int work = deferredTasks.isEmpty() ? 0 : deferredTasks.run();
@@ -376,7 +376,7 @@ public final class EventLoop implements Executor {
             if (!tasks.isEmpty()) {
                 work += tasks.run();
             }
-            // With no hot source to delay, a turn that found nothing may as well ask the kernel.
+            // With no hot source to delay, an iteration that found nothing may as well ask the kernel.
             if (eagerSweeps > 0 || (work == 0 && sources.isEmpty() && spins())) {
                 work += poller.poll(0);
             }

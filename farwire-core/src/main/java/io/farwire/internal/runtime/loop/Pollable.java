@@ -2,7 +2,7 @@ package io.farwire.internal.runtime.loop;
 
 /**
  * Something that can be polled without the kernel's help, such as a ring or a completion queue. It is either hot, and
- * polled in every turn, or armed, and costs nothing until its descriptor's callback {@linkplain EventLoop#startPolling heats}
+ * polled in every iteration, or armed, and costs nothing until its descriptor's callback {@linkplain EventLoop#startPolling starts to poll}
  * it. That is why idle connections do not slow a busy one.
  */
 public abstract class Pollable {
@@ -14,7 +14,7 @@ public abstract class Pollable {
     protected abstract int poll();
 
     /**
-     * Asks for the descriptor to be signalled on the next arrival, then looks once more, to close the race.
+     * Asks for the descriptor to be signalled when the next input comes, then looks once more, to close the race.
      *
      * @return false if that found work, in which case the source stays hot
      */

@@ -18,7 +18,7 @@ public final class RetryingTask extends DeferredTask {
         this.retry = new Timer(loop, this::run);
     }
 
-    /** Runs it at the end of the turn, outside the callback of any link. */
+    /** Runs it at the end of the iteration, outside the callback of any link. */
     public void schedule() {
         loop.defer(this);
     }

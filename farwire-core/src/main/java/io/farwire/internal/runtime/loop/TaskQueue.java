@@ -39,7 +39,7 @@ final class TaskQueue {
         asleep.set(false);
     }
 
-    /** Runs one turn's share, and returns how many that was. */
+    /** Runs one iteration's share, and returns how many that was. */
     int run() {
         int done = 0;
         for (Task task; done < PER_ITERATION && (task = queue.poll()) != null; done++) {

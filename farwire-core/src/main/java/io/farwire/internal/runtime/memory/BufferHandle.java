@@ -6,7 +6,7 @@ import java.lang.ref.Reference;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One count on some memory, in the application's hands. A handle is never reused, so a stale one cannot do harm. */
+/** One reference to some memory, in the application's hands. A handle is never reused, so a stale one cannot do harm. */
 @SuppressWarnings("ReachabilityFenceUsage") // A call that throws has no result for a fence to protect.
 public final class BufferHandle implements Buffer {
     private enum State {
@@ -24,7 +24,7 @@ public final class BufferHandle implements Buffer {
     private State state = State.OWNED;
     private @Nullable MemorySegment segment;
 
-    /** A handle for the application. It takes over one of the caller's counts. The offset is in the slab. */
+    /** A handle for the application. It takes over one of the caller's references. The offset is in the slab. */
     public BufferHandle(Memory memory, long offset, long length, boolean writable) {
         this(memory, offset, length, writable, true);
     }
@@ -70,7 +70,7 @@ public final class BufferHandle implements Buffer {
         return handle;
     }
 
-    /** Adds the first {@code bytes} to a gather list, with a count of its own. */
+    /** Adds the first {@code bytes} to a gather list, with a reference of its own. */
     public void addTo(GatherList parts, long bytes) {
         share();
         parts.add(memory, offset, bytes);

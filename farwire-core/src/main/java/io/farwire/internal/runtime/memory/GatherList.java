@@ -5,7 +5,7 @@ import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A reusable gather list, seen as one run of bytes. It holds a count on each part until it is cleared. */
+/** A reusable gather list, seen as one run of bytes. It holds a reference to each part until it is cleared. */
 public final class GatherList {
     private @Nullable Memory[] memories = new Memory[1];
     private long[] offsets = new long[1];
@@ -13,7 +13,7 @@ public final class GatherList {
     private int count;
     private long totalBytes;
 
-    /** Takes over one of the caller's counts. The offset is in the slab. */
+    /** Takes over one of the caller's references. The offset is in the slab. */
     public void add(Memory memory, long offset, long length) {
         if (count == memories.length) {
             memories = Arrays.copyOf(memories, 2 * count);

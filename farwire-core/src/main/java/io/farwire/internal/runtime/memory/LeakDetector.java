@@ -25,7 +25,7 @@ public final class LeakDetector {
     /** The collector hands references over on a thread of its own, soon after it has run. */
     private static final long HANDOVER_MILLIS = 50;
 
-    /** One handle's count on its memory. */
+    /** One handle's reference to its memory. */
     public final class Entry extends PhantomReference<MemorySegment> {
         private final Memory memory;
         private @Nullable Entry previous;
@@ -36,7 +36,7 @@ public final class LeakDetector {
             this.memory = memory;
         }
 
-        /** Hands the count to a new entry for another view. The old view must stay reachable until this returns. */
+        /** Hands the reference to a new entry for another view. The old view must stay reachable until this returns. */
         public Entry moveTo(MemorySegment view) {
             Entry moved = track(view, memory);
             clear();
@@ -44,7 +44,7 @@ public final class LeakDetector {
             return moved;
         }
 
-        /** Releases the count. The handle calls this at most once, and must stay reachable until it returns. */
+        /** Releases the reference. The handle calls this at most once, and must stay reachable until it returns. */
         public void release() {
             clear();
             unlink(this);
@@ -68,7 +68,7 @@ public final class LeakDetector {
     }
 
     /**
-     * Takes over a count on {@code memory}. The handle must keep {@code view}, which is the segment that it hands out,
+     * Takes over a reference to {@code memory}. The handle must keep {@code view}, which is the segment that it hands out,
      * so that a program which keeps only that segment keeps the memory too.
      */
     public Entry track(MemorySegment view, Memory memory) {

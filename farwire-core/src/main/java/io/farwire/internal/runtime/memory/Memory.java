@@ -13,7 +13,7 @@ public abstract class Memory extends RefCounted {
     private final long offset;
     private final long capacity;
 
-    /** Starts with one count, the caller's. */
+    /** Starts with one reference, the caller's. */
     protected Memory(Slab slab, long offset, long capacity) {
         this.slab = slab;
         this.offset = offset;
@@ -58,7 +58,7 @@ public abstract class Memory extends RefCounted {
         return capacity;
     }
 
-    final void revive() {
+    final void reuse() {
         resetReferences();
     }
 }

@@ -47,7 +47,7 @@ final class SizeClass {
         if (block == null) {
             return grow();
         }
-        ((Memory) block).revive();
+        ((Memory) block).reuse();
         return block;
     }
 

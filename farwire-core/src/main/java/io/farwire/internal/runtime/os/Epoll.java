@@ -9,7 +9,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** An epoll set, with a bell that ends a wait. One thread at a time may use it, but for what says otherwise. */
+/** An epoll set, with a doorbell that ends a wait. One thread at a time may use it, but for what says otherwise. */
 public final class Epoll implements AutoCloseable {
     // The same bits as poll's.
     public static final int IN = 1;
@@ -17,8 +17,8 @@ public final class Epoll implements AutoCloseable {
     /** An error or a hang-up, which is reported whether or not it is wanted. */
     public static final int TROUBLE = 8 | 16;
 
-    /** The bell's token. The caller's own must differ. */
-    public static final long BELL = -1;
+    /** The doorbell's token. The caller's own must differ. */
+    public static final long DOORBELL = -1;
 
     // struct epoll_event is packed on x86-64 alone.
     private static final long EVENT_BYTES = HostPlatform.X86_64 ? 12 : 16;
@@ -33,32 +33,32 @@ public final class Epoll implements AutoCloseable {
 
     final Kernel kernel;
     private final int epoll;
-    private final int bell;
+    private final int doorbell;
     private final MemorySegment events = Arena.ofAuto().allocate(MAX_EVENTS * EVENT_BYTES, Long.BYTES);
     private final MemorySegment one = Arena.ofAuto().allocateFrom(JAVA_LONG, 1);
-    /** Threads inside {@link #ring()}, and a closed bit. The bell's number must not be reused under them. */
+    /** Threads inside {@link #ring()}, and a closed bit. The doorbell's number must not be reused under them. */
     private final AtomicInteger ringers = new AtomicInteger();
 
-    private Epoll(Kernel kernel, int epoll, int bell) {
+    private Epoll(Kernel kernel, int epoll, int doorbell) {
         this.kernel = kernel;
         this.epoll = epoll;
-        this.bell = bell;
+        this.doorbell = doorbell;
     }
 
     public static Epoll open() throws OsException {
         Kernel kernel = new Kernel();
         int epoll = (int) kernel.require(Syscall.EPOLL_CREATE1, Kernel.CLOSE_ON_EXEC, 0, 0, 0, 0);
-        int bell = -1;
+        int doorbell = -1;
         try {
-            bell = (int) kernel.require(Syscall.EVENTFD2, 0, Kernel.CLOSE_ON_EXEC | Kernel.NON_BLOCKING, 0, 0, 0);
-            Epoll set = new Epoll(kernel, epoll, bell);
-            // Every write is an edge, so the bell never has to be read.
-            set.add(bell, IN | EDGE_TRIGGERED, BELL);
+            doorbell = (int) kernel.require(Syscall.EVENTFD2, 0, Kernel.CLOSE_ON_EXEC | Kernel.NON_BLOCKING, 0, 0, 0);
+            Epoll set = new Epoll(kernel, epoll, doorbell);
+            // Every write is an edge, so the doorbell never has to be read.
+            set.add(doorbell, IN | EDGE_TRIGGERED, DOORBELL);
             // A host that forbids waiting would otherwise get a loop that spins.
             kernel.require(Syscall.EPOLL_PWAIT, epoll, kernel.scratch.address(), 1, 0, 0);
             return set;
         } catch (OsException | RuntimeException | Error failure) {
-            Kernel.close(bell);
+            Kernel.close(doorbell);
             Kernel.close(epoll);
             throw failure;
         }
@@ -115,9 +115,9 @@ public final class Epoll implements AutoCloseable {
     /** Ends the current or the next wait. Any thread, even during and after {@link #close()}. */
     public void ring() {
         if (ringers.getAndUpdate(inside -> inside < 0 ? inside : inside + 1) >= 0) {
-            Kernel.attempt(Syscall.WRITE, one, bell, one.address(), Long.BYTES, 0);
+            Kernel.attempt(Syscall.WRITE, one, doorbell, one.address(), Long.BYTES, 0);
             if (ringers.decrementAndGet() == CLOSED) {
-                Kernel.close(bell);
+                Kernel.close(doorbell);
             }
         }
     }
@@ -129,7 +129,7 @@ public final class Epoll implements AutoCloseable {
             Kernel.close(epoll);
         }
         if (inside == 0) {
-            Kernel.close(bell);
+            Kernel.close(doorbell);
         }
     }
 }

@@ -47,7 +47,7 @@ public final class EpollPoller implements Poller {
         int called = 0;
         for (int event = 0; event < count; event++) {
             long token = epoll.token(event);
-            Entry entry = token == Epoll.BELL ? null : entries[(int) token];
+            Entry entry = token == Epoll.DOORBELL ? null : entries[(int) token];
             // An earlier callback may have closed the descriptor, and another taken its number.
             if (entry != null && entry.token == token) {
                 int ready = epoll.ready(event);

@@ -12,7 +12,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /**
- * The one door to native code. Everything goes through libc's {@code syscall}, so there are two handles to link rather
+ * The one endpoint to native code. Everything goes through libc's {@code syscall}, so there are two handles to link rather
  * than thirty, and no libc is too old. An instance holds errno and scratch memory for one thread at a time.
  */
 final class Kernel {

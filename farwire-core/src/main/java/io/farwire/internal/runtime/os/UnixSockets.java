@@ -9,7 +9,7 @@ import java.lang.foreign.MemorySegment;
 /**
  * Unix sockets in the abstract namespace, for the thread of the {@link Sockets} that they are made from.
  *
- * <p>Dropping the last reference to a descriptor that a stranger passed can block for as long as the stranger likes.
+ * <p>Dropping the last reference to a descriptor that an unauthenticated peer passed can block for as long as the unauthenticated peer likes.
  * So input is looked at before it is taken, and a socket that may hold such input is closed off the loop.
  */
 public final class UnixSockets {

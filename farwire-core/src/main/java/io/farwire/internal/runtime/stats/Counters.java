@@ -6,7 +6,7 @@ import java.lang.invoke.VarHandle;
 
 /**
  * One value for each {@link Metric}. One thread writes, and any thread reads. The writes are plain, since even an opaque
- * one stops the compiler from sharing the checks of the memory accesses around it; the loop's next turn publishes them.
+ * one stops the compiler from sharing the checks of the memory accesses around it; the loop's next iteration publishes them.
  */
 @SuppressWarnings("EnumOrdinal") // The ordinals index an array and never leave the process.
 public final class Counters {

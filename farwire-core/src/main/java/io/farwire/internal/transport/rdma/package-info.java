@@ -1,8 +1,8 @@
 /**
- * The RDMA transport, written against {@link io.farwire.internal.card} alone.
+ * Links over RDMA. From the top, the subpackages are {@code connect}, {@code link}, {@code rma}, {@code datapath},
+ * {@code memory}, {@code route} and {@code device}, and each may import only those after it.
  *
- * <p>A node has one {@code Plant}, a loop one {@code Station}, and a connection one {@code RdmaLink} on a {@code Rig}.
- * The data path is {@code Outbox}, {@code SendQueue}, {@code SharedQueue} and {@code Inbox}. The formats, and why the
- * flow control cannot stall, are in docs/transport-rdma.md.
+ * <p>One loop owns each link. Calls that can block, such as registering memory or connecting a queue pair, run on
+ * workers. {@code docs/transport-rdma.md} has the packets and the reasons.
  */
 package io.farwire.internal.transport.rdma;

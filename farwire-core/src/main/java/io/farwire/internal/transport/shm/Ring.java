@@ -21,7 +21,7 @@ public final class Ring {
     static final long READER_STATUS = 64;
     /** Not zero while the reader wants to be woken for a frame. */
     static final long READER_ASLEEP = 128;
-    /** Not zero while the writer wants to be woken for room. */
+    /** Not zero while the writer wants to be woken for space. */
     static final long WRITER_ASLEEP = 256;
 
     static final long FRAMES = 384;

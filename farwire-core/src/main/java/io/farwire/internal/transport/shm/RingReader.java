@@ -8,7 +8,7 @@ import java.lang.foreign.MemorySegment;
 /** Reads frames from memory that the peer can change at any time. Each header is read once, and then checked. */
 public final class RingReader {
     private static final int FRAMES_PER_POLL = 256;
-    /** What may go unreported. It leaves room for the longest frame in the smallest ring, so no writer is stuck. */
+    /** What may go unreported. It leaves space for the longest frame in the smallest ring, so no writer is stuck. */
     private static final int REPORT_BYTES = 32 * 1024;
 
     private final MemorySegment ring;

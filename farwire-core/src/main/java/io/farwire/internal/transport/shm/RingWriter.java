@@ -99,7 +99,7 @@ public final class RingWriter {
         lap = next & ~mask;
         cursor.position = offset(next);
         if (tail == flushed) {
-            // What follows a flush is often a lone answer, for which the end of the turn would be late.
+            // What follows a flush is often a lone answer, for which the end of the iteration would be late.
             show();
         } else if (next - shown >= BATCH_BYTES) {
             show();
@@ -152,7 +152,7 @@ public final class RingWriter {
         return asleep;
     }
 
-    /** Asks to be woken when the reader frees room. Returns false if there is room already. Throws as {@link #claim}. */
+    /** Asks to be woken when the reader frees space. Returns false if there is space already. Throws as {@link #claim}. */
     public boolean sleep(int footprint) {
         Ring.raise(ring, Ring.WRITER_ASLEEP);
         return !hasSpace(footprint);

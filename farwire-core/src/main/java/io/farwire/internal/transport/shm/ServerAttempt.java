@@ -9,7 +9,7 @@ import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.Upgrade;
 import java.nio.ByteBuffer;
 
-/** The end that makes the memory, so that a listener never maps what a stranger hands it. */
+/** The end that makes the memory, so that a listener never maps what an unauthenticated peer hands it. */
 final class ServerAttempt extends ShmAttempt {
     private boolean offered;
 

@@ -133,7 +133,7 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
         fail(reason, "Could not share memory: " + failure.getMessage());
     }
 
-    /** For a descriptor that a stranger has passed, or could have passed one to. */
+    /** For a descriptor that an unauthenticated peer has passed, or could have passed one to. */
     final void closeOffLoop(int descriptor) {
         BackgroundCloser.close(node.workers(), descriptor, null);
     }

@@ -45,14 +45,14 @@ final class ShmLink extends Pollable implements Link {
     private final MemorySegment incoming;
     private final RingWriter writer;
     private final RingReader reader;
-    private final DeferredTask answerBell = DeferredTask.of(this::answerBell);
+    private final DeferredTask answerDoorbell = DeferredTask.of(this::answerDoorbell);
     private final Poller.Watch watch;
-    /** The footprint of the claim that found no room. */
+    /** The footprint of the claim that found no space. */
     private int spaceWanted = NOTHING;
     /** Found inside a call from above, and so reported by the next poll. */
     private @Nullable ProtocolViolation violation;
-    /** Why the peer could not be woken. It is reported at the end of the turn. */
-    private @Nullable OsException bellFailure;
+    /** Why the peer could not be woken. It is reported at the end of the iteration. */
+    private @Nullable OsException doorbellFailure;
 
     private long finalPeerStatus;
     private boolean armed = true;
@@ -70,7 +70,7 @@ final class ShmLink extends Pollable implements Link {
         writer = new RingWriter(outgoing, shared.capacity());
         incoming = shared.ringFrom(!client);
         reader = new RingReader(incoming, shared.capacity(), NOBODY);
-        watch = poller.register(shared.socket(), (_, _) -> onBell());
+        watch = poller.register(shared.socket(), (_, _) -> onDoorbell());
         wake();
     }
 
@@ -127,21 +127,21 @@ final class ShmLink extends Pollable implements Link {
     public void flush() {
         if (!ended) {
             if (writer.flush()) {
-                ringBell();
+                ringDoorbell();
             }
             // An answer is likely, and a spinning loop would otherwise hear of it only through the kernel.
             wake();
         }
     }
 
-    private void ringBell() {
+    private void ringDoorbell() {
         context.counters().add(Metric.POSTS, 1);
         try {
             sockets.ring(shared.socket());
         } catch (OsException failure) {
             // The peer's flag is down by now, so no later flush would wake it.
-            bellFailure = failure;
-            context.loop().defer(answerBell);
+            doorbellFailure = failure;
+            context.loop().defer(answerDoorbell);
         }
     }
 
@@ -173,7 +173,7 @@ final class ShmLink extends Pollable implements Link {
             delivering = false;
         }
         if (count > 0 && reader.isReportDue() && reader.report()) {
-            ringBell();
+            ringDoorbell();
         }
         return count;
     }
@@ -193,7 +193,7 @@ final class ShmLink extends Pollable implements Link {
     @Override
     protected boolean arm() {
         if (reader.report()) {
-            ringBell();
+            ringDoorbell();
         }
         armed = reader.sleep() && (spaceWanted == NOTHING || sleepUntilSpace());
         if (!armed) {
@@ -211,21 +211,21 @@ final class ShmLink extends Pollable implements Link {
         }
     }
 
-    /** The frames come first, and any answer to them is flushed before the system calls that silence the bell. */
-    private void onBell() {
+    /** The frames come first, and any answer to them is flushed before the system calls that silence the doorbell. */
+    private void onDoorbell() {
         poll();
-        context.loop().defer(answerBell);
+        context.loop().defer(answerDoorbell);
     }
 
-    private void answerBell() {
+    private void answerDoorbell() {
         if (ended) {
             return;
         }
         wake();
         int found;
         try {
-            if (bellFailure != null) {
-                throw bellFailure;
+            if (doorbellFailure != null) {
+                throw doorbellFailure;
             }
             found = sockets.drain(shared.socket());
         } catch (OsException failure) {

@@ -5,7 +5,7 @@ import io.farwire.internal.runtime.loop.Pollable;
 
 /**
  * Decides how a spinning loop learns of a socket's input. Reading a busy socket directly saves a system call for each
- * message, but costs one in every turn, so only a few sockets get that, and not for long after their last traffic.
+ * message, but costs one in every iteration, so only a few sockets get that, and not for long after their last traffic.
  */
 abstract class BusyPollPolicy extends Pollable {
     private static final int MAX_DIRECT = 2;
@@ -13,7 +13,7 @@ abstract class BusyPollPolicy extends Pollable {
     private static final int MAX_EMPTY_READS = 2000;
 
     /** How many of a loop's sockets are read directly. */
-    private static final class Census implements AutoCloseable {
+    private static final class BusySockets implements AutoCloseable {
         int direct;
 
         @Override
@@ -21,13 +21,13 @@ abstract class BusyPollPolicy extends Pollable {
     }
 
     private final EventLoop loop;
-    private final Census census;
+    private final BusySockets peerCount;
     private boolean direct;
     private int emptyReads;
 
     BusyPollPolicy(EventLoop loop) {
         this.loop = loop;
-        this.census = loop.local(Census.class, Census::new);
+        this.peerCount = loop.local(BusySockets.class, BusySockets::new);
     }
 
     /** Reads once, and returns whether anything came. */
@@ -46,8 +46,8 @@ abstract class BusyPollPolicy extends Pollable {
         if (direct || !loop.spins()) {
             return;
         }
-        if (census.direct < MAX_DIRECT) {
-            census.direct++;
+        if (peerCount.direct < MAX_DIRECT) {
+            peerCount.direct++;
             direct = true;
             loop.startPolling(this);
         } else {
@@ -58,7 +58,7 @@ abstract class BusyPollPolicy extends Pollable {
     void cool() {
         if (direct) {
             direct = false;
-            census.direct--;
+            peerCount.direct--;
             loop.stopPolling(this);
             onCooled();
         }

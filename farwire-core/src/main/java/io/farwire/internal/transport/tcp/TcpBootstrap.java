@@ -63,7 +63,8 @@ public final class TcpBootstrap implements Bootstrap {
     public ServerEndpoint bind(InetSocketAddress address) throws FarwireException {
         SocketFailures.requireResolved(address);
         try {
-            // Strangers may hold half the process's descriptors at most, or they could starve the application.
+            // Unauthenticated peers may hold half the process's descriptors at most, or they could starve the
+            // application.
             int maxHandshakes = Math.max(1, Descriptors.limitInProcFs() / 2);
             SocketFactory.ServerSocket server = network.listen(address);
             try {

@@ -160,7 +160,7 @@ final class TcpLink implements BootstrapLink {
         }
         try {
             output.compact();
-            // The largest size has just been emptied, and any smaller one leaves a frame's room when it reaches that.
+            // The largest size has just been emptied, and any smaller one leaves a frame's space when it reaches that.
             while (output.space() < footprint) {
                 output.grow();
             }

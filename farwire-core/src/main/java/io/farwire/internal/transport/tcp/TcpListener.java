@@ -18,7 +18,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A listening socket. When descriptors or memory run out it rests, and callers wait in the backlog. */
+/** A listening socket. When descriptors or memory run out it pauses, and callers wait in the backlog. */
 final class TcpListener implements Bootstrap.ServerEndpoint {
     private static final int ACCEPTS_PER_POLL = 64;
     private static final Duration REST = Duration.ofMillis(100);
@@ -29,7 +29,7 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
     private final MemoryPool pool;
     private final int maxHandshakes;
     private BooleanSupplier reclaim = () -> false;
-    private @Nullable Porter porter;
+    private @Nullable AcceptLoop acceptLoop;
     private boolean closed;
 
     TcpListener(SocketFactory.ServerSocket server, MemoryPool pool) {
@@ -61,8 +61,8 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
     public void open(
             EventLoop loop, Consumer<Bootstrap.IncomingConnection> onArrival, Consumer<FarwireException> onBroken) {
         if (!closed) {
-            porter = new Porter(loop, onArrival, onBroken);
-            porter.watch();
+            acceptLoop = new AcceptLoop(loop, onArrival, onBroken);
+            acceptLoop.watch();
         }
     }
 
@@ -70,15 +70,15 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
     public void close() {
         if (!closed) {
             closed = true;
-            if (porter != null) {
-                porter.stop();
+            if (acceptLoop != null) {
+                acceptLoop.stop();
             }
             server.close();
         }
     }
 
     /** Takes connections in, on one loop. */
-    private final class Porter {
+    private final class AcceptLoop {
         private final EventLoop loop;
         private final Consumer<Bootstrap.IncomingConnection> onArrival;
         private final Consumer<FarwireException> onBroken;
@@ -86,7 +86,8 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
         private Poller.@Nullable Watch watch;
         private boolean warned;
 
-        Porter(EventLoop loop, Consumer<Bootstrap.IncomingConnection> onArrival, Consumer<FarwireException> onBroken) {
+        AcceptLoop(
+                EventLoop loop, Consumer<Bootstrap.IncomingConnection> onArrival, Consumer<FarwireException> onBroken) {
             this.loop = loop;
             this.onArrival = onArrival;
             this.onBroken = onBroken;

@@ -42,7 +42,7 @@ public final class UnixBootstrap implements Bootstrap {
         this.onReached = onReached;
     }
 
-    /** Tries the door of the address itself, then that of the wildcard. So the address has to be this host's. */
+    /** Tries the endpoint of the address itself, then that of the wildcard. So the address has to be this host's. */
     @Override
     public BootstrapLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
             throws FarwireException {

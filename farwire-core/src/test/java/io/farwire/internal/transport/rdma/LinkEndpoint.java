@@ -17,7 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.IntSupplier;
 
-/** One end of a link. It sends numbered frames as room allows, and checks every byte of those that it receives. */
+/** One end of a link. It sends numbered frames as space allows, and checks every byte of those that it receives. */
 final class LinkEndpoint implements Link.Receiver {
     private static final int TYPE = 7;
 

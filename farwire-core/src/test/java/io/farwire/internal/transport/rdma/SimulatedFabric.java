@@ -94,7 +94,7 @@ final class SimulatedFabric extends TestFabric {
     @Override
     void closeLinksAndEndpoints() {
         super.closeLinksAndEndpoints();
-        // An arrival may have been on its way to its loop.
+        // An incoming connection may have been on its way to its loop.
         sim.runFor(Duration.ofMillis(random().nextBoolean() ? 100 : 5000));
         super.closeLinksAndEndpoints();
     }

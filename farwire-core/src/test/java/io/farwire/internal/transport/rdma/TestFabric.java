@@ -35,7 +35,7 @@ abstract class TestFabric implements AutoCloseable {
         }
     }
 
-    /** A door that admits everyone. */
+    /** An endpoint that admits everyone. */
     final class Porch {
         final Bootstrap.ServerEndpoint endpoint;
         final List<LinkEndpoint> admitted = new ArrayList<>();

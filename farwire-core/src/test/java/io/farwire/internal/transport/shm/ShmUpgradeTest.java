@@ -134,13 +134,13 @@ class ShmUpgradeTest {
     }
 
     @Test
-    void aDescriptorInPlaceOfABellEndsTheLink() throws Exception {
+    void aDescriptorInPlaceOfADoorbellEndsTheLink() throws Exception {
         sockets.send(linkToRawPeer().socket(), new byte[1], sealed(4096));
         assertClientFindsViolation();
     }
 
     @Test
-    void aPeerThatNeverAnswersItsBellCannotBlockTheWriter() throws Exception {
+    void aPeerThatNeverAnswersItsDoorbellCannotBlockTheWriter() throws Exception {
         MemorySegment ring = linkToRawPeer().ringFrom(true);
         for (int i = 0; i < 5000; i++) {
             ring.set(Wire.LONG, Ring.READER_ASLEEP, 1);

@@ -34,7 +34,7 @@ public final class ReceiveQueueRaces {
         }
     }
 
-    /** The one message fills it. The result: whether it arrived, and whether the empty mailbox still counts as full. */
+    /** The one message fills it. The result: whether it arrived, and whether the empty receive queue still counts as full. */
     @JCStressTest
     @Outcome(id = "true, false", expect = Expect.ACCEPTABLE)
     @State

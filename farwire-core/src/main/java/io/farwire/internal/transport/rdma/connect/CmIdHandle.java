@@ -22,7 +22,7 @@ final class CmIdHandle {
     /** Of a listener, in the kernel and again here. */
     static final int BACKLOG = 1024;
 
-    /** @param subject this line, or for a connect request the new one */
+    /** @param subject this id, or for a connect request the new one */
     private record QueuedEvent(CmEvent event, CmIdHandle subject) {}
 
     private final RefCountedScope scope;
@@ -65,7 +65,7 @@ final class CmIdHandle {
         }
     }
 
-    /** Called with the switchboard's lock. Returns false for a connect request that the backlog has no room for. */
+    /** Called with the dispatcher's lock. Returns false for a connect request that the backlog has no space for. */
     boolean offer(CmEvent event, CmIdHandle subject) {
         if (event.kind() == CmEvent.Kind.CONNECT_REQUEST && events.size() >= BACKLOG) {
             return false;
@@ -81,7 +81,7 @@ final class CmIdHandle {
         }
     }
 
-    /** Called with the switchboard's lock. */
+    /** Called with the dispatcher's lock. */
     void forgetEvents() {
         for (QueuedEvent queued; (queued = events.poll()) != null; ) {
             if (queued.event.kind() == CmEvent.Kind.CONNECT_REQUEST) {

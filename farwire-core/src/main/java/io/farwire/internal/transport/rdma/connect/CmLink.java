@@ -60,7 +60,7 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
     /** Something has come from the peer or the kernel, perhaps after this end closed. */
     void onAnswer() {}
 
-    /** Takes over the line. */
+    /** Takes over the id. */
     final void adopt(CmIdHandle taken) {
         cmId = taken;
         taken.deliverTo(context.loop(), (event, _) -> onEvent(event));
@@ -99,7 +99,7 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         }
     }
 
-    /** Makes the queue pair on the line's card, with its receives posted, and then runs {@code then}. */
+    /** Makes the queue pair on the id's device, with its receives posted, and then runs {@code then}. */
     final void build(Consumer<RdmaLink> then) {
         CmIdHandle held = cmId();
         RdmaDevice card = held.query(CmId::card);

@@ -89,14 +89,14 @@ public final class ConnectionManager {
 
     /** The first call loads libraries, so it is not for a loop. */
     CmIdHandle newId() throws FarwireException {
-        Optional<String> obstacle;
+        Optional<String> reason;
         try {
-            obstacle = fabric.whyUnavailable();
+            reason = fabric.whyUnavailable();
         } catch (DeviceException shortage) {
             throw RdmaFailures.of(shortage);
         }
-        if (obstacle.isPresent()) {
-            throw new FarwireException(Code.TRANSPORT_UNAVAILABLE, obstacle.get());
+        if (reason.isPresent()) {
+            throw new FarwireException(Code.TRANSPORT_UNAVAILABLE, reason.get());
         }
         RefCountedScope transport = devices.retain();
         try {

@@ -81,7 +81,7 @@ public final class UpgradeServer extends RdmaUpgrade {
         send(UpgradeMessage.CHOICE, note -> own.write(note.put(path.answer())));
     }
 
-    /** The door is this attempt's alone, and lets in only the first request with the token. */
+    /** The endpoint is this attempt's alone, and lets in only the first request with the token. */
     private void invite(AddressPair path, CmListener bound) {
         endpoint = bound;
         long high = random.nextLong();

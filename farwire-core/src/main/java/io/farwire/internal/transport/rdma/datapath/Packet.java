@@ -1,9 +1,5 @@
 package io.farwire.internal.transport.rdma.datapath;
 
-import io.farwire.internal.runtime.failure.Protocol;
-import io.farwire.internal.wire.Wire;
-import java.lang.foreign.MemorySegment;
-
 /**
  * The header of a SEND, as one little-endian word: 16 bits of returned credits, 8 of returned reserve, 8 for the kind,
  * and a sequence number of 32.
@@ -46,15 +42,5 @@ public final class Packet {
 
     static int sequence(long header) {
         return (int) (header >>> 32);
-    }
-
-    /** The checked header of the frame at {@code offset}, in a packet that ends at {@code end}. */
-    public static long frameHeader(MemorySegment memory, long offset, long end) {
-        long header = memory.get(Wire.LONG, offset);
-        int tag = Wire.tag(header);
-        int length = Wire.length(header);
-        Protocol.check(length >= 0 && length <= end - offset - Wire.HEADER_BYTES, "a frame longer than its packet");
-        Protocol.check(tag != 0 && (tag & 0xFF) < Wire.FIRST_LINK_TYPE, "a frame with a tag that none may have");
-        return header;
     }
 }

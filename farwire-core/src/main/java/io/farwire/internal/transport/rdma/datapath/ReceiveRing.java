@@ -83,7 +83,7 @@ public final class ReceiveRing {
         return spentCredits + repostedCredits >= threshold;
     }
 
-    /** Whether a streaming peer would run dry if its credit waited for the end of the turn. */
+    /** Whether a streaming peer would run dry if its credit waited for the end of the iteration. */
     public boolean isCreditUrgent() {
         return threshold >= LEAST_EAGER_THRESHOLD && isCreditDue();
     }

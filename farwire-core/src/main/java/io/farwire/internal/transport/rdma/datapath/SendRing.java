@@ -13,7 +13,7 @@ import java.lang.foreign.MemorySegment;
  *
  * <p>A position counts bytes since the link began, and an offset is a place in the link's block. A send is signalled
  * whenever a quarter of the ring would otherwise go unreported. The ring holds at least four packets, so once every
- * signalled send has completed there is room for any claim.
+ * signalled send has completed there is space for any claim.
  */
 public final class SendRing {
     private final SendQueue sends;
@@ -98,12 +98,12 @@ public final class SendRing {
         return packing ? cursor : FrameCursor.NONE;
     }
 
-    /** Claims room in the open packet, if there is one and the frame fits. */
+    /** Claims space in the open packet, if there is one and the frame fits. */
     public long tryClaim(int length) {
         return cursor.fits(length) ? cursor.body() : Link.NO_SPACE;
     }
 
-    /** Seals the open packet, and claims room in a new one. */
+    /** Seals the open packet, and claims space in a new one. */
     public long claimInNewPacket(int length) {
         if (length < 0 || length > maxFrameBytes()) {
             throw new IllegalArgumentException("A frame holds at most " + maxFrameBytes() + " bytes, not " + length);
@@ -262,7 +262,7 @@ public final class SendRing {
                 credits <= mostCredits && reserve <= Packet.RESERVE, "more credit than it had been sent packets");
     }
 
-    /** Leaves no room in the open packet. */
+    /** Leaves no space in the open packet. */
     public void shut() {
         cursor.limit = 0;
     }

@@ -2,7 +2,7 @@ package io.farwire.internal.transport.rdma.datapath;
 
 /**
  * The id of a work request, which is all that a failed completion tells. From the top: a generation of 22 bits and a
- * seat of 20, which together name the link; the kind; and 20 bits of a buffer's index or a send's sequence number.
+ * index of 20, which together name the link; the kind; and 20 bits of a buffer's index or a send's sequence number.
  */
 public final class WorkId {
     public static final long RECEIVE = 0;

@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
-/** A completion queue and the links that are seated on it. It has an entry for every slot of theirs. */
+/** A completion queue and the links that share it. It has an entry for every work request that their queues can hold. */
 final class CompletionPoller extends Pollable {
     private final RefCountedScope scope = new RefCountedScope();
     private final CompletionQueue completions;
@@ -27,7 +27,7 @@ final class CompletionPoller extends Pollable {
     private int reserved;
     /** The entries of closed links, whose completions may still be in the queue. */
     private int staleEntries;
-    /** How many more completions must be polled before theirs are certainly gone. */
+    /** How many more completions must be polled before those stale entries are certainly gone. */
     private int pollsUntilClean;
 
     private boolean armed;
@@ -64,7 +64,7 @@ final class CompletionPoller extends Pollable {
         return !stopped && reserved + staleEntries + entries <= capacity();
     }
 
-    /** Returns whether there is now room for {@code entries}. */
+    /** Returns whether there is now space for {@code entries}. */
     boolean grow(int entries, int most) {
         long needed = (long) reserved + staleEntries + entries;
         if (stopped || needed > most) {

@@ -68,7 +68,7 @@ final class CompletionQueuePool {
                 && queues.getLast().grow(entries, most)) {
             return queues.getLast();
         }
-        // Doubling the total keeps the queues few, and every hot one costs a poll in each turn.
+        // Doubling the total keeps the queues few, and every hot one costs a poll in each iteration.
         CompletionPoller added = new CompletionPoller(loop, card, (int) Math.min(most, Math.max(2L * entries, total)));
         queues.add(added);
         return added;

@@ -73,6 +73,11 @@ record QueuePairResources(
                 onRegistered);
     }
 
+    RefCountedScope retain() {
+        scope.retain();
+        return scope;
+    }
+
     void release() {
         scope.release();
     }

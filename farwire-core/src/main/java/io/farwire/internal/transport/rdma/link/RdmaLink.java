@@ -4,17 +4,16 @@ import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
-import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.rdma.datapath.Packet;
+import io.farwire.internal.transport.rdma.datapath.PacketReader;
 import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.datapath.ReceiveRing;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
@@ -30,17 +29,14 @@ import io.farwire.internal.transport.rdma.device.RdmaFailures;
 import io.farwire.internal.transport.rdma.rma.LinkState;
 import io.farwire.internal.transport.rdma.rma.RdmaRemoteAccess;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
-import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import java.util.Objects;
 
 /** A link on one queue pair, however that was connected. */
 public final class RdmaLink implements Link, LinkState {
-    private static final Duration LINGER = Duration.ofSeconds(1);
 
     /** Makes the queue pair, and adds its closing to the scope. */
     public interface Maker {
@@ -60,11 +56,14 @@ public final class RdmaLink implements Link, LinkState {
     private record Early(int buffer, int bytes) {}
 
     private final long owner;
-    private final RefCountedScope scope;
+
+    private final QueuePairResources resources;
     private final OpenDevice device;
-    private final int port;
+    private final PacketReader packets;
+    private final LinkFailure failure;
+
     private final QueuePairConfig config;
-    private final RetryPolicy retry;
+
     private final QueuePair queuePair;
 
     private final EventLoop loop;
@@ -81,45 +80,34 @@ public final class RdmaLink implements Link, LinkState {
 
     private final DeferredTask settle = DeferredTask.of(this::settle);
     private final CoalescingTask ending;
-    private final Timer lingerTimer;
+
     private final TailLossProbe lossProbe;
     private final List<Early> early = new ArrayList<>();
 
     @SuppressWarnings("NullAway.Init") // By open.
     private RdmaRemoteAccess access;
 
-    private Receiver receiver;
+    @SuppressWarnings("NullAway.Init")
+    private Linger linger;
+
     private Runnable onEarlyPacket = () -> {};
     private State state = State.CONNECTING;
     private boolean maySend;
     private boolean ignoresPackets;
     private boolean wantsSpace;
-    private boolean sentLastPacket;
-    private boolean probed;
+
     private boolean reported;
-    private boolean causeIsGuess;
-    private @Nullable FarwireException cause;
 
-    /** Takes over the resources, even if it throws. */
-    static RdmaLink open(
-            QueuePairResources resources, OpenDevices devices, LinkContext context, Maker maker, Receiver receiver) {
-        try {
-            RdmaLink link = new RdmaLink(resources, context, maker, receiver);
-            link.attach(resources, devices);
-            return link;
-        } catch (RuntimeException | Error failure) {
-            resources.release();
-            throw failure;
-        }
-    }
+    private boolean broken;
 
-    private RdmaLink(QueuePairResources resources, LinkContext context, Maker maker, Receiver receiver) {
-        this.receiver = receiver;
-        scope = resources.scope();
+    RdmaLink(QueuePairResources resources, LinkContext context, Maker maker, Receiver receiver) {
+        this.resources = resources;
+        RefCountedScope scope = resources.scope();
         device = resources.device();
-        port = resources.port();
+        failure = new LinkFailure(device, resources.config().isIwarp());
+
         config = resources.config();
-        retry = resources.retry();
+
         memory = resources.memory();
         loop = context.loop();
         counters = context.counters();
@@ -133,13 +121,15 @@ public final class RdmaLink implements Link, LinkState {
         sends = new SendQueue(queuePair, owner, config, counters);
         sendRing = new SendRing(queuePair, sends, receiveRing, config, memory, localKey);
         ending = new CoalescingTask(loop, this::end);
-        lingerTimer = new Timer(loop, this::destroy);
+        packets = new PacketReader(receiveRing, sendRing, memory, receiver);
         lossProbe = new TailLossProbe(loop, config, sends, this::probeForLoss);
     }
 
-    private void attach(QueuePairResources resources, OpenDevices devices) {
+    /** Completes a new link. */
+    void attach(OpenDevices devices) {
         access = resources.newRemoteAccess(this, loop, queuePair, sends, devices, afterQueuePair);
         afterQueuePair.onRelease(access::close);
+        linger = new Linger(loop, sendRing, sends, access, this::destroy);
         queue.attach(this);
         device.attach(queuePairNumber, this);
     }
@@ -158,13 +148,12 @@ public final class RdmaLink implements Link, LinkState {
     }
 
     public RetryPolicy retry() {
-        return retry;
+        return resources.retry();
     }
 
     /** A reference to the queue pair, for a worker that is to use it. */
     public RefCountedScope retain() {
-        scope.retain();
-        return scope;
+        return resources.retain();
     }
 
     /** The connection manager says that the device has gone. Returns its name. */
@@ -185,7 +174,7 @@ public final class RdmaLink implements Link, LinkState {
      */
     public void start(int peerBufferBytes, int peerCredits, boolean mustHearFirst) {
         sendRing.start(peerBufferBytes, peerCredits);
-        maySend = !mustHearFirst && cause == null;
+        maySend = !mustHearFirst && !broken;
     }
 
     public void deliverEarly() {
@@ -197,10 +186,10 @@ public final class RdmaLink implements Link, LinkState {
             early.forEach(packet -> onPacket(packet.buffer, packet.bytes));
             early.clear();
             onProgress();
-        } catch (RuntimeException | Error failure) {
-            abandon(failure);
+        } catch (RuntimeException | Error thrown) {
+            abandon(thrown);
         }
-        if (cause != null) {
+        if (broken) {
             ending.raise();
         }
     }
@@ -212,7 +201,7 @@ public final class RdmaLink implements Link, LinkState {
 
     @Override
     public void deliverTo(Receiver receiver) {
-        this.receiver = receiver;
+        packets.deliverTo(receiver);
     }
 
     @Override
@@ -242,8 +231,8 @@ public final class RdmaLink implements Link, LinkState {
         long offset = sendRing.claimInNewPacket(length);
         if (offset == NO_SPACE || sendRing.isFillingUp()) {
             pump();
-            // Sending may have made room, or closed the new packet again.
-            offset = cause == null ? sendRing.claimInNewPacket(length) : NO_SPACE;
+            // Sending may have made space, or closed the new packet again.
+            offset = !broken ? sendRing.claimInNewPacket(length) : NO_SPACE;
             wantsSpace |= offset == NO_SPACE;
         }
         return offset;
@@ -278,27 +267,26 @@ public final class RdmaLink implements Link, LinkState {
             return;
         }
         try {
-            if (!sentLastPacket) {
-                sendRing.stage();
-            }
             if (state == State.LINGERING) {
-                stageLastRequests();
+                linger.stage();
+            } else {
+                sendRing.stage();
             }
             sends.post();
             lossProbe.onPost();
-        } catch (DeviceException | OutOfMemoryError failure) {
-            failOnCall(failure);
+        } catch (DeviceException | OutOfMemoryError thrown) {
+            failOnCall(thrown);
         }
     }
 
-    /** At the end of a turn: after the layer above has had its chance to send something that carries the credit. */
+    /** At the end of an iteration: after the layer above has had its chance to send something that carries the credit. */
     private void settle() {
         pump();
         if (maySend && receiveRing.isRepostDue()) {
             try {
                 receiveRing.repost();
-            } catch (DeviceException | OutOfMemoryError failure) {
-                failOnCall(failure);
+            } catch (DeviceException | OutOfMemoryError thrown) {
+                failOnCall(thrown);
             }
         }
     }
@@ -311,7 +299,7 @@ public final class RdmaLink implements Link, LinkState {
     void onCompletion(long id, int status, int bytes) {
         counters.add(Metric.COMPLETIONS, 1);
         if (status != CompletionStatus.SUCCESS) {
-            onError(status);
+            halt(failure.recordCompletion(status));
         } else if (WorkId.kindOf(id) != WorkId.RECEIVE) {
             sends.completed(id);
             lossProbe.onCompletion();
@@ -328,15 +316,11 @@ public final class RdmaLink implements Link, LinkState {
         if (ignoresPackets) {
             return;
         }
-        Protocol.check(bytes >= Packet.HEADER_BYTES && bytes % Long.BYTES == 0, "a packet of an impossible size");
-        long offset = receiveRing.offsetOf(buffer);
-        long header = memory.get(Wire.LONG, offset);
-        receiveRing.admit(header);
-        sendRing.refill(header);
-        maySend = cause == null;
+        long header = packets.admit(buffer, bytes);
+        maySend = !broken;
         if (Packet.kind(header) == Packet.FRAMES) {
             if (state == State.OPEN) {
-                deliver(offset + Packet.HEADER_BYTES, offset + bytes);
+                packets.deliver(buffer, bytes);
             }
             receiveRing.spendCredit();
         } else if (receiveRing.admitBare(header, bytes)) {
@@ -344,14 +328,6 @@ public final class RdmaLink implements Link, LinkState {
             fail(RdmaFailures.peerLeft());
         }
         onProgress();
-    }
-
-    private void deliver(long first, long end) {
-        for (long offset = first; offset < end; ) {
-            long header = Packet.frameHeader(memory, offset, end);
-            receiver.onFrame(Wire.tag(header), memory, offset + Wire.HEADER_BYTES, Wire.length(header));
-            offset += Wire.footprint(Wire.length(header));
-        }
     }
 
     /** Credit, a slot or a registration has come: goes on with whatever waited for it. */
@@ -367,10 +343,10 @@ public final class RdmaLink implements Link, LinkState {
         if (sendRing.hasWaiting() || receiveRing.isCreditUrgent()) {
             pump();
         }
-        if (wantsSpace && state == State.OPEN && cause == null) {
+        if (wantsSpace && state == State.OPEN && !broken) {
             wantsSpace = false;
             access.resume();
-            receiver.onSpace();
+            packets.receiver().onSpace();
         }
         if (receiveRing.isRepostDue() || receiveRing.isCreditDue()) {
             pumpLater();
@@ -407,7 +383,7 @@ public final class RdmaLink implements Link, LinkState {
 
     @Override
     public boolean isUsable() {
-        return cause == null && (state == State.OPEN || state == State.CONNECTING);
+        return !broken && (state == State.OPEN || state == State.CONNECTING);
     }
 
     @Override
@@ -424,83 +400,54 @@ public final class RdmaLink implements Link, LinkState {
 
     @Override
     public Map<String, Long> portCounters() {
-        return device.portCounters(port);
+        return device.portCounters(resources.port());
     }
 
-    private void onError(int status) {
-        if (status != CompletionStatus.FLUSHED) {
-            fail(RdmaFailures.ofCompletion(device.name(), status));
-        } else if (cause == null) {
-            // A flush is only the echo of something else, on iWARP most often a disconnect. An event may tell more.
-            device.drainEvents();
-            guess(config.isIwarp() ? RdmaFailures.peerLeft() : RdmaFailures.ofCompletion(device.name(), status));
-        }
-    }
-
-    /** A call to the card threw, which on some is merely the first sign of a disconnect. */
     @Override
-    public void failOnCall(Throwable failure) {
-        if (RdmaFailures.isShortage(failure)) {
-            fail(RdmaFailures.of(failure));
-        } else {
-            device.drainEvents();
-            guess(RdmaFailures.ofCall(failure));
-        }
-    }
-
-    /** Breaks the link with a cause that a better one may still replace. */
-    private void guess(FarwireException likely) {
-        if (cause == null) {
-            halt(likely);
-            causeIsGuess = true;
-            if (state != State.CONNECTING) {
-                ending.raise();
-            }
-        }
+    public void failOnCall(Throwable thrown) {
+        halt(failure.recordCall(thrown));
     }
 
     /** Breaks the link. The receiver is told later, after the frames that did arrive. */
     @Override
-    public void fail(FarwireException failure) {
-        if (cause == null || causeIsGuess) {
-            halt(failure);
-            causeIsGuess = false;
-        }
-        ending.raise();
+    public void fail(FarwireException cause) {
+        failure.record(cause);
+        halt(true);
     }
 
-    void failFromAnyThread(FarwireException failure) {
-        loop.submit(() -> fail(failure));
+    /** While it connects, a guess waits for the connection manager's better cause. */
+    private void halt(boolean isCertain) {
+        broken = true;
+        maySend = false;
+        sendRing.shut();
+        if (isCertain || state != State.CONNECTING) {
+            ending.raise();
+        }
+    }
+
+    void failFromAnyThread(FarwireException thrown) {
+        loop.submit(() -> fail(thrown));
     }
 
     /** Breaks the link in the middle of a packet, after which nothing more of the peer's may be delivered. */
-    void abandon(Throwable failure) {
+    void abandon(Throwable thrown) {
         ignoresPackets = true;
-        fail(RdmaFailures.of(failure));
-    }
-
-    private void halt(FarwireException failure) {
-        cause = failure;
-        maySend = false;
-        sendRing.shut();
+        fail(RdmaFailures.of(thrown));
     }
 
     private void end() {
         drainReceived();
         if (state == State.LINGERING) {
             destroy();
-        } else if (state != State.DESTROYED && cause != null && !reported) {
+        } else if (state != State.DESTROYED && broken && !reported) {
             reported = true;
             ignoresPackets = true;
             queue.detach(this);
-            receiver.onBroken(cause);
+            packets.receiver().onBroken(Objects.requireNonNull(failure.cause()));
         }
     }
 
-    /**
-     * Destroying a queue pair drops what it has not sent, and a refusal or the end of a close is typically just that.
-     * So a healthy link lingers, briefly and unseen, provided that the card is using no memory but the link's own.
-     */
+    /** A healthy link {@linkplain Linger lingers}, provided that the card is using no memory but the link's own. */
     @Override
     public void close() {
         if (state == State.LINGERING || state == State.DESTROYED) {
@@ -515,23 +462,15 @@ public final class RdmaLink implements Link, LinkState {
         sendRing.shut();
         access.close();
         RdmaLoopContext.of(loop).lingering().add(this);
-        lingerTimer.start(LINGER);
+        linger.start();
         pump();
     }
 
-    private void stageLastRequests() {
-        sentLastPacket = sentLastPacket || sendRing.stageFarewell();
-        if (sentLastPacket && !probed && sends.hasSlot()) {
-            probed = true;
-            access.provePlacement();
-        }
-    }
-
     private boolean hasLingeredEnough() {
-        return cause != null || (probed && sends.isIdle());
+        return broken || linger.isOver();
     }
 
-    /** One step of lingering, for a loop that no longer turns. */
+    /** One step of lingering, for a loop that is no longer polled. */
     void lingerWithoutLoop() {
         queue.drain();
         if (hasLingeredEnough() || device.isGone()) {
@@ -549,12 +488,12 @@ public final class RdmaLink implements Link, LinkState {
         state = State.DESTROYED;
         maySend = false;
         sendRing.shut();
-        lingerTimer.cancel();
+        linger.stop();
         lossProbe.stop();
         if (!reported) {
             queue.detach(this);
         }
         device.detach(queuePairNumber, this);
-        scope.release();
+        resources.release();
     }
 }

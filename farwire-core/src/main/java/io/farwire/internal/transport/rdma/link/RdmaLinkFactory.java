@@ -61,8 +61,21 @@ public final class RdmaLinkFactory {
             Consumer<RdmaLink> then) {
         calls.run(
                 () -> provision(context, device.call(), port),
-                resources -> then.accept(RdmaLink.open(resources, devices, context, maker, receiver)),
+                resources -> then.accept(open(resources, context, maker, receiver)),
                 QueuePairResources::release);
+    }
+
+    /** Takes over the resources, even if it throws. */
+    private RdmaLink open(
+            QueuePairResources resources, LinkContext context, RdmaLink.Maker maker, Link.Receiver receiver) {
+        try {
+            RdmaLink link = new RdmaLink(resources, context, maker, receiver);
+            link.attach(devices);
+            return link;
+        } catch (RuntimeException | Error failure) {
+            resources.release();
+            throw failure;
+        }
     }
 
     private QueuePairResources provision(LinkContext context, RdmaDevice device, int port) throws FarwireException {

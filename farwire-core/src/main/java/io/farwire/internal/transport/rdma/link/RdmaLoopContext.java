@@ -30,7 +30,7 @@ public final class RdmaLoopContext implements AutoCloseable {
         return loop.local(RdmaLoopContext.class, () -> new RdmaLoopContext(loop));
     }
 
-    /** A completion queue with room for {@code entries}, which are reserved until {@code user} ends. */
+    /** A completion queue with space for {@code entries}, which are reserved until {@code user} ends. */
     CompletionPoller reserve(OpenDevice card, int entries, RefCountedScope user) {
         return queues.computeIfAbsent(card, _ -> new CompletionQueuePool(loop, card, () -> queues.remove(card)))
                 .reserve(entries, user);
@@ -41,7 +41,7 @@ public final class RdmaLoopContext implements AutoCloseable {
         watches.computeIfAbsent(owner, _ -> loop.watchShared(descriptor.getAsInt(), onReadable));
     }
 
-    /** Takes over a hold, until {@link #release} or the loop's end. */
+    /** Takes over a reference, until {@link #release} or the loop's end. */
     public void keep(RefCountedScope hold) {
         kept.add(hold);
     }

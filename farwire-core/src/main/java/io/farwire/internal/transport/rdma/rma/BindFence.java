@@ -12,7 +12,7 @@ import io.farwire.internal.transport.rdma.device.QueuePair;
  * end the connection.
  *
  * <p>The one request that such a card delays for that long is an invalidation. So the link keeps a window that grants
- * nothing, and invalidates and rebinds it ahead of each real bind. That needs no packet, and no turn of the loop.
+ * nothing, and invalidates and rebinds it ahead of each real bind. That needs no packet, and no iteration of the loop.
  */
 public final class BindFence {
     /** What passing adds to the send queue. */

@@ -98,7 +98,7 @@ public final class RdmaRemoteAccess implements RemoteAccess {
         return windows.isBusy();
     }
 
-    /** No request of theirs may be outstanding, unless the queue pair is closed. */
+    /** No one-sided request may be outstanding, unless the queue pair is closed. */
     public void close() {
         transfers.close();
         windows.close();

@@ -177,7 +177,7 @@ public final class TransferScheduler {
     private boolean stageReadIntoOwnSink(Transfer transfer) throws FarwireException {
         GatherList parts = transfer.parts;
         MemorySegment range = parts.memory(part).base().asSlice(parts.offset(part) + within, measure(parts, 1));
-        // With nothing in flight there is nothing to wait for, so the link takes whatever room is left.
+        // With nothing in flight there is nothing to wait for, so the link takes whatever space is left.
         Need need = bytesInFlight == 0 ? Need.ESSENTIAL : Need.OPTIONAL;
         while (range.byteSize() > ChargedRegion.MOST_ON_A_LOOP
                 || (need == Need.ESSENTIAL

@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 
 /** The RDMA addresses that one end of one connection could use. The package's description shows the exchange. */
 public final class Candidates {
-    /** The longest offer, which leaves room in a note for what the transport adds. */
+    /** The longest offer, which leaves space in a note for what the transport adds. */
     public static final int MAX_OFFER_BYTES = Upgrade.MAX_NOTE_BYTES - 100;
 
     private static final int MAX_OFFERED = (MAX_OFFER_BYTES - 1) / RdmaAddress.BYTES;

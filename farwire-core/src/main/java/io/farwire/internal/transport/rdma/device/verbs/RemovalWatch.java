@@ -109,7 +109,7 @@ final class RemovalWatch {
         return false;
     }
 
-    /** Lets go of the device's descriptor, and keeps its own open. */
+    /** Releases the device's descriptor, and keeps its own open. */
     void stop() {
         both.wakeup();
         watches.forEach(Poller.Watch::close);

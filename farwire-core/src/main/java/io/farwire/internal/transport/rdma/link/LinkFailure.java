@@ -1,0 +1,65 @@
+package io.farwire.internal.transport.rdma.link;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.transport.rdma.device.CompletionStatus;
+import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import org.jspecify.annotations.Nullable;
+
+/** Why a link broke. The first sign is often only an echo of the real cause, which may then replace it. */
+final class LinkFailure {
+
+    private final OpenDevice device;
+    private final boolean isIwarp;
+    private @Nullable FarwireException cause;
+    private boolean isGuess;
+
+    LinkFailure(OpenDevice device, boolean isIwarp) {
+        this.device = device;
+        this.isIwarp = isIwarp;
+    }
+
+    /** Null while the link works. */
+    @Nullable
+    FarwireException cause() {
+        return cause;
+    }
+
+    void record(FarwireException known) {
+        if (cause == null || isGuess) {
+            cause = known;
+            isGuess = false;
+        }
+    }
+
+    /** Records a completion with an error, and returns whether its cause is certain. */
+    boolean recordCompletion(int status) {
+        if (status != CompletionStatus.FLUSHED) {
+            record(RdmaFailures.ofCompletion(device.name(), status));
+            return true;
+        }
+        if (cause == null) {
+            // A flush is only the echo of something else, on iWARP most often a disconnect.
+            guess(isIwarp ? RdmaFailures.peerLeft() : RdmaFailures.ofCompletion(device.name(), status));
+        }
+        return false;
+    }
+
+    /** Records a call that threw, which on some cards is merely the first sign of a disconnect. Returns as above. */
+    boolean recordCall(Throwable failure) {
+        if (RdmaFailures.isShortage(failure)) {
+            record(RdmaFailures.of(failure));
+            return true;
+        }
+        guess(RdmaFailures.ofCall(failure));
+        return false;
+    }
+
+    private void guess(FarwireException likely) {
+        // An event may tell more.
+        device.drainEvents();
+        if (cause == null) {
+            cause = likely;
+            isGuess = true;
+        }
+    }
+}
