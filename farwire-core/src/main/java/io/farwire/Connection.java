@@ -47,7 +47,7 @@ public interface Connection extends AutoCloseable {
     /** A snapshot of this connection's counters. */
     Stats stats();
 
-    /** Offers a range of a segment as one message. Never blocks or allocates. */
+    /** Offers a range of a segment as one message. It never blocks, and allocates only when the node's pool has to grow. */
     SendResult trySend(MemorySegment source, long offset, long length);
 
     /** Offers a whole segment. */
