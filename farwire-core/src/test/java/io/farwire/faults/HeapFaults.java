@@ -39,7 +39,7 @@ public final class HeapFaults extends ClassLoader {
 
     static void main(String[] arguments) throws ReflectiveOperationException {
         new HeapFaults()
-                .loadClass(HeapFaults.class.getPackageName() + ".HeapFaultTrial")
+                .loadClass(HeapFaults.class.getPackageName() + ".HeapFaultProgram")
                 .getMethod("run", String.class)
                 .invoke(null, arguments[0]);
         // The nodes of an upgrade attempt that was not survived are still open.
