@@ -64,7 +64,7 @@ final class Rewriter {
         try (Stream<Path> files = Files.walk(root)) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
                 String name = root.relativize(file).toString();
-                if (CONNECTING.matcher(name).matches() || name.endsWith("/memory/Pool.class")) {
+                if (CONNECTING.matcher(name).matches() || name.endsWith("/memory/MemoryPool.class")) {
                     Files.createDirectories(folder.resolve(name).getParent());
                     Files.write(folder.resolve(name), rewrite(ClassFile.of().parse(Files.readAllBytes(file))));
                 }
@@ -84,7 +84,7 @@ final class Rewriter {
                         copy.with(element);
                     }
                 };
-            case "Pool" ->
+            case "MemoryPool" ->
                 ClassTransform.transformingMethodBodies(
                         method -> method.methodName().equalsString("take"), starting(code -> ask(code, "poolBlock")));
             default ->

@@ -16,14 +16,14 @@ class NioTcpTest extends TcpContract {
 
     @Test
     void withNativeOffNothingThatLinksNativeCodeIsLoaded() {
-        assertThat(classesLoaded("false")).contains("NioNetwork").doesNotContain("os.Kernel", "DowncallLinker");
+        assertThat(classesLoaded("false")).contains("NioSocketFactory").doesNotContain("os.Kernel", "DowncallLinker");
         assertThat(classesLoaded("true")).contains("os.Kernel", "DowncallLinker");
     }
 
     @Test
     void offLinuxTheSelectorIsUsedWhateverTheSettingSays() {
         assertThat(classesLoaded("true", "-Dos.name=Plan9"))
-                .contains("NioNetwork")
+                .contains("NioSocketFactory")
                 .doesNotContain("os.Kernel");
     }
 
