@@ -102,6 +102,23 @@ abstract class BudgetContract extends Contract {
     }
 
     @OnEachTransport
+    void messagesForwardedToPeersThatDoNotReadKeepNoOthersFromArriving() throws Exception {
+        configure(SMALL_BUDGET);
+        BlockingQueue<SendResult> echoes = new LinkedBlockingQueue<>();
+        List<SendResult> results = new ArrayList<>();
+
+        for (int number = 0; number < 5; number++) {
+            Pair pair = pair(Peer.that((from, message) -> echoes.add(from.trySend(message))));
+            pair.client().pause();
+            pair.client().send(payload(number, BIG));
+            results.add(next(echoes));
+        }
+
+        assertThat(results.subList(0, 2)).as("one within the budget, and one beyond it").containsOnly(SendResult.ACCEPTED);
+        assertThat(results.subList(2, 5)).containsOnly(SendResult.FULL);
+    }
+
+    @OnEachTransport
     void aMessageLargerThanTheWholeBudgetStillArrivesAndHoldingItBlocksNothing() throws Exception {
         configure("max-memory=1 MiB");
         Pair pair = pair();

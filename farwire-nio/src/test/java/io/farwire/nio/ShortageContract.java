@@ -8,6 +8,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.farwire.Transport;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
+import io.farwire.testkit.Driver;
+import io.farwire.testkit.Lab;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
@@ -61,8 +63,12 @@ abstract class ShortageContract {
     }
 
     private int idleEpollSets(String style) {
-        // The provider's two threads have one each, and so has a selector or a blocked accept.
-        return rig.transport != Transport.TCP ? 3 : style.equals("selector") ? 1 : 0;
+        // The provider's two threads have one each, and so have a selector or a blocked accept, and a software device.
+        return switch (rig.transport) {
+            case TCP -> style.equals("selector") ? 1 : 0;
+            case RDMA -> Lab.driver() == Driver.HARDWARE ? 3 : 4;
+            default -> 3;
+        };
     }
 
     private int descriptorsOfKind(String kind) throws IOException {

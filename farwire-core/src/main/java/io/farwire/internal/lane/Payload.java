@@ -25,9 +25,9 @@ public final class Payload implements Message {
         /** Memory that holds the payload for as long as is needed, with a reference that lasts for the callback. */
         Memory keep(Payload view);
 
-        /** The memory behind the view, if a reference to it would hold nothing up. */
+        /** The block behind the view, if it has one to itself. */
         @Nullable
-        Memory sharable();
+        Memory block();
     }
 
     private final @Nullable Keeper keeper;
@@ -74,7 +74,8 @@ public final class Payload implements Message {
     /** The counted memory that the payload lies in, if it can be shared as it is. */
     @Nullable
     Memory sharable() {
-        return keeper != null ? keeper.sharable() : held.get();
+        Memory memory = keeper != null ? keeper.block() : held.get();
+        return memory == null ? null : memory.sharable();
     }
 
     @Override

@@ -28,7 +28,7 @@ public final class PayloadDelivery {
         }
 
         @Override
-        public @Nullable Memory sharable() {
+        public @Nullable Memory block() {
             return block;
         }
     });

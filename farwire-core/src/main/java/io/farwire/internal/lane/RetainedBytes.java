@@ -95,6 +95,11 @@ public final class RetainedBytes {
         }
 
         @Override
+        public @Nullable Memory sharable() {
+            return slot == SendSlotPool.NO_SLOT ? memory.sharable() : null;
+        }
+
+        @Override
         protected void recycle() {
             if (exemptBytes > 0) {
                 budget.endExemption(exemptBytes);

@@ -434,7 +434,9 @@ public final class SendLane {
         Set<SendOperation> unsent = new HashSet<>(queued);
         queued.clear();
         for (SendOperation item : live.all()) {
-            finish(item, Failures.endedBy(cause, unsent.contains(item)));
+            // The peer's farewell confirms a send for which the card's acknowledgement never came.
+            boolean confirmed = cause.code() == FarwireException.Code.CLOSED && !unsent.contains(item);
+            finish(item, confirmed ? null : Failures.endedBy(cause, unsent.contains(item)));
         }
     }
 }

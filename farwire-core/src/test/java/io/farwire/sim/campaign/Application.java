@@ -360,7 +360,8 @@ final class Application implements Handler {
             case ABORTED -> run.aborted;
             case PEER_ABORTED, PEER_LOST, LINK_FAILED ->
                 run.aborted || run.isHarmful() || (partner.connection == null && run.mayRefuse());
-            case PEER_SILENT, TIMED_OUT -> run.weather == FaultLevel.HARSH || run.weather == FaultLevel.IMPATIENT;
+            case PEER_SILENT, TIMED_OUT -> run.weather.outlastsTimeouts();
+            case LIMIT -> run.weather.outlastsTimeouts() && member.pool().budget().hasWaiters();
             case NO_MEMORY -> run.isHarmful();
             default -> false;
         };

@@ -30,6 +30,10 @@ enum FaultLevel {
         this.faults = faults;
     }
 
+    boolean outlastsTimeouts() {
+        return this == HARSH || this == IMPATIENT;
+    }
+
     boolean breaksConnections() {
         return this != CALM && this != BUMPY;
     }

@@ -88,7 +88,7 @@ final class Run {
 
     /** Only a storm that lasts can keep messages waiting for memory until that is worth a warning. */
     void onWarning(LogRecord entry) {
-        boolean lasts = stormy && (weather == FaultLevel.HARSH || weather == FaultLevel.IMPATIENT);
+        boolean lasts = stormy && weather.outlastsTimeouts();
         if (!lasts || !entry.getMessage().contains("wait for memory")) {
             invariants.object("This was logged: " + entry.getMessage(), entry.getThrown());
         }

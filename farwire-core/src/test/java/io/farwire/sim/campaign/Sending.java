@@ -204,7 +204,8 @@ final class Sending {
     void drain() {
         party.expect("a drain", party.connection.drain(), (_, failure) -> {
             if (failure != null) {
-                party.failed(failure);
+                boolean dropped = party.partner.receiving.hasEverStopped() && !isSettled();
+                party.failed(failure, when(dropped, Code.CLOSED_EARLY));
             } else {
                 invariants.reach("drained");
                 invariants.check(isSettled(), party, "was told of a drain before its messages were delivered");

@@ -31,6 +31,9 @@ final class SimNode implements Platform {
     /** One run in so many pays for real arenas, with which any touch of freed memory throws. */
     private static final int REAL_ARENA_ODDS = 64;
 
+    /** Long enough for a silent peer to be given up on first. */
+    private static final Duration PAST_IDLE_TIMEOUT = Duration.ofMinutes(2);
+
     /** What the pool throws on purpose. */
     static final class OutOfMemory extends OutOfMemoryError {
         private static final long serialVersionUID = 1;
@@ -139,7 +142,7 @@ final class SimNode implements Platform {
         }
         boolean hasty = run.draw.oneIn(3);
         run.aborted |= hasty;
-        var _ = node.startShutdown(hasty ? Duration.ofNanos(run.draw.spread(0, 500_000)) : Duration.ofMinutes(1))
+        var _ = node.startShutdown(hasty ? Duration.ofNanos(run.draw.spread(0, 500_000)) : PAST_IDLE_TIMEOUT)
                 .thenAccept(inTime -> {
                     debt.end();
                     run.invariants.reach(inTime ? "shutdown in time" : "shutdown out of time");

@@ -14,7 +14,7 @@ public final class Payloads {
             }
 
             @Override
-            public Memory sharable() {
+            public Memory block() {
                 return block;
             }
         });

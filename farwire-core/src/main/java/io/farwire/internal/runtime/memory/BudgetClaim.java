@@ -33,6 +33,12 @@ public final class BudgetClaim {
             }
         }
 
+        /** Two nodes that forwarded their overdrafts to each other could receive no more. */
+        @Override
+        public @Nullable Memory sharable() {
+            return repaid.get() ? block : null;
+        }
+
         @Override
         protected void recycle() {
             block.release();

@@ -3,6 +3,7 @@ package io.farwire.internal.runtime.memory;
 import io.farwire.internal.runtime.concurrent.RefCounted;
 import io.farwire.internal.runtime.concurrent.Threads;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** A range of a slab. Whoever might still touch it, the card included, holds a reference. */
 public abstract class Memory extends RefCounted {
@@ -56,6 +57,11 @@ public abstract class Memory extends RefCounted {
 
     public final long capacity() {
         return capacity;
+    }
+
+    /** What to refer to for as long as a peer takes to read it, or null if that would keep others from receiving. */
+    public @Nullable Memory sharable() {
+        return this;
     }
 
     final void reuse() {
