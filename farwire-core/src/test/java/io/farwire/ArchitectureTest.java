@@ -138,7 +138,7 @@ class ArchitectureTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"core"})
+    @ValueSource(strings = {"core", "nio"})
     void eachInternalPackageIsSmallAndSaysWhatItIsFor(String module) throws IOException {
         Map<Path, Long> packages = sources(module).stream()
                 .filter(file -> file.toString().contains("/internal/"))

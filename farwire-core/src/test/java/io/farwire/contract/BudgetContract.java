@@ -114,7 +114,9 @@ abstract class BudgetContract extends Contract {
             results.add(next(echoes));
         }
 
-        assertThat(results.subList(0, 2)).as("one within the budget, and one beyond it").containsOnly(SendResult.ACCEPTED);
+        assertThat(results.subList(0, 2))
+                .as("one within the budget, and one beyond it")
+                .containsOnly(SendResult.ACCEPTED);
         assertThat(results.subList(2, 5)).containsOnly(SendResult.FULL);
     }
 
@@ -311,7 +313,7 @@ abstract class BudgetContract extends Contract {
             System.gc();
             // Over RDMA the peer has been granted its slots meanwhile.
             return metric(pair.client(), Metric.RETAINED_BYTES) == 0
-                    && inUse(clientNode) < before + LARGE + (carrier.isRdma() ? MIB : 0);
+                    && inUse(clientNode) < before + LARGE + (testTransport.isRdma() ? MIB : 0);
         });
 
         assertThat(warnings.next()).contains("never closed");

@@ -193,7 +193,7 @@ abstract class ClosingContract extends Contract {
         assertEnds(pair.client(), Code.ABORTED);
         frozen.close();
 
-        assertThat(await(pair.server().closed()).code()).isIn(carrier.causesOfAnAbortUnderLoad());
+        assertThat(await(pair.server().closed()).code()).isIn(testTransport.causesOfAnAbortUnderLoad());
     }
 
     @OnEachTransport

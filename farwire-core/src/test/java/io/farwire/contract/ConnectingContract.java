@@ -69,13 +69,13 @@ abstract class ConnectingContract extends Contract {
 
     @OnEachTransport(except = {TestTransport.TCP, TestTransport.RDMA, TestTransport.RDMACM})
     void aPlainAddressOnOneHostGetsSharedMemoryOrSaysWhyNot() throws Exception {
-        Listener listener = closing(serverNode.listen(carrier.host() + ":0"));
+        Listener listener = closing(serverNode.listen(testTransport.host() + ":0"));
 
         Pair pair = new Pair(connect(listener, Handler.blocking()), checked(listener.accept(DEADLINE)));
 
         assertLives(pair);
         assertThat(pair.client().fallbacks())
-                .hasSize(carrier == TestTransport.SHM ? 0 : 2)
+                .hasSize(testTransport == TestTransport.SHM ? 0 : 2)
                 .allMatch(why -> why.reason() == Fallback.Reason.UNSUPPORTED && !why.isTemporary())
                 .allMatch(why -> why.detail().contains("native=false"));
     }
@@ -148,8 +148,8 @@ abstract class ConnectingContract extends Contract {
     @OnEachTransport
     void aPortWhereNothingListensRefuses() throws Exception {
         try (Socket reserved = new Socket()) {
-            reserved.bind(new InetSocketAddress(carrier.host(), 0));
-            String address = carrier.address(carrier.host(), reserved.getLocalPort());
+            reserved.bind(new InetSocketAddress(testTransport.host(), 0));
+            String address = testTransport.address(testTransport.host(), reserved.getLocalPort());
 
             FarwireException failure = assertFails(() -> clientNode.connect(address), Code.REFUSED);
 
@@ -162,7 +162,7 @@ abstract class ConnectingContract extends Contract {
     void aListenerThatNeverAnswersTimesOut() throws Exception {
         clientNode = node("connect-timeout=200 ms");
         Loop neverPolled = closing(serverNode.newLoop());
-        Listener listener = neverPolled.listen(carrier.anyPort());
+        Listener listener = neverPolled.listen(testTransport.anyPort());
 
         assertThat(assertFails(() -> connect(listener, new Peer()), Code.TIMED_OUT))
                 .hasMessageContaining("connect-timeout");
@@ -170,9 +170,9 @@ abstract class ConnectingContract extends Contract {
 
     @OnEachTransport(except = TestTransport.RDMACM)
     void anotherProtocolIsIncompatible() throws Exception {
-        try (ServerSocket other = new ServerSocket(0, 1, InetAddress.getByName(carrier.host()))) {
-            CompletableFuture<Connection> connecting =
-                    clientNode.connectAsync(carrier.address(carrier.host(), other.getLocalPort()), new Peer());
+        try (ServerSocket other = new ServerSocket(0, 1, InetAddress.getByName(testTransport.host()))) {
+            CompletableFuture<Connection> connecting = clientNode.connectAsync(
+                    testTransport.address(testTransport.host(), other.getLocalPort()), new Peer());
             try (Socket socket = other.accept()) {
                 socket.getOutputStream()
                         .write("HTTP/1.1 400 Bad Request\r\n".repeat(4).getBytes(UTF_8));
@@ -186,7 +186,8 @@ abstract class ConnectingContract extends Contract {
     void anAddressThatInsistsOnATransportFailsWithTheReason() throws Exception {
         Peer server = new Peer();
         int port = listen(_ -> server).address().port();
-        String other = (carrier.transport == Transport.TCP ? "shm://" : "tcp://") + carrier.host() + ":" + port;
+        String other =
+                (testTransport.transport == Transport.TCP ? "shm://" : "tcp://") + testTransport.host() + ":" + port;
 
         assertThat(assertFails(() -> clientNode.connect(other), Code.TRANSPORT_UNAVAILABLE))
                 .hasMessageContaining("rules it out");
@@ -198,7 +199,7 @@ abstract class ConnectingContract extends Contract {
         String taken = listen(_ -> new Peer()).address().toString();
 
         assertFails(() -> clientNode.listen(taken), Code.ADDRESS_IN_USE);
-        assertFails(() -> clientNode.listen(carrier.address("203.0.113.7", 0)), Code.BAD_ADDRESS);
+        assertFails(() -> clientNode.listen(testTransport.address("203.0.113.7", 0)), Code.BAD_ADDRESS);
         assertThatIllegalArgumentException().isThrownBy(() -> clientNode.listen("no port"));
     }
 

@@ -49,7 +49,7 @@ public abstract class Contract {
     /** Settings with which a sender soon runs out of space. */
     protected static final String[] NARROW = {"receive-window=8 KiB", "send-queue=8 KiB"};
 
-    protected TestTransport carrier;
+    protected TestTransport testTransport;
     protected Node serverNode;
     protected Node clientNode;
 
@@ -78,7 +78,7 @@ public abstract class Contract {
 
     /** A node of this test's own. */
     protected Node node(String... settings) {
-        return closing(carrier.open(settings));
+        return closing(testTransport.open(settings));
     }
 
     /** Replaces both nodes. */
@@ -88,7 +88,7 @@ public abstract class Contract {
     }
 
     protected Listener listen(Acceptor acceptor) throws FarwireException {
-        return closing(serverNode.listen(carrier.anyPort(), acceptor));
+        return closing(serverNode.listen(testTransport.anyPort(), acceptor));
     }
 
     protected Connection connect(Listener listener, Handler handler) throws Exception {
@@ -96,7 +96,7 @@ public abstract class Contract {
     }
 
     protected Connection checked(Connection connection) {
-        return checked(connection, carrier.transport);
+        return checked(connection, testTransport.transport);
     }
 
     protected Connection checked(Connection connection, Transport expected) {
@@ -125,7 +125,7 @@ public abstract class Contract {
 
     /** The volume for this machine: an emulated one gets less. */
     protected int scaled(int usual, int emulated) {
-        return carrier.isEmulated() ? emulated : usual;
+        return testTransport.isEmulated() ? emulated : usual;
     }
 
     /** The next message, which is closed after the test at the latest. */

@@ -55,9 +55,9 @@ abstract class CountersContract extends Contract {
             assertThat(sender.get(Metric.POSTS)).isPositive();
             assertThat(sender.get(Metric.CONNECTIONS)).isOne();
             for (Metric ofACard : List.of(Metric.WORK_REQUESTS, Metric.COMPLETIONS, Metric.REGISTERED_BYTES)) {
-                assertThat(sender.get(ofACard) > 0).as("%s", ofACard).isEqualTo(carrier.isRdma());
+                assertThat(sender.get(ofACard) > 0).as("%s", ofACard).isEqualTo(testTransport.isRdma());
             }
-            if (carrier.isOn(Driver.RXE)) {
+            if (testTransport.isOn(Driver.RXE)) {
                 assertThat(sender.portCounters().keySet()).anyMatch(name -> name.endsWith("/1/rcvd_rnr_err"));
             }
         }
@@ -122,7 +122,7 @@ abstract class CountersContract extends Contract {
     void transportsThatWerePassedOverAreCountedByReason() throws Exception {
         configure();
         Pair pair = pair();
-        long passedOver = carrier.isRdma() ? 1 : 2;
+        long passedOver = testTransport.isRdma() ? 1 : 2;
 
         for (Stats stats : List.of(pair.client().stats(), pair.server().stats(), clientNode.stats())) {
             assertThat(stats.fallbacks()).containsExactly(entry(Fallback.Reason.DISABLED, passedOver));
@@ -160,7 +160,8 @@ abstract class CountersContract extends Contract {
                 .filter(event ->
                         event.hasField("peer") && event.getString("peer").equals(server))
                 .forEach(event -> events.putIfAbsent(event.getEventType().getName(), event));
-        assertThat(events.get("io.farwire.Connect").getString("transport")).isEqualTo(carrier.transport.toString());
+        assertThat(events.get("io.farwire.Connect").getString("transport"))
+                .isEqualTo(testTransport.transport.toString());
         assertThat(events.get("io.farwire.Fallback").getString("reason")).isEqualTo("DISABLED");
         assertThat(events.get("io.farwire.Stall").getDuration("stalled")).isPositive();
         assertThat(events.get("io.farwire.Close").getString("code")).isEqualTo("CLOSED");

@@ -49,13 +49,13 @@ class DeviceLimitsTest extends Contract {
     private static final List<TestTransport> BOTH = List.of(TestTransport.RDMA, TestTransport.RDMACM);
 
     DeviceLimitsTest() {
-        carrier = TestTransport.RDMA;
+        testTransport = TestTransport.RDMA;
     }
 
     @Test
     void oneListenerServesRdmaSharedMemoryAndTcpPeersAtOnce() throws Exception {
         configure();
-        String address = closing(serverNode.listen(carrier.host() + ":0", _ -> Peer.echo()))
+        String address = closing(serverNode.listen(testTransport.host() + ":0", _ -> Peer.echo()))
                 .address()
                 .toString();
         List<Connection> clients = List.of(
@@ -85,7 +85,7 @@ class DeviceLimitsTest extends Contract {
     void portsThatTcpHasArePassedOver() throws Exception {
         int first = 30_000;
         int ports = 256;
-        carrier = TestTransport.RDMACM;
+        testTransport = TestTransport.RDMACM;
         configure();
         closing(Lab.confinePorts(first, first + ports - 1));
         for (int port = first; port < first + ports; port += 4) {
@@ -94,7 +94,8 @@ class DeviceLimitsTest extends Contract {
 
         // Each end meets a taken port one time in four.
         for (int round = 0; round < 20; round++) {
-            try (Listener listener = serverNode.listen(carrier.address(carrier.host(), 0), _ -> Peer.echo());
+            try (Listener listener =
+                            serverNode.listen(testTransport.address(testTransport.host(), 0), _ -> Peer.echo());
                     Connection client = connect(listener, new Peer())) {
                 assertThat(listener.address().port()).isBetween(first, first + ports - 1);
                 assertThat(client.transport()).isEqualTo(Transport.RDMA);

@@ -17,9 +17,9 @@ final class DeviceUser {
     private DeviceUser() {}
 
     public static void main(String[] arguments) throws Exception {
-        for (TestTransport carrier : List.of(TestTransport.RDMACM, TestTransport.RDMA, TestTransport.RDMACM)) {
-            try (Node node = carrier.open();
-                    Listener listener = node.listen(carrier.anyPort(), _ -> Peer.echo());
+        for (TestTransport testTransport : List.of(TestTransport.RDMACM, TestTransport.RDMA, TestTransport.RDMACM)) {
+            try (Node node = testTransport.open();
+                    Listener listener = node.listen(testTransport.anyPort(), _ -> Peer.echo());
                     Connection connection = node.connect(listener.address())) {
                 connection.request(new byte[100_000], Await.DEADLINE).close();
                 if (held().isEmpty()) {
@@ -28,7 +28,7 @@ final class DeviceUser {
             }
             List<String> left = held();
             if (!left.isEmpty()) {
-                throw new AssertionError("After " + carrier + " the process still holds " + left);
+                throw new AssertionError("After " + testTransport + " the process still holds " + left);
             }
         }
     }

@@ -45,6 +45,6 @@ abstract class HugeRegionContract extends Contract {
         assertThat(read.getValue()).isEqualTo(written.getValue());
         assertThat(region.segment().asSlice(SIZE - PART).mismatch(parts[PARTS - 1].segment()))
                 .isNegative();
-        assertThat(metric(pair.client(), Metric.BYTES_COPIED)).isEqualTo(carrier.isRdma() ? 0 : 2 * SIZE);
+        assertThat(metric(pair.client(), Metric.BYTES_COPIED)).isEqualTo(testTransport.isRdma() ? 0 : 2 * SIZE);
     }
 }

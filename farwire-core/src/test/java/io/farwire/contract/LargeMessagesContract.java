@@ -164,7 +164,7 @@ abstract class LargeMessagesContract extends Contract {
     void onRdmaTheNextMessageIsFetchedWhileOneIsDeliveredIfBothFitInMaxMessage() throws Exception {
         assertThat(callbacksForThreeOf(3 * MIB, 6 * MIB))
                 .isEqualTo(
-                        carrier.isRdma()
+                        testTransport.isRdma()
                                 ? List.of("open", "asked", "asked", "message")
                                 : List.of("open", "asked", "message", "asked"));
     }
@@ -193,7 +193,8 @@ abstract class LargeMessagesContract extends Contract {
             }
         }
         Await.until(
-                "the offers", () -> metric(pair.client(), Metric.RENDEZVOUS_MESSAGES) == (carrier.isRdma() ? 3 : 0));
+                "the offers",
+                () -> metric(pair.client(), Metric.RENDEZVOUS_MESSAGES) == (testTransport.isRdma() ? 3 : 0));
         settle(pair.client());
 
         pair.server().resume();
@@ -285,8 +286,8 @@ abstract class LargeMessagesContract extends Contract {
     private void assertCopiedOnlyWithoutACard(Pair pair) {
         settle(pair.client());
         for (Connection end : List.of(pair.client(), pair.server())) {
-            assertThat(metric(end, Metric.BYTES_COPIED)).isEqualTo(carrier.isRdma() ? 0 : LARGE);
+            assertThat(metric(end, Metric.BYTES_COPIED)).isEqualTo(testTransport.isRdma() ? 0 : LARGE);
         }
-        assertThat(metric(pair.client(), Metric.RENDEZVOUS_MESSAGES)).isEqualTo(carrier.isRdma() ? 1 : 0);
+        assertThat(metric(pair.client(), Metric.RENDEZVOUS_MESSAGES)).isEqualTo(testTransport.isRdma() ? 1 : 0);
     }
 }

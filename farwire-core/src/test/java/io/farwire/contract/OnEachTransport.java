@@ -50,12 +50,13 @@ public @interface OnEachTransport {
                     .except());
             ExtensionContext.Store topic = test.getParent().orElseThrow().getStore(ExtensionContext.Namespace.GLOBAL);
             List<TestTransport> carriers = Stream.of(TestTransport.values())
-                    .filter(carrier -> carrier.isRdma() == rdma && !excepted.contains(carrier))
+                    .filter(testTransport -> testTransport.isRdma() == rdma && !excepted.contains(testTransport))
                     .toList();
             if (carriers.size() > 1 && test.getTags().contains(ONCE_CONNECTED) && isHurried()) {
                 carriers = List.of(TestTransport.RDMA.isOn(Driver.RXE) ? TestTransport.RDMA : TestTransport.RDMACM);
             }
-            return carriers.stream().map(carrier -> new Run(topic.computeIfAbsent(carrier, Usual::new, Usual.class)));
+            return carriers.stream()
+                    .map(testTransport -> new Run(topic.computeIfAbsent(testTransport, Usual::new, Usual.class)));
         }
 
         private static boolean isHurried() {
@@ -64,9 +65,9 @@ public @interface OnEachTransport {
     }
 
     /** Two nodes with the usual settings. The tests of a topic share them, as opening a card is slow. */
-    record Usual(TestTransport carrier, Node server, Node client) implements AutoCloseable {
-        Usual(TestTransport carrier) {
-            this(carrier, carrier.open(), carrier.open());
+    record Usual(TestTransport testTransport, Node server, Node client) implements AutoCloseable {
+        Usual(TestTransport testTransport) {
+            this(testTransport, testTransport.open(), testTransport.open());
         }
 
         @Override
@@ -79,7 +80,7 @@ public @interface OnEachTransport {
     record Run(Usual usual) implements TestTemplateInvocationContext, BeforeEachCallback {
         @Override
         public String getDisplayName(int invocation) {
-            return usual.carrier().name();
+            return usual.testTransport().name();
         }
 
         @Override
@@ -90,7 +91,7 @@ public @interface OnEachTransport {
         @Override
         public void beforeEach(ExtensionContext context) {
             Contract contract = (Contract) context.getRequiredTestInstance();
-            contract.carrier = usual.carrier();
+            contract.testTransport = usual.testTransport();
             contract.serverNode = usual.server();
             contract.clientNode = usual.client();
         }

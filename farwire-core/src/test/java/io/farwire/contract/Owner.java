@@ -18,8 +18,8 @@ final class Owner {
     private Owner() {}
 
     /** The address that {@code owner} listens on for the carrier. */
-    static String address(Child owner, TestTransport carrier) {
-        return owner.awaitLine(carrier.address(carrier.host(), 0).replaceFirst("0$", ""));
+    static String address(Child owner, TestTransport testTransport) {
+        return owner.awaitLine(testTransport.address(testTransport.host(), 0).replaceFirst("0$", ""));
     }
 
     public static void main(String[] arguments) throws IOException {
@@ -27,9 +27,9 @@ final class Owner {
             Region region = node.allocateRegion(REGION_BYTES);
             region.segment().copyFrom(payload(1, REGION_BYTES));
             region.announceToAll(REGION, 0, REGION_BYTES, READ);
-            for (TestTransport carrier : List.of(TestTransport.RDMA, TestTransport.RDMACM)) {
+            for (TestTransport testTransport : List.of(TestTransport.RDMA, TestTransport.RDMACM)) {
                 System.out.println(
-                        node.listen(carrier.anyPort(), _ -> Peer.echo()).address());
+                        node.listen(testTransport.anyPort(), _ -> Peer.echo()).address());
             }
             System.in.readAllBytes();
         }

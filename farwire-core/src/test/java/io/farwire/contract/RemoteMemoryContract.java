@@ -65,7 +65,7 @@ abstract class RemoteMemoryContract extends Contract {
                 assertPayload(into.segment(), size, size);
             }
         }
-        if (carrier.isRdma()) {
+        if (testTransport.isRdma()) {
             assertThat(metric(pair.client(), Metric.BYTES_COPIED)).isZero();
         }
     }
@@ -90,7 +90,7 @@ abstract class RemoteMemoryContract extends Contract {
 
         assertPayload(memory.asSlice(3), 1, total);
         assertPayload(sink.segment(), 1, total);
-        if (carrier.isRdma()) {
+        if (testTransport.isRdma()) {
             assertThat(metric(pair.client(), Metric.WORK_REQUESTS)).isGreaterThan(2L * total / (4 * KIB));
         }
     }
@@ -196,7 +196,7 @@ abstract class RemoteMemoryContract extends Contract {
         AutoCloseable frozen = freeze(pair.server());
 
         CompletableFuture<Long> added = remote.fetchAndAdd(0, 1);
-        if (carrier.isRdma()) {
+        if (testTransport.isRdma()) {
             // The card answers this, after whatever it was sent before.
             await(remote.read(0, closing(clientNode.buffer(8))));
         }

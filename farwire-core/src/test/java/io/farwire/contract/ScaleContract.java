@@ -61,8 +61,8 @@ abstract class ScaleContract extends Contract {
 
     @OnEachTransport(except = {TestTransport.TCP, TestTransport.TCP_WITHOUT_NATIVE_CALLS, TestTransport.RDMACM})
     void aBurstOfTwoHundredConnectsCausesNoFallback() throws Exception {
-        configure("transports=tcp," + carrier.transport, "upgrade-timeout=2 s");
-        Listener listener = closing(serverNode.listen(carrier.host() + ":0", _ -> new Peer()));
+        configure("transports=tcp," + testTransport.transport, "upgrade-timeout=2 s");
+        Listener listener = closing(serverNode.listen(testTransport.host() + ":0", _ -> new Peer()));
 
         connectAtOnce(listener.address().toString(), 200, Peer::new);
 
@@ -78,7 +78,7 @@ abstract class ScaleContract extends Contract {
         Map<String, Long> warm = withoutRegistrations(resources());
         long allocated = serverNode.stats().get(Metric.ALLOCATED_BYTES);
         // A guest has time for the full count only once, and the connection manager has the most to leak.
-        int batches = carrier == TestTransport.RDMA ? scaled(50, 5) : 50;
+        int batches = testTransport == TestTransport.RDMA ? scaled(50, 5) : 50;
 
         for (int batch = 0; batch < batches; batch++) {
             connectAndClose(address);
@@ -115,7 +115,7 @@ abstract class ScaleContract extends Contract {
     }
 
     private Map<String, Long> resources() {
-        Map<String, Long> counts = new TreeMap<>(carrier.isRdma() ? Lab.resources() : Map.of());
+        Map<String, Long> counts = new TreeMap<>(testTransport.isRdma() ? Lab.resources() : Map.of());
         counts.put("descriptors", Lab.openDescriptors());
         return counts;
     }
@@ -132,6 +132,6 @@ abstract class ScaleContract extends Contract {
     }
 
     private long receiverNotReadyErrors() {
-        return carrier.isOn(Driver.RXE) ? Lab.counter("rcvd_rnr_err") : 0;
+        return testTransport.isOn(Driver.RXE) ? Lab.counter("rcvd_rnr_err") : 0;
     }
 }

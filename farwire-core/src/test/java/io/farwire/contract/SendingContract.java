@@ -40,7 +40,7 @@ abstract class SendingContract extends Contract {
         // A frame's headers move each boundary a little below its round number.
         IntStream near = IntStream.of(128, 4 * KIB).flatMap(edge -> IntStream.rangeClosed(edge - 33, edge + 1));
         IntStream far = IntStream.of(16 * KIB, 32 * KIB, 64 * KIB, 128 * KIB, 256 * KIB)
-                .flatMap(edge -> carrier.isEmulated()
+                .flatMap(edge -> testTransport.isEmulated()
                         ? IntStream.rangeClosed(edge - 1, edge + 1)
                         : IntStream.rangeClosed(edge - 33, edge + 1));
         IntStream ends = IntStream.of(0, 1, 7, 8, 9, MIB, 0, MIB + 1, scaled(4 * MIB, 1), 0);
@@ -69,7 +69,7 @@ abstract class SendingContract extends Contract {
 
         await(client.received);
         await(server.received);
-        for (Metric path : carrier.isRdma()
+        for (Metric path : testTransport.isRdma()
                 ? List.of(Metric.SLOT_MESSAGES, Metric.RENDEZVOUS_MESSAGES)
                 : List.of(Metric.PIECED_MESSAGES)) {
             assertThat(metric(pair.client(), path)).as("%s", path).isPositive();

@@ -115,7 +115,7 @@ abstract class ShutdownContract extends Contract {
         assertThatIllegalStateException().isThrownBy(() -> buffer.segment().get(JAVA_BYTE, 0));
         assertThatIllegalStateException().isThrownBy(() -> region.segment().get(JAVA_BYTE, 0));
         assertThatIllegalStateException().isThrownBy(() -> clientNode.buffer(100));
-        assertThatIllegalStateException().isThrownBy(() -> clientNode.listen(carrier.anyPort()));
+        assertThatIllegalStateException().isThrownBy(() -> clientNode.listen(testTransport.anyPort()));
         buffer.close();
         grant.close();
         region.close();

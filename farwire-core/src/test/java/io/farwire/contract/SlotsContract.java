@@ -33,7 +33,7 @@ abstract class SlotsContract extends Contract {
             assertThat(message.segment().address() % (4 * KIB)).isZero();
         }
 
-        if (carrier.isRdma()) {
+        if (testTransport.isRdma()) {
             assertThat(slotMessages(pair)).isEqualTo(sizes.size());
             assertThat(metric(pair.server(), Metric.BYTES_COPIED) + metric(pair.client(), Metric.BYTES_COPIED))
                     .isEqualTo(copiedBefore);
@@ -52,7 +52,7 @@ abstract class SlotsContract extends Contract {
         }
 
         assertPayload(held.segment(), 1000, MEDIUM);
-        assertThat(slotMessages(pair)).isEqualTo(carrier.isRdma() ? 21 : 0);
+        assertThat(slotMessages(pair)).isEqualTo(testTransport.isRdma() ? 21 : 0);
     }
 
     @OnEachTransport
@@ -68,7 +68,7 @@ abstract class SlotsContract extends Contract {
         for (int number = 0; number < 20; number++) {
             assertPayload(closing(next(kept)).segment(), number, MEDIUM);
         }
-        assertThat(slotMessages(pair)).isEqualTo(carrier.isRdma() ? 20 : 0);
+        assertThat(slotMessages(pair)).isEqualTo(testTransport.isRdma() ? 20 : 0);
     }
 
     @OnEachTransport
@@ -86,7 +86,7 @@ abstract class SlotsContract extends Contract {
             pair.client().send(payload(0, 3L * page));
             pair.client().send(payload(1, page));
         }
-        Await.until("a full arena", () -> !carrier.isRdma() || slotMessages(pair) == 8);
+        Await.until("a full arena", () -> !testTransport.isRdma() || slotMessages(pair) == 8);
         pair.server().resume();
         List<Message> pins = new ArrayList<>();
         for (int run = 0; run < 4; run++) {
@@ -100,7 +100,7 @@ abstract class SlotsContract extends Contract {
         pins.forEach(Message::close);
         settle(pair.client());
         passOne(pair, 8, 4 * page);
-        assertThat(slotMessages(pair)).isEqualTo(carrier.isRdma() ? before + 1 : 0);
+        assertThat(slotMessages(pair)).isEqualTo(testTransport.isRdma() ? before + 1 : 0);
     }
 
     @OnEachTransport
@@ -133,7 +133,7 @@ abstract class SlotsContract extends Contract {
         Pair pair = pair(server);
         Await.until("a message in a slot", () -> {
             passOne(pair, 0, MEDIUM);
-            return !carrier.isRdma() || slotMessages(pair) > 0;
+            return !testTransport.isRdma() || slotMessages(pair) > 0;
         });
         settle(pair.client());
         slotsAtFirst = slotMessages(pair);

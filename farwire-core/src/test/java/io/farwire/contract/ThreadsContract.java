@@ -117,7 +117,8 @@ abstract class ThreadsContract extends Contract {
         Loop loop = closing(serverNode.newLoop());
         Peer server = Peer.echo();
         Peer client = new Peer();
-        String address = loop.listen(carrier.anyPort(), _ -> server).address().toString();
+        String address =
+                loop.listen(testTransport.anyPort(), _ -> server).address().toString();
         Connection connection = checked(loop.connect(address, client));
 
         for (int size : EACH_PATH) {

@@ -38,11 +38,11 @@ final class BusyConnections {
     private final Connection busy;
     private final Map<String, CompletableFuture<?>> pending = new TreeMap<>();
 
-    BusyConnections(Node node, TestTransport carrier, String address) throws Exception {
-        blocking = Service.connect(node, carrier, address, Handler.blocking(), 0);
+    BusyConnections(Node node, TestTransport testTransport, String address) throws Exception {
+        blocking = Service.connect(node, testTransport, address, Handler.blocking(), 0);
         RemoteRegion region = await(blocking.lookup(Service.REGION_ID));
-        busy = Service.connect(node, carrier, address, bothWays, 0);
-        Service.connect(node, carrier, address, onlyReceiving, Traffic.ENDLESS);
+        busy = Service.connect(node, testTransport, address, bothWays, 0);
+        Service.connect(node, testTransport, address, onlyReceiving, Traffic.ENDLESS);
 
         pending.put("a request", Traffic.pendingRequest(blocking));
         pending.put("a blocked receive", inBackground(blocking::receive));

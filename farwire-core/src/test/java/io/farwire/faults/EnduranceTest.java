@@ -133,7 +133,7 @@ class EnduranceTest extends Contract {
     }
 
     private void open(List<TestTransport> carriers) {
-        carrier = carriers.getFirst();
+        testTransport = carriers.getFirst();
         configure("wait=sleep", "pool-idle=0");
     }
 

@@ -27,12 +27,13 @@ final class PeerProcess implements AutoCloseable {
         child = Child.start(Child.javaCommand(flags, PeerProcess.class, arguments));
     }
 
-    String address(TestTransport carrier) {
-        return address(carrier, 0);
+    String address(TestTransport testTransport) {
+        return address(testTransport, 0);
     }
 
-    String address(TestTransport carrier, int peer) {
-        String scheme = carrier.anyPort().substring(0, carrier.anyPort().indexOf('/'));
+    String address(TestTransport testTransport, int peer) {
+        String scheme =
+                testTransport.anyPort().substring(0, testTransport.anyPort().indexOf('/'));
         return child.awaitLine(ready(peer) + scheme).substring(ready(peer).length());
     }
 

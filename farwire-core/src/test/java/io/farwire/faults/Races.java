@@ -72,7 +72,7 @@ abstract class Races extends Contract {
             pair.server().abort();
 
             Code end = await(pair.client().closed()).code();
-            assertThat(end).isIn(carrier.causesOfAnAbortUnderLoad());
+            assertThat(end).isIn(testTransport.causesOfAnAbortUnderLoad());
             calls.all().forEach(call -> assertFails(call, end));
         }
     }
@@ -188,7 +188,7 @@ abstract class Races extends Contract {
         for (int round = 0; round < scaled(16, 2); round++) {
             Node doomed = node();
             Node server = round % 2 == 0 ? doomed : serverNode;
-            Listener listener = closing(server.listen(carrier.anyPort(), _ -> SINK));
+            Listener listener = closing(server.listen(testTransport.anyPort(), _ -> SINK));
             List<CompletableFuture<Connection>> connects =
                     connectSeveral(round % 2 == 0 ? clientNode : doomed, listener);
             dawdle();
@@ -288,7 +288,7 @@ abstract class Races extends Contract {
     /** A connect may come too late, be cut off in its handshake, or get a connection that then ends. */
     private Set<Code> causesOfAListenersEnd(Code ofAConnection) {
         Set<Code> causes = EnumSet.of(Code.REFUSED, Code.PEER_LOST, ofAConnection);
-        if (carrier.isRdma()) {
+        if (testTransport.isRdma()) {
             causes.add(Code.LINK_FAILED);
         }
         return causes;

@@ -34,7 +34,7 @@ class RdmaFaultsTest {
             serverNode = node("rdma.max-locked=1 MiB", "rdma.max-locked-per-connection=256 KiB");
             Pair pair = pair();
             // With memory windows a region is locked once for the node, and no connection is charged for it.
-            int tooMuch = carrier.isOn(Driver.SIW) ? 300 * KIB : 600 * KIB;
+            int tooMuch = testTransport.isOn(Driver.SIW) ? 300 * KIB : 600 * KIB;
             Region region = serverNode.allocateRegion(tooMuch);
             assertNames(
                     failureOf(

@@ -52,8 +52,9 @@ abstract class Refusals extends Contract {
     @OnEachTransport
     void aListenerWithAllItsConnectionsSaysSo() throws Exception {
         configure("max-connections=1");
-        String address = Service.listen(serverNode, carrier.anyPort()).address().toString();
-        Traffic seated = Service.visit(clientNode, carrier, address);
+        String address =
+                Service.listen(serverNode, testTransport.anyPort()).address().toString();
+        Traffic seated = Service.visit(clientNode, testTransport, address);
 
         assertNames(assertFails(() -> clientNode.connect(address), Code.LIMIT), "max-connections");
 
@@ -65,7 +66,7 @@ abstract class Refusals extends Contract {
         serverNode = node("max-handshakes=1");
         clientNode = node("connect-timeout=" + scaled(1, 8) + " s");
         Listener listener = listen(_ -> Handler.blocking());
-        closing(new TamperingProxy(carrier)).dial(listener).getWelcomed();
+        closing(new TamperingProxy(testTransport)).dial(listener).getWelcomed();
 
         FarwireException refusal =
                 failureOf(clientNode.connectAsync(listener.address().toString(), Handler.blocking()));
@@ -90,7 +91,7 @@ abstract class Refusals extends Contract {
     void aHandshakeThatStallsAfterItsHelloMakesWayAtOnce() throws Exception {
         serverNode = node("max-handshakes=1");
         Listener listener = listen(_ -> Handler.blocking());
-        TamperingProxy.End stalled = closing(new TamperingProxy(carrier)).dial(listener);
+        TamperingProxy.End stalled = closing(new TamperingProxy(testTransport)).dial(listener);
 
         connect(listener, Handler.blocking());
 
@@ -100,7 +101,7 @@ abstract class Refusals extends Contract {
     @OnEachTransport
     void aHandshakeThatStallsIsDroppedAtTheListenersDeadline() throws Exception {
         serverNode = node("connect-timeout=" + scaled(500, 3000) + " ms");
-        TamperingProxy.End stalled = closing(new TamperingProxy(carrier)).dial(listen(_ -> Handler.blocking()));
+        TamperingProxy.End stalled = closing(new TamperingProxy(testTransport)).dial(listen(_ -> Handler.blocking()));
 
         stalled.awaitHangUp();
 

@@ -37,18 +37,18 @@ final class Service {
     }
 
     /** Connects, and has the service send {@code unprompted} messages besides its answers. */
-    static Connection connect(Node node, TestTransport carrier, String address, Handler handler, long unprompted)
+    static Connection connect(Node node, TestTransport testTransport, String address, Handler handler, long unprompted)
             throws Exception {
         Connection connection =
                 node.connect(address, handler, Long.toString(unprompted).getBytes(UTF_8));
-        assertThat(connection.transport()).isEqualTo(carrier.transport);
+        assertThat(connection.transport()).isEqualTo(testTransport.transport);
         return connection;
     }
 
     /** Makes a connection, and checks that it carries messages both ways. */
-    static Traffic visit(Node node, TestTransport carrier, String address) throws Exception {
+    static Traffic visit(Node node, TestTransport testTransport, String address) throws Exception {
         Traffic traffic = Traffic.sending(0);
-        connect(node, carrier, address, traffic, 0);
+        connect(node, testTransport, address, traffic, 0);
         traffic.assertFlows();
         return traffic;
     }

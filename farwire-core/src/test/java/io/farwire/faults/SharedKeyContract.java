@@ -63,7 +63,7 @@ abstract class SharedKeyContract extends Contract {
     void aKeyCanBeRotatedWithNoMomentAtWhichNeighboursDisagree() throws Exception {
         List<Node> stages = List.of(keyed(OLD), keyed(OLD, NEW), keyed(NEW));
         for (int server = 0; server < stages.size(); server++) {
-            Listener listener = Service.listen(stages.get(server), carrier.anyPort());
+            Listener listener = Service.listen(stages.get(server), testTransport.anyPort());
             for (int client = 0; client < stages.size(); client++) {
                 if (Math.abs(client - server) > 1) {
                     assertRefused(stages.get(client), listener, "the same key");
@@ -79,7 +79,7 @@ abstract class SharedKeyContract extends Contract {
     void aRecordedHandshakeFoolsNeitherEndAgainAndHoldsNoKey() throws Exception {
         Listener listener = guarded(OLD);
         Node client = keyed(OLD);
-        TamperingProxy middleman = closing(new TamperingProxy(carrier));
+        TamperingProxy middleman = closing(new TamperingProxy(testTransport));
         Relay recorded = relay(middleman, client, listener, UNCHANGED, UNCHANGED);
         checked(await(recorded.connect()));
         assertThat(Stream.of(recorded.client(), recorded.server()).flatMap(end -> end.heard.stream()))
@@ -106,7 +106,7 @@ abstract class SharedKeyContract extends Contract {
     @OnEachTransport
     void aListenerWithoutTheKeyCanNeitherReflectTheClientsProofNorLeaveItsOwnOut() throws Exception {
         Node client = keyed(OLD);
-        TamperingProxy middleman = closing(new TamperingProxy(carrier));
+        TamperingProxy middleman = closing(new TamperingProxy(testTransport));
         for (int cut : new int[] {0, 32}) {
             CompletableFuture<Connection> connect = client.connectAsync(middleman.address(), Traffic.sending(1));
             TamperingProxy.End toClient = middleman.accept();
@@ -123,7 +123,7 @@ abstract class SharedKeyContract extends Contract {
 
     @OnEachTransport
     void aGreetingThatWasChangedOnItsWayIsRefused() throws Exception {
-        TamperingProxy middleman = closing(new TamperingProxy(carrier));
+        TamperingProxy middleman = closing(new TamperingProxy(testTransport));
         UnaryOperator<TamperingProxy.Frame> anotherIncarnation = frame -> {
             frame.body()[0] ^= (byte) (frame.tag() == Frames.GREETING ? 1 : 0);
             return frame;
@@ -139,7 +139,7 @@ abstract class SharedKeyContract extends Contract {
     void anUpgradeNoteThatWasChangedOnItsWayEndsTheHandshake() throws Exception {
         Listener listener = guarded(OLD);
         Node client = keyed(OLD);
-        TamperingProxy middleman = closing(new TamperingProxy(carrier));
+        TamperingProxy middleman = closing(new TamperingProxy(testTransport));
         UnaryOperator<TamperingProxy.Frame> tamper =
                 frame -> frame.tag() == Frames.NOTE ? frame.withLastByteFlipped() : frame;
 
@@ -155,8 +155,8 @@ abstract class SharedKeyContract extends Contract {
     void nothingIsGrantedOrDeliveredBeforeTheProof() throws Exception {
         Node server = keyed(OLD);
         Service.announceRegion(server);
-        Listener listener = server.listen(carrier.anyPort(), this::accept);
-        TamperingProxy middleman = closing(new TamperingProxy(carrier));
+        Listener listener = server.listen(testTransport.anyPort(), this::accept);
+        TamperingProxy middleman = closing(new TamperingProxy(testTransport));
         byte[] lookup = ByteBuffer.allocate(24)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .putLong(1)
@@ -167,7 +167,7 @@ abstract class SharedKeyContract extends Contract {
                 new TamperingProxy.Frame(Frames.WHOLE, new byte[8]),
                 new TamperingProxy.Frame(Frames.LOOKUP, lookup),
                 new TamperingProxy.Frame(Frames.ARENA_WANTED, new byte[0]),
-                new TamperingProxy.Frame(Frames.TRY, new byte[] {(byte) Hello.bit(carrier.transport)}),
+                new TamperingProxy.Frame(Frames.TRY, new byte[] {(byte) Hello.bit(testTransport.transport)}),
                 new TamperingProxy.Frame(Frames.COMMIT, new byte[0]));
 
         for (TamperingProxy.Frame frame : tooSoon) {
@@ -213,7 +213,7 @@ abstract class SharedKeyContract extends Contract {
     }
 
     private Listener guarded(String key) throws IOException {
-        return keyed(key).listen(carrier.anyPort(), this::accept);
+        return keyed(key).listen(testTransport.anyPort(), this::accept);
     }
 
     private Handler accept(Acceptor.Applicant applicant) {

@@ -78,10 +78,13 @@ final class Soak implements AutoCloseable {
         this.random = new Random(seed);
         this.carriers = carriers;
         Service.announceRegion(serverNode);
-        for (TestTransport carrier : carriers) {
+        for (TestTransport testTransport : carriers) {
             addresses.put(
-                    carrier,
-                    serverNode.listen(carrier.anyPort(), this::accept).address().toString());
+                    testTransport,
+                    serverNode
+                            .listen(testTransport.anyPort(), this::accept)
+                            .address()
+                            .toString());
         }
     }
 
@@ -100,8 +103,8 @@ final class Soak implements AutoCloseable {
         }
         try (PeerProcess process = new PeerProcess(carriers)) {
             List<Traffic> outward = new ArrayList<>();
-            for (TestTransport carrier : carriers) {
-                outward.add(Service.visit(outwardNode, carrier, process.address(carrier)));
+            for (TestTransport testTransport : carriers) {
+                outward.add(Service.visit(outwardNode, testTransport, process.address(testTransport)));
             }
             for (long start = System.nanoTime(); System.nanoTime() - start < length.toNanos(); pace.rest()) {
                 step();
@@ -121,10 +124,10 @@ final class Soak implements AutoCloseable {
     }
 
     private Pair connect() throws Exception {
-        TestTransport carrier = pick(carriers);
+        TestTransport testTransport = pick(carriers);
         Traffic client = Traffic.sending(3);
-        Connection connection = clientNode.connect(addresses.get(carrier), client);
-        assertThat(connection.transport()).isEqualTo(carrier.transport);
+        Connection connection = clientNode.connect(addresses.get(testTransport), client);
+        assertThat(connection.transport()).isEqualTo(testTransport.transport);
         count("connections", 1);
         return new Pair(client, next(accepted), await(connection.lookup(Service.REGION_ID)));
     }

@@ -37,9 +37,9 @@ import java.util.function.UnaryOperator;
 final class TamperingProxy implements AutoCloseable {
     private static final long LOOK_NANOS = 20_000_000;
 
-    private final LinkFixture rig = new LinkFixture(true, WaitPolicy.SLEEP);
+    private final LinkFixture fixture = new LinkFixture(true, WaitPolicy.SLEEP);
     private final Queue<Bootstrap.IncomingConnection> arrivals = new ArrayDeque<>();
-    private final TestTransport carrier;
+    private final TestTransport testTransport;
     private final Bootstrap bootstrap;
     private final Bootstrap.ServerEndpoint endpoint;
 
@@ -52,26 +52,26 @@ final class TamperingProxy implements AutoCloseable {
         }
     }
 
-    TamperingProxy(TestTransport carrier) throws FarwireException {
-        this.carrier = carrier;
-        if (carrier == TestTransport.RDMACM) {
-            RdmaTransport rdma = new RdmaTransport(rig.node, new VerbsFabric());
+    TamperingProxy(TestTransport testTransport) throws FarwireException {
+        this.testTransport = testTransport;
+        if (testTransport == TestTransport.RDMACM) {
+            RdmaTransport rdma = new RdmaTransport(fixture.node, new VerbsFabric());
             bootstrap = rdma;
-            rig.closeLater(() -> {
-                rig.client.loop().close();
+            fixture.closeLater(() -> {
+                fixture.client.loop().close();
                 rdma.close();
             });
         } else {
-            bootstrap = new TcpBootstrap(rig.node);
+            bootstrap = new TcpBootstrap(fixture.node);
         }
-        endpoint = bootstrap.bind(new InetSocketAddress(carrier.host(), 0));
-        endpoint.open(rig.client.loop(), arrivals::add, _ -> {});
-        rig.closeLater(endpoint::close);
+        endpoint = bootstrap.bind(new InetSocketAddress(testTransport.host(), 0));
+        endpoint.open(fixture.client.loop(), arrivals::add, _ -> {});
+        fixture.closeLater(endpoint::close);
     }
 
     /** Where a client finds it. */
     String address() {
-        return carrier.address(carrier.host(), endpoint.address().getPort());
+        return testTransport.address(testTransport.host(), endpoint.address().getPort());
     }
 
     /** Waits for a client, and exchanges hellos with it. */
@@ -85,7 +85,7 @@ final class TamperingProxy implements AutoCloseable {
     End dial(Listener listener) throws FarwireException {
         End end = new End();
         InetSocketAddress address =
-                new InetSocketAddress(carrier.host(), listener.address().port());
+                new InetSocketAddress(testTransport.host(), listener.address().port());
         return end.attach(bootstrap.dial(context(), address, end));
     }
 
@@ -93,7 +93,7 @@ final class TamperingProxy implements AutoCloseable {
     void runUntil(BooleanSupplier done) {
         for (long start = System.nanoTime();
                 !done.getAsBoolean();
-                rig.client.loop().poll(LOOK_NANOS)) {
+                fixture.client.loop().poll(LOOK_NANOS)) {
             assertThat(System.nanoTime() - start).as("the wait").isLessThan(DEADLINE.toNanos());
         }
     }
@@ -101,12 +101,14 @@ final class TamperingProxy implements AutoCloseable {
     /** The hello of a node with the usual limits, since proofs cover both hellos. */
     private LinkContext context() {
         return new LinkContext(
-                rig.client.loop(), Hello.of(rig.node.config(), Set.of(carrier.transport)), new Counters());
+                fixture.client.loop(),
+                Hello.of(fixture.node.config(), Set.of(testTransport.transport)),
+                new Counters());
     }
 
     @Override
     public void close() {
-        rig.close();
+        fixture.close();
     }
 
     /** A link to a real node. */
@@ -121,7 +123,7 @@ final class TamperingProxy implements AutoCloseable {
 
         private End attach(Link opened) {
             link = opened;
-            rig.closeLater(link::close);
+            fixture.closeLater(link::close);
             runUntil(() -> greeted || broken);
             assertThat(greeted).as("a hello").isTrue();
             return this;

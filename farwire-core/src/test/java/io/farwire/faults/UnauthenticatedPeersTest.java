@@ -90,7 +90,7 @@ class UnauthenticatedPeersTest extends Contract {
     @EnabledOnOs(OS.LINUX)
     void aSlowClientOutlastsAFloodFromAnotherHost() throws Exception {
         serve("max-handshakes=" + PLACES);
-        TamperingProxy.End slow = closing(new TamperingProxy(carrier)).dial(listener);
+        TamperingProxy.End slow = closing(new TamperingProxy(testTransport)).dial(listener);
 
         List<Socket> flood = stallAfterHello(InetAddress.ofLiteral("127.0.0.2"), 4 * PLACES);
 
@@ -112,9 +112,9 @@ class UnauthenticatedPeersTest extends Contract {
 
     private void serve(String... settings) throws Exception {
         configure(settings);
-        listener = Service.listen(serverNode, carrier.anyPort());
+        listener = Service.listen(serverNode, testTransport.anyPort());
         address = listener.address().toString();
-        regular = Service.visit(clientNode, carrier, address);
+        regular = Service.visit(clientNode, testTransport, address);
     }
 
     private Socket probe() throws IOException {
@@ -142,7 +142,7 @@ class UnauthenticatedPeersTest extends Contract {
     }
 
     private void assertRealClientsAreServed() throws Exception {
-        Service.visit(clientNode, carrier, address);
+        Service.visit(clientNode, testTransport, address);
         regular.assertFlows();
     }
 }

@@ -45,7 +45,7 @@ class UnloadingTest extends Contract {
             assertLives(pair());
             Listener listener = listen(_ -> Handler.blocking());
             return checked(clientNode.connect(
-                    carrier.address("localhost", listener.address().port())));
+                    testTransport.address("localhost", listener.address().port())));
         }));
     }
 

@@ -123,7 +123,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
 
     private void serve() {
         if (!backlog.isEmpty()) {
-            backlog.removeIf(FarwireSocketChannel::isStillborn);
+            backlog.removeIf(FarwireSocketChannel::hasFailedHandshake);
         }
         boolean accepted = false;
         while (isAccepting() && !(backlog.isEmpty() && waiting.isEmpty())) {
@@ -135,7 +135,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
             pipeline().fireChannelReadComplete();
         }
         while (handle != null && !isAccepting() && !waiting.isEmpty()) {
-            shelve(nextChild());
+            addToBacklog(nextChild());
         }
         if (breakage != null && open) {
             pipeline().fireExceptionCaught(breakage);
@@ -147,16 +147,16 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
         return new FarwireSocketChannel(this, waiting.remove());
     }
 
-    private void shelve(FarwireSocketChannel child) {
+    private void addToBacklog(FarwireSocketChannel child) {
         if (backlog.size() < Math.max(1, config.getBacklog())) {
             child.admit(host());
             backlog.add(child);
         } else {
-            turnAway(child);
+            refuse(child);
         }
     }
 
-    private static void turnAway(FarwireSocketChannel child) {
+    private static void refuse(FarwireSocketChannel child) {
         child.config().setSoLinger(0);
         child.unsafe().closeForcibly();
     }
@@ -185,7 +185,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
             waiting.remove().discard();
         }
         while (!backlog.isEmpty()) {
-            turnAway(backlog.remove());
+            refuse(backlog.remove());
         }
         doDeregister();
     }

@@ -82,7 +82,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
     }
 
     /** Whether the handshake has failed. */
-    boolean isStillborn() {
+    boolean hasFailedHandshake() {
         return stream.cause() != null && !stream.hasOpened();
     }
 
@@ -130,7 +130,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
             if (!wanted) {
                 closeNow();
             }
-        } else if (isStillborn()) {
+        } else if (hasFailedHandshake()) {
             opening = null;
             promise.tryFailure(SocketFailures.ofConnect(Objects.requireNonNull(stream.cause())));
             closeNow();

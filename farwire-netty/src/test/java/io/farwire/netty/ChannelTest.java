@@ -80,7 +80,7 @@ class ChannelTest {
 
     abstract static class Contract {
         @RegisterExtension
-        final NettyFixture rig;
+        final NettyFixture fixture;
 
         final Transport transport;
         final Collector received = new Collector();
@@ -88,11 +88,11 @@ class ChannelTest {
 
         Contract(Transport transport) {
             this.transport = transport;
-            this.rig = new NettyFixture(transport).thatConnects();
+            this.fixture = new NettyFixture(transport).thatConnects();
         }
 
         SocketAddress listen() throws InterruptedException {
-            return listen(rig.server(transport));
+            return listen(fixture.server(transport));
         }
 
         SocketAddress listen(ServerBootstrap server) throws InterruptedException {
@@ -100,7 +100,7 @@ class ChannelTest {
         }
 
         Channel connect(SocketAddress address) throws InterruptedException {
-            return rig.client(transport)
+            return fixture.client(transport)
                     .handler(answered)
                     .connect(address)
                     .sync()
@@ -118,7 +118,7 @@ class ChannelTest {
         }
 
         private SocketAddress listenWithoutReading() throws InterruptedException {
-            return listen(rig.server(transport).childOption(ChannelOption.AUTO_READ, false));
+            return listen(fixture.server(transport).childOption(ChannelOption.AUTO_READ, false));
         }
 
         @Test
@@ -166,8 +166,8 @@ class ChannelTest {
                     hoard.add(buffer);
                 }
             };
-            EventLoopGroup group =
-                    rig.group(Settings.builder().set("max-retained", "64 KiB").build());
+            EventLoopGroup group = fixture.group(
+                    Settings.builder().set("max-retained", "64 KiB").build());
             Channel server = new ServerBootstrap()
                     .group(group)
                     .channel(FarwireServerSocketChannel.class)
@@ -215,7 +215,7 @@ class ChannelTest {
                     .get()
                     .writeAndFlush(Unpooled.wrappedBuffer(bytes(100)))
                     .sync();
-            rig.group().register(client).sync();
+            fixture.group().register(client).sync();
 
             assertThat(answered.await(100)).isEqualTo(bytes(100));
             client.writeAndFlush(Unpooled.wrappedBuffer(bytes(3 * MIB))).sync();
@@ -226,7 +226,7 @@ class ChannelTest {
         @Test
         void aReadAskedForBeforeTheConnectIsServedAfterIt() throws Exception {
             SocketAddress address = listen();
-            Channel client = rig.client(transport)
+            Channel client = fixture.client(transport)
                     .option(ChannelOption.AUTO_READ, false)
                     .handler(answered)
                     .register()

@@ -45,7 +45,7 @@ class ConnectTest {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
     @RegisterExtension
-    final NettyFixture rig = new NettyFixture(SHM);
+    final NettyFixture fixture = new NettyFixture(SHM);
 
     private final Collector received = new Collector();
 
@@ -64,7 +64,7 @@ class ConnectTest {
     }
 
     private Bootstrap client() {
-        return client(rig.group());
+        return client(fixture.group());
     }
 
     private static void assertRefused(ChannelFuture connect, Code code) throws InterruptedException {
@@ -75,14 +75,14 @@ class ConnectTest {
 
     @Test
     void bothEndsTellThatTheyChoseSharedMemory() throws Exception {
-        Channel client = client().connect(listen(rig.server(SHM))).sync().channel();
+        Channel client = client().connect(listen(fixture.server(SHM))).sync().channel();
         assertThat(client.config().getOption(TRANSPORT)).isEqualTo(SHM);
         assertThat(received.active.get().config().getOption(TRANSPORT)).isEqualTo(SHM);
     }
 
     @Test
     void aServerCanInsistOnATransport() throws Exception {
-        InetSocketAddress address = listen(rig.server(TCP).option(TRANSPORT, TCP));
+        InetSocketAddress address = listen(fixture.server(TCP).option(TRANSPORT, TCP));
         assertThat(client().connect(address).sync().channel().config().getOption(TRANSPORT))
                 .isEqualTo(TCP);
         assertRefused(client().option(TRANSPORT, SHM).connect(address), Code.TRANSPORT_UNAVAILABLE);
@@ -90,7 +90,7 @@ class ConnectTest {
 
     @Test
     void aPeerWithoutTheKeyNeverReachesAHandler() throws Exception {
-        InetSocketAddress address = listen(rig.server(SHM).option(KEY, bytes(16)));
+        InetSocketAddress address = listen(fixture.server(SHM).option(KEY, bytes(16)));
         assertRefused(client().connect(address), Code.AUTHENTICATION);
         assertRefused(client().option(KEY, bytes(17)).connect(address), Code.AUTHENTICATION);
 
@@ -102,7 +102,7 @@ class ConnectTest {
 
     @Test
     void aKeyGivenAsAChildOptionLetsNobodyIn() throws Exception {
-        InetSocketAddress address = listen(rig.server(SHM).childOption(KEY, bytes(16)));
+        InetSocketAddress address = listen(fixture.server(SHM).childOption(KEY, bytes(16)));
         assertThat(client().connect(address).await().isSuccess()).isFalse();
         assertThat(received.active).isNotDone();
     }
@@ -149,7 +149,7 @@ class ConnectTest {
 
     @Test
     void aPlainClientIsHungUpOnAndTheServerGoesOn() throws Exception {
-        InetSocketAddress address = listen(rig.server(SHM));
+        InetSocketAddress address = listen(fixture.server(SHM));
         try (Socket plain = new Socket(LOOPBACK, address.getPort())) {
             plain.getOutputStream().write("GET / HTTP/1.1\r\n\r\n".getBytes(US_ASCII));
             var _ = plain.getInputStream().readAllBytes();
@@ -160,8 +160,8 @@ class ConnectTest {
 
     @Test
     void aPortInUseIsABindException() throws Exception {
-        InetSocketAddress taken = listen(rig.server(SHM));
-        ChannelFuture bind = rig.server(SHM).childHandler(new Collector()).bind(taken);
+        InetSocketAddress taken = listen(fixture.server(SHM));
+        ChannelFuture bind = fixture.server(SHM).childHandler(new Collector()).bind(taken);
         assertThat(bind.await().cause()).isInstanceOf(BindException.class);
     }
 
@@ -169,9 +169,9 @@ class ConnectTest {
     @ValueSource(strings = {"true", "false"})
     void aClientConnectsFromTheAddressThatItAsksFor(String useNative) throws Exception {
         InetSocketAddress from = new InetSocketAddress("127.0.0.2", 0);
-        Channel client = client(
-                        rig.group(Settings.builder().set("native", useNative).build()))
-                .connect(listen(rig.server(SHM)), from)
+        Channel client = client(fixture.group(
+                        Settings.builder().set("native", useNative).build()))
+                .connect(listen(fixture.server(SHM)), from)
                 .sync()
                 .channel();
         assertThat(((InetSocketAddress) client.localAddress()).getAddress()).isEqualTo(from.getAddress());
@@ -180,7 +180,7 @@ class ConnectTest {
 
     @Test
     void aByteStreamAndAChannelUnderstandEachOther() throws Exception {
-        int port = listen(rig.server(SHM)).getPort();
+        int port = listen(fixture.server(SHM)).getPort();
         try (Node node = Node.open();
                 ByteStream stream = ByteStream.connect(node, "127.0.0.1:" + port)) {
             received.active

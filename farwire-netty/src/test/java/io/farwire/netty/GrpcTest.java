@@ -129,7 +129,7 @@ class GrpcTest {
 
     abstract static class Contract {
         @RegisterExtension
-        final NettyFixture rig;
+        final NettyFixture fixture;
 
         private final Transport transport;
         private final CompletableFuture<Void> hanging = new CompletableFuture<>();
@@ -139,7 +139,7 @@ class GrpcTest {
 
         Contract(Transport transport) {
             this.transport = transport;
-            this.rig = new NettyFixture(transport).thatConnects();
+            this.fixture = new NettyFixture(transport).thatConnects();
         }
 
         private ServerServiceDefinition service() {
@@ -178,15 +178,15 @@ class GrpcTest {
         private ManagedChannel open(ServerCredentials own, ChannelCredentials trusted) throws IOException {
             server = NettyServerBuilder.forAddress(NettyFixture.anyPort(transport), own)
                     .channelType(FarwireServerSocketChannel.class)
-                    .bossEventLoopGroup(rig.group())
-                    .workerEventLoopGroup(rig.group())
+                    .bossEventLoopGroup(fixture.group())
+                    .workerEventLoopGroup(fixture.group())
                     .maxInboundMessageSize(LARGEST)
                     .addService(service())
                     .build()
                     .start();
             channel = NettyChannelBuilder.forAddress(server.getListenSockets().getFirst(), trusted)
-                    .channelFactory(rig.channels(transport), InetSocketAddress.class)
-                    .eventLoopGroup(rig.group())
+                    .channelFactory(fixture.channels(transport), InetSocketAddress.class)
+                    .eventLoopGroup(fixture.group())
                     .overrideAuthority("localhost")
                     .maxInboundMessageSize(LARGEST)
                     .build();

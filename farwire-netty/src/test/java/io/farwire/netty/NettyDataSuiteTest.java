@@ -25,18 +25,18 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @ExtendWith(Leaks.class)
 class NettyDataSuiteTest {
     @RegisterExtension
-    final NettyFixture rig = new NettyFixture(Transport.SHM, Transport.TCP);
+    final NettyFixture fixture = new NettyFixture(Transport.SHM, Transport.TCP);
 
     @Nested
     class Echo extends SocketEchoTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -44,12 +44,12 @@ class NettyDataSuiteTest {
     class StringEcho extends SocketStringEchoTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -57,12 +57,12 @@ class NettyDataSuiteTest {
     class FixedLengthEcho extends SocketFixedLengthEchoTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -70,12 +70,12 @@ class NettyDataSuiteTest {
     class ObjectEcho extends SocketObjectEchoTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -83,12 +83,12 @@ class NettyDataSuiteTest {
     class SpdyEcho extends SocketSpdyEchoTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -96,12 +96,12 @@ class NettyDataSuiteTest {
     class GatheringWrite extends SocketGatheringWriteTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -109,12 +109,12 @@ class NettyDataSuiteTest {
     class CompositeBufferGatheringWrite extends CompositeBufferGatheringWriteTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -122,12 +122,12 @@ class NettyDataSuiteTest {
     class FileRegion extends SocketFileRegionTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -135,12 +135,12 @@ class NettyDataSuiteTest {
     class ConditionalWritability extends SocketConditionalWritabilityTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -148,12 +148,12 @@ class NettyDataSuiteTest {
     class CancelWrite extends SocketCancelWriteTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -161,12 +161,12 @@ class NettyDataSuiteTest {
     class BufRelease extends SocketBufReleaseTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 }

@@ -29,18 +29,18 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @ExtendWith(Leaks.class)
 class NettyLifecycleSuiteTest {
     @RegisterExtension
-    final NettyFixture rig = new NettyFixture(Transport.SHM, Transport.TCP);
+    final NettyFixture fixture = new NettyFixture(Transport.SHM, Transport.TCP);
 
     @Nested
     class Connect extends SocketConnectTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -48,12 +48,12 @@ class NettyLifecycleSuiteTest {
     class MultipleConnect extends SocketMultipleConnectTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -61,12 +61,12 @@ class NettyLifecycleSuiteTest {
     class Addresses extends SocketAddressesTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
 
         @Override
@@ -81,12 +81,12 @@ class NettyLifecycleSuiteTest {
     class HalfClosed extends SocketHalfClosedTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -94,12 +94,12 @@ class NettyLifecycleSuiteTest {
     class Rst extends SocketRstTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -107,12 +107,12 @@ class NettyLifecycleSuiteTest {
     class CloseForcibly extends SocketCloseForciblyTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairsThatMayFail();
+            return fixture.pairsThatMayFail();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -120,12 +120,12 @@ class NettyLifecycleSuiteTest {
     class WriteBeforeRegistered extends WriteBeforeRegisteredTest {
         @Override
         protected List<BootstrapFactory<Bootstrap>> newFactories() {
-            return rig.clients();
+            return fixture.clients();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -133,12 +133,12 @@ class NettyLifecycleSuiteTest {
     class NotYetConnected extends SocketChannelNotYetConnectedTest {
         @Override
         protected List<BootstrapFactory<Bootstrap>> newFactories() {
-            return rig.clients();
+            return fixture.clients();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
 
         /** Left out, as its server is plain TCP. {@link ChannelTest} has the same with a Farwire server. */
@@ -151,12 +151,12 @@ class NettyLifecycleSuiteTest {
     class ConnectionAttempt extends SocketConnectionAttemptTest {
         @Override
         protected List<BootstrapFactory<Bootstrap>> newFactories() {
-            return rig.clients();
+            return fixture.clients();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
 
         /** Netty expects its port 4 to refuse. This sends those connects to a port that is known to. */

@@ -19,18 +19,18 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @ExtendWith(Leaks.class)
 class NettyPacingSuiteTest {
     @RegisterExtension
-    final NettyFixture rig = new NettyFixture(Transport.SHM, Transport.TCP);
+    final NettyFixture fixture = new NettyFixture(Transport.SHM, Transport.TCP);
 
     @Nested
     class AutoRead extends SocketAutoReadTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -38,12 +38,12 @@ class NettyPacingSuiteTest {
     class ReadPending extends SocketReadPendingTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -51,12 +51,12 @@ class NettyPacingSuiteTest {
     class DataReadInitialState extends SocketDataReadInitialStateTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -64,12 +64,12 @@ class NettyPacingSuiteTest {
     class ExceptionHandling extends SocketExceptionHandlingTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -77,12 +77,12 @@ class NettyPacingSuiteTest {
     class TrafficShapingHandler extends TrafficShapingHandlerTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 }

@@ -23,18 +23,18 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @OnlyOn({Driver.RXE, Driver.HARDWARE})
 class NettyRdmaSuiteTest {
     @RegisterExtension
-    final NettyFixture rig = new NettyFixture(Transport.RDMA);
+    final NettyFixture fixture = new NettyFixture(Transport.RDMA);
 
     @Nested
     class Echo extends SocketEchoTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
 
         @Override
@@ -47,12 +47,12 @@ class NettyRdmaSuiteTest {
     class HalfClosed extends SocketHalfClosedTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
 
         @Override
@@ -65,12 +65,12 @@ class NettyRdmaSuiteTest {
     class FileRegion extends SocketFileRegionTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
 
         @Override

@@ -43,9 +43,9 @@ class NettyRenegotiationSuiteTest {
                 .trustManager(identity.toTrustManager())
                 .endpointIdentificationAlgorithm(null)
                 .build();
-        NettyFixture rig = new NettyFixture(Transport.SHM, Transport.TCP);
+        NettyFixture fixture = new NettyFixture(Transport.SHM, Transport.TCP);
         try {
-            for (var pair : rig.pairs()) {
+            for (var pair : fixture.pairs()) {
                 for (boolean delegates : List.of(false, true)) {
                     new SocketSslClientRenegotiateTest()
                             .testSslRenegotiationRejected(
@@ -57,9 +57,9 @@ class NettyRenegotiationSuiteTest {
                 }
             }
         } finally {
-            rig.shutDown();
+            fixture.shutDown();
         }
-        rig.checkTransports();
+        fixture.checkTransports();
     }
 
     /** The test expects OpenSSL's way of refusing, which is to hang up without the alert that the JDK sends first. */

@@ -18,18 +18,18 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @ExtendWith(Leaks.class)
 class NettyTlsSuiteTest {
     @RegisterExtension
-    final NettyFixture rig = new NettyFixture(Transport.SHM, Transport.TCP);
+    final NettyFixture fixture = new NettyFixture(Transport.SHM, Transport.TCP);
 
     @Nested
     class SslEcho extends SocketSslEchoTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -37,12 +37,12 @@ class NettyTlsSuiteTest {
     class SslGreeting extends SocketSslGreetingTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -50,12 +50,12 @@ class NettyTlsSuiteTest {
     class SslSessionReuse extends SocketSslSessionReuseTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 
@@ -63,12 +63,12 @@ class NettyTlsSuiteTest {
     class StartTls extends SocketStartTlsTest {
         @Override
         protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-            return rig.pairs();
+            return fixture.pairs();
         }
 
         @Override
         protected List<ByteBufAllocator> newAllocators() {
-            return rig.allocators();
+            return fixture.allocators();
         }
     }
 }

@@ -29,13 +29,13 @@ class StormTest {
     private static final int PLACES = 8;
 
     @RegisterExtension
-    final NettyFixture rig = new NettyFixture(Transport.TCP);
+    final NettyFixture fixture = new NettyFixture(Transport.TCP);
 
     private final Census accepted = new Census();
 
     @Test
     void twoThousandClientsFromTwoHundredHostsAllGetIn() throws Exception {
-        assertAllGetIn(bind(rig.server(Transport.TCP)), 2000);
+        assertAllGetIn(bind(fixture.server(Transport.TCP)), 2000);
     }
 
     @Test
@@ -45,7 +45,7 @@ class StormTest {
                 .set("connect-timeout", "1 h")
                 .build();
         InetSocketAddress server = bind(new ServerBootstrap()
-                .group(rig.group(cramped))
+                .group(fixture.group(cramped))
                 .channel(FarwireServerSocketChannel.class)
                 .localAddress(NettyFixture.anyPort(Transport.TCP)));
         List<Socket> flood = new ArrayList<>();
@@ -72,7 +72,7 @@ class StormTest {
     }
 
     private void assertAllGetIn(InetSocketAddress server, int count) throws InterruptedException {
-        Bootstrap client = rig.client(Transport.TCP).handler(new Census());
+        Bootstrap client = fixture.client(Transport.TCP).handler(new Census());
         List<ChannelFuture> connects = IntStream.range(0, count)
                 .mapToObj(i -> client.connect(server, new InetSocketAddress("127.0.0." + (1 + i % 200), 0)))
                 .toList();

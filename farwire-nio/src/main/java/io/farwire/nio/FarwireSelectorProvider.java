@@ -4,6 +4,15 @@ import io.farwire.Settings;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.os.Pollers;
+import io.farwire.nio.internal.channel.FarwireServerSocketChannel;
+import io.farwire.nio.internal.channel.FarwireSocketChannel;
+import io.farwire.nio.internal.channel.JdkChannels;
+import io.farwire.nio.internal.runtime.DescriptorBudget;
+import io.farwire.nio.internal.runtime.JdkProvider;
+import io.farwire.nio.internal.runtime.Options;
+import io.farwire.nio.internal.runtime.ProviderLog;
+import io.farwire.nio.internal.selector.FarwireSelector;
+import io.farwire.nio.internal.upgrade.ProviderContext;
 import java.io.IOException;
 import java.net.ProtocolFamily;
 import java.net.StandardProtocolFamily;
@@ -17,7 +26,6 @@ import java.nio.channels.spi.AbstractSelector;
 import java.nio.channels.spi.SelectorProvider;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
-import sun.nio.ch.DefaultSelectorProvider;
 
 /**
  * Gives a program socket channels that move to shared memory or RDMA when the other end runs this provider too, and
@@ -28,8 +36,8 @@ import sun.nio.ch.DefaultSelectorProvider;
  * networks whose connections may move, and {@code farwire.log} or {@code FARWIRE_LOG} is {@code info} or {@code debug}.
  */
 public final class FarwireSelectorProvider extends SelectorProvider {
-    private final SelectorProvider jdk = jdkProvider();
-    private final @Nullable ProviderContext exchange;
+    private final SelectorProvider jdk = JdkProvider.get();
+    private final @Nullable ProviderContext context;
     /** Makes the channels that never move. */
     private final SelectorProvider others;
 
@@ -39,12 +47,12 @@ public final class FarwireSelectorProvider extends SelectorProvider {
      * @throws IllegalStateException if {@code java.base} does not export {@code sun.nio.ch} to this class
      */
     public FarwireSelectorProvider() {
-        exchange = startOrWarn();
-        others = exchange == null ? jdk : JdkChannels.of(this);
+        context = startOrWarn();
+        others = context == null ? jdk : JdkChannels.of(this);
     }
 
     FarwireSelectorProvider(Options options) throws IOException {
-        exchange = new ProviderContext(options);
+        context = new ProviderContext(options);
         others = JdkChannels.of(this);
     }
 
@@ -54,16 +62,6 @@ public final class FarwireSelectorProvider extends SelectorProvider {
         return channel.provider() instanceof FarwireSelectorProvider && channel instanceof FarwireSocketChannel ours
                 ? ours.transport()
                 : Transport.TCP;
-    }
-
-    static SelectorProvider jdkProvider() {
-        try {
-            return DefaultSelectorProvider.get();
-        } catch (IllegalAccessError denied) {
-            throw new IllegalStateException(
-                    "Farwire's NIO provider needs --add-exports=java.base/sun.nio.ch=ALL-UNNAMED, or its jar as a -javaagent.",
-                    denied);
-        }
     }
 
     private @Nullable ProviderContext startOrWarn() {
@@ -85,13 +83,13 @@ public final class FarwireSelectorProvider extends SelectorProvider {
         }
     }
 
-    ProviderContext exchange() {
-        return Objects.requireNonNull(exchange);
+    ProviderContext context() {
+        return Objects.requireNonNull(context);
     }
 
     @Override
     public AbstractSelector openSelector() throws IOException {
-        return exchange == null ? jdk.openSelector() : open(() -> FarwireSelector.open(this, exchange().config));
+        return context == null ? jdk.openSelector() : open(() -> FarwireSelector.open(this, context().config));
     }
 
     @Override
@@ -119,16 +117,16 @@ public final class FarwireSelectorProvider extends SelectorProvider {
     }
 
     private <T> T open(DescriptorBudget.Opener<T> opener) throws IOException {
-        return exchange == null ? opener.open() : exchange.budget.open(opener);
+        return context == null ? opener.open() : context.budget.open(opener);
     }
 
     // Factories with the JDK's types, so that verifying this class loads none that needs sun.nio.ch.
     private SocketChannel wrap(SocketChannel tcp) throws IOException {
-        return exchange == null ? tcp : FarwireSocketChannel.around(this, tcp);
+        return context == null ? tcp : FarwireSocketChannel.around(this, context, tcp);
     }
 
     private ServerSocketChannel wrap(ServerSocketChannel tcp) throws IOException {
-        return exchange == null ? tcp : FarwireServerSocketChannel.around(this, tcp);
+        return context == null ? tcp : FarwireServerSocketChannel.around(this, context, tcp);
     }
 
     @Override

@@ -16,31 +16,31 @@ import java.util.List;
 final class Burst {
     private Burst() {}
 
-    static void assertUpgradedAndFreed(ProviderFixture rig, int count) throws IOException {
+    static void assertUpgradedAndFreed(ProviderFixture fixture, int count) throws IOException {
         // The first starts what a provider keeps for good.
-        connectAndClose(rig, 1);
+        connectAndClose(fixture, 1);
         long descriptors = Lab.openDescriptors();
-        connectAndClose(rig, count);
+        connectAndClose(fixture, count);
         Await.until("the descriptors to be closed", () -> Lab.openDescriptors() <= descriptors);
     }
 
-    private static void connectAndClose(ProviderFixture rig, int count) throws IOException {
-        try (rig) {
-            ServerSocketChannel server = rig.listen();
+    private static void connectAndClose(ProviderFixture fixture, int count) throws IOException {
+        try (fixture) {
+            ServerSocketChannel server = fixture.listen();
             List<SocketChannel> clients = new ArrayList<>();
             while (clients.size() < count) {
-                clients.add(rig.open());
+                clients.add(fixture.open());
                 clients.getLast().configureBlocking(false);
                 clients.getLast().connect(server.getLocalAddress());
             }
             for (int i = 0; i < count; i++) {
-                SocketChannel accepted = rig.accept(server);
+                SocketChannel accepted = fixture.accept(server);
                 say(accepted, accepted.getRemoteAddress().toString());
             }
             for (SocketChannel client : clients) {
                 client.configureBlocking(true);
                 assertThat(client.finishConnect()).isTrue();
-                expect(rig.checked(client), client.getLocalAddress().toString());
+                expect(fixture.checked(client), client.getLocalAddress().toString());
             }
         }
     }

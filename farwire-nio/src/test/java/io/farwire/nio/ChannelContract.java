@@ -64,10 +64,10 @@ abstract class ChannelContract {
     private static final int MIB = 1 << 20;
 
     @AutoClose
-    final ProviderFixture rig;
+    final ProviderFixture fixture;
 
-    ChannelContract(ProviderFixture rig) {
-        this.rig = rig;
+    ChannelContract(ProviderFixture fixture) {
+        this.fixture = fixture;
     }
 
     private static Thread.Builder threads(boolean virtual) {
@@ -76,14 +76,14 @@ abstract class ChannelContract {
 
     @Test
     void connectsBeforeTheServerAcceptsAndInThatOrder() throws IOException {
-        ServerSocketChannel server = rig.listen();
+        ServerSocketChannel server = fixture.listen();
         List<SocketChannel> clients = new ArrayList<>();
         for (int i = 0; i < 3; i++) {
-            clients.add(rig.connect(server.getLocalAddress()));
+            clients.add(fixture.connect(server.getLocalAddress()));
             say(clients.get(i), "client " + i);
         }
         for (int i = 0; i < 3; i++) {
-            SocketChannel accepted = rig.accept(server);
+            SocketChannel accepted = fixture.accept(server);
             expect(accepted, "client " + i);
             assertThat(accepted.getRemoteAddress()).isEqualTo(clients.get(i).getLocalAddress());
             assertThat(accepted.getLocalAddress()).isEqualTo(clients.get(i).getRemoteAddress());
@@ -92,15 +92,15 @@ abstract class ChannelContract {
 
     @Test
     void aConnectToNobodyIsRefusedAndClosesTheChannel() throws IOException {
-        SocketChannel placeholder = rig.open().bind(new InetSocketAddress(rig.host, 0));
-        SocketChannel client = rig.open();
+        SocketChannel placeholder = fixture.open().bind(new InetSocketAddress(fixture.host, 0));
+        SocketChannel client = fixture.open();
         assertThatThrownBy(() -> client.connect(placeholder.getLocalAddress())).isInstanceOf(ConnectException.class);
         assertThat(client.isOpen()).isFalse();
     }
 
     @Test
     void bothEndsCanWrite64KibBeforeEitherReads() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         byte[] bytes = noise(64 * 1024);
         pair.client().write(ByteBuffer.wrap(bytes));
         pair.server().write(ByteBuffer.wrap(bytes));
@@ -110,19 +110,19 @@ abstract class ChannelContract {
 
     @Test
     void writtenBytesArriveWithNoFurtherCall() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         byte[] bytes = noise(16 * MIB);
         pair.client().configureBlocking(false);
-        int written = Io.fill(pair.client(), rig.selector(), bytes);
+        int written = Io.fill(pair.client(), fixture.selector(), bytes);
         assertThat(take(pair.server(), written)).isEqualTo(Arrays.copyOf(bytes, written));
     }
 
     @Test
     void writtenBytesSurviveAClose() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         byte[] bytes = noise(16 * MIB);
         pair.client().configureBlocking(false);
-        int written = Io.fill(pair.client(), rig.selector(), bytes);
+        int written = Io.fill(pair.client(), fixture.selector(), bytes);
         pair.client().close();
         assertThat(take(pair.server(), bytes.length)).isEqualTo(Arrays.copyOf(bytes, written));
     }
@@ -130,7 +130,7 @@ abstract class ChannelContract {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aReaderAndAWriterShareEachEnd(boolean virtual) throws Exception {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         byte[] bytes = noise(Lab.inGuest() ? 3 * MIB : 24 * MIB);
         List<Call<byte[]>> readers = new ArrayList<>();
         for (SocketChannel end : List.of(pair.client(), pair.server())) {
@@ -154,7 +154,7 @@ abstract class ChannelContract {
         int count = 2 * Runtime.getRuntime().availableProcessors() + 1;
         Map<SocketChannel, Call<byte[]>> readers = new HashMap<>();
         for (int i = 0; i < count; i++) {
-            Pair pair = rig.pair();
+            Pair pair = fixture.pair();
             readers.put(pair.client(), Call.blocked(Thread.ofVirtual(), () -> take(pair.server(), 2)));
         }
         for (var reader : readers.entrySet()) {
@@ -165,7 +165,7 @@ abstract class ChannelContract {
 
     @Test
     void aHalfCloseLeavesTheOtherDirection() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         say(pair.client(), "question");
         pair.client().shutdownOutput();
         expect(pair.server(), "question");
@@ -177,7 +177,7 @@ abstract class ChannelContract {
 
     @Test
     void scattersAndGathers() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         ByteBuffer direct =
                 ByteBuffer.allocateDirect(2).put("cd".getBytes(UTF_8)).flip();
         ByteBuffer[] sources = {
@@ -194,7 +194,7 @@ abstract class ChannelContract {
 
     @Test
     void takesAFileFromTransferTo(@TempDir Path folder) throws Exception {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         byte[] bytes = noise(3 * MIB + 5);
         Call<byte[]> reader = Call.start(() -> take(pair.server(), bytes.length));
         try (FileChannel file = FileChannel.open(Files.write(folder.resolve("file"), bytes))) {
@@ -209,8 +209,8 @@ abstract class ChannelContract {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void anInterruptClosesTheChannelOfABlockedCall(boolean virtual) throws Exception {
-        Pair pair = rig.pair();
-        ServerSocketChannel server = rig.listen();
+        Pair pair = fixture.pair();
+        ServerSocketChannel server = fixture.listen();
         Call<?> reader = Call.blocked(threads(virtual), () -> pair.client().read(ByteBuffer.allocate(1)));
         Call<?> acceptor = Call.blocked(threads(virtual), server::accept);
         for (Call<?> call : List.of(reader, acceptor)) {
@@ -224,8 +224,8 @@ abstract class ChannelContract {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aCloseEndsBlockedCalls(boolean virtual) throws Exception {
-        Pair pair = rig.pair();
-        ServerSocketChannel server = rig.listen();
+        Pair pair = fixture.pair();
+        ServerSocketChannel server = fixture.listen();
         Call<?> reader = Call.blocked(threads(virtual), () -> pair.client().read(ByteBuffer.allocate(1)));
         Call<?> writer = Call.blocked(threads(virtual), () -> {
             pair.client().socket().getOutputStream().write(new byte[32 * MIB]);
@@ -241,7 +241,7 @@ abstract class ChannelContract {
 
     @Test
     void shuttingTheInputEndsABlockedRead() throws Exception {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         Call<Integer> reader = Call.blocked(threads(false), () -> pair.client().read(ByteBuffer.allocate(1)));
         pair.client().shutdownInput();
         assertThat(reader.result()).isEqualTo(-1);
@@ -249,7 +249,7 @@ abstract class ChannelContract {
 
     @Test
     void noLingerResetsThePeer() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         pair.client().setOption(StandardSocketOptions.SO_LINGER, 0).close();
         assertThatThrownBy(() -> pair.server().read(ByteBuffer.allocate(1)))
                 .isInstanceOf(SocketException.class)
@@ -258,7 +258,7 @@ abstract class ChannelContract {
 
     @Test
     void onlyTheFirstWriteAfterThePeersCloseSucceeds() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         pair.client().close();
         expectEnd(pair.server());
         say(pair.server(), "farewell");
@@ -267,7 +267,7 @@ abstract class ChannelContract {
 
     @Test
     void aLargeWriteToAPeerThatClosesIsNotReportedWhole() throws Exception {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         Call<?> writer = Call.blocked(threads(false), () -> {
             pair.client().socket().getOutputStream().write(new byte[32 * MIB]);
             return null;
@@ -278,7 +278,7 @@ abstract class ChannelContract {
 
     @Test
     void aMappedFileThatHasShrunkFailsTheWrite(@TempDir Path folder) throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         try (var file = new RandomAccessFile(folder.resolve("file").toFile(), "rw")) {
             ByteBuffer mapped = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, 2048);
             file.setLength(0);
@@ -288,31 +288,32 @@ abstract class ChannelContract {
 
     @Test
     void aClosedServerResetsWhatItNeverAcceptedAndFreesItsAddress() throws IOException {
-        ServerSocketChannel server = rig.listen();
+        ServerSocketChannel server = fixture.listen();
         SocketAddress address = server.getLocalAddress();
-        SocketChannel orphan = rig.connect(address);
+        SocketChannel orphan = fixture.connect(address);
         server.close();
         assertThatThrownBy(() -> orphan.read(ByteBuffer.allocate(1))).isInstanceOf(SocketException.class);
         ServerSocketChannel again =
-                rig.own(rig.provider.openServerSocketChannel()).bind(address);
-        say(rig.connect(address), "back");
-        expect(rig.accept(again), "back");
+                fixture.own(fixture.provider.openServerSocketChannel()).bind(address);
+        say(fixture.connect(address), "back");
+        expect(fixture.accept(again), "back");
     }
 
     @Test
     void theAdaptorsHaveStreamsTimeoutsAndOptions() throws IOException {
-        ServerSocket server = rig.own(rig.provider.openServerSocketChannel()).socket();
+        ServerSocket server =
+                fixture.own(fixture.provider.openServerSocketChannel()).socket();
         server.setReceiveBufferSize(65536);
-        server.bind(new InetSocketAddress(rig.host, 0));
+        server.bind(new InetSocketAddress(fixture.host, 0));
         server.setSoTimeout(20);
         assertThatThrownBy(server::accept).isInstanceOf(SocketTimeoutException.class);
 
-        Socket client = rig.open().socket();
+        Socket client = fixture.open().socket();
         client.setTcpNoDelay(true);
         client.connect(server.getLocalSocketAddress(), (int) Await.DEADLINE.toMillis() * 4);
         server.setSoTimeout(0);
-        Socket accepted = rig.own(server.accept());
-        rig.checked(accepted.getChannel());
+        Socket accepted = fixture.own(server.accept());
+        fixture.checked(accepted.getChannel());
         assertThat(client.getTcpNoDelay()).isTrue();
         assertThat(client.getChannel().getOption(StandardSocketOptions.TCP_NODELAY))
                 .isTrue();
@@ -327,15 +328,15 @@ abstract class ChannelContract {
         assertThat(input.read()).isEqualTo(255);
         input.close();
         assertThat(accepted.isClosed()).isTrue();
-        assertThat(accepted.getInetAddress()).isEqualTo(rig.host);
+        assertThat(accepted.getInetAddress()).isEqualTo(fixture.host);
     }
 
     @Test
     void aSelectorTakesAConnectionFromConnectToItsEnd() throws IOException {
-        Selector selector = rig.selector();
-        ServerSocketChannel server = rig.listen();
+        Selector selector = fixture.selector();
+        ServerSocketChannel server = fixture.listen();
         SelectionKey acceptKey = server.configureBlocking(false).register(selector, OP_ACCEPT);
-        SocketChannel client = rig.open();
+        SocketChannel client = fixture.open();
         SelectionKey key = client.configureBlocking(false).register(selector, OP_CONNECT);
         if (!client.connect(server.getLocalAddress())) {
             awaitReady(key, OP_CONNECT);
@@ -343,7 +344,7 @@ abstract class ChannelContract {
         }
         key.interestOps(OP_READ);
         awaitReady(acceptKey, OP_ACCEPT);
-        SocketChannel accepted = rig.accept(server);
+        SocketChannel accepted = fixture.accept(server);
         assertThat(selector.selectNow(_ -> {})).isZero();
 
         say(accepted, "ab");
@@ -359,9 +360,9 @@ abstract class ChannelContract {
 
     @Test
     void aSelectorReportsAFailedConnect() throws IOException {
-        SocketChannel placeholder = rig.open().bind(new InetSocketAddress(rig.host, 0));
-        SocketChannel client = rig.open();
-        SelectionKey key = client.configureBlocking(false).register(rig.selector(), OP_CONNECT);
+        SocketChannel placeholder = fixture.open().bind(new InetSocketAddress(fixture.host, 0));
+        SocketChannel client = fixture.open();
+        SelectionKey key = client.configureBlocking(false).register(fixture.selector(), OP_CONNECT);
         assertThatThrownBy(() -> {
                     client.connect(placeholder.getLocalAddress());
                     awaitReady(key, OP_CONNECT);
@@ -374,8 +375,8 @@ abstract class ChannelContract {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void aSleepingSelectorWakesForDataAWakeupAnInterruptAndAClose(boolean virtual) throws Exception {
-        Pair pair = rig.pair();
-        Selector selector = rig.selector();
+        Pair pair = fixture.pair();
+        Selector selector = fixture.selector();
         pair.server().configureBlocking(false).register(selector, OP_READ);
         Callable<Integer> select = () -> selector.select(_ -> {});
 
@@ -404,10 +405,10 @@ abstract class ChannelContract {
 
     @Test
     void twoSelectorsWaitForOneChannel() throws Exception {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         pair.server().configureBlocking(false);
         List<Call<Integer>> sleepers = new ArrayList<>();
-        for (Selector selector : List.of(rig.selector(), rig.selector())) {
+        for (Selector selector : List.of(fixture.selector(), fixture.selector())) {
             pair.server().register(selector, OP_READ);
             sleepers.add(Call.blocked(threads(false), selector::select));
         }
@@ -419,8 +420,8 @@ abstract class ChannelContract {
 
     @Test
     void aCancelledKeyLetsItsChannelBlockAndThenRegisterAgain() throws IOException {
-        Pair pair = rig.pair();
-        Selector selector = rig.selector();
+        Pair pair = fixture.pair();
+        Selector selector = fixture.selector();
         SelectionKey key = pair.server().configureBlocking(false).register(selector, OP_READ);
         selector.selectNow();
         key.cancel();
@@ -435,23 +436,24 @@ abstract class ChannelContract {
 
     @Test
     void theJdksOwnChannelsShareASelectorWithOurs(@TempDir Path folder) throws IOException {
-        Selector selector = rig.selector();
-        Pair pair = rig.pair();
-        Pipe pipe = rig.provider.openPipe();
+        Selector selector = fixture.selector();
+        Pair pair = fixture.pair();
+        Pipe pipe = fixture.provider.openPipe();
         DatagramChannel datagrams =
-                rig.own(rig.provider.openDatagramChannel()).bind(new InetSocketAddress(rig.host, 0));
-        ServerSocketChannel unix = rig.own(rig.provider.openServerSocketChannel(StandardProtocolFamily.UNIX))
+                fixture.own(fixture.provider.openDatagramChannel()).bind(new InetSocketAddress(fixture.host, 0));
+        ServerSocketChannel unix = fixture.own(fixture.provider.openServerSocketChannel(StandardProtocolFamily.UNIX))
                 .bind(UnixDomainSocketAddress.of(folder.resolve("socket")));
         List<SelectionKey> keys = new ArrayList<>();
-        for (SelectableChannel channel : List.of(pair.server(), rig.own(pipe.source()), datagrams, unix)) {
+        for (SelectableChannel channel : List.of(pair.server(), fixture.own(pipe.source()), datagrams, unix)) {
             keys.add(channel.configureBlocking(false).register(selector, channel.validOps() & (OP_READ | OP_ACCEPT)));
         }
         assertThat(selector.selectNow()).isZero();
 
         say(pair.client(), "!");
-        rig.own(pipe.sink()).write(ByteBuffer.allocate(1));
+        fixture.own(pipe.sink()).write(ByteBuffer.allocate(1));
         datagrams.send(ByteBuffer.allocate(1), datagrams.getLocalAddress());
-        rig.own(rig.provider.openSocketChannel(StandardProtocolFamily.UNIX)).connect(unix.getLocalAddress());
+        fixture.own(fixture.provider.openSocketChannel(StandardProtocolFamily.UNIX))
+                .connect(unix.getLocalAddress());
         while (selector.selectedKeys().size() < keys.size()) {
             selector.select();
         }
@@ -460,7 +462,7 @@ abstract class ChannelContract {
         SocketAddress address = datagrams.getLocalAddress();
         datagrams.connect(address).disconnect().close();
         selector.selectNow();
-        rig.own(rig.provider.openDatagramChannel()).bind(address);
+        fixture.own(fixture.provider.openDatagramChannel()).bind(address);
     }
 
     private static void awaitReady(SelectionKey key, int operations) throws IOException {

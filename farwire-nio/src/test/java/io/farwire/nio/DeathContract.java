@@ -23,19 +23,20 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** What the survivor reads when its peer's process ends. It runs on the JDK's provider too. */
 abstract class DeathContract {
     @AutoClose
-    final ProviderFixture rig;
+    final ProviderFixture fixture;
 
     Child child;
 
-    DeathContract(ProviderFixture rig) {
-        this.rig = rig;
+    DeathContract(ProviderFixture fixture) {
+        this.fixture = fixture;
     }
 
     final SocketChannel start(String role, String... flags) throws IOException {
-        ServerSocketChannel server = rig.listen();
+        ServerSocketChannel server = fixture.listen();
         String port = String.valueOf(server.socket().getLocalPort());
-        child = rig.own(Child.start(Child.javaCommand(rig.flags(flags), Programs.class, role, port, rig.hostText())));
-        return rig.accept(server);
+        child = fixture.own(
+                Child.start(Child.javaCommand(fixture.flags(flags), Programs.class, role, port, fixture.hostText())));
+        return fixture.accept(server);
     }
 
     final int awaitWritten() {
@@ -55,7 +56,7 @@ abstract class DeathContract {
 
     /** Over RDMA nothing tells the survivor that the last of the posted bytes did arrive. */
     private void expectDeath(SocketChannel channel) throws IOException {
-        if (rig.transport == Transport.RDMA) {
+        if (fixture.transport == Transport.RDMA) {
             expectReset(channel);
         } else {
             expectEnd(channel);

@@ -2,6 +2,8 @@ package io.farwire.nio;
 
 import static io.farwire.nio.Io.expectEnd;
 
+import io.farwire.nio.internal.selector.Selectable;
+import io.farwire.nio.internal.selector.SharedLoop;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import org.junit.jupiter.api.Nested;
@@ -27,7 +29,7 @@ final class DeathTest {
         void aReaderThatWasFrozenThroughoutStillGetsEverything(String role) throws IOException {
             SocketChannel accepted = start("on-cue:" + role, "-Dfarwire.close-timeout=100ms");
             child.awaitLine("connected");
-            SharedLoop loop = ((Selectable) accepted).watchers().subject().loop();
+            SharedLoop loop = ((Selectable) accepted).registrations().target().loop();
             int written;
             loop.enter();
             try {

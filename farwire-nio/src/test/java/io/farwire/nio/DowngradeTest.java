@@ -12,6 +12,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.farwire.Transport;
 import io.farwire.nio.Io.Call;
 import io.farwire.nio.ProviderFixture.Pair;
+import io.farwire.nio.internal.backend.UpgradedBackend;
+import io.farwire.nio.internal.selector.Selectable;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
@@ -53,33 +55,33 @@ final class DowngradeTest {
 
     abstract static class Contract {
         @AutoClose
-        final ProviderFixture rig;
+        final ProviderFixture fixture;
 
-        Contract(ProviderFixture rig) {
-            this.rig = rig;
+        Contract(ProviderFixture fixture) {
+            this.fixture = fixture;
         }
 
-        private static UpgradedBackend conduitOf(SocketChannel channel) {
-            return (UpgradedBackend) ((Selectable) channel).watchers().subject();
+        private static UpgradedBackend backendOf(SocketChannel channel) {
+            return (UpgradedBackend) ((Selectable) channel).registrations().target();
         }
 
         /** As if only this end's process were short of descriptors. */
         private static void startDowngrade(SocketChannel channel) {
-            UpgradedBackend conduit = conduitOf(channel);
-            assertThat(conduit.loop().events.submit(conduit::downgrade)).isTrue();
+            UpgradedBackend backend = backendOf(channel);
+            assertThat(backend.loop().events.submit(backend::downgrade)).isTrue();
             Await.until("TCP", () -> FarwireSelectorProvider.transportOf(channel) == Transport.TCP);
         }
 
         private static void downgrade(Pair pair) {
             startDowngrade(pair.client());
-            Await.until("both ends", () -> conduitOf(pair.client()).ended.isDone());
-            Await.until("both ends", () -> conduitOf(pair.server()).ended.isDone());
+            Await.until("both ends", () -> backendOf(pair.client()).ended.isDone());
+            Await.until("both ends", () -> backendOf(pair.server()).ended.isDone());
         }
 
         @ParameterizedTest
         @ValueSource(booleans = {false, true})
         void bothDirectionsStayWholeInFullFlow(boolean bothEndsAtOnce) throws Exception {
-            Pair pair = rig.pair();
+            Pair pair = fixture.pair();
             List<SocketChannel> ends = List.of(pair.client(), pair.server());
             byte[] bytes = noise(6 * MIB);
             List<Call<byte[]>> readers = new ArrayList<>();
@@ -90,7 +92,7 @@ final class DowngradeTest {
                 assertThat(take(end, MIB)).isEqualTo(Arrays.copyOf(bytes, MIB));
             }
             if (bothEndsAtOnce) {
-                ((FarwireSelectorProvider) rig.provider).exchange().budget.noteOpened(Integer.MAX_VALUE);
+                ((FarwireSelectorProvider) fixture.provider).context().budget.noteOpened(Integer.MAX_VALUE);
             } else {
                 startDowngrade(pair.server());
             }
@@ -106,10 +108,10 @@ final class DowngradeTest {
 
         @Test
         void theDescriptorsComeBackThoughNeitherProgramReads() throws IOException {
-            rig.pair();
-            Selector selector = rig.selector();
+            fixture.pair();
+            Selector selector = fixture.selector();
             long before = Lab.openDescriptors();
-            Pair pair = rig.pair();
+            Pair pair = fixture.pair();
             byte[] bytes = noise(16 * MIB);
             pair.server().configureBlocking(false);
             int written = Io.fill(pair.server(), selector, bytes);
@@ -122,8 +124,8 @@ final class DowngradeTest {
 
         @Test
         void aSleepingSelectorFollowsTheConnection() throws Exception {
-            Pair pair = rig.pair();
-            Selector selector = rig.selector();
+            Pair pair = fixture.pair();
+            Selector selector = fixture.selector();
             pair.server().configureBlocking(false).register(selector, OP_READ);
             Call<Integer> reader = Call.blocked(Thread.ofPlatform().daemon(), () -> {
                 int count = 0;
@@ -141,7 +143,7 @@ final class DowngradeTest {
 
         @Test
         void aHalfCloseIsKept() throws IOException {
-            Pair pair = rig.pair();
+            Pair pair = fixture.pair();
             say(pair.client(), "question");
             pair.client().shutdownOutput();
             downgrade(pair);
@@ -155,7 +157,7 @@ final class DowngradeTest {
 
         @Test
         void aCloseRightAfterwardsLosesNothing() throws IOException {
-            Pair pair = rig.pair();
+            Pair pair = fixture.pair();
             say(pair.client(), "side, ");
             startDowngrade(pair.client());
             say(pair.client(), "then TCP");
@@ -166,7 +168,7 @@ final class DowngradeTest {
 
         @Test
         void inputThatCameBeforeAndIsNeverReadStillResets() throws IOException {
-            Pair pair = rig.pair();
+            Pair pair = fixture.pair();
             say(pair.client(), "unread");
             downgrade(pair);
             pair.server().close();
@@ -175,14 +177,14 @@ final class DowngradeTest {
 
         @Test
         void aConnectionThatIsNotYetAcceptedGoesToo() throws IOException {
-            ServerSocketChannel server = rig.listen();
-            SocketChannel client = rig.connect(server.getLocalAddress());
+            ServerSocketChannel server = fixture.listen();
+            SocketChannel client = fixture.connect(server.getLocalAddress());
             say(client, "side, ");
             startDowngrade(client);
             Await.until(
-                    "the side connection to end", () -> conduitOf(client).ended.isDone());
+                    "the side connection to end", () -> backendOf(client).ended.isDone());
             say(client, "then TCP");
-            expect(rig.own(server.accept()), "side, then TCP");
+            expect(fixture.own(server.accept()), "side, then TCP");
         }
     }
 }

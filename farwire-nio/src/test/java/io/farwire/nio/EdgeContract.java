@@ -32,14 +32,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Resets, urgent data and other corners of TCP. Like {@link ChannelContract}, it runs on the JDK's provider too. */
 abstract class EdgeContract {
     @AutoClose
-    final ProviderFixture rig;
+    final ProviderFixture fixture;
 
-    EdgeContract(ProviderFixture rig) {
-        this.rig = rig;
+    EdgeContract(ProviderFixture fixture) {
+        this.fixture = fixture;
     }
 
     private Pair pair(boolean reversed) throws IOException {
-        return reversed ? rig.pair().reversed() : rig.pair();
+        return reversed ? fixture.pair().reversed() : fixture.pair();
     }
 
     private static void awaitUnread(SocketChannel channel, int bytes) {
@@ -63,7 +63,7 @@ abstract class EdgeContract {
 
     @Test
     void inputThatWasShutUnreadStillResets() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         say(pair.client(), "upload");
         awaitUnread(pair.server(), 6);
         pair.server().shutdownInput().close();
@@ -72,7 +72,7 @@ abstract class EdgeContract {
 
     @Test
     void anUnreadEndOfStreamDoesNotReset() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         say(pair.client(), "all");
         pair.client().shutdownOutput();
         expect(pair.server(), "all");
@@ -82,8 +82,8 @@ abstract class EdgeContract {
 
     @Test
     void aChannelThatASelectorStillHasEndsItsOutputBeforeItResets() throws IOException {
-        Pair pair = rig.pair();
-        Selector selector = rig.selector();
+        Pair pair = fixture.pair();
+        Selector selector = fixture.selector();
         say(pair.client(), "upload");
         awaitUnread(pair.server(), 6);
         pair.server().configureBlocking(false).register(selector, OP_READ);
@@ -113,7 +113,7 @@ abstract class EdgeContract {
 
     @Test
     void urgentDataFindsOutThatThePeerHasClosed() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         pair.server().close();
         expectEnd(pair.client());
         pair.client().socket().sendUrgentData(1);
@@ -124,13 +124,13 @@ abstract class EdgeContract {
 
     @Test
     void urgentDataFailsOnceTheOutputIsShut() throws IOException {
-        SocketChannel client = rig.pair().client().shutdownOutput();
+        SocketChannel client = fixture.pair().client().shutdownOutput();
         assertThatThrownBy(() -> client.socket().sendUrgentData(1)).isInstanceOf(AsynchronousCloseException.class);
     }
 
     @Test
     void aScatteringReadWithAReadOnlyBufferTakesNothing() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         say(pair.client(), "kept");
         awaitUnread(pair.server(), 4);
         ByteBuffer[] targets = {ByteBuffer.allocate(2), ByteBuffer.allocate(2).asReadOnlyBuffer()};
@@ -141,7 +141,7 @@ abstract class EdgeContract {
 
     @Test
     void oneWriteThatDoesNotBlockGathersAThousandSmallBuffers() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         byte[] bytes = noise(10_000);
         ByteBuffer[] sources = new ByteBuffer[1000];
         Arrays.setAll(sources, i -> ByteBuffer.wrap(bytes, 10 * i, 10));
@@ -153,7 +153,7 @@ abstract class EdgeContract {
 
     @Test
     void aBufferThatIsGatheredTwiceIsSentTwice() throws IOException {
-        Pair pair = rig.pair();
+        Pair pair = fixture.pair();
         ByteBuffer twice = UTF_8.encode("ab");
         assertThat(pair.client().write(new ByteBuffer[] {twice, twice})).isEqualTo(4);
         expect(pair.server(), "abab");
@@ -161,21 +161,22 @@ abstract class EdgeContract {
 
     @Test
     void theProviderOfEveryOtherChannelOpensSelectorsThatTakeSockets() throws IOException {
-        SocketChannel socket = rig.pair().client();
+        SocketChannel socket = fixture.pair().client();
         socket.configureBlocking(false);
-        Pipe pipe = rig.provider.openPipe();
+        Pipe pipe = fixture.provider.openPipe();
         List<SelectableChannel> others = List.of(
                 pipe.source(),
                 pipe.sink(),
-                rig.provider.openDatagramChannel(),
-                rig.provider.openDatagramChannel(StandardProtocolFamily.INET),
-                rig.provider.openSocketChannel(StandardProtocolFamily.UNIX),
-                rig.provider.openServerSocketChannel(StandardProtocolFamily.UNIX));
-        others.forEach(rig::own);
+                fixture.provider.openDatagramChannel(),
+                fixture.provider.openDatagramChannel(StandardProtocolFamily.INET),
+                fixture.provider.openSocketChannel(StandardProtocolFamily.UNIX),
+                fixture.provider.openServerSocketChannel(StandardProtocolFamily.UNIX));
+        others.forEach(fixture::own);
         for (SelectableChannel other : others) {
-            Selector selector = rig.own(other.provider().openSelector());
+            Selector selector = fixture.own(other.provider().openSelector());
             assertThat(socket.register(selector, OP_READ).isValid()).isTrue();
-            assertThat(rig.own(other.provider().openSocketChannel()).provider()).isSameAs(rig.provider);
+            assertThat(fixture.own(other.provider().openSocketChannel()).provider())
+                    .isSameAs(fixture.provider);
         }
     }
 }

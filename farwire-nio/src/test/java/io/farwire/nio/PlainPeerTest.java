@@ -10,6 +10,15 @@ import io.farwire.Transport;
 import io.farwire.internal.node.HostedLoop;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.nio.ProviderFixture.Pair;
+import io.farwire.nio.internal.backend.ChannelBackend;
+import io.farwire.nio.internal.backend.TcpBackend;
+import io.farwire.nio.internal.backend.Token;
+import io.farwire.nio.internal.runtime.AddressPair;
+import io.farwire.nio.internal.selector.ProgressThread;
+import io.farwire.nio.internal.selector.Registrations;
+import io.farwire.nio.internal.selector.SharedLoop;
+import io.farwire.nio.internal.upgrade.UpgradeListeners;
+import io.farwire.nio.internal.upgrade.UpgradeRequest;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
@@ -52,23 +61,23 @@ final class PlainPeerTest {
         }
     }
 
-    private void announceAndConnectPlainly(ProviderFixture rig) throws Exception {
-        ServerSocketChannel server = rig.listen();
-        SocketChannel plain = jdk.open().bind(new InetSocketAddress(rig.host, 0));
-        announce(rig, plain.getLocalAddress(), server.getLocalAddress());
+    private void announceAndConnectPlainly(ProviderFixture fixture) throws Exception {
+        ServerSocketChannel server = fixture.listen();
+        SocketChannel plain = jdk.open().bind(new InetSocketAddress(fixture.host, 0));
+        announce(fixture, plain.getLocalAddress(), server.getLocalAddress());
         plain.connect(server.getLocalAddress());
-        converseOverTcp(new Pair(rig.own(server.accept()), plain));
+        converseOverTcp(new Pair(fixture.own(server.accept()), plain));
     }
 
     /** As a client does that then dies, or lets go of its port. */
-    private static void announce(ProviderFixture rig, SocketAddress client, SocketAddress server) throws Exception {
+    private static void announce(ProviderFixture fixture, SocketAddress client, SocketAddress server) throws Exception {
         AddressPair ends = new AddressPair((InetSocketAddress) client, (InetSocketAddress) server);
-        ProgressThread keeper =
-                ((FarwireSelectorProvider) rig.provider).exchange().keeper();
-        boolean onCard = rig.transport == Transport.RDMA;
-        Bootstrap bootstrap = onCard ? keeper.node.cardBootstrap() : keeper.localBootstrap;
-        SharedLoop loop = keeper.newLoop(new Registrations());
-        rig.own(() -> loop.events.submit(loop::retire));
+        ProgressThread progressThread =
+                ((FarwireSelectorProvider) fixture.provider).context().progressThread();
+        boolean onCard = fixture.transport == Transport.RDMA;
+        Bootstrap bootstrap = onCard ? progressThread.node.cardBootstrap() : progressThread.localBootstrap;
+        SharedLoop loop = progressThread.newLoop(new Registrations());
+        fixture.own(() -> loop.events.submit(loop::retire));
         CompletableFuture<Connection> opened = new CompletableFuture<>();
         Handler handler = new Handler() {
             @Override
@@ -81,7 +90,7 @@ final class PlainPeerTest {
         };
         loop.events.submit(() -> loop.hosted.dial(
                 (context, receiver) -> bootstrap.dial(context, ends.remote(), receiver),
-                new HostedLoop.ConnectOptions(rig.transport, null),
+                new HostedLoop.ConnectOptions(fixture.transport, null),
                 new UpgradeRequest(ends, new byte[Token.CHALLENGE_BYTES]).encode(),
                 handler,
                 opened::completeExceptionally));
@@ -103,7 +112,7 @@ final class PlainPeerTest {
         ServerSocketChannel other = jdk.listen();
         other.configureBlocking(false);
         UpgradeListeners endpoints = UpgradeListeners.bind(
-                ((FarwireSelectorProvider) shm.provider).exchange(),
+                ((FarwireSelectorProvider) shm.provider).context(),
                 other,
                 new InetSocketAddress(plain.socket().getLocalPort()),
                 new Registrations());
@@ -116,7 +125,7 @@ final class PlainPeerTest {
     void aSilentEndpointOfAnotherProcessIsNotWaitedFor() throws IOException {
         ServerSocketChannel plain = jdk.listen();
         String port = String.valueOf(plain.socket().getLocalPort());
-        shm.own(Child.start(Child.javaCommand(shm.flags(), SilentDoor.class, port)))
+        shm.own(Child.start(Child.javaCommand(shm.flags(), SilentListener.class, port)))
                 .awaitLine("bound");
         assertConnectsPromptly(plain);
     }
@@ -159,13 +168,13 @@ final class PlainPeerTest {
     }
 
     /** Takes the upgrade listener of a port on loopback, and never answers. */
-    static final class SilentDoor {
-        private SilentDoor() {}
+    static final class SilentListener {
+        private SilentListener() {}
 
         public static void main(String[] arguments) throws Exception {
             new FarwireSelectorProvider()
-                    .exchange()
-                    .keeper()
+                    .context()
+                    .progressThread()
                     .localBootstrap
                     .bind(new InetSocketAddress(ProviderFixture.LOOPBACK, Integer.parseInt(arguments[0])));
             IO.println("bound");

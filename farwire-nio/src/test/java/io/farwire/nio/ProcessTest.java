@@ -32,18 +32,18 @@ final class ProcessTest {
             "-Dfarwire.upgrade-timeout=2min");
 
     @AutoClose
-    private final ProviderFixture rig = ProviderFixture.shm();
+    private final ProviderFixture fixture = ProviderFixture.shm();
 
     private ServerSocketChannel server;
 
     @BeforeEach
     void listen() throws IOException {
-        server = rig.listen();
+        server = fixture.listen();
     }
 
     private Child start(List<String> flags, String role) {
         String port = String.valueOf(server.socket().getLocalPort());
-        return rig.own(Child.start(Child.javaCommand(flags, Programs.class, role, port)));
+        return fixture.own(Child.start(Child.javaCommand(flags, Programs.class, role, port)));
     }
 
     private Child startInstalled(String role, String... flags) {
@@ -53,7 +53,7 @@ final class ProcessTest {
     @Test
     void aShutdownHookCanStillUseItsConnection() throws IOException {
         Child child = startInstalled("echo-at-exit");
-        SocketChannel accepted = rig.accept(server);
+        SocketChannel accepted = fixture.accept(server);
         child.awaitLine("over SHM");
         for (int i = 0; i < 100; i++) {
             assertEchoes(accepted);
@@ -66,7 +66,7 @@ final class ProcessTest {
     @Test
     void aThreadThatIsStillWritingAtTheExitSeesNoFailure() throws IOException {
         Child child = startInstalled("write-at-exit");
-        SocketChannel accepted = rig.accept(server);
+        SocketChannel accepted = fixture.accept(server);
         take(accepted, Programs.BYTES);
         child.stdin().close();
         accepted.socket().getInputStream().transferTo(OutputStream.nullOutputStream());
@@ -76,7 +76,7 @@ final class ProcessTest {
     @Test
     void aPauseLongerThanTheCoresIdleTimeoutEndsNothing() throws Exception {
         Child child = startInstalled("echo");
-        SocketChannel accepted = rig.accept(server);
+        SocketChannel accepted = fixture.accept(server);
         assertEchoes(accepted);
 
         child.signal(Child.Signal.STOP);

@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Settings;
 import io.farwire.Transport;
+import io.farwire.nio.internal.runtime.JdkProvider;
+import io.farwire.nio.internal.runtime.Options;
+import io.farwire.nio.internal.runtime.ProviderLog;
 import io.farwire.testkit.Lab;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -48,7 +51,7 @@ final class ProviderFixture implements AutoCloseable {
     }
 
     static ProviderFixture jdk() {
-        return new ProviderFixture(FarwireSelectorProvider.jdkProvider(), LOOPBACK, Transport.TCP);
+        return new ProviderFixture(JdkProvider.get(), LOOPBACK, Transport.TCP);
     }
 
     static ProviderFixture shm() {
@@ -104,9 +107,9 @@ final class ProviderFixture implements AutoCloseable {
     }
 
     /** Makes the next connect try the server's upgrade listener, though it lately had none. */
-    void forgetAbsence(InetSocketAddress server) {
+    void forgetNegativeEntry(InetSocketAddress server) {
         if (provider instanceof FarwireSelectorProvider ours) {
-            ours.exchange().absences.forget(server);
+            ours.context().negativeCache.forget(server);
         }
     }
 

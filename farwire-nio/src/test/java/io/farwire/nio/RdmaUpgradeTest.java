@@ -7,6 +7,7 @@ import io.farwire.Handler;
 import io.farwire.Node;
 import io.farwire.Transport;
 import io.farwire.nio.ProviderFixture.Pair;
+import io.farwire.nio.internal.runtime.JdkProvider;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
@@ -26,8 +27,7 @@ final class RdmaUpgradeTest {
     private final ProviderFixture rdma = ProviderFixture.rdma();
 
     @AutoClose
-    private final ProviderFixture plain =
-            new ProviderFixture(FarwireSelectorProvider.jdkProvider(), rdma.host, Transport.TCP);
+    private final ProviderFixture plain = new ProviderFixture(JdkProvider.get(), rdma.host, Transport.TCP);
 
     @Test
     void aPlainPeerSeesPlainTcpInBothDirections() throws IOException {

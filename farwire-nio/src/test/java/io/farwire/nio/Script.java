@@ -37,7 +37,7 @@ final class Script {
     private static final List<SocketOption<Boolean>> OPTIONS =
             List.of(StandardSocketOptions.TCP_NODELAY, StandardSocketOptions.SO_KEEPALIVE);
 
-    private final ProviderFixture rig;
+    private final ProviderFixture fixture;
     private final Random random;
     private final Selector selector;
     private final ServerSocketChannel server;
@@ -68,16 +68,16 @@ final class Script {
         }
     }
 
-    private Script(ProviderFixture rig, long seed) throws IOException {
-        this.rig = rig;
+    private Script(ProviderFixture fixture, long seed) throws IOException {
+        this.fixture = fixture;
         random = new Random(seed);
-        selector = rig.selector();
-        server = rig.listen();
+        selector = fixture.selector();
+        server = fixture.listen();
     }
 
-    static List<String> play(ProviderFixture rig, long seed) throws IOException {
-        try (rig) {
-            Script script = new Script(rig, seed);
+    static List<String> play(ProviderFixture fixture, long seed) throws IOException {
+        try (fixture) {
+            Script script = new Script(fixture, seed);
             for (int step = 0; step < STEPS; step++) {
                 script.step();
             }
@@ -87,7 +87,7 @@ final class Script {
 
     private void step() throws IOException {
         if (ends.stream().filter(end -> end.channel.isOpen()).count() < 2) {
-            ends.add(new End(rig.open()));
+            ends.add(new End(fixture.open()));
         }
         int index = Math.max(0, ends.size() - 1 - random.nextInt(MAX_OPEN));
         End end = ends.get(index);
@@ -120,7 +120,8 @@ final class Script {
                 note(
                         index,
                         "bind",
-                        () -> channel.bind(new InetSocketAddress(rig.host, 0)).isOpen());
+                        () -> channel.bind(new InetSocketAddress(fixture.host, 0))
+                                .isOpen());
             case 26 -> note(index, "wakeup", () -> selector.wakeup().select(_ -> {}) >= 0);
             default -> note(index, "state", () -> state(end));
         }
@@ -140,8 +141,8 @@ final class Script {
         if (!end.channel.connect(server.getLocalAddress())) {
             Await.until("the connect", end.channel::finishConnect);
         }
-        rig.checked(end.channel);
-        end.peer = new End(rig.accept(server));
+        fixture.checked(end.channel);
+        end.peer = new End(fixture.accept(server));
         end.peer.peer = end;
         ends.add(end.peer);
         return end.channel.getLocalAddress().equals(end.peer.channel.getRemoteAddress());

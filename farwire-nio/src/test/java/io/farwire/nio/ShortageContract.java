@@ -5,7 +5,7 @@ import static io.farwire.nio.Io.say;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.farwire.Transport;
+import io.farwire.nio.internal.runtime.JdkProvider;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
@@ -30,26 +30,26 @@ abstract class ShortageContract {
     private static final int SPARE = 2;
 
     @AutoClose
-    final ProviderFixture rig;
+    final ProviderFixture fixture;
 
     private Child child;
     private InetSocketAddress address;
     private int commands;
 
-    ShortageContract(ProviderFixture rig) {
-        this.rig = rig;
+    ShortageContract(ProviderFixture fixture) {
+        this.fixture = fixture;
     }
 
     /** Returns how many descriptors the server has free with no client. */
     private int start(String style, String... flags) throws IOException {
         List<String> command = new ArrayList<>(List.of("bash", "-c", "ulimit -n " + LIMIT + "; exec \"$@\"", "-"));
-        command.addAll(Child.javaCommand(rig.flags(flags), EchoServer.class, style, rig.hostText()));
-        child = rig.own(Child.start(command));
+        command.addAll(Child.javaCommand(fixture.flags(flags), EchoServer.class, style, fixture.hostText()));
+        child = fixture.own(Child.start(command));
         String port = child.awaitLine("port ").substring("port ".length());
-        address = new InetSocketAddress(rig.host, Integer.parseInt(port));
+        address = new InetSocketAddress(fixture.host, Integer.parseInt(port));
         // Classes come from folders here, so loading one takes a descriptor. This loads those of every path.
-        try (SocketChannel first = rig.checked(served());
-                SocketChannel plain = FarwireSelectorProvider.jdkProvider().openSocketChannel()) {
+        try (SocketChannel first = fixture.checked(served());
+                SocketChannel plain = JdkProvider.get().openSocketChannel()) {
             first.socket().sendUrgentData(0);
             assertEchoes(first);
             plain.connect(address);
@@ -64,7 +64,7 @@ abstract class ShortageContract {
 
     private int idleEpollSets(String style) {
         // The provider's two threads have one each, and so have a selector or a blocked accept, and a software device.
-        return switch (rig.transport) {
+        return switch (fixture.transport) {
             case TCP -> style.equals("selector") ? 1 : 0;
             case RDMA -> Lab.driver() == Driver.HARDWARE ? 3 : 4;
             default -> 3;
@@ -100,7 +100,7 @@ abstract class ShortageContract {
     }
 
     private SocketChannel connect() throws IOException {
-        SocketChannel client = rig.open();
+        SocketChannel client = fixture.open();
         client.connect(address);
         client.socket().setSoTimeout((int) Await.DEADLINE.toMillis());
         return client;
@@ -119,9 +119,9 @@ abstract class ShortageContract {
 
     private void awaitUpgrades() {
         Await.until("connections to be upgraded again", () -> {
-            rig.forgetAbsence(address);
+            fixture.forgetNegativeEntry(address);
             try (SocketChannel client = served()) {
-                return FarwireSelectorProvider.transportOf(client) == rig.transport;
+                return FarwireSelectorProvider.transportOf(client) == fixture.transport;
             }
         });
     }
@@ -130,7 +130,7 @@ abstract class ShortageContract {
     @ValueSource(strings = {"selector", "threads"})
     void aServerHoldsAsManyClientsAsItHasDescriptors(String style) throws IOException {
         int free = start(style);
-        List<SocketChannel> clients = new ArrayList<>(List.of(rig.checked(served())));
+        List<SocketChannel> clients = new ArrayList<>(List.of(fixture.checked(served())));
         while (clients.size() < free - SPARE) {
             clients.add(served());
         }
@@ -143,7 +143,8 @@ abstract class ShortageContract {
     @Test
     void descriptorsThatEarlyUpgradesTookAreThereForTheProgramsFiles() throws IOException {
         int free = start("selector");
-        List<SocketChannel> clients = List.of(rig.checked(served()), rig.checked(served()), rig.checked(served()));
+        List<SocketChannel> clients =
+                List.of(fixture.checked(served()), fixture.checked(served()), fixture.checked(served()));
         command("open " + (free - clients.size() - SPARE));
         for (SocketChannel client : clients) {
             assertEchoes(client);
@@ -157,7 +158,7 @@ abstract class ShortageContract {
         SocketChannel old = served();
         for (int free = 0; free < 8; free++) {
             command("leave " + free);
-            rig.forgetAbsence(address);
+            fixture.forgetNegativeEntry(address);
             try (SocketChannel during = connect()) {
                 assertEchoes(old);
                 command("release");
@@ -174,7 +175,7 @@ abstract class ShortageContract {
         child.awaitLine("filling");
         // The JDK's own accept leaks its descriptor when the heap is full, so a flood would end any server.
         for (int i = 0; i < LIMIT / 4 && !child.stdout().contains("done " + commands + "."); i++) {
-            rig.forgetAbsence(address);
+            fixture.forgetNegativeEntry(address);
             connect().close();
             Thread.sleep(25);
         }

@@ -5,6 +5,11 @@ import static io.farwire.nio.Io.say;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Transport;
+import io.farwire.nio.internal.backend.TcpBackend;
+import io.farwire.nio.internal.runtime.AddressPair;
+import io.farwire.nio.internal.runtime.JdkProvider;
+import io.farwire.nio.internal.selector.Selectable;
+import io.farwire.nio.internal.upgrade.ProviderContext;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
@@ -23,7 +28,7 @@ import org.junit.jupiter.api.Test;
 @WireTest
 @OnlyOn(Driver.RXE)
 final class SilentFabricTest {
-    private static ProviderFixture rig() {
+    private static ProviderFixture fixture() {
         String peers = Lab.ipv4().getHostAddress() + "," + Lab.peerIpv4().getHostAddress();
         return new ProviderFixture(
                 ProviderFixture.provider(peers, "transports", "rdma, tcp"), Lab.ipv4(), Transport.RDMA);
@@ -36,8 +41,7 @@ final class SilentFabricTest {
     @Test
     void aHostWithoutRdmaIsNotWaitedFor(Wire wire) throws IOException {
         if (wire.host() == 1) {
-            try (ProviderFixture plain =
-                            new ProviderFixture(FarwireSelectorProvider.jdkProvider(), Lab.ipv4(), Transport.TCP);
+            try (ProviderFixture plain = new ProviderFixture(JdkProvider.get(), Lab.ipv4(), Transport.TCP);
                     var _ = Lab.removeDevice(Lab.device())) {
                 ServerSocketChannel server = plain.listen();
                 wire.tell("port", server.socket().getLocalPort());
@@ -48,12 +52,12 @@ final class SilentFabricTest {
             }
             return;
         }
-        try (ProviderFixture rig = rig()) {
+        try (ProviderFixture fixture = fixture()) {
             InetSocketAddress server = serverOf(wire);
-            SocketChannel client = rig.open();
+            SocketChannel client = fixture.open();
             client.connect(server);
             // A timeout, the provider's or the connection manager's, would give another reason.
-            assertThat(((TcpBackend) ((Selectable) client).watchers().subject()).reason)
+            assertThat(((TcpBackend) ((Selectable) client).registrations().target()).reason)
                     .isEqualTo("The peer's host does not answer over RDMA.");
             say(client, "only this");
             client.close();
@@ -63,33 +67,33 @@ final class SilentFabricTest {
 
     @Test
     void aServerThatIsSlowToAnswerIsWaitedFor(Wire wire) throws Exception {
-        try (ProviderFixture rig = rig()) {
-            ProviderContext exchange = ((FarwireSelectorProvider) rig.provider).exchange();
+        try (ProviderFixture fixture = fixture()) {
+            ProviderContext context = ((FarwireSelectorProvider) fixture.provider).context();
             if (wire.host() == 1) {
-                ServerSocketChannel server = rig.listen();
+                ServerSocketChannel server = fixture.listen();
                 CompletableFuture<Void> resume = new CompletableFuture<>();
-                exchange.keeper().loop.submit(resume::join);
+                context.progressThread().loop.submit(resume::join);
                 try {
                     wire.tell("port", server.socket().getLocalPort());
                     wire.barrier("checked");
                 } finally {
                     resume.complete(null);
                 }
-                expect(rig.accept(server), "hello");
+                expect(fixture.accept(server), "hello");
             } else {
                 InetSocketAddress server = serverOf(wire);
-                SocketChannel client = rig.open();
+                SocketChannel client = fixture.open();
                 client.configureBlocking(false);
                 client.connect(server);
-                AddressPair ends = new AddressPair(new InetSocketAddress(rig.host, 0), server);
-                assertThat(exchange.endpointChecks
-                                .isOnFabric(exchange.keeper(), ends)
+                AddressPair ends = new AddressPair(new InetSocketAddress(fixture.host, 0), server);
+                assertThat(context.listenerChecks
+                                .isOnFabric(context.progressThread(), ends)
                                 .get(1, TimeUnit.MINUTES))
                         .isTrue();
-                TimeUnit.NANOSECONDS.sleep(3 * exchange.endpointChecks.slowNanos);
+                TimeUnit.NANOSECONDS.sleep(3 * context.listenerChecks.slowNanos);
                 wire.barrier("checked");
                 Await.until("the connect", client::finishConnect);
-                say(rig.checked(client), "hello");
+                say(fixture.checked(client), "hello");
             }
             wire.barrier("done");
         }

@@ -3,6 +3,7 @@ package io.farwire.nio;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Transport;
+import io.farwire.nio.internal.runtime.Daemons;
 import io.farwire.testkit.Await;
 import java.io.IOException;
 import java.lang.ref.WeakReference;
@@ -31,9 +32,9 @@ final class ThreadsTest {
                         Thread.currentThread().setContextClassLoader(loader);
                         // Settings that no other test has, so that the provider and its threads are new.
                         var provider = ProviderFixture.provider(ProviderFixture.LOOPBACK_PEERS, "max-handshakes", "77");
-                        try (ProviderFixture rig =
+                        try (ProviderFixture fixture =
                                 new ProviderFixture(provider, ProviderFixture.LOOPBACK, Transport.SHM)) {
-                            return rig.pair();
+                            return fixture.pair();
                         }
                     })
                     .result();

@@ -9,6 +9,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.farwire.Transport;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.nio.ProviderFixture.Pair;
+import io.farwire.nio.internal.backend.ChannelBackend;
+import io.farwire.nio.internal.backend.TcpBackend;
+import io.farwire.nio.internal.backend.Token;
+import io.farwire.nio.internal.runtime.AddressPair;
+import io.farwire.nio.internal.selector.Registrations;
+import io.farwire.nio.internal.upgrade.NegativeCache;
+import io.farwire.nio.internal.upgrade.UpgradeListeners;
+import io.farwire.nio.internal.upgrade.UpgradeRequest;
 import io.farwire.testkit.Await;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -47,24 +55,25 @@ final class UpgradeTest {
     @ParameterizedTest
     @CsvSource({"true, true", "true, false", "false, true", "false, false"})
     void aPlainPeerSeesOnlyTheProgramsBytes(boolean serverIsOurs, boolean serverSpeaksFirst) throws IOException {
-        Pair pair = serverIsOurs ? meet(jdk.provider, shm.provider) : meet(shm.provider, jdk.provider);
+        Pair pair =
+                serverIsOurs ? connectBetween(jdk.provider, shm.provider) : connectBetween(shm.provider, jdk.provider);
         converseOverTcp(serverSpeaksFirst ? pair.reversed() : pair);
     }
 
     @Test
     void bothEndsMustListTheOtherAsAPeer() throws IOException {
         SelectorProvider aloof = ProviderFixture.tcp().provider;
-        converseOverTcp(meet(aloof, shm.provider));
-        converseOverTcp(meet(shm.provider, aloof));
+        converseOverTcp(connectBetween(aloof, shm.provider));
+        converseOverTcp(connectBetween(shm.provider, aloof));
     }
 
     @Test
     void onlyEndsWithTheSameKeyAreUpgraded(@TempDir Path folder) throws IOException {
         SelectorProvider one = keyed(folder, "one-key-of-the-cluster");
-        converseOverTcp(meet(one, keyed(folder, "the-key-of-another-cluster")));
-        converseOverTcp(meet(shm.provider, one));
-        converseOverTcp(meet(one, shm.provider));
-        shm.checked(meet(one, one).client());
+        converseOverTcp(connectBetween(one, keyed(folder, "the-key-of-another-cluster")));
+        converseOverTcp(connectBetween(shm.provider, one));
+        converseOverTcp(connectBetween(one, shm.provider));
+        shm.checked(connectBetween(one, one).client());
     }
 
     private static SelectorProvider keyed(Path folder, String key) throws IOException {
@@ -117,13 +126,13 @@ final class UpgradeTest {
 
         expect(client, banner);
         converseOverTcp(new Pair(client, accepted));
-        assertThat(squatter.lobby.take()).isNull();
+        assertThat(squatter.acceptQueue.take()).isNull();
     }
 
     private static UpgradeListeners openEndpoints(
             FarwireSelectorProvider owner, ServerSocketChannel tcp, SocketAddress name) {
         UpgradeListeners endpoints =
-                UpgradeListeners.bind(owner.exchange(), tcp, (InetSocketAddress) name, new Registrations());
+                UpgradeListeners.bind(owner.context(), tcp, (InetSocketAddress) name, new Registrations());
         endpoints.open();
         return endpoints;
     }
@@ -135,29 +144,29 @@ final class UpgradeTest {
         Bootstrap.ServerEndpoint silent;
         try (ServerSocketChannel placeholder = jdk.listen()) {
             address = (InetSocketAddress) placeholder.getLocalAddress();
-            silent = impatient.exchange().keeper().localBootstrap.bind(address);
+            silent = impatient.context().progressThread().localBootstrap.bind(address);
         }
         shm.own(silent::close);
         ServerSocketChannel server =
                 shm.own(shm.provider.openServerSocketChannel()).bind(address);
 
-        converseOverTcp(meet(impatient, server));
-        assertThat(impatient.exchange().absences.reason(address)).contains("did not answer");
+        converseOverTcp(connectBetween(impatient, server));
+        assertThat(impatient.context().negativeCache.reason(address)).contains("did not answer");
     }
 
     @Test
-    void absencesExpireAndAreBounded() {
+    void negativeEntriesExpireAndAreBounded() {
         var now = new AtomicLong();
-        var absences = new NegativeCache(now::get);
+        var negativeCache = new NegativeCache(now::get);
         for (int port = 0; port <= NegativeCache.MAX_ADDRESSES; port++) {
-            absences.note(new InetSocketAddress(ProviderFixture.LOOPBACK, port), "gone", Duration.ofNanos(10));
+            negativeCache.note(new InetSocketAddress(ProviderFixture.LOOPBACK, port), "gone", Duration.ofNanos(10));
         }
         var second = new InetSocketAddress(ProviderFixture.LOOPBACK, 1);
-        assertThat(absences.reason(new InetSocketAddress(ProviderFixture.LOOPBACK, 0)))
+        assertThat(negativeCache.reason(new InetSocketAddress(ProviderFixture.LOOPBACK, 0)))
                 .isNull();
-        assertThat(absences.reason(second)).isEqualTo("gone");
+        assertThat(negativeCache.reason(second)).isEqualTo("gone");
         now.set(10);
-        assertThat(absences.reason(second)).isNull();
+        assertThat(negativeCache.reason(second)).isNull();
     }
 
     @Test
@@ -180,7 +189,7 @@ final class UpgradeTest {
         ServerSocketChannel server = shm.own(shm.provider.openServerSocketChannel())
                 .setOption(StandardSocketOptions.SO_REUSEPORT, true)
                 .bind(new InetSocketAddress(ProviderFixture.LOOPBACK, 0));
-        converseOverTcp(meet(shm.provider, server));
+        converseOverTcp(connectBetween(shm.provider, server));
     }
 
     @Test
@@ -189,7 +198,7 @@ final class UpgradeTest {
     }
 
     @Test
-    void aClientThatWasPromisedATokenGetsItThoughTheLobbyFills() throws IOException {
+    void aClientThatWasPromisedATokenGetsItThoughTheAcceptQueueFills() throws IOException {
         FarwireSelectorProvider cramped =
                 ProviderFixture.provider(ProviderFixture.LOOPBACK_PEERS, "max-handshakes", "4");
         ServerSocketChannel server =
@@ -229,13 +238,13 @@ final class UpgradeTest {
         expect(pair.client(), "sixteen bytes ..");
     }
 
-    private Pair meet(SelectorProvider client, SelectorProvider server) throws IOException {
-        return meet(
+    private Pair connectBetween(SelectorProvider client, SelectorProvider server) throws IOException {
+        return connectBetween(
                 client,
                 shm.own(server.openServerSocketChannel()).bind(new InetSocketAddress(ProviderFixture.LOOPBACK, 0)));
     }
 
-    private Pair meet(SelectorProvider provider, ServerSocketChannel server) throws IOException {
+    private Pair connectBetween(SelectorProvider provider, ServerSocketChannel server) throws IOException {
         SocketChannel client = shm.own(provider.openSocketChannel());
         client.connect(server.getLocalAddress());
         return new Pair(client, shm.own(server.accept()));

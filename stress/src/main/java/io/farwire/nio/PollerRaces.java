@@ -3,6 +3,14 @@ package io.farwire.nio;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
 import io.farwire.internal.runtime.os.Epoll;
+import io.farwire.nio.internal.channel.IoLock;
+import io.farwire.nio.internal.selector.ChannelPoller;
+import io.farwire.nio.internal.selector.PollRegistration;
+import io.farwire.nio.internal.selector.PollTarget;
+import io.farwire.nio.internal.selector.Registrations;
+import io.farwire.nio.internal.selector.SharedPoller;
+import io.farwire.nio.internal.selector.Waiter;
+import io.farwire.nio.internal.upgrade.ProviderContext;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import org.openjdk.jcstress.annotations.Actor;
@@ -18,11 +26,11 @@ public final class PollerRaces {
 
     /** A channel whose readiness the kernel knows nothing of. */
     private static final class Channel implements PollTarget {
-        final Registrations watchers = new Registrations();
+        final Registrations registrations = new Registrations();
         volatile int events;
 
         Channel() {
-            watchers.watch(this);
+            registrations.watch(this);
         }
 
         @Override
@@ -32,11 +40,11 @@ public final class PollerRaces {
 
         void becomeReadable() {
             events = Epoll.IN;
-            watchers.alert();
+            registrations.wakeInterested();
         }
     }
 
-    private static ChannelPoller newLookout() {
+    private static ChannelPoller newPoller() {
         return Rounds.make(() -> new ChannelPoller(Rounds.OPTIONS.config()));
     }
 
@@ -44,19 +52,19 @@ public final class PollerRaces {
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
     public static class AWakeupEndsTheCurrentOrTheNextWait {
-        private static final ChannelPoller LOOKOUT = newLookout();
+        private static final ChannelPoller POLLER = newPoller();
         private final Rounds round = new Rounds();
 
         @Actor
         public void selector(Z_Result result) {
             round.meet();
-            result.r1 = Rounds.oversleeps(nanos -> LOOKOUT.await(nanos).isEmpty());
+            result.r1 = Rounds.oversleeps(nanos -> POLLER.await(nanos).isEmpty());
         }
 
         @Actor
         public void waker() {
             round.meet();
-            LOOKOUT.wakeup();
+            POLLER.wakeup();
         }
     }
 
@@ -64,17 +72,17 @@ public final class PollerRaces {
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
     public static class AnAlertMeetsAPostThatIsLeavingTheList {
-        private static final ChannelPoller LOOKOUT = newLookout();
+        private static final ChannelPoller POLLER = newPoller();
         private final Rounds round = new Rounds();
         private final Channel channel = new Channel();
 
         @Actor
         public void selector(Z_Result result) {
-            PollRegistration post = LOOKOUT.watch(channel.watchers, null);
-            post.want(Epoll.IN);
+            PollRegistration registration = POLLER.watch(channel.registrations, null);
+            registration.want(Epoll.IN);
             round.meet();
-            result.r1 = Rounds.oversleeps(nanos -> LOOKOUT.await(nanos).contains(post));
-            LOOKOUT.drop(post);
+            result.r1 = Rounds.oversleeps(nanos -> POLLER.await(nanos).contains(registration));
+            POLLER.drop(registration);
         }
 
         @Actor
@@ -88,17 +96,17 @@ public final class PollerRaces {
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
     public static class ANewSubjectReachesAPostThatIsBeingAdded {
-        private static final ChannelPoller LOOKOUT = newLookout();
+        private static final ChannelPoller POLLER = newPoller();
         private final Rounds round = new Rounds();
-        private final Registrations watchers = new Registrations();
+        private final Registrations registrations = new Registrations();
 
         @Actor
         public void selector(Z_Result result) {
             round.meet();
-            PollRegistration post = LOOKOUT.watch(watchers, null);
-            post.want(Epoll.IN);
-            result.r1 = Rounds.oversleeps(nanos -> LOOKOUT.await(nanos).contains(post));
-            LOOKOUT.drop(post);
+            PollRegistration registration = POLLER.watch(registrations, null);
+            registration.want(Epoll.IN);
+            result.r1 = Rounds.oversleeps(nanos -> POLLER.await(nanos).contains(registration));
+            POLLER.drop(registration);
         }
 
         @Actor
@@ -106,32 +114,32 @@ public final class PollerRaces {
             Channel ready = new Channel();
             ready.events = Epoll.IN;
             round.meet();
-            watchers.watch(ready);
+            registrations.watch(ready);
         }
     }
 
-    /** The result is whether the post was abandoned. */
+    /** The result is whether the registration was abandoned. */
     @JCStressTest
     @State
     @Outcome(id = "true", expect = ACCEPTABLE)
     public static class APostThatIsAddedDuringACloseIsAbandoned {
-        private static final ChannelPoller LOOKOUT = newLookout();
-        private final Registrations watchers = new Registrations();
-        private final PollRegistration post = new PollRegistration(LOOKOUT, watchers, null);
+        private static final ChannelPoller POLLER = newPoller();
+        private final Registrations registrations = new Registrations();
+        private final PollRegistration registration = new PollRegistration(POLLER, registrations, null);
 
         @Actor
         public void registrar() {
-            watchers.add(post);
+            registrations.add(registration);
         }
 
         @Actor
         public void closer() {
-            watchers.close();
+            registrations.close();
         }
 
         @Arbiter
         public void check(Z_Result result) {
-            result.r1 = post.isAbandoned();
+            result.r1 = registration.isAbandoned();
         }
     }
 
@@ -145,7 +153,7 @@ public final class PollerRaces {
 
         @Actor
         public void reader(Z_Result result) {
-            Waiter waiter = POLLER.newWaiter(channel.watchers);
+            Waiter waiter = POLLER.newWaiter(channel.registrations);
             round.meet();
             result.r1 = Rounds.oversleeps(nanos -> {
                 waiter.await(Epoll.IN, nanos);
@@ -165,9 +173,9 @@ public final class PollerRaces {
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
     public static class ACloseEndsACallThatIsAboutToBlock {
-        private static final ProviderContext EXCHANGE = Rounds.make(() -> new ProviderContext(Rounds.OPTIONS));
+        private static final ProviderContext CONTEXT = Rounds.make(() -> new ProviderContext(Rounds.OPTIONS));
         private final Rounds round = new Rounds();
-        private final IoLock reading = new IoLock(new Registrations(), EXCHANGE);
+        private final IoLock reading = new IoLock(new Registrations(), CONTEXT);
 
         @Actor
         public void reader(Z_Result result) {

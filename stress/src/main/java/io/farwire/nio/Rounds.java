@@ -1,6 +1,8 @@
 package io.farwire.nio;
 
 import io.farwire.Settings;
+import io.farwire.nio.internal.runtime.Options;
+import io.farwire.nio.internal.runtime.ProviderLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.concurrent.TimeUnit;

@@ -7,6 +7,12 @@ import io.farwire.internal.node.HostedLoop;
 import io.farwire.internal.node.RealPlatform;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.os.Epoll;
+import io.farwire.nio.internal.runtime.DescriptorBudget;
+import io.farwire.nio.internal.selector.ChannelPoller;
+import io.farwire.nio.internal.selector.PollRegistration;
+import io.farwire.nio.internal.selector.PollTarget;
+import io.farwire.nio.internal.selector.Registrations;
+import io.farwire.nio.internal.selector.SharedLoop;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
@@ -19,19 +25,19 @@ public final class SharedLoopRaces {
 
     /** A loop with no keeper's thread to cover up for a missed wake-up. */
     private static final class Connection implements PollTarget {
-        final Registrations watchers = new Registrations();
-        final ChannelPoller lookout;
+        final Registrations registrations = new Registrations();
+        final ChannelPoller poller;
         final SharedLoop loop;
-        volatile boolean keeperWasCalled;
+        volatile boolean progressThreadWasCalled;
         volatile int events;
 
         Connection() {
             Config config = Rounds.OPTIONS.config();
-            lookout = Rounds.make(() -> new ChannelPoller(config));
-            DescriptorBudget.Lease lease = Rounds.make(() -> new DescriptorBudget(lookout.descriptor()).require(0));
+            poller = Rounds.make(() -> new ChannelPoller(config));
+            DescriptorBudget.Lease lease = Rounds.make(() -> new DescriptorBudget(poller.descriptor()).require(0));
             HostedLoop hosted = new HostedLoop(new FarwireNode(config, new RealPlatform(config)));
-            loop = new SharedLoop(hosted, watchers, lease, () -> keeperWasCalled = true);
-            watchers.watch(this);
+            loop = new SharedLoop(hosted, registrations, lease, () -> progressThreadWasCalled = true);
+            registrations.watch(this);
         }
 
         @Override
@@ -57,12 +63,12 @@ public final class SharedLoopRaces {
 
         boolean selectorOversleeps(Rounds round) {
             events = 0;
-            PollRegistration post = lookout.watch(watchers, null);
-            post.want(Epoll.IN);
+            PollRegistration registration = poller.watch(registrations, null);
+            registration.want(Epoll.IN);
             round.meet();
-            boolean overslept = Rounds.oversleeps(nanos -> lookout.await(nanos).contains(post));
+            boolean overslept = Rounds.oversleeps(nanos -> poller.await(nanos).contains(registration));
             round.meet();
-            lookout.drop(post);
+            poller.drop(registration);
             return overslept;
         }
     }
@@ -105,11 +111,11 @@ public final class SharedLoopRaces {
         }
 
         @Actor
-        public void keeper() {
+        public void progressThread() {
             round.meet();
             var _ = CONNECTION.loop.events.submit(CONNECTION::receive);
-            var _ = CONNECTION.loop.tend();
-            var _ = CONNECTION.loop.tend();
+            var _ = CONNECTION.loop.takeOverIfIdle();
+            var _ = CONNECTION.loop.takeOverIfIdle();
             round.meet();
         }
     }
@@ -123,13 +129,13 @@ public final class SharedLoopRaces {
         private final Rounds round = new Rounds();
 
         @Actor
-        public void keeper(Z_Result result) {
-            var _ = CONNECTION.loop.tend();
-            CONNECTION.keeperWasCalled = false;
+        public void progressThread(Z_Result result) {
+            var _ = CONNECTION.loop.takeOverIfIdle();
+            CONNECTION.progressThreadWasCalled = false;
             round.meet();
-            boolean inUse = CONNECTION.loop.tend() == SharedLoop.IN_USE;
+            boolean inUse = CONNECTION.loop.takeOverIfIdle() == SharedLoop.IN_USE;
             round.meet();
-            result.r1 = inUse || CONNECTION.keeperWasCalled;
+            result.r1 = inUse || CONNECTION.progressThreadWasCalled;
         }
 
         @Actor

@@ -27,20 +27,20 @@ public abstract class LinkContract {
     private static final byte[] SMALL = {1, 2, 3};
 
     private final CountDownLatch finished = new CountDownLatch(2);
-    private LinkFixture rig;
+    private LinkFixture fixture;
     private RecordingEnd client;
     private RecordingEnd server;
 
     protected abstract Transport transport();
 
-    protected abstract LinkFixture rig(WaitPolicy policy);
+    protected abstract LinkFixture fixture(WaitPolicy policy);
 
     /** Brings a link up, with nothing yet recorded. The rig closes it. */
     protected abstract RecordingEnd.Pair connect(LinkFixture on) throws Exception;
 
     private void open(WaitPolicy policy) throws Exception {
-        rig = rig(policy);
-        RecordingEnd.Pair pair = connect(rig);
+        fixture = fixture(policy);
+        RecordingEnd.Pair pair = connect(fixture);
         client = pair.client();
         server = pair.server();
         assertThat(List.of(client.link.transport(), server.link.transport())).containsOnly(transport());
@@ -48,7 +48,7 @@ public abstract class LinkContract {
 
     @AfterEach
     void closeRig() {
-        rig.close();
+        fixture.close();
     }
 
     @ParameterizedTest
@@ -56,7 +56,8 @@ public abstract class LinkContract {
     void framesOfEverySizeArriveIntactAndInOrderBothWaysAtOnce(WaitPolicy policy) throws Exception {
         LinkFixture.inParallel(() -> open(policy));
         LinkFixture.inParallel(
-                () -> exchange(client, rig.client.loop(), 1, 2), () -> exchange(server, rig.server.loop(), 2, 1));
+                () -> exchange(client, fixture.client.loop(), 1, 2),
+                () -> exchange(server, fixture.server.loop(), 2, 1));
     }
 
     private void exchange(RecordingEnd end, EventLoop loop, int seed, int peerSeed) {
@@ -110,13 +111,14 @@ public abstract class LinkContract {
         int trips = 3000;
         LinkFixture.inParallel(() -> open(policy));
         server.afterFrame = () -> server.send(1, SMALL);
-        LinkFixture.inParallel(() -> LinkFixture.await(rig.server.loop(), () -> server.frames.size() == trips), () -> {
-            for (int i = 1; i <= trips; i++) {
-                int expected = i;
-                client.send(1, SMALL);
-                LinkFixture.await(rig.client.loop(), () -> client.frames.size() == expected);
-            }
-        });
+        LinkFixture.inParallel(
+                () -> LinkFixture.await(fixture.server.loop(), () -> server.frames.size() == trips), () -> {
+                    for (int i = 1; i <= trips; i++) {
+                        int expected = i;
+                        client.send(1, SMALL);
+                        LinkFixture.await(fixture.client.loop(), () -> client.frames.size() == expected);
+                    }
+                });
         assertThat(client.frames).hasSize(trips).containsOnly(Frame.of(1, SMALL));
     }
 
@@ -131,7 +133,7 @@ public abstract class LinkContract {
         assertThat(client.rooms).isZero();
 
         int sent = accepted;
-        rig.runUntil(() -> client.rooms > 0 && server.frames.size() == sent);
+        fixture.runUntil(() -> client.rooms > 0 && server.frames.size() == sent);
         assertThat(client.link.claim(30_000)).isNotEqualTo(Link.NO_SPACE);
     }
 
@@ -143,8 +145,8 @@ public abstract class LinkContract {
         client.link.claimed().asSlice(offset, 500).fill((byte) 1);
         client.send(7, SMALL);
 
-        rig.runUntil(() -> !server.frames.isEmpty());
-        rig.runFor(MOMENT);
+        fixture.runUntil(() -> !server.frames.isEmpty());
+        fixture.runFor(MOMENT);
         assertThat(server.frames).containsExactly(Frame.of(7, SMALL));
         assertThat(server.failures).isEmpty();
     }
@@ -159,16 +161,16 @@ public abstract class LinkContract {
     @Test
     void aBatchToASleepingPeerIsOnePost() throws Exception {
         open(WaitPolicy.SLEEP);
-        rig.server.loop().poll(MOMENT.toNanos());
-        long before = rig.client.counters().get(Metric.POSTS);
+        fixture.server.loop().poll(MOMENT.toNanos());
+        long before = fixture.client.counters().get(Metric.POSTS);
         for (int i = 0; i < 500; i++) {
             assertThat(client.offer(1, new byte[64])).isTrue();
         }
         client.link.flush();
         client.link.flush();
 
-        assertThat(rig.client.counters().get(Metric.POSTS) - before).isEqualTo(1);
-        rig.runUntil(() -> server.frames.size() == 500);
+        assertThat(fixture.client.counters().get(Metric.POSTS) - before).isEqualTo(1);
+        fixture.runUntil(() -> server.frames.size() == 500);
     }
 
     @Test
@@ -179,7 +181,7 @@ public abstract class LinkContract {
         client.offer(1, SMALL);
         client.send(2, SMALL);
 
-        rig.runUntil(() -> !next.frames.isEmpty());
+        fixture.runUntil(() -> !next.frames.isEmpty());
         assertThat(server.frames).containsExactly(Frame.of(1, SMALL));
         assertThat(next.frames).containsExactly(Frame.of(2, SMALL));
     }
@@ -201,12 +203,12 @@ public abstract class LinkContract {
         server.afterFrame = () -> brokenAtFrame.add(server.isBroken());
         assertThat(server.failures).as("callbacks from inside a call").isEmpty();
 
-        rig.runUntil(server::isBroken);
-        rig.runFor(MOMENT);
+        fixture.runUntil(server::isBroken);
+        fixture.runFor(MOMENT);
         assertThat(brokenAtFrame).hasSize(10).containsOnly(false);
         assertThat(server.failures).extracting(FarwireException::code).containsExactly(FarwireException.Code.PEER_LOST);
         assertThat(server.link.claim(1)).isEqualTo(Link.NO_SPACE);
-        assertThat(rig.server.loop().poll()).as("work on a dead link").isZero();
+        assertThat(fixture.server.loop().poll()).as("work on a dead link").isZero();
     }
 
     @Test
@@ -233,7 +235,7 @@ public abstract class LinkContract {
         server.link.drainReceived();
         server.link.flush();
 
-        rig.runUntil(client::isBroken);
+        fixture.runUntil(client::isBroken);
         assertThat(server.link.claim(1)).isEqualTo(Link.NO_SPACE);
         assertThat(server.frames).isEmpty();
         assertThat(server.failures).isEmpty();
@@ -245,13 +247,13 @@ public abstract class LinkContract {
         int before = descriptors();
         List<RecordingEnd.Pair> pairs = new ArrayList<>();
         for (int i = 0; i < 100; i++) {
-            pairs.add(connect(rig));
+            pairs.add(connect(fixture));
         }
         for (int round = 1; round <= 3; round++) {
             int expected = round;
-            rig.runFor(MOMENT);
+            fixture.runFor(MOMENT);
             pairs.forEach(pair -> pair.client().send(1, SMALL));
-            rig.runUntil(
+            fixture.runUntil(
                     () -> pairs.stream().allMatch(pair -> pair.server().frames.size() == expected));
         }
         assertThat(descriptors() - before).as("one for each end").isBetween(190, 210);
@@ -260,7 +262,7 @@ public abstract class LinkContract {
             pair.client().link.close();
             pair.server().link.close();
         }
-        rig.runFor(MOMENT);
+        fixture.runFor(MOMENT);
         assertThat(descriptors() - before).isLessThan(10);
     }
 

@@ -27,10 +27,10 @@ final class Application implements Handler {
     private static final Pattern UNCONFIRMED = Pattern.compile("did not confirm (\\d+) message");
 
     final Run run;
-    final SimNode member;
+    final SimNode simNode;
     final Sending sending;
     final Receiving receiving;
-    final RegionUse leasing;
+    final RegionUse regionUse;
     Application partner;
     Connection connection;
 
@@ -40,7 +40,7 @@ final class Application implements Handler {
     private final List<FarwireException> unexplained = new ArrayList<>();
     private final Set<FarwireException> refusals = new HashSet<>();
     private final int burstiness;
-    private final int leasingShare;
+    private final int regionShare;
     private int actionsLeft;
     private InvariantChecker.Debt script;
     private FarwireException cause;
@@ -50,18 +50,18 @@ final class Application implements Handler {
     private boolean aborted;
     private int openCallbacks;
 
-    Application(Run run, SimNode member, String name) {
+    Application(Run run, SimNode simNode, String name) {
         this.run = run;
-        this.member = member;
+        this.simNode = simNode;
         this.name = name;
         invariants = run.invariants;
         draw = run.draw;
         sending = new Sending(this);
         receiving = new Receiving(this);
-        leasing = new RegionUse(this);
+        regionUse = new RegionUse(this);
         actionsLeft = draw.oneIn(8) ? 0 : draw.between(1, draw.oneIn(16) ? 150 : 24);
         burstiness = draw.spread(1, 16);
-        leasingShare = draw.oneIn(2) ? 0 : draw.between(1, 6);
+        regionShare = draw.oneIn(2) ? 0 : draw.between(1, 6);
     }
 
     boolean isOpen() {
@@ -120,8 +120,8 @@ final class Application implements Handler {
             return;
         }
         actionsLeft--;
-        if (draw.below(8) < leasingShare) {
-            leasing.act();
+        if (draw.below(8) < regionShare) {
+            regionUse.act();
         } else if (draw.oneIn(16)) {
             receiving.pauseAWhile();
         } else if (draw.oneIn(200)) {
@@ -137,7 +137,7 @@ final class Application implements Handler {
             case 0 -> abort();
             case 1, 2 -> sending.drain();
             default -> {
-                leasing.burst();
+                regionUse.burst();
                 close();
             }
         }
@@ -226,16 +226,16 @@ final class Application implements Handler {
 
     /** Whether either application has begun to end the connection, or to take no more sends on it. */
     boolean isEnding() {
-        return closing || partner.closing || member.isLeaving() || partner.member.isLeaving();
+        return closing || partner.closing || simNode.isLeaving() || partner.simNode.isLeaving();
     }
 
-    /** A party makes at most three grants, and as many lookups. */
+    /** An application makes at most three grants, and as many lookups. */
     boolean mayReachGrantLimit() {
-        return Math.min(member.config.get(AllSettings.MAX_GRANTS), partner.member.config.get(AllSettings.MAX_GRANTS))
+        return Math.min(simNode.config.get(AllSettings.MAX_GRANTS), partner.simNode.config.get(AllSettings.MAX_GRANTS))
                         < 3
                 || Math.min(
-                                member.config.get(AllSettings.MAX_OPERATIONS),
-                                partner.member.config.get(AllSettings.MAX_OPERATIONS))
+                                simNode.config.get(AllSettings.MAX_OPERATIONS),
+                                partner.simNode.config.get(AllSettings.MAX_OPERATIONS))
                         < 3;
     }
 
@@ -360,8 +360,9 @@ final class Application implements Handler {
             case ABORTED -> run.aborted;
             case PEER_ABORTED, PEER_LOST, LINK_FAILED ->
                 run.aborted || run.isHarmful() || (partner.connection == null && run.mayRefuse());
-            case PEER_SILENT, TIMED_OUT -> run.weather.outlastsTimeouts();
-            case LIMIT -> run.weather.outlastsTimeouts() && member.pool().budget().hasWaiters();
+            case PEER_SILENT, TIMED_OUT -> run.faultLevel.outlastsTimeouts();
+            case LIMIT ->
+                run.faultLevel.outlastsTimeouts() && simNode.pool().budget().hasWaiters();
             case NO_MEMORY -> run.isHarmful();
             default -> false;
         };
@@ -386,7 +387,7 @@ final class Application implements Handler {
         long lost = sending.lostMessages();
         try {
             connection.close();
-            boolean waived = aborted || (run.aborted && member.isLeaving());
+            boolean waived = aborted || (run.aborted && simNode.isLeaving());
             invariants.check(lost == 0 || waived, this, "lost messages, and close() did not say so");
         } catch (UncheckedIOException thrown) {
             invariants.reach("close threw");

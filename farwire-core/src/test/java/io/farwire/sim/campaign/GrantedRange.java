@@ -54,7 +54,7 @@ final class GrantedRange {
         original = PayloadBytes.draw(draw, WRITABLE_BYTES + fixedBytes);
         long offset = (long) Long.BYTES * draw.below(100);
         long length = original.byteSize();
-        FarwireNode node = owner.member.node;
+        FarwireNode node = owner.simNode.node;
         region = draw.oneIn(3)
                 ? node.borrowRegion(run.scratch.take(offset + length, Long.BYTES))
                 : node.allocateRegion(offset + length);
@@ -111,7 +111,7 @@ final class GrantedRange {
     }
 
     private boolean isReadable() {
-        return !released && !owner.member.isFreed();
+        return !released && !owner.simNode.isFreed();
     }
 
     void checkHolds(long at, MemorySegment written) {

@@ -18,12 +18,12 @@ final class OddSettings {
         this.draw = draw;
     }
 
-    static Config draw(Choices draw, Profile profile, FaultLevel weather, boolean littleLockedMemory) {
+    static Config draw(Choices draw, Profile profile, FaultLevel faultLevel, boolean littleLockedMemory) {
         var settings = new OddSettings(draw);
         settings.set(AllSettings.WAIT, WaitPolicy.SLEEP);
         settings.drawLink(profile);
         settings.drawSession();
-        settings.drawDeadlines(weather);
+        settings.drawDeadlines(faultLevel);
         if (littleLockedMemory) {
             settings.set(
                     draw.oneIn(3) ? AllSettings.RDMA_MAX_LOCKED_PER_CONNECTION : AllSettings.RDMA_MAX_LOCKED,
@@ -67,8 +67,8 @@ final class OddSettings {
         }
     }
 
-    private void drawDeadlines(FaultLevel weather) {
-        if (weather == FaultLevel.IMPATIENT) {
+    private void drawDeadlines(FaultLevel faultLevel) {
+        if (faultLevel == FaultLevel.IMPATIENT) {
             set(AllSettings.IDLE_TIMEOUT, Duration.ofNanos(draw.between(1_000_000, 10_000_000)));
             for (Setting<Duration> key : List.of(
                     AllSettings.CONNECT_TIMEOUT,
@@ -77,7 +77,7 @@ final class OddSettings {
                     AllSettings.REVOKE_TIMEOUT)) {
                 set(key, Duration.ofNanos(draw.spread(1_000_000, 20_000_000)));
             }
-        } else if (weather != FaultLevel.HARSH) {
+        } else if (faultLevel != FaultLevel.HARSH) {
             // The run is over before the first heartbeat, which could otherwise hide a stall by ending it.
             set(AllSettings.IDLE_TIMEOUT, Duration.ofDays(1));
             // The card's timer would follow it, and a small send queue may have no slot for a probe.

@@ -9,7 +9,7 @@ import io.farwire.Message;
 import io.farwire.internal.runtime.loop.EventLoop;
 import java.lang.foreign.MemorySegment;
 
-/** A party as a reader: it checks what arrives, and until the storm is over it pauses, holds, defers and throws. */
+/** An application as a reader: it checks what arrives, and until the period of faults is over it pauses, holds, defers and throws. */
 final class Receiving {
     /** What a handler throws on purpose. */
     static final class Tantrum extends RuntimeException {
@@ -22,7 +22,7 @@ final class Receiving {
 
     private static final long AMPLE_BUDGET = 16 << 20;
 
-    private final Application party;
+    private final Application application;
     private final Run run;
     private final InvariantChecker invariants;
     private final Choices draw;
@@ -30,9 +30,9 @@ final class Receiving {
     private boolean paused;
     private boolean everStopped;
 
-    Receiving(Application party) {
-        this.party = party;
-        run = party.run;
+    Receiving(Application application) {
+        this.application = application;
+        run = application.run;
         invariants = run.invariants;
         draw = run.draw;
         holdingOdds = draw.spread(1, 30);
@@ -44,72 +44,73 @@ final class Receiving {
     }
 
     void pauseAWhile() {
-        if (!paused && run.isStormy()) {
-            invariants.trace(party, "pauses", "");
+        if (!paused && run.isFaulty()) {
+            invariants.trace(application, "pauses", "");
             invariants.reach("pause");
             paused = true;
             everStopped = true;
-            party.connection.pause();
+            application.connection.pause();
             run.putOff(() -> {
-                invariants.trace(party, "resumes", "");
+                invariants.trace(application, "resumes", "");
                 paused = false;
-                party.connection.resume();
+                application.connection.resume();
             });
         }
     }
 
     void onMessage(Message message) {
-        SentMessage letter = party.partner.sending.takeNext();
-        invariants.trace(party, "receives", letter);
-        invariants.check(!paused, party, "was given a message while it was paused");
-        if (letter == null
-                || letter.isRequest != message.isRequest()
-                || message.segment().mismatch(letter.body) >= 0) {
+        SentMessage sent = application.partner.sending.takeNext();
+        invariants.trace(application, "receives", sent);
+        invariants.check(!paused, application, "was given a message while it was paused");
+        if (sent == null
+                || sent.isRequest != message.isRequest()
+                || message.segment().mismatch(sent.body) >= 0) {
             invariants.object(
-                    "%s was given %d wrong bytes, where %s was due".formatted(party, message.length(), letter));
+                    "%s was given %d wrong bytes, where %s was due".formatted(application, message.length(), sent));
             return;
         }
-        letter.delivered = true;
-        letter.onDelivery.run();
+        sent.delivered = true;
+        sent.onDelivery.run();
         invariants.reach("delivered");
-        keepSometimes(message, letter.body);
+        keepSometimes(message, sent.body);
         if (draw.oneIn(40)) {
             throw new Tantrum();
         }
-        if (letter.isRequest) {
-            answerSoonerOrLater(letter, message.requestId());
+        if (sent.isRequest) {
+            answerSoonerOrLater(sent, message.requestId());
         } else if (draw.oneIn(8)) {
-            party.sending.offer(
-                    new SentMessage(letter.body, false), party.attempt(() -> party.connection.trySend(message)));
+            application.sending.offer(
+                    new SentMessage(sent.body, false),
+                    application.attempt(() -> application.connection.trySend(message)));
         }
         if (draw.oneIn(4)) {
-            party.act();
+            application.act();
         }
     }
 
     void keepSometimes(Message message, MemorySegment expected) {
-        if (!run.isStormy() || !draw.oneIn(holdingOdds)) {
+        if (!run.isFaulty() || !draw.oneIn(holdingOdds)) {
             return;
         }
         invariants.reach("retained");
         everStopped = true;
-        Message kept = party.orIfOutOfMemory(message::retain, null);
+        Message kept = application.orIfOutOfMemory(message::retain, null);
         if (kept == null) {
             return;
         }
         run.putOff(() -> {
             try (kept) {
                 invariants.check(
-                        party.member.isFreed() || kept.segment().mismatch(expected) < 0,
-                        party,
+                        application.simNode.isFreed() || kept.segment().mismatch(expected) < 0,
+                        application,
                         "saw a retained message change");
             }
         });
     }
 
     private void answerSoonerOrLater(SentMessage request, long id) {
-        if (run.isStormy() && draw.oneIn(3)) {
-            run.putOff(() -> party.later(0, () -> answerLate(request, id)));
+        if (run.isFaulty() && draw.oneIn(3)) {
+            run.putOff(() -> application.later(0, () -> answerLate(request, id)));
         } else {
             request.answerIsDue = true;
             answer(request, id);
@@ -118,13 +119,13 @@ final class Receiving {
 
     /** On the loop, since elsewhere it would wait. */
     private void answerLate(SentMessage request, long id) {
-        if (party.member.pool().budget().limit() < AMPLE_BUDGET
-                && !((EventLoop) party.connection.executor()).inLoop()) {
-            party.connection.executor().execute(() -> answerLate(request, id));
+        if (application.simNode.pool().budget().limit() < AMPLE_BUDGET
+                && !((EventLoop) application.connection.executor()).inLoop()) {
+            application.connection.executor().execute(() -> answerLate(request, id));
             return;
         }
-        request.answerIsDue = !party.isEnding();
-        request.mayFindNoMemory = party.member.pool().budget().limit() < AMPLE_BUDGET;
+        request.answerIsDue = !application.isEnding();
+        request.mayFindNoMemory = application.simNode.pool().budget().limit() < AMPLE_BUDGET;
         answer(request, id);
     }
 
@@ -133,38 +134,38 @@ final class Receiving {
             reply(request, id);
         } catch (SimNode.OutOfMemory _) {
             request.reply = null;
-            party.abortIfOutOfMemory(() -> party.connection.replyError(id, "no memory"));
+            application.abortIfOutOfMemory(() -> application.connection.replyError(id, "no memory"));
         }
         if (draw.oneIn(60)) {
-            party.close();
+            application.close();
         }
     }
 
     private void reply(SentMessage request, long id) {
-        Connection connection = party.connection;
+        Connection connection = application.connection;
         if (draw.oneIn(10)) {
             connection.replyError(id, "on purpose");
             return;
         }
-        MemorySegment reply = party.sending.drawBody();
+        MemorySegment reply = application.sending.drawBody();
         request.reply = reply;
         switch (draw.below(8)) {
             case 0, 3 -> {
                 boolean due = request.answerIsDue;
                 boolean tooLarge = reply.byteSize() > connection.peerLimits().maxMessageBytes();
-                party.expect(
+                application.expect(
                         "a file reply",
                         connection.replyFile(id, PayloadBytes.file(), PayloadBytes.positionOf(reply), reply.byteSize()),
                         (_, failure) -> {
                             if (failure != null) {
-                                party.failed(failure, when(tooLarge, Code.TOO_LARGE), when(!due, Code.CLOSED));
+                                application.failed(failure, when(tooLarge, Code.TOO_LARGE), when(!due, Code.CLOSED));
                             } else {
                                 invariants.reach("file reply");
                                 request.answerIsDue = true;
                             }
                         });
             }
-            case 1, 2 -> connection.reply(id, party.sending.bufferOf(reply));
+            case 1, 2 -> connection.reply(id, application.sending.bufferOf(reply));
             default -> connection.reply(id, reply);
         }
     }
@@ -174,7 +175,7 @@ final class Receiving {
             pauseAWhile();
         } else if (draw.oneIn(4)) {
             invariants.reach("own buffer for a large message");
-            Buffer own = party.member.buffer(length + draw.below(2));
+            Buffer own = application.simNode.buffer(length + draw.below(2));
             run.sim.after(0, own::close);
             return own;
         }

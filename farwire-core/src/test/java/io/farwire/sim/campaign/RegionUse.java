@@ -16,16 +16,16 @@ import java.util.function.BiConsumer;
 
 /** A party's use of regions: it grants its own, and works on those that it was granted. */
 final class RegionUse {
-    private final Application party;
+    private final Application application;
     private final Run run;
     private final InvariantChecker invariants;
     private final Choices draw;
     private final List<GrantedRange> granted = new ArrayList<>();
     private final List<GrantedRange> found = new ArrayList<>();
 
-    RegionUse(Application party) {
-        this.party = party;
-        run = party.run;
+    RegionUse(Application application) {
+        this.application = application;
+        run = application.run;
         invariants = run.invariants;
         draw = run.draw;
     }
@@ -35,30 +35,30 @@ final class RegionUse {
             draw.oneOf(granted).end();
         } else if (!found.isEmpty() && !draw.oneIn(12)) {
             use(draw.oneOf(found));
-        } else if (granted.size() < 3 && !party.member.isFreed()) {
-            var lease = new GrantedRange(party);
+        } else if (granted.size() < 3 && !application.simNode.isFreed()) {
+            var lease = new GrantedRange(application);
             granted.add(lease);
-            party.partner.leasing.find(lease);
+            application.partner.regionUse.find(lease);
         }
     }
 
     private void find(GrantedRange lease) {
-        party.later(
+        application.later(
                 draw.gapNanos(),
-                () -> party.expect("a lookup", lease.findOn(party.connection), (remote, failure) -> {
+                () -> application.expect("a lookup", lease.findOn(application.connection), (remote, failure) -> {
                     if (failure != null) {
-                        party.failed(
+                        application.failed(
                                 failure,
                                 when(lease.mayBeGone(), Code.UNKNOWN_REGION),
-                                when(party.isEnding(), Code.CLOSED),
-                                when(party.mayReachGrantLimit(), Code.LIMIT),
+                                when(application.isEnding(), Code.CLOSED),
+                                when(application.mayReachGrantLimit(), Code.LIMIT),
                                 when(run.isHarmful(), Code.NO_MEMORY));
                         return;
                     }
                     lease.remote = remote;
                     found.add(lease);
                     for (int uses = draw.below(6); uses > 0; uses--) {
-                        party.later(draw.gapNanos(), () -> use(lease));
+                        application.later(draw.gapNanos(), () -> use(lease));
                     }
                 }));
     }
@@ -84,9 +84,9 @@ final class RegionUse {
     /** An orderly close waits for the operations that were accepted. */
     private <T> void expectTransfer(String what, CompletableFuture<T> future, BiConsumer<T, FarwireException> sequel) {
         boolean accepted = !future.isDone();
-        party.expect(what, future, (value, failure) -> {
+        application.expect(what, future, (value, failure) -> {
             boolean cutShort = accepted && failure != null && failure.code() == Code.CLOSED;
-            invariants.check(!cutShort, party, "had a region operation cut short by an orderly close");
+            invariants.check(!cutShort, application, "had a region operation cut short by an orderly close");
             sequel.accept(value, failure);
         });
     }
@@ -94,33 +94,33 @@ final class RegionUse {
     /** Returns whether an operation succeeded, and checks that it had the right to. */
     private boolean succeeded(String what, GrantedRange lease, Access right, FarwireException failure) {
         if (failure != null) {
-            party.failed(failure, lease.excuses(right));
+            application.failed(failure, lease.excuses(right));
             return false;
         }
         invariants.reach(what);
-        invariants.check(lease.rights.contains(right), party, "did what its grant does not allow");
+        invariants.check(lease.rights.contains(right), application, "did what its grant does not allow");
         return true;
     }
 
     private void trespass(GrantedRange lease) {
-        party.expect("a trespass", lease.remote.fetchAndAdd(lease.remote.length(), 1), (_, failure) -> {
-            invariants.check(failure != null, party, "reached past its grant");
-            party.failed(failure, Code.BAD_RANGE, Code.ACCESS_DENIED, Code.UNKNOWN_REGION);
+        application.expect("a trespass", lease.remote.fetchAndAdd(lease.remote.length(), 1), (_, failure) -> {
+            invariants.check(failure != null, application, "reached past its grant");
+            application.failed(failure, Code.BAD_RANGE, Code.ACCESS_DENIED, Code.UNKNOWN_REGION);
         });
     }
 
     private void add(GrantedRange lease) {
-        Runnable ended = party.expectCallback("an addition");
+        Runnable ended = application.expectCallback("an addition");
         SendResult result = lease.remote.tryFetchAndAdd(GrantedRange.COUNTER, 1, (before, failure) -> {
             ended.run();
             if (succeeded("fetch-and-add", lease, Access.ATOMIC, failure)) {
                 invariants.check(
                         before >= 0 && before < lease.additions && lease.counts.add(before),
-                        party,
+                        application,
                         "saw an addition get lost, or happen twice");
             }
         });
-        if (party.accepted(result)) {
+        if (application.accepted(result)) {
             lease.additions++;
         } else {
             ended.run();
@@ -139,7 +139,7 @@ final class RegionUse {
                 lease.remote.compareAndSwap(at, before, word.get(ValueLayout.JAVA_LONG_UNALIGNED, 0)),
                 (seen, failure) -> {
                     if (succeeded("compare-and-swap", lease, Access.ATOMIC, failure)) {
-                        invariants.check(seen == before, party, "swapped a word that was not there");
+                        invariants.check(seen == before, application, "swapped a word that was not there");
                         lease.checkHolds(at, word);
                     }
                 });
@@ -150,13 +150,15 @@ final class RegionUse {
         long at = lease.remote.length() - draw.between(length, lease.fixedBytes);
         List<MemorySegment> expected = cut(lease.original.asSlice(at, length));
         Buffer[] into = expected.stream()
-                .map(part -> party.member.buffer(part.byteSize()))
+                .map(part -> application.simNode.buffer(part.byteSize()))
                 .toArray(Buffer[]::new);
         expectTransfer("a read", lease.remote.read(at, into), (_, failure) -> {
             boolean filled = succeeded("read", lease, Access.READ, failure);
             for (int part = 0; part < into.length; part++) {
                 invariants.check(
-                        !filled || into[part].segment().mismatch(expected.get(part)) < 0, party, "read wrong bytes");
+                        !filled || into[part].segment().mismatch(expected.get(part)) < 0,
+                        application,
+                        "read wrong bytes");
                 into[part].close();
             }
         });
@@ -168,27 +170,27 @@ final class RegionUse {
         if (at == GrantedRange.FULL) {
             return;
         }
-        Buffer[] from = cut(data).stream().map(party.sending::bufferOf).toArray(Buffer[]::new);
-        SentMessage letter = draw.oneIn(2) ? new SentMessage(party.sending.drawBody(), false) : null;
+        Buffer[] from = cut(data).stream().map(application.sending::bufferOf).toArray(Buffer[]::new);
+        SentMessage sentMessage = draw.oneIn(2) ? new SentMessage(application.sending.drawBody(), false) : null;
         CompletableFuture<Void> written;
-        if (letter == null) {
+        if (sentMessage == null) {
             written = lease.remote.write(at, from);
         } else {
-            letter.onDelivery = () -> {
+            sentMessage.onDelivery = () -> {
                 invariants.reach("write-then-send");
                 lease.checkHolds(at, data);
             };
-            party.sending.book(letter);
-            written = party.start(() -> lease.remote.writeThenSend(at, letter.body, from));
+            application.sending.book(sentMessage);
+            written = application.start(() -> lease.remote.writeThenSend(at, sentMessage.body, from));
         }
         expectTransfer("a write", written, (_, failure) -> {
             for (Buffer part : from) {
                 part.segment().fill((byte) 0);
                 part.close();
             }
-            if (letter != null && failure != null) {
-                party.sending.sent(
-                        letter,
+            if (sentMessage != null && failure != null) {
+                application.sending.sent(
+                        sentMessage,
                         failure,
                         failure.code() == Code.TOO_LARGE ? new Code[] {Code.TOO_LARGE} : lease.excuses(Access.WRITE));
             } else if (succeeded("write", lease, Access.WRITE, failure)) {
@@ -206,9 +208,9 @@ final class RegionUse {
             return;
         }
         MemorySegment data = PayloadBytes.draw(draw, length);
-        Buffer buffer = party.sending.bufferOf(data);
+        Buffer buffer = application.sending.bufferOf(data);
         CompletableFuture<Void> future = reads ? lease.remote.read(at, buffer) : lease.remote.write(at, buffer);
-        InvariantChecker.Debt debt = invariants.owe(party, "a transfer that may be cancelled");
+        InvariantChecker.Debt debt = invariants.owe(application, "a transfer that may be cancelled");
         var _ = future.whenComplete((_, _) -> {
             if (future.isCancelled()) {
                 invariants.reach(reads ? "cancelled read" : "cancelled write");
@@ -219,9 +221,9 @@ final class RegionUse {
             }
             buffer.segment().copyFrom(reused);
             run.sim.after(draw.spread(1_000, 10_000_000), () -> {
-                if (!party.member.isFreed()) {
+                if (!application.simNode.isFreed()) {
                     invariants.check(
-                            buffer.segment().mismatch(reused) < 0, party, "had a buffer filled after its future");
+                            buffer.segment().mismatch(reused) < 0, application, "had a buffer filled after its future");
                 }
                 if (!reads) {
                     lease.checkHoldsNothingBut(at, data);
@@ -231,7 +233,8 @@ final class RegionUse {
             });
         });
         // On the loop, since elsewhere it would wait.
-        party.later(draw.gapNanos(), () -> party.connection.executor().execute(() -> future.cancel(false)));
+        application.later(
+                draw.gapNanos(), () -> application.connection.executor().execute(() -> future.cancel(false)));
     }
 
     /** Up to four parts, of which any may be empty. */

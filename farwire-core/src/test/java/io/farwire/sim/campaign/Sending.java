@@ -19,16 +19,16 @@ import java.util.ArrayDeque;
 final class Sending {
     private static final Duration AMPLE = Duration.ofDays(1);
 
-    private final Application party;
+    private final Application application;
     private final Run run;
     private final InvariantChecker invariants;
     private final Choices draw;
     private final ArrayDeque<SentMessage> underWay = new ArrayDeque<>();
     private final int favouriteSize;
 
-    Sending(Application party) {
-        this.party = party;
-        run = party.run;
+    Sending(Application application) {
+        this.application = application;
+        run = application.run;
         invariants = run.invariants;
         draw = run.draw;
         favouriteSize = draw.below(8);
@@ -36,11 +36,12 @@ final class Sending {
 
     /** Sizes gather around the borders between the paths. */
     MemorySegment drawBody() {
-        Config own = party.member.config;
+        Config own = application.simNode.config;
         int packet = Math.min(
-                own.get(AllSettings.RDMA_BUFFER_SIZE), party.partner.member.config.get(AllSettings.RDMA_BUFFER_SIZE));
+                own.get(AllSettings.RDMA_BUFFER_SIZE),
+                application.partner.simNode.config.get(AllSettings.RDMA_BUFFER_SIZE));
         int large = Math.min(
-                own.get(AllSettings.LARGE_MESSAGE), party.partner.member.config.get(AllSettings.LARGE_MESSAGE));
+                own.get(AllSettings.LARGE_MESSAGE), application.partner.simNode.config.get(AllSettings.LARGE_MESSAGE));
         int length = switch (draw.oneIn(2) ? favouriteSize : draw.below(8)) {
             case 0, 1 -> draw.spread(0, 200);
             case 2 -> draw.below(packet);
@@ -53,41 +54,41 @@ final class Sending {
     }
 
     Buffer bufferOf(MemorySegment body) {
-        Buffer buffer = party.member.buffer(body.byteSize());
+        Buffer buffer = application.simNode.buffer(body.byteSize());
         buffer.segment().copyFrom(body);
         return buffer;
     }
 
     void act() {
-        Connection connection = party.connection;
+        Connection connection = application.connection;
         MemorySegment body = drawBody();
-        var letter = new SentMessage(body, draw.oneIn(4));
-        invariants.trace(party, "offers", letter);
-        if (letter.isRequest) {
-            request(letter);
+        var sentMessage = new SentMessage(body, draw.oneIn(4));
+        invariants.trace(application, "offers", sentMessage);
+        if (sentMessage.isRequest) {
+            request(sentMessage);
             return;
         }
         switch (draw.below(12)) {
-            case 0 -> offer(letter, party.attempt(() -> connection.trySend(halves(body))));
+            case 0 -> offer(sentMessage, application.attempt(() -> connection.trySend(halves(body))));
             case 1, 2 -> {
                 try (Buffer buffer = bufferOf(body)) {
-                    offer(letter, connection.trySend(buffer));
+                    offer(sentMessage, connection.trySend(buffer));
                 }
             }
-            case 3, 4 -> sendWithListener(letter);
-            case 5, 6 -> lend(letter);
+            case 3, 4 -> sendWithListener(sentMessage);
+            case 5, 6 -> lend(sentMessage);
             case 7 -> {
-                book(letter);
-                party.expect(
+                book(sentMessage);
+                application.expect(
                         "a file",
-                        party.start(() -> connection.sendFile(
+                        application.start(() -> connection.sendFile(
                                 PayloadBytes.file(), PayloadBytes.positionOf(body), body.byteSize())),
                         (_, failure) -> sent(
-                                letter,
+                                sentMessage,
                                 failure,
                                 when(body.byteSize() > connection.peerLimits().maxMessageBytes(), Code.TOO_LARGE)));
             }
-            default -> offer(letter, party.attempt(() -> connection.trySend(body)));
+            default -> offer(sentMessage, application.attempt(() -> connection.trySend(body)));
         }
     }
 
@@ -96,119 +97,121 @@ final class Sending {
         return new MemorySegment[] {whole.asSlice(0, cut), whole.asSlice(cut)};
     }
 
-    void book(SentMessage letter) {
-        underWay.add(letter);
+    void book(SentMessage sentMessage) {
+        underWay.add(sentMessage);
     }
 
-    boolean offer(SentMessage letter, SendResult result) {
-        boolean tooLarge =
-                letter.body.byteSize() > party.connection.peerLimits().maxMessageBytes();
+    boolean offer(SentMessage sentMessage, SendResult result) {
+        boolean tooLarge = sentMessage.body.byteSize()
+                > application.connection.peerLimits().maxMessageBytes();
         invariants.check(
                 result == SendResult.CLOSED || tooLarge == (result == SendResult.TOO_LARGE),
-                party,
+                application,
                 "was misled about a message's size");
-        boolean accepted = party.accepted(result);
+        boolean accepted = application.accepted(result);
         if (accepted) {
-            book(letter);
+            book(sentMessage);
         }
         return accepted;
     }
 
     /** Memory that comes back is overwritten at once, so that a card which still reads it sends rubbish. */
-    private void sendWithListener(SentMessage letter) {
-        Buffer buffer = bufferOf(letter.body);
-        Runnable ended = party.expectCallback("a send with a listener");
-        SendResult result = party.connection.trySend(buffer, (back, failure) -> {
+    private void sendWithListener(SentMessage sentMessage) {
+        Buffer buffer = bufferOf(sentMessage.body);
+        Runnable ended = application.expectCallback("a send with a listener");
+        SendResult result = application.connection.trySend(buffer, (back, failure) -> {
             ended.run();
             back.segment().fill((byte) 0);
             back.close();
-            sent(letter, failure);
+            sent(sentMessage, failure);
         });
-        if (!offer(letter, result)) {
+        if (!offer(sentMessage, result)) {
             ended.run();
             buffer.close();
         }
     }
 
-    private void lend(SentMessage letter) {
-        MemorySegment lent = run.scratch.take(letter.body.byteSize(), 1).copyFrom(letter.body);
-        Runnable ended = party.expectCallback("a loan");
-        SendResult result = party.connection.tryLend(halves(lent), (_, failure) -> {
+    private void lend(SentMessage sentMessage) {
+        MemorySegment lent = run.scratch.take(sentMessage.body.byteSize(), 1).copyFrom(sentMessage.body);
+        Runnable ended = application.expectCallback("a loan");
+        SendResult result = application.connection.tryLend(halves(lent), (_, failure) -> {
             ended.run();
             lent.fill((byte) 0);
-            sent(letter, failure);
+            sent(sentMessage, failure);
         });
-        if (!offer(letter, result)) {
+        if (!offer(sentMessage, result)) {
             ended.run();
         }
     }
 
-    void sent(SentMessage letter, FarwireException failure, Code... ownReasons) {
+    void sent(SentMessage sentMessage, FarwireException failure, Code... ownReasons) {
         if (failure != null) {
-            party.failed(failure, ownReasons);
-            letter.withdrawn = failure.isSafeToRetry();
+            application.failed(failure, ownReasons);
+            sentMessage.withdrawn = failure.isSafeToRetry();
             invariants.check(
-                    !letter.withdrawn || !letter.delivered, party, "was told to retry what had been delivered");
+                    !sentMessage.withdrawn || !sentMessage.delivered,
+                    application,
+                    "was told to retry what had been delivered");
         }
     }
 
-    private void request(SentMessage letter) {
-        Connection connection = party.connection;
+    private void request(SentMessage sentMessage) {
+        Connection connection = application.connection;
         boolean hasty = draw.oneIn(4);
         boolean cancelled = draw.oneIn(5);
         Duration timeout = hasty ? Duration.ofNanos(draw.spread(0, 2_000_000)) : AMPLE;
-        Runnable ended = party.expectCallback("a request");
+        Runnable ended = application.expectCallback("a request");
         ReplyHandler handler = new ReplyHandler() {
             @Override
             public void onReply(long context, Message reply) {
                 ended.run();
                 invariants.reach("reply");
                 invariants.check(
-                        letter.reply != null && reply.segment().mismatch(letter.reply) < 0,
-                        party,
+                        sentMessage.reply != null && reply.segment().mismatch(sentMessage.reply) < 0,
+                        application,
                         "was given a reply that was not sent");
-                party.receiving.keepSometimes(reply, letter.reply);
-                party.act();
+                application.receiving.keepSometimes(reply, sentMessage.reply);
+                application.act();
             }
 
             @Override
             public void onFailure(long context, FarwireException failure) {
                 ended.run();
-                boolean answerable = letter.reply != null
-                        && letter.reply.byteSize() <= party.member.config.get(AllSettings.MAX_MESSAGE);
+                boolean answerable = sentMessage.reply != null
+                        && sentMessage.reply.byteSize() <= application.simNode.config.get(AllSettings.MAX_MESSAGE);
                 sent(
-                        letter,
+                        sentMessage,
                         failure,
-                        when(party.partner.member.isLeaving() && !letter.delivered, Code.GOING_AWAY),
+                        when(application.partner.simNode.isLeaving() && !sentMessage.delivered, Code.GOING_AWAY),
                         when(hasty, Code.TIMED_OUT),
                         when(cancelled, Code.CANCELLED),
-                        when(letter.delivered && (!answerable || letter.mayFindNoMemory), Code.REMOTE_ERROR),
-                        when(party.isEnding() && letter.delivered && !letter.answerIsDue, Code.CLOSED));
+                        when(sentMessage.delivered && (!answerable || sentMessage.mayFindNoMemory), Code.REMOTE_ERROR),
+                        when(application.isEnding() && sentMessage.delivered && !sentMessage.answerIsDue, Code.CLOSED));
             }
         };
         SendResult result;
         if (draw.oneIn(3)) {
-            try (Buffer buffer = bufferOf(letter.body)) {
+            try (Buffer buffer = bufferOf(sentMessage.body)) {
                 result = connection.tryRequest(buffer, timeout, handler, 0);
             }
         } else {
-            result = party.attempt(() -> connection.tryRequest(letter.body, timeout, handler, 0));
+            result = application.attempt(() -> connection.tryRequest(sentMessage.body, timeout, handler, 0));
         }
-        if (!offer(letter, result)) {
+        if (!offer(sentMessage, result)) {
             ended.run();
         } else if (cancelled) {
-            party.later(draw.gapNanos(), () -> connection.cancelRequest(handler, 0));
+            application.later(draw.gapNanos(), () -> connection.cancelRequest(handler, 0));
         }
     }
 
     void drain() {
-        party.expect("a drain", party.connection.drain(), (_, failure) -> {
+        application.expect("a drain", application.connection.drain(), (_, failure) -> {
             if (failure != null) {
-                boolean dropped = party.partner.receiving.hasEverStopped() && !isSettled();
-                party.failed(failure, when(dropped, Code.CLOSED_EARLY));
+                boolean dropped = application.partner.receiving.hasEverStopped() && !isSettled();
+                application.failed(failure, when(dropped, Code.CLOSED_EARLY));
             } else {
                 invariants.reach("drained");
-                invariants.check(isSettled(), party, "was told of a drain before its messages were delivered");
+                invariants.check(isSettled(), application, "was told of a drain before its messages were delivered");
             }
         });
     }
@@ -224,13 +227,13 @@ final class Sending {
     /** The plain messages that were accepted, and that neither arrived nor were reported as failed. */
     long lostMessages() {
         return underWay.stream()
-                .filter(letter -> !letter.isRequest && !letter.isSettled())
+                .filter(sentMessage -> !sentMessage.isRequest && !sentMessage.isSettled())
                 .count();
     }
 
     boolean isSettled() {
-        for (SentMessage letter : underWay) {
-            if (!letter.isSettled()) {
+        for (SentMessage sentMessage : underWay) {
+            if (!sentMessage.isSettled()) {
                 return false;
             }
         }

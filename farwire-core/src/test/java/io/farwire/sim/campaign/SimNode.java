@@ -67,7 +67,7 @@ final class SimNode implements Platform {
         this.run = run;
         sim = run.sim;
         host = sim.addHost(profile);
-        config = OddSettings.draw(run.draw, profile, run.weather, run.littleLockedMemory);
+        config = OddSettings.draw(run.draw, profile, run.faultLevel, run.littleLockedMemory);
         config.get(AllSettings.RDMA_MAX_LOCKED).ifPresent(host::setLockedMemoryLimit);
         long idle = config.get(AllSettings.POOL_IDLE);
         boolean realArenas = run.draw.oneIn(REAL_ARENA_ODDS);

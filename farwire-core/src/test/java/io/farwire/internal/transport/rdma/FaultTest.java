@@ -47,35 +47,35 @@ class FaultTest {
                 .with(AllSettings.RDMA_PACKING, random.nextInt(4) > 0);
     }
 
-    private static Pair connectAnyhow(SimulatedFabric world, TestNode client, TestNode server) {
-        return world.random().nextBoolean()
-                ? world.connect(client, world.listen(server))
-                : world.finish(world.beginUpgrade(client, server));
+    private static Pair connectAnyhow(SimulatedFabric testFabric, TestNode client, TestNode server) {
+        return testFabric.random().nextBoolean()
+                ? testFabric.connect(client, testFabric.listen(server))
+                : testFabric.finish(testFabric.beginUpgrade(client, server));
     }
 
     @ParameterizedTest
     @EnumSource
     void withAnySettingsFramesAndTransfersAllArriveAndThenTheLinkFallsSilent(Profile profile) {
         for (int seed = 0; seed < SEEDS; seed++) {
-            try (SimulatedFabric world = new SimulatedFabric(profile, seed)) {
-                TestNode client = world.newSide(anySettings(world.random()));
-                Pair pair = connectAnyhow(world, client, world.newSide(anySettings(world.random())));
-                world.flood(pair, 40);
-                TestWindow remote =
-                        TestWindow.random(world, pair.server(), 60_000).expose(world, pair.client(), READ | WRITE);
-                TestWindow local = TestWindow.random(world, pair.client(), 60_000);
+            try (SimulatedFabric testFabric = new SimulatedFabric(profile, seed)) {
+                TestNode client = testFabric.newSide(anySettings(testFabric.random()));
+                Pair pair = connectAnyhow(testFabric, client, testFabric.newSide(anySettings(testFabric.random())));
+                testFabric.flood(pair, 40);
+                TestWindow remote = TestWindow.random(testFabric, pair.server(), 60_000)
+                        .expose(testFabric, pair.client(), READ | WRITE);
+                TestWindow local = TestWindow.random(testFabric, pair.client(), 60_000);
                 RecordedTransfer move =
-                        RecordedTransfer.of(world, seed % 2 == 0 ? Kind.READ : Kind.WRITE, remote, local);
+                        RecordedTransfer.of(testFabric, seed % 2 == 0 ? Kind.READ : Kind.WRITE, remote, local);
                 pair.client().start(move);
-                world.flood(pair, 40);
+                testFabric.flood(pair, 40);
                 pair.server().send(60, () -> 900);
-                world.runUntil("the rest", () -> move.completions == 1 && pair.client().received == 141);
+                testFabric.runUntil("the rest", () -> move.completions == 1 && pair.client().received == 141);
                 assertThat(local.segment().mismatch(remote.segment())).isEqualTo(-1);
-                remote.withdraw(world);
+                remote.withdraw(testFabric);
 
-                world.settle();
+                testFabric.settle();
                 long requests = pair.client().count(Metric.WORK_REQUESTS);
-                world.settle();
+                testFabric.settle();
                 assertThat(pair.client().count(Metric.WORK_REQUESTS)).isEqualTo(requests);
             }
         }
@@ -85,22 +85,22 @@ class FaultTest {
     @EnumSource
     void aFaultInMidTrafficBreaksTheLinkWithACauseAndANewOneWorks(Profile profile) {
         for (int seed = 0; seed < SEEDS; seed++) {
-            try (SimulatedFabric world = new SimulatedFabric(profile, seed)) {
-                RandomGenerator random = world.random();
+            try (SimulatedFabric testFabric = new SimulatedFabric(profile, seed)) {
+                RandomGenerator random = testFabric.random();
                 // Soft-RoCE would retry for ever, and leave it to the heartbeats and the TCP socket above the link.
                 Optional<Integer> retries = profile == Profile.SOFT_ROCE ? Optional.of(6) : Optional.empty();
-                TestNode client = world.newSide(anySettings(random).with(AllSettings.RDMA_RETRIES, retries));
-                TestNode server = world.newSide(anySettings(random).with(AllSettings.RDMA_RETRIES, retries));
-                Pair pair = connectAnyhow(world, client, server).greet(world);
+                TestNode client = testFabric.newSide(anySettings(random).with(AllSettings.RDMA_RETRIES, retries));
+                TestNode server = testFabric.newSide(anySettings(random).with(AllSettings.RDMA_RETRIES, retries));
+                Pair pair = connectAnyhow(testFabric, client, server).greet(testFabric);
                 TestWindow remote =
-                        TestWindow.random(world, pair.server(), 60_000).expose(world, pair.client(), READ);
+                        TestWindow.random(testFabric, pair.server(), 60_000).expose(testFabric, pair.client(), READ);
                 pair.client()
                         .start(RecordedTransfer.of(
-                                world, Kind.READ, remote, TestWindow.random(world, pair.client(), 60_000)));
+                                testFabric, Kind.READ, remote, TestWindow.random(testFabric, pair.client(), 60_000)));
                 pair.client().send(3000, () -> 900);
                 pair.server().send(3000, () -> 900);
                 int goal = random.nextInt(100);
-                world.runUntil("some traffic", () -> pair.client().received >= goal);
+                testFabric.runUntil("some traffic", () -> pair.client().received >= goal);
 
                 int fault = seed % 6;
                 switch (fault) {
@@ -111,13 +111,13 @@ class FaultTest {
                     case 4 -> {
                         host(client).cutLink();
                         // On iWARP it is TCP that has to give up.
-                        world.sim.runFor(Duration.ofHours(3));
+                        testFabric.sim.runFor(Duration.ofHours(3));
                     }
                     default -> host(server).kill();
                 }
                 // Only an end with something in flight notices silence. Heartbeats see to that, above the link.
                 boolean silence = fault == 4;
-                world.runUntil(
+                testFabric.runUntil(
                         "the break",
                         () -> pair.client().isBroken()
                                 || (silence && pair.server().isBroken()));
@@ -130,7 +130,7 @@ class FaultTest {
                 pair.close();
 
                 host(client).heal();
-                world.flood(connectAnyhow(world, client, server), 10);
+                testFabric.flood(connectAnyhow(testFabric, client, server), 10);
             }
         }
     }
@@ -141,25 +141,25 @@ class FaultTest {
         List<Call> calls = List.of(
                 Call.NEW_DOMAIN, Call.NEW_COMPLETION_QUEUE, Call.NEW_QUEUE_PAIR, Call.POST_RECEIVES, Call.REGISTER);
         for (int seed = 0; seed < SEEDS; seed++) {
-            try (SimulatedFabric world = new SimulatedFabric(profile, seed)) {
-                TestNode client = world.newSide(DEFAULTS);
-                TestNode server = world.newSide(DEFAULTS);
+            try (SimulatedFabric testFabric = new SimulatedFabric(profile, seed)) {
+                TestNode client = testFabric.newSide(DEFAULTS);
+                TestNode server = testFabric.newSide(DEFAULTS);
                 Call call = seed < 4 * calls.size()
                         ? calls.get(seed / 4)
                         : List.of(Call.values()).get(seed % Call.values().length);
-                Porch porch = world.listen(server);
+                Porch porch = testFabric.listen(server);
                 host(seed % 2 == 0 ? client : server).failCall(call, 1);
                 if (seed % 4 < 2) {
-                    LinkEndpoint end = world.dial(client, porch.endpoint.address());
-                    world.runUntil("an outcome", () -> end.isUp() || end.isBroken());
+                    LinkEndpoint end = testFabric.dial(client, porch.endpoint.address());
+                    testFabric.runUntil("an outcome", () -> end.isUp() || end.isBroken());
                 } else {
-                    FakeHandshake end = world.beginUpgrade(client, server);
-                    world.runUntil("an outcome", () -> end.isDecided() || end.other.isDecided());
+                    FakeHandshake end = testFabric.beginUpgrade(client, server);
+                    testFabric.runUntil("an outcome", () -> end.isDecided() || end.other.isDecided());
                 }
-                world.settle();
+                testFabric.settle();
                 host(client).heal();
                 host(server).heal();
-                world.flood(connectAnyhow(world, client, server), 5);
+                testFabric.flood(connectAnyhow(testFabric, client, server), 5);
             }
         }
     }
@@ -168,18 +168,19 @@ class FaultTest {
     @EnumSource
     void closingOrLosingTheDeviceAtAnyStepOfConnectingLeaksNothing(Profile profile) {
         for (int seed = 0; seed < 5 * SEEDS; seed++) {
-            try (SimulatedFabric world = new SimulatedFabric(profile, seed)) {
-                TestNode client = world.newSide(DEFAULTS);
-                TestNode server = world.newSide(DEFAULTS);
+            try (SimulatedFabric testFabric = new SimulatedFabric(profile, seed)) {
+                TestNode client = testFabric.newSide(DEFAULTS);
+                TestNode server = testFabric.newSide(DEFAULTS);
                 LinkEndpoint end = seed % 2 == 0
-                        ? world.dial(client, world.listen(server).endpoint.address())
-                        : world.beginUpgrade(client, server).end;
-                for (int steps = world.random().nextInt(80); steps > 0; steps--) {
-                    world.sim.step();
+                        ? testFabric.dial(
+                                client, testFabric.listen(server).endpoint.address())
+                        : testFabric.beginUpgrade(client, server).end;
+                for (int steps = testFabric.random().nextInt(80); steps > 0; steps--) {
+                    testFabric.sim.step();
                 }
                 if (seed % 3 == 0) {
-                    host(world.random().nextBoolean() ? client : server).removeDevice();
-                    world.settle();
+                    host(testFabric.random().nextBoolean() ? client : server).removeDevice();
+                    testFabric.settle();
                     assertThat(end.faults).isEmpty();
                 }
             }
@@ -189,20 +190,20 @@ class FaultTest {
     @ParameterizedTest
     @EnumSource
     void linksThatComeAndGoDoNotDisturbOneThatStays(Profile profile) {
-        try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
-            TestNode client = world.newSide(DEFAULTS);
-            TestNode server = world.newSide(DEFAULTS);
-            Pair staying = connectAnyhow(world, client, server).greet(world);
+        try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
+            TestNode client = testFabric.newSide(DEFAULTS);
+            TestNode server = testFabric.newSide(DEFAULTS);
+            Pair staying = connectAnyhow(testFabric, client, server).greet(testFabric);
             List<Pair> passing = new ArrayList<>();
             for (int round = 0; round < 100; round++) {
-                Pair pair = connectAnyhow(world, client, server).greet(world);
+                Pair pair = connectAnyhow(testFabric, client, server).greet(testFabric);
                 pair.client().send(50, () -> 900);
                 pair.server().send(50, () -> 900);
                 passing.add(pair);
-                if (world.random().nextInt(4) > 0) {
-                    passing.remove(world.random().nextInt(passing.size())).close();
+                if (testFabric.random().nextInt(4) > 0) {
+                    passing.remove(testFabric.random().nextInt(passing.size())).close();
                 }
-                world.flood(staying, 3);
+                testFabric.flood(staying, 3);
             }
         }
     }
@@ -210,17 +211,17 @@ class FaultTest {
     @ParameterizedTest
     @EnumSource
     void aLinkOnAnotherLoopOutlivesItsEndpointAndTheEndpointsLoop(Profile profile) {
-        try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
-            TestNode server = world.newSide(DEFAULTS);
-            TestNode client = world.newSide(DEFAULTS);
-            EventLoop second = world.newLoop();
-            Porch porch = world.listen(server, new InetSocketAddress(server.ipv4, 0), second);
-            Pair pair = world.connect(client, porch);
+        try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
+            TestNode server = testFabric.newSide(DEFAULTS);
+            TestNode client = testFabric.newSide(DEFAULTS);
+            EventLoop second = testFabric.newLoop();
+            Porch porch = testFabric.listen(server, new InetSocketAddress(server.ipv4, 0), second);
+            Pair pair = testFabric.connect(client, porch);
             porch.endpoint.close();
             server.loop.close();
-            world.flood(pair, 50);
+            testFabric.flood(pair, 50);
             host(client).kill();
-            world.runUntil("the break", pair.server()::isBroken);
+            testFabric.runUntil("the break", pair.server()::isBroken);
             assertThat(pair.server().failure.code()).isEqualTo(Code.PEER_LOST);
         }
     }
@@ -228,15 +229,16 @@ class FaultTest {
     @ParameterizedTest
     @EnumSource
     void aFloodOfFramesDoesNotStarveATransfer(Profile profile) {
-        try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
+        try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
             Config deep = DEFAULTS.with(AllSettings.RDMA_CREDITS, 1000).with(AllSettings.RDMA_PACKING, false);
-            Pair pair = world.connect(deep, deep).greet(world);
-            TestWindow remote = TestWindow.random(world, pair.server(), 100).expose(world, pair.client(), WRITE);
-            RecordedTransfer move =
-                    RecordedTransfer.of(world, Kind.WRITE, remote, TestWindow.random(world, pair.client(), 100));
+            Pair pair = testFabric.connect(deep, deep).greet(testFabric);
+            TestWindow remote =
+                    TestWindow.random(testFabric, pair.server(), 100).expose(testFabric, pair.client(), WRITE);
+            RecordedTransfer move = RecordedTransfer.of(
+                    testFabric, Kind.WRITE, remote, TestWindow.random(testFabric, pair.client(), 100));
             pair.client().send(5000, () -> 8);
             pair.client().start(move);
-            world.runUntil("the transfer", () -> move.completions == 1);
+            testFabric.runUntil("the transfer", () -> move.completions == 1);
             assertThat(pair.server().received).isLessThan(500);
         }
     }
@@ -256,53 +258,54 @@ class FaultTest {
 
     @Test
     void aNodeWithNoLinksLeftLetsGoOfARemovedDevice() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            Pair pair = world.connect(DEFAULTS, DEFAULTS);
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            Pair pair = testFabric.connect(DEFAULTS, DEFAULTS);
             TestNode client = pair.client().side;
             pair.close();
-            world.settle();
+            testFabric.settle();
             assertThat(client.transport.registeredBytes()).isPositive();
             host(client).removeDevice();
-            world.runUntil("its domain to close", () -> client.transport.registeredBytes() == 0);
+            testFabric.runUntil("its domain to close", () -> client.transport.registeredBytes() == 0);
         }
     }
 
     @Test
     void aReceiverThatThrowsBreaksOnlyItsOwnLink() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            TestNode client = world.newSide(DEFAULTS);
-            Porch porch = world.listen(world.newSide(DEFAULTS));
-            Pair faulty = world.connect(client, porch);
-            Pair sound = world.connect(client, porch);
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            TestNode client = testFabric.newSide(DEFAULTS);
+            Porch porch = testFabric.listen(testFabric.newSide(DEFAULTS));
+            Pair faulty = testFabric.connect(client, porch);
+            Pair sound = testFabric.connect(client, porch);
             faulty.server().afterFrame = () -> {
                 throw new IllegalStateException("a bug");
             };
             faulty.client().send(5, () -> 3000);
-            world.flood(sound, 50);
+            testFabric.flood(sound, 50);
             assertThat(faulty.server().failure).hasMessageContaining("a bug");
         }
     }
 
     @Test
     void theWaysInWhichDiallingAndListeningFailAreToldApart() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            TestNode client = world.newSide(DEFAULTS.with(AllSettings.CONNECT_TIMEOUT, Duration.ofMinutes(2)));
-            TestNode server = world.newSide(DEFAULTS);
-            InetSocketAddress address = world.listen(server).endpoint.address();
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            TestNode client = testFabric.newSide(DEFAULTS.with(AllSettings.CONNECT_TIMEOUT, Duration.ofMinutes(2)));
+            TestNode server = testFabric.newSide(DEFAULTS);
+            InetSocketAddress address = testFabric.listen(server).endpoint.address();
             InetSocketAddress nobody = new InetSocketAddress(InetAddress.ofLiteral("192.0.2.99"), 7000);
-            assertThat(world.failureOfDialling(client, InetSocketAddress.createUnresolved("nowhere.invalid", 1))
+            assertThat(testFabric
+                            .failureOfDialling(client, InetSocketAddress.createUnresolved("nowhere.invalid", 1))
                             .code())
                     .isEqualTo(Code.BAD_ADDRESS);
-            assertThat(world.failureOfDialling(client, nobody).code()).isEqualTo(Code.UNREACHABLE);
+            assertThat(testFabric.failureOfDialling(client, nobody).code()).isEqualTo(Code.UNREACHABLE);
             assertListeningFails(client, nobody, Code.BAD_ADDRESS);
 
-            world.sim.freeze(server.loop, Duration.ofMinutes(1));
-            TestNode hasty = world.newSide(DEFAULTS.with(AllSettings.CONNECT_TIMEOUT, Duration.ofSeconds(1)));
-            assertThat(world.failureOfDialling(hasty, address).code()).isEqualTo(Code.TIMED_OUT);
-            world.sim.runFor(Duration.ofMinutes(1));
+            testFabric.sim.freeze(server.loop, Duration.ofMinutes(1));
+            TestNode hasty = testFabric.newSide(DEFAULTS.with(AllSettings.CONNECT_TIMEOUT, Duration.ofSeconds(1)));
+            assertThat(testFabric.failureOfDialling(hasty, address).code()).isEqualTo(Code.TIMED_OUT);
+            testFabric.sim.runFor(Duration.ofMinutes(1));
 
             host(client).removeDevice();
-            assertThat(world.failureOfDialling(client, address).code()).isEqualTo(Code.TRANSPORT_UNAVAILABLE);
+            assertThat(testFabric.failureOfDialling(client, address).code()).isEqualTo(Code.TRANSPORT_UNAVAILABLE);
             assertListeningFails(client, nobody, Code.TRANSPORT_UNAVAILABLE);
         }
     }
@@ -316,28 +319,28 @@ class FaultTest {
 
     @Test
     void anUpgradeThatCannotWorkSaysWhyAndALaterOneSeesThePresentState() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            TestNode client = world.newSide(DEFAULTS);
-            TestNode server = world.newSide(DEFAULTS);
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            TestNode client = testFabric.newSide(DEFAULTS);
+            TestNode server = testFabric.newSide(DEFAULTS);
             host(client).removeDevice();
-            assertThat(reasonAgainst(world, client, server)).isEqualTo(Reason.NO_DEVICE);
+            assertThat(reasonAgainst(testFabric, client, server)).isEqualTo(Reason.NO_DEVICE);
             host(client).heal();
             host(server).takePortDown();
-            assertThat(reasonAgainst(world, client, server)).isEqualTo(Reason.PORT_DOWN);
+            assertThat(reasonAgainst(testFabric, client, server)).isEqualTo(Reason.PORT_DOWN);
             host(server).heal();
-            assertThat(reasonAgainst(world, client, world.newSide(DEFAULTS, Profile.IWARP)))
+            assertThat(reasonAgainst(testFabric, client, testFabric.newSide(DEFAULTS, Profile.IWARP)))
                     .isEqualTo(Reason.NO_COMMON_NETWORK);
-            TestNode poor = world.newSide(DEFAULTS);
+            TestNode poor = testFabric.newSide(DEFAULTS);
             host(poor).setLockedMemoryLimit(16 << 10);
-            assertThat(reasonAgainst(world, poor, server)).isEqualTo(Reason.LOCKED_MEMORY);
-            assertThat(reasonAgainst(world, client, poor)).isEqualTo(Reason.LOCKED_MEMORY);
-            world.flood(world.finish(world.beginUpgrade(client, server)), 10);
+            assertThat(reasonAgainst(testFabric, poor, server)).isEqualTo(Reason.LOCKED_MEMORY);
+            assertThat(reasonAgainst(testFabric, client, poor)).isEqualTo(Reason.LOCKED_MEMORY);
+            testFabric.flood(testFabric.finish(testFabric.beginUpgrade(client, server)), 10);
         }
     }
 
-    private static Reason reasonAgainst(SimulatedFabric world, TestNode client, TestNode server) {
-        FakeHandshake end = world.beginUpgrade(client, server);
-        world.runUntil("a fallback", () -> end.end.fallback != null || end.other.end.fallback != null);
+    private static Reason reasonAgainst(SimulatedFabric testFabric, TestNode client, TestNode server) {
+        FakeHandshake end = testFabric.beginUpgrade(client, server);
+        testFabric.runUntil("a fallback", () -> end.end.fallback != null || end.other.end.fallback != null);
         end.close();
         end.other.close();
         return (end.end.fallback != null ? end.end : end.other.end).fallback.reason();
@@ -345,12 +348,12 @@ class FaultTest {
 
     @Test
     void cardsOfDifferentSizesAgreeOnTheSmaller() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
             Config generous = DEFAULTS.with(AllSettings.RDMA_CREDITS, 64);
-            TestNode large = world.newSide(generous);
-            TestNode tiny = world.newSide(generous, Profile.TINY);
-            world.flood(world.finish(world.beginUpgrade(large, tiny)), 200);
-            world.flood(world.connect(large, world.listen(tiny)), 200);
+            TestNode large = testFabric.newSide(generous);
+            TestNode tiny = testFabric.newSide(generous, Profile.TINY);
+            testFabric.flood(testFabric.finish(testFabric.beginUpgrade(large, tiny)), 200);
+            testFabric.flood(testFabric.connect(large, testFabric.listen(tiny)), 200);
         }
     }
 }

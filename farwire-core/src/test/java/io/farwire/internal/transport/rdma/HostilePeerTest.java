@@ -51,40 +51,40 @@ class HostilePeerTest {
         return argumentSet(complaint, complaint, bytes, words);
     }
 
-    private static RawPeer dial(SimulatedFabric world, Porch porch, byte[] privateData) {
-        return new RawPeer(world, world.sim.addHost(Profile.CONNECTX), porch.endpoint.address(), privateData);
+    private static RawPeer dial(SimulatedFabric testFabric, Porch porch, byte[] privateData) {
+        return new RawPeer(testFabric, testFabric.sim.addHost(Profile.CONNECTX), porch.endpoint.address(), privateData);
     }
 
     @ParameterizedTest
     @MethodSource("badPackets")
     void aBadPacketEndsItsOwnLinkWithTheCause(String complaint, int bytes, long[] words) {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            TestNode server = world.newSide(DEFAULTS);
-            Porch porch = world.listen(server);
-            Pair bystander = world.connect(world.newSide(DEFAULTS), porch);
-            try (RawPeer peer = dial(world, porch, server.hello().encodeFrame())) {
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            TestNode server = testFabric.newSide(DEFAULTS);
+            Porch porch = testFabric.listen(server);
+            Pair bystander = testFabric.connect(testFabric.newSide(DEFAULTS), porch);
+            try (RawPeer peer = dial(testFabric, porch, server.hello().encodeFrame())) {
                 peer.send(bytes, words);
                 LinkEndpoint victim = porch.admitted.getLast();
-                world.runUntil("the break", victim::isBroken);
+                testFabric.runUntil("the break", victim::isBroken);
                 assertThat(victim.failure.code()).isEqualTo(Code.PROTOCOL);
                 assertThat(victim.failure).hasMessageContaining(complaint);
                 assertThat(victim.received).isZero();
-                world.flood(bystander, 20);
+                testFabric.flood(bystander, 20);
             }
         }
     }
 
     @Test
     void aPeerCannotSpendTheReserveOnFrames() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            TestNode server = world.newSide(DEFAULTS.with(AllSettings.RDMA_CREDITS, 1));
-            Porch porch = world.listen(server);
-            try (RawPeer peer = dial(world, porch, server.hello().encodeFrame())) {
-                world.sim.freeze(server.loop, Duration.ofMillis(50));
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            TestNode server = testFabric.newSide(DEFAULTS.with(AllSettings.RDMA_CREDITS, 1));
+            Porch porch = testFabric.listen(server);
+            try (RawPeer peer = dial(testFabric, porch, server.hello().encodeFrame())) {
+                testFabric.sim.freeze(server.loop, Duration.ofMillis(50));
                 peer.send(8, FRAMES);
                 peer.send(8, Packet.header(Packet.FRAMES, 0, 1));
                 LinkEndpoint victim = porch.admitted.getLast();
-                world.runUntil("the break", victim::isBroken);
+                testFabric.runUntil("the break", victim::isBroken);
                 assertThat(victim.failure).hasMessageContaining("had no credit");
             }
         }
@@ -92,14 +92,14 @@ class HostilePeerTest {
 
     @Test
     void aClientOfAnotherVersionOrProtocolLearnsTheListenersGreeting() throws Exception {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            TestNode server = world.newSide(DEFAULTS);
-            Porch porch = world.listen(server);
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            TestNode server = testFabric.newSide(DEFAULTS);
+            Porch porch = testFabric.listen(server);
             byte[] fromTheFuture = server.hello().encodeFrame();
             fromTheFuture[8] = 9;
             fromTheFuture[10] = 9;
             for (byte[] privateData : new byte[][] {fromTheFuture, new byte[3]}) {
-                try (RawPeer peer = dial(world, porch, privateData)) {
+                try (RawPeer peer = dial(testFabric, porch, privateData)) {
                     assertThat(peer.answer.kind()).isEqualTo(CmEvent.Kind.REJECTED);
                     assertThat(Hello.decodeFrame(peer.answer.privateData())).isEqualTo(server.hello());
                     assertThat(porch.admitted.getLast().failure.code()).isEqualTo(Code.INCOMPATIBLE);
@@ -110,13 +110,13 @@ class HostilePeerTest {
 
     @Test
     void onIwarpACallerWithoutTheTokenIsTurnedAway() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.IWARP, 1)) {
-            FakeHandshake client = world.beginUpgrade(world.newSide(DEFAULTS), world.newSide(DEFAULTS));
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.IWARP, 1)) {
+            FakeHandshake client = testFabric.beginUpgrade(testFabric.newSide(DEFAULTS), testFabric.newSide(DEFAULTS));
             client.other.tamper = choice -> {
                 choice[choice.length - 1] ^= 1;
                 return choice;
             };
-            world.runUntil("the refusal", client::isDecided);
+            testFabric.runUntil("the refusal", client::isDecided);
             assertThat(client.end.fallback.reason()).isEqualTo(Reason.FAILED);
             assertThat(client.end.fallback.detail()).contains("turned this end away");
             assertThat(client.other.end.isUp()).isFalse();
@@ -127,13 +127,14 @@ class HostilePeerTest {
     @EnumSource(names = {"CONNECTX", "IWARP"})
     void aNoteThatIsCutShortOrOutOfTurnIsRefused(Profile profile) {
         for (int seed = 0; seed < 40; seed++) {
-            try (SimulatedFabric world = new SimulatedFabric(profile, seed)) {
-                FakeHandshake client = world.beginUpgrade(world.newSide(DEFAULTS), world.newSide(DEFAULTS));
+            try (SimulatedFabric testFabric = new SimulatedFabric(profile, seed)) {
+                FakeHandshake client =
+                        testFabric.beginUpgrade(testFabric.newSide(DEFAULTS), testFabric.newSide(DEFAULTS));
                 FakeHandshake liar = seed % 2 == 0 ? client : client.other;
-                liar.tamper = note -> world.random().nextBoolean()
-                        ? Arrays.copyOf(note, world.random().nextInt(note.length))
+                liar.tamper = note -> testFabric.random().nextBoolean()
+                        ? Arrays.copyOf(note, testFabric.random().nextInt(note.length))
                         : UpgradeMessage.READY.encode(_ -> {});
-                world.runUntil("the refusal", liar.other::isDecided);
+                testFabric.runUntil("the refusal", liar.other::isDecided);
                 if (liar.other.refusedNote == null) {
                     assertThat(liar.other.end.fallback.detail()).startsWith("The peer sent");
                 } else {

@@ -132,19 +132,19 @@ class InjectedFailureTest {
     /** Returns what the chosen end reported. */
     private static List<Workload.Report> run(
             Profile profile, boolean upgrade, boolean atClient, Consumer<List<String>> onCall) {
-        try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
-            TestNode client = world.newSide(Config.defaults());
-            TestNode server = world.newSide(Config.defaults());
+        try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
+            TestNode client = testFabric.newSide(Config.defaults());
+            TestNode server = testFabric.newSide(Config.defaults());
             TestNode chosen = atClient ? client : server;
-            world.sim.onCall(callee -> {
+            testFabric.sim.onCall(callee -> {
                 if (callee.equals(host(chosen)) || callee.equals(chosen.loop.poller())) {
                     onCall.accept(place());
                 }
             });
-            List<Workload.Report> reports = new Workload(world, client, server, chosen).run(upgrade);
+            List<Workload.Report> reports = new Workload(testFabric, client, server, chosen).run(upgrade);
 
-            world.sim.onCall(_ -> {});
-            assertThat(new Workload(world, client, server, chosen).run(upgrade))
+            testFabric.sim.onCall(_ -> {});
+            assertThat(new Workload(testFabric, client, server, chosen).run(upgrade))
                     .as("the next links")
                     .isEmpty();
             return reports;

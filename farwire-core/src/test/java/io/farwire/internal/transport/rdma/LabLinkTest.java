@@ -51,24 +51,24 @@ class LabLinkTest extends RdmaContract {
     @Test
     @OnlyOn(guest = true)
     void removingTheDeviceBreaksLinksAndEndpointsAndNewOnesWorkWhenItIsBack() throws Exception {
-        TestNode client = world.newSide(DEFAULTS);
-        TestNode server = world.newSide(DEFAULTS);
-        Porch porch = world.listen(server);
-        Pair pair = world.connect(client, porch).greet(world);
-        TestWindow.random(world, pair.server(), 4096).expose(world, pair.client(), RemoteWindow.READ);
+        TestNode client = testFabric.newSide(DEFAULTS);
+        TestNode server = testFabric.newSide(DEFAULTS);
+        Porch porch = testFabric.listen(server);
+        Pair pair = testFabric.connect(client, porch).greet(testFabric);
+        TestWindow.random(testFabric, pair.server(), 4096).expose(testFabric, pair.client(), RemoteWindow.READ);
 
         // Removal may wait for this thread to close what it holds.
         CompletableFuture<Fault> removal = CompletableFuture.supplyAsync(() -> Lab.removeDevice(Lab.device()));
         try {
-            world.runUntil(
+            testFabric.runUntil(
                     "the breaks",
                     () -> pair.client().isBroken() && pair.server().isBroken() && porch.failure != null);
             assertThat(porch.failure.code()).isEqualTo(Code.LINK_FAILED);
         } finally {
-            world.closeLinksAndEndpoints();
+            testFabric.closeLinksAndEndpoints();
             removal.get().close();
         }
-        world.flood(world.connect(client, world.listen(server)), 20);
-        world.flood(world.finish(world.beginUpgrade(client, server)), 20);
+        testFabric.flood(testFabric.connect(client, testFabric.listen(server)), 20);
+        testFabric.flood(testFabric.finish(testFabric.beginUpgrade(client, server)), 20);
     }
 }

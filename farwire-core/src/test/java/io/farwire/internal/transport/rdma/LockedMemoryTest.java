@@ -30,24 +30,25 @@ class LockedMemoryTest {
     @ParameterizedTest
     @EnumSource
     void under8MibGreedyPinsStillLeaveSpaceFor32Connections(Profile profile) {
-        try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
-            TestNode client = world.newSide(DEFAULTS);
-            TestNode server = world.newSide(DEFAULTS);
+        try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
+            TestNode client = testFabric.newSide(DEFAULTS);
+            TestNode server = testFabric.newSide(DEFAULTS);
             host(server).setLockedMemoryLimit(8 * MIB);
-            Porch porch = world.listen(server);
-            LinkEndpoint greedy = world.connect(client, porch).greet(world).server();
+            Porch porch = testFabric.listen(server);
+            LinkEndpoint greedy =
+                    testFabric.connect(client, porch).greet(testFabric).server();
             int pinned = 0;
-            while (RecordedTransfer.pin(world, greedy, server.pool.take(MIB / 4), true) == Registration.READY) {
+            while (RecordedTransfer.pin(testFabric, greedy, server.pool.take(MIB / 4), true) == Registration.READY) {
                 pinned++;
             }
             assertThat(pinned).isEqualTo(16);
-            TestWindow grant = TestWindow.random(world, greedy, MIB);
+            TestWindow grant = TestWindow.random(testFabric, greedy, MIB);
             grant.beginExposing(READ);
-            world.runUntil("the refusal", () -> grant.refusal != null);
+            testFabric.runUntil("the refusal", () -> grant.refusal != null);
             assertThat(grant.refusal).hasMessageContaining("ulimit -l");
 
             for (int connections = 1; connections < 32; connections++) {
-                world.flood(world.connect(client, porch), 2);
+                testFabric.flood(testFabric.connect(client, porch), 2);
             }
             assertThat(server.transport.registeredBytes())
                     .isBetween(host(server).lockedBytes(), 8L * MIB);
@@ -56,56 +57,62 @@ class LockedMemoryTest {
 
     @Test
     void aListenerThatIsShortSaysSoAndServesAgainOnceALinkHasClosed() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            TestNode client = world.newSide(DEFAULTS);
-            TestNode server = world.newSide(DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(128L << 10)));
-            Porch porch = world.listen(server);
-            Pair first = world.connect(client, porch);
-            assertThat(world.failureOfDialling(client, porch.endpoint.address()).code())
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            TestNode client = testFabric.newSide(DEFAULTS);
+            TestNode server = testFabric.newSide(DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(128L << 10)));
+            Porch porch = testFabric.listen(server);
+            Pair first = testFabric.connect(client, porch);
+            assertThat(testFabric
+                            .failureOfDialling(client, porch.endpoint.address())
+                            .code())
                     .isEqualTo(Code.NO_MEMORY);
             first.close();
-            world.settle();
-            world.flood(world.connect(client, porch), 10);
+            testFabric.settle();
+            testFabric.flood(testFabric.connect(client, porch), 10);
         }
     }
 
     @ParameterizedTest
     @EnumSource
     void idleBlocksAreGivenUpForOnesInUse(Profile profile) {
-        try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
-            LinkEndpoint end = world.connect(
-                            DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(8L * MIB)), DEFAULTS)
+        try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
+            LinkEndpoint end = testFabric
+                    .connect(DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(8L * MIB)), DEFAULTS)
                     .client();
             Memory idle = end.side.pool.take(3 * MIB);
-            assertThat(RecordedTransfer.pin(world, end, idle, true)).isEqualTo(Registration.READY);
+            assertThat(RecordedTransfer.pin(testFabric, end, idle, true)).isEqualTo(Registration.READY);
             idle.release();
-            assertThat(RecordedTransfer.pin(world, end, end.side.pool.take(2 * MIB), true))
+            assertThat(RecordedTransfer.pin(testFabric, end, end.side.pool.take(2 * MIB), true))
                     .isEqualTo(Registration.READY);
         }
     }
 
     @Test
     void afterTheKernelRefusesItIsLeftAloneForAWhile() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            LinkEndpoint end = world.connect(DEFAULTS, DEFAULTS).client();
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            LinkEndpoint end = testFabric.connect(DEFAULTS, DEFAULTS).client();
             Memory memory = end.side.pool.take(MIB);
             host(end.side).failCall(Call.REGISTER, 1);
             for (int message = 0; message < 100; message++) {
                 assertThat(end.direct().register(memory, false)).isEqualTo(Registration.REFUSED);
             }
-            world.settle();
+            testFabric.settle();
             assertThat(end.direct().register(memory, false)).isEqualTo(Registration.READY);
         }
     }
 
     @Test
     void oneConnectionCannotLockMoreThanItsOwnLimit() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.IWARP, 1)) {
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.IWARP, 1)) {
             Config limited = DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED_PER_CONNECTION, Optional.of((long) MIB));
-            Pair pair = world.connect(limited, DEFAULTS);
-            assertThat(TestWindow.random(world, pair.client(), MIB / 2).expose(world, pair.server(), READ).isOpen)
+            Pair pair = testFabric.connect(limited, DEFAULTS);
+            assertThat(TestWindow.random(testFabric, pair.client(), MIB / 2)
+                            .expose(testFabric, pair.server(), READ)
+                            .isOpen)
                     .isTrue();
-            assertThat(TestWindow.random(world, pair.client(), MIB / 2).expose(world, pair.server(), READ).refusal)
+            assertThat(TestWindow.random(testFabric, pair.client(), MIB / 2)
+                            .expose(testFabric, pair.server(), READ)
+                            .refusal)
                     .hasMessageContaining("rdma.max-locked-per-connection");
         }
     }
@@ -113,8 +120,8 @@ class LockedMemoryTest {
     @ParameterizedTest
     @EnumSource
     void largeMemoryIsRegisteredOffTheLoopEvenIfTheLinkClosesMeanwhile(Profile profile) {
-        try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
-            LinkEndpoint end = world.connect(DEFAULTS, DEFAULTS).client();
+        try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
+            LinkEndpoint end = testFabric.connect(DEFAULTS, DEFAULTS).client();
             long before = host(end.side).lockedBytes();
             Memory memory = end.side.pool.take(8 * MIB);
             assertThat(end.direct().register(memory, true)).isEqualTo(Registration.PENDING);
@@ -122,7 +129,7 @@ class LockedMemoryTest {
             grant.beginExposing(READ);
             assertThat(host(end.side).lockedBytes()).isEqualTo(before);
             end.close();
-            world.settle();
+            testFabric.settle();
             assertThat(grant.isOpen).isFalse();
         }
     }
@@ -131,18 +138,18 @@ class LockedMemoryTest {
     @EnumSource
     void readOnlyMemoryCanBeReadByThePeerAndNeverWritten(Profile profile) {
         try (Arena arena = Arena.ofShared();
-                SimulatedFabric world = new SimulatedFabric(profile, 1)) {
-            Pair pair = world.connect(DEFAULTS, DEFAULTS).greet(world);
+                SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
+            Pair pair = testFabric.connect(DEFAULTS, DEFAULTS).greet(testFabric);
             TestWindow file = TestWindow.borrowed(
                     pair.server(), arena.allocate(10_000).fill((byte) 5).asReadOnly());
             assertThat(pair.server().direct().register(file.memory(), true)).isEqualTo(Registration.REFUSED);
             assertThat(pair.server().direct().register(file.memory(), false)).isEqualTo(Registration.READY);
-            assertThat(file.slice(0, 100).expose(world, pair.client(), WRITE).refusal)
+            assertThat(file.slice(0, 100).expose(testFabric, pair.client(), WRITE).refusal)
                     .hasMessageContaining("Linux refuses to pin a disk-backed mapping for writing");
 
-            TestWindow sink = TestWindow.random(world, pair.client(), 10_000);
-            RecordedTransfer.of(world, Kind.READ, file.expose(world, pair.client(), READ), sink)
-                    .run(world, pair.client());
+            TestWindow sink = TestWindow.random(testFabric, pair.client(), 10_000);
+            RecordedTransfer.of(testFabric, Kind.READ, file.expose(testFabric, pair.client(), READ), sink)
+                    .run(testFabric, pair.client());
             assertThat(sink.bytes()).containsOnly(5);
         }
     }
@@ -151,17 +158,18 @@ class LockedMemoryTest {
     void lentMemoryIsSentInPlaceOnlyWithOnDemandPaging() {
         Config paging = DEFAULTS.with(AllSettings.RDMA_ON_DEMAND_PAGING, true);
         try (Arena arena = Arena.ofShared();
-                SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
+                SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
             Memory lent = Memory.lent(arena.allocate(10_000).fill((byte) 9));
-            Pair pair = world.connect(paging, DEFAULTS).greet(world);
+            Pair pair = testFabric.connect(paging, DEFAULTS).greet(testFabric);
             assertThat(pair.server().direct().register(lent, false)).isEqualTo(Registration.REFUSED);
             assertThat(pair.client().direct().register(lent, true)).isEqualTo(Registration.REFUSED);
             assertThat(pair.client().direct().register(Memory.lent(MemorySegment.ofArray(new byte[8])), false))
                     .isEqualTo(Registration.REFUSED);
 
-            TestWindow remote = TestWindow.random(world, pair.server(), 10_000).expose(world, pair.client(), WRITE);
-            RecordedTransfer.of(world, Kind.WRITE, remote, new TestWindow(pair.client(), lent, 0, 10_000))
-                    .run(world, pair.client());
+            TestWindow remote =
+                    TestWindow.random(testFabric, pair.server(), 10_000).expose(testFabric, pair.client(), WRITE);
+            RecordedTransfer.of(testFabric, Kind.WRITE, remote, new TestWindow(pair.client(), lent, 0, 10_000))
+                    .run(testFabric, pair.client());
             assertThat(remote.bytes()).containsOnly(9);
         }
     }
@@ -169,25 +177,25 @@ class LockedMemoryTest {
     @Test
     void aCardWithoutOnDemandPagingSaysOnceThatItCopies() {
         try (Arena arena = Arena.ofShared();
-                SimulatedFabric world = new SimulatedFabric(Profile.INFINIBAND, 1)) {
-            TestNode client = world.newSide(DEFAULTS.with(AllSettings.RDMA_ON_DEMAND_PAGING, true));
-            Porch porch = world.listen(world.newSide(DEFAULTS));
-            world.connect(client, porch);
-            LinkEndpoint end = world.connect(client, porch).client();
+                SimulatedFabric testFabric = new SimulatedFabric(Profile.INFINIBAND, 1)) {
+            TestNode client = testFabric.newSide(DEFAULTS.with(AllSettings.RDMA_ON_DEMAND_PAGING, true));
+            Porch porch = testFabric.listen(testFabric.newSide(DEFAULTS));
+            testFabric.connect(client, porch);
+            LinkEndpoint end = testFabric.connect(client, porch).client();
             assertThat(end.direct().register(Memory.lent(arena.allocate(8)), false))
                     .isEqualTo(Registration.REFUSED);
-            assertThat(world.warnings)
+            assertThat(testFabric.warnings)
                     .singleElement()
                     .matches(entry -> entry.getMessage().contains("is copied"));
-            world.warnings.clear();
+            testFabric.warnings.clear();
         }
     }
 
     @Test
     void moreWindowsThanSendSlotsAllOpenAndAreReused() {
-        try (SimulatedFabric world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            LinkEndpoint end = world.connect(DEFAULTS, DEFAULTS).client();
-            TestWindow whole = TestWindow.random(world, end, 4096);
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            LinkEndpoint end = testFabric.connect(DEFAULTS, DEFAULTS).client();
+            TestWindow whole = TestWindow.random(testFabric, end, 4096);
             for (int round = 0; round < 2; round++) {
                 List<TestWindow> grants = new ArrayList<>();
                 for (int i = 0; i < 200; i++) {
@@ -195,9 +203,9 @@ class LockedMemoryTest {
                     grants.getLast().beginExposing(READ);
                 }
                 end.link.flush();
-                world.runUntil("the exposures", () -> grants.stream().allMatch(grant -> grant.isOpen));
+                testFabric.runUntil("the exposures", () -> grants.stream().allMatch(grant -> grant.isOpen));
                 grants.forEach(end.direct()::withdraw);
-                world.runUntil("the withdrawals", () -> grants.stream().noneMatch(grant -> grant.isOpen));
+                testFabric.runUntil("the withdrawals", () -> grants.stream().noneMatch(grant -> grant.isOpen));
                 host(end.side).failCall(Call.NEW_WINDOW, 1);
             }
         }

@@ -25,18 +25,18 @@ class OutageTest {
     @ParameterizedTest
     @EnumSource
     void anOutageJustShortOfIdleTimeoutLosesNothing(Profile profile) {
-        eachWay(profile, DEFAULTS, DEFAULTS, (world, pair) -> {
-            cut(world, pair, Duration.ofSeconds(59), pair.client(), pair.server());
-            assertRecovers(world, pair, Duration.ofSeconds(2));
+        eachWay(profile, DEFAULTS, DEFAULTS, (testFabric, pair) -> {
+            cut(testFabric, pair, Duration.ofSeconds(59), pair.client(), pair.server());
+            assertRecovers(testFabric, pair, Duration.ofSeconds(2));
         });
     }
 
     @ParameterizedTest
     @EnumSource(names = "IWARP", mode = EnumSource.Mode.EXCLUDE)
     void aSingleLostPacketIsSentAgainWithinAThirdOfASecond(Profile profile) {
-        eachWay(profile, DEFAULTS, DEFAULTS, (world, pair) -> {
-            cut(world, pair, Duration.ofMillis(30), pair.client());
-            assertRecovers(world, pair, Duration.ofMillis(300));
+        eachWay(profile, DEFAULTS, DEFAULTS, (testFabric, pair) -> {
+            cut(testFabric, pair, Duration.ofMillis(30), pair.client());
+            assertRecovers(testFabric, pair, Duration.ofMillis(300));
         });
     }
 
@@ -44,51 +44,56 @@ class OutageTest {
     @EnumSource(names = "IWARP", mode = EnumSource.Mode.EXCLUDE)
     void withNoIdleTimeoutALinkOutlastsALongOutage(Profile profile) {
         Config patient = DEFAULTS.with(AllSettings.IDLE_TIMEOUT, Duration.ZERO);
-        eachWay(profile, patient, patient, (world, pair) -> {
-            cut(world, pair, Duration.ofMinutes(10), pair.client());
-            assertRecovers(world, pair, Duration.ofMinutes(10));
+        eachWay(profile, patient, patient, (testFabric, pair) -> {
+            cut(testFabric, pair, Duration.ofMinutes(10), pair.client());
+            assertRecovers(testFabric, pair, Duration.ofMinutes(10));
         });
     }
 
     @Test
     void theSettingsStillMakeACardGiveUpEarly() {
-        eachWay(Profile.CONNECTX, HASTY, DEFAULTS, (world, pair) -> {
-            cut(world, pair, Duration.ofSeconds(3), pair.client());
+        eachWay(Profile.CONNECTX, HASTY, DEFAULTS, (testFabric, pair) -> {
+            cut(testFabric, pair, Duration.ofSeconds(3), pair.client());
             assertThat(pair.client().failure.code()).isEqualTo(Code.LINK_FAILED);
         });
     }
 
     @Test
     void aListenerKeepsItsOwnTimeoutWhateverItsClientAsksFor() {
-        eachWay(Profile.CONNECTX, HASTY.with(AllSettings.RDMA_RETRIES, Optional.of(1)), DEFAULTS, (world, pair) -> {
-            cut(world, pair, Duration.ofSeconds(59), pair.server());
-            assertRecovers(world, pair, Duration.ofSeconds(2));
-        });
+        eachWay(
+                Profile.CONNECTX,
+                HASTY.with(AllSettings.RDMA_RETRIES, Optional.of(1)),
+                DEFAULTS,
+                (testFabric, pair) -> {
+                    cut(testFabric, pair, Duration.ofSeconds(59), pair.server());
+                    assertRecovers(testFabric, pair, Duration.ofSeconds(2));
+                });
     }
 
     private static void eachWay(Profile profile, Config client, Config server, BiConsumer<SimulatedFabric, Pair> test) {
         for (boolean upgrade : List.of(true, false)) {
-            try (SimulatedFabric world = new SimulatedFabric(profile, 1)) {
+            try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
                 Pair pair = upgrade
-                        ? world.finish(world.beginUpgrade(world.newSide(client), world.newSide(server)))
-                        : world.connect(client, server);
-                pair.greet(world);
-                world.settle();
-                test.accept(world, pair);
+                        ? testFabric.finish(
+                                testFabric.beginUpgrade(testFabric.newSide(client), testFabric.newSide(server)))
+                        : testFabric.connect(client, server);
+                pair.greet(testFabric);
+                testFabric.settle();
+                test.accept(testFabric, pair);
             }
         }
     }
 
-    private static void cut(SimulatedFabric world, Pair pair, Duration outage, LinkEndpoint... senders) {
+    private static void cut(SimulatedFabric testFabric, Pair pair, Duration outage, LinkEndpoint... senders) {
         host(pair.client().side).cutLink();
         List.of(senders).forEach(sender -> sender.send(1));
-        world.sim.runFor(outage);
+        testFabric.sim.runFor(outage);
         assertThat(pair.isQuiet()).isFalse();
         host(pair.client().side).heal();
     }
 
-    private static void assertRecovers(SimulatedFabric world, Pair pair, Duration within) {
-        world.sim.runFor(within);
+    private static void assertRecovers(SimulatedFabric testFabric, Pair pair, Duration within) {
+        testFabric.sim.runFor(within);
         assertThat(pair.client().failure).isNull();
         assertThat(pair.server().failure).isNull();
         assertThat(pair.isQuiet()).isTrue();

@@ -23,7 +23,7 @@ final class RawPeer implements AutoCloseable {
     /** ESTABLISHED or REJECTED. */
     final CmEvent answer;
 
-    private final SimulatedFabric world;
+    private final SimulatedFabric testFabric;
     private final SimHost host;
     private final Arena arena = Arena.ofShared();
     private final MemorySegment memory = arena.allocate(BYTES, 4096);
@@ -36,8 +36,8 @@ final class RawPeer implements AutoCloseable {
     private long used = DEPTH * BUFFER_BYTES;
     private CmEvent latest;
 
-    RawPeer(SimulatedFabric world, SimHost host, InetSocketAddress target, byte[] privateData) {
-        this.world = world;
+    RawPeer(SimulatedFabric testFabric, SimHost host, InetSocketAddress target, byte[] privateData) {
+        this.testFabric = testFabric;
         this.host = host;
         channel = host.openChannel();
         id = channel.newId();
@@ -59,7 +59,7 @@ final class RawPeer implements AutoCloseable {
 
     private CmEvent nextEvent() {
         latest = null;
-        world.runUntil("an event", () -> latest != null || (latest = channel.poll()) != null);
+        testFabric.runUntil("an event", () -> latest != null || (latest = channel.poll()) != null);
         return latest;
     }
 

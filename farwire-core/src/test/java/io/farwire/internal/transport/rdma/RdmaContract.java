@@ -35,31 +35,31 @@ abstract class RdmaContract {
 
     static final int MIB = 1 << 20;
 
-    TestFabric world;
+    TestFabric testFabric;
 
     abstract TestFabric newWorld();
 
     @BeforeEach
     void openWorld() {
-        world = newWorld();
+        testFabric = newWorld();
     }
 
     @AfterEach
     void closeWorld() {
-        world.close();
+        testFabric.close();
     }
 
     Pair connect() {
-        return world.connect(DEFAULTS, DEFAULTS).greet(world);
+        return testFabric.connect(DEFAULTS, DEFAULTS).greet(testFabric);
     }
 
     @Test
     void bothEndsFloodEachOtherOnOneCredit() {
         Config scarce = DEFAULTS.with(AllSettings.RDMA_CREDITS, 1);
-        Pair pair = world.connect(scarce, scarce);
+        Pair pair = testFabric.connect(scarce, scarce);
         assertThat(pair.client().link.transport()).isEqualTo(Transport.RDMA);
         long before = receiverNotReadyErrors(pair);
-        world.flood(pair, 300);
+        testFabric.flood(pair, 300);
         assertThat(receiverNotReadyErrors(pair)).isEqualTo(before);
     }
 
@@ -73,12 +73,12 @@ abstract class RdmaContract {
 
     @Test
     void endsWithDifferentBuffersAndCreditsEachKeepToTheOthers() {
-        Pair pair = world.connect(
+        Pair pair = testFabric.connect(
                 DEFAULTS.with(AllSettings.RDMA_BUFFER_SIZE, 1027).with(AllSettings.RDMA_CREDITS, 100),
                 DEFAULTS.with(AllSettings.RDMA_BUFFER_SIZE, 16_384).with(AllSettings.RDMA_CREDITS, 2));
         assertThat(pair.server().peer.bufferBytes()).isEqualTo(1027);
         assertThat(pair.server().link.maxFrameBytes()).isEqualTo(1008);
-        world.flood(pair, 500);
+        testFabric.flood(pair, 500);
     }
 
     @Test
@@ -89,7 +89,7 @@ abstract class RdmaContract {
         for (int round = 1; round <= 128; round++) {
             int goal = round;
             pair.client().send(64);
-            world.runUntil("the echo", () -> pair.client().received == goal);
+            testFabric.runUntil("the echo", () -> pair.client().received == goal);
         }
         assertThat(pair.client().count(Metric.WORK_REQUESTS) - before).isEqualTo(128);
         assertThat(pair.server().count(Metric.POSTS)).isEqualTo(128);
@@ -98,14 +98,14 @@ abstract class RdmaContract {
 
     @Test
     void smallFramesShareSendsUnlessPackingIsOff() {
-        Pair packed = world.connect(DEFAULTS, DEFAULTS);
-        Pair single = world.connect(DEFAULTS.with(AllSettings.RDMA_PACKING, false), DEFAULTS);
+        Pair packed = testFabric.connect(DEFAULTS, DEFAULTS);
+        Pair single = testFabric.connect(DEFAULTS.with(AllSettings.RDMA_PACKING, false), DEFAULTS);
         // On some cards a link starts with a request of its own.
         single.client().link.flush();
         long before = single.client().count(Metric.WORK_REQUESTS);
         for (Pair pair : List.of(packed, single)) {
             pair.client().send(560, () -> 64);
-            world.runUntil("the frames", () -> pair.server().received == 560);
+            testFabric.runUntil("the frames", () -> pair.server().received == 560);
         }
         assertThat(packed.client().count(Metric.WORK_REQUESTS)).isLessThan(20);
         assertThat(single.client().count(Metric.WORK_REQUESTS) - before).isEqualTo(560);
@@ -115,25 +115,25 @@ abstract class RdmaContract {
     @Test
     void aCloseReachesThePeerAfterEveryFrameThatWasFlushed() {
         Config scarce = DEFAULTS.with(AllSettings.RDMA_CREDITS, 1);
-        Pair pair = world.connect(scarce, scarce).greet(world);
+        Pair pair = testFabric.connect(scarce, scarce).greet(testFabric);
         pair.server().send(3, () -> 3000);
         assertThat(pair.server().sent).isEqualTo(3);
         pair.server().close();
-        world.runUntil("the break", pair.client()::isBroken);
+        testFabric.runUntil("the break", pair.client()::isBroken);
         assertThat(pair.client().received).isEqualTo(3);
         assertThat(pair.client().failure.code()).isEqualTo(Code.PEER_LOST);
     }
 
     @Test
     void aWildcardListenerTakesBothFamilies() throws Exception {
-        TestNode server = world.newSide(DEFAULTS);
-        TestNode client = world.newSide(DEFAULTS);
+        TestNode server = testFabric.newSide(DEFAULTS);
+        TestNode client = testFabric.newSide(DEFAULTS);
         for (InetAddress address : List.of(server.ipv4, server.ipv6)) {
             InetAddress any = InetAddress.getByAddress(new byte[address.getAddress().length]);
-            Porch porch = world.listen(server, new InetSocketAddress(any, 0), server.loop);
+            Porch porch = testFabric.listen(server, new InetSocketAddress(any, 0), server.loop);
             InetSocketAddress target =
                     new InetSocketAddress(address, porch.endpoint.address().getPort());
-            Pair pair = world.connect(client, porch, target).greet(world);
+            Pair pair = testFabric.connect(client, porch, target).greet(testFabric);
             assertThat(((BootstrapLink) pair.client().link).remoteAddress()).isEqualTo(target);
             assertThat(((BootstrapLink) pair.server().link).localAddress()).isEqualTo(target);
         }
@@ -141,8 +141,8 @@ abstract class RdmaContract {
 
     @Test
     void aTakenPortAClosedOneAndATurnedAwayClientAreToldApart() throws Exception {
-        TestNode server = world.newSide(DEFAULTS);
-        TestNode client = world.newSide(DEFAULTS);
+        TestNode server = testFabric.newSide(DEFAULTS);
+        TestNode client = testFabric.newSide(DEFAULTS);
         Bootstrap.ServerEndpoint endpoint = server.transport.bind(new InetSocketAddress(server.ipv4, 0));
         endpoint.open(server.loop, Bootstrap.IncomingConnection::discard, _ -> {});
         assertThatThrownBy(() -> server.transport.bind(endpoint.address()))
@@ -150,27 +150,29 @@ abstract class RdmaContract {
                         FarwireException.class,
                         failure -> assertThat(failure.code()).isEqualTo(Code.ADDRESS_IN_USE));
 
-        FarwireException turnedAway = world.failureOfDialling(client, endpoint.address());
+        FarwireException turnedAway = testFabric.failureOfDialling(client, endpoint.address());
         assertThat(turnedAway.code()).isEqualTo(Code.REJECTED);
         assertThat(turnedAway.peerLimits()).contains(server.hello());
 
         endpoint.close();
-        assertThat(world.failureOfDialling(client, endpoint.address()).code()).isEqualTo(Code.REFUSED);
+        assertThat(testFabric.failureOfDialling(client, endpoint.address()).code())
+                .isEqualTo(Code.REFUSED);
     }
 
     @Test
     void gatherListsAreWrittenAndReadBackInParts() {
         Config small = DEFAULTS.with(AllSettings.RDMA_MAX_TRANSFER, 8192);
-        Pair pair = world.connect(small, small).greet(world);
-        TestWindow remote = TestWindow.random(world, pair.server(), 300_001).expose(world, pair.client(), READ | WRITE);
-        TestWindow source = TestWindow.random(world, pair.client(), 300_001);
-        TestWindow sink = TestWindow.random(world, pair.client(), 300_001);
+        Pair pair = testFabric.connect(small, small).greet(testFabric);
+        TestWindow remote =
+                TestWindow.random(testFabric, pair.server(), 300_001).expose(testFabric, pair.client(), READ | WRITE);
+        TestWindow source = TestWindow.random(testFabric, pair.client(), 300_001);
+        TestWindow sink = TestWindow.random(testFabric, pair.client(), 300_001);
 
-        RecordedTransfer.of(world, Kind.WRITE, remote, cut(source)).run(world, pair.client());
+        RecordedTransfer.of(testFabric, Kind.WRITE, remote, cut(source)).run(testFabric, pair.client());
         if (pair.client().direct().writesCompleteInPlace()) {
             assertThat(remote.bytes()).isEqualTo(source.bytes());
         }
-        RecordedTransfer.of(world, Kind.READ, remote, cut(sink)).run(world, pair.client());
+        RecordedTransfer.of(testFabric, Kind.READ, remote, cut(sink)).run(testFabric, pair.client());
         assertThat(sink.bytes()).isEqualTo(source.bytes()).isEqualTo(remote.bytes());
     }
 
@@ -179,8 +181,8 @@ abstract class RdmaContract {
         List<TestWindow> pieces = new ArrayList<>();
         for (long at = 0; at < whole.length(); at += pieces.getLast().length()) {
             int most = pieces.size() % 8 < 6 ? 3 : 50_000;
-            pieces.add(
-                    whole.slice(at, Math.min(whole.length() - at, world.random().nextInt(most))));
+            pieces.add(whole.slice(
+                    at, Math.min(whole.length() - at, testFabric.random().nextInt(most))));
         }
         return pieces.toArray(TestWindow[]::new);
     }
@@ -188,46 +190,48 @@ abstract class RdmaContract {
     @Test
     void aWriteIsInPlaceWhenTheNextFrameArrives() {
         Pair pair = connect();
-        TestWindow remote = TestWindow.random(world, pair.server(), 100_000).expose(world, pair.client(), WRITE);
-        TestWindow source = TestWindow.random(world, pair.client(), 100_000);
+        TestWindow remote =
+                TestWindow.random(testFabric, pair.server(), 100_000).expose(testFabric, pair.client(), WRITE);
+        TestWindow source = TestWindow.random(testFabric, pair.client(), 100_000);
         List<byte[]> seen = new ArrayList<>();
         pair.server().afterFrame = () -> seen.add(remote.bytes());
-        RecordedTransfer move = RecordedTransfer.of(world, Kind.WRITE, remote, source);
+        RecordedTransfer move = RecordedTransfer.of(testFabric, Kind.WRITE, remote, source);
         pair.client().start(move);
         pair.client().send(16);
-        world.runUntil("the frame", () -> !seen.isEmpty() && move.completions == 1);
+        testFabric.runUntil("the frame", () -> !seen.isEmpty() && move.completions == 1);
         assertThat(seen.getFirst()).isEqualTo(source.bytes());
     }
 
     @Test
     void framesGetThroughDuringALongTransfer() {
         Pair pair = connect();
-        TestWindow remote = TestWindow.random(world, pair.server(), 12 * MIB).expose(world, pair.client(), READ);
-        TestWindow sink = TestWindow.random(world, pair.client(), 12 * MIB);
-        RecordedTransfer move = RecordedTransfer.of(world, Kind.READ, remote, sink);
+        TestWindow remote =
+                TestWindow.random(testFabric, pair.server(), 12 * MIB).expose(testFabric, pair.client(), READ);
+        TestWindow sink = TestWindow.random(testFabric, pair.client(), 12 * MIB);
+        RecordedTransfer move = RecordedTransfer.of(testFabric, Kind.READ, remote, sink);
         pair.client().start(move);
         assertThat(move.staged).isLessThanOrEqualTo(4 * MIB);
         pair.client().send(16);
-        world.runUntil("the transfer and the frame", () -> move.completions == 1 && pair.isQuiet());
+        testFabric.runUntil("the transfer and the frame", () -> move.completions == 1 && pair.isQuiet());
         assertThat(sink.segment().mismatch(remote.segment())).isEqualTo(-1);
-        remote.withdraw(world);
+        remote.withdraw(testFabric);
     }
 
     @Test
     void hundredsOfTransfersInFlightEachCompleteOnce() {
         Pair pair = connect();
         TestWindow remote =
-                TestWindow.random(world, pair.server(), 300 * 16).expose(world, pair.client(), READ | WRITE);
-        TestWindow local = TestWindow.random(world, pair.client(), 300 * 16);
+                TestWindow.random(testFabric, pair.server(), 300 * 16).expose(testFabric, pair.client(), READ | WRITE);
+        TestWindow local = TestWindow.random(testFabric, pair.client(), 300 * 16);
         List<RecordedTransfer> moves = new ArrayList<>();
         for (int i = 0; i < 300; i++) {
-            moves.add(
-                    RecordedTransfer.of(world, i % 3 == 0 ? Kind.WRITE : Kind.READ, remote, local.slice(16L * i, 16)));
+            moves.add(RecordedTransfer.of(
+                    testFabric, i % 3 == 0 ? Kind.WRITE : Kind.READ, remote, local.slice(16L * i, 16)));
             moves.getLast().remoteAddress += 16L * i;
             pair.client().start(moves.getLast());
             pair.client().send(i);
         }
-        world.runUntil(
+        testFabric.runUntil(
                 "the transfers",
                 () -> pair.client().isBroken() || (moves.getLast().completions > 0 && pair.server().received == 301));
         assertThat(pair.client().failure).isNull();
@@ -238,17 +242,17 @@ abstract class RdmaContract {
     @Test
     void atomicsAnswerWithTheOldValueWhereTheCardHasThem() {
         Pair pair = connect();
-        TestWindow word = TestWindow.random(world, pair.server(), 8).expose(world, pair.client(), ATOMIC);
+        TestWindow word = TestWindow.random(testFabric, pair.server(), 8).expose(testFabric, pair.client(), ATOMIC);
         assertThat(word.isOpen).isTrue();
         if (pair.client().direct().hasAtomics()) {
             word.segment().set(ValueLayout.JAVA_LONG, 0, 40);
-            RecordedTransfer add = RecordedTransfer.of(world, Kind.FETCH_AND_ADD, word);
+            RecordedTransfer add = RecordedTransfer.of(testFabric, Kind.FETCH_AND_ADD, word);
             add.operand = 2;
-            RecordedTransfer swap = RecordedTransfer.of(world, Kind.COMPARE_AND_SWAP, word);
+            RecordedTransfer swap = RecordedTransfer.of(testFabric, Kind.COMPARE_AND_SWAP, word);
             swap.operand = 42;
             swap.replacement = -1;
-            assertThat(add.run(world, pair.client()).result).isEqualTo(40);
-            assertThat(swap.run(world, pair.client()).result).isEqualTo(42);
+            assertThat(add.run(testFabric, pair.client()).result).isEqualTo(40);
+            assertThat(swap.run(testFabric, pair.client()).result).isEqualTo(42);
             assertThat(word.segment().get(ValueLayout.JAVA_LONG, 0)).isEqualTo(-1);
         }
     }
@@ -256,49 +260,52 @@ abstract class RdmaContract {
     @Test
     void aWithdrawnKeyWritesNothing() {
         Pair pair = connect();
-        TestWindow remote = TestWindow.random(world, pair.server(), 4096);
-        TestWindow local = TestWindow.random(world, pair.client(), 4096);
+        TestWindow remote = TestWindow.random(testFabric, pair.server(), 4096);
+        TestWindow local = TestWindow.random(testFabric, pair.client(), 4096);
         for (int round = 0; round < 3; round++) {
-            remote.expose(world, pair.client(), READ | WRITE);
-            RecordedTransfer.of(world, Kind.READ, remote, local).run(world, pair.client());
-            remote.withdraw(world);
+            remote.expose(testFabric, pair.client(), READ | WRITE);
+            RecordedTransfer.of(testFabric, Kind.READ, remote, local).run(testFabric, pair.client());
+            remote.withdraw(testFabric);
         }
         byte[] before = remote.bytes();
-        world.trespass(
+        testFabric.trespass(
                 pair.client(),
-                RecordedTransfer.of(world, Kind.WRITE, remote, TestWindow.random(world, pair.client(), 4096)));
+                RecordedTransfer.of(
+                        testFabric, Kind.WRITE, remote, TestWindow.random(testFabric, pair.client(), 4096)));
         assertThat(remote.bytes()).isEqualTo(before).isEqualTo(local.bytes());
     }
 
     @Test
     void anotherConnectionsKeyReadsNothingAndHarmsNoOther() {
-        TestNode client = world.newSide(DEFAULTS);
-        Porch porch = world.listen(world.newSide(DEFAULTS));
-        Pair granted = world.connect(client, porch).greet(world);
-        Pair other = world.connect(client, porch).greet(world);
-        TestWindow secret = TestWindow.random(world, granted.server(), 4096).expose(world, granted.client(), READ);
-        TestWindow sink = TestWindow.random(world, other.client(), 4096);
+        TestNode client = testFabric.newSide(DEFAULTS);
+        Porch porch = testFabric.listen(testFabric.newSide(DEFAULTS));
+        Pair granted = testFabric.connect(client, porch).greet(testFabric);
+        Pair other = testFabric.connect(client, porch).greet(testFabric);
+        TestWindow secret =
+                TestWindow.random(testFabric, granted.server(), 4096).expose(testFabric, granted.client(), READ);
+        TestWindow sink = TestWindow.random(testFabric, other.client(), 4096);
         byte[] before = sink.bytes();
-        world.trespass(other.client(), RecordedTransfer.of(world, Kind.READ, secret, sink));
+        testFabric.trespass(other.client(), RecordedTransfer.of(testFabric, Kind.READ, secret, sink));
         assertThat(sink.bytes()).isEqualTo(before);
         other.close();
-        world.flood(granted, 50);
+        testFabric.flood(granted, 50);
     }
 
     @Test
     void aBurstOfUpgradesAllComeUpAndCarryFrames() {
-        TestNode client = world.newSide(DEFAULTS);
-        TestNode server = world.newSide(DEFAULTS.with(AllSettings.RDMA_CREDITS, 3));
-        List<Pair> pairs = IntStream.range(0, 200).mapToObj(_ -> world.beginUpgrade(client, server)).toList().stream()
-                .map(world::finish)
-                .toList();
-        pairs.forEach(pair -> world.flood(pair, 2));
-        world.flood(pairs.getFirst(), 200);
+        TestNode client = testFabric.newSide(DEFAULTS);
+        TestNode server = testFabric.newSide(DEFAULTS.with(AllSettings.RDMA_CREDITS, 3));
+        List<Pair> pairs =
+                IntStream.range(0, 200).mapToObj(_ -> testFabric.beginUpgrade(client, server)).toList().stream()
+                        .map(testFabric::finish)
+                        .toList();
+        pairs.forEach(pair -> testFabric.flood(pair, 2));
+        testFabric.flood(pairs.getFirst(), 200);
         assertThat(pairs.getFirst().client().count(Metric.REGISTERED_BYTES)).isBetween(96L << 10, 128L << 10);
         assertThat(client.transport.registeredBytes()).isLessThanOrEqualTo(200L * (128 << 10));
 
         pairs.getFirst().client().close();
-        world.runUntil("the break", pairs.getFirst().server()::isBroken);
+        testFabric.runUntil("the break", pairs.getFirst().server()::isBroken);
         assertThat(pairs.getFirst().server().failure.code()).isEqualTo(Code.PEER_LOST);
     }
 }

@@ -23,15 +23,15 @@ class RecordedRdmaTest {
     @Test
     void privateDataAndEachKindOfPacket() {
         try (var recording = new Recording("rdma-packets");
-                var world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            List<TestNode> sides = overheard(world, Profile.CONNECTX, recording);
-            Pair pair = world.connect(sides.getFirst(), world.listen(sides.getLast()));
+                var testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            List<TestNode> sides = overheard(testFabric, Profile.CONNECTX, recording);
+            Pair pair = testFabric.connect(sides.getFirst(), testFabric.listen(sides.getLast()));
             pair.client().send(2, () -> 8);
-            world.settle();
+            testFabric.settle();
             pair.server().send(16);
-            world.settle();
+            testFabric.settle();
             pair.client().close();
-            world.settle();
+            testFabric.settle();
 
             assertThat(pair.server().received).isEqualTo(2);
             assertThat(pair.client().received).isOne();
@@ -47,8 +47,8 @@ class RecordedRdmaTest {
                 Rejection.NO_MEMORY, Code.NO_MEMORY,
                 Rejection.FAILED, Code.LINK_FAILED);
         try (var recording = new Recording("rdma-rejections");
-                var world = new SimulatedFabric(Profile.CONNECTX, 1)) {
-            TestNode server = side(world, Profile.CONNECTX, 0);
+                var testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            TestNode server = side(testFabric, Profile.CONNECTX, 0);
             for (Rejection why : Rejection.values()) {
                 var failure = Rejection.read(recording.pass(SERVER, why.encode(server.hello())));
                 assertThat(failure.code()).isEqualTo(meanings.get(why));
@@ -61,31 +61,31 @@ class RecordedRdmaTest {
     @CsvSource({"rdma-roce, CONNECTX", "rdma-infiniband, INFINIBAND", "rdma-iwarp, IWARP"})
     void theNotesOfAnUpgrade(String name, Profile profile) {
         try (var recording = new Recording(name);
-                var world = new SimulatedFabric(profile, 1)) {
-            List<TestNode> sides = overheard(world, profile, recording);
-            FakeHandshake client = world.beginUpgrade(sides.getFirst(), sides.getLast());
+                var testFabric = new SimulatedFabric(profile, 1)) {
+            List<TestNode> sides = overheard(testFabric, profile, recording);
+            FakeHandshake client = testFabric.beginUpgrade(sides.getFirst(), sides.getLast());
             client.tamper = note -> recording.pass(CLIENT, note);
             client.other.tamper = note -> recording.pass(SERVER, note);
-            Pair pair = world.finish(client);
-            world.sim.overhear(null);
-            pair.greet(world);
+            Pair pair = testFabric.finish(client);
+            testFabric.sim.overhear(null);
+            pair.greet(testFabric);
         }
     }
 
     /** A client and a server. What the cards carry is compared but not replaced, so it has no varying bytes. */
-    private static List<TestNode> overheard(SimulatedFabric world, Profile profile, Recording recording) {
-        TestNode client = side(world, profile, 0xC0);
-        TestNode server = side(world, profile, 0x50);
-        world.sim.overhear((host, bytes) -> recording.pass(host.equals(client.fabric) ? CLIENT : SERVER, bytes));
+    private static List<TestNode> overheard(SimulatedFabric testFabric, Profile profile, Recording recording) {
+        TestNode client = side(testFabric, profile, 0xC0);
+        TestNode server = side(testFabric, profile, 0x50);
+        testFabric.sim.overhear((host, bytes) -> recording.pass(host.equals(client.fabric) ? CLIENT : SERVER, bytes));
         return List.of(client, server);
     }
 
-    private static TestNode side(SimulatedFabric world, Profile profile, int firstRandomByte) {
-        SimHost host = world.sim.addHost(profile);
-        var pool = new MemoryPool(1 << 20, world.sim.workers());
+    private static TestNode side(SimulatedFabric testFabric, Profile profile, int firstRandomByte) {
+        SimHost host = testFabric.sim.addHost(profile);
+        var pool = new MemoryPool(1 << 20, testFabric.sim.workers());
         var node = new NodeContext(
-                RecordedEnds.settings(), pool, world.sim.workers(), RecordedEnds.counting(firstRandomByte));
-        world.sides.add(new TestNode(node, host, world.newLoop(), host.address(), host.ipv6Address()));
-        return world.sides.getLast();
+                RecordedEnds.settings(), pool, testFabric.sim.workers(), RecordedEnds.counting(firstRandomByte));
+        testFabric.sides.add(new TestNode(node, host, testFabric.newLoop(), host.address(), host.ipv6Address()));
+        return testFabric.sides.getLast();
     }
 }

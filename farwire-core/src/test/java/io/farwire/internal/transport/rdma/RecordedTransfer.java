@@ -17,32 +17,33 @@ final class RecordedTransfer extends Transfer {
     }
 
     /** Pins the local ranges, and prepares a transfer from the start of {@code remote}. */
-    static RecordedTransfer of(TestFabric world, Kind kind, TestWindow remote, TestWindow... local) {
+    static RecordedTransfer of(TestFabric testFabric, Kind kind, TestWindow remote, TestWindow... local) {
         RecordedTransfer move = new RecordedTransfer();
         move.kind = kind;
         move.remoteAddress = remote.address;
         move.remoteKey = remote.key;
         for (TestWindow range : local) {
-            assertThat(pin(world, range.end, range.memory(), kind == Kind.READ)).isEqualTo(Registration.READY);
+            assertThat(pin(testFabric, range.end, range.memory(), kind == Kind.READ))
+                    .isEqualTo(Registration.READY);
             range.memory().retain();
             move.parts.add(range.memory(), range.offset(), range.length());
         }
         return move;
     }
 
-    static Registration pin(TestFabric world, LinkEndpoint end, Memory memory, boolean cardWrites) {
+    static Registration pin(TestFabric testFabric, LinkEndpoint end, Memory memory, boolean cardWrites) {
         int rooms = end.rooms;
         Registration pinning = end.direct().register(memory, cardWrites);
         if (pinning != Registration.PENDING) {
             return pinning;
         }
-        world.runUntil("the registration", () -> end.rooms > rooms);
-        return pin(world, end, memory, cardWrites);
+        testFabric.runUntil("the registration", () -> end.rooms > rooms);
+        return pin(testFabric, end, memory, cardWrites);
     }
 
-    RecordedTransfer run(TestFabric world, LinkEndpoint end) {
+    RecordedTransfer run(TestFabric testFabric, LinkEndpoint end) {
         end.start(this);
-        world.runUntil("the transfer", () -> completions > 0 || end.isBroken());
+        testFabric.runUntil("the transfer", () -> completions > 0 || end.isBroken());
         assertThat(end.failure).isNull();
         return this;
     }

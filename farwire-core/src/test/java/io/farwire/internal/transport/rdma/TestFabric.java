@@ -19,9 +19,9 @@ abstract class TestFabric implements AutoCloseable {
     /** Both ends of a link. */
     record Pair(LinkEndpoint client, LinkEndpoint server) {
         /** The client speaks first, as iWARP demands. */
-        Pair greet(TestFabric world) {
+        Pair greet(TestFabric testFabric) {
             client.send(1);
-            world.runUntil("the first frame", () -> server.received == 1);
+            testFabric.runUntil("the first frame", () -> server.received == 1);
             return this;
         }
 

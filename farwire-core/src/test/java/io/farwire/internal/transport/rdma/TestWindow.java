@@ -27,11 +27,11 @@ final class TestWindow implements RemoteWindow {
         this.length = length;
     }
 
-    static TestWindow random(TestFabric world, LinkEndpoint end, int length) {
+    static TestWindow random(TestFabric testFabric, LinkEndpoint end, int length) {
         Memory memory = end.side.pool.take(length);
         TestWindow range = new TestWindow(end, memory, memory.offset(), length);
         byte[] bytes = new byte[length];
-        world.random().nextBytes(bytes);
+        testFabric.random().nextBytes(bytes);
         range.segment().copyFrom(MemorySegment.ofArray(bytes));
         return range;
     }
@@ -57,13 +57,13 @@ final class TestWindow implements RemoteWindow {
     }
 
     /** Exposes, and tells the peer in a frame as the layer above would. */
-    TestWindow expose(TestFabric world, LinkEndpoint peer, int asked) {
+    TestWindow expose(TestFabric testFabric, LinkEndpoint peer, int asked) {
         rights = asked;
         end.direct().expose(this);
-        world.runUntil("the exposure", () -> isOpen || refusal != null);
+        testFabric.runUntil("the exposure", () -> isOpen || refusal != null);
         int goal = end.sent + 1;
         end.send(8);
-        world.runUntil("its announcement", () -> peer.received == goal);
+        testFabric.runUntil("its announcement", () -> peer.received == goal);
         return this;
     }
 
@@ -72,9 +72,9 @@ final class TestWindow implements RemoteWindow {
         end.direct().expose(this);
     }
 
-    void withdraw(TestFabric world) {
+    void withdraw(TestFabric testFabric) {
         end.direct().withdraw(this);
-        world.runUntil("the withdrawal", () -> !isOpen);
+        testFabric.runUntil("the withdrawal", () -> !isOpen);
     }
 
     @Override

@@ -39,7 +39,7 @@ final class Workload {
     /** What the ranges hold does not matter here, so all runs and both ends share it. */
     private static final MemorySegment SCRATCH = Arena.ofAuto().allocate(RANGE_BYTES.getLast(), 4096);
 
-    private final SimulatedFabric world;
+    private final SimulatedFabric testFabric;
     private final TestNode client;
     private final TestNode server;
     private final TestNode chosen;
@@ -49,8 +49,8 @@ final class Workload {
 
     private Porch porch;
 
-    Workload(SimulatedFabric world, TestNode client, TestNode server, TestNode chosen) {
-        this.world = world;
+    Workload(SimulatedFabric testFabric, TestNode client, TestNode server, TestNode chosen) {
+        this.testFabric = testFabric;
         this.client = client;
         this.server = server;
         this.chosen = chosen;
@@ -71,13 +71,13 @@ final class Workload {
         } catch (UncheckedIOException unbound) {
             report((FarwireException) unbound.getCause());
         }
-        world.closeLinksAndEndpoints();
-        world.settle();
+        testFabric.closeLinksAndEndpoints();
+        testFabric.settle();
         return reports;
     }
 
     private Pair upgrade() {
-        FakeHandshake dialling = world.beginUpgrade(client, server);
+        FakeHandshake dialling = testFabric.beginUpgrade(client, server);
         Pair pair = new Pair(dialling.end, dialling.other.end);
         ends.addAll(List.of(pair.client(), pair.server()));
         await("the upgrade", () -> pair.client().isUp() && pair.server().isUp());
@@ -85,9 +85,9 @@ final class Workload {
     }
 
     private Pair dial() {
-        porch = porch == null ? world.listen(server) : porch;
+        porch = porch == null ? testFabric.listen(server) : porch;
         int before = porch.admitted.size();
-        LinkEndpoint dialling = world.dial(client, porch.endpoint.address());
+        LinkEndpoint dialling = testFabric.dial(client, porch.endpoint.address());
         ends.add(dialling);
         await("the request", () -> porch.admitted.size() > before);
         Pair pair = new Pair(dialling, porch.admitted.get(before));
@@ -116,7 +116,7 @@ final class Workload {
         if (pair.client().direct().register(local.memory(), true) == Registration.READY) {
             for (Kind kind : List.of(Kind.READ, Kind.WRITE)) {
                 RecordedTransfer move =
-                        RecordedTransfer.of(world, kind, remote, local.slice(0, RANGE_BYTES.getFirst()));
+                        RecordedTransfer.of(testFabric, kind, remote, local.slice(0, RANGE_BYTES.getFirst()));
                 pair.client().start(move);
                 await("the transfer", () -> move.completions == 1);
             }
@@ -132,7 +132,7 @@ final class Workload {
     }
 
     private void await(String what, BooleanSupplier condition) {
-        assertThat(world.sim.runUntil(() -> hasReported() || condition.getAsBoolean(), TIMEOUT))
+        assertThat(testFabric.sim.runUntil(() -> hasReported() || condition.getAsBoolean(), TIMEOUT))
                 .as(what)
                 .isTrue();
         if (!reports.isEmpty()) {

@@ -19,21 +19,21 @@ final class FakeUpgradeHost implements Upgrade.Host {
     final Upgrade.Attempt attempt;
     Fallback.Reason reason;
     private final Queue<byte[]> notes = new ArrayDeque<>();
-    private final LinkFixture rig;
+    private final LinkFixture fixture;
     private final boolean client;
     private final LinkContext context;
 
-    FakeUpgradeHost(LinkFixture rig, boolean client) {
-        this.rig = rig;
+    FakeUpgradeHost(LinkFixture fixture, boolean client) {
+        this.fixture = fixture;
         this.client = client;
-        context = client ? rig.client : rig.server;
-        attempt = new ShmUpgrade(rig.node).begin(context, this);
-        rig.closeLater(attempt::close);
+        context = client ? fixture.client : fixture.server;
+        attempt = new ShmUpgrade(fixture.node).begin(context, this);
+        fixture.closeLater(attempt::close);
     }
 
-    static RecordingEnd.Pair connect(LinkFixture rig) {
-        FakeUpgradeHost client = new FakeUpgradeHost(rig, true);
-        FakeUpgradeHost server = new FakeUpgradeHost(rig, false);
+    static RecordingEnd.Pair connect(LinkFixture fixture) {
+        FakeUpgradeHost client = new FakeUpgradeHost(fixture, true);
+        FakeUpgradeHost server = new FakeUpgradeHost(fixture, false);
         server.attempt.onNote(client.nextNote());
         client.attempt.onNote(server.nextNote());
         server.attempt.onNote(client.nextNote());
@@ -79,7 +79,7 @@ final class FakeUpgradeHost implements Upgrade.Host {
     public void linked(Link link) {
         probe.link = link;
         link.deliverTo(probe);
-        rig.closeLater(link::close);
+        fixture.closeLater(link::close);
     }
 
     @Override

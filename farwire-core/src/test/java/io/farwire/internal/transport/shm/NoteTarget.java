@@ -23,21 +23,21 @@ public final class NoteTarget {
     private static final int MAX_NOTES = 8;
 
     private final FuzzedDataProvider input;
-    private final LinkFixture rig;
+    private final LinkFixture fixture;
     private final FakeUpgradeHost client;
     private final FakeUpgradeHost server;
 
-    private NoteTarget(FuzzedDataProvider input, LinkFixture rig) {
+    private NoteTarget(FuzzedDataProvider input, LinkFixture fixture) {
         this.input = input;
-        this.rig = rig;
-        client = new FakeUpgradeHost(rig, true);
-        server = new FakeUpgradeHost(rig, false);
+        this.fixture = fixture;
+        client = new FakeUpgradeHost(fixture, true);
+        server = new FakeUpgradeHost(fixture, false);
     }
 
     public static void fuzzerTestOneInput(FuzzedDataProvider input) throws IOException {
         long before = socketsAndMemory();
-        try (LinkFixture rig = new LinkFixture(CONFIG, WaitPolicy.SLEEP)) {
-            new NoteTarget(input, rig).play();
+        try (LinkFixture fixture = new LinkFixture(CONFIG, WaitPolicy.SLEEP)) {
+            new NoteTarget(input, fixture).play();
         }
         if (socketsAndMemory() != before) {
             throw new AssertionError("A socket or the shared memory outlived the upgrade.");
@@ -59,7 +59,7 @@ public final class NoteTarget {
         }
         if (client.probe.link != null && server.probe.link != null) {
             client.probe.send(1, new byte[] {42});
-            rig.runUntil(() -> !server.probe.frames.isEmpty());
+            fixture.runUntil(() -> !server.probe.frames.isEmpty());
             Fuzz.reach("linked");
         }
         for (FakeUpgradeHost end : new FakeUpgradeHost[] {client, server}) {

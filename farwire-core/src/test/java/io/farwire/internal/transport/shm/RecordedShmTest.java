@@ -33,9 +33,9 @@ class RecordedShmTest {
     @Test
     void theNotesOfAnUpgrade() throws IOException {
         try (var recording = new Recording("shm-notes");
-                var rig = new LinkFixture(RecordedEnds.settings(), WaitPolicy.SLEEP)) {
-            var client = new FakeUpgradeHost(rig, true);
-            var server = new FakeUpgradeHost(rig, false);
+                var fixture = new LinkFixture(RecordedEnds.settings(), WaitPolicy.SLEEP)) {
+            var client = new FakeUpgradeHost(fixture, true);
+            var server = new FakeUpgradeHost(fixture, false);
             byte[] offer = recording.pass(CLIENT, client.nextNote().array());
             assertThat(Files.readString(Path.of("/proc/net/unix"), ISO_8859_1))
                     .contains("@farwire-" + HexFormat.of().formatHex(offer, 8, 24) + "\n");
@@ -44,7 +44,7 @@ class RecordedShmTest {
             client.attempt.onNote(note(recording.pass(SERVER, server.nextNote().array())));
             server.attempt.onNote(note(recording.pass(CLIENT, client.nextNote().array())));
             client.probe.send(1, new byte[3]);
-            rig.runUntil(() -> !server.probe.frames.isEmpty());
+            fixture.runUntil(() -> !server.probe.frames.isEmpty());
         }
     }
 

@@ -16,7 +16,7 @@ class ShmLinkTest extends LinkContract {
     }
 
     @Override
-    protected LinkFixture rig(WaitPolicy policy) {
+    protected LinkFixture fixture(WaitPolicy policy) {
         return new LinkFixture(true, policy);
     }
 

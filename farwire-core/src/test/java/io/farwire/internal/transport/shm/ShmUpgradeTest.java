@@ -36,19 +36,19 @@ class ShmUpgradeTest {
     private static final long FILE_BYTES = ShmMapping.fileBytes(CAPACITY);
 
     @AutoClose
-    private final LinkFixture rig = new LinkFixture(true, WaitPolicy.SLEEP);
+    private final LinkFixture fixture = new LinkFixture(true, WaitPolicy.SLEEP);
 
     private final Sockets calls = new Sockets();
     private final UnixSockets sockets = new UnixSockets(calls);
     private final MemoryFiles files = new MemoryFiles(calls);
-    private final FakeUpgradeHost client = new FakeUpgradeHost(rig, true);
+    private final FakeUpgradeHost client = new FakeUpgradeHost(fixture, true);
     private final ByteBuffer offer = client.nextNote();
     private final String name = ShmAttempt.socketName(secretAt(8));
     private final byte[] token = secretAt(24);
 
     @Test
     void aNameThatNobodyListensOnHereMeansAnotherHost() {
-        FakeUpgradeHost server = new FakeUpgradeHost(rig, false);
+        FakeUpgradeHost server = new FakeUpgradeHost(fixture, false);
         offer.put(8, (byte) ~offer.get(8));
         server.attempt.onNote(offer);
         assertThat(server.reason).isEqualTo(Fallback.Reason.DIFFERENT_HOST);
@@ -65,13 +65,13 @@ class ShmUpgradeTest {
     void callersWithoutTheTokenNeitherGetInNorKeepTheServerOut() throws Exception {
         closeLater(sockets.connect(name));
         pass(new byte[16], sealed(FILE_BYTES));
-        FakeUpgradeHost server = new FakeUpgradeHost(rig, false);
+        FakeUpgradeHost server = new FakeUpgradeHost(fixture, false);
         server.attempt.onNote(offer);
         client.attempt.onNote(server.nextNote());
         server.attempt.onNote(client.nextNote());
 
         client.probe.send(1, new byte[] {42});
-        rig.runUntil(() -> !server.probe.frames.isEmpty());
+        fixture.runUntil(() -> !server.probe.frames.isEmpty());
         assertThat(server.probe.frames).containsExactly(new RecordingEnd.Frame(1, "2a"));
     }
 
@@ -101,16 +101,16 @@ class ShmUpgradeTest {
 
     @Test
     void aRingOfABadSizeIsRefused() {
-        int tooLarge = 2 * rig.node.config().get(AllSettings.SHM_RING_SIZE);
+        int tooLarge = 2 * fixture.node.config().get(AllSettings.SHM_RING_SIZE);
         for (int size : new int[] {0, -1, Integer.MIN_VALUE, 4096, CAPACITY + 8, tooLarge}) {
-            assertThatThrownBy(() -> new FakeUpgradeHost(rig, true).attempt.onNote(passed(size)))
+            assertThatThrownBy(() -> new FakeUpgradeHost(fixture, true).attempt.onNote(passed(size)))
                     .isInstanceOf(ProtocolViolation.class);
         }
     }
 
     @Test
     void notesOutOfTurnOrCutShortAreRefused() {
-        FakeUpgradeHost server = new FakeUpgradeHost(rig, false);
+        FakeUpgradeHost server = new FakeUpgradeHost(fixture, false);
         assertThatThrownBy(() -> server.attempt.onNote(
                         ShmAttempt.note(ShmAttempt.MAPPED, 0).flip()))
                 .isInstanceOf(ProtocolViolation.class);
@@ -146,12 +146,12 @@ class ShmUpgradeTest {
             ring.set(Wire.LONG, Ring.READER_ASLEEP, 1);
             client.probe.send(1, new byte[0]);
         }
-        assertThat(rig.client.counters().get(Metric.POSTS)).isEqualTo(5000);
+        assertThat(fixture.client.counters().get(Metric.POSTS)).isEqualTo(5000);
     }
 
     @Test
     void memoryThatEscapesThrowsOnceTheLinkIsClosed() {
-        Link link = FakeUpgradeHost.connect(rig).client().link;
+        Link link = FakeUpgradeHost.connect(fixture).client().link;
         long offset = link.claim(8);
         MemorySegment escaped = link.claimed();
         link.close();
@@ -160,10 +160,10 @@ class ShmUpgradeTest {
 
     @Test
     void anAttemptGivenUpAtAnyStepLeavesNothing() throws Exception {
-        FakeUpgradeHost.connect(rig);
+        FakeUpgradeHost.connect(fixture);
         long before = footprint();
         for (int round = 0; round < 60; round++) {
-            FakeUpgradeHost[] ends = {new FakeUpgradeHost(rig, true), new FakeUpgradeHost(rig, false)};
+            FakeUpgradeHost[] ends = {new FakeUpgradeHost(fixture, true), new FakeUpgradeHost(fixture, false)};
             for (int step = 0; step < round % 4; step++) {
                 ends[1 - step % 2].attempt.onNote(ends[step % 2].nextNote());
             }
@@ -191,7 +191,7 @@ class ShmUpgradeTest {
     }
 
     private void assertClientFindsViolation() {
-        rig.runUntil(client.probe::isBroken);
+        fixture.runUntil(client.probe::isBroken);
         assertThat(client.probe.failures)
                 .extracting(FarwireException::code)
                 .containsExactly(FarwireException.Code.PROTOCOL);
@@ -201,7 +201,7 @@ class ShmUpgradeTest {
     private ShmMapping linkToRawPeer() throws OsException {
         int file = sealed(FILE_BYTES);
         ShmMapping peer = new ShmMapping(pass(token, file), files.map(file, FILE_BYTES), CAPACITY, Runnable::run);
-        rig.closeLater(peer.mapping().arena()::close);
+        fixture.closeLater(peer.mapping().arena()::close);
         client.attempt.onNote(passed(CAPACITY));
         return peer;
     }
@@ -219,7 +219,7 @@ class ShmUpgradeTest {
     }
 
     private int closeLater(int descriptor) {
-        rig.closeLater(() -> Sockets.close(descriptor));
+        fixture.closeLater(() -> Sockets.close(descriptor));
         return descriptor;
     }
 

@@ -22,9 +22,9 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(OS.LINUX)
 class TwoProcessTest {
     @AutoClose
-    private final LinkFixture rig = new LinkFixture(true, WaitPolicy.SLEEP);
+    private final LinkFixture fixture = new LinkFixture(true, WaitPolicy.SLEEP);
 
-    private final FakeUpgradeHost client = new FakeUpgradeHost(rig, true);
+    private final FakeUpgradeHost client = new FakeUpgradeHost(fixture, true);
 
     @Test
     void whatAKilledPeerFlushedArrivesBeforeItsLoss() throws Exception {
@@ -36,7 +36,7 @@ class TwoProcessTest {
             server.signal(Child.Signal.KILL);
             server.awaitExit();
         }
-        rig.runUntil(client.probe::isBroken);
+        fixture.runUntil(client.probe::isBroken);
         assertThat(client.probe.frames).hasSize(1000).containsOnly(new RecordingEnd.Frame(1, "2a"));
         assertThat(client.probe.failures.getFirst().code()).isEqualTo(FarwireException.Code.PEER_LOST);
     }

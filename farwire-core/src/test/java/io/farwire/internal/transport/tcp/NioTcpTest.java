@@ -39,8 +39,8 @@ class NioTcpTest extends TcpContract {
         private Meet() {}
 
         public static void main(String[] arguments) throws Exception {
-            try (LinkFixture rig = new LinkFixture(Boolean.parseBoolean(arguments[0]), WaitPolicy.SLEEP)) {
-                meet(rig);
+            try (LinkFixture fixture = new LinkFixture(Boolean.parseBoolean(arguments[0]), WaitPolicy.SLEEP)) {
+                meet(fixture);
             }
         }
     }

@@ -38,25 +38,25 @@ abstract class TcpContract {
     private final boolean useNative;
 
     @AutoClose
-    private final LinkFixture rig;
+    private final LinkFixture fixture;
 
     private final RecordingEnd server = new RecordingEnd();
 
     TcpContract(boolean useNative) {
         this.useNative = useNative;
-        rig = new LinkFixture(useNative, WaitPolicy.ADAPTIVE);
+        fixture = new LinkFixture(useNative, WaitPolicy.ADAPTIVE);
     }
 
-    static Bootstrap.ServerEndpoint listen(LinkFixture rig, InetSocketAddress address, RecordingEnd server)
+    static Bootstrap.ServerEndpoint listen(LinkFixture fixture, InetSocketAddress address, RecordingEnd server)
             throws FarwireException {
-        Bootstrap.ServerEndpoint endpoint = new TcpBootstrap(rig.node).bind(address);
-        rig.closeLater(endpoint::close);
+        Bootstrap.ServerEndpoint endpoint = new TcpBootstrap(fixture.node).bind(address);
+        fixture.closeLater(endpoint::close);
         endpoint.open(
-                rig.server.loop(),
+                fixture.server.loop(),
                 arrival -> {
                     try {
-                        server.link = arrival.admit(rig.server, server);
-                        rig.closeLater(server.link::close);
+                        server.link = arrival.admit(fixture.server, server);
+                        fixture.closeLater(server.link::close);
                     } catch (FarwireException failure) {
                         server.onBroken(failure);
                     }
@@ -65,22 +65,22 @@ abstract class TcpContract {
         return endpoint;
     }
 
-    static RecordingEnd dial(LinkFixture rig, InetSocketAddress address) {
+    static RecordingEnd dial(LinkFixture fixture, InetSocketAddress address) {
         RecordingEnd client = new RecordingEnd();
         try {
-            client.link = new TcpBootstrap(rig.node).dial(rig.client, address, client);
-            rig.closeLater(client.link::close);
+            client.link = new TcpBootstrap(fixture.node).dial(fixture.client, address, client);
+            fixture.closeLater(client.link::close);
         } catch (FarwireException failure) {
             client.onBroken(failure);
         }
         return client;
     }
 
-    static RecordingEnd.Pair meet(LinkFixture rig) throws FarwireException {
+    static RecordingEnd.Pair meet(LinkFixture fixture) throws FarwireException {
         RecordingEnd server = new RecordingEnd();
-        Bootstrap.ServerEndpoint endpoint = listen(rig, ANY_PORT, server);
-        RecordingEnd client = dial(rig, endpoint.address());
-        rig.runUntil(() -> !client.frames.isEmpty() && !server.frames.isEmpty());
+        Bootstrap.ServerEndpoint endpoint = listen(fixture, ANY_PORT, server);
+        RecordingEnd client = dial(fixture, endpoint.address());
+        fixture.runUntil(() -> !client.frames.isEmpty() && !server.frames.isEmpty());
         endpoint.close();
         assertThat(client.frames.removeFirst().tag()).isEqualTo(Hello.TAG);
         assertThat(server.frames.removeFirst().tag()).isEqualTo(Hello.TAG);
@@ -95,7 +95,7 @@ abstract class TcpContract {
         }
 
         @Override
-        protected LinkFixture rig(WaitPolicy policy) {
+        protected LinkFixture fixture(WaitPolicy policy) {
             return new LinkFixture(useNative, policy);
         }
 
@@ -108,11 +108,12 @@ abstract class TcpContract {
     @ParameterizedTest
     @CsvSource({"127.0.0.1, 127.0.0.1", "::1, ::1", "::, 127.0.0.1", "::, ::1", "0.0.0.0, 127.0.0.1"})
     void bothEndsKnowBothAddresses(String bound, String dialled) throws Exception {
-        int port =
-                listen(rig, new InetSocketAddress(bound, 0), server).address().getPort();
+        int port = listen(fixture, new InetSocketAddress(bound, 0), server)
+                .address()
+                .getPort();
         InetSocketAddress target = new InetSocketAddress(dialled, port);
-        RecordingEnd client = dial(rig, target);
-        rig.runUntil(() -> !client.frames.isEmpty() || client.isBroken());
+        RecordingEnd client = dial(fixture, target);
+        fixture.runUntil(() -> !client.frames.isEmpty() || client.isBroken());
 
         BootstrapLink near = (BootstrapLink) client.link;
         BootstrapLink far = (BootstrapLink) server.link;
@@ -122,29 +123,29 @@ abstract class TcpContract {
 
     @Test
     void aClosedEndpointRefusesAndItsPortIsFreeAtOnce() throws Exception {
-        Bootstrap.ServerEndpoint endpoint = listen(rig, ANY_PORT, server);
-        dial(rig, endpoint.address());
-        rig.runUntil(() -> !server.frames.isEmpty());
+        Bootstrap.ServerEndpoint endpoint = listen(fixture, ANY_PORT, server);
+        dial(fixture, endpoint.address());
+        fixture.runUntil(() -> !server.frames.isEmpty());
         server.link.close();
         endpoint.close();
-        new TcpBootstrap(rig.node).bind(endpoint.address()).close();
+        new TcpBootstrap(fixture.node).bind(endpoint.address()).close();
 
-        RecordingEnd late = dial(rig, endpoint.address());
-        rig.runUntil(late::isBroken);
+        RecordingEnd late = dial(fixture, endpoint.address());
+        fixture.runUntil(late::isBroken);
         assertThat(late.failures).extracting(FarwireException::code).containsExactly(Code.REFUSED);
         assertThat(late.failures.getFirst()).hasMessageContainingAll("127.0.0.1:", "Nothing listens there");
     }
 
     @Test
     void anAddressThatCannotBeBoundSaysWhy() throws Exception {
-        assertBindFails(listen(rig, ANY_PORT, server).address(), Code.ADDRESS_IN_USE);
+        assertBindFails(listen(fixture, ANY_PORT, server).address(), Code.ADDRESS_IN_USE);
         assertBindFails(new InetSocketAddress("2001:db8::1", 0), Code.BAD_ADDRESS);
         assertBindFails(InetSocketAddress.createUnresolved("unknown.invalid", 1), Code.BAD_ADDRESS);
     }
 
     private void assertBindFails(InetSocketAddress address, Code code) {
         assertThatExceptionOfType(FarwireException.class)
-                .isThrownBy(() -> new TcpBootstrap(rig.node).bind(address))
+                .isThrownBy(() -> new TcpBootstrap(fixture.node).bind(address))
                 .extracting(FarwireException::code)
                 .isEqualTo(code);
     }
@@ -153,7 +154,7 @@ abstract class TcpContract {
     void aUnauthenticatedIsRefusedAtItsFirstByte() throws Exception {
         try (java.net.Socket unauthenticated = plainClient()) {
             unauthenticated.getOutputStream().write('G');
-            rig.runUntil(server::isBroken);
+            fixture.runUntil(server::isBroken);
         }
         assertThat(server.failures).extracting(FarwireException::code).containsExactly(Code.INCOMPATIBLE);
         assertThat(server.frames).isEmpty();
@@ -162,28 +163,28 @@ abstract class TcpContract {
     @Test
     void aHugeLengthEndsTheLinkAndAllocatesNothing() throws Exception {
         try (java.net.Socket peer = plainClient()) {
-            peer.getOutputStream().write(rig.client.hello().encodeFrame());
+            peer.getOutputStream().write(fixture.client.hello().encodeFrame());
             peer.getOutputStream().write(header(1, Integer.MAX_VALUE));
-            rig.runUntil(server::isBroken);
+            fixture.runUntil(server::isBroken);
         }
         assertThat(server.failures).extracting(FarwireException::code).containsExactly(Code.PROTOCOL);
         assertThat(server.frames).hasSize(1);
-        assertThat(rig.node.pool().allocatedBytes()).isLessThanOrEqualTo(64 * 1024);
+        assertThat(fixture.node.pool().allocatedBytes()).isLessThanOrEqualTo(64 * 1024);
     }
 
     @Test
     void framesBeforeAResetAreDelivered() throws Exception {
         try (java.net.Socket peer = plainClient()) {
-            rig.runUntil(() -> server.link != null);
+            fixture.runUntil(() -> server.link != null);
             peer.setTcpNoDelay(true);
-            peer.getOutputStream().write(rig.client.hello().encodeFrame());
+            peer.getOutputStream().write(fixture.client.hello().encodeFrame());
             peer.getOutputStream().write(header(9, 0));
             peer.setSoLinger(true, 0);
         }
         server.offer(1, new byte[8]);
         server.link.flush();
 
-        rig.runUntil(server::isBroken);
+        fixture.runUntil(server::isBroken);
         assertThat(server.frames).extracting(RecordingEnd.Frame::tag).containsExactly(Hello.TAG, 9);
         assertThat(server.failures).extracting(FarwireException::code).containsExactly(Code.PEER_LOST);
     }
@@ -191,7 +192,7 @@ abstract class TcpContract {
     @Test
     void paddingCarriesNothingOfWhatTheBufferHeld() throws Exception {
         try (java.net.Socket peer = plainClient()) {
-            rig.runUntil(() -> server.link != null);
+            fixture.runUntil(() -> server.link != null);
             long offset = server.link.claim(8);
             server.link.claimed().set(Wire.LONG, offset, -1);
             server.send(1, new byte[] {5});
@@ -203,7 +204,8 @@ abstract class TcpContract {
 
     private java.net.Socket plainClient() throws IOException {
         return new java.net.Socket(
-                ANY_PORT.getAddress(), listen(rig, ANY_PORT, server).address().getPort());
+                ANY_PORT.getAddress(),
+                listen(fixture, ANY_PORT, server).address().getPort());
     }
 
     static byte[] header(int tag, int length) {
@@ -216,11 +218,11 @@ abstract class TcpContract {
     @Test
     void idleLinksHoldNoBuffers() throws Exception {
         for (int i = 0; i < 100; i++) {
-            RecordingEnd.Pair pair = meet(rig);
+            RecordingEnd.Pair pair = meet(fixture);
             pair.client().send(1, new byte[60_000]);
-            rig.runUntil(() -> !pair.server().frames.isEmpty());
+            fixture.runUntil(() -> !pair.server().frames.isEmpty());
         }
-        assertThat(rig.node.pool().allocatedBytes()).isLessThan(1 << 20);
+        assertThat(fixture.node.pool().allocatedBytes()).isLessThan(1 << 20);
     }
 
     @Test
@@ -237,20 +239,20 @@ abstract class TcpContract {
         private Starved() {}
 
         public static void main(String[] arguments) throws Exception {
-            try (LinkFixture rig = new LinkFixture(Boolean.parseBoolean(arguments[0]), WaitPolicy.SLEEP)) {
-                loadClasses(rig);
+            try (LinkFixture fixture = new LinkFixture(Boolean.parseBoolean(arguments[0]), WaitPolicy.SLEEP)) {
+                loadClasses(fixture);
                 RecordingEnd server = new RecordingEnd();
-                dial(rig, listen(rig, ANY_PORT, server).address());
+                dial(fixture, listen(fixture, ANY_PORT, server).address());
                 List<FileInputStream> hoard = hoardDescriptors();
                 int turns = 0;
                 for (long start = System.nanoTime(); System.nanoTime() - start < 300_000_000; turns++) {
-                    rig.server.loop().poll(Duration.ofMillis(300).toNanos());
+                    fixture.server.loop().poll(Duration.ofMillis(300).toNanos());
                 }
                 boolean admittedEarly = server.link != null;
                 for (FileInputStream file : hoard) {
                     file.close();
                 }
-                rig.runUntil(() -> !server.frames.isEmpty() || server.isBroken());
+                fixture.runUntil(() -> !server.frames.isEmpty() || server.isBroken());
                 assertThat(admittedEarly).isFalse();
                 assertThat(turns).isLessThan(20);
                 assertThat(server.failures).isEmpty();
@@ -258,11 +260,11 @@ abstract class TcpContract {
         }
 
         /** A class in a folder, unlike one in a jar, takes a descriptor to load. So does the first line of a log. */
-        private static void loadClasses(LinkFixture rig) throws Exception {
-            Bootstrap.ServerEndpoint endpoint = listen(rig, ANY_PORT, new RecordingEnd());
+        private static void loadClasses(LinkFixture fixture) throws Exception {
+            Bootstrap.ServerEndpoint endpoint = listen(fixture, ANY_PORT, new RecordingEnd());
             assertThatExceptionOfType(FarwireException.class)
-                    .isThrownBy(() -> new TcpBootstrap(rig.node).bind(endpoint.address()));
-            meet(rig);
+                    .isThrownBy(() -> new TcpBootstrap(fixture.node).bind(endpoint.address()));
+            meet(fixture);
             Log.warn("Starting.");
         }
 

@@ -1,0 +1,24 @@
+package io.farwire.nio.internal.selector;
+
+import io.farwire.internal.runtime.os.Epoll;
+import org.jspecify.annotations.Nullable;
+
+/** Something whose readiness a {@link ChannelPoller} can wait for. Events are those of {@link Epoll}. Any thread. */
+public interface PollTarget {
+    int NO_DESCRIPTOR = -1;
+
+    /** The descriptor whose events are this one's, or that of its {@link #loop()}. */
+    default int descriptor() {
+        return NO_DESCRIPTOR;
+    }
+
+    /** The loop that has to turn for {@link #events()} to change, if that is the waiter's job. */
+    default @Nullable SharedLoop loop() {
+        return null;
+    }
+
+    /** The events that hold now, of which the kernel knows nothing. */
+    default int events() {
+        return 0;
+    }
+}

@@ -1,0 +1,146 @@
+package io.farwire.nio.internal.upgrade;
+
+import io.farwire.Acceptor;
+import io.farwire.FarwireException;
+import io.farwire.Handler;
+import io.farwire.Message;
+import io.farwire.Transport;
+import io.farwire.internal.node.HostedLoop;
+import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.nio.internal.backend.Token;
+import io.farwire.nio.internal.backend.UpgradedBackend;
+import io.farwire.nio.internal.runtime.DescriptorBudget;
+import io.farwire.nio.internal.selector.Registrations;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.channels.SocketChannel;
+import java.security.MessageDigest;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A client at an upgrade listener, as the server sees it. Once its TCP connection has come, it is sent the {@link Token}, and
+ * joins the accept queue: upgraded if it returns that, and otherwise plain. The loop runs all but what says otherwise.
+ */
+final class ServerUpgrade extends UpgradeEndpoint {
+    private final AcceptQueue acceptQueue;
+    private final Transport transport;
+    private final Timer deadline;
+    private final byte[] secret = randomBytes(Token.SECRET_BYTES);
+    private @Nullable UpgradeRequest announcement;
+    private @Nullable SocketChannel tcp;
+    private @Nullable String givenUp;
+
+    ServerUpgrade(ProviderContext context, AcceptQueue acceptQueue, Transport transport) throws IOException {
+        super(context, new Registrations());
+        this.acceptQueue = acceptQueue;
+        this.transport = transport;
+        deadline = new Timer(loop.events, () -> giveUp("The client did not return the token within connect-timeout."));
+    }
+
+    /** Any thread. */
+    void admit(Bootstrap.IncomingConnection arrival) {
+        loop.onRevoke(() -> giveUpUnlessUpgraded(DescriptorBudget.SHORTAGE));
+        var _ = loop.events.submit(() -> {
+            deadline.start(context.config.get(AllSettings.CONNECT_TIMEOUT));
+            var _ = loop.hosted.admit(
+                    arrival,
+                    new HostedLoop.ConnectOptions(transport, null),
+                    this::checkRequest,
+                    cause -> giveUp(cause.getMessage()));
+        });
+    }
+
+    private Handler checkRequest(Acceptor.Applicant applicant) throws FarwireException {
+        UpgradeRequest announced = UpgradeRequest.decode(applicant.greeting());
+        if (announced == null) {
+            throw applicant.refuse("This is the upgrade listener of a TCP server.");
+        }
+        InetAddress client = announced.ends().local().getAddress();
+        boolean isTheirs = transport == Transport.RDMA
+                ? client.equals(applicant.address().getAddress())
+                : announced.ends().reversed().areOnOneHost();
+        if (!isTheirs) {
+            throw applicant.refuse("The address that was announced is not the caller's.");
+        }
+        if (!context.options.isPeer(client)) {
+            throw applicant.refuse("The client's address is not in its FARWIRE_PEERS.");
+        }
+        announcement = announced;
+        if (givenUp != null || !acceptQueue.expect(announced.ends().reversed(), this)) {
+            throw applicant.refuse("It is not accepting connections at present.");
+        }
+        applicant.answer(UpgradeRequest.answer());
+        return this;
+    }
+
+    /** Takes over the connection that was announced. Any thread. Returns false if it is too late. */
+    boolean attach(SocketChannel accepted) {
+        return loop.events.submit(() -> {
+            if (givenUp != null) {
+                acceptQueue.enqueuePlain(accepted, givenUp);
+                return;
+            }
+            tcp = accepted;
+            try {
+                new Token(Objects.requireNonNull(announcement).challenge()).writeTo(accepted, secret);
+            } catch (IOException | RuntimeException | Error cause) {
+                giveUp(String.valueOf(cause.getMessage()));
+            }
+        });
+    }
+
+    @Override
+    void onFirstMessage(Message message) {
+        if (message.length() == 0 && announcement != null) {
+            acceptQueue.checkArrived(announcement.ends().reversed(), this);
+            return;
+        }
+        SocketChannel accepted = tcp;
+        if (accepted == null
+                || message.length() != secret.length
+                || !MessageDigest.isEqual(secret, message.toByteArray())) {
+            giveUp("The client returned a wrong token.");
+            return;
+        }
+        sendFirstMessage(new byte[1]);
+        if (givenUp == null) {
+            UpgradedBackend backend = upgrade(accepted);
+            finish();
+            acceptQueue.enqueue(backend, loop.registrations);
+        }
+    }
+
+    /** Any thread. */
+    void refuse(String reason) {
+        var _ = loop.events.submit(() -> giveUpUnlessUpgraded(reason));
+    }
+
+    private void giveUpUnlessUpgraded(String reason) {
+        if (!isUpgraded()) {
+            giveUp(reason);
+        }
+    }
+
+    @Override
+    void giveUp(String reason) {
+        if (givenUp == null) {
+            givenUp = reason;
+            SocketChannel accepted = tcp;
+            finish();
+            abortSide();
+            if (accepted != null) {
+                acceptQueue.enqueuePlain(accepted, reason);
+            }
+        }
+    }
+
+    private void finish() {
+        tcp = null;
+        deadline.cancel();
+        acceptQueue.remove(
+                this, announcement == null ? null : announcement.ends().reversed());
+    }
+}
