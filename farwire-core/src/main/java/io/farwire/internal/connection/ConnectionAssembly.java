@@ -187,7 +187,7 @@ final class ConnectionAssembly {
                 laneSettings.maxRetained());
         BooleanSupplier preparingReplies = () -> !fileReplies.isIdle() || responder.isPreparing();
 
-        ReceiveQueue receiveQueue = given == Handler.blocking() ? newReceiveQueue(messagesIn) : null;
+        ReceiveQueue receiveQueue = Handler.blocking().equals(given) ? newReceiveQueue(messagesIn) : null;
         Handler handler = receiveQueue == null ? given : receiveQueue;
         HandlerDispatcher dispatcher = new HandlerDispatcher(
                 handler,

@@ -26,7 +26,11 @@ public final class ConnectionFactory {
         this.mayBlock = mayBlock;
     }
 
-    /** @param onEnd called once everything is freed, before the application hears of it */
+    /**
+     * Makes a connection of a finished handshake.
+     *
+     * @param onEnd called once everything is freed, before the application hears of it
+     */
     public ManagedConnection create(
             LinkContext context, HandshakeResult handshake, Handler handler, Consumer<ManagedConnection> onEnd) {
         return new ConnectionAssembly(node, regions, mayBlock, sends, operations, context, handshake)

@@ -152,7 +152,7 @@ final class BoundListener implements Listener, LoopResource {
         @Override
         public void opened(Connection connection, Handler handler) {
             try {
-                if (handler == Handler.blocking()) {
+                if (Handler.blocking().equals(handler)) {
                     waiting.offer(connection);
                 }
             } catch (OutOfMemoryError thrown) {

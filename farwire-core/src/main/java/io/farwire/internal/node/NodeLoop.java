@@ -174,7 +174,7 @@ final class NodeLoop {
         final ManagedConnection managed;
 
         OpenConnection(LinkContext context, HandshakeResult result, Handler handler, Runnable onEnd) {
-            boolean isBlocking = handler == Handler.blocking();
+            boolean isBlocking = Handler.blocking().equals(handler);
             managed = connections.create(context, result, handler, ended -> {
                 // A handler hears of a failure in onClosed. In the blocking style, a close may be the only call to
                 // come.

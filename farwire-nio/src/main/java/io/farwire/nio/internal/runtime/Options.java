@@ -27,7 +27,11 @@ public record Options(Config config, List<IpNetwork> peers, ProviderLog log) {
 
     private static final Duration SPIN_TIME = Duration.ofNanos(50_000);
 
-    /** @throws IllegalArgumentException with what to change */
+    /**
+     * Reads the system properties and the environment.
+     *
+     * @throws IllegalArgumentException with what to change
+     */
     public static Options ofProcess() {
         return of(Settings.builder().build(), lookUp("peers"), ProviderLog.named(lookUp("log")));
     }

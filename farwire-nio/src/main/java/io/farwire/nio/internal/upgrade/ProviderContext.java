@@ -42,7 +42,11 @@ public final class ProviderContext {
         budget = poller.budget;
     }
 
-    /** @throws IOException if descriptors have run out */
+    /**
+     * Starts it, the first time.
+     *
+     * @throws IOException if descriptors have run out
+     */
     public synchronized ProgressThread progressThread() throws IOException {
         if (progressThread == null) {
             // As with a socket, no pause of the peer's may cut a downgrade short. The exit applies close-timeout

@@ -50,7 +50,6 @@ public final class UpgradeListeners {
     /** Takes the upgrade listeners' addresses. Returns null if none can be had, and the server is then a plain one. */
     public static @Nullable UpgradeListeners bind(
             ProviderContext context, ServerSocketChannel tcp, InetSocketAddress address, Registrations registrations) {
-        Options options = context.options;
         try {
             if (tcp.supportedOptions().contains(StandardSocketOptions.SO_REUSEPORT)
                     && tcp.getOption(StandardSocketOptions.SO_REUSEPORT)) {

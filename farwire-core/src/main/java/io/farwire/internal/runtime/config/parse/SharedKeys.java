@@ -33,7 +33,11 @@ public final class SharedKeys {
 
     private SharedKeys() {}
 
-    /** @param subject starts a sentence about the key */
+    /**
+     * Returns the secret, unless its length is out of bounds.
+     *
+     * @param subject starts a sentence about the key
+     */
     public static byte[] checked(byte[] secret, String subject) {
         if (secret.length < MIN_BYTES || secret.length > MAX_BYTES) {
             throw new IllegalArgumentException(subject + " is too " + (secret.length < MIN_BYTES ? "short" : "long")

@@ -55,7 +55,11 @@ public final class DeviceCalls {
         run(needs, call, _ -> then.run(), _ -> {}, onFailure);
     }
 
-    /** @param needs a reference to what the work uses, which is released on the loop if that is still open */
+    /**
+     * Does the work off the loop, and hands its result to the loop.
+     *
+     * @param needs a reference to what the work uses, which is released on the loop if that is still open
+     */
     public <T> void run(
             RefCountedScope needs,
             Work<T> work,
