@@ -42,7 +42,7 @@ public final class HeapFaults extends ClassLoader {
                 .loadClass(HeapFaults.class.getPackageName() + ".HeapFaultProgram")
                 .getMethod("run", String.class)
                 .invoke(null, arguments[0]);
-        // The nodes of an upgrade attempt that was not survived are still open.
+        // The nodes of a trial that was not survived are still open.
         System.exit(0);
     }
 

@@ -167,7 +167,9 @@ public final class FarwireNode implements Node {
         });
         // An IP address needs no name service, and so no thread.
         Executor resolving = Transports.isLiteral(address.host()) ? Runnable::run : context.workers();
-        if (!loop.submit(() -> connector.start(() -> transports.targets(address), resolving))) {
+        // Made here, since a failure to allocate it on the loop would reach nobody.
+        Connector.Resolver resolver = () -> transports.targets(address);
+        if (!loop.submit(() -> connector.start(resolver, resolving))) {
             connector.abandon();
             result.completeExceptionally(closedFailure());
         }

@@ -3,7 +3,7 @@ package io.farwire.faults.injection;
 import java.util.List;
 import java.util.Set;
 
-/** What the rewritten classes ask before a system call or an allocation. One thread drives both ends of an upgrade attempt. */
+/** What the rewritten classes ask before a system call or an allocation. One thread drives both ends of a trial. */
 public final class Injector {
     /** A kind of failure. It is told of everything that could fail, in order. */
     interface Fault {
