@@ -28,6 +28,7 @@ import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
+import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
 import java.io.IOException;
@@ -146,6 +147,7 @@ class DeviceLimitsTest extends Contract {
 
     @Test
     @OnlyOn(guest = true)
+    @LongTest
     void theDefaultSizesServe32ConnectionsForAnUnprivilegedUserWith8MibToLock() throws Exception {
         clientNode = node();
         // The one capability lets it read a class path under root's home. It does not lift the limit.

@@ -13,6 +13,7 @@ import io.farwire.internal.wire.Hello;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
+import io.farwire.testkit.LongTest;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -70,6 +71,7 @@ abstract class ScaleContract extends Contract {
     }
 
     @OnEachTransport
+    @LongTest
     void fiveHundredConnectsAndClosesLeaveNothingBehind() throws Exception {
         configure();
         Map<String, Long> beforeAll = resources();

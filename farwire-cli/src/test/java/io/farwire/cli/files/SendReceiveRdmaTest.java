@@ -13,6 +13,7 @@ import io.farwire.cli.Farwire;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
+import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
 import java.io.IOException;
@@ -21,7 +22,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 @RdmaTest
@@ -34,7 +34,7 @@ class SendReceiveRdmaTest {
     Path temp;
 
     @Test
-    @Timeout(900)
+    @LongTest
     void theJdksLibFolderArrives() {
         Path lib = Path.of(System.getProperty("java.home"), "lib");
         try (Child receive = Farwire.launch(PATIENT, "receive", anyIpv4Port(), "--into", temp, "--once");

@@ -10,6 +10,7 @@ import io.farwire.cli.Farwire;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.InProcess;
 import io.farwire.testkit.Lab;
+import io.farwire.testkit.LongTest;
 import io.farwire.testkit.Wire;
 import io.farwire.testkit.WireTest;
 import java.io.IOException;
@@ -38,6 +39,7 @@ class SendReceiveWireTest {
     }
 
     @Test
+    @LongTest
     void withLittleLockedMemoryTheFileGoesByTcpAndInsistingFails(Wire wire) throws Exception {
         if (wire.host() == 1) {
             receive(wire, Transport.TCP, false);
