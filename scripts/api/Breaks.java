@@ -1,12 +1,14 @@
 import japicmp.cmp.JApiCmpArchive;
 import japicmp.cmp.JarArchiveComparator;
 import japicmp.cmp.JarArchiveComparatorOptions;
+import japicmp.model.AccessModifier;
 import japicmp.model.JApiClass;
 import japicmp.model.JApiCompatibility;
 import japicmp.model.JApiCompatibilityChange;
 import japicmp.model.JApiCompatibilityChangeType;
 import java.io.File;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
@@ -59,7 +61,13 @@ public final class Breaks {
         check.accept("", type);
         check.accept("", type.getSuperclass());
         type.getInterfaces().forEach(parent -> check.accept(" as " + parent.getFullyQualifiedName(), parent));
-        type.getConstructors().forEach(constructor -> check.accept("#new", constructor));
+        // Japicmp also reports the removal of a constructor that no program can call.
+        type.getConstructors().stream()
+                .filter(constructor -> !constructor
+                        .getAccessModifier()
+                        .getOldModifier()
+                        .equals(Optional.of(AccessModifier.PACKAGE_PROTECTED)))
+                .forEach(constructor -> check.accept("#new", constructor));
         type.getMethods().forEach(method -> check.accept("#" + method.getName(), method));
         type.getFields().forEach(field -> check.accept("#" + field.getName(), field));
         return breaks.build();
