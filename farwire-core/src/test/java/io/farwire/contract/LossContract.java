@@ -9,6 +9,7 @@ import static io.farwire.contract.Payloads.assertPayload;
 import static io.farwire.contract.Payloads.payload;
 import static io.farwire.testkit.Await.DEADLINE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatNoException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
@@ -18,6 +19,8 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Listener;
 import io.farwire.Loop;
 import io.farwire.Message;
+import io.farwire.Metric;
+import io.farwire.testkit.Await;
 import java.io.UncheckedIOException;
 import java.lang.foreign.ValueLayout;
 import java.nio.channels.FileChannel;
@@ -165,9 +168,21 @@ abstract class LossContract extends Contract {
         sendAll(pair.client(), 25, 100);
         await(pair.client().drain());
         pair.server().close();
-        assertEnds(pair.client(), Code.CLOSED_EARLY);
+        Await.until("the end", () -> clientNode.stats().get(Metric.CONNECTIONS) == 0);
 
         assertThat(assertCloseFails(clientNode, Code.CLOSED_EARLY)).hasMessageContaining("25 messages");
+    }
+
+    @OnEachTransport
+    void closingTheNodeDoesNotRepeatALossWhoseCauseTheApplicationHasAskedFor() throws Exception {
+        clientNode = node();
+        Pair pair = pair();
+        sendAll(pair.client(), 25, 100);
+        await(pair.client().drain());
+        pair.server().close();
+        assertEnds(pair.client(), Code.CLOSED_EARLY);
+
+        assertThatNoException().isThrownBy(clientNode::close);
     }
 
     @OnEachTransport

@@ -83,6 +83,11 @@ final class CloseReport {
         }
     }
 
+    /** The application will learn why the connection ended. Any thread. */
+    void onWatched() {
+        loss.watched = true;
+    }
+
     /** The application has aborted the connection, and wants no report. Any thread. */
     void waive() {
         loss.reported = true;

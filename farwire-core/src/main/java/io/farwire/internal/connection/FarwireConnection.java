@@ -338,6 +338,7 @@ final class FarwireConnection implements StreamConnection {
 
     @Override
     public CompletableFuture<FarwireException> closed() {
+        report.onWatched();
         return closed.copy();
     }
 

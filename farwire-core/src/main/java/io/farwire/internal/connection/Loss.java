@@ -8,7 +8,15 @@ public final class Loss {
     volatile @Nullable FarwireException failure;
     volatile boolean reported;
 
+    /** Whether the application has asked for the cause of the connection's end. */
+    volatile boolean watched;
+
     Loss() {}
+
+    /** Whether only a close could tell the application of a loss. Any thread. */
+    public boolean isUnnoticed() {
+        return !watched && unreported() != null;
+    }
 
     /** Null if nothing was lost, the application has been told, or the connection has not ended. Any thread. */
     public @Nullable FarwireException unreported() {

@@ -120,6 +120,7 @@ final class NodeLoop {
             if (!closing) {
                 closing = true;
                 deadline.start(timeout);
+                forgetNoticedLosses();
                 evict(how);
             }
         });
@@ -163,11 +164,15 @@ final class NodeLoop {
             return;
         }
         if (!closing) {
-            losses.removeIf(earlier -> earlier.unreported() == null);
+            forgetNoticedLosses();
         }
         if (closing || losses.size() < MAX_EARLIER_LOSSES) {
             losses.add(loss);
         }
+    }
+
+    private void forgetNoticedLosses() {
+        losses.removeIf(earlier -> !earlier.isUnnoticed());
     }
 
     private final class OpenConnection implements LoopResource {
