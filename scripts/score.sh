@@ -18,14 +18,14 @@ omit() {
 
 # score PLAN NAME MODULE...: adds up their results in PLAN/NAME, and sets $ran and $skipped.
 score() {
-  local results=$1/$2 module ok bad left_out crash
+  local results=$1/$2 module ok bad left_out failed crash
   ran=0 skipped=0
   for module in "${@:3}"; do
     if [[ -s $results/$module.tally ]]; then
       read -r ok bad left_out <"$results/$module.tally"
       echo "$ok" >>"$scratch/passes"
       ran=$((ran + ok + bad)) skipped=$((skipped + left_out))
-      ((bad == 0)) || fail "$bad in $module ($2)" "$bad"
+      while read -r failed; do fail "$failed, in $module ($2)"; done < <(tail -n +2 "$results/$module.tally")
     else
       ran=$((ran + 1))
       fail "the JVM of $module ended without a result ($2)"

@@ -6,6 +6,7 @@ import org.jspecify.annotations.NullMarked;
 module io.farwire.cli {
     requires static org.jspecify;
     requires io.farwire;
+    requires io.farwire.verbs;
     requires info.picocli;
     requires HdrHistogram;
 

@@ -1,6 +1,7 @@
 package io.farwire.sim;
 
 import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.verbs.Errno;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -15,7 +16,7 @@ final class Audit {
     private boolean tolerant;
 
     /** Also returns an exception, for the calls that a real card would refuse. The loop cannot swallow the record. */
-    DeviceException misuse(int errno, String what) {
+    DeviceException misuse(Errno errno, String what) {
         misuse(what);
         return new DeviceException(errno, what);
     }

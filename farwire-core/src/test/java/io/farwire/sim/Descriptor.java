@@ -1,6 +1,6 @@
 package io.farwire.sim;
 
-import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.verbs.Errno;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -33,7 +33,7 @@ final class Descriptor {
 
     void watch(SimPoller poller) {
         if (closed || watchers.contains(poller)) {
-            throw audit.misuse(DeviceException.EINVAL, "a descriptor was watched twice, or after it was closed");
+            throw audit.misuse(Errno.EINVAL, "a descriptor was watched twice, or after it was closed");
         }
         watchers.add(poller);
         setReadable(readable);

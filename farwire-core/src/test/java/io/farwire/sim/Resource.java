@@ -1,6 +1,6 @@
 package io.farwire.sim;
 
-import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.verbs.Errno;
 
 /** Something that must be closed, and before whatever it was made from. */
 abstract class Resource implements AutoCloseable {
@@ -40,7 +40,7 @@ abstract class Resource implements AutoCloseable {
 
     final void require(boolean condition, String complaint) {
         if (!condition) {
-            throw sim.audit.misuse(DeviceException.EINVAL, this + " " + complaint);
+            throw sim.audit.misuse(Errno.EINVAL, this + " " + complaint);
         }
     }
 

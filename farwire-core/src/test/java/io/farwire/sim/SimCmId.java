@@ -9,6 +9,7 @@ import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
+import io.farwire.verbs.Errno;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -66,7 +67,7 @@ final class SimCmId extends Resource implements CmId {
         requireOpen();
         sim.agenda.race();
         if (state == State.ENDED) {
-            throw new DeviceException(DeviceException.EINVAL, call + " failed with EINVAL. The connection has ended.");
+            throw new DeviceException(Errno.EINVAL, call + " failed with EINVAL. The connection has ended.");
         }
         require(state == expected, "was called out of turn");
         host.enter(call);
@@ -82,12 +83,12 @@ final class SimCmId extends Resource implements CmId {
     private void bind(InetAddress address, int wantedPort) {
         boolean anywhere = address.isAnyLocalAddress();
         if (!anywhere && !(host.isPresent() && host.hasAddress(address))) {
-            throw new DeviceException(DeviceException.ENODEV, "No RDMA device has the address " + address + ".");
+            throw new DeviceException(Errno.ENODEV, "No RDMA device has the address " + address + ".");
         }
         int port = wantedPort == 0 ? FIRST_FREE_PORT : wantedPort;
         for (; isTaken(port); port++) {
             if (wantedPort != 0) {
-                throw new DeviceException(DeviceException.EADDRINUSE, "Port " + port + " is in use.");
+                throw new DeviceException(Errno.EADDRINUSE, "Port " + port + " is in use.");
             }
         }
         local = new InetSocketAddress(address, port);
@@ -115,7 +116,7 @@ final class SimCmId extends Resource implements CmId {
             if (!found || !host.isPresent()) {
                 end(
                         Kind.ADDRESS_ERROR,
-                        host.isPresent() ? -DeviceException.ETIMEDOUT : -DeviceException.ENODEV,
+                        host.isPresent() ? -Errno.ETIMEDOUT.code() : -Errno.ENODEV.code(),
                         NOTHING);
             } else if (state == State.RESOLVING) {
                 if (local == null) {
@@ -136,7 +137,7 @@ final class SimCmId extends Resource implements CmId {
         state = State.RESOLVING;
         sim.agenda.hardware(sim.dice.delay(), () -> {
             if (!host.isOnline()) {
-                end(Kind.ROUTE_ERROR, -DeviceException.ETIMEDOUT, NOTHING);
+                end(Kind.ROUTE_ERROR, -Errno.ETIMEDOUT.code(), NOTHING);
             } else if (state == State.RESOLVING) {
                 advance(State.ROUTED, Kind.ROUTE_RESOLVED, NOTHING);
             }
@@ -198,7 +199,7 @@ final class SimCmId extends Resource implements CmId {
         if (host.isIwarp() && listenerAt(target) == null && sim.dice.oneIn(2)) {
             state = State.ENDED;
             throw new DeviceException(
-                    DeviceException.ECONNREFUSED, "Connecting failed with ECONNREFUSED. Nothing listens.");
+                    Errno.ECONNREFUSED, "Connecting failed with ECONNREFUSED. Nothing listens.");
         }
         state = State.CONNECTING;
         byte[] data = padded(privateData, MAX_CONNECT_BYTES);
@@ -316,13 +317,13 @@ final class SimCmId extends Resource implements CmId {
 
     private void rejected(int reason, byte[] data) {
         if (isOpening()) {
-            end(Kind.REJECTED, host.isIwarp() ? -DeviceException.ECONNREFUSED : reason, data);
+            end(Kind.REJECTED, host.isIwarp() ? -Errno.ECONNREFUSED.code() : reason, data);
         }
     }
 
     private void unreachable() {
         if (isOpening()) {
-            end(Kind.UNREACHABLE, -DeviceException.ETIMEDOUT, NOTHING);
+            end(Kind.UNREACHABLE, -Errno.ETIMEDOUT.code(), NOTHING);
         }
     }
 
@@ -370,7 +371,7 @@ final class SimCmId extends Resource implements CmId {
 
     private void peerDisconnected() {
         if (state == State.CONNECTING) {
-            end(Kind.CONNECT_ERROR, -DeviceException.ECONNRESET, NOTHING);
+            end(Kind.CONNECT_ERROR, -Errno.ECONNRESET.code(), NOTHING);
         } else if (state == State.ESTABLISHED || state == State.ACCEPTED) {
             advance(State.ABANDONED, Kind.DISCONNECTED, NOTHING);
             if (host.isIwarp()) {

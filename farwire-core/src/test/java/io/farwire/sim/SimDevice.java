@@ -6,6 +6,7 @@ import io.farwire.internal.transport.rdma.device.DeviceEvent;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
+import io.farwire.verbs.Errno;
 import java.util.ArrayDeque;
 
 /** An open simulated device. */
@@ -69,7 +70,7 @@ final class SimDevice extends Resource implements RdmaDevice {
         requireOpen();
         sim.agenda.race();
         if (removed) {
-            throw new DeviceException(DeviceException.EIO, call + " failed with EIO. The device has been removed.");
+            throw new DeviceException(Errno.EIO, call + " failed with EIO. The device has been removed.");
         }
         host.enter(call);
     }

@@ -8,6 +8,7 @@ import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
+import io.farwire.verbs.Errno;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -202,7 +203,7 @@ public final class SimHost implements Fabric {
     @Override
     public RdmaDevice open(String device) {
         if (!present || !device.equals(DEVICE)) {
-            throw new DeviceException(DeviceException.ENODEV, "There is no RDMA device " + device + ".");
+            throw new DeviceException(Errno.ENODEV, "There is no RDMA device " + device + ".");
         }
         if (card == null) {
             enter(Call.OPEN);
@@ -287,13 +288,13 @@ public final class SimHost implements Fabric {
     }
 
     static DeviceException injected(Call call) {
-        return new DeviceException(DeviceException.ENOMEM, call + " failed with ENOMEM, by an injected fault.");
+        return new DeviceException(Errno.ENOMEM, call + " failed with ENOMEM, by an injected fault.");
     }
 
     void lock(long bytes) {
         if (bytes > 0 && bytes > lockedMemoryLimit - lockedBytes) {
             throw sim.audit.misuse(
-                    lockedMemoryLimit == 0 ? DeviceException.EPERM : DeviceException.ENOMEM,
+                    lockedMemoryLimit == 0 ? Errno.EPERM : Errno.ENOMEM,
                     "%s went past its locked-memory limit of %d bytes; raise it with 'ulimit -l'"
                             .formatted(this, lockedMemoryLimit));
         }

@@ -8,6 +8,7 @@ import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.MemoryWindow;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
+import io.farwire.verbs.Errno;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.Map;
@@ -39,7 +40,7 @@ final class SimProtectionDomain extends Resource implements ProtectionDomain {
         require((rights & AccessFlags.BIND) == 0 || card.capabilities().windows(), "has no windows to bind");
         if (range.isReadOnly() && (rights & (AccessFlags.LOCAL_WRITE | AccessFlags.BIND)) != 0) {
             // The kernel pins for writing under either right.
-            throw new DeviceException(DeviceException.EFAULT, "Read-only memory cannot be registered for writing.");
+            throw new DeviceException(Errno.EFAULT, "Read-only memory cannot be registered for writing.");
         }
         return new SimMemoryRegion(this, range, rights, SimHost.wholePages(range.address(), range.byteSize()));
     }

@@ -9,6 +9,7 @@ import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.MemoryWindow;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
+import io.farwire.verbs.Errno;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,7 +87,7 @@ final class SimQueuePair extends Resource implements QueuePair {
         require((route.localSequence() | route.remoteSequence()) >>> SEQUENCE_BITS == 0, "has 24-bit sequences");
         checkLimits(route.initiatorDepth(), route.responderDepth(), route.retries());
         if (state != State.NEW) {
-            throw new DeviceException(DeviceException.EINVAL, "The queue pair failed before it was connected.");
+            throw new DeviceException(Errno.EINVAL, "The queue pair failed before it was connected.");
         }
         start(ConnectionState.of(host, route));
     }
@@ -227,7 +228,7 @@ final class SimQueuePair extends Resource implements QueuePair {
             }
             if (call == Call.POST && isDeaf() && sim.dice.oneIn(2)) {
                 throw new DeviceException(
-                        DeviceException.EIO, "The post failed, as the queue pair is no longer connected.");
+                        Errno.EIO, "The post failed, as the queue pair is no longer connected.");
             }
         } finally {
             staged.clear();
@@ -267,7 +268,7 @@ final class SimQueuePair extends Resource implements QueuePair {
 
     private void takeSlot(ArrayDeque<Request> slots, int depth, Request request, String queue) {
         if (slots.size() == depth) {
-            throw sim.audit.misuse(DeviceException.ENOMEM, this + " overflowed its " + queue + " queue");
+            throw sim.audit.misuse(Errno.ENOMEM, this + " overflowed its " + queue + " queue");
         }
         slots.add(request);
     }

@@ -1,8 +1,8 @@
 package io.farwire.netty;
 
 import io.farwire.Transport;
-import io.farwire.internal.node.HostedLoop.ConnectOptions;
-import io.farwire.internal.runtime.config.Config;
+import io.farwire.spi.Adapters;
+import io.farwire.spi.HostedLoop;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.DefaultChannelConfig;
@@ -14,8 +14,11 @@ import org.jspecify.annotations.Nullable;
 
 /** What both kinds of channel can be told: Farwire's own options, and socket options, which are remembered. */
 abstract class BaseConfig extends DefaultChannelConfig {
-    private final Map<ChannelOption<?>, Object> socketOptions;
-    private volatile ConnectOptions options = new ConnectOptions(null, null);
+    /** The default of {@code receive-window}. */
+static final int RECEIVE_BUFFER_BYTES = 1 << 20;
+
+private final Map<ChannelOption<?>, Object> socketOptions;
+    private volatile HostedLoop.Options options = new HostedLoop.Options(null, null);
     private volatile boolean settled;
 
     BaseConfig(Channel channel, RecvByteBufAllocator receiver, Map<ChannelOption<?>, Object> defaults) {
@@ -24,7 +27,7 @@ abstract class BaseConfig extends DefaultChannelConfig {
     }
 
     /** The transport and the key, which cannot be changed from now on. */
-    final ConnectOptions settle() {
+    final HostedLoop.Options settle() {
         settled = true;
         return options;
     }
@@ -50,16 +53,16 @@ abstract class BaseConfig extends DefaultChannelConfig {
     public <T> boolean setOption(ChannelOption<T> option, T value) {
         validate(option, value);
         if (option.equals(FarwireChannelOption.TRANSPORT)) {
-            choose(option, new ConnectOptions((Transport) value, options.key()));
+            choose(option, new HostedLoop.Options((Transport) value, options.key()));
         } else if (option.equals(FarwireChannelOption.KEY)) {
-            choose(option, new ConnectOptions(options.transport(), new Config.SharedKey((byte[]) value)));
+            choose(option, new HostedLoop.Options(options.transport(), Adapters.checkedKey((byte[]) value)));
         } else if (socketOptions.replace(option, value) == null) {
             return super.setOption(option, value);
         }
         return true;
     }
 
-    private void choose(ChannelOption<?> option, ConnectOptions changed) {
+    private void choose(ChannelOption<?> option, HostedLoop.Options changed) {
         if (settled) {
             throw new IllegalStateException("It is too late for " + option
                     + ". Set it before connecting or binding: on a server with option(), not childOption().");

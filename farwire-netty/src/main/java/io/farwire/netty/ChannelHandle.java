@@ -1,7 +1,6 @@
 package io.farwire.netty;
 
-import io.farwire.internal.runtime.loop.CoalescingTask;
-import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.spi.IoLoop;
 import io.netty.channel.Channel;
 import io.netty.channel.IoEvent;
 import io.netty.channel.IoEventLoop;
@@ -14,8 +13,8 @@ final class ChannelHandle implements IoHandle {
     private final Channel channel;
     private final Runnable service;
     private final IoRegistration registration;
-    private final EventLoop events;
-    private final CoalescingTask signal;
+    private final IoLoop events;
+    private final IoLoop.Signal signal;
     private boolean queued;
     private boolean left;
 
@@ -29,7 +28,7 @@ final class ChannelHandle implements IoHandle {
                 .getNow();
         this.handler = registration.attachment();
         this.events = handler.host.events();
-        this.signal = new CoalescingTask(events, this::enqueue);
+        this.signal = events.newSignal(this::enqueue);
     }
 
     static boolean isOfferedBy(io.netty.channel.EventLoop loop) {

@@ -1,10 +1,8 @@
 package io.farwire.netty;
 
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.runtime.blocking.Waits;
-import io.farwire.internal.runtime.concurrent.Threads;
-import io.farwire.internal.runtime.log.Log;
-import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.spi.Adapters;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.IoLoop;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -20,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ExitHook {
     private final Set<HostedLoop> loops = ConcurrentHashMap.newKeySet();
-    private final Thread thread = Threads.daemon("farwire-netty-exit", this::run);
+    private final Thread thread = Adapters.daemon("farwire-netty-exit", this::run);
     private final long timeoutNanos;
 
     ExitHook(Duration closeTimeout) {
@@ -50,11 +48,12 @@ final class ExitHook {
 
     private void run() {
         loops.stream()
-                .collect(Collectors.toMap(HostedLoop::events, HostedLoop::whenConfirmed))
+                .collect(Collectors.toMap(host -> host, HostedLoop::whenConfirmed))
                 .forEach(this::await);
     }
 
-    private void await(EventLoop loop, CompletableFuture<List<Throwable>> confirmed) {
+    private void await(HostedLoop host, CompletableFuture<List<Throwable>> confirmed) {
+IoLoop loop = host.events();
         try {
             if (isInExit(loop.owner())) {
                 loop.takeOver();
@@ -62,8 +61,8 @@ final class ExitHook {
                     var _ = loop.poll(timeoutNanos);
                 }
             }
-            if (!Waits.awaitWhilePolled(loop, timeoutNanos, confirmed)) {
-                Log.warn("The JVM exits while a handler blocks an event loop, so that loop's last writes may be lost.");
+            if (!host.awaitWhilePolled(confirmed, timeoutNanos)) {
+                Adapters.warn("The JVM exits while a handler blocks an event loop, so that loop's last writes may be lost.");
             } else {
                 Losses.log("The JVM exits before a peer has everything.", confirmed.resultNow().stream());
             }

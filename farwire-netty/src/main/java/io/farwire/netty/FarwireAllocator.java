@@ -1,13 +1,12 @@
 package io.farwire.netty;
 
-import io.farwire.internal.connection.stream.StreamEngine;
-import io.farwire.internal.runtime.config.parse.AllSettings;
-import io.farwire.internal.runtime.memory.Memory;
-import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.Buffer;
+import io.farwire.spi.Adapters;
+import io.farwire.spi.BufferPool;
+import io.farwire.spi.SocketStream;
 import io.netty.buffer.AbstractByteBufAllocator;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufAllocator;
-import java.util.concurrent.ForkJoinPool;
 
 /**
  * Allocates direct buffers of 16 KiB or more in memory that an RDMA card can read, and all others from Netty's default
@@ -21,7 +20,7 @@ public final class FarwireAllocator extends AbstractByteBufAllocator {
     public static final FarwireAllocator INSTANCE = new FarwireAllocator();
 
     /** Serves every factory's node, and like Netty's own pools lasts as long as the process. */
-    final MemoryPool pool = new MemoryPool(AllSettings.POOL_IDLE.defaultValue(), ForkJoinPool.commonPool());
+    final BufferPool pool = Adapters.newPool();
 
     private FarwireAllocator() {
         super(true);
@@ -34,19 +33,17 @@ public final class FarwireAllocator extends AbstractByteBufAllocator {
 
     @Override
     protected ByteBuf newDirectBuffer(int initialCapacity, int maxCapacity) {
-        Memory block = initialCapacity < StreamEngine.LARGE_BYTES ? null : pool.takeIfSpare(initialCapacity);
+        Buffer block = initialCapacity < SocketStream.LARGE_BYTES ? null : pool.takeIfSpare(initialCapacity);
         if (block == null) {
             return ByteBufAllocator.DEFAULT.directBuffer(initialCapacity, maxCapacity);
         }
 
-        return toLeakAwareBuffer(new RegisteredByteBuf(block, block.offset(), initialCapacity, maxCapacity).clear());
+        return toLeakAwareBuffer(new RegisteredByteBuf(block, maxCapacity).clear());
     }
 
-    /** A buffer on bytes that have arrived, with a reference of its own to their memory. */
-    static ByteBuf wrap(Memory memory, long offset, int length) {
-        ByteBuf buffer = new RegisteredByteBuf(memory, offset, length, Integer.MAX_VALUE);
-        memory.retain();
-        return toLeakAwareBuffer(buffer);
+/** Takes over bytes that have arrived. */
+    static ByteBuf wrap(Buffer arrived) {
+        return toLeakAwareBuffer(new RegisteredByteBuf(arrived, Integer.MAX_VALUE));
     }
 
     @Override

@@ -1,9 +1,9 @@
 package io.farwire.netty;
 
 import io.farwire.Settings;
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.HostedNode;
+import io.farwire.spi.IoLoop;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
@@ -29,8 +29,9 @@ public final class FarwireIoHandler implements IoHandler {
 
     private static final int MAX_CATCH_UP_POLLS = 8;
 
-    final HostedLoop host;
-    private final EventLoop events;
+    final HostedNode node;
+final HostedLoop host;
+    private final IoLoop events;
     private final NodeFactory factory;
     private final ThreadAwareExecutor executor;
     private final Set<ChannelHandle> handles = new LinkedHashSet<>();
@@ -44,9 +45,10 @@ public final class FarwireIoHandler implements IoHandler {
     private long polledAt = System.nanoTime();
     private boolean destroyed;
 
-    FarwireIoHandler(NodeFactory factory, HostedLoop host, ThreadAwareExecutor executor) {
+    FarwireIoHandler(NodeFactory factory, HostedNode node, HostedLoop host, ThreadAwareExecutor executor) {
         this.factory = factory;
-        this.host = host;
+        this.node = node;
+this.host = host;
         this.events = host.events();
         this.executor = executor;
     }
@@ -73,7 +75,7 @@ public final class FarwireIoHandler implements IoHandler {
     public int run(IoHandlerContext context) {
         if (ready.isEmpty() && context.canBlock()) {
             boolean timed = context.deadlineNanos() != -1;
-            if (events.poll(timed ? context.delayNanos(System.nanoTime()) : Deadlines.FOREVER_NANOS) == 0) {
+            if (events.poll(timed ? context.delayNanos(System.nanoTime()) : IoLoop.FOREVER_NANOS) == 0) {
                 // A handler may have set it, and it would turn every sleep into a spin.
                 var _ = Thread.interrupted();
             }

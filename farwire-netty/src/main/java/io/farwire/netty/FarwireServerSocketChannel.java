@@ -1,8 +1,8 @@
 package io.farwire.netty;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.transport.Bootstrap;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.HostedNode;
 import io.netty.channel.AbstractServerChannel;
 import io.netty.channel.ChannelPromise;
 import io.netty.channel.EventLoop;
@@ -25,12 +25,12 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     @SuppressWarnings("this-escape") // The configuration only keeps the reference, and asks for the metadata.
     private final ServerConfig config = new ServerConfig(this);
 
-    private final ArrayDeque<Bootstrap.IncomingConnection> waiting = new ArrayDeque<>();
+    private final ArrayDeque<HostedNode.Arrival> waiting = new ArrayDeque<>();
 
     /** Peers that came while nobody was accepting. As a kernel would, this loop shakes hands with them meanwhile. */
     private final ArrayDeque<FarwireSocketChannel> backlog = new ArrayDeque<>();
 
-    private volatile Bootstrap.@Nullable ServerEndpoint endpoint;
+    private volatile HostedNode.@Nullable Binding endpoint;
     private volatile @Nullable EventLoop boundOn;
     private volatile boolean open = true;
     private volatile boolean requested;
@@ -40,7 +40,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     /** Makes a channel that is not yet bound. */
     public FarwireServerSocketChannel() {}
 
-    HostedLoop.ConnectOptions options() {
+    HostedLoop.Options options() {
         return config.settle();
     }
 
@@ -69,7 +69,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
         if (endpoint != null) {
             throw new AlreadyBoundException();
         }
-        Bootstrap.ServerEndpoint bound;
+        HostedNode.Binding bound;
         try {
             bound = bindLikeTheJdk(SocketFailures.resolved(localAddress));
         } catch (FarwireException failure) {
@@ -78,31 +78,31 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
         var _ = config.settle();
         endpoint = bound;
         boundOn = eventLoop();
-        bound.open(host().events(), this::onIncoming, cause -> {
+        bound.open(handler().host.events(), this::onIncoming, cause -> {
             breakage = cause;
             schedule();
         });
     }
 
     /** A wildcard takes both IPv4 and IPv6, where the machine has both. */
-    private Bootstrap.ServerEndpoint bindLikeTheJdk(InetSocketAddress address) throws FarwireException {
+    private HostedNode.Binding bindLikeTheJdk(InetSocketAddress address) throws FarwireException {
         if (address.getAddress().isAnyLocalAddress() && !Boolean.getBoolean("java.net.preferIPv4Stack")) {
             try {
-                return host().bind(new InetSocketAddress("::", address.getPort()));
+                return handler().node.bind(HostedNode.Meeting.TCP, new InetSocketAddress("::", address.getPort()));
             } catch (FarwireException failure) {
                 if (failure.code() != FarwireException.Code.BAD_ADDRESS) {
                     throw failure;
                 }
             }
         }
-        return host().bind(address);
+        return handler().node.bind(HostedNode.Meeting.TCP, address);
     }
 
-    private HostedLoop host() {
-        return Objects.requireNonNull(handle, "The channel is not registered.").handler.host;
-    }
+private FarwireIoHandler handler() {
+return Objects.requireNonNull(handle, "The channel is not registered.").handler;
+}
 
-    private void onIncoming(Bootstrap.IncomingConnection incoming) {
+    private void onIncoming(HostedNode.Arrival incoming) {
         if (handle == null) {
             incoming.discard();
         } else {
@@ -149,7 +149,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
 
     private void addToBacklog(FarwireSocketChannel child) {
         if (backlog.size() < Math.max(1, config.getBacklog())) {
-            child.admit(host());
+            child.admit(handler().host);
             backlog.add(child);
         } else {
             refuse(child);
@@ -177,7 +177,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     @Override
     protected void doClose() {
         open = false;
-        Bootstrap.ServerEndpoint bound = endpoint;
+        HostedNode.Binding bound = endpoint;
         if (bound != null) {
             bound.close();
         }
@@ -217,7 +217,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
 
     @Override
     protected @Nullable SocketAddress localAddress0() {
-        Bootstrap.ServerEndpoint bound = endpoint;
+        HostedNode.Binding bound = endpoint;
         return bound == null ? null : bound.address();
     }
 

@@ -1,9 +1,9 @@
 package io.farwire.netty;
 
 import io.farwire.Connection;
-import io.farwire.internal.connection.stream.StreamEngine;
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.transport.Bootstrap;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.HostedNode;
+import io.farwire.spi.SocketStream;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AbstractChannel;
 import io.netty.channel.ChannelFuture;
@@ -37,7 +37,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
     private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
 
     private final SocketConfig config = new SocketConfig(this);
-    private final StreamEngine stream = new StreamEngine(FarwireAllocator.INSTANCE.pool, this::schedule);
+    private final SocketStream stream = FarwireAllocator.INSTANCE.pool.newStream(this::schedule);
     private final Reader reader = new Reader(this, config, stream);
     private final Writer writer = new Writer(stream);
     private final @Nullable FarwireServerSocketChannel server;
@@ -49,7 +49,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
     private volatile boolean outputShut;
 
     /** An accepted peer whose handshake has yet to start. */
-    private Bootstrap.@Nullable IncomingConnection incoming;
+    private HostedNode.@Nullable Arrival incoming;
 
     private HostedLoop.@Nullable Attempt handshake;
 
@@ -64,7 +64,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
         this.server = null;
     }
 
-    FarwireSocketChannel(FarwireServerSocketChannel server, Bootstrap.IncomingConnection incoming) {
+    FarwireSocketChannel(FarwireServerSocketChannel server, HostedNode.Arrival incoming) {
         super(server);
         this.server = server;
         this.incoming = incoming;
@@ -74,7 +74,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
 
     /** Starts an accepted peer's handshake on this loop, where its connection will then live. */
     void admit(HostedLoop host) {
-        Bootstrap.IncomingConnection waiting = incoming;
+        HostedNode.Arrival waiting = incoming;
         if (waiting != null) {
             incoming = null;
             handshake = host.admit(waiting, Objects.requireNonNull(server).options(), _ -> stream, stream::end);
@@ -191,7 +191,8 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
             doBind(local);
         }
         HostedLoop host = Objects.requireNonNull(handle, "The channel is not registered.").handler.host;
-        handshake = host.dial(boundTo, target, config.settle(), stream, stream::end);
+        HostedLoop.Target overTcp = new HostedLoop.Target(HostedNode.Meeting.TCP, boundTo, target, _ -> {});
+handshake = host.dial(overTcp, config.settle(), new byte[0], stream, stream::end);
         opening = promise;
         int millis = config.getConnectTimeoutMillis();
         Future<?> timeout =

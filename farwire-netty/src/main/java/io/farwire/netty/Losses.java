@@ -2,7 +2,7 @@ package io.farwire.netty;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.spi.Adapters;
 import java.util.stream.Stream;
 
 /** Logs writes that were lost after their channel had closed, when no future is left to fail. */
@@ -13,6 +13,6 @@ final class Losses {
     static void log(String when, Stream<Throwable> losses) {
         losses.filter(loss -> !(loss instanceof FarwireException known && known.code() == Code.CLOSED_EARLY))
                 .findFirst()
-                .ifPresent(loss -> Log.warn(when + " " + loss.getMessage()));
+                .ifPresent(loss -> Adapters.warn(when + " " + loss.getMessage()));
     }
 }

@@ -1,7 +1,8 @@
 package io.farwire.netty;
 
+import io.farwire.Buffer;
 import io.farwire.FarwireException;
-import io.farwire.internal.connection.stream.StreamEngine;
+import io.farwire.spi.SocketStream;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelPipeline;
@@ -14,12 +15,12 @@ import io.netty.channel.socket.ChannelInputShutdownReadComplete;
 final class Reader {
     private final Channel channel;
     private final SocketConfig config;
-    private final StreamEngine stream;
+    private final SocketStream stream;
     private volatile boolean shut;
     private boolean requested;
     private boolean finished;
 
-    Reader(Channel channel, SocketConfig config, StreamEngine stream) {
+    Reader(Channel channel, SocketConfig config, SocketStream stream) {
         this.channel = channel;
         this.config = config;
         this.stream = stream;
@@ -70,10 +71,10 @@ final class Reader {
     }
 
     private ByteBuf next(RecvByteBufAllocator.Handle sizes) {
-        ByteBuf whole = config.allowsReadsInPlace() ? stream.readInPlace(FarwireAllocator::wrap) : null;
-        if (whole != null) {
-            sizes.attemptedBytesRead(whole.readableBytes());
-            return whole;
+        Buffer whole = config.allowsReadsInPlace() ? stream.readInPlace() : null;
+if (whole != null) {
+sizes.attemptedBytesRead((int) whole.length());
+return FarwireAllocator.wrap(whole);
         }
         ByteBuf copy = sizes.allocate(config.getAllocator());
         sizes.attemptedBytesRead(copy.writableBytes());

@@ -1,6 +1,6 @@
 package io.farwire.netty;
 
-import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.Buffer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.UnpooledDirectByteBuf;
 import io.netty.util.internal.CleanableDirectBuffer;
@@ -11,11 +11,11 @@ import org.jspecify.annotations.Nullable;
 /** A buffer that holds one reference to Farwire's pooled memory. */
 final class RegisteredByteBuf extends UnpooledDirectByteBuf {
     /** Null once the buffer has grown past what the budget had to spare, and so moved to Netty's memory. */
-    private @Nullable Memory memory;
+    private @Nullable Buffer memory;
 
-    /** Takes over the caller's reference, and starts full. The offset is in the slab. */
-    RegisteredByteBuf(Memory memory, long offset, int length, int maxCapacity) {
-        super(FarwireAllocator.INSTANCE, memory.base().asSlice(offset, length).asByteBuffer(), maxCapacity);
+    /** Takes over the memory, and starts full. */
+RegisteredByteBuf(Buffer memory, int maxCapacity) {
+        super(FarwireAllocator.INSTANCE, memory.segment().asByteBuffer(), maxCapacity);
         this.memory = memory;
     }
 
@@ -23,7 +23,7 @@ final class RegisteredByteBuf extends UnpooledDirectByteBuf {
      * The memory behind a buffer, if releasing the buffer leaves nobody who could change it. A write's promise frees
      * the other holders to do so, and completes before the card has read the bytes.
      */
-    static @Nullable Memory soleMemoryOf(ByteBuf buffer) {
+    static @Nullable Buffer soleMemoryOf(ByteBuf buffer) {
         ByteBuf root = buffer;
         while (root.unwrap() != null) {
             root = root.unwrap();
@@ -41,24 +41,24 @@ final class RegisteredByteBuf extends UnpooledDirectByteBuf {
     @Override
     @SuppressWarnings("ReferenceEquality")
     public ByteBuf capacity(int newCapacity) {
-        Memory before = memory;
+        Buffer before = memory;
         super.capacity(newCapacity);
         if (before != null && memory != before) {
-            before.release();
+            before.close();
         }
         return this;
     }
 
     @Override
     protected CleanableDirectBuffer allocateDirectBuffer(int capacity) {
-        Memory block = FarwireAllocator.INSTANCE.pool.takeIfSpare(capacity);
+        Buffer block = FarwireAllocator.INSTANCE.pool.takeIfSpare(capacity);
         if (block == null) {
             CleanableDirectBuffer nettys = super.allocateDirectBuffer(capacity);
             memory = null;
             return nettys;
         }
         memory = block;
-        MemorySegment bytes = block.base().asSlice(block.offset(), capacity);
+        MemorySegment bytes = block.segment();
         return new View(bytes.asByteBuffer(), bytes.address());
     }
 
@@ -66,7 +66,7 @@ final class RegisteredByteBuf extends UnpooledDirectByteBuf {
     protected void deallocate() {
         super.deallocate();
         if (memory != null) {
-            memory.release();
+            memory.close();
         }
     }
 

@@ -5,7 +5,6 @@ import static io.netty.channel.ChannelOption.SO_RCVBUF;
 import static io.netty.channel.ChannelOption.SO_REUSEADDR;
 import static io.netty.channel.ChannelOption.TCP_FASTOPEN;
 
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.MessageSizeEstimator;
@@ -20,7 +19,7 @@ import java.util.Map;
 final class ServerConfig extends BaseConfig implements ServerSocketChannelConfig {
     private static final Map<ChannelOption<?>, Object> DEFAULTS = Map.ofEntries(
             Map.entry(SO_BACKLOG, NetUtil.SOMAXCONN),
-            Map.entry(SO_RCVBUF, AllSettings.RECEIVE_WINDOW.defaultValue()),
+            Map.entry(SO_RCVBUF, RECEIVE_BUFFER_BYTES),
             Map.entry(SO_REUSEADDR, true),
             Map.entry(TCP_FASTOPEN, 0));
 

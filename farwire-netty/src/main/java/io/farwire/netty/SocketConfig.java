@@ -11,7 +11,7 @@ import static io.netty.channel.ChannelOption.TCP_FASTOPEN_CONNECT;
 import static io.netty.channel.ChannelOption.TCP_NODELAY;
 
 import io.farwire.Connection;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.spi.SocketSettings;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelOption;
@@ -29,9 +29,9 @@ final class SocketConfig extends BaseConfig implements SocketChannelConfig {
             Map.entry(IP_TOS, 0),
             Map.entry(SO_KEEPALIVE, true),
             Map.entry(SO_LINGER, -1),
-            Map.entry(SO_RCVBUF, AllSettings.RECEIVE_WINDOW.defaultValue()),
+            Map.entry(SO_RCVBUF, RECEIVE_BUFFER_BYTES),
             Map.entry(SO_REUSEADDR, false),
-            Map.entry(SO_SNDBUF, NodeFactory.SEND_QUEUE_BYTES),
+            Map.entry(SO_SNDBUF, SocketSettings.SEND_QUEUE_BYTES),
             Map.entry(TCP_FASTOPEN_CONNECT, false),
             Map.entry(TCP_NODELAY, true));
 

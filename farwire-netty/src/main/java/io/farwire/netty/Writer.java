@@ -1,9 +1,9 @@
 package io.farwire.netty;
 
+import io.farwire.Buffer;
 import io.farwire.FarwireException;
 import io.farwire.Transport;
-import io.farwire.internal.connection.stream.StreamEngine;
-import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.spi.SocketStream;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.FileRegion;
@@ -14,11 +14,11 @@ import java.nio.channels.WritableByteChannel;
 
 /** Moves a channel's flushed messages to its stream. A promise completes only after its bytes have been flushed. */
 final class Writer implements ChannelOutboundBuffer.MessageProcessor, WritableByteChannel {
-    private final StreamEngine stream;
+    private final SocketStream stream;
     private long written;
     private boolean full;
 
-    Writer(StreamEngine stream) {
+    Writer(SocketStream stream) {
         this.stream = stream;
     }
 
@@ -81,12 +81,12 @@ final class Writer implements ChannelOutboundBuffer.MessageProcessor, WritableBy
     private int write(ByteBuf buffer, ByteBuffer bytes) throws FarwireException {
         int length = bytes.remaining();
         // Without a card, the copy into the ring or the socket's buffer is the only one either way.
-        boolean pays = length >= StreamEngine.LARGE_BYTES && stream.connection().transport() == Transport.RDMA;
-        Memory memory = pays ? RegisteredByteBuf.soleMemoryOf(buffer) : null;
+        boolean pays = length >= SocketStream.LARGE_BYTES && stream.connection().transport() == Transport.RDMA;
+        Buffer memory = pays ? RegisteredByteBuf.soleMemoryOf(buffer) : null;
         if (memory == null) {
             return write(bytes);
         }
-        long offset = MemorySegment.ofBuffer(bytes).address() - memory.base().address();
+        long offset = MemorySegment.ofBuffer(bytes).address() - memory.segment().address();
         int count = stream.writeInPlace(memory, offset, length);
         full = count < length;
         return count;

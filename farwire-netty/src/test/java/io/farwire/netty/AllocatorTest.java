@@ -3,6 +3,7 @@ package io.farwire.netty;
 import static io.farwire.netty.ChannelTest.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.farwire.internal.node.AdapterPool;
 import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
@@ -17,11 +18,11 @@ class AllocatorTest {
     @Test
     void aBufferGrowsAndShrinksWithItsBytesAndGivesItsMemoryBack() {
         growAndShrink();
-        long warm = FarwireAllocator.INSTANCE.pool.allocatedBytes();
+        long warm = AdapterPool.of(FarwireAllocator.INSTANCE.pool).allocatedBytes();
         for (int i = 0; i < 20; i++) {
             growAndShrink();
         }
-        assertThat(FarwireAllocator.INSTANCE.pool.allocatedBytes()).isLessThanOrEqualTo(warm);
+        assertThat(AdapterPool.of(FarwireAllocator.INSTANCE.pool).allocatedBytes()).isLessThanOrEqualTo(warm);
     }
 
     private static void growAndShrink() {
@@ -35,7 +36,7 @@ class AllocatorTest {
 
     @Test
     void pastTheBudgetBuffersComeFromNettyAndKeepTheirBytes() {
-        MemoryBudget budget = FarwireAllocator.INSTANCE.pool.budget();
+        MemoryBudget budget = AdapterPool.of(FarwireAllocator.INSTANCE.pool).budget();
         long usual = budget.limit();
         ByteBuf within = FarwireAllocator.INSTANCE.directBuffer(1 << 20).writeLong(7);
         budget.limit(1 << 20);

@@ -2,8 +2,6 @@ package io.farwire.nio;
 
 import io.farwire.Settings;
 import io.farwire.Transport;
-import io.farwire.internal.runtime.config.parse.AllSettings;
-import io.farwire.internal.runtime.os.Pollers;
 import io.farwire.nio.internal.channel.FarwireServerSocketChannel;
 import io.farwire.nio.internal.channel.FarwireSocketChannel;
 import io.farwire.nio.internal.channel.JdkChannels;
@@ -13,6 +11,7 @@ import io.farwire.nio.internal.runtime.Options;
 import io.farwire.nio.internal.runtime.ProviderLog;
 import io.farwire.nio.internal.selector.FarwireSelector;
 import io.farwire.nio.internal.upgrade.ProviderContext;
+import io.farwire.spi.Adapters;
 import java.io.IOException;
 import java.net.ProtocolFamily;
 import java.net.StandardProtocolFamily;
@@ -67,7 +66,7 @@ public final class FarwireSelectorProvider extends SelectorProvider {
     private @Nullable ProviderContext startOrWarn() {
         try {
             Options options = Options.ofProcess();
-            if (!options.config().get(AllSettings.NATIVE) || !Pollers.isNativeAvailable()) {
+            if (!options.config().nativeCalls() || !Adapters.isNativeAvailable()) {
                 throw new IllegalArgumentException(
                         "It takes 64-bit Linux, --enable-native-access=ALL-UNNAMED, and the setting native=true.");
             }

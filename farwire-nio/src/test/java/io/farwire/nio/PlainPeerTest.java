@@ -7,8 +7,6 @@ import io.farwire.Connection;
 import io.farwire.Handler;
 import io.farwire.Message;
 import io.farwire.Transport;
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.transport.Bootstrap;
 import io.farwire.nio.ProviderFixture.Pair;
 import io.farwire.nio.internal.backend.ChannelBackend;
 import io.farwire.nio.internal.backend.TcpBackend;
@@ -19,6 +17,8 @@ import io.farwire.nio.internal.selector.Registrations;
 import io.farwire.nio.internal.selector.SharedLoop;
 import io.farwire.nio.internal.upgrade.UpgradeListeners;
 import io.farwire.nio.internal.upgrade.UpgradeRequest;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.HostedNode;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
@@ -75,7 +75,7 @@ final class PlainPeerTest {
         ProgressThread progressThread =
                 ((FarwireSelectorProvider) fixture.provider).context().progressThread();
         boolean onCard = fixture.transport == Transport.RDMA;
-        Bootstrap bootstrap = onCard ? progressThread.node.cardBootstrap() : progressThread.localBootstrap;
+        HostedNode.Meeting meeting = onCard ? HostedNode.Meeting.CONNECTION_MANAGER : HostedNode.Meeting.UNIX_SOCKET;
         SharedLoop loop = progressThread.newLoop(new Registrations());
         fixture.own(() -> loop.events.submit(loop::retire));
         CompletableFuture<Connection> opened = new CompletableFuture<>();
@@ -89,8 +89,8 @@ final class PlainPeerTest {
             public void onMessage(Connection connection, Message message) {}
         };
         loop.events.submit(() -> loop.hosted.dial(
-                (context, receiver) -> bootstrap.dial(context, ends.remote(), receiver),
-                new HostedLoop.ConnectOptions(fixture.transport, null),
+                new HostedLoop.Target(meeting, null, ends.remote(), _ -> {}),
+                new HostedLoop.Options(fixture.transport, null),
                 new UpgradeRequest(ends, new byte[Token.CHALLENGE_BYTES]).encode(),
                 handler,
                 opened::completeExceptionally));
@@ -175,8 +175,7 @@ final class PlainPeerTest {
             new FarwireSelectorProvider()
                     .context()
                     .progressThread()
-                    .localBootstrap
-                    .bind(new InetSocketAddress(ProviderFixture.LOOPBACK, Integer.parseInt(arguments[0])));
+                    .node.bind(HostedNode.Meeting.UNIX_SOCKET, new InetSocketAddress(ProviderFixture.LOOPBACK, Integer.parseInt(arguments[0])));
             IO.println("bound");
             IO.readln();
         }

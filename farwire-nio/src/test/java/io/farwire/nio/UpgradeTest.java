@@ -7,7 +7,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Transport;
-import io.farwire.internal.transport.Bootstrap;
 import io.farwire.nio.ProviderFixture.Pair;
 import io.farwire.nio.internal.backend.ChannelBackend;
 import io.farwire.nio.internal.backend.TcpBackend;
@@ -17,6 +16,7 @@ import io.farwire.nio.internal.selector.Registrations;
 import io.farwire.nio.internal.upgrade.NegativeCache;
 import io.farwire.nio.internal.upgrade.UpgradeListeners;
 import io.farwire.nio.internal.upgrade.UpgradeRequest;
+import io.farwire.spi.HostedNode;
 import io.farwire.testkit.Await;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -141,10 +141,10 @@ final class UpgradeTest {
     void aServerWhoseEndpointIsTakenStillServesAndTheSilentEndpointIsRemembered() throws IOException {
         FarwireSelectorProvider impatient = ProviderFixture.provider(ProviderFixture.LOOPBACK_PEERS, IMPATIENT);
         InetSocketAddress address;
-        Bootstrap.ServerEndpoint silent;
+        HostedNode.Binding silent;
         try (ServerSocketChannel placeholder = jdk.listen()) {
             address = (InetSocketAddress) placeholder.getLocalAddress();
-            silent = impatient.context().progressThread().localBootstrap.bind(address);
+            silent = impatient.context().progressThread().node.bind(HostedNode.Meeting.UNIX_SOCKET, address);
         }
         shm.own(silent::close);
         ServerSocketChannel server =

@@ -6,9 +6,9 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import io.farwire.verbs.internal.CmStructs.RdmaCmEvent;
 import io.farwire.verbs.internal.CmStructs.RdmaEventChannel;
 import io.farwire.verbs.internal.CmUsers;
-import io.farwire.verbs.internal.Downcall;
 import io.farwire.verbs.internal.Function;
 import io.farwire.verbs.internal.Library;
+import io.farwire.verbs.libc.FileDescriptors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -29,7 +29,7 @@ public final class CmChannel extends Resource {
     private CmChannel(long handle) {
         super(handle);
         descriptor = RdmaEventChannel.FD.get(handle);
-        Downcall.makeNonBlocking(descriptor);
+        FileDescriptors.makeNonBlocking(descriptor);
     }
 
     /**

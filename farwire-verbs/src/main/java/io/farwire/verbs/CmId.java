@@ -16,14 +16,15 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import io.farwire.verbs.internal.CmStructs.RdmaCmEvent;
 import io.farwire.verbs.internal.CmStructs.RdmaCmId;
 import io.farwire.verbs.internal.CmUsers;
-import io.farwire.verbs.internal.Downcall;
 import io.farwire.verbs.internal.Field;
 import io.farwire.verbs.internal.Function;
+import io.farwire.verbs.internal.Memory;
 import io.farwire.verbs.internal.Provider;
-import io.farwire.verbs.internal.SocketAddresses;
 import io.farwire.verbs.internal.VerbsStructs.IbvContext;
 import io.farwire.verbs.internal.VerbsStructs.IbvDevice;
 import io.farwire.verbs.internal.VerbsStructs.IbvQpAttr;
+import io.farwire.verbs.libc.FileDescriptors;
+import io.farwire.verbs.libc.SocketAddresses;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -285,8 +286,8 @@ public final class CmId extends Resource {
     private void releaseRemovedDevice() {
         long context = RdmaCmId.VERBS.get(handle);
         if (context != 0 && Provider.of(context).isSoftware()) {
-            Downcall.revoke(IbvContext.ASYNC_FD.get(context));
-            Downcall.revoke(IbvContext.CMD_FD.get(context));
+            FileDescriptors.revoke(IbvContext.ASYNC_FD.get(context));
+            FileDescriptors.revoke(IbvContext.CMD_FD.get(context));
         }
     }
 
@@ -380,8 +381,11 @@ public final class CmId extends Resource {
 
     private InetSocketAddress address(Field field, String which) {
         try (var _ = pin()) {
-            return SocketAddresses.fromNative(handle + field.offset())
-                    .orElseThrow(() -> new IllegalStateException("This CmId has no " + which + " address yet."));
+            MemorySegment struct = Memory.ALL.asSlice(handle + field.offset(), SocketAddresses.MAX_INET_BYTES);
+            if (!SocketAddresses.isInet(struct)) {
+                throw new IllegalStateException("This CmId has no " + which + " address yet.");
+            }
+            return SocketAddresses.read(struct);
         }
     }
 

@@ -3,9 +3,10 @@ package io.farwire.verbs;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.farwire.verbs.internal.DataPath;
-import io.farwire.verbs.internal.Downcall;
 import io.farwire.verbs.internal.Function;
 import io.farwire.verbs.internal.VerbsStructs.IbvCompChannel;
+import io.farwire.verbs.libc.Downcall;
+import io.farwire.verbs.libc.FileDescriptors;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -37,7 +38,7 @@ public final class CompletionChannel extends Resource {
         super(handle);
         this.device = device;
         this.descriptor = IbvCompChannel.FD.get(handle);
-        Downcall.makeNonBlocking(descriptor);
+        FileDescriptors.makeNonBlocking(descriptor);
     }
 
     /** Makes a completion queue of at least this many entries that notifies this channel. */

@@ -2,12 +2,12 @@ package io.farwire.verbs;
 
 import static io.farwire.verbs.internal.Constants.IBV_TRANSPORT_IWARP;
 
-import io.farwire.verbs.internal.Downcall;
 import io.farwire.verbs.internal.Function;
 import io.farwire.verbs.internal.Provider;
 import io.farwire.verbs.internal.VerbsStructs.IbvAsyncEvent;
 import io.farwire.verbs.internal.VerbsStructs.IbvContext;
 import io.farwire.verbs.internal.VerbsStructs.IbvDevice;
+import io.farwire.verbs.libc.FileDescriptors;
 import java.lang.foreign.Arena;
 import java.time.Duration;
 import java.util.List;
@@ -40,7 +40,7 @@ public final class Device extends Resource {
         provider = Provider.of(context);
         completionVectors = Math.max(1, IbvContext.NUM_COMP_VECTORS.get(context));
         eventDescriptor = IbvContext.ASYNC_FD.get(context);
-        Downcall.makeNonBlocking(eventDescriptor);
+        FileDescriptors.makeNonBlocking(eventDescriptor);
     }
 
     /** The kernel's name for the device, such as {@code mlx5_0}. */

@@ -2,7 +2,7 @@ package io.farwire.verbs;
 
 import java.util.Arrays;
 
-/** The Linux error numbers that RDMA calls report. */
+/** The Linux error numbers that RDMA calls and sockets report. */
 public enum Errno {
     EPERM(1),
     ENOENT(2),
@@ -18,7 +18,9 @@ public enum Errno {
     EINVAL(22),
     ENFILE(23),
     EMFILE(24),
-    ENOSPC(28),
+    EFBIG(27),
+ENOSPC(28),
+EPIPE(32),
     ENOSYS(38),
     ENODATA(61),
     EPROTO(71),
@@ -32,11 +34,15 @@ public enum Errno {
     ENETUNREACH(101),
     ECONNABORTED(103),
     ECONNRESET(104),
-    EISCONN(106),
+    ENOBUFS(105),
+EISCONN(106),
     ENOTCONN(107),
-    ETIMEDOUT(110),
+    ETOOMANYREFS(109),
+ETIMEDOUT(110),
     ECONNREFUSED(111),
-    EHOSTUNREACH(113),
+    EHOSTDOWN(112),
+EHOSTUNREACH(113),
+EINPROGRESS(115),
     /** Any other number. The exception's message has it. */
     UNKNOWN(0);
 

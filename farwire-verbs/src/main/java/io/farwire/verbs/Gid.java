@@ -1,6 +1,6 @@
 package io.farwire.verbs;
 
-import io.farwire.verbs.internal.SocketAddresses;
+import io.farwire.verbs.libc.SocketAddresses;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 

@@ -10,6 +10,8 @@ import io.farwire.verbs.internal.Function;
 import io.farwire.verbs.internal.Struct;
 import io.farwire.verbs.internal.VerbsStructs.IbvRecvWr;
 import io.farwire.verbs.internal.VerbsStructs.IbvSendWr;
+import io.farwire.verbs.libc.FileDescriptors;
+import io.farwire.verbs.libc.SocketAddresses;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.nio.file.Files;
@@ -64,6 +66,14 @@ class AbiTest {
         }
         for (var constant : Constants.class.getFields()) {
             assumed.put(constant.getName(), constant.getLong(null));
+        }
+        for (Class<?> type : List.of(FileDescriptors.class, SocketAddresses.class)) {
+            for (var constant : type.getDeclaredFields()) {
+                if (constant.getName().matches("(O|F|AF)_.*")) {
+                    constant.setAccessible(true);
+                    assumed.put(constant.getName(), constant.getLong(null));
+                }
+            }
         }
         assumed.put("SYS_membarrier", (long) Barrier.SYS_MEMBARRIER);
 

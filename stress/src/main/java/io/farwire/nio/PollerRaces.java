@@ -2,7 +2,6 @@ package io.farwire.nio;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import io.farwire.internal.runtime.os.Epoll;
 import io.farwire.nio.internal.channel.IoLock;
 import io.farwire.nio.internal.selector.ChannelPoller;
 import io.farwire.nio.internal.selector.PollRegistration;
@@ -11,6 +10,7 @@ import io.farwire.nio.internal.selector.Registrations;
 import io.farwire.nio.internal.selector.SharedPoller;
 import io.farwire.nio.internal.selector.Waiter;
 import io.farwire.nio.internal.upgrade.ProviderContext;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import org.openjdk.jcstress.annotations.Actor;
@@ -39,7 +39,7 @@ public final class PollerRaces {
         }
 
         void becomeReadable() {
-            events = Epoll.IN;
+            events = IoLoop.IN;
             registrations.wakeInterested();
         }
     }
@@ -71,7 +71,7 @@ public final class PollerRaces {
     @JCStressTest
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
-    public static class AnAlertMeetsAPostThatIsLeavingTheList {
+    public static class AnEventMeetsARegistrationThatIsBeingArmed {
         private static final ChannelPoller POLLER = newPoller();
         private final Rounds round = new Rounds();
         private final Channel channel = new Channel();
@@ -79,10 +79,10 @@ public final class PollerRaces {
         @Actor
         public void selector(Z_Result result) {
             PollRegistration registration = POLLER.watch(channel.registrations, null);
-            registration.want(Epoll.IN);
+            registration.want(IoLoop.IN);
             round.meet();
             result.r1 = Rounds.oversleeps(nanos -> POLLER.await(nanos).contains(registration));
-            POLLER.drop(registration);
+            registration.cancel();
         }
 
         @Actor
@@ -95,7 +95,7 @@ public final class PollerRaces {
     @JCStressTest
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
-    public static class ANewSubjectReachesAPostThatIsBeingAdded {
+    public static class ANewTargetReachesARegistrationThatIsBeingAdded {
         private static final ChannelPoller POLLER = newPoller();
         private final Rounds round = new Rounds();
         private final Registrations registrations = new Registrations();
@@ -104,15 +104,15 @@ public final class PollerRaces {
         public void selector(Z_Result result) {
             round.meet();
             PollRegistration registration = POLLER.watch(registrations, null);
-            registration.want(Epoll.IN);
+            registration.want(IoLoop.IN);
             result.r1 = Rounds.oversleeps(nanos -> POLLER.await(nanos).contains(registration));
-            POLLER.drop(registration);
+            registration.cancel();
         }
 
         @Actor
         public void connector() {
             Channel ready = new Channel();
-            ready.events = Epoll.IN;
+            ready.events = IoLoop.IN;
             round.meet();
             registrations.watch(ready);
         }
@@ -122,14 +122,14 @@ public final class PollerRaces {
     @JCStressTest
     @State
     @Outcome(id = "true", expect = ACCEPTABLE)
-    public static class APostThatIsAddedDuringACloseIsAbandoned {
+    public static class ARegistrationThatIsAddedDuringACloseIsAbandoned {
         private static final ChannelPoller POLLER = newPoller();
-        private final Registrations registrations = new Registrations();
-        private final PollRegistration registration = new PollRegistration(POLLER, registrations, null);
+private final Registrations registrations = new Registrations();
+private volatile PollRegistration registration;
 
         @Actor
         public void registrar() {
-            registrations.add(registration);
+            registration = POLLER.watch(registrations, null);
         }
 
         @Actor
@@ -140,6 +140,10 @@ public final class PollerRaces {
         @Arbiter
         public void check(Z_Result result) {
             result.r1 = registration.isAbandoned();
+// The poller would otherwise keep every sample's signal.
+synchronized (POLLER) {
+Rounds.make(() -> POLLER.await(0));
+}
         }
     }
 
@@ -156,7 +160,7 @@ public final class PollerRaces {
             Waiter waiter = POLLER.newWaiter(channel.registrations);
             round.meet();
             result.r1 = Rounds.oversleeps(nanos -> {
-                waiter.await(Epoll.IN, nanos);
+                waiter.await(IoLoop.IN, nanos);
                 return channel.events != 0;
             });
             waiter.close();
@@ -192,7 +196,7 @@ public final class PollerRaces {
         /** The first call only sets the wait up. */
         private boolean awaitClose(long nanos) throws IOException {
             try {
-                reading.await(Epoll.IN, System.nanoTime() + nanos, "Read");
+                reading.await(IoLoop.IN, System.nanoTime() + nanos, "Read");
                 return false;
             } catch (ClosedChannelException expected) {
                 return true;

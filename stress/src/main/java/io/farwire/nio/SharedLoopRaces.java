@@ -2,17 +2,16 @@ package io.farwire.nio;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import io.farwire.internal.node.FarwireNode;
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.node.RealPlatform;
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.os.Epoll;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
 import io.farwire.nio.internal.selector.ChannelPoller;
 import io.farwire.nio.internal.selector.PollRegistration;
 import io.farwire.nio.internal.selector.PollTarget;
 import io.farwire.nio.internal.selector.Registrations;
 import io.farwire.nio.internal.selector.SharedLoop;
+import io.farwire.spi.Adapters;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.IoLoop;
+import io.farwire.spi.SocketSettings;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.JCStressTest;
 import org.openjdk.jcstress.annotations.Outcome;
@@ -23,7 +22,7 @@ import org.openjdk.jcstress.infra.results.Z_Result;
 public final class SharedLoopRaces {
     private SharedLoopRaces() {}
 
-    /** A loop with no keeper's thread to cover up for a missed wake-up. */
+    /** A loop with no progress thread to cover up for a missed wake-up. */
     private static final class Connection implements PollTarget {
         final Registrations registrations = new Registrations();
         final ChannelPoller poller;
@@ -32,10 +31,10 @@ public final class SharedLoopRaces {
         volatile int events;
 
         Connection() {
-            Config config = Rounds.OPTIONS.config();
+            SocketSettings config = Rounds.OPTIONS.config();
             poller = Rounds.make(() -> new ChannelPoller(config));
             DescriptorBudget.Lease lease = Rounds.make(() -> new DescriptorBudget(poller.descriptor()).require(0));
-            HostedLoop hosted = new HostedLoop(new FarwireNode(config, new RealPlatform(config)));
+            HostedLoop hosted = Adapters.openNode(config, null).newLoop(false);
             loop = new SharedLoop(hosted, registrations, lease, () -> progressThreadWasCalled = true);
             registrations.watch(this);
         }
@@ -57,18 +56,18 @@ public final class SharedLoopRaces {
 
         /** On the loop. */
         void receive() {
-            events = Epoll.IN;
+            events = IoLoop.IN;
             loop.noteChange();
         }
 
         boolean selectorOversleeps(Rounds round) {
             events = 0;
             PollRegistration registration = poller.watch(registrations, null);
-            registration.want(Epoll.IN);
+            registration.want(IoLoop.IN);
             round.meet();
             boolean overslept = Rounds.oversleeps(nanos -> poller.await(nanos).contains(registration));
             round.meet();
-            poller.drop(registration);
+            registration.cancel();
             return overslept;
         }
     }
@@ -101,7 +100,7 @@ public final class SharedLoopRaces {
     @JCStressTest
     @State
     @Outcome(id = "false", expect = ACCEPTABLE)
-    public static class WhatTheKeeperReceivesReachesTheSelector {
+    public static class WhatTheProgressThreadReceivesReachesTheSelector {
         private static final Connection CONNECTION = new Connection();
         private final Rounds round = new Rounds();
 
@@ -124,7 +123,7 @@ public final class SharedLoopRaces {
     @JCStressTest
     @State
     @Outcome(id = "true", expect = ACCEPTABLE)
-    public static class TheKeeperHearsThatTheProgramTookTheLoop {
+    public static class TheProgressThreadHearsThatTheProgramTookTheLoop {
         private static final Connection CONNECTION = new Connection();
         private final Rounds round = new Rounds();
 

@@ -1,9 +1,12 @@
 package io.farwire.testkit;
 
 import java.io.PrintStream;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.support.descriptor.ClassSource;
 import org.junit.platform.engine.support.descriptor.MethodSource;
@@ -19,15 +22,16 @@ final class Report implements TestExecutionListener {
     private final PrintStream out;
     private final Map<TestIdentifier, Start> running = new ConcurrentHashMap<>();
     private int passed;
-    private int failed;
+    private final List<String> failed = new ArrayList<>();
     private int skipped;
 
     Report(PrintStream out) {
         this.out = out;
     }
 
-    synchronized String tally() {
-        return passed + " " + failed + " " + skipped;
+    /** The counts, and then a line for each test that failed. */
+    synchronized List<String> tally() {
+        return Stream.concat(Stream.of(passed + " " + failed.size() + " " + skipped), failed.stream()).toList();
     }
 
     @Override
@@ -49,7 +53,7 @@ final class Report implements TestExecutionListener {
                 executionSkipped(
                         test, result.getThrowable().map(Throwable::getMessage).orElse(""));
             case FAILED -> {
-                failed++;
+                failed.add(name(test));
                 out.println("FAILED " + name(test));
                 result.getThrowable().ifPresent(failure -> failure.printStackTrace(out));
             }

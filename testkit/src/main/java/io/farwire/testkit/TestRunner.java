@@ -30,7 +30,7 @@ import org.junit.platform.launcher.core.LauncherFactory;
  *
  * <pre>
  * list PATTERN FOLDER [TAGS FILE]...  writes to each FILE the classes in FOLDER that hold such tests
- * run  TAGS PATTERN TALLY CLASS...    runs them, and writes "PASSED FAILED SKIPPED" to the file TALLY
+ * run  TAGS PATTERN TALLY CLASS...    runs them, and writes "PASSED FAILED SKIPPED" and the failed tests to the file TALLY
  * </pre>
  *
  * <p>TAGS is a JUnit tag expression. PATTERN is any part of {@code package.Class#method}, with {@code *} as a wildcard.
@@ -52,7 +52,7 @@ final class TestRunner {
                 var classes = Stream.of(arguments).skip(4).map(DiscoverySelectors::selectClass);
                 var report = new Report(System.out);
                 launcher().execute(request(arguments[1], arguments[2], classes.toList()), report);
-                Files.writeString(Path.of(arguments[3]), report.tally() + "\n");
+                Files.write(Path.of(arguments[3]), report.tally());
             }
             default -> throw new IllegalArgumentException("Neither list nor run: " + arguments[0]);
         }

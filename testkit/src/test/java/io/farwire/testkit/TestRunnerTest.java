@@ -21,7 +21,7 @@ class TestRunnerTest {
     void passesFailuresAndBothKindsOfSkipAreCounted() {
         try (Child runner = run(Mixed.class, "")) {
             assertThat(runner.awaitSuccess().stdout()).contains("FAILED " + Mixed.class.getName() + "#fails");
-            assertThat(folder.resolve("tally")).hasContent("1 1 2");
+            assertThat(folder.resolve("tally")).hasContent("1 1 2\n" + Mixed.class.getName() + "#fails");
         }
     }
 

@@ -4,7 +4,6 @@ import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Metric;
-import io.farwire.internal.connection.receive.BufferingHandler;
 import io.farwire.internal.connection.receive.HandlerDispatcher;
 import io.farwire.internal.connection.receive.ReceiveQueue;
 import io.farwire.internal.connection.rma.LocalGrants;
@@ -54,6 +53,8 @@ import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Hello;
+import io.farwire.spi.BufferingHandler;
+import io.farwire.spi.StreamConnection;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -291,7 +292,7 @@ final class ConnectionAssembly {
 
         CompletableFuture<FarwireException> closed = scheduler.newFuture();
         ToLongFunction<Metric> metrics = metric -> measure(metric, retained.bytes() + retainedReplies.bytes());
-        Connection connection = new FarwireConnection(
+        StreamConnection connection = new FarwireConnection(
                 handshake,
                 loop,
                 scheduler,

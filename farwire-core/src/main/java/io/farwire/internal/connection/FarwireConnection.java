@@ -32,6 +32,8 @@ import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.stats.Snapshot;
+import io.farwire.spi.IoLoop;
+import io.farwire.spi.StreamConnection;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
@@ -161,8 +163,28 @@ final class FarwireConnection implements StreamConnection {
     }
 
     @Override
-    public WriteThrough writeThrough() {
-        return writeThrough;
+public IoLoop loop() {
+        return loop;
+    }
+
+    @Override
+    public int writeThrough(Bytes source, long available) {
+        return writeThrough.write(source, available);
+    }
+
+    @Override
+    public boolean acceptsWrites() {
+        return writeThrough.isOpen();
+    }
+
+    @Override
+    public void publishStatus(long status) {
+        handshake.link().publishStatus(status);
+    }
+
+    @Override
+    public long finalPeerStatus() {
+        return handshake.link().finalPeerStatus();
     }
 
     @Override

@@ -4,7 +4,7 @@ import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Frames;
-import java.lang.foreign.MemorySegment;
+import io.farwire.spi.StreamConnection;
 
 /**
  * Sends a byte stream as messages without ever queueing one, so that what was accepted survives this process. Each
@@ -17,11 +17,6 @@ public final class WriteThrough {
     /** Window left for the frames that end a stream, so that a close never waits for the peer's application. */
     private static final int RESERVED_WINDOW_BYTES = 128;
 
-    /** The bytes to send, which may lie in several buffers. */
-    public interface Source {
-        /** Copies the next {@code length} bytes, and moves past them. */
-        void copyTo(MemorySegment target, long offset, int length);
-    }
 
     private final Link link;
     private final Writability writability;
@@ -44,7 +39,7 @@ public final class WriteThrough {
      *
      * @return its length; or zero, after which {@code onWritable} follows; or {@link #CLOSED}
      */
-    public int write(Source source, long available) {
+    public int write(StreamConnection.Bytes source, long available) {
         if (!isOpen()) {
             return CLOSED;
         }
@@ -86,13 +81,5 @@ public final class WriteThrough {
         return length > 0 && lane.isQueueEmpty() ? link.claimImmediate(length) : Link.NO_SPACE;
     }
 
-    /** As {@link Link#publishStatus}. */
-    public void publishStatus(long status) {
-        link.publishStatus(status);
-    }
 
-    /** As {@link Link#finalPeerStatus}. */
-    public long finalPeerStatus() {
-        return link.finalPeerStatus();
-    }
 }

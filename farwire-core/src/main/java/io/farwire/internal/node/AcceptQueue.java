@@ -1,9 +1,9 @@
 package io.farwire.internal.node;
 
-import java.util.ArrayDeque;
+import io.farwire.internal.runtime.blocking.WaitQueue;
+import io.farwire.internal.runtime.concurrent.Deadlines;
 import java.util.Queue;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,11 +12,10 @@ import org.jspecify.annotations.Nullable;
  * its listener bounds it.
  */
 public final class AcceptQueue<T> {
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition changed = lock.newCondition();
-    private final Queue<T> waiting = new ArrayDeque<>();
+    private final WaitQueue takers = new WaitQueue(null, null);
+    private final Queue<T> waiting = new LinkedBlockingQueue<>();
     private final Consumer<T> discard;
-    private boolean closed;
+    private volatile boolean closed;
 
     /** @param discard is given whatever nobody will take */
     public AcceptQueue(Consumer<T> discard) {
@@ -24,56 +23,42 @@ public final class AcceptQueue<T> {
     }
 
     public void offer(T item) {
-        boolean queued = false;
-        lock.lock();
         try {
-            queued = !closed && waiting.add(item);
-            changed.signal();
-        } finally {
-            lock.unlock();
-            if (!queued) {
-                discard.accept(item);
-            }
+            waiting.add(item);
+        } catch (OutOfMemoryError thrown) {
+            discard.accept(item);
+            throw thrown;
         }
+        if (closed) {
+            close();
+        }
+        takers.offer();
     }
 
     /** The next item, or null once the time is up or the queue has closed. */
     public @Nullable T poll(long timeoutNanos) throws InterruptedException {
-        lock.lockInterruptibly();
+        long deadline = Deadlines.after(System.nanoTime(), timeoutNanos);
+        if (!takers.enter(timeoutNanos)) {
+            return null;
+        }
         try {
-            for (long left = timeoutNanos; left > 0 && !closed && waiting.isEmpty(); ) {
-                left = changed.awaitNanos(left);
-            }
+            var _ = takers.take(() -> !waiting.isEmpty(), deadline - System.nanoTime());
             return closed ? null : waiting.poll();
         } finally {
-            lock.unlock();
+            takers.leave();
         }
     }
 
     public int size() {
-        lock.lock();
-        try {
-            return waiting.size();
-        } finally {
-            lock.unlock();
-        }
+        return waiting.size();
     }
 
     /** Wakes every taker, and discards what waits. */
     public void close() {
-        for (T item = closeAndTake(); item != null; item = closeAndTake()) {
+        closed = true;
+        takers.close();
+        for (T item; (item = waiting.poll()) != null; ) {
             discard.accept(item);
-        }
-    }
-
-    private @Nullable T closeAndTake() {
-        lock.lock();
-        try {
-            closed = true;
-            changed.signalAll();
-            return waiting.poll();
-        } finally {
-            lock.unlock();
         }
     }
 }

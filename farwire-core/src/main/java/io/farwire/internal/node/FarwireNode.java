@@ -27,7 +27,6 @@ import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
-import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.NodeContext;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
@@ -102,10 +101,6 @@ public final class FarwireNode implements Node {
         return context;
     }
 
-    /** The RDMA connection manager, as a way to meet. */
-    public Bootstrap cardBootstrap() throws FarwireException {
-        return transports.bootstrap(Address.Scheme.RDMACM);
-    }
 
     static FarwireException closedFailure() {
         return Failures.undelivered(FarwireException.Code.CLOSED, "The node or its loop is closed.");

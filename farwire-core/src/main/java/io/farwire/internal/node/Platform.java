@@ -7,8 +7,10 @@ import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.RdmaProvider;
 import io.farwire.internal.transport.Upgrade;
+import io.farwire.spi.SystemCalls;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
 /** Everything that a node takes from the machine. A simulation passes its own, and so runs the production code. */
@@ -26,6 +28,11 @@ public interface Platform extends AutoCloseable {
     Executor workers();
 
     Bootstrap tcp(NodeContext node);
+
+    /** @param onReached told, within each dial that finds a listener, whose that is */
+    default Bootstrap unixSockets(NodeContext node, Consumer<SystemCalls.Credentials> onReached) {
+        throw new UnsupportedOperationException("This platform has no Unix sockets.");
+    }
 
     /** Empty where no native call may be made. */
     Optional<Upgrade> shm(NodeContext node);

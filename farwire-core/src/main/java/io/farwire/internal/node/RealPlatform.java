@@ -19,12 +19,15 @@ import io.farwire.internal.transport.rdma.RdmaTransport;
 import io.farwire.internal.transport.rdma.device.verbs.VerbsFabric;
 import io.farwire.internal.transport.shm.ShmUpgrade;
 import io.farwire.internal.transport.tcp.TcpBootstrap;
+import io.farwire.internal.transport.tcp.UnixBootstrap;
+import io.farwire.spi.SystemCalls;
 import java.io.UncheckedIOException;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
 /** This machine. */
@@ -89,6 +92,11 @@ public final class RealPlatform implements Platform {
     @Override
     public Bootstrap tcp(NodeContext node) {
         return new TcpBootstrap(node);
+    }
+
+    @Override
+    public Bootstrap unixSockets(NodeContext node, Consumer<SystemCalls.Credentials> onReached) {
+        return new UnixBootstrap(node, onReached);
     }
 
     @Override

@@ -17,6 +17,8 @@ import io.farwire.internal.transport.RdmaProvider;
 import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
+import io.farwire.spi.HostedNode;
+import io.farwire.spi.SystemCalls;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -27,12 +29,15 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /** A node's transports, and what each form of address asks of them. Any thread may use it. */
 final class Transports {
-    private final Config config;
+    private final NodeContext node;
+private final Platform platform;
+private final Config config;
     private final RandomGenerator random;
     private final MemoryBudget budget;
     private final long incarnation;
@@ -42,7 +47,9 @@ final class Transports {
     private final Optional<RdmaProvider> rdma;
 
     Transports(NodeContext node, Platform platform) {
-        this.config = node.config();
+        this.node = node;
+this.platform = platform;
+this.config = node.config();
         this.random = node.random();
         this.budget = node.pool().budget();
         this.incarnation = random.nextLong();
@@ -62,9 +69,18 @@ final class Transports {
                         "rdmacm:// needs native calls, which Farwire makes only on Linux, and not with the setting native=false. Use host:port."));
     }
 
+    /** @param onReached as in {@link Platform#unixSockets} */
+    Bootstrap bootstrap(HostedNode.Meeting meeting, Consumer<SystemCalls.Credentials> onReached) throws FarwireException {
+        return switch (meeting) {
+            case TCP -> tcp;
+            case UNIX_SOCKET -> platform.unixSockets(node, onReached);
+            case CONNECTION_MANAGER -> bootstrap(Address.Scheme.RDMACM);
+        };
+    }
+
     /** What this end brings to one handshake. Its window counts until {@link #windowClosed()}. */
     HandshakeOffer offer(
-            Address.Scheme scheme, EventLoop loop, byte[] application, Config.@Nullable SharedKey onlyKey) {
+            Address.Scheme scheme, EventLoop loop, byte[] application, byte @Nullable [] onlyKey) {
         Greeting greeting = new Greeting(incarnation, config.connection().maxGrants(), application);
         Set<Transport> allowed = switch (scheme) {
             case AUTO -> config.node().transports();

@@ -1,5 +1,6 @@
 package io.farwire.verbs.internal;
 
+import io.farwire.verbs.libc.Downcall;
 import java.lang.foreign.Arena;
 
 /** The costly half of an asymmetric fence: it lets the other threads order a store before a load at no cost. */
@@ -25,6 +26,6 @@ public final class Barrier {
     }
 
     private static boolean membarrier(int command) {
-        return Downcall.variadic("syscall", SYS_MEMBARRIER, command, 0) == 0;
+        return Downcall.call("syscall", SYS_MEMBARRIER, command, 0) == 0;
     }
 }

@@ -66,15 +66,8 @@ public final class Constants {
     public static final int RDMA_OPTION_ID_AFONLY = 2;
     public static final int RDMA_OPTION_ID_ACK_TIMEOUT = 3;
 
-    public static final int AF_INET = 2;
-    public static final int AF_INET6 = 10;
-    public static final int F_GETFL = 3;
-    public static final int F_SETFL = 4;
-    public static final int O_NONBLOCK = 2048;
     public static final int RTLD_LAZY = 1;
     public static final int RTLD_NOLOAD = 4;
-    public static final int O_RDONLY = 0;
-    public static final int O_CLOEXEC = 524288;
     public static final int POLLIN = 1;
     public static final int MEMBARRIER_CMD_PRIVATE_EXPEDITED = 8;
     public static final int MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED = 16;

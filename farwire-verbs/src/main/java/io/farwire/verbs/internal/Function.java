@@ -1,5 +1,6 @@
 package io.farwire.verbs.internal;
 
+import io.farwire.verbs.libc.Downcall;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -70,7 +71,6 @@ public enum Function {
     DLADDR(Failure.NEVER),
     DLCLOSE(Failure.NEVER),
     DLOPEN(Failure.NULL),
-    DUP3(Failure.MINUS_ONE),
     GETPAGESIZE(Failure.NEVER),
     POLL(Failure.MINUS_ONE);
 

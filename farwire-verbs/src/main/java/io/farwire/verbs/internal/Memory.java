@@ -12,7 +12,7 @@ import java.nio.ByteOrder;
 public final class Memory {
     /** Being a constant with the global scope, it costs no liveness check. */
     @SuppressWarnings("restricted") // C hands out bare pointers.
-    static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+    public static final MemorySegment ALL = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
 
     private static final int CACHE_LINE = 64;
     private static final long MOST_STRUCT_BYTES = 1 << 30;

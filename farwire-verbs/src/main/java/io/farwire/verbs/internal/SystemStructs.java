@@ -1,6 +1,5 @@
 package io.farwire.verbs.internal;
 
-import io.farwire.verbs.internal.Field.Bytes;
 import io.farwire.verbs.internal.Field.U16;
 import io.farwire.verbs.internal.Field.U32;
 import io.farwire.verbs.internal.Field.U64;
@@ -24,22 +23,5 @@ public final class SystemStructs {
         private DlInfo() {}
     }
 
-    public static final class SockaddrIn {
-        public static final Struct TYPE = new Struct("struct sockaddr_in", 16);
-        public static final U16 SIN_FAMILY = new U16("sin_family", 0);
-        public static final Bytes SIN_PORT = new Bytes("sin_port", 2, 2);
-        public static final Bytes SIN_ADDR = new Bytes("sin_addr", 4, 4);
 
-        private SockaddrIn() {}
-    }
-
-    public static final class SockaddrIn6 {
-        public static final Struct TYPE = new Struct("struct sockaddr_in6", 28);
-        public static final U16 SIN6_FAMILY = new U16("sin6_family", 0);
-        public static final Bytes SIN6_PORT = new Bytes("sin6_port", 2, 2);
-        public static final Bytes SIN6_ADDR = new Bytes("sin6_addr", 8, 16);
-        public static final U32 SIN6_SCOPE_ID = new U32("sin6_scope_id", 24);
-
-        private SockaddrIn6() {}
-    }
 }

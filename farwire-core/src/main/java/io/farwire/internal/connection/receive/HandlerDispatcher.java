@@ -1,7 +1,6 @@
 package io.farwire.internal.connection.receive;
 
 import io.farwire.Buffer;
-import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Metric;
@@ -19,6 +18,8 @@ import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.wire.Frames;
+import io.farwire.spi.BufferingHandler;
+import io.farwire.spi.StreamConnection;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +41,7 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
     private final long maxRetained;
 
     @SuppressWarnings("NullAway.Init") // By attach, before any callback.
-    private Connection connection;
+    private StreamConnection connection;
 
     private Handler handler;
     private @Nullable BufferingHandler buffer;
@@ -77,7 +78,7 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
     }
 
     /** Names the connection that the callbacks are given. */
-    public void attach(Connection given) {
+    public void attach(StreamConnection given) {
         connection = given;
     }
 
@@ -122,7 +123,7 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
     }
 
     public Undelivered dropped() {
-        return buffer != null ? buffer.dropped() : Undelivered.NOTHING;
+        return receiveQueue != null ? receiveQueue.dropped() : new Undelivered(0, buffer != null ? buffer.droppedBytes() : 0, 0);
     }
 
     @Override
@@ -189,7 +190,11 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
 
     public void opened() {
         try {
-            handler.onOpen(connection);
+            if (buffer != null) {
+buffer.onStreamOpen(connection);
+} else {
+handler.onOpen(connection);
+}
         } catch (Throwable thrown) {
             failed(thrown);
         }

@@ -8,6 +8,7 @@ import io.farwire.internal.runtime.blocking.Waits;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.spi.BufferingHandler;
 import java.time.Duration;
 import java.util.concurrent.LinkedTransferQueue;
 import java.util.concurrent.TimeUnit;
@@ -154,8 +155,7 @@ public final class ReceiveQueue implements BufferingHandler {
         return taken.get();
     }
 
-    @Override
-    public synchronized Undelivered dropped() {
+    synchronized Undelivered dropped() {
         return dropped;
     }
 }

@@ -5,6 +5,7 @@ import io.farwire.Connection;
 import io.farwire.Endpoint;
 import io.farwire.FarwireException;
 import io.farwire.Listener;
+import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.log.Log;
@@ -18,9 +19,9 @@ import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,8 +29,9 @@ import org.jspecify.annotations.Nullable;
 public final class BlockingStream implements ByteStream {
     private final BooleanSupplier mayBlock;
     private final StreamEngine engine;
-    private final Direction reading = new Direction();
-    private final Direction writing = new Direction();
+    private final WaitQueue readers = new WaitQueue(null, null);
+private final WaitQueue writers = new WaitQueue(null, null);
+private final AtomicLong changes = new AtomicLong();
     private @Nullable Server server;
     private volatile long timeoutNanos = Deadlines.FOREVER_NANOS;
     private volatile boolean closed;
@@ -60,8 +62,9 @@ public final class BlockingStream implements ByteStream {
             server = null;
             Thread.ofVirtual().name("farwire-stream").start(() -> serve(waiting));
         }
-        reading.wake();
-        writing.wake();
+        changes.incrementAndGet();
+readers.offer();
+writers.offer();
     }
 
     private void serve(Server waiting) {
@@ -88,11 +91,12 @@ public final class BlockingStream implements ByteStream {
 
     @Override
     public int read(ByteBuffer target) throws IOException {
-        reading.enter();
+        long deadline = enter(readers);
         try {
+            long seen = changes.get();
             int count;
             while ((count = engine.read(target)) == 0 && target.hasRemaining()) {
-                reading.await();
+                seen = awaitChange(readers, seen, deadline);
             }
             return count;
         } catch (IllegalStateException refused) {
@@ -101,32 +105,33 @@ public final class BlockingStream implements ByteStream {
             }
             throw new IOException("The node was closed before these bytes were read.", refused);
         } finally {
-            reading.leave();
+            readers.leave();
         }
     }
 
     @Override
     public int write(ByteBuffer source) throws IOException {
-        writing.enter();
-        try {
-            int count = engine.write(source);
-            while (source.hasRemaining()) {
-                writing.await();
+        long deadline = enter(writers);
+try {
+long seen = changes.get();
+int count = engine.write(source);
+while (source.hasRemaining()) {
+seen = awaitChange(writers, seen, deadline);
                 count += engine.write(source);
             }
             return count;
         } finally {
-            writing.leave();
+            writers.leave();
         }
     }
 
     @Override
     public void shutdownOutput() throws IOException {
-        writing.enter();
+        var _ = enter(writers);
         try {
             engine.shutdownOutput();
         } finally {
-            writing.leave();
+            writers.leave();
         }
     }
 
@@ -210,65 +215,42 @@ public final class BlockingStream implements ByteStream {
         }
     }
 
+/** Returns once no thread is inside the stream, which is then closed. */
     private void evict() {
         closed = true;
-        reading.evict();
-        writing.evict();
-    }
-
-    /** Lets one thread at a time read, or write, and wait. */
-    private final class Direction {
-        private final ReentrantLock lock = new ReentrantLock();
-        private volatile @Nullable Thread waiter;
-        private long deadline;
-
-        @SuppressWarnings("LockNotBeforeTry") // The caller's try follows.
-        void enter() throws ClosedChannelException {
-            lock.lock();
-            if (closed) {
-                lock.unlock();
-                throw new ClosedChannelException();
-            }
-        }
-
-        /** The first call only signs up, so that the caller looks once more before it sleeps. */
-        void await() throws IOException {
-            if (waiter == null) {
-                if (!mayBlock.getAsBoolean()) {
-                    throw Failures.wouldStopLoop();
-                }
-                deadline = Deadlines.after(System.nanoTime(), timeoutNanos);
-                waiter = Thread.currentThread();
-                return;
-            }
-            long left = deadline - System.nanoTime();
-            if (closed) {
-                throw new AsynchronousCloseException();
-            } else if (Thread.currentThread().isInterrupted()) {
-                throw new InterruptedIOException("Interrupted while waiting for the peer.");
-            } else if (left <= 0) {
-                throw new FarwireException(
-                        FarwireException.Code.TIMED_OUT,
-                        "The stream waited " + timeoutNanos / 1_000_000 + " ms for the peer.");
-            }
-            LockSupport.parkNanos(this, left);
-        }
-
-        void leave() {
-            waiter = null;
-            lock.unlock();
-        }
-
-        void wake() {
-            LockSupport.unpark(waiter);
-        }
-
-        /** Returns once no thread is inside a closed stream. */
-        @SuppressWarnings("LockNotBeforeTry") // Nothing lies between.
-        void evict() {
-            wake();
-            lock.lock();
-            lock.unlock();
+        for (WaitQueue queue : List.of(readers, writers)) {
+            queue.close();
+            queue.enter();
+            queue.leave();
         }
     }
+
+    /** Returns the call's deadline. */
+    private long enter(WaitQueue queue) throws ClosedChannelException {
+        queue.enter();
+        if (closed) {
+            queue.leave();
+            throw new ClosedChannelException();
+        }
+        return Deadlines.after(System.nanoTime(), timeoutNanos);
+    }
+
+    /** Returns the new count of changes. */
+    private long awaitChange(WaitQueue queue, long seen, long deadline) throws IOException {
+        if (!mayBlock.getAsBoolean()) {
+            throw Failures.wouldStopLoop();
+        }
+        try {
+            return switch (queue.take(() -> changes.get() != seen, deadline - System.nanoTime())) {
+                case TAKEN -> changes.get();
+                case CLOSED -> throw new AsynchronousCloseException();
+                case TIMED_OUT -> throw new FarwireException(
+                        FarwireException.Code.TIMED_OUT, "The stream waited " + timeoutNanos / 1_000_000 + " ms for the peer.");
+            };
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            throw new InterruptedIOException("Interrupted while waiting for the peer.");
+        }
+    }
+
 }

@@ -1,39 +1,28 @@
 package io.farwire.internal.connection.stream;
 
+import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Message;
 import io.farwire.SendResult;
-import io.farwire.internal.connection.StreamConnection;
-import io.farwire.internal.connection.receive.BufferingHandler;
 import io.farwire.internal.lane.Payload;
-import io.farwire.internal.lane.Undelivered;
-import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.runtime.memory.BufferHandle;
-import io.farwire.internal.runtime.memory.Memory;
-import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.spi.IoLoop;
+import io.farwire.spi.SocketStream;
+import io.farwire.spi.StreamConnection;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * A byte stream over a connection, with the manners of a socket that never blocks. It is the connection's handler. The
- * bytes travel as messages whose boundaries mean nothing, and an empty message ends one direction.
- *
- * <p>One thread at a time may read, and one may write. Either may be the loop's, and then nothing is handed over.
- * Ending a direction counts as using it, and closing as using both.
- */
-public final class StreamEngine implements BufferingHandler {
+/** The byte stream beneath Netty's channels, NIO's sockets and {@link BlockingStream}. */
+public final class StreamEngine implements SocketStream {
     /** What {@link #read} answers after the last byte. */
     public static final int END = -1;
 
-    /** From this size on, sharing memory is cheaper than copying it. */
-    public static final int LARGE_BYTES = 16 * 1024;
 
     static final int MAX_SHARED_BYTES = 1024 * 1024;
 
@@ -50,18 +39,13 @@ public final class StreamEngine implements BufferingHandler {
     private static final int LAST_INBOX_BYTES = 8 * 1024 * 1024;
 
     /** How long a closed stream waits for a slow reader, before {@code close-timeout} starts to count. */
-    public static final Duration LINGER = Duration.ofMinutes(2);
+    private static final Duration LINGER = Duration.ofMinutes(2);
 
-    /** Takes received bytes where they lie. */
-    public interface Taker<T> {
-        /** The range, whose offset is in the slab, is now the taker's alone. To keep it, retain the memory. */
-        T take(Memory memory, long offset, int length);
-    }
 
     private final StreamInput inbox;
-    private final MemoryBudget budget;
+    private final MemoryPool pool;
     private final Runnable onChange;
-    private volatile @Nullable Connection connection;
+    private volatile @Nullable StreamConnection connection;
     private volatile @Nullable FarwireException cause;
     private volatile boolean paused;
     private volatile boolean peerFinished;
@@ -73,7 +57,7 @@ public final class StreamEngine implements BufferingHandler {
     private long writtenBytes;
     private long maxMessageBytes;
 
-    private @Nullable Timer linger;
+    private IoLoop.@Nullable Alarm linger;
 
     /**
      * @param pool that of the connection's node
@@ -81,36 +65,36 @@ public final class StreamEngine implements BufferingHandler {
      */
     public StreamEngine(MemoryPool pool, Runnable onChange) {
         this.inbox = new StreamInput(pool);
-        this.budget = pool.budget();
+        this.pool = pool;
         this.onChange = onChange;
     }
 
-    /** Whether it has a connection, or had one. Until then it can only be closed. Any thread. */
+    @Override
     public boolean hasOpened() {
         return connection != null;
     }
 
-    /** Any thread. */
-    public Connection connection() {
+    @Override
+    public StreamConnection connection() {
         return Objects.requireNonNull(connection, "The stream has not opened.");
     }
 
-    /** Why the connection ended or never opened, or null. Any thread. */
+    @Override
     public @Nullable FarwireException cause() {
         return cause;
     }
 
     /** Whether the connection would still take bytes, given space. Any thread. */
     boolean acceptsWrites() {
-        return stream().writeThrough().isOpen();
+        return connection().acceptsWrites();
     }
 
-    /** How many bytes can be read now. Any thread. */
+    @Override
     public long available() {
         return inputShut ? 0 : inbox.size();
     }
 
-    /** Whether every byte that will ever come has been read, so that a read tells how the input ended. Any thread. */
+    @Override
     public boolean isExhausted() {
         return inputShut || ((peerFinished || cause != null) && inbox.size() == 0);
     }
@@ -128,7 +112,7 @@ public final class StreamEngine implements BufferingHandler {
         return readAvailable(target);
     }
 
-    /** As {@link #read}, for a caller that looks for the end by itself. */
+    @Override
     public int readAvailable(ByteBuffer target) {
         int count = inputShut ? 0 : (int) inbox.copyTo(MemorySegment.ofBuffer(target));
         target.position(target.position() + count);
@@ -136,14 +120,14 @@ public final class StreamEngine implements BufferingHandler {
         return count;
     }
 
-    /** Reads without copying if the next bytes came as one large message, and otherwise returns null. */
-    public <T> @Nullable T readInPlace(Taker<T> taker) {
-        T taken = inputShut ? null : inbox.handOver(taker);
+    @Override
+public @Nullable Buffer readInPlace() {
+        Buffer taken = inputShut ? null : inbox.handOver();
         resumeIfDrained();
         return taken;
     }
 
-    /** For an {@linkplain #isExhausted() exhausted} stream: throws if bytes may be missing from its end. */
+    @Override
     public void checkEndedWell() throws FarwireException {
         FarwireException why = cause;
         if (why != null && !peerFinished && !inputShut && why.code() != Code.CLOSED) {
@@ -152,7 +136,7 @@ public final class StreamEngine implements BufferingHandler {
     }
 
     private long inboxBytes() {
-        return Math.max(LEAST_INBOX_BYTES, budget.bound(peerIsClosing ? LAST_INBOX_BYTES : INBOX_BYTES));
+        return Math.max(LEAST_INBOX_BYTES, pool.budget().bound(peerIsClosing ? LAST_INBOX_BYTES : INBOX_BYTES));
     }
 
     private void resumeIfDrained() {
@@ -162,7 +146,7 @@ public final class StreamEngine implements BufferingHandler {
         }
     }
 
-    /** Copies as much as there is space for, and returns how much. If that is not all, a change will follow. */
+    @Override
     public int write(ByteBuffer source) throws FarwireException {
         MemorySegment bytes = MemorySegment.ofBuffer(source);
         Connection open = connection();
@@ -179,14 +163,14 @@ public final class StreamEngine implements BufferingHandler {
         return done;
     }
 
-    /** As {@link #write}, but the card reads pooled memory where it lies. What is accepted must never change. */
-    public int writeInPlace(Memory memory, long offset, int length) throws FarwireException {
+    @Override
+    public int writeInPlace(Buffer source, long offset, int length) throws FarwireException {
+BufferHandle whole = BufferHandle.of(source, pool);
         Connection open = connection();
         int done = 0;
         while (done < length) {
             int part = (int) Math.min(length - done, Math.min(MAX_SHARED_BYTES, maxMessageBytes));
-            memory.retain();
-            try (BufferHandle buffer = BufferHandle.untracked(memory, offset + done, part)) {
+            try (Buffer buffer = whole.untrackedSlice(offset + done, part)) {
                 if (!accepted(outputShut ? SendResult.CLOSED : open.trySend(buffer))) {
                     break;
                 }
@@ -209,29 +193,28 @@ public final class StreamEngine implements BufferingHandler {
                 Code.CLOSED, outputShut ? "The stream's output is shut down." : "The connection is closed.");
     }
 
-    /** On the loop's thread, starts what was written on its way now. Other threads' writes need no such call. */
+    @Override
     public void flush() {
-        EventLoop loop = loop();
-        if (loop.inLoop() && !loop.isClosed()) {
-            loop.flush();
-        }
+        if (loop().inLoop()) {
+loop().flush();
+}
     }
 
-    /** Ends the output. The peer reads what was written, then {@link #END}. */
+    @Override
     public void shutdownOutput() {
         if (!outputShut) {
             outputShut = true;
-            stream().sendEmpty();
+            connection().sendEmpty();
         }
     }
 
-    /** Drops what has arrived and whatever comes later. */
+    @Override
     public void shutdownInput() {
         inputShut = true;
         onLoop(this::dropInput);
     }
 
-    /** Ends both directions, without waiting. The connection lives on until the peer has what was written. */
+    @Override
     public void close() {
         closed = true;
         if (hasOpened()) {
@@ -247,7 +230,7 @@ public final class StreamEngine implements BufferingHandler {
      */
     public void closeAndWait() {
         shutBothWays();
-        stream().closeWhenDrained();
+        connection().closeWhenDrained();
     }
 
     private void shutBothWays() {
@@ -255,11 +238,11 @@ public final class StreamEngine implements BufferingHandler {
         shutdownOutput();
         if (writtenBytes >= LEAST_INBOX_BYTES) {
             // The peer's inbox may be full. This has it take the rest without waiting for its reader.
-            stream().announceClose();
+            connection().announceClose();
         }
     }
 
-    /** Closes, and drops what has not been sent. The peer's read fails. */
+    @Override
     public void abort() {
         if (hasOpened()) {
             connection().abort();
@@ -276,19 +259,16 @@ public final class StreamEngine implements BufferingHandler {
     private void linger() {
         Connection open = connection();
         if (cause == null && linger == null) {
-            linger = new Timer(loop(), open::close);
-            linger.start(LINGER);
+            linger = loop().newAlarm(open::close);
+linger.start(LINGER.toNanos());
             var _ = open.drain().whenComplete((_, _) -> open.close());
         }
     }
 
-    private StreamConnection stream() {
-        return (StreamConnection) connection();
-    }
 
-    private EventLoop loop() {
-        return (EventLoop) connection().executor();
-    }
+private IoLoop loop() {
+return connection().loop();
+}
 
     /** Once the loop has closed nothing else touches the stream, so the caller's thread will do. */
     private void onLoop(Runnable action) {
@@ -298,9 +278,9 @@ public final class StreamEngine implements BufferingHandler {
     }
 
     @Override
-    public void onOpen(Connection opened) {
+    public void onStreamOpen(StreamConnection opened) {
         // A larger message could wait for the peer's budget behind bytes that its reader has to gather first.
-        maxMessageBytes = Math.min(opened.peerLimits().maxMessageBytes(), ((StreamConnection) opened).peerWindow());
+        maxMessageBytes = Math.min(opened.peerLimits().maxMessageBytes(), opened.peerWindow());
         connection = opened;
         if (closed) {
             close();
@@ -334,9 +314,9 @@ public final class StreamEngine implements BufferingHandler {
     }
 
     @Override
-    public Undelivered dropped() {
-        return new Undelivered(0, droppedBytes, 0);
-    }
+public long droppedBytes() {
+return droppedBytes;
+}
 
     @Override
     public void onWritable(Connection writable) {
@@ -353,7 +333,7 @@ public final class StreamEngine implements BufferingHandler {
     /** Bytes may have been lost, for want of memory, and a stream cannot go on with a hole in it. */
     @Override
     public void onError(Connection failed, Throwable error) {
-        stream().crash(error);
+        connection().crash(error);
     }
 
     @Override
@@ -364,7 +344,7 @@ public final class StreamEngine implements BufferingHandler {
         end(why);
     }
 
-    /** Records the end. Whoever makes the connection calls this, on the loop, if there will be none. */
+    @Override
     public void end(FarwireException why) {
         cause = why;
         onChange.run();

@@ -1,6 +1,8 @@
 package io.farwire.internal.connection.stream;
 
+import io.farwire.Buffer;
 import io.farwire.internal.lane.Payload;
+import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.memory.Segments;
@@ -108,7 +110,7 @@ final class StreamInput {
     }
 
     /** For the reader. Gives away what is next if it is large, and otherwise returns null. */
-    <T> @Nullable T handOver(StreamEngine.Taker<T> taker) {
+    @Nullable Buffer handOver() {
         if (size() < StreamEngine.LARGE_BYTES) {
             return null;
         }
@@ -118,7 +120,8 @@ final class StreamInput {
             return null;
         }
         Memory memory = chunk.memory();
-        T taken = taker.take(memory, memory.offset() + chunk.taken, length);
+        Buffer taken = BufferHandle.untracked(memory, memory.offset() + chunk.taken, length);
+memory.retain();
         consume(chunk, length);
         return taken;
     }

@@ -9,7 +9,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Threads that wait for space on a connection, served in the order in which they came. Only the first waits for the
+ * Threads that wait for something that a loop provides, such as space on a connection, served in the order in which they came. Only the first waits for the
  * space itself, and the loop takes it on that thread's behalf, so that callers which never wait cannot starve it.
  */
 public final class WaitQueue {
@@ -31,15 +31,18 @@ public final class WaitQueue {
     /** Whoever takes this out of {@link #first} decides how the wait ends. */
     private record Waiter(Thread thread, Resource resource) {}
 
-    private final EventLoop loop;
-    private final Runnable wakeOwner;
+    private final @Nullable EventLoop loop;
+    private final @Nullable Runnable wakeOwner;
     private final ReentrantLock turn = new ReentrantLock(true);
     private final AtomicInteger inside = new AtomicInteger();
     private final AtomicReference<@Nullable Waiter> first = new AtomicReference<>();
     private volatile boolean closed;
 
-    /** @param wakeOwner has {@link #offer()} called soon, from any thread */
-    public WaitQueue(EventLoop loop, Runnable wakeOwner) {
+    /**
+ * @param loop as for {@link Waits#await(EventLoop, long, Waits.Attempt)}
+ * @param wakeOwner has {@link #offer()} called soon, from any thread. With null, the waiting thread calls it
+ */
+public WaitQueue(@Nullable EventLoop loop, @Nullable Runnable wakeOwner) {
         this.loop = loop;
         this.wakeOwner = wakeOwner;
     }
@@ -63,6 +66,13 @@ public final class WaitQueue {
         }
     }
 
+    /** As {@link #enter(long)}, with no deadline, and whether or not the thread is interrupted. */
+    @SuppressWarnings("LockNotBeforeTry") // As above.
+    public void enter() {
+        inside.incrementAndGet();
+        turn.lock();
+    }
+
     public void leave() {
         inside.decrementAndGet();
         turn.unlock();
@@ -80,7 +90,11 @@ public final class WaitQueue {
         first.set(waiter);
         try {
             // The space may have appeared just now, when nobody yet waited for it.
-            wakeOwner.run();
+            if (wakeOwner == null) {
+offer();
+} else {
+wakeOwner.run();
+}
             var _ = Waits.await(loop, timeoutNanos, nanos -> park(waiter, nanos));
         } catch (InterruptedException | RuntimeException | Error abandoned) {
             if (!first.compareAndSet(waiter, null)) {

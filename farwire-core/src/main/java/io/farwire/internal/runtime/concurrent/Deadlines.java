@@ -1,11 +1,12 @@
 package io.farwire.internal.runtime.concurrent;
 
+import io.farwire.spi.IoLoop;
 import java.time.Duration;
 
 /** Time arithmetic that cannot overflow. Deadlines are compared by subtraction, as the clock's origin is arbitrary. */
 public final class Deadlines {
     /** About 73 years. */
-    public static final long FOREVER_NANOS = Long.MAX_VALUE / 4;
+    public static final long FOREVER_NANOS = IoLoop.FOREVER_NANOS;
 
     public static final Duration FOREVER = Duration.ofNanos(FOREVER_NANOS);
 

@@ -129,9 +129,13 @@ public final class Config implements Settings {
     }
 
     /** A copy with one value changed. It checks no range and reads no file. */
-    public <T> Config with(Setting<T> key, T value) {
+public <T> Config with(Setting<T> key, T value) {
+        return with(new GivenValue<>(key, value, ConfigBuilder.SOURCE), true);
+    }
+
+    Config with(GivenValue<?> value, boolean overridesUser) {
         Map<Setting<?>, GivenValue<?>> changed = new HashMap<>(values);
-        changed.put(key, new GivenValue<>(key, value, ConfigBuilder.SOURCE));
+        changed.merge(value.key(), value, (users, ours) -> overridesUser ? ours : users);
         return new Config(changed, secrets);
     }
 
@@ -140,18 +144,15 @@ public final class Config implements Settings {
         return values.containsKey(key) ? this : with(key, value);
     }
 
-    /** A checked copy of a shared key, which does not show itself. */
-    public static final class SharedKey {
-        private final byte[] secret;
-
-        public SharedKey(byte[] secret) {
-            this.secret = SharedKeys.checked(secret.clone(), "The shared key");
-        }
-    }
 
     /** A copy with one shared key in place of these. */
-    public Config withOnly(SharedKey key) {
-        return new Config(values, List.of(key.secret));
+public Config withOnly(byte[] key) {
+        return new Config(values, List.of(key));
+    }
+
+    /** A copy of a shared key that has been checked. */
+    public static byte[] checkedKey(byte[] secret) {
+        return SharedKeys.checked(secret.clone(), "The shared key");
     }
 
     /** Copies of the shared keys, at most eight. */

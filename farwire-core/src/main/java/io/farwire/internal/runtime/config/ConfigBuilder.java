@@ -35,7 +35,11 @@ public final class ConfigBuilder implements Settings.Builder {
 
     @Override
     public ConfigBuilder set(String name, String value) {
-        return put(GivenValue.read(SettingNames.require(name, SOURCE), value, SOURCE));
+        return put(read(name, value));
+    }
+
+    static GivenValue<?> read(String name, String value) {
+        return GivenValue.read(SettingNames.require(name, SOURCE), value, SOURCE);
     }
 
     @Override
@@ -62,7 +66,7 @@ public final class ConfigBuilder implements Settings.Builder {
 
     @Override
     public ConfigBuilder key(byte[] secret) {
-        secrets.add(SharedKeys.checked(secret.clone(), "The shared key"));
+        secrets.add(Config.checkedKey(secret));
         return this;
     }
 

@@ -4,10 +4,13 @@ import io.farwire.SendResult;
 import io.farwire.WaitPolicy;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.log.Log;
+import io.farwire.spi.IoLoop;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntConsumer;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * One thread's work: tasks from other threads, hot sources, descriptors, timers, and deferred tasks at the end of each iteration.
  * The first thread to poll owns the loop, and only it may call the methods that do not say otherwise.
  */
-public final class EventLoop implements Executor {
+public final class EventLoop implements IoLoop, Executor {
     private static final int MAX_TASKS = 65_536;
 
     /** A spinning iteration takes nanoseconds, so it reads the clock, and enters the kernel, only now and then. */
@@ -106,13 +109,13 @@ public final class EventLoop implements Executor {
         return clock.getAsLong();
     }
 
-    /** Any thread. */
     @SuppressWarnings("ReferenceEquality")
+    @Override
     public boolean inLoop() {
         return owner == Thread.currentThread();
     }
 
-    /** Whether the calling thread is inside one of this loop's callbacks. Any thread. */
+    @Override
     public boolean inCallback() {
         return inLoop() && iterating;
     }
@@ -187,7 +190,7 @@ public final class EventLoop implements Executor {
         return count - 1;
     }
 
-    /** The thread that drives the loop, or last did. Any thread. */
+    @Override
     public @Nullable Thread owner() {
         return owner;
     }
@@ -201,7 +204,7 @@ public final class EventLoop implements Executor {
         return true;
     }
 
-    /** Makes the caller the owner. The thread before it must have left the loop for good. */
+    @Override
     public synchronized void takeOver() {
         owner = Thread.currentThread();
     }
@@ -217,20 +220,18 @@ public final class EventLoop implements Executor {
         }
     }
 
-    /** Makes the caller the owner until {@link #giveBack()}, for threads that take turns under a lock of their own. */
-    public void borrow() {
-        owner = Thread.currentThread();
-    }
 
-    public void giveBack() {
+    @Override
+    public void borrow() {
+owner = Thread.currentThread();
+}
+
+@Override
+public void giveBack() {
         owner = null;
     }
 
-    /**
-     * Prepares for a sleep that happens elsewhere: whatever comes next makes the poller's descriptor readable.
-     *
-     * @return how long the sleep may last, which is zero if there is work already
-     */
+    @Override
     public long prepareToPark() {
         enter();
         try {
@@ -246,7 +247,7 @@ public final class EventLoop implements Executor {
         }
     }
 
-    /** One iteration that starts with the kernel, as after a sleep. Returns how much work there was. */
+    @Override
     public int pollDescriptors() {
         enter();
         try {
@@ -265,7 +266,7 @@ public final class EventLoop implements Executor {
     /** Queues an application's task. Any thread. */
     @Override
     public void execute(Runnable task) {
-        SendResult result = enqueue(new Task(task), MAX_TASKS);
+        SendResult result = tasks.offer(new Task(task), MAX_TASKS);
         if (result != SendResult.ACCEPTED) {
             throw new RejectedExecutionException(
                     result == SendResult.FULL
@@ -274,23 +275,57 @@ public final class EventLoop implements Executor {
         }
     }
 
-    /**
-     * Queues a task of Farwire's own, whose number the caller bounds. Any thread.
-     *
-     * @return false if the loop has closed; otherwise the task will run
-     */
+    @Override
     public boolean submit(Runnable task) {
-        return enqueue(new Task(task), Long.MAX_VALUE) == SendResult.ACCEPTED;
+        return tasks.offer(new Task(task), Long.MAX_VALUE) == SendResult.ACCEPTED;
     }
 
-    /** Ends the current or the next {@link #poll(long)}. Any thread. */
+    @Override
     public void wakeup() {
         wakeup.raise();
     }
 
-    SendResult enqueue(Task task, long limit) {
-        return tasks.offer(task, limit);
+    @Override
+    public void ring() {
+        poller.wakeup();
     }
+
+    @Override
+    public int descriptor() {
+        return poller.descriptor();
+    }
+
+    @Override
+    public Signal newSignal(Runnable action) {
+        return new CoalescingTask(this, action);
+    }
+
+    @Override
+    public Alarm newAlarm(Runnable action) {
+        return new Timer(this, action);
+    }
+
+    @Override
+    public Interest register(int descriptor, int events, IntConsumer onReady) throws IOException {
+        return poller.register(descriptor, events, onReady);
+    }
+
+    @Override
+    public Polling newPolling(Source source) {
+        return new AdapterSource(this, source);
+    }
+
+    @Override
+    public void runTasks() {
+        enter();
+        tasks.runAll();
+        iterating = false;
+    }
+
+    TaskQueue tasks() {
+        return tasks;
+    }
+
 
     /** Polls {@code source} in every iteration, until it has been idle for a while and is armed. */
     public void startPolling(Pollable source) {
@@ -313,11 +348,11 @@ public final class EventLoop implements Executor {
     }
 
     /** What a transport keeps for each loop. It is made on first use, and closed with the loop, last first. */
-    public <T extends AutoCloseable> T local(Class<T> type, Supplier<T> factory) {
+    public <T> T local(Class<T> type, Supplier<T> factory) {
         return locals.get(type, factory);
     }
 
-    /** One iteration, without waiting. Returns how much work there was. */
+    @Override
     public int poll() {
         enter();
         try {
@@ -327,7 +362,7 @@ public final class EventLoop implements Executor {
         }
     }
 
-    /** Iterates until there is work, the thread is interrupted or the time is up, waiting as the policy says. */
+    @Override
     public int poll(long timeoutNanos) {
         enter();
         try {
@@ -338,9 +373,9 @@ public final class EventLoop implements Executor {
         }
     }
 
-    /** Runs the deferred tasks that are due, unless an iteration is under way and will. */
+    @Override
     public void flush() {
-        if (!inCallback()) {
+if (!inCallback() && !closed) {
             enter();
             try {
                 deferredTasks.run();
@@ -461,7 +496,7 @@ public final class EventLoop implements Executor {
         }
     }
 
-    /** Runs every task that was accepted, then frees what the loop owns. */
+    @Override
     public void close() {
         if (closed) {
             return;

@@ -7,11 +7,11 @@ import java.util.function.Supplier;
 
 /** What the transports keep for one loop, by its type. */
 final class LoopLocals {
-    private final Map<Class<?>, AutoCloseable> byType = new LinkedHashMap<>();
+    private final Map<Class<?>, Object> byType = new LinkedHashMap<>();
 
-    <T extends AutoCloseable> T get(Class<T> type, Supplier<T> factory) {
+    <T> T get(Class<T> type, Supplier<T> factory) {
         // Not computeIfAbsent, since a factory may ask for another local.
-        AutoCloseable local = byType.get(type);
+        Object local = byType.get(type);
         if (local == null) {
             local = factory.get();
             byType.put(type, local);
@@ -21,9 +21,11 @@ final class LoopLocals {
 
     /** Closes the last first. */
     void close() {
-        for (AutoCloseable local : List.copyOf(byType.values()).reversed()) {
+        for (Object local : List.copyOf(byType.values()).reversed()) {
             try {
-                local.close();
+                if (local instanceof AutoCloseable resource) {
+resource.close();
+}
             } catch (Throwable failure) {
                 EventLoop.report(failure);
             }

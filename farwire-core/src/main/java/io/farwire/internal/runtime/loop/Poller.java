@@ -1,5 +1,11 @@
 package io.farwire.internal.runtime.loop;
 
+import io.farwire.spi.IoLoop;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.SelectableChannel;
+import java.util.function.IntConsumer;
+
 /** The operating system's way to wait, for one loop. Only its thread may call the methods that do not say otherwise. */
 public interface Poller extends AutoCloseable {
     /**
@@ -18,7 +24,28 @@ public interface Poller extends AutoCloseable {
     void wakeup();
 
     /** Runs {@code onReadable} in each poll that finds the descriptor readable, until the result is closed. */
-    Watch watch(int descriptor, Runnable onReadable);
+    default Watch watch(int descriptor, Runnable onReadable) {
+        try {
+            return register(descriptor, IoLoop.IN, _ -> onReadable.run())::close;
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure.getMessage(), failure);
+        }
+    }
+
+    /** As {@link IoLoop#register}. */
+    default IoLoop.Interest register(int descriptor, int events, IntConsumer onReady) throws IOException {
+        throw new UnsupportedOperationException("Watching a descriptor needs Linux and the setting native=true.");
+    }
+
+    /** The same for a channel of the JDK's, which has no event for trouble. Reading is always of interest. */
+    default IoLoop.Interest register(SelectableChannel channel, IntConsumer onReady) throws IOException {
+        throw new UnsupportedOperationException("Watching a channel needs the setting native=false.");
+    }
+
+    /** As {@link IoLoop#descriptor()}. */
+    default int descriptor() {
+        throw new UnsupportedOperationException("This poller has no descriptor.");
+    }
 
     @Override
     void close();

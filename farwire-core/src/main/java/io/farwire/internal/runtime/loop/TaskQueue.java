@@ -2,6 +2,7 @@ package io.farwire.internal.runtime.loop;
 
 import io.farwire.SendResult;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** The tasks that other threads hand to a loop, and the flag by which they know to wake it. */
@@ -23,6 +24,16 @@ final class TaskQueue {
             poller.wakeup();
         }
         return result;
+    }
+
+    /** Any thread. */
+    void offerQuietly(Task task) {
+        var _ = queue.offer(task, 1, Long.MAX_VALUE);
+    }
+
+    /** Any thread. */
+    boolean isAwake() {
+        return !asleep.get();
     }
 
     boolean isEmpty() {
@@ -51,8 +62,13 @@ final class TaskQueue {
     /** Refuses new tasks, and runs every one that was accepted. */
     void close() {
         queue.close();
-        for (Task task = queue.take(); task != null; task = queue.take()) {
-            run(task);
+        runAll();
+    }
+
+    /** Only those that are there now: producers that keep pace with the loop must not hold it. */
+    void runAll() {
+        for (long left = queue.weight(); left > 0; left--) {
+            run(Objects.requireNonNull(queue.take()));
         }
     }
 

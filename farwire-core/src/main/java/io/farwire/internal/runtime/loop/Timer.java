@@ -1,10 +1,11 @@
 package io.farwire.internal.runtime.loop;
 
 import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.spi.IoLoop;
 import java.time.Duration;
 
 /** A reusable alarm. Only its loop's thread may use it. */
-public final class Timer {
+public final class Timer implements IoLoop.Alarm {
     static final int IDLE = -1;
 
     private final EventLoop loop;
@@ -20,7 +21,7 @@ public final class Timer {
         this.action = action;
     }
 
-    /** Sets the alarm, replacing any earlier setting. */
+    @Override
     public void start(long delayNanos) {
         cancel();
         excludesStalls = false;
@@ -50,10 +51,12 @@ public final class Timer {
         }
     }
 
+    @Override
     public boolean isRunning() {
         return index != IDLE;
     }
 
+    @Override
     public void cancel() {
         if (isRunning()) {
             loop.timers.heap.remove(this);

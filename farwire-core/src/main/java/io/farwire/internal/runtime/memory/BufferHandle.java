@@ -41,9 +41,16 @@ public final class BufferHandle implements Buffer {
         }
     }
 
-    /** A read-only handle that Farwire's own code closes, and that so needs no watching for leaks. */
+/** A handle that Farwire's own code closes, and that so needs no watching for leaks. */
     public static BufferHandle untracked(Memory memory, long offset, long length) {
-        return new BufferHandle(memory, offset, length, false, false);
+        return new BufferHandle(memory, offset, length, true, false);
+    }
+
+    /** As {@link #slice}, for Farwire's own code. */
+    public BufferHandle untrackedSlice(long from, long bytes) {
+        Objects.checkFromIndexSize(from, bytes, length);
+        share();
+        return untracked(memory, offset + from, bytes);
     }
 
     private static MemorySegment view(Memory memory, long offset, long length, boolean writable) {

@@ -4,21 +4,19 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
+import io.farwire.spi.IoLoop;
+import io.farwire.verbs.Errno;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** An epoll set, with a doorbell that ends a wait. One thread at a time may use it, but for what says otherwise. */
-public final class Epoll implements AutoCloseable {
-    // The same bits as poll's.
-    public static final int IN = 1;
-    public static final int OUT = 4;
-    /** An error or a hang-up, which is reported whether or not it is wanted. */
-    public static final int TROUBLE = 8 | 16;
+final class Epoll implements AutoCloseable {
+    
 
     /** The doorbell's token. The caller's own must differ. */
-    public static final long DOORBELL = -1;
+    static final long DOORBELL = -1;
 
     // struct epoll_event is packed on x86-64 alone.
     private static final long EVENT_BYTES = HostPlatform.X86_64 ? 12 : 16;
@@ -31,8 +29,8 @@ public final class Epoll implements AutoCloseable {
     private static final int MAX_EVENTS = 256;
     private static final int CLOSED = Integer.MIN_VALUE;
 
-    final Kernel kernel;
-    private final int epoll;
+    private final Kernel kernel;
+private final int epoll;
     private final int doorbell;
     private final MemorySegment events = Arena.ofAuto().allocate(MAX_EVENTS * EVENT_BYTES, Long.BYTES);
     private final MemorySegment one = Arena.ofAuto().allocateFrom(JAVA_LONG, 1);
@@ -45,7 +43,7 @@ public final class Epoll implements AutoCloseable {
         this.doorbell = doorbell;
     }
 
-    public static Epoll open() throws OsException {
+    static Epoll open() throws OsException {
         Kernel kernel = new Kernel();
         int epoll = (int) kernel.require(Syscall.EPOLL_CREATE1, Kernel.CLOSE_ON_EXEC, 0, 0, 0, 0);
         int doorbell = -1;
@@ -53,7 +51,7 @@ public final class Epoll implements AutoCloseable {
             doorbell = (int) kernel.require(Syscall.EVENTFD2, 0, Kernel.CLOSE_ON_EXEC | Kernel.NON_BLOCKING, 0, 0, 0);
             Epoll set = new Epoll(kernel, epoll, doorbell);
             // Every write is an edge, so the doorbell never has to be read.
-            set.add(doorbell, IN | EDGE_TRIGGERED, DOORBELL);
+            set.add(doorbell, IoLoop.IN | EDGE_TRIGGERED, DOORBELL);
             // A host that forbids waiting would otherwise get a loop that spins.
             kernel.require(Syscall.EPOLL_PWAIT, epoll, kernel.scratch.address(), 1, 0, 0);
             return set;
@@ -65,21 +63,21 @@ public final class Epoll implements AutoCloseable {
     }
 
     /** Readable while a wait would find something, so that another set can watch this one. Any thread. */
-    public int descriptor() {
+    int descriptor() {
         return epoll;
     }
 
-    public void add(int descriptor, int wanted, long token) throws OsException {
+    void add(int descriptor, int wanted, long token) throws OsException {
         Kernel.check(Syscall.EPOLL_CTL, control(ADD, descriptor, wanted, token));
     }
 
     /** Changing an entry that exists allocates nothing in the kernel, and cannot fail. */
-    public void modify(int descriptor, int wanted, long token) {
+    void modify(int descriptor, int wanted, long token) {
         control(MODIFY, descriptor, wanted, token);
     }
 
-    /** Any thread, for as long as the set and the descriptor are open. */
-    public void remove(int descriptor) {
+    
+    void remove(int descriptor) {
         Kernel.attempt(Syscall.EPOLL_CTL, MemorySegment.NULL, epoll, DELETE, descriptor, 0);
     }
 
@@ -91,29 +89,29 @@ public final class Epoll implements AutoCloseable {
     }
 
     /** Returns the number of events, which {@link #token} and {@link #ready} then describe. It may return early. */
-    public int await(long timeoutNanos) {
+    int await(long timeoutNanos) {
         long millis = Math.min(Pollers.millis(timeoutNanos), Integer.MAX_VALUE);
         long count = Kernel.attempt(Syscall.EPOLL_PWAIT, events, epoll, events.address(), MAX_EVENTS, millis);
         if (count == Kernel.FAILED) {
             // Most likely a signal, after which the caller decides how much longer to wait.
             count = kernel.call(Syscall.EPOLL_PWAIT, events, epoll, events.address(), MAX_EVENTS, 0, 0, 0);
         }
-        if (count < 0 && !Errno.EINTR.is(count)) {
+        if (count < 0 && !Errnos.is(count, Errno.EINTR)) {
             throw new UncheckedIOException(new OsException(Syscall.EPOLL_PWAIT, (int) -count));
         }
         return (int) Math.max(0, count);
     }
 
-    public long token(int event) {
+    long token(int event) {
         return events.get(JAVA_LONG_UNALIGNED, event * EVENT_BYTES + TOKEN);
     }
 
-    public int ready(int event) {
+    int ready(int event) {
         return events.get(JAVA_INT, event * EVENT_BYTES);
     }
 
     /** Ends the current or the next wait. Any thread, even during and after {@link #close()}. */
-    public void ring() {
+    void ring() {
         if (ringers.getAndUpdate(inside -> inside < 0 ? inside : inside + 1) >= 0) {
             Kernel.attempt(Syscall.WRITE, one, doorbell, one.address(), Long.BYTES, 0);
             if (ringers.decrementAndGet() == CLOSED) {

@@ -1,45 +1,40 @@
 package io.farwire.internal.runtime.os;
 
 import io.farwire.internal.runtime.loop.Poller;
-import java.io.UncheckedIOException;
+import io.farwire.spi.IoLoop;
 import java.util.Arrays;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Waits with epoll. */
 public final class EpollPoller implements Poller {
-    /** An interrupt cannot end a native wait, so the loop has to come up for air. */
-    private static final long MAX_WAIT_NANOS = 250_000_000;
 
     private final Epoll epoll;
-    private final Sockets sockets;
+private final long maxWaitNanos;
     private @Nullable Entry[] entries = new Entry[64];
     private int lastSerial;
     private volatile boolean waiting;
 
-    private EpollPoller(Epoll epoll) {
-        this.epoll = epoll;
-        this.sockets = new Sockets(epoll.kernel);
-    }
+private EpollPoller(Epoll epoll, long maxWaitNanos) {
+this.epoll = epoll;
+this.maxWaitNanos = maxWaitNanos;
+}
 
-    static Poller open() throws OsException {
+    public static Poller open(long maxWaitNanos) throws OsException {
         Epoll epoll = Epoll.open();
         try {
-            return new EpollPoller(epoll);
+            return new EpollPoller(epoll, maxWaitNanos);
         } catch (OutOfMemoryError thrown) {
             epoll.close();
             throw thrown;
         }
     }
 
-    /** Readable while a poll would find something, so that another poller can watch this one. */
+    @Override
     public int descriptor() {
         return epoll.descriptor();
     }
 
-    /** Socket calls for this poller's thread. */
-    public Sockets sockets() {
-        return sockets;
-    }
 
     @Override
     public int poll(long timeoutNanos) {
@@ -50,12 +45,8 @@ public final class EpollPoller implements Poller {
             Entry entry = token == Epoll.DOORBELL ? null : entries[(int) token];
             // An earlier callback may have closed the descriptor, and another taken its number.
             if (entry != null && entry.token == token) {
-                int ready = epoll.ready(event);
-                if ((ready & Epoll.TROUBLE) != 0) {
-                    entry.callback.onTrouble();
-                }
-                entry.callback.onReady((ready & ~Epoll.OUT) != 0, (ready & Epoll.OUT) != 0);
-                called++;
+                entry.onReady.accept(epoll.ready(event));
+called++;
             }
         }
         return called;
@@ -64,7 +55,7 @@ public final class EpollPoller implements Poller {
     private int await(long timeoutNanos) {
         waiting = true;
         try {
-            return epoll.await(Math.min(timeoutNanos, MAX_WAIT_NANOS));
+            return epoll.await(Math.min(timeoutNanos, maxWaitNanos));
         } finally {
             waiting = false;
         }
@@ -80,21 +71,14 @@ public final class EpollPoller implements Poller {
         epoll.ring();
     }
 
-    @Override
-    public Watch watch(int descriptor, Runnable onReadable) {
-        try {
-            return register(descriptor, (_, _) -> onReadable.run());
-        } catch (OsException failure) {
-            throw new UncheckedIOException(failure.getMessage(), failure);
-        }
-    }
 
-    public Interest register(int descriptor, Interest.Callback callback) throws OsException {
-        Entry entry = new Entry(descriptor, ++lastSerial, callback);
+    @Override
+public IoLoop.Interest register(int descriptor, int events, IntConsumer onReady) throws OsException {
+        Entry entry = new Entry(descriptor, ++lastSerial, events, onReady);
         if (descriptor >= entries.length) {
-            entries = Arrays.copyOf(entries, 2 * descriptor);
+            entries = Arrays.copyOf(entries, 2 * descriptor + 1);
         }
-        epoll.add(descriptor, Epoll.IN, entry.token);
+        epoll.add(descriptor, events, entry.token);
         entries[descriptor] = entry;
         return entry;
     }
@@ -105,27 +89,28 @@ public final class EpollPoller implements Poller {
         epoll.close();
     }
 
-    private final class Entry implements Interest {
+    private final class Entry implements IoLoop.Interest {
         final int descriptor;
         /** The entry's serial number, then its descriptor. */
         final long token;
 
-        final Callback callback;
-        private boolean writable;
+        final IntConsumer onReady;
+private int events;
 
-        Entry(int descriptor, int serial, Callback callback) {
+        Entry(int descriptor, int serial, int events, IntConsumer onReady) {
             this.descriptor = descriptor;
             this.token = (long) serial << Integer.SIZE | descriptor;
-            this.callback = callback;
+            this.events = events;
+this.onReady = onReady;
         }
 
         @Override
-        public void wantWritable(boolean wanted) {
-            if (wanted != writable && isOpen()) {
-                writable = wanted;
-                epoll.modify(descriptor, wanted ? Epoll.IN | Epoll.OUT : Epoll.IN, token);
-            }
-        }
+public void want(int wanted) {
+if (wanted != events && isOpen()) {
+events = wanted;
+epoll.modify(descriptor, wanted, token);
+}
+}
 
         @Override
         public void close() {

@@ -1,18 +1,11 @@
 package io.farwire.internal.runtime.os;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
+import io.farwire.verbs.libc.Downcall;
 import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
-import java.lang.invoke.MethodHandle;
 
 /**
- * The one endpoint to native code. Everything goes through libc's {@code syscall}, so there are two handles to link rather
+ * System calls. Everything goes through libc's {@code syscall}, so there are two handles to link rather
  * than thirty, and no libc is too old. An instance holds errno and scratch memory for one thread at a time.
  */
 final class Kernel {
@@ -24,31 +17,17 @@ final class Kernel {
     static final long FAILED = -1;
 
     private static final int SCRATCH_BYTES = 256;
-    private static final long ERRNO_OFFSET =
-            Linker.Option.captureStateLayout().byteOffset(MemoryLayout.PathElement.groupElement("errno"));
-    private static final MethodHandle WITH_ERRNO =
-            link(7, Linker.Option.firstVariadicArg(1), Linker.Option.captureCallState("errno"));
-    private static final MethodHandle WITHOUT_ERRNO = link(7, Linker.Option.firstVariadicArg(1));
 
-    private final MemorySegment state = Arena.ofAuto().allocate(Linker.Option.captureStateLayout());
+    private final MemorySegment state = Downcall.newState();
 
     /** For the structs that calls take. */
     final MemorySegment scratch = Arena.ofAuto().allocate(SCRATCH_BYTES, Long.BYTES);
 
-    /** After its words a handle takes a segment, which the kernel ignores and the JVM keeps alive for the call. */
-    @SuppressWarnings("restricted")
-    private static MethodHandle link(int words, Linker.Option... options) {
-        FunctionDescriptor shape = FunctionDescriptor.of(JAVA_LONG);
-        for (int i = 0; i < words; i++) {
-            shape = shape.appendArgumentLayouts(JAVA_LONG);
-        }
-        Linker linker = Linker.nativeLinker();
-        return linker.downcallHandle(
-                linker.defaultLookup().findOrThrow("syscall"), shape.appendArgumentLayouts(ADDRESS), options);
-    }
 
     /** Links the handles, or throws {@link LinkageError}. */
-    static void load() {}
+    static void load() {
+var _ = Downcall.Syscalls.WITH_ERRNO.type();
+}
 
     /**
      * Returns the call's result, or minus its errno.
@@ -57,10 +36,10 @@ final class Kernel {
      */
     long call(Syscall call, MemorySegment memory, long a, long b, long c, long d, long e, long f) {
         try {
-            long result = (long) WITH_ERRNO.invokeExact(state, call.number, a, b, c, d, e, f, memory);
-            return result == FAILED ? -state.get(JAVA_INT, ERRNO_OFFSET) : result;
+            long result = (long) Downcall.Syscalls.WITH_ERRNO.invokeExact(state, call.number, a, b, c, d, e, f, memory);
+            return result == FAILED ? -Downcall.errno(state) : result;
         } catch (Throwable failure) {
-            throw unchecked(failure);
+            throw Downcall.rethrow(failure);
         }
     }
 
@@ -94,9 +73,9 @@ final class Kernel {
     /** Returns the call's result, or {@link #FAILED} with no reason. It allocates nothing. Any thread. */
     static long attempt(Syscall call, MemorySegment memory, long a, long b, long c, long d) {
         try {
-            return (long) WITHOUT_ERRNO.invokeExact(call.number, a, b, c, d, 0L, 0L, memory);
+            return (long) Downcall.Syscalls.WITHOUT_ERRNO.invokeExact(call.number, a, b, c, d, 0L, 0L, memory);
         } catch (Throwable failure) {
-            throw unchecked(failure);
+            throw Downcall.rethrow(failure);
         }
     }
 
@@ -105,10 +84,4 @@ final class Kernel {
         attempt(Syscall.CLOSE, MemorySegment.NULL, descriptor, 0, 0, 0);
     }
 
-    private static RuntimeException unchecked(Throwable failure) {
-        if (failure instanceof Error error) {
-            throw error;
-        }
-        return failure instanceof RuntimeException unchecked ? unchecked : new IllegalStateException(failure);
-    }
 }

@@ -2,6 +2,7 @@ package io.farwire.internal.runtime.os;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.farwire.verbs.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
@@ -53,7 +54,7 @@ public final class MemoryFiles {
     public boolean isSealedAt(int file, long bytes) throws OsException {
         long seals = kernel.call(Syscall.FCNTL, file, F_GET_SEALS, 0, 0, 0);
         // These two are how the kernel says that it is not such a file. Any other failure is this end's.
-        if (Errno.EINVAL.is(seals) || Errno.EBADF.is(seals)) {
+        if (Errnos.is(seals, Errno.EINVAL) || Errnos.is(seals, Errno.EBADF)) {
             return false;
         }
         if ((Kernel.check(Syscall.FCNTL, seals) & FIXED_SIZE) != FIXED_SIZE) {

@@ -1,6 +1,7 @@
 package io.farwire.internal.runtime.os;
 
 import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.SelectableChannel;
@@ -9,9 +10,10 @@ import java.nio.channels.Selector;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 
 /** Waits with a selector, where native calls are impossible or unwanted. It watches channels, not descriptors. */
-public final class NioPoller implements Poller {
+final class NioPoller implements Poller {
     private static final int READABLE = SelectionKey.OP_READ | SelectionKey.OP_ACCEPT;
     private static final int WRITABLE = SelectionKey.OP_WRITE | SelectionKey.OP_CONNECT;
 
@@ -32,7 +34,7 @@ public final class NioPoller implements Poller {
         for (SelectionKey key; (key = ready.poll()) != null; ) {
             if (key.isValid()) {
                 int found = key.readyOps();
-                ((Interest.Callback) key.attachment()).onReady((found & READABLE) != 0, (found & WRITABLE) != 0);
+                ((IntConsumer) key.attachment()).accept(((found & READABLE) != 0 ? IoLoop.IN : 0) | ((found & WRITABLE) != 0 ? IoLoop.OUT : 0));
                 called++;
             }
         }
@@ -64,19 +66,17 @@ public final class NioPoller implements Poller {
         selector.wakeup();
     }
 
-    @Override
-    public Watch watch(int descriptor, Runnable onReadable) {
-        throw new UnsupportedOperationException("Watching a descriptor needs Linux and the setting native=true.");
-    }
 
-    public Interest register(SelectableChannel channel, Interest.Callback callback) throws IOException {
+@Override
+    public IoLoop.Interest register(SelectableChannel channel, IntConsumer onReady) throws IOException {
         int reading = channel.validOps() & READABLE;
-        SelectionKey key = channel.register(selector, reading, callback);
-        return new Interest() {
+        
+        SelectionKey key = channel.register(selector, reading, onReady);
+        return new IoLoop.Interest() {
             @Override
-            public void wantWritable(boolean wanted) {
+            public void want(int events) {
                 if (key.isValid()) {
-                    key.interestOps(wanted ? reading | WRITABLE : reading);
+                    key.interestOps((events & IoLoop.OUT) != 0 ? reading | WRITABLE : reading);
                 }
             }
 

@@ -1,5 +1,6 @@
 package io.farwire.internal.runtime.os;
 
+import io.farwire.verbs.Errno;
 import java.io.IOException;
 
 /** A system call failed. The message names the call, the errno, the cause and the fix. */
@@ -15,7 +16,7 @@ public final class OsException extends IOException {
 
     private OsException(Syscall call, int number, Errno errno) {
         super("%s failed with %s. %s"
-                .formatted(call, errno == Errno.OTHER ? "errno " + number : errno, errno.advice())
+                .formatted(call, errno == Errno.UNKNOWN ? "errno " + number : errno, Errnos.advice(errno))
                 .strip());
         this.call = call;
         this.errno = errno;

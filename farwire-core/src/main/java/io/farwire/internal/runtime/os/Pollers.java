@@ -7,7 +7,10 @@ import java.io.UncheckedIOException;
 
 /** Chooses how loops wait. */
 public final class Pollers {
-    private Pollers() {}
+    /** An interrupt cannot end a native wait, so a loop has to look for one now and then. */
+private static final long MAX_WAIT_NANOS = 250_000_000;
+
+private Pollers() {}
 
     /**
      * Opens epoll where it is wanted and available, and otherwise a selector, for which no native code is linked.
@@ -16,7 +19,7 @@ public final class Pollers {
      */
     public static Poller open(boolean useNative) {
         try {
-            return useNative && isNativeAvailable() ? EpollPoller.open() : new NioPoller();
+            return useNative && isNativeAvailable() ? EpollPoller.open(MAX_WAIT_NANOS) : new NioPoller();
         } catch (IOException failure) {
             String message = "Could not start an event loop: " + failure.getMessage();
             throw new UncheckedIOException(

@@ -1,8 +1,10 @@
 package io.farwire.internal.runtime.os;
 
-import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.verbs.Errno;
+import io.farwire.verbs.libc.SocketAddresses;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.Objects;
@@ -41,18 +43,14 @@ public final class Sockets {
         void apply(int socket) throws OsException;
     }
 
-    final Kernel kernel;
-    private final MemorySegment scratch;
+    final Kernel kernel = new Kernel();
+private final MemorySegment scratch = kernel.scratch;
 
-    /** For a thread that has no {@link EpollPoller} to ask. */
-    public Sockets() {
-        this(new Kernel());
+/** The instance for a loop's thread. */
+    public static Sockets of(EventLoop loop) {
+        return loop.local(Sockets.class, Sockets::new);
     }
 
-    Sockets(Kernel kernel) {
-        this.kernel = kernel;
-        this.scratch = kernel.scratch;
-    }
 
     /** Listens for TCP. The IPv6 wildcard takes IPv4 too, and accepted sockets inherit TCP_NODELAY. */
     public int listen(InetSocketAddress address) throws OsException {
@@ -76,7 +74,7 @@ public final class Sockets {
             }
             int length = SocketAddresses.write(address, scratch);
             long result = kernel.call(Syscall.CONNECT, socket, scratch.address(), length, 0, 0);
-            if (!Errno.EINPROGRESS.is(result)) {
+            if (!Errnos.is(result, Errno.EINPROGRESS)) {
                 Kernel.check(Syscall.CONNECT, result);
             }
         });
@@ -95,17 +93,12 @@ public final class Sockets {
         Kernel.check(Syscall.CONNECT, -scratch.get(JAVA_INT, 0));
     }
 
-    /** Whether a connect has succeeded. Unlike {@link #finishConnect}, it leaves a failure to be found. */
-    public boolean isConnected(int socket) {
-        long length = length(SocketAddresses.MAX_INET_BYTES);
-        return kernel.call(Syscall.GETPEERNAME, socket, scratch.address(), length, 0, 0) == 0;
-    }
 
     /** The next TCP connection, or null if none waits. */
     public @Nullable Accepted accept(int listener) throws OsException {
         long socket = kernel.call(
                 Syscall.ACCEPT4, listener, scratch.address(), length(SocketAddresses.MAX_INET_BYTES), FLAGS, 0);
-        if (Errno.EAGAIN.is(socket) || Errno.ECONNABORTED.is(socket)) {
+        if (Errnos.is(socket, Errno.EAGAIN) || Errnos.is(socket, Errno.ECONNABORTED)) {
             return null;
         }
         int accepted = (int) Kernel.check(Syscall.ACCEPT4, socket);
@@ -136,14 +129,6 @@ public final class Sockets {
         return count == 0 ? END : (int) Math.max(0, count);
     }
 
-    /** Up to 128 of the bytes that wait, which stay there. None at the end of the stream, and null until then. */
-    public byte @Nullable [] peek(int socket, int most) throws OsException {
-        long size = Math.min(most, LENGTH);
-        long count = kernel.call(Syscall.RECVFROM, socket, scratch.address(), size, MSG_PEEK | MSG_DONTWAIT, 0);
-        return Errno.EAGAIN.is(count)
-                ? null
-                : scratch.asSlice(0, Kernel.check(Syscall.RECVFROM, count)).toArray(JAVA_BYTE);
-    }
 
     /** Returns how many bytes the kernel took, which may be none. */
     public int send(int socket, MemorySegment memory, long offset, int length) throws OsException {
@@ -158,7 +143,7 @@ public final class Sockets {
     }
 
     private static int moved(Syscall call, long result) throws OsException {
-        return Errno.EAGAIN.is(result) || Errno.EINTR.is(result) ? 0 : (int) Kernel.check(call, result);
+        return Errnos.is(result, Errno.EAGAIN) || Errnos.is(result, Errno.EINTR) ? 0 : (int) Kernel.check(call, result);
     }
 
     /** Drops what a TCP socket has received, without copying it. */

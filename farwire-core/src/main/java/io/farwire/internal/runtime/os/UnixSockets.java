@@ -4,6 +4,8 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import io.farwire.verbs.Errno;
+import io.farwire.verbs.libc.SocketAddresses;
 import java.lang.foreign.MemorySegment;
 
 /**
@@ -72,7 +74,7 @@ public final class UnixSockets {
     /** The next connection, or {@link #NONE}. */
     public int accept(int listener) throws OsException {
         long socket = kernel.call(Syscall.ACCEPT4, listener, 0, 0, Sockets.FLAGS, 0);
-        return Errno.EAGAIN.is(socket) ? NONE : (int) Kernel.check(Syscall.ACCEPT4, socket);
+        return Errnos.is(socket, Errno.EAGAIN) ? NONE : (int) Kernel.check(Syscall.ACCEPT4, socket);
     }
 
     /** Makes later connects fail. Those that already wait can still be accepted. */
@@ -105,7 +107,7 @@ public final class UnixSockets {
                 && scratch.get(JAVA_INT, CMSG_TYPE) == SCM_RIGHTS;
         if (!found && isTruncated()) {
             // The kernel has no other way to say that it could not make the copy.
-            throw new OsException(Syscall.RECVMSG, Errno.EMFILE.number());
+            throw new OsException(Syscall.RECVMSG, Errno.EMFILE.code());
         }
         int descriptor = found ? scratch.get(JAVA_INT, CMSG_DATA) : NONE;
         try {
@@ -141,7 +143,7 @@ public final class UnixSockets {
     public int waiting(int socket) throws OsException {
         long count = unlessLocal(Syscall.RECVMSG, peek(socket, MAX_DATA_BYTES, 0));
         if (count <= 0) {
-            return Errno.EAGAIN.is(count) || Errno.EINTR.is(count) ? 0 : END;
+            return Errnos.is(count, Errno.EAGAIN) || Errnos.is(count, Errno.EINTR) ? 0 : END;
         }
         return isTruncated() ? DESCRIPTOR_PASSED : (int) count;
     }
@@ -157,12 +159,12 @@ public final class UnixSockets {
 
     /** Lets through the results that tell of the peer: bytes, none yet, or that it has gone. */
     private static long unlessLocal(Syscall call, long result) throws OsException {
-        boolean ofPeer = Errno.EAGAIN.is(result)
-                || Errno.EINTR.is(result)
-                || Errno.EPIPE.is(result)
-                || Errno.ECONNRESET.is(result)
-                || Errno.ECONNREFUSED.is(result)
-                || Errno.ENOTCONN.is(result);
+        boolean ofPeer = Errnos.is(result, Errno.EAGAIN)
+                || Errnos.is(result, Errno.EINTR)
+                || Errnos.is(result, Errno.EPIPE)
+                || Errnos.is(result, Errno.ECONNRESET)
+                || Errnos.is(result, Errno.ECONNREFUSED)
+                || Errnos.is(result, Errno.ENOTCONN);
         return ofPeer ? result : Kernel.check(call, result);
     }
 

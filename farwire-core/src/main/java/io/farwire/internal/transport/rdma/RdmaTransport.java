@@ -52,11 +52,6 @@ public final class RdmaTransport implements RdmaProvider {
         ports = new PortCache(fabric);
     }
 
-    @Override
-    public BootstrapLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
-            throws FarwireException {
-        return dial(context, null, address, receiver);
-    }
 
     @Override
     public BootstrapLink dial(

@@ -8,6 +8,7 @@ import io.farwire.internal.runtime.os.UnixSockets;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.Upgrade;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 
@@ -37,7 +38,7 @@ final class ClientAttempt extends ShmAttempt {
     }
 
     @Override
-    void take(int type, ByteBuffer note) throws OsException {
+    void take(int type, ByteBuffer note) throws IOException {
         if (type != PASSED || answered) {
             throw outOfTurn();
         }

@@ -1,12 +1,13 @@
 package io.farwire.internal.transport.shm;
 
 import io.farwire.Fallback;
-import io.farwire.internal.runtime.os.Errno;
 import io.farwire.internal.runtime.os.OsException;
 import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.Upgrade;
+import io.farwire.verbs.Errno;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 
 /** The end that makes the memory, so that a listener never maps what an unauthenticated peer hands it. */
@@ -21,7 +22,7 @@ final class ServerAttempt extends ShmAttempt {
     void start() {}
 
     @Override
-    void take(int type, ByteBuffer note) throws OsException {
+    void take(int type, ByteBuffer note) throws IOException {
         if (type == OFFER && !offered) {
             offered = true;
             answer(note);

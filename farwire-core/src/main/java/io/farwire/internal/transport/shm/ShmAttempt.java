@@ -10,6 +10,8 @@ import io.farwire.internal.runtime.os.UnixSockets;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.Upgrade;
+import io.farwire.verbs.Errno;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.HexFormat;
@@ -52,7 +54,7 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
 
     abstract void start() throws OsException;
 
-    abstract void take(int type, ByteBuffer note) throws OsException;
+    abstract void take(int type, ByteBuffer note) throws IOException;
 
     final void begin() {
         try {
@@ -71,8 +73,8 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
         try {
             if (!over) {
                 take(note.getInt(), note);
-            }
-        } catch (OsException failure) {
+}
+} catch (IOException failure) {
             fail(failure);
         }
     }
@@ -106,7 +108,7 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
     }
 
     /** The caller hands the link over. */
-    final ShmLink link() throws OsException {
+    final ShmLink link() throws IOException {
         if (mapping == null) {
             throw outOfTurn();
         }
@@ -125,8 +127,8 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
         host.failed(reason, detail);
     }
 
-    private void fail(OsException failure) {
-        Fallback.Reason reason = switch (failure.errno()) {
+    private void fail(IOException failure) {
+        Fallback.Reason reason = switch (failure instanceof OsException os ? os.errno() : Errno.UNKNOWN) {
             case ENOSYS, EPERM, EACCES, EAFNOSUPPORT -> Fallback.Reason.UNSUPPORTED;
             default -> Fallback.Reason.FAILED;
         };

@@ -6,14 +6,15 @@ import io.farwire.Transport;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.Pollable;
-import io.farwire.internal.runtime.loop.Poller;
-import io.farwire.internal.runtime.os.EpollPoller;
 import io.farwire.internal.runtime.os.OsException;
+import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.internal.runtime.os.UnixSockets;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.wire.Wire;
+import io.farwire.spi.IoLoop;
+import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -46,7 +47,7 @@ final class ShmLink extends Pollable implements Link {
     private final RingWriter writer;
     private final RingReader reader;
     private final DeferredTask answerDoorbell = DeferredTask.of(this::answerDoorbell);
-    private final Poller.Watch watch;
+    private final IoLoop.Interest watch;
     /** The footprint of the claim that found no space. */
     private int spaceWanted = NOTHING;
     /** Found inside a call from above, and so reported by the next poll. */
@@ -61,16 +62,16 @@ final class ShmLink extends Pollable implements Link {
     private boolean closed;
 
     /** Takes over what is shared, unless it throws. */
-    ShmLink(LinkContext context, ShmMapping shared, boolean client) throws OsException {
-        EpollPoller poller = (EpollPoller) context.loop().poller();
+    ShmLink(LinkContext context, ShmMapping shared, boolean client) throws IOException {
+        
         this.context = context;
         this.shared = shared;
-        sockets = new UnixSockets(poller.sockets());
+        sockets = new UnixSockets(Sockets.of(context.loop()));
         outgoing = shared.ringFrom(client);
         writer = new RingWriter(outgoing, shared.capacity());
         incoming = shared.ringFrom(!client);
         reader = new RingReader(incoming, shared.capacity(), NOBODY);
-        watch = poller.register(shared.socket(), (_, _) -> onDoorbell());
+        watch = context.loop().register(shared.socket(), IoLoop.IN, _ -> onDoorbell());
         wake();
     }
 

@@ -1,11 +1,9 @@
 package io.farwire.internal.transport.shm;
 
-import io.farwire.Fallback;
-import io.farwire.internal.runtime.os.EpollPoller;
+import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.Upgrade;
-import java.nio.ByteBuffer;
 
 /**
  * Moves a connection to shared memory. The client listens on a random abstract name, and the server connects to it and
@@ -20,22 +18,9 @@ public final class ShmUpgrade implements Upgrade {
     }
 
     @Override
-    public Attempt begin(LinkContext context, Host host) {
-        if (!(context.loop().poller() instanceof EpollPoller poller)) {
-            host.failed(
-                    Fallback.Reason.UNSUPPORTED,
-                    "Shared memory needs Linux on x86-64 or aarch64, native access, and the setting native=true.");
-            return new Attempt() {
-                @Override
-                public void onNote(ByteBuffer note) {}
-
-                @Override
-                public void close() {}
-            };
-        }
-        ShmAttempt attempt = host.isClient()
-                ? new ClientAttempt(node, context, host, poller.sockets())
-                : new ServerAttempt(node, context, host, poller.sockets());
+public Attempt begin(LinkContext context, Host host) {
+        Sockets calls = Sockets.of(context.loop());
+        ShmAttempt attempt = host.isClient() ? new ClientAttempt(node, context, host, calls) : new ServerAttempt(node, context, host, calls);
         attempt.begin();
         return attempt;
     }

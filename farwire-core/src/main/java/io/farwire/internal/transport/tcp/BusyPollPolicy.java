@@ -13,11 +13,8 @@ abstract class BusyPollPolicy extends Pollable {
     private static final int MAX_EMPTY_READS = 2000;
 
     /** How many of a loop's sockets are read directly. */
-    private static final class BusySockets implements AutoCloseable {
-        int direct;
-
-        @Override
-        public void close() {}
+    private static final class BusySockets {
+int direct;
     }
 
     private final EventLoop loop;

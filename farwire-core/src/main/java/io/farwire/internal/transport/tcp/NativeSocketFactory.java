@@ -1,21 +1,21 @@
 package io.farwire.internal.transport.tcp;
 
-import io.farwire.internal.runtime.loop.Poller;
-import io.farwire.internal.runtime.os.EpollPoller;
-import io.farwire.internal.runtime.os.Interest;
+import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.os.Sockets;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.Objects;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** Linux's sockets, for loops that wait with epoll. */
 final class NativeSocketFactory implements SocketFactory {
     @Override
-    public Socket connect(Poller poller, @Nullable InetSocketAddress from, InetSocketAddress address)
+    public Socket connect(EventLoop loop, @Nullable InetSocketAddress from, InetSocketAddress address)
             throws IOException {
-        return own(((EpollPoller) poller).sockets().connect(from, address), address);
+        return own(Sockets.of(loop).connect(from, address), address);
     }
 
     private static Socket own(int descriptor, InetSocketAddress peer) {
@@ -41,8 +41,8 @@ final class NativeSocketFactory implements SocketFactory {
 
     private record Listening(Sockets calls, int descriptor, InetSocketAddress address) implements ServerSocket {
         @Override
-        public Poller.Watch watch(Poller poller, Runnable onArrival) throws IOException {
-            return ((EpollPoller) poller).register(descriptor, (_, _) -> onArrival.run());
+        public IoLoop.Interest watch(EventLoop loop, Runnable onArrival) throws IOException {
+            return loop.register(descriptor, IoLoop.IN, _ -> onArrival.run());
         }
 
         @Override
@@ -72,20 +72,12 @@ final class NativeSocketFactory implements SocketFactory {
         }
 
         @Override
-        public Interest register(Poller poller, Interest.Callback callback) throws IOException {
-            EpollPoller epoll = (EpollPoller) poller;
-            calls = epoll.sockets();
-            return epoll.register(descriptor, new Interest.Callback() {
-                @Override
-                public void onReady(boolean readable, boolean writable) {
-                    announced = readable;
-                    callback.onReady(readable, writable);
-                }
-
-                @Override
-                public void onTrouble() {
-                    troubled = true;
-                }
+        public IoLoop.Interest register(EventLoop loop, IntConsumer onReady) throws IOException {
+            calls = Sockets.of(loop);
+            return loop.register(descriptor, IoLoop.IN, events -> {
+                troubled |= (events & IoLoop.TROUBLE) != 0;
+                announced = (events & ~IoLoop.OUT) != 0;
+                onReady.accept(events);
             });
         }
 

@@ -1,9 +1,8 @@
 package io.farwire.internal.transport.tcp;
 
-import io.farwire.internal.runtime.loop.Poller;
-import io.farwire.internal.runtime.os.Interest;
-import io.farwire.internal.runtime.os.NioPoller;
+import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.os.Sockets;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.Inet6Address;
@@ -15,6 +14,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.Channel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** The JDK's sockets, for loops that wait with a selector. */
@@ -23,7 +23,7 @@ final class NioSocketFactory implements SocketFactory {
     private static final int MAX_DRAINS = 1024;
 
     @Override
-    public Socket connect(Poller poller, @Nullable InetSocketAddress from, InetSocketAddress address)
+    public Socket connect(EventLoop loop, @Nullable InetSocketAddress from, InetSocketAddress address)
             throws IOException {
         SocketChannel channel = SocketChannel.open();
         try {
@@ -72,8 +72,8 @@ final class NioSocketFactory implements SocketFactory {
 
     private record Listening(ServerSocketChannel channel, InetSocketAddress address) implements ServerSocket {
         @Override
-        public Poller.Watch watch(Poller poller, Runnable onArrival) throws IOException {
-            return ((NioPoller) poller).register(channel, (_, _) -> onArrival.run());
+        public IoLoop.Interest watch(EventLoop loop, Runnable onArrival) throws IOException {
+            return loop.poller().register(channel, _ -> onArrival.run());
         }
 
         @Override
@@ -111,8 +111,8 @@ final class NioSocketFactory implements SocketFactory {
         }
 
         @Override
-        public Interest register(Poller poller, Interest.Callback callback) throws IOException {
-            return ((NioPoller) poller).register(channel, callback);
+        public IoLoop.Interest register(EventLoop loop, IntConsumer onReady) throws IOException {
+            return loop.poller().register(channel, onReady);
         }
 
         @Override

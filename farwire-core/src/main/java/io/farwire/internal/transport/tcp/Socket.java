@@ -1,15 +1,16 @@
 package io.farwire.internal.transport.tcp;
 
-import io.farwire.internal.runtime.loop.Poller;
-import io.farwire.internal.runtime.os.Interest;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.util.function.IntConsumer;
 
 /** A TCP socket that never blocks. Until it is registered it can only be closed, by any thread. */
 interface Socket {
-    /** Gives the socket to the poller's thread. */
-    Interest register(Poller poller, Interest.Callback callback) throws IOException;
+    /** Gives the socket to the loop's thread. */
+    IoLoop.Interest register(EventLoop loop, IntConsumer onReady) throws IOException;
 
     /** For a dialled socket that has been reported ready. Returns whether it is connected. */
     boolean finishConnect() throws IOException;

@@ -1,14 +1,15 @@
 package io.farwire.internal.transport.tcp;
 
-import io.farwire.internal.runtime.loop.Poller;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /** Where sockets come from. They work only with the kind of poller that matches. */
 interface SocketFactory {
-    /** Starts to connect, on the poller's thread. */
-    Socket connect(Poller poller, @Nullable InetSocketAddress from, InetSocketAddress address) throws IOException;
+    /** Starts to connect, on the loop's thread. */
+    Socket connect(EventLoop loop, @Nullable InetSocketAddress from, InetSocketAddress address) throws IOException;
 
     /** Any thread. */
     ServerSocket listen(InetSocketAddress address) throws IOException;
@@ -17,7 +18,7 @@ interface SocketFactory {
     interface ServerSocket {
         InetSocketAddress address();
 
-        Poller.Watch watch(Poller poller, Runnable onArrival) throws IOException;
+        IoLoop.Interest watch(EventLoop loop, Runnable onArrival) throws IOException;
 
         /** The next connection, or null if none waits. */
         @Nullable

@@ -2,8 +2,9 @@ package io.farwire.internal.transport.tcp;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.internal.runtime.os.Errno;
+import io.farwire.internal.runtime.os.Errnos;
 import io.farwire.internal.runtime.os.OsException;
+import io.farwire.verbs.Errno;
 import java.net.BindException;
 import java.net.ConnectException;
 import java.net.Inet6Address;
@@ -46,7 +47,7 @@ final class SocketFailures {
     }
 
     static FarwireException ofTransfer(InetSocketAddress peer, Exception cause) {
-        return errno(cause).isLocal()
+        return Errnos.isLocal(errno(cause))
                 ? failure(Code.LOCAL_ERROR, "This end could not keep up its connection to", peer, cause)
                 : failure(Code.PEER_LOST, "Lost the connection to", peer, cause);
     }
@@ -77,7 +78,7 @@ final class SocketFailures {
         String why = cause instanceof OsException
                 ? cause.getMessage()
                 : (cause.getMessage() == null ? cause : cause.getMessage()) + ". "
-                        + errno(cause).advice();
+                        + Errnos.advice(errno(cause));
         return new FarwireException(code, (what + " " + text(address) + ": " + why).strip(), cause);
     }
 
@@ -107,7 +108,7 @@ final class SocketFailures {
             case BindException _ -> text.contains("assign") ? Errno.EADDRNOTAVAIL : Errno.EADDRINUSE;
             case NoRouteToHostException _ -> Errno.EHOSTUNREACH;
             case ConnectException _ -> Errno.ECONNREFUSED;
-            default -> Errno.OTHER;
+            default -> Errno.UNKNOWN;
         };
     }
 }

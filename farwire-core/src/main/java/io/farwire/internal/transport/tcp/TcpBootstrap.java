@@ -41,11 +41,6 @@ public final class TcpBootstrap implements Bootstrap {
         }
     }
 
-    @Override
-    public BootstrapLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
-            throws FarwireException {
-        return dial(context, null, address, receiver);
-    }
 
     @Override
     public BootstrapLink dial(
@@ -53,7 +48,7 @@ public final class TcpBootstrap implements Bootstrap {
             throws FarwireException {
         SocketFailures.requireResolved(address);
         try {
-            return TcpLink.dialled(network.connect(context.loop().poller(), from, address), context, pool, receiver);
+            return TcpLink.dialled(network.connect(context.loop(), from, address), context, pool, receiver);
         } catch (IOException | UnsupportedAddressTypeException failure) {
             throw SocketFailures.ofConnect(address, failure);
         }

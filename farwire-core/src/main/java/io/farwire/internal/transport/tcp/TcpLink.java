@@ -5,11 +5,11 @@ import io.farwire.Metric;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.memory.MemoryPool;
-import io.farwire.internal.runtime.os.Interest;
 import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Wire;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.ConnectException;
@@ -37,7 +37,7 @@ final class TcpLink implements BootstrapLink {
     private final StreamBuffer output;
     private final StreamParser parser;
     private final BusyPollPolicy attention;
-    private final Interest interest;
+    private final IoLoop.Interest interest;
     private Receiver receiver;
     private State state = State.CONNECTING;
     private @Nullable InetSocketAddress localAddress;
@@ -65,7 +65,7 @@ final class TcpLink implements BootstrapLink {
                 input.releaseIfEmpty();
             }
         };
-        interest = socket.register(context.loop().poller(), this::onReady);
+        interest = socket.register(context.loop(), this::onReady);
     }
 
     private static TcpLink open(Socket socket, LinkContext context, MemoryPool pool, Receiver receiver)
@@ -81,7 +81,7 @@ final class TcpLink implements BootstrapLink {
     /** Takes over a socket that is connecting. */
     static TcpLink dialled(Socket socket, LinkContext context, MemoryPool pool, Receiver receiver) throws IOException {
         TcpLink link = open(socket, context, pool, receiver);
-        link.interest.wantWritable(true);
+        link.wantWritable(true);
         return link;
     }
 
@@ -198,22 +198,26 @@ final class TcpLink implements BootstrapLink {
             context.counters().add(Metric.POSTS, 1);
             output.consume(socket.write(output.memory(), output.start(), output.size()));
             congested = output.size() > 0;
-            interest.wantWritable(congested || spaceWanted);
+            wantWritable(congested || spaceWanted);
             attention.expectInput();
         } catch (IOException failure) {
             failSoon(SocketFailures.ofTransfer(remoteAddress(), failure));
         }
     }
 
-    private void onReady(boolean readable, boolean writable) {
+    private void wantWritable(boolean wanted) {
+        interest.want(wanted ? IoLoop.IN | IoLoop.OUT : IoLoop.IN);
+    }
+
+    private void onReady(int events) {
         if (state == State.CONNECTING) {
             finishConnect();
             return;
         }
-        if (readable) {
+        if ((events & ~IoLoop.OUT) != 0) {
             receive();
         }
-        if (writable && state == State.OPEN) {
+        if ((events & IoLoop.OUT) != 0 && state == State.OPEN) {
             onWritable();
         }
     }
@@ -234,7 +238,7 @@ final class TcpLink implements BootstrapLink {
         congested = false;
         flush();
         if (!congested && state == State.OPEN) {
-            interest.wantWritable(false);
+            wantWritable(false);
             if (spaceWanted) {
                 spaceWanted = false;
                 receiver.onSpace();

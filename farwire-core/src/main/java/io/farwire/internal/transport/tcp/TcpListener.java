@@ -3,14 +3,14 @@ package io.farwire.internal.transport.tcp;
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.loop.Poller;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.runtime.memory.MemoryPool;
-import io.farwire.internal.runtime.os.Errno;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
+import io.farwire.spi.IoLoop;
+import io.farwire.verbs.Errno;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -83,7 +83,7 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
         private final Consumer<Bootstrap.IncomingConnection> onArrival;
         private final Consumer<FarwireException> onBroken;
         private final Timer rest;
-        private Poller.@Nullable Watch watch;
+        private IoLoop.@Nullable Interest watch;
         private boolean warned;
 
         AcceptLoop(
@@ -96,7 +96,7 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
 
         void watch() {
             try {
-                watch = server.watch(loop.poller(), this::accept);
+                watch = server.watch(loop, this::accept);
             } catch (IOException failure) {
                 failed(failure, false);
             } catch (OutOfMemoryError _) {

@@ -1,11 +1,9 @@
 package io.farwire.internal.transport.tcp;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.runtime.loop.Poller;
-import io.farwire.internal.runtime.os.EpollPoller;
-import io.farwire.internal.runtime.os.Interest;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.os.AdapterCalls;
 import io.farwire.internal.runtime.os.OsException;
-import io.farwire.internal.runtime.os.SocketOptions;
 import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.internal.runtime.os.UnixSockets;
 import io.farwire.internal.transport.Bootstrap;
@@ -13,6 +11,8 @@ import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
+import io.farwire.spi.IoLoop;
+import io.farwire.spi.SystemCalls;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
@@ -20,6 +20,7 @@ import java.net.InetSocketAddress;
 import java.util.HexFormat;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,23 +31,20 @@ public final class UnixBootstrap implements Bootstrap {
     private static final InetSocketAddress UNNAMED = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
 
     private final NodeContext node;
-    private final Consumer<SocketOptions.Credentials> onReached;
+    private final Consumer<SystemCalls.Credentials> onReached;
 
-    public UnixBootstrap(NodeContext node) {
-        this(node, _ -> {});
-    }
 
     /** @param onReached told, within each dial that finds a listener, whose that is */
-    public UnixBootstrap(NodeContext node, Consumer<SocketOptions.Credentials> onReached) {
+    public UnixBootstrap(NodeContext node, Consumer<SystemCalls.Credentials> onReached) {
         this.node = node;
         this.onReached = onReached;
     }
 
     /** Tries the endpoint of the address itself, then that of the wildcard. So the address has to be this host's. */
     @Override
-    public BootstrapLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
+    public BootstrapLink dial(LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
             throws FarwireException {
-        Sockets sockets = ((EpollPoller) context.loop().poller()).sockets();
+        Sockets sockets = Sockets.of(context.loop());
         UnixSockets calls = new UnixSockets(sockets);
         try {
             int descriptor;
@@ -56,7 +54,7 @@ public final class UnixBootstrap implements Bootstrap {
                 descriptor = calls.connect(name(new InetSocketAddress(address.getPort())));
             }
             try {
-                onReached.accept(new SocketOptions(sockets).peerCredentials(descriptor));
+                onReached.accept(new AdapterCalls(sockets).peerCredentials(descriptor));
             } catch (OsException | RuntimeException | Error failure) {
                 node.workers().execute(closing(descriptor));
                 throw failure;
@@ -105,8 +103,8 @@ public final class UnixBootstrap implements Bootstrap {
         }
 
         @Override
-        public Poller.Watch watch(Poller poller, Runnable onArrival) throws IOException {
-            return ((EpollPoller) poller).register(descriptor, (_, _) -> onArrival.run());
+        public IoLoop.Interest watch(EventLoop loop, Runnable onArrival) throws IOException {
+            return loop.register(descriptor, IoLoop.IN, _ -> onArrival.run());
         }
 
         @Override
@@ -144,11 +142,10 @@ public final class UnixBootstrap implements Bootstrap {
         }
 
         @Override
-        public Interest register(Poller poller, Interest.Callback callback) throws IOException {
-            EpollPoller epoll = (EpollPoller) poller;
-            calls = epoll.sockets();
+        public IoLoop.Interest register(EventLoop loop, IntConsumer onReady) throws IOException {
+            calls = Sockets.of(loop);
             unixCalls = new UnixSockets(calls);
-            return epoll.register(descriptor, callback);
+            return loop.register(descriptor, IoLoop.IN, onReady);
         }
 
         @Override

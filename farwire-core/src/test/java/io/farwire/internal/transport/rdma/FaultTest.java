@@ -18,9 +18,9 @@ import io.farwire.internal.transport.Transfer.Kind;
 import io.farwire.internal.transport.rdma.TestFabric.Pair;
 import io.farwire.internal.transport.rdma.TestFabric.Porch;
 import io.farwire.internal.transport.rdma.connect.CmFailures;
-import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.sim.Call;
 import io.farwire.sim.Profile;
+import io.farwire.verbs.Errno;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -246,12 +246,12 @@ class FaultTest {
     @Test
     void aMissingRouteIsToldFromAHostThatDoesNotAnswer() {
         InetSocketAddress target = new InetSocketAddress(InetAddress.ofLiteral("2001:db8::7"), 7000);
-        assertThat(CmFailures.ofDialling(target, DeviceException.ENETUNREACH, null)
+        assertThat(CmFailures.ofDialling(target, Errno.ENETUNREACH, null)
                         .code())
                 .isEqualTo(Code.NO_ROUTE);
-        assertThat(CmFailures.ofDialling(target, DeviceException.ENODEV, null))
+        assertThat(CmFailures.ofDialling(target, Errno.ENODEV, null))
                 .hasMessageContaining("No route to [2001:db8:");
-        assertThat(CmFailures.ofDialling(target, DeviceException.EHOSTUNREACH, null)
+        assertThat(CmFailures.ofDialling(target, Errno.EHOSTUNREACH, null)
                         .code())
                 .isEqualTo(Code.UNREACHABLE);
     }

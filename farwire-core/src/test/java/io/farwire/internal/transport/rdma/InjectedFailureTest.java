@@ -8,6 +8,7 @@ import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.sim.Profile;
+import io.farwire.verbs.Errno;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -50,7 +51,7 @@ class InjectedFailureTest {
             if (this == HEAP) {
                 throw new OutOfMemoryError(text);
             }
-            throw new DeviceException(this == DESCRIPTORS ? DeviceException.EMFILE : DeviceException.ENOMEM, text);
+            throw new DeviceException(this == DESCRIPTORS ? Errno.EMFILE : Errno.ENOMEM, text);
         }
     }
 

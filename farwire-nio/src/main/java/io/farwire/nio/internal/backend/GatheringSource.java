@@ -1,12 +1,12 @@
 package io.farwire.nio.internal.backend;
 
-import io.farwire.internal.lane.WriteThrough;
-import io.farwire.internal.runtime.memory.Segments;
+import io.farwire.spi.StreamConnection;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 
 /** The buffers of one write, as one run of bytes, so that many small ones share a frame. It is reused for each write. */
-final class GatheringSource implements WriteThrough.Source {
+final class GatheringSource implements StreamConnection.Bytes {
     private static final ByteBuffer[] NONE = {};
 
     private ByteBuffer[] buffers = NONE;
@@ -32,7 +32,7 @@ final class GatheringSource implements WriteThrough.Source {
         for (int done = 0; done < length; ) {
             ByteBuffer buffer = buffers[current];
             int part = Math.min(length - done, buffer.remaining() - takenFromCurrent);
-            Segments.copy(MemorySegment.ofBuffer(buffer), takenFromCurrent, target, offset + done, part);
+            MemorySegment.copy(MemorySegment.ofBuffer(buffer), ValueLayout.JAVA_BYTE, takenFromCurrent, target, ValueLayout.JAVA_BYTE, offset + done, part);
             done += part;
             takenFromCurrent += part;
             if (takenFromCurrent == buffer.remaining()) {

@@ -1,14 +1,12 @@
 package io.farwire.nio.internal.backend;
 
-import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Message;
-import io.farwire.internal.connection.WriteThroughConnection;
-import io.farwire.internal.connection.stream.StreamEngine;
-import io.farwire.internal.lane.WriteThrough;
-import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.SharedLoop;
+import io.farwire.spi.BufferPool;
+import io.farwire.spi.SocketStream;
+import io.farwire.spi.StreamConnection;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -41,11 +39,11 @@ public final class SideStream {
     /** With twice the window, more than an honest peer can send before it hears of a downgrade. */
     private static final long DOWNGRADE_SLACK_BYTES = 8 << 20;
 
-    final Connection connection;
+    final StreamConnection connection;
 
     private final SharedLoop loop;
-    private final WriteThrough writer;
-    private final StreamEngine input;
+    
+    private final SocketStream input;
     private final GatheringSource source = new GatheringSource();
     private final long mostUnread;
     private volatile State state = State.OPEN;
@@ -59,14 +57,14 @@ public final class SideStream {
     private boolean statusIsFinal;
     private boolean downgrading;
 
-    public SideStream(ProgressThread progressThread, SharedLoop loop, Connection connection, long receiveWindow) {
+    public SideStream(BufferPool pool, SharedLoop loop, StreamConnection connection, long receiveWindow) {
         this.connection = connection;
         this.loop = loop;
-        writer = ((WriteThroughConnection) connection).writeThrough();
+        
         mostUnread = 2L * receiveWindow + DOWNGRADE_SLACK_BYTES;
-        input = new StreamEngine(progressThread.node.pool(), loop::noteChange);
-        input.onOpen(connection);
-        writer.publishStatus(read + 1);
+        input = pool.newStream(loop::noteChange);
+        input.onStreamOpen(connection);
+        connection.publishStatus(read + 1);
     }
 
     /** Any thread. */
@@ -101,14 +99,14 @@ public final class SideStream {
 
     /** Whether the side connection still takes this end's bytes. */
     boolean isWritable() {
-        return state == State.OPEN && writer.isOpen();
+        return state == State.OPEN && connection.acceptsWrites();
     }
 
     int read(ByteBuffer target) {
         int count = input.readAvailable(target);
         read += count;
         if (!statusIsFinal) {
-            writer.publishStatus(read + 1);
+            connection.publishStatus(read + 1);
         }
         return count;
     }
@@ -119,9 +117,9 @@ public final class SideStream {
         long done = 0;
         try {
             while (done < total) {
-                int sent = writer.write(source, total - done);
+                int sent = connection.writeThrough(source, total - done);
                 if (sent == 0 && loop.iterate()) {
-                    sent = writer.write(source, total - done);
+                    sent = connection.writeThrough(source, total - done);
                 }
                 if (sent <= 0) {
                     break;
@@ -159,7 +157,7 @@ public final class SideStream {
 
     void abort() {
         statusIsFinal = true;
-        writer.publishStatus(STATUS_RESET);
+        connection.publishStatus(STATUS_RESET);
         connection.abort();
     }
 
@@ -177,7 +175,7 @@ public final class SideStream {
     private void publishFinalStatus(long status) {
         if (!statusIsFinal) {
             statusIsFinal = true;
-            writer.publishStatus(status);
+            connection.publishStatus(status);
         }
     }
 
@@ -225,7 +223,7 @@ public final class SideStream {
             return State.DOWNGRADED;
         }
         // Only shared memory has a status, and there all that a departed peer wrote has been delivered.
-        long status = code == Code.PEER_LOST || code == Code.PEER_ABORTED ? writer.finalPeerStatus() : STATUS_RESET;
+        long status = code == Code.PEER_LOST || code == Code.PEER_ABORTED ? connection.finalPeerStatus() : STATUS_RESET;
         if (status == STATUS_CLOSED) {
             return State.PEER_CLOSED;
         }

@@ -1,8 +1,8 @@
 package io.farwire.nio.internal.backend;
 
 import io.farwire.Transport;
-import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.nio.internal.selector.KernelSocket;
+import io.farwire.spi.Adapters;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
@@ -51,7 +51,7 @@ public final class TcpBackend implements ChannelBackend {
     /** The lock keeps the descriptor open. */
     private synchronized boolean isPastToken() throws IOException {
         Token token = lateToken;
-        if (token != null && tcp.isOpen() && token.takeFrom(descriptor, new Sockets()) == null) {
+        if (token != null && tcp.isOpen() && token.takeFrom(descriptor, Adapters.systemCalls()) == null) {
             return false;
         }
         lateToken = null;

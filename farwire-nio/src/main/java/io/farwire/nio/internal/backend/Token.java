@@ -1,9 +1,7 @@
 package io.farwire.nio.internal.backend;
 
-import io.farwire.internal.runtime.os.OsException;
-import io.farwire.internal.runtime.os.Sockets;
+import io.farwire.spi.SystemCalls;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
@@ -58,7 +56,7 @@ public final class Token {
      *
      * @return the secret; no bytes if the stream starts with anything but this token; null if it has not started
      */
-    public byte @Nullable [] takeFrom(int descriptor, Sockets calls) throws SocketException {
+    public byte @Nullable [] takeFrom(int descriptor, SystemCalls calls) throws SocketException {
         try {
             byte[] first = calls.peek(descriptor, BYTES);
             if (first == null) {
@@ -67,12 +65,10 @@ public final class Token {
             if (first.length < BYTES || !Arrays.equals(MAGIC, Arrays.copyOf(first, MAGIC.length))) {
                 return NO_SECRET;
             }
-            try (Arena arena = Arena.ofConfined()) {
-                calls.receive(descriptor, arena.allocate(BYTES), 0, BYTES);
-            }
+            calls.skip(descriptor, BYTES);
             boolean isOurs = MessageDigest.isEqual(hash, Arrays.copyOfRange(first, MAGIC.length, SECRET_OFFSET));
             return isOurs ? Arrays.copyOfRange(first, SECRET_OFFSET, BYTES) : NO_SECRET;
-        } catch (OsException failure) {
+        } catch (IOException failure) {
             throw new SocketException("Connection reset", failure);
         }
     }

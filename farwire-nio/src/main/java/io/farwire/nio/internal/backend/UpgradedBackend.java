@@ -6,10 +6,10 @@ import io.farwire.Message;
 import io.farwire.Metric;
 import io.farwire.Stats;
 import io.farwire.Transport;
-import io.farwire.internal.runtime.os.Epoll;
 import io.farwire.nio.internal.backend.SideStream.State;
 import io.farwire.nio.internal.selector.KernelSocket;
 import io.farwire.nio.internal.selector.SharedLoop;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.StandardSocketOptions;
@@ -83,7 +83,7 @@ public final class UpgradedBackend implements ChannelBackend {
         State state = side.state();
         boolean readable = side.available() > 0 || side.hasPeerFinished() || inputShut || state == State.RESET;
         boolean writable = outputShut || (state == State.OPEN ? !full : state != State.DOWNGRADED);
-        return (readable ? Epoll.IN : 0) | (writable ? Epoll.OUT : 0);
+        return (readable ? IoLoop.IN : 0) | (writable ? IoLoop.OUT : 0);
     }
 
     @Override

@@ -2,7 +2,6 @@ package io.farwire.nio.internal.channel;
 
 import static java.nio.channels.SelectionKey.OP_ACCEPT;
 
-import io.farwire.internal.runtime.os.Epoll;
 import io.farwire.nio.internal.backend.ChannelBackend;
 import io.farwire.nio.internal.backend.TcpBackend;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
@@ -12,6 +11,7 @@ import io.farwire.nio.internal.selector.Selectable;
 import io.farwire.nio.internal.upgrade.AcceptQueue;
 import io.farwire.nio.internal.upgrade.ProviderContext;
 import io.farwire.nio.internal.upgrade.UpgradeListeners;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -110,7 +110,7 @@ public final class FarwireServerSocketChannel extends ServerSocketChannel implem
         try {
             begin();
             while ((accepted = nextConnection()) == null) {
-                accepting.await(Epoll.IN, deadline, "Accept");
+                accepting.await(IoLoop.IN, deadline, "Accept");
             }
             return accepted;
         } finally {
@@ -162,7 +162,7 @@ public final class FarwireServerSocketChannel extends ServerSocketChannel implem
 
     @Override
     public int operationsFor(int events) {
-        return (events & Epoll.IN) != 0 ? OP_ACCEPT : 0;
+        return (events & IoLoop.IN) != 0 ? OP_ACCEPT : 0;
     }
 
     @Override

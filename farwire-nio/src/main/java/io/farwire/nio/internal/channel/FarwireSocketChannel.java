@@ -5,7 +5,6 @@ import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
 import io.farwire.Transport;
-import io.farwire.internal.runtime.os.Epoll;
 import io.farwire.nio.internal.backend.ChannelBackend;
 import io.farwire.nio.internal.runtime.AddressPair;
 import io.farwire.nio.internal.selector.KernelSocket;
@@ -14,6 +13,7 @@ import io.farwire.nio.internal.selector.Selectable;
 import io.farwire.nio.internal.upgrade.PendingConnect;
 import io.farwire.nio.internal.upgrade.PendingTcpConnect;
 import io.farwire.nio.internal.upgrade.ProviderContext;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.net.Inet4Address;
 import java.net.InetAddress;
@@ -164,7 +164,7 @@ public final class FarwireSocketChannel extends SocketChannel implements Selecta
         try {
             begin();
             while (!tryFinishConnect()) {
-                reading.await(Epoll.OUT, deadline, "Connect");
+                reading.await(IoLoop.OUT, deadline, "Connect");
             }
             connected = true;
             return true;
@@ -216,7 +216,7 @@ public final class FarwireSocketChannel extends SocketChannel implements Selecta
                 begin();
                 count = tryRead(from, targets, offset, length);
                 while (count == 0 && ChannelBackend.anyRemaining(targets, offset, length)) {
-                    reading.await(Epoll.IN, deadline, "Read");
+                    reading.await(IoLoop.IN, deadline, "Read");
                     count = tryRead(from, targets, offset, length);
                 }
                 return count;
@@ -259,7 +259,7 @@ public final class FarwireSocketChannel extends SocketChannel implements Selecta
                 begin();
                 long count = to.write(sources, offset, length);
                 while (ChannelBackend.anyRemaining(sources, offset, length)) {
-                    writing.await(Epoll.OUT, IoLock.deadline(0), "Write");
+                    writing.await(IoLoop.OUT, IoLock.deadline(0), "Write");
                     count += to.write(sources, offset, length);
                 }
                 whole = true;
@@ -371,11 +371,11 @@ public final class FarwireSocketChannel extends SocketChannel implements Selecta
 
     @Override
     public int operationsFor(int events) {
-        boolean writable = (events & Epoll.OUT) != 0;
+        boolean writable = (events & IoLoop.OUT) != 0;
         if (backend == null) {
             return writable && connecting != null ? OP_CONNECT : 0;
         }
-        return ((events & Epoll.IN) != 0 ? OP_READ : 0) | (writable ? OP_WRITE : 0);
+        return ((events & IoLoop.IN) != 0 ? OP_READ : 0) | (writable ? OP_WRITE : 0);
     }
 
     public Transport transport() {

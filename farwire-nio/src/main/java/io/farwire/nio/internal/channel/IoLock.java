@@ -1,12 +1,12 @@
 package io.farwire.nio.internal.channel;
 
-import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
 import io.farwire.nio.internal.selector.ChannelPoller;
 import io.farwire.nio.internal.selector.EpollWaiter;
 import io.farwire.nio.internal.selector.Registrations;
 import io.farwire.nio.internal.selector.Waiter;
 import io.farwire.nio.internal.upgrade.ProviderContext;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
@@ -58,7 +58,7 @@ public final class IoLock {
 
     /** The deadline of a call with this timeout, of which zero means none. */
     static long deadline(int timeoutMillis) {
-        long nanos = timeoutMillis == 0 ? Deadlines.FOREVER_NANOS : TimeUnit.MILLISECONDS.toNanos(timeoutMillis);
+        long nanos = timeoutMillis == 0 ? IoLoop.FOREVER_NANOS : TimeUnit.MILLISECONDS.toNanos(timeoutMillis);
         return System.nanoTime() + nanos;
     }
 

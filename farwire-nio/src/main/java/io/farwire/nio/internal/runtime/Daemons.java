@@ -1,6 +1,6 @@
 package io.farwire.nio.internal.runtime;
 
-import io.farwire.internal.runtime.concurrent.Threads;
+import io.farwire.spi.Adapters;
 import java.io.IOException;
 import java.util.concurrent.locks.LockSupport;
 
@@ -18,7 +18,7 @@ public final class Daemons {
 
     /** Starts a thread that repeats the step for good, whatever it throws. */
     public static void repeat(String name, Step step) {
-        Threads.daemon(name, () -> run(step)).start();
+        Adapters.daemon(name, () -> run(step)).start();
     }
 
     private static void run(Step step) {

@@ -1,6 +1,7 @@
 package io.farwire.nio.internal.runtime;
 
-import io.farwire.internal.runtime.os.Descriptors;
+import io.farwire.spi.Adapters;
+import io.farwire.spi.SystemCalls;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
 import java.util.HashSet;
@@ -54,7 +55,7 @@ public final class DescriptorBudget {
         }
     }
 
-    private final Descriptors descriptors = new Descriptors();
+    private final SystemCalls calls = Adapters.systemCalls();
     private final int probe;
     private final Set<Lease> leases = new HashSet<>();
     private int leased;
@@ -65,7 +66,7 @@ public final class DescriptorBudget {
     /** @param probe a descriptor that stays open */
     public DescriptorBudget(int probe) {
         this.probe = probe;
-        limit = descriptors.limit();
+        limit = calls.descriptorLimit();
     }
 
     public int limit() {
@@ -74,8 +75,8 @@ public final class DescriptorBudget {
 
     /** Null if the leases have their share already, or half of the process's descriptors are in use. */
     public synchronized @Nullable Lease tryLease(int count) {
-        limit = descriptors.limit();
-        if (leased + count > limit / LEASED_PARTS || descriptors.lowestFree(probe) >= limit / 2) {
+        limit = calls.descriptorLimit();
+        if (leased + count > limit / LEASED_PARTS || calls.lowestFreeDescriptor(probe) >= limit / 2) {
             return null;
         }
         Lease lease = new Lease(count);
@@ -111,8 +112,8 @@ public final class DescriptorBudget {
     }
 
     private synchronized int lowestFree() {
-        limit = descriptors.limit();
-        return descriptors.lowestFree(probe);
+        limit = calls.descriptorLimit();
+        return calls.lowestFreeDescriptor(probe);
     }
 
     /** Revokes every lease if this new descriptor's number shows that three quarters are in use. */

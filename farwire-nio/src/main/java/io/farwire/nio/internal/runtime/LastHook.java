@@ -1,6 +1,6 @@
 package io.farwire.nio.internal.runtime;
 
-import io.farwire.internal.runtime.concurrent.Threads;
+import io.farwire.spi.Adapters;
 import jdk.internal.access.SharedSecrets;
 
 /** Runs something at exit after the program's own shutdown hooks, which may still be using their connections. */
@@ -21,7 +21,7 @@ public final class LastHook {
 
     private static void addBesideTheOthers(Runnable action) {
         try {
-            Runtime.getRuntime().addShutdownHook(Threads.daemon("farwire-nio-exit", action));
+            Runtime.getRuntime().addShutdownHook(Adapters.daemon("farwire-nio-exit", action));
         } catch (IllegalStateException _) {
             // The exit has begun.
         }

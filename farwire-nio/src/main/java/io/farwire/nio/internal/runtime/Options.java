@@ -2,30 +2,29 @@ package io.farwire.nio.internal.runtime;
 
 import io.farwire.Settings;
 import io.farwire.Transport;
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
-import io.farwire.internal.runtime.config.parse.IpNetwork;
+import io.farwire.spi.Adapters;
+import io.farwire.spi.AddressRange;
+import io.farwire.spi.SocketSettings;
 import java.net.InetAddress;
-import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.stream.Stream;
 
 /** What the provider has been told to do. */
-public record Options(Config config, List<IpNetwork> peers, ProviderLog log) {
+public record Options(SocketSettings config, List<AddressRange> peers, ProviderLog log) {
     /** A write accepts only what it can post at once, so the peer's receive buffers are all the space that it has. */
-    private static final int RDMA_BUFFER_BYTES = 8 * 1024;
+    private static final String RDMA_BUFFER_SIZE = "8 KiB";
 
-    private static final int RDMA_CREDITS = 30;
+private static final String RDMA_CREDITS = "30";
 
     /** The program's bytes are never queued, but the markers that end a stream must always fit. */
-    private static final int SEND_QUEUE_BYTES = 64 * 1024;
+    private static final String SEND_QUEUE = "64 KiB";
 
     /** A program's first connection may have to wait for a cold JVM at the other end. */
-    private static final Duration UPGRADE_TIMEOUT = Duration.ofSeconds(5);
+    private static final String UPGRADE_TIMEOUT = "5 s";
 
-    private static final Duration SPIN_TIME = Duration.ofNanos(50_000);
+    private static final String SPIN_TIME = "50 us";
 
     /**
      * Reads the system properties and the environment.
@@ -40,17 +39,14 @@ public record Options(Config config, List<IpNetwork> peers, ProviderLog log) {
         if (peers.isBlank()) {
             throw new IllegalArgumentException("Set FARWIRE_PEERS to the networks to upgrade, such as 10.1.0.0/16.");
         }
-        // As with a socket, no pause ends a connection.
-        Config config = ((Config) settings)
-                .withDefault(AllSettings.IDLE_TIMEOUT, Duration.ZERO)
-                .withDefault(AllSettings.RDMA_BUFFER_SIZE, RDMA_BUFFER_BYTES)
-                .withDefault(AllSettings.RDMA_CREDITS, RDMA_CREDITS)
-                .withDefault(AllSettings.UPGRADE_TIMEOUT, UPGRADE_TIMEOUT)
-                .withDefault(AllSettings.SPIN_TIME, SPIN_TIME)
-                .with(AllSettings.SEND_QUEUE, SEND_QUEUE_BYTES)
-                .with(AllSettings.MAX_RETAINED, Long.MAX_VALUE);
+        SocketSettings config = Adapters.socketSettings(settings)
+                .withDefault("rdma.buffer-size", RDMA_BUFFER_SIZE)
+                .withDefault("rdma.credits", RDMA_CREDITS)
+                .withDefault("upgrade-timeout", UPGRADE_TIMEOUT)
+                .withDefault("spin-time", SPIN_TIME)
+                .with("send-queue", SEND_QUEUE);
         return new Options(
-                config, Stream.of(peers.split(",")).map(IpNetwork::parse).toList(), log);
+                config, Stream.of(peers.split(",")).map(Adapters::parseNetwork).toList(), log);
     }
 
     private static String lookUp(String name) {
@@ -64,6 +60,6 @@ public record Options(Config config, List<IpNetwork> peers, ProviderLog log) {
     }
 
     public boolean allows(Transport transport) {
-        return config.get(AllSettings.TRANSPORTS).contains(transport);
+        return config.transports().contains(transport);
     }
 }

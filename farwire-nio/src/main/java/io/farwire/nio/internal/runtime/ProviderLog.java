@@ -1,6 +1,6 @@
 package io.farwire.nio.internal.runtime;
 
-import io.farwire.internal.runtime.config.parse.UserText;
+import io.farwire.spi.Adapters;
 import java.util.Locale;
 import java.util.function.Supplier;
 
@@ -36,7 +36,7 @@ public enum ProviderLog {
 
     private static void print(Supplier<String> text) {
         try {
-            System.err.println("farwire: " + UserText.printable(text.get()));
+            System.err.println("farwire: " + Adapters.printable(text.get()));
         } catch (Throwable _) {
             // Standard error can be the program's own code, and there is nowhere else to report it.
         }

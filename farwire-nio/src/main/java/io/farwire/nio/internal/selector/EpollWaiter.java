@@ -21,7 +21,7 @@ public record EpollWaiter(ChannelPoller poller, PollRegistration registration, D
 
     @Override
     public void close() {
-        poller.drop(registration);
+        registration.cancel();
         poller.close();
         lease.close();
     }

@@ -1,7 +1,7 @@
 package io.farwire.nio.internal.selector;
 
-import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.config.Config;
+import io.farwire.spi.IoLoop;
+import io.farwire.spi.SocketSettings;
 import java.io.IOException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
@@ -23,11 +23,11 @@ public final class FarwireSelector extends SelectorImpl {
     private final ChannelPoller poller;
     private final Map<SelectionKeyImpl, PollRegistration> all = new ConcurrentHashMap<>();
 
-    public static AbstractSelector open(SelectorProvider provider, Config config) throws IOException {
+    public static AbstractSelector open(SelectorProvider provider, SocketSettings config) throws IOException {
         return new FarwireSelector(provider, config);
     }
 
-    private FarwireSelector(SelectorProvider provider, Config config) throws IOException {
+    private FarwireSelector(SelectorProvider provider, SocketSettings config) throws IOException {
         super(provider);
         poller = new ChannelPoller(config);
     }
@@ -38,7 +38,7 @@ public final class FarwireSelector extends SelectorImpl {
         PollRegistration registration = poller.watch(registrationsOf(key.channel()), key);
         all.put(key, registration);
         if (!isOpen()) {
-            registration.registrations.remove(registration);
+            registration.cancel();
         }
     }
 
@@ -67,7 +67,7 @@ public final class FarwireSelector extends SelectorImpl {
     protected void implDereg(SelectionKeyImpl key) {
         PollRegistration registration = all.remove(key);
         if (registration != null) {
-            poller.drop(registration);
+            registration.cancel();
         }
     }
 
@@ -78,7 +78,7 @@ public final class FarwireSelector extends SelectorImpl {
         try {
             begin(timeoutMillis != 0);
             found = poller.await(
-                    timeoutMillis < 0 ? Deadlines.FOREVER_NANOS : TimeUnit.MILLISECONDS.toNanos(timeoutMillis));
+                    timeoutMillis < 0 ? IoLoop.FOREVER_NANOS : TimeUnit.MILLISECONDS.toNanos(timeoutMillis));
         } finally {
             end(timeoutMillis != 0);
         }
@@ -101,7 +101,7 @@ public final class FarwireSelector extends SelectorImpl {
 
     @Override
     protected void implClose() {
-        all.values().forEach(poller::drop);
+        all.values().forEach(PollRegistration::cancel);
         all.clear();
         poller.close();
     }

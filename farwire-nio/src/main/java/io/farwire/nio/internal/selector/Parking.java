@@ -1,7 +1,6 @@
 package io.farwire.nio.internal.selector;
 
-import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.os.Epoll;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.nio.channels.IllegalSelectorException;
 
@@ -9,7 +8,7 @@ import java.nio.channels.IllegalSelectorException;
 record Parking(int descriptor) implements Selectable {
     /** It may return early, and does if the thread is interrupted. */
     static void untilReadable(int descriptor, long nanos) throws IOException {
-        new Parking(descriptor).park(Epoll.IN, nanos >= Deadlines.FOREVER_NANOS / 2 ? 0 : nanos);
+        new Parking(descriptor).park(IoLoop.IN, nanos >= IoLoop.FOREVER_NANOS / 2 ? 0 : nanos);
     }
 
     @Override

@@ -1,42 +1,43 @@
 package io.farwire.nio.internal.selector;
 
-import io.farwire.internal.runtime.os.Epoll;
-import io.farwire.internal.runtime.os.OsException;
+import io.farwire.spi.IoLoop;
+import java.io.IOException;
 import java.nio.channels.SelectionKey;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** One channel's place in a {@link ChannelPoller}, whose thread alone may use what does not say otherwise. */
-public final class PollRegistration {
-    /** Whether it is pending, or on the poller's list, so that it will be looked at before the next sleep. */
-    final AtomicBoolean listed = new AtomicBoolean();
-
-    final Registrations registrations;
+public final class PollRegistration implements IoLoop.Source {
     final @Nullable SelectionKey key;
 
-    @Nullable
-    PollRegistration nextPending;
-
-    int slot = ChannelPoller.NO_SLOT;
     /** The events that the current wait has found. */
     int found;
 
-    long lastBusyNanos;
-
     private final ChannelPoller poller;
+    private final IoLoop loop;
+    private final Registrations registrations;
+    private final IoLoop.Signal changed;
+    private final IoLoop.Polling polling;
+    private final IntConsumer onReady = this::onReady;
+
+    /** While it is, the poller looks at it again before it sleeps. */
+    private volatile boolean hot;
+
     private volatile int wanted;
     private volatile boolean stale;
     private volatile boolean abandoned;
     private PollTarget target;
-    // What the kernel has been told, guarded by this object's lock.
+    private IoLoop.@Nullable Interest interest;
     private int descriptor = PollTarget.NO_DESCRIPTOR;
-    private int registered;
 
-    public PollRegistration(ChannelPoller poller, Registrations registrations, @Nullable SelectionKey key) {
+    PollRegistration(ChannelPoller poller, IoLoop loop, Registrations registrations, @Nullable SelectionKey key) {
         this.poller = poller;
+        this.loop = loop;
         this.registrations = registrations;
         this.key = key;
         this.target = registrations.target();
+        this.changed = loop.newSignal(this::onChange);
+        this.polling = loop.newPolling(this);
     }
 
     /** Takes effect in the next wait. Any thread. */
@@ -50,89 +51,107 @@ public final class PollRegistration {
     /** Those of the events that are wanted. As with the kernel, that includes trouble, unless nothing is. Any thread. */
     int wanted(int events) {
         int mask = wanted;
-        return mask == 0 || abandoned ? 0 : events & (mask | Epoll.TROUBLE);
+        return mask == 0 || abandoned ? 0 : events & (mask | IoLoop.TROUBLE);
     }
 
     /** Any thread. */
     void markStale() {
         stale = true;
-        var _ = markPending();
+        var _ = changed.raiseQuietly();
     }
 
-    /** Lists it, and returns whether the poller is awake. Any thread. */
+    /** Has the poller look at it before its next sleep, and returns whether the poller is awake. Any thread. */
     boolean markPending() {
-        if (!listed.get() && listed.compareAndSet(false, true)) {
-            poller.addPending(this);
+        if (!hot && loop.inLoop()) {
+            setHot(true);
+            polling.start();
         }
-        return !poller.isAsleep();
+        return hot || changed.raiseQuietly();
     }
 
-    /** Lists it, and wakes the poller. Any thread. */
+    /** As {@link #markPending}, and wakes the poller. Any thread. */
     void markPendingAndWake() {
         if (!markPending()) {
-            poller.ring();
+            loop.ring();
         }
     }
 
-    boolean isStale() {
-        return stale;
+    private void setHot(boolean now) {
+        poller.countHot(Boolean.compare(now, hot));
+        hot = now;
     }
 
-    /** The loop that this registration drives, if any. */
-    @Nullable
-    SharedLoop loop() {
-        return abandoned ? null : target.loop();
+    private void onChange() {
+        var _ = markPending();
+        var _ = poll();
     }
 
-    int events() {
-        return wanted(target.events());
+    private void onReady(int events) {
+        SharedLoop connection = target.loop();
+        if (stale) {
+            // The event is about a descriptor that is no longer wanted, or will be reported again.
+            var _ = markPending();
+        } else if (connection != null) {
+            connection.onReadable();
+        } else {
+            poller.report(this, wanted(events));
+        }
+    }
+
+    @Override
+    public int poll() {
+        refresh();
+        SharedLoop connection = abandoned ? null : target.loop();
+        if (connection != null && found == 0) {
+            connection.drive();
+        }
+        int events = wanted(target.events());
+        poller.report(this, events);
+        if (events == 0 && connection == null && arm()) {
+            polling.stop();
+        }
+        return events == 0 ? 0 : 1;
+    }
+
+    /** What happened just before this saw it still hot, so it is looked for again. */
+    @Override
+    public boolean arm() {
+        setHot(false);
+        SharedLoop connection = abandoned ? null : target.loop();
+        if (connection != null) {
+            connection.prepareToSleep();
+        }
+        setHot(hot || stale || wanted(target.events()) != 0);
+        return !hot;
     }
 
     /** Catches up with a change of target or of what is wanted. */
-    void refresh() {
+    private void refresh() {
         if (stale) {
             stale = false;
             target = registrations.target();
-            int events = target.loop() != null ? Epoll.IN : wanted;
-            tellKernel(target.descriptor(), events);
+            tellKernel(target.descriptor(), target.loop() != null ? IoLoop.IN : wanted);
         }
     }
 
+    /** The lock keeps the descriptor open. */
     private synchronized void tellKernel(int next, int events) {
-        if (abandoned) {
+        boolean watches = !abandoned && next != PollTarget.NO_DESCRIPTOR && events != 0;
+        if (interest != null && watches && next == descriptor) {
+            interest.want(events);
             return;
         }
-        if (next != descriptor || events == 0) {
-            forgetDescriptor();
+        if (interest != null) {
+            interest.close();
+            interest = null;
         }
-        if (next == PollTarget.NO_DESCRIPTOR || events == registered) {
-            return;
-        }
-        if (registered != 0) {
-            poller.modify(this, next, events);
-        } else if (!add(next, events)) {
-            return;
-        }
-        descriptor = next;
-        registered = events;
-    }
-
-    /** The kernel refuses only when short of memory. Reporting trouble makes the program try the channel instead. */
-    private boolean add(int next, int events) {
         try {
-            poller.add(this, next, events);
-            return true;
-        } catch (OsException _) {
+            interest = watches ? loop.register(next, events, onReady) : null;
+            descriptor = next;
+        } catch (IOException _) {
+            // The kernel refuses only when short of memory. Reporting trouble makes the program try the channel instead.
             stale = true;
-            poller.report(this, Epoll.TROUBLE);
-            return false;
-        }
-    }
-
-    private void forgetDescriptor() {
-        if (registered != 0) {
-            poller.forget(this, descriptor);
-            registered = 0;
+            poller.report(this, IoLoop.TROUBLE);
         }
     }
 
@@ -140,9 +159,15 @@ public final class PollRegistration {
         return abandoned;
     }
 
-    /** Stops watching at once, and for good. Any thread. */
+    /** Reports nothing more, and lets the descriptor be closed. Any thread. */
     synchronized void abandon() {
         abandoned = true;
-        forgetDescriptor();
+        markStale();
+    }
+
+    /** As {@link #abandon}, while the channel stays open. Any thread. */
+    public void cancel() {
+        abandon();
+        registrations.remove(this);
     }
 }

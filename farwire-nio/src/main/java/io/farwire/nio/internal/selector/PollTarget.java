@@ -1,9 +1,9 @@
 package io.farwire.nio.internal.selector;
 
-import io.farwire.internal.runtime.os.Epoll;
+import io.farwire.spi.IoLoop;
 import org.jspecify.annotations.Nullable;
 
-/** Something whose readiness a {@link ChannelPoller} can wait for. Events are those of {@link Epoll}. Any thread. */
+/** Something whose readiness a {@link ChannelPoller} can wait for. Events are those of {@link IoLoop}. Any thread. */
 public interface PollTarget {
     int NO_DESCRIPTOR = -1;
 

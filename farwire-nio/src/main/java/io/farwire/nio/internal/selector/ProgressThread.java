@@ -1,24 +1,14 @@
 package io.farwire.nio.internal.selector;
 
-import io.farwire.WaitPolicy;
-import io.farwire.internal.node.FarwireNode;
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.node.RealPlatform;
-import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.loop.CoalescingTask;
-import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.loop.Poller;
-import io.farwire.internal.runtime.loop.SharedFdOwnership;
-import io.farwire.internal.runtime.loop.Timer;
-import io.farwire.internal.runtime.os.Pollers;
-import io.farwire.internal.transport.Bootstrap;
-import io.farwire.internal.transport.tcp.UnixBootstrap;
 import io.farwire.nio.internal.runtime.Daemons;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
+import io.farwire.spi.Adapters;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.HostedNode;
+import io.farwire.spi.IoLoop;
+import io.farwire.spi.SocketSettings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -36,34 +26,25 @@ public final class ProgressThread {
     /** A loop has an epoll set and an eventfd, and its link has two more. One more is for a socket not yet accepted. */
     private static final int DESCRIPTORS_PER_LOOP = 5;
 
-    public final EventLoop loop;
-    public final FarwireNode node;
-    public final Bootstrap localBootstrap;
+    public final IoLoop loop;
+    public final HostedNode node;
 
-    private final SharedFdOwnership sharedDescriptors = new SharedFdOwnership();
     private final DescriptorBudget budget;
 
-    private ProgressThread(Config config, EventLoop loop, DescriptorBudget budget) {
+    private ProgressThread(SocketSettings config, IoLoop loop, DescriptorBudget budget) {
         this.loop = loop;
         this.budget = budget;
-        node = new FarwireNode(config, new RealPlatform(config));
-        localBootstrap = new UnixBootstrap(node.context());
+        node = Adapters.openNode(config, null);
     }
 
-    public static ProgressThread start(Config config, DescriptorBudget budget) throws IOException {
-        Poller poller;
-        try {
-            poller = Pollers.open(true);
-        } catch (UncheckedIOException failure) {
-            throw failure.getCause();
-        }
-        try {
-            EventLoop loop = new EventLoop(poller, System::nanoTime, WaitPolicy.SLEEP, Duration.ZERO);
+    public static ProgressThread start(SocketSettings config, DescriptorBudget budget) throws IOException {
+        IoLoop loop = Adapters.openLoop();
+try {
             ProgressThread progressThread = new ProgressThread(config, loop, budget);
-            Daemons.repeat("farwire-nio", () -> loop.poll(Deadlines.FOREVER_NANOS));
+            Daemons.repeat("farwire-nio", () -> loop.poll(IoLoop.FOREVER_NANOS));
             return progressThread;
         } catch (RuntimeException | Error failure) {
-            poller.close();
+            loop.close();
             throw new IOException("The provider's thread could not start: " + failure, failure);
         }
     }
@@ -82,9 +63,7 @@ public final class ProgressThread {
         DescriptorBudget.Lease lease = budget.require(DESCRIPTORS_PER_LOOP);
         boolean made = false;
         try {
-            HostedLoop hosted = new HostedLoop(node);
-            hosted.events().shareDescriptors(sharedDescriptors);
-            LoopWatch watch = new LoopWatch(hosted, registrations, lease);
+            LoopWatch watch = new LoopWatch(node.newLoop(true), registrations, lease);
             watch.wake.raise();
             made = true;
             return watch.shared;
@@ -99,10 +78,10 @@ public final class ProgressThread {
 
     /** Looks after one loop: by its descriptor and its next timer while nobody else does, and otherwise by the clock. */
     private final class LoopWatch {
-        final CoalescingTask wake = new CoalescingTask(loop, this::onWake);
+        final IoLoop.Signal wake = loop.newSignal(this::onWake);
         final SharedLoop shared;
-        private final Timer nextCheck = new Timer(loop, this::check);
-        private Poller.@Nullable Watch watch;
+        private final IoLoop.Alarm nextCheck = loop.newAlarm(this::check);
+        private IoLoop.@Nullable Interest watch;
         private long timeoutNanos = TAKEOVER_NANOS;
         private boolean freed;
 
@@ -147,9 +126,9 @@ public final class ProgressThread {
 
         private boolean startWatching() {
             try {
-                watch = watch != null ? watch : loop.poller().watch(shared.descriptor(), this::check);
+                watch = watch != null ? watch : loop.register(shared.descriptor(), IoLoop.IN, _ -> check());
                 return true;
-            } catch (UncheckedIOException _) {
+            } catch (IOException _) {
                 return false;
             }
         }

@@ -58,7 +58,7 @@ public final class Registrations {
         return allAwake;
     }
 
-    /** Once this returns, no poller has the target's descriptor, which may then be closed. */
+    /** Once this returns, no poller starts to watch the target's descriptor, which may then be closed. */
     public synchronized void close() {
         closed = true;
         for (PollRegistration registration : all) {

@@ -5,7 +5,7 @@ import static java.nio.channels.SelectionKey.OP_CONNECT;
 import static java.nio.channels.SelectionKey.OP_READ;
 import static java.nio.channels.SelectionKey.OP_WRITE;
 
-import io.farwire.internal.runtime.os.Epoll;
+import io.farwire.spi.IoLoop;
 import java.io.FileDescriptor;
 import java.nio.channels.IllegalSelectorException;
 import sun.nio.ch.SelChImpl;
@@ -18,13 +18,13 @@ import sun.nio.ch.SelectionKeyImpl;
 public interface Selectable extends SelChImpl {
     Registrations registrations();
 
-    /** The operations that the events of {@link Epoll} stand for, in the channel's present state. */
+    /** The operations that the events of {@link IoLoop} stand for, in the channel's present state. */
     int operationsFor(int events);
 
     @Override
     default int translateInterestOps(int operations) {
-        return ((operations & (OP_READ | OP_ACCEPT)) != 0 ? Epoll.IN : 0)
-                | ((operations & (OP_WRITE | OP_CONNECT)) != 0 ? Epoll.OUT : 0);
+        return ((operations & (OP_READ | OP_ACCEPT)) != 0 ? IoLoop.IN : 0)
+                | ((operations & (OP_WRITE | OP_CONNECT)) != 0 ? IoLoop.OUT : 0);
     }
 
     @Override
@@ -40,7 +40,7 @@ public interface Selectable extends SelChImpl {
     private boolean setReady(SelectionKeyImpl key, int kept, int events) {
         int before = key.nioReadyOps();
         int interest = key.nioInterestOps();
-        int ready = (events & Epoll.TROUBLE) != 0 ? interest : kept | (interest & operationsFor(events));
+        int ready = (events & IoLoop.TROUBLE) != 0 ? interest : kept | (interest & operationsFor(events));
         key.nioReadyOps(ready);
         return (ready & ~before) != 0;
     }

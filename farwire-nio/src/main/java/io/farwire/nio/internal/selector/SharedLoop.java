@@ -1,9 +1,8 @@
 package io.farwire.nio.internal.selector;
 
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.os.EpollPoller;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.IoLoop;
 import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
 
@@ -26,7 +25,7 @@ public final class SharedLoop {
     private static final int MAX_ITERATIONS_TO_PARK = 8;
 
     public final HostedLoop hosted;
-    public final EventLoop events;
+    public final IoLoop events;
     public final Registrations registrations;
 
     private final ReentrantLock lock = new ReentrantLock();
@@ -50,7 +49,7 @@ public final class SharedLoop {
     }
 
     public int descriptor() {
-        return ((EpollPoller) events.poller()).descriptor();
+        return events.descriptor();
     }
 
     /** For the loop's callbacks: what the channel is ready for may have changed. */
@@ -171,7 +170,7 @@ public final class SharedLoop {
             events.pollDescriptors();
             long nanos = arm();
             watched = true;
-            watchedUntil = events.nanoTime() + nanos;
+            watchedUntil = System.nanoTime() + nanos;
             return hosted.hasShutDown() ? FINISHED : nanos;
         } finally {
             exit();
@@ -187,8 +186,8 @@ public final class SharedLoop {
         }
         if (nanos == 0) {
             // Still busy. Whoever waits on the descriptor comes back, after attending to its other work.
-            events.poller().wakeup();
-        } else if (watched && watchedUntil - events.nanoTime() - nanos > ProgressThread.TAKEOVER_NANOS) {
+            events.ring();
+        } else if (watched && watchedUntil - System.nanoTime() - nanos > ProgressThread.TAKEOVER_NANOS) {
             takeFromProgressThread();
         }
         announce();

@@ -1,16 +1,12 @@
 package io.farwire.nio.internal.selector;
 
-import io.farwire.WaitPolicy;
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.nio.internal.runtime.Daemons;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
+import io.farwire.spi.SocketSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
-import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -25,8 +21,6 @@ public final class SharedPoller {
 
     private final ChannelPoller poller;
     private final Map<PollRegistration, ParkedWaiter> waiters = new ConcurrentHashMap<>();
-    /** Each waiter comes here once, so the open channels bound it. */
-    private final Queue<PollRegistration> closed = new ConcurrentLinkedQueue<>();
 
     private long nextCheck = System.nanoTime();
 
@@ -35,8 +29,8 @@ public final class SharedPoller {
         budget = new DescriptorBudget(poller.descriptor());
     }
 
-    public static SharedPoller start(Config config) throws IOException {
-        ChannelPoller poller = new ChannelPoller(config.with(AllSettings.WAIT, WaitPolicy.SLEEP));
+    public static SharedPoller start(SocketSettings config) throws IOException {
+        ChannelPoller poller = new ChannelPoller(config.with("wait", "sleep"));
         try {
             SharedPoller shared = new SharedPoller(poller);
             Daemons.repeat("farwire-nio-poller", shared::poll);
@@ -52,9 +46,7 @@ public final class SharedPoller {
             nextCheck = System.nanoTime() + CHECK_NANOS;
             budget.check();
         }
-        for (PollRegistration registration; (registration = closed.poll()) != null; ) {
-            poller.drop(registration);
-        }
+        
         List<PollRegistration> found = poller.await(nextCheck - System.nanoTime());
         for (int i = 0; i < found.size(); i++) {
             PollRegistration registration = found.get(i);
@@ -103,9 +95,8 @@ public final class SharedPoller {
 
         @Override
         public void close() {
-            registration.abandon();
-            waiters.remove(registration);
-            closed.add(registration);
+            registration.cancel();
+waiters.remove(registration);
         }
     }
 }

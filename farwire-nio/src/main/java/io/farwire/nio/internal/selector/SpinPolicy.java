@@ -1,9 +1,8 @@
 package io.farwire.nio.internal.selector;
 
 import io.farwire.WaitPolicy;
-import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.spi.IoLoop;
+import io.farwire.spi.SocketSettings;
 
 /**
  * Decides whether a wait starts by spinning. A spin that ends in a sleep was wasted, and where cores are scarce it has
@@ -17,9 +16,9 @@ final class SpinPolicy {
     private int penalty;
     private int skips;
 
-    SpinPolicy(Config config) {
-        policy = config.get(AllSettings.WAIT);
-        nanos = Deadlines.nanos(config.get(AllSettings.SPIN_TIME));
+    SpinPolicy(SocketSettings config) {
+        policy = config.waitPolicy();
+        nanos = config.spinTime().toNanos();
     }
 
     /** How long the wait that starts now may spin. */
@@ -28,7 +27,7 @@ final class SpinPolicy {
             return 0;
         }
         if (policy == WaitPolicy.SPIN) {
-            return Deadlines.FOREVER_NANOS;
+            return IoLoop.FOREVER_NANOS;
         }
         if (skips > 0) {
             skips--;

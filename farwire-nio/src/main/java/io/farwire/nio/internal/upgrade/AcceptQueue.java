@@ -1,26 +1,23 @@
 package io.farwire.nio.internal.upgrade;
 
 import io.farwire.Transport;
-import io.farwire.internal.runtime.config.parse.AllSettings;
-import io.farwire.internal.runtime.loop.CoalescingTask;
-import io.farwire.internal.runtime.loop.Poller;
-import io.farwire.internal.runtime.loop.Timer;
-import io.farwire.internal.runtime.os.Epoll;
-import io.farwire.internal.runtime.os.Sockets;
-import io.farwire.internal.transport.Bootstrap;
 import io.farwire.nio.internal.backend.ChannelBackend;
 import io.farwire.nio.internal.backend.TcpBackend;
 import io.farwire.nio.internal.runtime.AddressPair;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
+import io.farwire.nio.internal.runtime.ProviderLog;
 import io.farwire.nio.internal.selector.KernelSocket;
 import io.farwire.nio.internal.selector.PollTarget;
 import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.Registrations;
+import io.farwire.spi.Adapters;
+import io.farwire.spi.HostedNode;
+import io.farwire.spi.IoLoop;
+import io.farwire.spi.SystemCalls;
 import java.io.IOException;
 import java.net.StandardSocketOptions;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -40,7 +37,7 @@ public final class AcceptQueue implements PollTarget {
     private static final int PLAIN_PARTS = 64;
 
     private static final int FEWEST_PLAIN_ENTRIES = 2;
-    private static final Duration RETRY = Duration.ofMillis(100);
+    private static final long RETRY_NANOS = 100_000_000;
 
     /** A connection that the program can accept, with the registrations that its loop knows. */
     public record Entry(ChannelBackend backend, Registrations registrations) {}
@@ -50,9 +47,9 @@ public final class AcceptQueue implements PollTarget {
     private final ServerSocketChannel tcp;
     private final Registrations registrations;
     private final int capacity;
-    private final CoalescingTask updateWatch;
-    private final Timer retry;
-    private final Sockets calls = new Sockets();
+    private final IoLoop.Signal updateWatch;
+    private final IoLoop.Alarm retry;
+    private final SystemCalls calls = Adapters.systemCalls();
     private final Queue<Entry> entries = new ArrayDeque<>();
     private final Set<ServerUpgrade> upgrades = new HashSet<>();
     private final Map<AddressPair, ServerUpgrade> expected = new HashMap<>();
@@ -63,7 +60,7 @@ public final class AcceptQueue implements PollTarget {
     private boolean closed;
     private volatile boolean ready;
     /** Only the progress thread changes it. */
-    private Poller.@Nullable Watch watch;
+    private IoLoop.@Nullable Interest watch;
 
     AcceptQueue(
             ProviderContext context,
@@ -74,9 +71,9 @@ public final class AcceptQueue implements PollTarget {
         this.progressThread = progressThread;
         this.tcp = tcp;
         this.registrations = registrations;
-        capacity = context.config.get(AllSettings.MAX_HANDSHAKES);
-        updateWatch = new CoalescingTask(progressThread.loop, this::watchIfWanted);
-        retry = new Timer(progressThread.loop, this::watchIfWanted);
+        capacity = context.config.maxHandshakes();
+        updateWatch = progressThread.loop.newSignal(this::watchIfWanted);
+        retry = progressThread.loop.newAlarm(this::watchIfWanted);
     }
 
     /** Once the TCP socket listens. */
@@ -86,7 +83,7 @@ public final class AcceptQueue implements PollTarget {
 
     @Override
     public int events() {
-        return ready ? Epoll.IN : 0;
+        return ready ? IoLoop.IN : 0;
     }
 
     /** The next connection, or null. */
@@ -138,9 +135,13 @@ public final class AcceptQueue implements PollTarget {
     private synchronized void watchIfWanted() {
         if (wantsConnection() && watch == null) {
             // If the kernel refuses the watch, the timer is left running.
-            retry.start(RETRY);
-            watch = progressThread.loop.poller().watch(KernelSocket.of(tcp).descriptor(), this::onReadable);
-            retry.cancel();
+            retry.start(RETRY_NANOS);
+            try {
+                watch = progressThread.loop.register(KernelSocket.of(tcp).descriptor(), IoLoop.IN, _ -> onReadable());
+                retry.cancel();
+            } catch (IOException refused) {
+                ProviderLog.failed("Watching a server's socket", refused);
+            }
         } else if (!wantsConnection() && watch != null) {
             watch.close();
             watch = null;
@@ -204,7 +205,7 @@ public final class AcceptQueue implements PollTarget {
     }
 
     /** For the progress thread. */
-    synchronized void onArrival(Bootstrap.IncomingConnection arrival, Transport transport) {
+    synchronized void onArrival(HostedNode.Arrival arrival, Transport transport) {
         boolean admitted = false;
         try {
             if (hasSpace() && upgrades.size() < capacity) {

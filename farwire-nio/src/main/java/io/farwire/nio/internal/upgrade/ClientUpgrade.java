@@ -1,24 +1,9 @@
 package io.farwire.nio.internal.upgrade;
 
-import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Message;
 import io.farwire.Transport;
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.config.parse.AllSettings;
-import io.farwire.internal.runtime.loop.Timer;
-import io.farwire.internal.runtime.os.Epoll;
-import io.farwire.internal.runtime.os.EpollPoller;
-import io.farwire.internal.runtime.os.Interest;
-import io.farwire.internal.runtime.os.OsException;
-import io.farwire.internal.runtime.os.SocketOptions.Credentials;
-import io.farwire.internal.runtime.os.Sockets;
-import io.farwire.internal.transport.BootstrapLink;
-import io.farwire.internal.transport.Link;
-import io.farwire.internal.transport.LinkContext;
-import io.farwire.internal.transport.tcp.UnixBootstrap;
 import io.farwire.nio.internal.backend.ChannelBackend;
 import io.farwire.nio.internal.backend.TcpBackend;
 import io.farwire.nio.internal.backend.Token;
@@ -29,6 +14,11 @@ import io.farwire.nio.internal.runtime.JdkProvider;
 import io.farwire.nio.internal.selector.KernelSocket;
 import io.farwire.nio.internal.selector.PollTarget;
 import io.farwire.nio.internal.selector.Registrations;
+import io.farwire.spi.Adapters;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.IoLoop;
+import io.farwire.spi.StreamConnection;
+import io.farwire.spi.SystemCalls;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -60,12 +50,13 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
     private final long startNanos = System.nanoTime();
     private final UpgradeRequest announcement;
     private final Token token;
+private final SystemCalls calls = Adapters.systemCalls();
     private final Queue<Transport> untried;
-    private final Timer deadline;
-    private final Timer slow;
-    private @Nullable Interest interest;
+    private final IoLoop.Alarm deadline;
+    private final IoLoop.Alarm slow;
+    private IoLoop.@Nullable Interest interest;
     /** The process behind the upgrade listener, if that is on this host. */
-    private @Nullable Credentials endpointOwner;
+    private SystemCalls.@Nullable Credentials endpointOwner;
 
     private boolean opened;
     private boolean connecting;
@@ -93,12 +84,11 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
         this.descriptor = KernelSocket.of(tcp).descriptor();
         this.ends = ends;
         this.untried = endpoints;
-        this.timeoutNanos = Math.min(timeout, Deadlines.nanos(context.config.get(AllSettings.UPGRADE_TIMEOUT)));
+        this.timeoutNanos = Math.min(timeout, context.config.upgradeTimeout().toNanos());
         announcement = new UpgradeRequest(ends, randomBytes(Token.CHALLENGE_BYTES));
         token = new Token(announcement.challenge());
-        deadline = new Timer(
-                loop.events, () -> giveUpOnAddress("The upgrade listener did not answer within upgrade-timeout."));
-        slow = new Timer(loop.events, this::onSlow);
+        deadline = loop.events.newAlarm(() -> giveUpOnAddress("The upgrade listener did not answer within upgrade-timeout."));
+        slow = loop.events.newAlarm(this::onSlow);
     }
 
     /**
@@ -157,22 +147,15 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
         endpointOwner = null;
         deadline.start(timeoutNanos);
         slow.start(context.listenerChecks.slowNanos);
-        var _ = loop.hosted.dial(
-                endpoint == Transport.SHM ? this::dialThisHost : this::dialCard,
-                new HostedLoop.ConnectOptions(endpoint, null),
+        HostedLoop.Target target = new HostedLoop.Target(UpgradeListeners.meetingFor(endpoint), ends.local(), ends.remote(), owner -> endpointOwner = owner);
+var _ = loop.hosted.dial(target,
+                new HostedLoop.Options(endpoint, null),
                 announcement.encode(),
                 this,
                 cause -> onRefusal(endpoint, cause));
     }
 
-    private BootstrapLink dialThisHost(LinkContext context, Link.Receiver receiver) throws FarwireException {
-        return new UnixBootstrap(progressThread.node.context(), owner -> endpointOwner = owner)
-                .dial(context, ends.remote(), receiver);
-    }
 
-    private BootstrapLink dialCard(LinkContext context, Link.Receiver receiver) throws FarwireException {
-        return progressThread.node.cardBootstrap().dial(context, ends.local(), ends.remote(), receiver);
-    }
 
     /** Only a server that runs the provider is worth waiting for, so this finds out whether it is one. */
     private void onSlow() {
@@ -225,8 +208,8 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
     }
 
     @Override
-    public void onOpen(Connection connection) {
-        super.onOpen(connection);
+    public void onStreamOpen(StreamConnection connection) {
+super.onStreamOpen(connection);
         opened = true;
         deadline.cancel();
         if (over) {
@@ -234,17 +217,23 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
         } else if (!UpgradeRequest.isAnswer(connection.greeting())) {
             giveUpOnAddress("Something else listens at the upgrade listener.");
         } else {
-            try {
-                connecting = true;
-                marked = true;
-                SynMark.connect(tcp, ends.remote(), poller().sockets());
-                interest = poller().register(descriptor, (_, _) -> onTcpReady());
-                interest.wantWritable(true);
-            } catch (OsException refusal) {
-                giveUp(String.valueOf(refusal.getMessage()));
-            } catch (IOException cause) {
-                fail(cause);
-            }
+            connectMarked();
+}
+}
+
+private void connectMarked() {
+        connecting = true;
+        marked = true;
+        try {
+            SynMark.connect(tcp, ends.remote(), calls);
+        } catch (IOException cause) {
+            fail(cause);
+            return;
+        }
+        try {
+            interest = loop.events.register(descriptor, IoLoop.IN | IoLoop.OUT, _ -> onTcpReady());
+        } catch (IOException refusal) {
+            giveUp(String.valueOf(refusal.getMessage()));
         }
     }
 
@@ -256,14 +245,14 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
     }
 
     private void onTcpReady() {
-        Sockets calls = poller().sockets();
+        
         if (!connected) {
             if (!calls.isConnected(descriptor)) {
                 giveUp("The TCP connect failed.");
                 return;
             }
             connected = true;
-            Objects.requireNonNull(interest).wantWritable(false);
+            Objects.requireNonNull(interest).want(IoLoop.IN);
             deadline.start(timeoutNanos);
             slow.start(context.listenerChecks.slowNanos);
         }
@@ -345,14 +334,11 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
         }
     }
 
-    private EpollPoller poller() {
-        return (EpollPoller) loop.events.poller();
-    }
 
     /** Any thread. */
     @Override
     public int events() {
-        return failure != null ? Epoll.TROUBLE : upgraded != null ? Epoll.OUT : 0;
+        return failure != null ? IoLoop.TROUBLE : upgraded != null ? IoLoop.OUT : 0;
     }
 
     /** For the program's thread. */

@@ -5,12 +5,13 @@ import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Message;
 import io.farwire.Transport;
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.nio.internal.runtime.AddressPair;
 import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.Registrations;
 import io.farwire.nio.internal.selector.SharedLoop;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.HostedNode;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -28,16 +29,16 @@ final class FabricProbe implements Handler {
     private static final int UNUSED_PORT = 1;
 
     private final CompletableFuture<Boolean> answered = new CompletableFuture<>();
-    private final ProgressThread progressThread;
+    
     private final SharedLoop loop;
     private final InetAddress local;
-    private final Timer silence;
+    private final IoLoop.Alarm silence;
 
     private FabricProbe(ProgressThread progressThread, InetAddress local) throws IOException {
-        this.progressThread = progressThread;
+        
         this.local = local;
         loop = progressThread.newLoop(new Registrations());
-        silence = new Timer(loop.events, () -> finish(false));
+        silence = loop.events.newAlarm(() -> finish(false));
         loop.onRevoke(() -> finish(true));
     }
 
@@ -65,8 +66,8 @@ final class FabricProbe implements Handler {
         InetSocketAddress from = new InetSocketAddress(local, 0);
         InetSocketAddress to = new InetSocketAddress(host, UNUSED_PORT);
         var _ = loop.hosted.dial(
-                (context, receiver) -> progressThread.node.cardBootstrap().dial(context, from, to, receiver),
-                new HostedLoop.ConnectOptions(Transport.RDMA, null),
+                new HostedLoop.Target(HostedNode.Meeting.CONNECTION_MANAGER, from, to, _ -> {}),
+                new HostedLoop.Options(Transport.RDMA, null),
                 new byte[0],
                 this,
                 onRefusal);

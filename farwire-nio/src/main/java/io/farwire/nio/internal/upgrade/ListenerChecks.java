@@ -1,11 +1,9 @@
 package io.farwire.nio.internal.upgrade;
 
-import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
-import io.farwire.internal.runtime.os.SocketOptions.Credentials;
 import io.farwire.nio.internal.runtime.AddressPair;
 import io.farwire.nio.internal.selector.ProgressThread;
+import io.farwire.spi.SocketSettings;
+import io.farwire.spi.SystemCalls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.LinkedHashMap;
@@ -25,7 +23,7 @@ public final class ListenerChecks {
 
     private static final int MAX_CHECKS = 1024;
 
-    private record LocalListener(Credentials owner, InetSocketAddress server) {}
+    private record LocalListener(SystemCalls.Credentials owner, InetSocketAddress server) {}
 
     private record Check(CompletableFuture<Boolean> answer, long until) {}
 
@@ -34,19 +32,19 @@ public final class ListenerChecks {
     private final long timeoutNanos;
     private final LinkedHashMap<Object, Check> checks = new LinkedHashMap<>();
 
-    ListenerChecks(Config config) {
-        timeoutNanos = Deadlines.nanos(config.get(AllSettings.UPGRADE_TIMEOUT));
+    ListenerChecks(SocketSettings config) {
+        timeoutNanos = config.upgradeTimeout().toNanos();
         slowNanos = timeoutNanos / PARTS_OF_TIMEOUT;
     }
 
     /** Whether the process behind an upgrade listener on this host may be the TCP server's. */
     CompletableFuture<Boolean> belongsToServer(
-            ProgressThread progressThread, Credentials owner, InetSocketAddress server) {
+            ProgressThread progressThread, SystemCalls.Credentials owner, InetSocketAddress server) {
         return share(
                 new LocalListener(owner, server),
                 () -> CompletableFuture.supplyAsync(
                         () -> ListenerOwner.mayBe(owner, server),
-                        progressThread.node.context().workers()));
+                        progressThread.node.workers()));
     }
 
     /** Whether the server's host answers on the fabric, so that it would have refused an upgrade listener that it does not have. */

@@ -1,6 +1,6 @@
 package io.farwire.nio.internal.upgrade;
 
-import io.farwire.internal.runtime.os.SocketOptions.Credentials;
+import io.farwire.spi.SystemCalls;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -31,7 +31,7 @@ final class ListenerOwner {
     private ListenerOwner() {}
 
     /** False only if the kernel shows otherwise. It reads files, so it is not for a loop's thread. */
-    static boolean mayBe(Credentials process, InetSocketAddress address) {
+    static boolean mayBe(SystemCalls.Credentials process, InetSocketAddress address) {
         try {
             return listenersAt(address).stream()
                     .anyMatch(listener -> listener.uid == process.uid() && mayHold(process.pid(), listener.inode));

@@ -1,8 +1,5 @@
 package io.farwire.nio.internal.upgrade;
 
-import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.nio.internal.backend.ConnectionLog;
 import io.farwire.nio.internal.backend.UpgradedBackend;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
@@ -11,6 +8,7 @@ import io.farwire.nio.internal.runtime.Options;
 import io.farwire.nio.internal.runtime.ProviderLog;
 import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.SharedPoller;
+import io.farwire.spi.SocketSettings;
 import java.io.IOException;
 import java.util.List;
 import java.util.Set;
@@ -22,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** What a provider's channels share. The node and the progress thread start when a connection first needs them. */
 public final class ProviderContext {
     final Options options;
-    public final Config config;
+    public final SocketSettings config;
     public final ConnectionLog log;
     public final NegativeCache negativeCache = new NegativeCache(System::nanoTime);
     public final ListenerChecks listenerChecks;
@@ -51,7 +49,7 @@ public final class ProviderContext {
         if (progressThread == null) {
             // As with a socket, no pause of the peer's may cut a downgrade short. The exit applies close-timeout
             // itself.
-            progressThread = ProgressThread.start(config.with(AllSettings.CLOSE_TIMEOUT, Deadlines.FOREVER), budget);
+            progressThread = ProgressThread.start(config.withoutCloseTimeout(), budget);
             LastHook.add(this::finishWriting);
         }
         return progressThread;
@@ -77,7 +75,7 @@ public final class ProviderContext {
         }
         CompletableFuture<Void> all = CompletableFuture.allOf(
                 backends.stream().map(backend -> backend.ended).toArray(CompletableFuture<?>[]::new));
-        long timeout = Deadlines.nanos(config.get(AllSettings.CLOSE_TIMEOUT));
+        long timeout = config.closeTimeout().toNanos();
         for (long before = -1, now; !all.isDone() && (now = progress(backends)) != before; before = now) {
             all.copy().completeOnTimeout(null, timeout, TimeUnit.NANOSECONDS).join();
         }

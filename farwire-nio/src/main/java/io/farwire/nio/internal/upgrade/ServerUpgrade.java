@@ -5,14 +5,13 @@ import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Message;
 import io.farwire.Transport;
-import io.farwire.internal.node.HostedLoop;
-import io.farwire.internal.runtime.config.parse.AllSettings;
-import io.farwire.internal.runtime.loop.Timer;
-import io.farwire.internal.transport.Bootstrap;
 import io.farwire.nio.internal.backend.Token;
 import io.farwire.nio.internal.backend.UpgradedBackend;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
 import io.farwire.nio.internal.selector.Registrations;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.HostedNode;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.channels.SocketChannel;
@@ -27,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 final class ServerUpgrade extends UpgradeEndpoint {
     private final AcceptQueue acceptQueue;
     private final Transport transport;
-    private final Timer deadline;
+    private final IoLoop.Alarm deadline;
     private final byte[] secret = randomBytes(Token.SECRET_BYTES);
     private @Nullable UpgradeRequest announcement;
     private @Nullable SocketChannel tcp;
@@ -37,17 +36,17 @@ final class ServerUpgrade extends UpgradeEndpoint {
         super(context, new Registrations());
         this.acceptQueue = acceptQueue;
         this.transport = transport;
-        deadline = new Timer(loop.events, () -> giveUp("The client did not return the token within connect-timeout."));
+        deadline = loop.events.newAlarm(() -> giveUp("The client did not return the token within connect-timeout."));
     }
 
     /** Any thread. */
-    void admit(Bootstrap.IncomingConnection arrival) {
+    void admit(HostedNode.Arrival arrival) {
         loop.onRevoke(() -> giveUpUnlessUpgraded(DescriptorBudget.SHORTAGE));
         var _ = loop.events.submit(() -> {
-            deadline.start(context.config.get(AllSettings.CONNECT_TIMEOUT));
+            deadline.start(context.config.connectTimeout().toNanos());
             var _ = loop.hosted.admit(
                     arrival,
-                    new HostedLoop.ConnectOptions(transport, null),
+                    new HostedLoop.Options(transport, null),
                     this::checkRequest,
                     cause -> giveUp(cause.getMessage()));
         });

@@ -1,10 +1,9 @@
 package io.farwire.nio.internal.upgrade;
 
-import io.farwire.internal.runtime.os.OsException;
-import io.farwire.internal.runtime.os.SocketOptions;
-import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.nio.internal.backend.Token;
 import io.farwire.nio.internal.selector.KernelSocket;
+import io.farwire.spi.Adapters;
+import io.farwire.spi.SystemCalls;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
@@ -22,32 +21,32 @@ final class SynMark {
     private SynMark() {}
 
     /** Starts a connect. Only the first SYN is marked, so a connection that needs another stays on TCP. */
-    static void connect(SocketChannel tcp, InetSocketAddress to, Sockets calls) throws IOException {
-        SocketOptions options = new SocketOptions(calls);
+    static void connect(SocketChannel tcp, InetSocketAddress to, SystemCalls calls) throws IOException {
+        
         int descriptor = KernelSocket.of(tcp).descriptor();
-        setHopLimit(options, descriptor, HOP_LIMIT);
+        setHopLimit(calls, descriptor, HOP_LIMIT);
         // If this fails, the JDK has closed the socket.
         tcp.connect(to);
-        setHopLimit(options, descriptor, SocketOptions.NO_HOP_LIMIT);
+        setHopLimit(calls, descriptor, SystemCalls.NO_HOP_LIMIT);
     }
 
-    private static void setHopLimit(SocketOptions options, int descriptor, int hops) {
+    private static void setHopLimit(SystemCalls calls, int descriptor, int hops) {
         try {
-            options.setHopLimit(descriptor, hops);
-        } catch (OsException _) {
+            calls.setHopLimit(descriptor, hops);
+        } catch (IOException _) {
             // Then the server takes the connection for a plain one, and says so at the upgrade listener.
         }
     }
 
     /** Must precede the connections that {@link #isOn} is asked about. */
-    static void watchFor(ServerSocketChannel tcp) throws OsException {
-        new SocketOptions(new Sockets()).saveSyns(KernelSocket.of(tcp).descriptor());
+    static void watchFor(ServerSocketChannel tcp) throws IOException {
+        Adapters.systemCalls().saveSyns(KernelSocket.of(tcp).descriptor());
     }
 
     /** It can be asked only once about each socket. */
-    static boolean isOn(SocketChannel accepted, Sockets calls) {
+    static boolean isOn(SocketChannel accepted, SystemCalls calls) {
         int hops =
-                new SocketOptions(calls).synHopLimit(KernelSocket.of(accepted).descriptor());
+                calls.synHopLimit(KernelSocket.of(accepted).descriptor());
         return hops <= HOP_LIMIT && hops >= HOP_LIMIT - MAX_ROUTERS;
     }
 }

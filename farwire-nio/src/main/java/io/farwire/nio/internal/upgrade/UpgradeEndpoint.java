@@ -4,15 +4,14 @@ import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Message;
 import io.farwire.SendResult;
-import io.farwire.internal.connection.receive.BufferingHandler;
-import io.farwire.internal.lane.Undelivered;
-import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.nio.internal.backend.SideStream;
 import io.farwire.nio.internal.backend.UpgradedBackend;
 import io.farwire.nio.internal.runtime.ProviderLog;
 import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.Registrations;
 import io.farwire.nio.internal.selector.SharedLoop;
+import io.farwire.spi.BufferingHandler;
+import io.farwire.spi.StreamConnection;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.SocketChannel;
@@ -25,7 +24,7 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
     final ProgressThread progressThread;
     final SharedLoop loop;
 
-    private @Nullable Connection connection;
+    private @Nullable StreamConnection connection;
     private @Nullable UpgradedBackend upgraded;
 
     UpgradeEndpoint(ProviderContext context, Registrations registrations) throws IOException {
@@ -47,11 +46,10 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
     }
 
     final UpgradedBackend upgrade(SocketChannel tcp) {
-        SideStream side = new SideStream(
-                progressThread,
+        SideStream side = new SideStream(progressThread.node.pool(),
                 loop,
                 Objects.requireNonNull(connection),
-                context.config.get(AllSettings.RECEIVE_WINDOW));
+                context.config.receiveWindow());
         UpgradedBackend backend = new UpgradedBackend(tcp, loop, side, this instanceof ClientUpgrade, context.log);
         context.opened(backend);
         upgraded = backend;
@@ -73,12 +71,12 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
 
     final byte[] randomBytes(int count) {
         byte[] bytes = new byte[count];
-        progressThread.node.context().random().nextBytes(bytes);
+        progressThread.node.random().nextBytes(bytes);
         return bytes;
     }
 
     @Override
-    public void onOpen(Connection opened) {
+    public void onStreamOpen(StreamConnection opened) {
         connection = opened;
     }
 
@@ -96,11 +94,6 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
         return upgraded == null ? 0 : upgraded.taken();
     }
 
-    /** A socket that closes with unread input resets, which tells the peer as much. */
-    @Override
-    public final Undelivered dropped() {
-        return Undelivered.NOTHING;
-    }
 
     @Override
     public final void onWritable(Connection writable) {

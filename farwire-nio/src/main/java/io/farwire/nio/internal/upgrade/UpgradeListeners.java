@@ -2,26 +2,25 @@ package io.farwire.nio.internal.upgrade;
 
 import io.farwire.FarwireException;
 import io.farwire.Transport;
-import io.farwire.internal.runtime.loop.Timer;
-import io.farwire.internal.transport.Bootstrap;
 import io.farwire.nio.internal.backend.ConnectionLog;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
 import io.farwire.nio.internal.runtime.Options;
 import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.Registrations;
+import io.farwire.spi.HostedNode;
+import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.channels.ServerSocketChannel;
-import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Where Farwire's clients find a TCP server: a Unix socket named after its address, and the same port on the card. */
 public final class UpgradeListeners {
-    private static final Duration REOPEN_PERIOD = Duration.ofMillis(500);
+    private static final long REOPEN_NANOS = 500_000_000;
 
     public final AcceptQueue acceptQueue;
 
@@ -30,8 +29,8 @@ public final class UpgradeListeners {
     private final ConnectionLog log;
     private final DescriptorBudget budget;
     private final InetSocketAddress address;
-    private final Map<Transport, Bootstrap.ServerEndpoint> endpoints = new EnumMap<>(Transport.class);
-    private final Timer reopening;
+    private final Map<Transport, HostedNode.Binding> endpoints = new EnumMap<>(Transport.class);
+    private final IoLoop.Alarm reopening;
     private DescriptorBudget.@Nullable Lease lease;
     private boolean closed;
 
@@ -44,7 +43,7 @@ public final class UpgradeListeners {
         this.budget = context.budget;
         this.address = address;
         acceptQueue = new AcceptQueue(context, progressThread, tcp, registrations);
-        reopening = new Timer(progressThread.loop, this::reopen);
+        reopening = progressThread.loop.newAlarm(this::reopen);
     }
 
     /** Takes the upgrade listeners' addresses. Returns null if none can be had, and the server is then a plain one. */
@@ -89,11 +88,13 @@ public final class UpgradeListeners {
         return RdmaAvailability.whyUnavailable();
     }
 
+    static HostedNode.Meeting meetingFor(Transport transport) {
+        return transport == Transport.SHM ? HostedNode.Meeting.UNIX_SOCKET : HostedNode.Meeting.CONNECTION_MANAGER;
+    }
+
     private void bind(Transport transport) {
         try {
-            Bootstrap bootstrap =
-                    transport == Transport.SHM ? progressThread.localBootstrap : progressThread.node.cardBootstrap();
-            endpoints.put(transport, bootstrap.bind(address));
+            endpoints.put(transport, progressThread.node.bind(meetingFor(transport), address));
         } catch (FarwireException failure) {
             log.listenerClosed(address, failure.getMessage());
         }
@@ -121,14 +122,14 @@ public final class UpgradeListeners {
     /** A listener with no descriptor to accept with would keep its callers waiting. A closed one refuses them at once. */
     private void suspend() {
         if (!closed) {
-            reopening.start(REOPEN_PERIOD);
+            reopening.start(REOPEN_NANOS);
             closeAll();
             log.listenerClosed(address, DescriptorBudget.SHORTAGE);
         }
     }
 
     private void reopen() {
-        reopening.start(REOPEN_PERIOD);
+        reopening.start(REOPEN_NANOS);
         DescriptorBudget.Lease granted = budget.tryLease(0);
         if (granted != null) {
             closeAll();
@@ -140,7 +141,7 @@ public final class UpgradeListeners {
     }
 
     private void closeAll() {
-        endpoints.values().forEach(Bootstrap.ServerEndpoint::close);
+        endpoints.values().forEach(HostedNode.Binding::close);
         endpoints.clear();
         if (lease != null) {
             lease.close();

@@ -1,19 +1,21 @@
 package io.farwire.internal.connection.stream;
 
+import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.Limits;
 import io.farwire.Transport;
-import io.farwire.internal.connection.StreamConnection;
 import io.farwire.internal.lane.Payload;
 import io.farwire.internal.lane.Payloads;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.wire.Hello;
+import io.farwire.spi.StreamConnection;
 import io.farwire.stress.Fixtures;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.reflect.Proxy;
+import java.util.Optional;
 import java.util.Set;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -106,7 +108,7 @@ public final class StreamRaces {
 
         @Actor
         public void reader() {
-            var _ = engine.readInPlace((memory, _, _) -> memory);
+            Optional.ofNullable(engine.readInPlace()).ifPresent(Buffer::close);
         }
 
         @Arbiter

@@ -1,13 +1,14 @@
 package io.farwire.internal.runtime.config.parse;
 
+import io.farwire.spi.AddressRange;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** An IPv4 or IPv6 network: the addresses that share their first {@code prefixLength} bits with {@code address}. */
-public record IpNetwork(InetAddress address, int prefixLength) {
-    /** Stricter than the JDK, which reads "10.1" as 10.0.0.1, and "010" as ten where other tools read eight. */
+public record IpNetwork(InetAddress address, int prefixLength) implements AddressRange {
+/** Stricter than the JDK, which reads "10.1" as 10.0.0.1, and "010" as ten where other tools read eight. */
     private static final Pattern IPV4 = Pattern.compile("(?:(?:0|[1-9][0-9]{0,2})\\.){3}(?:0|[1-9][0-9]{0,2})");
 
     private static final Pattern CIDR =
@@ -42,6 +43,7 @@ public record IpNetwork(InetAddress address, int prefixLength) {
         return parts.group(2) == null ? of(address) : new IpNetwork(address, Integer.parseInt(parts.group(2)));
     }
 
+    @Override
     public boolean contains(InetAddress other) {
         BigInteger difference = new BigInteger(1, address.getAddress()).xor(new BigInteger(1, other.getAddress()));
         return bits(other) == bits(address) && difference.bitLength() <= bits(address) - prefixLength;

@@ -5,29 +5,28 @@ import io.farwire.FarwireException.Code;
 import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.verbs.Errno;
 import java.net.InetSocketAddress;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Tells the ways in which dialling and listening fail apart, each with its fix. */
 public final class CmFailures {
-    private static final int EACCES = 13;
-    private static final int EAFNOSUPPORT = 97;
 
     private CmFailures() {}
 
     static FarwireException ofEvent(InetSocketAddress target, CmEvent event) {
-        int errno = -event.status();
+        Errno errno = Errno.of(-event.status());
         return switch (event.kind()) {
             // The neighbour did not answer ARP.
             case ADDRESS_ERROR ->
-                errno == DeviceException.ETIMEDOUT ? unreachable(target) : ofDialling(target, errno, null);
-            case ROUTE_ERROR -> errno == DeviceException.ETIMEDOUT ? timedOut(target) : noRoute(target, null);
+                errno == Errno.ETIMEDOUT ? unreachable(target) : ofDialling(target, errno, null);
+            case ROUTE_ERROR -> errno == Errno.ETIMEDOUT ? timedOut(target) : noRoute(target, null);
             case UNREACHABLE -> unreachable(target);
             case REJECTED -> rejected(target, event);
             // A listener that accepts and at once closes leaves an id that can no longer be confirmed.
             case CONNECT_ERROR ->
-                errno == DeviceException.EINVAL ? turnedAway(target) : ofDialling(target, errno, null);
+                errno == Errno.EINVAL ? turnedAway(target) : ofDialling(target, errno, null);
             case DISCONNECTED -> RdmaFailures.peerLeft();
             default -> ofDialling(target, errno, null);
         };
@@ -49,16 +48,16 @@ public final class CmFailures {
                 null);
     }
 
-    public static FarwireException ofDialling(InetSocketAddress target, int errno, @Nullable DeviceException cause) {
+    public static FarwireException ofDialling(InetSocketAddress target, Errno errno, @Nullable DeviceException cause) {
         if (cause == null && DeviceException.isShortage(errno)) {
             return ofShortage(errno);
         }
         return switch (errno) {
-            case DeviceException.ENETUNREACH, DeviceException.ENODEV -> noRoute(target, cause);
-            case DeviceException.EHOSTUNREACH -> unreachable(target);
-            case DeviceException.ETIMEDOUT -> timedOut(target);
-            case DeviceException.ECONNREFUSED, DeviceException.ECONNRESET -> refused(target, cause);
-            case DeviceException.EADDRNOTAVAIL, EAFNOSUPPORT ->
+            case ENETUNREACH, ENODEV -> noRoute(target, cause);
+            case EHOSTUNREACH -> unreachable(target);
+            case ETIMEDOUT -> timedOut(target);
+            case ECONNREFUSED, ECONNRESET -> refused(target, cause);
+            case EADDRNOTAVAIL, EAFNOSUPPORT ->
                 failure(
                         Code.BAD_ADDRESS,
                         "RDMA cannot use the address %s from here. Give an address of the listener's card, in a family that this host's card has too; loopback has no card.",
@@ -77,22 +76,22 @@ public final class CmFailures {
     }
 
     /** For an event that reports a call of this end's which failed. */
-    static FarwireException ofShortage(int errno) {
+    static FarwireException ofShortage(Errno errno) {
         return RdmaFailures.of(new DeviceException(
                 errno,
-                "This host ran short of memory or descriptors (error %d) while it made an RDMA connection. Check 'ulimit -a'."
+                "This host ran short of memory or descriptors (%s) while it made an RDMA connection. Check 'ulimit -a'."
                         .formatted(errno)));
     }
 
     static FarwireException ofListening(InetSocketAddress address, DeviceException cause) {
         return switch (cause.errno()) {
-            case DeviceException.EADDRINUSE ->
+            case EADDRINUSE ->
                 failure(
                         Code.ADDRESS_IN_USE,
                         "Something already listens on %s. Stop it, or choose another port; on iWARP, TCP's ports count too.",
                         address,
                         cause);
-            case DeviceException.EADDRNOTAVAIL, DeviceException.ENODEV, EAFNOSUPPORT ->
+            case EADDRNOTAVAIL, ENODEV, EAFNOSUPPORT ->
                 failure(
                         Code.BAD_ADDRESS,
                         "No RDMA device of this host has the address %s. Choose one that 'farwire doctor' lists, or a wildcard.",
@@ -152,6 +151,6 @@ public final class CmFailures {
 
     /** On iWARP the kernel picks a port from a table of its own, and only then finds that TCP has it, or just had. */
     static boolean isWorthAnotherPort(DeviceException failure, int portsTried) {
-        return failure.errno() == DeviceException.EADDRINUSE && portsTried < 16;
+        return failure.errno() == Errno.EADDRINUSE && portsTried < 16;
     }
 }

@@ -9,6 +9,7 @@ import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
 import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
+import io.farwire.verbs.Errno;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -62,8 +63,8 @@ final class CmServer extends CmLink {
     void onSetUpEvent(CmEvent event) throws FarwireException {
         if (event.kind() == CmEvent.Kind.ESTABLISHED) {
             establish(request.privateData(), true);
-        } else if (DeviceException.isShortage(-event.status())) {
-            throw CmFailures.ofShortage(-event.status());
+        } else if (DeviceException.isShortage(Errno.of(-event.status()))) {
+            throw CmFailures.ofShortage(Errno.of(-event.status()));
         } else if (event.kind() != CmEvent.Kind.OTHER) {
             // A client can connect, send and leave before its confirmation arrives.
             drainReceived();

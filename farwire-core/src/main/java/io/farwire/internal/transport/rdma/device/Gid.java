@@ -1,7 +1,7 @@
 package io.farwire.internal.transport.rdma.device;
 
+import io.farwire.verbs.libc.SocketAddresses;
 import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 
 /**
@@ -33,11 +33,7 @@ public record Gid(int index, Type type, InetAddress address, String interfaceNam
     }
 
     /** The reverse of {@link #bytesOf}. */
-    public static InetAddress addressOf(byte[] gid) {
-        try {
-            return InetAddress.getByAddress(gid);
-        } catch (UnknownHostException wrongLength) {
-            throw new IllegalArgumentException("A GID has 16 bytes, not " + gid.length + ".", wrongLength);
-        }
-    }
+public static InetAddress addressOf(byte[] gid) {
+return SocketAddresses.host(gid, 0);
+}
 }

@@ -3,6 +3,7 @@ package io.farwire.internal.transport.rdma.device;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.verbs.Errno;
 import java.io.UncheckedIOException;
 
 /** Turns what goes wrong with a card into what an application is told. */
@@ -32,7 +33,7 @@ public final class RdmaFailures {
 
     /** A locked-memory limit of zero gives EPERM. */
     public static boolean isOutOfMemory(DeviceException failure) {
-        return failure.errno() == DeviceException.ENOMEM || failure.errno() == DeviceException.EPERM;
+        return failure.errno() == Errno.ENOMEM || failure.errno() == Errno.EPERM;
     }
 
     public static FarwireException ofCall(Throwable failure) {

@@ -14,6 +14,7 @@ import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
+import io.farwire.verbs.Errno;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Objects;
@@ -149,7 +150,7 @@ public final class RegistrationCache {
     public static boolean isUnwritable(Slab slab, FarwireException failure) {
         return slab.isBorrowed()
                 && failure.getCause() instanceof DeviceException card
-                && card.errno() == DeviceException.EFAULT;
+                && card.errno() == Errno.EFAULT;
     }
 
     /** Drops a connection's hold on its own domain, on a worker if there is much to deregister. */

@@ -5,6 +5,7 @@ import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.verbs.Errno;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InterfaceAddress;
@@ -90,7 +91,7 @@ public record HostPorts(Optional<String> whyUnavailable, List<Port> ports, List<
             // With no addresses it would seem that the peer is on another network.
             if (String.valueOf(noneConfigured.getMessage()).contains("Too many open files")) {
                 throw new DeviceException(
-                        DeviceException.EMFILE,
+                        Errno.EMFILE,
                         "Could not list the network interfaces: too many open files. Raise 'ulimit -n'.",
                         noneConfigured);
             }

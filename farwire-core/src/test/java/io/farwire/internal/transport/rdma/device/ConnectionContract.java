@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import io.farwire.internal.transport.rdma.device.CmEvent.Kind;
+import io.farwire.verbs.Errno;
 import java.lang.foreign.MemorySegment;
 import org.junit.jupiter.api.Test;
 
@@ -34,7 +35,7 @@ interface ConnectionContract {
         assertThat(new CmExchange(bed()).resolve().id.card()).isSameAs(card);
         assertThatExceptionOfType(DeviceException.class)
                 .isThrownBy(() -> site.fabric().open("absent0"))
-                .matches(failure -> failure.errno() == DeviceException.ENODEV);
+                .matches(failure -> failure.errno() == Errno.ENODEV);
     }
 
     @Test
@@ -94,7 +95,7 @@ interface ConnectionContract {
             near.id.connect(NOTHING, 1, 1, CmExchange.RETRIES);
             status = dialogue.expect(dialogue.nearChannel, Kind.REJECTED).status();
         } catch (DeviceException refused) {
-            status = -refused.errno();
+            status = -refused.errno().code();
         }
 
         assertRefused(status, CmEvent.NO_LISTENER);
@@ -102,7 +103,7 @@ interface ConnectionContract {
 
     private void assertRefused(int status, int reason) {
         if (bed().near.port().iwarp()) {
-            assertThat(-status).isIn(DeviceException.ECONNREFUSED, DeviceException.ECONNRESET);
+            assertThat(-status).isIn(Errno.ECONNREFUSED, Errno.ECONNRESET);
         } else {
             assertThat(status).isEqualTo(reason);
         }
@@ -115,7 +116,7 @@ interface ConnectionContract {
 
         assertThatExceptionOfType(DeviceException.class)
                 .isThrownBy(() -> second.listen(dialogue.address, 1))
-                .matches(failure -> failure.errno() == DeviceException.EADDRINUSE);
+                .matches(failure -> failure.errno() == Errno.EADDRINUSE);
     }
 
     @Test

@@ -5,6 +5,7 @@ import static io.farwire.internal.transport.rdma.device.QueuePair.SIGNALLED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import io.farwire.verbs.Errno;
 import java.lang.foreign.MemorySegment;
 import org.junit.jupiter.api.Test;
 
@@ -117,7 +118,7 @@ interface MemoryContract {
 
         assertThatExceptionOfType(DeviceException.class)
                 .isThrownBy(() -> domain.register(range, AccessFlags.LOCAL_WRITE))
-                .matches(failure -> failure.errno() == DeviceException.EFAULT);
+                .matches(failure -> failure.errno() == Errno.EFAULT);
     }
 
     /** The refusal ends both queue pairs, which flushes a receive at each. */

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.farwire.sim.Profile;
 import io.farwire.sim.SimHost;
 import io.farwire.sim.Simulation;
+import io.farwire.verbs.Errno;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -132,7 +133,7 @@ final class StrictnessTest {
             assertThat(host.lockedBytes()).isEqualTo(8192);
             assertThatExceptionOfType(DeviceException.class)
                     .isThrownBy(() -> domain.register(straddling, AccessFlags.LOCAL_READ))
-                    .matches(failure -> failure.errno() == DeviceException.ENOMEM);
+                    .matches(failure -> failure.errno() == Errno.ENOMEM);
         }
     }
 

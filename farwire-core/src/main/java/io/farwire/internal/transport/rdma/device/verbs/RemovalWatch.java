@@ -1,7 +1,6 @@
 package io.farwire.internal.transport.rdma.device.verbs;
 
 import io.farwire.internal.runtime.loop.Poller;
-import io.farwire.internal.runtime.os.EpollPoller;
 import io.farwire.internal.runtime.os.Pollers;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.Gid;
@@ -27,10 +26,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class RemovalWatch {
     private final CmChannel channel;
-    private final EpollPoller both;
+    private final Poller both;
     private final List<Poller.Watch> watches;
 
-    private RemovalWatch(CmChannel channel, EpollPoller both, Device device) {
+    private RemovalWatch(CmChannel channel, Poller both, Device device) {
         this.channel = channel;
         this.both = both;
         watches = List.of(both.watch(channel.descriptor(), () -> {}), both.watch(device.eventDescriptor(), () -> {}));
@@ -51,18 +50,18 @@ final class RemovalWatch {
             return null;
         }
         RemovalWatch watch = null;
-        EpollPoller both = null;
+        Poller both = null;
         try {
             if (addressOf(device, files)
                     .filter(address -> bind(channel, device, address))
                     .isPresent()) {
-                both = (EpollPoller) Pollers.open(true);
+                both =  Pollers.open(true);
                 watch = new RemovalWatch(channel, both, device);
             }
             return watch;
         } catch (UncheckedIOException failure) {
             throw new DeviceException(
-                    DeviceException.ENOSPC, "Could not watch " + device + ": " + failure.getMessage(), failure);
+                    Errno.ENOSPC, "Could not watch " + device + ": " + failure.getMessage(), failure);
         } finally {
             if (watch == null && both != null) {
                 both.close();

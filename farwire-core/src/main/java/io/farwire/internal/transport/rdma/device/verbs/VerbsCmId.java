@@ -7,6 +7,7 @@ import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.verbs.CmId;
 import io.farwire.verbs.CmParameters;
+import io.farwire.verbs.Errno;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -110,7 +111,7 @@ final class VerbsCmId implements io.farwire.internal.transport.rdma.device.CmId 
 
     private VerbsQueuePair queuePair() {
         if (pair == null) {
-            throw new DeviceException(DeviceException.EINVAL, "The id has no queue pair yet.");
+            throw new DeviceException(Errno.EINVAL, "The id has no queue pair yet.");
         }
         return pair;
     }

@@ -5,6 +5,7 @@ import io.farwire.internal.transport.rdma.device.CompletionStatus;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.verbs.CompletionChannel;
 import io.farwire.verbs.Completions;
+import io.farwire.verbs.Errno;
 import io.farwire.verbs.VerbsException;
 
 /** A completion queue with a channel to itself. */
@@ -101,7 +102,7 @@ final class VerbsCompletionQueue implements CompletionQueue {
     @Override
     public void resize(int entries) {
         if (!VerbsFailures.get(() -> queue.resize(entries))) {
-            throw new DeviceException(DeviceException.EOPNOTSUPP, "This card cannot resize a completion queue.");
+            throw new DeviceException(Errno.EOPNOTSUPP, "This card cannot resize a completion queue.");
         }
     }
 

@@ -84,7 +84,7 @@ final class VerbsDevice implements RdmaDevice {
     private <T> T newUser(Supplier<T> factory) {
         synchronized (this) {
             if (removed) {
-                throw new DeviceException(DeviceException.EIO, "The RDMA device " + name() + " has been removed.");
+                throw new DeviceException(Errno.EIO, "The RDMA device " + name() + " has been removed.");
             }
             users++;
         }

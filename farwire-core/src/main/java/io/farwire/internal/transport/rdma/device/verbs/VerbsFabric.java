@@ -7,6 +7,7 @@ import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.verbs.Device;
+import io.farwire.verbs.Errno;
 import io.farwire.verbs.Verbs;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -104,7 +105,7 @@ public final class VerbsFabric implements Fabric {
 
     synchronized VerbsDevice card(String device) {
         if (closed) {
-            throw new DeviceException(DeviceException.EINVAL, "The node's RDMA devices have been closed.");
+            throw new DeviceException(Errno.EINVAL, "The node's RDMA devices have been closed.");
         }
         VerbsDevice card = openCard(device);
         if (card == null) {

@@ -1,8 +1,9 @@
 package io.farwire.internal.transport.rdma.device.verbs;
 
 import io.farwire.internal.runtime.os.Descriptors;
-import io.farwire.internal.runtime.os.Errno;
+import io.farwire.internal.runtime.os.Errnos;
 import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.verbs.Errno;
 import io.farwire.verbs.VerbsException;
 import java.io.UncheckedIOException;
 import java.util.function.Supplier;
@@ -42,8 +43,8 @@ final class VerbsFailures {
     }
 
     static DeviceException of(RuntimeException failure) {
-        int errno = failure instanceof VerbsException verbs ? verbs.errno().code() : DeviceException.EINVAL;
-        if (errno == DeviceException.ENODEV && isOutOfDescriptors()) {
+        Errno errno = failure instanceof VerbsException verbs ? verbs.errno() : Errno.EINVAL;
+        if (errno == Errno.ENODEV && isOutOfDescriptors()) {
             return outOfDescriptors(failure);
         }
         return new DeviceException(errno, String.valueOf(failure.getMessage()), failure);
@@ -61,6 +62,6 @@ final class VerbsFailures {
 
     static DeviceException outOfDescriptors(@Nullable Throwable cause) {
         return new DeviceException(
-                DeviceException.EMFILE, "Could not open an RDMA device. " + Errno.EMFILE.advice(), cause);
+                Errno.EMFILE, "Could not open an RDMA device. " + Errnos.advice(Errno.EMFILE), cause);
     }
 }

@@ -1,6 +1,7 @@
 package io.farwire.internal.transport.rdma.device.verbs;
 
 import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.verbs.Errno;
 import io.farwire.verbs.MemoryWindow;
 import io.farwire.verbs.ProtectionDomain;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,7 @@ final class VerbsMemoryWindow implements io.farwire.internal.transport.rdma.devi
 
     private synchronized MemoryWindow moveTo(VerbsQueuePair pair) {
         if (closed) {
-            throw new DeviceException(DeviceException.EINVAL, "The window is closed.");
+            throw new DeviceException(Errno.EINVAL, "The window is closed.");
         }
         MemoryWindow ready = window != null ? window : VerbsFailures.get(domain::allocateWindow);
         window = ready;

@@ -7,6 +7,7 @@ import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.MemoryWindow;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.verbs.Access;
+import io.farwire.verbs.Errno;
 import io.farwire.verbs.ProtectionDomain;
 import java.lang.foreign.MemorySegment;
 import java.util.Collections;
@@ -55,7 +56,7 @@ final class VerbsProtectionDomain implements io.farwire.internal.transport.rdma.
     @Override
     public MemoryRegion register(MemorySegment range, int rights) {
         if (range.isReadOnly() && (rights & AccessFlags.LOCAL_WRITE) != 0) {
-            throw new DeviceException(DeviceException.EFAULT, "Read-only memory cannot be registered for writing.");
+            throw new DeviceException(Errno.EFAULT, "Read-only memory cannot be registered for writing.");
         }
         return VerbsFailures.get(() -> new Region(domain.register(range, access(rights))));
     }

@@ -1,0 +1,54 @@
+package io.farwire.internal.node;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.spi.HostedNode;
+import io.farwire.spi.IoLoop;
+import java.net.InetSocketAddress;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** An endpoint whose peers carry its table of handshakes to whichever loop the adapter places them on. */
+record AdapterBinding(Bootstrap.ServerEndpoint endpoint, HandshakeTable table) implements HostedNode.Binding {
+    record Peer(Bootstrap.IncomingConnection incoming, HandshakeTable table) implements HostedNode.Arrival {
+        @Override
+        public @Nullable InetSocketAddress peer() {
+            return incoming.peer();
+        }
+
+        @Override
+        public void discard() {
+            incoming.discard();
+        }
+    }
+
+    @Override
+    public InetSocketAddress address() {
+        return endpoint.address();
+    }
+
+    @Override
+    public void open(IoLoop loop, Consumer<HostedNode.Arrival> onArrival, Consumer<FarwireException> onBroken) {
+        if (!(loop instanceof EventLoop own)) {
+            throw new IllegalArgumentException("The loop must be one of Farwire's.");
+        }
+        endpoint.open(own, incoming -> report(incoming, onArrival), onBroken);
+    }
+
+    private void report(Bootstrap.IncomingConnection incoming, Consumer<HostedNode.Arrival> onArrival) {
+        Peer peer;
+        try {
+            peer = new Peer(incoming, table);
+        } catch (OutOfMemoryError _) {
+            incoming.discard();
+            return;
+        }
+        onArrival.accept(peer);
+    }
+
+    @Override
+    public void close() {
+        endpoint.close();
+    }
+}

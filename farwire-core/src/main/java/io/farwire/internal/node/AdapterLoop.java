@@ -1,0 +1,114 @@
+package io.farwire.internal.node;
+
+import io.farwire.Acceptor;
+import io.farwire.Address;
+import io.farwire.FarwireException;
+import io.farwire.Handler;
+import io.farwire.Transport;
+import io.farwire.internal.handshake.Handshake;
+import io.farwire.internal.handshake.HandshakeOffer;
+import io.farwire.internal.runtime.blocking.Waits;
+import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.HostedNode;
+import java.lang.annotation.Target;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+
+/** A node's loop as an adapter sees it. */
+record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
+    @Override
+    public EventLoop events() {
+        return nodeLoop.eventLoop();
+    }
+
+    @Override
+    public boolean isEmpty() {
+        return nodeLoop.isEmpty();
+    }
+
+    @Override
+    public Attempt dial(Target target, Options options, byte[] greeting, Handler handler, Consumer<FarwireException> onFailure) {
+        boolean overTcp = target.meeting() == HostedNode.Meeting.TCP;
+        Handshake.Opener opener = (context, receiver) -> node.transports()
+                .bootstrap(target.meeting(), target.onReached())
+                .dial(context, target.from(), target.to(), receiver);
+        Connector connector = new Connector(nodeLoop, offer(options, greeting), "The peer", overTcp, handler, _ -> {}, onFailure);
+        Attempt attempt = connector::cancel;
+        connector.start(opener);
+        return attempt;
+    }
+
+    @Override
+    public Attempt admit(HostedNode.Arrival arrival, Options options, Acceptor acceptor, Consumer<FarwireException> onFailure) {
+        if (!(arrival instanceof AdapterBinding.Peer peer)) {
+            throw new IllegalArgumentException("The peer must come from one of Farwire's bindings.");
+        }
+        InboundHandshake inbound;
+        Attempt attempt;
+        try {
+            InboundHandshake.Owner owner = new Admission(acceptor, onFailure);
+            inbound = new InboundHandshake(nodeLoop, offer(options, new byte[0]), peer.table(), peer.incoming(), owner);
+            attempt = inbound::cancel;
+            inbound.enterTable();
+        } catch (OutOfMemoryError thrown) {
+            peer.discard();
+            onFailure.accept(Failures.of(thrown));
+            return () -> {};
+        }
+        inbound.start();
+        return attempt;
+    }
+
+    private HandshakeOffer offer(Options options, byte[] greeting) {
+        Transport only = options.transport();
+        Address.Scheme scheme = only == null ? Address.Scheme.AUTO : Address.Scheme.valueOf(only.name());
+        return node.transports().offer(scheme, events(), greeting, options.key());
+    }
+
+    @Override
+    public CompletableFuture<List<Throwable>> whenConfirmed() {
+        return nodeLoop.whenConfirmed();
+    }
+
+    @Override
+    public boolean awaitWhilePolled(Future<?> future, long timeoutNanos) throws InterruptedException {
+        return Waits.awaitWhilePolled(events(), timeoutNanos, future);
+    }
+
+    @Override
+    public void close() {
+        new DrivenLoop(node, nodeLoop).close();
+    }
+
+    @Override
+    public void startShutdown(Duration timeout) {
+        nodeLoop.close(LoopResource::goAway, timeout);
+    }
+
+    @Override
+    public boolean hasShutDown() {
+        return nodeLoop.isFinished();
+    }
+
+    @Override
+    public void free() {
+        nodeLoop.finishIfEmpty();
+    }
+
+    private record Admission(Acceptor acceptor, Consumer<FarwireException> onFailure) implements InboundHandshake.Owner {
+        @Override
+        public Handler accept(Applicant peer) throws FarwireException {
+            return acceptor.accept(peer);
+        }
+
+        @Override
+        public void failed(FarwireException cause) {
+            onFailure.accept(cause);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package io.farwire.internal.node;
+
+import io.farwire.FarwireException;
+import io.farwire.internal.handshake.Handshake;
+import io.farwire.internal.runtime.loop.SharedFdOwnership;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.spi.BufferPool;
+import io.farwire.spi.HostedLoop;
+import io.farwire.spi.HostedNode;
+import java.net.InetSocketAddress;
+import java.util.concurrent.Executor;
+import java.util.random.RandomGenerator;
+
+/** A node as an adapter sees it. */
+public final class AdapterNode implements HostedNode {
+    private final FarwireNode node;
+    private final SharedFdOwnership sharedDescriptors = new SharedFdOwnership();
+
+    public AdapterNode(FarwireNode node) {
+        this.node = node;
+    }
+
+    @Override
+    public HostedLoop newLoop(boolean oneOfMany) {
+        NodeLoop nodeLoop = node.newNodeLoop();
+        if (oneOfMany) {
+            nodeLoop.eventLoop().shareDescriptors(sharedDescriptors);
+        }
+        return new AdapterLoop(node, nodeLoop);
+    }
+
+    @Override
+    public Binding bind(Meeting meeting, InetSocketAddress address) throws FarwireException {
+        // A listener may have a key of its own, which the node has not prepared for.
+        if (meeting == Meeting.TCP) {
+            Handshake.prepareKeys();
+        }
+        Bootstrap.ServerEndpoint endpoint = node.transports().bootstrap(meeting, _ -> {}).bind(address);
+        try {
+            int most = meeting == Meeting.TCP ? node.context().config().node().maxHandshakes() : Integer.MAX_VALUE;
+            return new AdapterBinding(endpoint, HandshakeTable.of(endpoint, most));
+        } catch (OutOfMemoryError thrown) {
+            endpoint.close();
+            throw thrown;
+        }
+    }
+
+    @Override
+    public BufferPool pool() {
+        return new AdapterPool(node.pool());
+    }
+
+    @Override
+    public Executor workers() {
+        return node.context().workers();
+    }
+
+    @Override
+    public RandomGenerator random() {
+        return node.context().random();
+    }
+
+    @Override
+    public void close() {
+        node.close();
+    }
+}
