@@ -14,7 +14,8 @@
   <dependencies>
     <dependency>
       <groupId>io.farwire</groupId>
-      <artifactId>farwire-core</artifactId>
+      <artifactId>farwire-cli</artifactId>
+      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>io.farwire</groupId>

@@ -16,9 +16,12 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import io.farwire.internal.node.NodeFactory;
 import io.farwire.internal.runtime.config.parse.AllSettings;
+import io.farwire.spi.Adapters;
 import io.farwire.testkit.Project;
+import io.farwire.verbs.Errno;
 import io.farwire.verbs.VerbsException;
 import java.io.IOException;
+import java.lang.foreign.Linker;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -103,8 +106,8 @@ class ArchitectureTest {
                 .that()
                 .resideOutsideOfPackages(internal(List.of("transport.rdma.device.verbs")))
                 .should()
-                .dependOnClassesThat()
-                .resideInAPackage("io.farwire.verbs..")
+                .dependOnClassesThat(resideInAnyPackage("io.farwire.verbs", "io.farwire.verbs.internal")
+                        .and(not(equivalentTo(Errno.class))))
                 .check(CORE);
     }
 
@@ -116,6 +119,34 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat(resideInAPackage("io.farwire.*..").and(not(equivalentTo(NodeFactory.class))))
                 .check(CORE);
+    }
+
+    @Test
+    void theSpiReachesTheImplementationOnlyThroughItsFactory() {
+        noClasses()
+                .that()
+                .resideInAPackage("io.farwire.spi")
+                .and()
+                .doNotBelongToAnyOf(Adapters.class)
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("io.farwire.internal..")
+                .check(CORE);
+        noClasses().should().dependOnClassesThat().belongToAnyOf(Adapters.class).check(CORE);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"netty", "nio", "micrometer"})
+    void anAdapterNamesOnlyTheApiAndTheSpi(String module) throws IOException {
+        assertThat(sources(module))
+                .isNotEmpty()
+                .allSatisfy(
+                        file -> assertThat(file).content().doesNotContain("io.farwire.internal", "io.farwire.verbs"));
+    }
+
+    @Test
+    void theCoreLinksNoNativeCodeOfItsOwn() {
+        noClasses().should().dependOnClassesThat().belongToAnyOf(Linker.class).check(CORE);
     }
 
     @Test
@@ -177,8 +208,8 @@ class ArchitectureTest {
     }
 
     @Test
-    void theApiShowsNoInternalType() {
-        assertThat(CORE.that(resideInAPackage("io.farwire")))
+    void theApiAndTheSpiShowNoInternalType() {
+        assertThat(CORE.that(resideInAnyPackage("io.farwire", "io.farwire.spi")))
                 .flatMap(type -> type.getCodeUnits())
                 .filteredOn(unit -> unit.getModifiers().contains(JavaModifier.PUBLIC))
                 .flatMap(unit -> unit.getAllInvolvedRawTypes())

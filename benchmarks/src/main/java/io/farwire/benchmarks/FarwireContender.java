@@ -3,7 +3,9 @@ package io.farwire.benchmarks;
 import io.farwire.Listener;
 import io.farwire.Loop;
 import io.farwire.Node;
+import io.farwire.cli.bench.Client;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 
 /** The work of {@link FarwireProgram}, with both ends caller-driven. */
@@ -15,8 +17,7 @@ final class FarwireContender implements PairedContender {
     public Server listen(Job job) throws Exception {
         Node node = Node.open(job.ofServer().settings());
         Loop loop = node.newLoop();
-        FarwireServer handler = new FarwireServer(job, node);
-        Listener listener = loop.listen(job.text("listen"), _ -> handler);
+        Listener listener = FarwireServer.listen(job, node, loop, new CompletableFuture<>());
         return new Server() {
             @Override
             public String address() {
@@ -35,6 +36,6 @@ final class FarwireContender implements PairedContender {
     @Override
     public Client connect(Job job, String address) throws Exception {
         Node node = Node.open(job.settings());
-        return new FarwireClient(job, node, node.newLoop(), address)::run;
+        return new FarwireClient(job, node, address)::run;
     }
 }

@@ -1,9 +1,10 @@
 package io.farwire.benchmarks;
 
+import io.farwire.FarwireException;
 import io.farwire.Listener;
-import io.farwire.Loop;
 import io.farwire.Node;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 
 /** Farwire, with callbacks at the server and a caller-driven client. */
@@ -14,19 +15,18 @@ public final class FarwireProgram implements Program {
     @Override
     public void serve(Job job, Consumer<String> onListening) throws Exception {
         try (Node node = Node.open(job.settings())) {
-            FarwireServer server = new FarwireServer(job, node);
-            try (Listener listener = node.listen(job.text("listen"), _ -> server)) {
+            CompletableFuture<FarwireException> closed = new CompletableFuture<>();
+            try (Listener listener = FarwireServer.listen(job, node, node, closed)) {
                 onListening.accept(listener.address().toString());
-                server.closed.get();
+                closed.get();
             }
         }
     }
 
     @Override
     public Map<Figure, Double> measure(Job job, String address) throws Exception {
-        try (Node node = Node.open(job.settings());
-                Loop loop = node.newLoop()) {
-            return new FarwireClient(job, node, loop, address).measure();
+        try (Node node = Node.open(job.settings())) {
+            return new FarwireClient(job, node, address).measure();
         }
     }
 }

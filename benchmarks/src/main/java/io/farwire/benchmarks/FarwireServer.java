@@ -1,55 +1,51 @@
 package io.farwire.benchmarks;
 
-import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Connection;
+import io.farwire.Endpoint;
 import io.farwire.FarwireException;
-import io.farwire.Handler;
+import io.farwire.Listener;
 import io.farwire.Message;
 import io.farwire.Node;
-import io.farwire.Region;
-import io.farwire.SendResult;
+import io.farwire.cli.bench.BenchServer;
+import io.farwire.cli.common.Service;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
 
-/**
- * The far end of a {@link FarwireClient}. An empty request asks how many messages came in their order, and how much
- * heap has been used.
- */
-final class FarwireServer implements Handler {
-    static final long REGION = 1;
+/** The server of {@code farwire serve}, with what only {@code ./bench} measures. */
+final class FarwireServer extends BenchServer {
+    /** A request of this length asks how much heap has been used. */
+    static final int HEAP_QUERY_BYTES = 1;
 
     private static final int CACHE_LINE = 64;
 
-    final CompletableFuture<FarwireException> closed = new CompletableFuture<>();
-
-    private final boolean echoes;
-    private final boolean checksOrder;
+    private final CompletableFuture<FarwireException> closed;
+    private final int requestBytes;
     private final boolean readsAll;
     private final Buffer destination;
-    private final MemorySegment reply;
-    private long received;
     private long checksum;
 
-    FarwireServer(Job job, Node node) {
-        Region region = node.allocateRegion(job.size());
-        region.announceToAll(REGION, 0, job.size(), Access.READ, Access.WRITE);
-        String work = job.text("work");
-        this.echoes = work.equals("latency") || work.equals("load");
-        this.checksOrder = work.equals("rate") || work.equals("count");
-        this.readsAll = work.equals("sweep");
-        this.destination = region.slice(0, job.size());
-        this.reply = destination.segment();
+    private FarwireServer(Job job, Node node, Buffer destination, CompletableFuture<FarwireException> closed) {
+        super(node);
+        this.closed = closed;
+        this.requestBytes = job.text("work").equals("requests") ? job.size() : -1;
+        this.readsAll = job.text("work").equals("sweep");
+        this.destination = destination;
+    }
+
+    /** @param closed completes when the first connection has ended */
+    static Listener listen(Job job, Node node, Endpoint endpoint, CompletableFuture<FarwireException> closed)
+            throws FarwireException {
+        Buffer destination = node.allocateRegion(job.size()).slice(0, job.size());
+        return endpoint.listen(job.text("listen"), applicant -> {
+            Service.BENCH.admit(applicant, "");
+            return new FarwireServer(job, node, destination, closed);
+        });
     }
 
     @Override
     public void onMessage(Connection connection, Message message) {
-        if (!checksOrder || message.getLong(0) == received) {
-            received++;
-        }
-        if (echoes && connection.trySend(message) != SendResult.ACCEPTED) {
-            connection.abort();
-        }
+        super.onMessage(connection, message);
         if (readsAll) {
             read(message);
         }
@@ -71,16 +67,18 @@ final class FarwireServer implements Handler {
 
     @Override
     public void onRequest(Connection connection, Message request) {
-        if (request.length() > 0) {
-            connection.reply(request.requestId(), reply);
+        if (request.length() == requestBytes) {
+            connection.reply(request.requestId(), destination.segment());
+        } else if (request.length() == HEAP_QUERY_BYTES) {
+            connection.reply(request.requestId(), MemorySegment.ofArray(new long[] {Usage.heapBytes()}));
         } else {
-            long[] report = {received, Usage.heapBytes(), checksum};
-            connection.reply(request.requestId(), MemorySegment.ofArray(report));
+            super.onRequest(connection, request);
         }
     }
 
     @Override
     public void onClosed(Connection connection, FarwireException cause) {
+        super.onClosed(connection, cause);
         closed.complete(cause);
     }
 }

@@ -1,5 +1,6 @@
 package io.farwire.benchmarks;
 
+import io.farwire.cli.bench.Work;
 import java.time.Duration;
 import java.util.EnumMap;
 import java.util.Map;
@@ -10,10 +11,6 @@ import org.HdrHistogram.Histogram;
  * adds up any number of spells.
  */
 public final class Meter {
-    /** Sends one message, and returns when its echo is back. */
-    public interface RoundTrip {
-        void run() throws Exception;
-    }
 
     /** Sends until the deadline, waits until the peer has taken it all, and returns the number of messages. */
     public interface Burst {
@@ -39,7 +36,7 @@ public final class Meter {
     }
 
     /** One whole run of round trips. */
-    public static Map<Figure, Double> latency(Job job, RoundTrip trip) throws Exception {
+    public static Map<Figure, Double> latency(Job job, Work.RoundTrip<Exception> trip) throws Exception {
         new Meter(job).roundTrips(trip, job.nanos() / 2);
         Meter meter = new Meter(job);
         meter.roundTrips(trip, job.nanos());
@@ -54,14 +51,8 @@ public final class Meter {
         return meter.figures();
     }
 
-    void roundTrips(RoundTrip trip, long nanos) throws Exception {
-        long deadline = System.nanoTime() + nanos;
-        for (long now = 0; now == 0 || now - deadline < 0; ) {
-            long start = System.nanoTime();
-            trip.run();
-            now = System.nanoTime();
-            histogram.recordValue(now - start);
-        }
+    void roundTrips(Work.RoundTrip<Exception> trip, long nanos) throws Exception {
+        Work.timeEach(trip, histogram, Long.MAX_VALUE, nanos);
     }
 
     /** Sends on a timetable. Each message is timed from when it was due, so a stall counts against all that it delays. */

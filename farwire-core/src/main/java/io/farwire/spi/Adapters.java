@@ -26,7 +26,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The one way from the SPI into the implementation. Any thread may call it. */
 public final class Adapters {
-    
 
     private Adapters() {}
 
@@ -45,7 +44,9 @@ public final class Adapters {
         Config config = Config.of(settings.settings());
         RealPlatform platform = new RealPlatform(config);
         return new AdapterNode(
-                pool == null ? new FarwireNode(config, platform) : new FarwireNode(config, platform, AdapterPool.of(pool)));
+                pool == null
+                        ? new FarwireNode(config, platform)
+                        : new FarwireNode(config, platform, AdapterPool.of(pool)));
     }
 
     /** Whether this is 64-bit Linux with native access, which {@link #openLoop} and {@link #systemCalls} need. */

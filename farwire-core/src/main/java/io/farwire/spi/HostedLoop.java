@@ -53,7 +53,8 @@ public interface HostedLoop {
     boolean isEmpty();
 
     /** Starts to connect, with no deadline. Over TCP it comes back to a listener that is full, until {@code connect-timeout}. */
-    Attempt dial(Target target, Options options, byte[] greeting, Handler handler, Consumer<FarwireException> onFailure);
+    Attempt dial(
+            Target target, Options options, byte[] greeting, Handler handler, Consumer<FarwireException> onFailure);
 
     /** Starts to shake hands with a peer from any loop's binding, for at most {@code connect-timeout}. */
     Attempt admit(HostedNode.Arrival arrival, Options options, Acceptor acceptor, Consumer<FarwireException> onFailure);

@@ -114,10 +114,7 @@ final class SimCmId extends Resource implements CmId {
                 : Duration.ofMillis(timeoutMillis).toNanos();
         sim.agenda.hardware(delay, () -> {
             if (!found || !host.isPresent()) {
-                end(
-                        Kind.ADDRESS_ERROR,
-                        host.isPresent() ? -Errno.ETIMEDOUT.code() : -Errno.ENODEV.code(),
-                        NOTHING);
+                end(Kind.ADDRESS_ERROR, host.isPresent() ? -Errno.ETIMEDOUT.code() : -Errno.ENODEV.code(), NOTHING);
             } else if (state == State.RESOLVING) {
                 if (local == null) {
                     bind(host.addressLike(destination.getAddress()), 0);
@@ -198,8 +195,7 @@ final class SimCmId extends Resource implements CmId {
         SimHost target = remoteHost();
         if (host.isIwarp() && listenerAt(target) == null && sim.dice.oneIn(2)) {
             state = State.ENDED;
-            throw new DeviceException(
-                    Errno.ECONNREFUSED, "Connecting failed with ECONNREFUSED. Nothing listens.");
+            throw new DeviceException(Errno.ECONNREFUSED, "Connecting failed with ECONNREFUSED. Nothing listens.");
         }
         state = State.CONNECTING;
         byte[] data = padded(privateData, MAX_CONNECT_BYTES);

@@ -227,8 +227,7 @@ final class SimQueuePair extends Resource implements QueuePair {
                 throw SimHost.injected(call);
             }
             if (call == Call.POST && isDeaf() && sim.dice.oneIn(2)) {
-                throw new DeviceException(
-                        Errno.EIO, "The post failed, as the queue pair is no longer connected.");
+                throw new DeviceException(Errno.EIO, "The post failed, as the queue pair is no longer connected.");
             }
         } finally {
             staged.clear();

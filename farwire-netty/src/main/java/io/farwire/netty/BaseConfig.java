@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
 /** What both kinds of channel can be told: Farwire's own options, and socket options, which are remembered. */
 abstract class BaseConfig extends DefaultChannelConfig {
     /** The default of {@code receive-window}. */
-static final int RECEIVE_BUFFER_BYTES = 1 << 20;
+    static final int RECEIVE_BUFFER_BYTES = 1 << 20;
 
-private final Map<ChannelOption<?>, Object> socketOptions;
+    private final Map<ChannelOption<?>, Object> socketOptions;
     private volatile HostedLoop.Options options = new HostedLoop.Options(null, null);
     private volatile boolean settled;
 

@@ -53,7 +53,7 @@ final class ExitHook {
     }
 
     private void await(HostedLoop host, CompletableFuture<List<Throwable>> confirmed) {
-IoLoop loop = host.events();
+        IoLoop loop = host.events();
         try {
             if (isInExit(loop.owner())) {
                 loop.takeOver();
@@ -62,7 +62,8 @@ IoLoop loop = host.events();
                 }
             }
             if (!host.awaitWhilePolled(confirmed, timeoutNanos)) {
-                Adapters.warn("The JVM exits while a handler blocks an event loop, so that loop's last writes may be lost.");
+                Adapters.warn(
+                        "The JVM exits while a handler blocks an event loop, so that loop's last writes may be lost.");
             } else {
                 Losses.log("The JVM exits before a peer has everything.", confirmed.resultNow().stream());
             }

@@ -41,7 +41,7 @@ public final class FarwireAllocator extends AbstractByteBufAllocator {
         return toLeakAwareBuffer(new RegisteredByteBuf(block, maxCapacity).clear());
     }
 
-/** Takes over bytes that have arrived. */
+    /** Takes over bytes that have arrived. */
     static ByteBuf wrap(Buffer arrived) {
         return toLeakAwareBuffer(new RegisteredByteBuf(arrived, Integer.MAX_VALUE));
     }

@@ -30,7 +30,7 @@ public final class FarwireIoHandler implements IoHandler {
     private static final int MAX_CATCH_UP_POLLS = 8;
 
     final HostedNode node;
-final HostedLoop host;
+    final HostedLoop host;
     private final IoLoop events;
     private final NodeFactory factory;
     private final ThreadAwareExecutor executor;
@@ -48,7 +48,7 @@ final HostedLoop host;
     FarwireIoHandler(NodeFactory factory, HostedNode node, HostedLoop host, ThreadAwareExecutor executor) {
         this.factory = factory;
         this.node = node;
-this.host = host;
+        this.host = host;
         this.events = host.events();
         this.executor = executor;
     }

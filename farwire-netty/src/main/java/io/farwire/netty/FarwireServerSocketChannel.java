@@ -98,9 +98,9 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
         return handler().node.bind(HostedNode.Meeting.TCP, address);
     }
 
-private FarwireIoHandler handler() {
-return Objects.requireNonNull(handle, "The channel is not registered.").handler;
-}
+    private FarwireIoHandler handler() {
+        return Objects.requireNonNull(handle, "The channel is not registered.").handler;
+    }
 
     private void onIncoming(HostedNode.Arrival incoming) {
         if (handle == null) {

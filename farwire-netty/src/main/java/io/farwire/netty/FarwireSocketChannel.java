@@ -192,7 +192,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
         }
         HostedLoop host = Objects.requireNonNull(handle, "The channel is not registered.").handler.host;
         HostedLoop.Target overTcp = new HostedLoop.Target(HostedNode.Meeting.TCP, boundTo, target, _ -> {});
-handshake = host.dial(overTcp, config.settle(), new byte[0], stream, stream::end);
+        handshake = host.dial(overTcp, config.settle(), new byte[0], stream, stream::end);
         opening = promise;
         int millis = config.getConnectTimeoutMillis();
         Future<?> timeout =

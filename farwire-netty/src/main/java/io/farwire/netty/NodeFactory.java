@@ -19,9 +19,9 @@ final class NodeFactory implements IoHandlerFactory {
     private @Nullable ExitHook exitHook;
     private int loops;
 
-NodeFactory(Settings given) {
-settings = Adapters.socketSettings(given);
-}
+    NodeFactory(Settings given) {
+        settings = Adapters.socketSettings(given);
+    }
 
     @Override
     public synchronized IoHandler newHandler(ThreadAwareExecutor executor) {

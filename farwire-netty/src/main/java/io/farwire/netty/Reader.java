@@ -72,9 +72,9 @@ final class Reader {
 
     private ByteBuf next(RecvByteBufAllocator.Handle sizes) {
         Buffer whole = config.allowsReadsInPlace() ? stream.readInPlace() : null;
-if (whole != null) {
-sizes.attemptedBytesRead((int) whole.length());
-return FarwireAllocator.wrap(whole);
+        if (whole != null) {
+            sizes.attemptedBytesRead((int) whole.length());
+            return FarwireAllocator.wrap(whole);
         }
         ByteBuf copy = sizes.allocate(config.getAllocator());
         sizes.attemptedBytesRead(copy.writableBytes());

@@ -14,7 +14,7 @@ final class RegisteredByteBuf extends UnpooledDirectByteBuf {
     private @Nullable Buffer memory;
 
     /** Takes over the memory, and starts full. */
-RegisteredByteBuf(Buffer memory, int maxCapacity) {
+    RegisteredByteBuf(Buffer memory, int maxCapacity) {
         super(FarwireAllocator.INSTANCE, memory.segment().asByteBuffer(), maxCapacity);
         this.memory = memory;
     }

@@ -22,7 +22,8 @@ class AllocatorTest {
         for (int i = 0; i < 20; i++) {
             growAndShrink();
         }
-        assertThat(AdapterPool.of(FarwireAllocator.INSTANCE.pool).allocatedBytes()).isLessThanOrEqualTo(warm);
+        assertThat(AdapterPool.of(FarwireAllocator.INSTANCE.pool).allocatedBytes())
+                .isLessThanOrEqualTo(warm);
     }
 
     private static void growAndShrink() {

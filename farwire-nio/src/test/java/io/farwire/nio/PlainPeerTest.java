@@ -175,7 +175,10 @@ final class PlainPeerTest {
             new FarwireSelectorProvider()
                     .context()
                     .progressThread()
-                    .node.bind(HostedNode.Meeting.UNIX_SOCKET, new InetSocketAddress(ProviderFixture.LOOPBACK, Integer.parseInt(arguments[0])));
+                    .node
+                    .bind(
+                            HostedNode.Meeting.UNIX_SOCKET,
+                            new InetSocketAddress(ProviderFixture.LOOPBACK, Integer.parseInt(arguments[0])));
             IO.println("bound");
             IO.readln();
         }

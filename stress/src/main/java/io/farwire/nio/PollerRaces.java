@@ -13,6 +13,8 @@ import io.farwire.nio.internal.upgrade.ProviderContext;
 import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.nio.channels.ClosedChannelException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -124,8 +126,8 @@ public final class PollerRaces {
     @Outcome(id = "true", expect = ACCEPTABLE)
     public static class ARegistrationThatIsAddedDuringACloseIsAbandoned {
         private static final ChannelPoller POLLER = newPoller();
-private final Registrations registrations = new Registrations();
-private volatile PollRegistration registration;
+        private final Registrations registrations = new Registrations();
+        private volatile @Nullable PollRegistration registration;
 
         @Actor
         public void registrar() {
@@ -139,11 +141,11 @@ private volatile PollRegistration registration;
 
         @Arbiter
         public void check(Z_Result result) {
-            result.r1 = registration.isAbandoned();
-// The poller would otherwise keep every sample's signal.
-synchronized (POLLER) {
-Rounds.make(() -> POLLER.await(0));
-}
+            result.r1 = Objects.requireNonNull(registration).isAbandoned();
+            // The poller would otherwise keep every sample's signal.
+            synchronized (POLLER) {
+                Rounds.make(() -> POLLER.await(0));
+            }
         }
     }
 

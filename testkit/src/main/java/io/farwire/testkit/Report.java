@@ -31,7 +31,8 @@ final class Report implements TestExecutionListener {
 
     /** The counts, and then a line for each test that failed. */
     synchronized List<String> tally() {
-        return Stream.concat(Stream.of(passed + " " + failed.size() + " " + skipped), failed.stream()).toList();
+        return Stream.concat(Stream.of(passed + " " + failed.size() + " " + skipped), failed.stream())
+                .toList();
     }
 
     @Override

@@ -17,19 +17,27 @@ import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;
 
 /** The server's side of one client's {@link Plan}. A client that strays from its plan loses its connection. */
-final class BenchServer implements Handler {
+public class BenchServer implements Handler {
     private final Node node;
     private final ServerBudget budget;
+    private final boolean verified;
     private @Nullable Plan plan;
     private @Nullable Region region;
     /** What messages should hold, if the plan is for messages. */
     private @Nullable Payload payload;
 
     private boolean echoes;
+    private boolean numbered;
     private @Nullable Message delayedEcho;
     private long checked;
 
-    BenchServer(Node node, ServerBudget budget) {
+    /** For {@code ./bench}: its plans are not {@linkplain Plan#verified verified}, and have no bound. */
+    protected BenchServer(Node node) {
+        this(node, new ServerBudget(Long.MAX_VALUE), false);
+    }
+
+    BenchServer(Node node, ServerBudget budget, boolean verified) {
+        this.verified = verified;
         this.node = node;
         this.budget = budget;
     }
@@ -53,7 +61,7 @@ final class BenchServer implements Handler {
             drop(connection, "It sent a message that was not in its plan.");
         } else if (echoes) {
             echo(connection, message);
-        } else if (payload.matches(message, checked)) {
+        } else if (verified ? payload.matches(message, checked) : !numbered || message.getLong(0) == checked) {
             checked++;
         } else {
             drop(connection, Failure.reason(Client.wrongData("message " + checked)));
@@ -96,12 +104,13 @@ final class BenchServer implements Handler {
     }
 
     private long prepare(Connection connection, Message request) throws Failure {
-        Plan asked = Plan.decode(request.length() <= Plan.MAX_BYTES ? request.toByteArray() : new byte[0]);
+        Plan asked = Plan.decode(request.length() <= Plan.MAX_BYTES ? request.toByteArray() : new byte[0], verified);
         budget.take(asked.serverBytes());
         plan = asked;
         if (!asked.kind().usesRegion()) {
             payload = new Payload(asked.size());
             echoes = asked.kind() == Kind.LATENCY;
+            numbered = asked.copies();
             return 0;
         }
         region = node.allocateRegion(asked.serverBytes());

@@ -1,6 +1,5 @@
 package io.farwire.cli.bench;
 
-import io.farwire.RemoteRegion;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.OptionalLong;
@@ -21,24 +20,24 @@ record Benchmark(Plan plan, Duration warmUp, Duration time, OptionalLong count) 
     private static final long UNLIMITED = Long.MAX_VALUE;
 
     Result run(Client client) throws IOException {
-        long token = client.ask(plan.encode());
+        long token = client.agree(plan);
         var times = new Histogram(Duration.ofDays(1).toNanos(), 3);
         return switch (plan.kind()) {
-            case LATENCY -> measure(new PingPong(client, plan, times), times);
+            case LATENCY -> measure(timed(new PingPong(client, plan)::roundTrip, times), times);
             case RATE, BANDWIDTH -> measure(new Throughput(client, plan), times);
-            case READ, WRITE -> measure(client, new Transfers(client, region(client, token), plan), times);
-            case ATOMIC -> measure(client, new AtomicWork(client, region(client, token)), times);
+            case READ, WRITE -> measure(client, new Transfers(client, client.region(token), plan), times);
+            case ATOMIC -> measure(client, new AtomicWork(client, client.region(token)), times);
         };
     }
 
-    private static RemoteRegion region(Client client, long token) throws IOException {
-        return client.await(client.connection().redeem(token));
+    private static Work timed(Work.RoundTrip<IOException> trip, Histogram times) {
+        return (count, nanos) -> Work.timeEach(trip, times, count, nanos);
     }
 
     private Result measure(Client client, RegionWork.Operations operations, Histogram times) throws IOException {
         var work = new RegionWork(client, operations, plan.depth());
         Result result = measure(work::pipelined, times);
-        Work single = work.oneAtATime(times);
+        Work single = timed(work::roundTrip, times);
         warm(single, warmUp.dividedBy(4));
         times.reset();
         single.run(count.orElse(UNLIMITED), time.dividedBy(2).toNanos());

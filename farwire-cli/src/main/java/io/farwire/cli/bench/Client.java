@@ -8,6 +8,7 @@ import io.farwire.Handler;
 import io.farwire.Loop;
 import io.farwire.Message;
 import io.farwire.Node;
+import io.farwire.RemoteRegion;
 import io.farwire.ReplyHandler;
 import io.farwire.SendResult;
 import io.farwire.cli.common.Failure;
@@ -22,7 +23,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A benchmark's connection, on a loop that the measuring thread drives. Any failure is thrown by the next poll. */
-final class Client implements AutoCloseable {
+public final class Client implements AutoCloseable {
     private static final Duration POLL_TIMEOUT = Duration.ofSeconds(1);
     /** A request waits behind every message before it. A dead server is noticed much sooner, by its silence. */
     private static final Duration REQUEST_TIMEOUT = Duration.ofHours(1);
@@ -34,7 +35,7 @@ final class Client implements AutoCloseable {
     private Consumer<Message> receiver = _ -> fail(new Failure("The server sent a message that nobody asked for."));
     private @Nullable IOException failure;
 
-    Client(Node node, Address to) throws IOException, InterruptedException {
+    public Client(Node node, Address to) throws IOException, InterruptedException {
         this.node = node;
         this.loop = node.newLoop();
         try {
@@ -45,29 +46,29 @@ final class Client implements AutoCloseable {
         }
     }
 
-    Connection connection() {
+    public Connection connection() {
         return connection;
     }
 
-    void onMessage(Consumer<Message> receiver) {
+    public void onMessage(Consumer<Message> receiver) {
         this.receiver = receiver;
     }
 
     /** A buffer that lives as long as this client. */
-    Buffer buffer(long size) {
+    public Buffer buffer(long size) {
         Buffer buffer = node.buffer(size);
         buffers.add(buffer);
         return buffer;
     }
 
     /** Sends what has been offered, and does the work that is ready. */
-    void poll() throws IOException {
+    public void poll() throws IOException {
         loop.poll();
         throwIfFailed();
     }
 
     /** As {@link #poll()}, waiting for work as the wait policy says. */
-    void await() throws IOException {
+    public void await() throws IOException {
         loop.poll(POLL_TIMEOUT);
         throwIfFailed();
     }
@@ -94,8 +95,22 @@ final class Client implements AutoCloseable {
         return false;
     }
 
+    /** Tells the server the plan, and returns the token of its region, if it has one. */
+    public long agree(Plan plan) throws IOException {
+        return ask(plan.encode());
+    }
+
+    public RemoteRegion region(long token) throws IOException {
+        return await(connection.redeem(token));
+    }
+
+    /** Opens another connection on the same loop, which stays idle. */
+    public void addIdleConnection(Address to) throws IOException, InterruptedException {
+        Service.BENCH.connect(loop, to, (_, _) -> {});
+    }
+
     /** Makes a request, and waits for its eight-byte reply. */
-    long ask(byte[] request) throws IOException {
+    public long ask(byte[] request) throws IOException {
         var answer = new Answer(new CompletableFuture<>());
         SendResult result;
         do {
@@ -105,7 +120,7 @@ final class Client implements AutoCloseable {
     }
 
     /** For callbacks, which cannot throw. The first failure counts. */
-    void fail(IOException cause) {
+    public void fail(IOException cause) {
         if (failure == null) {
             failure = cause;
         }

@@ -3,7 +3,7 @@ package io.farwire.cli.bench;
 import java.util.Locale;
 
 /** What can be measured. */
-enum Kind {
+public enum Kind {
     LATENCY(0, 64),
     RATE(0, 64),
     BANDWIDTH(0, 1 << 20),

@@ -41,6 +41,11 @@ final class Payload {
         stamp(target, sequence);
     }
 
+    /** Numbers a payload of at least one word that is not verified. */
+    static void number(MemorySegment target, long sequence) {
+        target.set(WORD, 0, sequence);
+    }
+
     /** Gives a filled payload another sequence number. */
     void stamp(MemorySegment target, long sequence) {
         if (words > 0) {

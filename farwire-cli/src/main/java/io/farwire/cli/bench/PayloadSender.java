@@ -10,31 +10,32 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
 
-/** Sends numbered payloads in the cheapest way: small ones by copying, large ones from buffers that come back. */
+/** Sends numbered payloads in the way that the plan says: by copying, or from buffers that come back. */
 final class PayloadSender implements SendListener {
-    private static final long LARGEST_COPIED = 8 * 1024;
-
     private final Client client;
     private final Connection connection;
     private final Payload payload;
-    private final @Nullable MemorySegment small;
+    private final boolean verified;
+    private final @Nullable MemorySegment copied;
     private final Deque<Buffer> idle = new ArrayDeque<>();
     private long sent;
 
-    PayloadSender(Client client, Payload payload, int depth) {
+    PayloadSender(Client client, Plan plan, int depth) {
         this.client = client;
         this.connection = client.connection();
-        this.payload = payload;
-        if (payload.size() <= LARGEST_COPIED) {
-            small = client.buffer(LARGEST_COPIED).segment();
-            payload.fill(small, 0);
-        } else {
-            small = null;
-            for (int i = 0; i < depth; i++) {
-                idle.add(client.buffer(payload.size()));
-                payload.fill(idle.getLast().segment(), 0);
-            }
+        this.payload = new Payload(plan.size());
+        this.verified = plan.verified();
+        Buffer first = filled();
+        copied = plan.copies() ? first.segment() : null;
+        while (copied == null && idle.size() < depth) {
+            idle.add(!verified ? first.slice(0, plan.size()) : idle.isEmpty() ? first : filled());
         }
+    }
+
+    private Buffer filled() {
+        Buffer buffer = client.buffer(payload.size());
+        payload.fill(buffer.segment(), 0);
+        return buffer;
     }
 
     /** How many have been sent, and so the number of the next. */
@@ -44,23 +45,34 @@ final class PayloadSender implements SendListener {
 
     /** Sends the next, waiting for space. */
     void send() throws IOException {
-        boolean accepted;
-        if (small != null) {
-            payload.stamp(small, sent);
-            do {
-                accepted = client.accepted(connection.trySend(small, 0, payload.size()));
-            } while (!accepted);
+        if (copied == null) {
+            sendBuffer();
         } else {
-            while (idle.isEmpty()) {
-                client.await();
+            if (verified) {
+                payload.stamp(copied, sent);
+            } else {
+                Payload.number(copied, sent);
             }
-            Buffer buffer = idle.pop();
-            payload.stamp(buffer.segment(), sent);
+            boolean accepted;
             do {
-                accepted = client.accepted(connection.trySend(buffer, this));
+                accepted = client.accepted(connection.trySend(copied));
             } while (!accepted);
         }
         sent++;
+    }
+
+    private void sendBuffer() throws IOException {
+        while (idle.isEmpty()) {
+            client.await();
+        }
+        Buffer buffer = idle.pop();
+        if (verified) {
+            payload.stamp(buffer.segment(), sent);
+        }
+        boolean accepted;
+        do {
+            accepted = client.accepted(connection.trySend(buffer, this));
+        } while (!accepted);
     }
 
     @Override

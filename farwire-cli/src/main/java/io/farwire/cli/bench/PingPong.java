@@ -1,50 +1,29 @@
 package io.farwire.cli.bench;
 
-import io.farwire.Message;
 import java.io.IOException;
-import org.HdrHistogram.Histogram;
 
 /** One message at a time, to the server and back. */
-final class PingPong implements Work {
+public final class PingPong {
     private final Client client;
-    private final Payload payload;
     private final PayloadSender outbox;
-    private final Histogram times;
     private long echoed;
-    private long echoedAt;
 
-    PingPong(Client client, Plan plan, Histogram times) {
+    public PingPong(Client client, Plan plan) {
         this.client = client;
-        this.payload = new Payload(plan.size());
-        this.outbox = new PayloadSender(client, payload, 2);
-        this.times = times;
-        client.onMessage(this::onEcho);
+        this.outbox = new PayloadSender(client, plan, 2);
+        Payload payload = new Payload(plan.size());
+        client.onMessage(echo -> {
+            if (echoed == outbox.sent() || (plan.verified() && !payload.matches(echo, echoed))) {
+                client.fail(Client.wrongData("echo " + echoed));
+            }
+            echoed++;
+        });
     }
 
-    @Override
-    public long run(long count, long nanos) throws IOException {
-        long start = System.nanoTime();
-        long done = 0;
-        do {
-            roundTrip();
-        } while (++done < count && echoedAt - start < nanos);
-        return done;
-    }
-
-    private void roundTrip() throws IOException {
-        long sentAt = System.nanoTime();
+    public void roundTrip() throws IOException {
         outbox.send();
         while (echoed < outbox.sent()) {
             client.await();
         }
-        times.recordValue(echoedAt - sentAt);
-    }
-
-    private void onEcho(Message echo) {
-        echoedAt = System.nanoTime();
-        if (echoed == outbox.sent() || !payload.matches(echo, echoed)) {
-            client.fail(Client.wrongData("echo " + echoed));
-        }
-        echoed++;
     }
 }

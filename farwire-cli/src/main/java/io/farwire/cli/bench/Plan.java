@@ -9,8 +9,11 @@ import java.nio.ByteOrder;
 /**
  * A client's first request: the size as a little-endian u64, then the kind's name. The reply is eight bytes, a token
  * for the region if there is one. Any later request is empty, and its reply is how many messages have been checked.
+ *
+ * @param verified false to race peers that verify nothing: only the order of small messages is then checked, and large
+ *     ones share one buffer
  */
-record Plan(Kind kind, long size) {
+public record Plan(Kind kind, long size, boolean verified) {
     static final int MAX_BYTES = 32;
 
     /** Fits under the usual locked-memory limit of 8 MiB, with the queues. */
@@ -18,13 +21,22 @@ record Plan(Kind kind, long size) {
 
     private static final int MAX_IN_FLIGHT = 64;
 
-    static Plan decode(byte[] request) throws Failure {
+    /** As much as a sender offers at once. A buffer comes back only some time after it has been read. */
+    private static final long SHARED_BYTES_IN_FLIGHT = 16 << 20;
+
+    private static final long LARGEST_COPIED = 8 * 1024;
+
+    Plan(Kind kind, long size) {
+        this(kind, size, true);
+    }
+
+    static Plan decode(byte[] request, boolean verified) throws Failure {
         if (request.length > Long.BYTES) {
             long size = ByteBuffer.wrap(request).order(ByteOrder.LITTLE_ENDIAN).getLong();
             String name = new String(request, Long.BYTES, request.length - Long.BYTES, US_ASCII);
             for (Kind kind : Kind.values()) {
                 if (kind.toString().equals(name) && kind.allows(size)) {
-                    return new Plan(kind, size);
+                    return new Plan(kind, size, verified);
                 }
             }
         }
@@ -42,11 +54,18 @@ record Plan(Kind kind, long size) {
 
     /** How many operations are kept in flight. */
     int depth() {
-        return Math.clamp(BYTES_IN_FLIGHT / Math.max(size, 1), 2, MAX_IN_FLIGHT);
+        return verified
+                ? Math.clamp(BYTES_IN_FLIGHT / Math.max(size, 1), 2, MAX_IN_FLIGHT)
+                : Math.clamp(SHARED_BYTES_IN_FLIGHT / size, 2, Throughput.MAX_BURST);
+    }
+
+    /** Whether messages are sent by copying, rather than from buffers that come back. */
+    boolean copies() {
+        return verified ? size <= LARGEST_COPIED : kind != Kind.BANDWIDTH;
     }
 
     /** What the server holds for this client: the region, or the messages in flight. */
     long serverBytes() {
-        return size * depth();
+        return verified ? size * depth() : size;
     }
 }

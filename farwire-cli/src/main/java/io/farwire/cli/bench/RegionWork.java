@@ -6,20 +6,21 @@ import io.farwire.SendResult;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
 
 /** Drives operations on the server's region: many in flight for throughput, or one at a time for latency. */
-final class RegionWork {
+public final class RegionWork {
     /** One kind of operation. A lane has at most one in flight, and has memory of its own at both ends. */
-    interface Operations {
+    public interface Operations {
         SendResult start(int lane, Completion done);
 
         /** Whether the lane's operation, which has just ended, gave the right data. */
-        boolean ended(int lane, long value);
+        default boolean ended(int lane, long value) {
+            return true;
+        }
 
         /** Checks, once the clock has stopped, all that the operations have left behind. */
-        void verify() throws IOException;
+        default void verify() throws IOException {}
     }
 
     private final Client client;
@@ -27,7 +28,7 @@ final class RegionWork {
     private final int depth;
     private final Deque<Lane> idle = new ArrayDeque<>();
 
-    RegionWork(Client client, Operations operations, int depth) {
+    public RegionWork(Client client, Operations operations, int depth) {
         this.client = client;
         this.operations = operations;
         this.depth = depth;
@@ -36,7 +37,7 @@ final class RegionWork {
         }
     }
 
-    long pipelined(long count, long nanos) throws IOException {
+    public long pipelined(long count, long nanos) throws IOException {
         long start = System.nanoTime();
         long done = 0;
         do {
@@ -46,25 +47,9 @@ final class RegionWork {
         return done;
     }
 
-    Work oneAtATime(Histogram times) {
-        return (count, nanos) -> {
-            long start = System.nanoTime();
-            long done = 0;
-            long endedAt;
-            do {
-                endedAt = timeOne(times);
-            } while (++done < count && endedAt - start < nanos);
-            return done;
-        };
-    }
-
-    private long timeOne(Histogram times) throws IOException {
-        long startedAt = System.nanoTime();
+    public void roundTrip() throws IOException {
         start(idle.remove());
         awaitIdle(depth);
-        long endedAt = System.nanoTime();
-        times.recordValue(endedAt - startedAt);
-        return endedAt;
     }
 
     private int refill(long most) throws IOException {

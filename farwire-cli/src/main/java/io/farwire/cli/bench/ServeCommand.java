@@ -64,7 +64,7 @@ public final class ServeCommand implements Callable<Integer> {
         try (Node node = Node.open(settings)) {
             Listener listener = node.listen(address.toString(), applicant -> {
                 Service.BENCH.admit(applicant, "");
-                return new BenchServer(node, budget);
+                return new BenchServer(node, budget, true);
             });
             Service.announce(listener, settings);
             CompletableFuture.anyOf(stop, listener.closed()).join();

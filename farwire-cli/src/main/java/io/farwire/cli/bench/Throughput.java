@@ -3,19 +3,19 @@ package io.farwire.cli.bench;
 import java.io.IOException;
 
 /** Messages one way, as fast as they are taken, until the server has confirmed the last. */
-final class Throughput implements Work {
-    /** A burst leaves in one go: enough to share the cost of that, too little to keep the server waiting. */
-    private static final int BURST_BYTES = 64 * 1024;
+public final class Throughput implements Work {
+    /** Between polls. What outruns the receive window is queued, and so copied twice. */
+    private static final int BURST_BYTES = 256 * 1024;
 
-    private static final int MAX_BURST = 512;
+    static final int MAX_BURST = 256;
 
     private final Client client;
     private final PayloadSender outbox;
     private final int burst;
 
-    Throughput(Client client, Plan plan) {
+    public Throughput(Client client, Plan plan) {
         this.client = client;
-        this.outbox = new PayloadSender(client, new Payload(plan.size()), plan.depth());
+        this.outbox = new PayloadSender(client, plan, plan.depth());
         this.burst = Math.clamp(BURST_BYTES / Math.max(plan.size(), 1), 1, MAX_BURST);
     }
 

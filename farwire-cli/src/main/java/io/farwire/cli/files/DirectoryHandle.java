@@ -61,5 +61,4 @@ final class DirectoryHandle implements AutoCloseable {
             FileDescriptors.close(descriptor);
         }
     }
-
 }

@@ -20,7 +20,7 @@ class BenchRdmaTest {
                         Settings.builder().waitPolicy(WaitPolicy.SLEEP).build());
                 Listener server = node.listen(anyPort, applicant -> {
                     Service.BENCH.admit(applicant, "");
-                    return new BenchServer(node, budget);
+                    return new BenchServer(node, budget, true);
                 })) {
             for (Kind kind : Kind.values()) {
                 ShortRun.run(node, server.address().toString(), Transport.RDMA, new Plan(kind, kind.defaultSize), 4);

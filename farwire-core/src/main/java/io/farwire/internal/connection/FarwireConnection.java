@@ -163,7 +163,7 @@ final class FarwireConnection implements StreamConnection {
     }
 
     @Override
-public IoLoop loop() {
+    public IoLoop loop() {
         return loop;
     }
 

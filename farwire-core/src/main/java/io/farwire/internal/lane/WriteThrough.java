@@ -17,7 +17,6 @@ public final class WriteThrough {
     /** Window left for the frames that end a stream, so that a close never waits for the peer's application. */
     private static final int RESERVED_WINDOW_BYTES = 128;
 
-
     private final Link link;
     private final Writability writability;
     private final SendLane lane;
@@ -80,6 +79,4 @@ public final class WriteThrough {
     private long claim(int length) {
         return length > 0 && lane.isQueueEmpty() ? link.claimImmediate(length) : Link.NO_SPACE;
     }
-
-
 }

@@ -32,19 +32,22 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
     }
 
     @Override
-    public Attempt dial(Target target, Options options, byte[] greeting, Handler handler, Consumer<FarwireException> onFailure) {
+    public Attempt dial(
+            Target target, Options options, byte[] greeting, Handler handler, Consumer<FarwireException> onFailure) {
         boolean overTcp = target.meeting() == HostedNode.Meeting.TCP;
         Handshake.Opener opener = (context, receiver) -> node.transports()
                 .bootstrap(target.meeting(), target.onReached())
                 .dial(context, target.from(), target.to(), receiver);
-        Connector connector = new Connector(nodeLoop, offer(options, greeting), "The peer", overTcp, handler, _ -> {}, onFailure);
+        Connector connector =
+                new Connector(nodeLoop, offer(options, greeting), "The peer", overTcp, handler, _ -> {}, onFailure);
         Attempt attempt = connector::cancel;
         connector.start(opener);
         return attempt;
     }
 
     @Override
-    public Attempt admit(HostedNode.Arrival arrival, Options options, Acceptor acceptor, Consumer<FarwireException> onFailure) {
+    public Attempt admit(
+            HostedNode.Arrival arrival, Options options, Acceptor acceptor, Consumer<FarwireException> onFailure) {
         if (!(arrival instanceof AdapterBinding.Peer peer)) {
             throw new IllegalArgumentException("The peer must come from one of Farwire's bindings.");
         }
@@ -100,7 +103,8 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
         nodeLoop.finishIfEmpty();
     }
 
-    private record Admission(Acceptor acceptor, Consumer<FarwireException> onFailure) implements InboundHandshake.Owner {
+    private record Admission(Acceptor acceptor, Consumer<FarwireException> onFailure)
+            implements InboundHandshake.Owner {
         @Override
         public Handler accept(Applicant peer) throws FarwireException {
             return acceptor.accept(peer);

@@ -35,7 +35,8 @@ public final class AdapterNode implements HostedNode {
         if (meeting == Meeting.TCP) {
             Handshake.prepareKeys();
         }
-        Bootstrap.ServerEndpoint endpoint = node.transports().bootstrap(meeting, _ -> {}).bind(address);
+        Bootstrap.ServerEndpoint endpoint =
+                node.transports().bootstrap(meeting, _ -> {}).bind(address);
         try {
             int most = meeting == Meeting.TCP ? node.context().config().node().maxHandshakes() : Integer.MAX_VALUE;
             return new AdapterBinding(endpoint, HandshakeTable.of(endpoint, most));

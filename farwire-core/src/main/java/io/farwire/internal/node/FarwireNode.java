@@ -101,7 +101,6 @@ public final class FarwireNode implements Node {
         return context;
     }
 
-
     static FarwireException closedFailure() {
         return Failures.undelivered(FarwireException.Code.CLOSED, "The node or its loop is closed.");
     }

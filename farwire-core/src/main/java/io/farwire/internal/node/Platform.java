@@ -29,7 +29,7 @@ public interface Platform extends AutoCloseable {
 
     Bootstrap tcp(NodeContext node);
 
-    /** @param onReached told, within each dial that finds a listener, whose that is */
+    /** Meets at Unix sockets. Each dial that finds a listener tells {@code onReached} whose that is. */
     default Bootstrap unixSockets(NodeContext node, Consumer<SystemCalls.Credentials> onReached) {
         throw new UnsupportedOperationException("This platform has no Unix sockets.");
     }

@@ -36,8 +36,8 @@ import org.jspecify.annotations.Nullable;
 /** A node's transports, and what each form of address asks of them. Any thread may use it. */
 final class Transports {
     private final NodeContext node;
-private final Platform platform;
-private final Config config;
+    private final Platform platform;
+    private final Config config;
     private final RandomGenerator random;
     private final MemoryBudget budget;
     private final long incarnation;
@@ -48,8 +48,8 @@ private final Config config;
 
     Transports(NodeContext node, Platform platform) {
         this.node = node;
-this.platform = platform;
-this.config = node.config();
+        this.platform = platform;
+        this.config = node.config();
         this.random = node.random();
         this.budget = node.pool().budget();
         this.incarnation = random.nextLong();
@@ -70,7 +70,8 @@ this.config = node.config();
     }
 
     /** @param onReached as in {@link Platform#unixSockets} */
-    Bootstrap bootstrap(HostedNode.Meeting meeting, Consumer<SystemCalls.Credentials> onReached) throws FarwireException {
+    Bootstrap bootstrap(HostedNode.Meeting meeting, Consumer<SystemCalls.Credentials> onReached)
+            throws FarwireException {
         return switch (meeting) {
             case TCP -> tcp;
             case UNIX_SOCKET -> platform.unixSockets(node, onReached);
@@ -79,8 +80,7 @@ this.config = node.config();
     }
 
     /** What this end brings to one handshake. Its window counts until {@link #windowClosed()}. */
-    HandshakeOffer offer(
-            Address.Scheme scheme, EventLoop loop, byte[] application, byte @Nullable [] onlyKey) {
+    HandshakeOffer offer(Address.Scheme scheme, EventLoop loop, byte[] application, byte @Nullable [] onlyKey) {
         Greeting greeting = new Greeting(incarnation, config.connection().maxGrants(), application);
         Set<Transport> allowed = switch (scheme) {
             case AUTO -> config.node().transports();

@@ -9,11 +9,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A way for two ends to find each other: TCP, or the RDMA connection manager. One serves a whole node. */
 public interface Bootstrap {
-/** Starts to connect, on the loop's thread. A failure is thrown here, or reaches the receiver later. */
-    BootstrapLink dial(LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver) throws FarwireException;
+    /** Starts to connect, on the loop's thread. A failure is thrown here, or reaches the receiver later. */
+    BootstrapLink dial(
+            LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
+            throws FarwireException;
 
-/** As the other {@code dial}, from any local address. */
-    default BootstrapLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver) throws FarwireException {
+    /** As the other {@code dial}, from any local address. */
+    default BootstrapLink dial(LinkContext context, InetSocketAddress address, Link.Receiver receiver)
+            throws FarwireException {
         return dial(context, null, address, receiver);
     }
 

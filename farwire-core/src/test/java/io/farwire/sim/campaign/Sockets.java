@@ -36,7 +36,8 @@ final class Sockets {
     Bootstrap at(InetAddress host) {
         return new Bootstrap() {
             @Override
-            public BootstrapLink dial(LinkContext context, InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
+            public BootstrapLink dial(
+                    LinkContext context, InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
                     throws FarwireException {
                 Consumer<Pipe> endpoint = endpoints.get(address);
                 if (endpoint == null) {

@@ -22,6 +22,4 @@ public final class SystemStructs {
 
         private DlInfo() {}
     }
-
-
 }

@@ -27,8 +27,10 @@ public final class Downcall {
     }
 
     private static final class Variadic {
-        static final MethodHandle CALL = Linker.nativeLinker().downcallHandle(
-                FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG), Linker.Option.firstVariadicArg(1));
+        static final MethodHandle CALL = Linker.nativeLinker()
+                .downcallHandle(
+                        FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+                        Linker.Option.firstVariadicArg(1));
     }
 
     /** Handles on {@code syscall}. After its seven words each takes a segment, which the JVM keeps alive for the call. */
@@ -41,7 +43,8 @@ public final class Downcall {
         private Syscalls() {}
 
         private static MethodHandle link(Linker.Option... options) {
-            return Linker.nativeLinker().downcallHandle(find("syscall"), SIX_WORDS.appendArgumentLayouts(JAVA_LONG, ADDRESS), options);
+            return Linker.nativeLinker()
+                    .downcallHandle(find("syscall"), SIX_WORDS.appendArgumentLayouts(JAVA_LONG, ADDRESS), options);
         }
     }
 

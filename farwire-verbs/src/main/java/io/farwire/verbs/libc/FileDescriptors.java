@@ -8,7 +8,8 @@ import java.util.Arrays;
 
 /** Calls on file descriptors that the JDK does not offer. */
 public final class FileDescriptors {
-    private static final boolean ARM_NUMBERING = System.getProperty("os.arch", "").matches("aarch64|arm.*|ppc.*");
+    private static final boolean ARM_NUMBERING =
+            System.getProperty("os.arch", "").matches("aarch64|arm.*|ppc.*");
     private static final int O_DIRECTORY = ARM_NUMBERING ? 0x4000 : 0x1_0000;
     private static final int O_NOFOLLOW = ARM_NUMBERING ? 0x8000 : 0x2_0000;
     private static final int O_NONBLOCK = 0x800;

@@ -86,7 +86,8 @@ public final class SocketAddresses {
         try {
             return scope == 0 ? InetAddress.getByAddress(bytes) : Inet6Address.getByAddress(null, bytes, scope);
         } catch (UnknownHostException wrongLength) {
-            throw new IllegalArgumentException("An IP address has 4 or 16 bytes, not " + bytes.length + ".", wrongLength);
+            throw new IllegalArgumentException(
+                    "An IP address has 4 or 16 bytes, not " + bytes.length + ".", wrongLength);
         }
     }
 }

@@ -123,7 +123,9 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
     }
 
     public Undelivered dropped() {
-        return receiveQueue != null ? receiveQueue.dropped() : new Undelivered(0, buffer != null ? buffer.droppedBytes() : 0, 0);
+        return receiveQueue != null
+                ? receiveQueue.dropped()
+                : new Undelivered(0, buffer != null ? buffer.droppedBytes() : 0, 0);
     }
 
     @Override
@@ -191,10 +193,10 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
     public void opened() {
         try {
             if (buffer != null) {
-buffer.onStreamOpen(connection);
-} else {
-handler.onOpen(connection);
-}
+                buffer.onStreamOpen(connection);
+            } else {
+                handler.onOpen(connection);
+            }
         } catch (Throwable thrown) {
             failed(thrown);
         }

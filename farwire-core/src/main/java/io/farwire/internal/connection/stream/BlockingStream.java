@@ -30,8 +30,8 @@ public final class BlockingStream implements ByteStream {
     private final BooleanSupplier mayBlock;
     private final StreamEngine engine;
     private final WaitQueue readers = new WaitQueue(null, null);
-private final WaitQueue writers = new WaitQueue(null, null);
-private final AtomicLong changes = new AtomicLong();
+    private final WaitQueue writers = new WaitQueue(null, null);
+    private final AtomicLong changes = new AtomicLong();
     private @Nullable Server server;
     private volatile long timeoutNanos = Deadlines.FOREVER_NANOS;
     private volatile boolean closed;
@@ -63,8 +63,8 @@ private final AtomicLong changes = new AtomicLong();
             Thread.ofVirtual().name("farwire-stream").start(() -> serve(waiting));
         }
         changes.incrementAndGet();
-readers.offer();
-writers.offer();
+        readers.offer();
+        writers.offer();
     }
 
     private void serve(Server waiting) {
@@ -112,11 +112,11 @@ writers.offer();
     @Override
     public int write(ByteBuffer source) throws IOException {
         long deadline = enter(writers);
-try {
-long seen = changes.get();
-int count = engine.write(source);
-while (source.hasRemaining()) {
-seen = awaitChange(writers, seen, deadline);
+        try {
+            long seen = changes.get();
+            int count = engine.write(source);
+            while (source.hasRemaining()) {
+                seen = awaitChange(writers, seen, deadline);
                 count += engine.write(source);
             }
             return count;
@@ -215,7 +215,7 @@ seen = awaitChange(writers, seen, deadline);
         }
     }
 
-/** Returns once no thread is inside the stream, which is then closed. */
+    /** Returns once no thread is inside the stream, which is then closed. */
     private void evict() {
         closed = true;
         for (WaitQueue queue : List.of(readers, writers)) {
@@ -244,13 +244,14 @@ seen = awaitChange(writers, seen, deadline);
             return switch (queue.take(() -> changes.get() != seen, deadline - System.nanoTime())) {
                 case TAKEN -> changes.get();
                 case CLOSED -> throw new AsynchronousCloseException();
-                case TIMED_OUT -> throw new FarwireException(
-                        FarwireException.Code.TIMED_OUT, "The stream waited " + timeoutNanos / 1_000_000 + " ms for the peer.");
+                case TIMED_OUT ->
+                    throw new FarwireException(
+                            FarwireException.Code.TIMED_OUT,
+                            "The stream waited " + timeoutNanos / 1_000_000 + " ms for the peer.");
             };
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
             throw new InterruptedIOException("Interrupted while waiting for the peer.");
         }
     }
-
 }

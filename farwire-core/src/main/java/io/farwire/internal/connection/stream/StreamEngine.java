@@ -23,7 +23,6 @@ public final class StreamEngine implements SocketStream {
     /** What {@link #read} answers after the last byte. */
     public static final int END = -1;
 
-
     static final int MAX_SHARED_BYTES = 1024 * 1024;
 
     /** Fits one frame on shared memory and TCP, so it is copied straight to the link. */
@@ -40,7 +39,6 @@ public final class StreamEngine implements SocketStream {
 
     /** How long a closed stream waits for a slow reader, before {@code close-timeout} starts to count. */
     private static final Duration LINGER = Duration.ofMinutes(2);
-
 
     private final StreamInput inbox;
     private final MemoryPool pool;
@@ -121,7 +119,7 @@ public final class StreamEngine implements SocketStream {
     }
 
     @Override
-public @Nullable Buffer readInPlace() {
+    public @Nullable Buffer readInPlace() {
         Buffer taken = inputShut ? null : inbox.handOver();
         resumeIfDrained();
         return taken;
@@ -165,7 +163,7 @@ public @Nullable Buffer readInPlace() {
 
     @Override
     public int writeInPlace(Buffer source, long offset, int length) throws FarwireException {
-BufferHandle whole = BufferHandle.of(source, pool);
+        BufferHandle whole = BufferHandle.of(source, pool);
         Connection open = connection();
         int done = 0;
         while (done < length) {
@@ -196,8 +194,8 @@ BufferHandle whole = BufferHandle.of(source, pool);
     @Override
     public void flush() {
         if (loop().inLoop()) {
-loop().flush();
-}
+            loop().flush();
+        }
     }
 
     @Override
@@ -260,15 +258,14 @@ loop().flush();
         Connection open = connection();
         if (cause == null && linger == null) {
             linger = loop().newAlarm(open::close);
-linger.start(LINGER.toNanos());
+            linger.start(LINGER.toNanos());
             var _ = open.drain().whenComplete((_, _) -> open.close());
         }
     }
 
-
-private IoLoop loop() {
-return connection().loop();
-}
+    private IoLoop loop() {
+        return connection().loop();
+    }
 
     /** Once the loop has closed nothing else touches the stream, so the caller's thread will do. */
     private void onLoop(Runnable action) {
@@ -314,9 +311,9 @@ return connection().loop();
     }
 
     @Override
-public long droppedBytes() {
-return droppedBytes;
-}
+    public long droppedBytes() {
+        return droppedBytes;
+    }
 
     @Override
     public void onWritable(Connection writable) {

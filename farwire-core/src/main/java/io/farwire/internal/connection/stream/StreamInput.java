@@ -110,7 +110,8 @@ final class StreamInput {
     }
 
     /** For the reader. Gives away what is next if it is large, and otherwise returns null. */
-    @Nullable Buffer handOver() {
+    @Nullable
+    Buffer handOver() {
         if (size() < StreamEngine.LARGE_BYTES) {
             return null;
         }
@@ -121,7 +122,7 @@ final class StreamInput {
         }
         Memory memory = chunk.memory();
         Buffer taken = BufferHandle.untracked(memory, memory.offset() + chunk.taken, length);
-memory.retain();
+        memory.retain();
         consume(chunk, length);
         return taken;
     }

@@ -39,10 +39,10 @@ public final class WaitQueue {
     private volatile boolean closed;
 
     /**
- * @param loop as for {@link Waits#await(EventLoop, long, Waits.Attempt)}
- * @param wakeOwner has {@link #offer()} called soon, from any thread. With null, the waiting thread calls it
- */
-public WaitQueue(@Nullable EventLoop loop, @Nullable Runnable wakeOwner) {
+     * @param loop as for {@link Waits#await(EventLoop, long, Waits.Attempt)}
+     * @param wakeOwner has {@link #offer()} called soon, from any thread. With null, the waiting thread calls it
+     */
+    public WaitQueue(@Nullable EventLoop loop, @Nullable Runnable wakeOwner) {
         this.loop = loop;
         this.wakeOwner = wakeOwner;
     }
@@ -91,10 +91,10 @@ public WaitQueue(@Nullable EventLoop loop, @Nullable Runnable wakeOwner) {
         try {
             // The space may have appeared just now, when nobody yet waited for it.
             if (wakeOwner == null) {
-offer();
-} else {
-wakeOwner.run();
-}
+                offer();
+            } else {
+                wakeOwner.run();
+            }
             var _ = Waits.await(loop, timeoutNanos, nanos -> park(waiter, nanos));
         } catch (InterruptedException | RuntimeException | Error abandoned) {
             if (!first.compareAndSet(waiter, null)) {

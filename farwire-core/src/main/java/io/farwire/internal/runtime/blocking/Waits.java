@@ -29,16 +29,17 @@ public final class Waits {
     private Waits() {}
 
     /**
- * Repeats the attempt until it has a result, and returns null if the time is up first.
- *
- * @param loop may be null if it has a thread of its own
- */
-public static <T> @Nullable T await(@Nullable EventLoop loop, long timeoutNanos, Attempt<T> attempt)
+     * Repeats the attempt until it has a result, and returns null if the time is up first.
+     *
+     * @param loop may be null if it has a thread of its own
+     */
+    public static <T> @Nullable T await(@Nullable EventLoop loop, long timeoutNanos, Attempt<T> attempt)
             throws InterruptedException {
         long deadline = Deadlines.after(System.nanoTime(), timeoutNanos);
         long left = timeoutNanos;
         do {
-            long nanos = loop == null || loop.hasOwnThread() ? left : loop.pollIfOrphaned() ? 0 : Math.min(left, LOOK_NANOS);
+            long nanos =
+                    loop == null || loop.hasOwnThread() ? left : loop.pollIfOrphaned() ? 0 : Math.min(left, LOOK_NANOS);
             T result = attempt.await(nanos);
             if (result != null) {
                 return result;

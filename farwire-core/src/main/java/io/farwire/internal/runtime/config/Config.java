@@ -129,7 +129,7 @@ public final class Config implements Settings {
     }
 
     /** A copy with one value changed. It checks no range and reads no file. */
-public <T> Config with(Setting<T> key, T value) {
+    public <T> Config with(Setting<T> key, T value) {
         return with(new GivenValue<>(key, value, ConfigBuilder.SOURCE), true);
     }
 
@@ -144,9 +144,8 @@ public <T> Config with(Setting<T> key, T value) {
         return values.containsKey(key) ? this : with(key, value);
     }
 
-
     /** A copy with one shared key in place of these. */
-public Config withOnly(byte[] key) {
+    public Config withOnly(byte[] key) {
         return new Config(values, List.of(key));
     }
 

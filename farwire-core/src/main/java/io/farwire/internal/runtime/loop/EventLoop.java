@@ -220,14 +220,13 @@ public final class EventLoop implements IoLoop, Executor {
         }
     }
 
-
     @Override
     public void borrow() {
-owner = Thread.currentThread();
-}
+        owner = Thread.currentThread();
+    }
 
-@Override
-public void giveBack() {
+    @Override
+    public void giveBack() {
         owner = null;
     }
 
@@ -326,7 +325,6 @@ public void giveBack() {
         return tasks;
     }
 
-
     /** Polls {@code source} in every iteration, until it has been idle for a while and is armed. */
     public void startPolling(Pollable source) {
         sources.heat(source);
@@ -375,7 +373,7 @@ public void giveBack() {
 
     @Override
     public void flush() {
-if (!inCallback() && !closed) {
+        if (!inCallback() && !closed) {
             enter();
             try {
                 deferredTasks.run();

@@ -24,8 +24,8 @@ final class LoopLocals {
         for (Object local : List.copyOf(byType.values()).reversed()) {
             try {
                 if (local instanceof AutoCloseable resource) {
-resource.close();
-}
+                    resource.close();
+                }
             } catch (Throwable failure) {
                 EventLoop.report(failure);
             }

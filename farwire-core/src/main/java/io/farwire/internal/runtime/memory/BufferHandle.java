@@ -41,7 +41,7 @@ public final class BufferHandle implements Buffer {
         }
     }
 
-/** A handle that Farwire's own code closes, and that so needs no watching for leaks. */
+    /** A handle that Farwire's own code closes, and that so needs no watching for leaks. */
     public static BufferHandle untracked(Memory memory, long offset, long length) {
         return new BufferHandle(memory, offset, length, true, false);
     }

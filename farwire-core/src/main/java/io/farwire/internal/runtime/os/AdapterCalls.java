@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
 public final class AdapterCalls implements SystemCalls {
 
     private static final int RLIMIT_NOFILE = 7;
-private static final int F_DUPFD_CLOEXEC = 1030;
-private static final int SO_PEERCRED = 17;
+    private static final int F_DUPFD_CLOEXEC = 1030;
+    private static final int SO_PEERCRED = 17;
     private static final int IPPROTO_IP = 0;
     private static final int IP_TTL = 2;
     private static final int IPPROTO_IPV6 = 41;
@@ -27,7 +27,6 @@ private static final int SO_PEERCRED = 17;
     private static final int UCRED_BYTES = 12;
     /** The scratch memory holds an option's value, and then its length. */
     private static final int MAX_VALUE_BYTES = 240;
-
 
     private final Kernel kernel;
     private final MemorySegment scratch;
@@ -61,13 +60,16 @@ private static final int SO_PEERCRED = 17;
     @Override
     public boolean isConnected(int socket) {
         scratch.set(JAVA_INT, MAX_VALUE_BYTES, MAX_VALUE_BYTES);
-        return kernel.call(Syscall.GETPEERNAME, socket, scratch.address(), scratch.address() + MAX_VALUE_BYTES, 0, 0) == 0;
+        return kernel.call(Syscall.GETPEERNAME, socket, scratch.address(), scratch.address() + MAX_VALUE_BYTES, 0, 0)
+                == 0;
     }
 
     @Override
     public byte @Nullable [] peek(int socket, int most) throws OsException {
         long count = receive(socket, most, Sockets.MSG_PEEK);
-        return Errnos.is(count, Errno.EAGAIN) ? null : scratch.asSlice(0, Kernel.check(Syscall.RECVFROM, count)).toArray(JAVA_BYTE);
+        return Errnos.is(count, Errno.EAGAIN)
+                ? null
+                : scratch.asSlice(0, Kernel.check(Syscall.RECVFROM, count)).toArray(JAVA_BYTE);
     }
 
     @Override

@@ -17,7 +17,6 @@ public final class Descriptors {
 
     private Descriptors() {}
 
-
     /** The soft limit, found with no native call. {@link Integer#MAX_VALUE} where the system does not show it. */
     public static int limitInProcFs() {
         try (InputStream limits = new FileInputStream("/proc/self/limits")) {
@@ -53,5 +52,4 @@ public final class Descriptors {
             }
         }
     }
-
 }

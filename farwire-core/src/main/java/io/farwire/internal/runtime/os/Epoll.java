@@ -13,7 +13,6 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** An epoll set, with a doorbell that ends a wait. One thread at a time may use it, but for what says otherwise. */
 final class Epoll implements AutoCloseable {
-    
 
     /** The doorbell's token. The caller's own must differ. */
     static final long DOORBELL = -1;
@@ -30,7 +29,7 @@ final class Epoll implements AutoCloseable {
     private static final int CLOSED = Integer.MIN_VALUE;
 
     private final Kernel kernel;
-private final int epoll;
+    private final int epoll;
     private final int doorbell;
     private final MemorySegment events = Arena.ofAuto().allocate(MAX_EVENTS * EVENT_BYTES, Long.BYTES);
     private final MemorySegment one = Arena.ofAuto().allocateFrom(JAVA_LONG, 1);
@@ -76,7 +75,6 @@ private final int epoll;
         control(MODIFY, descriptor, wanted, token);
     }
 
-    
     void remove(int descriptor) {
         Kernel.attempt(Syscall.EPOLL_CTL, MemorySegment.NULL, epoll, DELETE, descriptor, 0);
     }

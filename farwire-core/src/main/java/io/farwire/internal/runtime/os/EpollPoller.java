@@ -10,15 +10,15 @@ import org.jspecify.annotations.Nullable;
 public final class EpollPoller implements Poller {
 
     private final Epoll epoll;
-private final long maxWaitNanos;
+    private final long maxWaitNanos;
     private @Nullable Entry[] entries = new Entry[64];
     private int lastSerial;
     private volatile boolean waiting;
 
-private EpollPoller(Epoll epoll, long maxWaitNanos) {
-this.epoll = epoll;
-this.maxWaitNanos = maxWaitNanos;
-}
+    private EpollPoller(Epoll epoll, long maxWaitNanos) {
+        this.epoll = epoll;
+        this.maxWaitNanos = maxWaitNanos;
+    }
 
     public static Poller open(long maxWaitNanos) throws OsException {
         Epoll epoll = Epoll.open();
@@ -35,7 +35,6 @@ this.maxWaitNanos = maxWaitNanos;
         return epoll.descriptor();
     }
 
-
     @Override
     public int poll(long timeoutNanos) {
         int count = timeoutNanos > 0 ? await(timeoutNanos) : epoll.await(0);
@@ -46,7 +45,7 @@ this.maxWaitNanos = maxWaitNanos;
             // An earlier callback may have closed the descriptor, and another taken its number.
             if (entry != null && entry.token == token) {
                 entry.onReady.accept(epoll.ready(event));
-called++;
+                called++;
             }
         }
         return called;
@@ -71,9 +70,8 @@ called++;
         epoll.ring();
     }
 
-
     @Override
-public IoLoop.Interest register(int descriptor, int events, IntConsumer onReady) throws OsException {
+    public IoLoop.Interest register(int descriptor, int events, IntConsumer onReady) throws OsException {
         Entry entry = new Entry(descriptor, ++lastSerial, events, onReady);
         if (descriptor >= entries.length) {
             entries = Arrays.copyOf(entries, 2 * descriptor + 1);
@@ -95,22 +93,22 @@ public IoLoop.Interest register(int descriptor, int events, IntConsumer onReady)
         final long token;
 
         final IntConsumer onReady;
-private int events;
+        private int events;
 
         Entry(int descriptor, int serial, int events, IntConsumer onReady) {
             this.descriptor = descriptor;
             this.token = (long) serial << Integer.SIZE | descriptor;
             this.events = events;
-this.onReady = onReady;
+            this.onReady = onReady;
         }
 
         @Override
-public void want(int wanted) {
-if (wanted != events && isOpen()) {
-events = wanted;
-epoll.modify(descriptor, wanted, token);
-}
-}
+        public void want(int wanted) {
+            if (wanted != events && isOpen()) {
+                events = wanted;
+                epoll.modify(descriptor, wanted, token);
+            }
+        }
 
         @Override
         public void close() {

@@ -23,11 +23,10 @@ final class Kernel {
     /** For the structs that calls take. */
     final MemorySegment scratch = Arena.ofAuto().allocate(SCRATCH_BYTES, Long.BYTES);
 
-
     /** Links the handles, or throws {@link LinkageError}. */
     static void load() {
-var _ = Downcall.Syscalls.WITH_ERRNO.type();
-}
+        var _ = Downcall.Syscalls.WITH_ERRNO.type();
+    }
 
     /**
      * Returns the call's result, or minus its errno.
@@ -83,5 +82,4 @@ var _ = Downcall.Syscalls.WITH_ERRNO.type();
     static void close(int descriptor) {
         attempt(Syscall.CLOSE, MemorySegment.NULL, descriptor, 0, 0, 0);
     }
-
 }

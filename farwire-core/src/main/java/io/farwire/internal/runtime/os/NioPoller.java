@@ -34,7 +34,8 @@ final class NioPoller implements Poller {
         for (SelectionKey key; (key = ready.poll()) != null; ) {
             if (key.isValid()) {
                 int found = key.readyOps();
-                ((IntConsumer) key.attachment()).accept(((found & READABLE) != 0 ? IoLoop.IN : 0) | ((found & WRITABLE) != 0 ? IoLoop.OUT : 0));
+                ((IntConsumer) key.attachment())
+                        .accept(((found & READABLE) != 0 ? IoLoop.IN : 0) | ((found & WRITABLE) != 0 ? IoLoop.OUT : 0));
                 called++;
             }
         }
@@ -66,11 +67,10 @@ final class NioPoller implements Poller {
         selector.wakeup();
     }
 
-
-@Override
+    @Override
     public IoLoop.Interest register(SelectableChannel channel, IntConsumer onReady) throws IOException {
         int reading = channel.validOps() & READABLE;
-        
+
         SelectionKey key = channel.register(selector, reading, onReady);
         return new IoLoop.Interest() {
             @Override

@@ -8,9 +8,9 @@ import java.io.UncheckedIOException;
 /** Chooses how loops wait. */
 public final class Pollers {
     /** An interrupt cannot end a native wait, so a loop has to look for one now and then. */
-private static final long MAX_WAIT_NANOS = 250_000_000;
+    private static final long MAX_WAIT_NANOS = 250_000_000;
 
-private Pollers() {}
+    private Pollers() {}
 
     /**
      * Opens epoll where it is wanted and available, and otherwise a selector, for which no native code is linked.

@@ -44,13 +44,12 @@ public final class Sockets {
     }
 
     final Kernel kernel = new Kernel();
-private final MemorySegment scratch = kernel.scratch;
+    private final MemorySegment scratch = kernel.scratch;
 
-/** The instance for a loop's thread. */
+    /** The instance for a loop's thread. */
     public static Sockets of(EventLoop loop) {
         return loop.local(Sockets.class, Sockets::new);
     }
-
 
     /** Listens for TCP. The IPv6 wildcard takes IPv4 too, and accepted sockets inherit TCP_NODELAY. */
     public int listen(InetSocketAddress address) throws OsException {
@@ -93,7 +92,6 @@ private final MemorySegment scratch = kernel.scratch;
         Kernel.check(Syscall.CONNECT, -scratch.get(JAVA_INT, 0));
     }
 
-
     /** The next TCP connection, or null if none waits. */
     public @Nullable Accepted accept(int listener) throws OsException {
         long socket = kernel.call(
@@ -128,7 +126,6 @@ private final MemorySegment scratch = kernel.scratch;
         long count = Kernel.attempt(Syscall.RECVFROM, memory, socket, address, length, MSG_DONTWAIT);
         return count == 0 ? END : (int) Math.max(0, count);
     }
-
 
     /** Returns how many bytes the kernel took, which may be none. */
     public int send(int socket, MemorySegment memory, long offset, int length) throws OsException {

@@ -52,7 +52,6 @@ public final class RdmaTransport implements RdmaProvider {
         ports = new PortCache(fabric);
     }
 
-
     @Override
     public BootstrapLink dial(
             LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)

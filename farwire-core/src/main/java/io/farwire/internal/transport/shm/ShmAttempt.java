@@ -73,8 +73,8 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
         try {
             if (!over) {
                 take(note.getInt(), note);
-}
-} catch (IOException failure) {
+            }
+        } catch (IOException failure) {
             fail(failure);
         }
     }

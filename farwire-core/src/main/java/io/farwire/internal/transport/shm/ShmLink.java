@@ -63,7 +63,7 @@ final class ShmLink extends Pollable implements Link {
 
     /** Takes over what is shared, unless it throws. */
     ShmLink(LinkContext context, ShmMapping shared, boolean client) throws IOException {
-        
+
         this.context = context;
         this.shared = shared;
         sockets = new UnixSockets(Sockets.of(context.loop()));

@@ -18,9 +18,11 @@ public final class ShmUpgrade implements Upgrade {
     }
 
     @Override
-public Attempt begin(LinkContext context, Host host) {
+    public Attempt begin(LinkContext context, Host host) {
         Sockets calls = Sockets.of(context.loop());
-        ShmAttempt attempt = host.isClient() ? new ClientAttempt(node, context, host, calls) : new ServerAttempt(node, context, host, calls);
+        ShmAttempt attempt = host.isClient()
+                ? new ClientAttempt(node, context, host, calls)
+                : new ServerAttempt(node, context, host, calls);
         attempt.begin();
         return attempt;
     }

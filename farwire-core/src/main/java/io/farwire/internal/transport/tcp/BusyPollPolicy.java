@@ -14,7 +14,7 @@ abstract class BusyPollPolicy extends Pollable {
 
     /** How many of a loop's sockets are read directly. */
     private static final class BusySockets {
-int direct;
+        int direct;
     }
 
     private final EventLoop loop;

@@ -77,8 +77,7 @@ final class SocketFailures {
     private static FarwireException failure(Code code, String what, InetSocketAddress address, Exception cause) {
         String why = cause instanceof OsException
                 ? cause.getMessage()
-                : (cause.getMessage() == null ? cause : cause.getMessage()) + ". "
-                        + Errnos.advice(errno(cause));
+                : (cause.getMessage() == null ? cause : cause.getMessage()) + ". " + Errnos.advice(errno(cause));
         return new FarwireException(code, (what + " " + text(address) + ": " + why).strip(), cause);
     }
 

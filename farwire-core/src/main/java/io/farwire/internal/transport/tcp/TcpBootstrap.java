@@ -41,7 +41,6 @@ public final class TcpBootstrap implements Bootstrap {
         }
     }
 
-
     @Override
     public BootstrapLink dial(
             LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)

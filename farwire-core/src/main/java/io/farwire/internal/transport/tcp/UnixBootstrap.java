@@ -33,7 +33,6 @@ public final class UnixBootstrap implements Bootstrap {
     private final NodeContext node;
     private final Consumer<SystemCalls.Credentials> onReached;
 
-
     /** @param onReached told, within each dial that finds a listener, whose that is */
     public UnixBootstrap(NodeContext node, Consumer<SystemCalls.Credentials> onReached) {
         this.node = node;
@@ -42,7 +41,8 @@ public final class UnixBootstrap implements Bootstrap {
 
     /** Tries the endpoint of the address itself, then that of the wildcard. So the address has to be this host's. */
     @Override
-    public BootstrapLink dial(LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
+    public BootstrapLink dial(
+            LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
             throws FarwireException {
         Sockets sockets = Sockets.of(context.loop());
         UnixSockets calls = new UnixSockets(sockets);

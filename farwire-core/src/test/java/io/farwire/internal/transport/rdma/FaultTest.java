@@ -246,13 +246,10 @@ class FaultTest {
     @Test
     void aMissingRouteIsToldFromAHostThatDoesNotAnswer() {
         InetSocketAddress target = new InetSocketAddress(InetAddress.ofLiteral("2001:db8::7"), 7000);
-        assertThat(CmFailures.ofDialling(target, Errno.ENETUNREACH, null)
-                        .code())
+        assertThat(CmFailures.ofDialling(target, Errno.ENETUNREACH, null).code())
                 .isEqualTo(Code.NO_ROUTE);
-        assertThat(CmFailures.ofDialling(target, Errno.ENODEV, null))
-                .hasMessageContaining("No route to [2001:db8:");
-        assertThat(CmFailures.ofDialling(target, Errno.EHOSTUNREACH, null)
-                        .code())
+        assertThat(CmFailures.ofDialling(target, Errno.ENODEV, null)).hasMessageContaining("No route to [2001:db8:");
+        assertThat(CmFailures.ofDialling(target, Errno.EHOSTUNREACH, null).code())
                 .isEqualTo(Code.UNREACHABLE);
     }
 

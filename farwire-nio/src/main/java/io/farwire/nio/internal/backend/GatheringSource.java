@@ -32,7 +32,14 @@ final class GatheringSource implements StreamConnection.Bytes {
         for (int done = 0; done < length; ) {
             ByteBuffer buffer = buffers[current];
             int part = Math.min(length - done, buffer.remaining() - takenFromCurrent);
-            MemorySegment.copy(MemorySegment.ofBuffer(buffer), ValueLayout.JAVA_BYTE, takenFromCurrent, target, ValueLayout.JAVA_BYTE, offset + done, part);
+            MemorySegment.copy(
+                    MemorySegment.ofBuffer(buffer),
+                    ValueLayout.JAVA_BYTE,
+                    takenFromCurrent,
+                    target,
+                    ValueLayout.JAVA_BYTE,
+                    offset + done,
+                    part);
             done += part;
             takenFromCurrent += part;
             if (takenFromCurrent == buffer.remaining()) {

@@ -42,7 +42,7 @@ public final class SideStream {
     final StreamConnection connection;
 
     private final SharedLoop loop;
-    
+
     private final SocketStream input;
     private final GatheringSource source = new GatheringSource();
     private final long mostUnread;
@@ -60,7 +60,7 @@ public final class SideStream {
     public SideStream(BufferPool pool, SharedLoop loop, StreamConnection connection, long receiveWindow) {
         this.connection = connection;
         this.loop = loop;
-        
+
         mostUnread = 2L * receiveWindow + DOWNGRADE_SLACK_BYTES;
         input = pool.newStream(loop::noteChange);
         input.onStreamOpen(connection);

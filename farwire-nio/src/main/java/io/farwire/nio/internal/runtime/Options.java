@@ -16,7 +16,7 @@ public record Options(SocketSettings config, List<AddressRange> peers, ProviderL
     /** A write accepts only what it can post at once, so the peer's receive buffers are all the space that it has. */
     private static final String RDMA_BUFFER_SIZE = "8 KiB";
 
-private static final String RDMA_CREDITS = "30";
+    private static final String RDMA_CREDITS = "30";
 
     /** The program's bytes are never queued, but the markers that end a stream must always fit. */
     private static final String SEND_QUEUE = "64 KiB";

@@ -86,7 +86,10 @@ public final class ChannelPoller {
     }
 
     private boolean isOver(long deadline) {
-        return !found.isEmpty() || woken.get() || deadline - System.nanoTime() <= 0 || Thread.currentThread().isInterrupted();
+        return !found.isEmpty()
+                || woken.get()
+                || deadline - System.nanoTime() <= 0
+                || Thread.currentThread().isInterrupted();
     }
 
     private void spin(long deadline) {
@@ -95,7 +98,9 @@ public final class ChannelPoller {
             return;
         }
         long start = System.nanoTime();
-        for (long spent = 0, kernelPolls = 0; !isOver(deadline) && spent < allowance; spent = System.nanoTime() - start) {
+        for (long spent = 0, kernelPolls = 0;
+                !isOver(deadline) && spent < allowance;
+                spent = System.nanoTime() - start) {
             Thread.onSpinWait();
             if (spent / KERNEL_POLL_NANOS > kernelPolls) {
                 kernelPolls = spent / KERNEL_POLL_NANOS;

@@ -149,7 +149,8 @@ public final class PollRegistration implements IoLoop.Source {
             interest = watches ? loop.register(next, events, onReady) : null;
             descriptor = next;
         } catch (IOException _) {
-            // The kernel refuses only when short of memory. Reporting trouble makes the program try the channel instead.
+            // The kernel refuses only when short of memory. Reporting trouble makes the program try the channel
+            // instead.
             stale = true;
             poller.report(this, IoLoop.TROUBLE);
         }

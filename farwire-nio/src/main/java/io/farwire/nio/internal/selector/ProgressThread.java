@@ -39,7 +39,7 @@ public final class ProgressThread {
 
     public static ProgressThread start(SocketSettings config, DescriptorBudget budget) throws IOException {
         IoLoop loop = Adapters.openLoop();
-try {
+        try {
             ProgressThread progressThread = new ProgressThread(config, loop, budget);
             Daemons.repeat("farwire-nio", () -> loop.poll(IoLoop.FOREVER_NANOS));
             return progressThread;

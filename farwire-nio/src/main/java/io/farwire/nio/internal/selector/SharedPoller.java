@@ -46,7 +46,7 @@ public final class SharedPoller {
             nextCheck = System.nanoTime() + CHECK_NANOS;
             budget.check();
         }
-        
+
         List<PollRegistration> found = poller.await(nextCheck - System.nanoTime());
         for (int i = 0; i < found.size(); i++) {
             PollRegistration registration = found.get(i);
@@ -96,7 +96,7 @@ public final class SharedPoller {
         @Override
         public void close() {
             registration.cancel();
-waiters.remove(registration);
+            waiters.remove(registration);
         }
     }
 }

@@ -50,7 +50,7 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
     private final long startNanos = System.nanoTime();
     private final UpgradeRequest announcement;
     private final Token token;
-private final SystemCalls calls = Adapters.systemCalls();
+    private final SystemCalls calls = Adapters.systemCalls();
     private final Queue<Transport> untried;
     private final IoLoop.Alarm deadline;
     private final IoLoop.Alarm slow;
@@ -87,7 +87,8 @@ private final SystemCalls calls = Adapters.systemCalls();
         this.timeoutNanos = Math.min(timeout, context.config.upgradeTimeout().toNanos());
         announcement = new UpgradeRequest(ends, randomBytes(Token.CHALLENGE_BYTES));
         token = new Token(announcement.challenge());
-        deadline = loop.events.newAlarm(() -> giveUpOnAddress("The upgrade listener did not answer within upgrade-timeout."));
+        deadline = loop.events.newAlarm(
+                () -> giveUpOnAddress("The upgrade listener did not answer within upgrade-timeout."));
         slow = loop.events.newAlarm(this::onSlow);
     }
 
@@ -147,15 +148,15 @@ private final SystemCalls calls = Adapters.systemCalls();
         endpointOwner = null;
         deadline.start(timeoutNanos);
         slow.start(context.listenerChecks.slowNanos);
-        HostedLoop.Target target = new HostedLoop.Target(UpgradeListeners.meetingFor(endpoint), ends.local(), ends.remote(), owner -> endpointOwner = owner);
-var _ = loop.hosted.dial(target,
+        HostedLoop.Target target = new HostedLoop.Target(
+                UpgradeListeners.meetingFor(endpoint), ends.local(), ends.remote(), owner -> endpointOwner = owner);
+        var _ = loop.hosted.dial(
+                target,
                 new HostedLoop.Options(endpoint, null),
                 announcement.encode(),
                 this,
                 cause -> onRefusal(endpoint, cause));
     }
-
-
 
     /** Only a server that runs the provider is worth waiting for, so this finds out whether it is one. */
     private void onSlow() {
@@ -209,7 +210,7 @@ var _ = loop.hosted.dial(target,
 
     @Override
     public void onStreamOpen(StreamConnection connection) {
-super.onStreamOpen(connection);
+        super.onStreamOpen(connection);
         opened = true;
         deadline.cancel();
         if (over) {
@@ -218,10 +219,10 @@ super.onStreamOpen(connection);
             giveUpOnAddress("Something else listens at the upgrade listener.");
         } else {
             connectMarked();
-}
-}
+        }
+    }
 
-private void connectMarked() {
+    private void connectMarked() {
         connecting = true;
         marked = true;
         try {
@@ -245,7 +246,7 @@ private void connectMarked() {
     }
 
     private void onTcpReady() {
-        
+
         if (!connected) {
             if (!calls.isConnected(descriptor)) {
                 giveUp("The TCP connect failed.");
@@ -333,7 +334,6 @@ private void connectMarked() {
             interest = null;
         }
     }
-
 
     /** Any thread. */
     @Override

@@ -29,13 +29,13 @@ final class FabricProbe implements Handler {
     private static final int UNUSED_PORT = 1;
 
     private final CompletableFuture<Boolean> answered = new CompletableFuture<>();
-    
+
     private final SharedLoop loop;
     private final InetAddress local;
     private final IoLoop.Alarm silence;
 
     private FabricProbe(ProgressThread progressThread, InetAddress local) throws IOException {
-        
+
         this.local = local;
         loop = progressThread.newLoop(new Registrations());
         silence = loop.events.newAlarm(() -> finish(false));

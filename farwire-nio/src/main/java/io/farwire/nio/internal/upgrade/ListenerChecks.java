@@ -43,8 +43,7 @@ public final class ListenerChecks {
         return share(
                 new LocalListener(owner, server),
                 () -> CompletableFuture.supplyAsync(
-                        () -> ListenerOwner.mayBe(owner, server),
-                        progressThread.node.workers()));
+                        () -> ListenerOwner.mayBe(owner, server), progressThread.node.workers()));
     }
 
     /** Whether the server's host answers on the fabric, so that it would have refused an upgrade listener that it does not have. */

@@ -22,7 +22,7 @@ final class SynMark {
 
     /** Starts a connect. Only the first SYN is marked, so a connection that needs another stays on TCP. */
     static void connect(SocketChannel tcp, InetSocketAddress to, SystemCalls calls) throws IOException {
-        
+
         int descriptor = KernelSocket.of(tcp).descriptor();
         setHopLimit(calls, descriptor, HOP_LIMIT);
         // If this fails, the JDK has closed the socket.
@@ -45,8 +45,7 @@ final class SynMark {
 
     /** It can be asked only once about each socket. */
     static boolean isOn(SocketChannel accepted, SystemCalls calls) {
-        int hops =
-                calls.synHopLimit(KernelSocket.of(accepted).descriptor());
+        int hops = calls.synHopLimit(KernelSocket.of(accepted).descriptor());
         return hops <= HOP_LIMIT && hops >= HOP_LIMIT - MAX_ROUTERS;
     }
 }

@@ -46,10 +46,8 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
     }
 
     final UpgradedBackend upgrade(SocketChannel tcp) {
-        SideStream side = new SideStream(progressThread.node.pool(),
-                loop,
-                Objects.requireNonNull(connection),
-                context.config.receiveWindow());
+        SideStream side = new SideStream(
+                progressThread.node.pool(), loop, Objects.requireNonNull(connection), context.config.receiveWindow());
         UpgradedBackend backend = new UpgradedBackend(tcp, loop, side, this instanceof ClientUpgrade, context.log);
         context.opened(backend);
         upgraded = backend;
@@ -93,7 +91,6 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
     public final long taken() {
         return upgraded == null ? 0 : upgraded.taken();
     }
-
 
     @Override
     public final void onWritable(Connection writable) {

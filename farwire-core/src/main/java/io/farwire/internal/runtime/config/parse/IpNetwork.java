@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 
 /** An IPv4 or IPv6 network: the addresses that share their first {@code prefixLength} bits with {@code address}. */
 public record IpNetwork(InetAddress address, int prefixLength) implements AddressRange {
-/** Stricter than the JDK, which reads "10.1" as 10.0.0.1, and "010" as ten where other tools read eight. */
+    /** Stricter than the JDK, which reads "10.1" as 10.0.0.1, and "010" as ten where other tools read eight. */
     private static final Pattern IPV4 = Pattern.compile("(?:(?:0|[1-9][0-9]{0,2})\\.){3}(?:0|[1-9][0-9]{0,2})");
 
     private static final Pattern CIDR =

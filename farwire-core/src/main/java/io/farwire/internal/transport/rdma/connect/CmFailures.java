@@ -19,14 +19,12 @@ public final class CmFailures {
         Errno errno = Errno.of(-event.status());
         return switch (event.kind()) {
             // The neighbour did not answer ARP.
-            case ADDRESS_ERROR ->
-                errno == Errno.ETIMEDOUT ? unreachable(target) : ofDialling(target, errno, null);
+            case ADDRESS_ERROR -> errno == Errno.ETIMEDOUT ? unreachable(target) : ofDialling(target, errno, null);
             case ROUTE_ERROR -> errno == Errno.ETIMEDOUT ? timedOut(target) : noRoute(target, null);
             case UNREACHABLE -> unreachable(target);
             case REJECTED -> rejected(target, event);
             // A listener that accepts and at once closes leaves an id that can no longer be confirmed.
-            case CONNECT_ERROR ->
-                errno == Errno.EINVAL ? turnedAway(target) : ofDialling(target, errno, null);
+            case CONNECT_ERROR -> errno == Errno.EINVAL ? turnedAway(target) : ofDialling(target, errno, null);
             case DISCONNECTED -> RdmaFailures.peerLeft();
             default -> ofDialling(target, errno, null);
         };

@@ -25,10 +25,13 @@ public final class DeviceException extends RuntimeException {
     }
 
     public static boolean isShortage(Errno errno) {
-        return errno == Errno.ENOMEM || errno == Errno.ENFILE || errno == Errno.EMFILE || errno == Errno.ENOSPC || errno == Errno.ENOBUFS;
+        return errno == Errno.ENOMEM
+                || errno == Errno.ENFILE
+                || errno == Errno.EMFILE
+                || errno == Errno.ENOSPC
+                || errno == Errno.ENOBUFS;
     }
 
-    
     public Errno errno() {
         return errno;
     }

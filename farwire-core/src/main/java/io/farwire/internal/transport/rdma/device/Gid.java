@@ -33,7 +33,7 @@ public record Gid(int index, Type type, InetAddress address, String interfaceNam
     }
 
     /** The reverse of {@link #bytesOf}. */
-public static InetAddress addressOf(byte[] gid) {
-return SocketAddresses.host(gid, 0);
-}
+    public static InetAddress addressOf(byte[] gid) {
+        return SocketAddresses.host(gid, 0);
+    }
 }

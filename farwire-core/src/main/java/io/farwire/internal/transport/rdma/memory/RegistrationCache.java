@@ -148,9 +148,7 @@ public final class RegistrationCache {
 
     /** Whether a registration for writing failed in the way that it does on a mapped file. */
     public static boolean isUnwritable(Slab slab, FarwireException failure) {
-        return slab.isBorrowed()
-                && failure.getCause() instanceof DeviceException card
-                && card.errno() == Errno.EFAULT;
+        return slab.isBorrowed() && failure.getCause() instanceof DeviceException card && card.errno() == Errno.EFAULT;
     }
 
     /** Drops a connection's hold on its own domain, on a worker if there is much to deregister. */

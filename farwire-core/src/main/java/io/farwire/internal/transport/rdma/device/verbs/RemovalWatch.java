@@ -55,13 +55,12 @@ final class RemovalWatch {
             if (addressOf(device, files)
                     .filter(address -> bind(channel, device, address))
                     .isPresent()) {
-                both =  Pollers.open(true);
+                both = Pollers.open(true);
                 watch = new RemovalWatch(channel, both, device);
             }
             return watch;
         } catch (UncheckedIOException failure) {
-            throw new DeviceException(
-                    Errno.ENOSPC, "Could not watch " + device + ": " + failure.getMessage(), failure);
+            throw new DeviceException(Errno.ENOSPC, "Could not watch " + device + ": " + failure.getMessage(), failure);
         } finally {
             if (watch == null && both != null) {
                 both.close();
