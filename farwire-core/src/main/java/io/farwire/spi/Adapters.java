@@ -2,8 +2,8 @@ package io.farwire.spi;
 
 import io.farwire.Settings;
 import io.farwire.WaitPolicy;
+import io.farwire.internal.connection.stream.AdapterPool;
 import io.farwire.internal.node.AdapterNode;
-import io.farwire.internal.node.AdapterPool;
 import io.farwire.internal.node.FarwireNode;
 import io.farwire.internal.node.RealPlatform;
 import io.farwire.internal.runtime.concurrent.Threads;

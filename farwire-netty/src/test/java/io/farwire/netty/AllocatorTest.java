@@ -3,7 +3,7 @@ package io.farwire.netty;
 import static io.farwire.netty.ChannelTest.bytes;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.farwire.internal.node.AdapterPool;
+import io.farwire.internal.connection.stream.AdapterPool;
 import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;

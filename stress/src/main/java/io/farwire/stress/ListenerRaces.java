@@ -2,8 +2,8 @@ package io.farwire.stress;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import io.farwire.internal.node.AcceptQueue;
 import io.farwire.internal.node.HandshakeTable;
+import io.farwire.internal.runtime.blocking.AcceptQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;

@@ -1,6 +1,7 @@
 package io.farwire.internal.node;
 
 import io.farwire.FarwireException;
+import io.farwire.internal.connection.stream.AdapterPool;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.runtime.loop.SharedFdOwnership;
 import io.farwire.internal.transport.Bootstrap;

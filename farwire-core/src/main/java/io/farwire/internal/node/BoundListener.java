@@ -8,6 +8,7 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.internal.handshake.HandshakeOffer;
+import io.farwire.internal.runtime.blocking.AcceptQueue;
 import io.farwire.internal.runtime.blocking.LoopFuture;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.concurrent.Quota;

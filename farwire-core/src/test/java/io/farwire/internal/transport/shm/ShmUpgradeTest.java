@@ -3,9 +3,13 @@ package io.farwire.internal.transport.shm;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.farwire.Connection;
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
+import io.farwire.Node;
+import io.farwire.Settings;
+import io.farwire.Transport;
 import io.farwire.WaitPolicy;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
@@ -55,9 +59,12 @@ class ShmUpgradeTest {
     }
 
     @Test
-    void withoutNativeCallsThereIsNoSharedMemory() {
-        try (LinkFixture plain = new LinkFixture(false, WaitPolicy.SLEEP)) {
-            assertThat(new FakeUpgradeHost(plain, true).reason).isEqualTo(Fallback.Reason.UNSUPPORTED);
+    void withoutNativeCallsThereIsNoSharedMemory() throws Exception {
+        try (Node plain = Node.open(Settings.builder().set("native", "false").build());
+                Connection connection = plain.connect(plain.listen("127.0.0.1:0", _ -> (_, _) -> {}).address())) {
+            assertThat(connection.fallbacks().getFirst())
+                    .returns(Transport.SHM, Fallback::transport)
+                    .returns(Fallback.Reason.UNSUPPORTED, Fallback::reason);
         }
     }
 

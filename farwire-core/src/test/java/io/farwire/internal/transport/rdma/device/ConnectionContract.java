@@ -103,7 +103,7 @@ interface ConnectionContract {
 
     private void assertRefused(int status, int reason) {
         if (bed().near.port().iwarp()) {
-            assertThat(-status).isIn(Errno.ECONNREFUSED, Errno.ECONNRESET);
+            assertThat(Errno.of(-status)).isIn(Errno.ECONNREFUSED, Errno.ECONNRESET);
         } else {
             assertThat(status).isEqualTo(reason);
         }

@@ -77,7 +77,7 @@ final class SimulatedLoopTest {
             Simulation sim = bed.simulation();
             var link = bed.connect();
             List<EventLoop> loops = List.of(sim.newLoop(), sim.newLoop());
-            loops.forEach(loop -> bed.<AutoCloseable>own(loop::close));
+            loops.forEach(loop -> bed.own(loop));
             var server = new Player(loops.getFirst(), link.near(), pollsAfterArming);
             var _ = new Player(loops.getLast(), link.far(), pollsAfterArming);
             server.serve();

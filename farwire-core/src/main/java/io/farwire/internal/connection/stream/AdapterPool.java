@@ -1,7 +1,6 @@
-package io.farwire.internal.node;
+package io.farwire.internal.connection.stream;
 
 import io.farwire.Buffer;
-import io.farwire.internal.connection.stream.StreamEngine;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;

@@ -1,6 +1,5 @@
-package io.farwire.internal.node;
+package io.farwire.internal.runtime.blocking;
 
-import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import java.util.Queue;
 import java.util.concurrent.LinkedBlockingQueue;
