@@ -87,11 +87,13 @@ final class Io {
 
         private boolean isWaiting() {
             Set<String> waits = Set.of("park", "wait", "accept", "read0", "write0");
-            return Stream.of(thread.getStackTrace()).anyMatch(frame -> waits.contains(frame.getMethodName()) || isInEpoll(frame));
+            return Stream.of(thread.getStackTrace())
+                    .anyMatch(frame -> waits.contains(frame.getMethodName()) || isInEpoll(frame));
         }
 
         private static boolean isInEpoll(StackTraceElement frame) {
-            return frame.getClassName().endsWith(".EpollPoller") && frame.getMethodName().equals("await");
+            return frame.getClassName().endsWith(".EpollPoller")
+                    && frame.getMethodName().equals("await");
         }
 
         T result() throws Exception {

@@ -12,6 +12,7 @@ import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.net.SocketException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -176,7 +177,12 @@ abstract class ShortageContract {
         // The JDK's own accept leaks its descriptor when the heap is full, so a flood would end any server.
         for (int i = 0; i < LIMIT / 4 && !child.stdout().contains("done " + commands + "."); i++) {
             fixture.forgetNegativeEntry(address);
-            connect().close();
+            try {
+                connect().close();
+            } catch (SocketException failure) {
+                // A server with no heap to keep a connection resets it.
+                assertThat(failure).hasMessage("Connection reset");
+            }
             Thread.sleep(25);
         }
         awaitDone();

@@ -11,8 +11,6 @@ final class HotPollables {
     private int count;
 
     void heat(Pollable source) {
-        source.hot = true;
-        source.busy = true;
         if (!source.listed) {
             if (count == sources.length) {
                 sources = Arrays.copyOf(sources, 2 * count);
@@ -20,6 +18,8 @@ final class HotPollables {
             source.listed = true;
             sources[count++] = source;
         }
+        source.hot = true;
+        source.busy = true;
     }
 
     boolean isEmpty() {

@@ -61,7 +61,8 @@ class ShmUpgradeTest {
     @Test
     void withoutNativeCallsThereIsNoSharedMemory() throws Exception {
         try (Node plain = Node.open(Settings.builder().set("native", "false").build());
-                Connection connection = plain.connect(plain.listen("127.0.0.1:0", _ -> (_, _) -> {}).address())) {
+                Connection connection = plain.connect(
+                        plain.listen("127.0.0.1:0", _ -> (_, _) -> {}).address())) {
             assertThat(connection.fallbacks().getFirst())
                     .returns(Transport.SHM, Fallback::transport)
                     .returns(Fallback.Reason.UNSUPPORTED, Fallback::reason);

@@ -63,8 +63,8 @@ public final class PollRegistration implements IoLoop.Source {
     /** Has the poller look at it before its next sleep, and returns whether the poller is awake. Any thread. */
     boolean markPending() {
         if (!hot && loop.inLoop()) {
-            setHot(true);
             polling.start();
+            setHot(true);
         }
         return hot || changed.raiseQuietly();
     }
@@ -82,8 +82,13 @@ public final class PollRegistration implements IoLoop.Source {
     }
 
     private void onChange() {
-        var _ = markPending();
-        var _ = poll();
+        try {
+            var _ = markPending();
+            var _ = poll();
+        } catch (OutOfMemoryError _) {
+            // The change must not be lost, and the next wait may have heap.
+            changed.raise();
+        }
     }
 
     private void onReady(int events) {
@@ -148,8 +153,8 @@ public final class PollRegistration implements IoLoop.Source {
         try {
             interest = watches ? loop.register(next, events, onReady) : null;
             descriptor = next;
-        } catch (IOException _) {
-            // The kernel refuses only when short of memory. Reporting trouble makes the program try the channel
+        } catch (IOException | OutOfMemoryError _) {
+            // Memory is short, here or in the kernel. Reporting trouble makes the program try the channel
             // instead.
             stale = true;
             poller.report(this, IoLoop.TROUBLE);

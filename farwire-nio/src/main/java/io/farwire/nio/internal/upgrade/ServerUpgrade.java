@@ -24,6 +24,8 @@ import org.jspecify.annotations.Nullable;
  * joins the accept queue: upgraded if it returns that, and otherwise plain. The loop runs all but what says otherwise.
  */
 final class ServerUpgrade extends UpgradeEndpoint {
+    private static final long RETRY_NANOS = 10_000_000;
+
     private final AcceptQueue acceptQueue;
     private final Transport transport;
     private final IoLoop.Alarm deadline;
@@ -93,7 +95,7 @@ final class ServerUpgrade extends UpgradeEndpoint {
 
     @Override
     void onFirstMessage(Message message) {
-        if (message.length() == 0 && announcement != null) {
+        if (message.length() == 0 && announcement != null && givenUp == null) {
             acceptQueue.checkArrived(announcement.ends().reversed(), this);
             return;
         }
@@ -107,7 +109,9 @@ final class ServerUpgrade extends UpgradeEndpoint {
         sendFirstMessage(new byte[1]);
         if (givenUp == null) {
             UpgradedBackend backend = upgrade(accepted);
-            finish();
+            tcp = null;
+            deadline.cancel();
+            leaveQueue();
             acceptQueue.enqueue(backend, loop.registrations);
         }
     }
@@ -123,22 +127,22 @@ final class ServerUpgrade extends UpgradeEndpoint {
         }
     }
 
+    /** Each call goes on from where an earlier one ran out of heap, since a client that has the token waits for ever. */
     @Override
     void giveUp(String reason) {
-        if (givenUp == null) {
-            givenUp = reason;
-            SocketChannel accepted = tcp;
-            finish();
-            abortSide();
-            if (accepted != null) {
-                acceptQueue.enqueuePlain(accepted, reason);
-            }
+        givenUp = givenUp == null ? reason : givenUp;
+        deadline.start(RETRY_NANOS);
+        leaveQueue();
+        abortConnection();
+        if (tcp != null) {
+            acceptQueue.enqueuePlain(tcp, givenUp);
+            tcp = null;
         }
+        loop.retire();
+        deadline.cancel();
     }
 
-    private void finish() {
-        tcp = null;
-        deadline.cancel();
+    private void leaveQueue() {
         acceptQueue.remove(
                 this, announcement == null ? null : announcement.ends().reversed());
     }

@@ -60,10 +60,14 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
         return upgraded != null;
     }
 
-    final void abortSide() {
+    final void abortConnection() {
         if (connection != null) {
             connection.abort();
         }
+    }
+
+    final void abortSide() {
+        abortConnection();
         loop.retire();
     }
 
