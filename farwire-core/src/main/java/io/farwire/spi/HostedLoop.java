@@ -29,13 +29,13 @@ public interface HostedLoop {
     /**
      * Where a connect goes.
      *
-     * @param meeting how the ends meet
+     * @param bootstrap how the ends meet
      * @param from the local address, or null for any. A Unix socket has none
      * @param to the peer's address
      * @param onReached told whose listener a Unix socket has reached
      */
     record Target(
-            HostedNode.Meeting meeting,
+            HostedNode.BootstrapTransport bootstrap,
             @Nullable InetSocketAddress from,
             InetSocketAddress to,
             Consumer<SystemCalls.Credentials> onReached) {}
@@ -57,7 +57,11 @@ public interface HostedLoop {
             Target target, Options options, byte[] greeting, Handler handler, Consumer<FarwireException> onFailure);
 
     /** Starts to shake hands with a peer from any loop's binding, for at most {@code connect-timeout}. */
-    Attempt admit(HostedNode.Arrival arrival, Options options, Acceptor acceptor, Consumer<FarwireException> onFailure);
+    Attempt admit(
+            HostedNode.PendingConnection arrival,
+            Options options,
+            Acceptor acceptor,
+            Consumer<FarwireException> onFailure);
 
     /** Completes once the peers have taken what has been sent so far, with the failures of those that did not. Any thread. */
     CompletableFuture<List<Throwable>> whenConfirmed();

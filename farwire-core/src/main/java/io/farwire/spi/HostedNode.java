@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** A node with no threads of its own: the adapter drives its loops. Any thread may use it. */
 public interface HostedNode extends AutoCloseable {
     /** How two ends first meet. */
-    enum Meeting {
+    enum BootstrapTransport {
         /** At a TCP port. */
         TCP,
         /**
@@ -28,14 +28,14 @@ public interface HostedNode extends AutoCloseable {
         InetSocketAddress address();
 
         /** Starts to report peers on this loop, by whose owner it is called. */
-        void open(IoLoop loop, Consumer<Arrival> onArrival, Consumer<FarwireException> onBroken);
+        void open(IoLoop loop, Consumer<PendingConnection> onArrival, Consumer<FarwireException> onBroken);
 
         /** Frees the address. Peers already reported stay valid. For the loop's owner, or any thread if it never opened. */
         void close();
     }
 
     /** A peer at a binding. It is either {@linkplain HostedLoop#admit admitted} or discarded, once. Any thread. */
-    interface Arrival {
+    interface PendingConnection {
         /** Where the peer is, if that is known before it is admitted. */
         @Nullable
         InetSocketAddress peer();
@@ -47,14 +47,14 @@ public interface HostedNode extends AutoCloseable {
     /**
      * Opens a loop.
      *
-     * @param oneOfMany whether the loops are too many to wake for each of the card's events. Then one at a time watches
+     * @param sharesDeviceEvents whether the loops are too many to wake for each of the card's events. Then one at a time watches
      *     for those, and none of them may ever be left unpolled
      * @throws java.io.UncheckedIOException if descriptors have run out
      */
-    HostedLoop newLoop(boolean oneOfMany);
+    HostedLoop newLoop(boolean sharesDeviceEvents);
 
     /** Binds and listens. At a TCP port, it applies {@code max-handshakes}. */
-    Binding bind(Meeting meeting, InetSocketAddress address) throws FarwireException;
+    Binding bind(BootstrapTransport bootstrap, InetSocketAddress address) throws FarwireException;
 
     /** Where its memory comes from. */
     BufferPool pool();

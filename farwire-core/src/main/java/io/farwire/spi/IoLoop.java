@@ -19,14 +19,14 @@ public interface IoLoop extends AutoCloseable {
     int OUT = 4;
 
     /** An error or a hang-up, which is reported whether or not it is wanted. */
-    int TROUBLE = 8 | 16;
+    int ERROR_OR_HANGUP = 8 | 16;
 
     /** A reusable task. Raises coalesce, and allocate nothing. Any thread may use it. */
     interface Signal {
         /** The action will start after this call, unless the loop has closed. */
         void raise();
 
-        /** As {@link #raise}, but a loop that sleeps is left to. Returns false if it does. */
+        /** As {@link #raise}, but it does not wake the loop. Returns false if the loop is asleep. */
         boolean raiseQuietly();
     }
 
@@ -46,6 +46,9 @@ public interface IoLoop extends AutoCloseable {
     interface Interest {
         /** Changes the events to report. */
         void want(int events);
+
+        /** Takes the descriptor out of the kernel's set, so that it may be closed before {@link #close()}. Any thread. */
+        default void detach() {}
 
         /** Its callback never runs afterwards, not even later in the same poll. */
         void close();
@@ -116,7 +119,7 @@ public interface IoLoop extends AutoCloseable {
     int descriptor();
 
     /** Makes {@link #descriptor()} readable, and so ends a sleep, but adds no work. Any thread. */
-    void ring();
+    void signalDescriptor();
 
     /** Whether the caller is the owner. Any thread. */
     boolean inLoop();

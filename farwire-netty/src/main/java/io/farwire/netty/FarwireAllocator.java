@@ -43,7 +43,12 @@ public final class FarwireAllocator extends AbstractByteBufAllocator {
 
     /** Takes over bytes that have arrived. */
     static ByteBuf wrap(Buffer arrived) {
-        return toLeakAwareBuffer(new RegisteredByteBuf(arrived, Integer.MAX_VALUE));
+        try {
+            return toLeakAwareBuffer(new RegisteredByteBuf(arrived, Integer.MAX_VALUE));
+        } catch (OutOfMemoryError thrown) {
+            arrived.close();
+            throw thrown;
+        }
     }
 
     @Override

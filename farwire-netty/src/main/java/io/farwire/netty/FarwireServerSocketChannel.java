@@ -25,7 +25,7 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     @SuppressWarnings("this-escape") // The configuration only keeps the reference, and asks for the metadata.
     private final ServerConfig config = new ServerConfig(this);
 
-    private final ArrayDeque<HostedNode.Arrival> waiting = new ArrayDeque<>();
+    private final ArrayDeque<HostedNode.PendingConnection> waiting = new ArrayDeque<>();
 
     /** Peers that came while nobody was accepting. As a kernel would, this loop shakes hands with them meanwhile. */
     private final ArrayDeque<FarwireSocketChannel> backlog = new ArrayDeque<>();
@@ -88,21 +88,23 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     private HostedNode.Binding bindLikeTheJdk(InetSocketAddress address) throws FarwireException {
         if (address.getAddress().isAnyLocalAddress() && !Boolean.getBoolean("java.net.preferIPv4Stack")) {
             try {
-                return handler().node.bind(HostedNode.Meeting.TCP, new InetSocketAddress("::", address.getPort()));
+                return handler()
+                        .node
+                        .bind(HostedNode.BootstrapTransport.TCP, new InetSocketAddress("::", address.getPort()));
             } catch (FarwireException failure) {
                 if (failure.code() != FarwireException.Code.BAD_ADDRESS) {
                     throw failure;
                 }
             }
         }
-        return handler().node.bind(HostedNode.Meeting.TCP, address);
+        return handler().node.bind(HostedNode.BootstrapTransport.TCP, address);
     }
 
     private FarwireIoHandler handler() {
         return Objects.requireNonNull(handle, "The channel is not registered.").handler;
     }
 
-    private void onIncoming(HostedNode.Arrival incoming) {
+    private void onIncoming(HostedNode.PendingConnection incoming) {
         if (handle == null) {
             incoming.discard();
         } else {

@@ -49,7 +49,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
     private volatile boolean outputShut;
 
     /** An accepted peer whose handshake has yet to start. */
-    private HostedNode.@Nullable Arrival incoming;
+    private HostedNode.@Nullable PendingConnection incoming;
 
     private HostedLoop.@Nullable Attempt handshake;
 
@@ -64,7 +64,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
         this.server = null;
     }
 
-    FarwireSocketChannel(FarwireServerSocketChannel server, HostedNode.Arrival incoming) {
+    FarwireSocketChannel(FarwireServerSocketChannel server, HostedNode.PendingConnection incoming) {
         super(server);
         this.server = server;
         this.incoming = incoming;
@@ -74,7 +74,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
 
     /** Starts an accepted peer's handshake on this loop, where its connection will then live. */
     void admit(HostedLoop host) {
-        HostedNode.Arrival waiting = incoming;
+        HostedNode.PendingConnection waiting = incoming;
         if (waiting != null) {
             incoming = null;
             handshake = host.admit(waiting, Objects.requireNonNull(server).options(), _ -> stream, stream::end);
@@ -191,7 +191,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
             doBind(local);
         }
         HostedLoop host = Objects.requireNonNull(handle, "The channel is not registered.").handler.host;
-        HostedLoop.Target overTcp = new HostedLoop.Target(HostedNode.Meeting.TCP, boundTo, target, _ -> {});
+        HostedLoop.Target overTcp = new HostedLoop.Target(HostedNode.BootstrapTransport.TCP, boundTo, target, _ -> {});
         handshake = host.dial(overTcp, config.settle(), new byte[0], stream, stream::end);
         opening = promise;
         int millis = config.getConnectTimeoutMillis();

@@ -75,7 +75,8 @@ final class PlainPeerTest {
         ProgressThread progressThread =
                 ((FarwireSelectorProvider) fixture.provider).context().progressThread();
         boolean onCard = fixture.transport == Transport.RDMA;
-        HostedNode.Meeting meeting = onCard ? HostedNode.Meeting.CONNECTION_MANAGER : HostedNode.Meeting.UNIX_SOCKET;
+        HostedNode.BootstrapTransport bootstrap =
+                onCard ? HostedNode.BootstrapTransport.CONNECTION_MANAGER : HostedNode.BootstrapTransport.UNIX_SOCKET;
         SharedLoop loop = progressThread.newLoop(new Registrations());
         fixture.own(() -> loop.events.submit(loop::retire));
         CompletableFuture<Connection> opened = new CompletableFuture<>();
@@ -89,7 +90,7 @@ final class PlainPeerTest {
             public void onMessage(Connection connection, Message message) {}
         };
         loop.events.submit(() -> loop.hosted.dial(
-                new HostedLoop.Target(meeting, null, ends.remote(), _ -> {}),
+                new HostedLoop.Target(bootstrap, null, ends.remote(), _ -> {}),
                 new HostedLoop.Options(fixture.transport, null),
                 new UpgradeRequest(ends, new byte[Token.CHALLENGE_BYTES]).encode(),
                 handler,
@@ -177,7 +178,7 @@ final class PlainPeerTest {
                     .progressThread()
                     .node
                     .bind(
-                            HostedNode.Meeting.UNIX_SOCKET,
+                            HostedNode.BootstrapTransport.UNIX_SOCKET,
                             new InetSocketAddress(ProviderFixture.LOOPBACK, Integer.parseInt(arguments[0])));
             IO.println("bound");
             IO.readln();

@@ -144,7 +144,7 @@ final class UpgradeTest {
         HostedNode.Binding silent;
         try (ServerSocketChannel placeholder = jdk.listen()) {
             address = (InetSocketAddress) placeholder.getLocalAddress();
-            silent = impatient.context().progressThread().node.bind(HostedNode.Meeting.UNIX_SOCKET, address);
+            silent = impatient.context().progressThread().node.bind(HostedNode.BootstrapTransport.UNIX_SOCKET, address);
         }
         shm.own(silent::close);
         ServerSocketChannel server =

@@ -245,7 +245,7 @@ final class Lifecycle {
         try {
             if (state != State.ENDED) {
                 links.link().drainReceived();
-                dispatcher.onEndInSight();
+                dispatcher.onPeerEndReceived();
                 while (messagesIn.pump() || repliesIn.pump()) {
                     // Each lane holds at most a window.
                 }

@@ -45,7 +45,7 @@ public final class ReceiveLane {
         }
 
         /** The peer's last item has arrived, though it may have to wait behind others. */
-        default void onEndInSight() {}
+        default void onPeerEndReceived() {}
 
         /** Where a large payload should go, or null for pooled memory. */
         default @Nullable BufferHandle destination(long length) {
@@ -189,7 +189,7 @@ public final class ReceiveLane {
             backlog.add(tag, memory, offset, length);
             scheduler.pumpSoon();
             if (Frames.kind(tag) == Frames.END) {
-                sink.onEndInSight();
+                sink.onPeerEndReceived();
             }
         } else {
             yieldIfSlow();

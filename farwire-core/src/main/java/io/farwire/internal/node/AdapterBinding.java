@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An endpoint whose peers carry its table of handshakes to whichever loop the adapter places them on. */
 record AdapterBinding(Bootstrap.ServerEndpoint endpoint, HandshakeTable table) implements HostedNode.Binding {
-    record Peer(Bootstrap.IncomingConnection incoming, HandshakeTable table) implements HostedNode.Arrival {
+    record Peer(Bootstrap.IncomingConnection incoming, HandshakeTable table) implements HostedNode.PendingConnection {
         @Override
         public @Nullable InetSocketAddress peer() {
             return incoming.peer();
@@ -29,14 +29,15 @@ record AdapterBinding(Bootstrap.ServerEndpoint endpoint, HandshakeTable table) i
     }
 
     @Override
-    public void open(IoLoop loop, Consumer<HostedNode.Arrival> onArrival, Consumer<FarwireException> onBroken) {
+    public void open(
+            IoLoop loop, Consumer<HostedNode.PendingConnection> onArrival, Consumer<FarwireException> onBroken) {
         if (!(loop instanceof EventLoop own)) {
             throw new IllegalArgumentException("The loop must be one of Farwire's.");
         }
         endpoint.open(own, incoming -> report(incoming, onArrival), onBroken);
     }
 
-    private void report(Bootstrap.IncomingConnection incoming, Consumer<HostedNode.Arrival> onArrival) {
+    private void report(Bootstrap.IncomingConnection incoming, Consumer<HostedNode.PendingConnection> onArrival) {
         Peer peer;
         try {
             peer = new Peer(incoming, table);

@@ -1,6 +1,7 @@
 package io.farwire.internal.node;
 
 import io.farwire.Acceptor;
+import io.farwire.Acceptor.Applicant;
 import io.farwire.Address;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
@@ -34,9 +35,9 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
     @Override
     public Attempt dial(
             Target target, Options options, byte[] greeting, Handler handler, Consumer<FarwireException> onFailure) {
-        boolean overTcp = target.meeting() == HostedNode.Meeting.TCP;
+        boolean overTcp = target.bootstrap() == HostedNode.BootstrapTransport.TCP;
         Handshake.Opener opener = (context, receiver) -> node.transports()
-                .bootstrap(target.meeting(), target.onReached())
+                .bootstrap(target.bootstrap(), target.onReached())
                 .dial(context, target.from(), target.to(), receiver);
         Connector connector =
                 new Connector(nodeLoop, offer(options, greeting), "The peer", overTcp, handler, _ -> {}, onFailure);
@@ -47,7 +48,10 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
 
     @Override
     public Attempt admit(
-            HostedNode.Arrival arrival, Options options, Acceptor acceptor, Consumer<FarwireException> onFailure) {
+            HostedNode.PendingConnection arrival,
+            Options options,
+            Acceptor acceptor,
+            Consumer<FarwireException> onFailure) {
         if (!(arrival instanceof AdapterBinding.Peer peer)) {
             throw new IllegalArgumentException("The peer must come from one of Farwire's bindings.");
         }

@@ -22,24 +22,26 @@ public final class AdapterNode implements HostedNode {
     }
 
     @Override
-    public HostedLoop newLoop(boolean oneOfMany) {
+    public HostedLoop newLoop(boolean sharesDeviceEvents) {
         NodeLoop nodeLoop = node.newNodeLoop();
-        if (oneOfMany) {
+        if (sharesDeviceEvents) {
             nodeLoop.eventLoop().shareDescriptors(sharedDescriptors);
         }
         return new AdapterLoop(node, nodeLoop);
     }
 
     @Override
-    public Binding bind(Meeting meeting, InetSocketAddress address) throws FarwireException {
+    public Binding bind(BootstrapTransport bootstrap, InetSocketAddress address) throws FarwireException {
         // A listener may have a key of its own, which the node has not prepared for.
-        if (meeting == Meeting.TCP) {
+        if (bootstrap == BootstrapTransport.TCP) {
             Handshake.prepareKeys();
         }
         Bootstrap.ServerEndpoint endpoint =
-                node.transports().bootstrap(meeting, _ -> {}).bind(address);
+                node.transports().bootstrap(bootstrap, _ -> {}).bind(address);
         try {
-            int most = meeting == Meeting.TCP ? node.context().config().node().maxHandshakes() : Integer.MAX_VALUE;
+            int most = bootstrap == BootstrapTransport.TCP
+                    ? node.context().config().node().maxHandshakes()
+                    : Integer.MAX_VALUE;
             return new AdapterBinding(endpoint, HandshakeTable.of(endpoint, most));
         } catch (OutOfMemoryError thrown) {
             endpoint.close();

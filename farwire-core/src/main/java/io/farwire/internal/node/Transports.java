@@ -70,9 +70,9 @@ final class Transports {
     }
 
     /** @param onReached as in {@link Platform#unixSockets} */
-    Bootstrap bootstrap(HostedNode.Meeting meeting, Consumer<SystemCalls.Credentials> onReached)
+    Bootstrap bootstrap(HostedNode.BootstrapTransport bootstrap, Consumer<SystemCalls.Credentials> onReached)
             throws FarwireException {
-        return switch (meeting) {
+        return switch (bootstrap) {
             case TCP -> tcp;
             case UNIX_SOCKET -> platform.unixSockets(node, onReached);
             case CONNECTION_MANAGER -> bootstrap(Address.Scheme.RDMACM);

@@ -129,7 +129,7 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
     }
 
     @Override
-    public void onEndInSight() {
+    public void onPeerEndReceived() {
         if (!takesTheRest) {
             takesTheRest = buffer != null;
             bytesBeforeTheRest = counters.get(Metric.BYTES_RECEIVED);

@@ -10,6 +10,7 @@ import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.grpc.Server;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
@@ -19,7 +20,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
@@ -218,11 +218,15 @@ public final class BlockingStream implements ByteStream {
     /** Returns once no thread is inside the stream, which is then closed. */
     private void evict() {
         closed = true;
-        for (WaitQueue queue : List.of(readers, writers)) {
-            queue.close();
-            queue.enter();
-            queue.leave();
-        }
+        readers.close();
+        writers.close();
+        awaitExit(readers);
+        awaitExit(writers);
+    }
+
+    private static void awaitExit(WaitQueue queue) {
+        queue.enter();
+        queue.leave();
     }
 
     /** Returns the call's deadline. */

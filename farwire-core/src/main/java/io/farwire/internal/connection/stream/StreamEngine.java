@@ -121,8 +121,15 @@ public final class StreamEngine implements SocketStream {
     @Override
     public @Nullable Buffer readInPlace() {
         Buffer taken = inputShut ? null : inbox.handOver();
-        resumeIfDrained();
-        return taken;
+        try {
+            resumeIfDrained();
+            return taken;
+        } catch (OutOfMemoryError thrown) {
+            if (taken != null) {
+                taken.close();
+            }
+            throw thrown;
+        }
     }
 
     @Override

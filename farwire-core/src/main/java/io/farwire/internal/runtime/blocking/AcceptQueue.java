@@ -38,14 +38,25 @@ public final class AcceptQueue<T> {
     public @Nullable T poll(long timeoutNanos) throws InterruptedException {
         long deadline = Deadlines.after(System.nanoTime(), timeoutNanos);
         if (!takers.enter(timeoutNanos)) {
-            return null;
+            return takeWaiting();
         }
         try {
-            var _ = takers.take(() -> !waiting.isEmpty(), deadline - System.nanoTime());
-            return closed ? null : waiting.poll();
+            // A caller that does not wait can take the item first.
+            while (takers.take(() -> !waiting.isEmpty(), deadline - System.nanoTime()) == WaitQueue.Outcome.TAKEN
+                    && !closed) {
+                T item = takeWaiting();
+                if (item != null) {
+                    return item;
+                }
+            }
+            return takeWaiting();
         } finally {
             takers.leave();
         }
+    }
+
+    private @Nullable T takeWaiting() {
+        return closed ? null : waiting.poll();
     }
 
     public int size() {

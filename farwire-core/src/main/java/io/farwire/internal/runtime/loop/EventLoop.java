@@ -285,7 +285,7 @@ public final class EventLoop implements IoLoop, Executor {
     }
 
     @Override
-    public void ring() {
+    public void signalDescriptor() {
         poller.wakeup();
     }
 

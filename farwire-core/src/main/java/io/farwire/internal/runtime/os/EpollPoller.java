@@ -13,6 +13,7 @@ public final class EpollPoller implements Poller {
     private final long maxWaitNanos;
     private @Nullable Entry[] entries = new Entry[64];
     private int lastSerial;
+    private boolean closed;
     private volatile boolean waiting;
 
     private EpollPoller(Epoll epoll, long maxWaitNanos) {
@@ -82,7 +83,8 @@ public final class EpollPoller implements Poller {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         Arrays.fill(entries, null);
         epoll.close();
     }
@@ -115,6 +117,15 @@ public final class EpollPoller implements Poller {
             if (isOpen()) {
                 entries[descriptor] = null;
                 epoll.remove(descriptor);
+            }
+        }
+
+        @Override
+        public void detach() {
+            synchronized (EpollPoller.this) {
+                if (!closed) {
+                    epoll.remove(descriptor);
+                }
             }
         }
 

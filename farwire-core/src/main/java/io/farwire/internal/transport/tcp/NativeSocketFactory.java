@@ -6,6 +6,7 @@ import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.util.Objects;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -75,7 +76,7 @@ final class NativeSocketFactory implements SocketFactory {
         public IoLoop.Interest register(EventLoop loop, IntConsumer onReady) throws IOException {
             calls = Sockets.of(loop);
             return loop.register(descriptor, IoLoop.IN, events -> {
-                troubled |= (events & IoLoop.TROUBLE) != 0;
+                troubled |= (events & IoLoop.ERROR_OR_HANGUP) != 0;
                 announced = (events & ~IoLoop.OUT) != 0;
                 onReady.accept(events);
             });

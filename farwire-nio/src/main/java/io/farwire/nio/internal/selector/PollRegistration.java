@@ -51,7 +51,7 @@ public final class PollRegistration implements IoLoop.Source {
     /** Those of the events that are wanted. As with the kernel, that includes trouble, unless nothing is. Any thread. */
     int wanted(int events) {
         int mask = wanted;
-        return mask == 0 || abandoned ? 0 : events & (mask | IoLoop.TROUBLE);
+        return mask == 0 || abandoned ? 0 : events & (mask | IoLoop.ERROR_OR_HANGUP);
     }
 
     /** Any thread. */
@@ -72,7 +72,7 @@ public final class PollRegistration implements IoLoop.Source {
     /** As {@link #markPending}, and wakes the poller. Any thread. */
     void markPendingAndWake() {
         if (!markPending()) {
-            loop.ring();
+            loop.signalDescriptor();
         }
     }
 
@@ -157,7 +157,7 @@ public final class PollRegistration implements IoLoop.Source {
             // Memory is short, here or in the kernel. Reporting trouble makes the program try the channel
             // instead.
             stale = true;
-            poller.report(this, IoLoop.TROUBLE);
+            poller.report(this, IoLoop.ERROR_OR_HANGUP);
         }
     }
 
@@ -167,6 +167,10 @@ public final class PollRegistration implements IoLoop.Source {
 
     /** Reports nothing more, and lets the descriptor be closed. Any thread. */
     synchronized void abandon() {
+        if (!abandoned && interest != null) {
+            // Closing does not take a socket out of the set while another process has it too.
+            interest.detach();
+        }
         abandoned = true;
         markStale();
     }

@@ -40,7 +40,7 @@ public interface Selectable extends SelChImpl {
     private boolean setReady(SelectionKeyImpl key, int kept, int events) {
         int before = key.nioReadyOps();
         int interest = key.nioInterestOps();
-        int ready = (events & IoLoop.TROUBLE) != 0 ? interest : kept | (interest & operationsFor(events));
+        int ready = (events & IoLoop.ERROR_OR_HANGUP) != 0 ? interest : kept | (interest & operationsFor(events));
         key.nioReadyOps(ready);
         return (ready & ~before) != 0;
     }

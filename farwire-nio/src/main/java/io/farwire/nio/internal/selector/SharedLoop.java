@@ -186,7 +186,7 @@ public final class SharedLoop {
         }
         if (nanos == 0) {
             // Still busy. Whoever waits on the descriptor comes back, after attending to its other work.
-            events.ring();
+            events.signalDescriptor();
         } else if (watched && watchedUntil - System.nanoTime() - nanos > ProgressThread.TAKEOVER_NANOS) {
             takeFromProgressThread();
         }

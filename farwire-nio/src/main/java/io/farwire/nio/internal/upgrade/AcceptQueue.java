@@ -205,7 +205,7 @@ public final class AcceptQueue implements PollTarget {
     }
 
     /** For the progress thread. */
-    synchronized void onArrival(HostedNode.Arrival arrival, Transport transport) {
+    synchronized void onArrival(HostedNode.PendingConnection arrival, Transport transport) {
         boolean admitted = false;
         try {
             if (hasSpace() && upgrades.size() < capacity) {

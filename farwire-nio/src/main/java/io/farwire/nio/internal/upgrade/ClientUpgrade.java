@@ -149,7 +149,7 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
         deadline.start(timeoutNanos);
         slow.start(context.listenerChecks.slowNanos);
         HostedLoop.Target target = new HostedLoop.Target(
-                UpgradeListeners.meetingFor(endpoint), ends.local(), ends.remote(), owner -> endpointOwner = owner);
+                UpgradeListeners.bootstrapFor(endpoint), ends.local(), ends.remote(), owner -> endpointOwner = owner);
         var _ = loop.hosted.dial(
                 target,
                 new HostedLoop.Options(endpoint, null),
@@ -338,7 +338,7 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
     /** Any thread. */
     @Override
     public int events() {
-        return failure != null ? IoLoop.TROUBLE : upgraded != null ? IoLoop.OUT : 0;
+        return failure != null ? IoLoop.ERROR_OR_HANGUP : upgraded != null ? IoLoop.OUT : 0;
     }
 
     /** For the program's thread. */

@@ -66,7 +66,7 @@ final class FabricProbe implements Handler {
         InetSocketAddress from = new InetSocketAddress(local, 0);
         InetSocketAddress to = new InetSocketAddress(host, UNUSED_PORT);
         var _ = loop.hosted.dial(
-                new HostedLoop.Target(HostedNode.Meeting.CONNECTION_MANAGER, from, to, _ -> {}),
+                new HostedLoop.Target(HostedNode.BootstrapTransport.CONNECTION_MANAGER, from, to, _ -> {}),
                 new HostedLoop.Options(Transport.RDMA, null),
                 new byte[0],
                 this,

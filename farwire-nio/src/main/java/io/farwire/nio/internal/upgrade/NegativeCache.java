@@ -11,7 +11,7 @@ public final class NegativeCache {
     /** A refusal costs a round trip, so a server that has just moved to Farwire is soon found. */
     static final Duration AFTER_REFUSAL = Duration.ofSeconds(10);
 
-    /** On this host it costs little, but a knock binds a port, and a stream of connects could use them up. */
+    /** On this host it costs little, but each attempt binds a port, and a stream of connects could use them up. */
     static final Duration AFTER_LOCAL_REFUSAL = Duration.ofSeconds(1);
 
     /** Silence costs a whole {@code upgrade-timeout}. */
@@ -39,7 +39,7 @@ public final class NegativeCache {
         negativeCache.remove(address);
     }
 
-    /** Why there is no point in knocking, or null. */
+    /** Why there is no point in trying, or null. */
     public synchronized @Nullable String reason(InetSocketAddress address) {
         Absence negativeEntry = negativeCache.get(address);
         return negativeEntry != null && negativeEntry.until - clock.getAsLong() > 0 ? negativeEntry.reason : null;

@@ -13,7 +13,7 @@ final class RdmaAvailability {
     private RdmaAvailability() {}
 
     /**
-     * Why they cannot, or null. iWARP's ports are TCP's own: an upgrade listener would take the program's port, and a knock would
+     * Why they cannot, or null. iWARP's ports are TCP's own: an upgrade listener would take the program's port, and a connect to one would
      * send bytes to a plain server.
      */
     static @Nullable String whyUnavailable() {

@@ -42,7 +42,7 @@ final class ServerUpgrade extends UpgradeEndpoint {
     }
 
     /** Any thread. */
-    void admit(HostedNode.Arrival arrival) {
+    void admit(HostedNode.PendingConnection arrival) {
         loop.onRevoke(() -> giveUpUnlessUpgraded(DescriptorBudget.SHORTAGE));
         var _ = loop.events.submit(() -> {
             deadline.start(context.config.connectTimeout().toNanos());
@@ -95,7 +95,11 @@ final class ServerUpgrade extends UpgradeEndpoint {
 
     @Override
     void onFirstMessage(Message message) {
-        if (message.length() == 0 && announcement != null && givenUp == null) {
+        if (givenUp != null) {
+            giveUp(givenUp);
+            return;
+        }
+        if (message.length() == 0 && announcement != null) {
             acceptQueue.checkArrived(announcement.ends().reversed(), this);
             return;
         }

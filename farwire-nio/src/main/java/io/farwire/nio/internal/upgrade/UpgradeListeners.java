@@ -88,13 +88,15 @@ public final class UpgradeListeners {
         return RdmaAvailability.whyUnavailable();
     }
 
-    static HostedNode.Meeting meetingFor(Transport transport) {
-        return transport == Transport.SHM ? HostedNode.Meeting.UNIX_SOCKET : HostedNode.Meeting.CONNECTION_MANAGER;
+    static HostedNode.BootstrapTransport bootstrapFor(Transport transport) {
+        return transport == Transport.SHM
+                ? HostedNode.BootstrapTransport.UNIX_SOCKET
+                : HostedNode.BootstrapTransport.CONNECTION_MANAGER;
     }
 
     private void bind(Transport transport) {
         try {
-            endpoints.put(transport, progressThread.node.bind(meetingFor(transport), address));
+            endpoints.put(transport, progressThread.node.bind(bootstrapFor(transport), address));
         } catch (FarwireException failure) {
             log.listenerClosed(address, failure.getMessage());
         }

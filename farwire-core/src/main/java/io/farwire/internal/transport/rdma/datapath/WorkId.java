@@ -13,21 +13,21 @@ public final class WorkId {
     static final int NUMBER_MASK = (1 << 20) - 1;
 
     private static final long KIND_MASK = 3L << 20;
-    private static final int SEAT_SHIFT = 22;
+    private static final int INDEX_SHIFT = 22;
     private static final int GENERATION_SHIFT = 42;
 
     private WorkId() {}
 
-    public static long owner(int seat, long generation) {
-        return generation << GENERATION_SHIFT | (long) seat << SEAT_SHIFT;
+    public static long owner(int index, long generation) {
+        return generation << GENERATION_SHIFT | (long) index << INDEX_SHIFT;
     }
 
     public static long ownerOf(long id) {
-        return id & -(1L << SEAT_SHIFT);
+        return id & -(1L << INDEX_SHIFT);
     }
 
     public static int indexOf(long id) {
-        return (int) (id >>> SEAT_SHIFT) & NUMBER_MASK;
+        return (int) (id >>> INDEX_SHIFT) & NUMBER_MASK;
     }
 
     public static long kindOf(long id) {

@@ -78,7 +78,7 @@ public final class RdmaLink implements Link, LinkState {
     /** Windows and registrations end after the queue pair, and before their domain. */
     private final RefCountedScope afterQueuePair = new RefCountedScope();
 
-    private final DeferredTask settle = DeferredTask.of(this::settle);
+    private final DeferredTask flushAndRepost = DeferredTask.of(this::flushAndRepost);
     private final CoalescingTask ending;
 
     private final TailLossProbe lossProbe;
@@ -280,7 +280,7 @@ public final class RdmaLink implements Link, LinkState {
     }
 
     /** At the end of an iteration: after the layer above has had its chance to send something that carries the credit. */
-    private void settle() {
+    private void flushAndRepost() {
         pump();
         if (maySend && receiveRing.isRepostDue()) {
             try {
@@ -293,7 +293,7 @@ public final class RdmaLink implements Link, LinkState {
 
     @Override
     public void pumpLater() {
-        loop.defer(settle);
+        loop.defer(flushAndRepost);
     }
 
     void onCompletion(long id, int status, int bytes) {
