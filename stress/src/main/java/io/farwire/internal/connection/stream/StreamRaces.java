@@ -1,7 +1,6 @@
 package io.farwire.internal.connection.stream;
 
 import io.farwire.Buffer;
-import io.farwire.Connection;
 import io.farwire.Limits;
 import io.farwire.Transport;
 import io.farwire.internal.lane.Payload;
@@ -83,13 +82,13 @@ public final class StreamRaces {
 
         private final StreamEngine engine = new StreamEngine(POOL, () -> {});
         private volatile boolean paused;
-        private final Connection connection = (Connection) Proxy.newProxyInstance(
+        private final StreamConnection connection = (StreamConnection) Proxy.newProxyInstance(
                 getClass().getClassLoader(),
                 new Class<?>[] {StreamConnection.class},
                 (_, method, _) -> answer(method.getName()));
 
         public Pausing() {
-            engine.onOpen(connection);
+            engine.onStreamOpen(connection);
         }
 
         private Object answer(String method) {
