@@ -1,7 +1,6 @@
 package io.farwire.internal.node;
 
 import io.farwire.Acceptor;
-import io.farwire.Acceptor.Applicant;
 import io.farwire.Address;
 import io.farwire.FarwireException;
 import io.farwire.Handler;

@@ -10,7 +10,6 @@ import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.memory.MemoryPool;
-import io.grpc.Server;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InterruptedIOException;
