@@ -20,10 +20,13 @@ import org.jspecify.annotations.Nullable;
  * them, and fail with a {@link FarwireException}.
  */
 public interface Connection extends AutoCloseable {
-    /** The transport that carries the data. */
-    Transport transport();
+    /** The transport that carries the data now. It changes if the last card fails, and when one comes back. */
+Transport transport();
 
-    /** Why each better transport was passed over. */
+/** The paths that carry the data, and those that did. */
+List<PathStats> paths();
+
+    /** Why each better transport was passed over when the connection was made. */
     List<Fallback> fallbacks();
 
     /** This end's address. */

@@ -34,7 +34,11 @@ public enum Metric {
     WORK_REQUESTS(Kind.COUNTER),
     /** Completions polled, on RDMA. */
     COMPLETIONS(Kind.COUNTER),
-    /** Open connections. */
+    /** Paths that have joined an open connection: further cards, and replacements. */
+PATHS_ADDED(Kind.COUNTER),
+/** Paths that have failed while their connection went on. */
+PATHS_FAILED(Kind.COUNTER),
+/** Open connections. */
     CONNECTIONS(Kind.LEVEL),
     /** Locked memory, queues included. */
     REGISTERED_BYTES(Kind.LEVEL),

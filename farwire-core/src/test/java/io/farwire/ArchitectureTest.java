@@ -42,6 +42,7 @@ class ArchitectureTest {
         node handshake
         connection.stream connection connection.receive connection.rpc connection.rma connection.send
         lane lane.bulk lane.flow
+        delivery
         transport.rdma transport.rdma.connect transport.rdma.link transport.rdma.rma transport.rdma.datapath
         transport.rdma.memory transport.rdma.route transport.rdma.device.verbs transport.rdma.device
         transport.shm transport.tcp transport

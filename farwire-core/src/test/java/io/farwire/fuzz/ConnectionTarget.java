@@ -65,9 +65,7 @@ public final class ConnectionTarget implements Handler {
         LinkContext context = stage.link();
         var agreement = new HandshakeResult(
                 input.consumeBoolean(),
-                link,
-                null,
-                link.localAddress(),
+                link, 0, null, null, link.localAddress(),
                 link.remoteAddress(),
                 context.hello(),
                 new Greeting(1, 4, new byte[0]),

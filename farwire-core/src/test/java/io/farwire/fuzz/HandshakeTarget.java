@@ -1,5 +1,7 @@
 package io.farwire.fuzz;
 
+import io.farwire.internal.handshake.ResumableConnections;
+
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.farwire.FarwireException;
 import io.farwire.Settings;
@@ -101,10 +103,10 @@ public final class HandshakeTarget {
                 to.arrive(tag, body);
             }
             case 4 -> to.arrive(tag, Arrays.copyOf(body, input.consumeInt(0, body.length + 40)));
-            case 5 -> to.arrive(input.consumeInt(Frames.CHALLENGE, Frames.COMMIT + 1), body);
+            case 5 -> to.arrive(input.consumeInt(Frames.CHALLENGE, Frames.RESUME + 1), body);
             case 6 -> {
                 to.arrive(
-                        input.consumeInt(Frames.CHALLENGE, Frames.COMMIT + 1),
+                        input.consumeInt(Frames.CHALLENGE, Frames.RESUME + 1),
                         input.consumeBytes(input.consumeInt(0, 100)));
                 to.arrive(tag, body);
             }
@@ -136,7 +138,7 @@ public final class HandshakeTarget {
                     node.random(),
                     stage.link(),
                     new Greeting(1, 4, new byte[3]),
-                    Map.of(Transport.RDMA, rdma));
+                    Map.of(Transport.RDMA, rdma), null, new ResumableConnections());
         }
 
         void start(Handshake handshake) {

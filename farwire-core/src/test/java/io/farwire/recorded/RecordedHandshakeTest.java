@@ -1,5 +1,7 @@
 package io.farwire.recorded;
 
+import io.farwire.internal.handshake.ResumableConnections;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
@@ -63,7 +65,7 @@ class RecordedHandshakeTest {
         assertThat(server.agreement.greeting().application()).asString(UTF_8).isEqualTo("may I");
         assertThat(client.agreement.greeting().application()).asString(UTF_8).isEqualTo("come in");
         for (End end : List.of(client, server)) {
-            assertThat(end.agreement.peer()).isEqualTo(new Hello(1, 1, 7, 1024, 2, 3, 65_536, 5, 1 << 20, 0, 0));
+            assertThat(end.agreement.peer()).isEqualTo(new Hello(2, 2, 7, 1024, 2, 3, 65_536, 5, 1 << 20, 0, 0));
             assertThat(end.agreement.greeting().incarnation()).isEqualTo(end.isClient ? 0x5555 : 0xCCCC);
             assertThat(end.agreement.greeting().maxGrants()).isEqualTo(6);
             assertThat(end.agreement.fallbacks())
@@ -128,7 +130,7 @@ class RecordedHandshakeTest {
                     stage.node(config, isClient).random(),
                     stage.link(config, Set.of(Transport.TCP, Transport.RDMA, Transport.SHM)),
                     greeting,
-                    Map.of(Transport.SHM, (_, host) -> beginShm(host), Transport.RDMA, (_, host) -> beginRdma(host)));
+                    Map.of(Transport.SHM, (_, host) -> beginShm(host), Transport.RDMA, (_, host) -> beginRdma(host)), null, new ResumableConnections());
         }
 
         private End beginShm(Upgrade.Host host) {

@@ -212,9 +212,7 @@ class RecordedSessionTest {
                     () -> false);
             var agreement = new HandshakeResult(
                     isClient,
-                    link,
-                    null,
-                    link.localAddress(),
+                    link, 0, null, null, link.localAddress(),
                     link.remoteAddress(),
                     context.hello(),
                     new Greeting(1, 6, new byte[0]),

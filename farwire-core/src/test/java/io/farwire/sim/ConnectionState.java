@@ -36,7 +36,10 @@ record ConnectionState(
 
     /** The queue pair that takes the sender's packets now, or null if they would be dropped. */
     SimQueuePair peerOf(SimQueuePair sender) {
-        SimQueuePair peer = Network.joins(sender.host, host) ? host.queuePairs.get(queuePair) : null;
+        return Network.joins(sender.host, host) ? endOf(sender) : null; }
+
+/** The same, were nothing cut. */
+SimQueuePair endOf(SimQueuePair sender) { SimQueuePair peer = host == null ? null : host.queuePairs.get(queuePair);
         if (peer == null || peer.state != SimQueuePair.State.READY) {
             return null;
         }

@@ -14,7 +14,7 @@ public final class LogWatch extends java.util.logging.Handler implements AutoClo
 
     public LogWatch(Consumer<LogRecord> onWarning) {
         this.onWarning = onWarning;
-        LOG.addHandler(this);
+        LOG.addHandler(this); LOG.setUseParentHandlers(false);
     }
 
     @Override
@@ -29,6 +29,6 @@ public final class LogWatch extends java.util.logging.Handler implements AutoClo
 
     @Override
     public void close() {
-        LOG.removeHandler(this);
+        LOG.removeHandler(this); LOG.setUseParentHandlers(true);
     }
 }

@@ -28,8 +28,9 @@ final class Network {
         return null;
     }
 
-    static boolean joins(SimHost from, SimHost to) {
-        return to != null && from.isOnline() && to.isOnline() && from.profile().speaksTo(to.profile());
+    /** Whether packets get from one to the other. */
+static boolean joins(SimHost from, SimHost to) {
+        return to != null && from.sends() && from.isOnline() && to.isOnline() && from.profile().speaksTo(to.profile());
     }
 
     /** Carries a message of the connection manager, which sends it again for a while before giving up. */

@@ -1,5 +1,7 @@
 package io.farwire.sim;
 
+import java.util.List;
+
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import java.util.ArrayDeque;
@@ -11,6 +13,8 @@ import java.util.ArrayDeque;
 final class Requester {
     /** TCP outlasts any deadline of ours. */
     private static final int IWARP_RETRIES = 2_000;
+
+private static final int LATEST_NANOS = 20_000_000;
 
     private final SimQueuePair pair;
     private final ArrayDeque<Request> waiting = new ArrayDeque<>();
@@ -52,7 +56,33 @@ final class Requester {
         lingering = false;
     }
 
-    private boolean isReady() {
+    /** The queue pair is being destroyed. What it had sent may be on its way still, and lands if its peer is open by then. */
+void leaveInSwitch() {
+if (!pair.sim.deliversLate || !isReady() || travelling.isEmpty()) { return; }
+SimQueuePair peer = pair.circuit.endOf(pair);
+List<Request> late = travelling.stream().takeWhile(request -> request.kind.carriesData() && request.isAccessible()).toList();
+late.forEach(Request::snapshot);
+pair.sim.agenda.hardware(pair.sim.dice.below(1 + (LATEST_NANOS >> pair.sim.dice.below(16))), () -> {
+for (Request request : late) {
+while (peer != null && peer.state == SimQueuePair.State.READY) {
+pair.sim.latePackets++;
+if (peer.responder.execute(request) != CompletionStatus.SUCCESS || !request.partlyPlaced) { break; }
+}
+}
+});
+}
+
+/** Returns false, and has the stage try again, if a request has to wait for the cable or is too long for the path. */
+private boolean carry(Request request, SimQueuePair peer, PipelineStage stage) {
+long packet = Math.min(request.length, pair.circuit.mtuBytes());
+if (!pair.host.passes(packet) || !peer.host.passes(packet)) { awaitTimeout(); return false; }
+long busy = Math.max(pair.host.busyNanos(), peer.host.busyNanos());
+if (busy > 0) { stage.kickAfter(busy); return false; }
+if (!request.partlyPlaced) { pair.host.carry(request.length); peer.host.carry(request.length); }
+return true;
+}
+
+private boolean isReady() {
         return pair.state == SimQueuePair.State.READY;
     }
 
@@ -128,8 +158,7 @@ final class Requester {
     /** The buffer is read only now, which is as late as is legal. */
     private boolean arrive() {
         Request request = travelling.peek();
-        SimQueuePair peer = request == null ? null : reachPeer();
-        if (peer == null) {
+        SimQueuePair peer = request == null ? null : reachPeer(); if (peer == null || (!request.kind.fetches() && !carry(request, peer, arrivals))) {
             return false;
         }
         peer.responder.hear();
@@ -159,7 +188,8 @@ final class Requester {
 
     private boolean answer() {
         SimQueuePair peer = unanswered.isEmpty() ? null : reachPeer();
-        return peer != null && serve(peer, unanswered.remove());
+        if (peer != null && !Network.joins(peer.host, pair.host)) { awaitTimeout(); return false; }
+return peer != null && carry(unanswered.peek(), peer, answers) && serve(peer, unanswered.remove());
     }
 
     private boolean serve(SimQueuePair peer, Request request) {
@@ -189,7 +219,7 @@ final class Requester {
         if (!isReady() || unreported.isEmpty() || !unreported.peek().done) {
             return false;
         }
-        if (!completesOnLeaving() && !Network.joins(pair.host, pair.circuit.host())) {
+        if (!completesOnLeaving() && !(Network.joins(pair.host, pair.circuit.host()) && Network.joins(pair.circuit.host(), pair.host))) {
             // The acknowledgement is lost, so a request that was delivered may yet be reported as failed.
             awaitTimeout();
             return false;

@@ -24,7 +24,7 @@ final class SimDevice extends Resource implements RdmaDevice {
 
     @Override
     public String name() {
-        return SimHost.DEVICE;
+        return host.device;
     }
 
     @Override

@@ -22,7 +22,8 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 
-/** A machine with one card of one port, and the faults that can befall it. Closing it closes only its open cards. */
+/** A card of one port, and the faults that can befall it. It is a whole machine unless it is part of a {@link SimMachine}.
+ * Closing it closes only its open cards. */
 @SuppressWarnings("EnumOrdinal") // It only indexes a table.
 public final class SimHost implements Fabric {
     public static final String DEVICE = "sim0";
@@ -33,6 +34,7 @@ public final class SimHost implements Fabric {
 
     final Simulation sim;
     final int number;
+final String device;
     final Map<Integer, SimQueuePair> queuePairs = new TreeMap<>();
     final List<SimCmId> ids = new ArrayList<>();
     long requestsSent;
@@ -55,8 +57,12 @@ public final class SimHost implements Fabric {
     private boolean present = true;
     private boolean portUp = true;
     private boolean linkUp = true;
+private boolean sends = true;
+private int pathMtu = Integer.MAX_VALUE;
+private long bytesPerSecond;
+private long busyUntil;
 
-    SimHost(Simulation sim, Profile profile, int number) {
+    SimHost(Simulation sim, Profile profile, int number, String device) { this.device = device;
         this.sim = sim;
         this.profile = profile;
         this.number = number;
@@ -131,7 +137,16 @@ public final class SimHost implements Fabric {
         linkUp = false;
     }
 
-    /** Pulls the cable, which the card reports. */
+    /** Drops every packet from this card, while it still receives. */
+public void cutOutbound() { sends = false; }
+
+/** Has a switch drop this card's packets that are longer. */
+public void limitPathMtu(int bytes) { pathMtu = bytes; }
+
+/** Limits the payload that this card's cable carries, both ways together. */
+public void shape(long rate) { bytesPerSecond = rate; }
+
+/** Pulls the cable, which the card reports. */
     public void takePortDown() {
         portUp = false;
         cards.forEach(each -> each.raise(DeviceEvent.Kind.PORT_DOWN, PORT));
@@ -171,8 +186,7 @@ public final class SimHost implements Fabric {
         }
         present = true;
         portUp = true;
-        linkUp = true;
-        Arrays.fill(callsUntilFailure, 0);
+        linkUp = true; sends = true; Arrays.fill(callsUntilFailure, 0);
     }
 
     @Override
@@ -187,8 +201,7 @@ public final class SimHost implements Fabric {
             return List.of();
         }
         boolean infiniBand = profile == Profile.INFINIBAND;
-        return List.of(new Port(
-                DEVICE,
+        return List.of(new Port(device,
                 PORT,
                 portUp ? Port.State.ACTIVE : Port.State.DOWN,
                 infiniBand ? Port.LinkLayer.INFINIBAND : Port.LinkLayer.ETHERNET,
@@ -201,10 +214,7 @@ public final class SimHost implements Fabric {
     }
 
     @Override
-    public RdmaDevice open(String device) {
-        if (!present || !device.equals(DEVICE)) {
-            throw new DeviceException(Errno.ENODEV, "There is no RDMA device " + device + ".");
-        }
+    public RdmaDevice open(String name) { if (!present || !name.equals(device)) { throw new DeviceException(Errno.ENODEV, "There is no RDMA device " + name + "."); }
         if (card == null) {
             enter(Call.OPEN);
         }
@@ -223,7 +233,7 @@ public final class SimHost implements Fabric {
     }
 
     @Override
-    public Map<String, Long> counters(String device, int port) {
+    public Map<String, Long> counters(String name, int port) {
         return present ? Map.of("sent_pkts", requestsSent, "rcvd_rnr_err", receiverNotReady) : Map.of();
     }
 
@@ -259,7 +269,19 @@ public final class SimHost implements Fabric {
         return present && portUp && linkUp;
     }
 
-    boolean hasAddress(InetAddress address) {
+    boolean sends() { return sends; }
+
+boolean passes(long packetBytes) { return packetBytes <= pathMtu; }
+
+/** How long the cable is still taken. */
+long busyNanos() { return Math.max(0, busyUntil - sim.nanoTime()); }
+
+/** The cable makes up for a little lateness of the simulation's steps. */
+void carry(long bytes) {
+if (bytesPerSecond > 0) { busyUntil = Math.max(busyUntil, sim.nanoTime() - 1_000_000) + bytes * 1_000_000_000 / bytesPerSecond; }
+}
+
+boolean hasAddress(InetAddress address) {
         return ipv4.equals(address) || ipv6.equals(address);
     }
 

@@ -317,8 +317,7 @@ final class SimQueuePair extends Resource implements QueuePair {
     }
 
     @Override
-    void destroy() {
-        vanish();
+    void destroy() { requester.leaveInSwitch(); vanish();
         if (id != null) {
             id.queuePairClosed();
         }

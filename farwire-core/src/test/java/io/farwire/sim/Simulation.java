@@ -1,5 +1,7 @@
 package io.farwire.sim;
 
+import java.util.stream.IntStream;
+
 import io.farwire.WaitPolicy;
 import io.farwire.internal.node.DrivenLoop;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -41,6 +43,8 @@ public final class Simulation {
     long sleeps;
     long refusals;
     boolean expectsRefusals;
+boolean deliversLate;
+long latePackets;
 
     private final long seed;
     private final RandomGenerator random;
@@ -73,8 +77,14 @@ public final class Simulation {
     }
 
     /** A machine with one card. Host n, from 1, is at 192.0.2.n and 2001:db8::n, which exist only in here. */
-    public SimHost addHost(Profile profile) {
-        var host = new SimHost(this, profile, network.hosts.size() + 1);
+    public SimHost addHost(Profile profile) { return addCard(profile, SimHost.DEVICE); }
+
+/** A machine whose cards are named sim0, sim1 and so on, each with addresses of its own. */
+public SimMachine addMachine(Profile profile, int cards) {
+return new SimMachine(IntStream.range(0, cards).mapToObj(card -> addCard(profile, "sim" + card)).toList());
+}
+
+private SimHost addCard(Profile profile, String device) { var host = new SimHost(this, profile, network.hosts.size() + 1, device);
         network.hosts.add(host);
         return host;
     }
@@ -221,7 +231,13 @@ public final class Simulation {
         expectsRefusals = true;
     }
 
-    /** How many one-sided requests a card has refused. */
+    /** From now on, what a queue pair has sent may still land after it has been destroyed, as from a switch. */
+public void deliverLate() { deliversLate = true; }
+
+/** How many requests have landed so. */
+public long latePackets() { return latePackets; }
+
+/** How many one-sided requests a card has refused. */
     public long refusals() {
         return refusals;
     }

@@ -1,5 +1,7 @@
 package io.farwire.internal.connection;
 
+import io.farwire.internal.delivery.RemoteMemory;
+
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
@@ -56,7 +58,6 @@ import io.farwire.internal.wire.Hello;
 import io.farwire.spi.BufferingHandler;
 import io.farwire.spi.StreamConnection;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -76,7 +77,9 @@ final class ConnectionAssembly {
     private final ConnectionSettings settings;
     private final LaneSettings laneSettings;
     private final EventLoop loop;
-    private final Link link;
+    private final Carrier carrier;
+private final Link link;
+private final RemoteMemory remote;
     private final Hello peer;
     private final MemoryPool pool;
     private final Counters counters;
@@ -110,24 +113,25 @@ final class ConnectionAssembly {
         settings = node.config().connection();
         laneSettings = node.config().lane();
         loop = context.loop();
-        link = handshake.link();
+        
         peer = handshake.peer();
         pool = node.pool();
         counters = context.counters();
         window = context.hello().window();
-        scheduler = new ConnectionScheduler(loop);
+        scheduler = new ConnectionScheduler(loop); carrier = new Carrier(node, context, handshake, scheduler); link = carrier.link(); remote = carrier.remoteMemory();
         control = new ControlFrameWriter(scheduler, link, pool, settings.maxGrants());
         writability = new Writability(scheduler::wake);
         confirmations = new Confirmations(counters);
         sendSlots = new SendSlotPool(control, scheduler, laneSettings.largeMessage());
-        receiveSlots = new ReceiveSlotPool(control, link.directAccess(), pool, scheduler, laneSettings);
-        ranges = new ExposedRanges(link.directAccess(), scheduler);
+        ranges = new ExposedRanges(remote);
+receiveSlots = new ReceiveSlotPool(control, ranges, pool, scheduler, laneSettings);
+        
         pieces = new PieceWriter(link, scheduler, counters);
         operations = new RmaOperations(
                 spareOperations,
                 Math.min(settings.maxOperations(), peer.maxOperations()),
                 pieces,
-                link.directAccess(),
+                remote,
                 control,
                 writability,
                 scheduler,
@@ -152,7 +156,7 @@ final class ConnectionAssembly {
                 messages.window,
                 link,
                 writability,
-                Math.min(messages.writer.maxFrameBytes(), peer.maxMessageBytes()));
+                () -> Math.min(messages.writer.maxFrameBytes(), peer.maxMessageBytes()));
 
         Promises promises = new Promises(loop, settings.revokeTimeout(), mayBlock);
         WaitQueue senders = newWaitQueue();
@@ -256,8 +260,7 @@ final class ConnectionAssembly {
         SendGate gate = new SendGate(
                 messagesOut, messages.items, writeThrough, requester, operations, senders, requesters, writability);
         Teardown teardown = new Teardown(loop);
-        Lifecycle lifecycle = new Lifecycle(
-                handshake,
+        Lifecycle lifecycle = new Lifecycle(handshake.isClient(), carrier,
                 messagesOut,
                 repliesOut,
                 messagesIn,
@@ -292,8 +295,7 @@ final class ConnectionAssembly {
 
         CompletableFuture<FarwireException> closed = scheduler.newFuture();
         ToLongFunction<Metric> metrics = metric -> measure(metric, retained.bytes() + retainedReplies.bytes());
-        StreamConnection connection = new FarwireConnection(
-                handshake,
+        StreamConnection connection = new FarwireConnection(handshake, carrier,
                 loop,
                 scheduler,
                 sender,
@@ -339,10 +341,11 @@ final class ConnectionAssembly {
             long oldestSend = Math.max(messagesOut.oldestNanos(now), repliesOut.oldestNanos(now));
             long oldestCall = Math.max(requester.oldestNanos(now), operations.oldestNanos(now));
             counters.set(Metric.OLDEST_PENDING_NANOS, Math.max(oldestSend, oldestCall));
-            memoryWatch.beat();
+            memoryWatch.beat(); carrier.onBeat();
         };
         Runnable opening = () -> {
-            takeOverLinks(router);
+            Runnable onPathChange = () -> { messagesOut.onPathChange(); repliesOut.onPathChange(); };
+carrier.open(router, onPathChange, heartbeat::onFrame);
             heartbeat.start(onBeat);
             Log.debug(() -> "Opened " + connection + ", passing over " + connection.fallbacks());
             Recorder.connected(connection);
@@ -353,8 +356,7 @@ final class ConnectionAssembly {
                 _ -> heartbeat.stop(),
                 _ -> report.noteReplies(),
                 lifecycle::sendReset,
-                _ -> link.close(),
-                _ -> Optional.ofNullable(handshake.watch()).ifPresent(Link::close),
+                _ -> carrier.close(),
                 _ -> responder.end(),
                 fileReplies::end,
                 messagesOut::end,
@@ -387,7 +389,7 @@ final class ConnectionAssembly {
         BulkSender bulk = new BulkSender(
                 writer,
                 credit,
-                link.directAccess(),
+                remote,
                 sendSlots,
                 ranges,
                 items::spareBlock,
@@ -440,13 +442,7 @@ final class ConnectionAssembly {
         });
     }
 
-    private void takeOverLinks(FrameRouter router) {
-        link.deliverTo(router);
-        Link watch = handshake.watch();
-        if (watch != null) {
-            watch.deliverTo(new SocketWatcher(router));
-        }
-    }
+
 
     private long measure(Metric metric, long retainedBytes) {
         return switch (metric) {

@@ -1,5 +1,7 @@
 package io.farwire.internal.connection;
 
+import io.farwire.PathStats;
+
 import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Completion;
@@ -68,12 +70,12 @@ final class FarwireConnection implements StreamConnection {
     private final ToLongFunction<Metric> metrics;
     private final MessageSender sender;
     private final HandshakeResult handshake;
+private final Carrier carrier;
     private final @Nullable ReceiveQueue receiveQueue;
     private final BlockingSender blocking;
 
     FarwireConnection(
-            HandshakeResult handshake,
-            EventLoop loop,
+            HandshakeResult handshake, Carrier carrier, EventLoop loop,
             ConnectionScheduler scheduler,
             MessageSender sender,
             BlockingSender blocking,
@@ -92,7 +94,7 @@ final class FarwireConnection implements StreamConnection {
             CloseReport report,
             CompletableFuture<FarwireException> closed,
             ToLongFunction<Metric> metrics) {
-        this.handshake = handshake;
+        this.handshake = handshake; this.carrier = carrier;
         this.loop = loop;
         this.scheduler = scheduler;
         this.sender = sender;
@@ -116,10 +118,12 @@ final class FarwireConnection implements StreamConnection {
 
     @Override
     public Transport transport() {
-        return handshake.link().transport();
+        return carrier.link().transport();
     }
 
-    @Override
+    @Override public List<PathStats> paths() { return carrier.paths(); }
+
+@Override
     public List<Fallback> fallbacks() {
         return handshake.fallbacks();
     }
@@ -159,7 +163,7 @@ final class FarwireConnection implements StreamConnection {
         return new Snapshot(
                 Arrays.stream(Metric.values()).collect(Collectors.toMap(metric -> metric, metrics::applyAsLong)),
                 fallbacks().stream().collect(Collectors.groupingBy(Fallback::reason, Collectors.counting())),
-                handshake.link().portCounters());
+                carrier.link().portCounters());
     }
 
     @Override
@@ -179,12 +183,12 @@ final class FarwireConnection implements StreamConnection {
 
     @Override
     public void publishStatus(long status) {
-        handshake.link().publishStatus(status);
+        carrier.link().publishStatus(status);
     }
 
     @Override
     public long finalPeerStatus() {
-        return handshake.link().finalPeerStatus();
+        return carrier.link().finalPeerStatus();
     }
 
     @Override

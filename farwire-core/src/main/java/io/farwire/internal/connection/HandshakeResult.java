@@ -1,5 +1,7 @@
 package io.farwire.internal.connection;
 
+import io.farwire.internal.delivery.PathFinder;
+
 import io.farwire.Fallback;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Greeting;
@@ -11,24 +13,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * What a handshake ends with.
  *
+ * @param pathId that of {@code link}. The link that the ends met on has zero
+ * @param finder null if the connection keeps to its link for life
  * @param watch the TCP link that the ends met on, if the data has moved off it: its closing shows that the peer died
  */
 public record HandshakeResult(
         boolean isClient,
-        Link link,
-        @Nullable Link watch,
+        Link link, int pathId, @Nullable Link watch, @Nullable PathFinder finder,
         InetSocketAddress localAddress,
         InetSocketAddress remoteAddress,
         Hello peer,
         Greeting greeting,
         List<Fallback> fallbacks) {
-    /** The data link may be full, or slower than the closing socket, so a last word goes on both. */
-    void sendOnEach(int tag, byte[] body) {
-        link.send(tag, body);
-        if (watch != null) {
-            watch.send(tag, body);
-        }
-    }
+
 
     /** How messages name the connection. */
     String name() {

@@ -46,7 +46,8 @@ final class Lifecycle {
         ENDED
     }
 
-    private final HandshakeResult links;
+    private final boolean isClient;
+private final Carrier carrier;
     private final SendLane messagesOut;
     private final SendLane repliesOut;
     private final ReceiveLane messagesIn;
@@ -74,8 +75,7 @@ final class Lifecycle {
     /** Set once the peer has gone, which can happen in any state. */
     private @Nullable FarwireException peerLoss;
 
-    Lifecycle(
-            HandshakeResult links,
+    Lifecycle(boolean isClient, Carrier carrier,
             SendLane messagesOut,
             SendLane repliesOut,
             ReceiveLane messagesIn,
@@ -91,7 +91,7 @@ final class Lifecycle {
             Teardown teardown,
             ControlFrameWriter control,
             ConnectionScheduler scheduler) {
-        this.links = links;
+        this.isClient = isClient; this.carrier = carrier;
         this.messagesOut = messagesOut;
         this.repliesOut = repliesOut;
         this.messagesIn = messagesIn;
@@ -171,8 +171,8 @@ final class Lifecycle {
             repliesOut.mark(Frames.END, 0);
             messagesIn.returnCredit();
         }
-        if (state == (links.isClient() ? State.FAREWELL_RECEIVED : State.CLOSING) && isDone()) {
-            state = links.isClient() ? State.FAREWELLS_EXCHANGED : State.FAREWELL_SENT;
+        if (state == (isClient ? State.FAREWELL_RECEIVED : State.CLOSING) && isDone()) {
+            state = isClient ? State.FAREWELLS_EXCHANGED : State.FAREWELL_SENT;
             sendFarewell();
         }
     }
@@ -193,13 +193,13 @@ final class Lifecycle {
     }
 
     void onFarewell(Fields frame) {
-        Protocol.check(state == (links.isClient() ? State.CLOSING : State.FAREWELL_SENT), "a farewell out of turn");
+        Protocol.check(state == (isClient ? State.CLOSING : State.FAREWELL_SENT), "a farewell out of turn");
         boolean peerDropped = frame.next() != 0;
         if (peerDropped && frame.remaining() > 0) {
             report.onDroppedByPeer(Undelivered.read(frame));
         }
         earlyClose = peerDropped ? CloseReport.closedEarly() : null;
-        if (links.isClient()) {
+        if (isClient) {
             state = State.FAREWELL_RECEIVED;
             scheduler.pumpSoon();
         } else {
@@ -244,7 +244,7 @@ final class Lifecycle {
     private void deliverRest() {
         try {
             if (state != State.ENDED) {
-                links.link().drainReceived();
+                carrier.link().drainReceived();
                 dispatcher.onPeerEndReceived();
                 while (messagesIn.pump() || repliesIn.pump()) {
                     // Each lane holds at most a window.
@@ -273,7 +273,7 @@ final class Lifecycle {
         if (peerLoss == null) {
             // A local error's message could hold something that the peer should not see.
             boolean confidential = cause.code() == Code.LOCAL_ERROR;
-            links.sendOnEach(
+            carrier.sendOnEach(
                     Frames.RESET,
                     WireText.encode(cause.code() + (confidential ? "" : ", \"" + cause.getMessage() + "\"")));
         }

@@ -1,40 +1,36 @@
 package io.farwire.internal.handshake;
 
+import org.jspecify.annotations.Nullable;
+import io.farwire.internal.delivery.PathFinder;
+
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
-import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
-import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.SkippedTransport;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
 import java.util.stream.Collectors;
 
 /** The end that dialled. It alone decides which transport is used, so the ends cannot disagree. */
 public final class ClientHandshake extends Handshake {
-    /**
-     * An upgrade attempt's time is measured in answered keepalives over TCP, and starts again while either end is still preparing. So
-     * a cold start or a burst of connects, which slow the ends, does not look like a dead fabric.
-     */
-    private static final int KEEPALIVES_PER_UPGRADE = 8;
+    
 
     private final Iterator<Transport> untried = List.of(Transport.values()).iterator();
     private final List<Fallback> fallbacks = new ArrayList<>();
-    private final Timer nextKeepalive;
-    private int keepalives;
+    private final RouteChooser chooser = new RouteChooser();
+private final Runnable onReached;
+private @Nullable PathSearch search;
 
     public ClientHandshake(HandshakeOffer offer, Outcome outcome) {
         super(offer, outcome);
-        nextKeepalive = new Timer(loop, this::keepalive);
+        onReached = outcome::reached;
     }
 
     @Override
@@ -43,7 +39,7 @@ public final class ClientHandshake extends Handshake {
     }
 
     @Override
-    void onHello() {
+    void onHello() { onReached.run();
         send(Frames.CHALLENGE, nonce);
     }
 
@@ -57,21 +53,10 @@ public final class ClientHandshake extends Handshake {
             }
             case Frames.WELCOME -> onWelcome(body);
             case Frames.REFUSAL -> throw refusal(body);
-            case Frames.KEEPALIVE -> {
-                if (isOnUpgrade(HandshakeCodec.takeTransport(body))) {
-                    keepalives = body.get() != 0 || isPreparingUpgrade() ? 0 : keepalives;
-                    awaitProbe();
-                }
-            }
-            case Frames.ABANDON -> {
-                Fallback theirs = HandshakeCodec.takeFallback(body);
-                if (isOnUpgrade(theirs.transport())) {
-                    closeUpgrade();
-                    onUpgradeFailed(new SkippedTransport(
-                            theirs.transport(), theirs.reason(), "At the listener: " + theirs.detail()));
-                }
-            }
-            default -> throw new ProtocolViolation("a handshake frame out of turn");
+            case Frames.NOTE, Frames.KEEPALIVE, Frames.ABANDON -> {
+if (search != null) { search.onFrame(type, body.getInt(), body); }
+}
+default -> throw new ProtocolViolation("a handshake frame out of turn");
         }
     }
 
@@ -105,13 +90,9 @@ public final class ClientHandshake extends Handshake {
                 passOver(transport, "The listener's address, or its setting 'transports', rules it out.");
             } else if (transport == first) {
                 send(Frames.COMMIT, encodedFallbacks());
-                agree(fallbacks);
-                return;
-            } else {
-                keepalives = 0;
-                send(Frames.TRY, HandshakeCodec.of(Hello.bit(transport)));
-                awaitProbe();
-                beginUpgrade(transport);
+                agree(null, List.copyOf(fallbacks)); return; } else {
+search = new PathSearch(peering(), transport, chooser, this::send, new Searching());
+search.start();
                 return;
             }
         }
@@ -134,50 +115,21 @@ public final class ClientHandshake extends Handshake {
                 fallbacks.stream().map(HandshakeCodec::fallback).toArray(byte[][]::new));
     }
 
-    private boolean isOnUpgrade(Transport transport) {
-        UpgradeAttempt current = upgrade();
-        return current != null && current.transport == transport;
-    }
 
-    private void awaitProbe() {
-        nextKeepalive.start(upgradeTimeout().dividedBy(KEEPALIVES_PER_UPGRADE));
-    }
 
-    private Duration upgradeTimeout() {
-        return offer.settings().upgradeTimeout();
-    }
 
-    private void keepalive() {
-        try {
-            UpgradeAttempt current = Objects.requireNonNull(upgrade());
-            if (++keepalives < KEEPALIVES_PER_UPGRADE) {
-                send(Frames.KEEPALIVE, HandshakeCodec.of(Hello.bit(current.transport)));
-            } else {
-                current.unanswered("It stayed silent for " + upgradeTimeout().toMillis() + " ms (upgrade-timeout).");
-            }
-        } catch (RuntimeException | Error thrown) {
-            fail(thrown);
-        }
-    }
 
-    @Override
-    void onUpgradeFrame(UpgradeAttempt from, int type, ByteBuffer body) {
-        // On the new link, so that it is ahead of the first message there.
-        from.send(Frames.COMMIT, encodedFallbacks());
-        agree(fallbacks);
-    }
 
-    @Override
-    void onUpgradeFailed(Fallback fallback) {
-        fallbacks.add(fallback);
-        tryNext();
-    }
 
-    @Override
-    void agree(List<Fallback> passedOver) {
-        nextKeepalive.cancel();
-        super.agree(List.copyOf(passedOver));
-    }
+
+
+
+
+
+
+@Override void closeAttempts() { if (search != null) { search.close(); } }
+
+@Override PathFinder newFinder(@Nullable Fallback rdmaFailure) { return new ClientPathFinder(peering(), chooser, rdmaFailure); }
 
     /** Whether a Farwire listener hung up before it had accepted or refused this end, as a full one does. */
     boolean wasDropped() {
@@ -198,9 +150,17 @@ public final class ClientHandshake extends Handshake {
                         "The peer hung up during the handshake. It is not Farwire, is closing, or is short of descriptors or memory.");
     }
 
-    @Override
-    public void fail(Throwable cause) {
-        nextKeepalive.cancel();
-        super.fail(cause);
-    }
+
+
+private final class Searching implements PathSearch.Outcome {
+@Override public void found(UpgradeAttempt attempt) {
+// On the new link, so that it is ahead of the first message there.
+attempt.send(Frames.COMMIT, encodedFallbacks());
+agree(attempt, List.copyOf(fallbacks));
+}
+
+@Override public void notFound(Fallback why) { fallbacks.add(why); tryNext(); }
+
+@Override public void crash(Throwable thrown) { fail(thrown); }
+}
 }

@@ -1,5 +1,7 @@
 package io.farwire.internal.handshake;
 
+import io.farwire.internal.delivery.PathFinder;
+
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
@@ -24,14 +26,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the two ends of a handshake have in common. It takes a first link to an {@link HandshakeResult}, or closes it. The
- * client speaks first at every step: hello, challenge, greeting, a attempt at each better transport, commit.
+ * client speaks first at every step: hello, challenge, greeting, a search on each better transport, commit.
  */
 public abstract sealed class Handshake implements Link.Receiver permits ClientHandshake, ServerHandshake {
     /** The reasons of {@code REFUSAL}, by their number on the wire. */
     static final List<Code> REFUSALS = List.of(Code.REJECTED, Code.AUTHENTICATION, Code.LIMIT);
 
-    /** Exactly one of these is called. */
-    public interface Outcome {
+    /** Exactly one of {@link #agreed} and {@link #failed} is called. */
+public interface Outcome {
+/** For a client: a listener has answered with its hello. */
+default void reached() {}
+
         /** Must give both links new receivers before it returns. If it throws, the handshake fails after all. */
         void agreed(HandshakeResult result);
 
@@ -54,14 +59,15 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     private @Nullable Hello peer;
     private @Nullable HandshakeMac proofs;
     private @Nullable Greeting peerGreeting;
-    private @Nullable UpgradeAttempt upgrade;
+    private @Nullable Peering peering;
     private int expected = Frames.CHALLENGE;
     private @Nullable Throwable failure;
     private @Nullable FarwireException linkFailure;
     /** A frame found no space. If that is because the link has failed, the link is about to say why. */
     private boolean sendFailed;
 
-    private boolean over;
+    private boolean linkIsBroken;
+private boolean over;
 
     Handshake(HandshakeOffer offer, Outcome outcome) {
         this.offer = offer;
@@ -95,11 +101,14 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     /** A frame that is in its turn. */
     abstract void onStep(int type, ByteBuffer body) throws FarwireException;
 
-    /** A frame on the attempt's own link. */
-    abstract void onUpgradeFrame(UpgradeAttempt from, int type, ByteBuffer body);
+    /** Ends the attempts that are under way. It must not allocate. */
+abstract void closeAttempts();
 
-    /** The attempt has failed at this end, and is closed. */
-    abstract void onUpgradeFailed(Fallback fallback);
+/** What brings up the connection's later paths. */
+abstract PathFinder newFinder(@Nullable Fallback rdmaFailure);
+
+/** Whether a frame is one of those that start with an attempt's number, and that either end may send. */
+static boolean isAboutAttempt(int tag) { return tag == Frames.NOTE || tag == Frames.KEEPALIVE || tag == Frames.ABANDON; }
 
     @Override
     public final void onFrame(int tag, MemorySegment memory, long offset, int length) {
@@ -111,13 +120,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
             if (peer == null) {
                 peer = Hello.decode(body);
                 onHello();
-            } else if (tag == Frames.NOTE && peerGreeting != null) {
-                Transport about = HandshakeCodec.takeTransport(body);
-                if (upgrade != null && upgrade.transport == about) {
-                    upgrade.onNote(body);
-                }
-            } else {
-                boolean inTurn = peerGreeting != null || tag == expected || (tag == Frames.REFUSAL && isClient());
+            } else { boolean inTurn = peerGreeting != null || tag == expected || tag == (isClient() ? Frames.REFUSAL : Frames.RESUME);
                 Protocol.check(inTurn, "a handshake frame out of turn");
                 onStep(tag, body);
             }
@@ -153,6 +156,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     final void greeted(Greeting greeting) {
         Protocol.check(peerGreeting == null, "a second greeting");
         peerGreeting = greeting;
+peering = new Peering(offer, proofs(), isClient(), link().localAddress(), link().remoteAddress(), peer());
     }
 
     final void send(int type, byte[]... parts) {
@@ -165,58 +169,40 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         }
     }
 
-    final void beginUpgrade(Transport transport) {
-        UpgradeAttempt next = new UpgradeAttempt(this, transport);
-        upgrade = next;
-        next.begin();
-    }
 
-    final @Nullable UpgradeAttempt upgrade() {
-        return upgrade;
-    }
 
-    final boolean isPreparingUpgrade() {
-        return upgrade != null && upgrade.isPreparing();
-    }
 
-    final void closeUpgrade() {
-        if (upgrade != null) {
-            upgrade.close();
-            upgrade = null;
-        }
-    }
 
-    /** Settles on the attempt's link, or on the first link if there is no attempt. */
-    void agree(List<Fallback> fallbacks) {
-        BootstrapLink first = link();
-        Link data = upgrade == null ? first : upgrade.link();
-        Link watch = upgrade == null ? null : first;
-        Greeting greeting = Objects.requireNonNull(peerGreeting);
-        HandshakeResult result = new HandshakeResult(
-                isClient(), data, watch, first.localAddress(), first.remoteAddress(), peer(), greeting, fallbacks);
-        over = true;
-        try {
-            outcome.agreed(result);
-        } catch (RuntimeException | Error thrown) {
-            over = false;
-            throw thrown;
-        }
-        if (upgrade != null) {
-            upgrade.keepLink();
-        }
-        closeUpgrade();
-    }
+
+
+
+
+/** Settles on the attempt's link, or on the first link if there is no attempt. */
+final void agree(@Nullable UpgradeAttempt upgrade, List<Fallback> fallbacks) {
+BootstrapLink first = link();
+Link data = upgrade == null ? first : upgrade.link();
+Fallback rdmaFailure = fallbacks.stream().filter(fallback -> fallback.transport() == Transport.RDMA).findFirst().orElse(null);
+boolean changesPaths = upgrade == null ? first.transport() == Transport.TCP && mayPass(rdmaFailure) : upgrade.transport == Transport.RDMA;
+HandshakeResult result = new HandshakeResult(isClient(), data, upgrade == null ? 0 : upgrade.number, upgrade == null ? null : first, changesPaths ? newFinder(rdmaFailure) : null,
+first.localAddress(), first.remoteAddress(), peer(), Objects.requireNonNull(peerGreeting), fallbacks);
+over = true;
+try { outcome.agreed(result); } catch (RuntimeException | Error thrown) { over = false; throw thrown; }
+if (upgrade != null) { upgrade.keepLink(); }
+closeAttempts();
+}
+
+/** Whether what has kept a connection off RDMA can change while the processes run. Both ends see the same reason. */
+private static boolean mayPass(@Nullable Fallback obstacle) {
+return obstacle != null && obstacle.reason() != Fallback.Reason.DISABLED && obstacle.reason() != Fallback.Reason.UNSUPPORTED;
+}
 
     @Override
     public final void onSpace() {}
 
     @Override
     public final void onBroken(FarwireException cause) {
-        if (!over || sendFailed) {
-            fail(cause);
-            failure = cause;
-            linkFailure = cause;
-        }
+        if (!over || sendFailed) { fail(cause); failure = cause; linkFailure = cause; }
+linkIsBroken = true;
     }
 
     /** The first link's failure, if that is what ended the handshake. */
@@ -231,16 +217,16 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     public void fail(Throwable cause) {
         if (!over) {
             over = true;
-            failure = cause;
-            closeUpgrade();
+            failure = cause; closeAttempts();
             cleanup.schedule();
         }
     }
 
-    private void finishFailing() {
-        if (link != null) {
-            link.close();
-        }
+    /** The last chance to take the socket of a handshake that has made no connection. */
+void handOver(BootstrapLink first) {}
+
+private void finishFailing() {
+        if (link != null) { if (!linkIsBroken) { handOver(link); } link.close(); }
         outcome.failed(explain(Failures.of(Objects.requireNonNull(failure))));
     }
 
@@ -248,7 +234,9 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         return Objects.requireNonNull(link);
     }
 
-    final Hello peer() {
+    final Peering peering() { return Objects.requireNonNull(peering); }
+
+final Hello peer() {
         return Objects.requireNonNull(peer);
     }
 

@@ -1,4 +1,5 @@
 package io.farwire.internal.handshake;
+import java.util.UUID;
 
 import io.farwire.internal.wire.Hello;
 import java.nio.ByteBuffer;
@@ -27,8 +28,7 @@ final class HandshakeMac {
         CLIENT_NOTE,
         SERVER_NOTE,
         CLIENT_PROBE,
-        SERVER_PROBE
-    }
+        SERVER_PROBE, RESUME }
 
     private final byte[] hellos;
     private final byte[] nonces;
@@ -40,7 +40,13 @@ final class HandshakeMac {
         this.nonces = HandshakeCodec.join(clientNonce, serverNonce);
     }
 
-    boolean hasKey() {
+    /** The name by which a client that dials again asks for its connection. It is no secret. */
+UUID connectionId() {
+ByteBuffer serverNonce = ByteBuffer.wrap(nonces, NONCE_BYTES, NONCE_BYTES);
+return new UUID(serverNonce.getLong(), serverNonce.getLong());
+}
+
+boolean hasKey() {
         return !keys.isEmpty();
     }
 

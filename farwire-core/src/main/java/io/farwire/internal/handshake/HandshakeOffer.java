@@ -1,5 +1,7 @@
 package io.farwire.internal.handshake;
 
+import io.farwire.internal.transport.Bootstrap;
+
 import io.farwire.Transport;
 import io.farwire.internal.runtime.config.HandshakeSettings;
 import io.farwire.internal.transport.LinkContext;
@@ -12,10 +14,11 @@ import java.util.random.RandomGenerator;
  * What one end brings to a handshake.
  *
  * @param upgrades those that this process can try at all
+ * @param tcp for dialling again
  */
 public record HandshakeOffer(
         HandshakeSettings settings,
         RandomGenerator random,
         LinkContext context,
         Greeting greeting,
-        Map<Transport, Upgrade> upgrades) {}
+        Map<Transport, Upgrade> upgrades, Bootstrap tcp, ResumableConnections resumable) {}

@@ -69,7 +69,9 @@ public final class RetryingConnect implements Handshake.Outcome {
         }
     }
 
-    @Override
+    @Override public void reached() { outcome.reached(); }
+
+@Override
     public void agreed(HandshakeResult result) {
         outcome.agreed(result);
         agreed = true;

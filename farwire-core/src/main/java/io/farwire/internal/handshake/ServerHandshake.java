@@ -1,5 +1,9 @@
 package io.farwire.internal.handshake;
 
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.BootstrapLink;
+import io.farwire.internal.delivery.PathFinder;
+
 import io.farwire.Acceptor;
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
@@ -16,7 +20,6 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -30,10 +33,14 @@ public final class ServerHandshake extends Handshake {
 
     private final Consumer<Handler> onAccepted;
     private final Acceptor acceptor;
-    private final Set<Transport> tried = EnumSet.noneOf(Transport.class);
+    
     private final Timer linger;
     private @Nullable FarwireException refusal;
     private Greeting welcome;
+private @Nullable PathResponder responder;
+
+/** Set if the peer has come for a connection that it already has. */
+private @Nullable Consumer<Bootstrap.IncomingConnection> resumed;
 
     /** @param onAccepted is given what the acceptor returned */
     public ServerHandshake(HandshakeOffer offer, Acceptor acceptor, Consumer<Handler> onAccepted, Outcome outcome) {
@@ -61,27 +68,43 @@ public final class ServerHandshake extends Handshake {
                 send(Frames.CHALLENGE, nonce);
             }
             case Frames.GREETING -> onGreeting(body);
-            case Frames.TRY -> {
-                Transport transport = HandshakeCodec.takeTransport(body);
-                Protocol.check(
-                        link().transport() == Transport.TCP && transport != Transport.TCP && tried.add(transport),
-                        "a transport to try out of turn");
-                checkAllowed(transport);
-                closeUpgrade();
-                beginUpgrade(transport);
-            }
-            case Frames.KEEPALIVE ->
-                send(Frames.KEEPALIVE, HandshakeCodec.take(body, 1), HandshakeCodec.of(isPreparingUpgrade() ? 1 : 0));
-            case Frames.COMMIT -> {
-                checkAllowed(link().transport());
-                closeUpgrade();
-                agree(fallbacks(body));
-            }
-            default -> throw new ProtocolViolation("a handshake frame out of turn");
+            case Frames.RESUME -> onResume(body);
+case Frames.TRY, Frames.NOTE, Frames.KEEPALIVE, Frames.ABANDON -> {
+Protocol.check(link().transport() == Transport.TCP, "a transport to try out of turn");
+responder().onFrame(type, body.getInt(), body, this::send);
+}
+case Frames.COMMIT -> { checkAllowed(link().transport()); agree(null, fallbacks(body)); }
+case Frames.PATH_PING, Frames.SUSPECT -> {
+// The client has chosen a card, and its COMMIT is slow to come over that.
+}
+default -> throw new ProtocolViolation("a handshake frame out of turn");
         }
     }
 
-    private void checkAllowed(Transport transport) {
+    private void onResume(ByteBuffer body) {
+Protocol.check(link().transport() == Transport.TCP && !hasGreeting(), "a handshake frame out of turn");
+resumed = offer.resumable().find(body);
+if (resumed == null) { refuse(Code.REJECTED, "It has no such connection."); } else { fail(new FarwireException(Code.CLOSED, "The peer came for a connection that it already has.")); }
+}
+
+@Override void handOver(BootstrapLink first) {
+Consumer<Bootstrap.IncomingConnection> taker = resumed;
+resumed = null;
+if (taker != null) { taker.accept(first.detach()); }
+}
+
+private PathResponder responder() {
+if (responder == null) {
+responder = new PathResponder(peering(), new PathResponder.Outcome() {
+@Override public void committed(UpgradeAttempt attempt, ByteBuffer body) { agree(attempt, fallbacks(body)); }
+
+@Override public void crash(Throwable thrown) { fail(thrown); }
+});
+}
+return responder;
+}
+
+private void checkAllowed(Transport transport) {
         Protocol.check(offer.context().hello().allows(transport), "a choice of transport that was not on offer");
     }
 
@@ -138,19 +161,11 @@ public final class ServerHandshake extends Handshake {
         return List.copyOf(fallbacks);
     }
 
-    @Override
-    void onUpgradeFrame(UpgradeAttempt from, int type, ByteBuffer body) {
-        if (type == Frames.PROBE) {
-            from.probe();
-        } else {
-            agree(fallbacks(body));
-        }
-    }
 
-    @Override
-    void onUpgradeFailed(Fallback fallback) {
-        send(Frames.ABANDON, HandshakeCodec.fallback(fallback));
-    }
+
+@Override void closeAttempts() { if (responder != null) { responder.closeAll(); } }
+
+@Override PathFinder newFinder(@Nullable Fallback rdmaFailure) { return new ServerPathFinder(peering(), responder()); }
 
     @Override
     FarwireException explain(FarwireException cause) {

@@ -6,7 +6,7 @@ import io.farwire.Metric;
 import io.farwire.internal.lane.bulk.Fetcher;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
-import io.farwire.internal.lane.flow.FrameQueue;
+import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -393,13 +393,12 @@ public final class ReceiveLane {
         fetches.add(payload);
         fetchingBytes += payload.length;
         payload.rangeId = offer.next();
-        long address = offer.next();
-        int key = (int) offer.next();
+        
         if (delivery.isDiscarding()) {
             payload.onComplete(0, null);
             return;
         }
-        fetcher.fetch(payload.memory, payload.rangeId, address, key, payload);
+        fetcher.fetch(payload.memory, payload.rangeId, payload);
     }
 
     private void deliver(Reassembly payload) {

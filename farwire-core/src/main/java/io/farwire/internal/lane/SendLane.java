@@ -8,7 +8,7 @@ import io.farwire.SendListener;
 import io.farwire.SendResult;
 import io.farwire.internal.lane.bulk.BulkSender;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
-import io.farwire.internal.lane.flow.FrameQueue;
+import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.lane.flow.LaneWriter;
 import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.lane.flow.Writability;
@@ -52,7 +52,7 @@ public final class SendLane {
     private final MemoryBudget budget;
     private final SendWindow window;
     private final long bound;
-    private final long directLimit;
+    
     private final MpscQueue<SendOperation> handoff = new MpscQueue<>();
     private final FrameQueue queue;
     private final ArrayDeque<SendOperation> queued = new ArrayDeque<>(1);
@@ -60,7 +60,8 @@ public final class SendLane {
     /** The loop's share of the bound, for other threads to read. */
     private final AtomicLong publishedBytes = new AtomicLong();
 
-    private long queuedWeight;
+    private long directLimit;
+private long queuedWeight;
     private long entered;
     private long departed;
     private long finishedItems;
@@ -92,8 +93,10 @@ public final class SendLane {
         this.maxMessage = maxMessage;
         this.budget = pool.budget();
         this.queue = new FrameQueue(pool);
-        this.directLimit = Math.min(writer.maxFrameBytes() - Long.BYTES, maxMessage);
-    }
+        onPathChange(); }
+
+/** Reads again what the link allows. */
+public void onPathChange() { writer.onPathChange(); directLimit = Math.min(writer.maxFrameBytes() - Long.BYTES, maxMessage); }
 
     /** Whether an item of this size would be accepted now. Any thread. */
     public SendResult check(long length) {

@@ -1,5 +1,7 @@
 package io.farwire.internal.lane;
 
+import java.util.function.LongSupplier;
+
 import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.transport.Link;
@@ -21,11 +23,11 @@ public final class WriteThrough {
     private final Writability writability;
     private final SendLane lane;
     private final SendWindow window;
-    private final long frameLimit;
+    private final LongSupplier frameLimit;
     /** The length of the write that found no space, or zero. */
     private long refused;
 
-    public WriteThrough(SendLane lane, SendWindow window, Link link, Writability writability, long frameLimit) {
+    public WriteThrough(SendLane lane, SendWindow window, Link link, Writability writability, LongSupplier frameLimit) {
         this.lane = lane;
         this.window = window;
         this.link = link;
@@ -73,7 +75,7 @@ public final class WriteThrough {
     }
 
     private int fit(long available) {
-        return (int) Math.min(Math.min(available, frameLimit), window.space() - RESERVED_WINDOW_BYTES);
+        return (int) Math.min(Math.min(available, frameLimit.getAsLong()), window.space() - RESERVED_WINDOW_BYTES);
     }
 
     private long claim(int length) {

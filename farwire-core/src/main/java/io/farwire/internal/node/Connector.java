@@ -1,5 +1,7 @@
 package io.farwire.internal.node;
 
+import io.farwire.internal.handshake.AddressRace;
+
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
@@ -7,22 +9,18 @@ import io.farwire.Handler;
 import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
-import io.farwire.internal.handshake.RetryingConnect;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.RetryingTask;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The connecting end of a handshake. It tries each of its targets until one succeeds. */
+/** The connecting end of a handshake. It resolves the peer's name, and reports how the connect ended. */
 final class Connector extends HandshakeDriver {
-    /** The failures that say nothing about a host's other addresses. */
-    private static final Set<Code> OF_ONE_ADDRESS =
-            Set.of(Code.REFUSED, Code.UNREACHABLE, Code.NO_ROUTE, Code.BAD_ADDRESS);
+    
 
     /** Finds the ways to the peer, of which there is at least one. */
     interface Resolver {
@@ -41,8 +39,7 @@ final class Connector extends HandshakeDriver {
 
     private volatile List<Handshake.Opener> targets = List.of();
     private volatile @Nullable Throwable unresolved;
-    private int tried;
-    private @Nullable RetryingConnect attempt;
+    private @Nullable AddressRace attempt;
     private @Nullable Throwable failure;
     private boolean over;
 
@@ -70,7 +67,7 @@ final class Connector extends HandshakeDriver {
         try {
             if (joinLoop()) {
                 targets = List.of(target);
-                tryNext();
+                dial();
             } else {
                 abort();
             }
@@ -108,14 +105,13 @@ final class Connector extends HandshakeDriver {
         if (thrown != null) {
             fail(thrown);
         } else if (!over) {
-            tryNext();
+            dial();
         }
     }
 
-    private void tryNext() {
+    private void dial() {
         try {
-            attempt = new RetryingConnect(offer(), targets.get(tried++), retries, this);
-            attempt.start();
+            AddressRace race = new AddressRace(offer(), targets, retries, this); race.start(); attempt = race;
         } catch (RuntimeException | Error thrown) {
             fail(thrown);
         }
@@ -133,13 +129,7 @@ final class Connector extends HandshakeDriver {
     @Override
     public void failed(FarwireException cause) {
         attempt = null;
-        if (!over && tried < targets.size() && OF_ONE_ADDRESS.contains(cause.code())) {
-            tryNext();
-        } else {
-            over = true;
-            failure = cause;
-            report.run();
-        }
+        over = true; failure = cause; report.run();
     }
 
     @Override

@@ -1,5 +1,10 @@
 package io.farwire.internal.node;
 
+import java.util.concurrent.ConcurrentHashMap;
+import io.farwire.Connection;
+import io.farwire.internal.runtime.log.Log;
+import io.farwire.Transport;
+
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
@@ -20,10 +25,22 @@ final class NodeStats {
     private final Map<Metric, Long> ofClosed = new EnumMap<>(Metric.class);
     private final Map<Fallback.Reason, Long> fallbacks = new EnumMap<>(Fallback.Reason.class);
 
-    synchronized void opened(ManagedConnection session) {
-        open.add(session);
-        session.connection().fallbacks().forEach(fallback -> fallbacks.merge(fallback.reason(), 1L, Long::sum));
-    }
+private final Set<Fallback.Reason> warned = ConcurrentHashMap.newKeySet();
+
+void opened(ManagedConnection session) {
+Connection connection = session.connection();
+synchronized (this) {
+open.add(session);
+connection.fallbacks().forEach(fallback -> fallbacks.merge(fallback.reason(), 1L, Long::sum));
+}
+connection.fallbacks().stream().filter(fallback -> missesCard(fallback) && warned.add(fallback.reason())).forEach(fallback -> Log.warn(
+"The connection to %s is on TCP, and will move to RDMA when it can. %s This is logged once for each reason.".formatted(connection.remoteAddress(), fallback.detail())));
+}
+
+/** Whether there is a card, which the settings allow, and it is not being used. */
+private static boolean missesCard(Fallback fallback) {
+return fallback.transport() == Transport.RDMA && (fallback.isTemporary() || fallback.reason() == Fallback.Reason.NO_COMMON_NETWORK);
+}
 
     synchronized void closed(ManagedConnection session) {
         open.remove(session);

@@ -1,5 +1,9 @@
 package io.farwire.internal.node;
 
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import io.farwire.internal.handshake.ResumableConnections;
+
 import io.farwire.Address;
 import io.farwire.FarwireException;
 import io.farwire.Transport;
@@ -45,6 +49,7 @@ final class Transports {
     private final AtomicInteger windows = new AtomicInteger();
     private final Map<Transport, Upgrade> upgrades = new EnumMap<>(Transport.class);
     private final Optional<RdmaProvider> rdma;
+private final ResumableConnections resumable = new ResumableConnections();
 
     Transports(NodeContext node, Platform platform) {
         this.node = node;
@@ -91,7 +96,7 @@ final class Transports {
         int window = budget.window(config.lane().receiveWindow(), windowOpened());
         LinkContext context = new LinkContext(loop, Hello.of(config, allowed, window), new Counters());
         return new HandshakeOffer(
-                (onlyKey == null ? config : config.withOnly(onlyKey)).handshake(), random, context, greeting, upgrades);
+                (onlyKey == null ? config : config.withOnly(onlyKey)).handshake(), random, context, greeting, upgrades, tcp, resumable);
     }
 
     long registeredBytes() {
@@ -117,14 +122,22 @@ final class Transports {
 
     /** A way to each address of a host. It may block on the name service. */
     List<Handshake.Opener> targets(Address address) throws FarwireException {
-        List<InetSocketAddress> addresses = resolve(address);
+        List<InetSocketAddress> addresses = interleaved(resolve(address));
         Bootstrap bootstrap = bootstrap(address.scheme());
         return addresses.stream()
                 .<Handshake.Opener>map(to -> (context, receiver) -> bootstrap.dial(context, to, receiver))
                 .toList();
     }
 
-    static boolean isLiteral(String host) {
+    /** The families take turns, as in RFC 8305, so that a dead one costs a single delay. */
+static List<InetSocketAddress> interleaved(List<InetSocketAddress> addresses) {
+Map<Class<?>, Integer> turnsTaken = new HashMap<>();
+Map<InetSocketAddress, Integer> turns = new LinkedHashMap<>();
+addresses.forEach(address -> turns.put(address, turnsTaken.merge(address.getAddress().getClass(), 1, Integer::sum)));
+return turns.entrySet().stream().sorted(Map.Entry.comparingByValue()).map(Map.Entry::getKey).toList();
+}
+
+static boolean isLiteral(String host) {
         try {
             var _ = InetAddress.ofLiteral(host);
             return true;

@@ -14,7 +14,7 @@ public abstract class Transfer {
     }
 
     /** The local memory, of at least one byte. An atomic operation has none. */
-    public final GatherList parts;
+    public GatherList parts;
 
     public Kind kind = Kind.READ;
     public long remoteAddress;
@@ -23,16 +23,18 @@ public abstract class Transfer {
     public long operand;
 
     public long replacement;
-    /** The bytes staged so far. The owner zeroes it; the link advances it. */
+    /** Where in the parts, and past the remote address, the next request starts. The link advances it. */
     public long staged;
 
-    /** Set by the owner to give up the rest: the link stages one more request, whose end is the transfer's. */
-    public boolean truncated;
+    /** Where in the parts it stops, if that is before their end. */
+public long limit = Long.MAX_VALUE;
 
     protected Transfer(GatherList parts) {
         this.parts = parts;
     }
 
-    /** Called once, from the link's poll, as a {@link Link.Receiver}'s methods are. A failure breaks the link instead. */
+    public final long end() { return Math.min(limit, parts.totalBytes()); }
+
+/** Called once, from the link's poll, as a {@link Link.Receiver}'s methods are. A failure breaks the link instead. */
     public abstract void completed(long atomicResult);
 }

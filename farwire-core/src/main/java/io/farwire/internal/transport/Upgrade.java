@@ -1,5 +1,8 @@
 package io.farwire.internal.transport;
 
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
 import io.farwire.Fallback;
 import io.farwire.internal.wire.Hello;
 import java.net.InetSocketAddress;
@@ -49,6 +52,9 @@ public interface Upgrade {
         InetSocketAddress remoteAddress();
 
         Hello peerHello();
+
+/** For the client. Picks one of the routes, which come best first, perhaps with a lower MTU. Null if none will do. */
+default @Nullable Route choose(List<Route> routes) { return routes.getFirst(); }
 
         void sendNote(byte[] note);
 

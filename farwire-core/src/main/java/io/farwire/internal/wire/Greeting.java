@@ -12,14 +12,19 @@ public final class Greeting {
     private final int maxGrants;
     private final byte[] application;
 
-    public Greeting(long incarnation, int maxGrants, byte[] application) {
+/** Records of a type, a length and a value. None is defined yet, and they are kept only because proofs cover them. */
+private final byte[] extensions;
+
+    public Greeting(long incarnation, int maxGrants, byte[] application) { this(incarnation, maxGrants, application, new byte[0]); }
+
+private Greeting(long incarnation, int maxGrants, byte[] application, byte[] extensions) {
         if (application.length > MAX_BYTES) {
             throw new IllegalArgumentException("A greeting holds at most %d bytes, not %d. Send the rest as a message."
                     .formatted(MAX_BYTES, application.length));
         }
         this.incarnation = incarnation;
         this.maxGrants = maxGrants;
-        this.application = application.clone();
+        this.application = application.clone(); this.extensions = extensions;
     }
 
     /** Leaves {@code body} at whatever follows the greeting. */
@@ -30,16 +35,18 @@ public final class Greeting {
         Protocol.check(maxGrants > 0 && length <= MAX_BYTES, "a greeting that is out of range");
         byte[] application = new byte[length];
         body.get(application);
-        return new Greeting(incarnation, maxGrants, application);
+        byte[] extensions = new byte[body.getChar()];
+body.get(extensions);
+return new Greeting(incarnation, maxGrants, application, extensions);
     }
 
     public byte[] encode() {
-        return ByteBuffer.allocate(Long.BYTES + Integer.BYTES + Character.BYTES + application.length)
+        return ByteBuffer.allocate(Long.BYTES + Integer.BYTES + 2 * Character.BYTES + application.length + extensions.length)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .putLong(incarnation)
                 .putInt(maxGrants)
                 .putChar((char) application.length)
-                .put(application)
+                .put(application).putChar((char) extensions.length).put(extensions)
                 .array();
     }
 

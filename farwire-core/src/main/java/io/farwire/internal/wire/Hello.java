@@ -35,7 +35,7 @@ public record Hello(
 
     public static final int BODY_BYTES = 48;
     public static final int FRAME_BYTES = Wire.HEADER_BYTES + BODY_BYTES;
-    public static final int VERSION = 1;
+    public static final int VERSION = 2;
 
     /** An application sees this as its peer's limits, and must not log the token. */
     @Override

@@ -1,5 +1,7 @@
 package io.farwire.sim.campaign;
 
+import io.farwire.PathStats;
+
 import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
@@ -344,6 +346,8 @@ final class Application implements Handler {
         cause = why;
         invariants.trace(this, "is closed:", why.code() + ", " + why.getMessage());
         invariants.reach("closed " + why.code());
+invariants.reach("several cards", from.paths().stream().filter(path -> path.device().isPresent()).count() / 2);
+invariants.reach("card and socket", from.paths().stream().map(PathStats::transport).distinct().count() / 2);
         endScript();
         invariants.check(openCallbacks == 0, this, "was closed before each of its operations had ended");
         invariants.check(from.trySend(new byte[1]) == SendResult.CLOSED, this, "could send after it was closed");
@@ -359,8 +363,8 @@ final class Application implements Handler {
             case CLOSED_EARLY -> partner.receiving.hasEverStopped();
             case ABORTED -> run.aborted;
             case PEER_ABORTED, PEER_LOST, LINK_FAILED ->
-                run.aborted || run.isHarmful() || (partner.connection == null && run.mayRefuse());
-            case PEER_SILENT, TIMED_OUT -> run.faultLevel.outlastsTimeouts();
+                run.aborted || run.isHarmful() || run.mayDieOfReset(connection) || (partner.connection == null && run.mayRefuse());
+            case PEER_SILENT, TIMED_OUT -> run.faultLevel.outlastsTimeouts() || run.mayDieOfReset(connection);
             case LIMIT ->
                 run.faultLevel.outlastsTimeouts() && simNode.pool().budget().hasWaiters();
             case NO_MEMORY -> run.isHarmful();

@@ -10,8 +10,7 @@ enum Fault {
     SHORT_FREEZE,
     LONG_FREEZE,
     CUT_LINK,
-    PORT_DOWN,
-    FAILED_CALL,
+    CUT_ONE_WAY, PORT_DOWN, CUT_SOCKETS, RESET_SOCKETS, FAILED_CALL,
     FAILED_ALLOCATION,
     BROKEN_QUEUE_PAIR,
     REMOVED_DEVICE,
@@ -20,12 +19,15 @@ enum Fault {
     private static final List<Call> DATA_PATH = List.of(Call.POST, Call.POST_RECEIVES, Call.REGISTER, Call.NEW_WINDOW);
 
     void strike(SimNode victim, Choices draw) {
-        SimHost host = victim.host;
+        SimHost host = draw.oneOf(victim.machine.cards());
         switch (this) {
             case SHORT_FREEZE -> victim.freeze(Duration.ofNanos(draw.spread(10_000, 20_000_000)));
             case LONG_FREEZE -> victim.freeze(Duration.ofMillis(draw.between(1_000, 30_000)));
             case CUT_LINK -> host.cutLink();
-            case PORT_DOWN -> host.takePortDown();
+            case CUT_ONE_WAY -> host.cutOutbound();
+case CUT_SOCKETS -> victim.cutSockets();
+case RESET_SOCKETS -> victim.resetSockets();
+case PORT_DOWN -> host.takePortDown();
             case FAILED_CALL ->
                 host.failCall(draw.oneOf(draw.oneIn(2) ? DATA_PATH : List.of(Call.values())), draw.spread(1, 4));
             case FAILED_ALLOCATION -> victim.failAllocation(draw.spread(1, 12));

@@ -8,7 +8,9 @@ enum FaultLevel {
     CALM(List.of()),
     /** Short faults, which no open connection may fail from. */
     BUMPY(List.of(Fault.SHORT_FREEZE, Fault.CUT_LINK, Fault.PORT_DOWN)),
-    /** Faults that a card or the allocator reports, so that both ends must learn of them with no heartbeat. */
+    /** Faults of cards and sockets, one after another, which a connection with paths must outlive. */
+FAILING_PATHS(List.of(Fault.SHORT_FREEZE, Fault.CUT_LINK, Fault.CUT_ONE_WAY, Fault.PORT_DOWN, Fault.CUT_SOCKETS, Fault.RESET_SOCKETS, Fault.BROKEN_QUEUE_PAIR, Fault.BROKEN_QUEUE_PAIR, Fault.BROKEN_QUEUE_PAIR, Fault.REMOVED_DEVICE)),
+/** Faults that a card or the allocator reports, so that both ends must learn of them with no heartbeat. */
     ROUGH(List.of(
             Fault.SHORT_FREEZE,
             Fault.FAILED_CALL,
@@ -35,6 +37,6 @@ enum FaultLevel {
     }
 
     boolean breaksConnections() {
-        return this != CALM && this != BUMPY;
+        return this != CALM && this != BUMPY && this != FAILING_PATHS;
     }
 }

@@ -77,7 +77,7 @@ final class OddSettings {
                     AllSettings.REVOKE_TIMEOUT)) {
                 set(key, Duration.ofNanos(draw.spread(1_000_000, 20_000_000)));
             }
-        } else if (faultLevel != FaultLevel.HARSH) {
+        } else if (faultLevel != FaultLevel.HARSH && faultLevel != FaultLevel.FAILING_PATHS) {
             // The run is over before the first heartbeat, which could otherwise hide a stall by ending it.
             set(AllSettings.IDLE_TIMEOUT, Duration.ofDays(1));
             // The card's timer would follow it, and a small send queue may have no slot for a probe.

@@ -1,5 +1,9 @@
 package io.farwire.sim.campaign;
 
+import java.util.function.BooleanSupplier;
+import io.farwire.internal.transport.Bootstrap;
+import java.util.List;
+
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
@@ -35,7 +39,12 @@ final class Pipe implements BootstrapLink {
     private boolean wantsSpace;
     private boolean hungUp;
     private boolean broken;
+private boolean detached;
     private boolean closed;
+private boolean reset;
+
+/** Whether this end's host is cut off, which holds everything back as TCP would. */
+BooleanSupplier isCut = () -> false;
 
     private Pipe(Simulation sim, Choices draw, InetSocketAddress address) {
         this.sim = sim;
@@ -62,15 +71,22 @@ final class Pipe implements BootstrapLink {
         return this;
     }
 
-    private void alert() {
+    /** Ends the connection as a firewall or an administrator would, dropping what is under way. */
+void reset() {
+for (Pipe end : List.of(this, peer)) {
+if (!end.hungUp) { end.reset = true; end.arrived.clear(); end.hangUp(); }
+}
+}
+
+boolean isHeld() { return isCut.getAsBoolean() || peer.isCut.getAsBoolean(); }
+
+void alert() {
         if (attention != null) {
             sim.after(draw.spread(100, 50_000), attention::raise);
         }
     }
 
-    private void attend() {
-        drainReceived();
-        if (closed || broken) {
+    private void attend() { if (attention == null) { return; } drainReceived(); if (closed || broken || isHeld()) {
             return;
         }
         if (peer.hungUp) {
@@ -84,7 +100,7 @@ final class Pipe implements BootstrapLink {
 
     @Override
     public void drainReceived() {
-        while (!closed && !arrived.isEmpty()) {
+        while (!closed && !isHeld() && !arrived.isEmpty()) {
             Frame frame = arrived.remove();
             peer.unreadBytes -= frame.body.byteSize();
             receiver.onFrame(frame.tag, frame.body, 0, (int) frame.body.byteSize());
@@ -122,16 +138,38 @@ final class Pipe implements BootstrapLink {
         }
     }
 
-    void hangUp() {
-        hungUp = true;
+    /** A kernel resets a socket that is closed with input unread. */
+void kill() { reset |= !hungUp && !arrived.isEmpty(); hangUp(); }
+
+private void hangUp() { hungUp = true;
         peer.alert();
     }
 
     @Override
     public void close() {
-        closed = true;
-        hangUp();
-    }
+if (!detached) { closed = true; hangUp(); }
+detached = false;
+}
+
+@Override public void abort() { reset |= !hungUp; close(); }
+
+@Override public boolean wasClosedByPeer() { return broken && !peer.reset; }
+
+@Override public Bootstrap.IncomingConnection detach() {
+attention = null;
+// The handshake closes the link that it has detached.
+detached = true;
+return new Bootstrap.IncomingConnection() {
+@Override public BootstrapLink admit(LinkContext context, Receiver next) {
+receiver = next;
+attention = new CoalescingTask(context.loop(), Pipe.this::attend);
+alert();
+return Pipe.this;
+}
+
+@Override public void discard() { closed = true; hangUp(); }
+};
+}
 
     boolean isClosed() {
         return closed;

@@ -1,5 +1,7 @@
 package io.farwire.sim.campaign;
 
+import io.farwire.sim.SimMachine;
+
 import io.farwire.Buffer;
 import io.farwire.Metric;
 import io.farwire.Stats;
@@ -43,7 +45,10 @@ final class SimNode implements Platform {
         }
     }
 
-    final SimHost host;
+    final SimMachine machine;
+
+/** The first card, which has the address of the sockets. */
+final SimHost host;
     final Config config;
     final FarwireNode node;
     final List<DrivenLoop> loops = new ArrayList<>();
@@ -63,10 +68,10 @@ final class SimNode implements Platform {
     private boolean freed;
 
     @SuppressWarnings("MustBeClosedChecker") // Each slab owns its arena.
-    SimNode(Run run, Profile profile) {
+    SimNode(Run run, Profile profile, int cards) {
         this.run = run;
         sim = run.sim;
-        host = sim.addHost(profile);
+        machine = sim.addMachine(profile, cards); host = machine.cards().getFirst();
         config = OddSettings.draw(run.draw, profile, run.faultLevel, run.littleLockedMemory);
         config.get(AllSettings.RDMA_MAX_LOCKED).ifPresent(host::setLockedMemoryLimit);
         long idle = config.get(AllSettings.POOL_IDLE);
@@ -114,14 +119,17 @@ final class SimNode implements Platform {
         }
     }
 
-    void kill() {
-        host.kill();
+    void cutSockets() { run.sockets.cut(host.address()); }
+
+void resetSockets() { run.onSocketsReset(); run.sockets.reset(host.address()); }
+
+void kill() { machine.cards().forEach(SimHost::kill);
         run.sockets.kill(host.address());
     }
 
     void heal() {
         failuresLeft = 0;
-        host.heal();
+        machine.cards().forEach(SimHost::heal); run.sockets.restore(host.address());
         loops.forEach(loop -> sim.freeze(loop.eventLoop(), Duration.ZERO));
     }
 
@@ -179,7 +187,9 @@ final class SimNode implements Platform {
             invariants.reach(path + " on " + host.profile(), stats.get(path));
         }
         invariants.reach("credit stall", Long.signum(stats.get(Metric.CREDIT_STALL_NANOS)));
-        host.failedCalls().forEach(call -> invariants.reach("failed " + call));
+        machine.cards().forEach(card -> card.failedCalls().forEach(call -> invariants.reach("failed " + call)));
+invariants.reach("path failed on " + host.profile(), stats.get(Metric.PATHS_FAILED));
+invariants.reach("path added on " + host.profile(), stats.get(Metric.PATHS_ADDED));
     }
 
     @Override
@@ -221,7 +231,7 @@ final class SimNode implements Platform {
 
     @Override
     public Optional<RdmaProvider> rdma(NodeContext context) {
-        rdma = new RdmaTransport(context, host);
+        rdma = new RdmaTransport(context, machine);
         return Optional.of(rdma);
     }
 

@@ -1,5 +1,8 @@
 package io.farwire.sim.campaign;
 
+import java.util.HashSet;
+import java.util.Set;
+
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.loop.CoalescingTask;
@@ -26,7 +29,8 @@ final class Sockets {
     private final Choices draw;
     private final Map<InetSocketAddress, Consumer<Pipe>> endpoints = new HashMap<>();
     private final List<Pipe> pipes = new ArrayList<>();
-    private int nextPort = FIRST_PORT;
+    private final Set<InetAddress> cut = new HashSet<>();
+private int nextPort = FIRST_PORT;
 
     Sockets(Simulation sim, Choices draw) {
         this.sim = sim;
@@ -44,7 +48,7 @@ final class Sockets {
                     throw new FarwireException(Code.REFUSED, "Nothing listens.");
                 }
                 Pipe client = Pipe.connect(sim, draw, new InetSocketAddress(host, nextPort++), address);
-                pipes.addAll(List.of(client, client.peer()));
+                pipes.addAll(List.of(client, client.peer())); client.isCut = () -> cut.contains(host) || cut.contains(address.getAddress());
                 endpoint.accept(client.peer());
                 return client.open(context, receiver);
             }
@@ -60,10 +64,17 @@ final class Sockets {
     void kill(InetAddress host) {
         pipes.stream()
                 .filter(pipe -> pipe.localAddress().getAddress().equals(host))
-                .forEach(Pipe::hangUp);
+                .forEach(Pipe::kill);
     }
 
-    boolean areAllClosed() {
+    void reset(InetAddress host) { pipes.stream().filter(pipe -> pipe.localAddress().getAddress().equals(host)).forEach(Pipe::reset); }
+
+/** Holds back all that this host's sockets carry, until it is restored. */
+void cut(InetAddress host) { cut.add(host); }
+
+void restore(InetAddress host) { if (cut.remove(host)) { pipes.forEach(Pipe::alert); } }
+
+boolean areAllClosed() {
         return endpoints.isEmpty() && pipes.stream().allMatch(Pipe::isClosed);
     }
 

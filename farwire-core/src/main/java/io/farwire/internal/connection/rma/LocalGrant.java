@@ -21,8 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A grant to one connection, at the end that made it. Its state belongs to that connection's loop. */
 final class LocalGrant extends ExposedRange implements Grant {
-    /** Tells the peer to send its atomic operations in frames. */
-    private static final long NO_CARD_ATOMICS = 0;
+    
 
     private enum State {
         NEW,
@@ -99,9 +98,7 @@ final class LocalGrant extends ExposedRange implements Grant {
                 .word(rangeId)
                 .word(length())
                 .word(grantedRights())
-                .word(address())
-                .word(Integer.toUnsignedLong(key()))
-                .word(NO_CARD_ATOMICS)
+                
                 .send();
         ready.complete(null);
     }
@@ -174,9 +171,7 @@ final class LocalGrant extends ExposedRange implements Grant {
     }
 
     @Override
-    public void refused(FarwireException failure) {
-        end(failure);
-    }
+    public void refused(FarwireException failure) { ranges.forget(this); end(failure); }
 
     /** No access can land any more. Off the loop only if the grant never reached it. */
     void end(FarwireException why) {

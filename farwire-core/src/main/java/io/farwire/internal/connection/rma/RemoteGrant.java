@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
 /** A grant, at the end that received it. Everything that would break the connection is caught here first. */
 final class RemoteGrant implements RemoteRegion {
     /** What the owner's {@code GRANT} frame says. */
-    record Descriptor(long token, long rangeId, long length, int rights, long address, int key, boolean cardAtomics) {}
+    record Descriptor(long token, long rangeId, long length, int rights) {}
 
     private final MessageSender sender;
     private final Promises promises;
@@ -124,8 +124,8 @@ final class RemoteGrant implements RemoteRegion {
 
     private SendResult atomic(Transfer.Kind kind, long offset, long operand, long replacement, Completion done) {
         RmaOperation operation = aimed(kind, offset, done);
-        operation.transfer.operand = operand;
-        operation.transfer.replacement = replacement;
+        operation.operand = operand;
+        operation.replacement = replacement;
         return operations.submit(operation, usualQueue);
     }
 
@@ -152,7 +152,7 @@ final class RemoteGrant implements RemoteRegion {
     private RmaOperation aimed(Transfer.Kind kind, long offset, Completion done) {
         Objects.requireNonNull(done);
         RmaOperation operation = operations.create();
-        operation.aim(kind, descriptor.rangeId(), descriptor.address(), descriptor.key(), offset, done);
+        operation.aim(kind, descriptor.rangeId(),  offset, done);
         operation.grant = this;
         return operation;
     }
@@ -177,7 +177,7 @@ final class RemoteGrant implements RemoteRegion {
         }
         Access needed = operation.isAtomic()
                 ? Access.ATOMIC
-                : operation.transfer.kind == Transfer.Kind.READ ? Access.READ : Access.WRITE;
+                : operation.kind == Transfer.Kind.READ ? Access.READ : Access.WRITE;
         if ((descriptor.rights() & AccessBits.bit(needed)) == 0) {
             return Failures.undelivered(
                     Code.ACCESS_DENIED,
@@ -196,9 +196,7 @@ final class RemoteGrant implements RemoteRegion {
         return null;
     }
 
-    boolean hasCardAtomics() {
-        return descriptor.cardAtomics();
-    }
+
 
     void operationStarted() {
         inFlight++;

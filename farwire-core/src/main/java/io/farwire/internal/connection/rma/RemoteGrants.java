@@ -98,10 +98,7 @@ public final class RemoteGrants {
                 frame.next(),
                 frame.next(),
                 frame.next(1, Long.MAX_VALUE, "a grant's length"),
-                (int) frame.next() & AccessBits.ALL,
-                frame.next(),
-                (int) frame.next(),
-                frame.next() != 0);
+                (int) frame.next() & AccessBits.ALL);
         Protocol.check(byToken.size() < maxGrants, "more grants than max-grants allows");
         Protocol.check(!byToken.containsKey(descriptor.token()), "the same grant twice");
         byToken.put(descriptor.token(), new RemoteGrant(descriptor, operations, sender, promises, control, pool));

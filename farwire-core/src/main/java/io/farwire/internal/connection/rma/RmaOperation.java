@@ -1,5 +1,7 @@
 package io.farwire.internal.connection.rma;
 
+import io.farwire.internal.delivery.RangeTransfer;
+
 import io.farwire.Completion;
 import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.runtime.blocking.AccessGuard;
@@ -28,12 +30,9 @@ public final class RmaOperation extends MpscQueue.Item implements PieceWriter.So
 
     public final GatherList parts = new GatherList();
 
-    final Transfer transfer = new Transfer(parts) {
-        @Override
-        public void completed(long atomicResult) {
-            Objects.requireNonNull(owner).onCardDone(RmaOperation.this, atomicResult);
-        }
-    };
+    final RangeTransfer transfer = new RangeTransfer(parts) {
+@Override protected void completed(Outcome how) { Objects.requireNonNull(owner).onCardDone(RmaOperation.this, how); }
+};
 
     @Nullable
     RmaOperations owner;
@@ -50,6 +49,15 @@ public final class RmaOperation extends MpscQueue.Item implements PieceWriter.So
     AccessGuard guard;
 
     Stage stage = Stage.NEW;
+Transfer.Kind kind = Transfer.Kind.READ;
+
+/** Whether a message follows it. */
+boolean isOrdered;
+
+/** The expected value, or the amount to add. */
+long operand;
+
+long replacement;
     long id;
     long rangeId;
     long offset;
@@ -63,12 +71,7 @@ public final class RmaOperation extends MpscQueue.Item implements PieceWriter.So
 
     public RmaOperation() {}
 
-    void aim(Transfer.Kind kind, long range, long address, int key, long from, Completion completion) {
-        transfer.kind = kind;
-        transfer.remoteAddress = address + from;
-        transfer.remoteKey = key;
-        transfer.staged = 0;
-        transfer.truncated = false;
+    void aim(Transfer.Kind what, long range, long from, Completion completion) { kind = what; isOrdered = false;
         abandoned = false;
         rangeId = range;
         offset = from;
@@ -101,7 +104,7 @@ public final class RmaOperation extends MpscQueue.Item implements PieceWriter.So
     }
 
     boolean isAtomic() {
-        return transfer.kind == Transfer.Kind.COMPARE_AND_SWAP || transfer.kind == Transfer.Kind.FETCH_AND_ADD;
+        return kind == Transfer.Kind.COMPARE_AND_SWAP || kind == Transfer.Kind.FETCH_AND_ADD;
     }
 
     long length() {

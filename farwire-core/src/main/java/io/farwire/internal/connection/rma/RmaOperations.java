@@ -1,5 +1,8 @@
 package io.farwire.internal.connection.rma;
 
+import io.farwire.internal.delivery.RangeTransfer;
+import io.farwire.internal.delivery.RemoteMemory;
+
 import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
@@ -35,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 public final class RmaOperations implements Fetcher {
 
     private final PieceWriter pieces;
-    private final @Nullable RemoteAccess remote;
+    private final RemoteMemory remote;
     private final ControlFrameWriter control;
     private final Writability writability;
     private final ConnectionScheduler scheduler;
@@ -51,7 +54,7 @@ public final class RmaOperations implements Fetcher {
             ObjectPool<RmaOperation> spares,
             int limit,
             PieceWriter pieces,
-            @Nullable RemoteAccess remote,
+            RemoteMemory remote,
             ControlFrameWriter control,
             Writability writability,
             ConnectionScheduler scheduler,
@@ -135,11 +138,11 @@ public final class RmaOperations implements Fetcher {
     }
 
     @Override
-    public void fetch(GatherList target, long rangeId, long address, int key, Completion done) {
+    public void fetch(GatherList target, long rangeId, Completion done) {
         RmaOperation operation = create();
         target.memory(0).retain();
         operation.parts.add(target.memory(0), target.offset(0), target.totalBytes());
-        operation.aim(Transfer.Kind.READ, rangeId, address, key, 0, done);
+        operation.aim(Transfer.Kind.READ, rangeId, 0, done);
         track(operation);
         waiting.add(operation);
         scheduler.pumpSoon();
@@ -150,7 +153,7 @@ public final class RmaOperations implements Fetcher {
     }
 
     /** Makes a WRITE the precondition of a message, so that it is issued in the message's place in its lane. */
-    Precondition asPrecondition(RmaOperation write) {
+    Precondition asPrecondition(RmaOperation write) { write.isOrdered = true;
         return new Precondition() {
             @Override
             public void onQueued() {
@@ -213,21 +216,14 @@ public final class RmaOperations implements Fetcher {
     }
 
     /** The card has access from the first request that is staged until the last has completed. */
-    private Status startOnCard(RmaOperation operation) {
-        Transfer transfer = operation.transfer;
-        if (!operation.beginAccess()) {
-            return drop(operation);
-        }
-        transfer.truncated = operation.isUnwanted();
-        if (Objects.requireNonNull(remote).start(transfer)) {
-            operation.abandoned = transfer.truncated && transfer.staged < operation.length();
-            return operation.abandoned ? Status.FAILED : Status.MET;
-        }
-        if (transfer.staged == 0) {
-            operation.endAccess();
-        }
-        return Status.WAITING;
-    }
+private Status startOnCard(RmaOperation operation) {
+RangeTransfer transfer = operation.transfer;
+if (!operation.beginAccess()) { return drop(operation); }
+if (operation.isUnwanted()) { operation.abandoned = true; remote.giveUp(transfer); return Status.FAILED; }
+if (remote.start(transfer)) { return Status.MET; }
+if (!transfer.hasBegun()) { operation.endAccess(); }
+return Status.WAITING;
+}
 
     /** Ends an abandoned operation that neither the card nor the peer will answer. */
     private Status drop(RmaOperation operation) {
@@ -240,31 +236,25 @@ public final class RmaOperations implements Fetcher {
                 FarwireException.Code.CANCELLED, "The operation was given up, since a stage of its future was ended.");
     }
 
-    private RemoteAccess.Registration prepareCard(RmaOperation operation) {
-        if (remote == null) {
-            return RemoteAccess.Registration.REFUSED;
-        }
-        if (operation.isAtomic()) {
-            // The owner's grant says whether its card or its CPU performs them.
-            boolean both = remote.hasAtomics()
-                    && Objects.requireNonNull(operation.grant).hasCardAtomics();
-            return both ? RemoteAccess.Registration.READY : RemoteAccess.Registration.REFUSED;
-        }
-        return remote.register(operation.parts, operation.transfer.kind == Transfer.Kind.READ);
-    }
+/** The owner's CPU performs every atomic operation. So each is a frame, and happens once whatever becomes of a path. */
+private RemoteAccess.Registration prepareCard(RmaOperation operation) {
+if (operation.isAtomic()) { return RemoteAccess.Registration.REFUSED; }
+boolean reads = operation.kind == Transfer.Kind.READ;
+RangeTransfer.Kind kind = reads ? RangeTransfer.Kind.READ : operation.isOrdered ? RangeTransfer.Kind.ORDERED_WRITE : RangeTransfer.Kind.WRITE;
+operation.transfer.aim(kind, operation.rangeId, operation.offset);
+return remote.register(operation.rangeId, operation.parts, reads);
+}
 
     private boolean sendFrames(RmaOperation operation) {
-        Transfer transfer = operation.transfer;
-        switch (transfer.kind) {
+        switch (operation.kind) {
             case READ -> ask(Frames.READ, operation).word(operation.length()).send();
             case COMPARE_AND_SWAP, FETCH_AND_ADD ->
-                ask(
-                                transfer.kind == Transfer.Kind.FETCH_AND_ADD
+                ask(operation.kind == Transfer.Kind.FETCH_AND_ADD
                                         ? Frames.FETCH_AND_ADD
                                         : Frames.COMPARE_AND_SWAP,
                                 operation)
-                        .word(transfer.operand)
-                        .word(transfer.replacement)
+                        .word(operation.operand)
+                        .word(operation.replacement)
                         .send();
             case WRITE -> {
                 if (!pieces.write(Frames.WRITE, RmaOperation.WRITE_PREFIX, operation)) {
@@ -303,27 +293,25 @@ public final class RmaOperations implements Fetcher {
         RmaOperation operation = live.named(frame.next(), "a region operation");
         Protocol.check(
                 operation.stage == RmaOperation.Stage.ASKED
-                        && (operation.transfer.kind == Transfer.Kind.READ) == withData,
+                        && (operation.kind == Transfer.Kind.READ) == withData,
                 "an answer that does not fit its region operation");
         return operation;
     }
 
-    void onCardDone(RmaOperation operation, long value) {
-        operation.endAccess();
-        if (operation.transfer.kind == Transfer.Kind.WRITE
-                && !Objects.requireNonNull(remote).writesCompleteInPlace()) {
-            // An empty last piece arrives behind the card's data, so its answer proves that the data is in place.
-            ask(Frames.WRITE, operation).send();
-            operation.stage = RmaOperation.Stage.ASKED;
-        } else {
-            conclude(operation, value);
-        }
-    }
+void onCardDone(RmaOperation operation, RangeTransfer.Outcome how) {
+operation.endAccess();
+if (how == RangeTransfer.Outcome.SENT_IN_FRAMES) {
+// An empty last piece arrives behind the rest, so its answer proves that all is in place.
+ask(Frames.WRITE, operation).send();
+operation.stage = RmaOperation.Stage.ASKED;
+} else if (how == RangeTransfer.Outcome.INTERRUPTED && !operation.abandoned) { sendFrames(operation); }
+else { conclude(operation, 0); }
+}
 
     private void conclude(RmaOperation operation, long value) {
         RemoteGrant grant = operation.grant;
         if (grant != null) {
-            boolean read = operation.transfer.kind == Transfer.Kind.READ;
+            boolean read = operation.kind == Transfer.Kind.READ;
             long bytes = operation.abandoned ? 0 : operation.length();
             counters.add(read ? Metric.REGION_BYTES_READ : Metric.REGION_BYTES_WRITTEN, bytes);
             grant.operationEnded();
@@ -384,7 +372,7 @@ public final class RmaOperations implements Fetcher {
         waiting.clear();
         for (RmaOperation operation : live.all()) {
             boolean harmless =
-                    operation.stage == RmaOperation.Stage.NEW || operation.transfer.kind == Transfer.Kind.READ;
+                    operation.stage == RmaOperation.Stage.NEW || operation.kind == Transfer.Kind.READ;
             finish(operation, 0, Failures.endedBy(cause, harmless));
         }
     }

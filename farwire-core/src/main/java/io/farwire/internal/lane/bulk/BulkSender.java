@@ -1,5 +1,8 @@
 package io.farwire.internal.lane.bulk;
 
+import io.farwire.internal.delivery.RangeTransfer;
+import io.farwire.internal.delivery.RemoteMemory;
+
 import io.farwire.Metric;
 import io.farwire.internal.lane.bulk.OutgoingPayload.Method;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
@@ -12,9 +15,7 @@ import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.RemoteWindow;
-import io.farwire.internal.transport.Transfer;
 import io.farwire.internal.wire.Frames;
-import java.util.Objects;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +32,7 @@ public final class BulkSender {
     private static final long MAX_OFFERED_BYTES = 16 << 20;
 
     private final LaneWriter writer;
-    private final @Nullable RemoteAccess remote;
+    private final RemoteMemory remote;
     private final LongFunction<@Nullable Memory> spareBlocks;
     private final ConnectionScheduler scheduler;
     private final Counters counters;
@@ -50,8 +51,7 @@ public final class BulkSender {
     public BulkSender(
             LaneWriter writer,
             SendWindow window,
-            @Nullable RemoteAccess remote,
-            SendSlotPool slots,
+            RemoteMemory remote, SendSlotPool slots,
             ExposedRanges ranges,
             LongFunction<@Nullable Memory> spareBlocks,
             ConnectionScheduler scheduler,
@@ -89,18 +89,18 @@ public final class BulkSender {
             usePieces(item);
         } else if (writer.fitsOneFrame(item.kind, item.length())) {
             item.method = Method.WHOLE;
-        } else if (remote == null) {
+        } else if (!remote.hasCard()) {
             usePieces(item);
-        } else if (!slots.suits(item.length()) || !trySlot(item, remote)) {
+        } else if (!slots.suits(item.length()) || !trySlot(item)) {
             chooseRendezvous(item);
         }
     }
 
     /** Returns true if the item has a slot, or has reason to wait for one. */
-    private boolean trySlot(OutgoingPayload item, RemoteAccess remote) {
-        RemoteAccess.Registration registration = remote.register(item.parts, false);
+    private boolean trySlot(OutgoingPayload item) {
+        RemoteAccess.Registration registration = remote.register(slots.range(), item.parts, false);
         if (registration == RemoteAccess.Registration.REFUSED && isLent(item) && copy(item)) {
-            registration = remote.register(item.parts, false);
+            registration = remote.register(slots.range(), item.parts, false);
         }
         if (registration != RemoteAccess.Registration.READY) {
             return registration == RemoteAccess.Registration.PENDING;
@@ -109,10 +109,7 @@ public final class BulkSender {
         if (item.slot == SendSlotPool.NO_SLOT) {
             return awaitSlots();
         }
-        item.slotWrite.kind = Transfer.Kind.WRITE;
-        item.slotWrite.remoteAddress = slots.address() + slots.offset(item.slot);
-        item.slotWrite.remoteKey = slots.key();
-        item.slotWrite.staged = 0;
+        item.slotWrite.aim(RangeTransfer.Kind.ORDERED_WRITE, slots.range(), slots.offset(item.slot));
         item.written = false;
         item.inUse = true;
         item.method = Method.SLOT;
@@ -192,8 +189,7 @@ public final class BulkSender {
         if (opened) {
             item.inUse = true;
             item.method = Method.RENDEZVOUS;
-        } else {
-            forgetOffer(item);
+        } else { ranges.forget(item.offer); forgetOffer(item);
             usePieces(item);
         }
         scheduler.pumpSoon();
@@ -243,27 +239,26 @@ public final class BulkSender {
     }
 
     private boolean sendInSlot(OutgoingPayload item) {
-        item.written = item.written || Objects.requireNonNull(remote).start(item.slotWrite);
+        item.written = item.written || remote.start(item.slotWrite);
         long at = item.written ? describe(item, 4) : Link.NO_SPACE;
         if (at == Link.NO_SPACE) {
             return false;
         }
         writer.putWord(at, 2, item.slot);
-        writer.putWord(at, 3, item.slotWrite.remoteAddress - slots.address());
+        writer.putWord(at, 3, slots.offset(item.slot));
         commit(Frames.SLOT, item.kind, 4 * Long.BYTES);
         counters.add(Metric.SLOT_MESSAGES, 1);
         return true;
     }
 
     private boolean sendOffer(OutgoingPayload item) {
-        long at = describe(item, 5);
+        long at = describe(item, 3);
         if (at == Link.NO_SPACE) {
             return false;
         }
         writer.putWord(at, 2, ranges.publish(item.offer));
-        writer.putWord(at, 3, item.offer.address());
-        writer.putWord(at, 4, Integer.toUnsignedLong(item.offer.key()));
-        commit(Frames.OFFER, item.kind, 5 * Long.BYTES);
+        
+        commit(Frames.OFFER, item.kind, 3 * Long.BYTES);
         counters.add(Metric.RENDEZVOUS_MESSAGES, 1);
         return true;
     }

@@ -1,10 +1,11 @@
 package io.farwire.internal.lane.bulk;
 
+import io.farwire.internal.delivery.RangeTransfer;
+
 import io.farwire.FarwireException;
 import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
 import io.farwire.internal.runtime.memory.GatherList;
-import io.farwire.internal.transport.Transfer;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -43,9 +44,7 @@ public abstract class OutgoingPayload extends MpscQueue.Item implements PieceWri
     int slot;
     boolean written;
 
-    final Transfer slotWrite = new Transfer(parts) {
-        @Override
-        public void completed(long atomicResult) {
+    final RangeTransfer slotWrite = new RangeTransfer(parts) { @Override protected void completed(Outcome how) {
             endUse();
         }
     };

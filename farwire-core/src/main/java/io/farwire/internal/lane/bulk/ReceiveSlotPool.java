@@ -1,5 +1,7 @@
 package io.farwire.internal.lane.bulk;
 
+import io.farwire.internal.transport.RemoteWindow;
+
 import io.farwire.FarwireException;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
@@ -7,14 +9,13 @@ import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
-import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.wire.Frames;
 import org.jspecify.annotations.Nullable;
 
 /** The receiver's half of the slot path: memory that the peer writes into, and the slots to be given back. */
 public final class ReceiveSlotPool extends ExposedRange {
     private final ControlFrameWriter control;
-    private final @Nullable RemoteAccess remote;
+    private final ExposedRanges ranges;
     private final MemoryPool pool;
     private final ConnectionScheduler scheduler;
     private final int bytes;
@@ -30,12 +31,12 @@ public final class ReceiveSlotPool extends ExposedRange {
 
     public ReceiveSlotPool(
             ControlFrameWriter control,
-            @Nullable RemoteAccess remote,
+            ExposedRanges ranges,
             MemoryPool pool,
             ConnectionScheduler scheduler,
             LaneSettings settings) {
         this.control = control;
-        this.remote = remote;
+        this.ranges = ranges;
         this.pool = pool;
         this.scheduler = scheduler;
         this.bytes = settings.slotArena();
@@ -46,15 +47,14 @@ public final class ReceiveSlotPool extends ExposedRange {
     public void onWanted() {
         Protocol.check(block == null, "a request for a second arena");
 
-        if (remote == null || bytes == 0) {
+        if (!ranges.hasCard() || bytes == 0) {
             control.begin(Frames.ARENA).word(0).send();
             return;
         }
         // Zeroed, as the peer could name a range that it never wrote, and have the application echo it.
         Memory taken = pool.takeZeroed(bytes);
         block = taken;
-        cover(taken, taken.offset(), bytes, WRITE);
-        remote.expose(this);
+        cover(taken, taken.offset(), bytes, RemoteWindow.WRITE); ranges.open(this);
     }
 
     @Override
@@ -65,14 +65,12 @@ public final class ReceiveSlotPool extends ExposedRange {
                 .word(bytes)
                 .word(slotCount)
                 .word(largest)
-                .word(address())
-                .word(Integer.toUnsignedLong(key()))
+                .word(ranges.publish(this))
                 .send();
     }
 
     @Override
-    public void refused(FarwireException failure) {
-        withdrawn();
+    public void refused(FarwireException failure) { ranges.forget(this); withdrawn();
         control.begin(Frames.ARENA).word(0).send();
     }
 
@@ -85,7 +83,9 @@ public final class ReceiveSlotPool extends ExposedRange {
         }
     }
 
-    /** Checks the peer's claim to have filled a slot. */
+    @Override protected boolean mayBeReleased() { return false; }
+
+/** Checks the peer's claim to have filled a slot. */
     public void occupy(long slot, long offset, long length) {
         Protocol.check(slots.take(slot), "a message in a slot that is in use or does not exist");
         Protocol.check(offset >= 0 && offset <= bytes - length, "a message outside the arena");

@@ -30,8 +30,7 @@ public final class SendSlotPool {
     private int[] offsets = {};
     private int[] lengths = {};
     private long largest;
-    private long address;
-    private int key;
+    private long range;
 
     public SendSlotPool(ControlFrameWriter control, ConnectionScheduler scheduler, int largeMessage) {
         this.control = control;
@@ -57,8 +56,7 @@ public final class SendSlotPool {
         }
         int count = (int) frame.next(1, MAX_SLOTS, "a slot count");
         largest = Math.min(frame.next(0, bytes, "a largest slot"), largeMessage);
-        address = frame.next();
-        key = (int) frame.next();
+        range = frame.next();
         slots = new SlotBitmap(count);
         space = new ExtentAllocator(bytes, count);
         offsets = new int[count];
@@ -88,13 +86,8 @@ public final class SendSlotPool {
         return slot;
     }
 
-    long address() {
-        return address;
-    }
-
-    int key() {
-        return key;
-    }
+    /** The arena's id. */
+long range() { return range; }
 
     int offset(int slot) {
         return offsets[slot];

@@ -1,5 +1,7 @@
 package io.farwire.internal.lane.flow;
 
+import io.farwire.internal.transport.FrameQueue;
+
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Link;

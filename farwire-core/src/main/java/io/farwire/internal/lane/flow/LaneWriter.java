@@ -15,18 +15,21 @@ public final class LaneWriter implements FrameSink {
     private final Link link;
     private final SendWindow window;
     private final ConnectionScheduler scheduler;
-    private final FrameCursor cursor;
-    private final int frameLimit;
+    private final long halfWindow;
+private FrameCursor cursor = FrameCursor.NONE;
+private int frameLimit;
 
     public LaneWriter(int lane, Link link, SendWindow window, ConnectionScheduler scheduler) {
         this.lane = lane;
         this.link = link;
         this.window = window;
         this.scheduler = scheduler;
-        this.cursor = link.cursor();
+        
         // The receiver holds back up to a quarter of the window, so a frame this large can always go in the end.
-        this.frameLimit = (int) Math.min(link.maxFrameBytes(), window.space() / 2);
-    }
+        this.halfWindow = window.space() / 2; onPathChange(); }
+
+/** Reads again what the link allows. */
+public void onPathChange() { cursor = link.cursor(); frameLimit = (int) Math.min(link.maxFrameBytes(), halfWindow); }
 
     public int tag(int type, int kind) {
         return Frames.tag(type, lane, kind);

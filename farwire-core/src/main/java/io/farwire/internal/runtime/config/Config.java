@@ -1,5 +1,7 @@
 package io.farwire.internal.runtime.config;
 
+import java.time.Duration;
+
 import io.farwire.Settings;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.config.parse.Environment;
@@ -64,7 +66,9 @@ public final class Config implements Settings {
     }
 
     public HandshakeSettings handshake() {
-        return new HandshakeSettings(get(AllSettings.CONNECT_TIMEOUT), get(AllSettings.UPGRADE_TIMEOUT), secrets());
+        // With no idle-timeout a peer may pause for ever, but the wait for a path still ends.
+Duration idleTimeout = (get(AllSettings.IDLE_TIMEOUT).isZero() ? defaults() : this).get(AllSettings.IDLE_TIMEOUT);
+return new HandshakeSettings(get(AllSettings.CONNECT_TIMEOUT), get(AllSettings.UPGRADE_TIMEOUT), idleTimeout, secrets());
     }
 
     public ConnectionSettings connection() {

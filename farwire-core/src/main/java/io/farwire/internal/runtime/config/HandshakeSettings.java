@@ -6,6 +6,7 @@ import java.util.List;
 /**
  * The settings of a handshake.
  *
+ * @param outageLimit how long a connection may be without a path
  * @param keys the shared keys, of which a peer must prove one if there are any
  */
-public record HandshakeSettings(Duration connectTimeout, Duration upgradeTimeout, List<byte[]> keys) {}
+public record HandshakeSettings(Duration connectTimeout, Duration upgradeTimeout, Duration outageLimit, List<byte[]> keys) {}

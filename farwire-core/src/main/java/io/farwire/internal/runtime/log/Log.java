@@ -33,7 +33,9 @@ public final class Log {
         write(Level.DEBUG, message, cause);
     }
 
-    public static void warn(String message) {
+    public static void info(String message) { write(Level.INFO, message, null); }
+
+public static void warn(String message) {
         write(Level.WARNING, message, null);
     }
 

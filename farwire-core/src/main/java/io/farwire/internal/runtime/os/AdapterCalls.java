@@ -28,11 +28,12 @@ public final class AdapterCalls implements SystemCalls {
     /** The scratch memory holds an option's value, and then its length. */
     private static final int MAX_VALUE_BYTES = 240;
 
-    private final Kernel kernel;
+    private final Sockets sockets;
+private final Kernel kernel;
     private final MemorySegment scratch;
 
     public AdapterCalls(Sockets sockets) {
-        kernel = sockets.kernel;
+        this.sockets = sockets; kernel = sockets.kernel;
         scratch = kernel.scratch;
     }
 
@@ -57,12 +58,7 @@ public final class AdapterCalls implements SystemCalls {
         return Byte.toUnsignedInt(scratch.get(JAVA_BYTE, isIpv6 ? IPV6_HOP_LIMIT_OFFSET : IPV4_TTL_OFFSET));
     }
 
-    @Override
-    public boolean isConnected(int socket) {
-        scratch.set(JAVA_INT, MAX_VALUE_BYTES, MAX_VALUE_BYTES);
-        return kernel.call(Syscall.GETPEERNAME, socket, scratch.address(), scratch.address() + MAX_VALUE_BYTES, 0, 0)
-                == 0;
-    }
+@Override public boolean isConnected(int socket) { return sockets.isConnected(socket); }
 
     @Override
     public byte @Nullable [] peek(int socket, int most) throws OsException {

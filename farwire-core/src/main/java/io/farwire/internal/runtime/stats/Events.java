@@ -1,5 +1,7 @@
 package io.farwire.internal.runtime.stats;
 
+import io.farwire.PathStats;
+
 import io.farwire.Connection;
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
@@ -53,7 +55,17 @@ final class Events {
         long stalled;
     }
 
-    @Name("io.farwire.Close")
+    @Name("io.farwire.PathChange")
+@Label("Path Added or Failed")
+static final class PathChanged extends ConnectionEvent {
+@Label("Device") String device = "";
+
+@Label("Up") boolean up;
+
+@Label("Detail") String detail = "";
+}
+
+@Name("io.farwire.Close")
     @Label("Close")
     static final class Closed extends ConnectionEvent {
         @Label("Code")
@@ -85,7 +97,15 @@ final class Events {
         event.commit(peer, transport);
     }
 
-    static void closed(Connection connection, FarwireException cause) {
+    static void pathChanged(InetSocketAddress peer, PathStats path, String detail) {
+PathChanged event = new PathChanged();
+event.device = path.device().orElse("");
+event.up = path.isUp();
+event.detail = detail;
+event.commit(peer, path.transport());
+}
+
+static void closed(Connection connection, FarwireException cause) {
         Closed event = new Closed();
         event.code = cause.code().name();
         event.detail = cause.getMessage();

@@ -25,6 +25,12 @@ interface Socket {
     /** Returns how many bytes were taken, which may be none. */
     int write(MemorySegment memory, long offset, int length) throws IOException;
 
-    /** Drops unread input first: closing over it would reset the connection, and discard what is not yet sent. */
+    /** Once its input has ended, whether that was by a reset. */
+default boolean wasReset() { return false; }
+
+/** Makes {@link #close()} reset the connection. */
+default void resetOnClose() {}
+
+/** Drops unread input first: closing over it would reset the connection, and discard what is not yet sent. */
     void close();
 }

@@ -1,5 +1,7 @@
 package io.farwire.internal.transport.rdma.connect;
 
+import io.farwire.internal.transport.SendHistory;
+
 import io.farwire.FarwireException;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.loop.Timer;
@@ -245,7 +247,17 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         return up == null ? Map.of() : up.portCounters();
     }
 
-    @Override
+    @Override public final String device() { RdmaLink up = established; return up == null ? "" : up.device(); }
+
+@Override public final @Nullable SendHistory history() { return link().history(); }
+
+@Override public final long progress() { return link().progress(); }
+
+@Override public final void probe() { link().probe(); }
+
+@Override public final void abort() { if (link != null && !closed) { link.abort(); } close(); }
+
+@Override
     public final void close() {
         if (closed) {
             return;

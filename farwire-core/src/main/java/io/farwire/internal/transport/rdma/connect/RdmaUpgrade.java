@@ -1,5 +1,7 @@
 package io.farwire.internal.transport.rdma.connect;
 
+import java.util.OptionalInt;
+
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
@@ -75,8 +77,8 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
     public void begin(PortCache ports) {
         long asked = ports.now();
         InetAddress tcpAddress = host.localAddress().getAddress();
-        deviceCalls.run(
-                () -> Candidates.of(ports.since(asked), route, tcpAddress),
+        OptionalInt loopNode = fabric.currentNumaNode();
+deviceCalls.run(() -> Candidates.of(ports.since(asked), route, tcpAddress, loopNode),
                 mine -> attempt(this::onCandidates, mine),
                 _ -> {});
     }
@@ -199,7 +201,7 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
         giveUp(reason, failure.getMessage() + (pathMatters ? " The path was " + chosen + "." : ""));
     }
 
-    private void giveUp(Reason reason, String detail) {
+    final void giveUp(Reason reason, String detail) {
         if (!over) {
             over = true;
             deviceCalls.cancel();
@@ -211,8 +213,7 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
     public void close() {
         over = true;
         deviceCalls.cancel();
-        if (link != null) {
-            link.close();
+        if (link != null) { link.abort();
             link = null;
         }
     }

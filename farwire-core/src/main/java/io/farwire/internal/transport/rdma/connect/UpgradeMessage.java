@@ -8,14 +8,12 @@ import java.util.function.Consumer;
 
 /** The notes of an upgrade, in their order. Each starts with its code. */
 public enum UpgradeMessage {
-    /** The client's RDMA addresses. */
-    OFFER(1),
-    /** The server's choice, then its {@link QueuePairAddress}, or on iWARP a port and a token. */
-    CHOICE(2),
-    /** The client's {@link QueuePairAddress}. Its queue pair is connected. */
-    PAIR(3),
-    /** So is the server's. */
-    READY(4);
+    /** The listener's RDMA addresses. */
+OFFER(1),
+/** The client's choice, then except on iWARP its {@link QueuePairAddress}. */
+CHOICE(2),
+/** The listener's {@link QueuePairAddress}, once that is connected. On iWARP, a port and a token. */
+READY(3);
 
     final byte code;
 

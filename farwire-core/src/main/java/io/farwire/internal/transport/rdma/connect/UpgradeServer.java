@@ -2,7 +2,6 @@ package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.config.RouteSettings;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.transport.rdma.device.Fabric;
@@ -13,15 +12,13 @@ import io.farwire.internal.transport.rdma.route.Candidates;
 import io.farwire.internal.transport.rdma.route.NoRoute;
 import io.farwire.internal.wire.Hello;
 import java.net.InetSocketAddress;
-import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
-/** The end of an upgrade that listened: it chooses a pair of addresses, and says when it can receive. */
+/** The end of an upgrade that listened: it offers its addresses, and says when it can receive. */
 public final class UpgradeServer extends RdmaUpgrade {
-    private @Nullable ByteBuffer earlyOffer;
+    
     private @Nullable CmListener endpoint;
     private boolean tokenSpent;
 
@@ -34,63 +31,38 @@ public final class UpgradeServer extends RdmaUpgrade {
             LinkContext context,
             Upgrade.Host host) {
         super(manager, links, fabric, route, random, context, host);
-        // The offer can overtake this end's look at its own machine.
-        expect(
-                UpgradeMessage.OFFER,
-                offer -> earlyOffer = ByteBuffer.allocate(offer.remaining())
-                        .order(ByteOrder.LITTLE_ENDIAN)
-                        .put(offer)
-                        .flip());
+        
     }
 
-    @Override
-    void onCandidates(Candidates mine) throws NoRoute {
-        // With nothing to choose from, there is no need to wait for the offer.
-        mine.best();
-        if (earlyOffer == null) {
-            expect(UpgradeMessage.OFFER, offer -> answer(mine, offer));
-            return;
-        }
-        try {
-            answer(mine, earlyOffer);
-        } catch (BufferUnderflowException tooShort) {
-            throw new ProtocolViolation("an offer of RDMA addresses that is cut short");
-        }
-    }
+@Override void onCandidates(Candidates mine) throws NoRoute {
+byte[] offer = mine.offer();
+expect(UpgradeMessage.CHOICE, choice -> answer(choose(mine.accept(choice)), choice));
+send(UpgradeMessage.OFFER, note -> note.put(offer));
+}
 
-    private void answer(Candidates mine, ByteBuffer offer) throws NoRoute {
-        AddressPair path = choose(mine.choose(offer));
-        if (path.isIwarp()) {
-            InetSocketAddress anyPort = new InetSocketAddress(path.local().gid().address(), 0);
-            deviceCalls.run(() -> manager.bind(anyPort), bound -> invite(path, bound), CmListener::close);
-        } else {
-            build(path, link -> connectDirectly(path, link));
-        }
-    }
+private void answer(AddressPair path, ByteBuffer rest) {
+if (path.isIwarp()) {
+InetSocketAddress anyPort = new InetSocketAddress(path.local().gid().address(), 0);
+deviceCalls.run(() -> manager.bind(anyPort), this::invite, CmListener::close);
+} else {
+QueuePairAddress client = QueuePairAddress.read(rest, host.peerHello().credits());
+build(path, link -> connectDirectly(path, link, client));
+}
+}
 
-    private void connectDirectly(AddressPair path, RdmaLink link) {
-        QueuePairAddress own = QueuePairAddress.of(link, random);
-        expect(UpgradeMessage.PAIR, pair -> {
-            QueuePairAddress client =
-                    QueuePairAddress.read(pair, host.peerHello().credits());
-            connect(link, path, own, client, () -> {
-                send(UpgradeMessage.READY, _ -> {});
-                open(link, client);
-            });
-        });
-        send(UpgradeMessage.CHOICE, note -> own.write(note.put(path.answer())));
-    }
+private void connectDirectly(AddressPair path, RdmaLink link, QueuePairAddress client) {
+QueuePairAddress own = QueuePairAddress.of(link, random);
+connect(link, path, own, client, () -> { send(UpgradeMessage.READY, own::write); open(link, client); });
+}
 
     /** The endpoint is this attempt's alone, and lets in only the first request with the token. */
-    private void invite(AddressPair path, CmListener bound) {
+    private void invite(CmListener bound) {
         endpoint = bound;
         long high = random.nextLong();
         long low = random.nextLong() | 1;
         bound.listen(context.loop(), request -> onRequest(request, high, low), this::fail);
         send(
-                UpgradeMessage.CHOICE,
-                note -> note.put(path.answer())
-                        .putChar((char) bound.address().getPort())
+                UpgradeMessage.READY, note -> note.putChar((char) bound.address().getPort())
                         .putLong(high)
                         .putLong(low));
     }

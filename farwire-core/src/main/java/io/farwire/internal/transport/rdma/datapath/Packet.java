@@ -1,7 +1,7 @@
 package io.farwire.internal.transport.rdma.datapath;
 
 /**
- * The header of a SEND, as one little-endian word: 16 bits of returned credits, 8 of returned reserve, 8 for the kind,
+ * The header of a SEND, as one little-endian word: 16 bits of returned credits, 8 of returned reserve, 7 for the kind, a flag,
  * and a sequence number of 32.
  */
 public final class Packet {
@@ -14,7 +14,10 @@ public final class Packet {
     /** The sender has closed, and sends no more. It costs a credit. */
     public static final int FAREWELL = 3;
 
-    /** Receive buffers besides the credits. One would do; with two, a stream never waits for the first to return. */
+    /** Added to {@link #FRAMES} by a sender that needs the space which these frames take in its ring. */
+static final int ACKNOWLEDGE_NOW = 0x80;
+
+/** Receive buffers besides the credits. One would do; with two, a stream never waits for the first to return. */
     static final int RESERVE = 2;
 
     private Packet() {}
@@ -37,8 +40,9 @@ public final class Packet {
     }
 
     public static int kind(long header) {
-        return (int) header >>> 24;
-    }
+        return (int) header >>> 24 & ~ACKNOWLEDGE_NOW; }
+
+static boolean wantsAcknowledgement(long header) { return ((int) header >>> 24 & ACKNOWLEDGE_NOW) != 0; }
 
     static int sequence(long header) {
         return (int) (header >>> 32);

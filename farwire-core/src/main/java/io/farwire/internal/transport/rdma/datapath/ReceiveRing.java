@@ -29,6 +29,7 @@ public final class ReceiveRing {
     private int spentReserve;
     private int repostedCredits;
     private int repostedReserve;
+private boolean acknowledgementWanted;
 
     public ReceiveRing(QueuePair queuePair, long owner, QueuePairConfig config, long address, int localKey) {
         this.queuePair = queuePair;
@@ -62,9 +63,11 @@ public final class ReceiveRing {
         return nextSequence != 0;
     }
 
-    public void spendCredit() {
-        spentCredits++;
-    }
+    /** The packet's frames have been delivered, so its credit can go back, which acknowledges them. */
+public void spendCredit(long header) { spentCredits++; acknowledgementWanted |= Packet.wantsAcknowledgement(header); }
+
+/** Whether the peer needs a packet from this end before it can return more credit by itself. */
+boolean isPeerOutOfReserve() { return peerReserve == 0; }
 
     /** Takes a packet that carries no frames, and returns whether it says that the peer has closed. */
     public boolean admitBare(long header, int bytes) {
@@ -80,7 +83,7 @@ public final class ReceiveRing {
 
     /** Whether the peer is owed enough to be told even with nothing else to say. Returned reserve never counts. */
     public boolean isCreditDue() {
-        return spentCredits + repostedCredits >= threshold;
+        return spentCredits + repostedCredits >= threshold || acknowledgementWanted;
     }
 
     /** Whether a streaming peer would run dry if its credit waited for the end of the iteration. */
@@ -104,8 +107,7 @@ public final class ReceiveRing {
         peerCredits += repostedCredits;
         peerReserve += repostedReserve;
         repostedCredits = 0;
-        repostedReserve = 0;
-        return returns;
+        repostedReserve = 0; acknowledgementWanted = false; return returns;
     }
 
     public void repost() {

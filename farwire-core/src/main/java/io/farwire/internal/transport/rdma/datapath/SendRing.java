@@ -1,5 +1,7 @@
 package io.farwire.internal.transport.rdma.datapath;
 
+import io.farwire.internal.transport.SendHistory;
+
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
@@ -9,13 +11,14 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Packs frames into packets in the staging ring, and sends those as credit allows. A packet is open while it takes
- * frames, then sealed while it waits for credit and a slot, then the card's until a completion frees its bytes.
+ * frames, then sealed while it waits for credit and a slot, then sent. Its bytes are free once the card has finished with them and the peer
+ * has returned its credit, so the ring is also the replay buffer.
  *
  * <p>A position counts bytes since the link began, and an offset is a place in the link's block. A send is signalled
- * whenever a quarter of the ring would otherwise go unreported. The ring holds at least four packets, so once every
- * signalled send has completed there is space for any claim.
+ * whenever a quarter of the ring would otherwise go unreported. It asks for its credit at once whenever half would otherwise go unacknowledged. The ring
+ * holds at least four packets, so once all those have been answered there is space for any claim.
  */
-public final class SendRing {
+public final class SendRing implements SendHistory {
     private final SendQueue sends;
     private final QueuePair queuePair;
     private final ReceiveRing receiveRing;
@@ -26,10 +29,7 @@ public final class SendRing {
     private final boolean packing;
     private final long ringOffset;
     private final long ringBytes;
-    private final int sealedMask;
-    private final long[] sealedOffsets;
-    private final long[] sealedEnds;
-    private final int[] sealedBytes;
+    private final PacketQueue sealed;
 
     /** In the open packet. With none open, its position and its limit are zero. */
     private final FrameCursor cursor;
@@ -45,8 +45,15 @@ public final class SendRing {
     private long stagedUntil;
     private long signalledUntil;
     private long borrowedUntil;
-    private int firstSealed;
-    private int sealedCount;
+    private long askedUntil;
+private long acknowledgedUntil;
+private long endedBytes;
+private long acknowledgedBytes;
+private PacketQueue unacknowledged = new PacketQueue(1);
+
+/** Whether the last claim found the ring full. */
+private boolean full;
+
     private boolean flushed;
 
     private int packetBytes;
@@ -74,17 +81,13 @@ public final class SendRing {
         ringOffset = config.ringOffset();
         ringBytes = config.blockBytes() - ringOffset;
         packetBytes = (int) Math.min(config.bufferBytes(), config.largestMessage()) & -Long.BYTES;
-        int places = config.slotPlaces();
-        sealedMask = places - 1;
-        sealedOffsets = new long[places];
-        sealedEnds = new long[places];
-        sealedBytes = new int[places];
+        sealed = new PacketQueue(config.slotPlaces());
     }
 
     /** Takes the peer's receive limits. */
     public void start(int peerBufferBytes, int peerCredits) {
         packetBytes = Math.min(packetBytes, peerBufferBytes & -Long.BYTES);
-        mostCredits = peerCredits;
+        mostCredits = peerCredits; unacknowledged = new PacketQueue(peerCredits);
         credits = peerCredits;
         reserve = Packet.RESERVE;
     }
@@ -121,17 +124,17 @@ public final class SendRing {
     }
 
     private boolean open(int leastBytes) {
-        if (sealedCount > sealedMask) {
+        if (sealed.size() == sealed.capacity()) {
             return false;
         }
-        if (sealedCount == 0 && borrowedUntil <= tail()) {
-            // Inline sends borrow nothing, so a conversation of small messages stays on the same cache lines.
+        if (sealed.size() == 0 && unacknowledged.size() == 0 && borrowedUntil <= tail()) {
+            // Inline sends borrow nothing from the card, so there is no completion to wait for.
             rewound = head;
             lap = head;
         }
         long start = head + leastBytes <= lap + ringBytes ? head : lap + ringBytes;
         long free = tail() + ringBytes - start;
-        if (free < leastBytes) {
+        full = free < leastBytes; if (full) {
             return false;
         }
         if (start == lap + ringBytes) {
@@ -145,7 +148,7 @@ public final class SendRing {
     }
 
     private long tail() {
-        return Math.max(rewound, sends.freedRingPosition());
+        return Math.max(rewound, Math.min(sends.freedRingPosition(), acknowledgedUntil));
     }
 
     private boolean hasOpenFrames() {
@@ -155,17 +158,14 @@ public final class SendRing {
     private void seal() {
         int bytes = end();
         if (bytes > 0) {
-            int place = (firstSealed + sealedCount++) & sealedMask;
-            sealedOffsets[place] = openOffset;
-            sealedEnds[place] = head;
-            sealedBytes[place] = bytes;
+            sealed.add(openOffset, bytes, head);
         }
     }
 
     /** Ends the open packet, and returns its size, or zero if it has no frames. */
     private int end() {
         int bytes = hasOpenFrames() ? (int) (cursor.position - openOffset) : 0;
-        head += bytes;
+        endedBytes = sentBytes(); head += bytes;
         cursor.position = 0;
         cursor.limit = 0;
         return bytes;
@@ -173,7 +173,7 @@ public final class SendRing {
 
     /** Whether so much is sealed that the card should start on it while the rest of the ring fills. */
     public boolean isFillingUp() {
-        return sealedCount > sealedMask / 2 || (sealedCount > 0 && head - stagedUntil >= ringBytes / 4);
+        return 2 * sealed.size() >= sealed.capacity() || (sealed.size() > 0 && head - stagedUntil >= ringBytes / 4);
     }
 
     /** Lets the open packet go as soon as it can. Until then it takes more frames. */
@@ -182,7 +182,7 @@ public final class SendRing {
     }
 
     public boolean hasWaiting() {
-        return sealedCount > 0 || flushed;
+        return sealed.size() > 0 || flushed;
     }
 
     /** Whether a packet that is flushed now would be staged at once. */
@@ -193,24 +193,24 @@ public final class SendRing {
     /** Stages all that may go. The caller must post before the next claim, which may reuse an inline send's bytes. */
     public void stage() {
         while (hasWaiting() && credits > 0 && sends.hasSlot()) {
-            if (sealedCount > 0) {
-                stageSealed();
+            if (sealed.size() > 0) { stageSealed();
             } else {
                 stageOpen();
             }
         }
-        if (receiveRing.isCreditDue() && reserve > 0 && sends.hasSlot()) {
+        if (full && receiveRing.isPeerOutOfReserve() && canStageNow()) {
+// The peer cannot acknowledge until it has its reserve back, and there is no space for a frame to carry that.
+credits--;
+unacknowledged.add(0, Packet.HEADER_BYTES, stagedUntil);
+stageBare(Packet.FRAMES, false);
+}
+if (receiveRing.isCreditDue() && reserve > 0 && sends.hasSlot()) {
             reserve--;
             stageBare(Packet.CREDIT, false);
         }
     }
 
-    private void stageSealed() {
-        int place = firstSealed;
-        firstSealed = (place + 1) & sealedMask;
-        sealedCount--;
-        stageFrames(sealedOffsets[place], sealedBytes[place], sealedEnds[place]);
-    }
+    private void stageSealed() { long offset = sealed.firstOffset(); int bytes = sealed.firstBytes(); long end = sealed.firstEnd(); sealed.remove(); stageFrames(offset, bytes, end); }
 
     private void stageOpen() {
         flushed = false;
@@ -230,7 +230,10 @@ public final class SendRing {
         if (flags != 0) {
             signalledUntil = stagedUntil;
         }
-        send(Packet.FRAMES, flags, offset, bytes);
+        boolean asks = stagedUntil - Math.max(askedUntil, Math.max(acknowledgedUntil, rewound)) >= ringBytes / 2;
+if (asks) { askedUntil = stagedUntil; }
+unacknowledged.add(offset, bytes, endPosition);
+send(asks ? Packet.FRAMES | Packet.ACKNOWLEDGE_NOW : Packet.FRAMES, flags, offset, bytes);
     }
 
     /** Stages the last packet, and returns true, unless it has to wait. */
@@ -260,7 +263,22 @@ public final class SendRing {
         reserve += Packet.reserve(header);
         Protocol.check(
                 credits <= mostCredits && reserve <= Packet.RESERVE, "more credit than it had been sent packets");
-    }
+for (int left = Math.min(Packet.credits(header), unacknowledged.size()); left > 0; left--) {
+acknowledgedUntil = unacknowledged.firstEnd();
+acknowledgedBytes += unacknowledged.firstBytes() - Packet.HEADER_BYTES;
+unacknowledged.remove();
+}
+}
+
+@Override public long sentBytes() { return endedBytes + Math.max(0, cursor.position - openOffset - Packet.HEADER_BYTES); }
+
+@Override public long acknowledgedBytes() { return acknowledgedBytes; }
+
+@Override public void forEachUnacknowledged(Visitor visitor) {
+unacknowledged.forEachFrame(memory, visitor);
+sealed.forEachFrame(memory, visitor);
+PacketQueue.forEachFrame(memory, openOffset, cursor.position, visitor);
+}
 
     /** Leaves no space in the open packet. */
     public void shut() {

@@ -1,5 +1,8 @@
 package io.farwire.internal.transport.rdma.device;
 
+import io.farwire.internal.runtime.config.parse.IpNetwork;
+import java.util.OptionalInt;
+
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,7 +23,24 @@ public interface Fabric extends AutoCloseable {
     /** Every port, active or not, of every device that will open, as it is now. It is slow: prefer a worker. */
     List<Port> ports();
 
-    /** The card of this name, which the fabric owns. It is the same object each time, until the device is removed. */
+    /**
+ * Where a machine's cards are, and what they reach.
+ *
+ * @param numaNodes by device, where that is known
+ * @param bondMembers by network interface, for a bond that sends on several links at once
+ * @param routes by network interface, the networks that it leads to through a router
+ */
+record Topology(Map<String, Integer> numaNodes, Map<String, Integer> bondMembers, Map<String, List<IpNetwork>> routes) {
+public static final Topology UNKNOWN = new Topology(Map.of(), Map.of(), Map.of());
+}
+
+/** For some of {@link #ports()}. It is slow: prefer a worker. */
+default Topology topology(List<Port> ports) { return Topology.UNKNOWN; }
+
+/** The NUMA node that the calling thread is running on, if that is known. */
+default OptionalInt currentNumaNode() { return OptionalInt.empty(); }
+
+/** The card of this name, which the fabric owns. It is the same object each time, until the device is removed. */
     RdmaDevice open(String device);
 
     /** A new channel to the connection manager, which the caller owns. */

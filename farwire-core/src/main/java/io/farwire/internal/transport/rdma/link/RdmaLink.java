@@ -1,5 +1,7 @@
 package io.farwire.internal.transport.rdma.link;
 
+import io.farwire.internal.transport.SendHistory;
+
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Transport;
@@ -99,6 +101,7 @@ public final class RdmaLink implements Link, LinkState {
     private boolean reported;
 
     private boolean broken;
+private long progress;
 
     RdmaLink(QueuePairResources resources, LinkContext context, Maker maker, Receiver receiver) {
         this.resources = resources;
@@ -122,14 +125,14 @@ public final class RdmaLink implements Link, LinkState {
         sendRing = new SendRing(queuePair, sends, receiveRing, config, memory, localKey);
         ending = new CoalescingTask(loop, this::end);
         packets = new PacketReader(receiveRing, sendRing, memory, receiver);
-        lossProbe = new TailLossProbe(loop, config, sends, this::probeForLoss);
+        lossProbe = new TailLossProbe(loop, config, sends, this::probe);
     }
 
     /** Completes a new link. */
     void attach(OpenDevices devices) {
         access = resources.newRemoteAccess(this, loop, queuePair, sends, devices, afterQueuePair);
         afterQueuePair.onRelease(access::close);
-        linger = new Linger(loop, sendRing, sends, access, this::destroy);
+        linger = new Linger(loop, sendRing, sends, access, this::abort);
         queue.attach(this);
         device.attach(queuePairNumber, this);
     }
@@ -301,7 +304,9 @@ public final class RdmaLink implements Link, LinkState {
         if (status != CompletionStatus.SUCCESS) {
             halt(failure.recordCompletion(status));
         } else if (WorkId.kindOf(id) != WorkId.RECEIVE) {
-            sends.completed(id);
+            // On iWARP a SEND completes as it leaves, which says nothing about the peer.
+progress += !config.isIwarp() || sends.hasJobs() ? 1 : 0;
+sends.completed(id);
             lossProbe.onCompletion();
             onProgress();
         } else if (state != State.CONNECTING) {
@@ -316,13 +321,13 @@ public final class RdmaLink implements Link, LinkState {
         if (ignoresPackets) {
             return;
         }
-        long header = packets.admit(buffer, bytes);
+        long header = packets.admit(buffer, bytes); progress++;
         maySend = !broken;
         if (Packet.kind(header) == Packet.FRAMES) {
             if (state == State.OPEN) {
                 packets.deliver(buffer, bytes);
             }
-            receiveRing.spendCredit();
+            receiveRing.spendCredit(header);
         } else if (receiveRing.admitBare(header, bytes)) {
             ignoresPackets = true;
             fail(RdmaFailures.peerLeft());
@@ -363,7 +368,7 @@ public final class RdmaLink implements Link, LinkState {
         return true;
     }
 
-    private void probeForLoss() {
+    @Override public void probe() {
         if (maySend && !sends.isFull()) {
             access.stageEmptyWrite(true);
             pump();
@@ -408,7 +413,13 @@ public final class RdmaLink implements Link, LinkState {
         halt(failure.recordCall(thrown));
     }
 
-    /** Breaks the link. The receiver is told later, after the frames that did arrive. */
+    @Override public String device() { return device.name(); }
+
+@Override public SendHistory history() { return sendRing; }
+
+@Override public long progress() { return progress; }
+
+/** Breaks the link. The receiver is told later, after the frames that did arrive. */
     @Override
     public void fail(FarwireException cause) {
         failure.record(cause);
@@ -438,7 +449,7 @@ public final class RdmaLink implements Link, LinkState {
     private void end() {
         drainReceived();
         if (state == State.LINGERING) {
-            destroy();
+            abort();
         } else if (state != State.DESTROYED && broken && !reported) {
             reported = true;
             ignoresPackets = true;
@@ -455,7 +466,7 @@ public final class RdmaLink implements Link, LinkState {
         }
         pump();
         if (!maySend || sends.hasJobs() || access.isBusy()) {
-            destroy();
+            abort();
             return;
         }
         state = State.LINGERING;
@@ -474,11 +485,11 @@ public final class RdmaLink implements Link, LinkState {
     void lingerWithoutLoop() {
         queue.drain();
         if (hasLingeredEnough() || device.isGone()) {
-            destroy();
+            abort();
         }
     }
 
-    void destroy() {
+    @Override public void abort() {
         if (state == State.DESTROYED) {
             return;
         }

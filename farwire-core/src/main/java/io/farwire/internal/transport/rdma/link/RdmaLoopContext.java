@@ -67,7 +67,7 @@ public final class RdmaLoopContext implements AutoCloseable {
                 loop.poller().poll(LAST_POLL_NANOS);
             }
         }
-        List.copyOf(lingering).forEach(RdmaLink::destroy);
+        List.copyOf(lingering).forEach(RdmaLink::abort);
         List.copyOf(kept).forEach(this::release);
         new ArrayList<>(queues.values()).forEach(CompletionQueuePool::close);
     }

@@ -115,7 +115,7 @@ public final class TransferScheduler {
         mostInFlight = Math.max(LEAST_BYTES_IN_FLIGHT, (long) CHUNKS_IN_FLIGHT * chunkBytes);
     }
 
-    /** As {@code DirectAccess.start}. */
+    /** As {@link io.farwire.internal.transport.RemoteAccess#start}. */
     boolean stage(Transfer transfer) throws FarwireException {
         if (transfer.kind == Kind.COMPARE_AND_SWAP || transfer.kind == Kind.FETCH_AND_ADD) {
             return stageAtomic(transfer);
@@ -123,7 +123,7 @@ public final class TransferScheduler {
         boolean fetches = transfer.kind == Kind.READ;
         part = 0;
         within = transfer.staged;
-        while (transfer.staged < transfer.parts.totalBytes()) {
+        while (transfer.staged < transfer.end()) {
             if (bytesInFlight >= mostInFlight || !sends.hasSlotsForJobs(1) || (fetches && !sends.mayFetch())) {
                 return false;
             }
@@ -135,15 +135,13 @@ public final class TransferScheduler {
             } else if (!stageReadIntoOwnSink(transfer)) {
                 return false;
             }
-            if (transfer.truncated) {
-                break;
-            }
+            
         }
         return true;
     }
 
     private void stageWrite(Transfer transfer) {
-        int bytes = measure(transfer.parts, writeGather);
+        int bytes = measure(transfer, writeGather);
         unsignalledBytes += bytes;
         int flags = sends.flags(unsignalledBytes >= mostInFlight / CHUNKS_IN_FLIGHT, bytes);
         if (flags != 0) {
@@ -159,7 +157,7 @@ public final class TransferScheduler {
     }
 
     private void stageRead(Transfer transfer) {
-        int bytes = measure(transfer.parts, readGather);
+        int bytes = measure(transfer, readGather);
         beginRead(transfer);
         gather(transfer.parts, bytes);
         sends.staged(QueuePair.SIGNALLED, advance(transfer, bytes), true);
@@ -176,7 +174,7 @@ public final class TransferScheduler {
     /** The peer's card writes a READ's answer under the sink's key, so that key covers this chunk and nothing else. */
     private boolean stageReadIntoOwnSink(Transfer transfer) throws FarwireException {
         GatherList parts = transfer.parts;
-        MemorySegment range = parts.memory(part).base().asSlice(parts.offset(part) + within, measure(parts, 1));
+        MemorySegment range = parts.memory(part).base().asSlice(parts.offset(part) + within, measure(transfer, 1));
         // With nothing in flight there is nothing to wait for, so the link takes whatever space is left.
         Need need = bytesInFlight == 0 ? Need.ESSENTIAL : Need.OPTIONAL;
         while (range.byteSize() > ChargedRegion.MOST_ON_A_LOOP
@@ -256,13 +254,13 @@ public final class TransferScheduler {
     }
 
     /** The bytes of the next chunk, which may come from at most {@code pieces} parts. */
-    private int measure(GatherList parts, int pieces) {
+    private int measure(Transfer transfer, int pieces) { GatherList parts = transfer.parts;
         long bytes = -within;
         for (int i = part, used = 0; i < parts.count() && used < pieces && bytes < chunkBytes; i++) {
             bytes += parts.length(i);
             used += parts.length(i) > 0 ? 1 : 0;
         }
-        return (int) Math.min(bytes, chunkBytes);
+        return (int) Math.min(Math.min(bytes, chunkBytes), transfer.end() - transfer.staged);
     }
 
     private void gather(GatherList parts, int bytes) {
@@ -282,7 +280,7 @@ public final class TransferScheduler {
         bytesInFlight += bytes;
         Chunk chunk = take();
         chunk.bytes = bytes;
-        chunk.finishes = transfer.truncated || transfer.staged == transfer.parts.totalBytes() ? transfer : null;
+        chunk.finishes = transfer.staged == transfer.end() ? transfer : null;
         return chunk;
     }
 

@@ -1,18 +1,21 @@
 package io.farwire.internal.transport.rdma.route;
 
+import java.net.InetAddress;
+import io.farwire.internal.transport.Route;
+
 import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /**
- * The chosen pair of addresses, as one end sees it. Open {@code local().port().device()}.
+ * A pair of addresses, as one end sees it. Open {@code local().port().device()}.
  *
- * @param offerIndex the place of the client's address in its offer
+ * @param offerIndex the place of the listener's address in its offer
  */
 public record AddressPair(Candidate local, RdmaAddress remote, Reachability basis, int offerIndex) {
 
-    /** What the server sends, for the client's {@link Candidates#accept}. */
+    /** What the client sends, for the listener's {@link Candidates#accept}. */
     public byte[] answer() {
         ByteBuffer out = ByteBuffer.allocate(1 + RdmaAddress.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         local.address().write(out.put((byte) offerIndex));
@@ -29,7 +32,26 @@ public record AddressPair(Candidate local, RdmaAddress remote, Reachability basi
         return Math.min(local.address().mtuBytes(), remote.mtuBytes());
     }
 
-    /** Completes the path with the settings and with what the two queue pairs agreed. */
+    /** The same pair, with an MTU of at most this. */
+public AddressPair withMtu(int bytes) {
+RdmaAddress lowered = local.address().withMtu(Math.min(bytes, mtuBytes()));
+return new AddressPair(new Candidate(local.port(), local.gid(), local.interfaceName(), lowered), remote, basis, offerIndex);
+}
+
+/** As the handshake compares it with others. */
+public Route asRoute() {
+RdmaAddress.Placement here = local.address().placement();
+InetAddress ip = remote.network().address();
+return new Route(local + " to " + remote, here.port(), remote.placement().port(), Math.max(here.members(), remote.placement().members()),
+ip.isLinkLocalAddress() || ip.isLoopbackAddress() ? null : ip, isIwarp() ? 0 : mtuBytes());
+}
+
+/** How many of its two ports are far from their loops. A pair that may not work at all counts as worse than any. */
+int distance() {
+return !basis.isSure() ? Integer.MAX_VALUE : (local.address().placement().isFar() ? 1 : 0) + (remote.placement().isFar() ? 1 : 0);
+}
+
+/** Completes the path with the settings and with what the two queue pairs agreed. */
     public QueuePairRoute route(
             RouteSettings settings,
             RetryPolicy retry,

@@ -1,5 +1,8 @@
 package io.farwire.internal.transport.rdma.route;
 
+import io.farwire.internal.runtime.config.parse.IpNetwork;
+import java.util.OptionalInt;
+
 import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.joining;
@@ -32,26 +35,27 @@ public final class Candidates {
     private final Optional<String> whyUnavailable;
     private final List<Candidate> usable;
     private final List<RejectedPort> passedOver;
+private final Map<String, List<IpNetwork>> routes;
 
-    private Candidates(Optional<String> whyUnavailable, List<Candidate> usable, List<RejectedPort> passedOver) {
+    private Candidates(Optional<String> whyUnavailable, List<Candidate> usable, List<RejectedPort> passedOver, Map<String, List<IpNetwork>> routes) { this.routes = routes;
         this.whyUnavailable = whyUnavailable;
         this.usable = List.copyOf(usable);
         this.passedOver = List.copyOf(passedOver);
     }
 
     /** Ranks a machine's addresses for a connection whose TCP socket has the local address {@code tcpAddress}. */
-    public static Candidates of(HostPorts machine, RouteSettings settings, InetAddress tcpAddress) {
+    public static Candidates of(HostPorts machine, RouteSettings settings, InetAddress tcpAddress, OptionalInt loopNode) {
         List<Candidate> usable = new ArrayList<>();
         List<RejectedPort> passedOver = new ArrayList<>();
         for (Port port : machine.ports()) {
             try {
-                usable.addAll(new PortFilter(machine, settings, tcpAddress, port).candidates());
+                usable.addAll(new PortFilter(machine, settings, tcpAddress, loopNode, port).candidates());
             } catch (NoRoute why) {
                 passedOver.add(new RejectedPort(port, why.reason(), why.getMessage()));
             }
         }
         usable.sort(preference(settings));
-        return new Candidates(machine.whyUnavailable(), usable, passedOver);
+        return new Candidates(machine.whyUnavailable(), usable, passedOver, machine.topology().routes());
     }
 
     /** Best first. */
@@ -70,7 +74,7 @@ public final class Candidates {
         return usable.getFirst();
     }
 
-    /** The client's short list: a count, then that many addresses. */
+    /** The listener's short list: a count, then that many addresses. */
     public byte[] offer() throws NoRoute {
         requireAny();
         List<Candidate> offered = offered();
@@ -82,11 +86,11 @@ public final class Candidates {
     }
 
     /**
-     * The server's choice of a pair, given the client's offer in a little-endian buffer.
+     * Every pair that may work, best first, given the listener's offer in a little-endian buffer.
      *
      * @throws ProtocolViolation or {@link java.nio.BufferUnderflowException} if the offer is malformed
      */
-    public AddressPair choose(ByteBuffer offer) throws NoRoute {
+    public List<AddressPair> pairs(ByteBuffer offer) throws NoRoute {
         int count = Byte.toUnsignedInt(offer.get());
         if (count == 0 || count > MAX_OFFERED) {
             throw new ProtocolViolation("an offer of " + count + " RDMA addresses");
@@ -97,15 +101,21 @@ public final class Candidates {
         List<AddressPair> paths = new ArrayList<>();
         for (Candidate local : usable) {
             for (int i = 0; i < count; i++) {
-                path(local, theirs.get(i), i).ifPresent(paths::add);
+                path(local, theirs.get(i), i, hasRoute(local, theirs.get(i))).ifPresent(paths::add);
             }
         }
-        // Ties go to the first found, which follows the server's ranking and then the client's.
-        return paths.stream().min(comparing(AddressPair::basis)).orElseThrow(() -> nothingInCommon(theirs));
-    }
+        if (paths.isEmpty()) { throw nothingInCommon(theirs); }
+// Ties go to the first found, which follows the client's ranking and then the listener's.
+paths.sort(comparingInt(AddressPair::distance).thenComparing(AddressPair::basis));
+return paths;
+}
+
+private boolean hasRoute(Candidate from, RdmaAddress to) {
+return routes.getOrDefault(from.interfaceName(), List.of()).stream().anyMatch(network -> network.contains(to.gid()));
+}
 
     /**
-     * The client's side of the pair that the server chose, given {@link AddressPair#answer()} in a little-endian buffer.
+     * The listener's side of the pair that the client chose, given {@link AddressPair#answer()} in a little-endian buffer.
      *
      * @throws ProtocolViolation or {@link java.nio.BufferUnderflowException} if the answer is malformed
      */
@@ -116,12 +126,12 @@ public final class Candidates {
         if (index >= offered.size()) {
             throw new ProtocolViolation("a choice of RDMA address " + index + " out of " + offered.size());
         }
-        return path(offered.get(index), remote, index)
+        // Whether there is a route is for the client to know, and for the probe to show.
+return path(offered.get(index), remote, index, true)
                 .orElseThrow(() -> new ProtocolViolation("a choice of RDMA addresses that cannot reach each other"));
     }
 
-    private static Optional<AddressPair> path(Candidate local, RdmaAddress remote, int offerIndex) {
-        return Reachability.of(local.address(), remote).map(basis -> new AddressPair(local, remote, basis, offerIndex));
+    private static Optional<AddressPair> path(Candidate local, RdmaAddress remote, int offerIndex, boolean hasRoute) { return Reachability.of(local.address(), remote, hasRoute).map(basis -> new AddressPair(local, remote, basis, offerIndex));
     }
 
     private static Comparator<Candidate> preference(RouteSettings settings) {
@@ -185,13 +195,11 @@ public final class Candidates {
         } else if (ours.getFirst().kind() == RdmaAddress.Kind.INFINIBAND) {
             fix = "Cable both ports to one subnet.";
         } else {
-            fix = "Connect to an address of the listener's card, or if the fabric is routed, set rdma.networks to a"
-                    + " network that covers both ends.";
+            fix = "Connect to an address of the listener's card, or if the fabric is routed, add a route or set" + " rdma.networks to a network that covers both ends.";
         }
         return new NoRoute(
                 Reason.NO_COMMON_NETWORK,
-                "The ends have no RDMA network in common: the client has " + brief(theirs) + ", and the listener has "
-                        + brief(ours) + ". " + fix);
+                "The ends have no RDMA network in common: the client has " + brief(ours) + ", and the listener has " + brief(theirs) + ". " + fix);
     }
 
     private static String brief(List<RdmaAddress> addresses) {

@@ -24,7 +24,7 @@ import java.util.OptionalLong;
  *
  * @param whyUnavailable why there is no device at all, with the fix
  */
-public record HostPorts(Optional<String> whyUnavailable, List<Port> ports, List<IpAddress> addresses) {
+public record HostPorts(Optional<String> whyUnavailable, List<Port> ports, List<IpAddress> addresses, Fabric.Topology topology) {
     /** An IPoIB hardware address is 20 bytes, written with colons, of which the last eight are the port's GUID. */
     private static final int IPOIB_TEXT_LENGTH = 20 * 3 - 1;
 
@@ -45,8 +45,8 @@ public record HostPorts(Optional<String> whyUnavailable, List<Port> ports, List<
     public static HostPorts of(Fabric fabric) {
         List<Port> ports = fabric.ports();
         return ports.isEmpty()
-                ? new HostPorts(fabric.whyUnavailable(), ports, List.of())
-                : new HostPorts(Optional.empty(), ports, ipAddresses(ports));
+                ? new HostPorts(fabric.whyUnavailable(), ports, List.of(), Fabric.Topology.UNKNOWN)
+                : new HostPorts(Optional.empty(), ports, ipAddresses(ports), fabric.topology(ports));
     }
 
     /** The GID's address with its interface's prefix length; alone in its network if no interface has it. */

@@ -6,8 +6,9 @@ import java.util.Optional;
 public enum Reachability {
     TCP_ADDRESSES("these are the addresses of the TCP connection"),
     COMMON_NETWORK("the two addresses are on a common network"),
-    INFINIBAND_SUBNET("the two ports have the same InfiniBand subnet prefix"),
-    LINK_LOCAL("the ends share no network, which leaves link-local addresses; if the fabric is routed, set"
+    ROUTED("the routing table leads from one address to the other"),
+INFINIBAND_SUBNET("the two ports have the same InfiniBand subnet prefix"),
+    LINK_LOCAL("the ends share no network, which leaves link-local addresses; if the fabric is routed, add a route or set"
             + " rdma.networks to a network that covers both ends");
 
     private final String clause;
@@ -16,7 +17,11 @@ public enum Reachability {
         this.clause = clause;
     }
 
-    static Optional<Reachability> of(RdmaAddress one, RdmaAddress other) {
+    /** Whether it is all but certain, so that a nearer card is reason enough to prefer one such pair to another. */
+boolean isSure() { return this == TCP_ADDRESSES || this == COMMON_NETWORK; }
+
+/** @param hasRoute whether a router leads from one to the other */
+static Optional<Reachability> of(RdmaAddress one, RdmaAddress other, boolean hasRoute) {
         if (!one.isCompatibleWith(other)) {
             return Optional.empty();
         }
@@ -32,7 +37,8 @@ public enum Reachability {
         if (neighbours) {
             return Optional.of(COMMON_NETWORK);
         }
-        return infiniband ? Optional.of(INFINIBAND_SUBNET) : Optional.empty();
+        if (routed && hasRoute) { return Optional.of(ROUTED); }
+return infiniband ? Optional.of(INFINIBAND_SUBNET) : Optional.empty();
     }
 
     /** A clause to follow "because". */

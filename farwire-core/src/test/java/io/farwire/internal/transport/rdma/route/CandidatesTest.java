@@ -1,5 +1,8 @@
 package io.farwire.internal.transport.rdma.route;
 
+import io.farwire.internal.transport.rdma.device.Fabric;
+import java.util.OptionalInt;
+
 import static io.farwire.Fallback.Reason.DISABLED;
 import static io.farwire.Fallback.Reason.NO_COMMON_NETWORK;
 import static io.farwire.Fallback.Reason.NO_DEVICE;
@@ -273,10 +276,10 @@ class CandidatesTest {
 
     @Test
     void aMachineWithNoDeviceGivesTheFabricsOwnReason() {
-        HostPorts bare = new HostPorts(Optional.of("Install rdma-core."), List.of(), List.of());
+        HostPorts bare = new HostPorts(Optional.of("Install rdma-core."), List.of(), List.of(), Fabric.Topology.UNKNOWN);
 
         assertThatExceptionOfType(NoRoute.class)
-                .isThrownBy(Candidates.of(bare, Config.defaults().route(), InetAddress.ofLiteral(CLIENT))::offer)
+                .isThrownBy(Candidates.of(bare, Config.defaults().route(), InetAddress.ofLiteral(CLIENT), OptionalInt.empty())::offer)
                 .withMessage("Install rdma-core.");
     }
 
@@ -374,7 +377,7 @@ class CandidatesTest {
         offer[offset] = (byte) value;
 
         assertThatExceptionOfType(ProtocolViolation.class)
-                .isThrownBy(() -> at(SERVER).candidates().choose(note(offer)))
+                .isThrownBy(() -> at(SERVER).candidates().pairs(note(offer)))
                 .withMessageContaining(what);
     }
 
@@ -385,7 +388,7 @@ class CandidatesTest {
                 .infiniband("b", 1, "fe80::b")
                 .candidates();
         byte[] offer = both.offer();
-        byte[] answer = both.choose(note(offer)).answer();
+        byte[] answer = both.pairs(note(offer)).getFirst().answer();
         Random random = new Random(11);
         int refused = 0;
         for (int round = 0; round < 4000; round++) {
@@ -393,7 +396,7 @@ class CandidatesTest {
             byte[] damaged = Arrays.copyOf(sound, round % 7 == 0 ? random.nextInt(1, sound.length) : sound.length);
             damaged[random.nextInt(damaged.length)] = (byte) random.nextInt();
             try {
-                AddressPair path = round % 2 == 0 ? both.choose(note(damaged)) : both.accept(note(damaged));
+                AddressPair path = round % 2 == 0 ? both.pairs(note(damaged)).getFirst() : both.accept(note(damaged));
                 assertThat(path.mtuBytes()).isIn(256, 512, 1024, 2048, 4096);
                 assertThat(path.remote().kind().talksTo(path.local().address().kind()))
                         .isTrue();
@@ -405,7 +408,7 @@ class CandidatesTest {
     }
 
     private static AddressPair choose(Host client, Host server) throws NoRoute {
-        return server.candidates().choose(note(client.candidates().offer()));
+        return server.candidates().pairs(note(client.candidates().offer())).getFirst();
     }
 
     private static ByteBuffer note(byte[] bytes) {

@@ -1,5 +1,9 @@
 package io.farwire.internal.transport.rdma.route;
 
+import io.farwire.internal.transport.rdma.device.Fabric;
+import java.util.function.Function;
+import java.util.OptionalInt;
+
 import io.farwire.Settings;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.IpNetwork;
@@ -17,6 +21,8 @@ final class Host {
     private final List<HostPorts.IpAddress> addresses = new ArrayList<>();
     private final Settings.Builder settings = Settings.builder();
     private final InetAddress tcpAddress;
+private Fabric.Topology topology = Fabric.Topology.UNKNOWN;
+private OptionalInt loopNode = OptionalInt.empty();
 
     private Host(InetAddress tcpAddress) {
         this.tcpAddress = tcpAddress;
@@ -65,7 +71,14 @@ final class Host {
         return with(new Port(device, 1, state, Port.LinkLayer.INFINIBAND, false, lid, 4096, 1, false, gids));
     }
 
-    Host with(Port port) {
+    /** Takes what a made-up /sys and /proc say. */
+Host withTopology(Function<List<Port>, Fabric.Topology> reader, int nodeOfLoop) {
+topology = reader.apply(ports);
+loopNode = OptionalInt.of(nodeOfLoop);
+return this;
+}
+
+Host with(Port port) {
         ports.add(port);
         return this;
     }
@@ -75,7 +88,7 @@ final class Host {
     }
 
     Candidates candidates() {
-        return Candidates.of(new HostPorts(Optional.empty(), ports, addresses), config().route(), tcpAddress);
+        return Candidates.of(new HostPorts(Optional.empty(), ports, addresses, topology), config().route(), tcpAddress, loopNode);
     }
 
     private Host ethernet(String device, List<Gid.Type> types, String... networks) {

@@ -33,13 +33,13 @@ public final class RouteTarget {
         int kind = input.consumeInt(0, CLIENTS.size() - 1);
         Candidates client = CLIENTS.get(kind);
         Candidates server = SERVERS.get(kind);
-        byte[] offer = client.offer();
-        byte[] answer = server.choose(ByteBuffer.wrap(offer).order(ByteOrder.LITTLE_ENDIAN))
+        byte[] offer = server.offer();
+        byte[] answer = client.pairs(ByteBuffer.wrap(offer).order(ByteOrder.LITTLE_ENDIAN)).getFirst()
                 .answer();
         try {
             AddressPair path = input.consumeBoolean()
-                    ? server.choose(garbled(offer, input))
-                    : client.accept(garbled(answer, input));
+                    ? client.pairs(garbled(offer, input)).getFirst()
+                    : server.accept(garbled(answer, input));
             path.route(Config.defaults().route(), new RetryPolicy(16, 6, false), 2, 0, 0, 1, 1);
             checkPrintable(path.toString());
             Fuzz.reach("path");

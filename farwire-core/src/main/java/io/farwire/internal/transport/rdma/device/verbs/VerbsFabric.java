@@ -1,5 +1,8 @@
 package io.farwire.internal.transport.rdma.device.verbs;
 
+import io.farwire.internal.runtime.os.Numa;
+import java.util.OptionalInt;
+
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.transport.rdma.device.CmChannel;
 import io.farwire.internal.transport.rdma.device.DeviceException;
@@ -98,7 +101,11 @@ public final class VerbsFabric implements Fabric {
         }
     }
 
-    @Override
+    @Override public Topology topology(List<Port> ports) { return files.topology(ports); }
+
+@Override public OptionalInt currentNumaNode() { return Numa.currentNode(); }
+
+@Override
     public RdmaDevice open(String device) {
         return card(device);
     }

@@ -1,4 +1,4 @@
-package io.farwire.internal.lane.flow;
+package io.farwire.internal.transport;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,10 +1,8 @@
-package io.farwire.internal.lane.flow;
+package io.farwire.internal.transport;
 
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.memory.Segments;
-import io.farwire.internal.transport.FrameSink;
-import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -119,7 +117,12 @@ public final class FrameQueue {
         }
     }
 
-    public void clear() {
+    /** Shows and removes every frame. */
+public void drainTo(SendHistory.Visitor visitor) {
+while (!isEmpty()) { long header = header(); visitor.visit(Wire.tag(header), head, offset(), Wire.length(header)); remove(); }
+}
+
+public void clear() {
         while (!chunks.isEmpty()) {
             chunks.remove().release();
         }

@@ -1,0 +1,10 @@
+package io.farwire.internal.delivery;
+
+import java.util.Optional;
+import io.farwire.PathStats;
+import io.farwire.Transport;
+
+/** {@link PathStats}, copied. */
+public record PathSnapshot(Transport transport, Optional<String> device, long bytes, boolean isUp) implements PathStats {
+@Override public String toString() { return transport + device.map(name -> " on " + name).orElse(""); }
+}
