@@ -1,5 +1,7 @@
 package io.farwire.faults;
 
+import io.farwire.Transport;
+
 import static io.farwire.contract.Outcomes.assertCode;
 import static io.farwire.contract.Outcomes.await;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -65,30 +67,37 @@ class LostPeerTest extends Contract {
     @Test
     @RdmaTest
     @OnlyOn(guest = true)
-    void aRemovedDeviceFailsWhatIsPendingAndTheSameNodesWorkOnceItIsBack() throws Exception {
-        Node server = closing(TestTransport.RDMA.open("idle-timeout=0"));
-        Node client = closing(TestTransport.RDMA.open("idle-timeout=0"));
-        Service.announceRegion(server);
-        String overTcp =
-                Service.listen(server, TestTransport.RDMA.anyPort()).address().toString();
-        Listener onTheDevice = Service.listen(server, TestTransport.RDMACM.anyPort());
-        bystanders.add(visit(client, server, TestTransport.TCP));
-        victims.add(new BusyConnections(client, TestTransport.RDMA, overTcp));
-        victims.add(new BusyConnections(
-                client, TestTransport.RDMACM, onTheDevice.address().toString()));
-        victims.forEach(BusyConnections::awaitTraffic);
+void aRemovedDeviceEndsOnlyWhatHasNoOtherPathAndTheSameNodesWorkOnceItIsBack() throws Exception {
+String[] oneCard = {"idle-timeout=0", "transports=rdma,tcp", "rdma.device=" + Lab.device().name()};
+Node server = closing(TestTransport.RDMA.open(oneCard));
+Node client = closing(TestTransport.RDMA.open(oneCard));
+Service.announceRegion(server);
+String overTcp = Service.listen(server, TestTransport.RDMA.host() + ":0").address().toString();
+Listener onTheDevice = Service.listen(server, TestTransport.RDMACM.anyPort());
+Traffic failingOver = Service.visit(client, TestTransport.RDMA, overTcp);
+Traffic insisting = Service.visit(client, TestTransport.RDMA, "rdma://" + overTcp);
+bystanders.add(visit(client, server, TestTransport.TCP));
+victims.add(new BusyConnections(client, TestTransport.RDMACM, onTheDevice.address().toString()));
+victims.forEach(BusyConnections::awaitTraffic);
 
-        try (Fault _ = Lab.removeDevice(Lab.device())) {
-            victims.forEach(victim -> victim.assertEnds(Code.LINK_FAILED, Code.PEER_LOST));
-            assertCode(await(onTheDevice.closed()), Code.LINK_FAILED);
-            onTheDevice.close();
-            bystanders.forEach(Traffic::assertFlows);
-        }
+try (Fault _ = Lab.removeDevice(Lab.device())) {
+victims.forEach(victim -> victim.assertEnds(Code.LINK_FAILED, Code.PEER_LOST));
+assertCode(await(onTheDevice.closed()), Code.LINK_FAILED);
+onTheDevice.close();
+bystanders.forEach(Traffic::assertFlows);
+insisting.send(20);
+failingOver.assertFlows();
+assertThat(failingOver.connection().transport()).isEqualTo(Transport.TCP);
+}
 
-        Await.until("the device to be back", () -> Lab.devices().size() == 2);
-        Service.visit(client, TestTransport.RDMA, overTcp);
-        visit(client, server, TestTransport.RDMACM);
-    }
+insisting.assertFlows();
+assertThat(insisting.connection().paths()).allMatch(path -> path.transport() == Transport.RDMA);
+Await.until("the return to RDMA", () -> failingOver.connection().transport() == Transport.RDMA);
+failingOver.assertFlows();
+Service.visit(client, TestTransport.RDMA, overTcp);
+visit(client, server, TestTransport.RDMACM);
+assertThat(warnings.take()).hasSize(4).allMatch(line -> line.contains("has lost a path, rdma on"));
+}
 
     private void kill(PeerProcess peer, List<TestTransport> carriers, Code... causes) throws Exception {
         startTraffic(peer, carriers, Duration.ZERO);

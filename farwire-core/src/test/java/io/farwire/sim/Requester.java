@@ -76,10 +76,10 @@ if (peer.responder.execute(request) != CompletionStatus.SUCCESS || !request.part
 private boolean carry(Request request, SimQueuePair peer, PipelineStage stage) {
 long packet = Math.min(request.length, pair.circuit.mtuBytes());
 if (!pair.host.passes(packet) || !peer.host.passes(packet)) { awaitTimeout(); return false; }
-long busy = Math.max(pair.host.busyNanos(), peer.host.busyNanos());
-if (busy > 0) { stage.kickAfter(busy); return false; }
-if (!request.partlyPlaced) { pair.host.carry(request.length); peer.host.carry(request.length); }
-return true;
+if (request.offCableAt == 0) { request.offCableAt = Math.max(pair.host.carry(request.length), peer.host.carry(request.length)); }
+long left = request.offCableAt - pair.sim.nanoTime();
+if (left > 0) { stage.kickAfter(left); }
+return left <= 0;
 }
 
 private boolean isReady() {

@@ -273,12 +273,12 @@ public void shape(long rate) { bytesPerSecond = rate; }
 
 boolean passes(long packetBytes) { return packetBytes <= pathMtu; }
 
-/** How long the cable is still taken. */
-long busyNanos() { return Math.max(0, busyUntil - sim.nanoTime()); }
 
-/** The cable makes up for a little lateness of the simulation's steps. */
-void carry(long bytes) {
-if (bytesPerSecond > 0) { busyUntil = Math.max(busyUntil, sim.nanoTime() - 1_000_000) + bytes * 1_000_000_000 / bytesPerSecond; }
+
+/** Returns when the cable will have carried so many more bytes. */
+long carry(long bytes) {
+busyUntil = Math.max(busyUntil, sim.nanoTime()) + (bytesPerSecond == 0 ? 0 : bytes * 1_000_000_000 / bytesPerSecond);
+return busyUntil;
 }
 
 boolean hasAddress(InetAddress address) {

@@ -14,7 +14,7 @@ import io.farwire.internal.transport.NodeContext;
 import org.jspecify.annotations.Nullable;
 import java.util.Objects;
 import java.util.Optional;
-import io.farwire.internal.delivery.PathSnapshot;
+import io.farwire.internal.runtime.stats.PathSnapshot;
 import io.farwire.PathStats;
 import io.farwire.internal.delivery.RemoteMemory;
 import java.util.stream.Stream;
@@ -51,7 +51,7 @@ SortedMap<Integer, Link> links = new TreeMap<>();
 Optional.ofNullable(handshake.watch()).ifPresent(socket -> links.put(0, socket));
 links.put(handshake.pathId(), handshake.link());
 DeliverySettings settings = new DeliverySettings(handshake.isClient(), handshake.remoteAddress(), node.config().handshake().outageLimit(),
-context.hello().allows(Transport.TCP) && handshake.peer().allows(Transport.TCP), 2 * (node.config().connection().maxGrants() + RANGES_BESIDE_GRANTS), Math.min(node.config().queuePair().maxTransfer(), LARGEST_STRIPE));
+context.hello().allows(Transport.TCP) && handshake.peer().allows(Transport.TCP), handshake.fallbacks().stream().noneMatch(fallback -> fallback.transport() == Transport.RDMA), 2 * (node.config().connection().maxGrants() + RANGES_BESIDE_GRANTS), Math.min(node.config().queuePair().maxTransfer(), LARGEST_STRIPE));
 return new Delivery(settings, context, node.pool(), links, handshake.finder(), owner);
 }
 

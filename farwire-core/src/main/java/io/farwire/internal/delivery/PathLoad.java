@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 /** The stripes that one card has in flight, and the rate at which it has been finishing them. */
 final class PathLoad {
 private static final int CACHE_LINE = 64;
-private static final long STRIPE_NANOS = 10_000_000;
+private static final long STRIPE_NANOS = 2_000_000;
 
 /** Short enough that a slow card is never mistaken for a silent one. */
 private static final long SOLE_STRIPE_NANOS = 50_000_000;
@@ -56,12 +56,13 @@ measuredBytes = MEMORY * measuredBytes + (double) bytes; measuredNanos = MEMORY 
 }
 
 /** A slow card takes small stripes, so that no transfer waits long for it. */
-int stripeBytes() { return measuredNanos == 0 ? least : bytesIn(STRIPE_NANOS, largest / 4); }
+int stripeBytes() { // It grows by steps, since an idle link lets a first burst through faster than it can keep up.
+return measuredNanos == 0 ? least : bytesIn(STRIPE_NANOS, Math.clamp((long) measuredBytes / 4, least, largest / 4)); }
 
 /** For a transfer that no other card shares. */
 int soleStripeBytes() { return measuredNanos == 0 ? largest / 4 : bytesIn(SOLE_STRIPE_NANOS, largest); }
 
-private int bytesIn(long nanos, int most) { return Math.clamp((long) ((double) nanos * measuredBytes / measuredNanos) & -CACHE_LINE, least, most); }
+private int bytesIn(long nanos, int most) { return Math.clamp((long) ((double) nanos * measuredBytes / measuredNanos), least, most) & -CACHE_LINE; }
 
 boolean isFull() { return staging != null || bytesInFlight >= (long) STRIPES_IN_FLIGHT * stripeBytes(); }
 

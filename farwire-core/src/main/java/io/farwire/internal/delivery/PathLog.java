@@ -1,4 +1,5 @@
 package io.farwire.internal.delivery;
+import io.farwire.internal.runtime.stats.PathSnapshot;
 
 import java.util.concurrent.CopyOnWriteArrayList;
 import io.farwire.internal.runtime.stats.Counters;

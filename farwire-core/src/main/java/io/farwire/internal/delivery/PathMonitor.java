@@ -103,6 +103,7 @@ private void question(Path suspect) {
 if (!suspect.isPinged()) { suspect.ping(); return; }
 int checks = suspect.suspicion.countSilence();
 
+
 if (checks % CHECKS_TO_PROBE == 0 && suspect.suspicion.isAsking()) {
 // The peer's loop answers nowhere. If its card does, it is only paused.
 suspect.link.probe();

@@ -49,9 +49,9 @@ private final DeferredTask fencing = DeferredTask.of(this::advanceFences);
 private final DeferredTask flushing = DeferredTask.of(this::flushAll);
 private final Timer outage;
 
-private volatile Transport transport = Transport.TCP;
+private volatile Transport transport;
 private volatile @Nullable Link latestCard;
-private @Nullable FarwireException lastFailure;
+private String lastFailure = "It failed as the connection opened.";
 
 
 
@@ -74,6 +74,8 @@ log = new PathLog(settings.peer(), context.counters());
 outage = new Timer(loop, this::onLongOutage);
 trafficSince = loop.nanoTime();
 lastDemand = trafficSince - BUSY_NANOS;
+transport = settings.allowsTcp() ? Transport.TCP : Transport.RDMA;
+if (settings.startsOnCard()) { startRecovering(); }
 }
 
 Striper striper() { return striper; }
@@ -100,9 +102,10 @@ live.add(path);
 if (path.isCard()) {
 cards.add(path);
 latestCard = path.link;
-if (finder != null) { recovering = true; monitor.enable(); }
-}
-}
+startRecovering(); } }
+
+/** Until it has had a card, a connection ends with its socket, and so need not keep what it sends. */
+private void startRecovering() { if (finder != null) { recovering = true; monitor.enable(); } }
 
 void open() {
 for (Path path : live) { path.link.deliverTo(path); }
@@ -132,7 +135,7 @@ return null;
 
 /** Puts the sequenced frames on the best path, unless the one before it is still being fenced. */
 private void route() {
-if (fences.isEmpty() || fences.stream().noneMatch(fence -> sender.isActive(fence.path))) {
+if (!sender.awaitsFence()) {
 Path best = mostResponsive(cards);
 if (best == null && settings.allowsTcp()) {
 best = mostResponsive(live);
@@ -141,8 +144,8 @@ if (best != null && recovering && !sender.isActive(best)) { best.keepForReplay()
 sender.use(best);
 }
 Path current = sender.current();
-if (current != null) { transport = current.link.transport(); outage.cancel(); }
-else if (!outage.isRunning() && lastFailure != null) { outage.startExcludingStalls(settings.outageLimit()); }
+if (current != null) { transport = current.link.transport(); }
+if (sender.hasWorkingPath()) { outage.cancel(); } else if (!outage.isRunning()) { outage.startExcludingStalls(settings.outageLimit()); }
 }
 
 private static @Nullable Path mostResponsive(List<Path> among) {
@@ -155,7 +158,7 @@ return best;
 }
 
 private void onLongOutage() {
-lose(new FarwireException(Code.LINK_FAILED, "No path has come back within %d ms (idle-timeout). The last failed so: %s".formatted(settings.outageLimit().toMillis(), Objects.requireNonNull(lastFailure).getMessage())));
+lose(new FarwireException(Code.LINK_FAILED, "No path has come back within %d ms (idle-timeout). %s".formatted(settings.outageLimit().toMillis(), lastFailure)));
 }
 
 private void onOwnFrame(Path path, int tag, Fields frame) {
@@ -207,7 +210,7 @@ Fence fence = new Fence(path, cause);
 fences.add(fence);
 live.remove(path);
 cards.remove(path);
-lastFailure = cause;
+lastFailure = cause.getMessage();
 if (sender.isActive(path)) { sender.stop(); }
 loop.defer(fencing);
 return fence;
@@ -295,7 +298,7 @@ trafficSince = now;
 /** Something has been flushed. */
 void watch() { monitor.watch(); }
 
-void onBeat() { monitor.onBeat(sender.current() == null); }
+void onBeat() { monitor.onBeat(!sender.hasWorkingPath()); }
 
 private void flushAll() {
 for (int i = 0; i < live.size(); i++) { live.get(i).link.flush(); }

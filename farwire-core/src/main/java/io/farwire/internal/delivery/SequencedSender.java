@@ -18,6 +18,14 @@ import io.farwire.internal.wire.Wire;
  * the rest again.
  */
 final class SequencedSender {
+private enum State {
+SENDING,
+/** The active path is a socket that is being left. */
+DRAINING,
+/** The active path has failed. */
+FENCING
+}
+
 private final Runnable onChange;
 
 /** The frames that the active path may have lost, from when it is closed until the peer has said. */
@@ -32,7 +40,7 @@ private Backlog spare;
 /** The path with the frames that the peer may not have taken. It may have failed. */
 private @Nullable Path active;
 
-private boolean paused;
+private State state = State.SENDING;
 
 /** The active path, while new frames may go straight to it. */
 private @Nullable Path open;
@@ -70,7 +78,7 @@ oversized.clear();
 pump();
 }
 
-void flush() { if (open != null) { open.link.flush(); } }
+void flush() { Path path = current(); if (path != null) { path.link.flush(); } }
 
 /** The bytes of all sequenced frames that have been given to a path. */
 long position() { return active == null ? base : base + active.sentBytes(); }
@@ -78,7 +86,11 @@ long position() { return active == null ? base : base + active.sentBytes(); }
 boolean isActive(Path path) { return path.equals(active); }
 
 /** The active path, unless it has failed or is being left. */
-@Nullable Path current() { return paused ? null : active; }
+@Nullable Path current() { return state == State.SENDING ? active : null; }
+
+boolean awaitsFence() { return state == State.FENCING; }
+
+boolean hasWorkingPath() { return active != null && !awaitsFence(); }
 
 /** Whether a new frame would go straight to a path. */
 boolean isOpen() { return open != null; }
@@ -90,8 +102,8 @@ void sendInFrames(RangeTransfer write, long from, long to) { backlog.addWrite(wr
 void use(@Nullable Path best) {
 Path from = active;
 boolean stays = from != null && (from.isCard() || best == null || !best.isCard());
-paused = from != null && !stays && !from.isDrained();
-if (from != null && paused) { from.ping(); }
+state = State.SENDING;
+if (from != null && !stays && !from.isDrained()) { state = State.DRAINING; from.ping(); }
 else if (!stays && best != null) {
 base = position() - best.sentBytes();
 active = best;
@@ -108,7 +120,7 @@ if (!Objects.equals(next, open)) { open = next; onChange.run(); }
 }
 
 /** The active path has failed. */
-void stop() { paused = true; pump(); }
+void stop() { state = State.FENCING; pump(); }
 
 /** The active path is about to be closed. */
 void saveForReplay() {
@@ -131,7 +143,7 @@ writes.accept(backlog);
 replay.drainTo(backlog::add);
 backlog.append(later);
 active = null;
-paused = false;
+state = State.SENDING;
 base = taken;
 }
 

@@ -21,7 +21,7 @@ final class Striper {
 private static final long MOST_SOLE_BYTES = 8 << 20;
 
 /** A card is left out while it would take this many times as long as the best. */
-private static final int MOST_SLOWNESS = 4;
+private static final int MOST_SLOWNESS = 2;
 
 private static final int FRAMED_BYTES = 64 << 10;
 private static final long NOT_IN_SEQUENCE = Long.MAX_VALUE;

@@ -89,8 +89,7 @@ default -> throw new ProtocolViolation("a handshake frame out of turn");
             } else if (!peer().allows(transport)) {
                 passOver(transport, "The listener's address, or its setting 'transports', rules it out.");
             } else if (transport == first) {
-                send(Frames.COMMIT, encodedFallbacks());
-                agree(null, List.copyOf(fallbacks)); return; } else {
+                send(Frames.COMMIT, commitBody(0)); agree(null, List.copyOf(fallbacks)); return; } else {
 search = new PathSearch(peering(), transport, chooser, this::send, new Searching());
 search.start();
                 return;
@@ -110,10 +109,7 @@ search.start();
                 .collect(Collectors.joining(" "));
     }
 
-    private byte[] encodedFallbacks() {
-        return HandshakeCodec.join(
-                fallbacks.stream().map(HandshakeCodec::fallback).toArray(byte[][]::new));
-    }
+    private byte[] commitBody(int path) { return HandshakeCodec.join(HandshakeCodec.number(path), HandshakeCodec.join(fallbacks.stream().map(HandshakeCodec::fallback).toArray(byte[][]::new))); }
 
 
 
@@ -155,7 +151,11 @@ search.start();
 private final class Searching implements PathSearch.Outcome {
 @Override public void found(UpgradeAttempt attempt) {
 // On the new link, so that it is ahead of the first message there.
-attempt.send(Frames.COMMIT, encodedFallbacks());
+attempt.send(Frames.COMMIT, commitBody(attempt.number));
+if (attempt.transport == Transport.RDMA) {
+// The connection must open at both ends even if the card fails just now.
+send(Frames.COMMIT, commitBody(attempt.number));
+}
 agree(attempt, List.copyOf(fallbacks));
 }
 

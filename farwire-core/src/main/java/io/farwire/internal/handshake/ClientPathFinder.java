@@ -118,7 +118,7 @@ return Stream.concat(Stream.of(peering.remoteAddress().getAddress()), chooser.pe
 }
 
 private void commit(UpgradeAttempt attempt) {
-attempt.send(Frames.COMMIT, new byte[0]);
+attempt.send(Frames.COMMIT, HandshakeCodec.number(attempt.number));
 paths().add(attempt.number, attempt.link(), attempt::keepLink);
 }
 

@@ -182,7 +182,7 @@ final void agree(@Nullable UpgradeAttempt upgrade, List<Fallback> fallbacks) {
 BootstrapLink first = link();
 Link data = upgrade == null ? first : upgrade.link();
 Fallback rdmaFailure = fallbacks.stream().filter(fallback -> fallback.transport() == Transport.RDMA).findFirst().orElse(null);
-boolean changesPaths = upgrade == null ? first.transport() == Transport.TCP && mayPass(rdmaFailure) : upgrade.transport == Transport.RDMA;
+boolean changesPaths = upgrade == null ? first.transport() == Transport.TCP && mayGetCard(rdmaFailure) : upgrade.transport == Transport.RDMA;
 HandshakeResult result = new HandshakeResult(isClient(), data, upgrade == null ? 0 : upgrade.number, upgrade == null ? null : first, changesPaths ? newFinder(rdmaFailure) : null,
 first.localAddress(), first.remoteAddress(), peer(), Objects.requireNonNull(peerGreeting), fallbacks);
 over = true;
@@ -191,9 +191,12 @@ if (upgrade != null) { upgrade.keepLink(); }
 closeAttempts();
 }
 
-/** Whether what has kept a connection off RDMA can change while the processes run. Both ends see the same reason. */
-private static boolean mayPass(@Nullable Fallback obstacle) {
-return obstacle != null && obstacle.reason() != Fallback.Reason.DISABLED && obstacle.reason() != Fallback.Reason.UNSUPPORTED;
+/**
+ * Whether a connection on its socket can get a card while the processes run. Both ends see the same obstacle. There is none if the
+ * card that the client chose has failed at the listener since.
+ */
+private boolean mayGetCard(@Nullable Fallback obstacle) {
+return obstacle == null ? offer.context().hello().allows(Transport.RDMA) : obstacle.reason() != Fallback.Reason.DISABLED && obstacle.reason() != Fallback.Reason.UNSUPPORTED;
 }
 
     @Override

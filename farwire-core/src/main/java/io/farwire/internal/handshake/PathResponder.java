@@ -91,6 +91,14 @@ return added;
 
 private @Nullable Pending find(int number) { return pending.stream().filter(each -> each.attempt.number == number).findFirst().orElse(null); }
 
+/** Takes a COMMIT that has come over the socket. Returns false if its attempt has failed here since. */
+boolean commit(int number, ByteBuffer body) {
+Pending chosen = find(number);
+Protocol.check(chosen == null || (chosen.attempt.isProved() && chosen.attempt.transport == Transport.RDMA), "the choice of a path that it has not proved");
+if (chosen != null) { chosen.onUp(chosen.attempt, body); }
+return chosen != null;
+}
+
 void cancel(int number) { Optional.ofNullable(find(number)).ifPresent(Pending::close); }
 
 /** Ends the attempts that are under way. It allocates nothing. */

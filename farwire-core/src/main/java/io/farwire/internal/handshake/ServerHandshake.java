@@ -73,15 +73,18 @@ case Frames.TRY, Frames.NOTE, Frames.KEEPALIVE, Frames.ABANDON -> {
 Protocol.check(link().transport() == Transport.TCP, "a transport to try out of turn");
 responder().onFrame(type, body.getInt(), body, this::send);
 }
-case Frames.COMMIT -> { checkAllowed(link().transport()); agree(null, fallbacks(body)); }
-case Frames.PATH_PING, Frames.SUSPECT -> {
-// The client has chosen a card, and its COMMIT is slow to come over that.
-}
+case Frames.COMMIT -> onCommit(body.getInt(), body);
 default -> throw new ProtocolViolation("a handshake frame out of turn");
         }
     }
 
-    private void onResume(ByteBuffer body) {
+    private void onCommit(int path, ByteBuffer body) {
+Protocol.check(path == 0 || link().transport() == Transport.TCP, "the choice of a path that does not exist");
+checkAllowed(path == 0 ? link().transport() : Transport.RDMA);
+if (path == 0 || !responder().commit(path, body)) { agree(null, fallbacks(body)); }
+}
+
+private void onResume(ByteBuffer body) {
 Protocol.check(link().transport() == Transport.TCP && !hasGreeting(), "a handshake frame out of turn");
 resumed = offer.resumable().find(body);
 if (resumed == null) { refuse(Code.REJECTED, "It has no such connection."); } else { fail(new FarwireException(Code.CLOSED, "The peer came for a connection that it already has.")); }

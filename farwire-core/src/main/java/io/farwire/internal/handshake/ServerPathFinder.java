@@ -32,6 +32,10 @@ peering.offer().resumable().add(id, this);
 private Paths paths() { return Objects.requireNonNull(paths); }
 
 @Override public void onFrame(int path, int tag, MemorySegment memory, long offset, int length) {
+if (tag == Frames.COMMIT) {
+// The handshake's came on both links.
+return;
+}
 Protocol.check(Handshake.isAboutAttempt(tag) || tag == Frames.TRY, "a handshake frame out of turn");
 ByteBuffer body = HandshakeCodec.copyOf(memory, offset, length);
 int number = body.getInt();

@@ -118,8 +118,10 @@ byte[] proof = peering.proofs().prove(probePurpose(isClient()), subject(index, n
 send(Frames.PROBE, index == 0 ? proof : Arrays.copyOf(proof, Math.min(FULL_PROBE_BYTES, link().maxFrameBytes())));
 }
 
+boolean isProved() { return probesSeen == probes(); }
+
 /** Whether small packets get through, while a full one has yet to. */
-boolean isNarrow() { return probesSeen > 0 && probesSeen < probes(); }
+boolean isNarrow() { return probesSeen > 0 && !isProved(); }
 
 /** A new link always has space for the few frames that an attempt sends on it, unless it is about to break. */
 void send(int type, byte[] body) { link().send(type, body); }
@@ -127,11 +129,12 @@ void send(int type, byte[] body) { link().send(type, body); }
 @Override public void onFrame(int tag, MemorySegment memory, long offset, int length) {
 if (closed) { return; }
 try {
-boolean probing = probesSeen < probes();
+boolean probing = !isProved();
 Protocol.check(tag == (probing ? Frames.PROBE : Frames.COMMIT), "a frame out of turn on the new path");
 ByteBuffer body = HandshakeCodec.copyOf(memory, offset, probing ? Math.min(length, HandshakeMac.PROOF_BYTES) : length);
 if (probing) { onProbe(HandshakeCodec.take(body, HandshakeMac.PROOF_BYTES)); }
-if (isClient() ? probesSeen == probes() : !probing) { owner.onUp(this, body); }
+else { Protocol.check(body.getInt() == number, "the choice of another path than it came on"); }
+if (isClient() ? isProved() : !probing) { owner.onUp(this, body); }
 } catch (RuntimeException | Error thrown) { owner.crash(thrown); }
 }
 

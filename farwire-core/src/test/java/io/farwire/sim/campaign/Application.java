@@ -116,7 +116,12 @@ final class Application implements Handler {
         return cause != null && cause.code() != Code.CLOSED && cause.code() != Code.CLOSED_EARLY;
     }
 
-    /** Does the next thing, if any is left. */
+    /** Its word of that may have been lost with the paths. */
+private boolean hasAborted() { return cause != null && cause.code() == Code.ABORTED; }
+
+long cardsUsed() { return connection == null ? 1 : connection.paths().stream().filter(path -> path.device().isPresent()).count(); }
+
+/** Does the next thing, if any is left. */
     void act() {
         if (actionsLeft == 0) {
             return;
@@ -346,7 +351,7 @@ final class Application implements Handler {
         cause = why;
         invariants.trace(this, "is closed:", why.code() + ", " + why.getMessage());
         invariants.reach("closed " + why.code());
-invariants.reach("several cards", from.paths().stream().filter(path -> path.device().isPresent()).count() / 2);
+invariants.reach("several cards", cardsUsed() / 2);
 invariants.reach("card and socket", from.paths().stream().map(PathStats::transport).distinct().count() / 2);
         endScript();
         invariants.check(openCallbacks == 0, this, "was closed before each of its operations had ended");
@@ -364,7 +369,7 @@ invariants.reach("card and socket", from.paths().stream().map(PathStats::transpo
             case ABORTED -> run.aborted;
             case PEER_ABORTED, PEER_LOST, LINK_FAILED ->
                 run.aborted || run.isHarmful() || run.mayDieOfReset(connection) || (partner.connection == null && run.mayRefuse());
-            case PEER_SILENT, TIMED_OUT -> run.faultLevel.outlastsTimeouts() || run.mayDieOfReset(connection);
+            case PEER_SILENT, TIMED_OUT -> run.faultLevel.outlastsTimeouts() || run.mayDieOfReset(connection) || (run.faultLevel == FaultLevel.FAILING_PATHS && partner.hasAborted());
             case LIMIT ->
                 run.faultLevel.outlastsTimeouts() && simNode.pool().budget().hasWaiters();
             case NO_MEMORY -> run.isHarmful();

@@ -24,7 +24,10 @@ final class Pipe implements BootstrapLink {
     private static final int MAX_FRAME_BYTES = 3000;
     private static final int MAX_UNREAD_BYTES = 8000;
 
-    private record Frame(int tag, MemorySegment body) {}
+    /** Sees what one end sends. */
+interface Tap { void onFrame(int tag, byte[] body); }
+
+private record Frame(int tag, MemorySegment body) {}
 
     private final Simulation sim;
     private final Choices draw;
@@ -40,6 +43,8 @@ final class Pipe implements BootstrapLink {
     private boolean hungUp;
     private boolean broken;
 private boolean detached;
+private int latencyNanos;
+Tap tap = (_, _) -> {};
     private boolean closed;
 private boolean reset;
 
@@ -78,11 +83,13 @@ if (!end.hungUp) { end.reset = true; end.arrived.clear(); end.hangUp(); }
 }
 }
 
-boolean isHeld() { return isCut.getAsBoolean() || peer.isCut.getAsBoolean(); }
+void setLatency(int nanos) { latencyNanos = nanos; peer.latencyNanos = nanos; }
+
+private boolean isHeld() { return isCut.getAsBoolean() || peer.isCut.getAsBoolean(); }
 
 void alert() {
         if (attention != null) {
-            sim.after(draw.spread(100, 50_000), attention::raise);
+            sim.after(latencyNanos + draw.spread(100, 50_000), attention::raise);
         }
     }
 
@@ -126,7 +133,7 @@ void alert() {
     public void commit(int tag, int length) {
         unflushed.add(
                 new Frame(tag, MemorySegment.ofArray(claimed.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE))));
-        unreadBytes += length;
+        unreadBytes += length; tap.onFrame(tag, claimed.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE));
     }
 
     @Override

@@ -79,8 +79,7 @@ private boolean socketsWereReset;
         invariants.check(sockets.areAllClosed(), "A socket", "was left open");
         // An end that breaks off takes its keys back at once, under whatever its peer has in flight.
         invariants.check(
-                sim.refusals()
-                        <= applications.stream().filter(Application::brokeOff).count(),
+                sim.refusals() <= applications.stream().filter(Application::brokeOff).mapToLong(application -> application.partner.cardsUsed()).sum(),
                 "A card",
                 "refused a key of a healthy connection");
         invariants.reach("sleep", sim.sleeps()); invariants.reach("late packet", sim.latePackets());
@@ -91,7 +90,7 @@ private boolean socketsWereReset;
     /** Only a long fault can keep messages waiting for memory until that is worth a warning, and only a fault can cost a path. */
     void onWarning(LogRecord entry) {
         boolean lasts = faulty && faultLevel.outlastsTimeouts();
-        String message = entry.getMessage();
+        String message = entry.getMessage(); invariants.trace("Farwire", "logs", message);
 boolean isDue = message.contains("wait for memory") ? lasts : message.contains("has lost a path") ? mayLosePaths() : message.contains("is on TCP") && mayRefuse();
 if (!isDue) {
             invariants.object("This was logged: " + entry.getMessage(), entry.getThrown());

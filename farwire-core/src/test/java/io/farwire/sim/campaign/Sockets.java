@@ -29,7 +29,9 @@ final class Sockets {
     private final Choices draw;
     private final Map<InetSocketAddress, Consumer<Pipe>> endpoints = new HashMap<>();
     private final List<Pipe> pipes = new ArrayList<>();
-    private final Set<InetAddress> cut = new HashSet<>();
+    private Pipe.Tap tap = (_, _) -> {};
+private final Set<InetAddress> cut = new HashSet<>();
+private int latencyNanos;
 private int nextPort = FIRST_PORT;
 
     Sockets(Simulation sim, Choices draw) {
@@ -48,8 +50,8 @@ private int nextPort = FIRST_PORT;
                     throw new FarwireException(Code.REFUSED, "Nothing listens.");
                 }
                 Pipe client = Pipe.connect(sim, draw, new InetSocketAddress(host, nextPort++), address);
-                pipes.addAll(List.of(client, client.peer())); client.isCut = () -> cut.contains(host) || cut.contains(address.getAddress());
-                endpoint.accept(client.peer());
+                pipes.addAll(List.of(client, client.peer())); client.setLatency(latencyNanos); client.isCut = () -> cut.contains(host) || cut.contains(address.getAddress());
+                client.tap = tap; endpoint.accept(client.peer());
                 return client.open(context, receiver);
             }
 
@@ -67,7 +69,13 @@ private int nextPort = FIRST_PORT;
                 .forEach(Pipe::kill);
     }
 
-    void reset(InetAddress host) { pipes.stream().filter(pipe -> pipe.localAddress().getAddress().equals(host)).forEach(Pipe::reset); }
+    /** For the sockets that are opened from now on. */
+void slowDown() { latencyNanos = 300_000; }
+
+/** Shows the frames of every socket that is opened from now on. */
+void overhear(Pipe.Tap listener) { tap = listener; }
+
+void reset(InetAddress host) { pipes.stream().filter(pipe -> pipe.localAddress().getAddress().equals(host)).forEach(Pipe::reset); }
 
 /** Holds back all that this host's sockets carry, until it is restored. */
 void cut(InetAddress host) { cut.add(host); }

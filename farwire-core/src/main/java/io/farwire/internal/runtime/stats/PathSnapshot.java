@@ -1,4 +1,4 @@
-package io.farwire.internal.delivery;
+package io.farwire.internal.runtime.stats;
 
 import java.util.Optional;
 import io.farwire.PathStats;
