@@ -22,9 +22,14 @@ public interface HostedLoop {
      *
      * @param transport the only one to use
      * @param key the only shared key, from {@link Adapters#checkedKey}
+     * @param failoverPort for a peer that has come through the connection manager, the port of a TCP binding at the same address.
+     *     If the card fails, the peer dials that, and admitting it there hands its socket to the connection. Zero for none
      */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared, and its text does not show the key.
-    record Options(@Nullable Transport transport, byte @Nullable [] key) {}
+    record Options(@Nullable Transport transport, byte @Nullable [] key, int failoverPort) {
+/** With no failover port. */
+public Options(@Nullable Transport transport, byte @Nullable [] key) { this(transport, key, 0); }
+}
 
     /**
      * Where a connect goes.

@@ -1,5 +1,7 @@
 package io.farwire.fuzz;
 
+import io.farwire.Metric;
+
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.farwire.Access;
 import io.farwire.Buffer;
@@ -40,6 +42,10 @@ public final class ConnectionTarget implements Handler {
     private final FrameGenerator forge;
     private final FakeRemoteAccess card = new FakeRemoteAccess();
     private final FakeLink link;
+
+/** Beside a card, so that the frames about paths have something to be about. */
+private final FakeLink socket;
+
     private final Region region;
     private final Connection connection;
     private final List<CompletableFuture<?>> futures = new ArrayList<>();
@@ -54,7 +60,8 @@ public final class ConnectionTarget implements Handler {
         this.stage = stage;
         forge = new FrameGenerator(input);
         link = new FakeLink(forge::overhear, input.consumeBoolean() ? card : null);
-        NodeContext node = stage.node(FuzzFixture.CONFIG);
+        socket = link.directAccess() == null ? null : new FakeLink(forge::overhear, null);
+NodeContext node = stage.node(FuzzFixture.CONFIG);
         var regions = new Regions(
                 node.pool(),
                 node.workers(),
@@ -65,7 +72,7 @@ public final class ConnectionTarget implements Handler {
         LinkContext context = stage.link();
         var agreement = new HandshakeResult(
                 input.consumeBoolean(),
-                link, 0, null, null, link.localAddress(),
+                link, socket == null ? 0 : 1, socket, socket == null ? null : new IdleFinder(), true, link.localAddress(),
                 link.remoteAddress(),
                 context.hello(),
                 new Greeting(1, 4, new byte[0]),
@@ -94,7 +101,9 @@ public final class ConnectionTarget implements Handler {
                 }
             }
         }
-        return seeds;
+        IntStream fence = IntStream.concat(IntStream.of(1, 0, 1, ACTIONS + 3), FrameGenerator.choicesForFence());
+seeds.add(Seed.choosing(IntStream.concat(fence, IntStream.of(1)).toArray()));
+return seeds;
     }
 
     private void play() {
@@ -106,13 +115,14 @@ public final class ConnectionTarget implements Handler {
             if (choice < ACTIONS) {
                 act(choice);
             } else {
-                forge.sendOne(link);
+                forge.sendOne(socket != null && choice % 4 == 3 ? socket : link);
             }
             if (input.consumeInt(0, 3) > 0) {
                 stage.loop.poll();
             }
         }
-        link.hangUp();
+        Fuzz.reach(connection.stats().get(Metric.PATHS_FAILED) > 0 ? "failover" : "no failover");
+(socket == null ? link : socket).hangUp();
         stage.settle();
         retained.forEach(Message::close);
         futures.add(region.release());
@@ -133,10 +143,10 @@ public final class ConnectionTarget implements Handler {
         stage.loop.poll();
         link.arrive(Frames.ARENA_WANTED, new byte[0]);
         if (link.directAccess() != null) {
-            link.arrive(Frames.ARENA, words(16_384, 2, 4096, 0, 0));
+            link.arrive(Frames.KEY, words(1, 0, 0)); link.arrive(Frames.ARENA, words(16_384, 2, 4096, 1));
         }
         link.arrive(
-                Frames.GRANT, words(1, 1, 4096, RemoteWindow.READ | RemoteWindow.WRITE | RemoteWindow.ATOMIC, 0, 0, 0));
+                Frames.GRANT, words(1, 1, 4096, RemoteWindow.READ | RemoteWindow.WRITE | RemoteWindow.ATOMIC));
         futures.add(connection.redeem(1).thenAccept(remotes::add));
         stage.loop.poll();
     }

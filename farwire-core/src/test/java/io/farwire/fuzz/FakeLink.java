@@ -56,7 +56,9 @@ public final class FakeLink implements BootstrapLink {
         return closed;
     }
 
-    @Override
+    @Override public boolean wasClosedByPeer() { return true; }
+
+@Override
     public Transport transport() {
         return card == null ? Transport.TCP : Transport.RDMA;
     }

@@ -22,7 +22,7 @@ final class FrameGenerator {
             new Shape(Frames.BEGIN, 2, false),
             new Shape(Frames.PIECE, 0, true),
             new Shape(Frames.SLOT, 4, false),
-            new Shape(Frames.OFFER, 5, false),
+            new Shape(Frames.OFFER, 3, false),
             new Shape(Frames.CREDIT, 3, false),
             new Shape(Frames.SYNCED, 1, false),
             new Shape(Frames.PING, 0, false),
@@ -31,9 +31,9 @@ final class FrameGenerator {
             new Shape(Frames.FAREWELL, 1, false),
             new Shape(Frames.RESET, 0, true),
             new Shape(Frames.ARENA_WANTED, 0, false),
-            new Shape(Frames.ARENA, 5, false),
+            new Shape(Frames.ARENA, 4, false),
             new Shape(Frames.FREED, 1, false),
-            new Shape(Frames.GRANT, 7, false),
+            new Shape(Frames.GRANT, 4, false),
             new Shape(Frames.LOOKUP, 3, false),
             new Shape(Frames.FOUND, 2, false),
             new Shape(Frames.NOT_FOUND, 2, true),
@@ -44,7 +44,7 @@ final class FrameGenerator {
             new Shape(Frames.DATA, 1, true),
             new Shape(Frames.COMPARE_AND_SWAP, 5, false),
             new Shape(Frames.FETCH_AND_ADD, 5, false),
-            new Shape(Frames.RESULT, 2, false));
+            new Shape(Frames.RESULT, 2, false), new Shape(Frames.FRAGMENT, 1, true), new Shape(Frames.PATH_PING, 0, false), new Shape(Frames.PATH_PONG, 0, false), new Shape(Frames.SUSPECT, 2, false), new Shape(Frames.REPORT, 3, false), new Shape(Frames.KEY, 3, false), new Shape(Frames.MOVED, 1, false), new Shape(Frames.MORE_PATHS, 0, false), new Shape(Frames.FENCE, 3, true));
 
     private static final long[] EDGES = {
         -1,
@@ -84,11 +84,14 @@ final class FrameGenerator {
         return IntStream.of(0, kind, 0, 0, 3, id, 8, 0, 0);
     }
 
-    void sendOne(FakeLink link) {
+    /** For a {@link Seed}: makes {@link #sendOne} fence path 1, of which nothing was taken. */
+static IntStream choicesForFence() { return IntStream.of(SHAPES.size() - 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0); }
+
+void sendOne(FakeLink link) {
         Shape shape = input.pickValue(SHAPES);
         int kind = shape.type <= Frames.OFFER ? input.consumeInt(0, Frames.END) : 0;
         boolean isReply = kind == Frames.REPLY || kind == Frames.ERROR;
-        int lane = isReply ^ (input.consumeInt(0, 3) == 3) ? Frames.REPLY_LANE : Frames.MESSAGE_LANE;
+        int lane = isReply ^ (input.consumeInt(0, 3) == 3 && shape.type < Frames.FRAGMENT) ? Frames.REPLY_LANE : Frames.MESSAGE_LANE;
         int tag = isOdd() ? input.consumeInt() : Frames.tag(shape.type, lane, kind);
         ByteBuffer body = ByteBuffer.allocate(Link.MIN_FRAME_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         for (int i = 0; i < shape.words; i++) {

@@ -19,7 +19,7 @@ class FuzzTest {
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
     enum Parser {
         HANDSHAKE(HandshakeTarget.class, 500, "agreed on rdma", "agreed on tcp", "PROTOCOL", "AUTHENTICATION"),
-        SESSION(ConnectionTarget.class, 5_000, "message", "reply", "PROTOCOL", "PEER_ABORTED"),
+        SESSION(ConnectionTarget.class, 5_000, "message", "reply", "failover", "PROTOCOL", "PEER_ABORTED"),
         RDMA_PACKET(PacketTarget.class, 1_000, "frame", "PROTOCOL"),
         TCP_STREAM(StreamTarget.class, 5_000, "frame", "PROTOCOL", "INCOMPATIBLE"),
         SHARED_RING(RingTarget.class, 5_000, "frame", "lap", "bad header", "bad position"),

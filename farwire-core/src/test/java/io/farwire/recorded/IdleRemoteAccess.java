@@ -26,7 +26,7 @@ final class IdleRemoteAccess implements RemoteAccess {
         return true;
     }
 
-    /** As on iWARP, so that a frame has to confirm each WRITE. */
+    /** As on iWARP, so that a ping has to confirm each WRITE. */
     @Override
     public boolean writesCompleteInPlace() {
         return false;
@@ -34,7 +34,7 @@ final class IdleRemoteAccess implements RemoteAccess {
 
     @Override
     public boolean start(Transfer transfer) {
-        transfers.add("%s at %x with %x".formatted(transfer.kind, transfer.remoteAddress, transfer.remoteKey));
+        transfers.add("%s at %x with %x".formatted(transfer.kind, transfer.remoteAddress + transfer.staged, transfer.remoteKey));
         stage.later(() -> transfer.completed(0));
         return true;
     }

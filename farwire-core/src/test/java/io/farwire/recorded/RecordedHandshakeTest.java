@@ -87,6 +87,16 @@ class RecordedHandshakeTest {
     }
 
     @Test
+void aListenerRefusesToResumeAConnectionThatItDoesNotHave() {
+try (var stage = new RecordedLinks("handshake-resume")) {
+FakeLink link = stage.scripted(null);
+start(new ServerHandshake(server.terms(stage, RecordedEnds.settings(), new Greeting(1, 6, new byte[0])), WELCOMING, _ -> {}, server), link);
+stage.playClient(link, 2);
+}
+assertThat(server.agreement).isNull();
+}
+
+@Test
     void theNamesOfReasonsArePartOfTheWire() {
         assertThat(Fallback.Reason.values())
                 .extracting(Enum::name)

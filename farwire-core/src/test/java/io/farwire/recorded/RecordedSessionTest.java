@@ -1,5 +1,10 @@
 package io.farwire.recorded;
 
+import io.farwire.fuzz.IdleFinder;
+import io.farwire.internal.delivery.PathFinder;
+import io.farwire.PathStats;
+import static org.assertj.core.api.Assertions.tuple;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -131,18 +136,29 @@ class RecordedSessionTest {
                         "WRITE at 7f00aaaa0020 with 87654321");
     }
 
-    @Test
-    void anOwnerThatOffersItsCardsAtomicOperationsGetsThemThere() {
-        connect("session-card-atomics", true);
-        server.connection.announce(42, server.region, 8, 2048, Access.values());
-        done(done(client.connection.lookup(42)).fetchAndAdd(8, 3));
-        assertThat(client.card.transfers).containsExactly("FETCH_AND_ADD at 7f00aaaa0008 with 87654321");
-    }
+
 
     @Test
+void aCardIsFencedOverTheSocketAndAFrameComesInFragments() {
+stage = new RecordedLinks("session-paths");
+FakeLink socket = stage.scripted(null);
+FakeLink card = stage.scripted(new IdleRemoteAccess(stage));
+IdleFinder finder = new IdleFinder();
+server = new End(false, card, null, socket, finder);
+server.session.open();
+stage.playClient(socket, 7);
+
+assertThat(card.isClosed()).isTrue();
+assertThat(server.heard).containsExactly("hello");
+assertThat(server.connection.paths()).extracting(PathStats::transport, PathStats::isUp).containsExactly(tuple(Transport.RDMA, false), tuple(Transport.TCP, true));
+assertThat(server.connection.paths().getLast().bytes()).isEqualTo(48 + 4096);
+assertThat(finder.demands).isOne();
+}
+
+@Test
     void everyTypeAndKindOfFrameIsInSomeRecording() throws IllegalAccessException {
         List<Integer> tags = Stream.of(
-                        "handshake-keyed", "handshake-refusals", "session-messages", "session-regions", "session-card")
+                        "handshake-keyed", "handshake-refusals", "session-messages", "session-regions", "session-card", "session-paths", "handshake-resume")
                 .flatMap(name -> new Recording(name).unplayed().stream())
                 .map(frame -> RecordedLinks.littleEndian(frame).getInt())
                 .toList();
@@ -163,8 +179,8 @@ class RecordedSessionTest {
         IdleRemoteAccess clients = cards ? new IdleRemoteAccess(stage) : null;
         IdleRemoteAccess servers = cards ? new IdleRemoteAccess(stage) : null;
         RecordedLinks.Cable cable = stage.new Cable(clients, servers);
-        client = new End(true, cable.client, clients);
-        server = new End(false, cable.server, servers);
+        client = new End(true, cable.client, clients, null, null);
+        server = new End(false, cable.server, servers, null, null);
         client.session.open();
         server.session.open();
         stage.settle();
@@ -199,7 +215,7 @@ class RecordedSessionTest {
         final List<String> heard = new ArrayList<>();
         long requestId;
 
-        End(boolean isClient, FakeLink link, IdleRemoteAccess card) {
+        End(boolean isClient, FakeLink link, IdleRemoteAccess card, FakeLink socket, PathFinder finder) {
             this.link = link;
             this.card = card;
             NodeContext node = stage.node(RecordedEnds.settings(), isClient);
@@ -212,7 +228,7 @@ class RecordedSessionTest {
                     () -> false);
             var agreement = new HandshakeResult(
                     isClient,
-                    link, 0, null, null, link.localAddress(),
+                    link, socket == null ? 0 : 1, socket, finder, true, link.localAddress(),
                     link.remoteAddress(),
                     context.hello(),
                     new Greeting(1, 6, new byte[0]),

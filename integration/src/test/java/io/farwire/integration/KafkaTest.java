@@ -1,5 +1,9 @@
 package io.farwire.integration;
 
+import io.farwire.testkit.Await;
+import io.farwire.testkit.Fault;
+import io.farwire.testkit.Lab;
+
 import static io.farwire.integration.Kafka.RECORD_BYTES;
 import static io.farwire.integration.Launcher.finish;
 import static io.farwire.testkit.Driver.RXE;
@@ -70,4 +74,27 @@ class KafkaTest {
             assertThat(traffic.receivedOver("rdma")).as(traffic.log()).isGreaterThan(bytes);
         }
     }
+
+@Test
+@RdmaTest
+@OnlyOn(value = RXE, guest = true)
+void aProducerSeesNothingWhenTheCardIsRemovedAndPutBack() throws IOException {
+Launcher farwire = Launcher.rdma().quick();
+try (Kafka kafka = Kafka.start(farwire, scratch); Child producer = kafka.client(farwire, "produce,hold", "upgraded", 20_000)) {
+producer.awaitLine("under way", Launcher.TIMEOUT);
+long connections = connectionsOf(producer);
+try (Fault _ = Lab.removeDevice(Lab.device())) {
+Await.until("the move to TCP", Launcher.TIMEOUT, () -> producer.stderr().contains("has a new path: tcp"));
+}
+Await.until("the return to RDMA", Launcher.TIMEOUT, () -> producer.stderr().contains("has a new path: rdma"));
+producer.stdin().close();
+
+assertThat(finish(producer).stdout()).contains("produced 20000\n");
+assertThat(connectionsOf(producer)).as(producer.stderr()).isEqualTo(connections);
+assertThat(producer.stderr()).doesNotContain("org.apache.kafka");
+}
+}
+
+/** How many it has opened. */
+private static long connectionsOf(Child client) { return client.stderr().lines().filter(line -> line.contains("transport=") && !line.contains("closed")).count(); }
 }

@@ -61,7 +61,14 @@ public final class Recording implements AutoCloseable {
         });
     }
 
-    @Override
+    /** The next entry of a speaker that the test plays itself. */
+public synchronized byte[] play(String speaker) {
+Entry next = unplayed.stream().filter(entry -> entry.speaker.equals(speaker)).findFirst().orElseThrow();
+unplayed.remove(next);
+return next.bytes.clone();
+}
+
+@Override
     public synchronized void close() {
         unplayed.forEach(entry -> differences.add("never written: " + entry.line));
         if (!differences.isEmpty()) {

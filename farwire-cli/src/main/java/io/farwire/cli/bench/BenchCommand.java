@@ -69,7 +69,7 @@ public final class BenchCommand implements Callable<Integer> {
                 var client = new Client(node, to)) {
             Json transport = output.transport(client.connection());
             Result result = benchmark.run(client);
-            output.json(result.addTo(transport));
+            output.json(result.addTo(Output.addPaths(transport, client.connection())));
             describe(result);
         }
         return ExitCode.OK;

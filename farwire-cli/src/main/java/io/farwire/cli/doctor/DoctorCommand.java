@@ -13,8 +13,6 @@ import io.farwire.cli.common.Output;
 import io.farwire.cli.common.Service;
 import io.farwire.cli.common.Terminal;
 import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.transport.rdma.route.Candidate;
-import io.farwire.internal.transport.rdma.route.Candidates;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -74,18 +72,8 @@ public final class DoctorCommand implements Callable<Integer> {
         try (Node node = Node.open(facts.config());
                 Connection connection = connect(node, peer)) {
             Json result = output.transport(connection);
-            if (connection.transport() == Transport.RDMA) {
-                Candidates.of(
-                                facts.machine(),
-                                facts.config().route(),
-                                connection.localAddress().getAddress())
-                        .usable()
-                        .stream()
-                        .filter(each -> each.address().carriesTcp())
-                        .findFirst()
-                        .map(Candidate::toString)
-                        .ifPresent(card -> output.text("  This end's address belongs to " + card + "."));
-            }
+            Output.addPaths(result, connection);
+connection.paths().stream().flatMap(path -> path.device().stream()).forEach(device -> output.text("  This end uses " + device + "."));
             long maxMessage = connection.peerLimits().maxMessageBytes();
             output.text("  The peer takes messages of up to " + Terminal.size((double) maxMessage) + ".");
             output.json(report.addTo(result.put("peer_max_message_bytes", maxMessage)));

@@ -1,5 +1,7 @@
 package io.farwire.cli.doctor;
 
+import java.util.OptionalInt;
+
 import io.farwire.Transport;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;
@@ -46,7 +48,7 @@ record Facts(
     }
 
     Candidates candidates() {
-        return Candidates.of(machine, config.route(), NO_SOCKET);
+        return Candidates.of(machine, config.route(), NO_SOCKET, OptionalInt.empty());
     }
 
     boolean allows(Transport transport) {
@@ -72,6 +74,6 @@ record Facts(
     }
 
     private static HostPorts noDevices(String why) {
-        return new HostPorts(Optional.of(why), List.of(), List.of());
+        return new HostPorts(Optional.of(why), List.of(), List.of(), Fabric.Topology.UNKNOWN);
     }
 }

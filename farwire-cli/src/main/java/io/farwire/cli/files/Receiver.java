@@ -95,7 +95,7 @@ final class Receiver implements Acceptor, AutoCloseable {
             long start = System.nanoTime();
             TransferTotals stored = store(sender);
             result = TransferResult.STORED;
-            return report(peer, transport, stored, System.nanoTime() - start);
+            return report(peer, Output.addPaths(transport, sender), stored, System.nanoTime() - start);
         } catch (IOException | InterruptedException | RuntimeException e) {
             result = TransferResult.failed(Failure.reason(e));
             Terminal.complain("The transfer from " + peer + " failed: " + result.reason());

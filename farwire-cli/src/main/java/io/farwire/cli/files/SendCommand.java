@@ -49,7 +49,7 @@ public final class SendCommand implements Callable<Integer> {
             if (sent.skipped() > 0) {
                 throw new Failure("Skipped " + Terminal.count(sent.skipped(), "path") + ". The rest is stored.");
             }
-            output.json(sent.addTo(result, nanos));
+            output.json(sent.addTo(Output.addPaths(result, outgoing.connection()), nanos));
         }
         return ExitCode.OK;
     }

@@ -1,5 +1,7 @@
 package io.farwire.cli.doctor;
 
+import io.farwire.internal.transport.rdma.device.Fabric;
+
 import static io.farwire.Transport.RDMA;
 import static io.farwire.Transport.SHM;
 import static io.farwire.Transport.TCP;
@@ -160,7 +162,7 @@ class ReportTest {
 
     private Report report() {
         Optional<String> why = ports.isEmpty() ? Optional.of("There is no device.") : Optional.empty();
-        HostPorts machine = new HostPorts(why, ports, List.of());
+        HostPorts machine = new HostPorts(why, ports, List.of(), Fabric.Topology.UNKNOWN);
         return Report.of(new Facts((Config) settings.build(), nativeCalls, machine, cards, files, allowances));
     }
 

@@ -51,7 +51,7 @@ SortedMap<Integer, Link> links = new TreeMap<>();
 Optional.ofNullable(handshake.watch()).ifPresent(socket -> links.put(0, socket));
 links.put(handshake.pathId(), handshake.link());
 DeliverySettings settings = new DeliverySettings(handshake.isClient(), handshake.remoteAddress(), node.config().handshake().outageLimit(),
-context.hello().allows(Transport.TCP) && handshake.peer().allows(Transport.TCP), handshake.fallbacks().stream().noneMatch(fallback -> fallback.transport() == Transport.RDMA), 2 * (node.config().connection().maxGrants() + RANGES_BESIDE_GRANTS), Math.min(node.config().queuePair().maxTransfer(), LARGEST_STRIPE));
+handshake.allowsTcp(), handshake.fallbacks().stream().noneMatch(fallback -> fallback.transport() == Transport.RDMA), 2 * (node.config().connection().maxGrants() + RANGES_BESIDE_GRANTS), Math.min(node.config().queuePair().maxTransfer(), LARGEST_STRIPE));
 return new Delivery(settings, context, node.pool(), links, handshake.finder(), owner);
 }
 

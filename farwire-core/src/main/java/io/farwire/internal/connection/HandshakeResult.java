@@ -15,11 +15,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param pathId that of {@code link}. The link that the ends met on has zero
  * @param finder null if the connection keeps to its link for life
+ * @param allowsTcp whether both ends let data go over TCP
  * @param watch the TCP link that the ends met on, if the data has moved off it: its closing shows that the peer died
  */
 public record HandshakeResult(
         boolean isClient,
-        Link link, int pathId, @Nullable Link watch, @Nullable PathFinder finder,
+        Link link, int pathId, @Nullable Link watch, @Nullable PathFinder finder, boolean allowsTcp,
         InetSocketAddress localAddress,
         InetSocketAddress remoteAddress,
         Hello peer,

@@ -51,7 +51,11 @@ private @Nullable PathSearch search;
 private int carrier = Paths.NONE;
 
 private @Nullable Redial redial;
-private int sockets = 1;
+private int sockets;
+
+/** Whether the ends met on a card, and that still works. No socket is needed until it fails. */
+private boolean isOnFirstCard;
+
 private int mostCards;
 private boolean wantsMore;
 private int failedDials;
@@ -61,7 +65,7 @@ private boolean closed;
 ClientPathFinder(Peering peering, RouteChooser chooser, @Nullable Fallback firstFailure) {
 this.peering = peering; this.chooser = chooser; this.firstFailure = firstFailure;
 mostPauseNanos = Math.min(MOST_PAUSE_NANOS, Deadlines.nanos(peering.offer().settings().outageLimit()) / LEAST_TRIES_PER_OUTAGE);
-mostCards = chooser.pathsInUse();
+isOnFirstCard = peering.failoverPort() != 0; sockets = isOnFirstCard ? 0 : 1; mostCards = isOnFirstCard ? 1 : chooser.pathsInUse();
 cardBackoff = new Backoff(peering.loop(), peering.offer().random(), this::review);
 socketBackoff = new Backoff(peering.loop(), peering.offer().random(), this::review);
 searchDeadline = new Timer(peering.loop(), () -> endSearch(true));
@@ -80,7 +84,7 @@ else { cardBackoff.pause(chooser.pathsInUse() == 0 ? MOST_PAUSE_NANOS : MOST_IDL
 }
 
 /** Starts whatever is due. */
-private void review() {
+private void review() { if (isOnFirstCard) { return; }
 try {
 int cards = chooser.pathsInUse();
 if (!closed && search == null && !cardBackoff.isWaiting() && (cards == 0 || (wantsMore && cards < MOST_CARDS))) { startSearch(); }
@@ -110,7 +114,8 @@ private void dial() {
 if (closed || redial != null || socketBackoff.isWaiting()) { return; }
 List<InetAddress> hosts = hosts();
 redial = new Redial(peering, chooser.nextNumber(), dialling);
-redial.start(new InetSocketAddress(hosts.get(failedDials % hosts.size()), peering.remoteAddress().getPort()));
+int port = peering.failoverPort() != 0 ? peering.failoverPort() : peering.remoteAddress().getPort();
+redial.start(new InetSocketAddress(hosts.get(failedDials % hosts.size()), port));
 }
 
 private List<InetAddress> hosts() {
@@ -134,7 +139,7 @@ if (search != null) { search.onFrame(tag, number, body); }
 
 @Override public void onPathEnded(int path, Transport transport) {
 if (path == carrier) { endSearch(true); }
-if (transport == Transport.RDMA) { chooser.onPathEnded(path); cardBackoff.onPathEnded(mostPauseNanos); }
+if (transport == Transport.RDMA) { isOnFirstCard = false; chooser.onPathEnded(path); cardBackoff.onPathEnded(mostPauseNanos); }
 else if (--sockets == 0) { socketBackoff.onPathEnded(mostPauseNanos); }
 }
 
@@ -174,6 +179,7 @@ redial = null;
 sockets++;
 failedDials = 0;
 socketBackoff.onPathUp();
+
 }
 
 @Override public void failed(@Nullable FarwireException refusal) {

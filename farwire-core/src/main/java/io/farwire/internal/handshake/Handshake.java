@@ -156,7 +156,8 @@ static boolean isAboutAttempt(int tag) { return tag == Frames.NOTE || tag == Fra
     final void greeted(Greeting greeting) {
         Protocol.check(peerGreeting == null, "a second greeting");
         peerGreeting = greeting;
-peering = new Peering(offer, proofs(), isClient(), link().localAddress(), link().remoteAddress(), peer());
+int failoverPort = link().transport() == Transport.TCP ? 0 : (isClient() ? greeting : offer.greeting()).failoverPort();
+peering = new Peering(offer, proofs(), isClient(), link().localAddress(), link().remoteAddress(), peer(), failoverPort);
     }
 
     final void send(int type, byte[]... parts) {
@@ -182,8 +183,10 @@ final void agree(@Nullable UpgradeAttempt upgrade, List<Fallback> fallbacks) {
 BootstrapLink first = link();
 Link data = upgrade == null ? first : upgrade.link();
 Fallback rdmaFailure = fallbacks.stream().filter(fallback -> fallback.transport() == Transport.RDMA).findFirst().orElse(null);
-boolean changesPaths = upgrade == null ? first.transport() == Transport.TCP && mayGetCard(rdmaFailure) : upgrade.transport == Transport.RDMA;
-HandshakeResult result = new HandshakeResult(isClient(), data, upgrade == null ? 0 : upgrade.number, upgrade == null ? null : first, changesPaths ? newFinder(rdmaFailure) : null,
+boolean failsOver = peering().failoverPort() != 0;
+boolean changesPaths = upgrade != null ? upgrade.transport == Transport.RDMA : first.transport() == Transport.TCP ? mayGetCard(rdmaFailure) : failsOver;
+boolean allowsTcp = failsOver || (offer.context().hello().allows(Transport.TCP) && peer().allows(Transport.TCP));
+HandshakeResult result = new HandshakeResult(isClient(), data, upgrade == null ? 0 : upgrade.number, upgrade == null ? null : first, changesPaths ? newFinder(rdmaFailure) : null, allowsTcp,
 first.localAddress(), first.remoteAddress(), peer(), Objects.requireNonNull(peerGreeting), fallbacks);
 over = true;
 try { outcome.agreed(result); } catch (RuntimeException | Error thrown) { over = false; throw thrown; }

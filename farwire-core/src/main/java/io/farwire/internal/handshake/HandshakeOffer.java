@@ -21,4 +21,7 @@ public record HandshakeOffer(
         RandomGenerator random,
         LinkContext context,
         Greeting greeting,
-        Map<Transport, Upgrade> upgrades, Bootstrap tcp, ResumableConnections resumable) {}
+        Map<Transport, Upgrade> upgrades, Bootstrap tcp, ResumableConnections resumable) {
+/** As {@link Greeting#withFailoverPort}. */
+public HandshakeOffer withFailoverPort(int port) { return new HandshakeOffer(settings, random, context, greeting.withFailoverPort(port), upgrades, tcp, resumable); }
+}

@@ -73,7 +73,8 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
     private HandshakeOffer offer(Options options, byte[] greeting) {
         Transport only = options.transport();
         Address.Scheme scheme = only == null ? Address.Scheme.AUTO : Address.Scheme.valueOf(only.name());
-        return node.transports().offer(scheme, events(), greeting, options.key());
+        HandshakeOffer offer = node.transports().offer(scheme, events(), greeting, options.key());
+return options.failoverPort() == 0 ? offer : offer.withFailoverPort(options.failoverPort());
     }
 
     @Override

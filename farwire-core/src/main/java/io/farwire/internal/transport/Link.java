@@ -80,7 +80,7 @@ default long progress() { return 0; }
 /** Has the peer's card give a sign of life, if it can do that without the peer's loop. */
 default void probe() {}
 
-/** Once the link has broken, whether the peer's kernel closed it in good order, as it does when a process ends. */
+/** Once the link has broken, whether the peer closed it in good order, as its kernel does a socket when the process ends. */
 default boolean wasClosedByPeer() { return false; }
 
 /** As {@link #close()}, but nothing more is sent or placed, and the peer cannot take it for the end of this process. */

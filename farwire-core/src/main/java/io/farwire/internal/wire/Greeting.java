@@ -8,11 +8,13 @@ import java.nio.ByteOrder;
 public final class Greeting {
     public static final int MAX_BYTES = 256;
 
-    private final long incarnation;
+    private static final char FAILOVER_PORT = 1;
+
+private final long incarnation;
     private final int maxGrants;
     private final byte[] application;
 
-/** Records of a type, a length and a value. None is defined yet, and they are kept only because proofs cover them. */
+/** Records of a type, a length and a value. Those of an unknown type are skipped, but kept, since proofs cover them. */
 private final byte[] extensions;
 
     public Greeting(long incarnation, int maxGrants, byte[] application) { this(incarnation, maxGrants, application, new byte[0]); }
@@ -51,8 +53,25 @@ return new Greeting(incarnation, maxGrants, application, extensions);
     }
 
     public Greeting with(byte[] otherApplication) {
-        return new Greeting(incarnation, maxGrants, otherApplication);
-    }
+        return new Greeting(incarnation, maxGrants, otherApplication, extensions); }
+
+/** For a listener on a card: names the TCP port at which its connections can go on if the card fails. */
+public Greeting withFailoverPort(int port) {
+ByteBuffer extension = ByteBuffer.allocate(3 * Character.BYTES).order(ByteOrder.LITTLE_ENDIAN).putChar(FAILOVER_PORT).putChar((char) Character.BYTES).putChar((char) port);
+return new Greeting(incarnation, maxGrants, application, extension.array());
+}
+
+/** Zero if it names none. */
+public int failoverPort() {
+for (ByteBuffer rest = ByteBuffer.wrap(extensions).order(ByteOrder.LITTLE_ENDIAN); rest.hasRemaining(); ) {
+int type = rest.getChar();
+int length = rest.getChar();
+Protocol.check(length <= rest.remaining(), "an extension that is longer than its greeting");
+if (type == FAILOVER_PORT) { return rest.getChar(); }
+rest.position(rest.position() + length);
+}
+return 0;
+}
 
     public long incarnation() {
         return incarnation;

@@ -205,12 +205,12 @@ public final class AcceptQueue implements PollTarget {
     }
 
     /** For the progress thread. */
-    synchronized void onArrival(HostedNode.PendingConnection arrival, Transport transport) {
+    synchronized void onArrival(HostedNode.PendingConnection arrival, Transport transport, int failoverPort) {
         boolean admitted = false;
         try {
             if (hasSpace() && upgrades.size() < capacity) {
                 ServerUpgrade upgrade = new ServerUpgrade(context, this, transport);
-                upgrade.admit(arrival);
+                upgrade.admit(arrival, failoverPort);
                 admitted = true;
                 upgrades.add(upgrade);
             }

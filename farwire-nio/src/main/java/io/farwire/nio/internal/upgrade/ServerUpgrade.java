@@ -42,13 +42,13 @@ final class ServerUpgrade extends UpgradeEndpoint {
     }
 
     /** Any thread. */
-    void admit(HostedNode.PendingConnection arrival) {
+    void admit(HostedNode.PendingConnection arrival, int failoverPort) {
         loop.onRevoke(() -> giveUpUnlessUpgraded(DescriptorBudget.SHORTAGE));
         var _ = loop.events.submit(() -> {
             deadline.start(context.config.connectTimeout().toNanos());
             var _ = loop.hosted.admit(
                     arrival,
-                    new HostedLoop.Options(transport, null),
+                    new HostedLoop.Options(transport, null, failoverPort),
                     this::checkRequest,
                     cause -> giveUp(cause.getMessage()));
         });

@@ -32,7 +32,8 @@ public final class UpgradeListeners {
     private final Map<Transport, HostedNode.Binding> endpoints = new EnumMap<>(Transport.class);
     private final IoLoop.Alarm reopening;
     private DescriptorBudget.@Nullable Lease lease;
-    private boolean closed;
+    private @Nullable FailoverListener failover;
+private boolean closed;
 
     private UpgradeListeners(
             ProviderContext context, ServerSocketChannel tcp, InetSocketAddress address, Registrations registrations)
@@ -70,10 +71,11 @@ public final class UpgradeListeners {
         if (options.allows(Transport.SHM)) {
             bind(Transport.SHM);
         }
-        if (whyNotOnCard(options, address.getAddress()) == null) {
-            bind(Transport.RDMA);
-        }
-    }
+        if (whyNotOnCard(options, address.getAddress()) == null) { bind(Transport.RDMA); }
+if (endpoints.containsKey(Transport.RDMA)) {
+try { failover = new FailoverListener(progressThread, address.getAddress()); } catch (FarwireException failure) { log.listenerClosed(address, failure.getMessage()); }
+}
+}
 
     /** Why a server at this address has no upgrade listener on the card, or null. */
     static @Nullable String whyNotOnCard(Options options, InetAddress server) {
@@ -115,9 +117,11 @@ public final class UpgradeListeners {
             return;
         }
         granted.onRevoke(() -> progressThread.loop.submit(this::suspend));
-        endpoints.forEach((transport, endpoint) -> endpoint.open(
+        int failoverPort = failover == null ? 0 : failover.port();
+if (failover != null) { failover.open(cause -> log.listenerClosed(address, cause.getMessage())); }
+endpoints.forEach((transport, endpoint) -> endpoint.open(
                 progressThread.loop,
-                arrival -> acceptQueue.onArrival(arrival, transport),
+                arrival -> acceptQueue.onArrival(arrival, transport, transport == Transport.RDMA ? failoverPort : 0),
                 cause -> log.listenerClosed(address, cause.getMessage())));
     }
 
@@ -145,6 +149,7 @@ public final class UpgradeListeners {
     private void closeAll() {
         endpoints.values().forEach(HostedNode.Binding::close);
         endpoints.clear();
+if (failover != null) { failover.close(); failover = null; }
         if (lease != null) {
             lease.close();
             lease = null;

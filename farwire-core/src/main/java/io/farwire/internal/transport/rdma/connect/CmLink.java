@@ -253,6 +253,8 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
 
 @Override public final long progress() { return link().progress(); }
 
+@Override public final boolean wasClosedByPeer() { return link != null && link.wasClosedByPeer(); }
+
 @Override public final void probe() { link().probe(); }
 
 @Override public final void abort() { if (link != null && !closed) { link.abort(); } close(); }

@@ -101,6 +101,7 @@ public final class RdmaLink implements Link, LinkState {
     private boolean reported;
 
     private boolean broken;
+private boolean closedByPeer;
 private long progress;
 
     RdmaLink(QueuePairResources resources, LinkContext context, Maker maker, Receiver receiver) {
@@ -329,7 +330,7 @@ sends.completed(id);
             }
             receiveRing.spendCredit(header);
         } else if (receiveRing.admitBare(header, bytes)) {
-            ignoresPackets = true;
+            closedByPeer = true; ignoresPackets = true;
             fail(RdmaFailures.peerLeft());
         }
         onProgress();
@@ -413,7 +414,9 @@ sends.completed(id);
         halt(failure.recordCall(thrown));
     }
 
-    @Override public String device() { return device.name(); }
+    @Override public boolean wasClosedByPeer() { return closedByPeer; }
+
+@Override public String device() { return device.name(); }
 
 @Override public SendHistory history() { return sendRing; }
 
