@@ -66,7 +66,9 @@ public final class HandshakeTarget {
         for (Profile profile : Profile.values()) {
             seeds.add(Seed.choosing(1, 0, List.of(Profile.values()).indexOf(profile)));
         }
-        return seeds;
+        // The challenge comes twice.
+seeds.add(Seed.choosing(0, 0, 0, 0, 0, 0, 7));
+return seeds;
     }
 
     private void play() {

@@ -80,21 +80,21 @@ class KafkaTest {
 @OnlyOn(value = RXE, guest = true)
 void aProducerSeesNothingWhenTheCardIsRemovedAndPutBack() throws IOException {
 Launcher farwire = Launcher.rdma().quick();
-try (Kafka kafka = Kafka.start(farwire, scratch); Child producer = kafka.client(farwire, "produce,hold", "upgraded", 20_000)) {
+try (Kafka kafka = Kafka.start(farwire, scratch); Child producer = kafka.client(farwire, "produce,hold,consume", "upgraded", 4_000)) {
 producer.awaitLine("under way", Launcher.TIMEOUT);
 long connections = connectionsOf(producer);
 try (Fault _ = Lab.removeDevice(Lab.device())) {
 Await.until("the move to TCP", Launcher.TIMEOUT, () -> producer.stderr().contains("has a new path: tcp"));
 }
 Await.until("the return to RDMA", Launcher.TIMEOUT, () -> producer.stderr().contains("has a new path: rdma"));
+assertThat(connectionsOf(producer)).as(producer.stderr()).isEqualTo(connections);
 producer.stdin().close();
 
-assertThat(finish(producer).stdout()).contains("produced 20000\n");
-assertThat(connectionsOf(producer)).as(producer.stderr()).isEqualTo(connections);
+assertThat(finish(producer).stdout()).contains("produced 4000\n", "verified 4000\n");
 assertThat(producer.stderr()).doesNotContain("org.apache.kafka");
 }
 }
 
 /** How many it has opened. */
-private static long connectionsOf(Child client) { return client.stderr().lines().filter(line -> line.contains("transport=") && !line.contains("closed")).count(); }
+private static long connectionsOf(Child client) { return client.stderr().lines().filter(line -> line.contains("transport=") ).count(); }
 }

@@ -1,5 +1,6 @@
 package io.farwire.nio.internal.upgrade;
 
+import java.io.IOException;
 import io.farwire.Acceptor;
 import java.util.function.Consumer;
 import io.farwire.FarwireException;
