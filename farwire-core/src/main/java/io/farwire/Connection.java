@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Connection extends AutoCloseable {
     /** The transport that carries the data now. It changes if the last card fails, and when one comes back. */
-Transport transport();
+    Transport transport();
 
-/** The paths that carry the data, and those that did. */
-List<PathStats> paths();
+    /** The paths that carry the data, and those that did. */
+    List<PathStats> paths();
 
     /** Why each better transport was passed over when the connection was made. */
     List<Fallback> fallbacks();

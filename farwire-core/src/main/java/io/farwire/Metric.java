@@ -35,10 +35,10 @@ public enum Metric {
     /** Completions polled, on RDMA. */
     COMPLETIONS(Kind.COUNTER),
     /** Paths that have joined an open connection: further cards, and replacements. */
-PATHS_ADDED(Kind.COUNTER),
-/** Paths that have failed while their connection went on. */
-PATHS_FAILED(Kind.COUNTER),
-/** Open connections. */
+    PATHS_ADDED(Kind.COUNTER),
+    /** Paths that have failed while their connection went on. */
+    PATHS_FAILED(Kind.COUNTER),
+    /** Open connections. */
     CONNECTIONS(Kind.LEVEL),
     /** Locked memory, queues included. */
     REGISTERED_BYTES(Kind.LEVEL),

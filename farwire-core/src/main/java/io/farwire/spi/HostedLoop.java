@@ -27,9 +27,11 @@ public interface HostedLoop {
      */
     @SuppressWarnings("ArrayRecordComponent") // It is never compared, and its text does not show the key.
     record Options(@Nullable Transport transport, byte @Nullable [] key, int failoverPort) {
-/** With no failover port. */
-public Options(@Nullable Transport transport, byte @Nullable [] key) { this(transport, key, 0); }
-}
+        /** With no failover port. */
+        public Options(@Nullable Transport transport, byte @Nullable [] key) {
+            this(transport, key, 0);
+        }
+    }
 
     /**
      * Where a connect goes.

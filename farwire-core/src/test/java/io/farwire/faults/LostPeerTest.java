@@ -1,7 +1,5 @@
 package io.farwire.faults;
 
-import io.farwire.Transport;
-
 import static io.farwire.contract.Outcomes.assertCode;
 import static io.farwire.contract.Outcomes.await;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,6 +8,7 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Listener;
 import io.farwire.Node;
+import io.farwire.Transport;
 import io.farwire.contract.Contract;
 import io.farwire.contract.TestTransport;
 import io.farwire.internal.runtime.config.Config;
@@ -67,37 +66,44 @@ class LostPeerTest extends Contract {
     @Test
     @RdmaTest
     @OnlyOn(guest = true)
-void aRemovedDeviceEndsOnlyWhatHasNoOtherPathAndTheSameNodesWorkOnceItIsBack() throws Exception {
-String[] oneCard = {"idle-timeout=0", "transports=rdma,tcp", "rdma.device=" + Lab.device().name()};
-Node server = closing(TestTransport.RDMA.open(oneCard));
-Node client = closing(TestTransport.RDMA.open(oneCard));
-Service.announceRegion(server);
-String overTcp = Service.listen(server, TestTransport.RDMA.host() + ":0").address().toString();
-Listener onTheDevice = Service.listen(server, TestTransport.RDMACM.anyPort());
-Traffic failingOver = Service.visit(client, TestTransport.RDMA, overTcp);
-Traffic insisting = Service.visit(client, TestTransport.RDMA, "rdma://" + overTcp);
-bystanders.add(visit(client, server, TestTransport.TCP));
-victims.add(new BusyConnections(client, TestTransport.RDMACM, onTheDevice.address().toString()));
-victims.forEach(BusyConnections::awaitTraffic);
+    void aRemovedDeviceEndsOnlyWhatHasNoOtherPathAndTheSameNodesWorkOnceItIsBack() throws Exception {
+        String[] oneCard = {
+            "idle-timeout=0",
+            "transports=rdma,tcp",
+            "rdma.device=" + Lab.device().name()
+        };
+        Node server = closing(TestTransport.RDMA.open(oneCard));
+        Node client = closing(TestTransport.RDMA.open(oneCard));
+        Service.announceRegion(server);
+        String overTcp = Service.listen(server, TestTransport.RDMA.host() + ":0")
+                .address()
+                .toString();
+        Listener onTheDevice = Service.listen(server, TestTransport.RDMACM.anyPort());
+        Traffic failingOver = Service.visit(client, TestTransport.RDMA, overTcp);
+        Traffic insisting = Service.visit(client, TestTransport.RDMA, "rdma://" + overTcp);
+        bystanders.add(visit(client, server, TestTransport.TCP));
+        victims.add(new BusyConnections(
+                client, TestTransport.RDMACM, onTheDevice.address().toString()));
+        victims.forEach(BusyConnections::awaitTraffic);
 
-try (Fault _ = Lab.removeDevice(Lab.device())) {
-victims.forEach(victim -> victim.assertEnds(Code.LINK_FAILED, Code.PEER_LOST));
-assertCode(await(onTheDevice.closed()), Code.LINK_FAILED);
-onTheDevice.close();
-bystanders.forEach(Traffic::assertFlows);
-insisting.send(20);
-failingOver.assertFlows();
-assertThat(failingOver.connection().transport()).isEqualTo(Transport.TCP);
-}
+        try (Fault _ = Lab.removeDevice(Lab.device())) {
+            victims.forEach(victim -> victim.assertEnds(Code.LINK_FAILED, Code.PEER_LOST));
+            assertCode(await(onTheDevice.closed()), Code.LINK_FAILED);
+            onTheDevice.close();
+            bystanders.forEach(Traffic::assertFlows);
+            insisting.send(20);
+            failingOver.assertFlows();
+            assertThat(failingOver.connection().transport()).isEqualTo(Transport.TCP);
+        }
 
-insisting.assertFlows();
-assertThat(insisting.connection().paths()).allMatch(path -> path.transport() == Transport.RDMA);
-Await.until("the return to RDMA", () -> failingOver.connection().transport() == Transport.RDMA);
-failingOver.assertFlows();
-Service.visit(client, TestTransport.RDMA, overTcp);
-visit(client, server, TestTransport.RDMACM);
-assertThat(warnings.take()).hasSize(4).allMatch(line -> line.contains("has lost a path, rdma on"));
-}
+        insisting.assertFlows();
+        assertThat(insisting.connection().paths()).allMatch(path -> path.transport() == Transport.RDMA);
+        Await.until("the return to RDMA", () -> failingOver.connection().transport() == Transport.RDMA);
+        failingOver.assertFlows();
+        Service.visit(client, TestTransport.RDMA, overTcp);
+        visit(client, server, TestTransport.RDMACM);
+        assertThat(warnings.take()).hasSize(4).allMatch(line -> line.contains("has lost a path, rdma on"));
+    }
 
     private void kill(PeerProcess peer, List<TestTransport> carriers, Code... causes) throws Exception {
         startTraffic(peer, carriers, Duration.ZERO);

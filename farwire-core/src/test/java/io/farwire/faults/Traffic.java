@@ -118,8 +118,12 @@ final class Traffic implements Handler {
         assertThat(ended.getNow(null)).as("the end of %s", connection()).isNull();
     }
 
-/** As {@link #assertOpen()}, but cheap enough for every step of a simulation. */
-void assertHasNotEnded() { if (ended.isDone() || !mistakes.isEmpty()) { assertOpen(); } }
+    /** As {@link #assertOpen()}, but cheap enough for every step of a simulation. */
+    void assertHasNotEnded() {
+        if (ended.isDone() || !mistakes.isEmpty()) {
+            assertOpen();
+        }
+    }
 
     private void assertSound() {
         if (!mistakes.isEmpty()) {

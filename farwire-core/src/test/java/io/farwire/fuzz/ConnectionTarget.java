@@ -1,7 +1,5 @@
 package io.farwire.fuzz;
 
-import io.farwire.Metric;
-
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.farwire.Access;
 import io.farwire.Buffer;
@@ -10,6 +8,7 @@ import io.farwire.FarwireException;
 import io.farwire.Grant;
 import io.farwire.Handler;
 import io.farwire.Message;
+import io.farwire.Metric;
 import io.farwire.Region;
 import io.farwire.RemoteRegion;
 import io.farwire.internal.connection.ConnectionFactory;
@@ -43,8 +42,8 @@ public final class ConnectionTarget implements Handler {
     private final FakeRemoteAccess card = new FakeRemoteAccess();
     private final FakeLink link;
 
-/** Beside a card, so that the frames about paths have something to be about. */
-private final FakeLink socket;
+    /** Beside a card, so that the frames about paths have something to be about. */
+    private final FakeLink socket;
 
     private final Region region;
     private final Connection connection;
@@ -61,7 +60,7 @@ private final FakeLink socket;
         forge = new FrameGenerator(input);
         link = new FakeLink(forge::overhear, input.consumeBoolean() ? card : null);
         socket = link.directAccess() == null ? null : new FakeLink(forge::overhear, null);
-NodeContext node = stage.node(FuzzFixture.CONFIG);
+        NodeContext node = stage.node(FuzzFixture.CONFIG);
         var regions = new Regions(
                 node.pool(),
                 node.workers(),
@@ -72,7 +71,12 @@ NodeContext node = stage.node(FuzzFixture.CONFIG);
         LinkContext context = stage.link();
         var agreement = new HandshakeResult(
                 input.consumeBoolean(),
-                link, socket == null ? 0 : 1, socket, socket == null ? null : new IdleFinder(), true, link.localAddress(),
+                link,
+                socket == null ? 0 : 1,
+                socket,
+                socket == null ? null : new IdleFinder(),
+                true,
+                link.localAddress(),
                 link.remoteAddress(),
                 context.hello(),
                 new Greeting(1, 4, new byte[0]),
@@ -102,8 +106,8 @@ NodeContext node = stage.node(FuzzFixture.CONFIG);
             }
         }
         IntStream fence = IntStream.concat(IntStream.of(1, 0, 1, ACTIONS + 3), FrameGenerator.choicesForFence());
-seeds.add(Seed.choosing(IntStream.concat(fence, IntStream.of(1)).toArray()));
-return seeds;
+        seeds.add(Seed.choosing(IntStream.concat(fence, IntStream.of(1)).toArray()));
+        return seeds;
     }
 
     private void play() {
@@ -122,7 +126,10 @@ return seeds;
             }
         }
         Fuzz.reach(connection.stats().get(Metric.PATHS_FAILED) > 0 ? "failover" : "no failover");
-(socket == null ? link : socket).hangUp();
+        link.hangUp();
+        if (socket != null) {
+            socket.hangUp();
+        }
         stage.settle();
         retained.forEach(Message::close);
         futures.add(region.release());
@@ -143,10 +150,10 @@ return seeds;
         stage.loop.poll();
         link.arrive(Frames.ARENA_WANTED, new byte[0]);
         if (link.directAccess() != null) {
-            link.arrive(Frames.KEY, words(1, 0, 0)); link.arrive(Frames.ARENA, words(16_384, 2, 4096, 1));
+            link.arrive(Frames.KEY, words(1, 0, 0));
+            link.arrive(Frames.ARENA, words(16_384, 2, 4096, 1));
         }
-        link.arrive(
-                Frames.GRANT, words(1, 1, 4096, RemoteWindow.READ | RemoteWindow.WRITE | RemoteWindow.ATOMIC));
+        link.arrive(Frames.GRANT, words(1, 1, 4096, RemoteWindow.READ | RemoteWindow.WRITE | RemoteWindow.ATOMIC));
         futures.add(connection.redeem(1).thenAccept(remotes::add));
         stage.loop.poll();
     }

@@ -5,10 +5,15 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
 import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.RemoteAccess;
+import io.farwire.internal.transport.SendHistory;
+import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** A link whose peer is the test. */
 public final class FakeLink implements BootstrapLink {
@@ -24,6 +29,8 @@ public final class FakeLink implements BootstrapLink {
     private final MemorySegment claimed = MemorySegment.ofArray(new byte[MIN_FRAME_BYTES]);
     private final Tap tap;
     private final RemoteAccess card;
+    private final List<Consumer<SendHistory.Visitor>> sent = new ArrayList<>();
+    private long sentBytes;
     private Receiver receiver;
     private boolean closed;
 
@@ -56,9 +63,12 @@ public final class FakeLink implements BootstrapLink {
         return closed;
     }
 
-    @Override public boolean wasClosedByPeer() { return true; }
+    @Override
+    public boolean wasClosedByPeer() {
+        return true;
+    }
 
-@Override
+    @Override
     public Transport transport() {
         return card == null ? Transport.TCP : Transport.RDMA;
     }
@@ -85,7 +95,33 @@ public final class FakeLink implements BootstrapLink {
 
     @Override
     public void commit(int tag, int length) {
-        tap.onFrame(tag, claimed.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE));
+        byte[] body = claimed.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE);
+        sent.add(visitor -> visitor.visit(tag, MemorySegment.ofArray(body), 0, length));
+        sentBytes += Wire.footprint(length);
+        tap.onFrame(tag, body);
+    }
+
+    /** With a card it keeps every frame, as if none were ever acknowledged. */
+    @Override
+    public SendHistory history() {
+        return card == null
+                ? null
+                : new SendHistory() {
+                    @Override
+                    public long sentBytes() {
+                        return sentBytes;
+                    }
+
+                    @Override
+                    public long acknowledgedBytes() {
+                        return 0;
+                    }
+
+                    @Override
+                    public void forEachUnacknowledged(Visitor visitor) {
+                        sent.forEach(frame -> frame.accept(visitor));
+                    }
+                };
     }
 
     @Override

@@ -44,7 +44,16 @@ final class FrameGenerator {
             new Shape(Frames.DATA, 1, true),
             new Shape(Frames.COMPARE_AND_SWAP, 5, false),
             new Shape(Frames.FETCH_AND_ADD, 5, false),
-            new Shape(Frames.RESULT, 2, false), new Shape(Frames.FRAGMENT, 1, true), new Shape(Frames.PATH_PING, 0, false), new Shape(Frames.PATH_PONG, 0, false), new Shape(Frames.SUSPECT, 2, false), new Shape(Frames.REPORT, 3, false), new Shape(Frames.KEY, 3, false), new Shape(Frames.MOVED, 1, false), new Shape(Frames.MORE_PATHS, 0, false), new Shape(Frames.FENCE, 3, true));
+            new Shape(Frames.RESULT, 2, false),
+            new Shape(Frames.FRAGMENT, 1, true),
+            new Shape(Frames.PATH_PING, 0, false),
+            new Shape(Frames.PATH_PONG, 0, false),
+            new Shape(Frames.SUSPECT, 2, false),
+            new Shape(Frames.REPORT, 3, false),
+            new Shape(Frames.KEY, 3, false),
+            new Shape(Frames.MOVED, 1, false),
+            new Shape(Frames.MORE_PATHS, 0, false),
+            new Shape(Frames.FENCE, 3, true));
 
     private static final long[] EDGES = {
         -1,
@@ -85,13 +94,17 @@ final class FrameGenerator {
     }
 
     /** For a {@link Seed}: makes {@link #sendOne} fence path 1, of which nothing was taken. */
-static IntStream choicesForFence() { return IntStream.of(SHAPES.size() - 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0); }
+    static IntStream choicesForFence() {
+        return IntStream.of(SHAPES.size() - 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0);
+    }
 
-void sendOne(FakeLink link) {
+    void sendOne(FakeLink link) {
         Shape shape = input.pickValue(SHAPES);
         int kind = shape.type <= Frames.OFFER ? input.consumeInt(0, Frames.END) : 0;
         boolean isReply = kind == Frames.REPLY || kind == Frames.ERROR;
-        int lane = isReply ^ (input.consumeInt(0, 3) == 3 && shape.type < Frames.FRAGMENT) ? Frames.REPLY_LANE : Frames.MESSAGE_LANE;
+        int lane = isReply ^ (input.consumeInt(0, 3) == 3 && shape.type < Frames.FRAGMENT)
+                ? Frames.REPLY_LANE
+                : Frames.MESSAGE_LANE;
         int tag = isOdd() ? input.consumeInt() : Frames.tag(shape.type, lane, kind);
         ByteBuffer body = ByteBuffer.allocate(Link.MIN_FRAME_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         for (int i = 0; i < shape.words; i++) {

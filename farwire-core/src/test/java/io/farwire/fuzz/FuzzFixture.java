@@ -37,7 +37,11 @@ final class FuzzFixture implements AutoCloseable {
     final MemoryPool pool = new MemoryPool(1 << 20, sim.workers(), () -> SCRATCH.arena(_ -> {}), () -> {});
 
     private final List<LogRecord> warnings = new ArrayList<>();
-    private final LogWatch log = new LogWatch(entry -> { if (!entry.getMessage().contains("has lost a path")) { warnings.add(entry); } });
+    private final LogWatch log = new LogWatch(entry -> {
+        if (!entry.getMessage().contains("has lost a path")) {
+            warnings.add(entry);
+        }
+    });
 
     FuzzFixture() {
         SCRATCH.reset();

@@ -1,7 +1,5 @@
 package io.farwire.fuzz;
 
-import io.farwire.internal.handshake.ResumableConnections;
-
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.farwire.FarwireException;
 import io.farwire.Settings;
@@ -10,6 +8,7 @@ import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.handshake.ClientHandshake;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
+import io.farwire.internal.handshake.ResumableConnections;
 import io.farwire.internal.handshake.ServerHandshake;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.transport.Link;
@@ -67,8 +66,8 @@ public final class HandshakeTarget {
             seeds.add(Seed.choosing(1, 0, List.of(Profile.values()).indexOf(profile)));
         }
         // The challenge comes twice.
-seeds.add(Seed.choosing(0, 0, 0, 0, 0, 0, 7));
-return seeds;
+        seeds.add(Seed.choosing(0, 0, 0, 0, 0, 0, 7));
+        return seeds;
     }
 
     private void play() {
@@ -140,7 +139,9 @@ return seeds;
                     node.random(),
                     stage.link(),
                     new Greeting(1, 4, new byte[3]),
-                    Map.of(Transport.RDMA, rdma), null, new ResumableConnections());
+                    Map.of(Transport.RDMA, rdma),
+                    null,
+                    new ResumableConnections());
         }
 
         void start(Handshake handshake) {

@@ -34,7 +34,8 @@ final class IdleRemoteAccess implements RemoteAccess {
 
     @Override
     public boolean start(Transfer transfer) {
-        transfers.add("%s at %x with %x".formatted(transfer.kind, transfer.remoteAddress + transfer.staged, transfer.remoteKey));
+        transfers.add("%s at %x with %x"
+                .formatted(transfer.kind, transfer.remoteAddress + transfer.staged, transfer.remoteKey));
         stage.later(() -> transfer.completed(0));
         return true;
     }

@@ -1,7 +1,5 @@
 package io.farwire.recorded;
 
-import io.farwire.internal.handshake.ResumableConnections;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
@@ -17,6 +15,7 @@ import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.handshake.ClientHandshake;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
+import io.farwire.internal.handshake.ResumableConnections;
 import io.farwire.internal.handshake.ServerHandshake;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.transport.Upgrade;
@@ -87,16 +86,22 @@ class RecordedHandshakeTest {
     }
 
     @Test
-void aListenerRefusesToResumeAConnectionThatItDoesNotHave() {
-try (var stage = new RecordedLinks("handshake-resume")) {
-FakeLink link = stage.scripted(null);
-start(new ServerHandshake(server.terms(stage, RecordedEnds.settings(), new Greeting(1, 6, new byte[0])), WELCOMING, _ -> {}, server), link);
-stage.playClient(link, 2);
-}
-assertThat(server.agreement).isNull();
-}
+    void aListenerRefusesToResumeAConnectionThatItDoesNotHave() {
+        try (var stage = new RecordedLinks("handshake-resume")) {
+            FakeLink link = stage.scripted(null);
+            start(
+                    new ServerHandshake(
+                            server.terms(stage, RecordedEnds.settings(), new Greeting(1, 6, new byte[0])),
+                            WELCOMING,
+                            _ -> {},
+                            server),
+                    link);
+            stage.playClient(link, 2);
+        }
+        assertThat(server.agreement).isNull();
+    }
 
-@Test
+    @Test
     void theNamesOfReasonsArePartOfTheWire() {
         assertThat(Fallback.Reason.values())
                 .extracting(Enum::name)
@@ -140,7 +145,9 @@ assertThat(server.agreement).isNull();
                     stage.node(config, isClient).random(),
                     stage.link(config, Set.of(Transport.TCP, Transport.RDMA, Transport.SHM)),
                     greeting,
-                    Map.of(Transport.SHM, (_, host) -> beginShm(host), Transport.RDMA, (_, host) -> beginRdma(host)), null, new ResumableConnections());
+                    Map.of(Transport.SHM, (_, host) -> beginShm(host), Transport.RDMA, (_, host) -> beginRdma(host)),
+                    null,
+                    new ResumableConnections());
         }
 
         private End beginShm(Upgrade.Host host) {

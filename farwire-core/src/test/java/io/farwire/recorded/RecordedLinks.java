@@ -42,7 +42,7 @@ final class RecordedLinks implements AutoCloseable {
 
         private void carry(boolean fromClient, int tag, byte[] body) {
             byte[] frame = recording.pass(fromClient ? CLIENT : SERVER, framed(tag, body));
-later(() -> arrive(end(!fromClient), frame));
+            later(() -> arrive(end(!fromClient), frame));
         }
     }
 
@@ -61,20 +61,30 @@ later(() -> arrive(end(!fromClient), frame));
     }
 
     /** A link on which the server's frames are checked, and which is given the client's from the recording. */
-FakeLink scripted(RemoteAccess card) {
-return new FakeLink((tag, body) -> recording.pass(SERVER, framed(tag, body)), card);
-}
+    FakeLink scripted(RemoteAccess card) {
+        return new FakeLink((tag, body) -> recording.pass(SERVER, framed(tag, body)), card);
+    }
 
-/** Gives a link the client's next frame of this recording, so many times. */
-void playClient(FakeLink link, int frames) {
-for (int frame = 0; frame < frames; frame++) { arrive(link, recording.play(CLIENT)); settle(); }
-}
+    /** Gives a link the client's next frame of this recording, so many times. */
+    void playClient(FakeLink link, int frames) {
+        for (int frame = 0; frame < frames; frame++) {
+            arrive(link, recording.play(CLIENT));
+            settle();
+        }
+    }
 
-private static byte[] framed(int tag, byte[] body) { return littleEndian(new byte[Integer.BYTES + body.length]).putInt(tag).put(body).array(); }
+    private static byte[] framed(int tag, byte[] body) {
+        return littleEndian(new byte[Integer.BYTES + body.length])
+                .putInt(tag)
+                .put(body)
+                .array();
+    }
 
-private static void arrive(FakeLink link, byte[] frame) { link.arrive(littleEndian(frame).getInt(), Arrays.copyOfRange(frame, Integer.BYTES, frame.length)); }
+    private static void arrive(FakeLink link, byte[] frame) {
+        link.arrive(littleEndian(frame).getInt(), Arrays.copyOfRange(frame, Integer.BYTES, frame.length));
+    }
 
-NodeContext node(Config config, boolean isClient) {
+    NodeContext node(Config config, boolean isClient) {
         return new NodeContext(config, pool, this::later, RecordedEnds.counting(isClient ? 0xC0 : 0x50));
     }
 

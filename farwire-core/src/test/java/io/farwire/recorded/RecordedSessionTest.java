@@ -1,12 +1,8 @@
 package io.farwire.recorded;
 
-import io.farwire.fuzz.IdleFinder;
-import io.farwire.internal.delivery.PathFinder;
-import io.farwire.PathStats;
-import static org.assertj.core.api.Assertions.tuple;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.farwire.Access;
 import io.farwire.Buffer;
@@ -16,14 +12,17 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Grant;
 import io.farwire.Handler;
 import io.farwire.Message;
+import io.farwire.PathStats;
 import io.farwire.Region;
 import io.farwire.RemoteRegion;
 import io.farwire.Transport;
 import io.farwire.fuzz.FakeLink;
+import io.farwire.fuzz.IdleFinder;
 import io.farwire.internal.connection.ConnectionFactory;
 import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.connection.ManagedConnection;
 import io.farwire.internal.connection.rma.Regions;
+import io.farwire.internal.delivery.PathFinder;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.wire.Frames;
@@ -136,29 +135,35 @@ class RecordedSessionTest {
                         "WRITE at 7f00aaaa0020 with 87654321");
     }
 
+    @Test
+    void aCardIsFencedOverTheSocketAndAFrameComesInFragments() {
+        stage = new RecordedLinks("session-paths");
+        FakeLink socket = stage.scripted(null);
+        FakeLink card = stage.scripted(new IdleRemoteAccess(stage));
+        IdleFinder finder = new IdleFinder();
+        server = new End(false, card, null, socket, finder);
+        server.session.open();
+        stage.playClient(socket, 7);
 
+        assertThat(card.isClosed()).isTrue();
+        assertThat(server.heard).containsExactly("hello");
+        assertThat(server.connection.paths())
+                .extracting(PathStats::transport, PathStats::isUp)
+                .containsExactly(tuple(Transport.RDMA, false), tuple(Transport.TCP, true));
+        assertThat(server.connection.paths().getLast().bytes()).isEqualTo(48 + 4096);
+        assertThat(finder.demands).isOne();
+    }
 
     @Test
-void aCardIsFencedOverTheSocketAndAFrameComesInFragments() {
-stage = new RecordedLinks("session-paths");
-FakeLink socket = stage.scripted(null);
-FakeLink card = stage.scripted(new IdleRemoteAccess(stage));
-IdleFinder finder = new IdleFinder();
-server = new End(false, card, null, socket, finder);
-server.session.open();
-stage.playClient(socket, 7);
-
-assertThat(card.isClosed()).isTrue();
-assertThat(server.heard).containsExactly("hello");
-assertThat(server.connection.paths()).extracting(PathStats::transport, PathStats::isUp).containsExactly(tuple(Transport.RDMA, false), tuple(Transport.TCP, true));
-assertThat(server.connection.paths().getLast().bytes()).isEqualTo(48 + 4096);
-assertThat(finder.demands).isOne();
-}
-
-@Test
     void everyTypeAndKindOfFrameIsInSomeRecording() throws IllegalAccessException {
         List<Integer> tags = Stream.of(
-                        "handshake-keyed", "handshake-refusals", "session-messages", "session-regions", "session-card", "session-paths", "handshake-resume")
+                        "handshake-keyed",
+                        "handshake-refusals",
+                        "session-messages",
+                        "session-regions",
+                        "session-card",
+                        "session-paths",
+                        "handshake-resume")
                 .flatMap(name -> new Recording(name).unplayed().stream())
                 .map(frame -> RecordedLinks.littleEndian(frame).getInt())
                 .toList();
@@ -228,7 +233,12 @@ assertThat(finder.demands).isOne();
                     () -> false);
             var agreement = new HandshakeResult(
                     isClient,
-                    link, socket == null ? 0 : 1, socket, finder, true, link.localAddress(),
+                    link,
+                    socket == null ? 0 : 1,
+                    socket,
+                    finder,
+                    true,
+                    link.localAddress(),
                     link.remoteAddress(),
                     context.hello(),
                     new Greeting(1, 6, new byte[0]),

@@ -36,10 +36,12 @@ record ConnectionState(
 
     /** The queue pair that takes the sender's packets now, or null if they would be dropped. */
     SimQueuePair peerOf(SimQueuePair sender) {
-        return Network.joins(sender.host, host) ? endOf(sender) : null; }
+        return Network.joins(sender.host, host) ? endOf(sender) : null;
+    }
 
-/** The same, were nothing cut. */
-SimQueuePair endOf(SimQueuePair sender) { SimQueuePair peer = host == null ? null : host.queuePairs.get(queuePair);
+    /** The same, were nothing cut. */
+    SimQueuePair endOf(SimQueuePair sender) {
+        SimQueuePair peer = host == null ? null : host.queuePairs.get(queuePair);
         if (peer == null || peer.state != SimQueuePair.State.READY) {
             return null;
         }

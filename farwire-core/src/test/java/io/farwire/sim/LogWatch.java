@@ -14,7 +14,8 @@ public final class LogWatch extends java.util.logging.Handler implements AutoClo
 
     public LogWatch(Consumer<LogRecord> onWarning) {
         this.onWarning = onWarning;
-        LOG.addHandler(this); LOG.setUseParentHandlers(false);
+        LOG.addHandler(this);
+        LOG.setUseParentHandlers(false);
     }
 
     @Override
@@ -29,6 +30,7 @@ public final class LogWatch extends java.util.logging.Handler implements AutoClo
 
     @Override
     public void close() {
-        LOG.removeHandler(this); LOG.setUseParentHandlers(true);
+        LOG.removeHandler(this);
+        LOG.setUseParentHandlers(true);
     }
 }

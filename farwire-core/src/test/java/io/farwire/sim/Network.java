@@ -29,8 +29,12 @@ final class Network {
     }
 
     /** Whether packets get from one to the other. */
-static boolean joins(SimHost from, SimHost to) {
-        return to != null && from.sends() && from.isOnline() && to.isOnline() && from.profile().speaksTo(to.profile());
+    static boolean joins(SimHost from, SimHost to) {
+        return to != null
+                && from.sends()
+                && from.isOnline()
+                && to.isOnline()
+                && from.profile().speaksTo(to.profile());
     }
 
     /** Carries a message of the connection manager, which sends it again for a while before giving up. */

@@ -54,8 +54,8 @@ final class Request {
     /** Whether the middle of a WRITE is still to land, after both its ends. */
     boolean partlyPlaced;
 
-/** When its last byte has crossed the cables, once it has started to. */
-long offCableAt;
+    /** When its last byte has crossed the cables, once it has started to. */
+    long offCableAt;
 
     private final List<Piece> pieces = new ArrayList<>(2);
     private final List<SimMemoryRegion> held = new ArrayList<>(2);

@@ -1,10 +1,9 @@
 package io.farwire.sim;
 
-import java.util.List;
-
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import java.util.ArrayDeque;
+import java.util.List;
 
 /**
  * The card's side of a send queue. Requests leave, arrive, are answered and are reported, each stage in order and at a
@@ -14,7 +13,7 @@ final class Requester {
     /** TCP outlasts any deadline of ours. */
     private static final int IWARP_RETRIES = 2_000;
 
-private static final int LATEST_NANOS = 20_000_000;
+    private static final int LATEST_NANOS = 20_000_000;
 
     private final SimQueuePair pair;
     private final ArrayDeque<Request> waiting = new ArrayDeque<>();
@@ -57,32 +56,45 @@ private static final int LATEST_NANOS = 20_000_000;
     }
 
     /** The queue pair is being destroyed. What it had sent may be on its way still, and lands if its peer is open by then. */
-void leaveInSwitch() {
-if (!pair.sim.deliversLate || !isReady() || travelling.isEmpty()) { return; }
-SimQueuePair peer = pair.circuit.endOf(pair);
-List<Request> late = travelling.stream().takeWhile(request -> request.kind.carriesData() && request.isAccessible()).toList();
-late.forEach(Request::snapshot);
-pair.sim.agenda.hardware(pair.sim.dice.below(1 + (LATEST_NANOS >> pair.sim.dice.below(16))), () -> {
-for (Request request : late) {
-while (peer != null && peer.state == SimQueuePair.State.READY) {
-pair.sim.latePackets++;
-if (peer.responder.execute(request) != CompletionStatus.SUCCESS || !request.partlyPlaced) { break; }
-}
-}
-});
-}
+    void leaveInSwitch() {
+        if (!pair.sim.deliversLate || !isReady() || travelling.isEmpty()) {
+            return;
+        }
+        SimQueuePair peer = pair.circuit.endOf(pair);
+        List<Request> late = travelling.stream()
+                .takeWhile(request -> request.kind.carriesData() && request.isAccessible())
+                .toList();
+        late.forEach(Request::snapshot);
+        pair.sim.agenda.hardware(pair.sim.dice.below(1 + (LATEST_NANOS >> pair.sim.dice.below(16))), () -> {
+            for (Request request : late) {
+                while (peer != null && peer.state == SimQueuePair.State.READY) {
+                    pair.sim.latePackets++;
+                    if (peer.responder.execute(request) != CompletionStatus.SUCCESS || !request.partlyPlaced) {
+                        break;
+                    }
+                }
+            }
+        });
+    }
 
-/** Returns false, and has the stage try again, if a request has to wait for the cable or is too long for the path. */
-private boolean carry(Request request, SimQueuePair peer, PipelineStage stage) {
-long packet = Math.min(request.length, pair.circuit.mtuBytes());
-if (!pair.host.passes(packet) || !peer.host.passes(packet)) { awaitTimeout(); return false; }
-if (request.offCableAt == 0) { request.offCableAt = Math.max(pair.host.carry(request.length), peer.host.carry(request.length)); }
-long left = request.offCableAt - pair.sim.nanoTime();
-if (left > 0) { stage.kickAfter(left); }
-return left <= 0;
-}
+    /** Returns false, and has the stage try again, if a request has to wait for the cable or is too long for the path. */
+    private boolean carry(Request request, SimQueuePair peer, PipelineStage stage) {
+        long packet = Math.min(request.length, pair.circuit.mtuBytes());
+        if (!pair.host.passes(packet) || !peer.host.passes(packet)) {
+            awaitTimeout();
+            return false;
+        }
+        if (request.offCableAt == 0) {
+            request.offCableAt = Math.max(pair.host.carry(request.length), peer.host.carry(request.length));
+        }
+        long left = request.offCableAt - pair.sim.nanoTime();
+        if (left > 0) {
+            stage.kickAfter(left);
+        }
+        return left <= 0;
+    }
 
-private boolean isReady() {
+    private boolean isReady() {
         return pair.state == SimQueuePair.State.READY;
     }
 
@@ -158,7 +170,8 @@ private boolean isReady() {
     /** The buffer is read only now, which is as late as is legal. */
     private boolean arrive() {
         Request request = travelling.peek();
-        SimQueuePair peer = request == null ? null : reachPeer(); if (peer == null || (!request.kind.fetches() && !carry(request, peer, arrivals))) {
+        SimQueuePair peer = request == null ? null : reachPeer();
+        if (peer == null || (!request.kind.fetches() && !carry(request, peer, arrivals))) {
             return false;
         }
         peer.responder.hear();
@@ -188,8 +201,11 @@ private boolean isReady() {
 
     private boolean answer() {
         SimQueuePair peer = unanswered.isEmpty() ? null : reachPeer();
-        if (peer != null && !Network.joins(peer.host, pair.host)) { awaitTimeout(); return false; }
-return peer != null && carry(unanswered.peek(), peer, answers) && serve(peer, unanswered.remove());
+        if (peer != null && !Network.joins(peer.host, pair.host)) {
+            awaitTimeout();
+            return false;
+        }
+        return peer != null && carry(unanswered.peek(), peer, answers) && serve(peer, unanswered.remove());
     }
 
     private boolean serve(SimQueuePair peer, Request request) {
@@ -219,7 +235,8 @@ return peer != null && carry(unanswered.peek(), peer, answers) && serve(peer, un
         if (!isReady() || unreported.isEmpty() || !unreported.peek().done) {
             return false;
         }
-        if (!completesOnLeaving() && !(Network.joins(pair.host, pair.circuit.host()) && Network.joins(pair.circuit.host(), pair.host))) {
+        if (!completesOnLeaving()
+                && !(Network.joins(pair.host, pair.circuit.host()) && Network.joins(pair.circuit.host(), pair.host))) {
             // The acknowledgement is lost, so a request that was delivered may yet be reported as failed.
             awaitTimeout();
             return false;

@@ -34,7 +34,7 @@ public final class SimHost implements Fabric {
 
     final Simulation sim;
     final int number;
-final String device;
+    final String device;
     final Map<Integer, SimQueuePair> queuePairs = new TreeMap<>();
     final List<SimCmId> ids = new ArrayList<>();
     long requestsSent;
@@ -57,12 +57,13 @@ final String device;
     private boolean present = true;
     private boolean portUp = true;
     private boolean linkUp = true;
-private boolean sends = true;
-private int pathMtu = Integer.MAX_VALUE;
-private long bytesPerSecond;
-private long busyUntil;
+    private boolean sends = true;
+    private int pathMtu = Integer.MAX_VALUE;
+    private long bytesPerSecond;
+    private long busyUntil;
 
-    SimHost(Simulation sim, Profile profile, int number, String device) { this.device = device;
+    SimHost(Simulation sim, Profile profile, int number, String device) {
+        this.device = device;
         this.sim = sim;
         this.profile = profile;
         this.number = number;
@@ -138,15 +139,21 @@ private long busyUntil;
     }
 
     /** Drops every packet from this card, while it still receives. */
-public void cutOutbound() { sends = false; }
+    public void cutOutbound() {
+        sends = false;
+    }
 
-/** Has a switch drop this card's packets that are longer. */
-public void limitPathMtu(int bytes) { pathMtu = bytes; }
+    /** Has a switch drop this card's packets that are longer. */
+    public void limitPathMtu(int bytes) {
+        pathMtu = bytes;
+    }
 
-/** Limits the payload that this card's cable carries, both ways together. */
-public void shape(long rate) { bytesPerSecond = rate; }
+    /** Limits the payload that this card's cable carries, both ways together. */
+    public void shape(long rate) {
+        bytesPerSecond = rate;
+    }
 
-/** Pulls the cable, which the card reports. */
+    /** Pulls the cable, which the card reports. */
     public void takePortDown() {
         portUp = false;
         cards.forEach(each -> each.raise(DeviceEvent.Kind.PORT_DOWN, PORT));
@@ -186,7 +193,9 @@ public void shape(long rate) { bytesPerSecond = rate; }
         }
         present = true;
         portUp = true;
-        linkUp = true; sends = true; Arrays.fill(callsUntilFailure, 0);
+        linkUp = true;
+        sends = true;
+        Arrays.fill(callsUntilFailure, 0);
     }
 
     @Override
@@ -201,7 +210,8 @@ public void shape(long rate) { bytesPerSecond = rate; }
             return List.of();
         }
         boolean infiniBand = profile == Profile.INFINIBAND;
-        return List.of(new Port(device,
+        return List.of(new Port(
+                device,
                 PORT,
                 portUp ? Port.State.ACTIVE : Port.State.DOWN,
                 infiniBand ? Port.LinkLayer.INFINIBAND : Port.LinkLayer.ETHERNET,
@@ -214,7 +224,10 @@ public void shape(long rate) { bytesPerSecond = rate; }
     }
 
     @Override
-    public RdmaDevice open(String name) { if (!present || !name.equals(device)) { throw new DeviceException(Errno.ENODEV, "There is no RDMA device " + name + "."); }
+    public RdmaDevice open(String name) {
+        if (!present || !name.equals(device)) {
+            throw new DeviceException(Errno.ENODEV, "There is no RDMA device " + name + ".");
+        }
         if (card == null) {
             enter(Call.OPEN);
         }
@@ -269,19 +282,22 @@ public void shape(long rate) { bytesPerSecond = rate; }
         return present && portUp && linkUp;
     }
 
-    boolean sends() { return sends; }
+    boolean sends() {
+        return sends;
+    }
 
-boolean passes(long packetBytes) { return packetBytes <= pathMtu; }
+    boolean passes(long packetBytes) {
+        return packetBytes <= pathMtu;
+    }
 
+    /** Returns when the cable will have carried so many more bytes. */
+    long carry(long bytes) {
+        busyUntil = Math.max(busyUntil, sim.nanoTime())
+                + (bytesPerSecond == 0 ? 0 : bytes * 1_000_000_000 / bytesPerSecond);
+        return busyUntil;
+    }
 
-
-/** Returns when the cable will have carried so many more bytes. */
-long carry(long bytes) {
-busyUntil = Math.max(busyUntil, sim.nanoTime()) + (bytesPerSecond == 0 ? 0 : bytes * 1_000_000_000 / bytesPerSecond);
-return busyUntil;
-}
-
-boolean hasAddress(InetAddress address) {
+    boolean hasAddress(InetAddress address) {
         return ipv4.equals(address) || ipv6.equals(address);
     }
 

@@ -317,7 +317,9 @@ final class SimQueuePair extends Resource implements QueuePair {
     }
 
     @Override
-    void destroy() { requester.leaveInSwitch(); vanish();
+    void destroy() {
+        requester.leaveInSwitch();
+        vanish();
         if (id != null) {
             id.queuePairClosed();
         }

@@ -1,7 +1,5 @@
 package io.farwire.sim;
 
-import java.util.stream.IntStream;
-
 import io.farwire.WaitPolicy;
 import io.farwire.internal.node.DrivenLoop;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -18,6 +16,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.random.RandomGenerator;
+import java.util.stream.IntStream;
 
 /**
  * Hosts, their cards and their event loops, run step by step on the caller's thread.
@@ -43,8 +42,8 @@ public final class Simulation {
     long sleeps;
     long refusals;
     boolean expectsRefusals;
-boolean deliversLate;
-long latePackets;
+    boolean deliversLate;
+    long latePackets;
 
     private final long seed;
     private final RandomGenerator random;
@@ -77,14 +76,19 @@ long latePackets;
     }
 
     /** A machine with one card. Host n, from 1, is at 192.0.2.n and 2001:db8::n, which exist only in here. */
-    public SimHost addHost(Profile profile) { return addCard(profile, SimHost.DEVICE); }
+    public SimHost addHost(Profile profile) {
+        return addCard(profile, SimHost.DEVICE);
+    }
 
-/** A machine whose cards are named sim0, sim1 and so on, each with addresses of its own. */
-public SimMachine addMachine(Profile profile, int cards) {
-return new SimMachine(IntStream.range(0, cards).mapToObj(card -> addCard(profile, "sim" + card)).toList());
-}
+    /** A machine whose cards are named sim0, sim1 and so on, each with addresses of its own. */
+    public SimMachine addMachine(Profile profile, int cards) {
+        return new SimMachine(IntStream.range(0, cards)
+                .mapToObj(card -> addCard(profile, "sim" + card))
+                .toList());
+    }
 
-private SimHost addCard(Profile profile, String device) { var host = new SimHost(this, profile, network.hosts.size() + 1, device);
+    private SimHost addCard(Profile profile, String device) {
+        var host = new SimHost(this, profile, network.hosts.size() + 1, device);
         network.hosts.add(host);
         return host;
     }
@@ -232,12 +236,16 @@ private SimHost addCard(Profile profile, String device) { var host = new SimHost
     }
 
     /** From now on, what a queue pair has sent may still land after it has been destroyed, as from a switch. */
-public void deliverLate() { deliversLate = true; }
+    public void deliverLate() {
+        deliversLate = true;
+    }
 
-/** How many requests have landed so. */
-public long latePackets() { return latePackets; }
+    /** How many requests have landed so. */
+    public long latePackets() {
+        return latePackets;
+    }
 
-/** How many one-sided requests a card has refused. */
+    /** How many one-sided requests a card has refused. */
     public long refusals() {
         return refusals;
     }

@@ -1,15 +1,14 @@
 package io.farwire.integration;
 
-import io.farwire.testkit.Await;
-import io.farwire.testkit.Fault;
-import io.farwire.testkit.Lab;
-
 import static io.farwire.integration.Kafka.RECORD_BYTES;
 import static io.farwire.integration.Launcher.finish;
 import static io.farwire.testkit.Driver.RXE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
+import io.farwire.testkit.Fault;
+import io.farwire.testkit.Lab;
 import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
@@ -75,26 +74,38 @@ class KafkaTest {
         }
     }
 
-@Test
-@RdmaTest
-@OnlyOn(value = RXE, guest = true)
-void aProducerSeesNothingWhenTheCardIsRemovedAndPutBack() throws IOException {
-Launcher farwire = Launcher.rdma().quick();
-try (Kafka kafka = Kafka.start(farwire, scratch); Child producer = kafka.client(farwire, "produce,hold,consume", "upgraded", 4_000)) {
-producer.awaitLine("under way", Launcher.TIMEOUT);
-long connections = connectionsOf(producer);
-try (Fault _ = Lab.removeDevice(Lab.device())) {
-Await.until("the move to TCP", Launcher.TIMEOUT, () -> producer.stderr().contains("has a new path: tcp"));
-}
-Await.until("the return to RDMA", Launcher.TIMEOUT, () -> producer.stderr().contains("has a new path: rdma"));
-assertThat(connectionsOf(producer)).as(producer.stderr()).isEqualTo(connections);
-producer.stdin().close();
+    @Test
+    @RdmaTest
+    @OnlyOn(value = RXE, guest = true)
+    void aProducerSeesNothingWhenTheCardIsRemovedAndPutBack() throws IOException {
+        Launcher farwire = Launcher.rdma().quick();
+        try (Kafka kafka = Kafka.start(farwire, scratch);
+                Child producer = kafka.client(farwire, "produce,hold,consume", "upgraded", 4_000)) {
+            producer.awaitLine("under way", Launcher.TIMEOUT);
+            long connections = connectionsOf(producer);
+            try (Fault _ = Lab.removeDevice(Lab.device())) {
+                Await.until(
+                        "the move to TCP",
+                        Launcher.TIMEOUT,
+                        () -> producer.stderr().contains("has a new path: tcp"));
+            }
+            Await.until(
+                    "the return to RDMA",
+                    Launcher.TIMEOUT,
+                    () -> producer.stderr().contains("has a new path: rdma"));
+            assertThat(connectionsOf(producer)).as(producer.stderr()).isEqualTo(connections);
+            producer.stdin().close();
 
-assertThat(finish(producer).stdout()).contains("produced 4000\n", "verified 4000\n");
-assertThat(producer.stderr()).doesNotContain("org.apache.kafka");
-}
-}
+            assertThat(finish(producer).stdout()).contains("produced 4000\n", "verified 4000\n");
+            assertThat(producer.stderr()).doesNotContain("org.apache.kafka");
+        }
+    }
 
-/** How many it has opened. */
-private static long connectionsOf(Child client) { return client.stderr().lines().filter(line -> line.contains("transport=") ).count(); }
+    /** How many it has opened. */
+    private static long connectionsOf(Child client) {
+        return client.stderr()
+                .lines()
+                .filter(line -> line.contains("transport="))
+                .count();
+    }
 }

@@ -180,46 +180,49 @@ public final class Lab {
     }
 
     /** Removes a device until the fault is closed. Guests only. */
-public static Fault removeDevice(Device device) {
-administer("rdma", "link delete " + device.name());
-return new Fault(() -> addDevice(device));
-}
+    public static Fault removeDevice(Device device) {
+        administer("rdma", "link delete " + device.name());
+        return new Fault(() -> addDevice(device));
+    }
 
-private static void addDevice(Device device) {
-String type = device.driver().name().toLowerCase(Locale.ROOT);
-administer("rdma", "link add %s type %s netdev %s".formatted(device.name(), type, device.networkInterface()));
-administer("chmod", "-R a+rwX /dev/infiniband");
-}
+    private static void addDevice(Device device) {
+        String type = device.driver().name().toLowerCase(Locale.ROOT);
+        administer("rdma", "link add %s type %s netdev %s".formatted(device.name(), type, device.networkInterface()));
+        administer("chmod", "-R a+rwX /dev/infiniband");
+    }
 
     /** Impairs what this guest sends on the wire, as in {@code "loss 2% delay 1ms"}, until the fault is closed. */
-    public static Fault netem(String impairment) { return netem(device(), impairment); }
+    public static Fault netem(String impairment) {
+        return netem(device(), impairment);
+    }
 
-/** As {@link #netem(String)}, on this device's wire. It takes the place of any earlier impairment there. */
-public static Fault netem(Device device, String impairment) { String where = "dev " + device.networkInterface() + " root";
+    /** As {@link #netem(String)}, on this device's wire. It takes the place of any earlier impairment there. */
+    public static Fault netem(Device device, String impairment) {
+        String where = "dev " + device.networkInterface() + " root";
         administer("tc", "qdisc replace " + where + " netem " + impairment);
         return new Fault(() -> administer("tc", "qdisc del " + where));
     }
 
     /** Brings up the second wire between two guests, at 198.51.100.HOST with a device of its own, until the fault is closed. */
-public static Fault secondWire() {
-Device second = new Device(driver().name().toLowerCase(Locale.ROOT) + "1", driver(), "eth1");
-administer("ip", "addr add 198.51.100.%d/24 dev eth1".formatted(host()));
-administer("ip", "link set eth1 mtu 9000 up");
-addDevice(second);
-return new Fault(() -> {
-administer("rdma", "link delete " + second.name());
-administer("ip", "addr flush dev eth1");
-administer("ip", "link set eth1 down");
-});
-}
+    public static Fault secondWire() {
+        Device second = new Device(driver().name().toLowerCase(Locale.ROOT) + "1", driver(), "eth1");
+        administer("ip", "addr add 198.51.100.%d/24 dev eth1".formatted(host()));
+        administer("ip", "link set eth1 mtu 9000 up");
+        addDevice(second);
+        return new Fault(() -> {
+            administer("rdma", "link delete " + second.name());
+            administer("ip", "addr flush dev eth1");
+            administer("ip", "link set eth1 down");
+        });
+    }
 
-/** Takes a device's link down, until the fault is closed. It keeps its IPv4 address. */
-public static Fault linkDown(Device device) {
-administer("ip", "link set " + device.networkInterface() + " down");
-return new Fault(() -> administer("ip", "link set " + device.networkInterface() + " up"));
-}
+    /** Takes a device's link down, until the fault is closed. It keeps its IPv4 address. */
+    public static Fault linkDown(Device device) {
+        administer("ip", "link set " + device.networkInterface() + " down");
+        return new Fault(() -> administer("ip", "link set " + device.networkInterface() + " up"));
+    }
 
-/** Has TCP and the connection manager choose their own ports from this range, until the fault is closed. */
+    /** Has TCP and the connection manager choose their own ports from this range, until the fault is closed. */
     public static Fault confinePorts(int first, int last) {
         requireGuest();
         String usual = Child.run("cat", PORT_RANGE.toString());

@@ -62,13 +62,16 @@ public final class Recording implements AutoCloseable {
     }
 
     /** The next entry of a speaker that the test plays itself. */
-public synchronized byte[] play(String speaker) {
-Entry next = unplayed.stream().filter(entry -> entry.speaker.equals(speaker)).findFirst().orElseThrow();
-unplayed.remove(next);
-return next.bytes.clone();
-}
+    public synchronized byte[] play(String speaker) {
+        Entry next = unplayed.stream()
+                .filter(entry -> entry.speaker.equals(speaker))
+                .findFirst()
+                .orElseThrow();
+        unplayed.remove(next);
+        return next.bytes.clone();
+    }
 
-@Override
+    @Override
     public synchronized void close() {
         unplayed.forEach(entry -> differences.add("never written: " + entry.line));
         if (!differences.isEmpty()) {

@@ -64,7 +64,9 @@ public final class DemoCommand implements Callable<Integer> {
         }
         try (var client = new Client(node, server)) {
             Result bandwidth = measure(client, Kind.BANDWIDTH, WARM_UP.dividedBy(3));
-            Output.addPaths(result, client.connection()).put("bytes", bandwidth.bytes()).put("bytes_per_s", bandwidth.bytesPerSecond());
+            Output.addPaths(result, client.connection())
+                    .put("bytes", bandwidth.bytes())
+                    .put("bytes_per_s", bandwidth.bytesPerSecond());
             row("throughput", bandwidth, Terminal.size((double) bandwidth.bytesPerSecond()) + "/s");
         }
         output.text("");

@@ -1,9 +1,8 @@
 package io.farwire.cli.common;
 
-import io.farwire.PathStats;
-
 import io.farwire.Connection;
 import io.farwire.Fallback;
+import io.farwire.PathStats;
 import io.farwire.Transport;
 import picocli.CommandLine.Option;
 
@@ -45,15 +44,18 @@ public final class Output {
     }
 
     /** Adds to a result what each path has carried so far. */
-public static Json addPaths(Json result, Connection connection) { return result.put("paths", connection.paths().stream().map(Output::toJson).toList()); }
+    public static Json addPaths(Json result, Connection connection) {
+        return result.put(
+                "paths", connection.paths().stream().map(Output::toJson).toList());
+    }
 
-private static Json toJson(PathStats path) {
-Json json = new Json().put("transport", path.transport());
-path.device().ifPresent(device -> json.put("device", device));
-return json.put("bytes", path.bytes());
-}
+    private static Json toJson(PathStats path) {
+        Json json = new Json().put("transport", path.transport());
+        path.device().ifPresent(device -> json.put("device", device));
+        return json.put("bytes", path.bytes());
+    }
 
-/** A rate, as results give it. */
+    /** A rate, as results give it. */
     public static long perSecond(long amount, long nanos) {
         return Math.round(amount * 1e9 / Math.max(nanos, 1));
     }

@@ -73,7 +73,9 @@ public final class DoctorCommand implements Callable<Integer> {
                 Connection connection = connect(node, peer)) {
             Json result = output.transport(connection);
             Output.addPaths(result, connection);
-connection.paths().stream().flatMap(path -> path.device().stream()).forEach(device -> output.text("  This end uses " + device + "."));
+            connection.paths().stream()
+                    .flatMap(path -> path.device().stream())
+                    .forEach(device -> output.text("  This end uses " + device + "."));
             long maxMessage = connection.peerLimits().maxMessageBytes();
             output.text("  The peer takes messages of up to " + Terminal.size((double) maxMessage) + ".");
             output.json(report.addTo(result.put("peer_max_message_bytes", maxMessage)));

@@ -1,7 +1,5 @@
 package io.farwire.cli.doctor;
 
-import java.util.OptionalInt;
-
 import io.farwire.Transport;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;
@@ -19,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /**
  * All that the checks know.

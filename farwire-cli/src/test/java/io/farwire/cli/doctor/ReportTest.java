@@ -1,7 +1,5 @@
 package io.farwire.cli.doctor;
 
-import io.farwire.internal.transport.rdma.device.Fabric;
-
 import static io.farwire.Transport.RDMA;
 import static io.farwire.Transport.SHM;
 import static io.farwire.Transport.TCP;
@@ -10,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.farwire.Settings;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.verbs.LockLimit;

@@ -1,7 +1,5 @@
 package io.farwire.internal.connection;
 
-import io.farwire.internal.delivery.RemoteMemory;
-
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
@@ -21,6 +19,7 @@ import io.farwire.internal.connection.rpc.Requester;
 import io.farwire.internal.connection.rpc.Responder;
 import io.farwire.internal.connection.send.BlockingSender;
 import io.farwire.internal.connection.send.MessageSender;
+import io.farwire.internal.delivery.RemoteMemory;
 import io.farwire.internal.lane.Confirmations;
 import io.farwire.internal.lane.PayloadDelivery;
 import io.farwire.internal.lane.ReceiveLane;
@@ -78,8 +77,8 @@ final class ConnectionAssembly {
     private final LaneSettings laneSettings;
     private final EventLoop loop;
     private final Carrier carrier;
-private final Link link;
-private final RemoteMemory remote;
+    private final Link link;
+    private final RemoteMemory remote;
     private final Hello peer;
     private final MemoryPool pool;
     private final Counters counters;
@@ -113,19 +112,22 @@ private final RemoteMemory remote;
         settings = node.config().connection();
         laneSettings = node.config().lane();
         loop = context.loop();
-        
+
         peer = handshake.peer();
         pool = node.pool();
         counters = context.counters();
         window = context.hello().window();
-        scheduler = new ConnectionScheduler(loop); carrier = new Carrier(node, context, handshake, scheduler); link = carrier.link(); remote = carrier.remoteMemory();
+        scheduler = new ConnectionScheduler(loop);
+        carrier = new Carrier(node, context, handshake, scheduler);
+        link = carrier.link();
+        remote = carrier.remoteMemory();
         control = new ControlFrameWriter(scheduler, link, pool, settings.maxGrants());
         writability = new Writability(scheduler::wake);
         confirmations = new Confirmations(counters);
         sendSlots = new SendSlotPool(control, scheduler, laneSettings.largeMessage());
         ranges = new ExposedRanges(remote);
-receiveSlots = new ReceiveSlotPool(control, ranges, pool, scheduler, laneSettings);
-        
+        receiveSlots = new ReceiveSlotPool(control, ranges, pool, scheduler, laneSettings);
+
         pieces = new PieceWriter(link, scheduler, counters);
         operations = new RmaOperations(
                 spareOperations,
@@ -260,7 +262,9 @@ receiveSlots = new ReceiveSlotPool(control, ranges, pool, scheduler, laneSetting
         SendGate gate = new SendGate(
                 messagesOut, messages.items, writeThrough, requester, operations, senders, requesters, writability);
         Teardown teardown = new Teardown(loop);
-        Lifecycle lifecycle = new Lifecycle(handshake.isClient(), carrier,
+        Lifecycle lifecycle = new Lifecycle(
+                handshake.isClient(),
+                carrier,
                 messagesOut,
                 repliesOut,
                 messagesIn,
@@ -295,7 +299,9 @@ receiveSlots = new ReceiveSlotPool(control, ranges, pool, scheduler, laneSetting
 
         CompletableFuture<FarwireException> closed = scheduler.newFuture();
         ToLongFunction<Metric> metrics = metric -> measure(metric, retained.bytes() + retainedReplies.bytes());
-        StreamConnection connection = new FarwireConnection(handshake, carrier,
+        StreamConnection connection = new FarwireConnection(
+                handshake,
+                carrier,
                 loop,
                 scheduler,
                 sender,
@@ -341,11 +347,15 @@ receiveSlots = new ReceiveSlotPool(control, ranges, pool, scheduler, laneSetting
             long oldestSend = Math.max(messagesOut.oldestNanos(now), repliesOut.oldestNanos(now));
             long oldestCall = Math.max(requester.oldestNanos(now), operations.oldestNanos(now));
             counters.set(Metric.OLDEST_PENDING_NANOS, Math.max(oldestSend, oldestCall));
-            memoryWatch.beat(); carrier.onBeat();
+            memoryWatch.beat();
+            carrier.onBeat();
         };
         Runnable opening = () -> {
-            Runnable onPathChange = () -> { messagesOut.onPathChange(); repliesOut.onPathChange(); };
-carrier.open(router, onPathChange, heartbeat::onFrame);
+            Runnable onPathChange = () -> {
+                messagesOut.onPathChange();
+                repliesOut.onPathChange();
+            };
+            carrier.open(router, onPathChange, heartbeat::onFrame);
             heartbeat.start(onBeat);
             Log.debug(() -> "Opened " + connection + ", passing over " + connection.fallbacks());
             Recorder.connected(connection);
@@ -441,8 +451,6 @@ carrier.open(router, onPathChange, heartbeat::onFrame);
             }
         });
     }
-
-
 
     private long measure(Metric metric, long retainedBytes) {
         return switch (metric) {

@@ -1,7 +1,5 @@
 package io.farwire.internal.connection;
 
-import io.farwire.PathStats;
-
 import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Completion;
@@ -11,6 +9,7 @@ import io.farwire.Grant;
 import io.farwire.Limits;
 import io.farwire.Message;
 import io.farwire.Metric;
+import io.farwire.PathStats;
 import io.farwire.Region;
 import io.farwire.RemoteRegion;
 import io.farwire.ReplyHandler;
@@ -70,12 +69,14 @@ final class FarwireConnection implements StreamConnection {
     private final ToLongFunction<Metric> metrics;
     private final MessageSender sender;
     private final HandshakeResult handshake;
-private final Carrier carrier;
+    private final Carrier carrier;
     private final @Nullable ReceiveQueue receiveQueue;
     private final BlockingSender blocking;
 
     FarwireConnection(
-            HandshakeResult handshake, Carrier carrier, EventLoop loop,
+            HandshakeResult handshake,
+            Carrier carrier,
+            EventLoop loop,
             ConnectionScheduler scheduler,
             MessageSender sender,
             BlockingSender blocking,
@@ -94,7 +95,8 @@ private final Carrier carrier;
             CloseReport report,
             CompletableFuture<FarwireException> closed,
             ToLongFunction<Metric> metrics) {
-        this.handshake = handshake; this.carrier = carrier;
+        this.handshake = handshake;
+        this.carrier = carrier;
         this.loop = loop;
         this.scheduler = scheduler;
         this.sender = sender;
@@ -121,9 +123,12 @@ private final Carrier carrier;
         return carrier.link().transport();
     }
 
-    @Override public List<PathStats> paths() { return carrier.paths(); }
+    @Override
+    public List<PathStats> paths() {
+        return carrier.paths();
+    }
 
-@Override
+    @Override
     public List<Fallback> fallbacks() {
         return handshake.fallbacks();
     }

@@ -1,8 +1,7 @@
 package io.farwire.internal.connection;
 
-import io.farwire.internal.delivery.PathFinder;
-
 import io.farwire.Fallback;
+import io.farwire.internal.delivery.PathFinder;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
@@ -20,13 +19,16 @@ import org.jspecify.annotations.Nullable;
  */
 public record HandshakeResult(
         boolean isClient,
-        Link link, int pathId, @Nullable Link watch, @Nullable PathFinder finder, boolean allowsTcp,
+        Link link,
+        int pathId,
+        @Nullable Link watch,
+        @Nullable PathFinder finder,
+        boolean allowsTcp,
         InetSocketAddress localAddress,
         InetSocketAddress remoteAddress,
         Hello peer,
         Greeting greeting,
         List<Fallback> fallbacks) {
-
 
     /** How messages name the connection. */
     String name() {

@@ -47,7 +47,7 @@ final class Lifecycle {
     }
 
     private final boolean isClient;
-private final Carrier carrier;
+    private final Carrier carrier;
     private final SendLane messagesOut;
     private final SendLane repliesOut;
     private final ReceiveLane messagesIn;
@@ -75,7 +75,9 @@ private final Carrier carrier;
     /** Set once the peer has gone, which can happen in any state. */
     private @Nullable FarwireException peerLoss;
 
-    Lifecycle(boolean isClient, Carrier carrier,
+    Lifecycle(
+            boolean isClient,
+            Carrier carrier,
             SendLane messagesOut,
             SendLane repliesOut,
             ReceiveLane messagesIn,
@@ -91,7 +93,8 @@ private final Carrier carrier;
             Teardown teardown,
             ControlFrameWriter control,
             ConnectionScheduler scheduler) {
-        this.isClient = isClient; this.carrier = carrier;
+        this.isClient = isClient;
+        this.carrier = carrier;
         this.messagesOut = messagesOut;
         this.repliesOut = repliesOut;
         this.messagesIn = messagesIn;

@@ -1,97 +1,167 @@
 package io.farwire.internal.delivery;
 
-import io.farwire.internal.transport.FrameCursor;
-import io.farwire.internal.runtime.memory.GatherList;
-import io.farwire.internal.transport.Link;
-import io.farwire.internal.transport.LinkContext;
-import java.util.List;
-import java.util.Map;
-import io.farwire.internal.runtime.memory.MemoryPool;
-import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
 import io.farwire.PathStats;
 import io.farwire.Transport;
-import java.util.SortedMap;
-
+import io.farwire.internal.runtime.memory.GatherList;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.FrameCursor;
+import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.RemoteAccess.Registration;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
 
 /** A connection's paths, as the one link that the layers above see. It only passes each call to the part that does it. */
 public final class Delivery implements Link, RemoteMemory {
-/** The connection above. */
-public interface Owner extends Link.Receiver {
-/** {@link Link#cursor()} or {@link Link#maxFrameBytes()} has changed. It may be called from inside any call to the link. */
-void onPathChange();
+    /** The connection above. */
+    public interface Owner extends Link.Receiver {
+        /** {@link Link#cursor()} or {@link Link#maxFrameBytes()} has changed. It may be called from inside any call to the link. */
+        void onPathChange();
 
-/** The peer has been heard, though it sent the connection no frame. */
-void onHeard();
+        /** The peer has been heard, though it sent the connection no frame. */
+        void onHeard();
 
-/** Ends the connection, for what escaped Farwire's own code. It must work with no heap left. */
-void crash(Throwable thrown);
-}
+        /** Ends the connection, for what escaped Farwire's own code. It must work with no heap left. */
+        void crash(Throwable thrown);
+    }
 
-private final SequencedSender sender;
-private final PathSet paths;
-private final Striper striper;
-private final Exposures exposures;
+    private final SequencedSender sender;
+    private final PathSet paths;
+    private final Striper striper;
+    private final Exposures exposures;
 
-/**
- * @param links what the handshake has left, by the ids of their paths. They are taken over by {@link #open()}
- * @param finder null where no path can be replaced
- */
-public Delivery(DeliverySettings settings, LinkContext context, MemoryPool pool, SortedMap<Integer, Link> links, @Nullable PathFinder finder, Owner owner) {
-sender = new SequencedSender(pool, owner::onPathChange);
-paths = new PathSet(settings, context, pool, sender, finder, owner);
-striper = paths.striper();
-exposures = paths.exposures();
-links.reversed().forEach(paths::addFirst);
-}
+    /**
+     * @param links what the handshake has left, by the ids of their paths. They are taken over by {@link #open()}
+     * @param finder null where no path can be replaced
+     */
+    public Delivery(
+            DeliverySettings settings,
+            LinkContext context,
+            MemoryPool pool,
+            SortedMap<Integer, Link> links,
+            @Nullable PathFinder finder,
+            Owner owner) {
+        sender = new SequencedSender(pool, owner::onPathChange);
+        paths = new PathSet(settings, context, pool, sender, finder, owner);
+        striper = paths.striper();
+        exposures = paths.exposures();
+        links.reversed().forEach(paths::addFirst);
+    }
 
-/** Gives the owner the frames, from the next one on. */
-public void open() { paths.open(); }
+    /** Gives the owner the frames, from the next one on. */
+    public void open() {
+        paths.open();
+    }
 
-/** For each of the connection's heartbeats. */
-public void onBeat() { paths.onBeat(); }
+    /** For each of the connection's heartbeats. */
+    public void onBeat() {
+        paths.onBeat();
+    }
 
-/** Any thread. */
-public List<PathStats> paths() { return paths.stats(); }
+    /** Any thread. */
+    public List<PathStats> paths() {
+        return paths.stats();
+    }
 
-/** That of the frames, as it is now or last was. Any thread. */
-@Override public Transport transport() { return paths.transport(); }
+    /** That of the frames, as it is now or last was. Any thread. */
+    @Override
+    public Transport transport() {
+        return paths.transport();
+    }
 
-@Override public void deliverTo(Receiver receiver) { throw new UnsupportedOperationException("Its receiver is its owner."); }
+    @Override
+    public void deliverTo(Receiver receiver) {
+        throw new UnsupportedOperationException("Its receiver is its owner.");
+    }
 
-@Override public int maxFrameBytes() { return sender.maxFrameBytes(); }
+    @Override
+    public int maxFrameBytes() {
+        return sender.maxFrameBytes();
+    }
 
-@Override public FrameCursor cursor() { return sender.cursor(); }
+    @Override
+    public FrameCursor cursor() {
+        return sender.cursor();
+    }
 
-@Override public long claim(int length) { return sender.claim(length, false); }
+    @Override
+    public long claim(int length) {
+        return sender.claim(length, false);
+    }
 
-@Override public long claimImmediate(int length) { return sender.claim(length, true); }
+    @Override
+    public long claimImmediate(int length) {
+        return sender.claim(length, true);
+    }
 
-@Override public MemorySegment claimed() { return sender.claimed(); }
+    @Override
+    public MemorySegment claimed() {
+        return sender.claimed();
+    }
 
-@Override public void commit(int tag, int length) { sender.commit(tag, length); }
+    @Override
+    public void commit(int tag, int length) {
+        sender.commit(tag, length);
+    }
 
-@Override public void flush() { sender.flush(); paths.watch(); }
+    @Override
+    public void flush() {
+        sender.flush();
+        paths.watch();
+    }
 
-/** Sends a frame that is not sequenced, on every path that has space. */
-@Override public boolean send(int tag, byte[] body) { paths.sendOnEach(tag, body); return true; }
+    /** Sends a frame that is not sequenced, on every path that has space. */
+    @Override
+    public boolean send(int tag, byte[] body) {
+        paths.sendOnEach(tag, body);
+        return true;
+    }
 
-@Override public void drainReceived() { paths.drainReceived(); }
+    @Override
+    public void drainReceived() {
+        paths.drainReceived();
+    }
 
-@Override public Map<String, Long> portCounters() { return paths.portCounters(); }
+    @Override
+    public Map<String, Long> portCounters() {
+        return paths.portCounters();
+    }
 
-@Override public void close() { paths.close(); }
+    @Override
+    public void close() {
+        paths.close();
+    }
 
-@Override public boolean hasCard() { return paths.hasCard(); }
+    @Override
+    public boolean hasCard() {
+        return paths.hasCard();
+    }
 
-@Override public Registration register(long range, GatherList parts, boolean cardWrites) { return striper.register(range, parts, cardWrites); }
+    @Override
+    public Registration register(long range, GatherList parts, boolean cardWrites) {
+        return striper.register(range, parts, cardWrites);
+    }
 
-@Override public boolean start(RangeTransfer transfer) { return striper.start(transfer); }
+    @Override
+    public boolean start(RangeTransfer transfer) {
+        return striper.start(transfer);
+    }
 
-@Override public void giveUp(RangeTransfer transfer) { striper.seal(transfer); }
+    @Override
+    public void giveUp(RangeTransfer transfer) {
+        striper.seal(transfer);
+    }
 
-@Override public void expose(Exposure exposure) { exposures.expose(exposure); }
+    @Override
+    public void expose(Exposure exposure) {
+        exposures.expose(exposure);
+    }
 
-@Override public void withdraw(Exposure exposure) { exposures.withdraw(exposure); }
+    @Override
+    public void withdraw(Exposure exposure) {
+        exposures.withdraw(exposure);
+    }
 }

@@ -1,42 +1,46 @@
 package io.farwire.internal.delivery;
 
-import java.util.ArrayList;
 import io.farwire.FarwireException;
-import java.util.List;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.transport.RemoteWindow;
+import java.util.ArrayList;
+import java.util.List;
 
 /** A range of this end's memory that the peer's cards may reach, with a memory window on each path. Its owner reuses it. */
 public abstract class Exposure {
-enum State { OPENING, OPEN, WITHDRAWING }
+    enum State {
+        OPENING,
+        OPEN,
+        WITHDRAWING
+    }
 
-final List<Exposures.Window> windows = new ArrayList<>(0);
-State state = State.OPENING;
+    final List<Exposures.Window> windows = new ArrayList<>(0);
+    State state = State.OPENING;
 
-/** Its place among those that are open. */
-int index;
+    /** Its place among those that are open. */
+    int index;
 
-protected Exposure() {}
+    protected Exposure() {}
 
-/** The name by which the peer's frames and transfers refer to it. */
-public abstract long id();
+    /** The name by which the peer's frames and transfers refer to it. */
+    public abstract long id();
 
-public abstract Memory memory();
+    public abstract Memory memory();
 
-/** In the slab. */
-public abstract long offset();
+    /** In the slab. */
+    public abstract long offset();
 
-public abstract long length();
+    public abstract long length();
 
-/** As {@link RemoteWindow#rights()}. */
-public abstract int rights();
+    /** As {@link RemoteWindow#rights()}. */
+    public abstract int rights();
 
-/** It can now be described to the peer. */
-protected abstract void opened();
+    /** It can now be described to the peer. */
+    protected abstract void opened();
 
-/** It could not be opened. The failure names the cause and the fix. */
-protected abstract void refused(FarwireException failure);
+    /** It could not be opened. The failure names the cause and the fix. */
+    protected abstract void refused(FarwireException failure);
 
-/** No access can land any more. */
-protected abstract void withdrawn();
+    /** No access can land any more. */
+    protected abstract void withdrawn();
 }

@@ -1,66 +1,83 @@
 package io.farwire.internal.delivery;
-import io.farwire.internal.runtime.stats.PathSnapshot;
 
-import java.util.concurrent.CopyOnWriteArrayList;
-import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.FarwireException;
+import io.farwire.Metric;
+import io.farwire.PathStats;
+import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.stats.Counters;
+import io.farwire.internal.runtime.stats.PathSnapshot;
+import io.farwire.internal.runtime.stats.Recorder;
 import java.net.InetSocketAddress;
 import java.util.List;
-import io.farwire.internal.runtime.log.Log;
-import io.farwire.Metric;
 import java.util.Optional;
-import io.farwire.PathStats;
-import io.farwire.internal.runtime.stats.Recorder;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** Tells of each change to a connection's paths, once: in its counters, to Flight Recorder and in the log. */
 final class PathLog {
-/** The paths that have followed each other on one device. */
-private record Entry(Path latest, Optional<String> device, long earlierBytes, boolean isUp) {
-PathSnapshot snapshot() { return new PathSnapshot(latest.link.transport(), device, earlierBytes + latest.carriedBytes(), isUp); }
-}
+    /** The paths that have followed each other on one device. */
+    private record Entry(Path latest, Optional<String> device, long earlierBytes, boolean isUp) {
+        PathSnapshot snapshot() {
+            return new PathSnapshot(latest.link.transport(), device, earlierBytes + latest.carriedBytes(), isUp);
+        }
+    }
 
-private final InetSocketAddress peer;
-private final Counters counters;
-private final List<Entry> entries = new CopyOnWriteArrayList<>();
+    private final InetSocketAddress peer;
+    private final Counters counters;
+    private final List<Entry> entries = new CopyOnWriteArrayList<>();
 
-PathLog(InetSocketAddress peer, Counters counters) { this.peer = peer; this.counters = counters; }
+    PathLog(InetSocketAddress peer, Counters counters) {
+        this.peer = peer;
+        this.counters = counters;
+    }
 
-/** A socket that has only stood by is left out. Any thread. */
-List<PathStats> snapshot() {
-boolean hasCard = entries.stream().anyMatch(entry -> entry.device.isPresent());
-return entries.stream().<PathStats>map(Entry::snapshot).filter(path -> !hasCard || path.device().isPresent() || path.bytes() > 0).toList();
-}
+    /** A socket that has only stood by is left out. Any thread. */
+    List<PathStats> snapshot() {
+        boolean hasCard = entries.stream().anyMatch(entry -> entry.device.isPresent());
+        return entries.stream()
+                .<PathStats>map(Entry::snapshot)
+                .filter(path -> !hasCard || path.device().isPresent() || path.bytes() > 0)
+                .toList();
+    }
 
-/** Lists a path, in the place of a failed one on its device if there is one. */
-void list(Path path) {
-Optional<String> device = Optional.of(path.link.device()).filter(name -> !name.isEmpty());
-for (int i = 0; i < entries.size(); i++) {
-Entry earlier = entries.get(i);
-if (!earlier.isUp && earlier.device.equals(device)) { entries.set(i, new Entry(path, device, earlier.snapshot().bytes(), true)); return; }
-}
-entries.add(new Entry(path, device, 0, true));
-}
+    /** Lists a path, in the place of a failed one on its device if there is one. */
+    void list(Path path) {
+        Optional<String> device = Optional.of(path.link.device()).filter(name -> !name.isEmpty());
+        for (int i = 0; i < entries.size(); i++) {
+            Entry earlier = entries.get(i);
+            if (!earlier.isUp && earlier.device.equals(device)) {
+                entries.set(i, new Entry(path, device, earlier.snapshot().bytes(), true));
+                return;
+            }
+        }
+        entries.add(new Entry(path, device, 0, true));
+    }
 
-void unlist(Path path) {
-entries.replaceAll(entry -> entry.latest.equals(path) ? new Entry(path, entry.device, entry.earlierBytes, false) : entry);
-}
+    void unlist(Path path) {
+        entries.replaceAll(
+                entry -> entry.latest.equals(path) ? new Entry(path, entry.device, entry.earlierBytes, false) : entry);
+    }
 
-void added(Path path) {
-PathSnapshot added = describe(path, true);
-counters.add(Metric.PATHS_ADDED, 1);
-Recorder.pathChanged(peer, added, "");
-Log.info("The connection to %s has a new path: %s.".formatted(peer, added));
-}
+    void added(Path path) {
+        PathSnapshot added = describe(path, true);
+        counters.add(Metric.PATHS_ADDED, 1);
+        Recorder.pathChanged(peer, added, "");
+        Log.info("The connection to %s has a new path: %s.".formatted(peer, added));
+    }
 
-/** @param sequel what becomes of the traffic */
-void failed(Path path, FarwireException cause, String sequel) {
-PathSnapshot failed = describe(path, false);
-counters.add(Metric.PATHS_FAILED, 1);
-Recorder.pathChanged(peer, failed, cause.getMessage());
-Log.warn("The connection to %s has lost a path, %s, and %s. %s".formatted(peer, failed, sequel, cause.getMessage()));
-}
+    /** @param sequel what becomes of the traffic */
+    void failed(Path path, FarwireException cause, String sequel) {
+        PathSnapshot failed = describe(path, false);
+        counters.add(Metric.PATHS_FAILED, 1);
+        Recorder.pathChanged(peer, failed, cause.getMessage());
+        Log.warn("The connection to %s has lost a path, %s, and %s. %s"
+                .formatted(peer, failed, sequel, cause.getMessage()));
+    }
 
-private static PathSnapshot describe(Path path, boolean isUp) {
-return new PathSnapshot(path.link.transport(), Optional.of(path.link.device()).filter(name -> !name.isEmpty()), path.carriedBytes(), isUp);
-}
+    private static PathSnapshot describe(Path path, boolean isUp) {
+        return new PathSnapshot(
+                path.link.transport(),
+                Optional.of(path.link.device()).filter(name -> !name.isEmpty()),
+                path.carriedBytes(),
+                isUp);
+    }
 }

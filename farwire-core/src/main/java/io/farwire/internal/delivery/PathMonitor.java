@@ -1,13 +1,13 @@
 package io.farwire.internal.delivery;
 
-import java.util.Collections;
-import java.time.Duration;
-import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.FarwireException;
+import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.wire.Frames;
+import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
-import io.farwire.internal.runtime.loop.Timer;
 
 /**
  * Finds a silent path long before its card would. A path that owes an answer is pinged, and the peer is asked about it over the
@@ -15,126 +15,168 @@ import io.farwire.internal.runtime.loop.Timer;
  * paused fails nothing. It runs only while something is out.
  */
 final class PathMonitor {
-/** What the monitor concludes. */
-interface Verdicts {
-void onSilent(Path path, FarwireException cause);
+    /** What the monitor concludes. */
+    interface Verdicts {
+        void onSilent(Path path, FarwireException cause);
 
-void onAllSilent();
+        void onAllSilent();
 
-void onPeerGone(FarwireException cause);
+        void onPeerGone(FarwireException cause);
 
-void crash(Throwable thrown);
-}
+        void crash(Throwable thrown);
+    }
 
-private static final Duration USUAL_PERIOD = Duration.ofMillis(125);
-private static final int LEAST_CHECKS_PER_TIMEOUT = 16;
+    private static final Duration USUAL_PERIOD = Duration.ofMillis(125);
+    private static final int LEAST_CHECKS_PER_TIMEOUT = 16;
 
-/** They span more time than a card takes to send a lost packet again. */
-private static final int REPORTS_TO_FAIL = 4;
+    /** They span more time than a card takes to send a lost packet again. */
+    private static final int REPORTS_TO_FAIL = 4;
 
-private static final int CHECKS_TO_PROBE = 4;
-private static final int CHECKS_TO_REDIAL = 12;
-private static final int CHECKS_TO_SHOW_LIFE = 16;
+    private static final int CHECKS_TO_PROBE = 4;
+    private static final int CHECKS_TO_REDIAL = 12;
+    private static final int CHECKS_TO_SHOW_LIFE = 16;
 
-private final List<Path> paths;
-private final Verdicts verdicts;
-private final Duration period;
-private final Timer timer;
-private boolean enabled;
+    private final List<Path> paths;
+    private final Verdicts verdicts;
+    private final Duration period;
+    private final Timer timer;
+    private boolean enabled;
 
-/** Set while a reset may have been the peer's death. */
-private @Nullable FarwireException doubt;
+    /** Set while a reset may have been the peer's death. */
+    private @Nullable FarwireException doubt;
 
-private int doubtfulChecks;
+    private int doubtfulChecks;
 
-/** @param paths those that have not failed, as they are at any time */
-PathMonitor(EventLoop loop, Duration outageLimit, List<Path> paths, Verdicts verdicts) {
-this.paths = paths;
-this.verdicts = verdicts;
-period = Collections.min(List.of(USUAL_PERIOD, outageLimit.dividedBy(LEAST_CHECKS_PER_TIMEOUT)));
-timer = new Timer(loop, this::check);
-}
+    /** @param paths those that have not failed, as they are at any time */
+    PathMonitor(EventLoop loop, Duration outageLimit, List<Path> paths, Verdicts verdicts) {
+        this.paths = paths;
+        this.verdicts = verdicts;
+        period = Collections.min(List.of(USUAL_PERIOD, outageLimit.dividedBy(LEAST_CHECKS_PER_TIMEOUT)));
+        timer = new Timer(loop, this::check);
+    }
 
-/** There is now a card, and a way to do without it. */
-void enable() { enabled = true; }
+    /** There is now a card, and a way to do without it. */
+    void enable() {
+        enabled = true;
+    }
 
-/** Something may have been sent. */
-void watch() { if (enabled && !timer.isRunning()) { timer.start(period); } }
+    /** Something may have been sent. */
+    void watch() {
+        if (enabled && !timer.isRunning()) {
+            timer.start(period);
+        }
+    }
 
-/** A quiet connection sends only heartbeats, so those show whether its cards still work. */
-void onBeat(boolean stranded) {
-for (int i = 0; enabled && i < paths.size(); i++) {
-Path path = paths.get(i);
-boolean silent = path.suspicion.beat(path.progress());
-if (path.isCard() ? silent : stranded || path.mayHaveUnread()) { path.ping(); watch(); }
-path.reportMoved();
-}
-}
+    /** A quiet connection sends only heartbeats, so those show whether its cards still work. */
+    void onBeat(boolean stranded) {
+        for (int i = 0; enabled && i < paths.size(); i++) {
+            Path path = paths.get(i);
+            boolean silent = path.suspicion.beat(path.progress());
+            if (path.isCard() ? silent : stranded || path.mayHaveUnread()) {
+                path.ping();
+                watch();
+            }
+            path.reportMoved();
+        }
+    }
 
-/** Ends the connection with this cause, unless the peer soon gives a sign of life. */
-void doubtPeer(FarwireException cause) {
-if (doubt == null) { doubt = cause; doubtfulChecks = 0; watch(); }
-}
+    /** Ends the connection with this cause, unless the peer soon gives a sign of life. */
+    void doubtPeer(FarwireException cause) {
+        if (doubt == null) {
+            doubt = cause;
+            doubtfulChecks = 0;
+            watch();
+        }
+    }
 
-void onPathAdded() {
-doubt = null;
-paths.forEach(path -> path.suspicion.forgetQuestion());
-watch();
-}
+    void onPathAdded() {
+        doubt = null;
+        paths.forEach(path -> path.suspicion.forgetQuestion());
+        watch();
+    }
 
-private void check() {
-try {
-boolean progressed = false;
-boolean awaitsPeer = false;
-int leastSilence = Integer.MAX_VALUE;
-for (int i = 0; i < paths.size(); i++) {
-Path path = paths.get(i);
-if (path.suspicion.check(path.progress())) { progressed = true; } else if (path.awaitsPeer()) { question(path); }
-awaitsPeer |= path.awaitsPeer();
-leastSilence = Math.min(leastSilence, path.suspicion.silentChecks());
-}
-if (leastSilence >= CHECKS_TO_REDIAL) { verdicts.onAllSilent(); }
-checkPeer(progressed);
-if (awaitsPeer || doubt != null) { watch(); }
-} catch (RuntimeException | Error thrown) { verdicts.crash(thrown); }
-}
+    private void check() {
+        try {
+            boolean progressed = false;
+            boolean awaitsPeer = false;
+            int leastSilence = Integer.MAX_VALUE;
+            for (int i = 0; i < paths.size(); i++) {
+                Path path = paths.get(i);
+                if (path.suspicion.check(path.progress())) {
+                    progressed = true;
+                } else if (path.awaitsPeer()) {
+                    question(path);
+                }
+                awaitsPeer |= path.awaitsPeer();
+                leastSilence = Math.min(leastSilence, path.suspicion.silentChecks());
+            }
+            if (leastSilence >= CHECKS_TO_REDIAL) {
+                verdicts.onAllSilent();
+            }
+            checkPeer(progressed);
+            if (awaitsPeer || doubt != null) {
+                watch();
+            }
+        } catch (RuntimeException | Error thrown) {
+            verdicts.crash(thrown);
+        }
+    }
 
-private void question(Path suspect) {
-if (!suspect.isPinged()) { suspect.ping(); return; }
-int checks = suspect.suspicion.countSilence();
+    private void question(Path suspect) {
+        if (!suspect.isPinged()) {
+            suspect.ping();
+            return;
+        }
+        int checks = suspect.suspicion.countSilence();
 
+        if (checks % CHECKS_TO_PROBE == 0 && suspect.suspicion.isAsking()) {
+            // The peer's loop answers nowhere. If its card does, it is only paused.
+            suspect.link.probe();
+            paths.forEach(Path::ping);
+        }
+        if (!suspect.suspicion.isAsking()) {
+            long round = suspect.suspicion.ask();
+            for (Path other : paths) {
+                if (!other.equals(suspect)) {
+                    other.send(Frames.SUSPECT, 2, suspect.id, round, 0);
+                }
+            }
+        }
+    }
 
-if (checks % CHECKS_TO_PROBE == 0 && suspect.suspicion.isAsking()) {
-// The peer's loop answers nowhere. If its card does, it is only paused.
-suspect.link.probe();
-paths.forEach(Path::ping);
-}
-if (!suspect.suspicion.isAsking()) {
-long round = suspect.suspicion.ask();
-for (Path other : paths) {
-if (!other.equals(suspect)) { other.send(Frames.SUSPECT, 2, suspect.id, round, 0); }
-}
-}
-}
+    /** The peer has said how far its end of a suspect has come. */
+    void onReport(Path suspect, long round, long progress) {
+        if (suspect.suspicion.onReport(round, progress, suspect.progress()) >= REPORTS_TO_FAIL) {
+            verdicts.onSilent(
+                    suspect,
+                    new FarwireException(
+                            FarwireException.Code.LINK_FAILED,
+                            "Nothing got through for %d ms, while the peer answered over another path. Check its cables and switches."
+                                    .formatted(period.multipliedBy(suspect.suspicion.silentChecks())
+                                            .toMillis())));
+        }
+    }
 
-/** The peer has said how far its end of a suspect has come. */
-void onReport(Path suspect, long round, long progress) {
-if (suspect.suspicion.onReport(round, progress, suspect.progress()) >= REPORTS_TO_FAIL) {
-verdicts.onSilent(suspect, new FarwireException(FarwireException.Code.LINK_FAILED,
-"Nothing got through for %d ms, while the peer answered over another path. Check its cables and switches.".formatted(period.multipliedBy(suspect.suspicion.silentChecks()).toMillis())));
-}
-}
+    /** The first check only asks, since what it finds may have left the peer before the reset. */
+    private void checkPeer(boolean progressed) {
+        FarwireException cause = doubt;
+        if (cause == null) {
+            return;
+        }
+        if (doubtfulChecks++ == 0) {
+            for (Path path : paths) {
+                path.ping();
+                path.link.probe();
+            }
+        } else if (progressed) {
+            doubt = null;
+        } else if (doubtfulChecks > CHECKS_TO_SHOW_LIFE) {
+            verdicts.onPeerGone(cause);
+        }
+    }
 
-/** The first check only asks, since what it finds may have left the peer before the reset. */
-private void checkPeer(boolean progressed) {
-FarwireException cause = doubt;
-if (cause == null) { return; }
-if (doubtfulChecks++ == 0) {
-for (Path path : paths) { path.ping(); path.link.probe(); }
-} else if (progressed) { doubt = null; }
-else if (doubtfulChecks > CHECKS_TO_SHOW_LIFE) { verdicts.onPeerGone(cause); }
-}
-
-void stop() { enabled = false; timer.cancel(); }
-
+    void stop() {
+        enabled = false;
+        timer.cancel();
+    }
 }

@@ -1,375 +1,604 @@
 package io.farwire.internal.delivery;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.PathStats;
+import io.farwire.Transport;
+import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.FarwireException;
-import io.farwire.internal.wire.Fields;
-import io.farwire.internal.wire.Frames;
+import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
-import java.util.Map;
-import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.wire.Fields;
+import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import io.farwire.PathStats;
-import io.farwire.internal.runtime.failure.Protocol;
-import io.farwire.internal.runtime.loop.Timer;
-import io.farwire.Transport;
-import io.farwire.FarwireException.Code;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The paths of one connection. It takes new ones in, fences those that fail, and decides when the peer is gone. */
 final class PathSet {
-private static final int MOST_PATHS = 32;
+    private static final int MOST_PATHS = 32;
 
-/** A largest stripe's worth of transfers within this time is worth another card. */
+    /** A largest stripe's worth of transfers within this time is worth another card. */
+    private static final long BUSY_NANOS = 1_000_000_000;
 
-private static final long BUSY_NANOS = 1_000_000_000;
+    private final DeliverySettings settings;
+    private final EventLoop loop;
+    private final MemoryPool pool;
+    private final Delivery.Owner owner;
+    private final @Nullable PathFinder finder;
+    private final SequencedSender sender;
+    private final SequencedReceiver receiver;
+    private final List<Path> live = new ArrayList<>(2);
+    private final List<Path> cards = new ArrayList<>(1);
+    private final List<Fence> fences = new ArrayList<>(0);
+    private final Striper striper;
+    private final Exposures exposures;
+    private final PathMonitor monitor;
+    private final PathLog log;
+    private final Events events = new Events();
+    private final Fields fields = new Fields();
+    private final DeferredTask fencing = DeferredTask.of(this::advanceFences);
+    private final DeferredTask flushing = DeferredTask.of(this::flushAll);
+    private final Timer outage;
 
-private final DeliverySettings settings;
-private final EventLoop loop;
-private final MemoryPool pool;
-private final Delivery.Owner owner;
-private final @Nullable PathFinder finder;
-private final SequencedSender sender;
-private final SequencedReceiver receiver;
-private final List<Path> live = new ArrayList<>(2);
-private final List<Path> cards = new ArrayList<>(1);
-private final List<Fence> fences = new ArrayList<>(0);
-private final Striper striper;
-private final Exposures exposures;
-private final PathMonitor monitor;
-private final PathLog log;
-private final Events events = new Events();
-private final Fields fields = new Fields();
-private final DeferredTask fencing = DeferredTask.of(this::advanceFences);
-private final DeferredTask flushing = DeferredTask.of(this::flushAll);
-private final Timer outage;
+    private volatile Transport transport;
+    private volatile @Nullable Link latestCard;
+    private String lastFailure = "It failed as the connection opened.";
 
-private volatile Transport transport;
-private volatile @Nullable Link latestCard;
-private String lastFailure = "It failed as the connection opened.";
+    private boolean recovering;
+    private long trafficBytes;
+    private long trafficSince;
+    private long lastDemand;
 
+    /** Whether the owner has been told that the connection is lost, or has closed it. */
+    private boolean over;
 
+    /** @param finder null where no path can be replaced, so that any failure ends the connection */
+    PathSet(
+            DeliverySettings settings,
+            LinkContext context,
+            MemoryPool pool,
+            SequencedSender sender,
+            @Nullable PathFinder finder,
+            Delivery.Owner owner) {
+        this.settings = settings;
+        this.loop = context.loop();
+        this.pool = pool;
+        this.sender = sender;
+        this.finder = finder;
+        this.owner = owner;
+        receiver = new SequencedReceiver(pool, owner);
+        striper = new Striper(loop, settings.largestStripe(), cards, sender, owner, events::flushSoon, this::onTraffic);
+        exposures = new Exposures(cards, sender, owner, events::flushSoon);
+        monitor = new PathMonitor(loop, settings.outageLimit(), live, events);
+        log = new PathLog(settings.peer(), context.counters());
+        outage = new Timer(loop, this::onLongOutage);
+        trafficSince = loop.nanoTime();
+        lastDemand = trafficSince - BUSY_NANOS;
+        transport = settings.allowsTcp() ? Transport.TCP : Transport.RDMA;
+        if (settings.startsOnCard()) {
+            startRecovering();
+        }
+    }
 
-private boolean recovering;
-private long trafficBytes;
-private long trafficSince;
-private long lastDemand;
+    Striper striper() {
+        return striper;
+    }
 
-/** Whether the owner has been told that the connection is lost, or has closed it. */
-private boolean over;
+    Exposures exposures() {
+        return exposures;
+    }
 
-/** @param finder null where no path can be replaced, so that any failure ends the connection */
-PathSet(DeliverySettings settings, LinkContext context, MemoryPool pool, SequencedSender sender, @Nullable PathFinder finder, Delivery.Owner owner) {
-this.settings = settings; this.loop = context.loop(); this.pool = pool; this.sender = sender; this.finder = finder; this.owner = owner;
-receiver = new SequencedReceiver(pool, owner);
-striper = new Striper(loop, settings.largestStripe(), cards, sender, owner, events::flushSoon, this::onTraffic);
-exposures = new Exposures(cards, sender, owner, events::flushSoon);
-monitor = new PathMonitor(loop, settings.outageLimit(), live, events);
-log = new PathLog(settings.peer(), context.counters());
-outage = new Timer(loop, this::onLongOutage);
-trafficSince = loop.nanoTime();
-lastDemand = trafficSince - BUSY_NANOS;
-transport = settings.allowsTcp() ? Transport.TCP : Transport.RDMA;
-if (settings.startsOnCard()) { startRecovering(); }
-}
+    boolean hasCard() {
+        return !cards.isEmpty();
+    }
 
-Striper striper() { return striper; }
+    /** Any thread. */
+    Transport transport() {
+        return transport;
+    }
 
-Exposures exposures() { return exposures; }
+    /** Any thread. */
+    List<PathStats> stats() {
+        return log.snapshot();
+    }
 
-boolean hasCard() { return !cards.isEmpty(); }
+    /** Any thread. */
+    Map<String, Long> portCounters() {
+        Link card = latestCard;
+        return card == null ? Map.of() : card.portCounters();
+    }
 
-/** Any thread. */
-Transport transport() { return transport; }
+    /** Takes a link that the handshake has left. It stays the handshake's until {@link #open()}. */
+    void addFirst(int id, Link link) {
+        list(new Path(id, link, true, settings, receiver, events, pool));
+        route();
+    }
 
-/** Any thread. */
-List<PathStats> stats() { return log.snapshot(); }
+    private void list(Path path) {
+        log.list(path);
+        live.add(path);
+        if (path.isCard()) {
+            cards.add(path);
+            latestCard = path.link;
+            startRecovering();
+        }
+    }
 
-/** Any thread. */
-Map<String, Long> portCounters() { Link card = latestCard; return card == null ? Map.of() : card.portCounters(); }
+    /** Until it has had a card, a connection ends with its socket, and so need not keep what it sends. */
+    private void startRecovering() {
+        if (finder != null) {
+            recovering = true;
+            monitor.enable();
+        }
+    }
 
-/** Takes a link that the handshake has left. It stays the handshake's until {@link #open()}. */
-void addFirst(int id, Link link) { list(new Path(id, link, true, settings, receiver, events, pool)); route(); }
+    void open() {
+        for (Path path : live) {
+            path.link.deliverTo(path);
+        }
+        if (finder != null) {
+            finder.start(events);
+        }
+    }
 
-private void list(Path path) {
-log.list(path);
-live.add(path);
-if (path.isCard()) {
-cards.add(path);
-latestCard = path.link;
-startRecovering(); } }
+    private void add(int id, Link link, Runnable onTaken) {
+        Protocol.check(
+                live.size() + fences.size() < MOST_PATHS && find(id) == null, "more paths than a connection may have");
+        if (link.directAccess() == null) {
+            List.copyOf(live).stream()
+                    .filter(earlier -> !earlier.isCard())
+                    .forEach(earlier -> fail(
+                            earlier,
+                            new FarwireException(
+                                    Code.LINK_FAILED, "It was silent, so the connecting end dialled again.")));
+        }
+        Path path = new Path(id, link, !settings.isClient(), settings, receiver, events, pool);
+        list(path);
+        onTaken.run();
+        link.deliverTo(path);
+        log.added(path);
+        path.ping();
+        fences.stream().filter(fence -> fence.closedHere).forEach(fence -> path.send(Frames.FENCE, encode(fence)));
+        monitor.onPathAdded();
+        if (path.isCard()) {
+            exposures.onCardAdded(path);
+        }
+        route();
+        owner.onSpace();
+    }
 
-/** Until it has had a card, a connection ends with its socket, and so need not keep what it sends. */
-private void startRecovering() { if (finder != null) { recovering = true; monitor.enable(); } }
+    private @Nullable Path find(long id) {
+        for (Path path : live) {
+            if (path.id == id) {
+                return path;
+            }
+        }
+        return null;
+    }
 
-void open() {
-for (Path path : live) { path.link.deliverTo(path); }
-if (finder != null) { finder.start(events); }
-}
+    /** Puts the sequenced frames on the best path, unless the one before it is still being fenced. */
+    private void route() {
+        if (!sender.awaitsFence()) {
+            Path best = mostResponsive(cards);
+            if (best == null && settings.allowsTcp()) {
+                best = mostResponsive(live);
+                if (best != null && recovering && !sender.isActive(best)) {
+                    best.keepForReplay();
+                }
+            }
+            sender.use(best);
+        }
+        Path current = sender.current();
+        if (current != null) {
+            transport = current.link.transport();
+        }
+        if (sender.hasWorkingPath()) {
+            outage.cancel();
+        } else if (!outage.isRunning()) {
+            outage.startExcludingStalls(settings.outageLimit());
+        }
+    }
 
-private void add(int id, Link link, Runnable onTaken) {
-Protocol.check(live.size() + fences.size() < MOST_PATHS && find(id) == null, "more paths than a connection may have");
-if (link.directAccess() == null) {
-List.copyOf(live).stream().filter(earlier -> !earlier.isCard()).forEach(earlier -> fail(earlier, new FarwireException(Code.LINK_FAILED, "It was silent, so the connecting end dialled again.")));
-}
-Path path = new Path(id, link, !settings.isClient(), settings, receiver, events, pool);
-list(path); onTaken.run(); link.deliverTo(path);
-log.added(path);
-path.ping();
-fences.stream().filter(fence -> fence.closedHere).forEach(fence -> path.send(Frames.FENCE, encode(fence)));
-monitor.onPathAdded();
-if (path.isCard()) { exposures.onCardAdded(path); }
-route();
-owner.onSpace();
-}
+    private static @Nullable Path mostResponsive(List<Path> among) {
+        Path best = null;
+        for (int i = among.size() - 1; i >= 0; i--) {
+            Path path = among.get(i);
+            if (path.isConfirmed()
+                    && (best == null || path.suspicion.silentChecks() <= best.suspicion.silentChecks())) {
+                best = path;
+            }
+        }
+        return best;
+    }
 
-private @Nullable Path find(long id) {
-for (Path path : live) { if (path.id == id) { return path; } }
-return null;
-}
+    private void onLongOutage() {
+        lose(new FarwireException(
+                Code.LINK_FAILED,
+                "No path has come back within %d ms (idle-timeout). %s"
+                        .formatted(settings.outageLimit().toMillis(), lastFailure)));
+    }
 
-/** Puts the sequenced frames on the best path, unless the one before it is still being fenced. */
-private void route() {
-if (!sender.awaitsFence()) {
-Path best = mostResponsive(cards);
-if (best == null && settings.allowsTcp()) {
-best = mostResponsive(live);
-if (best != null && recovering && !sender.isActive(best)) { best.keepForReplay(); }
-}
-sender.use(best);
-}
-Path current = sender.current();
-if (current != null) { transport = current.link.transport(); }
-if (sender.hasWorkingPath()) { outage.cancel(); } else if (!outage.isRunning()) { outage.startExcludingStalls(settings.outageLimit()); }
-}
+    private void onOwnFrame(Path path, int tag, Fields frame) {
+        switch (tag) {
+            case Frames.PATH_PING -> path.send(Frames.PATH_PONG);
+            case Frames.PATH_PONG -> {
+                path.onPong();
+                striper.onPong(path);
+                route();
+                goOn(path);
+            }
+            case Frames.SUSPECT -> {
+                long id = frame.next();
+                Path suspect = find(id);
+                path.send(Frames.REPORT, 3, id, frame.next(), suspect == null ? 0 : suspect.progress());
+            }
+            case Frames.REPORT -> {
+                Path suspect = find(frame.next());
+                if (suspect != null) {
+                    monitor.onReport(suspect, frame.next(), frame.next());
+                }
+            }
+            case Frames.FENCE -> onFence(path, frame);
+            case Frames.KEY -> {
+                path.keys.put(frame.next(), frame.next(), (int) frame.next());
+                if (cards.size() > 1) {
+                    goOn(path);
+                }
+            }
+            case Frames.MOVED -> path.onMovedByPeer(frame.next(0, Long.MAX_VALUE / 4, "a count of bytes"));
+            case Frames.MORE_PATHS -> {
+                if (finder != null) {
+                    finder.onDemand();
+                }
+            }
+            default -> {
+                // A later version may add some.
+                if (tag >= Frames.CHALLENGE && finder != null) {
+                    finder.onFrame(path.id, tag, frame.memory(), frame.position(), frame.remaining());
+                }
+            }
+        }
+    }
 
-private static @Nullable Path mostResponsive(List<Path> among) {
-Path best = null;
-for (int i = among.size() - 1; i >= 0; i--) {
-Path path = among.get(i);
-if (path.isConfirmed() && (best == null || path.suspicion.silentChecks() <= best.suspicion.silentChecks())) { best = path; }
-}
-return best;
-}
+    /** Goes on with whatever waited for this path. */
+    private void goOn(Path path) {
+        path.sendWaiting();
+        if (!sender.isOpen()) {
+            sender.pump();
+            events.flushSoon();
+        }
+        striper.resume(path);
+        owner.onSpace();
+    }
 
-private void onLongOutage() {
-lose(new FarwireException(Code.LINK_FAILED, "No path has come back within %d ms (idle-timeout). %s".formatted(settings.outageLimit().toMillis(), lastFailure)));
-}
+    private void onBroken(Path path, FarwireException cause) {
+        if (!live.contains(path)) {
+            return;
+        }
+        boolean lostFrames = sender.isActive(path) && !path.canReplay();
+        if (!recovering || lostFrames || cause.code() == Code.PROTOCOL || path.link.wasClosedByPeer()) {
+            lose(cause);
+            return;
+        }
+        fail(path, cause);
+        if (cause.code() != Code.PEER_LOST) {
+            return;
+        }
+        // A process that dies resets a socket only if it has left input unread. A reset looks no different for that.
+        boolean hasSocket = live.size() > cards.size();
+        if (path.isCard() ? !hasSocket : !settings.isClient() && path.mayHaveUnread()) {
+            monitor.doubtPeer(cause);
+        }
+    }
 
-private void onOwnFrame(Path path, int tag, Fields frame) {
-switch (tag) {
-case Frames.PATH_PING -> path.send(Frames.PATH_PONG);
-case Frames.PATH_PONG -> { path.onPong(); striper.onPong(path); route(); goOn(path); }
-case Frames.SUSPECT -> {
-long id = frame.next();
-Path suspect = find(id);
-path.send(Frames.REPORT, 3, id, frame.next(), suspect == null ? 0 : suspect.progress());
-}
-case Frames.REPORT -> {
-Path suspect = find(frame.next());
-if (suspect != null) { monitor.onReport(suspect, frame.next(), frame.next()); }
-}
-case Frames.FENCE -> onFence(path, frame);
-case Frames.KEY -> { path.keys.put(frame.next(), frame.next(), (int) frame.next()); if (cards.size() > 1) { goOn(path); } }
-case Frames.MOVED -> path.onMovedByPeer(frame.next(0, Long.MAX_VALUE / 4, "a count of bytes"));
-case Frames.MORE_PATHS -> { if (finder != null) { finder.onDemand(); } }
-default -> {
-// A later version may add some.
-if (tag >= Frames.CHALLENGE && finder != null) { finder.onFrame(path.id, tag, frame.memory(), frame.position(), frame.remaining()); }
-}
-}
-}
+    /** It is closed at the end of the iteration, outside any link's callback. */
+    private Fence fail(Path path, FarwireException cause) {
+        Fence fence = new Fence(path, cause);
+        fences.add(fence);
+        live.remove(path);
+        cards.remove(path);
+        lastFailure = cause.getMessage();
+        if (sender.isActive(path)) {
+            sender.stop();
+        }
+        loop.defer(fencing);
+        return fence;
+    }
 
-/** Goes on with whatever waited for this path. */
-private void goOn(Path path) {
-path.sendWaiting();
-if (!sender.isOpen()) { sender.pump(); events.flushSoon(); }
-striper.resume(path);
-owner.onSpace();
-}
+    private void onFence(Path carrier, Fields frame) {
+        long id = frame.next(0, Integer.MAX_VALUE, "a path");
+        long taken = frame.next(0, Long.MAX_VALUE, "a count of frames");
+        boolean isAnswer = frame.next() != 0;
+        Protocol.check(finder != null && id != carrier.id, "a fence of a path that it still uses");
+        Path path = find(id);
+        Fence fence = path != null
+                ? fail(path, new FarwireException(Code.LINK_FAILED, "At the peer: " + frame.text()))
+                : fences.stream()
+                        .filter(known -> known.path.id == id)
+                        .findFirst()
+                        .orElse(null);
 
-private void onBroken(Path path, FarwireException cause) {
-if (!live.contains(path)) { return; }
-boolean lostFrames = sender.isActive(path) && !path.canReplay();
-if (!recovering || lostFrames || cause.code() == Code.PROTOCOL || path.link.wasClosedByPeer()) { lose(cause); return; }
-fail(path, cause);
-if (cause.code() != Code.PEER_LOST) { return; }
-// A process that dies resets a socket only if it has left input unread. A reset looks no different for that.
-boolean hasSocket = live.size() > cards.size();
-if (path.isCard() ? !hasSocket : !settings.isClient() && path.mayHaveUnread()) { monitor.doubtPeer(cause); }
-}
+        if (fence == null) {
+            Objects.requireNonNull(finder).cancel((int) id);
+        } else {
+            fence.onClosedByPeer(taken);
+            loop.defer(fencing);
+        }
+        // One that is still open here is answered when it is closed.
+        if (!isAnswer && (fence == null || fence.closedHere)) {
+            carrier.send(Frames.FENCE, Fence.encode(id, receiver.position(), true, ""));
+        }
+    }
 
-/** It is closed at the end of the iteration, outside any link's callback. */
-private Fence fail(Path path, FarwireException cause) {
-Fence fence = new Fence(path, cause);
-fences.add(fence);
-live.remove(path);
-cards.remove(path);
-lastFailure = cause.getMessage();
-if (sender.isActive(path)) { sender.stop(); }
-loop.defer(fencing);
-return fence;
-}
+    private byte[] encode(Fence fence) {
+        // A local error's message could hold something that the peer should not see.
+        String cause = fence.cause.code() == Code.LOCAL_ERROR ? "A local error." : fence.cause.getMessage();
+        return Fence.encode(fence.path.id, receiver.position(), fence.isClosedByPeer(), cause);
+    }
 
-private void onFence(Path carrier, Fields frame) {
-long id = frame.next(0, Integer.MAX_VALUE, "a path");
-long taken = frame.next(0, Long.MAX_VALUE, "a count of frames");
-boolean isAnswer = frame.next() != 0;
-Protocol.check(finder != null && id != carrier.id, "a fence of a path that it still uses");
-Path path = find(id);
-Fence fence = path != null
-? fail(path, new FarwireException(Code.LINK_FAILED, "At the peer: " + frame.text()))
-: fences.stream().filter(known -> known.path.id == id).findFirst().orElse(null);
+    private void advanceFences() {
+        try {
+            // If the peer has died, its socket says so, and nothing need be written to that.
+            drainReceived();
+            for (Fence fence : List.copyOf(fences)) {
+                if (!over && !fence.closedHere) {
+                    closeHere(fence);
+                }
+                if (!over && fence.isClosedByPeer()) {
+                    recover(fence);
+                }
+            }
+            if (!over) {
+                route();
+                events.flushSoon();
+                owner.onSpace();
+            }
+        } catch (RuntimeException | Error thrown) {
+            owner.crash(thrown);
+        }
+    }
 
-if (fence == null) { Objects.requireNonNull(finder).cancel((int) id); } else { fence.onClosedByPeer(taken); loop.defer(fencing); }
-// One that is still open here is answered when it is closed.
-if (!isAnswer && (fence == null || fence.closedHere)) { carrier.send(Frames.FENCE, Fence.encode(id, receiver.position(), true, "")); }
-}
+    private void closeHere(Fence fence) {
+        Path path = fence.path;
+        if (sender.isActive(path) && !path.canReplay()) {
+            lose(fence.cause);
+            return;
+        }
+        if (sender.isActive(path)) {
+            sender.saveForReplay();
+        }
+        path.link.abort();
+        path.free();
+        fence.closedHere = true;
+        log.unlist(path);
+        byte[] body = encode(fence);
+        for (Path other : live) {
+            other.send(Frames.FENCE, body);
+            other.ping();
+            other.suspicion.forgetQuestion();
+        }
+        monitor.watch();
+        exposures.onCardClosed(path);
+        // A hang-up is news only if the peer turns out to be there still.
+        if (fence.cause.code() != Code.PEER_LOST) {
+            logOnce(fence);
+        }
+        Objects.requireNonNull(finder).onPathEnded(path.id, path.link.transport());
+    }
 
-private byte[] encode(Fence fence) {
-// A local error's message could hold something that the peer should not see.
-String cause = fence.cause.code() == Code.LOCAL_ERROR ? "A local error." : fence.cause.getMessage();
-return Fence.encode(fence.path.id, receiver.position(), fence.isClosedByPeer(), cause);
-}
+    private void recover(Fence fence) {
+        Path path = fence.path;
+        Consumer<Backlog> writes = backlog -> striper.repeatWrites(path, fence.takenByPeer(), backlog);
+        if (sender.isActive(path)) {
+            sender.replayFrom(fence.takenByPeer(), writes);
+        } else {
+            sender.sendWrites(writes);
+        }
+        fences.remove(fence);
+        logOnce(fence);
+        route();
+        striper.release(path);
+    }
 
-private void advanceFences() {
-try {
-// If the peer has died, its socket says so, and nothing need be written to that.
-drainReceived();
-for (Fence fence : List.copyOf(fences)) {
-if (!over && !fence.closedHere) { closeHere(fence); }
-if (!over && fence.isClosedByPeer()) { recover(fence); }
-}
-if (!over) { route(); events.flushSoon(); owner.onSpace(); }
-} catch (RuntimeException | Error thrown) { owner.crash(thrown); }
-}
+    private void logOnce(Fence fence) {
+        if (!fence.logged) {
+            fence.logged = true;
+            log.failed(
+                    fence.path,
+                    fence.cause,
+                    hasCard()
+                            ? "goes on over RDMA"
+                            : settings.allowsTcp() && !live.isEmpty() ? "goes on over TCP" : "waits for another");
+        }
+    }
 
-private void closeHere(Fence fence) {
-Path path = fence.path;
-if (sender.isActive(path) && !path.canReplay()) { lose(fence.cause); return; }
-if (sender.isActive(path)) { sender.saveForReplay(); }
-path.link.abort();
-path.free();
-fence.closedHere = true;
-log.unlist(path);
-byte[] body = encode(fence);
-for (Path other : live) { other.send(Frames.FENCE, body); other.ping(); other.suspicion.forgetQuestion(); }
-monitor.watch();
-exposures.onCardClosed(path);
-// A hang-up is news only if the peer turns out to be there still.
-if (fence.cause.code() != Code.PEER_LOST) { logOnce(fence); }
-Objects.requireNonNull(finder).onPathEnded(path.id, path.link.transport());
-}
+    private void onTraffic(long bytes) {
+        trafficBytes += bytes;
+        if (trafficBytes < settings.largestStripe() || finder == null) {
+            return;
+        }
+        long now = loop.nanoTime();
+        if (now - trafficSince < BUSY_NANOS && now - lastDemand >= BUSY_NANOS) {
+            lastDemand = now;
+            if (settings.isClient()) {
+                finder.onDemand();
+            } else {
+                cards.getFirst().send(Frames.MORE_PATHS);
+            }
+        }
+        trafficBytes = 0;
+        trafficSince = now;
+    }
 
-private void recover(Fence fence) {
-Path path = fence.path;
-Consumer<Backlog> writes = backlog -> striper.repeatWrites(path, fence.takenByPeer(), backlog);
-if (sender.isActive(path)) { sender.replayFrom(fence.takenByPeer(), writes); } else { sender.sendWrites(writes); }
-fences.remove(fence);
-logOnce(fence);
-route();
-striper.release(path);
-}
+    /** Something has been flushed. */
+    void watch() {
+        monitor.watch();
+    }
 
-private void logOnce(Fence fence) {
-if (!fence.logged) {
-fence.logged = true;
-log.failed(fence.path, fence.cause, hasCard() ? "goes on over RDMA" : settings.allowsTcp() && !live.isEmpty() ? "goes on over TCP" : "waits for another");
-}
-}
+    void onBeat() {
+        monitor.onBeat(!sender.hasWorkingPath());
+    }
 
-private void onTraffic(long bytes) {
-trafficBytes += bytes;
-if (trafficBytes < settings.largestStripe() || finder == null) { return; }
-long now = loop.nanoTime();
-if (now - trafficSince < BUSY_NANOS && now - lastDemand >= BUSY_NANOS) {
-lastDemand = now;
-if (settings.isClient()) { finder.onDemand(); } else { cards.getFirst().send(Frames.MORE_PATHS); }
-}
-trafficBytes = 0;
-trafficSince = now;
-}
+    private void flushAll() {
+        for (int i = 0; i < live.size(); i++) {
+            live.get(i).link.flush();
+        }
+        monitor.watch();
+    }
 
-/** Something has been flushed. */
-void watch() { monitor.watch(); }
+    /** For a last word, which must not wait behind a path that is full or silent. */
+    void sendOnEach(int tag, byte[] body) {
+        live.forEach(path -> path.link.send(tag, body));
+    }
 
-void onBeat() { monitor.onBeat(!sender.hasWorkingPath()); }
+    void drainReceived() {
+        List.copyOf(live).forEach(path -> path.link.drainReceived());
+    }
 
-private void flushAll() {
-for (int i = 0; i < live.size(); i++) { live.get(i).link.flush(); }
-monitor.watch();
-}
+    private void lose(FarwireException cause) {
+        if (!over) {
+            stop();
+            owner.onBroken(cause);
+        }
+    }
 
-/** For a last word, which must not wait behind a path that is full or silent. */
-void sendOnEach(int tag, byte[] body) { live.forEach(path -> path.link.send(tag, body)); }
+    private void stop() {
+        over = true;
+        monitor.stop();
+        outage.cancel();
+        if (finder != null) {
+            finder.close();
+        }
+    }
 
-void drainReceived() { List.copyOf(live).forEach(path -> path.link.drainReceived()); }
+    /** The cards go first, since the peer takes the end of the socket for the end of everything. */
+    void close() {
+        stop();
+        while (!fences.isEmpty()) {
+            fences.getLast().path.link.abort();
+            fences.removeLast().path.free();
+        }
+        while (!cards.isEmpty()) {
+            cards.getLast().link.close();
+            cards.removeLast();
+        }
+        while (!live.isEmpty()) {
+            live.getLast().link.close();
+            live.removeLast().free();
+        }
+        striper.close();
+        exposures.close();
+        receiver.free();
+        sender.free();
+    }
 
-private void lose(FarwireException cause) { if (!over) { stop(); owner.onBroken(cause); } }
+    /** What the paths, the monitor and the finder report. */
+    private final class Events implements Path.Events, PathMonitor.Verdicts, PathFinder.Paths {
+        @Override
+        public void onOwnFrame(Path path, int tag, MemorySegment memory, long offset, int length) {
+            try {
+                if (tag == Frames.RESET) {
+                    owner.onFrame(tag, memory, offset, length);
+                } else if (!over) {
+                    owner.onHeard();
+                    PathSet.this.onOwnFrame(path, tag, fields.of(memory, offset, length));
+                }
+            } catch (RuntimeException | Error thrown) {
+                crash(thrown);
+            }
+        }
 
-private void stop() {
-over = true;
-monitor.stop();
-outage.cancel();
-if (finder != null) { finder.close(); }
-}
+        @Override
+        public void onSpace(Path path) {
+            try {
+                if (!over) {
+                    goOn(path);
+                }
+            } catch (RuntimeException | Error thrown) {
+                crash(thrown);
+            }
+        }
 
-/** The cards go first, since the peer takes the end of the socket for the end of everything. */
-void close() {
-stop();
-while (!fences.isEmpty()) { fences.getLast().path.link.abort(); fences.removeLast().path.free(); }
-while (!cards.isEmpty()) { cards.getLast().link.close(); cards.removeLast(); }
-while (!live.isEmpty()) { live.getLast().link.close(); live.removeLast().free(); }
-striper.close();
-exposures.close();
-receiver.free();
-sender.free();
-}
+        @Override
+        public void onBroken(Path path, FarwireException cause) {
+            try {
+                if (!over) {
+                    PathSet.this.onBroken(path, cause);
+                }
+            } catch (RuntimeException | Error thrown) {
+                crash(thrown);
+            }
+        }
 
-/** What the paths, the monitor and the finder report. */
-private final class Events implements Path.Events, PathMonitor.Verdicts, PathFinder.Paths {
-@Override public void onOwnFrame(Path path, int tag, MemorySegment memory, long offset, int length) {
-try {
-if (tag == Frames.RESET) { owner.onFrame(tag, memory, offset, length); }
-else if (!over) { owner.onHeard(); PathSet.this.onOwnFrame(path, tag, fields.of(memory, offset, length)); }
-} catch (RuntimeException | Error thrown) { crash(thrown); }
-}
+        @Override
+        public void flushSoon() {
+            loop.defer(flushing);
+        }
 
-@Override public void onSpace(Path path) {
-try { if (!over) { goOn(path); } } catch (RuntimeException | Error thrown) { crash(thrown); }
-}
+        @Override
+        public void onSilent(Path path, FarwireException cause) {
+            if (!sender.isActive(path) || path.canReplay()) {
+                PathSet.this.fail(path, cause);
+            }
+        }
 
-@Override public void onBroken(Path path, FarwireException cause) {
-try { if (!over) { PathSet.this.onBroken(path, cause); } } catch (RuntimeException | Error thrown) { crash(thrown); }
-}
+        @Override
+        public void onAllSilent() {
+            Objects.requireNonNull(finder).onSilence();
+        }
 
-@Override public void flushSoon() { loop.defer(flushing); }
+        @Override
+        public void onPeerGone(FarwireException cause) {
+            lose(cause);
+        }
 
-@Override public void onSilent(Path path, FarwireException cause) {
-if (!sender.isActive(path) || path.canReplay()) { PathSet.this.fail(path, cause); }
-}
+        @Override
+        public int mostResponsive() {
+            Path best = PathSet.mostResponsive(live);
+            return best == null ? NONE : best.id;
+        }
 
-@Override public void onAllSilent() { Objects.requireNonNull(finder).onSilence(); }
+        @Override
+        public void send(int id, int tag, byte[] body) {
+            Path path = find(id);
+            if (path != null) {
+                path.send(tag, body);
+            }
+        }
 
-@Override public void onPeerGone(FarwireException cause) { lose(cause); }
+        @Override
+        public void add(int id, Link link, Runnable onTaken) {
+            PathSet.this.add(id, link, onTaken);
+        }
 
-@Override public int mostResponsive() { Path best = PathSet.mostResponsive(live); return best == null ? NONE : best.id; }
+        @Override
+        public void fail(int id, FarwireException cause) {
+            Path path = find(id);
+            if (path != null && path.isCard()) {
+                PathSet.this.fail(path, cause);
+            }
+        }
 
-@Override public void send(int id, int tag, byte[] body) { Path path = find(id); if (path != null) { path.send(tag, body); } }
+        @Override
+        public void onRedialRefused(FarwireException cause) {
+            if (live.isEmpty()) {
+                lose(cause);
+            } else if (live.size() == cards.size()) {
+                monitor.doubtPeer(cause);
+            }
+        }
 
-@Override public void add(int id, Link link, Runnable onTaken) { PathSet.this.add(id, link, onTaken); }
-
-@Override public void fail(int id, FarwireException cause) { Path path = find(id); if (path != null && path.isCard()) { PathSet.this.fail(path, cause); } }
-
-@Override public void onRedialRefused(FarwireException cause) {
-if (live.isEmpty()) { lose(cause); } else if (live.size() == cards.size()) { monitor.doubtPeer(cause); }
-}
-
-@Override public void crash(Throwable thrown) { owner.crash(thrown); }
-}
+        @Override
+        public void crash(Throwable thrown) {
+            owner.crash(thrown);
+        }
+    }
 }

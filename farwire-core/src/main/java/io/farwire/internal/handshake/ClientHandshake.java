@@ -1,12 +1,10 @@
 package io.farwire.internal.handshake;
 
-import org.jspecify.annotations.Nullable;
-import io.farwire.internal.delivery.PathFinder;
-
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
+import io.farwire.internal.delivery.PathFinder;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.wire.Frames;
@@ -17,16 +15,16 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The end that dialled. It alone decides which transport is used, so the ends cannot disagree. */
 public final class ClientHandshake extends Handshake {
-    
 
     private final Iterator<Transport> untried = List.of(Transport.values()).iterator();
     private final List<Fallback> fallbacks = new ArrayList<>();
     private final RouteChooser chooser = new RouteChooser();
-private final Runnable onReached;
-private @Nullable PathSearch search;
+    private final Runnable onReached;
+    private @Nullable PathSearch search;
 
     public ClientHandshake(HandshakeOffer offer, Outcome outcome) {
         super(offer, outcome);
@@ -39,7 +37,8 @@ private @Nullable PathSearch search;
     }
 
     @Override
-    void onHello() { onReached.run();
+    void onHello() {
+        onReached.run();
         send(Frames.CHALLENGE, nonce);
     }
 
@@ -54,9 +53,11 @@ private @Nullable PathSearch search;
             case Frames.WELCOME -> onWelcome(body);
             case Frames.REFUSAL -> throw refusal(body);
             case Frames.NOTE, Frames.KEEPALIVE, Frames.ABANDON -> {
-if (search != null) { search.onFrame(type, body.getInt(), body); }
-}
-default -> throw new ProtocolViolation("a handshake frame out of turn");
+                if (search != null) {
+                    search.onFrame(type, body.getInt(), body);
+                }
+            }
+            default -> throw new ProtocolViolation("a handshake frame out of turn");
         }
     }
 
@@ -89,9 +90,12 @@ default -> throw new ProtocolViolation("a handshake frame out of turn");
             } else if (!peer().allows(transport)) {
                 passOver(transport, "The listener's address, or its setting 'transports', rules it out.");
             } else if (transport == first) {
-                send(Frames.COMMIT, commitBody(0)); agree(null, List.copyOf(fallbacks)); return; } else {
-search = new PathSearch(peering(), transport, chooser, this::send, new Searching());
-search.start();
+                send(Frames.COMMIT, commitBody(0));
+                agree(null, List.copyOf(fallbacks));
+                return;
+            } else {
+                search = new PathSearch(peering(), transport, chooser, this::send, new Searching());
+                search.start();
                 return;
             }
         }
@@ -109,23 +113,24 @@ search.start();
                 .collect(Collectors.joining(" "));
     }
 
-    private byte[] commitBody(int path) { return HandshakeCodec.join(HandshakeCodec.number(path), HandshakeCodec.join(fallbacks.stream().map(HandshakeCodec::fallback).toArray(byte[][]::new))); }
+    private byte[] commitBody(int path) {
+        return HandshakeCodec.join(
+                HandshakeCodec.number(path),
+                HandshakeCodec.join(
+                        fallbacks.stream().map(HandshakeCodec::fallback).toArray(byte[][]::new)));
+    }
 
+    @Override
+    void closeAttempts() {
+        if (search != null) {
+            search.close();
+        }
+    }
 
-
-
-
-
-
-
-
-
-
-
-
-@Override void closeAttempts() { if (search != null) { search.close(); } }
-
-@Override PathFinder newFinder(@Nullable Fallback rdmaFailure) { return new ClientPathFinder(peering(), chooser, rdmaFailure); }
+    @Override
+    PathFinder newFinder(@Nullable Fallback rdmaFailure) {
+        return new ClientPathFinder(peering(), chooser, rdmaFailure);
+    }
 
     /** Whether a Farwire listener hung up before it had accepted or refused this end, as a full one does. */
     boolean wasDropped() {
@@ -146,21 +151,27 @@ search.start();
                         "The peer hung up during the handshake. It is not Farwire, is closing, or is short of descriptors or memory.");
     }
 
+    private final class Searching implements PathSearch.Outcome {
+        @Override
+        public void found(UpgradeAttempt attempt) {
+            // On the new link, so that it is ahead of the first message there.
+            attempt.send(Frames.COMMIT, commitBody(attempt.number));
+            if (attempt.transport == Transport.RDMA) {
+                // The connection must open at both ends even if the card fails just now.
+                send(Frames.COMMIT, commitBody(attempt.number));
+            }
+            agree(attempt, List.copyOf(fallbacks));
+        }
 
+        @Override
+        public void notFound(Fallback why) {
+            fallbacks.add(why);
+            tryNext();
+        }
 
-private final class Searching implements PathSearch.Outcome {
-@Override public void found(UpgradeAttempt attempt) {
-// On the new link, so that it is ahead of the first message there.
-attempt.send(Frames.COMMIT, commitBody(attempt.number));
-if (attempt.transport == Transport.RDMA) {
-// The connection must open at both ends even if the card fails just now.
-send(Frames.COMMIT, commitBody(attempt.number));
-}
-agree(attempt, List.copyOf(fallbacks));
-}
-
-@Override public void notFound(Fallback why) { fallbacks.add(why); tryNext(); }
-
-@Override public void crash(Throwable thrown) { fail(thrown); }
-}
+        @Override
+        public void crash(Throwable thrown) {
+            fail(thrown);
+        }
+    }
 }

@@ -1,12 +1,11 @@
 package io.farwire.internal.handshake;
 
-import io.farwire.internal.delivery.PathFinder;
-
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
 import io.farwire.internal.connection.HandshakeResult;
+import io.farwire.internal.delivery.PathFinder;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -33,9 +32,9 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     static final List<Code> REFUSALS = List.of(Code.REJECTED, Code.AUTHENTICATION, Code.LIMIT);
 
     /** Exactly one of {@link #agreed} and {@link #failed} is called. */
-public interface Outcome {
-/** For a client: a listener has answered with its hello. */
-default void reached() {}
+    public interface Outcome {
+        /** For a client: a listener has answered with its hello. */
+        default void reached() {}
 
         /** Must give both links new receivers before it returns. If it throws, the handshake fails after all. */
         void agreed(HandshakeResult result);
@@ -67,7 +66,7 @@ default void reached() {}
     private boolean sendFailed;
 
     private boolean linkIsBroken;
-private boolean over;
+    private boolean over;
 
     Handshake(HandshakeOffer offer, Outcome outcome) {
         this.offer = offer;
@@ -102,13 +101,15 @@ private boolean over;
     abstract void onStep(int type, ByteBuffer body) throws FarwireException;
 
     /** Ends the attempts that are under way. It must not allocate. */
-abstract void closeAttempts();
+    abstract void closeAttempts();
 
-/** What brings up the connection's later paths. */
-abstract PathFinder newFinder(@Nullable Fallback rdmaFailure);
+    /** What brings up the connection's later paths. */
+    abstract PathFinder newFinder(@Nullable Fallback rdmaFailure);
 
-/** Whether a frame is one of those that start with an attempt's number, and that either end may send. */
-static boolean isAboutAttempt(int tag) { return tag == Frames.NOTE || tag == Frames.KEEPALIVE || tag == Frames.ABANDON; }
+    /** Whether a frame is one of those that start with an attempt's number, and that either end may send. */
+    static boolean isAboutAttempt(int tag) {
+        return tag == Frames.NOTE || tag == Frames.KEEPALIVE || tag == Frames.ABANDON;
+    }
 
     @Override
     public final void onFrame(int tag, MemorySegment memory, long offset, int length) {
@@ -120,7 +121,9 @@ static boolean isAboutAttempt(int tag) { return tag == Frames.NOTE || tag == Fra
             if (peer == null) {
                 peer = Hello.decode(body);
                 onHello();
-            } else { boolean inTurn = peerGreeting != null || tag == expected || tag == (isClient() ? Frames.REFUSAL : Frames.RESUME);
+            } else {
+                boolean inTurn =
+                        peerGreeting != null || tag == expected || tag == (isClient() ? Frames.REFUSAL : Frames.RESUME);
                 Protocol.check(inTurn, "a handshake frame out of turn");
                 onStep(tag, body);
             }
@@ -156,8 +159,10 @@ static boolean isAboutAttempt(int tag) { return tag == Frames.NOTE || tag == Fra
     final void greeted(Greeting greeting) {
         Protocol.check(peerGreeting == null, "a second greeting");
         peerGreeting = greeting;
-int failoverPort = link().transport() == Transport.TCP ? 0 : (isClient() ? greeting : offer.greeting()).failoverPort();
-peering = new Peering(offer, proofs(), isClient(), link().localAddress(), link().remoteAddress(), peer(), failoverPort);
+        int failoverPort =
+                link().transport() == Transport.TCP ? 0 : (isClient() ? greeting : offer.greeting()).failoverPort();
+        peering = new Peering(
+                offer, proofs(), isClient(), link().localAddress(), link().remoteAddress(), peer(), failoverPort);
     }
 
     final void send(int type, byte[]... parts) {
@@ -170,45 +175,66 @@ peering = new Peering(offer, proofs(), isClient(), link().localAddress(), link()
         }
     }
 
+    /** Settles on the attempt's link, or on the first link if there is no attempt. */
+    final void agree(@Nullable UpgradeAttempt upgrade, List<Fallback> fallbacks) {
+        BootstrapLink first = link();
+        Link data = upgrade == null ? first : upgrade.link();
+        Fallback rdmaFailure = fallbacks.stream()
+                .filter(fallback -> fallback.transport() == Transport.RDMA)
+                .findFirst()
+                .orElse(null);
+        boolean failsOver = peering().failoverPort() != 0;
+        boolean changesPaths = upgrade != null
+                ? upgrade.transport == Transport.RDMA
+                : first.transport() == Transport.TCP ? mayGetCard(rdmaFailure) : failsOver;
+        boolean allowsTcp =
+                failsOver || (offer.context().hello().allows(Transport.TCP) && peer().allows(Transport.TCP));
+        HandshakeResult result = new HandshakeResult(
+                isClient(),
+                data,
+                upgrade == null ? 0 : upgrade.number,
+                upgrade == null ? null : first,
+                changesPaths ? newFinder(rdmaFailure) : null,
+                allowsTcp,
+                first.localAddress(),
+                first.remoteAddress(),
+                peer(),
+                Objects.requireNonNull(peerGreeting),
+                fallbacks);
+        over = true;
+        try {
+            outcome.agreed(result);
+        } catch (RuntimeException | Error thrown) {
+            over = false;
+            throw thrown;
+        }
+        if (upgrade != null) {
+            upgrade.keepLink();
+        }
+        closeAttempts();
+    }
 
-
-
-
-
-
-
-
-/** Settles on the attempt's link, or on the first link if there is no attempt. */
-final void agree(@Nullable UpgradeAttempt upgrade, List<Fallback> fallbacks) {
-BootstrapLink first = link();
-Link data = upgrade == null ? first : upgrade.link();
-Fallback rdmaFailure = fallbacks.stream().filter(fallback -> fallback.transport() == Transport.RDMA).findFirst().orElse(null);
-boolean failsOver = peering().failoverPort() != 0;
-boolean changesPaths = upgrade != null ? upgrade.transport == Transport.RDMA : first.transport() == Transport.TCP ? mayGetCard(rdmaFailure) : failsOver;
-boolean allowsTcp = failsOver || (offer.context().hello().allows(Transport.TCP) && peer().allows(Transport.TCP));
-HandshakeResult result = new HandshakeResult(isClient(), data, upgrade == null ? 0 : upgrade.number, upgrade == null ? null : first, changesPaths ? newFinder(rdmaFailure) : null, allowsTcp,
-first.localAddress(), first.remoteAddress(), peer(), Objects.requireNonNull(peerGreeting), fallbacks);
-over = true;
-try { outcome.agreed(result); } catch (RuntimeException | Error thrown) { over = false; throw thrown; }
-if (upgrade != null) { upgrade.keepLink(); }
-closeAttempts();
-}
-
-/**
- * Whether a connection on its socket can get a card while the processes run. Both ends see the same obstacle. There is none if the
- * card that the client chose has failed at the listener since.
- */
-private boolean mayGetCard(@Nullable Fallback obstacle) {
-return obstacle == null ? offer.context().hello().allows(Transport.RDMA) : obstacle.reason() != Fallback.Reason.DISABLED && obstacle.reason() != Fallback.Reason.UNSUPPORTED;
-}
+    /**
+     * Whether a connection on its socket can get a card while the processes run. Both ends see the same obstacle. There is none if the
+     * card that the client chose has failed at the listener since.
+     */
+    private boolean mayGetCard(@Nullable Fallback obstacle) {
+        return obstacle == null
+                ? offer.context().hello().allows(Transport.RDMA)
+                : obstacle.reason() != Fallback.Reason.DISABLED && obstacle.reason() != Fallback.Reason.UNSUPPORTED;
+    }
 
     @Override
     public final void onSpace() {}
 
     @Override
     public final void onBroken(FarwireException cause) {
-        if (!over || sendFailed) { fail(cause); failure = cause; linkFailure = cause; }
-linkIsBroken = true;
+        if (!over || sendFailed) {
+            fail(cause);
+            failure = cause;
+            linkFailure = cause;
+        }
+        linkIsBroken = true;
     }
 
     /** The first link's failure, if that is what ended the handshake. */
@@ -223,16 +249,22 @@ linkIsBroken = true;
     public void fail(Throwable cause) {
         if (!over) {
             over = true;
-            failure = cause; closeAttempts();
+            failure = cause;
+            closeAttempts();
             cleanup.schedule();
         }
     }
 
     /** The last chance to take the socket of a handshake that has made no connection. */
-void handOver(BootstrapLink first) {}
+    void handOver(BootstrapLink first) {}
 
-private void finishFailing() {
-        if (link != null) { if (!linkIsBroken) { handOver(link); } link.close(); }
+    private void finishFailing() {
+        if (link != null) {
+            if (!linkIsBroken) {
+                handOver(link);
+            }
+            link.close();
+        }
         outcome.failed(explain(Failures.of(Objects.requireNonNull(failure))));
     }
 
@@ -240,9 +272,11 @@ private void finishFailing() {
         return Objects.requireNonNull(link);
     }
 
-    final Peering peering() { return Objects.requireNonNull(peering); }
+    final Peering peering() {
+        return Objects.requireNonNull(peering);
+    }
 
-final Hello peer() {
+    final Hello peer() {
         return Objects.requireNonNull(peer);
     }
 

@@ -1,5 +1,4 @@
 package io.farwire.internal.handshake;
-import java.util.UUID;
 
 import io.farwire.internal.wire.Hello;
 import java.nio.ByteBuffer;
@@ -8,6 +7,7 @@ import java.security.GeneralSecurityException;
 import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
@@ -28,7 +28,9 @@ final class HandshakeMac {
         CLIENT_NOTE,
         SERVER_NOTE,
         CLIENT_PROBE,
-        SERVER_PROBE, RESUME }
+        SERVER_PROBE,
+        RESUME
+    }
 
     private final byte[] hellos;
     private final byte[] nonces;
@@ -41,12 +43,12 @@ final class HandshakeMac {
     }
 
     /** The name by which a client that dials again asks for its connection. It is no secret. */
-UUID connectionId() {
-ByteBuffer serverNonce = ByteBuffer.wrap(nonces, NONCE_BYTES, NONCE_BYTES);
-return new UUID(serverNonce.getLong(), serverNonce.getLong());
-}
+    UUID connectionId() {
+        ByteBuffer serverNonce = ByteBuffer.wrap(nonces, NONCE_BYTES, NONCE_BYTES);
+        return new UUID(serverNonce.getLong(), serverNonce.getLong());
+    }
 
-boolean hasKey() {
+    boolean hasKey() {
         return !keys.isEmpty();
     }
 

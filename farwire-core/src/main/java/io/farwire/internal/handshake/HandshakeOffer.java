@@ -1,9 +1,8 @@
 package io.farwire.internal.handshake;
 
-import io.farwire.internal.transport.Bootstrap;
-
 import io.farwire.Transport;
 import io.farwire.internal.runtime.config.HandshakeSettings;
+import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.wire.Greeting;
@@ -21,7 +20,11 @@ public record HandshakeOffer(
         RandomGenerator random,
         LinkContext context,
         Greeting greeting,
-        Map<Transport, Upgrade> upgrades, Bootstrap tcp, ResumableConnections resumable) {
-/** As {@link Greeting#withFailoverPort}. */
-public HandshakeOffer withFailoverPort(int port) { return new HandshakeOffer(settings, random, context, greeting.withFailoverPort(port), upgrades, tcp, resumable); }
+        Map<Transport, Upgrade> upgrades,
+        Bootstrap tcp,
+        ResumableConnections resumable) {
+    /** As {@link Greeting#withFailoverPort}. */
+    public HandshakeOffer withFailoverPort(int port) {
+        return new HandshakeOffer(settings, random, context, greeting.withFailoverPort(port), upgrades, tcp, resumable);
+    }
 }

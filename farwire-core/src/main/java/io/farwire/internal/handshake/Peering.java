@@ -9,6 +9,15 @@ import java.net.InetSocketAddress;
  *
  * @param failoverPort for ends that met on a card, the listener's TCP port if it has one. Otherwise zero
  */
-record Peering(HandshakeOffer offer, HandshakeMac proofs, boolean isClient, InetSocketAddress localAddress, InetSocketAddress remoteAddress, Hello peer, int failoverPort) {
-EventLoop loop() { return offer.context().loop(); }
+record Peering(
+        HandshakeOffer offer,
+        HandshakeMac proofs,
+        boolean isClient,
+        InetSocketAddress localAddress,
+        InetSocketAddress remoteAddress,
+        Hello peer,
+        int failoverPort) {
+    EventLoop loop() {
+        return offer.context().loop();
+    }
 }

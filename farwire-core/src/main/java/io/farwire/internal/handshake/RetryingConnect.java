@@ -69,9 +69,12 @@ public final class RetryingConnect implements Handshake.Outcome {
         }
     }
 
-    @Override public void reached() { outcome.reached(); }
+    @Override
+    public void reached() {
+        outcome.reached();
+    }
 
-@Override
+    @Override
     public void agreed(HandshakeResult result) {
         outcome.agreed(result);
         agreed = true;

@@ -1,19 +1,18 @@
 package io.farwire.internal.handshake;
 
-import io.farwire.internal.transport.Bootstrap;
-import io.farwire.internal.transport.BootstrapLink;
-import io.farwire.internal.delivery.PathFinder;
-
 import io.farwire.Acceptor;
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Transport;
+import io.farwire.internal.delivery.PathFinder;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
 import java.net.InetSocketAddress;
@@ -22,7 +21,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -33,14 +31,14 @@ public final class ServerHandshake extends Handshake {
 
     private final Consumer<Handler> onAccepted;
     private final Acceptor acceptor;
-    
+
     private final Timer linger;
     private @Nullable FarwireException refusal;
     private Greeting welcome;
-private @Nullable PathResponder responder;
+    private @Nullable PathResponder responder;
 
-/** Set if the peer has come for a connection that it already has. */
-private @Nullable Consumer<Bootstrap.IncomingConnection> resumed;
+    /** Set if the peer has come for a connection that it already has. */
+    private @Nullable Consumer<Bootstrap.IncomingConnection> resumed;
 
     /** @param onAccepted is given what the acceptor returned */
     public ServerHandshake(HandshakeOffer offer, Acceptor acceptor, Consumer<Handler> onAccepted, Outcome outcome) {
@@ -69,45 +67,60 @@ private @Nullable Consumer<Bootstrap.IncomingConnection> resumed;
             }
             case Frames.GREETING -> onGreeting(body);
             case Frames.RESUME -> onResume(body);
-case Frames.TRY, Frames.NOTE, Frames.KEEPALIVE, Frames.ABANDON -> {
-Protocol.check(link().transport() == Transport.TCP, "a transport to try out of turn");
-responder().onFrame(type, body.getInt(), body, this::send);
-}
-case Frames.COMMIT -> onCommit(body.getInt(), body);
-default -> throw new ProtocolViolation("a handshake frame out of turn");
+            case Frames.TRY, Frames.NOTE, Frames.KEEPALIVE, Frames.ABANDON -> {
+                Protocol.check(link().transport() == Transport.TCP, "a transport to try out of turn");
+                responder().onFrame(type, body.getInt(), body, this::send);
+            }
+            case Frames.COMMIT -> onCommit(body.getInt(), body);
+            default -> throw new ProtocolViolation("a handshake frame out of turn");
         }
     }
 
     private void onCommit(int path, ByteBuffer body) {
-Protocol.check(path == 0 || link().transport() == Transport.TCP, "the choice of a path that does not exist");
-checkAllowed(path == 0 ? link().transport() : Transport.RDMA);
-if (path == 0 || !responder().commit(path, body)) { agree(null, fallbacks(body)); }
-}
+        Protocol.check(path == 0 || link().transport() == Transport.TCP, "the choice of a path that does not exist");
+        checkAllowed(path == 0 ? link().transport() : Transport.RDMA);
+        if (path == 0 || !responder().commit(path, body)) {
+            agree(null, fallbacks(body));
+        }
+    }
 
-private void onResume(ByteBuffer body) {
-Protocol.check(link().transport() == Transport.TCP && !hasGreeting(), "a handshake frame out of turn");
-resumed = offer.resumable().find(body);
-if (resumed == null) { refuse(Code.REJECTED, "It has no such connection."); } else { fail(new FarwireException(Code.CLOSED, "The peer came for a connection that it already has.")); }
-}
+    private void onResume(ByteBuffer body) {
+        Protocol.check(link().transport() == Transport.TCP && !hasGreeting(), "a handshake frame out of turn");
+        resumed = offer.resumable().find(body);
+        if (resumed == null) {
+            refuse(Code.REJECTED, "It has no such connection.");
+        } else {
+            fail(new FarwireException(Code.CLOSED, "The peer came for a connection that it already has."));
+        }
+    }
 
-@Override void handOver(BootstrapLink first) {
-Consumer<Bootstrap.IncomingConnection> taker = resumed;
-resumed = null;
-if (taker != null) { taker.accept(first.detach()); }
-}
+    @Override
+    void handOver(BootstrapLink first) {
+        Consumer<Bootstrap.IncomingConnection> taker = resumed;
+        resumed = null;
+        if (taker != null) {
+            taker.accept(first.detach());
+        }
+    }
 
-private PathResponder responder() {
-if (responder == null) {
-responder = new PathResponder(peering(), new PathResponder.Outcome() {
-@Override public void committed(UpgradeAttempt attempt, ByteBuffer body) { agree(attempt, fallbacks(body)); }
+    private PathResponder responder() {
+        if (responder == null) {
+            responder = new PathResponder(peering(), new PathResponder.Outcome() {
+                @Override
+                public void committed(UpgradeAttempt attempt, ByteBuffer body) {
+                    agree(attempt, fallbacks(body));
+                }
 
-@Override public void crash(Throwable thrown) { fail(thrown); }
-});
-}
-return responder;
-}
+                @Override
+                public void crash(Throwable thrown) {
+                    fail(thrown);
+                }
+            });
+        }
+        return responder;
+    }
 
-private void checkAllowed(Transport transport) {
+    private void checkAllowed(Transport transport) {
         Protocol.check(offer.context().hello().allows(transport), "a choice of transport that was not on offer");
     }
 
@@ -164,11 +177,17 @@ private void checkAllowed(Transport transport) {
         return List.copyOf(fallbacks);
     }
 
+    @Override
+    void closeAttempts() {
+        if (responder != null) {
+            responder.closeAll();
+        }
+    }
 
-
-@Override void closeAttempts() { if (responder != null) { responder.closeAll(); } }
-
-@Override PathFinder newFinder(@Nullable Fallback rdmaFailure) { return new ServerPathFinder(peering(), responder()); }
+    @Override
+    PathFinder newFinder(@Nullable Fallback rdmaFailure) {
+        return new ServerPathFinder(peering(), responder());
+    }
 
     @Override
     FarwireException explain(FarwireException cause) {

@@ -6,7 +6,6 @@ import io.farwire.Metric;
 import io.farwire.internal.lane.bulk.Fetcher;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
-import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -17,6 +16,7 @@ import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryBudget.Use;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
+import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
@@ -393,7 +393,7 @@ public final class ReceiveLane {
         fetches.add(payload);
         fetchingBytes += payload.length;
         payload.rangeId = offer.next();
-        
+
         if (delivery.isDiscarding()) {
             payload.onComplete(0, null);
             return;

@@ -8,7 +8,6 @@ import io.farwire.SendListener;
 import io.farwire.SendResult;
 import io.farwire.internal.lane.bulk.BulkSender;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
-import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.lane.flow.LaneWriter;
 import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.lane.flow.Writability;
@@ -18,6 +17,7 @@ import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
+import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdMap;
@@ -52,7 +52,7 @@ public final class SendLane {
     private final MemoryBudget budget;
     private final SendWindow window;
     private final long bound;
-    
+
     private final MpscQueue<SendOperation> handoff = new MpscQueue<>();
     private final FrameQueue queue;
     private final ArrayDeque<SendOperation> queued = new ArrayDeque<>(1);
@@ -61,7 +61,7 @@ public final class SendLane {
     private final AtomicLong publishedBytes = new AtomicLong();
 
     private long directLimit;
-private long queuedWeight;
+    private long queuedWeight;
     private long entered;
     private long departed;
     private long finishedItems;
@@ -93,10 +93,14 @@ private long queuedWeight;
         this.maxMessage = maxMessage;
         this.budget = pool.budget();
         this.queue = new FrameQueue(pool);
-        onPathChange(); }
+        onPathChange();
+    }
 
-/** Reads again what the link allows. */
-public void onPathChange() { writer.onPathChange(); directLimit = Math.min(writer.maxFrameBytes() - Long.BYTES, maxMessage); }
+    /** Reads again what the link allows. */
+    public void onPathChange() {
+        writer.onPathChange();
+        directLimit = Math.min(writer.maxFrameBytes() - Long.BYTES, maxMessage);
+    }
 
     /** Whether an item of this size would be accepted now. Any thread. */
     public SendResult check(long length) {

@@ -1,12 +1,11 @@
 package io.farwire.internal.lane;
 
-import java.util.function.LongSupplier;
-
 import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Frames;
 import io.farwire.spi.StreamConnection;
+import java.util.function.LongSupplier;
 
 /**
  * Sends a byte stream as messages without ever queueing one, so that what was accepted survives this process. Each

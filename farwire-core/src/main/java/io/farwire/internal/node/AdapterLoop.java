@@ -74,7 +74,7 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
         Transport only = options.transport();
         Address.Scheme scheme = only == null ? Address.Scheme.AUTO : Address.Scheme.valueOf(only.name());
         HandshakeOffer offer = node.transports().offer(scheme, events(), greeting, options.key());
-return options.failoverPort() == 0 ? offer : offer.withFailoverPort(options.failoverPort());
+        return options.failoverPort() == 0 ? offer : offer.withFailoverPort(options.failoverPort());
     }
 
     @Override

@@ -1,12 +1,11 @@
 package io.farwire.internal.node;
 
-import io.farwire.internal.handshake.AddressRace;
-
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.internal.connection.HandshakeResult;
+import io.farwire.internal.handshake.AddressRace;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.runtime.failure.Failures;
@@ -20,7 +19,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The connecting end of a handshake. It resolves the peer's name, and reports how the connect ended. */
 final class Connector extends HandshakeDriver {
-    
 
     /** Finds the ways to the peer, of which there is at least one. */
     interface Resolver {
@@ -111,7 +109,9 @@ final class Connector extends HandshakeDriver {
 
     private void dial() {
         try {
-            AddressRace race = new AddressRace(offer(), targets, retries, this); race.start(); attempt = race;
+            AddressRace race = new AddressRace(offer(), targets, retries, this);
+            race.start();
+            attempt = race;
         } catch (RuntimeException | Error thrown) {
             fail(thrown);
         }
@@ -129,7 +129,9 @@ final class Connector extends HandshakeDriver {
     @Override
     public void failed(FarwireException cause) {
         attempt = null;
-        over = true; failure = cause; report.run();
+        over = true;
+        failure = cause;
+        report.run();
     }
 
     @Override

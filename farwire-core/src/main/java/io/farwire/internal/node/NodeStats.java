@@ -1,15 +1,13 @@
 package io.farwire.internal.node;
 
-import java.util.concurrent.ConcurrentHashMap;
 import io.farwire.Connection;
-import io.farwire.internal.runtime.log.Log;
-import io.farwire.Transport;
-
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Stats;
+import io.farwire.Transport;
 import io.farwire.internal.connection.ManagedConnection;
+import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.stats.Snapshot;
 import java.util.EnumMap;
@@ -18,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Adds up a node's connections. A closed one leaves its counters behind, so that no total ever falls. */
 final class NodeStats {
@@ -25,22 +24,26 @@ final class NodeStats {
     private final Map<Metric, Long> ofClosed = new EnumMap<>(Metric.class);
     private final Map<Fallback.Reason, Long> fallbacks = new EnumMap<>(Fallback.Reason.class);
 
-private final Set<Fallback.Reason> warned = ConcurrentHashMap.newKeySet();
+    private final Set<Fallback.Reason> warned = ConcurrentHashMap.newKeySet();
 
-void opened(ManagedConnection session) {
-Connection connection = session.connection();
-synchronized (this) {
-open.add(session);
-connection.fallbacks().forEach(fallback -> fallbacks.merge(fallback.reason(), 1L, Long::sum));
-}
-connection.fallbacks().stream().filter(fallback -> missesCard(fallback) && warned.add(fallback.reason())).forEach(fallback -> Log.warn(
-"The connection to %s is on TCP, and will move to RDMA when it can. %s This is logged once for each reason.".formatted(connection.remoteAddress(), fallback.detail())));
-}
+    void opened(ManagedConnection session) {
+        Connection connection = session.connection();
+        synchronized (this) {
+            open.add(session);
+            connection.fallbacks().forEach(fallback -> fallbacks.merge(fallback.reason(), 1L, Long::sum));
+        }
+        connection.fallbacks().stream()
+                .filter(fallback -> missesCard(fallback) && warned.add(fallback.reason()))
+                .forEach(fallback -> Log.warn(
+                        "The connection to %s is on TCP, and will move to RDMA when it can. %s This is logged once for each reason."
+                                .formatted(connection.remoteAddress(), fallback.detail())));
+    }
 
-/** Whether there is a card, which the settings allow, and it is not being used. */
-private static boolean missesCard(Fallback fallback) {
-return fallback.transport() == Transport.RDMA && (fallback.isTemporary() || fallback.reason() == Fallback.Reason.NO_COMMON_NETWORK);
-}
+    /** Whether there is a card, which the settings allow, and it is not being used. */
+    private static boolean missesCard(Fallback fallback) {
+        return fallback.transport() == Transport.RDMA
+                && (fallback.isTemporary() || fallback.reason() == Fallback.Reason.NO_COMMON_NETWORK);
+    }
 
     synchronized void closed(ManagedConnection session) {
         open.remove(session);

@@ -1,14 +1,11 @@
 package io.farwire.internal.node;
 
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import io.farwire.internal.handshake.ResumableConnections;
-
 import io.farwire.Address;
 import io.farwire.FarwireException;
 import io.farwire.Transport;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
+import io.farwire.internal.handshake.ResumableConnections;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -28,6 +25,8 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Arrays;
 import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -49,7 +48,7 @@ final class Transports {
     private final AtomicInteger windows = new AtomicInteger();
     private final Map<Transport, Upgrade> upgrades = new EnumMap<>(Transport.class);
     private final Optional<RdmaProvider> rdma;
-private final ResumableConnections resumable = new ResumableConnections();
+    private final ResumableConnections resumable = new ResumableConnections();
 
     Transports(NodeContext node, Platform platform) {
         this.node = node;
@@ -96,7 +95,13 @@ private final ResumableConnections resumable = new ResumableConnections();
         int window = budget.window(config.lane().receiveWindow(), windowOpened());
         LinkContext context = new LinkContext(loop, Hello.of(config, allowed, window), new Counters());
         return new HandshakeOffer(
-                (onlyKey == null ? config : config.withOnly(onlyKey)).handshake(), random, context, greeting, upgrades, tcp, resumable);
+                (onlyKey == null ? config : config.withOnly(onlyKey)).handshake(),
+                random,
+                context,
+                greeting,
+                upgrades,
+                tcp,
+                resumable);
     }
 
     long registeredBytes() {
@@ -130,14 +135,18 @@ private final ResumableConnections resumable = new ResumableConnections();
     }
 
     /** The families take turns, as in RFC 8305, so that a dead one costs a single delay. */
-static List<InetSocketAddress> interleaved(List<InetSocketAddress> addresses) {
-Map<Class<?>, Integer> turnsTaken = new HashMap<>();
-Map<InetSocketAddress, Integer> turns = new LinkedHashMap<>();
-addresses.forEach(address -> turns.put(address, turnsTaken.merge(address.getAddress().getClass(), 1, Integer::sum)));
-return turns.entrySet().stream().sorted(Map.Entry.comparingByValue()).map(Map.Entry::getKey).toList();
-}
+    static List<InetSocketAddress> interleaved(List<InetSocketAddress> addresses) {
+        Map<Class<?>, Integer> turnsTaken = new HashMap<>();
+        Map<InetSocketAddress, Integer> turns = new LinkedHashMap<>();
+        addresses.forEach(address ->
+                turns.put(address, turnsTaken.merge(address.getAddress().getClass(), 1, Integer::sum)));
+        return turns.entrySet().stream()
+                .sorted(Map.Entry.comparingByValue())
+                .map(Map.Entry::getKey)
+                .toList();
+    }
 
-static boolean isLiteral(String host) {
+    static boolean isLiteral(String host) {
         try {
             var _ = InetAddress.ofLiteral(host);
             return true;

@@ -11,6 +11,8 @@ public interface BootstrapLink extends Link {
 
     InetSocketAddress remoteAddress();
 
-/** Gives up the socket, with nothing unread or unsent, so that another loop can go on with it. It closes this link. */
-default Bootstrap.IncomingConnection detach() { throw new UnsupportedOperationException("Only a TCP link can move to another loop."); }
+    /** Gives up the socket, with nothing unread or unsent, so that another loop can go on with it. It closes this link. */
+    default Bootstrap.IncomingConnection detach() {
+        throw new UnsupportedOperationException("Only a TCP link can move to another loop.");
+    }
 }

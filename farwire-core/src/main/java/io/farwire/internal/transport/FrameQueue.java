@@ -118,11 +118,15 @@ public final class FrameQueue {
     }
 
     /** Shows and removes every frame. */
-public void drainTo(SendHistory.Visitor visitor) {
-while (!isEmpty()) { long header = header(); visitor.visit(Wire.tag(header), head, offset(), Wire.length(header)); remove(); }
-}
+    public void drainTo(SendHistory.Visitor visitor) {
+        while (!isEmpty()) {
+            long header = header();
+            visitor.visit(Wire.tag(header), head, offset(), Wire.length(header));
+            remove();
+        }
+    }
 
-public void clear() {
+    public void clear() {
         while (!chunks.isEmpty()) {
             chunks.remove().release();
         }

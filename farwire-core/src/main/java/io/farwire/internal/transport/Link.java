@@ -69,24 +69,34 @@ public interface Link extends FrameSink {
     }
 
     /** The card's name, or empty where there is no card. Any thread. */
-default String device() { return ""; }
+    default String device() {
+        return "";
+    }
 
-/** Null if the link keeps nothing of what it has sent. */
-default @Nullable SendHistory history() { return null; }
+    /** Null if the link keeps nothing of what it has sent. */
+    default @Nullable SendHistory history() {
+        return null;
+    }
 
-/** A number that changes when the card sees a sign of the peer's end, of which there need be no frame. */
-default long progress() { return 0; }
+    /** A number that changes when the card sees a sign of the peer's end, of which there need be no frame. */
+    default long progress() {
+        return 0;
+    }
 
-/** Has the peer's card give a sign of life, if it can do that without the peer's loop. */
-default void probe() {}
+    /** Has the peer's card give a sign of life, if it can do that without the peer's loop. */
+    default void probe() {}
 
-/** Once the link has broken, whether the peer closed it in good order, as its kernel does a socket when the process ends. */
-default boolean wasClosedByPeer() { return false; }
+    /** Once the link has broken, whether the peer closed it in good order, as its kernel does a socket when the process ends. */
+    default boolean wasClosedByPeer() {
+        return false;
+    }
 
-/** As {@link #close()}, but nothing more is sent or placed, and the peer cannot take it for the end of this process. */
-default void abort() { close(); }
+    /** As {@link #close()}, but nothing more is sent or placed, and the peer cannot take it for the end of this process. */
+    default void abort() {
+        close();
+    }
 
-/** As {@link Stats#portCounters()}. Any thread. */
+    /** As {@link Stats#portCounters()}. Any thread. */
     default Map<String, Long> portCounters() {
         return Map.of();
     }

@@ -12,11 +12,19 @@ import org.jspecify.annotations.Nullable;
  * @param remoteAddress an IP address of the peer's port, if it has one that can be dialled
  * @param mtuBytes zero where the transport finds its own
  */
-public record Route(String name, int localPort, int remotePort, int members, @Nullable InetAddress remoteAddress, int mtuBytes) {
-private static final int LEAST_MTU_BYTES = 256;
+public record Route(
+        String name,
+        int localPort,
+        int remotePort,
+        int members,
+        @Nullable InetAddress remoteAddress,
+        int mtuBytes) {
+    private static final int LEAST_MTU_BYTES = 256;
 
-/** The same with the next MTU down, or null if there is none. */
-public @Nullable Route narrower() {
-return mtuBytes > LEAST_MTU_BYTES ? new Route(name, localPort, remotePort, members, remoteAddress, mtuBytes / 2) : null;
-}
+    /** The same with the next MTU down, or null if there is none. */
+    public @Nullable Route narrower() {
+        return mtuBytes > LEAST_MTU_BYTES
+                ? new Route(name, localPort, remotePort, members, remoteAddress, mtuBytes / 2)
+                : null;
+    }
 }

@@ -27,14 +27,16 @@ public abstract class Transfer {
     public long staged;
 
     /** Where in the parts it stops, if that is before their end. */
-public long limit = Long.MAX_VALUE;
+    public long limit = Long.MAX_VALUE;
 
     protected Transfer(GatherList parts) {
         this.parts = parts;
     }
 
-    public final long end() { return Math.min(limit, parts.totalBytes()); }
+    public final long end() {
+        return Math.min(limit, parts.totalBytes());
+    }
 
-/** Called once, from the link's poll, as a {@link Link.Receiver}'s methods are. A failure breaks the link instead. */
+    /** Called once, from the link's poll, as a {@link Link.Receiver}'s methods are. A failure breaks the link instead. */
     public abstract void completed(long atomicResult);
 }

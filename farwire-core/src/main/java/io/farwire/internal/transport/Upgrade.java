@@ -1,12 +1,11 @@
 package io.farwire.internal.transport;
 
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-
 import io.farwire.Fallback;
 import io.farwire.internal.wire.Hello;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A way to move from a TCP bootstrap to a better transport. One serves a whole node. Its two ends only have to bring up
@@ -53,8 +52,10 @@ public interface Upgrade {
 
         Hello peerHello();
 
-/** For the client. Picks one of the routes, which come best first, perhaps with a lower MTU. Null if none will do. */
-default @Nullable Route choose(List<Route> routes) { return routes.getFirst(); }
+        /** For the client. Picks one of the routes, which come best first, perhaps with a lower MTU. Null if none will do. */
+        default @Nullable Route choose(List<Route> routes) {
+            return routes.getFirst();
+        }
 
         void sendNote(byte[] note);
 

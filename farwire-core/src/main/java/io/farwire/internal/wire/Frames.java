@@ -19,7 +19,7 @@ public final class Frames {
     public static final int PONG = 0x13;
     public static final int GOING_AWAY = 0x14;
     public static final int FAREWELL = 0x15;
-    
+
     public static final int ARENA_WANTED = 0x20;
     public static final int ARENA = 0x21;
     public static final int FREED = 0x22;
@@ -39,20 +39,20 @@ public final class Frames {
     public static final int RESULT = 0x3B;
 
     /** Part of a frame that is too long for the path. It is the last of the types that keep their order across paths. */
-public static final int FRAGMENT = 0x3F;
+    public static final int FRAGMENT = 0x3F;
 
-// About one path, or sent on all: neither counted nor replayed.
-public static final int RESET = 0x50;
-public static final int PATH_PING = 0x51;
-public static final int PATH_PONG = 0x52;
-public static final int SUSPECT = 0x53;
-public static final int REPORT = 0x54;
-public static final int FENCE = 0x55;
-public static final int KEY = 0x56;
-public static final int MOVED = 0x57;
-public static final int MORE_PATHS = 0x58;
+    // About one path, or sent on all: neither counted nor replayed.
+    public static final int RESET = 0x50;
+    public static final int PATH_PING = 0x51;
+    public static final int PATH_PONG = 0x52;
+    public static final int SUSPECT = 0x53;
+    public static final int REPORT = 0x54;
+    public static final int FENCE = 0x55;
+    public static final int KEY = 0x56;
+    public static final int MOVED = 0x57;
+    public static final int MORE_PATHS = 0x58;
 
-// The handshake, and the joining of later paths.
+    // The handshake, and the joining of later paths.
     public static final int CHALLENGE = 0x80;
     public static final int GREETING = 0x81;
     public static final int WELCOME = 0x82;
@@ -63,7 +63,7 @@ public static final int MORE_PATHS = 0x58;
     public static final int KEEPALIVE = 0x87;
     public static final int PROBE = 0x88;
     public static final int COMMIT = 0x89;
-public static final int RESUME = 0x8A;
+    public static final int RESUME = 0x8A;
 
     public static final int MESSAGE_LANE = 0;
     public static final int REPLY_LANE = 1;
@@ -108,9 +108,11 @@ public static final int RESUME = 0x8A;
     }
 
     /** Whether a frame belongs to the connection's one sequence, rather than to a path. */
-public static boolean isSequenced(int tag) { return type(tag) <= FRAGMENT; }
+    public static boolean isSequenced(int tag) {
+        return type(tag) <= FRAGMENT;
+    }
 
-public static boolean isMarker(int kind) {
+    public static boolean isMarker(int kind) {
         return kind >= CANCEL;
     }
 

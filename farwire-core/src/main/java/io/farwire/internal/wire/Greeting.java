@@ -10,23 +10,26 @@ public final class Greeting {
 
     private static final char FAILOVER_PORT = 1;
 
-private final long incarnation;
+    private final long incarnation;
     private final int maxGrants;
     private final byte[] application;
 
-/** Records of a type, a length and a value. Those of an unknown type are skipped, but kept, since proofs cover them. */
-private final byte[] extensions;
+    /** Records of a type, a length and a value. Those of an unknown type are skipped, but kept, since proofs cover them. */
+    private final byte[] extensions;
 
-    public Greeting(long incarnation, int maxGrants, byte[] application) { this(incarnation, maxGrants, application, new byte[0]); }
+    public Greeting(long incarnation, int maxGrants, byte[] application) {
+        this(incarnation, maxGrants, application, new byte[0]);
+    }
 
-private Greeting(long incarnation, int maxGrants, byte[] application, byte[] extensions) {
+    private Greeting(long incarnation, int maxGrants, byte[] application, byte[] extensions) {
         if (application.length > MAX_BYTES) {
             throw new IllegalArgumentException("A greeting holds at most %d bytes, not %d. Send the rest as a message."
                     .formatted(MAX_BYTES, application.length));
         }
         this.incarnation = incarnation;
         this.maxGrants = maxGrants;
-        this.application = application.clone(); this.extensions = extensions;
+        this.application = application.clone();
+        this.extensions = extensions;
     }
 
     /** Leaves {@code body} at whatever follows the greeting. */
@@ -38,40 +41,50 @@ private Greeting(long incarnation, int maxGrants, byte[] application, byte[] ext
         byte[] application = new byte[length];
         body.get(application);
         byte[] extensions = new byte[body.getChar()];
-body.get(extensions);
-return new Greeting(incarnation, maxGrants, application, extensions);
+        body.get(extensions);
+        return new Greeting(incarnation, maxGrants, application, extensions);
     }
 
     public byte[] encode() {
-        return ByteBuffer.allocate(Long.BYTES + Integer.BYTES + 2 * Character.BYTES + application.length + extensions.length)
+        return ByteBuffer.allocate(
+                        Long.BYTES + Integer.BYTES + 2 * Character.BYTES + application.length + extensions.length)
                 .order(ByteOrder.LITTLE_ENDIAN)
                 .putLong(incarnation)
                 .putInt(maxGrants)
                 .putChar((char) application.length)
-                .put(application).putChar((char) extensions.length).put(extensions)
+                .put(application)
+                .putChar((char) extensions.length)
+                .put(extensions)
                 .array();
     }
 
     public Greeting with(byte[] otherApplication) {
-        return new Greeting(incarnation, maxGrants, otherApplication, extensions); }
+        return new Greeting(incarnation, maxGrants, otherApplication, extensions);
+    }
 
-/** For a listener on a card: names the TCP port at which its connections can go on if the card fails. */
-public Greeting withFailoverPort(int port) {
-ByteBuffer extension = ByteBuffer.allocate(3 * Character.BYTES).order(ByteOrder.LITTLE_ENDIAN).putChar(FAILOVER_PORT).putChar((char) Character.BYTES).putChar((char) port);
-return new Greeting(incarnation, maxGrants, application, extension.array());
-}
+    /** For a listener on a card: names the TCP port at which its connections can go on if the card fails. */
+    public Greeting withFailoverPort(int port) {
+        ByteBuffer extension = ByteBuffer.allocate(3 * Character.BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .putChar(FAILOVER_PORT)
+                .putChar((char) Character.BYTES)
+                .putChar((char) port);
+        return new Greeting(incarnation, maxGrants, application, extension.array());
+    }
 
-/** Zero if it names none. */
-public int failoverPort() {
-for (ByteBuffer rest = ByteBuffer.wrap(extensions).order(ByteOrder.LITTLE_ENDIAN); rest.hasRemaining(); ) {
-int type = rest.getChar();
-int length = rest.getChar();
-Protocol.check(length <= rest.remaining(), "an extension that is longer than its greeting");
-if (type == FAILOVER_PORT) { return rest.getChar(); }
-rest.position(rest.position() + length);
-}
-return 0;
-}
+    /** Zero if it names none. */
+    public int failoverPort() {
+        for (ByteBuffer rest = ByteBuffer.wrap(extensions).order(ByteOrder.LITTLE_ENDIAN); rest.hasRemaining(); ) {
+            int type = rest.getChar();
+            int length = rest.getChar();
+            Protocol.check(length <= rest.remaining(), "an extension that is longer than its greeting");
+            if (type == FAILOVER_PORT) {
+                return rest.getChar();
+            }
+            rest.position(rest.position() + length);
+        }
+        return 0;
+    }
 
     public long incarnation() {
         return incarnation;

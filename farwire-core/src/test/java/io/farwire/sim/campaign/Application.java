@@ -1,13 +1,12 @@
 package io.farwire.sim.campaign;
 
-import io.farwire.PathStats;
-
 import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Message;
+import io.farwire.PathStats;
 import io.farwire.SendResult;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Failures;
@@ -117,11 +116,19 @@ final class Application implements Handler {
     }
 
     /** Its word of that may have been lost with the paths. */
-private boolean hasAborted() { return cause != null && cause.code() == Code.ABORTED; }
+    private boolean hasAborted() {
+        return cause != null && cause.code() == Code.ABORTED;
+    }
 
-long cardsUsed() { return connection == null ? 1 : connection.paths().stream().filter(path -> path.device().isPresent()).count(); }
+    long cardsUsed() {
+        return connection == null
+                ? 1
+                : connection.paths().stream()
+                        .filter(path -> path.device().isPresent())
+                        .count();
+    }
 
-/** Does the next thing, if any is left. */
+    /** Does the next thing, if any is left. */
     void act() {
         if (actionsLeft == 0) {
             return;
@@ -351,8 +358,10 @@ long cardsUsed() { return connection == null ? 1 : connection.paths().stream().f
         cause = why;
         invariants.trace(this, "is closed:", why.code() + ", " + why.getMessage());
         invariants.reach("closed " + why.code());
-invariants.reach("several cards", cardsUsed() / 2);
-invariants.reach("card and socket", from.paths().stream().map(PathStats::transport).distinct().count() / 2);
+        invariants.reach("several cards", cardsUsed() / 2);
+        invariants.reach(
+                "card and socket",
+                from.paths().stream().map(PathStats::transport).distinct().count() / 2);
         endScript();
         invariants.check(openCallbacks == 0, this, "was closed before each of its operations had ended");
         invariants.check(from.trySend(new byte[1]) == SendResult.CLOSED, this, "could send after it was closed");
@@ -368,8 +377,14 @@ invariants.reach("card and socket", from.paths().stream().map(PathStats::transpo
             case CLOSED_EARLY -> partner.receiving.hasEverStopped();
             case ABORTED -> run.aborted;
             case PEER_ABORTED, PEER_LOST, LINK_FAILED ->
-                run.aborted || run.isHarmful() || run.mayDieOfReset(connection) || (partner.connection == null && run.mayRefuse());
-            case PEER_SILENT, TIMED_OUT -> run.faultLevel.outlastsTimeouts() || run.mayDieOfReset(connection) || (run.faultLevel == FaultLevel.FAILING_PATHS && partner.hasAborted());
+                run.aborted
+                        || run.isHarmful()
+                        || run.mayDieOfReset(connection)
+                        || (partner.connection == null && run.mayRefuse());
+            case PEER_SILENT, TIMED_OUT ->
+                run.faultLevel.outlastsTimeouts()
+                        || run.mayDieOfReset(connection)
+                        || (run.faultLevel == FaultLevel.FAILING_PATHS && partner.hasAborted());
             case LIMIT ->
                 run.faultLevel.outlastsTimeouts() && simNode.pool().budget().hasWaiters();
             case NO_MEMORY -> run.isHarmful();

@@ -77,13 +77,18 @@ class CampaignTest {
                 "fallback LOCKED_MEMORY",
                 "fallback NO_ANSWER",
                 "connect LIMIT",
-                "connect NO_MEMORY", "late packet", "several cards", "card and socket"));
+                "connect NO_MEMORY",
+                "late packet",
+                "several cards",
+                "card and socket"));
         for (Profile profile : Profile.values()) {
             Stream.of(
                             "PIECED_MESSAGES",
                             "SLOT_MESSAGES",
                             "RENDEZVOUS_MESSAGES",
-                            "path failed", "path added", "rdmacm:// to rdma",
+                            "path failed",
+                            "path added",
+                            "rdmacm:// to rdma",
                             "rdma:// to rdma",
                             "tcp:// to tcp")
                     .forEach(path -> all.add(path + " on " + profile));

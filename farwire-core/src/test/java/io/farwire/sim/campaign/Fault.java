@@ -10,7 +10,11 @@ enum Fault {
     SHORT_FREEZE,
     LONG_FREEZE,
     CUT_LINK,
-    CUT_ONE_WAY, PORT_DOWN, CUT_SOCKETS, RESET_SOCKETS, FAILED_CALL,
+    CUT_ONE_WAY,
+    PORT_DOWN,
+    CUT_SOCKETS,
+    RESET_SOCKETS,
+    FAILED_CALL,
     FAILED_ALLOCATION,
     BROKEN_QUEUE_PAIR,
     REMOVED_DEVICE,
@@ -25,9 +29,9 @@ enum Fault {
             case LONG_FREEZE -> victim.freeze(Duration.ofMillis(draw.between(1_000, 30_000)));
             case CUT_LINK -> host.cutLink();
             case CUT_ONE_WAY -> host.cutOutbound();
-case CUT_SOCKETS -> victim.cutSockets();
-case RESET_SOCKETS -> victim.resetSockets();
-case PORT_DOWN -> host.takePortDown();
+            case CUT_SOCKETS -> victim.cutSockets();
+            case RESET_SOCKETS -> victim.resetSockets();
+            case PORT_DOWN -> host.takePortDown();
             case FAILED_CALL ->
                 host.failCall(draw.oneOf(draw.oneIn(2) ? DATA_PATH : List.of(Call.values())), draw.spread(1, 4));
             case FAILED_ALLOCATION -> victim.failAllocation(draw.spread(1, 12));

@@ -9,8 +9,18 @@ enum FaultLevel {
     /** Short faults, which no open connection may fail from. */
     BUMPY(List.of(Fault.SHORT_FREEZE, Fault.CUT_LINK, Fault.PORT_DOWN)),
     /** Faults of cards and sockets, one after another, which a connection with paths must outlive. */
-FAILING_PATHS(List.of(Fault.SHORT_FREEZE, Fault.CUT_LINK, Fault.CUT_ONE_WAY, Fault.PORT_DOWN, Fault.CUT_SOCKETS, Fault.RESET_SOCKETS, Fault.BROKEN_QUEUE_PAIR, Fault.BROKEN_QUEUE_PAIR, Fault.BROKEN_QUEUE_PAIR, Fault.REMOVED_DEVICE)),
-/** Faults that a card or the allocator reports, so that both ends must learn of them with no heartbeat. */
+    FAILING_PATHS(List.of(
+            Fault.SHORT_FREEZE,
+            Fault.CUT_LINK,
+            Fault.CUT_ONE_WAY,
+            Fault.PORT_DOWN,
+            Fault.CUT_SOCKETS,
+            Fault.RESET_SOCKETS,
+            Fault.BROKEN_QUEUE_PAIR,
+            Fault.BROKEN_QUEUE_PAIR,
+            Fault.BROKEN_QUEUE_PAIR,
+            Fault.REMOVED_DEVICE)),
+    /** Faults that a card or the allocator reports, so that both ends must learn of them with no heartbeat. */
     ROUGH(List.of(
             Fault.SHORT_FREEZE,
             Fault.FAILED_CALL,

@@ -1,13 +1,10 @@
 package io.farwire.sim.campaign;
 
-import java.util.function.BooleanSupplier;
-import io.farwire.internal.transport.Bootstrap;
-import java.util.List;
-
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.loop.CoalescingTask;
+import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.wire.Hello;
@@ -18,6 +15,8 @@ import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.BooleanSupplier;
 
 /** One end of a stand-in for a TCP link, which has space for only a few frames. */
 final class Pipe implements BootstrapLink {
@@ -25,9 +24,11 @@ final class Pipe implements BootstrapLink {
     private static final int MAX_UNREAD_BYTES = 8000;
 
     /** Sees what one end sends. */
-interface Tap { void onFrame(int tag, byte[] body); }
+    interface Tap {
+        void onFrame(int tag, byte[] body);
+    }
 
-private record Frame(int tag, MemorySegment body) {}
+    private record Frame(int tag, MemorySegment body) {}
 
     private final Simulation sim;
     private final Choices draw;
@@ -42,14 +43,14 @@ private record Frame(int tag, MemorySegment body) {}
     private boolean wantsSpace;
     private boolean hungUp;
     private boolean broken;
-private boolean detached;
-private int latencyNanos;
-Tap tap = (_, _) -> {};
+    private boolean detached;
+    private int latencyNanos;
+    Tap tap = (_, _) -> {};
     private boolean closed;
-private boolean reset;
+    private boolean reset;
 
-/** Whether this end's host is cut off, which holds everything back as TCP would. */
-BooleanSupplier isCut = () -> false;
+    /** Whether this end's host is cut off, which holds everything back as TCP would. */
+    BooleanSupplier isCut = () -> false;
 
     private Pipe(Simulation sim, Choices draw, InetSocketAddress address) {
         this.sim = sim;
@@ -77,23 +78,37 @@ BooleanSupplier isCut = () -> false;
     }
 
     /** Ends the connection as a firewall or an administrator would, dropping what is under way. */
-void reset() {
-for (Pipe end : List.of(this, peer)) {
-if (!end.hungUp) { end.reset = true; end.arrived.clear(); end.hangUp(); }
-}
-}
+    void reset() {
+        for (Pipe end : List.of(this, peer)) {
+            if (!end.hungUp) {
+                end.reset = true;
+                end.arrived.clear();
+                end.hangUp();
+            }
+        }
+    }
 
-void setLatency(int nanos) { latencyNanos = nanos; peer.latencyNanos = nanos; }
+    void setLatency(int nanos) {
+        latencyNanos = nanos;
+        peer.latencyNanos = nanos;
+    }
 
-private boolean isHeld() { return isCut.getAsBoolean() || peer.isCut.getAsBoolean(); }
+    private boolean isHeld() {
+        return isCut.getAsBoolean() || peer.isCut.getAsBoolean();
+    }
 
-void alert() {
+    void alert() {
         if (attention != null) {
             sim.after(latencyNanos + draw.spread(100, 50_000), attention::raise);
         }
     }
 
-    private void attend() { if (attention == null) { return; } drainReceived(); if (closed || broken || isHeld()) {
+    private void attend() {
+        if (attention == null) {
+            return;
+        }
+        drainReceived();
+        if (closed || broken || isHeld()) {
             return;
         }
         if (peer.hungUp) {
@@ -133,7 +148,8 @@ void alert() {
     public void commit(int tag, int length) {
         unflushed.add(
                 new Frame(tag, MemorySegment.ofArray(claimed.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE))));
-        unreadBytes += length; tap.onFrame(tag, claimed.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE));
+        unreadBytes += length;
+        tap.onFrame(tag, claimed.asSlice(0, length).toArray(ValueLayout.JAVA_BYTE));
     }
 
     @Override
@@ -146,37 +162,57 @@ void alert() {
     }
 
     /** A kernel resets a socket that is closed with input unread. */
-void kill() { reset |= !hungUp && !arrived.isEmpty(); hangUp(); }
+    void kill() {
+        reset |= !hungUp && !arrived.isEmpty();
+        hangUp();
+    }
 
-private void hangUp() { hungUp = true;
+    private void hangUp() {
+        hungUp = true;
         peer.alert();
     }
 
     @Override
     public void close() {
-if (!detached) { closed = true; hangUp(); }
-detached = false;
-}
+        if (!detached) {
+            closed = true;
+            hangUp();
+        }
+        detached = false;
+    }
 
-@Override public void abort() { reset |= !hungUp; close(); }
+    @Override
+    public void abort() {
+        reset |= !hungUp;
+        close();
+    }
 
-@Override public boolean wasClosedByPeer() { return broken && !peer.reset; }
+    @Override
+    public boolean wasClosedByPeer() {
+        return broken && !peer.reset;
+    }
 
-@Override public Bootstrap.IncomingConnection detach() {
-attention = null;
-// The handshake closes the link that it has detached.
-detached = true;
-return new Bootstrap.IncomingConnection() {
-@Override public BootstrapLink admit(LinkContext context, Receiver next) {
-receiver = next;
-attention = new CoalescingTask(context.loop(), Pipe.this::attend);
-alert();
-return Pipe.this;
-}
+    @Override
+    public Bootstrap.IncomingConnection detach() {
+        attention = null;
+        // The handshake closes the link that it has detached.
+        detached = true;
+        return new Bootstrap.IncomingConnection() {
+            @Override
+            public BootstrapLink admit(LinkContext context, Receiver next) {
+                receiver = next;
+                attention = new CoalescingTask(context.loop(), Pipe.this::attend);
+                alert();
+                return Pipe.this;
+            }
 
-@Override public void discard() { closed = true; hangUp(); }
-};
-}
+            @Override
+            public void discard() {
+                closed = true;
+                hangUp();
+            }
+        };
+    }
 
     boolean isClosed() {
         return closed;

@@ -51,7 +51,7 @@ final class Run {
     private final Set<Runnable> putOff = new LinkedHashSet<>();
     private boolean faulty = true;
     private boolean endpointMayBeShut;
-private boolean socketsWereReset;
+    private boolean socketsWereReset;
     private int connecting;
     private int steps;
     private int stepsSinceOpening;
@@ -62,14 +62,17 @@ private boolean socketsWereReset;
         draw = new Choices(sim.random());
         invariants = new InvariantChecker(sim, reached, tracing);
         sockets = new Sockets(sim, draw);
-        faultLevel = draw.oneIn(4) ? FaultLevel.CALM : draw.oneIn(4) ? FaultLevel.FAILING_PATHS : draw.oneOf(List.of(FaultLevel.values()));
+        faultLevel = draw.oneIn(4)
+                ? FaultLevel.CALM
+                : draw.oneIn(4) ? FaultLevel.FAILING_PATHS : draw.oneOf(List.of(FaultLevel.values()));
         littleLockedMemory = draw.oneIn(8);
     }
 
     void play() throws FarwireException {
         invariants.trace("The fault level", "is", faultLevel);
         scratch.reset();
-        sim.expectRefusals(); sim.deliverLate();
+        sim.expectRefusals();
+        sim.deliverLate();
         setUp();
         runWithFaults();
         await("what was owed once the faults had stopped", this::isSettled);
@@ -79,10 +82,15 @@ private boolean socketsWereReset;
         invariants.check(sockets.areAllClosed(), "A socket", "was left open");
         // An end that breaks off takes its keys back at once, under whatever its peer has in flight.
         invariants.check(
-                sim.refusals() <= applications.stream().filter(Application::brokeOff).mapToLong(application -> application.partner.cardsUsed()).sum(),
+                sim.refusals()
+                        <= applications.stream()
+                                .filter(Application::brokeOff)
+                                .mapToLong(application -> application.partner.cardsUsed())
+                                .sum(),
                 "A card",
                 "refused a key of a healthy connection");
-        invariants.reach("sleep", sim.sleeps()); invariants.reach("late packet", sim.latePackets());
+        invariants.reach("sleep", sim.sleeps());
+        invariants.reach("late packet", sim.latePackets());
         invariants.throwObjection();
         sim.verify();
     }
@@ -90,9 +98,12 @@ private boolean socketsWereReset;
     /** Only a long fault can keep messages waiting for memory until that is worth a warning, and only a fault can cost a path. */
     void onWarning(LogRecord entry) {
         boolean lasts = faulty && faultLevel.outlastsTimeouts();
-        String message = entry.getMessage(); invariants.trace("Farwire", "logs", message);
-boolean isDue = message.contains("wait for memory") ? lasts : message.contains("has lost a path") ? mayLosePaths() : message.contains("is on TCP") && mayRefuse();
-if (!isDue) {
+        String message = entry.getMessage();
+        invariants.trace("Farwire", "logs", message);
+        boolean isDue = message.contains("wait for memory")
+                ? lasts
+                : message.contains("has lost a path") ? mayLosePaths() : message.contains("is on TCP") && mayRefuse();
+        if (!isDue) {
             invariants.object("This was logged: " + entry.getMessage(), entry.getThrown());
         }
     }
@@ -106,16 +117,27 @@ if (!isDue) {
         return faultLevel.breaksConnections() || littleLockedMemory;
     }
 
-    private boolean mayLosePaths() { // The simulated iWARP takes a second to send a lost packet again, which is long enough to count as silence.
-boolean slowToRetry = faultLevel == FaultLevel.BUMPY && simNodes.getFirst().host.profile() == Profile.IWARP;
-return faultLevel == FaultLevel.FAILING_PATHS || slowToRetry || isHarmful() || aborted; }
+    private boolean
+            mayLosePaths() { // The simulated iWARP takes a second to send a lost packet again, which is long enough to
+        // count as silence.
+        boolean slowToRetry =
+                faultLevel == FaultLevel.BUMPY && simNodes.getFirst().host.profile() == Profile.IWARP;
+        return faultLevel == FaultLevel.FAILING_PATHS || slowToRetry || isHarmful() || aborted;
+    }
 
-void onSocketsReset() { socketsWereReset = true; }
+    void onSocketsReset() {
+        socketsWereReset = true;
+    }
 
-/** A socket cannot be replaced before its connection has had a card, nor once the listener has gone. */
-boolean mayDieOfReset(Connection connection) { return socketsWereReset && (endpointMayBeShut || !connection.fallbacks().stream().allMatch(fallback -> fallback.transport() == Transport.SHM)); }
+    /** A socket cannot be replaced before its connection has had a card, nor once the listener has gone. */
+    boolean mayDieOfReset(Connection connection) {
+        return socketsWereReset
+                && (endpointMayBeShut
+                        || !connection.fallbacks().stream()
+                                .allMatch(fallback -> fallback.transport() == Transport.SHM));
+    }
 
-/** Whether a connect may fail. */
+    /** Whether a connect may fail. */
     boolean mayRefuse() {
         return faultLevel != FaultLevel.CALM || littleLockedMemory || endpointMayBeShut;
     }
@@ -136,11 +158,13 @@ boolean mayDieOfReset(Connection connection) { return socketsWereReset && (endpo
         Profile profile = draw.oneOf(List.of(Profile.values()));
         List<Profile> roce = List.of(Profile.CONNECTX, Profile.TINY, Profile.SOFT_ROCE);
         // The connection manager of a simulated machine knows only one card.
-int mostCards = profile == Profile.IWARP || draw.oneIn(2) ? 1 : 3;
-var server = new SimNode(this, profile, draw.between(1, mostCards));
+        int mostCards = profile == Profile.IWARP || draw.oneIn(2) ? 1 : 3;
+        var server = new SimNode(this, profile, draw.between(1, mostCards));
         var client = new SimNode(this, roce.contains(profile) ? draw.oneOf(roce) : profile, draw.between(1, mostCards));
         simNodes.addAll(List.of(server, client));
-        String scheme = faultLevel == FaultLevel.FAILING_PATHS ? draw.oneOf(List.of("", "", "rdma://")) : draw.oneOf(List.of("rdmacm://", "rdmacm://", "rdmacm://", "rdmacm://", "rdma://", "", "", "tcp://"));
+        String scheme = faultLevel == FaultLevel.FAILING_PATHS
+                ? draw.oneOf(List.of("", "", "rdma://"))
+                : draw.oneOf(List.of("rdmacm://", "rdmacm://", "rdmacm://", "rdmacm://", "rdma://", "", "", "tcp://"));
         Listener listener = draw.oneOf(server.loops)
                 .listen(
                         scheme + server.host.address().getHostAddress() + ":0",
@@ -186,7 +210,11 @@ var server = new SimNode(this, profile, draw.between(1, mostCards));
             // Most kinds of call are made only once or twice, and early.
             draw.oneOf(simNodes).host.failCall(draw.oneOf(List.of(Call.values())), draw.spread(1, 3));
         }
-        for (int count = faultLevel.faults.isEmpty() ? 0 : draw.between(1, faultLevel == FaultLevel.FAILING_PATHS ? 6 : 3); count > 0; count--) {
+        for (int count = faultLevel.faults.isEmpty()
+                        ? 0
+                        : draw.between(1, faultLevel == FaultLevel.FAILING_PATHS ? 6 : 3);
+                count > 0;
+                count--) {
             Fault fault = draw.oneOf(faultLevel.faults);
             SimNode victim = draw.oneOf(simNodes);
             plan(() -> {
@@ -222,11 +250,11 @@ var server = new SimNode(this, profile, draw.between(1, mostCards));
     }
 
     private void runWithFaults() {
-        sim.runUntil(this::strikeWhatIsDue,
-                faultLevel == FaultLevel.IMPATIENT ? FAULT_PERIOD.dividedBy(5) : FAULT_PERIOD);
+        sim.runUntil(
+                this::strikeWhatIsDue, faultLevel == FaultLevel.IMPATIENT ? FAULT_PERIOD.dividedBy(5) : FAULT_PERIOD);
         if (faultLevel == FaultLevel.FAILING_PATHS) {
-sim.runUntil(this::strikeWhatIsDue, Duration.ofMillis(draw.below(1_500)));
-} else if (faultLevel == FaultLevel.HARSH) {
+            sim.runUntil(this::strikeWhatIsDue, Duration.ofMillis(draw.below(1_500)));
+        } else if (faultLevel == FaultLevel.HARSH) {
             sim.runUntil(invariants::hasObjected, Duration.ofSeconds(draw.below(30)));
         }
         invariants.throwObjection();
@@ -239,14 +267,16 @@ sim.runUntil(this::strikeWhatIsDue, Duration.ofMillis(draw.below(1_500)));
     }
 
     /** For each step. Returns whether the run has failed. */
-private boolean strikeWhatIsDue() {
-steps++;
-stepsSinceOpening += applications.getFirst().connection == null ? 0 : 1;
-while (!plannedFaults.isEmpty() && isDue(plannedFaults.getFirst())) { plannedFaults.removeFirst().action.run(); }
-return invariants.hasObjected();
-}
+    private boolean strikeWhatIsDue() {
+        steps++;
+        stepsSinceOpening += applications.getFirst().connection == null ? 0 : 1;
+        while (!plannedFaults.isEmpty() && isDue(plannedFaults.getFirst())) {
+            plannedFaults.removeFirst().action.run();
+        }
+        return invariants.hasObjected();
+    }
 
-private boolean isDue(PlannedFault planned) {
+    private boolean isDue(PlannedFault planned) {
         return planned.step < (planned.afterOpening ? stepsSinceOpening : steps);
     }
 

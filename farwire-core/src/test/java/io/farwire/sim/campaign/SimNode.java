@@ -1,7 +1,5 @@
 package io.farwire.sim.campaign;
 
-import io.farwire.sim.SimMachine;
-
 import io.farwire.Buffer;
 import io.farwire.Metric;
 import io.farwire.Stats;
@@ -19,6 +17,7 @@ import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.transport.rdma.RdmaTransport;
 import io.farwire.sim.Profile;
 import io.farwire.sim.SimHost;
+import io.farwire.sim.SimMachine;
 import io.farwire.sim.Simulation;
 import java.lang.foreign.Arena;
 import java.time.Duration;
@@ -47,8 +46,9 @@ final class SimNode implements Platform {
 
     final SimMachine machine;
 
-/** The first card, which has the address of the sockets. */
-final SimHost host;
+    /** The first card, which has the address of the sockets. */
+    final SimHost host;
+
     final Config config;
     final FarwireNode node;
     final List<DrivenLoop> loops = new ArrayList<>();
@@ -71,7 +71,8 @@ final SimHost host;
     SimNode(Run run, Profile profile, int cards) {
         this.run = run;
         sim = run.sim;
-        machine = sim.addMachine(profile, cards); host = machine.cards().getFirst();
+        machine = sim.addMachine(profile, cards);
+        host = machine.cards().getFirst();
         config = OddSettings.draw(run.draw, profile, run.faultLevel, run.littleLockedMemory);
         config.get(AllSettings.RDMA_MAX_LOCKED).ifPresent(host::setLockedMemoryLimit);
         long idle = config.get(AllSettings.POOL_IDLE);
@@ -119,17 +120,24 @@ final SimHost host;
         }
     }
 
-    void cutSockets() { run.sockets.cut(host.address()); }
+    void cutSockets() {
+        run.sockets.cut(host.address());
+    }
 
-void resetSockets() { run.onSocketsReset(); run.sockets.reset(host.address()); }
+    void resetSockets() {
+        run.onSocketsReset();
+        run.sockets.reset(host.address());
+    }
 
-void kill() { machine.cards().forEach(SimHost::kill);
+    void kill() {
+        machine.cards().forEach(SimHost::kill);
         run.sockets.kill(host.address());
     }
 
     void heal() {
         failuresLeft = 0;
-        machine.cards().forEach(SimHost::heal); run.sockets.restore(host.address());
+        machine.cards().forEach(SimHost::heal);
+        run.sockets.restore(host.address());
         loops.forEach(loop -> sim.freeze(loop.eventLoop(), Duration.ZERO));
     }
 
@@ -188,8 +196,8 @@ void kill() { machine.cards().forEach(SimHost::kill);
         }
         invariants.reach("credit stall", Long.signum(stats.get(Metric.CREDIT_STALL_NANOS)));
         machine.cards().forEach(card -> card.failedCalls().forEach(call -> invariants.reach("failed " + call)));
-invariants.reach("path failed on " + host.profile(), stats.get(Metric.PATHS_FAILED));
-invariants.reach("path added on " + host.profile(), stats.get(Metric.PATHS_ADDED));
+        invariants.reach("path failed on " + host.profile(), stats.get(Metric.PATHS_FAILED));
+        invariants.reach("path added on " + host.profile(), stats.get(Metric.PATHS_ADDED));
     }
 
     @Override

@@ -60,10 +60,14 @@ class SimulatedStormTest {
         sim.verify();
     }
 
-private PlainNode newHost() {
-PlainNode host = new PlainNode(sim, sockets, sim.addMachine(Profile.CONNECTX, 1), Settings.builder().set("rdma.credits", "4").set("rdma.buffer-size", "2 KiB"));
-host.card(0).setLockedMemoryLimit(1L << 32);
-hosts.add(host);
-return host;
-}
+    private PlainNode newHost() {
+        PlainNode host = new PlainNode(
+                sim,
+                sockets,
+                sim.addMachine(Profile.CONNECTX, 1),
+                Settings.builder().set("rdma.credits", "4").set("rdma.buffer-size", "2 KiB"));
+        host.card(0).setLockedMemoryLimit(1L << 32);
+        hosts.add(host);
+        return host;
+    }
 }

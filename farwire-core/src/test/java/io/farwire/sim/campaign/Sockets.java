@@ -1,8 +1,5 @@
 package io.farwire.sim.campaign;
 
-import java.util.HashSet;
-import java.util.Set;
-
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.loop.CoalescingTask;
@@ -17,8 +14,10 @@ import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Stands in for TCP, so that ends can meet, upgrade and fall back. The cards' faults do not touch it. */
@@ -30,9 +29,9 @@ final class Sockets {
     private final Map<InetSocketAddress, Consumer<Pipe>> endpoints = new HashMap<>();
     private final List<Pipe> pipes = new ArrayList<>();
     private Pipe.Tap tap = (_, _) -> {};
-private final Set<InetAddress> cut = new HashSet<>();
-private int latencyNanos;
-private int nextPort = FIRST_PORT;
+    private final Set<InetAddress> cut = new HashSet<>();
+    private int latencyNanos;
+    private int nextPort = FIRST_PORT;
 
     Sockets(Simulation sim, Choices draw) {
         this.sim = sim;
@@ -50,8 +49,11 @@ private int nextPort = FIRST_PORT;
                     throw new FarwireException(Code.REFUSED, "Nothing listens.");
                 }
                 Pipe client = Pipe.connect(sim, draw, new InetSocketAddress(host, nextPort++), address);
-                pipes.addAll(List.of(client, client.peer())); client.setLatency(latencyNanos); client.isCut = () -> cut.contains(host) || cut.contains(address.getAddress());
-                client.tap = tap; endpoint.accept(client.peer());
+                pipes.addAll(List.of(client, client.peer()));
+                client.setLatency(latencyNanos);
+                client.isCut = () -> cut.contains(host) || cut.contains(address.getAddress());
+                client.tap = tap;
+                endpoint.accept(client.peer());
                 return client.open(context, receiver);
             }
 
@@ -70,19 +72,33 @@ private int nextPort = FIRST_PORT;
     }
 
     /** For the sockets that are opened from now on. */
-void slowDown() { latencyNanos = 300_000; }
+    void slowDown() {
+        latencyNanos = 300_000;
+    }
 
-/** Shows the frames of every socket that is opened from now on. */
-void overhear(Pipe.Tap listener) { tap = listener; }
+    /** Shows the frames of every socket that is opened from now on. */
+    void overhear(Pipe.Tap listener) {
+        tap = listener;
+    }
 
-void reset(InetAddress host) { pipes.stream().filter(pipe -> pipe.localAddress().getAddress().equals(host)).forEach(Pipe::reset); }
+    void reset(InetAddress host) {
+        pipes.stream()
+                .filter(pipe -> pipe.localAddress().getAddress().equals(host))
+                .forEach(Pipe::reset);
+    }
 
-/** Holds back all that this host's sockets carry, until it is restored. */
-void cut(InetAddress host) { cut.add(host); }
+    /** Holds back all that this host's sockets carry, until it is restored. */
+    void cut(InetAddress host) {
+        cut.add(host);
+    }
 
-void restore(InetAddress host) { if (cut.remove(host)) { pipes.forEach(Pipe::alert); } }
+    void restore(InetAddress host) {
+        if (cut.remove(host)) {
+            pipes.forEach(Pipe::alert);
+        }
+    }
 
-boolean areAllClosed() {
+    boolean areAllClosed() {
         return endpoints.isEmpty() && pipes.stream().allMatch(Pipe::isClosed);
     }
 

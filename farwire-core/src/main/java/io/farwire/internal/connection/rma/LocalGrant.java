@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A grant to one connection, at the end that made it. Its state belongs to that connection's loop. */
 final class LocalGrant extends ExposedRange implements Grant {
-    
 
     private enum State {
         NEW,
@@ -98,7 +97,6 @@ final class LocalGrant extends ExposedRange implements Grant {
                 .word(rangeId)
                 .word(length())
                 .word(grantedRights())
-                
                 .send();
         ready.complete(null);
     }
@@ -171,7 +169,10 @@ final class LocalGrant extends ExposedRange implements Grant {
     }
 
     @Override
-    public void refused(FarwireException failure) { ranges.forget(this); end(failure); }
+    public void refused(FarwireException failure) {
+        ranges.forget(this);
+        end(failure);
+    }
 
     /** No access can land any more. Off the loop only if the grant never reached it. */
     void end(FarwireException why) {

@@ -152,7 +152,7 @@ final class RemoteGrant implements RemoteRegion {
     private RmaOperation aimed(Transfer.Kind kind, long offset, Completion done) {
         Objects.requireNonNull(done);
         RmaOperation operation = operations.create();
-        operation.aim(kind, descriptor.rangeId(),  offset, done);
+        operation.aim(kind, descriptor.rangeId(), offset, done);
         operation.grant = this;
         return operation;
     }
@@ -195,8 +195,6 @@ final class RemoteGrant implements RemoteRegion {
         }
         return null;
     }
-
-
 
     void operationStarted() {
         inFlight++;

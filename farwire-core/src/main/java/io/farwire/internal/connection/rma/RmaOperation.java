@@ -1,8 +1,7 @@
 package io.farwire.internal.connection.rma;
 
-import io.farwire.internal.delivery.RangeTransfer;
-
 import io.farwire.Completion;
+import io.farwire.internal.delivery.RangeTransfer;
 import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.runtime.blocking.AccessGuard;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
@@ -31,8 +30,11 @@ public final class RmaOperation extends MpscQueue.Item implements PieceWriter.So
     public final GatherList parts = new GatherList();
 
     final RangeTransfer transfer = new RangeTransfer(parts) {
-@Override protected void completed(Outcome how) { Objects.requireNonNull(owner).onCardDone(RmaOperation.this, how); }
-};
+        @Override
+        protected void completed(Outcome how) {
+            Objects.requireNonNull(owner).onCardDone(RmaOperation.this, how);
+        }
+    };
 
     @Nullable
     RmaOperations owner;
@@ -49,15 +51,15 @@ public final class RmaOperation extends MpscQueue.Item implements PieceWriter.So
     AccessGuard guard;
 
     Stage stage = Stage.NEW;
-Transfer.Kind kind = Transfer.Kind.READ;
+    Transfer.Kind kind = Transfer.Kind.READ;
 
-/** Whether a message follows it. */
-boolean isOrdered;
+    /** Whether a message follows it. */
+    boolean isOrdered;
 
-/** The expected value, or the amount to add. */
-long operand;
+    /** The expected value, or the amount to add. */
+    long operand;
 
-long replacement;
+    long replacement;
     long id;
     long rangeId;
     long offset;
@@ -71,7 +73,9 @@ long replacement;
 
     public RmaOperation() {}
 
-    void aim(Transfer.Kind what, long range, long from, Completion completion) { kind = what; isOrdered = false;
+    void aim(Transfer.Kind what, long range, long from, Completion completion) {
+        kind = what;
+        isOrdered = false;
         abandoned = false;
         rangeId = range;
         offset = from;

@@ -1,12 +1,11 @@
 package io.farwire.internal.connection.rma;
 
-import io.farwire.internal.delivery.RangeTransfer;
-import io.farwire.internal.delivery.RemoteMemory;
-
 import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.SendResult;
+import io.farwire.internal.delivery.RangeTransfer;
+import io.farwire.internal.delivery.RemoteMemory;
 import io.farwire.internal.lane.Precondition;
 import io.farwire.internal.lane.Precondition.Status;
 import io.farwire.internal.lane.bulk.Fetcher;
@@ -153,7 +152,8 @@ public final class RmaOperations implements Fetcher {
     }
 
     /** Makes a WRITE the precondition of a message, so that it is issued in the message's place in its lane. */
-    Precondition asPrecondition(RmaOperation write) { write.isOrdered = true;
+    Precondition asPrecondition(RmaOperation write) {
+        write.isOrdered = true;
         return new Precondition() {
             @Override
             public void onQueued() {
@@ -216,14 +216,24 @@ public final class RmaOperations implements Fetcher {
     }
 
     /** The card has access from the first request that is staged until the last has completed. */
-private Status startOnCard(RmaOperation operation) {
-RangeTransfer transfer = operation.transfer;
-if (!operation.beginAccess()) { return drop(operation); }
-if (operation.isUnwanted()) { operation.abandoned = true; remote.giveUp(transfer); return Status.FAILED; }
-if (remote.start(transfer)) { return Status.MET; }
-if (!transfer.hasBegun()) { operation.endAccess(); }
-return Status.WAITING;
-}
+    private Status startOnCard(RmaOperation operation) {
+        RangeTransfer transfer = operation.transfer;
+        if (!operation.beginAccess()) {
+            return drop(operation);
+        }
+        if (operation.isUnwanted()) {
+            operation.abandoned = true;
+            remote.giveUp(transfer);
+            return Status.FAILED;
+        }
+        if (remote.start(transfer)) {
+            return Status.MET;
+        }
+        if (!transfer.hasBegun()) {
+            operation.endAccess();
+        }
+        return Status.WAITING;
+    }
 
     /** Ends an abandoned operation that neither the card nor the peer will answer. */
     private Status drop(RmaOperation operation) {
@@ -236,20 +246,25 @@ return Status.WAITING;
                 FarwireException.Code.CANCELLED, "The operation was given up, since a stage of its future was ended.");
     }
 
-/** The owner's CPU performs every atomic operation. So each is a frame, and happens once whatever becomes of a path. */
-private RemoteAccess.Registration prepareCard(RmaOperation operation) {
-if (operation.isAtomic()) { return RemoteAccess.Registration.REFUSED; }
-boolean reads = operation.kind == Transfer.Kind.READ;
-RangeTransfer.Kind kind = reads ? RangeTransfer.Kind.READ : operation.isOrdered ? RangeTransfer.Kind.ORDERED_WRITE : RangeTransfer.Kind.WRITE;
-operation.transfer.aim(kind, operation.rangeId, operation.offset);
-return remote.register(operation.rangeId, operation.parts, reads);
-}
+    /** The owner's CPU performs every atomic operation. So each is a frame, and happens once whatever becomes of a path. */
+    private RemoteAccess.Registration prepareCard(RmaOperation operation) {
+        if (operation.isAtomic()) {
+            return RemoteAccess.Registration.REFUSED;
+        }
+        boolean reads = operation.kind == Transfer.Kind.READ;
+        RangeTransfer.Kind kind = reads
+                ? RangeTransfer.Kind.READ
+                : operation.isOrdered ? RangeTransfer.Kind.ORDERED_WRITE : RangeTransfer.Kind.WRITE;
+        operation.transfer.aim(kind, operation.rangeId, operation.offset);
+        return remote.register(operation.rangeId, operation.parts, reads);
+    }
 
     private boolean sendFrames(RmaOperation operation) {
         switch (operation.kind) {
             case READ -> ask(Frames.READ, operation).word(operation.length()).send();
             case COMPARE_AND_SWAP, FETCH_AND_ADD ->
-                ask(operation.kind == Transfer.Kind.FETCH_AND_ADD
+                ask(
+                                operation.kind == Transfer.Kind.FETCH_AND_ADD
                                         ? Frames.FETCH_AND_ADD
                                         : Frames.COMPARE_AND_SWAP,
                                 operation)
@@ -292,21 +307,23 @@ return remote.register(operation.rangeId, operation.parts, reads);
     private RmaOperation answered(Fields frame, boolean withData) {
         RmaOperation operation = live.named(frame.next(), "a region operation");
         Protocol.check(
-                operation.stage == RmaOperation.Stage.ASKED
-                        && (operation.kind == Transfer.Kind.READ) == withData,
+                operation.stage == RmaOperation.Stage.ASKED && (operation.kind == Transfer.Kind.READ) == withData,
                 "an answer that does not fit its region operation");
         return operation;
     }
 
-void onCardDone(RmaOperation operation, RangeTransfer.Outcome how) {
-operation.endAccess();
-if (how == RangeTransfer.Outcome.SENT_IN_FRAMES) {
-// An empty last piece arrives behind the rest, so its answer proves that all is in place.
-ask(Frames.WRITE, operation).send();
-operation.stage = RmaOperation.Stage.ASKED;
-} else if (how == RangeTransfer.Outcome.INTERRUPTED && !operation.abandoned) { sendFrames(operation); }
-else { conclude(operation, 0); }
-}
+    void onCardDone(RmaOperation operation, RangeTransfer.Outcome how) {
+        operation.endAccess();
+        if (how == RangeTransfer.Outcome.SENT_IN_FRAMES) {
+            // An empty last piece arrives behind the rest, so its answer proves that all is in place.
+            ask(Frames.WRITE, operation).send();
+            operation.stage = RmaOperation.Stage.ASKED;
+        } else if (how == RangeTransfer.Outcome.INTERRUPTED && !operation.abandoned) {
+            sendFrames(operation);
+        } else {
+            conclude(operation, 0);
+        }
+    }
 
     private void conclude(RmaOperation operation, long value) {
         RemoteGrant grant = operation.grant;
@@ -371,8 +388,7 @@ else { conclude(operation, 0); }
         admit();
         waiting.clear();
         for (RmaOperation operation : live.all()) {
-            boolean harmless =
-                    operation.stage == RmaOperation.Stage.NEW || operation.kind == Transfer.Kind.READ;
+            boolean harmless = operation.stage == RmaOperation.Stage.NEW || operation.kind == Transfer.Kind.READ;
             finish(operation, 0, Failures.endedBy(cause, harmless));
         }
     }

@@ -1,9 +1,8 @@
 package io.farwire.internal.lane.bulk;
 
+import io.farwire.Metric;
 import io.farwire.internal.delivery.RangeTransfer;
 import io.farwire.internal.delivery.RemoteMemory;
-
-import io.farwire.Metric;
 import io.farwire.internal.lane.bulk.OutgoingPayload.Method;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.LaneWriter;
@@ -51,7 +50,8 @@ public final class BulkSender {
     public BulkSender(
             LaneWriter writer,
             SendWindow window,
-            RemoteMemory remote, SendSlotPool slots,
+            RemoteMemory remote,
+            SendSlotPool slots,
             ExposedRanges ranges,
             LongFunction<@Nullable Memory> spareBlocks,
             ConnectionScheduler scheduler,
@@ -189,7 +189,9 @@ public final class BulkSender {
         if (opened) {
             item.inUse = true;
             item.method = Method.RENDEZVOUS;
-        } else { ranges.forget(item.offer); forgetOffer(item);
+        } else {
+            ranges.forget(item.offer);
+            forgetOffer(item);
             usePieces(item);
         }
         scheduler.pumpSoon();
@@ -257,7 +259,7 @@ public final class BulkSender {
             return false;
         }
         writer.putWord(at, 2, ranges.publish(item.offer));
-        
+
         commit(Frames.OFFER, item.kind, 3 * Long.BYTES);
         counters.add(Metric.RENDEZVOUS_MESSAGES, 1);
         return true;

@@ -9,5 +9,5 @@ public interface Fetcher {
     int MAX_FETCHES = 16;
 
     /** Reads a range that the peer has exposed. It takes a reference of its own to the target's memory. */
-    void fetch(GatherList target, long rangeId,  Completion done);
+    void fetch(GatherList target, long rangeId, Completion done);
 }

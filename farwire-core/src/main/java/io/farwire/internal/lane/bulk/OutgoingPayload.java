@@ -1,8 +1,7 @@
 package io.farwire.internal.lane.bulk;
 
-import io.farwire.internal.delivery.RangeTransfer;
-
 import io.farwire.FarwireException;
+import io.farwire.internal.delivery.RangeTransfer;
 import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
 import io.farwire.internal.runtime.memory.GatherList;
@@ -44,7 +43,9 @@ public abstract class OutgoingPayload extends MpscQueue.Item implements PieceWri
     int slot;
     boolean written;
 
-    final RangeTransfer slotWrite = new RangeTransfer(parts) { @Override protected void completed(Outcome how) {
+    final RangeTransfer slotWrite = new RangeTransfer(parts) {
+        @Override
+        protected void completed(Outcome how) {
             endUse();
         }
     };

@@ -1,7 +1,5 @@
 package io.farwire.internal.lane.bulk;
 
-import io.farwire.internal.transport.RemoteWindow;
-
 import io.farwire.FarwireException;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
@@ -9,6 +7,7 @@ import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.wire.Frames;
 import org.jspecify.annotations.Nullable;
 
@@ -54,7 +53,8 @@ public final class ReceiveSlotPool extends ExposedRange {
         // Zeroed, as the peer could name a range that it never wrote, and have the application echo it.
         Memory taken = pool.takeZeroed(bytes);
         block = taken;
-        cover(taken, taken.offset(), bytes, RemoteWindow.WRITE); ranges.open(this);
+        cover(taken, taken.offset(), bytes, RemoteWindow.WRITE);
+        ranges.open(this);
     }
 
     @Override
@@ -70,7 +70,9 @@ public final class ReceiveSlotPool extends ExposedRange {
     }
 
     @Override
-    public void refused(FarwireException failure) { ranges.forget(this); withdrawn();
+    public void refused(FarwireException failure) {
+        ranges.forget(this);
+        withdrawn();
         control.begin(Frames.ARENA).word(0).send();
     }
 
@@ -83,9 +85,12 @@ public final class ReceiveSlotPool extends ExposedRange {
         }
     }
 
-    @Override protected boolean mayBeReleased() { return false; }
+    @Override
+    protected boolean mayBeReleased() {
+        return false;
+    }
 
-/** Checks the peer's claim to have filled a slot. */
+    /** Checks the peer's claim to have filled a slot. */
     public void occupy(long slot, long offset, long length) {
         Protocol.check(slots.take(slot), "a message in a slot that is in use or does not exist");
         Protocol.check(offset >= 0 && offset <= bytes - length, "a message outside the arena");

@@ -87,7 +87,9 @@ public final class SendSlotPool {
     }
 
     /** The arena's id. */
-long range() { return range; }
+    long range() {
+        return range;
+    }
 
     int offset(int slot) {
         return offsets[slot];

@@ -1,9 +1,8 @@
 package io.farwire.internal.lane.flow;
 
-import io.farwire.internal.transport.FrameQueue;
-
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Wire;
 import io.farwire.internal.wire.WireText;

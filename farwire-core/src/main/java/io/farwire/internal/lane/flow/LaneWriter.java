@@ -16,20 +16,25 @@ public final class LaneWriter implements FrameSink {
     private final SendWindow window;
     private final ConnectionScheduler scheduler;
     private final long halfWindow;
-private FrameCursor cursor = FrameCursor.NONE;
-private int frameLimit;
+    private FrameCursor cursor = FrameCursor.NONE;
+    private int frameLimit;
 
     public LaneWriter(int lane, Link link, SendWindow window, ConnectionScheduler scheduler) {
         this.lane = lane;
         this.link = link;
         this.window = window;
         this.scheduler = scheduler;
-        
-        // The receiver holds back up to a quarter of the window, so a frame this large can always go in the end.
-        this.halfWindow = window.space() / 2; onPathChange(); }
 
-/** Reads again what the link allows. */
-public void onPathChange() { cursor = link.cursor(); frameLimit = (int) Math.min(link.maxFrameBytes(), halfWindow); }
+        // The receiver holds back up to a quarter of the window, so a frame this large can always go in the end.
+        this.halfWindow = window.space() / 2;
+        onPathChange();
+    }
+
+    /** Reads again what the link allows. */
+    public void onPathChange() {
+        cursor = link.cursor();
+        frameLimit = (int) Math.min(link.maxFrameBytes(), halfWindow);
+    }
 
     public int tag(int type, int kind) {
         return Frames.tag(type, lane, kind);

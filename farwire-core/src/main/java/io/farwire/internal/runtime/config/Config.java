@@ -1,13 +1,12 @@
 package io.farwire.internal.runtime.config;
 
-import java.time.Duration;
-
 import io.farwire.Settings;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.config.parse.Environment;
 import io.farwire.internal.runtime.config.parse.GivenValue;
 import io.farwire.internal.runtime.config.parse.Setting;
 import io.farwire.internal.runtime.config.parse.SharedKeys;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,8 +66,10 @@ public final class Config implements Settings {
 
     public HandshakeSettings handshake() {
         // With no idle-timeout a peer may pause for ever, but the wait for a path still ends.
-Duration idleTimeout = (get(AllSettings.IDLE_TIMEOUT).isZero() ? defaults() : this).get(AllSettings.IDLE_TIMEOUT);
-return new HandshakeSettings(get(AllSettings.CONNECT_TIMEOUT), get(AllSettings.UPGRADE_TIMEOUT), idleTimeout, secrets());
+        Duration idleTimeout =
+                (get(AllSettings.IDLE_TIMEOUT).isZero() ? defaults() : this).get(AllSettings.IDLE_TIMEOUT);
+        return new HandshakeSettings(
+                get(AllSettings.CONNECT_TIMEOUT), get(AllSettings.UPGRADE_TIMEOUT), idleTimeout, secrets());
     }
 
     public ConnectionSettings connection() {

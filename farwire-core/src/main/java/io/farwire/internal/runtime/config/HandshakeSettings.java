@@ -9,4 +9,5 @@ import java.util.List;
  * @param outageLimit how long a connection may be without a path
  * @param keys the shared keys, of which a peer must prove one if there are any
  */
-public record HandshakeSettings(Duration connectTimeout, Duration upgradeTimeout, Duration outageLimit, List<byte[]> keys) {}
+public record HandshakeSettings(
+        Duration connectTimeout, Duration upgradeTimeout, Duration outageLimit, List<byte[]> keys) {}

@@ -33,9 +33,11 @@ public final class Log {
         write(Level.DEBUG, message, cause);
     }
 
-    public static void info(String message) { write(Level.INFO, message, null); }
+    public static void info(String message) {
+        write(Level.INFO, message, null);
+    }
 
-public static void warn(String message) {
+    public static void warn(String message) {
         write(Level.WARNING, message, null);
     }
 

@@ -29,11 +29,12 @@ public final class AdapterCalls implements SystemCalls {
     private static final int MAX_VALUE_BYTES = 240;
 
     private final Sockets sockets;
-private final Kernel kernel;
+    private final Kernel kernel;
     private final MemorySegment scratch;
 
     public AdapterCalls(Sockets sockets) {
-        this.sockets = sockets; kernel = sockets.kernel;
+        this.sockets = sockets;
+        kernel = sockets.kernel;
         scratch = kernel.scratch;
     }
 
@@ -58,7 +59,10 @@ private final Kernel kernel;
         return Byte.toUnsignedInt(scratch.get(JAVA_BYTE, isIpv6 ? IPV6_HOP_LIMIT_OFFSET : IPV4_TTL_OFFSET));
     }
 
-@Override public boolean isConnected(int socket) { return sockets.isConnected(socket); }
+    @Override
+    public boolean isConnected(int socket) {
+        return sockets.isConnected(socket);
+    }
 
     @Override
     public byte @Nullable [] peek(int socket, int most) throws OsException {

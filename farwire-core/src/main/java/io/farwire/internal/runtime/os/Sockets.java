@@ -27,7 +27,7 @@ public final class Sockets {
     private static final int SOCK_STREAM = 1;
     private static final int SO_REUSEADDR = 2;
     private static final int SO_ERROR = 4;
-private static final int SO_LINGER = 13;
+    private static final int SO_LINGER = 13;
     private static final int IPPROTO_TCP = 6;
     private static final int TCP_NODELAY = 1;
     private static final int IPPROTO_IPV6 = 41;
@@ -145,18 +145,25 @@ private static final int SO_LINGER = 13;
     }
 
     /** True until the connection is reset or times out, even if the peer has closed. */
-public boolean isConnected(int socket) {
-return Kernel.attempt(Syscall.GETPEERNAME, scratch, socket, scratch.address(), length(SocketAddresses.MAX_INET_BYTES), 0) == 0;
-}
+    public boolean isConnected(int socket) {
+        return Kernel.attempt(
+                        Syscall.GETPEERNAME,
+                        scratch,
+                        socket,
+                        scratch.address(),
+                        length(SocketAddresses.MAX_INET_BYTES),
+                        0)
+                == 0;
+    }
 
-/** Makes closing discard what is unsent, and reset the connection. */
-public void resetOnClose(int socket) {
-scratch.set(JAVA_INT, 0, 1);
-scratch.set(JAVA_INT, Integer.BYTES, 0);
-kernel.call(Syscall.SETSOCKOPT, socket, SOL_SOCKET, SO_LINGER, scratch.address(), 2 * Integer.BYTES);
-}
+    /** Makes closing discard what is unsent, and reset the connection. */
+    public void resetOnClose(int socket) {
+        scratch.set(JAVA_INT, 0, 1);
+        scratch.set(JAVA_INT, Integer.BYTES, 0);
+        kernel.call(Syscall.SETSOCKOPT, socket, SOL_SOCKET, SO_LINGER, scratch.address(), 2 * Integer.BYTES);
+    }
 
-/** Drops what a TCP socket has received, without copying it. */
+    /** Drops what a TCP socket has received, without copying it. */
     public void discardInput(int socket) {
         Kernel.attempt(Syscall.RECVFROM, MemorySegment.NULL, socket, 0, 1 << 30, MSG_TRUNC | MSG_DONTWAIT);
     }

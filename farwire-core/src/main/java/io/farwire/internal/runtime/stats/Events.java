@@ -1,10 +1,9 @@
 package io.farwire.internal.runtime.stats;
 
-import io.farwire.PathStats;
-
 import io.farwire.Connection;
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
+import io.farwire.PathStats;
 import io.farwire.Transport;
 import java.net.InetSocketAddress;
 import jdk.jfr.Category;
@@ -56,16 +55,19 @@ final class Events {
     }
 
     @Name("io.farwire.PathChange")
-@Label("Path Added or Failed")
-static final class PathChanged extends ConnectionEvent {
-@Label("Device") String device = "";
+    @Label("Path Added or Failed")
+    static final class PathChanged extends ConnectionEvent {
+        @Label("Device")
+        String device = "";
 
-@Label("Up") boolean up;
+        @Label("Up")
+        boolean up;
 
-@Label("Detail") String detail = "";
-}
+        @Label("Detail")
+        String detail = "";
+    }
 
-@Name("io.farwire.Close")
+    @Name("io.farwire.Close")
     @Label("Close")
     static final class Closed extends ConnectionEvent {
         @Label("Code")
@@ -98,14 +100,14 @@ static final class PathChanged extends ConnectionEvent {
     }
 
     static void pathChanged(InetSocketAddress peer, PathStats path, String detail) {
-PathChanged event = new PathChanged();
-event.device = path.device().orElse("");
-event.up = path.isUp();
-event.detail = detail;
-event.commit(peer, path.transport());
-}
+        PathChanged event = new PathChanged();
+        event.device = path.device().orElse("");
+        event.up = path.isUp();
+        event.detail = detail;
+        event.commit(peer, path.transport());
+    }
 
-static void closed(Connection connection, FarwireException cause) {
+    static void closed(Connection connection, FarwireException cause) {
         Closed event = new Closed();
         event.code = cause.code().name();
         event.detail = cause.getMessage();

@@ -1,9 +1,8 @@
 package io.farwire.internal.runtime.stats;
 
-import io.farwire.PathStats;
-
 import io.farwire.Connection;
 import io.farwire.FarwireException;
+import io.farwire.PathStats;
 import io.farwire.Transport;
 import java.net.InetSocketAddress;
 
@@ -30,10 +29,12 @@ public final class Recorder {
     }
 
     public static void pathChanged(InetSocketAddress peer, PathStats path, String detail) {
-if (AVAILABLE && Events.isRecording()) { Events.pathChanged(peer, path, detail); }
-}
+        if (AVAILABLE && Events.isRecording()) {
+            Events.pathChanged(peer, path, detail);
+        }
+    }
 
-public static void closed(Connection connection, FarwireException cause) {
+    public static void closed(Connection connection, FarwireException cause) {
         if (AVAILABLE && Events.isRecording()) {
             Events.closed(connection, cause);
         }

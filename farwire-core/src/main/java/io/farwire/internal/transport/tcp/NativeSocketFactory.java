@@ -111,11 +111,17 @@ final class NativeSocketFactory implements SocketFactory {
             return calls().send(descriptor, memory, offset, length);
         }
 
-        @Override public boolean wasReset() { return !calls().isConnected(descriptor); }
+        @Override
+        public boolean wasReset() {
+            return !calls().isConnected(descriptor);
+        }
 
-@Override public void resetOnClose() { calls().resetOnClose(descriptor); }
+        @Override
+        public void resetOnClose() {
+            calls().resetOnClose(descriptor);
+        }
 
-@Override
+        @Override
         public void close() {
             if (calls != null) {
                 calls.discardInput(descriptor);

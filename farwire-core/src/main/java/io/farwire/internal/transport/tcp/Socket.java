@@ -26,11 +26,13 @@ interface Socket {
     int write(MemorySegment memory, long offset, int length) throws IOException;
 
     /** Once its input has ended, whether that was by a reset. */
-default boolean wasReset() { return false; }
+    default boolean wasReset() {
+        return false;
+    }
 
-/** Makes {@link #close()} reset the connection. */
-default void resetOnClose() {}
+    /** Makes {@link #close()} reset the connection. */
+    default void resetOnClose() {}
 
-/** Drops unread input first: closing over it would reset the connection, and discard what is not yet sent. */
+    /** Drops unread input first: closing over it would reset the connection, and discard what is not yet sent. */
     void close();
 }

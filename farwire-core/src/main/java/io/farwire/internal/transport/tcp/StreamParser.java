@@ -23,9 +23,11 @@ public final class StreamParser {
     }
 
     /** For a stream whose hello another parser has read. */
-void skipGreeting() { greeted = true; }
+    void skipGreeting() {
+        greeted = true;
+    }
 
-/**
+    /**
      * Delivers the whole frames in a range, and returns how many bytes they took. The caller presents the rest again,
      * with more. Bad bytes are refused as soon as they show, after the frames before them.
      */

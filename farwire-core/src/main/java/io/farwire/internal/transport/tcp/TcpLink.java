@@ -1,12 +1,11 @@
 package io.farwire.internal.transport.tcp;
 
-import io.farwire.internal.transport.Bootstrap;
-
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.wire.Hello;
@@ -35,7 +34,7 @@ final class TcpLink implements BootstrapLink {
 
     private final Socket socket;
     private final LinkContext context;
-private final MemoryPool pool;
+    private final MemoryPool pool;
     private final StreamBuffer input;
     private final StreamBuffer output;
     private final StreamParser parser;
@@ -49,11 +48,12 @@ private final MemoryPool pool;
 
     private boolean spaceWanted;
     private boolean delivering;
-private boolean closedByPeer;
+    private boolean closedByPeer;
 
     private TcpLink(Socket socket, LinkContext context, MemoryPool pool, Receiver first) throws IOException {
         this.socket = socket;
-        this.context = context; this.pool = pool;
+        this.context = context;
+        this.pool = pool;
         receiver = first;
         input = new StreamBuffer(pool);
         output = new StreamBuffer(pool);
@@ -101,27 +101,35 @@ private boolean closedByPeer;
         }
     }
 
-    @Override public Bootstrap.IncomingConnection detach() {
-Bootstrap.IncomingConnection detached = new Detached(socket, pool, localAddress());
-stop(State.CLOSED);
-return detached;
-}
+    @Override
+    public Bootstrap.IncomingConnection detach() {
+        Bootstrap.IncomingConnection detached = new Detached(socket, pool, localAddress());
+        stop(State.CLOSED);
+        return detached;
+    }
 
-private record Detached(Socket socket, MemoryPool pool, InetSocketAddress localAddress) implements Bootstrap.IncomingConnection {
-@Override public BootstrapLink admit(LinkContext context, Receiver receiver) throws FarwireException {
-try {
-TcpLink link = open(socket, context, pool, receiver);
-link.localAddress = localAddress;
-link.parser.skipGreeting();
-link.state = State.OPEN;
-return link;
-} catch (IOException failure) { throw SocketFailures.ofAdmit(socket.remoteAddress(), failure); }
-}
+    private record Detached(Socket socket, MemoryPool pool, InetSocketAddress localAddress)
+            implements Bootstrap.IncomingConnection {
+        @Override
+        public BootstrapLink admit(LinkContext context, Receiver receiver) throws FarwireException {
+            try {
+                TcpLink link = open(socket, context, pool, receiver);
+                link.localAddress = localAddress;
+                link.parser.skipGreeting();
+                link.state = State.OPEN;
+                return link;
+            } catch (IOException failure) {
+                throw SocketFailures.ofAdmit(socket.remoteAddress(), failure);
+            }
+        }
 
-@Override public void discard() { socket.close(); }
-}
+        @Override
+        public void discard() {
+            socket.close();
+        }
+    }
 
-private void greet() throws IOException {
+    private void greet() throws IOException {
         localAddress = socket.localAddress();
         if (localAddress.equals(socket.remoteAddress())) {
             // Dialling a free port in the ephemeral range can connect a socket to itself.
@@ -288,7 +296,8 @@ private void greet() throws IOException {
     private boolean readAndDeliver() throws IOException {
         prepareInput();
         int count = socket.read(input.memory(), input.end(), input.space());
-        if (count < 0) { closedByPeer = !socket.wasReset();
+        if (count < 0) {
+            closedByPeer = !socket.wasReset();
             throw SocketFailures.ended(remoteAddress());
         }
         if (count > 0) {
@@ -368,13 +377,21 @@ private void greet() throws IOException {
         }
     }
 
-    @Override public boolean wasClosedByPeer() { return closedByPeer; }
+    @Override
+    public boolean wasClosedByPeer() {
+        return closedByPeer;
+    }
 
-@Override public void abort() {
-if (state != State.CLOSED) { socket.resetOnClose(); stop(State.CLOSED); socket.close(); }
-}
+    @Override
+    public void abort() {
+        if (state != State.CLOSED) {
+            socket.resetOnClose();
+            stop(State.CLOSED);
+            socket.close();
+        }
+    }
 
-private void stop(State last) {
+    private void stop(State last) {
         state = last;
         interest.close();
         attention.cool();

@@ -33,7 +33,7 @@ public final class UpgradeListeners {
     private final IoLoop.Alarm reopening;
     private DescriptorBudget.@Nullable Lease lease;
     private @Nullable FailoverListener failover;
-private boolean closed;
+    private boolean closed;
 
     private UpgradeListeners(
             ProviderContext context, ServerSocketChannel tcp, InetSocketAddress address, Registrations registrations)
@@ -71,11 +71,17 @@ private boolean closed;
         if (options.allows(Transport.SHM)) {
             bind(Transport.SHM);
         }
-        if (whyNotOnCard(options, address.getAddress()) == null) { bind(Transport.RDMA); }
-if (endpoints.containsKey(Transport.RDMA)) {
-try { failover = new FailoverListener(progressThread, address.getAddress()); } catch (FarwireException failure) { log.listenerClosed(address, failure.getMessage()); }
-}
-}
+        if (whyNotOnCard(options, address.getAddress()) == null) {
+            bind(Transport.RDMA);
+        }
+        if (endpoints.containsKey(Transport.RDMA)) {
+            try {
+                failover = new FailoverListener(progressThread, address.getAddress());
+            } catch (FarwireException failure) {
+                log.listenerClosed(address, failure.getMessage());
+            }
+        }
+    }
 
     /** Why a server at this address has no upgrade listener on the card, or null. */
     static @Nullable String whyNotOnCard(Options options, InetAddress server) {
@@ -118,8 +124,10 @@ try { failover = new FailoverListener(progressThread, address.getAddress()); } c
         }
         granted.onRevoke(() -> progressThread.loop.submit(this::suspend));
         int failoverPort = failover == null ? 0 : failover.port();
-if (failover != null) { failover.open(cause -> log.listenerClosed(address, cause.getMessage())); }
-endpoints.forEach((transport, endpoint) -> endpoint.open(
+        if (failover != null) {
+            failover.open(cause -> log.listenerClosed(address, cause.getMessage()));
+        }
+        endpoints.forEach((transport, endpoint) -> endpoint.open(
                 progressThread.loop,
                 arrival -> acceptQueue.onArrival(arrival, transport, transport == Transport.RDMA ? failoverPort : 0),
                 cause -> log.listenerClosed(address, cause.getMessage())));
@@ -149,7 +157,10 @@ endpoints.forEach((transport, endpoint) -> endpoint.open(
     private void closeAll() {
         endpoints.values().forEach(HostedNode.Binding::close);
         endpoints.clear();
-if (failover != null) { failover.close(); failover = null; }
+        if (failover != null) {
+            failover.close();
+            failover = null;
+        }
         if (lease != null) {
             lease.close();
             lease = null;

@@ -1,7 +1,5 @@
 package io.farwire.internal.transport.rdma.connect;
 
-import io.farwire.internal.transport.SendHistory;
-
 import io.farwire.FarwireException;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.loop.Timer;
@@ -9,6 +7,7 @@ import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.RemoteAccess;
+import io.farwire.internal.transport.SendHistory;
 import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
@@ -247,19 +246,41 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         return up == null ? Map.of() : up.portCounters();
     }
 
-    @Override public final String device() { RdmaLink up = established; return up == null ? "" : up.device(); }
+    @Override
+    public final String device() {
+        RdmaLink up = established;
+        return up == null ? "" : up.device();
+    }
 
-@Override public final @Nullable SendHistory history() { return link().history(); }
+    @Override
+    public final @Nullable SendHistory history() {
+        return link().history();
+    }
 
-@Override public final long progress() { return link().progress(); }
+    @Override
+    public final long progress() {
+        return link().progress();
+    }
 
-@Override public final boolean wasClosedByPeer() { return link != null && link.wasClosedByPeer(); }
+    @Override
+    public final boolean wasClosedByPeer() {
+        return link != null && link.wasClosedByPeer();
+    }
 
-@Override public final void probe() { link().probe(); }
+    @Override
+    public final void probe() {
+        link().probe();
+    }
 
-@Override public final void abort() { if (link != null && !closed) { link.abort(); } close(); }
+    @Override
+    public final void abort() {
+        if (link != null && !closed) {
+            link.abort();
+        }
+        close();
+    }
 
-@Override
+    @Override
     public final void close() {
         if (closed) {
             return;

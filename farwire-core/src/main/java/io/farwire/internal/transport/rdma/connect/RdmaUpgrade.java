@@ -1,7 +1,5 @@
 package io.farwire.internal.transport.rdma.connect;
 
-import java.util.OptionalInt;
-
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
@@ -25,6 +23,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -78,7 +77,8 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
         long asked = ports.now();
         InetAddress tcpAddress = host.localAddress().getAddress();
         OptionalInt loopNode = fabric.currentNumaNode();
-deviceCalls.run(() -> Candidates.of(ports.since(asked), route, tcpAddress, loopNode),
+        deviceCalls.run(
+                () -> Candidates.of(ports.since(asked), route, tcpAddress, loopNode),
                 mine -> attempt(this::onCandidates, mine),
                 _ -> {});
     }
@@ -213,7 +213,8 @@ deviceCalls.run(() -> Candidates.of(ports.since(asked), route, tcpAddress, loopN
     public void close() {
         over = true;
         deviceCalls.cancel();
-        if (link != null) { link.abort();
+        if (link != null) {
+            link.abort();
             link = null;
         }
     }

@@ -9,11 +9,11 @@ import java.util.function.Consumer;
 /** The notes of an upgrade, in their order. Each starts with its code. */
 public enum UpgradeMessage {
     /** The listener's RDMA addresses. */
-OFFER(1),
-/** The client's choice, then except on iWARP its {@link QueuePairAddress}. */
-CHOICE(2),
-/** The listener's {@link QueuePairAddress}, once that is connected. On iWARP, a port and a token. */
-READY(3);
+    OFFER(1),
+    /** The client's choice, then except on iWARP its {@link QueuePairAddress}. */
+    CHOICE(2),
+    /** The listener's {@link QueuePairAddress}, once that is connected. On iWARP, a port and a token. */
+    READY(3);
 
     final byte code;
 

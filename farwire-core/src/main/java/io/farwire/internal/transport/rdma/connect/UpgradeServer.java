@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The end of an upgrade that listened: it offers its addresses, and says when it can receive. */
 public final class UpgradeServer extends RdmaUpgrade {
-    
+
     private @Nullable CmListener endpoint;
     private boolean tokenSpent;
 
@@ -31,29 +31,33 @@ public final class UpgradeServer extends RdmaUpgrade {
             LinkContext context,
             Upgrade.Host host) {
         super(manager, links, fabric, route, random, context, host);
-        
     }
 
-@Override void onCandidates(Candidates mine) throws NoRoute {
-byte[] offer = mine.offer();
-expect(UpgradeMessage.CHOICE, choice -> answer(choose(mine.accept(choice)), choice));
-send(UpgradeMessage.OFFER, note -> note.put(offer));
-}
+    @Override
+    void onCandidates(Candidates mine) throws NoRoute {
+        byte[] offer = mine.offer();
+        expect(UpgradeMessage.CHOICE, choice -> answer(choose(mine.accept(choice)), choice));
+        send(UpgradeMessage.OFFER, note -> note.put(offer));
+    }
 
-private void answer(AddressPair path, ByteBuffer rest) {
-if (path.isIwarp()) {
-InetSocketAddress anyPort = new InetSocketAddress(path.local().gid().address(), 0);
-deviceCalls.run(() -> manager.bind(anyPort), this::invite, CmListener::close);
-} else {
-QueuePairAddress client = QueuePairAddress.read(rest, host.peerHello().credits());
-build(path, link -> connectDirectly(path, link, client));
-}
-}
+    private void answer(AddressPair path, ByteBuffer rest) {
+        if (path.isIwarp()) {
+            InetSocketAddress anyPort = new InetSocketAddress(path.local().gid().address(), 0);
+            deviceCalls.run(() -> manager.bind(anyPort), this::invite, CmListener::close);
+        } else {
+            QueuePairAddress client =
+                    QueuePairAddress.read(rest, host.peerHello().credits());
+            build(path, link -> connectDirectly(path, link, client));
+        }
+    }
 
-private void connectDirectly(AddressPair path, RdmaLink link, QueuePairAddress client) {
-QueuePairAddress own = QueuePairAddress.of(link, random);
-connect(link, path, own, client, () -> { send(UpgradeMessage.READY, own::write); open(link, client); });
-}
+    private void connectDirectly(AddressPair path, RdmaLink link, QueuePairAddress client) {
+        QueuePairAddress own = QueuePairAddress.of(link, random);
+        connect(link, path, own, client, () -> {
+            send(UpgradeMessage.READY, own::write);
+            open(link, client);
+        });
+    }
 
     /** The endpoint is this attempt's alone, and lets in only the first request with the token. */
     private void invite(CmListener bound) {
@@ -62,7 +66,8 @@ connect(link, path, own, client, () -> { send(UpgradeMessage.READY, own::write);
         long low = random.nextLong() | 1;
         bound.listen(context.loop(), request -> onRequest(request, high, low), this::fail);
         send(
-                UpgradeMessage.READY, note -> note.putChar((char) bound.address().getPort())
+                UpgradeMessage.READY,
+                note -> note.putChar((char) bound.address().getPort())
                         .putLong(high)
                         .putLong(low));
     }

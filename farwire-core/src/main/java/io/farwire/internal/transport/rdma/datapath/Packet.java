@@ -15,9 +15,9 @@ public final class Packet {
     public static final int FAREWELL = 3;
 
     /** Added to {@link #FRAMES} by a sender that needs the space which these frames take in its ring. */
-static final int ACKNOWLEDGE_NOW = 0x80;
+    static final int ACKNOWLEDGE_NOW = 0x80;
 
-/** Receive buffers besides the credits. One would do; with two, a stream never waits for the first to return. */
+    /** Receive buffers besides the credits. One would do; with two, a stream never waits for the first to return. */
     static final int RESERVE = 2;
 
     private Packet() {}
@@ -40,9 +40,12 @@ static final int ACKNOWLEDGE_NOW = 0x80;
     }
 
     public static int kind(long header) {
-        return (int) header >>> 24 & ~ACKNOWLEDGE_NOW; }
+        return (int) header >>> 24 & ~ACKNOWLEDGE_NOW;
+    }
 
-static boolean wantsAcknowledgement(long header) { return ((int) header >>> 24 & ACKNOWLEDGE_NOW) != 0; }
+    static boolean wantsAcknowledgement(long header) {
+        return ((int) header >>> 24 & ACKNOWLEDGE_NOW) != 0;
+    }
 
     static int sequence(long header) {
         return (int) (header >>> 32);

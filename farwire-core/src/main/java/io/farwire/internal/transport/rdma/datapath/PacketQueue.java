@@ -1,59 +1,72 @@
 package io.farwire.internal.transport.rdma.datapath;
 
-import java.lang.foreign.MemorySegment;
 import io.farwire.internal.transport.SendHistory;
 import io.farwire.internal.wire.Wire;
+import java.lang.foreign.MemorySegment;
 
 /** Where some packets lie in the staging ring, oldest first. Its user keeps within the capacity. */
 final class PacketQueue {
-private final int mask;
-private final long[] offsets;
-private final long[] ends;
-private final int[] sizes;
-private int first;
-private int count;
+    private final int mask;
+    private final long[] offsets;
+    private final long[] ends;
+    private final int[] sizes;
+    private int first;
+    private int count;
 
-PacketQueue(int leastCapacity) {
-int capacity = Integer.highestOneBit(2 * leastCapacity - 1);
-mask = capacity - 1;
-offsets = new long[capacity];
-ends = new long[capacity];
-sizes = new int[capacity];
-}
+    PacketQueue(int leastCapacity) {
+        int capacity = Integer.highestOneBit(2 * leastCapacity - 1);
+        mask = capacity - 1;
+        offsets = new long[capacity];
+        ends = new long[capacity];
+        sizes = new int[capacity];
+    }
 
-/** @param end the position in the ring that follows it */
-void add(long offset, int bytes, long end) {
-int place = (first + count++) & mask;
-offsets[place] = offset;
-sizes[place] = bytes;
-ends[place] = end;
-}
+    /** @param end the position in the ring that follows it */
+    void add(long offset, int bytes, long end) {
+        int place = (first + count++) & mask;
+        offsets[place] = offset;
+        sizes[place] = bytes;
+        ends[place] = end;
+    }
 
-void remove() { first = (first + 1) & mask; count--; }
+    void remove() {
+        first = (first + 1) & mask;
+        count--;
+    }
 
-int size() { return count; }
+    int size() {
+        return count;
+    }
 
-int capacity() { return mask + 1; }
+    int capacity() {
+        return mask + 1;
+    }
 
-long firstOffset() { return offsets[first]; }
+    long firstOffset() {
+        return offsets[first];
+    }
 
-int firstBytes() { return sizes[first]; }
+    int firstBytes() {
+        return sizes[first];
+    }
 
-long firstEnd() { return ends[first]; }
+    long firstEnd() {
+        return ends[first];
+    }
 
-void forEachFrame(MemorySegment memory, SendHistory.Visitor visitor) {
-for (int i = 0; i < count; i++) {
-int place = (first + i) & mask;
-forEachFrame(memory, offsets[place], offsets[place] + sizes[place], visitor);
-}
-}
+    void forEachFrame(MemorySegment memory, SendHistory.Visitor visitor) {
+        for (int i = 0; i < count; i++) {
+            int place = (first + i) & mask;
+            forEachFrame(memory, offsets[place], offsets[place] + sizes[place], visitor);
+        }
+    }
 
-/** The frames of one of this end's own packets. */
-static void forEachFrame(MemorySegment memory, long start, long end, SendHistory.Visitor visitor) {
-for (long offset = start + Packet.HEADER_BYTES; offset < end; ) {
-long header = memory.get(Wire.LONG, offset);
-visitor.visit(Wire.tag(header), memory, offset + Wire.HEADER_BYTES, Wire.length(header));
-offset += Wire.footprint(Wire.length(header));
-}
-}
+    /** The frames of one of this end's own packets. */
+    static void forEachFrame(MemorySegment memory, long start, long end, SendHistory.Visitor visitor) {
+        for (long offset = start + Packet.HEADER_BYTES; offset < end; ) {
+            long header = memory.get(Wire.LONG, offset);
+            visitor.visit(Wire.tag(header), memory, offset + Wire.HEADER_BYTES, Wire.length(header));
+            offset += Wire.footprint(Wire.length(header));
+        }
+    }
 }

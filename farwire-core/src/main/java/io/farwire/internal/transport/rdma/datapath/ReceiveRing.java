@@ -29,7 +29,7 @@ public final class ReceiveRing {
     private int spentReserve;
     private int repostedCredits;
     private int repostedReserve;
-private boolean acknowledgementWanted;
+    private boolean acknowledgementWanted;
 
     public ReceiveRing(QueuePair queuePair, long owner, QueuePairConfig config, long address, int localKey) {
         this.queuePair = queuePair;
@@ -64,10 +64,15 @@ private boolean acknowledgementWanted;
     }
 
     /** The packet's frames have been delivered, so its credit can go back, which acknowledges them. */
-public void spendCredit(long header) { spentCredits++; acknowledgementWanted |= Packet.wantsAcknowledgement(header); }
+    public void spendCredit(long header) {
+        spentCredits++;
+        acknowledgementWanted |= Packet.wantsAcknowledgement(header);
+    }
 
-/** Whether the peer needs a packet from this end before it can return more credit by itself. */
-boolean isPeerOutOfReserve() { return peerReserve == 0; }
+    /** Whether the peer needs a packet from this end before it can return more credit by itself. */
+    boolean isPeerOutOfReserve() {
+        return peerReserve == 0;
+    }
 
     /** Takes a packet that carries no frames, and returns whether it says that the peer has closed. */
     public boolean admitBare(long header, int bytes) {
@@ -107,7 +112,9 @@ boolean isPeerOutOfReserve() { return peerReserve == 0; }
         peerCredits += repostedCredits;
         peerReserve += repostedReserve;
         repostedCredits = 0;
-        repostedReserve = 0; acknowledgementWanted = false; return returns;
+        repostedReserve = 0;
+        acknowledgementWanted = false;
+        return returns;
     }
 
     public void repost() {

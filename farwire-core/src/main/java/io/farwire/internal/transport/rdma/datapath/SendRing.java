@@ -1,10 +1,9 @@
 package io.farwire.internal.transport.rdma.datapath;
 
-import io.farwire.internal.transport.SendHistory;
-
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
+import io.farwire.internal.transport.SendHistory;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
@@ -46,13 +45,13 @@ public final class SendRing implements SendHistory {
     private long signalledUntil;
     private long borrowedUntil;
     private long askedUntil;
-private long acknowledgedUntil;
-private long endedBytes;
-private long acknowledgedBytes;
-private PacketQueue unacknowledged = new PacketQueue(1);
+    private long acknowledgedUntil;
+    private long endedBytes;
+    private long acknowledgedBytes;
+    private PacketQueue unacknowledged = new PacketQueue(1);
 
-/** Whether the last claim found the ring full. */
-private boolean full;
+    /** Whether the last claim found the ring full. */
+    private boolean full;
 
     private boolean flushed;
 
@@ -87,7 +86,8 @@ private boolean full;
     /** Takes the peer's receive limits. */
     public void start(int peerBufferBytes, int peerCredits) {
         packetBytes = Math.min(packetBytes, peerBufferBytes & -Long.BYTES);
-        mostCredits = peerCredits; unacknowledged = new PacketQueue(peerCredits);
+        mostCredits = peerCredits;
+        unacknowledged = new PacketQueue(peerCredits);
         credits = peerCredits;
         reserve = Packet.RESERVE;
     }
@@ -134,7 +134,8 @@ private boolean full;
         }
         long start = head + leastBytes <= lap + ringBytes ? head : lap + ringBytes;
         long free = tail() + ringBytes - start;
-        full = free < leastBytes; if (full) {
+        full = free < leastBytes;
+        if (full) {
             return false;
         }
         if (start == lap + ringBytes) {
@@ -165,7 +166,8 @@ private boolean full;
     /** Ends the open packet, and returns its size, or zero if it has no frames. */
     private int end() {
         int bytes = hasOpenFrames() ? (int) (cursor.position - openOffset) : 0;
-        endedBytes = sentBytes(); head += bytes;
+        endedBytes = sentBytes();
+        head += bytes;
         cursor.position = 0;
         cursor.limit = 0;
         return bytes;
@@ -193,24 +195,32 @@ private boolean full;
     /** Stages all that may go. The caller must post before the next claim, which may reuse an inline send's bytes. */
     public void stage() {
         while (hasWaiting() && credits > 0 && sends.hasSlot()) {
-            if (sealed.size() > 0) { stageSealed();
+            if (sealed.size() > 0) {
+                stageSealed();
             } else {
                 stageOpen();
             }
         }
         if (full && receiveRing.isPeerOutOfReserve() && canStageNow()) {
-// The peer cannot acknowledge until it has its reserve back, and there is no space for a frame to carry that.
-credits--;
-unacknowledged.add(0, Packet.HEADER_BYTES, stagedUntil);
-stageBare(Packet.FRAMES, false);
-}
-if (receiveRing.isCreditDue() && reserve > 0 && sends.hasSlot()) {
+            // The peer cannot acknowledge until it has its reserve back, and there is no space for a frame to carry
+            // that.
+            credits--;
+            unacknowledged.add(0, Packet.HEADER_BYTES, stagedUntil);
+            stageBare(Packet.FRAMES, false);
+        }
+        if (receiveRing.isCreditDue() && reserve > 0 && sends.hasSlot()) {
             reserve--;
             stageBare(Packet.CREDIT, false);
         }
     }
 
-    private void stageSealed() { long offset = sealed.firstOffset(); int bytes = sealed.firstBytes(); long end = sealed.firstEnd(); sealed.remove(); stageFrames(offset, bytes, end); }
+    private void stageSealed() {
+        long offset = sealed.firstOffset();
+        int bytes = sealed.firstBytes();
+        long end = sealed.firstEnd();
+        sealed.remove();
+        stageFrames(offset, bytes, end);
+    }
 
     private void stageOpen() {
         flushed = false;
@@ -231,9 +241,11 @@ if (receiveRing.isCreditDue() && reserve > 0 && sends.hasSlot()) {
             signalledUntil = stagedUntil;
         }
         boolean asks = stagedUntil - Math.max(askedUntil, Math.max(acknowledgedUntil, rewound)) >= ringBytes / 2;
-if (asks) { askedUntil = stagedUntil; }
-unacknowledged.add(offset, bytes, endPosition);
-send(asks ? Packet.FRAMES | Packet.ACKNOWLEDGE_NOW : Packet.FRAMES, flags, offset, bytes);
+        if (asks) {
+            askedUntil = stagedUntil;
+        }
+        unacknowledged.add(offset, bytes, endPosition);
+        send(asks ? Packet.FRAMES | Packet.ACKNOWLEDGE_NOW : Packet.FRAMES, flags, offset, bytes);
     }
 
     /** Stages the last packet, and returns true, unless it has to wait. */
@@ -263,22 +275,29 @@ send(asks ? Packet.FRAMES | Packet.ACKNOWLEDGE_NOW : Packet.FRAMES, flags, offse
         reserve += Packet.reserve(header);
         Protocol.check(
                 credits <= mostCredits && reserve <= Packet.RESERVE, "more credit than it had been sent packets");
-for (int left = Math.min(Packet.credits(header), unacknowledged.size()); left > 0; left--) {
-acknowledgedUntil = unacknowledged.firstEnd();
-acknowledgedBytes += unacknowledged.firstBytes() - Packet.HEADER_BYTES;
-unacknowledged.remove();
-}
-}
+        for (int left = Math.min(Packet.credits(header), unacknowledged.size()); left > 0; left--) {
+            acknowledgedUntil = unacknowledged.firstEnd();
+            acknowledgedBytes += unacknowledged.firstBytes() - Packet.HEADER_BYTES;
+            unacknowledged.remove();
+        }
+    }
 
-@Override public long sentBytes() { return endedBytes + Math.max(0, cursor.position - openOffset - Packet.HEADER_BYTES); }
+    @Override
+    public long sentBytes() {
+        return endedBytes + Math.max(0, cursor.position - openOffset - Packet.HEADER_BYTES);
+    }
 
-@Override public long acknowledgedBytes() { return acknowledgedBytes; }
+    @Override
+    public long acknowledgedBytes() {
+        return acknowledgedBytes;
+    }
 
-@Override public void forEachUnacknowledged(Visitor visitor) {
-unacknowledged.forEachFrame(memory, visitor);
-sealed.forEachFrame(memory, visitor);
-PacketQueue.forEachFrame(memory, openOffset, cursor.position, visitor);
-}
+    @Override
+    public void forEachUnacknowledged(Visitor visitor) {
+        unacknowledged.forEachFrame(memory, visitor);
+        sealed.forEachFrame(memory, visitor);
+        PacketQueue.forEachFrame(memory, openOffset, cursor.position, visitor);
+    }
 
     /** Leaves no space in the open packet. */
     public void shut() {

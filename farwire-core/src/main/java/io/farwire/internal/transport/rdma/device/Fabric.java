@@ -1,11 +1,10 @@
 package io.farwire.internal.transport.rdma.device;
 
 import io.farwire.internal.runtime.config.parse.IpNetwork;
-import java.util.OptionalInt;
-
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /** The RDMA devices of one machine. Any thread may use it. Its calls enter the kernel, but never wait for a peer. */
 public interface Fabric extends AutoCloseable {
@@ -24,23 +23,28 @@ public interface Fabric extends AutoCloseable {
     List<Port> ports();
 
     /**
- * Where a machine's cards are, and what they reach.
- *
- * @param numaNodes by device, where that is known
- * @param bondMembers by network interface, for a bond that sends on several links at once
- * @param routes by network interface, the networks that it leads to through a router
- */
-record Topology(Map<String, Integer> numaNodes, Map<String, Integer> bondMembers, Map<String, List<IpNetwork>> routes) {
-public static final Topology UNKNOWN = new Topology(Map.of(), Map.of(), Map.of());
-}
+     * Where a machine's cards are, and what they reach.
+     *
+     * @param numaNodes by device, where that is known
+     * @param bondMembers by network interface, for a bond that sends on several links at once
+     * @param routes by network interface, the networks that it leads to through a router
+     */
+    record Topology(
+            Map<String, Integer> numaNodes, Map<String, Integer> bondMembers, Map<String, List<IpNetwork>> routes) {
+        public static final Topology UNKNOWN = new Topology(Map.of(), Map.of(), Map.of());
+    }
 
-/** For some of {@link #ports()}. It is slow: prefer a worker. */
-default Topology topology(List<Port> ports) { return Topology.UNKNOWN; }
+    /** For some of {@link #ports()}. It is slow: prefer a worker. */
+    default Topology topology(List<Port> ports) {
+        return Topology.UNKNOWN;
+    }
 
-/** The NUMA node that the calling thread is running on, if that is known. */
-default OptionalInt currentNumaNode() { return OptionalInt.empty(); }
+    /** The NUMA node that the calling thread is running on, if that is known. */
+    default OptionalInt currentNumaNode() {
+        return OptionalInt.empty();
+    }
 
-/** The card of this name, which the fabric owns. It is the same object each time, until the device is removed. */
+    /** The card of this name, which the fabric owns. It is the same object each time, until the device is removed. */
     RdmaDevice open(String device);
 
     /** A new channel to the connection manager, which the caller owns. */

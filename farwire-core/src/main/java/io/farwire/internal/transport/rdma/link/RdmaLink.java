@@ -1,7 +1,5 @@
 package io.farwire.internal.transport.rdma.link;
 
-import io.farwire.internal.transport.SendHistory;
-
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Transport;
@@ -14,6 +12,7 @@ import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.RemoteAccess;
+import io.farwire.internal.transport.SendHistory;
 import io.farwire.internal.transport.rdma.datapath.Packet;
 import io.farwire.internal.transport.rdma.datapath.PacketReader;
 import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
@@ -101,8 +100,8 @@ public final class RdmaLink implements Link, LinkState {
     private boolean reported;
 
     private boolean broken;
-private boolean closedByPeer;
-private long progress;
+    private boolean closedByPeer;
+    private long progress;
 
     RdmaLink(QueuePairResources resources, LinkContext context, Maker maker, Receiver receiver) {
         this.resources = resources;
@@ -306,8 +305,8 @@ private long progress;
             halt(failure.recordCompletion(status));
         } else if (WorkId.kindOf(id) != WorkId.RECEIVE) {
             // On iWARP a SEND completes as it leaves, which says nothing about the peer.
-progress += !config.isIwarp() || sends.hasJobs() ? 1 : 0;
-sends.completed(id);
+            progress += !config.isIwarp() || sends.hasJobs() ? 1 : 0;
+            sends.completed(id);
             lossProbe.onCompletion();
             onProgress();
         } else if (state != State.CONNECTING) {
@@ -322,7 +321,8 @@ sends.completed(id);
         if (ignoresPackets) {
             return;
         }
-        long header = packets.admit(buffer, bytes); progress++;
+        long header = packets.admit(buffer, bytes);
+        progress++;
         maySend = !broken;
         if (Packet.kind(header) == Packet.FRAMES) {
             if (state == State.OPEN) {
@@ -330,7 +330,8 @@ sends.completed(id);
             }
             receiveRing.spendCredit(header);
         } else if (receiveRing.admitBare(header, bytes)) {
-            closedByPeer = true; ignoresPackets = true;
+            closedByPeer = true;
+            ignoresPackets = true;
             fail(RdmaFailures.peerLeft());
         }
         onProgress();
@@ -369,7 +370,8 @@ sends.completed(id);
         return true;
     }
 
-    @Override public void probe() {
+    @Override
+    public void probe() {
         if (maySend && !sends.isFull()) {
             access.stageEmptyWrite(true);
             pump();
@@ -414,15 +416,27 @@ sends.completed(id);
         halt(failure.recordCall(thrown));
     }
 
-    @Override public boolean wasClosedByPeer() { return closedByPeer; }
+    @Override
+    public boolean wasClosedByPeer() {
+        return closedByPeer;
+    }
 
-@Override public String device() { return device.name(); }
+    @Override
+    public String device() {
+        return device.name();
+    }
 
-@Override public SendHistory history() { return sendRing; }
+    @Override
+    public SendHistory history() {
+        return sendRing;
+    }
 
-@Override public long progress() { return progress; }
+    @Override
+    public long progress() {
+        return progress;
+    }
 
-/** Breaks the link. The receiver is told later, after the frames that did arrive. */
+    /** Breaks the link. The receiver is told later, after the frames that did arrive. */
     @Override
     public void fail(FarwireException cause) {
         failure.record(cause);
@@ -492,7 +506,8 @@ sends.completed(id);
         }
     }
 
-    @Override public void abort() {
+    @Override
+    public void abort() {
         if (state == State.DESTROYED) {
             return;
         }

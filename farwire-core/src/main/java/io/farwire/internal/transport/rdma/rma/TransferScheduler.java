@@ -135,7 +135,6 @@ public final class TransferScheduler {
             } else if (!stageReadIntoOwnSink(transfer)) {
                 return false;
             }
-            
         }
         return true;
     }
@@ -254,7 +253,8 @@ public final class TransferScheduler {
     }
 
     /** The bytes of the next chunk, which may come from at most {@code pieces} parts. */
-    private int measure(Transfer transfer, int pieces) { GatherList parts = transfer.parts;
+    private int measure(Transfer transfer, int pieces) {
+        GatherList parts = transfer.parts;
         long bytes = -within;
         for (int i = part, used = 0; i < parts.count() && used < pieces && bytes < chunkBytes; i++) {
             bytes += parts.length(i);

@@ -1,10 +1,9 @@
 package io.farwire.internal.transport.rdma.route;
 
-import java.net.InetAddress;
-import io.farwire.internal.transport.Route;
-
 import io.farwire.internal.runtime.config.RouteSettings;
+import io.farwire.internal.transport.Route;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -33,25 +32,34 @@ public record AddressPair(Candidate local, RdmaAddress remote, Reachability basi
     }
 
     /** The same pair, with an MTU of at most this. */
-public AddressPair withMtu(int bytes) {
-RdmaAddress lowered = local.address().withMtu(Math.min(bytes, mtuBytes()));
-return new AddressPair(new Candidate(local.port(), local.gid(), local.interfaceName(), lowered), remote, basis, offerIndex);
-}
+    public AddressPair withMtu(int bytes) {
+        RdmaAddress lowered = local.address().withMtu(Math.min(bytes, mtuBytes()));
+        return new AddressPair(
+                new Candidate(local.port(), local.gid(), local.interfaceName(), lowered), remote, basis, offerIndex);
+    }
 
-/** As the handshake compares it with others. */
-public Route asRoute() {
-RdmaAddress.Placement here = local.address().placement();
-InetAddress ip = remote.network().address();
-return new Route(local + " to " + remote, here.port(), remote.placement().port(), Math.max(here.members(), remote.placement().members()),
-ip.isLinkLocalAddress() || ip.isLoopbackAddress() ? null : ip, isIwarp() ? 0 : mtuBytes());
-}
+    /** As the handshake compares it with others. */
+    public Route asRoute() {
+        RdmaAddress.Placement here = local.address().placement();
+        InetAddress ip = remote.network().address();
+        return new Route(
+                local + " to " + remote,
+                here.port(),
+                remote.placement().port(),
+                Math.max(here.members(), remote.placement().members()),
+                ip.isLinkLocalAddress() || ip.isLoopbackAddress() ? null : ip,
+                isIwarp() ? 0 : mtuBytes());
+    }
 
-/** How many of its two ports are far from their loops. A pair that may not work at all counts as worse than any. */
-int distance() {
-return !basis.isSure() ? Integer.MAX_VALUE : (local.address().placement().isFar() ? 1 : 0) + (remote.placement().isFar() ? 1 : 0);
-}
+    /** How many of its two ports are far from their loops. A pair that may not work at all counts as worse than any. */
+    int distance() {
+        return !basis.isSure()
+                ? Integer.MAX_VALUE
+                : (local.address().placement().isFar() ? 1 : 0)
+                        + (remote.placement().isFar() ? 1 : 0);
+    }
 
-/** Completes the path with the settings and with what the two queue pairs agreed. */
+    /** Completes the path with the settings and with what the two queue pairs agreed. */
     public QueuePairRoute route(
             RouteSettings settings,
             RetryPolicy retry,

@@ -1,14 +1,12 @@
 package io.farwire.internal.transport.rdma.route;
 
-import io.farwire.internal.runtime.config.parse.IpNetwork;
-import java.util.OptionalInt;
-
 import static java.util.Comparator.comparing;
 import static java.util.Comparator.comparingInt;
 import static java.util.stream.Collectors.joining;
 
 import io.farwire.Fallback.Reason;
 import io.farwire.internal.runtime.config.RouteSettings;
+import io.farwire.internal.runtime.config.parse.IpNetwork;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.transport.rdma.device.Port;
@@ -22,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 
 /** The RDMA addresses that one end of one connection could use. The package's description shows the exchange. */
@@ -35,16 +34,22 @@ public final class Candidates {
     private final Optional<String> whyUnavailable;
     private final List<Candidate> usable;
     private final List<RejectedPort> passedOver;
-private final Map<String, List<IpNetwork>> routes;
+    private final Map<String, List<IpNetwork>> routes;
 
-    private Candidates(Optional<String> whyUnavailable, List<Candidate> usable, List<RejectedPort> passedOver, Map<String, List<IpNetwork>> routes) { this.routes = routes;
+    private Candidates(
+            Optional<String> whyUnavailable,
+            List<Candidate> usable,
+            List<RejectedPort> passedOver,
+            Map<String, List<IpNetwork>> routes) {
+        this.routes = routes;
         this.whyUnavailable = whyUnavailable;
         this.usable = List.copyOf(usable);
         this.passedOver = List.copyOf(passedOver);
     }
 
     /** Ranks a machine's addresses for a connection whose TCP socket has the local address {@code tcpAddress}. */
-    public static Candidates of(HostPorts machine, RouteSettings settings, InetAddress tcpAddress, OptionalInt loopNode) {
+    public static Candidates of(
+            HostPorts machine, RouteSettings settings, InetAddress tcpAddress, OptionalInt loopNode) {
         List<Candidate> usable = new ArrayList<>();
         List<RejectedPort> passedOver = new ArrayList<>();
         for (Port port : machine.ports()) {
@@ -55,7 +60,8 @@ private final Map<String, List<IpNetwork>> routes;
             }
         }
         usable.sort(preference(settings));
-        return new Candidates(machine.whyUnavailable(), usable, passedOver, machine.topology().routes());
+        return new Candidates(
+                machine.whyUnavailable(), usable, passedOver, machine.topology().routes());
     }
 
     /** Best first. */
@@ -104,15 +110,18 @@ private final Map<String, List<IpNetwork>> routes;
                 path(local, theirs.get(i), i, hasRoute(local, theirs.get(i))).ifPresent(paths::add);
             }
         }
-        if (paths.isEmpty()) { throw nothingInCommon(theirs); }
-// Ties go to the first found, which follows the client's ranking and then the listener's.
-paths.sort(comparingInt(AddressPair::distance).thenComparing(AddressPair::basis));
-return paths;
-}
+        if (paths.isEmpty()) {
+            throw nothingInCommon(theirs);
+        }
+        // Ties go to the first found, which follows the client's ranking and then the listener's.
+        paths.sort(comparingInt(AddressPair::distance).thenComparing(AddressPair::basis));
+        return paths;
+    }
 
-private boolean hasRoute(Candidate from, RdmaAddress to) {
-return routes.getOrDefault(from.interfaceName(), List.of()).stream().anyMatch(network -> network.contains(to.gid()));
-}
+    private boolean hasRoute(Candidate from, RdmaAddress to) {
+        return routes.getOrDefault(from.interfaceName(), List.of()).stream()
+                .anyMatch(network -> network.contains(to.gid()));
+    }
 
     /**
      * The listener's side of the pair that the client chose, given {@link AddressPair#answer()} in a little-endian buffer.
@@ -127,11 +136,13 @@ return routes.getOrDefault(from.interfaceName(), List.of()).stream().anyMatch(ne
             throw new ProtocolViolation("a choice of RDMA address " + index + " out of " + offered.size());
         }
         // Whether there is a route is for the client to know, and for the probe to show.
-return path(offered.get(index), remote, index, true)
+        return path(offered.get(index), remote, index, true)
                 .orElseThrow(() -> new ProtocolViolation("a choice of RDMA addresses that cannot reach each other"));
     }
 
-    private static Optional<AddressPair> path(Candidate local, RdmaAddress remote, int offerIndex, boolean hasRoute) { return Reachability.of(local.address(), remote, hasRoute).map(basis -> new AddressPair(local, remote, basis, offerIndex));
+    private static Optional<AddressPair> path(Candidate local, RdmaAddress remote, int offerIndex, boolean hasRoute) {
+        return Reachability.of(local.address(), remote, hasRoute)
+                .map(basis -> new AddressPair(local, remote, basis, offerIndex));
     }
 
     private static Comparator<Candidate> preference(RouteSettings settings) {
@@ -195,11 +206,13 @@ return path(offered.get(index), remote, index, true)
         } else if (ours.getFirst().kind() == RdmaAddress.Kind.INFINIBAND) {
             fix = "Cable both ports to one subnet.";
         } else {
-            fix = "Connect to an address of the listener's card, or if the fabric is routed, add a route or set" + " rdma.networks to a network that covers both ends.";
+            fix = "Connect to an address of the listener's card, or if the fabric is routed, add a route or set"
+                    + " rdma.networks to a network that covers both ends.";
         }
         return new NoRoute(
                 Reason.NO_COMMON_NETWORK,
-                "The ends have no RDMA network in common: the client has " + brief(ours) + ", and the listener has " + brief(theirs) + ". " + fix);
+                "The ends have no RDMA network in common: the client has " + brief(ours) + ", and the listener has "
+                        + brief(theirs) + ". " + fix);
     }
 
     private static String brief(List<RdmaAddress> addresses) {

@@ -24,7 +24,8 @@ import java.util.OptionalLong;
  *
  * @param whyUnavailable why there is no device at all, with the fix
  */
-public record HostPorts(Optional<String> whyUnavailable, List<Port> ports, List<IpAddress> addresses, Fabric.Topology topology) {
+public record HostPorts(
+        Optional<String> whyUnavailable, List<Port> ports, List<IpAddress> addresses, Fabric.Topology topology) {
     /** An IPoIB hardware address is 20 bytes, written with colons, of which the last eight are the port's GUID. */
     private static final int IPOIB_TEXT_LENGTH = 20 * 3 - 1;
 

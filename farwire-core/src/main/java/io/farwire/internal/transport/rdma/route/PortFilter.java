@@ -1,7 +1,5 @@
 package io.farwire.internal.transport.rdma.route;
 
-import java.util.OptionalInt;
-
 import static io.farwire.Fallback.Reason.DISABLED;
 import static io.farwire.Fallback.Reason.PORT_DOWN;
 import static java.util.stream.Collectors.joining;
@@ -15,6 +13,7 @@ import io.farwire.internal.transport.rdma.route.RdmaAddress.Kind;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.function.Predicate;
 
 /** Finds what one port has to offer under the settings, or why it has nothing. */
@@ -133,19 +132,27 @@ record PortFilter(HostPorts machine, RouteSettings settings, InetAddress tcpAddr
     private Candidate candidate(Gid gid, Kind kind, HostPorts.IpAddress ip) {
         int mtu = Math.min(port.mtuBytes(), settings.mtu().orElse(port.mtuBytes()));
         IpNetwork reach = kind.crossesRouters() ? widened(ip.network()) : ip.network();
-        RdmaAddress address =
-                new RdmaAddress(kind, gid.address(), port.lid(), mtu, port.grhRequired(), reach, carriesTcp(reach), placement(ip.interfaceName()));
+        RdmaAddress address = new RdmaAddress(
+                kind,
+                gid.address(),
+                port.lid(),
+                mtu,
+                port.grhRequired(),
+                reach,
+                carriesTcp(reach),
+                placement(ip.interfaceName()));
         return new Candidate(port, gid, ip.interfaceName(), address);
     }
 
     private RdmaAddress.Placement placement(String interfaceName) {
-Integer node = machine.topology().numaNodes().get(port.device());
-return new RdmaAddress.Placement(Candidate.name(port).hashCode(),
-Math.min(machine.topology().bondMembers().getOrDefault(interfaceName, 1), RdmaAddress.MOST_MEMBERS),
-node != null && loopNode.isPresent() && node != loopNode.getAsInt());
-}
+        Integer node = machine.topology().numaNodes().get(port.device());
+        return new RdmaAddress.Placement(
+                Candidate.name(port).hashCode(),
+                Math.min(machine.topology().bondMembers().getOrDefault(interfaceName, 1), RdmaAddress.MOST_MEMBERS),
+                node != null && loopNode.isPresent() && node != loopNode.getAsInt());
+    }
 
-/** A configured network is the operator's word that its addresses reach each other, through routers if need be. */
+    /** A configured network is the operator's word that its addresses reach each other, through routers if need be. */
     private IpNetwork widened(IpNetwork own) {
         int prefixLength = settings.networks().stream()
                 .filter(network -> network.contains(own.address()))

@@ -16,25 +16,31 @@ import java.nio.ByteBuffer;
  * @param carriesTcp whether the connection's TCP socket has that IP address
  */
 public record RdmaAddress(
-        Kind kind, InetAddress gid, int lid, int mtuBytes, boolean grhRequired, IpNetwork network, boolean carriesTcp, Placement placement) {
-/**
- * Where an address's port is.
- *
- * @param port a number that tells it from its host's other ports
- * @param members the links of its bond, or one
- * @param isFar whether it is known to be on another NUMA node than the connection's loop
- */
-public record Placement(int port, int members, boolean isFar) {}
-
+        Kind kind,
+        InetAddress gid,
+        int lid,
+        int mtuBytes,
+        boolean grhRequired,
+        IpNetwork network,
+        boolean carriesTcp,
+        Placement placement) {
+    /**
+     * Where an address's port is.
+     *
+     * @param port a number that tells it from its host's other ports
+     * @param members the links of its bond, or one
+     * @param isFar whether it is known to be on another NUMA node than the connection's loop
+     */
+    public record Placement(int port, int members, boolean isFar) {}
 
     /** Kind, flags, LID, MTU, prefix length, GID, IP address, port and members. */
     static final int BYTES = 1 + 1 + 2 + 2 + 1 + 2 * Gid.BYTES + 4 + 1;
 
-static final int MOST_MEMBERS = 8;
+    static final int MOST_MEMBERS = 8;
 
     private static final int GRH_REQUIRED = 1;
     private static final int CARRIES_TCP = 2;
-private static final int FAR = 4;
+    private static final int FAR = 4;
     private static final int FIRST_MULTICAST_LID = 0xc000;
 
     /** What an address speaks, best first. The order is part of the wire format. */
@@ -75,9 +81,11 @@ private static final int FAR = 4;
         return kind != Kind.INFINIBAND && gid.isLinkLocalAddress();
     }
 
-    RdmaAddress withMtu(int bytes) { return new RdmaAddress(kind, gid, lid, bytes, grhRequired, network, carriesTcp, placement); }
+    RdmaAddress withMtu(int bytes) {
+        return new RdmaAddress(kind, gid, lid, bytes, grhRequired, network, carriesTcp, placement);
+    }
 
-/** Whether the two could talk, were they on one fabric. */
+    /** Whether the two could talk, were they on one fabric. */
     boolean isCompatibleWith(RdmaAddress other) {
         return kind.talksTo(other.kind)
                 && gid.getClass() == other.gid.getClass()
@@ -99,12 +107,16 @@ private static final int FAR = 4;
     @SuppressWarnings("EnumOrdinal") // The order of Kind is part of the wire format.
     void write(ByteBuffer out) {
         out.put((byte) kind.ordinal())
-                .put((byte) ((grhRequired ? GRH_REQUIRED : 0) | (carriesTcp ? CARRIES_TCP : 0) | (placement.isFar ? FAR : 0)))
+                .put((byte) ((grhRequired ? GRH_REQUIRED : 0)
+                        | (carriesTcp ? CARRIES_TCP : 0)
+                        | (placement.isFar ? FAR : 0)))
                 .putShort((short) lid)
                 .putShort((short) mtuBytes)
                 .put((byte) network.prefixLength())
                 .put(Gid.bytesOf(gid))
-                .put(Gid.bytesOf(network.address())).putInt(placement.port).put((byte) placement.members);
+                .put(Gid.bytesOf(network.address()))
+                .putInt(placement.port)
+                .put((byte) placement.members);
     }
 
     /** Reads untrusted bytes. */
@@ -117,7 +129,7 @@ private static final int FAR = 4;
         int prefixLength = Byte.toUnsignedInt(in.get());
         InetAddress gid = readAddress(in);
         InetAddress ip = readAddress(in);
-Placement placement = new Placement(in.getInt(), Math.clamp(in.get(), 1, MOST_MEMBERS), (flags & FAR) != 0);
+        Placement placement = new Placement(in.getInt(), Math.clamp(in.get(), 1, MOST_MEMBERS), (flags & FAR) != 0);
         Protocol.check(kindCode < Kind.values().length, "an RDMA address with kind " + kindCode);
         Kind kind = Kind.values()[kindCode];
         Protocol.check(Integer.bitCount(mtu) == 1 && mtu >= 256 && mtu <= 4096, "an RDMA address with MTU " + mtu);
@@ -132,7 +144,8 @@ Placement placement = new Placement(in.getInt(), Math.clamp(in.get(), 1, MOST_ME
             Protocol.check(ip.equals(gid), "an RDMA address with a GID other than its IP address");
         }
         IpNetwork network = new IpNetwork(ip, prefixLength);
-        return new RdmaAddress(kind, gid, lid, mtu, (flags & GRH_REQUIRED) != 0, network, (flags & CARRIES_TCP) != 0, placement);
+        return new RdmaAddress(
+                kind, gid, lid, mtu, (flags & GRH_REQUIRED) != 0, network, (flags & CARRIES_TCP) != 0, placement);
     }
 
     private static InetAddress readAddress(ByteBuffer in) {

@@ -7,9 +7,10 @@ public enum Reachability {
     TCP_ADDRESSES("these are the addresses of the TCP connection"),
     COMMON_NETWORK("the two addresses are on a common network"),
     ROUTED("the routing table leads from one address to the other"),
-INFINIBAND_SUBNET("the two ports have the same InfiniBand subnet prefix"),
-    LINK_LOCAL("the ends share no network, which leaves link-local addresses; if the fabric is routed, add a route or set"
-            + " rdma.networks to a network that covers both ends");
+    INFINIBAND_SUBNET("the two ports have the same InfiniBand subnet prefix"),
+    LINK_LOCAL(
+            "the ends share no network, which leaves link-local addresses; if the fabric is routed, add a route or set"
+                    + " rdma.networks to a network that covers both ends");
 
     private final String clause;
 
@@ -18,10 +19,12 @@ INFINIBAND_SUBNET("the two ports have the same InfiniBand subnet prefix"),
     }
 
     /** Whether it is all but certain, so that a nearer card is reason enough to prefer one such pair to another. */
-boolean isSure() { return this == TCP_ADDRESSES || this == COMMON_NETWORK; }
+    boolean isSure() {
+        return this == TCP_ADDRESSES || this == COMMON_NETWORK;
+    }
 
-/** @param hasRoute whether a router leads from one to the other */
-static Optional<Reachability> of(RdmaAddress one, RdmaAddress other, boolean hasRoute) {
+    /** @param hasRoute whether a router leads from one to the other */
+    static Optional<Reachability> of(RdmaAddress one, RdmaAddress other, boolean hasRoute) {
         if (!one.isCompatibleWith(other)) {
             return Optional.empty();
         }
@@ -37,8 +40,10 @@ static Optional<Reachability> of(RdmaAddress one, RdmaAddress other, boolean has
         if (neighbours) {
             return Optional.of(COMMON_NETWORK);
         }
-        if (routed && hasRoute) { return Optional.of(ROUTED); }
-return infiniband ? Optional.of(INFINIBAND_SUBNET) : Optional.empty();
+        if (routed && hasRoute) {
+            return Optional.of(ROUTED);
+        }
+        return infiniband ? Optional.of(INFINIBAND_SUBNET) : Optional.empty();
     }
 
     /** A clause to follow "because". */

@@ -1,8 +1,5 @@
 package io.farwire.internal.transport.rdma.route;
 
-import io.farwire.internal.transport.rdma.device.Fabric;
-import java.util.OptionalInt;
-
 import static io.farwire.Fallback.Reason.DISABLED;
 import static io.farwire.Fallback.Reason.NO_COMMON_NETWORK;
 import static io.farwire.Fallback.Reason.NO_DEVICE;
@@ -20,6 +17,7 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import io.farwire.Fallback;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
@@ -31,6 +29,7 @@ import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -276,10 +275,12 @@ class CandidatesTest {
 
     @Test
     void aMachineWithNoDeviceGivesTheFabricsOwnReason() {
-        HostPorts bare = new HostPorts(Optional.of("Install rdma-core."), List.of(), List.of(), Fabric.Topology.UNKNOWN);
+        HostPorts bare =
+                new HostPorts(Optional.of("Install rdma-core."), List.of(), List.of(), Fabric.Topology.UNKNOWN);
 
         assertThatExceptionOfType(NoRoute.class)
-                .isThrownBy(Candidates.of(bare, Config.defaults().route(), InetAddress.ofLiteral(CLIENT), OptionalInt.empty())::offer)
+                .isThrownBy(Candidates.of(
+                        bare, Config.defaults().route(), InetAddress.ofLiteral(CLIENT), OptionalInt.empty())::offer)
                 .withMessage("Install rdma-core.");
     }
 

@@ -1,19 +1,18 @@
 package io.farwire.internal.transport.rdma.route;
 
-import io.farwire.internal.transport.rdma.device.Fabric;
-import java.util.function.Function;
-import java.util.OptionalInt;
-
 import io.farwire.Settings;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.IpNetwork;
+import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.function.Function;
 
 /** Describes a machine as Linux would. Each device's interface is named after it, as "mlx5_0-if". */
 final class Host {
@@ -21,8 +20,8 @@ final class Host {
     private final List<HostPorts.IpAddress> addresses = new ArrayList<>();
     private final Settings.Builder settings = Settings.builder();
     private final InetAddress tcpAddress;
-private Fabric.Topology topology = Fabric.Topology.UNKNOWN;
-private OptionalInt loopNode = OptionalInt.empty();
+    private Fabric.Topology topology = Fabric.Topology.UNKNOWN;
+    private OptionalInt loopNode = OptionalInt.empty();
 
     private Host(InetAddress tcpAddress) {
         this.tcpAddress = tcpAddress;
@@ -72,13 +71,13 @@ private OptionalInt loopNode = OptionalInt.empty();
     }
 
     /** Takes what a made-up /sys and /proc say. */
-Host withTopology(Function<List<Port>, Fabric.Topology> reader, int nodeOfLoop) {
-topology = reader.apply(ports);
-loopNode = OptionalInt.of(nodeOfLoop);
-return this;
-}
+    Host withTopology(Function<List<Port>, Fabric.Topology> reader, int nodeOfLoop) {
+        topology = reader.apply(ports);
+        loopNode = OptionalInt.of(nodeOfLoop);
+        return this;
+    }
 
-Host with(Port port) {
+    Host with(Port port) {
         ports.add(port);
         return this;
     }
@@ -88,7 +87,8 @@ Host with(Port port) {
     }
 
     Candidates candidates() {
-        return Candidates.of(new HostPorts(Optional.empty(), ports, addresses, topology), config().route(), tcpAddress, loopNode);
+        return Candidates.of(
+                new HostPorts(Optional.empty(), ports, addresses, topology), config().route(), tcpAddress, loopNode);
     }
 
     private Host ethernet(String device, List<Gid.Type> types, String... networks) {

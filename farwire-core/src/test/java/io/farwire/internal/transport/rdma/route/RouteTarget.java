@@ -34,7 +34,8 @@ public final class RouteTarget {
         Candidates client = CLIENTS.get(kind);
         Candidates server = SERVERS.get(kind);
         byte[] offer = server.offer();
-        byte[] answer = client.pairs(ByteBuffer.wrap(offer).order(ByteOrder.LITTLE_ENDIAN)).getFirst()
+        byte[] answer = client.pairs(ByteBuffer.wrap(offer).order(ByteOrder.LITTLE_ENDIAN))
+                .getFirst()
                 .answer();
         try {
             AddressPair path = input.consumeBoolean()

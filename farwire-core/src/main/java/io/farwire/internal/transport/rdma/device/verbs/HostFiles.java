@@ -1,15 +1,14 @@
 package io.farwire.internal.transport.rdma.device.verbs;
 
-import io.farwire.internal.transport.rdma.device.Gid;
-import java.util.HashMap;
-import io.farwire.internal.transport.rdma.device.Port;
-
 import io.farwire.internal.transport.rdma.device.Fabric;
+import io.farwire.internal.transport.rdma.device.Gid;
+import io.farwire.internal.transport.rdma.device.Port;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -53,25 +52,34 @@ final class HostFiles {
     }
 
     Fabric.Topology topology(List<Port> ports) {
-Map<String, Integer> numaNodes = new HashMap<>();
-Map<String, Integer> bondMembers = new HashMap<>();
-for (Port port : ports) {
-number(read(device(port.device()).resolve("device/numa_node"))).filter(node -> node >= 0).ifPresent(node -> numaNodes.put(port.device(), node.intValue()));
-port.gids().stream().map(Gid::interfaceName).filter(name -> !name.isEmpty()).forEach(name -> bondMembers.computeIfAbsent(name, this::bondMembers));
-}
-return new Fabric.Topology(numaNodes, bondMembers, RoutingTable.read(root));
-}
+        Map<String, Integer> numaNodes = new HashMap<>();
+        Map<String, Integer> bondMembers = new HashMap<>();
+        for (Port port : ports) {
+            number(read(device(port.device()).resolve("device/numa_node")))
+                    .filter(node -> node >= 0)
+                    .ifPresent(node -> numaNodes.put(port.device(), node.intValue()));
+            port.gids().stream()
+                    .map(Gid::interfaceName)
+                    .filter(name -> !name.isEmpty())
+                    .forEach(name -> bondMembers.computeIfAbsent(name, this::bondMembers));
+        }
+        return new Fabric.Topology(numaNodes, bondMembers, RoutingTable.read(root));
+    }
 
-/** A VLAN has the members of the bond beneath it. */
-private int bondMembers(String interfaceName) {
-Path own = root.resolve("sys/class/net").resolve(interfaceName);
-return Stream.concat(Stream.of(own), list(own).stream().filter(file -> nameOf(file).startsWith("lower_")))
-.map(folder -> folder.resolve("bonding"))
-.filter(bond -> !read(bond.resolve("mode")).startsWith("active-backup"))
-.mapToInt(bond -> read(bond.resolve("slaves")).split("\\s+", -1).length).max().orElse(1);
-}
+    /** A VLAN has the members of the bond beneath it. */
+    private int bondMembers(String interfaceName) {
+        Path own = root.resolve("sys/class/net").resolve(interfaceName);
+        return Stream.concat(
+                        Stream.of(own),
+                        list(own).stream().filter(file -> nameOf(file).startsWith("lower_")))
+                .map(folder -> folder.resolve("bonding"))
+                .filter(bond -> !read(bond.resolve("mode")).startsWith("active-backup"))
+                .mapToInt(bond -> read(bond.resolve("slaves")).split("\\s+", -1).length)
+                .max()
+                .orElse(1);
+    }
 
-private Path device(String name) {
+    private Path device(String name) {
         return root.resolve("sys/class/infiniband").resolve(name);
     }
 

@@ -1,9 +1,7 @@
 package io.farwire.internal.transport.rdma.device.verbs;
 
-import io.farwire.internal.runtime.os.Numa;
-import java.util.OptionalInt;
-
 import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.os.Numa;
 import io.farwire.internal.transport.rdma.device.CmChannel;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.Fabric;
@@ -18,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** The machine's real devices. Making one loads no library and opens nothing. */
@@ -101,11 +100,17 @@ public final class VerbsFabric implements Fabric {
         }
     }
 
-    @Override public Topology topology(List<Port> ports) { return files.topology(ports); }
+    @Override
+    public Topology topology(List<Port> ports) {
+        return files.topology(ports);
+    }
 
-@Override public OptionalInt currentNumaNode() { return Numa.currentNode(); }
+    @Override
+    public OptionalInt currentNumaNode() {
+        return Numa.currentNode();
+    }
 
-@Override
+    @Override
     public RdmaDevice open(String device) {
         return card(device);
     }
