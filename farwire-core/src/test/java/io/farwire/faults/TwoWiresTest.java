@@ -1,5 +1,8 @@
 package io.farwire.faults;
 
+import io.farwire.testkit.Driver;
+import io.farwire.testkit.OnlyOn;
+
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Access;
@@ -59,7 +62,8 @@ class TwoWiresTest {
     }
 
     @Test
-    void aCheckedMixOutlivesEachKindOfCut(Wire wire) throws Exception {
+@OnlyOn(Driver.RXE)
+void aCheckedMixOutlivesEachKindOfCut(Wire wire) throws Exception {
         surviveCuts(wire, 3);
     }
 

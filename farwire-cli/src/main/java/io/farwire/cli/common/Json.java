@@ -1,5 +1,7 @@
 package io.farwire.cli.common;
 
+import java.util.Comparator;
+
 import static java.util.stream.Collectors.joining;
 
 import java.util.LinkedHashMap;
@@ -19,6 +21,8 @@ public final class Json {
     @Override
     public String toString() {
         return fields.entrySet().stream()
+// Lists go last, so that a search for a field's name finds the object's own before a nested one.
+.sorted(Comparator.comparing(field -> field.getValue() instanceof List<?>))
                 .map(field -> quote(field.getKey()) + ":" + write(field.getValue()))
                 .collect(joining(",", "{", "}"));
     }

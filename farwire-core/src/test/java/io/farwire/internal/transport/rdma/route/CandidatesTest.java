@@ -191,7 +191,7 @@ class CandidatesTest {
     @MethodSource("pairs")
     void bothEndsAgreeOnTheBestPair(Host client, Host server, String expected, Reachability basis) throws NoRoute {
         AddressPair atServer = choose(client, server);
-        AddressPair atClient = client.candidates().accept(note(atServer.answer()));
+AddressPair atClient = client.candidates().pairs(note(server.candidates().offer())).getFirst();
 
         assertThat(brief(atClient) + " " + brief(atServer)).isEqualTo(expected);
         assertThat(atClient.remote()).isEqualTo(atServer.local().address());
@@ -301,12 +301,11 @@ class CandidatesTest {
     void aPortWithManyAddressesDoesNotCrowdOthersOutOfTheOffer() throws NoRoute {
         String[] many =
                 IntStream.range(0, 200).mapToObj(i -> "10.0." + i + ".1/24").toArray(String[]::new);
-        Host client = at(CLIENT).roce("a", many).roce("z", "10.9.0.1/24");
-        AddressPair atServer = choose(client, at(SERVER).roce("b", "10.9.0.2/24"));
+        Host server = at(SERVER).roce("a", many).roce("z", "10.9.0.1/24");
 
-        assertThat(client.candidates().offer().length).isLessThanOrEqualTo(Candidates.MAX_OFFER_BYTES);
-        assertThat(brief(client.candidates().accept(note(atServer.answer())))).isEqualTo("z:1");
-        assertThat(client.candidates().usable()).allMatch(each -> each.gid().index() <= 255);
+assertThat(server.candidates().offer().length).isLessThanOrEqualTo(Candidates.MAX_OFFER_BYTES);
+assertThat(brief(choose(at(CLIENT).roce("b", "10.9.0.2/24"), server))).isEqualTo("z:1");
+assertThat(server.candidates().usable()).allMatch(each -> each.gid().index() <= 255);
     }
 
     @Test
@@ -408,9 +407,11 @@ class CandidatesTest {
         assertThat(refused).isBetween(500, 3500);
     }
 
-    private static AddressPair choose(Host client, Host server) throws NoRoute {
-        return server.candidates().pairs(note(client.candidates().offer())).getFirst();
-    }
+    /** The client's first choice, as the listener sees it. */
+private static AddressPair choose(Host client, Host server) throws NoRoute {
+AddressPair chosen = client.candidates().pairs(note(server.candidates().offer())).getFirst();
+return server.candidates().accept(note(chosen.answer()));
+}
 
     private static ByteBuffer note(byte[] bytes) {
         return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);

@@ -3,7 +3,6 @@ package io.farwire.internal.transport.rdma.device.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -16,8 +15,7 @@ final class HostFilesTest {
     Path root;
 
     private void write(String file, String text) throws IOException {
-        Files.createDirectories(root.resolve(file).getParent());
-        Files.writeString(root.resolve(file), text + "\n");
+        new FakeSysfs(root).with(file, text);
     }
 
     @ParameterizedTest
