@@ -76,7 +76,7 @@ final class ConnectionAssembly {
     private final ConnectionSettings settings;
     private final LaneSettings laneSettings;
     private final EventLoop loop;
-    private final Carrier carrier;
+    private final ConnectionLinks links;
     private final Link link;
     private final RemoteMemory remote;
     private final Hello peer;
@@ -118,9 +118,9 @@ final class ConnectionAssembly {
         counters = context.counters();
         window = context.hello().window();
         scheduler = new ConnectionScheduler(loop);
-        carrier = new Carrier(node, context, handshake, scheduler);
-        link = carrier.link();
-        remote = carrier.remoteMemory();
+        links = new ConnectionLinks(node, context, handshake, scheduler);
+        link = links.link();
+        remote = links.remoteMemory();
         control = new ControlFrameWriter(scheduler, link, pool, settings.maxGrants());
         writability = new Writability(scheduler::wake);
         confirmations = new Confirmations(counters);
@@ -264,7 +264,7 @@ final class ConnectionAssembly {
         Teardown teardown = new Teardown(loop);
         Lifecycle lifecycle = new Lifecycle(
                 handshake.isClient(),
-                carrier,
+                links,
                 messagesOut,
                 repliesOut,
                 messagesIn,
@@ -301,7 +301,7 @@ final class ConnectionAssembly {
         ToLongFunction<Metric> metrics = metric -> measure(metric, retained.bytes() + retainedReplies.bytes());
         StreamConnection connection = new FarwireConnection(
                 handshake,
-                carrier,
+                links,
                 loop,
                 scheduler,
                 sender,
@@ -348,14 +348,14 @@ final class ConnectionAssembly {
             long oldestCall = Math.max(requester.oldestNanos(now), operations.oldestNanos(now));
             counters.set(Metric.OLDEST_PENDING_NANOS, Math.max(oldestSend, oldestCall));
             memoryWatch.beat();
-            carrier.onBeat();
+            links.onBeat();
         };
         Runnable opening = () -> {
             Runnable onPathChange = () -> {
                 messagesOut.onPathChange();
                 repliesOut.onPathChange();
             };
-            carrier.open(router, onPathChange, heartbeat::onFrame);
+            links.open(router, onPathChange, heartbeat::onFrame);
             heartbeat.start(onBeat);
             Log.debug(() -> "Opened " + connection + ", passing over " + connection.fallbacks());
             Recorder.connected(connection);
@@ -366,7 +366,7 @@ final class ConnectionAssembly {
                 _ -> heartbeat.stop(),
                 _ -> report.noteReplies(),
                 lifecycle::sendReset,
-                _ -> carrier.close(),
+                _ -> links.close(),
                 _ -> responder.end(),
                 fileReplies::end,
                 messagesOut::end,

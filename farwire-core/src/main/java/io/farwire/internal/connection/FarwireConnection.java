@@ -69,13 +69,13 @@ final class FarwireConnection implements StreamConnection {
     private final ToLongFunction<Metric> metrics;
     private final MessageSender sender;
     private final HandshakeResult handshake;
-    private final Carrier carrier;
+    private final ConnectionLinks links;
     private final @Nullable ReceiveQueue receiveQueue;
     private final BlockingSender blocking;
 
     FarwireConnection(
             HandshakeResult handshake,
-            Carrier carrier,
+            ConnectionLinks links,
             EventLoop loop,
             ConnectionScheduler scheduler,
             MessageSender sender,
@@ -96,7 +96,7 @@ final class FarwireConnection implements StreamConnection {
             CompletableFuture<FarwireException> closed,
             ToLongFunction<Metric> metrics) {
         this.handshake = handshake;
-        this.carrier = carrier;
+        this.links = links;
         this.loop = loop;
         this.scheduler = scheduler;
         this.sender = sender;
@@ -120,12 +120,12 @@ final class FarwireConnection implements StreamConnection {
 
     @Override
     public Transport transport() {
-        return carrier.link().transport();
+        return links.link().transport();
     }
 
     @Override
     public List<PathStats> paths() {
-        return carrier.paths();
+        return links.paths();
     }
 
     @Override
@@ -168,7 +168,7 @@ final class FarwireConnection implements StreamConnection {
         return new Snapshot(
                 Arrays.stream(Metric.values()).collect(Collectors.toMap(metric -> metric, metrics::applyAsLong)),
                 fallbacks().stream().collect(Collectors.groupingBy(Fallback::reason, Collectors.counting())),
-                carrier.link().portCounters());
+                links.link().portCounters());
     }
 
     @Override
@@ -188,12 +188,12 @@ final class FarwireConnection implements StreamConnection {
 
     @Override
     public void publishStatus(long status) {
-        carrier.link().publishStatus(status);
+        links.link().publishStatus(status);
     }
 
     @Override
     public long finalPeerStatus() {
-        return carrier.link().finalPeerStatus();
+        return links.link().finalPeerStatus();
     }
 
     @Override

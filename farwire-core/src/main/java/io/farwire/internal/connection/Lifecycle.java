@@ -47,7 +47,7 @@ final class Lifecycle {
     }
 
     private final boolean isClient;
-    private final Carrier carrier;
+    private final ConnectionLinks links;
     private final SendLane messagesOut;
     private final SendLane repliesOut;
     private final ReceiveLane messagesIn;
@@ -77,7 +77,7 @@ final class Lifecycle {
 
     Lifecycle(
             boolean isClient,
-            Carrier carrier,
+            ConnectionLinks links,
             SendLane messagesOut,
             SendLane repliesOut,
             ReceiveLane messagesIn,
@@ -94,7 +94,7 @@ final class Lifecycle {
             ControlFrameWriter control,
             ConnectionScheduler scheduler) {
         this.isClient = isClient;
-        this.carrier = carrier;
+        this.links = links;
         this.messagesOut = messagesOut;
         this.repliesOut = repliesOut;
         this.messagesIn = messagesIn;
@@ -247,7 +247,7 @@ final class Lifecycle {
     private void deliverRest() {
         try {
             if (state != State.ENDED) {
-                carrier.link().drainReceived();
+                links.link().drainReceived();
                 dispatcher.onPeerEndReceived();
                 while (messagesIn.pump() || repliesIn.pump()) {
                     // Each lane holds at most a window.
@@ -276,7 +276,7 @@ final class Lifecycle {
         if (peerLoss == null) {
             // A local error's message could hold something that the peer should not see.
             boolean confidential = cause.code() == Code.LOCAL_ERROR;
-            carrier.sendOnEach(
+            links.sendOnEach(
                     Frames.RESET,
                     WireText.encode(cause.code() + (confidential ? "" : ", \"" + cause.getMessage() + "\"")));
         }

@@ -11,7 +11,7 @@ final class CopiedFrames {
     private static final long MOST_BYTES = 2 << 20;
 
     private final FrameQueue copies;
-    private boolean keeping;
+    private long keptFrom = Long.MAX_VALUE;
     private long sentBytes;
 
     CopiedFrames(MemoryPool pool) {
@@ -19,16 +19,13 @@ final class CopiedFrames {
     }
 
     /** Until this is called it only counts, so that a connection which has never had a card pays for no copy. */
-    void startKeeping() {
-        keeping = true;
-    }
+    void startKeeping() { keptFrom = Math.min(keptFrom, sentBytes); }
 
-    boolean isKeeping() {
-        return keeping;
-    }
+    /** Whether it has every frame past this many bytes. */
+boolean keepsAllAfter(long bytes) { return keptFrom <= bytes; }
 
     void add(int tag, MemorySegment memory, long offset, int length) {
-        if (keeping) {
+        if (keepsAllAfter(sentBytes)) {
             copies.add(tag, memory, offset, length);
         }
         sentBytes += Wire.footprint(length);

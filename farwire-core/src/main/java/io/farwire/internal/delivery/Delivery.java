@@ -66,7 +66,7 @@ public final class Delivery implements Link, RemoteMemory {
         return paths.stats();
     }
 
-    /** That of the frames, as it is now or last was. Any thread. */
+    /** The transport that carries the sequenced frames, or last did. Any thread. */
     @Override
     public Transport transport() {
         return paths.transport();

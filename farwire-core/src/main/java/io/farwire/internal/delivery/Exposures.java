@@ -124,12 +124,8 @@ final class Exposures {
     private void onExposed(Window window, long address, int key) {
         Exposure exposure = window.exposure();
         Path path = window.path();
-        if (exposure.state == Exposure.State.WITHDRAWING) {
-            path.card().withdraw(window);
-            flushSoon.run();
-            return;
-        }
-        path.send(Frames.KEY, 3, exposure.id(), address, Integer.toUnsignedLong(key));
+        if (exposure.state == Exposure.State.WITHDRAWING) { close(window); return; }
+        path.onWindowChange(); path.send(Frames.KEY, 3, exposure.id(), address, Integer.toUnsignedLong(key));
         if (exposure.state == Exposure.State.OPENING) {
             opened(exposure, path);
         }
@@ -151,10 +147,7 @@ final class Exposures {
         try {
             for (int i = exposure.windows.size() - 1; i >= 0; i--) {
                 Window window = exposure.windows.get(i);
-                if (window.isOpen) {
-                    window.path().card().withdraw(window);
-                    flushSoon.run();
-                }
+                if (window.isOpen) { close(window); }
             }
         } finally {
             withdrawing = null;
@@ -162,7 +155,9 @@ final class Exposures {
         settle(exposure);
     }
 
-    /** Reports what an exposure was waiting for, if it has no window left. */
+    private void close(Window window) { Path path = window.path(); path.onWindowChange(); path.card().withdraw(window); flushSoon.run(); }
+
+/** Reports what an exposure was waiting for, if it has no window left. */
     private void settle(Exposure exposure) {
         if (!exposure.windows.isEmpty() || exposure.equals(withdrawing)) {
             return;

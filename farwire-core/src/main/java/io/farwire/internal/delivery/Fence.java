@@ -5,7 +5,8 @@ import io.farwire.internal.wire.WireText;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
-/** A failed path, until both ends have closed it. Only then can nothing that it carried still land. */
+/** A failed path, until both ends have closed it. Only then can nothing that it carried still land. This is
+ * fencing as clusters mean it, and has nothing to do with the flag of a work request. */
 final class Fence {
     private static final long UNKNOWN = -1;
     private static final int WORDS = 3;

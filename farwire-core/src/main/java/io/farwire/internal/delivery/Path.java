@@ -15,7 +15,7 @@ import java.lang.foreign.ValueLayout;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One link of a connection: what has been sent on it, and the frames that concern it alone. */
+/** One link of a connection: what has been sent on it, and its own frames, which are those that are not sequenced. */
 final class Path implements Link.Receiver {
     /** What a path reports. None of it throws. */
     interface Events {
@@ -74,6 +74,7 @@ final class Path implements Link.Receiver {
     private long takenBytes;
     private long takenDataBytes;
     private boolean sentSincePing = true;
+private boolean changedWindowSincePing;
 
     /** Whether the peer is known to have this path too. Until then it might acknowledge frames that it drops. */
     private boolean confirmed;
@@ -115,7 +116,7 @@ final class Path implements Link.Receiver {
 
     /** Whether what it has carried could be sent again. */
     boolean canReplay() {
-        return history != null || copies.isKeeping();
+        return history != null || copies.keepsAllAfter(takenBytes);
     }
 
     void keepForReplay() {
@@ -161,10 +162,13 @@ final class Path implements Link.Receiver {
 
     /** Whether anything is out that the peer has not vouched for. Heartbeats have their own answers. */
     boolean awaitsPeer() {
-        return isPinged() || !load.isIdle() || takenDataBytes != sentBytes() - heartbeatBytes;
+        return isPinged() || changedWindowSincePing || !load.isIdle() || takenDataBytes != sentBytes() - heartbeatBytes;
     }
 
-    /** Whether the peer may have left something unread, over which its kernel would reset the socket if it died. */
+    /** A key has been sent, or is being invalidated. Neither gets an answer, and a silent card would hold both up. */
+void onWindowChange() { changedWindowSincePing = true; }
+
+/** Whether the peer may have left something unread, over which its kernel would reset the socket if it died. */
     boolean mayHaveUnread() {
         return sentSincePing || isPinged();
     }
@@ -237,7 +241,7 @@ final class Path implements Link.Receiver {
         if (!isPinged()) {
             send(Frames.PATH_PING);
             pings++;
-            sentSincePing = false;
+            sentSincePing = false; changedWindowSincePing = false;
             bytesAtPing = sentBytes();
             dataBytesAtPing = bytesAtPing - heartbeatBytes;
         }

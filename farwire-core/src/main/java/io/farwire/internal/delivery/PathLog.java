@@ -1,5 +1,7 @@
 package io.farwire.internal.delivery;
 
+import java.util.function.LongSupplier;
+
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.PathStats;
@@ -21,11 +23,20 @@ final class PathLog {
         }
     }
 
-    private final InetSocketAddress peer;
+    /** A sound peer stays below this, since it backs off. */
+private static final int MOST_LINES_PER_MINUTE = 64;
+
+private static final long MINUTE_NANOS = 60_000_000_000L;
+
+private final LongSupplier clock;
+private final InetSocketAddress peer;
     private final Counters counters;
     private final List<Entry> entries = new CopyOnWriteArrayList<>();
 
-    PathLog(InetSocketAddress peer, Counters counters) {
+    private long minuteStart;
+private int lines;
+
+PathLog(InetSocketAddress peer, Counters counters, LongSupplier clock) { this.clock = clock; minuteStart = clock.getAsLong();
         this.peer = peer;
         this.counters = counters;
     }
@@ -61,7 +72,7 @@ final class PathLog {
         PathSnapshot added = describe(path, true);
         counters.add(Metric.PATHS_ADDED, 1);
         Recorder.pathChanged(peer, added, "");
-        Log.info("The connection to %s has a new path: %s.".formatted(peer, added));
+        if (mayLog()) { Log.info("The connection to %s has a new path: %s.".formatted(peer, added)); }
     }
 
     /** @param sequel what becomes of the traffic */
@@ -69,11 +80,17 @@ final class PathLog {
         PathSnapshot failed = describe(path, false);
         counters.add(Metric.PATHS_FAILED, 1);
         Recorder.pathChanged(peer, failed, cause.getMessage());
-        Log.warn("The connection to %s has lost a path, %s, and %s. %s"
-                .formatted(peer, failed, sequel, cause.getMessage()));
+        if (mayLog()) { Log.warn("The connection to %s has lost a path, %s, and %s. %s"
+                .formatted(peer, failed, sequel, cause.getMessage())); }
     }
 
-    private static PathSnapshot describe(Path path, boolean isUp) {
+    private boolean mayLog() {
+long now = clock.getAsLong();
+if (now - minuteStart >= MINUTE_NANOS) { minuteStart = now; lines = 0; }
+return lines++ < MOST_LINES_PER_MINUTE;
+}
+
+private static PathSnapshot describe(Path path, boolean isUp) {
         return new PathSnapshot(
                 path.link.transport(),
                 Optional.of(path.link.device()).filter(name -> !name.isEmpty()),

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The paths of one connection. It takes new ones in, fences those that fail, and decides when the peer is gone. */
 final class PathSet {
-    private static final int MOST_PATHS = 32;
+    private static final int MOST_PATHS = 16;
 
     /** A largest stripe's worth of transfers within this time is worth another card. */
     private static final long BUSY_NANOS = 1_000_000_000;
@@ -53,6 +53,10 @@ final class PathSet {
     private String lastFailure = "It failed as the connection opened.";
 
     private boolean recovering;
+
+/** Whether a path has been reset or hung up on, and no redial has been answered since. */
+private boolean sawHangUp;
+
     private long trafficBytes;
     private long trafficSince;
     private long lastDemand;
@@ -78,7 +82,7 @@ final class PathSet {
         striper = new Striper(loop, settings.largestStripe(), cards, sender, owner, events::flushSoon, this::onTraffic);
         exposures = new Exposures(cards, sender, owner, events::flushSoon);
         monitor = new PathMonitor(loop, settings.outageLimit(), live, events);
-        log = new PathLog(settings.peer(), context.counters());
+        log = new PathLog(settings.peer(), context.counters(), loop::nanoTime);
         outage = new Timer(loop, this::onLongOutage);
         trafficSince = loop.nanoTime();
         lastDemand = trafficSince - BUSY_NANOS;
@@ -135,8 +139,7 @@ final class PathSet {
     /** Until it has had a card, a connection ends with its socket, and so need not keep what it sends. */
     private void startRecovering() {
         if (finder != null) {
-            recovering = true;
-            monitor.enable();
+            recovering = true; live.forEach(Path::keepForReplay); monitor.enable();
         }
     }
 
@@ -167,7 +170,7 @@ final class PathSet {
         log.added(path);
         path.ping();
         fences.stream().filter(fence -> fence.closedHere).forEach(fence -> path.send(Frames.FENCE, encode(fence)));
-        monitor.onPathAdded();
+        monitor.onPathAdded(); sawHangUp = false;
         if (path.isCard()) {
             exposures.onCardAdded(path);
         }
@@ -190,9 +193,7 @@ final class PathSet {
             Path best = mostResponsive(cards);
             if (best == null && settings.allowsTcp()) {
                 best = mostResponsive(live);
-                if (best != null && recovering && !sender.isActive(best)) {
-                    best.keepForReplay();
-                }
+                
             }
             sender.use(best);
         }
@@ -292,7 +293,8 @@ final class PathSet {
         if (cause.code() != Code.PEER_LOST) {
             return;
         }
-        // A process that dies resets a socket only if it has left input unread. A reset looks no different for that.
+        // A dead process's socket is reset, rather than closed, if it had input unread. So this may have been a death.
+sawHangUp = true;
         boolean hasSocket = live.size() > cards.size();
         if (path.isCard() ? !hasSocket : !settings.isClient() && path.mayHaveUnread()) {
             monitor.doubtPeer(cause);
@@ -313,11 +315,11 @@ final class PathSet {
         return fence;
     }
 
-    private void onFence(Path carrier, Fields frame) {
+    private void onFence(Path cameOn, Fields frame) {
         long id = frame.next(0, Integer.MAX_VALUE, "a path");
         long taken = frame.next(0, Long.MAX_VALUE, "a count of frames");
         boolean isAnswer = frame.next() != 0;
-        Protocol.check(finder != null && id != carrier.id, "a fence of a path that it still uses");
+        Protocol.check(finder != null && id != cameOn.id, "a fence of a path that it still uses");
         Path path = find(id);
         Fence fence = path != null
                 ? fail(path, new FarwireException(Code.LINK_FAILED, "At the peer: " + frame.text()))
@@ -334,7 +336,7 @@ final class PathSet {
         }
         // One that is still open here is answered when it is closed.
         if (!isAnswer && (fence == null || fence.closedHere)) {
-            carrier.send(Frames.FENCE, Fence.encode(id, receiver.position(), true, ""));
+            cameOn.send(Frames.FENCE, Fence.encode(id, receiver.position(), true, ""));
         }
     }
 
@@ -552,8 +554,9 @@ final class PathSet {
 
         @Override
         public void onAllSilent() {
-            Objects.requireNonNull(finder).onSilence();
-        }
+// A new socket would take the place of one whose frames could not be sent again.
+if (live.stream().allMatch(Path::canReplay)) { Objects.requireNonNull(finder).onSilence(); }
+}
 
         @Override
         public void onPeerGone(FarwireException cause) {
@@ -591,9 +594,8 @@ final class PathSet {
         public void onRedialRefused(FarwireException cause) {
             if (live.isEmpty()) {
                 lose(cause);
-            } else if (live.size() == cards.size()) {
-                monitor.doubtPeer(cause);
-            }
+            } else if (sawHangUp) { monitor.doubtPeer(cause); }
+sawHangUp = false;
         }
 
         @Override

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * each carries in proportion to its rate. What a failed card had in flight is repeated.
  */
 final class Striper {
-    /** With one card, whose link has a lower bound of its own. This one is for WRITEs that await their proof. */
+    /** The most in flight with one card. Only WRITEs on iWARP, which stay until a ping is answered, come near it. */
     private static final long MOST_SOLE_BYTES = 8 << 20;
 
     /** A card is left out while it would take this many times as long as the best. */

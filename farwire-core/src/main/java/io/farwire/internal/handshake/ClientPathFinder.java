@@ -48,7 +48,7 @@ final class ClientPathFinder implements PathFinder {
     private @Nullable PathSearch search;
 
     /** The path that carries the search's frames. */
-    private int carrier = Paths.NONE;
+    private int signallingPath = Paths.NONE;
 
     private @Nullable Redial redial;
     private int sockets;
@@ -110,12 +110,7 @@ final class ClientPathFinder implements PathFinder {
                     && (cards == 0 || (wantsMore && cards < MOST_CARDS))) {
                 startSearch();
             }
-            if (sockets == 0) {
-                dial();
-            }
-        } catch (RuntimeException | Error thrown) {
-            paths().crash(thrown);
-        }
+            if (sockets == 0) { dial(); } } catch (RuntimeException | Error thrown) { searching.crash(thrown); }
     }
 
     private void startSearch() {
@@ -124,7 +119,7 @@ final class ClientPathFinder implements PathFinder {
             pauseSearches(true, 0);
             return;
         }
-        carrier = path;
+        signallingPath = path;
         searchDeadline.start(peering.offer().settings().connectTimeout());
         search = new PathSearch(
                 peering, Transport.RDMA, chooser, (type, body) -> paths().send(path, type, body), searching);
@@ -139,7 +134,7 @@ final class ClientPathFinder implements PathFinder {
 
     private void closeSearch() {
         searchDeadline.cancel();
-        carrier = Paths.NONE;
+        signallingPath = Paths.NONE;
         if (search != null) {
             search.close();
             search = null;
@@ -166,8 +161,8 @@ final class ClientPathFinder implements PathFinder {
     }
 
     private void commit(UpgradeAttempt attempt) {
-        attempt.send(Frames.COMMIT, HandshakeCodec.number(attempt.number));
-        paths().add(attempt.number, attempt.link(), attempt::keepLink);
+        try { attempt.send(Frames.COMMIT, HandshakeCodec.number(attempt.number));
+        paths().add(attempt.number, attempt.link(), attempt::keepLink); } catch (RuntimeException | Error thrown) { paths().crash(thrown); }
     }
 
     @Override
@@ -181,14 +176,14 @@ final class ClientPathFinder implements PathFinder {
                             new FarwireException(
                                     Code.LINK_FAILED, "It failed at the listener just as this end chose it."));
         }
-        if (search != null) {
+        try { if (search != null) {
             search.onFrame(tag, number, body);
-        }
+        } } catch (OutOfMemoryError thrown) { searching.crash(thrown); }
     }
 
     @Override
     public void onPathEnded(int path, Transport transport) {
-        if (path == carrier) {
+        if (path == signallingPath) {
             endSearch(true);
         }
         if (transport == Transport.RDMA) {
@@ -208,8 +203,9 @@ final class ClientPathFinder implements PathFinder {
 
     @Override
     public void onSilence() {
-        dial();
-    }
+try { dial(); } catch (OutOfMemoryError _) {
+// The monitor asks again.
+} }
 
     /** The listener adds a path only after this end has. */
     @Override
@@ -233,19 +229,16 @@ final class ClientPathFinder implements PathFinder {
             commit(attempt);
             closeSearch();
             mostCards = Math.max(mostCards, chooser.pathsInUse());
-            cardBackoff.onPathUp();
-            review();
+            cardBackoff.onPathUp(); review();
         }
 
         @Override
         public void notFound(Fallback why) {
-            endSearch(why.isTemporary() && chooser.pathsInUse() == 0);
-        }
+            endSearch(why.isTemporary() && chooser.pathsInUse() == 0); }
 
-        @Override
-        public void crash(Throwable thrown) {
-            paths().crash(thrown);
-        }
+@Override public void crash(Throwable thrown) {
+if (!UpgradeAttempt.endsOnlyTheAttempt(thrown)) { paths().crash(thrown); } else if (!closed) { endSearch(true); }
+}
     }
 
     private final class Dialling implements Redial.Outcome {

@@ -77,7 +77,7 @@ final class PathSearch {
             return best;
         }
 
-        void awaitProbe() {
+        void scheduleKeepalive() {
             nextKeepalive.start(timeout().dividedBy(KEEPALIVES_PER_ATTEMPT));
         }
 
@@ -95,9 +95,9 @@ final class PathSearch {
 
         void onEcho(boolean peerIsPreparing) {
             keepalives = peerIsPreparing || attempt.isPreparing() ? 0 : keepalives;
-            awaitProbe();
+            scheduleKeepalive();
             Route narrower = route == null ? null : route.narrower();
-            if (attempt.isNarrow()) {
+            if (attempt.dropsFullPackets()) {
                 if (++narrowKeepalives == KEEPALIVES_TO_GO_ON && narrower != null) {
                     isFollowed = true;
                     launch(narrower);
@@ -194,7 +194,7 @@ final class PathSearch {
             Trial trial = new Trial(route);
             trials.add(trial);
             trial.attempt.signal(Frames.TRY, HandshakeCodec.of(Hello.bit(transport)));
-            trial.awaitProbe();
+            trial.scheduleKeepalive();
             trial.attempt.begin();
         }
     }

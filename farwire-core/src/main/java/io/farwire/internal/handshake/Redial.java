@@ -4,14 +4,12 @@ import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.loop.RetryingTask;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
-import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -57,9 +55,7 @@ final class Redial implements Link.Receiver, UpgradeAttempt.Owner {
         deadline.startExcludingStalls(peering.offer().settings().upgradeTimeout());
         try {
             link = peering.offer().tcp().dial(peering.offer().context(), address, this);
-        } catch (FarwireException failure) {
-            onBroken(failure);
-        }
+        } catch (FarwireException failure) { onBroken(failure); } catch (OutOfMemoryError thrown) { crash(thrown); }
     }
 
     @Override
@@ -111,10 +107,10 @@ final class Redial implements Link.Receiver, UpgradeAttempt.Owner {
         fail(null);
     }
 
-    /** Whoever answered has proved nothing, so what it sends ends only this try. */
+    
     @Override
     public void crash(Throwable thrown) {
-        if (!over && (thrown instanceof ProtocolViolation || thrown instanceof BufferUnderflowException)) {
+        if (UpgradeAttempt.endsOnlyTheAttempt(thrown)) {
             fail(null);
         } else {
             outcome.crash(thrown);

@@ -40,7 +40,7 @@ final class ServerPathFinder implements PathFinder, PathResponder.Outcome {
     @Override
     public void onFrame(int path, int tag, MemorySegment memory, long offset, int length) {
         if (tag == Frames.COMMIT) {
-            // The handshake's came on both links.
+            // The handshake's COMMIT is sent on both links, and this is the later of the two.
             return;
         }
         Protocol.check(Handshake.isAboutAttempt(tag) || tag == Frames.TRY, "a handshake frame out of turn");
@@ -49,7 +49,7 @@ final class ServerPathFinder implements PathFinder, PathResponder.Outcome {
         Protocol.check(
                 tag != Frames.TRY || HandshakeCodec.takeTransport(body.duplicate()) == Transport.RDMA,
                 "a transport to try out of turn");
-        responder.onFrame(tag, number, body, (type, answer) -> paths().send(path, type, answer));
+        try { responder.onFrame(tag, number, body, (type, answer) -> paths().send(path, type, answer)); } catch (OutOfMemoryError thrown) { crash(thrown); }
     }
 
     /** Any thread. */
@@ -59,9 +59,8 @@ final class ServerPathFinder implements PathFinder, PathResponder.Outcome {
 
     /** Takes over a socket that has come to a listener, on any loop. */
     void resume(int number, Bootstrap.IncomingConnection socket) {
-        if (!peering.loop().submit(() -> admit(number, socket))) {
-            socket.discard();
-        }
+        boolean submitted = false;
+try { submitted = peering.loop().submit(() -> admit(number, socket)); } finally { if (!submitted) { socket.discard(); } }
     }
 
     private void admit(int number, Bootstrap.IncomingConnection socket) {
@@ -77,14 +76,12 @@ final class ServerPathFinder implements PathFinder, PathResponder.Outcome {
     }
 
     @Override
-    public void committed(UpgradeAttempt attempt, ByteBuffer body) {
+    public void committed(UpgradeAttempt attempt, ByteBuffer body) { try {
         paths().add(attempt.number, attempt.link(), attempt::keepLink);
-    }
+    } catch (RuntimeException | Error thrown) { paths().crash(thrown); } }
 
     @Override
-    public void crash(Throwable thrown) {
-        paths().crash(thrown);
-    }
+    public void crash(Throwable thrown) { if (UpgradeAttempt.endsOnlyTheAttempt(thrown)) { responder.closeAll(); } else { paths().crash(thrown); } }
 
     @Override
     public void onPathEnded(int path, Transport transport) {}

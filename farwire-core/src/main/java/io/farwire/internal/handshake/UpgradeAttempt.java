@@ -1,5 +1,8 @@
 package io.farwire.internal.handshake;
 
+import java.nio.BufferUnderflowException;
+import io.farwire.internal.runtime.failure.ProtocolViolation;
+
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
@@ -75,7 +78,10 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
         this.cleanup = new RetryingTask(peering.loop(), this::free);
     }
 
-    void begin() {
+    /** Whether it is the kind of trouble that need end only an attempt: a shortage, or bad bytes on a link that is not yet proved. */
+static boolean endsOnlyTheAttempt(Throwable thrown) { return thrown instanceof OutOfMemoryError || thrown instanceof ProtocolViolation || thrown instanceof BufferUnderflowException; }
+
+void begin() {
         Upgrade upgrade = peering.offer().upgrades().get(transport);
         if (upgrade == null) {
             failed(
@@ -172,7 +178,7 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
     }
 
     /** Whether small packets get through, while a full one has yet to. */
-    boolean isNarrow() {
+    boolean dropsFullPackets() {
         return probesSeen > 0 && !isProved();
     }
 

@@ -1,5 +1,9 @@
 package io.farwire.nio.internal.upgrade;
 
+import java.util.ArrayDeque;
+import java.util.Deque;
+import org.jspecify.annotations.Nullable;
+
 import io.farwire.Acceptor;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
@@ -10,7 +14,6 @@ import io.farwire.nio.internal.selector.SharedLoop;
 import io.farwire.spi.HostedLoop;
 import io.farwire.spi.HostedNode;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
 
@@ -19,12 +22,22 @@ import java.util.function.Consumer;
  * side connection, and prove that it is its client.
  */
 final class FailoverListener {
-    private final ProgressThread progressThread;
+    /** A caller needs one round trip, so past this the oldest is most likely a stranger. */
+private static final int MOST_CALLERS = 64;
+
+private final ProgressThread progressThread;
     private final HostedNode.Binding binding;
 
-    FailoverListener(ProgressThread progressThread, InetAddress host) throws FarwireException {
+/** Oldest first. Only the holder of the loop uses it. */
+private final Deque<HostedLoop.Attempt> callers = new ArrayDeque<>();
+
+/** For all of their handshakes, from the first on. */
+private @Nullable SharedLoop loop;
+
+
+    FailoverListener(ProgressThread progressThread, InetSocketAddress address) throws FarwireException {
         this.progressThread = progressThread;
-        binding = progressThread.node.bind(HostedNode.BootstrapTransport.TCP, new InetSocketAddress(host, 0));
+        binding = progressThread.node.bind(HostedNode.BootstrapTransport.TCP, address);
     }
 
     int port() {
@@ -39,16 +52,9 @@ final class FailoverListener {
     private void admit(HostedNode.PendingConnection caller) {
         boolean admitted = false;
         try {
-            SharedLoop loop = progressThread.newLoop(new Registrations());
-            admitted = loop.events.submit(() -> {
-                // A socket that is handed to its connection ends this handshake as a failure does.
-                HostedLoop.Attempt attempt = loop.hosted.admit(
-                        caller,
-                        new HostedLoop.Options(Transport.TCP, null),
-                        FailoverListener::refuse,
-                        _ -> loop.retire());
-                loop.onRevoke(attempt::cancel);
-            });
+            SharedLoop shared = loop != null ? loop : progressThread.newLoop(new Registrations());
+loop = shared;
+admitted = shared.events.submit(() -> shakeHands(shared.hosted, caller));
         } catch (IOException _) {
             // There are no descriptors for it, and it dials again.
         } finally {
@@ -58,11 +64,18 @@ final class FailoverListener {
         }
     }
 
-    private static Handler refuse(Acceptor.Applicant applicant) throws FarwireException {
+    private void shakeHands(HostedLoop hosted, HostedNode.PendingConnection caller) {
+if (callers.size() == MOST_CALLERS) { callers.remove().cancel(); }
+callers.add(hosted.admit(caller, new HostedLoop.Options(Transport.TCP, null), FailoverListener::refuse, _ -> {}));
+}
+
+private static Handler refuse(Acceptor.Applicant applicant) throws FarwireException {
         throw applicant.refuse("This port serves only connections that are open already.");
     }
 
     void close() {
-        binding.close();
-    }
+binding.close();
+SharedLoop shared = loop;
+if (shared != null) { var _ = shared.events.submit(() -> { callers.forEach(HostedLoop.Attempt::cancel); shared.retire(); }); }
+}
 }

@@ -33,6 +33,10 @@ public final class UpgradeListeners {
     private final IoLoop.Alarm reopening;
     private DescriptorBudget.@Nullable Lease lease;
     private @Nullable FailoverListener failover;
+
+/** Kept when the listeners are suspended, since open connections have been told it. */
+private int failoverPort;
+
     private boolean closed;
 
     private UpgradeListeners(
@@ -76,7 +80,7 @@ public final class UpgradeListeners {
         }
         if (endpoints.containsKey(Transport.RDMA)) {
             try {
-                failover = new FailoverListener(progressThread, address.getAddress());
+                failover = new FailoverListener(progressThread, new InetSocketAddress(address.getAddress(), failoverPort)); failoverPort = failover.port();
             } catch (FarwireException failure) {
                 log.listenerClosed(address, failure.getMessage());
             }
@@ -123,13 +127,13 @@ public final class UpgradeListeners {
             return;
         }
         granted.onRevoke(() -> progressThread.loop.submit(this::suspend));
-        int failoverPort = failover == null ? 0 : failover.port();
+        
         if (failover != null) {
             failover.open(cause -> log.listenerClosed(address, cause.getMessage()));
         }
         endpoints.forEach((transport, endpoint) -> endpoint.open(
                 progressThread.loop,
-                arrival -> acceptQueue.onArrival(arrival, transport, transport == Transport.RDMA ? failoverPort : 0),
+                arrival -> acceptQueue.onArrival(arrival, transport, transport == Transport.RDMA && failover != null ? failoverPort : 0),
                 cause -> log.listenerClosed(address, cause.getMessage())));
     }
 

@@ -105,15 +105,14 @@ public final class Candidates {
                 Stream.generate(() -> RdmaAddress.read(offer)).limit(count).toList();
         requireAny();
         List<AddressPair> paths = new ArrayList<>();
-        for (Candidate local : usable) {
-            for (int i = 0; i < count; i++) {
+        for (int i = 0; i < count; i++) { for (Candidate local : usable) {
                 path(local, theirs.get(i), i, hasRoute(local, theirs.get(i))).ifPresent(paths::add);
             }
         }
         if (paths.isEmpty()) {
             throw nothingInCommon(theirs);
         }
-        // Ties go to the first found, which follows the client's ranking and then the listener's.
+        // Ties go to the first found, which follows the listener's ranking and then the client's.
         paths.sort(comparingInt(AddressPair::distance).thenComparing(AddressPair::basis));
         return paths;
     }

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * What carries a connection's frames and transfers. One that has a card, or may get one, has a {@link Delivery}. Any other keeps
  * to one link for life, and uses that directly.
  */
-final class Carrier {
+final class ConnectionLinks {
     /** Its large messages, its arena, and as many again that are being withdrawn. */
     private static final int RANGES_BESIDE_GRANTS = 64;
 
@@ -39,7 +39,7 @@ final class Carrier {
     private Runnable onPathChange = () -> {};
     private Runnable onHeard = () -> {};
 
-    Carrier(NodeContext node, LinkContext context, HandshakeResult handshake, ConnectionScheduler scheduler) {
+    ConnectionLinks(NodeContext node, LinkContext context, HandshakeResult handshake, ConnectionScheduler scheduler) {
         this.handshake = handshake;
         counters = context.counters();
         delivery = handshake.finder() == null && handshake.link().directAccess() == null
