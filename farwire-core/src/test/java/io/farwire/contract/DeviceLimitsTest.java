@@ -187,6 +187,8 @@ class DeviceLimitsTest extends Contract {
 
     @Test
     void anotherConnectionsRemoteKeyReadsAndWritesNothing() throws Exception {
+// With no other path to go on over, a refusal by the card ends the connection.
+testTransport = TestTransport.RDMACM;
         configure();
         Region secret = closing(serverNode.allocateRegion(KIB));
         secret.segment().copyFrom(payload(1, KIB));
@@ -195,10 +197,10 @@ class DeviceLimitsTest extends Contract {
                 .redeem(rightful.server().grant(secret, 0, KIB, READ, WRITE).token()));
         Buffer zeroes = closing(clientNode.buffer(KIB));
 
-        assertThat(failureOf(withTheKeyOf(granted).read(0, zeroes)).code())
+        assertThat(failureOf(withTheKeyOf(rightful.client()).read(0, zeroes)).code())
                 .isIn(Code.LINK_FAILED, Code.PEER_LOST, Code.PEER_ABORTED);
         assertThat(zeroes.segment().toArray(JAVA_LONG)).containsOnly(0);
-        assertThat(failureOf(withTheKeyOf(granted).write(0, zeroes)).code())
+        assertThat(failureOf(withTheKeyOf(rightful.client()).write(0, zeroes)).code())
                 .isIn(Code.LINK_FAILED, Code.PEER_LOST, Code.PEER_ABORTED);
 
         assertPayload(secret.segment(), 1, KIB);
@@ -229,15 +231,25 @@ class DeviceLimitsTest extends Contract {
     }
 
     /** A handle on a new connection, given another's address and key. No public call can do that. */
-    private RemoteRegion withTheKeyOf(RemoteRegion other) throws Exception {
+    private RemoteRegion withTheKeyOf(Connection other) throws Exception {
         Pair pair = pair();
-        Grant own = pair.server().grant(closing(serverNode.allocateRegion(KIB)), 0, KIB, READ, WRITE);
-        RemoteRegion handle = await(pair.client().redeem(own.token()));
-        Field descriptor = handle.getClass().getDeclaredField("descriptor");
-        descriptor.setAccessible(true);
-        descriptor.set(handle, descriptor.get(other));
-        return handle;
-    }
+        Grant grant = pair.server().grant(closing(serverNode.allocateRegion(KIB)), 0, KIB, READ, WRITE);
+        RemoteRegion handle = await(pair.client().redeem(grant.token()));
+        Object own = keysOf(pair.client());
+Object stolen = keysOf(other);
+for (String column : List.of("addresses", "keys")) { System.arraycopy(field(stolen, column), 0, field(own, column), 0, 1); }
+return handle;
+}
+
+private static Object keysOf(Connection connection) throws ReflectiveOperationException {
+return field(((List<?>) field(connection, "links", "delivery", "paths", "cards")).getFirst(), "keys");
+}
+
+private static Object field(Object root, String... names) throws ReflectiveOperationException {
+Object value = root;
+for (String name : names) { Field field = value.getClass().getDeclaredField(name); field.setAccessible(true); value = field.get(value); }
+return value;
+}
 
     private static boolean isStopped(Child child) throws IOException {
         try (Stream<Path> threads = Files.list(Path.of("/proc/" + child.pid() + "/task"))) {

@@ -131,9 +131,7 @@ private boolean sawHangUp;
         live.add(path);
         if (path.isCard()) {
             cards.add(path);
-            latestCard = path.link;
-            startRecovering();
-        }
+            latestCard = path.link; startRecovering(); } else if (recovering) { path.keepForReplay(); }
     }
 
     /** Until it has had a card, a connection ends with its socket, and so need not keep what it sends. */

@@ -44,7 +44,7 @@ record Site(Side side, Stage stage, String call, List<String> callers, List<Stri
 
     /** Whether it shows only once this end has a connection: it has one, or is sending the frame that makes one. */
     boolean hitsConnection(boolean upgrades) {
-        boolean committing = isIn("ClientHandshake.onUpgradeFrame") || (isIn("ClientHandshake.tryNext") && !upgrades);
+        boolean committing = isIn("ClientHandshake$Searching.found") || (isIn("ClientHandshake.tryNext") && !upgrades);
         return stage == Stage.OPEN || stage == Stage.CLOSING || (committing && call.equals("sendto"));
     }
 
