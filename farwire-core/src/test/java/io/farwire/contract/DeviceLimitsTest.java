@@ -187,8 +187,8 @@ class DeviceLimitsTest extends Contract {
 
     @Test
     void anotherConnectionsRemoteKeyReadsAndWritesNothing() throws Exception {
-// With no other path to go on over, a refusal by the card ends the connection.
-testTransport = TestTransport.RDMACM;
+        // With no other path to go on over, a refusal by the card ends the connection.
+        testTransport = TestTransport.RDMACM;
         configure();
         Region secret = closing(serverNode.allocateRegion(KIB));
         secret.segment().copyFrom(payload(1, KIB));
@@ -236,20 +236,26 @@ testTransport = TestTransport.RDMACM;
         Grant grant = pair.server().grant(closing(serverNode.allocateRegion(KIB)), 0, KIB, READ, WRITE);
         RemoteRegion handle = await(pair.client().redeem(grant.token()));
         Object own = keysOf(pair.client());
-Object stolen = keysOf(other);
-for (String column : List.of("addresses", "keys")) { System.arraycopy(field(stolen, column), 0, field(own, column), 0, 1); }
-return handle;
-}
+        Object stolen = keysOf(other);
+        for (String column : List.of("addresses", "keys")) {
+            System.arraycopy(field(stolen, column), 0, field(own, column), 0, 1);
+        }
+        return handle;
+    }
 
-private static Object keysOf(Connection connection) throws ReflectiveOperationException {
-return field(((List<?>) field(connection, "links", "delivery", "paths", "cards")).getFirst(), "keys");
-}
+    private static Object keysOf(Connection connection) throws ReflectiveOperationException {
+        return field(((List<?>) field(connection, "links", "delivery", "paths", "cards")).getFirst(), "keys");
+    }
 
-private static Object field(Object root, String... names) throws ReflectiveOperationException {
-Object value = root;
-for (String name : names) { Field field = value.getClass().getDeclaredField(name); field.setAccessible(true); value = field.get(value); }
-return value;
-}
+    private static Object field(Object root, String... names) throws ReflectiveOperationException {
+        Object value = root;
+        for (String name : names) {
+            Field field = value.getClass().getDeclaredField(name);
+            field.setAccessible(true);
+            value = field.get(value);
+        }
+        return value;
+    }
 
     private static boolean isStopped(Child child) throws IOException {
         try (Stream<Path> threads = Files.list(Path.of("/proc/" + child.pid() + "/task"))) {

@@ -1,8 +1,5 @@
 package io.farwire.faults;
 
-import io.farwire.testkit.Driver;
-import io.farwire.testkit.OnlyOn;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Access;
@@ -19,9 +16,11 @@ import io.farwire.contract.Outcomes;
 import io.farwire.contract.Payloads;
 import io.farwire.contract.TestTransport;
 import io.farwire.testkit.Await;
+import io.farwire.testkit.Driver;
 import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.LongTest;
+import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.Wire;
 import io.farwire.testkit.WireTest;
 import java.util.List;
@@ -62,8 +61,8 @@ class TwoWiresTest {
     }
 
     @Test
-@OnlyOn(Driver.RXE)
-void aCheckedMixOutlivesEachKindOfCut(Wire wire) throws Exception {
+    @OnlyOn(Driver.RXE)
+    void aCheckedMixOutlivesEachKindOfCut(Wire wire) throws Exception {
         surviveCuts(wire, 3);
     }
 

@@ -1,9 +1,8 @@
 package io.farwire.cli.common;
 
-import java.util.Comparator;
-
 import static java.util.stream.Collectors.joining;
 
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,8 +20,8 @@ public final class Json {
     @Override
     public String toString() {
         return fields.entrySet().stream()
-// Lists go last, so that a search for a field's name finds the object's own before a nested one.
-.sorted(Comparator.comparing(field -> field.getValue() instanceof List<?>))
+                // Lists go last, so that a search for a field's name finds the object's own before a nested one.
+                .sorted(Comparator.comparing(field -> field.getValue() instanceof List<?>))
                 .map(field -> quote(field.getKey()) + ":" + write(field.getValue()))
                 .collect(joining(",", "{", "}"));
     }

@@ -71,7 +71,7 @@ class BenchTest {
                 Farwire.start("bench", kind, "--to", scheme + to, "--size", "1k", "--count", "100", "--json")) {
             assertThat(field(bench, "transport")).isEqualTo(transport);
             assertThat(number(bench, "bytes")).isEqualTo(102_400);
-assertThat(bench.stdout()).contains("\"paths\":[{\"transport\":\"" + transport + "\",\"bytes\":");
+            assertThat(bench.stdout()).contains("\"paths\":[{\"transport\":\"" + transport + "\",\"bytes\":");
             assertThat(number(bench, "p50_ns")).isBetween(1L, number(bench, "p99_ns"));
             assertThat(number(bench, "bytes_per_s") / 1024)
                     .isBetween(number(bench, "messages_per_s") - 1, number(bench, "messages_per_s") + 1);

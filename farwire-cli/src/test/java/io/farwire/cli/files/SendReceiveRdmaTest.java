@@ -41,7 +41,8 @@ class SendReceiveRdmaTest {
                 Child send = Farwire.launch(PATIENT, "send", lib, "--to", address(receive), "--json")) {
             send.awaitExit(Duration.ofMinutes(10));
             assertThat(field(send, "transport")).isEqualTo("rdma");
-assertThat(send.stdout()).containsPattern("\"paths\":\\[\\{\"transport\":\"rdma\",\"device\":\"\\w+\",\"bytes\":[1-9]");
+            assertThat(send.stdout())
+                    .containsPattern("\"paths\":\\[\\{\"transport\":\"rdma\",\"device\":\"\\w+\",\"bytes\":[1-9]");
             assertThat(receive.awaitSuccess().stderr()).contains("warning: there is no key");
             Trees.assertSame(lib, temp.resolve("lib"));
         }

@@ -19,10 +19,14 @@ final class CopiedFrames {
     }
 
     /** Until this is called it only counts, so that a connection which has never had a card pays for no copy. */
-    void startKeeping() { keptFrom = Math.min(keptFrom, sentBytes); }
+    void startKeeping() {
+        keptFrom = Math.min(keptFrom, sentBytes);
+    }
 
     /** Whether it has every frame past this many bytes. */
-boolean keepsAllAfter(long bytes) { return keptFrom <= bytes; }
+    boolean keepsAllAfter(long bytes) {
+        return keptFrom <= bytes;
+    }
 
     void add(int tag, MemorySegment memory, long offset, int length) {
         if (keepsAllAfter(sentBytes)) {

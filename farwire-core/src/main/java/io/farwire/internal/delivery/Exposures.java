@@ -124,8 +124,12 @@ final class Exposures {
     private void onExposed(Window window, long address, int key) {
         Exposure exposure = window.exposure();
         Path path = window.path();
-        if (exposure.state == Exposure.State.WITHDRAWING) { close(window); return; }
-        path.onWindowChange(); path.send(Frames.KEY, 3, exposure.id(), address, Integer.toUnsignedLong(key));
+        if (exposure.state == Exposure.State.WITHDRAWING) {
+            close(window);
+            return;
+        }
+        path.onWindowChange();
+        path.send(Frames.KEY, 3, exposure.id(), address, Integer.toUnsignedLong(key));
         if (exposure.state == Exposure.State.OPENING) {
             opened(exposure, path);
         }
@@ -147,7 +151,9 @@ final class Exposures {
         try {
             for (int i = exposure.windows.size() - 1; i >= 0; i--) {
                 Window window = exposure.windows.get(i);
-                if (window.isOpen) { close(window); }
+                if (window.isOpen) {
+                    close(window);
+                }
             }
         } finally {
             withdrawing = null;
@@ -155,9 +161,14 @@ final class Exposures {
         settle(exposure);
     }
 
-    private void close(Window window) { Path path = window.path(); path.onWindowChange(); path.card().withdraw(window); flushSoon.run(); }
+    private void close(Window window) {
+        Path path = window.path();
+        path.onWindowChange();
+        path.card().withdraw(window);
+        flushSoon.run();
+    }
 
-/** Reports what an exposure was waiting for, if it has no window left. */
+    /** Reports what an exposure was waiting for, if it has no window left. */
     private void settle(Exposure exposure) {
         if (!exposure.windows.isEmpty() || exposure.equals(withdrawing)) {
             return;

@@ -74,7 +74,7 @@ final class Path implements Link.Receiver {
     private long takenBytes;
     private long takenDataBytes;
     private boolean sentSincePing = true;
-private boolean changedWindowSincePing;
+    private boolean changedWindowSincePing;
 
     /** Whether the peer is known to have this path too. Until then it might acknowledge frames that it drops. */
     private boolean confirmed;
@@ -166,9 +166,11 @@ private boolean changedWindowSincePing;
     }
 
     /** A key has been sent, or is being invalidated. Neither gets an answer, and a silent card would hold both up. */
-void onWindowChange() { changedWindowSincePing = true; }
+    void onWindowChange() {
+        changedWindowSincePing = true;
+    }
 
-/** Whether the peer may have left something unread, over which its kernel would reset the socket if it died. */
+    /** Whether the peer may have left something unread, over which its kernel would reset the socket if it died. */
     boolean mayHaveUnread() {
         return sentSincePing || isPinged();
     }
@@ -241,7 +243,8 @@ void onWindowChange() { changedWindowSincePing = true; }
         if (!isPinged()) {
             send(Frames.PATH_PING);
             pings++;
-            sentSincePing = false; changedWindowSincePing = false;
+            sentSincePing = false;
+            changedWindowSincePing = false;
             bytesAtPing = sentBytes();
             dataBytesAtPing = bytesAtPing - heartbeatBytes;
         }

@@ -1,7 +1,5 @@
 package io.farwire.internal.delivery;
 
-import java.util.function.LongSupplier;
-
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.PathStats;
@@ -13,6 +11,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.LongSupplier;
 
 /** Tells of each change to a connection's paths, once: in its counters, to Flight Recorder and in the log. */
 final class PathLog {
@@ -24,19 +23,21 @@ final class PathLog {
     }
 
     /** A sound peer stays below this, since it backs off. */
-private static final int MOST_LINES_PER_MINUTE = 64;
+    private static final int MOST_LINES_PER_MINUTE = 64;
 
-private static final long MINUTE_NANOS = 60_000_000_000L;
+    private static final long MINUTE_NANOS = 60_000_000_000L;
 
-private final LongSupplier clock;
-private final InetSocketAddress peer;
+    private final LongSupplier clock;
+    private final InetSocketAddress peer;
     private final Counters counters;
     private final List<Entry> entries = new CopyOnWriteArrayList<>();
 
     private long minuteStart;
-private int lines;
+    private int lines;
 
-PathLog(InetSocketAddress peer, Counters counters, LongSupplier clock) { this.clock = clock; minuteStart = clock.getAsLong();
+    PathLog(InetSocketAddress peer, Counters counters, LongSupplier clock) {
+        this.clock = clock;
+        minuteStart = clock.getAsLong();
         this.peer = peer;
         this.counters = counters;
     }
@@ -72,7 +73,9 @@ PathLog(InetSocketAddress peer, Counters counters, LongSupplier clock) { this.cl
         PathSnapshot added = describe(path, true);
         counters.add(Metric.PATHS_ADDED, 1);
         Recorder.pathChanged(peer, added, "");
-        if (mayLog()) { Log.info("The connection to %s has a new path: %s.".formatted(peer, added)); }
+        if (mayLog()) {
+            Log.info("The connection to %s has a new path: %s.".formatted(peer, added));
+        }
     }
 
     /** @param sequel what becomes of the traffic */
@@ -80,17 +83,22 @@ PathLog(InetSocketAddress peer, Counters counters, LongSupplier clock) { this.cl
         PathSnapshot failed = describe(path, false);
         counters.add(Metric.PATHS_FAILED, 1);
         Recorder.pathChanged(peer, failed, cause.getMessage());
-        if (mayLog()) { Log.warn("The connection to %s has lost a path, %s, and %s. %s"
-                .formatted(peer, failed, sequel, cause.getMessage())); }
+        if (mayLog()) {
+            Log.warn("The connection to %s has lost a path, %s, and %s. %s"
+                    .formatted(peer, failed, sequel, cause.getMessage()));
+        }
     }
 
     private boolean mayLog() {
-long now = clock.getAsLong();
-if (now - minuteStart >= MINUTE_NANOS) { minuteStart = now; lines = 0; }
-return lines++ < MOST_LINES_PER_MINUTE;
-}
+        long now = clock.getAsLong();
+        if (now - minuteStart >= MINUTE_NANOS) {
+            minuteStart = now;
+            lines = 0;
+        }
+        return lines++ < MOST_LINES_PER_MINUTE;
+    }
 
-private static PathSnapshot describe(Path path, boolean isUp) {
+    private static PathSnapshot describe(Path path, boolean isUp) {
         return new PathSnapshot(
                 path.link.transport(),
                 Optional.of(path.link.device()).filter(name -> !name.isEmpty()),

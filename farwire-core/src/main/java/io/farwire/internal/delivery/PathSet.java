@@ -54,8 +54,8 @@ final class PathSet {
 
     private boolean recovering;
 
-/** Whether a path has been reset or hung up on, and no redial has been answered since. */
-private boolean sawHangUp;
+    /** Whether a path has been reset or hung up on, and no redial has been answered since. */
+    private boolean sawHangUp;
 
     private long trafficBytes;
     private long trafficSince;
@@ -131,13 +131,19 @@ private boolean sawHangUp;
         live.add(path);
         if (path.isCard()) {
             cards.add(path);
-            latestCard = path.link; startRecovering(); } else if (recovering) { path.keepForReplay(); }
+            latestCard = path.link;
+            startRecovering();
+        } else if (recovering) {
+            path.keepForReplay();
+        }
     }
 
     /** Until it has had a card, a connection ends with its socket, and so need not keep what it sends. */
     private void startRecovering() {
         if (finder != null) {
-            recovering = true; live.forEach(Path::keepForReplay); monitor.enable();
+            recovering = true;
+            live.forEach(Path::keepForReplay);
+            monitor.enable();
         }
     }
 
@@ -168,7 +174,8 @@ private boolean sawHangUp;
         log.added(path);
         path.ping();
         fences.stream().filter(fence -> fence.closedHere).forEach(fence -> path.send(Frames.FENCE, encode(fence)));
-        monitor.onPathAdded(); sawHangUp = false;
+        monitor.onPathAdded();
+        sawHangUp = false;
         if (path.isCard()) {
             exposures.onCardAdded(path);
         }
@@ -191,7 +198,6 @@ private boolean sawHangUp;
             Path best = mostResponsive(cards);
             if (best == null && settings.allowsTcp()) {
                 best = mostResponsive(live);
-                
             }
             sender.use(best);
         }
@@ -292,7 +298,7 @@ private boolean sawHangUp;
             return;
         }
         // A dead process's socket is reset, rather than closed, if it had input unread. So this may have been a death.
-sawHangUp = true;
+        sawHangUp = true;
         boolean hasSocket = live.size() > cards.size();
         if (path.isCard() ? !hasSocket : !settings.isClient() && path.mayHaveUnread()) {
             monitor.doubtPeer(cause);
@@ -552,9 +558,11 @@ sawHangUp = true;
 
         @Override
         public void onAllSilent() {
-// A new socket would take the place of one whose frames could not be sent again.
-if (live.stream().allMatch(Path::canReplay)) { Objects.requireNonNull(finder).onSilence(); }
-}
+            // A new socket would take the place of one whose frames could not be sent again.
+            if (live.stream().allMatch(Path::canReplay)) {
+                Objects.requireNonNull(finder).onSilence();
+            }
+        }
 
         @Override
         public void onPeerGone(FarwireException cause) {
@@ -592,8 +600,10 @@ if (live.stream().allMatch(Path::canReplay)) { Objects.requireNonNull(finder).on
         public void onRedialRefused(FarwireException cause) {
             if (live.isEmpty()) {
                 lose(cause);
-            } else if (sawHangUp) { monitor.doubtPeer(cause); }
-sawHangUp = false;
+            } else if (sawHangUp) {
+                monitor.doubtPeer(cause);
+            }
+            sawHangUp = false;
         }
 
         @Override

@@ -110,7 +110,12 @@ final class ClientPathFinder implements PathFinder {
                     && (cards == 0 || (wantsMore && cards < MOST_CARDS))) {
                 startSearch();
             }
-            if (sockets == 0) { dial(); } } catch (RuntimeException | Error thrown) { searching.crash(thrown); }
+            if (sockets == 0) {
+                dial();
+            }
+        } catch (RuntimeException | Error thrown) {
+            searching.crash(thrown);
+        }
     }
 
     private void startSearch() {
@@ -161,8 +166,12 @@ final class ClientPathFinder implements PathFinder {
     }
 
     private void commit(UpgradeAttempt attempt) {
-        try { attempt.send(Frames.COMMIT, HandshakeCodec.number(attempt.number));
-        paths().add(attempt.number, attempt.link(), attempt::keepLink); } catch (RuntimeException | Error thrown) { paths().crash(thrown); }
+        try {
+            attempt.send(Frames.COMMIT, HandshakeCodec.number(attempt.number));
+            paths().add(attempt.number, attempt.link(), attempt::keepLink);
+        } catch (RuntimeException | Error thrown) {
+            paths().crash(thrown);
+        }
     }
 
     @Override
@@ -176,9 +185,13 @@ final class ClientPathFinder implements PathFinder {
                             new FarwireException(
                                     Code.LINK_FAILED, "It failed at the listener just as this end chose it."));
         }
-        try { if (search != null) {
-            search.onFrame(tag, number, body);
-        } } catch (OutOfMemoryError thrown) { searching.crash(thrown); }
+        try {
+            if (search != null) {
+                search.onFrame(tag, number, body);
+            }
+        } catch (OutOfMemoryError thrown) {
+            searching.crash(thrown);
+        }
     }
 
     @Override
@@ -203,9 +216,12 @@ final class ClientPathFinder implements PathFinder {
 
     @Override
     public void onSilence() {
-try { dial(); } catch (OutOfMemoryError _) {
-// The monitor asks again.
-} }
+        try {
+            dial();
+        } catch (OutOfMemoryError _) {
+            // The monitor asks again.
+        }
+    }
 
     /** The listener adds a path only after this end has. */
     @Override
@@ -229,16 +245,23 @@ try { dial(); } catch (OutOfMemoryError _) {
             commit(attempt);
             closeSearch();
             mostCards = Math.max(mostCards, chooser.pathsInUse());
-            cardBackoff.onPathUp(); review();
+            cardBackoff.onPathUp();
+            review();
         }
 
         @Override
         public void notFound(Fallback why) {
-            endSearch(why.isTemporary() && chooser.pathsInUse() == 0); }
+            endSearch(why.isTemporary() && chooser.pathsInUse() == 0);
+        }
 
-@Override public void crash(Throwable thrown) {
-if (!UpgradeAttempt.endsOnlyTheAttempt(thrown)) { paths().crash(thrown); } else if (!closed) { endSearch(true); }
-}
+        @Override
+        public void crash(Throwable thrown) {
+            if (!UpgradeAttempt.endsOnlyTheAttempt(thrown)) {
+                paths().crash(thrown);
+            } else if (!closed) {
+                endSearch(true);
+            }
+        }
     }
 
     private final class Dialling implements Redial.Outcome {

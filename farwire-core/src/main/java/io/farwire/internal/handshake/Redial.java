@@ -55,7 +55,11 @@ final class Redial implements Link.Receiver, UpgradeAttempt.Owner {
         deadline.startExcludingStalls(peering.offer().settings().upgradeTimeout());
         try {
             link = peering.offer().tcp().dial(peering.offer().context(), address, this);
-        } catch (FarwireException failure) { onBroken(failure); } catch (OutOfMemoryError thrown) { crash(thrown); }
+        } catch (FarwireException failure) {
+            onBroken(failure);
+        } catch (OutOfMemoryError thrown) {
+            crash(thrown);
+        }
     }
 
     @Override
@@ -107,7 +111,6 @@ final class Redial implements Link.Receiver, UpgradeAttempt.Owner {
         fail(null);
     }
 
-    
     @Override
     public void crash(Throwable thrown) {
         if (UpgradeAttempt.endsOnlyTheAttempt(thrown)) {

@@ -49,7 +49,11 @@ final class ServerPathFinder implements PathFinder, PathResponder.Outcome {
         Protocol.check(
                 tag != Frames.TRY || HandshakeCodec.takeTransport(body.duplicate()) == Transport.RDMA,
                 "a transport to try out of turn");
-        try { responder.onFrame(tag, number, body, (type, answer) -> paths().send(path, type, answer)); } catch (OutOfMemoryError thrown) { crash(thrown); }
+        try {
+            responder.onFrame(tag, number, body, (type, answer) -> paths().send(path, type, answer));
+        } catch (OutOfMemoryError thrown) {
+            crash(thrown);
+        }
     }
 
     /** Any thread. */
@@ -60,7 +64,13 @@ final class ServerPathFinder implements PathFinder, PathResponder.Outcome {
     /** Takes over a socket that has come to a listener, on any loop. */
     void resume(int number, Bootstrap.IncomingConnection socket) {
         boolean submitted = false;
-try { submitted = peering.loop().submit(() -> admit(number, socket)); } finally { if (!submitted) { socket.discard(); } }
+        try {
+            submitted = peering.loop().submit(() -> admit(number, socket));
+        } finally {
+            if (!submitted) {
+                socket.discard();
+            }
+        }
     }
 
     private void admit(int number, Bootstrap.IncomingConnection socket) {
@@ -76,12 +86,22 @@ try { submitted = peering.loop().submit(() -> admit(number, socket)); } finally 
     }
 
     @Override
-    public void committed(UpgradeAttempt attempt, ByteBuffer body) { try {
-        paths().add(attempt.number, attempt.link(), attempt::keepLink);
-    } catch (RuntimeException | Error thrown) { paths().crash(thrown); } }
+    public void committed(UpgradeAttempt attempt, ByteBuffer body) {
+        try {
+            paths().add(attempt.number, attempt.link(), attempt::keepLink);
+        } catch (RuntimeException | Error thrown) {
+            paths().crash(thrown);
+        }
+    }
 
     @Override
-    public void crash(Throwable thrown) { if (UpgradeAttempt.endsOnlyTheAttempt(thrown)) { responder.closeAll(); } else { paths().crash(thrown); } }
+    public void crash(Throwable thrown) {
+        if (UpgradeAttempt.endsOnlyTheAttempt(thrown)) {
+            responder.closeAll();
+        } else {
+            paths().crash(thrown);
+        }
+    }
 
     @Override
     public void onPathEnded(int path, Transport transport) {}

@@ -1,13 +1,11 @@
 package io.farwire.internal.handshake;
 
-import java.nio.BufferUnderflowException;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
-
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.failure.Protocol;
+import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.loop.RetryingTask;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.Route;
@@ -18,6 +16,7 @@ import io.farwire.internal.wire.SkippedTransport;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -79,9 +78,13 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
     }
 
     /** Whether it is the kind of trouble that need end only an attempt: a shortage, or bad bytes on a link that is not yet proved. */
-static boolean endsOnlyTheAttempt(Throwable thrown) { return thrown instanceof OutOfMemoryError || thrown instanceof ProtocolViolation || thrown instanceof BufferUnderflowException; }
+    static boolean endsOnlyTheAttempt(Throwable thrown) {
+        return thrown instanceof OutOfMemoryError
+                || thrown instanceof ProtocolViolation
+                || thrown instanceof BufferUnderflowException;
+    }
 
-void begin() {
+    void begin() {
         Upgrade upgrade = peering.offer().upgrades().get(transport);
         if (upgrade == null) {
             failed(

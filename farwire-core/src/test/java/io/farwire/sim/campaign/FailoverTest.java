@@ -172,24 +172,30 @@ class FailoverTest {
     }
 
     @Test
-void aSilentSecondCardHoldsLargeMessagesUpForLessThanASecond() throws Exception {
-try (var two = new TwoMachines(Profile.CONNECTX, 2)) {
-two.connect("", _ -> Handler.forRequests((peer, request) -> peer.reply(request.requestId(), new byte[0])), DEAF);
-Runnable sendMany = () -> {
-for (int sent = 0; sent < 40; sent++) { two.await(two.connection.requestAsync(new byte[300_000], Duration.ofMinutes(1))).close(); }
-};
-sendMany.run();
-two.sim.runFor(Duration.ofSeconds(1));
-assertThat(two.cardsUp()).containsExactly("sim0", "sim1");
+    void aSilentSecondCardHoldsLargeMessagesUpForLessThanASecond() throws Exception {
+        try (var two = new TwoMachines(Profile.CONNECTX, 2)) {
+            two.connect(
+                    "",
+                    _ -> Handler.forRequests((peer, request) -> peer.reply(request.requestId(), new byte[0])),
+                    DEAF);
+            Runnable sendMany = () -> {
+                for (int sent = 0; sent < 40; sent++) {
+                    two.await(two.connection.requestAsync(new byte[300_000], Duration.ofMinutes(1)))
+                            .close();
+                }
+            };
+            sendMany.run();
+            two.sim.runFor(Duration.ofSeconds(1));
+            assertThat(two.cardsUp()).containsExactly("sim0", "sim1");
 
-two.client.card(1).cutLink();
-long start = two.sim.nanoTime();
-sendMany.run();
-assertThat(Duration.ofNanos(two.sim.nanoTime() - start)).isLessThan(Duration.ofSeconds(1));
-}
-}
+            two.client.card(1).cutLink();
+            long start = two.sim.nanoTime();
+            sendMany.run();
+            assertThat(Duration.ofNanos(two.sim.nanoTime() - start)).isLessThan(Duration.ofSeconds(1));
+        }
+    }
 
-@Test
+    @Test
     void aPausedPeerCostsNoPath() throws Exception {
         try (var two = new TwoMachines(Profile.CONNECTX, 2)) {
             CheckedMix mix = two.startMix("");

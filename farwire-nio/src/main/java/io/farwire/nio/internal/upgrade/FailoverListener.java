@@ -1,9 +1,5 @@
 package io.farwire.nio.internal.upgrade;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-import org.jspecify.annotations.Nullable;
-
 import io.farwire.Acceptor;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
@@ -15,7 +11,10 @@ import io.farwire.spi.HostedLoop;
 import io.farwire.spi.HostedNode;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The TCP port at which a server's RDMA connections go on when their card fails. It lets in nobody new: a caller has to name a
@@ -23,17 +22,16 @@ import java.util.function.Consumer;
  */
 final class FailoverListener {
     /** A caller needs one round trip, so past this the oldest is most likely a stranger. */
-private static final int MOST_CALLERS = 64;
+    private static final int MOST_CALLERS = 64;
 
-private final ProgressThread progressThread;
+    private final ProgressThread progressThread;
     private final HostedNode.Binding binding;
 
-/** Oldest first. Only the holder of the loop uses it. */
-private final Deque<HostedLoop.Attempt> callers = new ArrayDeque<>();
+    /** Oldest first. Only the holder of the loop uses it. */
+    private final Deque<HostedLoop.Attempt> callers = new ArrayDeque<>();
 
-/** For all of their handshakes, from the first on. */
-private @Nullable SharedLoop loop;
-
+    /** For all of their handshakes, from the first on. */
+    private @Nullable SharedLoop loop;
 
     FailoverListener(ProgressThread progressThread, InetSocketAddress address) throws FarwireException {
         this.progressThread = progressThread;
@@ -53,8 +51,8 @@ private @Nullable SharedLoop loop;
         boolean admitted = false;
         try {
             SharedLoop shared = loop != null ? loop : progressThread.newLoop(new Registrations());
-loop = shared;
-admitted = shared.events.submit(() -> shakeHands(shared.hosted, caller));
+            loop = shared;
+            admitted = shared.events.submit(() -> shakeHands(shared.hosted, caller));
         } catch (IOException _) {
             // There are no descriptors for it, and it dials again.
         } finally {
@@ -65,17 +63,25 @@ admitted = shared.events.submit(() -> shakeHands(shared.hosted, caller));
     }
 
     private void shakeHands(HostedLoop hosted, HostedNode.PendingConnection caller) {
-if (callers.size() == MOST_CALLERS) { callers.remove().cancel(); }
-callers.add(hosted.admit(caller, new HostedLoop.Options(Transport.TCP, null), FailoverListener::refuse, _ -> {}));
-}
+        if (callers.size() == MOST_CALLERS) {
+            callers.remove().cancel();
+        }
+        callers.add(
+                hosted.admit(caller, new HostedLoop.Options(Transport.TCP, null), FailoverListener::refuse, _ -> {}));
+    }
 
-private static Handler refuse(Acceptor.Applicant applicant) throws FarwireException {
+    private static Handler refuse(Acceptor.Applicant applicant) throws FarwireException {
         throw applicant.refuse("This port serves only connections that are open already.");
     }
 
     void close() {
-binding.close();
-SharedLoop shared = loop;
-if (shared != null) { var _ = shared.events.submit(() -> { callers.forEach(HostedLoop.Attempt::cancel); shared.retire(); }); }
-}
+        binding.close();
+        SharedLoop shared = loop;
+        if (shared != null) {
+            var _ = shared.events.submit(() -> {
+                callers.forEach(HostedLoop.Attempt::cancel);
+                shared.retire();
+            });
+        }
+    }
 }

@@ -34,8 +34,8 @@ public final class UpgradeListeners {
     private DescriptorBudget.@Nullable Lease lease;
     private @Nullable FailoverListener failover;
 
-/** Kept when the listeners are suspended, since open connections have been told it. */
-private int failoverPort;
+    /** Kept when the listeners are suspended, since open connections have been told it. */
+    private int failoverPort;
 
     private boolean closed;
 
@@ -80,7 +80,9 @@ private int failoverPort;
         }
         if (endpoints.containsKey(Transport.RDMA)) {
             try {
-                failover = new FailoverListener(progressThread, new InetSocketAddress(address.getAddress(), failoverPort)); failoverPort = failover.port();
+                failover =
+                        new FailoverListener(progressThread, new InetSocketAddress(address.getAddress(), failoverPort));
+                failoverPort = failover.port();
             } catch (FarwireException failure) {
                 log.listenerClosed(address, failure.getMessage());
             }
@@ -127,13 +129,14 @@ private int failoverPort;
             return;
         }
         granted.onRevoke(() -> progressThread.loop.submit(this::suspend));
-        
+
         if (failover != null) {
             failover.open(cause -> log.listenerClosed(address, cause.getMessage()));
         }
         endpoints.forEach((transport, endpoint) -> endpoint.open(
                 progressThread.loop,
-                arrival -> acceptQueue.onArrival(arrival, transport, transport == Transport.RDMA && failover != null ? failoverPort : 0),
+                arrival -> acceptQueue.onArrival(
+                        arrival, transport, transport == Transport.RDMA && failover != null ? failoverPort : 0),
                 cause -> log.listenerClosed(address, cause.getMessage())));
     }
 

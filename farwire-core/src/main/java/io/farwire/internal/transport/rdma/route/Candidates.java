@@ -105,7 +105,8 @@ public final class Candidates {
                 Stream.generate(() -> RdmaAddress.read(offer)).limit(count).toList();
         requireAny();
         List<AddressPair> paths = new ArrayList<>();
-        for (int i = 0; i < count; i++) { for (Candidate local : usable) {
+        for (int i = 0; i < count; i++) {
+            for (Candidate local : usable) {
                 path(local, theirs.get(i), i, hasRoute(local, theirs.get(i))).ifPresent(paths::add);
             }
         }

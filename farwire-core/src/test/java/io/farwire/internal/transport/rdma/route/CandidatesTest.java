@@ -191,7 +191,8 @@ class CandidatesTest {
     @MethodSource("pairs")
     void bothEndsAgreeOnTheBestPair(Host client, Host server, String expected, Reachability basis) throws NoRoute {
         AddressPair atServer = choose(client, server);
-AddressPair atClient = client.candidates().pairs(note(server.candidates().offer())).getFirst();
+        AddressPair atClient =
+                client.candidates().pairs(note(server.candidates().offer())).getFirst();
 
         assertThat(brief(atClient) + " " + brief(atServer)).isEqualTo(expected);
         assertThat(atClient.remote()).isEqualTo(atServer.local().address());
@@ -303,9 +304,9 @@ AddressPair atClient = client.candidates().pairs(note(server.candidates().offer(
                 IntStream.range(0, 200).mapToObj(i -> "10.0." + i + ".1/24").toArray(String[]::new);
         Host server = at(SERVER).roce("a", many).roce("z", "10.9.0.1/24");
 
-assertThat(server.candidates().offer().length).isLessThanOrEqualTo(Candidates.MAX_OFFER_BYTES);
-assertThat(brief(choose(at(CLIENT).roce("b", "10.9.0.2/24"), server))).isEqualTo("z:1");
-assertThat(server.candidates().usable()).allMatch(each -> each.gid().index() <= 255);
+        assertThat(server.candidates().offer().length).isLessThanOrEqualTo(Candidates.MAX_OFFER_BYTES);
+        assertThat(brief(choose(at(CLIENT).roce("b", "10.9.0.2/24"), server))).isEqualTo("z:1");
+        assertThat(server.candidates().usable()).allMatch(each -> each.gid().index() <= 255);
     }
 
     @Test
@@ -408,10 +409,11 @@ assertThat(server.candidates().usable()).allMatch(each -> each.gid().index() <= 
     }
 
     /** The client's first choice, as the listener sees it. */
-private static AddressPair choose(Host client, Host server) throws NoRoute {
-AddressPair chosen = client.candidates().pairs(note(server.candidates().offer())).getFirst();
-return server.candidates().accept(note(chosen.answer()));
-}
+    private static AddressPair choose(Host client, Host server) throws NoRoute {
+        AddressPair chosen =
+                client.candidates().pairs(note(server.candidates().offer())).getFirst();
+        return server.candidates().accept(note(chosen.answer()));
+    }
 
     private static ByteBuffer note(byte[] bytes) {
         return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
