@@ -44,7 +44,7 @@ final class Path implements Link.Receiver {
     final @Nullable RemoteAccess card;
     final RemoteKeys keys;
     final PathLoad load;
-    final Suspicion suspicion = new Suspicion();
+    final PathMonitor.Suspicion suspicion = new PathMonitor.Suspicion();
 
     private final SequencedReceiver inbound;
     private final Events events;

@@ -51,12 +51,12 @@ final class PathLog {
                 .toList();
     }
 
-    /** Lists a path, in the place of a failed one on its device if there is one. */
+    /** Lists a path, in the place of the earlier socket, or of a failed path on its device. */
     void list(Path path) {
         Optional<String> device = Optional.of(path.link.device()).filter(name -> !name.isEmpty());
         for (int i = 0; i < entries.size(); i++) {
             Entry earlier = entries.get(i);
-            if (!earlier.isUp && earlier.device.equals(device)) {
+            if ((!earlier.isUp || device.isEmpty()) && earlier.device.equals(device)) {
                 entries.set(i, new Entry(path, device, earlier.snapshot().bytes(), true));
                 return;
             }

@@ -18,15 +18,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The paths of one connection. It takes new ones in, fences those that fail, and decides when the peer is gone. */
 final class PathSet {
     private static final int MOST_PATHS = 16;
-
-    /** A largest stripe's worth of transfers within this time is worth another card. */
-    private static final long BUSY_NANOS = 1_000_000_000;
 
     private final DeliverySettings settings;
     private final EventLoop loop;
@@ -37,7 +33,7 @@ final class PathSet {
     private final SequencedReceiver receiver;
     private final List<Path> live = new ArrayList<>(2);
     private final List<Path> cards = new ArrayList<>(1);
-    private final List<Fence> fences = new ArrayList<>(0);
+    private final Fences fences;
     private final Striper striper;
     private final Exposures exposures;
     private final PathMonitor monitor;
@@ -57,10 +53,6 @@ final class PathSet {
     /** Whether a path has been reset or hung up on, and no redial has been answered since. */
     private boolean sawHangUp;
 
-    private long trafficBytes;
-    private long trafficSince;
-    private long lastDemand;
-
     /** Whether the owner has been told that the connection is lost, or has closed it. */
     private boolean over;
 
@@ -79,13 +71,15 @@ final class PathSet {
         this.finder = finder;
         this.owner = owner;
         receiver = new SequencedReceiver(pool, owner);
-        striper = new Striper(loop, settings.largestStripe(), cards, sender, owner, events::flushSoon, this::onTraffic);
+        Demand demand = new Demand(loop, settings.largestStripe(), this::askForMorePaths);
+        striper =
+                new Striper(loop, settings.largestStripe(), cards, sender, owner, events::flushSoon, demand::onTraffic);
+        fences = new Fences(live, sender, receiver, striper, new FenceEvents());
         exposures = new Exposures(cards, sender, owner, events::flushSoon);
         monitor = new PathMonitor(loop, settings.outageLimit(), live, events);
         log = new PathLog(settings.peer(), context.counters(), loop::nanoTime);
         outage = new Timer(loop, this::onLongOutage);
-        trafficSince = loop.nanoTime();
-        lastDemand = trafficSince - BUSY_NANOS;
+
         transport = settings.allowsTcp() ? Transport.TCP : Transport.RDMA;
         if (settings.startsOnCard()) {
             startRecovering();
@@ -173,7 +167,7 @@ final class PathSet {
         link.deliverTo(path);
         log.added(path);
         path.ping();
-        fences.stream().filter(fence -> fence.closedHere).forEach(fence -> path.send(Frames.FENCE, encode(fence)));
+        fences.repeatOn(path);
         monitor.onPathAdded();
         sawHangUp = false;
         if (path.isCard()) {
@@ -251,7 +245,11 @@ final class PathSet {
                     monitor.onReport(suspect, frame.next(), frame.next());
                 }
             }
-            case Frames.FENCE -> onFence(path, frame);
+            case Frames.FENCE -> {
+                Protocol.check(finder != null, "a fence of a path that cannot be replaced");
+                fences.onFrame(path, frame);
+                loop.defer(fencing);
+            }
             case Frames.KEY -> {
                 path.keys.put(frame.next(), frame.next(), (int) frame.next());
                 if (cards.size() > 1) {
@@ -306,62 +304,19 @@ final class PathSet {
     }
 
     /** It is closed at the end of the iteration, outside any link's callback. */
-    private Fence fail(Path path, FarwireException cause) {
-        Fence fence = new Fence(path, cause);
-        fences.add(fence);
+    private void fail(Path path, FarwireException cause) {
         live.remove(path);
         cards.remove(path);
         lastFailure = cause.getMessage();
-        if (sender.isActive(path)) {
-            sender.stop();
-        }
+        fences.begin(path, cause);
         loop.defer(fencing);
-        return fence;
-    }
-
-    private void onFence(Path cameOn, Fields frame) {
-        long id = frame.next(0, Integer.MAX_VALUE, "a path");
-        long taken = frame.next(0, Long.MAX_VALUE, "a count of frames");
-        boolean isAnswer = frame.next() != 0;
-        Protocol.check(finder != null && id != cameOn.id, "a fence of a path that it still uses");
-        Path path = find(id);
-        Fence fence = path != null
-                ? fail(path, new FarwireException(Code.LINK_FAILED, "At the peer: " + frame.text()))
-                : fences.stream()
-                        .filter(known -> known.path.id == id)
-                        .findFirst()
-                        .orElse(null);
-
-        if (fence == null) {
-            Objects.requireNonNull(finder).cancel((int) id);
-        } else {
-            fence.onClosedByPeer(taken);
-            loop.defer(fencing);
-        }
-        // One that is still open here is answered when it is closed.
-        if (!isAnswer && (fence == null || fence.closedHere)) {
-            cameOn.send(Frames.FENCE, Fence.encode(id, receiver.position(), true, ""));
-        }
-    }
-
-    private byte[] encode(Fence fence) {
-        // A local error's message could hold something that the peer should not see.
-        String cause = fence.cause.code() == Code.LOCAL_ERROR ? "A local error." : fence.cause.getMessage();
-        return Fence.encode(fence.path.id, receiver.position(), fence.isClosedByPeer(), cause);
     }
 
     private void advanceFences() {
         try {
             // If the peer has died, its socket says so, and nothing need be written to that.
             drainReceived();
-            for (Fence fence : List.copyOf(fences)) {
-                if (!over && !fence.closedHere) {
-                    closeHere(fence);
-                }
-                if (!over && fence.isClosedByPeer()) {
-                    recover(fence);
-                }
-            }
+            fences.advance();
             if (!over) {
                 route();
                 events.flushSoon();
@@ -372,76 +327,15 @@ final class PathSet {
         }
     }
 
-    private void closeHere(Fence fence) {
-        Path path = fence.path;
-        if (sender.isActive(path) && !path.canReplay()) {
-            lose(fence.cause);
+    private void askForMorePaths() {
+        if (over || finder == null || cards.isEmpty()) {
             return;
         }
-        if (sender.isActive(path)) {
-            sender.saveForReplay();
-        }
-        path.link.abort();
-        path.free();
-        fence.closedHere = true;
-        log.unlist(path);
-        byte[] body = encode(fence);
-        for (Path other : live) {
-            other.send(Frames.FENCE, body);
-            other.ping();
-            other.suspicion.forgetQuestion();
-        }
-        monitor.watch();
-        exposures.onCardClosed(path);
-        // A hang-up is news only if the peer turns out to be there still.
-        if (fence.cause.code() != Code.PEER_LOST) {
-            logOnce(fence);
-        }
-        Objects.requireNonNull(finder).onPathEnded(path.id, path.link.transport());
-    }
-
-    private void recover(Fence fence) {
-        Path path = fence.path;
-        Consumer<Backlog> writes = backlog -> striper.repeatWrites(path, fence.takenByPeer(), backlog);
-        if (sender.isActive(path)) {
-            sender.replayFrom(fence.takenByPeer(), writes);
+        if (settings.isClient()) {
+            finder.onDemand();
         } else {
-            sender.sendWrites(writes);
+            cards.getFirst().send(Frames.MORE_PATHS);
         }
-        fences.remove(fence);
-        logOnce(fence);
-        route();
-        striper.release(path);
-    }
-
-    private void logOnce(Fence fence) {
-        if (!fence.logged) {
-            fence.logged = true;
-            log.failed(
-                    fence.path,
-                    fence.cause,
-                    hasCard()
-                            ? "goes on over RDMA"
-                            : settings.allowsTcp() && !live.isEmpty() ? "goes on over TCP" : "waits for another");
-        }
-    }
-
-    private void onTraffic(long bytes) {
-        trafficBytes += bytes;
-        if (trafficBytes < settings.largestStripe() || finder == null) {
-            return;
-        }
-        long now = loop.nanoTime();
-        if (now - trafficSince < BUSY_NANOS && now - lastDemand >= BUSY_NANOS) {
-            lastDemand = now;
-            if (settings.isClient()) {
-                finder.onDemand();
-            } else {
-                cards.getFirst().send(Frames.MORE_PATHS);
-            }
-        }
-        trafficBytes = 0;
-        trafficSince = now;
     }
 
     /** Something has been flushed. */
@@ -488,10 +382,7 @@ final class PathSet {
     /** The cards go first, since the peer takes the end of the socket for the end of everything. */
     void close() {
         stop();
-        while (!fences.isEmpty()) {
-            fences.getLast().path.link.abort();
-            fences.removeLast().path.free();
-        }
+        fences.close();
         while (!cards.isEmpty()) {
             cards.getLast().link.close();
             cards.removeLast();
@@ -504,6 +395,51 @@ final class PathSet {
         exposures.close();
         receiver.free();
         sender.free();
+    }
+
+    private final class FenceEvents implements Fences.Listener {
+        @Override
+        public void onClosedByPeer(int id, String cause) {
+            Path path = find(id);
+            if (path != null) {
+                fail(path, new FarwireException(Code.LINK_FAILED, "At the peer: " + cause));
+            } else {
+                Objects.requireNonNull(finder).cancel(id);
+            }
+        }
+
+        @Override
+        public void onClosed(Path path) {
+            log.unlist(path);
+            monitor.watch();
+            exposures.onCardClosed(path);
+            Objects.requireNonNull(finder).onPathEnded(path.id, path.link.transport());
+        }
+
+        @Override
+        public void onFailed(Path path, FarwireException cause) {
+            boolean hasSocket = settings.allowsTcp() && !live.isEmpty();
+            log.failed(
+                    path,
+                    cause,
+                    hasCard() ? "goes on over RDMA" : hasSocket ? "goes on over TCP" : "waits for another");
+        }
+
+        @Override
+        public void onFenced(Path path) {
+            route();
+            striper.release(path);
+        }
+
+        @Override
+        public void onFramesLost(FarwireException cause) {
+            lose(cause);
+        }
+
+        @Override
+        public boolean isOver() {
+            return over;
+        }
     }
 
     /** What the paths, the monitor and the finder report. */
