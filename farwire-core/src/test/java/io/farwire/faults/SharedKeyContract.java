@@ -13,6 +13,7 @@ import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Metric;
 import io.farwire.Node;
+import io.farwire.Transport;
 import io.farwire.contract.Contract;
 import io.farwire.contract.OnEachTransport;
 import io.farwire.contract.TestTransport;
@@ -147,7 +148,11 @@ abstract class SharedKeyContract extends Contract {
         Relay toClient = relay(middleman, client, listener, UNCHANGED, tamper);
 
         assertFails(toServer.connect(), Code.PEER_LOST);
-        assertThat(toServer.server().tags()).doesNotContain(Frames.NOTE, Frames.ABANDON);
+        // On RDMA the server's list of addresses comes before the client's first note.
+        assertThat(toServer.server().tags())
+                .doesNotContain(Frames.ABANDON)
+                .filteredOn(tag -> tag == Frames.NOTE)
+                .hasSize(testTransport.transport == Transport.RDMA ? 1 : 0);
         assertThat(assertFails(toClient.connect(), Code.PROTOCOL)).hasMessageContaining("wrong proof");
     }
 

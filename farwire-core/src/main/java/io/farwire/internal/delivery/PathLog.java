@@ -51,17 +51,18 @@ final class PathLog {
                 .toList();
     }
 
-    /** Lists a path, in the place of the earlier socket, or of a failed path on its device. */
-    void list(Path path) {
+    /** Lists a path, and returns whether it takes the place of the earlier socket, or of a failed path on its device. */
+    boolean list(Path path) {
         Optional<String> device = Optional.of(path.link.device()).filter(name -> !name.isEmpty());
         for (int i = 0; i < entries.size(); i++) {
             Entry earlier = entries.get(i);
             if ((!earlier.isUp || device.isEmpty()) && earlier.device.equals(device)) {
                 entries.set(i, new Entry(path, device, earlier.snapshot().bytes(), true));
-                return;
+                return true;
             }
         }
         entries.add(new Entry(path, device, 0, true));
+        return false;
     }
 
     void unlist(Path path) {
@@ -69,12 +70,18 @@ final class PathLog {
                 entry -> entry.latest.equals(path) ? new Entry(path, entry.device, entry.earlierBytes, false) : entry);
     }
 
-    void added(Path path) {
+    /** @param isSpare whether the connection has a card already */
+    void added(Path path, boolean isSpare) {
+        boolean isBack = list(path);
         PathSnapshot added = describe(path, true);
         counters.add(Metric.PATHS_ADDED, 1);
         Recorder.pathChanged(peer, added, "");
-        if (mayLog()) {
-            Log.info("The connection to %s has a new path: %s.".formatted(peer, added));
+        String line = "The connection to %s has a new path: %s.".formatted(peer, added);
+        if (isSpare && !isBack) {
+            // Every busy connection does this, so it is no news.
+            Log.debug(() -> line + " It is there to share the traffic.");
+        } else if (mayLog()) {
+            Log.info(line + (isBack ? " It takes the place of one that failed." : " It is the best that answers."));
         }
     }
 

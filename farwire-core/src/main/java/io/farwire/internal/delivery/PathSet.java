@@ -116,12 +116,13 @@ final class PathSet {
 
     /** Takes a link that the handshake has left. It stays the handshake's until {@link #open()}. */
     void addFirst(int id, Link link) {
-        list(new Path(id, link, true, settings, receiver, events, pool));
+        Path path = new Path(id, link, true, settings, receiver, events, pool);
+        log.list(path);
+        list(path);
         route();
     }
 
     private void list(Path path) {
-        log.list(path);
         live.add(path);
         if (path.isCard()) {
             cards.add(path);
@@ -162,10 +163,10 @@ final class PathSet {
                                     Code.LINK_FAILED, "It was silent, so the connecting end dialled again.")));
         }
         Path path = new Path(id, link, !settings.isClient(), settings, receiver, events, pool);
+        log.added(path, path.isCard() && hasCard());
         list(path);
         onTaken.run();
         link.deliverTo(path);
-        log.added(path);
         path.ping();
         fences.repeatOn(path);
         monitor.onPathAdded();
