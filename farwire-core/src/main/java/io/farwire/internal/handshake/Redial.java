@@ -21,7 +21,7 @@ final class Redial implements Link.Receiver, UpgradeAttempt.Owner {
         /** It sends COMMIT on the attempt's link, and keeps that. */
         void found(UpgradeAttempt attempt);
 
-        /** @param refusal set if the host has answered, and no listener there has the connection */
+        /** It has a refusal if the host has answered, and no listener there has the connection. */
         void failed(@Nullable FarwireException refusal);
 
         void crash(Throwable thrown);
