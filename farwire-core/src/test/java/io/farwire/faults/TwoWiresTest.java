@@ -72,7 +72,7 @@ class TwoWiresTest {
         surviveCuts(wire, 50);
     }
 
-    private static void surviveCuts(Wire wire, int cuts) throws Exception {
+    private void surviveCuts(Wire wire, int cuts) throws Exception {
         Map<String, Long> before = Lab.resources();
         List<Function<Lab.Device, Fault>> kinds =
                 List.of(Lab::removeDevice, device -> Lab.netem(device, "loss 100%"), Lab::linkDown);
@@ -106,6 +106,7 @@ class TwoWiresTest {
                 "rdma.max-transfer=256 KiB");
         Await.until(
                 "every resource of the cards to be freed", () -> Lab.resources().equals(before));
+assertThat(warnings.take()).isNotEmpty().allMatch(line -> line.contains("has lost a path"));
     }
 
     private static List<String> cardsUp(Connection connection) {

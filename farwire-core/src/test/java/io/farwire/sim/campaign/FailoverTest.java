@@ -282,7 +282,7 @@ class FailoverTest {
             byte[] unknown = replayed.clone();
             unknown[0] ^= 1;
             byte[] renumbered = replayed.clone();
-            renumbered[16] += 1;
+            renumbered[16]++;
 
             assertThat(answersTo(two, unknown)).containsExactly(Hello.TAG, Frames.REFUSAL);
             assertThat(answersTo(two, renumbered)).containsExactly(Hello.TAG, Frames.REFUSAL);
