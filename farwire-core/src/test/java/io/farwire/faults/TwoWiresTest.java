@@ -106,7 +106,7 @@ class TwoWiresTest {
                 "rdma.max-transfer=256 KiB");
         Await.until(
                 "every resource of the cards to be freed", () -> Lab.resources().equals(before));
-assertThat(warnings.take()).isNotEmpty().allMatch(line -> line.contains("has lost a path"));
+        assertThat(warnings.take()).isNotEmpty().allMatch(line -> line.contains("has lost a path"));
     }
 
     private static List<String> cardsUp(Connection connection) {

@@ -56,7 +56,7 @@ final class PathLog {
         Optional<String> device = Optional.of(path.link.device()).filter(name -> !name.isEmpty());
         for (int i = 0; i < entries.size(); i++) {
             Entry earlier = entries.get(i);
-            if ((!earlier.isUp || device.isEmpty()) && earlier.device.equals(device)) {
+            if (path.isCard() ? !earlier.isUp && earlier.device.equals(device) : !earlier.latest.isCard()) {
                 entries.set(i, new Entry(path, device, earlier.snapshot().bytes(), true));
                 return true;
             }

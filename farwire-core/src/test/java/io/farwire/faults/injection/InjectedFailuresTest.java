@@ -39,7 +39,7 @@ class InjectedFailuresTest {
     void aRefusedSystemCallIsBlamedOnThisEndOrGivesWayToTheNextTransport() {
         assertThat(sweep(Sweep.Kind.SYSTEM_CALL))
                 .contains("accept4 bind connect epoll_create1 epoll_ctl epoll_pwait eventfd2 fcntl fstatfs ftruncate"
-                        + " getsockname getsockopt listen lseek memfd_create mmap recvfrom recvmsg sendmsg sendto"
+                        + " getpeername getsockname getsockopt listen lseek memfd_create mmap recvfrom recvmsg sendmsg sendto"
                         + " setsockopt socket");
     }
 

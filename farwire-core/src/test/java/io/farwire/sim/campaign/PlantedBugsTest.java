@@ -27,24 +27,28 @@ class PlantedBugsTest {
 
     @Test
     void aFailedPathThatIsLeftOpenIsCaught() throws IOException {
-        assertCaught("Fences", Map.of(
-                "private final List<Path> live;", "private final List<Path> live, leftOpen = new ArrayList<>();",
-                "path.link.abort();\n        path.free();", "leftOpen.add(path);",
-                "void close() {", "void close() { for (Path path : leftOpen) { path.link.abort(); path.free(); }"));
+        assertCaught(
+                "Fences",
+                Map.of(
+                        "private final List<Path> live;",
+                                "private final List<Path> live, leftOpen = new ArrayList<>();",
+                        "path.link.abort();\n        path.free();", "leftOpen.add(path);",
+                        "void close() {",
+                                "void close() { for (Path path : leftOpen) { path.link.abort(); path.free(); }"));
     }
 
     @Test
     void aReplayFromTheLastAcknowledgementIsCaught() throws IOException {
-        assertCaught("SequencedSender", Map.of(
-                "position < taken && !replay.isEmpty()", "position < 0",
-                "position == taken", "position <= taken"));
+        assertCaught(
+                "SequencedSender",
+                Map.of(
+                        "position < taken && !replay.isEmpty()", "position < 0",
+                        "position == taken", "position <= taken"));
     }
 
     @Test
     void anAtomicThatIsSentAgainIsCaught() throws IOException {
-        assertCaught("SequencedSender", Map.of(
-                "position += Wire.footprint(Wire.length(replay.header()));",
-                """
+        assertCaught("SequencedSender", Map.of("position += Wire.footprint(Wire.length(replay.header()));", """
                 int length = Wire.length(replay.header());
                 position += Wire.footprint(length);
                 if (Wire.tag(replay.header()) == io.farwire.internal.wire.Frames.FETCH_AND_ADD) {
@@ -55,7 +59,8 @@ class PlantedBugsTest {
 
     private void assertCaught(String className, Map<String, String> edits) throws IOException {
         String file = className + ".java";
-        String source = Files.readString(Project.root().resolve("farwire-core/src/main/java/io/farwire/internal/delivery", file));
+        String source = Files.readString(
+                Project.root().resolve("farwire-core/src/main/java/io/farwire/internal/delivery", file));
         for (Map.Entry<String, String> edit : edits.entrySet()) {
             assertThat(source).containsOnlyOnce(edit.getKey());
             source = source.replace(edit.getKey(), edit.getValue());
@@ -63,7 +68,8 @@ class PlantedBugsTest {
         String classPath = System.getProperty("java.class.path");
         String edited = Files.writeString(scratch.resolve(file), source).toString();
         ToolProvider javac = ToolProvider.findFirst("javac").orElseThrow();
-        assertThat(javac.run(System.out, System.err, "-proc:none", "-d", scratch.toString(), "-cp", classPath, edited)).isZero();
+        assertThat(javac.run(System.out, System.err, "-proc:none", "-d", scratch.toString(), "-cp", classPath, edited))
+                .isZero();
 
         List<String> command = new ArrayList<>(Child.javaCommand(List.of(), Campaign.class, "0", SEEDS));
         command.set(command.indexOf(classPath), scratch + File.pathSeparator + classPath);
