@@ -3,6 +3,7 @@ package io.farwire.contract;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
@@ -13,6 +14,7 @@ public final class LoggedWarnings extends java.util.logging.Handler implements A
     private final Logger logger = Logger.getLogger("io.farwire");
     private final BlockingQueue<String> lines = new LinkedBlockingQueue<>();
 
+    private final List<String> allowed = new CopyOnWriteArrayList<>();
     private final BlockingQueue<LogRecord> stalls = new LinkedBlockingQueue<>();
 
     public LoggedWarnings() {
@@ -23,6 +25,11 @@ public final class LoggedWarnings extends java.util.logging.Handler implements A
     /** A busy or emulated machine can stall any loop, so these are kept apart. */
     public BlockingQueue<LogRecord> stalls() {
         return stalls;
+    }
+
+    /** For a fault that may or may not be noticed: lines with this text are dropped from now on. */
+    public void allow(String text) {
+        allowed.add(text);
     }
 
     public String next() throws InterruptedException {
@@ -39,7 +46,8 @@ public final class LoggedWarnings extends java.util.logging.Handler implements A
     public void publish(LogRecord entry) {
         if (entry.getMessage().contains("has been stalled")) {
             stalls.add(entry);
-        } else if (entry.getLevel().intValue() >= Level.WARNING.intValue()) {
+        } else if (entry.getLevel().intValue() >= Level.WARNING.intValue()
+                && allowed.stream().noneMatch(entry.getMessage()::contains)) {
             lines.add(entry.getMessage() + (entry.getThrown() == null ? "" : ": " + entry.getThrown()));
         }
     }

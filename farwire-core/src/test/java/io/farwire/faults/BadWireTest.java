@@ -104,6 +104,7 @@ class BadWireTest extends Contract {
         Node node = meet(wire, "revoke-timeout=1 s");
         if (wire.host() == 1) {
             wire.barrier("checked");
+            Await.until("the end of the connection that was given up", () -> !servedEnds.isEmpty());
             return;
         }
         Connection connection = Service.visit(node, TestTransport.RDMA, addresses.get(TestTransport.RDMA))
@@ -127,6 +128,8 @@ class BadWireTest extends Contract {
     }
 
     private void rideOutOutage(Wire wire, Node node) throws Exception {
+        // Whichever path comes back last may be given up and replaced.
+        warnings.allow("has lost a path");
         List<Traffic> streams = new ArrayList<>();
         for (TestTransport each : wire.host() == 2 ? CARRIERS : List.<TestTransport>of()) {
             streams.add(Service.visit(node, each, addresses.get(each)));

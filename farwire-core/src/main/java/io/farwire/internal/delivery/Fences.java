@@ -34,6 +34,9 @@ final class Fences {
         /** What a path had not delivered cannot be sent again. */
         void onFramesLost(FarwireException cause);
 
+        /** Whether a socket has been reset, and the peer has not been reached again since. */
+        boolean doubtsPeer();
+
         boolean isOver();
     }
 
@@ -143,8 +146,8 @@ final class Fences {
             other.ping();
             other.suspicion.forgetQuestion();
         }
-        // A hang-up is news only if the peer turns out to be there still.
-        if (fence.cause.code() != Code.PEER_LOST) {
+        // After a hang-up, a failure is news only if the peer turns out to be there still.
+        if (fence.cause.code() != Code.PEER_LOST && !listener.doubtsPeer()) {
             reportOnce(fence);
         }
         listener.onClosed(path);

@@ -15,6 +15,9 @@ public interface PathFinder {
         /** The id of the path that is most likely to reach the peer. */
         int mostResponsive();
 
+        /** Whether still nothing has come back over any path. */
+        boolean isSilent();
+
         /** Sends a frame on that path, unless it has failed. */
         void send(int path, int tag, byte[] body);
 

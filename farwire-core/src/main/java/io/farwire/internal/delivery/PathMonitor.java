@@ -99,7 +99,7 @@ final class PathMonitor {
         try {
             boolean progressed = false;
             boolean awaitsPeer = false;
-            int leastSilence = Integer.MAX_VALUE;
+
             for (int i = 0; i < paths.size(); i++) {
                 Path path = paths.get(i);
                 if (path.suspicion.check(path.progress())) {
@@ -108,9 +108,8 @@ final class PathMonitor {
                     question(path);
                 }
                 awaitsPeer |= path.awaitsPeer();
-                leastSilence = Math.min(leastSilence, path.suspicion.silentChecks());
             }
-            if (leastSilence >= CHECKS_TO_REDIAL) {
+            if (isAllSilent()) {
                 verdicts.onAllSilent();
             }
             checkPeer(progressed);
@@ -120,6 +119,16 @@ final class PathMonitor {
         } catch (RuntimeException | Error thrown) {
             verdicts.crash(thrown);
         }
+    }
+
+    boolean isAllSilent() {
+        for (int i = 0; i < paths.size(); i++) {
+            Path path = paths.get(i);
+            if (path.suspicion.silentChecks < CHECKS_TO_REDIAL || path.suspicion.progress != path.progress()) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private void question(Path suspect) {

@@ -438,6 +438,11 @@ final class PathSet {
         }
 
         @Override
+        public boolean doubtsPeer() {
+            return sawHangUp;
+        }
+
+        @Override
         public boolean isOver() {
             return over;
         }
@@ -504,6 +509,11 @@ final class PathSet {
         @Override
         public void onPeerGone(FarwireException cause) {
             lose(cause);
+        }
+
+        @Override
+        public boolean isSilent() {
+            return monitor.isAllSilent();
         }
 
         @Override

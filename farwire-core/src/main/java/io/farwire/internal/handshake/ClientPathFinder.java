@@ -267,10 +267,14 @@ final class ClientPathFinder implements PathFinder {
     private final class Dialling implements Redial.Outcome {
         @Override
         public void found(UpgradeAttempt attempt) {
-            commit(attempt);
             redial = null;
-            sockets++;
             failedDials = 0;
+            if (sockets > 0 && !paths().isSilent()) {
+                // The peer was only paused, so the socket that it has is as good as this one.
+                return;
+            }
+            commit(attempt);
+            sockets++;
             socketBackoff.onPathUp();
         }
 

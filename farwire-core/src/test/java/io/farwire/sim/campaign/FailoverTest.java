@@ -195,9 +195,10 @@ class FailoverTest {
         }
     }
 
-    @Test
-    void aPausedPeerCostsNoPath() throws Exception {
-        try (var two = new TwoMachines(Profile.CONNECTX, 2)) {
+    @ParameterizedTest
+    @EnumSource(names = {"CONNECTX", "IWARP"})
+    void aPausedPeerCostsNoPath(Profile profile) throws Exception {
+        try (var two = new TwoMachines(profile, profile == Profile.IWARP ? 1 : 2)) {
             CheckedMix mix = two.startMix("");
             two.sim.freeze(two.server.loop.eventLoop(), Duration.ofSeconds(20));
             two.sim.runFor(Duration.ofSeconds(20));
