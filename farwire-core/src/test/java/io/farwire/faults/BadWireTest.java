@@ -71,6 +71,8 @@ class BadWireTest extends Contract {
     void aSilentLinkEndsEverythingAtBothEndsAndNewConnectionsWorkOnceItIsBack(Wire wire) throws Exception {
         Node node = meet(wire, "idle-timeout=6 s");
         List<BusyConnections> victims = startTraffic(wire, node);
+        // A card may give up before idle-timeout does.
+        warnings.allow("has lost a path");
 
         try (Fault _ = Lab.netem("loss 100%")) {
             long start = System.nanoTime();
@@ -104,7 +106,7 @@ class BadWireTest extends Contract {
         Node node = meet(wire, "revoke-timeout=1 s");
         if (wire.host() == 1) {
             wire.barrier("checked");
-            Await.until("the end of the connection that was given up", () -> !servedEnds.isEmpty());
+            Await.until("the end of both connections", () -> servedEnds.size() == 2);
             return;
         }
         Connection connection = Service.visit(node, TestTransport.RDMA, addresses.get(TestTransport.RDMA))

@@ -35,6 +35,8 @@ class LostPeerTest extends Contract {
 
     private final List<BusyConnections> victims = new ArrayList<>();
     private final List<Traffic> bystanders = new ArrayList<>();
+    /** Quiet connections to the peer, which outlast a freeze. */
+    private final List<Traffic> visitors = new ArrayList<>();
 
     @Test
     void aKilledPeerFailsWhatIsPendingWithNoHeartbeatAndOthersGoOn() throws Exception {
@@ -111,6 +113,7 @@ class LostPeerTest extends Contract {
         peer.signal(Child.Signal.KILL);
 
         assertVictimsEnd("A kill", causes);
+        visitors.forEach(visitor -> assertThat(visitor.awaitEnd().code()).isIn(List.of(causes)));
     }
 
     private void freeze(PeerProcess peer, List<TestTransport> carriers, Duration idleTimeout) throws Exception {
@@ -124,7 +127,7 @@ class LostPeerTest extends Contract {
         peer.signal(Child.Signal.CONT);
         Node later = closing(carriers.getFirst().open());
         for (TestTransport each : carriers) {
-            Service.visit(later, each, peer.address(each));
+            visitors.add(Service.visit(later, each, peer.address(each)));
         }
     }
 
@@ -133,7 +136,7 @@ class LostPeerTest extends Contract {
         Map<TestTransport, Node> nodes = new EnumMap<>(TestTransport.class);
         for (TestTransport each : carriers) {
             // Everything is slow the first time, which must not count as silence.
-            Service.visit(neighbour, each, peer.address(each));
+            visitors.add(Service.visit(neighbour, each, peer.address(each)));
             nodes.put(each, closing(each.open("idle-timeout=" + idleTimeout)));
             bystanders.add(visit(nodes.get(each), neighbour, each));
         }

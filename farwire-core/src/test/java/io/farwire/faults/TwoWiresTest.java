@@ -107,6 +107,8 @@ class TwoWiresTest {
         Await.until(
                 "every resource of the cards to be freed", () -> Lab.resources().equals(before));
         assertThat(warnings.take()).isNotEmpty().allMatch(line -> line.contains("has lost a path"));
+        // Once its link has been down, a Soft-RoCE device no longer serves the connection manager.
+        Lab.removeDevice(Lab.device()).close();
     }
 
     private static List<String> cardsUp(Connection connection) {
