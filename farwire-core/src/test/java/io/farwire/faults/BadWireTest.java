@@ -15,7 +15,6 @@ import io.farwire.RemoteRegion;
 import io.farwire.contract.Contract;
 import io.farwire.contract.TestTransport;
 import io.farwire.testkit.Await;
-import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
@@ -50,6 +49,7 @@ class BadWireTest extends Contract {
     @Test
     void everythingArrivesThroughLossAndDelay(Wire wire) throws Exception {
         Node node = meet(wire);
+        long droppedBefore = Lab.droppedPackets();
         try (Fault _ = Lab.netem("loss 2% delay 1ms")) {
             wire.barrier("impaired");
             if (wire.host() == 2) {
@@ -63,7 +63,7 @@ class BadWireTest extends Contract {
                 streams.forEach(stream -> assertCode(stream.awaitEnd(), Code.CLOSED));
             }
             wire.barrier("arrived");
-            assertThat(Child.run("/usr/sbin/tc", "-s", "qdisc", "show")).containsPattern("dropped [1-9]");
+            assertThat(Lab.droppedPackets()).isGreaterThan(droppedBefore);
         }
     }
 

@@ -140,7 +140,7 @@ class TwoWiresTest {
     /** The bytes a second of WRITEs, two at a time. */
     private static double rate(Node node, String address, int cards, int firstMegabits, int secondMegabits)
             throws Exception {
-        String shaping = "limit 10000 rate %dmbit";
+        String shaping = "rate %dmbit";
         try (Fault _ = Lab.netem(Lab.devices().getFirst(), shaping.formatted(firstMegabits));
                 Fault _ = Lab.netem(Lab.devices().getLast(), shaping.formatted(secondMegabits));
                 Connection connection = node.connect(address, (_, _) -> {});

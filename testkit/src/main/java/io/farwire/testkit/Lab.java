@@ -28,6 +28,7 @@ public final class Lab {
             ? List.of(read(KERNEL_COMMAND_LINE).split("\\s+"))
             : List.of();
     private static final Pattern LINK = Pattern.compile("link (\\S+)/\\d+ state ACTIVE .*netdev (\\S+)");
+    private static final Pattern DROPPED = Pattern.compile("dropped (\\d+)");
     private static final Pattern COUNT = Pattern.compile("(?<= )([a-zA-Z]\\w*) (\\d{1,18})(?=\\s|$)");
 
     /** An RDMA device with an active port, and the network interface that the port sits on. */
@@ -198,9 +199,17 @@ public final class Lab {
 
     /** As {@link #netem(String)}, on this device's wire. It takes the place of any earlier impairment there. */
     public static Fault netem(Device device, String impairment) {
-        String where = "dev " + device.networkInterface() + " root";
-        administer("tc", "qdisc replace " + where + " netem " + impairment);
-        return new Fault(() -> administer("tc", "qdisc del " + where));
+        String sound = "qdisc change dev " + device.networkInterface() + " root netem limit 10000 rate 0bit";
+        administer("tc", sound + " " + impairment);
+        return new Fault(() -> administer("tc", sound));
+    }
+
+    /** How many packets {@link #netem} has dropped since this guest started. */
+    public static long droppedPackets() {
+        return DROPPED.matcher(Child.run(tool("tc"), "-s", "qdisc", "show"))
+                .results()
+                .mapToLong(dropped -> Long.parseLong(dropped.group(1)))
+                .sum();
     }
 
     /** Brings up the second wire between two guests, at 198.51.100.HOST with a device of its own, until the fault is closed. */
