@@ -83,6 +83,8 @@ class KafkaTest {
                 Child producer = kafka.client(farwire, "produce,hold,consume", "upgraded", 4_000)) {
             producer.awaitLine("under way", Launcher.TIMEOUT);
             long connections = connectionsOf(producer);
+            // Kafka warns once of a topic that it then creates.
+            int beforeTheFault = producer.stderr().length();
             try (Fault _ = Lab.removeDevice(Lab.device())) {
                 Await.until(
                         "the move to TCP",
@@ -97,7 +99,7 @@ class KafkaTest {
             producer.stdin().close();
 
             assertThat(finish(producer).stdout()).contains("produced 4000\n", "verified 4000\n");
-            assertThat(producer.stderr()).doesNotContain("org.apache.kafka");
+            assertThat(producer.stderr().substring(beforeTheFault)).doesNotContain("org.apache.kafka");
         }
     }
 
