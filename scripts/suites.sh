@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The suites of ./test. Each has a plan, the folder $scratch/SUITE that scripts/run-tests describes, and starts its
 # share of the jobs.
-# shellcheck disable=SC2154 # ./test sets $root, $scratch, $mode, $drivers, $pattern and $long, and score sets $skipped.
+# shellcheck disable=SC2154 # ./test sets $root, $scratch, $mode, $drivers, $kernels, $pattern and $long, and score $skipped.
 
 declare -A suite_tags=([host]='!rdma & !wire' [lab]='rdma & !wire' [wire]=wire)
 
@@ -35,7 +35,9 @@ planned() {
 
 # A lab that is unavailable is no failure yet: see have_lab.
 prepare_lab() {
-  if "$root/lab/rdma-vm" --prepare; then touch "$scratch/lab-is-ready"; fi
+  local kernel
+  for kernel in "${kernels[@]}"; do "$root/lab/rdma-vm" --kernel "$kernel" --prepare || return 0; done
+  touch "$scratch/lab-is-ready"
 }
 
 # have_lab WHAT: records that WHAT cannot run, if so. Only a developer's full run may go without.
@@ -104,23 +106,30 @@ run_in_guest() {
 
 # An emulated guest takes one host thread.
 start_lab_tests() {
-  local driver
+  local driver kernel
   [[ -n $(planned "$scratch/lab") ]] && have_lab 'the RDMA tests' && bundle_plan "$scratch/lab" || return 0
-  for driver in "${drivers[@]}"; do job "$driver" run_in_guest "$scratch/lab" "$driver" --driver "$driver"; done
+  for kernel in "${kernels[@]}"; do
+    for driver in "${drivers[@]}"; do
+      job "$driver $kernel" run_in_guest "$scratch/lab" "$driver-$kernel" --driver "$driver" --kernel "$kernel"
+    done
+  done
 }
 
-# Each guest's half of a test counts as one.
+# run_on_wire DRIVER KERNEL: each guest's half of a test counts as one.
 run_on_wire() {
   local plan=$scratch/wire host
   for host in 1 2; do
-    labelled "host $host" run_in_guest "$plan" "$1-$host" --driver "$1" --wire "$plan/$1" --host "$host" &
+    labelled "host $host" run_in_guest "$plan" "$1-$2-$host" --driver "$1" --kernel "$2" \
+      --wire "$plan/$1-$2" --host "$host" &
   done
   wait
 }
 
 # Two guests share a lane, as one mostly waits for the other.
 start_wire_tests() {
-  local driver
+  local driver kernel
   [[ -n $(planned "$scratch/wire") ]] && have_lab 'the wire tests' && bundle_plan "$scratch/wire" || return 0
-  for driver in "${drivers[@]}"; do job "$driver wire" run_on_wire "$driver"; done
+  for kernel in "${kernels[@]}"; do
+    for driver in "${drivers[@]}"; do job "$driver $kernel wire" run_on_wire "$driver" "$kernel"; done
+  done
 }
