@@ -3,6 +3,7 @@
 
 debian_packages=(maven git gcc libc6-dev shellcheck iproute2 nftables
   libibverbs-dev librdmacm-dev ibverbs-providers ibverbs-utils rdmacm-utils)
+[[ $(uname -m) == aarch64 ]] || debian_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 
 install_packages() {
   local package missing=() as_root=()

@@ -21,6 +21,10 @@ module io.farwire {
             io.farwire.cli;
     exports io.farwire.internal.transport.rdma.device.verbs to
             io.farwire.cli;
+    exports io.farwire.internal.transport.rdma.probe to
+            io.farwire.cli;
+    exports io.farwire.internal.selftest to
+            io.farwire.cli;
     exports io.farwire.internal.transport.rdma.route to
             io.farwire.cli;
 }

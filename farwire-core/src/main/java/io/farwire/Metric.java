@@ -24,6 +24,8 @@ public enum Metric {
     REGION_BYTES_READ(Kind.COUNTER),
     /** Bytes written to peers' regions. */
     REGION_BYTES_WRITTEN(Kind.COUNTER),
+    /** Bytes of this end's READs and WRITEs that no card could move, so that the loops copied them. */
+    REGION_BYTES_IN_FRAMES(Kind.COUNTER),
     /** Payload bytes that Farwire's own code copied. */
     BYTES_COPIED(Kind.COUNTER),
     /** Time spent with something to send and no credit from the peer's application: a slow peer. */
@@ -38,6 +40,8 @@ public enum Metric {
     PATHS_ADDED(Kind.COUNTER),
     /** Paths that have failed while their connection went on. */
     PATHS_FAILED(Kind.COUNTER),
+    /** Paths that this end dialled with less than their ports' MTU, since the network drops full packets. */
+    PATHS_NARROWED(Kind.COUNTER),
     /** Open connections. */
     CONNECTIONS(Kind.LEVEL),
     /** Locked memory, queues included. */

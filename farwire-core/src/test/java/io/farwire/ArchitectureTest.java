@@ -39,12 +39,12 @@ class ArchitectureTest {
 
     /** From the top. A package may depend only on those after it. */
     private static final List<String> LAYERS = List.of("""
-        node handshake
+        selftest node handshake
         connection.stream connection connection.receive connection.rpc connection.rma connection.send
         lane lane.bulk lane.flow
         delivery
         transport.rdma transport.rdma.connect transport.rdma.link transport.rdma.rma transport.rdma.datapath
-        transport.rdma.memory transport.rdma.route transport.rdma.device.verbs transport.rdma.device
+        transport.rdma.memory transport.rdma.route transport.rdma.probe transport.rdma.device.verbs transport.rdma.device
         transport.shm transport.tcp transport
         wire
         runtime.os runtime.blocking runtime.memory runtime.loop runtime.config runtime.config.parse

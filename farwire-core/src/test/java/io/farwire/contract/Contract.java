@@ -20,6 +20,7 @@ import io.farwire.Message;
 import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.Transport;
+import io.farwire.testkit.Await;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
@@ -156,13 +157,26 @@ public abstract class Contract {
     /** Offers numbered messages to a peer that has stopped, until no space comes back. Returns how many were taken. */
     protected static int fill(Connection connection, int size) {
         int accepted = 0;
-        for (int before = -1; accepted > before; settle(connection)) {
+        for (int before = -1; accepted > before; settleWithWorkers(connection)) {
             before = accepted;
             while (connection.trySend(payload(accepted, size)) == ACCEPTED) {
                 assertThat(++accepted).as("messages accepted with no bound").isLessThan(100_000);
             }
         }
         return accepted;
+    }
+
+    /** An arena takes a worker to register it and another for its window, and then the sender's memory takes one. */
+    private static void settleWithWorkers(Connection connection) {
+        settle(connection);
+        for (int step = 0; step < 3 && connection.transport() == Transport.RDMA; step++) {
+            Await.until(
+                    "the workers to be idle",
+                    () -> Thread.getAllStackTraces().keySet().stream()
+                            .filter(thread -> thread.getName().startsWith("farwire-worker"))
+                            .allMatch(thread -> thread.getState() == Thread.State.TIMED_WAITING));
+            settle(connection);
+        }
     }
 
     protected static <T> T onLoop(Connection connection, Callable<T> action) {

@@ -24,11 +24,13 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Grant;
 import io.farwire.Region;
 import io.farwire.RemoteRegion;
+import io.farwire.testkit.Lab;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
@@ -214,6 +216,55 @@ abstract class GrantsContract extends Contract {
                     .isThrownBy(() -> pair.server().grant(region, 0, SIZE, WRITE))
                     .withMessageContaining("read-only");
         }
+    }
+
+    /** Linux pins such a mapping for writing, for reading or not at all, depending on its version. */
+    @OnEachTransport
+    void aFileMappedFromADiskCanBeGrantedForWriting(@TempDir Path folder) throws Exception {
+        Pair pair = pair();
+        Path path = Files.write(
+                Files.createTempFile(Lab.inGuest() ? Lab.guestDisk() : folder, "mapped", ""),
+                payload(3, SIZE).toArray(JAVA_BYTE));
+        try (Arena arena = Arena.ofShared();
+                FileChannel file = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE);
+                Region region = serverNode.borrowRegion(file.map(FileChannel.MapMode.READ_WRITE, 0, SIZE, arena));
+                Buffer written = filled(clientNode, 4, SIZE)) {
+            RemoteRegion remote = await(pair.client()
+                    .redeem(pair.server().grant(region, 0, SIZE, READ, WRITE).token()));
+            assertReads(remote, 3, SIZE);
+            await(remote.write(0, written));
+            assertPayload(region.segment(), 4, SIZE);
+        } finally {
+            Files.delete(path);
+        }
+    }
+
+    /** The file is sparse, and the limit keeps a card from pinning it whole. */
+    @OnEachTransport
+    void aGrantOf4GibIsServedEvenIfItCannotBeLocked(@TempDir Path folder) throws Exception {
+        long size = 4L << 30;
+        configure("rdma.max-locked=64 MiB");
+        warnings.allow("could not be opened to the card");
+        Pair pair = pair();
+        try (Arena arena = Arena.ofShared();
+                FileChannel file = FileChannel.open(
+                        folder.resolve("data"),
+                        StandardOpenOption.CREATE,
+                        StandardOpenOption.READ,
+                        StandardOpenOption.WRITE);
+                Region region = serverNode.borrowRegion(file.map(FileChannel.MapMode.READ_WRITE, 0, size, arena));
+                Buffer written = filled(clientNode, 5, SIZE);
+                Buffer read = clientNode.buffer(SIZE)) {
+            RemoteRegion remote = await(pair.client()
+                    .redeem(pair.server().grant(region, 0, size, READ, WRITE).token()));
+            for (long offset : List.of((size - SIZE) / 2, size - SIZE)) {
+                await(remote.write(offset, written));
+                await(remote.read(offset, read));
+                assertPayload(region.segment().asSlice(offset, SIZE), 5, SIZE);
+                assertPayload(read.segment(), 5, SIZE);
+            }
+        }
+        assertLives(pair);
     }
 
     /** A region of the server's that holds payload 0. */

@@ -133,7 +133,7 @@ abstract class LargeMessagesContract extends Contract {
     @OnEachTransport
     void aDeferredMessageTakesNoMemoryAndKeepsItsPlace() throws Exception {
         int size = scaled(4 * MIB, MIB);
-        configure("receive-window=64 KiB", "send-queue=8 MiB");
+        configure("receive-window=64 KiB", "send-queue=8 MiB", "rdma.slot-arena=256 KiB");
         Peer server = new Peer() {
             @Override
             public @Nullable Buffer onLargeMessage(Connection connection, long length) {
@@ -161,10 +161,10 @@ abstract class LargeMessagesContract extends Contract {
     }
 
     @OnEachTransport
-    void onRdmaTheNextMessageIsFetchedWhileOneIsDeliveredIfBothFitInMaxMessage() throws Exception {
+    void withARendezvousTheNextMessageIsFetchedWhileOneIsDeliveredIfBothFitInMaxMessage() throws Exception {
         assertThat(callbacksForThreeOf(3 * MIB, 6 * MIB))
                 .isEqualTo(
-                        testTransport.isRdma()
+                        testTransport.hasWindows()
                                 ? List.of("open", "asked", "asked", "message")
                                 : List.of("open", "asked", "message", "asked"));
     }
@@ -192,9 +192,8 @@ abstract class LargeMessagesContract extends Contract {
                 pair.client().send(buffer.slice(0, size));
             }
         }
-        Await.until(
-                "the offers",
-                () -> metric(pair.client(), Metric.RENDEZVOUS_MESSAGES) == (testTransport.isRdma() ? 3 : 0));
+        int offers = testTransport.hasWindows() ? 3 : 0;
+        Await.until("the offers", () -> metric(pair.client(), Metric.RENDEZVOUS_MESSAGES) == offers);
         settle(pair.client());
 
         pair.server().resume();
@@ -283,11 +282,27 @@ abstract class LargeMessagesContract extends Contract {
                 Files.write(folder.resolve("data"), payload(0, LARGE).toArray(JAVA_BYTE))));
     }
 
+    /** Without a rendezvous, the receiver copies a first large message out of its small arena. */
     private void assertCopiedOnlyWithoutACard(Pair pair) {
         settle(pair.client());
-        for (Connection end : List.of(pair.client(), pair.server())) {
-            assertThat(metric(end, Metric.BYTES_COPIED)).isEqualTo(testTransport.isRdma() ? 0 : LARGE);
-        }
-        assertThat(metric(pair.client(), Metric.RENDEZVOUS_MESSAGES)).isEqualTo(testTransport.isRdma() ? 1 : 0);
+        long fetched = metric(pair.client(), Metric.RENDEZVOUS_MESSAGES);
+        assertThat(metric(pair.client(), Metric.BYTES_COPIED)).isEqualTo(testTransport.isRdma() ? 0 : LARGE);
+        assertThat(metric(pair.server(), Metric.BYTES_COPIED)).isEqualTo(fetched == 1 ? 0 : LARGE);
+    }
+
+    /** Each is a whole slab, which Soft-RoCE can offer too. */
+    @OnEachTransport
+    void onRdmaNoCpuCopiesAStreamOfLargeBuffers() throws Exception {
+        Pair pair = pair();
+        long copiedBefore;
+        int number = 0;
+        // A large arena is granted once a few have followed each other quickly.
+        do {
+            assertThat(number).as("the messages that were copied").isLessThan(40);
+            copiedBefore = metric(pair.server(), Metric.BYTES_COPIED);
+            pair.client().send(filled(clientNode, number, MIB));
+            expect(pair.server(), number++, MIB);
+        } while (testTransport.isRdma() && metric(pair.server(), Metric.BYTES_COPIED) != copiedBefore);
+        assertThat(metric(pair.client(), Metric.BYTES_COPIED)).isEqualTo(testTransport.isRdma() ? 0 : MIB);
     }
 }

@@ -70,7 +70,7 @@ abstract class SendingContract extends Contract {
         await(client.received);
         await(server.received);
         for (Metric path : testTransport.isRdma()
-                ? List.of(Metric.SLOT_MESSAGES, Metric.RENDEZVOUS_MESSAGES)
+                ? List.of(Metric.SLOT_MESSAGES, Metric.PIECED_MESSAGES)
                 : List.of(Metric.PIECED_MESSAGES)) {
             assertThat(metric(pair.client(), path)).as("%s", path).isPositive();
         }

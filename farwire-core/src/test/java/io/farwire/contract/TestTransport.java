@@ -8,8 +8,13 @@ import io.farwire.Node;
 import io.farwire.Settings;
 import io.farwire.Transport;
 import io.farwire.WaitPolicy;
+import io.farwire.internal.transport.rdma.device.Fabric;
+import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.device.verbs.VerbsFabric;
+import io.farwire.internal.transport.rdma.probe.CapabilityProbe;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
+import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.Set;
 
@@ -30,10 +35,27 @@ public enum TestTransport {
     }
 
     /** Asking the machine starts a process, which is slow in a guest. */
+    /** Whether it runs on a card whose memory windows work. */
+    public boolean hasWindows() {
+        return isRdma() && Machine.hasWindows();
+    }
+
     private static final class Machine {
         static final boolean GUEST = Lab.inGuest();
         static final Lab.Device DEVICE = Lab.device();
         static final String HOST = DEVICE.ipv4().getHostAddress();
+
+        static boolean hasWindows() {
+            try (Arena arena = Arena.ofShared();
+                    Fabric fabric = new VerbsFabric()) {
+                Port port = fabric.ports().stream()
+                        .filter(each -> each.device().equals(DEVICE.name()))
+                        .findFirst()
+                        .orElseThrow();
+                return CapabilityProbe.run(fabric.open(DEVICE.name()), port, arena.allocate(CapabilityProbe.BYTES))
+                        .windows();
+            }
+        }
     }
 
     public boolean isRdma() {

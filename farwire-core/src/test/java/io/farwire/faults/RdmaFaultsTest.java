@@ -1,6 +1,6 @@
 package io.farwire.faults;
 
-import static io.farwire.contract.Outcomes.failureOf;
+import static io.farwire.contract.Outcomes.await;
 import static io.farwire.contract.Payloads.KIB;
 import static io.farwire.contract.Payloads.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,11 +8,11 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.farwire.Access;
 import io.farwire.FarwireException;
-import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Metric;
 import io.farwire.Region;
+import io.farwire.RemoteRegion;
 import io.farwire.contract.OnEachTransport;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.RdmaTest;
@@ -36,11 +36,14 @@ class RdmaFaultsTest {
             // With memory windows a region is locked once for the node, and no connection is charged for it.
             int tooMuch = testTransport.isOn(Driver.SIW) ? 300 * KIB : 600 * KIB;
             Region region = serverNode.allocateRegion(tooMuch);
-            assertNames(
-                    failureOf(
-                            pair.server().grant(region, 0, tooMuch, Access.READ).ready()),
-                    Code.NO_MEMORY,
-                    "rdma.max-locked");
+            RemoteRegion remote = await(pair.client()
+                    .redeem(pair.server().grant(region, 0, tooMuch, Access.READ).token()));
+            await(remote.read(0, closing(clientNode.buffer(KIB))));
+            assertThat(metric(pair.client(), Metric.REGION_BYTES_IN_FRAMES)).isEqualTo(KIB);
+            assertThat(warnings.take())
+                    .singleElement()
+                    .asString()
+                    .contains("could not be opened to the card", "rdma.max-locked");
 
             Listener listener = listen(_ -> Handler.blocking());
             FarwireException refusal = catchThrowableOfType(FarwireException.class, () -> {

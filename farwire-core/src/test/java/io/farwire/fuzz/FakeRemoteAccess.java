@@ -46,4 +46,14 @@ final class FakeRemoteAccess implements RemoteAccess {
     public void withdraw(RemoteWindow exposure) {
         endings.add(exposure::withdrawn);
     }
+
+    @Override
+    public boolean canBind(Memory memory, long length) {
+        return true;
+    }
+
+    @Override
+    public boolean hasWindows() {
+        return true;
+    }
 }

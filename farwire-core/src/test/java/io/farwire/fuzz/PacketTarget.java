@@ -19,6 +19,7 @@ import io.farwire.sim.SimHost;
 import io.farwire.testkit.Fuzz;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -59,6 +60,7 @@ public final class PacketTarget implements Link.Receiver {
             endpoint.close();
             stage.loop.close();
         }
+        stage.sim.runFor(Duration.ofMillis(10));
         FuzzFixture.check(causes.size() <= 1, "The link broke twice.");
         causes.forEach(FuzzFixture::checkCause);
         FuzzFixture.check(host.lockedBytes() == 0, "Memory stayed locked.");

@@ -49,4 +49,14 @@ final class IdleRemoteAccess implements RemoteAccess {
     public void withdraw(RemoteWindow exposure) {
         stage.later(exposure::withdrawn);
     }
+
+    @Override
+    public boolean canBind(Memory memory, long length) {
+        return true;
+    }
+
+    @Override
+    public boolean hasWindows() {
+        return true;
+    }
 }

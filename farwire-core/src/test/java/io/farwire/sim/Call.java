@@ -7,7 +7,7 @@ public enum Call {
     REGISTER,
     NEW_WINDOW,
     NEW_COMPLETION_QUEUE,
-    RESIZE,
+
     NEW_QUEUE_PAIR,
     CONNECT_QUEUE_PAIR,
     POST,
@@ -17,5 +17,10 @@ public enum Call {
     LISTEN,
     RESOLVE,
     CONNECT,
-    ACCEPT
+    ACCEPT;
+
+    /** Whether it is a firmware command, or can block. Listening is left out, as an application asks for it by a call that blocks. */
+    boolean isSlow() {
+        return this != POST && this != POST_RECEIVES && this != OPEN_CHANNEL && this != NEW_ID && this != LISTEN;
+    }
 }

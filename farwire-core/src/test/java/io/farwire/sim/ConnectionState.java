@@ -1,5 +1,6 @@
 package io.farwire.sim;
 
+import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
 
 /**
@@ -16,10 +17,10 @@ record ConnectionState(
         int initiatorDepth,
         int responderDepth,
         int ackTimeout,
-        int retries) {
-
+        int retries,
+        int partitionKey) {
     static ConnectionState of(SimHost from, QueuePairRoute route) {
-        SimHost host = from.sim.network.find(other -> from.profile().isRoce()
+        SimHost host = from.sim.network.find(other -> from.model().isRoce()
                 ? other.hasGid(gid -> gid.address().equals(route.remoteGid()))
                 : other.number == route.remoteLid());
         return new ConnectionState(
@@ -31,7 +32,8 @@ record ConnectionState(
                 route.initiatorDepth(),
                 route.responderDepth(),
                 route.ackTimeout(),
-                route.retries());
+                route.retries(),
+                from.partitionKeys.get(route.partitionIndex()));
     }
 
     /** The queue pair that takes the sender's packets now, or null if they would be dropped. */
@@ -49,11 +51,18 @@ record ConnectionState(
         boolean agreed = sender.host.equals(back.host)
                 && back.queuePair == sender.number()
                 && back.remoteSequence == localSequence
+                && sharesPartitionWith(back)
                 && sender.expect(back.mtuBytes == mtuBytes, "disagrees with its peer about the MTU");
         return agreed ? peer : null;
     }
 
-    long ackTimeoutNanos() {
-        return 4096L << ackTimeout;
+    private boolean sharesPartitionWith(ConnectionState other) {
+        return ((partitionKey ^ other.partitionKey) & ~Port.FULL_MEMBER) == 0
+                && ((partitionKey | other.partitionKey) & Port.FULL_MEMBER) != 0;
+    }
+
+    long ackTimeoutNanos(CardModel card) {
+        boolean isIgnored = card.has(Quirk.FIXED_ACK_TIMEOUT) || (card.has(Quirk.SHORT_ACK_TIMEOUT) && ackTimeout > 20);
+        return 4096L << (isIgnored ? SimCmId.DEFAULT_ACK_TIMEOUT : ackTimeout);
     }
 }

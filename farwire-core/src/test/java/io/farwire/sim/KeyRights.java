@@ -1,5 +1,8 @@
 package io.farwire.sim;
 
+import io.farwire.internal.transport.rdma.device.AccessFlags;
+import java.lang.foreign.MemorySegment;
+
 /**
  * What a remote key allows.
  *
@@ -10,8 +13,17 @@ record KeyRights(
     boolean admits(SimQueuePair queuePair, long start, long bytes, int right) {
         return (only == null || only.equals(queuePair))
                 && (rights & right) != 0
-                && start >= address
-                && bytes <= length - (start - address)
-                && memory.isAllocated();
+                && ((window != null && memory.host.model().has(Quirk.IGNORES_WINDOW_RANGE))
+                        ? memory.covers(start, bytes, 0)
+                        : (start >= address && bytes <= length - (start - address)))
+                && (memory.isAllocated() || memory.host.model().has(Quirk.KEEPS_DEAD_KEYS));
+    }
+
+    boolean isRemote() {
+        return (rights & (AccessFlags.REMOTE_READ | AccessFlags.REMOTE_WRITE | AccessFlags.REMOTE_ATOMIC)) != 0;
+    }
+
+    boolean reaches(MemorySegment bytes) {
+        return isRemote() && address < bytes.address() + bytes.byteSize() && bytes.address() < address + length;
     }
 }

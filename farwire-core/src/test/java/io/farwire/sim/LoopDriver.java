@@ -24,6 +24,9 @@ final class LoopDriver {
     private long alarm = NEVER;
     private long frozenUntil;
 
+    /** When the work that it has been charged for will be done. */
+    private long busyUntil;
+
     /** @param poll polls the loop with a timeout, which is zero for an iteration that does not arm */
     LoopDriver(Simulation sim, EventLoop loop, LongToIntFunction poll) {
         this.poll = poll;
@@ -41,7 +44,8 @@ final class LoopDriver {
     void stir() {
         if (!stirred && !turning && !loop.isClosed()) {
             stirred = true;
-            sim.agenda.software(Math.max(0, frozenUntil - sim.nanoTime()) + sim.dice.delay(), turn);
+            sim.agenda.software(
+                    Math.max(0, Math.max(frozenUntil, busyUntil) - sim.nanoTime()) + sim.dice.delay(), turn);
         }
     }
 
@@ -49,6 +53,16 @@ final class LoopDriver {
         frozenUntil = sim.nanoTime() + nanos;
         stirred = false; // The iteration that is due may be at the end of a longer freeze.
         stir();
+    }
+
+    /** Returns when that work will be done. */
+    long charge(long nanos) {
+        busyUntil = Math.max(busyUntil, sim.nanoTime()) + nanos;
+        return busyUntil;
+    }
+
+    boolean isClosing() {
+        return loop.isClosed();
     }
 
     int sleep(long timeoutNanos) {
@@ -64,8 +78,10 @@ final class LoopDriver {
         }
         sleepNanos = 0;
         turning = true;
+        sim.running = this;
         int work = poll.applyAsInt(sim.dice.oneIn(4) ? 0 : FOREVER_NANOS);
         turning = false;
+        sim.running = null;
         boolean slept = sleepNanos > 0;
         boolean worked = work > (slept ? TOKEN_WORK : 0);
         if (worked) {

@@ -30,11 +30,15 @@ final class Network {
 
     /** Whether packets get from one to the other. */
     static boolean joins(SimHost from, SimHost to) {
+        if (from.equals(to)) {
+            // They never leave the card.
+            return from.isPresent();
+        }
         return to != null
                 && from.sends()
                 && from.isOnline()
                 && to.isOnline()
-                && from.profile().speaksTo(to.profile());
+                && from.model().speaksTo(to.model());
     }
 
     /** Carries a message of the connection manager, which sends it again for a while before giving up. */

@@ -2,6 +2,7 @@ package io.farwire.sim;
 
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -56,6 +57,14 @@ final class Request {
 
     /** When its last byte has crossed the cables, once it has started to. */
     long offCableAt;
+
+    /** Where speed is modelled: when it reaches the peer, and when the peer's answer is back. */
+    long arrivesAt;
+
+    long answeredAt;
+
+    /** When the loop had posted it. */
+    long postedAt;
 
     private final List<Piece> pieces = new ArrayList<>(2);
     private final List<SimMemoryRegion> held = new ArrayList<>(2);
@@ -123,6 +132,16 @@ final class Request {
             copy = MemorySegment.ofArray(new byte[(int) length]);
             transfer(copy, true);
         }
+    }
+
+    /** Changes the last byte of what {@link #snapshot()} took. */
+    void garble() {
+        corrupt(copy);
+    }
+
+    static void corrupt(MemorySegment bytes) {
+        long last = bytes.byteSize() - 1;
+        bytes.set(ValueLayout.JAVA_BYTE, last, (byte) ~bytes.get(ValueLayout.JAVA_BYTE, last));
     }
 
     /** The bytes to send, as they are at this moment. */

@@ -1,7 +1,6 @@
 package io.farwire.sim;
 
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
-import io.farwire.internal.transport.rdma.device.QueuePair;
 import java.util.ArrayDeque;
 import java.util.List;
 
@@ -79,6 +78,9 @@ final class Requester {
 
     /** Returns false, and has the stage try again, if a request has to wait for the cable or is too long for the path. */
     private boolean carry(Request request, SimQueuePair peer, PipelineStage stage) {
+        if (peer.equals(pair)) {
+            return true;
+        }
         long packet = Math.min(request.length, pair.circuit.mtuBytes());
         if (!pair.host.passes(packet) || !peer.host.passes(packet)) {
             awaitTimeout();
@@ -87,7 +89,12 @@ final class Requester {
         if (request.offCableAt == 0) {
             request.offCableAt = Math.max(pair.host.carry(request.length), peer.host.carry(request.length));
         }
-        long left = request.offCableAt - pair.sim.nanoTime();
+        return hasCome(request.offCableAt, stage);
+    }
+
+    /** If that time has not come, the stage tries again then. */
+    private boolean hasCome(long time, PipelineStage stage) {
+        long left = time - pair.sim.nanoTime();
         if (left > 0) {
             stage.kickAfter(left);
         }
@@ -100,7 +107,7 @@ final class Requester {
 
     private boolean depart() {
         Request request = waiting.peek();
-        if (request == null || !isReady() || mustWait(request)) {
+        if (request == null || !isReady() || mustWait(request) || !hasCome(request.postedAt, departures)) {
             return false;
         }
         unreported.add(waiting.remove());
@@ -130,12 +137,11 @@ final class Requester {
         if (request.status != CompletionStatus.SUCCESS || (request.kind == Request.Kind.INVALIDATE && repeatsBinds())) {
             return !unreported.isEmpty();
         }
-        return (request.has(QueuePair.FENCE) && fetchesInFlight > 0)
-                || (request.kind.fetches() && fetchesInFlight >= pair.circuit.initiatorDepth());
+        return request.kind.fetches() && fetchesInFlight >= pair.circuit.initiatorDepth();
     }
 
     private boolean repeatsBinds() {
-        return pair.domain.card.capabilities().repeatsBinds();
+        return pair.host.model().has(Quirk.REPEATS_BINDS);
     }
 
     private boolean mayRetransmit() {
@@ -153,10 +159,12 @@ final class Requester {
 
     private void transmit(Request request) {
         pair.host.requestsSent++;
+        request.arrivesAt = pair.host.transmit(request.kind.fetches() ? 0 : request.length, pair.circuit.mtuBytes());
         if (request.kind.fetches()) {
             fetchesInFlight++;
         } else if (completesOnLeaving()) {
             request.snapshot();
+            request.answeredAt = pair.sim.timing == null ? 0 : request.arrivesAt - pair.sim.timing.oneWayNanos();
             finish(request);
         }
         travelling.add(request);
@@ -164,14 +172,16 @@ final class Requester {
     }
 
     private boolean completesOnLeaving() {
-        return !pair.domain.card.capabilities().completionMeansPlaced();
+        return pair.host.isIwarp();
     }
 
     /** The buffer is read only now, which is as late as is legal. */
     private boolean arrive() {
         Request request = travelling.peek();
         SimQueuePair peer = request == null ? null : reachPeer();
-        if (peer == null || (!request.kind.fetches() && !carry(request, peer, arrivals))) {
+        if (peer == null
+                || !hasCome(request.arrivesAt, arrivals)
+                || (!request.kind.fetches() && !carry(request, peer, arrivals))) {
             return false;
         }
         peer.responder.hear();
@@ -188,6 +198,7 @@ final class Requester {
                 // An atomic acts in its turn, though it may overtake a READ.
                 return serve(peer, travelling.remove());
             }
+            request.answeredAt = peer.host.transmit(request.length, pair.circuit.mtuBytes());
             unanswered.add(travelling.remove());
             answers.kick();
             return true;
@@ -195,6 +206,9 @@ final class Requester {
         int status = request.isAccessible() ? peer.responder.execute(request) : CompletionStatus.LOCAL_PROTECTION;
         if (status != CompletionStatus.SUCCESS) {
             return abort(request, status);
+        }
+        if (pair.sim.timing != null && !completesOnLeaving()) {
+            request.answeredAt = pair.sim.nanoTime() + pair.sim.timing.oneWayNanos();
         }
         return request.partlyPlaced || finish(travelling.remove());
     }
@@ -205,7 +219,10 @@ final class Requester {
             awaitTimeout();
             return false;
         }
-        return peer != null && carry(unanswered.peek(), peer, answers) && serve(peer, unanswered.remove());
+        return peer != null
+                && hasCome(unanswered.peek().answeredAt, answers)
+                && carry(unanswered.peek(), peer, answers)
+                && serve(peer, unanswered.remove());
     }
 
     private boolean serve(SimQueuePair peer, Request request) {
@@ -232,7 +249,10 @@ final class Requester {
             }
             return request != null;
         }
-        if (!isReady() || unreported.isEmpty() || !unreported.peek().done) {
+        if (!isReady()
+                || unreported.isEmpty()
+                || !unreported.peek().done
+                || !hasCome(unreported.peek().answeredAt, reports)) {
             return false;
         }
         if (!completesOnLeaving()
@@ -265,7 +285,7 @@ final class Requester {
     private void awaitTimeout() {
         if (!timing) {
             timing = true;
-            pair.sim.agenda.hardware(pair.circuit.ackTimeoutNanos(), this::timeOut);
+            pair.sim.agenda.hardware(pair.circuit.ackTimeoutNanos(pair.host.model()), this::timeOut);
         }
     }
 
@@ -274,8 +294,7 @@ final class Requester {
         if (!isReady()) {
             return;
         }
-        boolean endless =
-                pair.circuit.retries() == 7 && pair.domain.card.capabilities().sevenRetriesAreEndless();
+        boolean endless = pair.circuit.retries() == 7 && pair.host.model().has(Quirk.ENDLESS_RETRIES);
         if (!endless && ++timeouts > (pair.host.isIwarp() ? IWARP_RETRIES : pair.circuit.retries())) {
             abort(unreported.peek(), CompletionStatus.RETRIES_EXCEEDED);
         } else {

@@ -30,6 +30,10 @@ abstract class Resource implements AutoCloseable {
 
     abstract void destroy();
 
+    boolean isSlowToClose() {
+        return true;
+    }
+
     final boolean isClosed() {
         return closed;
     }
@@ -58,6 +62,9 @@ abstract class Resource implements AutoCloseable {
             return;
         }
         sim.agenda.race();
+        if (isSlowToClose()) {
+            sim.slowCall("the closing of " + this);
+        }
         expect(children == 0, "was closed before something that was made from it");
         closed = true;
         destroy();

@@ -8,6 +8,8 @@ import java.util.ArrayDeque;
 
 /** The card's side of a receive queue, and of the peer's one-sided requests. */
 final class Responder {
+    private static final int LONG_BYTES = 4096;
+
     private final SimQueuePair pair;
     private final ArrayDeque<Request> receives = new ArrayDeque<>();
     private final PipelineStage flusher;
@@ -105,6 +107,9 @@ final class Responder {
         } else if (length > 0) {
             place(request, 0, length);
         }
+        if (pair.host.model().has(Quirk.CORRUPTS_WRITES) && length > LONG_BYTES && !request.partlyPlaced) {
+            Request.corrupt(Request.MEMORY.asSlice(request.remoteAddress, length));
+        }
         return CompletionStatus.SUCCESS;
     }
 
@@ -112,15 +117,20 @@ final class Responder {
         MemorySegment.copy(request.payload(), offset, Request.MEMORY, request.remoteAddress + offset, bytes);
     }
 
-    private static int read(Request request) {
+    private int read(Request request) {
         if (request.length > 0) {
-            request.scatter(Request.MEMORY.asSlice(request.remoteAddress, request.length));
+            MemorySegment bytes = Request.MEMORY.asSlice(request.remoteAddress, request.length);
+            if (request.queuePair.host.model().has(Quirk.CORRUPTS_READS) && request.length > LONG_BYTES) {
+                bytes = MemorySegment.ofArray(bytes.toArray(ValueLayout.JAVA_BYTE));
+                Request.corrupt(bytes);
+            }
+            request.scatter(bytes);
         }
         return CompletionStatus.SUCCESS;
     }
 
     private int atomic(Request request) {
-        boolean valid = pair.expect(pair.domain.card.capabilities().atomics(), "has no atomics for its peer")
+        boolean valid = pair.expect(pair.host.model().atomics, "has no atomics for its peer")
                 && pair.expect(request.remoteAddress % Long.BYTES == 0, "was sent a misaligned atomic");
         if (!valid) {
             pair.breakDown();

@@ -6,10 +6,20 @@ import java.util.random.RandomGenerator;
 final class SeededRandom {
     private final RandomGenerator random;
     private final int stallOdds;
+    private boolean steady;
 
     SeededRandom(RandomGenerator random) {
         this.random = random;
         stallOdds = 4 << random.nextInt(6);
+    }
+
+    /** From now on nothing is delayed by chance. */
+    void steady() {
+        steady = true;
+    }
+
+    boolean isSteady() {
+        return steady;
     }
 
     boolean oneIn(int odds) {
@@ -22,6 +32,9 @@ final class SeededRandom {
 
     /** About a microsecond, with a tail long enough for anything to overtake anything else. */
     long delay() {
+        if (steady) {
+            return 0;
+        }
         if (!oneIn(stallOdds)) {
             return 50L + below(2_000);
         }

@@ -50,8 +50,14 @@ final class SimCmChannel extends Resource implements CmChannel {
         List<CmEvent> orphans =
                 events.stream().filter(event -> id.equals(event.listener())).toList();
         events.removeIf(event -> id.equals(event.id()) || id.equals(event.listener()));
-        orphans.forEach(event -> event.id().close());
+        // The kernel does this.
+        sim.offLoop(() -> orphans.forEach(event -> event.id().close()));
         descriptor.setReadable(!events.isEmpty());
+    }
+
+    @Override
+    boolean isSlowToClose() {
+        return false;
     }
 
     @Override

@@ -6,21 +6,24 @@ import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.DeviceEvent;
 import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.verbs.Errno;
 import java.lang.foreign.MemorySegment;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Optional;
 
 /** One end of the connection manager's exchange: request, reply, ready to use, and disconnect. */
 final class SimCmId extends Resource implements CmId {
     private static final byte[] NOTHING = {};
     private static final int FIRST_FREE_PORT = 40_000;
-    private static final int DEFAULT_ACK_TIMEOUT = 18;
+    static final int DEFAULT_ACK_TIMEOUT = 18;
     private static final long DISCONNECT_TIMEOUT_NANOS = Duration.ofSeconds(16).toNanos();
 
     private enum State {
@@ -48,6 +51,7 @@ final class SimCmId extends Resource implements CmId {
     private InetSocketAddress local;
     private InetSocketAddress remote;
     private boolean passive;
+    private boolean hasListened;
     private boolean offered;
     private boolean sawEstablished;
     private int ackTimeout = DEFAULT_ACK_TIMEOUT;
@@ -75,6 +79,7 @@ final class SimCmId extends Resource implements CmId {
 
     @Override
     public void listen(InetSocketAddress address, int backlog) {
+        hasListened = true;
         enter(Call.LISTEN, State.IDLE);
         bind(address.getAddress(), address.getPort());
         state = State.LISTENING;
@@ -82,6 +87,9 @@ final class SimCmId extends Resource implements CmId {
 
     private void bind(InetAddress address, int wantedPort) {
         boolean anywhere = address.isAnyLocalAddress();
+        if (address instanceof Inet6Address && !anywhere && host.model().has(Quirk.IPV4_ONLY)) {
+            throw new DeviceException(Errno.EAFNOSUPPORT, "The card has no IPv6.");
+        }
         if (!anywhere && !(host.isPresent() && host.hasAddress(address))) {
             throw new DeviceException(Errno.ENODEV, "No RDMA device has the address " + address + ".");
         }
@@ -97,7 +105,8 @@ final class SimCmId extends Resource implements CmId {
 
     private boolean isTaken(int port) {
         return host.ids.stream()
-                .anyMatch(id -> id.state != State.ENDED && id.local != null && id.local.getPort() == port);
+                .anyMatch(
+                        id -> id.state != State.ENDED && !id.passive && id.local != null && id.local.getPort() == port);
     }
 
     @Override
@@ -142,7 +151,7 @@ final class SimCmId extends Resource implements CmId {
     }
 
     @Override
-    public void tune(int trafficClass, int timeout, int retryCount) {
+    public void tune(Optional<Integer> trafficClass, int timeout, int retryCount) {
         requireOpen();
         retries = retryCount;
         ackTimeout = host.isIwarp() ? DEFAULT_ACK_TIMEOUT : timeout;
@@ -246,9 +255,18 @@ final class SimCmId extends Resource implements CmId {
     }
 
     private ConnectionState circuit(int sequence, int initiator) {
-        int mtu = Math.min(host.profile().mtuBytes(), peer.host.profile().mtuBytes());
+        int mtu = Math.min(host.model().mtuBytes, peer.host.model().mtuBytes);
         return new ConnectionState(
-                peer.host, peer.pair.number(), mtu, sequence, sequence, initiator, responderDepth, ackTimeout, retries);
+                peer.host,
+                peer.pair.number(),
+                mtu,
+                sequence,
+                sequence,
+                initiator,
+                responderDepth,
+                ackTimeout,
+                retries,
+                Port.DEFAULT_PARTITION);
     }
 
     private void replied(byte[] data) {
@@ -393,6 +411,13 @@ final class SimCmId extends Resource implements CmId {
         state = State.ENDED;
     }
 
+    /** A listener that is bound to the card hears nothing more. */
+    void addressMoved() {
+        if (state == State.LISTENING && card != null) {
+            end(Kind.ADDRESS_MOVED, 0, NOTHING);
+        }
+    }
+
     void deviceRemoved() {
         if (card != null && state != State.ENDED) {
             hangUp();
@@ -414,6 +439,12 @@ final class SimCmId extends Resource implements CmId {
 
     private byte[] padded(byte[] data, int fullBytes) {
         return Arrays.copyOf(data, host.isIwarp() ? data.length : fullBytes);
+    }
+
+    /** A listener has no part in the card. */
+    @Override
+    boolean isSlowToClose() {
+        return !hasListened;
     }
 
     @Override

@@ -3,11 +3,15 @@ package io.farwire.sim;
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
 import io.farwire.internal.transport.rdma.device.DeviceEvent;
+import java.time.Duration;
 import java.util.ArrayDeque;
 
 /** A completion queue whose notification is one-shot and races with incoming connections. */
 final class SimCompletionQueue extends Resource implements CompletionQueue {
     private static final int ENTRY_BYTES = 64;
+
+    /** Longer than any chance delay, and short enough not to look like a pause of the process. */
+    private static final long LONGEST_WAIT_NANOS = 5_000_000;
     /** What a field holds when the specification leaves it undefined. */
     private static final int GARBAGE = 0xdeadbeef;
 
@@ -19,20 +23,15 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
     private final ArrayDeque<Request> entries = new ArrayDeque<>();
     private final Request[] polled = new Request[BATCH];
     private int polledCount;
-    private int capacity;
-    private long grownBytes;
+    private final int capacity;
     private boolean armed;
     private boolean ruined;
 
     SimCompletionQueue(SimDevice card, int capacity) {
-        super("completion queue", card.host, bytes(capacity), card);
+        super("completion queue", card.host, card.host.wholePages(0, (long) capacity * ENTRY_BYTES), card);
         this.card = card;
         this.capacity = capacity;
         descriptor = sim.newDescriptor();
-    }
-
-    private static long bytes(int entries) {
-        return SimHost.wholePages(0, (long) entries * ENTRY_BYTES);
     }
 
     void add(Request request) {
@@ -65,6 +64,7 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
             request.queuePair.freeSlotsThrough(request);
             polled[polledCount++] = request;
         }
+        sim.charge(polledCount * LinkTiming.COMPLETION_NANOS);
         return polledCount;
     }
 
@@ -117,26 +117,20 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
         descriptor.setReadable(false);
     }
 
-    @Override
-    public int capacity() {
+    int capacity() {
         return capacity;
     }
 
     @Override
-    public void resize(int wanted) {
-        requireOpen();
-        card.enter(Call.RESIZE);
-        require(card.capabilities().completionQueueResize(), "cannot be resized");
-        require(wanted >= capacity && wanted <= card.capabilities().maxCompletionEntries(), "cannot have that size");
-        long more = bytes(wanted) - bytes(capacity);
-        host.lock(more);
-        grownBytes += more;
-        capacity = wanted;
+    public int await(Duration timeout) {
+        sim.slowCall("a wait for a completion");
+        sim.agenda.runHardwareUntil(() -> !entries.isEmpty(), Math.min(timeout.toNanos(), LONGEST_WAIT_NANOS));
+        return poll();
     }
 
     @Override
     void destroy() {
-        host.lock(-grownBytes);
+
         descriptor.close();
     }
 }

@@ -1,9 +1,9 @@
 package io.farwire.sim;
 
-import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.DeviceEvent;
 import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.DeviceInfo;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.verbs.Errno;
@@ -11,14 +11,14 @@ import java.util.ArrayDeque;
 
 /** An open simulated device. */
 final class SimDevice extends Resource implements RdmaDevice {
-    private final Capabilities capabilities;
+
     private final Descriptor descriptor;
     private final ArrayDeque<DeviceEvent> events = new ArrayDeque<>();
     private boolean removed;
 
-    SimDevice(SimHost host, Capabilities capabilities) {
+    SimDevice(SimHost host) {
         super("card", host, 0);
-        this.capabilities = capabilities;
+
         descriptor = sim.newDescriptor();
     }
 
@@ -28,8 +28,8 @@ final class SimDevice extends Resource implements RdmaDevice {
     }
 
     @Override
-    public Capabilities capabilities() {
-        return capabilities;
+    public DeviceInfo info() {
+        return host.model().info();
     }
 
     @Override
@@ -41,7 +41,7 @@ final class SimDevice extends Resource implements RdmaDevice {
     @Override
     public CompletionQueue newCompletionQueue(int entries) {
         enter(Call.NEW_COMPLETION_QUEUE);
-        require(entries > 0 && entries <= capabilities.maxCompletionEntries(), "cannot make a queue of that size");
+        require(entries > 0 && entries <= host.model().completionEntries, "cannot make a queue of that size");
         return new SimCompletionQueue(this, entries);
     }
 

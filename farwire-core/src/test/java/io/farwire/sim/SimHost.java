@@ -1,19 +1,23 @@
 package io.farwire.sim;
 
-import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.runtime.config.parse.IpNetwork;
 import io.farwire.internal.transport.rdma.device.CmChannel;
 import io.farwire.internal.transport.rdma.device.DeviceEvent;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.Fabric;
+import io.farwire.internal.transport.rdma.device.Fabric.IpAddress;
 import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.device.QueuePairRoute;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.verbs.Errno;
+import java.lang.foreign.MemorySegment;
 import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +33,6 @@ public final class SimHost implements Fabric {
     public static final String DEVICE = "sim0";
     public static final int PORT = 1;
 
-    private static final long PAGE_BYTES = 4096;
     private static final int FIRST_QUEUE_PAIR = 17;
 
     final Simulation sim;
@@ -39,6 +42,11 @@ public final class SimHost implements Fabric {
     final List<SimCmId> ids = new ArrayList<>();
     long requestsSent;
     long receiverNotReady;
+    List<Integer> partitionKeys = List.of(Port.DEFAULT_PARTITION);
+    boolean pinsForWriting;
+
+    /** The route of the queue pair that was last connected by hand to another card. */
+    QueuePairRoute lastRoute;
 
     private final Profile profile;
     private final InetAddress ipv4;
@@ -46,9 +54,13 @@ public final class SimHost implements Fabric {
     private final List<Gid> gids;
     private final List<SimDevice> cards = new ArrayList<>();
     private final int[] callsUntilFailure = new int[Call.values().length];
+    private final Map<Call, Long> calls = new EnumMap<>(Call.class);
     private final Set<Call> failedCalls = EnumSet.noneOf(Call.class);
     private final boolean reusesNumbers;
-    private Capabilities capabilities;
+    private CardModel model;
+    private int pageBytes = 4096;
+    private Priority defaultPriority = Priority.NONE;
+    private double sendingUntil;
     private SimDevice card;
     private long lockedBytes;
     private long lockedMemoryLimit = UNLIMITED;
@@ -67,7 +79,7 @@ public final class SimHost implements Fabric {
         this.sim = sim;
         this.profile = profile;
         this.number = number;
-        capabilities = profile.capabilities();
+        model = profile.model();
         ipv4 = Gid.addressOf(new byte[] {(byte) 192, 0, 2, (byte) number});
         ipv6 = ipv6(0x2001_0db8_0000_0000L);
         gids = gidTable(ipv6(0xfe80_0000_0000_0000L));
@@ -81,11 +93,11 @@ public final class SimHost implements Fabric {
     }
 
     private List<Gid> gidTable(InetAddress linkLocal) {
-        return switch (profile) {
+        return switch (model.protocol) {
             case INFINIBAND -> List.of(new Gid(0, Gid.Type.INFINIBAND, linkLocal, "ib0"));
             case IWARP ->
                 List.of(new Gid(0, Gid.Type.INFINIBAND, ipv4, "eth0"), new Gid(0, Gid.Type.INFINIBAND, ipv6, "eth0"));
-            case CONNECTX, TINY, SOFT_ROCE ->
+            case ROCE ->
                 List.of(
                         new Gid(0, Gid.Type.ROCE_V1, linkLocal, "eth0"),
                         new Gid(1, Gid.Type.ROCE_V2, linkLocal, "eth0"),
@@ -118,9 +130,60 @@ public final class SimHost implements Fabric {
         lockedMemoryLimit = bytes;
     }
 
-    /** Departs from the profile, for cards that are opened later. */
-    public void setCapabilities(Capabilities capabilities) {
-        this.capabilities = capabilities;
+    /** Departs from the profile. Call it before the card is opened, as for the other settings of the machine. */
+    public void setModel(CardModel other) {
+        model = other;
+    }
+
+    public CardModel model() {
+        return model;
+    }
+
+    public void setPageBytes(int bytes) {
+        pageBytes = bytes;
+    }
+
+    /** Has the kernel pin all memory for writing, as Linux does up to 6.1 ({@code ib_umem_get}). */
+    public void pinForWriting() {
+        pinsForWriting = true;
+    }
+
+    public void setPartitionKeys(Integer... keys) {
+        partitionKeys = List.of(keys);
+    }
+
+    public void setDefaultPriority(Priority priority) {
+        defaultPriority = priority;
+    }
+
+    public QueuePairRoute lastRoute() {
+        return lastRoute;
+    }
+
+    /** How often a call has been made. */
+    public long calls(Call call) {
+        return calls.getOrDefault(call, 0L);
+    }
+
+    /** The rights of each region that is registered. */
+    public List<Integer> regionRights() {
+        return sim.audit.open.stream()
+                .filter(resource -> resource instanceof SimMemoryRegion && equals(resource.host))
+                .map(region -> ((SimMemoryRegion) region).rights)
+                .toList();
+    }
+
+    /** Whether some peer has a key that reaches any of these bytes. */
+    public boolean isOpenToPeers(MemorySegment memory) {
+        return sim.audit.open.stream()
+                .filter(resource -> resource instanceof SimProtectionDomain && equals(resource.host))
+                .flatMap(domain -> ((SimProtectionDomain) domain).openings.values().stream())
+                .anyMatch(key -> key.reaches(memory));
+    }
+
+    /** What a listener sees when its bond fails over to another card. */
+    public void moveAddress() {
+        List.copyOf(ids).forEach(SimCmId::addressMoved);
     }
 
     /** Makes the n-th call of this kind from now fail, counting from one. Zero withdraws the fault. */
@@ -209,7 +272,8 @@ public final class SimHost implements Fabric {
         if (!present) {
             return List.of();
         }
-        boolean infiniBand = profile == Profile.INFINIBAND;
+        sim.slowCall("a survey of ports");
+        boolean infiniBand = model.protocol == CardModel.Protocol.INFINIBAND;
         return List.of(new Port(
                 device,
                 PORT,
@@ -217,10 +281,11 @@ public final class SimHost implements Fabric {
                 infiniBand ? Port.LinkLayer.INFINIBAND : Port.LinkLayer.ETHERNET,
                 isIwarp(),
                 infiniBand ? number : 0,
-                profile.mtuBytes(),
-                profile.maxMessageBytes(),
-                profile.isRoce(),
-                gids));
+                model.mtuBytes,
+                model.messageBytes,
+                model.isRoce(),
+                gids,
+                partitionKeys));
     }
 
     @Override
@@ -238,6 +303,31 @@ public final class SimHost implements Fabric {
     public CmChannel openChannel() {
         enter(Call.OPEN_CHANNEL);
         return new SimCmChannel(this);
+    }
+
+    @Override
+    public List<IpAddress> addresses(List<Port> ports) {
+        return model.protocol == CardModel.Protocol.INFINIBAND
+                ? List.of()
+                : gids.stream()
+                        .map(Gid::address)
+                        .distinct()
+                        .map(address -> new IpAddress(
+                                "eth0",
+                                new IpNetwork(address, address instanceof Inet4Address ? 24 : 64),
+                                Optional.empty()))
+                        .toList();
+    }
+
+    @Override
+    public int pageBytes() {
+        return pageBytes;
+    }
+
+    @Override
+    public Priority defaultPriority(Port port, Gid gid) {
+        sim.slowCall("a query of the default priority");
+        return defaultPriority;
     }
 
     @Override
@@ -264,14 +354,14 @@ public final class SimHost implements Fabric {
 
     SimDevice card() {
         if (card == null) {
-            card = new SimDevice(this, capabilities);
+            card = new SimDevice(this);
             cards.add(card);
         }
         return card;
     }
 
     boolean isIwarp() {
-        return profile == Profile.IWARP;
+        return model.isIwarp();
     }
 
     boolean isPresent() {
@@ -297,6 +387,15 @@ public final class SimHost implements Fabric {
         return busyUntil;
     }
 
+    /** Puts a request on the cable where speed is modelled, and returns when it will have reached the peer. */
+    long transmit(long bytes, int mtuBytes) {
+        if (sim.timing == null) {
+            return 0;
+        }
+        sendingUntil = Math.max(sendingUntil, (double) sim.nanoTime()) + sim.timing.nanosFor(bytes, mtuBytes);
+        return (long) sendingUntil + sim.timing.oneWayNanos();
+    }
+
     boolean hasAddress(InetAddress address) {
         return ipv4.equals(address) || ipv6.equals(address);
     }
@@ -317,6 +416,10 @@ public final class SimHost implements Fabric {
     }
 
     boolean isFailing(Call call) {
+        calls.merge(call, 1L, Long::sum);
+        if (call.isSlow()) {
+            sim.slowCall(call);
+        }
         sim.called(this);
         boolean failing = callsUntilFailure[call.ordinal()] > 0 && --callsUntilFailure[call.ordinal()] == 0;
         if (failing) {
@@ -339,8 +442,8 @@ public final class SimHost implements Fabric {
         lockedBytes += bytes;
     }
 
-    static long wholePages(long address, long bytes) {
-        return Math.ceilDiv(address % PAGE_BYTES + bytes, PAGE_BYTES) * PAGE_BYTES;
+    long wholePages(long address, long bytes) {
+        return Math.ceilDiv(address % pageBytes + bytes, pageBytes) * pageBytes;
     }
 
     int newKeyIndex() {

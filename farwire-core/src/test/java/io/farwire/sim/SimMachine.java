@@ -2,6 +2,8 @@ package io.farwire.sim;
 
 import io.farwire.internal.transport.rdma.device.CmChannel;
 import io.farwire.internal.transport.rdma.device.Fabric;
+import io.farwire.internal.transport.rdma.device.Fabric.IpAddress;
+import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import java.util.List;
@@ -63,6 +65,21 @@ public final class SimMachine implements Fabric {
     @Override
     public CmChannel openChannel() {
         return cards.getFirst().openChannel();
+    }
+
+    @Override
+    public List<IpAddress> addresses(List<Port> ports) {
+        return cards.stream().flatMap(card -> card.addresses(ports).stream()).toList();
+    }
+
+    @Override
+    public int pageBytes() {
+        return cards.getFirst().pageBytes();
+    }
+
+    @Override
+    public Priority defaultPriority(Port port, Gid gid) {
+        return named(port.device()).defaultPriority(port, gid);
     }
 
     @Override

@@ -44,6 +44,10 @@ final class SimMemoryRegion extends Resource implements MemoryRegion {
                 && length <= range.byteSize() - (address - range.address());
     }
 
+    long bytes() {
+        return range.byteSize();
+    }
+
     boolean liesIn(MemorySegment memory) {
         return range.address() >= memory.address() && range.address() - memory.address() < memory.byteSize();
     }
@@ -62,6 +66,6 @@ final class SimMemoryRegion extends Resource implements MemoryRegion {
         expect(requests == 0, "was closed under an outstanding request");
         expect(windows == 0, "was closed while a window was bound to it");
         domain.registrations.remove(localKey);
-        domain.openings.remove(remoteKey);
+        domain.revoke(remoteKey);
     }
 }

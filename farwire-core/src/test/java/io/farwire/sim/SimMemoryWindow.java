@@ -31,6 +31,12 @@ final class SimMemoryWindow extends Resource implements MemoryWindow {
                         memory.covers(opening.address(), opening.length(), AccessFlags.BIND), "lacks BIND or the range")
                 && expect(
                         SimProtectionDomain.isBacked(opening.rights(), memory.rights), "needs LOCAL_WRITE beneath it");
+        expect(
+                !sim.demandsIsolation
+                        || !opening.isRemote()
+                        || !host.model().has(Quirk.IGNORES_WINDOW_RANGE)
+                        || opening.length() == memory.bytes(),
+                "reaches more than its range");
         if (valid) {
             bound = opening;
             boundKey = key;
@@ -43,7 +49,7 @@ final class SimMemoryWindow extends Resource implements MemoryWindow {
     void unbind() {
         if (bound != null) {
             bound.memory().windows--;
-            domain.openings.remove(boundKey);
+            domain.revoke(boundKey);
             bound = null;
         }
     }

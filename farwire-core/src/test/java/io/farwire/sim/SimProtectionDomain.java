@@ -1,7 +1,6 @@
 package io.farwire.sim;
 
 import io.farwire.internal.transport.rdma.device.AccessFlags;
-import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.MemoryRegion;
@@ -24,6 +23,8 @@ final class SimProtectionDomain extends Resource implements ProtectionDomain {
     /** By remote key. */
     final Map<Integer, KeyRights> openings = new HashMap<>();
 
+    private int queuePairsMade;
+
     SimProtectionDomain(SimDevice card) {
         super("domain", card.host, 0, card);
         this.card = card;
@@ -35,14 +36,24 @@ final class SimProtectionDomain extends Resource implements ProtectionDomain {
         require(range.isNative() && range.scope().isAlive(), "cannot register heap memory, or freed memory");
         require(range.isAccessibleBy(UNAUTHENTICATED), "cannot register a confined arena's memory");
         require(range.byteSize() > 0, "cannot register an empty range");
-        require(range.byteSize() <= card.capabilities().maxRegistrationBytes(), "cannot register so much at once");
+        if (range.byteSize() > host.model().regionBytes) {
+            throw new DeviceException(Errno.EINVAL, "The card cannot register so much at once.");
+        }
         require(isBacked(rights, rights), "was asked for remote changes without LOCAL_WRITE");
-        require((rights & AccessFlags.BIND) == 0 || card.capabilities().windows(), "has no windows to bind");
-        if (range.isReadOnly() && (rights & (AccessFlags.LOCAL_WRITE | AccessFlags.BIND)) != 0) {
+        require((rights & AccessFlags.BIND) == 0 || host.model().claimsWindows, "has no windows to bind");
+        require(
+                (rights & (AccessFlags.BIND | AccessFlags.REMOTE_ATOMIC)) == 0
+                        || !host.model().has(Quirk.NO_SPECIAL_RIGHTS),
+                "has no such right");
+        if (range.isReadOnly()
+                && (host.pinsForWriting || (rights & (AccessFlags.LOCAL_WRITE | AccessFlags.BIND)) != 0)) {
             // The kernel pins for writing under either right.
             throw new DeviceException(Errno.EFAULT, "Read-only memory cannot be registered for writing.");
         }
-        return new SimMemoryRegion(this, range, rights, SimHost.wholePages(range.address(), range.byteSize()));
+        SimMemoryRegion region =
+                new SimMemoryRegion(this, range, rights, host.wholePages(range.address(), range.byteSize()));
+        checkIsolation();
+        return region;
     }
 
     /** Whether memory that is registered with the second rights may be offered to a peer with the first. */
@@ -53,35 +64,68 @@ final class SimProtectionDomain extends Resource implements ProtectionDomain {
     @Override
     public MemoryRegion registerEverything() {
         card.enter(Call.REGISTER);
-        require(card.capabilities().implicitPaging(), "has no implicit on-demand paging");
+        require(host.model().implicitPaging, "has no implicit on-demand paging");
         return new SimMemoryRegion(this, Request.MEMORY, AccessFlags.LOCAL_READ, 0);
     }
 
     @Override
     public MemoryWindow newWindow() {
         card.enter(Call.NEW_WINDOW);
-        require(card.capabilities().windows(), "has no windows");
+        require(host.model().claimsWindows, "has no windows");
+        if (host.model().has(Quirk.NO_WINDOWS)) {
+            throw new DeviceException(Errno.EOPNOTSUPP, "Allocating a window failed with EOPNOTSUPP.");
+        }
         return new SimMemoryWindow(this);
     }
 
     @Override
     public QueuePair newQueuePair(int port, CompletionQueue completions, QueuePair.Shape shape) {
         require(port == SimHost.PORT, "has no such port");
-        require(!host.isIwarp(), "is iWARP, and needs the connection manager");
+
         return newQueuePair(completions, shape, null);
     }
 
     SimQueuePair newQueuePair(CompletionQueue completions, QueuePair.Shape shape, SimCmId id) {
         card.enter(Call.NEW_QUEUE_PAIR);
         var queue = (SimCompletionQueue) completions;
-        Capabilities limits = card.capabilities();
+        CardModel limits = host.model();
         require(queue.card.equals(card), "was given another card's completion queue");
         require(
-                Math.max(shape.sendDepth(), shape.receiveDepth()) <= limits.maxQueueDepth()
-                        && shape.gather() <= limits.maxGather()
-                        && shape.inlineBytes() <= limits.maxInlineBytes(),
+                Math.max(shape.sendDepth(), shape.receiveDepth()) <= limits.queueDepth
+                        && shape.gather() <= limits.gather,
                 "was asked for a queue pair beyond the card's limits");
-        return new SimQueuePair(this, queue, shape, id);
+        QueuePair.Shape granted = new QueuePair.Shape(
+                shape.sendDepth(), shape.receiveDepth(), shape.gather(), grantInline(shape.inlineBytes()));
+        SimQueuePair made = new SimQueuePair(this, queue, granted, id);
+        queuePairsMade++;
+        checkIsolation();
+        return made;
+    }
+
+    void revoke(int key) {
+        if (!host.model().has(Quirk.KEEPS_DEAD_KEYS)) {
+            openings.remove(key);
+        }
+    }
+
+    private void checkIsolation() {
+        expect(
+                !sim.demandsIsolation
+                        || queuePairsMade < 2
+                        || openings.values().stream().noneMatch(key -> key.only() == null && key.isRemote()),
+                "serves several peers, and has a key that any of them could use");
+    }
+
+    /** No query tells the limit, so asking for too much is no misuse. */
+    private int grantInline(int asked) {
+        CardModel model = host.model();
+        if (asked <= model.inlineBytes || model.has(Quirk.IGNORES_INLINE)) {
+            return asked;
+        }
+        if (model.has(Quirk.CLAMPS_INLINE)) {
+            return model.inlineBytes;
+        }
+        throw new DeviceException(Errno.EINVAL, "Creating a queue pair failed with EINVAL.");
     }
 
     @Override

@@ -1,7 +1,6 @@
 package io.farwire.sim;
 
 import io.farwire.internal.transport.rdma.device.AccessFlags;
-import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
 import io.farwire.internal.transport.rdma.device.DeviceEvent;
 import io.farwire.internal.transport.rdma.device.DeviceException;
@@ -16,8 +15,8 @@ import java.util.List;
 
 /** What software sees of a queue pair: staging, the checks of a post, slots and states. */
 final class SimQueuePair extends Resource implements QueuePair {
-    private static final int SEND_SLOT_BYTES = 64;
-    private static final int RECEIVE_SLOT_BYTES = 16;
+    private static final long CONNECTX_ENHANCEMENTS = 0x15b3_0000_0001L;
+    private static final int GARBLED_BYTES = 96;
     private static final int MAX_RETRIES = 7;
     private static final int SEQUENCE_BITS = 24;
 
@@ -50,9 +49,7 @@ final class SimQueuePair extends Resource implements QueuePair {
         super(
                 "queue pair",
                 domain.host,
-                SimHost.wholePages(
-                        0,
-                        (long) shape.sendDepth() * SEND_SLOT_BYTES + (long) shape.receiveDepth() * RECEIVE_SLOT_BYTES),
+                domain.host.wholePages(0, domain.host.model().ringBytes(shape)),
                 id == null ? new Resource[] {domain, completions} : new Resource[] {domain, completions, id});
         this.domain = domain;
         this.completions = completions;
@@ -76,26 +73,35 @@ final class SimQueuePair extends Resource implements QueuePair {
     }
 
     @Override
+    public long enhancements() {
+        return host.model().driver.equals("mlx5") ? CONNECTX_ENHANCEMENTS : 0;
+    }
+
+    @Override
     public void connect(QueuePairRoute route) {
         requireOpen();
         domain.card.enter(Call.CONNECT_QUEUE_PAIR);
+        require(!host.isIwarp(), "is iWARP, and needs the connection manager");
         require(id == null && circuit == null, "cannot be connected by hand now");
-        require(route.global() || !host.profile().isRoce(), "is on Ethernet, and needs a global route");
+        require(route.global() || !host.model().isRoce(), "is on Ethernet, and needs a global route");
         require(!route.global() || host.hasGid(gid -> gid.index() == route.gidIndex()), "has no GID at that index");
         require(!route.global() || route.hopLimit() > 0, "has a hop limit of zero");
-        require(route.mtuBytes() <= host.profile().mtuBytes(), "was given an MTU above its port's");
+        require(route.mtuBytes() <= host.model().mtuBytes, "was given an MTU above its port's");
         require((route.localSequence() | route.remoteSequence()) >>> SEQUENCE_BITS == 0, "has 24-bit sequences");
         checkLimits(route.initiatorDepth(), route.responderDepth(), route.retries());
         if (state != State.NEW) {
             throw new DeviceException(Errno.EINVAL, "The queue pair failed before it was connected.");
         }
         start(ConnectionState.of(host, route));
+        if (!host.equals(circuit.host())) {
+            host.lastRoute = route;
+        }
     }
 
     void checkLimits(int initiatorDepth, int responderDepth, int retries) {
-        Capabilities limits = domain.card.capabilities();
+        CardModel limits = host.model();
         require(
-                initiatorDepth <= limits.maxInitiatorDepth() && responderDepth <= limits.maxResponderDepth(),
+                initiatorDepth <= limits.initiatorDepth && responderDepth <= limits.responderDepth,
                 "was given a READ depth beyond the card's");
         require(retries <= MAX_RETRIES, "was given more retries than three bits hold");
     }
@@ -214,6 +220,12 @@ final class SimQueuePair extends Resource implements QueuePair {
         try {
             sim.agenda.race();
             expect(completions.slots <= completions.capacity(), "is on a completion queue too small for a flush");
+            if (state == State.FAILED && host.model().has(Quirk.REFUSES_LATE_POSTS)) {
+                throw new DeviceException(Errno.EINVAL, "The post failed, as the queue pair has.");
+            }
+            sim.charge(LinkTiming.DOORBELL_NANOS);
+            long postedAt = sim.charge(staged.size() * LinkTiming.REQUEST_NANOS);
+            staged.forEach(request -> request.postedAt = postedAt);
             boolean refused = host.isFailing(call);
             int accepted = refused ? sim.dice.below(staged.size()) : staged.size();
             for (int i = 0; i < accepted; i++) {
@@ -236,7 +248,11 @@ final class SimQueuePair extends Resource implements QueuePair {
 
     /** Whether a new request would never complete. */
     private boolean isDeaf() {
-        return state == State.GONE || (state == State.FAILED && host.isIwarp());
+        return state == State.GONE || (state == State.FAILED && host.model().has(Quirk.LOSES_LATE_POSTS));
+    }
+
+    private boolean isLoopback() {
+        return circuit != null && host.equals(circuit.host()) && circuit.queuePair() == number;
     }
 
     private void postSend(Request request) {
@@ -246,8 +262,14 @@ final class SimQueuePair extends Resource implements QueuePair {
         SendRules.check(request);
         if (request.has(INLINE)) {
             request.snapshot();
+            if (host.model().has(Quirk.GARBLES_INLINE)
+                    && request.length > 0
+                    && request.length <= GARBLED_BYTES
+                    && sim.dice.oneIn(8)) {
+                request.garble();
+            }
         }
-        if (request.kind == Request.Kind.SEND) {
+        if (request.kind == Request.Kind.SEND && !isLoopback()) {
             sim.said(host, request::payload);
         }
         if (!isDeaf()) {

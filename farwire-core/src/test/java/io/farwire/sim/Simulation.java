@@ -43,7 +43,14 @@ public final class Simulation {
     long refusals;
     boolean expectsRefusals;
     boolean deliversLate;
+    boolean demandsIsolation;
     long latePackets;
+
+    /** The loop whose iteration this is, if any. */
+    LoopDriver running;
+
+    /** Null unless speed is being modelled. */
+    LinkTiming timing;
 
     private final long seed;
     private final RandomGenerator random;
@@ -93,9 +100,39 @@ public final class Simulation {
         return host;
     }
 
+    /** Models speed from now on. Each job of a worker then takes as long as a firmware command. */
+    public void time(LinkTiming model) {
+        timing = model;
+        dice.steady();
+    }
+
+    /** Charges the running loop for some work, if speed is being modelled, and returns when that will be done. */
+    long charge(long nanos) {
+        return timing == null || running == null ? nanoTime() : running.charge(nanos);
+    }
+
+    /** A firmware command or a blocking call, which would hold up every connection of a loop. */
+    void slowCall(Object what) {
+        if (running != null && !running.isClosing()) {
+            running.charge(LinkTiming.SLOW_CALL.toNanos());
+            audit.misuse("a loop was held up for milliseconds by " + what);
+        }
+    }
+
+    /** Does at once what another thread would. */
+    public void offLoop(Runnable work) {
+        LoopDriver waiting = running;
+        running = null;
+        try {
+            work.run();
+        } finally {
+            running = waiting;
+        }
+    }
+
     /** Runs each job as a later step, in any order. */
     public Executor workers() {
-        return job -> after(dice.delay() + dice.delay(), job);
+        return job -> after(timing == null ? dice.delay() + dice.delay() : LinkTiming.SLOW_CALL.toNanos(), job);
     }
 
     public void after(Duration delay, Runnable action) {
@@ -233,6 +270,11 @@ public final class Simulation {
     /** Makes a bad remote key only break its queue pair, for a test that judges {@link #refusals()} itself. */
     public void expectRefusals() {
         expectsRefusals = true;
+    }
+
+    /** From now on it is a misuse to make a key that reaches more than its range, or that another queue pair's peer could use. */
+    public void demandIsolation() {
+        demandsIsolation = true;
     }
 
     /** From now on, what a queue pair has sent may still land after it has been destroyed, as from a switch. */

@@ -1,6 +1,7 @@
 package io.farwire.sim;
 
 import java.util.PriorityQueue;
+import java.util.function.BooleanSupplier;
 
 /** The virtual clock, and what is due when. Hardware may act in the middle of software's step, but not the reverse. */
 final class VirtualClock {
@@ -53,12 +54,20 @@ final class VirtualClock {
 
     /** Sometimes lets the cards get ahead, as they do between any two instructions of a real program. */
     void race() {
-        if (!hardware.isEmpty() && dice.oneIn(3)) {
+        if (!hardware.isEmpty() && !dice.isSteady() && dice.oneIn(3)) {
             long deadline = now + RACE_NANOS;
             int steps = 1 + dice.below(6);
             while (steps > 0 && runNext(hardware, deadline)) {
                 steps--;
             }
+        }
+    }
+
+    /** Lets only the cards work, until the condition holds or the time is up. */
+    void runHardwareUntil(BooleanSupplier condition, long nanos) {
+        long deadline = now + nanos;
+        while (!condition.getAsBoolean() && runNext(hardware, deadline)) {
+            // Each round takes one step.
         }
     }
 

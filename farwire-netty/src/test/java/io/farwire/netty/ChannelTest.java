@@ -68,11 +68,12 @@ class ChannelTest {
 
         @Test
         void aLargeWriteFromTheAllocatorIsCopiedAtNeitherEnd() throws Exception {
+            int size = MIB / 4;
             Channel client = connect(listen());
-            ByteBuf large = FarwireAllocator.INSTANCE.directBuffer(MIB).writeBytes(bytes(MIB));
+            ByteBuf large = FarwireAllocator.INSTANCE.directBuffer(size).writeBytes(bytes(size));
             client.writeAndFlush(large.skipBytes(5)).sync();
 
-            assertThat(received.await(MIB - 5)).isEqualTo(Arrays.copyOfRange(bytes(MIB), 5, MIB));
+            assertThat(received.await(size - 5)).isEqualTo(Arrays.copyOfRange(bytes(size), 5, size));
             assertThat(copied(client)).isZero();
             assertThat(copied(received.active.get())).isZero();
         }

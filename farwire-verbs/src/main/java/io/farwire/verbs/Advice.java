@@ -14,7 +14,12 @@ final class Advice {
 
     static String on(String call, Errno errno) {
         String particular = particular(call, errno);
-        return particular != null ? particular : general(errno);
+        if (particular != null) {
+            return particular;
+        }
+        return errno == Errno.ETIMEDOUT && call.startsWith("ibv_")
+                ? "The card's firmware did not answer. The kernel's log (dmesg) may say why."
+                : general(errno);
     }
 
     private static @Nullable String particular(String call, Errno errno) {
@@ -28,20 +33,25 @@ final class Advice {
                 switch (errno) {
                     case ENOMEM, EPERM -> LOCKED_MEMORY;
                     case EFAULT ->
-                        "Linux cannot pin the range: it is unmapped, read-only, or a mapping of a file on disk"
-                                + " with write rights. Register anonymous or tmpfs memory, or drop the write rights.";
+                        "Linux cannot pin the range: it is unmapped, a mapping of a file on disk with write rights, or up to Linux 6.1 a read-only mapping. Register anonymous or tmpfs memory, or drop the write rights.";
                     case EINVAL ->
                         "The device refuses this size or these rights. Compare them with Device.attributes().";
                     default -> null;
                 };
             case "ibv_create_cq", "ibv_resize_cq", "ibv_create_qp" ->
                 switch (errno) {
+                    case EOPNOTSUPP ->
+                        call.equals("ibv_create_qp")
+                                ? "This device, or its provider in this rdma-core, has no reliable connections. Use another device, or upgrade rdma-core."
+                                : null;
                     case ENOMEM, EPERM -> LOCKED_MEMORY;
                     case EINVAL -> "A depth, gather length or inline size is beyond the device's limits. Ask for less.";
                     default -> null;
                 };
             case "ibv_modify_qp" ->
                 switch (errno) {
+                    case ETIMEDOUT, EHOSTUNREACH, ENETUNREACH ->
+                        "The peer's address did not answer ARP or neighbour discovery. Check the route to it from this card's interface.";
                     case EINVAL, ENODATA ->
                         "The queue pair is in the wrong state, or the port, GID index, MTU or READ depth"
                                 + " is not valid here. RoCE needs a GID. Compare with Device.port() and Device.gids().";
@@ -49,6 +59,7 @@ final class Advice {
                 };
             case "ibv_post_send", "ibv_post_recv" ->
                 switch (errno) {
+                    case EOPNOTSUPP -> "The device lacks this operation, or a window is larger than it can bind.";
                     case ENOMEM, ENOSPC ->
                         "The queue is full, or the request is larger than its capacity allows. Signal"
                                 + " some sends, and poll completions before posting more.";
@@ -84,7 +95,8 @@ final class Advice {
         return switch (errno) {
             case EIO, ENODEV ->
                 "The device has failed or was removed. Close it, and open it again once 'rdma link show' lists it.";
-            case EMFILE, ENFILE -> "There are too many open files. Raise the limit with 'ulimit -n'.";
+            case EMFILE -> "This process has too many open files. Raise the limit with 'ulimit -n'.";
+            case ENFILE -> "The system has too many open files. Raise the sysctl fs.file-max.";
             case ENOMEM, ENOSPC ->
                 "The device or the kernel is out of resources. 'rdma resource show' lists what is in use.";
             case EOPNOTSUPP, EPROTONOSUPPORT, ENOSYS ->

@@ -13,6 +13,7 @@ import static io.farwire.verbs.internal.Constants.RDMA_OPTION_ID_TOS;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
+import io.farwire.verbs.internal.CmStructs.IbvSaPathRec;
 import io.farwire.verbs.internal.CmStructs.RdmaCmEvent;
 import io.farwire.verbs.internal.CmStructs.RdmaCmId;
 import io.farwire.verbs.internal.CmUsers;
@@ -255,6 +256,26 @@ public final class CmId extends Resource {
         }
     }
 
+    /** The traffic class of the resolved route. Unless {@link #setTypeOfService} was called, it is the port's default. */
+    public int trafficClass() {
+        return ofRoute(IbvSaPathRec.TRAFFIC_CLASS);
+    }
+
+    /** The service level of the resolved route, which on RoCE is the priority that its traffic class maps to. */
+    public int serviceLevel() {
+        return ofRoute(IbvSaPathRec.SL);
+    }
+
+    private int ofRoute(Field.U8 field) {
+        try (var _ = pin()) {
+            if (RdmaCmId.NUM_PATHS.get(handle) < 1) {
+                throw new IllegalStateException(
+                        "This CmId has no path record. Wait for ROUTE_RESOLVED, which on iWARP brings none.");
+            }
+            return field.get(RdmaCmId.PATH_REC.get(handle));
+        }
+    }
+
     /** Does for the caller's queue pair what librdmacm does for its own when an event arrives. */
     @Nullable
     CmEvent advance(CmEvent.Type type, long struct) {
@@ -350,6 +371,10 @@ public final class CmId extends Resource {
                 IbvQpAttr.MAX_RD_ATOMIC.set(attributes, accepted.initiatorDepth());
                 IbvQpAttr.MAX_DEST_RD_ATOMIC.set(attributes, accepted.responderDepth());
             }
+            IbvQpAttr.QP_ACCESS_FLAGS.set(
+                    attributes,
+                    IbvQpAttr.QP_ACCESS_FLAGS.get(attributes)
+                            & (queuePair.domain.device.remoteAccess() | ~Access.REMOTE));
             Retransmission own = retransmission;
             if (own != null) {
                 IbvQpAttr.TIMEOUT.set(attributes, own.ackTimeout());

@@ -1,5 +1,6 @@
 package io.farwire.verbs;
 
+import static io.farwire.verbs.internal.Constants.IBV_TRANSPORT_IB;
 import static io.farwire.verbs.internal.Constants.IBV_TRANSPORT_IWARP;
 
 import io.farwire.verbs.internal.Function;
@@ -28,15 +29,16 @@ public final class Device extends Resource {
     final Map<Long, Resource> eventSources = new ConcurrentHashMap<>();
 
     private final String name;
-    private final boolean iwarp;
+    private final int transport;
     private final int eventDescriptor;
     private final int completionVectors;
+    private volatile @Nullable Boolean hasAtomics;
 
     Device(long context) {
         super(context);
         long device = IbvContext.DEVICE.get(context);
         name = IbvDevice.NAME.string(device);
-        iwarp = IbvDevice.TRANSPORT_TYPE.get(device) == IBV_TRANSPORT_IWARP;
+        transport = IbvDevice.TRANSPORT_TYPE.get(device);
         provider = Provider.of(context);
         completionVectors = Math.max(1, IbvContext.NUM_COMP_VECTORS.get(context));
         eventDescriptor = IbvContext.ASYNC_FD.get(context);
@@ -55,7 +57,22 @@ public final class Device extends Resource {
 
     /** Whether this is an iWARP device, whose queue pairs only the connection manager can connect. */
     public boolean isIwarp() {
-        return iwarp;
+        return transport == IBV_TRANSPORT_IWARP;
+    }
+
+    /** Whether it speaks InfiniBand, RoCE or iWARP. Others, such as Amazon's EFA, have no reliable connections. */
+    public boolean hasReliableConnections() {
+        return transport == IBV_TRANSPORT_IB || isIwarp();
+    }
+
+    /** The remote operations that its queue pairs may allow. Asking for atomics that it lacks can fail a connect. */
+    int remoteAccess() {
+        Boolean atomics = hasAtomics;
+        if (atomics == null) {
+            atomics = attributes().atomics();
+            hasAtomics = atomics;
+        }
+        return !isIwarp() && atomics ? Access.REMOTE : Access.REMOTE & ~Access.REMOTE_ATOMIC.code;
     }
 
     /** How many interrupt vectors completion queues can be spread over. */

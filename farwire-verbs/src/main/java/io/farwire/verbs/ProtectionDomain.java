@@ -33,7 +33,7 @@ public final class ProtectionDomain extends Resource {
     @SuppressWarnings("MustBeClosedChecker") // The region owns the arena.
     public MemoryRegion allocate(long bytes, Set<Access> rights) {
         requireSome(bytes);
-        long page = Calls.call(Function.GETPAGESIZE);
+        long page = Verbs.pageBytes();
         Arena arena = Arena.ofShared();
         try {
             // Whole pages, so that pinning and fork protection touch no neighbour.

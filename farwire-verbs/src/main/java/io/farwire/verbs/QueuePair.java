@@ -23,11 +23,13 @@ import static io.farwire.verbs.internal.Constants.IBV_QP_TIMEOUT;
 
 import io.farwire.verbs.internal.DataPath;
 import io.farwire.verbs.internal.Function;
+import io.farwire.verbs.internal.VerbsStructs.IbvEce;
 import io.farwire.verbs.internal.VerbsStructs.IbvQp;
 import io.farwire.verbs.internal.VerbsStructs.IbvQpAttr;
 import io.farwire.verbs.internal.VerbsStructs.IbvQpInitAttr;
 import java.lang.foreign.Arena;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
  * One end of a reliable connection, from {@link ProtectionDomain#createQueuePair}.
@@ -98,7 +100,7 @@ public final class QueuePair extends DataPathResource {
         return number;
     }
 
-    /** The sizes that the device granted, which are at least those asked for. */
+    /** The sizes that the device granted. Most are at least those asked for, but the inline size may be smaller. */
     public Capacity capacity() {
         return capacity;
     }
@@ -162,7 +164,8 @@ public final class QueuePair extends DataPathResource {
                             | IBV_QP_DEST_QPN
                             | IBV_QP_RQ_PSN
                             | IBV_QP_MAX_DEST_RD_ATOMIC
-                            | IBV_QP_MIN_RNR_TIMER);
+                            | IBV_QP_MIN_RNR_TIMER
+                            | (path.hasPartition() ? IBV_QP_PKEY_INDEX : 0));
             modify(
                     attributes,
                     IBV_QPS_RTS,
@@ -174,6 +177,35 @@ public final class QueuePair extends DataPathResource {
                             | IBV_QP_TIMEOUT);
         }
         markConnected();
+    }
+
+    /**
+     * A vendor's options for enhanced connection establishment (ECE), such as selective retransmission.
+     *
+     * @param vendorId the maker's PCI number
+     */
+    public record Enhancements(int vendorId, int options) {}
+
+    /** Before connecting, what the card offers; afterwards, what it uses. Empty if it has no such options. */
+    public Optional<Enhancements> enhancements() {
+        try (var _ = pin();
+                Arena arena = Arena.ofConfined()) {
+            long struct = IbvEce.TYPE.allocate(arena);
+            return Calls.attempt(Function.IBV_QUERY_ECE, handle, struct).failed()
+                    ? Optional.empty()
+                    : Optional.of(new Enhancements(IbvEce.VENDOR_ID.get(struct), IbvEce.OPTIONS.get(struct)));
+        }
+    }
+
+    /** Passes on the peer's {@link #enhancements}, before {@link #connect}. Returns false if the card has no use for them. */
+    public boolean enhance(Enhancements peer) {
+        try (var _ = pin();
+                Arena arena = Arena.ofConfined()) {
+            long struct = IbvEce.TYPE.allocate(arena);
+            IbvEce.VENDOR_ID.set(struct, peer.vendorId());
+            IbvEce.OPTIONS.set(struct, peer.options());
+            return !Calls.attempt(Function.IBV_SET_ECE, handle, struct).failed();
+        }
     }
 
     /** Stops the queue pair for good. Outstanding requests complete with {@link CompletionStatus#WR_FLUSH_ERR}. */
@@ -191,11 +223,11 @@ public final class QueuePair extends DataPathResource {
     void initialize() {
         try (Arena arena = Arena.ofConfined()) {
             long attributes = IbvQpAttr.TYPE.allocate(arena);
+            IbvQpAttr.QP_ACCESS_FLAGS.set(attributes, domain.device.remoteAccess());
             if (domain.device.isIwarp()) {
-                IbvQpAttr.QP_ACCESS_FLAGS.set(attributes, Access.REMOTE & ~Access.REMOTE_ATOMIC.code);
                 modify(attributes, IBV_QPS_INIT, IBV_QP_STATE | IBV_QP_ACCESS_FLAGS);
             } else {
-                IbvQpAttr.QP_ACCESS_FLAGS.set(attributes, Access.REMOTE);
+
                 IbvQpAttr.PORT_NUM.set(attributes, port);
                 modify(attributes, IBV_QPS_INIT, IBV_QP_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX | IBV_QP_PORT);
             }

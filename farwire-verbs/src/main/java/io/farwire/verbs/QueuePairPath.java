@@ -18,6 +18,7 @@ public final class QueuePairPath {
     private @Nullable Gid remoteGid;
     private int localGidIndex;
     private int remoteLid;
+    private int partitionIndex;
     private int hopLimit = 64;
     private int trafficClass;
     private int serviceLevel;
@@ -47,6 +48,16 @@ public final class QueuePairPath {
     public QueuePairPath lid(int remote) {
         remoteLid = Calls.inRange("LID", remote, 0, 0xffff);
         return this;
+    }
+
+    /** The place of the InfiniBand partition's P_Key in the local port's table; 0 by default. */
+    public QueuePairPath partitionIndex(int index) {
+        partitionIndex = Calls.inRange("P_Key index", index, 0, 0xffff);
+        return this;
+    }
+
+    boolean hasPartition() {
+        return partitionIndex != 0;
     }
 
     /** The IP time to live on RoCE v2; 64 by default. */
@@ -121,6 +132,7 @@ public final class QueuePairPath {
         IbvQpAttr.RNR_RETRY.set(struct, rnrRetries);
         IbvQpAttr.MIN_RNR_TIMER.set(struct, rnrTimer);
         IbvQpAttr.AH_PORT_NUM.set(struct, port);
+        IbvQpAttr.PKEY_INDEX.set(struct, partitionIndex);
         IbvQpAttr.DLID.set(struct, remoteLid);
         IbvQpAttr.SL.set(struct, serviceLevel);
         if (remoteGid != null) {

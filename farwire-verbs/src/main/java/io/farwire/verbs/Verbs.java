@@ -72,6 +72,11 @@ public final class Verbs {
         return new Device(contexts.getFirst());
     }
 
+    /** The size of a page, which is the unit in which memory is locked. */
+    public static int pageBytes() {
+        return (int) Calls.call(Function.GETPAGESIZE);
+    }
+
     /** Whether this process may fork while it has registered memory. */
     public static ForkSafety forkSafety() {
         Function.Result result = Calls.attempt(Function.IBV_IS_FORK_INITIALIZED);

@@ -2,7 +2,7 @@ package io.farwire.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.farwire.testkit.Child;
+import io.farwire.testkit.Abi;
 import io.farwire.verbs.internal.Barrier;
 import io.farwire.verbs.internal.Constants;
 import io.farwire.verbs.internal.Field;
@@ -12,21 +12,20 @@ import io.farwire.verbs.internal.VerbsStructs.IbvRecvWr;
 import io.farwire.verbs.internal.VerbsStructs.IbvSendWr;
 import io.farwire.verbs.libc.FileDescriptors;
 import io.farwire.verbs.libc.SocketAddresses;
-import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** Generates a C program from the Java declarations, so that whatever is added to them is checked too. */
+/** Generates C assertions from the Java declarations, so that whatever is added to them is checked too. */
 class AbiTest {
     private static final List<String> HEADERS = List.of(
             "stddef.h",
@@ -51,11 +50,15 @@ class AbiTest {
             PortAttributes.LinkLayer.class, "IBV_LINK_LAYER_",
             Verbs.ForkSafety.class, "IBV_FORK_");
 
-    /** From a C expression to the value that Java assumes. */
-    private final Map<String, Long> assumed = new LinkedHashMap<>();
+    @ParameterizedTest
+    @EnumSource
+    void everySizeOffsetAndConstantMatchesTheInstalledHeaders(Abi abi, @TempDir Path folder) throws Exception {
+        assertThat(abi.check(AbiTest.class, HEADERS, folder))
+                .contains("offsetof(struct ibv_wc, qp_num)", "abi_compat", "IBV_WC_WR_FLUSH_ERR", "IBV_SEND_INLINE");
+    }
 
-    @Test
-    void everySizeOffsetAndConstantMatchesTheInstalledHeaders(@TempDir Path folder) throws Exception {
+    static void main(String[] architecture) throws Exception {
+        Abi.pretend(architecture[0]);
         for (Class<?> type : classesOfTheModule()) {
             if (type.isEnum() && type.getPackage().equals(Verbs.class.getPackage())) {
                 assumeEnum(type);
@@ -65,20 +68,17 @@ class AbiTest {
             }
         }
         for (var constant : Constants.class.getFields()) {
-            assumed.put(constant.getName(), constant.getLong(null));
+            Abi.assume(constant.getName(), constant.getLong(null));
         }
         for (Class<?> type : List.of(FileDescriptors.class, SocketAddresses.class)) {
             for (var constant : type.getDeclaredFields()) {
                 if (constant.getName().matches("(O|F|AF)_.*")) {
                     constant.setAccessible(true);
-                    assumed.put(constant.getName(), constant.getLong(null));
+                    Abi.assume(constant.getName(), constant.getLong(null));
                 }
             }
         }
-        assumed.put("SYS_membarrier", (long) Barrier.SYS_MEMBARRIER);
-
-        assertThat(assumed).containsKeys("offsetof(struct ibv_wc, qp_num)", "IBV_WC_WR_FLUSH_ERR", "IBV_SEND_INLINE");
-        assertThat(evaluateInC(folder)).containsExactlyInAnyOrderEntriesOf(assumed);
+        Abi.assume("SYS_membarrier", Barrier.SYS_MEMBARRIER);
     }
 
     @Test
@@ -92,16 +92,16 @@ class AbiTest {
         assertThat(constants(IbvSendWr.class, Field.class)).containsAll(constants(IbvRecvWr.class, Field.class));
     }
 
-    private void assumeStruct(Struct struct, List<Field> fields) {
-        assumed.put("sizeof(%s)".formatted(struct.name()), struct.size());
+    private static void assumeStruct(Struct struct, List<Field> fields) {
+        Abi.assume("sizeof(%s)".formatted(struct.name()), struct.size());
         for (Field field : fields) {
-            assumed.put("offsetof(%s, %s)".formatted(struct.name(), field.name()), field.offset());
-            assumed.put("sizeof(((%s *) 0)->%s)".formatted(struct.name(), field.name()), (long) field.size());
+            Abi.assume("offsetof(%s, %s)".formatted(struct.name(), field.name()), field.offset());
+            Abi.assume("sizeof(((%s *) 0)->%s)".formatted(struct.name(), field.name()), field.size());
         }
     }
 
     @SuppressWarnings("EnumOrdinal") // The ordinals are what is under test.
-    private void assumeEnum(Class<?> type) {
+    private static void assumeEnum(Class<?> type) {
         assertThat(ENUM_PREFIXES).containsKey(type);
         for (Object each : type.getEnumConstants()) {
             Enum<?> constant = (Enum<?>) each;
@@ -111,26 +111,9 @@ class AbiTest {
                 default -> constant.ordinal();
             };
             if (!constant.name().equals("UNKNOWN")) {
-                assumed.put(ENUM_PREFIXES.get(type) + constant.name(), value);
+                Abi.assume(ENUM_PREFIXES.get(type) + constant.name(), value);
             }
         }
-    }
-
-    private Map<String, Long> evaluateInC(Path folder) throws IOException {
-        var source = new StringBuilder("#define _GNU_SOURCE\n");
-        HEADERS.forEach(header -> source.append("#include <%s>\n".formatted(header)));
-        source.append("int main(void) {\n");
-        assumed.keySet().forEach(value -> source.append("printf(\"%1$s=%%ld\\n\", (long) (%1$s));\n".formatted(value)));
-        Path file = Files.writeString(folder.resolve("abi.c"), source.append("}\n"));
-        String program = folder.resolve("abi").toString();
-        Child.run("cc", "-o", program, file.toString());
-
-        Map<String, Long> values = new HashMap<>();
-        Child.run(program)
-                .lines()
-                .map(line -> line.split("=", 2))
-                .forEach(pair -> values.put(pair[0], Long.valueOf(pair[1])));
-        return values;
     }
 
     private static <T> List<T> constants(Class<?> holder, Class<T> type) throws IllegalAccessException {

@@ -217,11 +217,41 @@ public final class Lab {
         Device second = new Device(driver().name().toLowerCase(Locale.ROOT) + "1", driver(), "eth1");
         administer("ip", "addr add 198.51.100.%d/24 dev eth1".formatted(host()));
         administer("ip", "link set eth1 mtu 9000 up");
+        Await.until(
+                "a carrier",
+                () -> read(Path.of("/sys/class/net/eth1/operstate")).contains("up"));
         addDevice(second);
         return new Fault(() -> {
             administer("rdma", "link delete " + second.name());
             administer("ip", "addr flush dev eth1");
             administer("ip", "link set eth1 down");
+        });
+    }
+
+    /**
+     * Adds the Soft-RoCE devices {@code card1} and {@code card2}, at 10.1.0.1 and 10.2.0.1, until the fault is closed. They have jumbo
+     * frames, and the router between them does not.
+     */
+    public static Fault narrowRouter() {
+        administer("ip", "netns add router");
+        for (int n : List.of(1, 2)) {
+            administer(
+                    "ip", "link add host%1$d mtu 9000 type veth peer name port%1$d mtu 1500 netns router".formatted(n));
+            administer("ip", "addr add 10.%1$d.0.1/24 dev host%1$d".formatted(n));
+            administer("ip", "link set host%d up".formatted(n));
+            administer("ip", "-n router addr add 10.%1$d.0.254/24 dev port%1$d".formatted(n));
+            administer("ip", "-n router link set port%d up".formatted(n));
+            administer("ip", "route add 10.%2$d.0.0/24 via 10.%1$d.0.254 dev host%1$d metric 9".formatted(n, 3 - n));
+            administer("rdma", "link add card%1$d type rxe netdev host%1$d".formatted(n));
+        }
+        administer("ip", "netns exec router " + tool("sysctl") + " -qw net.ipv4.ip_forward=1");
+        administer("chmod", "-R a+rwX /dev/infiniband");
+        return new Fault(() -> {
+            for (int n : List.of(1, 2)) {
+                administer("rdma", "link delete card" + n);
+                administer("ip", "link delete host" + n);
+            }
+            administer("ip", "netns delete router");
         });
     }
 

@@ -11,6 +11,7 @@ import io.farwire.Region;
 import io.farwire.SendResult;
 import io.farwire.cli.common.Failure;
 import io.farwire.cli.common.Terminal;
+import io.farwire.internal.runtime.config.parse.UserText;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -130,7 +131,7 @@ public class BenchServer implements Handler {
     }
 
     private static void drop(Connection connection, String reason) {
-        Terminal.complain("Dropped the client at " + Terminal.address(connection.remoteAddress()) + ": " + reason);
+        Terminal.complain("Dropped the client at " + UserText.address(connection.remoteAddress()) + ": " + reason);
         connection.abort();
     }
 }

@@ -8,6 +8,7 @@ import io.farwire.cli.common.NodeOptions;
 import io.farwire.cli.common.Service;
 import io.farwire.cli.common.Signals;
 import io.farwire.cli.common.SizeConverter;
+import io.farwire.internal.selftest.SelfTestServer;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -20,7 +21,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 /** {@code farwire serve}. */
-@Command(name = "serve", description = "Is the far end for 'farwire bench'.")
+@Command(name = "serve", description = "Is the far end for 'farwire bench' and 'farwire doctor --self-test'.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class ServeCommand implements Callable<Integer> {
     static final String UNTIL_INPUT_ENDS = "--until-input-ends";
@@ -63,6 +64,13 @@ public final class ServeCommand implements Callable<Integer> {
         var budget = new ServerBudget(maxMemory);
         try (Node node = Node.open(settings)) {
             Listener listener = node.listen(address.toString(), applicant -> {
+                if (Service.SELF_TEST.isWantedBy(applicant)) {
+                    Service.SELF_TEST.admit(applicant, "");
+                    return new SelfTestServer(
+                            node,
+                            () -> budget.tryTake(SelfTestServer.REGION_BYTES),
+                            () -> budget.giveBack(SelfTestServer.REGION_BYTES));
+                }
                 Service.BENCH.admit(applicant, "");
                 return new BenchServer(node, budget, true);
             });

@@ -13,11 +13,16 @@ final class ServerBudget {
     }
 
     synchronized void take(long bytes) throws Failure {
-        if (bytes > limit - used) {
+        if (!tryTake(bytes)) {
             throw new Failure("This needs %s at the server, which has %s left. Lower --size, or raise its --max-memory."
                     .formatted(Terminal.size((double) bytes), Terminal.size((double) (limit - used))));
         }
-        used += bytes;
+    }
+
+    synchronized boolean tryTake(long bytes) {
+        boolean fits = bytes <= limit - used;
+        used += fits ? bytes : 0;
+        return fits;
     }
 
     synchronized void giveBack(long bytes) {

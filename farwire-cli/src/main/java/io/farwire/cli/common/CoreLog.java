@@ -4,7 +4,7 @@ import java.text.MessageFormat;
 import java.util.ResourceBundle;
 import org.jspecify.annotations.Nullable;
 
-/** Shows the library's warnings as the command's own: one line each, with no stack trace. */
+/** Shows the library's warnings, and its news of paths, as the command's own: one line each, with no stack trace. */
 public final class CoreLog extends System.LoggerFinder {
     /** For the service loader. */
     public CoreLog() {}
@@ -22,7 +22,7 @@ public final class CoreLog extends System.LoggerFinder {
 
         @Override
         public boolean isLoggable(Level level) {
-            return level.getSeverity() >= Level.WARNING.getSeverity();
+            return level.getSeverity() >= (name.equals("io.farwire") ? Level.INFO : Level.WARNING).getSeverity();
         }
 
         @Override

@@ -4,6 +4,7 @@ import io.farwire.Connection;
 import io.farwire.Fallback;
 import io.farwire.PathStats;
 import io.farwire.Transport;
+import io.farwire.internal.runtime.config.parse.UserText;
 import picocli.CommandLine.Option;
 
 /** The {@code --json} option, as a mixin. A command says each result both ways, and one of them is printed. */
@@ -27,7 +28,7 @@ public final class Output {
 
     /** Says which transport a connection got and why, and returns the same as the start of a JSON result. */
     public Json transport(Connection connection) {
-        text("Using " + connection.transport() + " with " + Terminal.address(connection.remoteAddress()) + ".");
+        text("Using " + connection.transport() + " with " + UserText.address(connection.remoteAddress()) + ".");
         for (Fallback fallback : connection.fallbacks()) {
             String line = "Passed over " + fallback;
             text("  " + line);

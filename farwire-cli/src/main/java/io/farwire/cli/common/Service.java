@@ -17,7 +17,8 @@ import java.net.InetAddress;
 /** A pair of commands that talk to each other. Each end greets with the pair's name and its protocol's version. */
 public enum Service {
     FILES("farwire-files", 1, "send", "receive"),
-    BENCH("farwire-bench", 1, "bench", "serve");
+    BENCH("farwire-bench", 1, "bench", "serve"),
+    SELF_TEST("farwire-self-test", 1, "doctor --self-test", "serve");
 
     /** Starts the line that tells scripts that peers can connect. */
     public static final String LISTENING = "listening on ";
@@ -62,6 +63,11 @@ public enum Service {
             throw applicant.refuse(refusal(new String(applicant.greeting(), US_ASCII)));
         }
         applicant.answer((new String(greeting(), US_ASCII) + note).getBytes(US_ASCII));
+    }
+
+    /** Whether the applicant is a client of this service, of whatever version. */
+    public boolean isWantedBy(Applicant applicant) {
+        return new String(applicant.greeting(), US_ASCII).startsWith(name);
     }
 
     /** The note that the server gave to {@link #admit}. */

@@ -1,7 +1,6 @@
 package io.farwire.cli.common;
 
 import io.farwire.internal.runtime.config.parse.UserText;
-import java.net.InetSocketAddress;
 import java.util.Locale;
 
 /** Writes for people. Whatever goes through here is safe to show, wherever it came from. */
@@ -53,12 +52,6 @@ public final class Terminal {
     /** As in "1 file" and "2 files". */
     public static String count(long count, String noun) {
         return count(count) + " " + noun + (count == 1 ? "" : "s");
-    }
-
-    /** As in "127.0.0.1:7471", with no name look-up. */
-    public static String address(InetSocketAddress address) {
-        String host = address.getHostString();
-        return (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
     }
 
     private static String decimal(double value) {

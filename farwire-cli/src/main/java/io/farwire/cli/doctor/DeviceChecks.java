@@ -4,13 +4,16 @@ import static io.farwire.cli.doctor.Finding.Topic.DEVICES;
 
 import io.farwire.Fallback;
 import io.farwire.internal.runtime.config.parse.AllSettings;
-import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.DeviceInfo;
 import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
 import io.farwire.internal.transport.rdma.route.Candidate;
 import io.farwire.internal.transport.rdma.route.Candidates;
 import io.farwire.internal.transport.rdma.route.RejectedPort;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** What there is to say about cards, their ports and their files. */
 final class DeviceChecks {
@@ -20,9 +23,11 @@ final class DeviceChecks {
         List<Finding> findings = new ArrayList<>();
         facts.machine().whyUnavailable().ifPresent(why -> findings.add(new Finding(DEVICES, facts.wantsRdma(), why)));
         Candidates candidates = facts.candidates();
+        facts.failedCards().forEach((name, why) -> findings.add(DEVICES.warning(name + " could not be tried. " + why)));
+        Set<String> described = new HashSet<>();
         for (Port port : facts.machine().ports()) {
             Capabilities card = facts.cards().get(port.device());
-            if (card != null && port.number() == 1) {
+            if (card != null && described.add(port.device())) {
                 findings.addAll(card(facts, port.device(), card));
             }
             findings.addAll(port(facts, port, candidates));
@@ -34,9 +39,17 @@ final class DeviceChecks {
     }
 
     private static List<Finding> card(Facts facts, String name, Capabilities card) {
-        Finding summary = DEVICES.note(name + ": queues of " + card.maxQueueDepth() + ", " + card.maxInlineBytes()
-                + " bytes inline, " + card.maxInitiatorDepth() + " READs in flight, " + (card.atomics() ? "" : "no ")
-                + "atomics, " + (card.windows() ? "" : "no ") + "memory windows.");
+        DeviceInfo info = card.info();
+        Finding summary = DEVICES.note(
+                "%s (%s, firmware %s): queues of %d, %d bytes inline, %d READs in flight, %smemory windows."
+                        .formatted(
+                                name,
+                                info.driver(),
+                                info.firmware(),
+                                info.maxQueueDepth(),
+                                card.maxInlineBytes(),
+                                info.maxInitiatorDepth(),
+                                card.windows() ? "" : "no "));
         if (facts.config().get(AllSettings.RDMA_ON_DEMAND_PAGING) && !card.implicitPaging()) {
             return List.of(
                     summary,
@@ -92,7 +105,8 @@ final class DeviceChecks {
                     + ". Install rdma-core, whose udev rules allow it, or join the files' group."));
         }
         List<String> unopened = files.devices().stream()
-                .filter(device -> !facts.cards().containsKey(device))
+                .filter(device -> facts.machine().ports().stream()
+                        .noneMatch(port -> port.device().equals(device)))
                 .toList();
         if (!unopened.isEmpty() && missing.isEmpty() && files.denied().isEmpty()) {
             findings.add(DEVICES.warning("The kernel has " + String.join(", ", unopened) + ", which Farwire cannot use."

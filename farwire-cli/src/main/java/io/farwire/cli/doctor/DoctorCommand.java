@@ -13,16 +13,21 @@ import io.farwire.cli.common.Output;
 import io.farwire.cli.common.Service;
 import io.farwire.cli.common.Terminal;
 import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.route.Candidate;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-/** {@code farwire doctor}. Warnings alone do not fail it: only bad settings, no transport, or a failed connect. */
+/** {@code farwire doctor}. Warnings alone do not fail it: only bad settings, no transport, a failed connect or a failed self-test. */
 @Command(
         name = "doctor",
         description = "Shows devices and limits, what would be chosen and why, and how to fix problems.")
@@ -32,6 +37,12 @@ public final class DoctorCommand implements Callable<Integer> {
             paramLabel = "ADDRESS",
             description = "Also connects to this listener, such as 'farwire serve', and explains the transport.")
     private @Nullable Address address;
+
+    @Option(
+            names = "--self-test",
+            description =
+                    "Runs every operation over each RDMA port, with checked data: alone, or against 'farwire serve' at ADDRESS.")
+    private boolean selfTest;
 
     @Mixin
     private final NodeOptions options = new NodeOptions();
@@ -46,7 +57,9 @@ public final class DoctorCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         Report report = Report.of(Facts.gather((Config) options.settings()));
         report.lines().forEach(output::text);
-        if (address != null) {
+        if (selfTest) {
+            selfTest(report);
+        } else if (address != null) {
             examine(address, report);
         } else {
             conclude(report);
@@ -64,7 +77,43 @@ public final class DoctorCommand implements Callable<Integer> {
             throw new Failure("No transport can be used. Add tcp to the setting transports.");
         }
         int warnings = report.warnings().size();
-        output.text(warnings == 0 ? "No problems found." : Terminal.count(warnings, "warning") + ", marked above.");
+        Optional<String> withoutRdma =
+                forecast.whyNotRdma().filter(_ -> report.facts().allows(Transport.RDMA));
+        withoutRdma.ifPresent(why -> output.text("Other hosts cannot be reached over RDMA: " + why));
+        if (warnings > 0) {
+            output.text(Terminal.count(warnings, "warning") + ", marked above.");
+        } else if (withoutRdma.isEmpty()) {
+            output.text("No problems found.");
+        }
+    }
+
+    private void selfTest(Report report) throws Failure, InterruptedException {
+        if (address != null && address.toString().startsWith("rdmacm://")) {
+            throw new Failure("With rdmacm:// no port can be chosen. Give 'farwire serve' and this command HOST:PORT.");
+        }
+        Optional<String> withoutRdma = report.forecast().whyNotRdma();
+        List<Port> ports = withoutRdma.isPresent()
+                ? List.of()
+                : report.facts().candidates().usable().stream()
+                        .map(Candidate::port)
+                        .distinct()
+                        .toList();
+        List<PortTest> tests = new ArrayList<>();
+        for (Port port : ports) {
+            tests.add(PortTest.run(port, ports.size(), options, address));
+            tests.getLast().lines().forEach(output::text);
+        }
+        long failures = tests.stream().mapToLong(PortTest::failures).sum();
+        output.json(report.addTo(new Json()
+                .put("passed", failures == 0 && withoutRdma.isEmpty())
+                .put("self_test", tests.stream().map(PortTest::json).toList())));
+        if (withoutRdma.isPresent()) {
+            throw new Failure("There is nothing to test: " + withoutRdma.get());
+        }
+        if (failures > 0) {
+            throw new Failure("The self-test failed " + Terminal.count(failures, "check") + ".");
+        }
+        output.text("The self-test passed on " + Terminal.count(ports.size(), "port") + ".");
     }
 
     private void examine(Address peer, Report report) throws IOException, InterruptedException {

@@ -18,7 +18,11 @@ import java.util.Set;
  *
  * @param sameHost empty if nothing is left to use
  */
-record ExpectedTransport(Optional<Transport> sameHost, Optional<Transport> otherHost, List<Finding> findings) {
+record ExpectedTransport(
+        Optional<Transport> sameHost,
+        Optional<Transport> otherHost,
+        Optional<String> whyNotRdma,
+        List<Finding> findings) {
     static ExpectedTransport of(Facts facts) {
         Set<Transport> usable = EnumSet.noneOf(Transport.class);
         List<Finding> reasons = new ArrayList<>();
@@ -39,7 +43,7 @@ record ExpectedTransport(Optional<Transport> sameHost, Optional<Transport> other
                     + " one on a network of the peer's, starting with " + best + "."));
         }
         findings.addAll(reasons);
-        return new ExpectedTransport(sameHost, otherHost, findings);
+        return new ExpectedTransport(sameHost, otherHost, whyNot(facts, Transport.RDMA), findings);
     }
 
     private static Finding result(String which, Optional<Transport> transport) {
@@ -59,12 +63,15 @@ record ExpectedTransport(Optional<Transport> sameHost, Optional<Transport> other
                             ? "it needs Linux on x86-64 or aarch64, and --enable-native-access."
                             : "the setting " + AllSettings.NATIVE + " is false.");
         }
-        return transport == Transport.RDMA ? whyNotRdma(facts) : Optional.empty();
+        return transport == Transport.RDMA ? whyNoCard(facts) : Optional.empty();
     }
 
-    private static Optional<String> whyNotRdma(Facts facts) {
+    private static Optional<String> whyNoCard(Facts facts) {
         if (facts.machine().ports().isEmpty()) {
-            return Optional.of("there is no device to use.");
+            return Optional.of(facts.machine()
+                    .whyUnavailable()
+                    .orElse("there is no device to use.")
+                    .replace("RDMA is unavailable, because ", ""));
         }
         if (facts.candidates().usable().isEmpty()) {
             return Optional.of("every port is passed over.");

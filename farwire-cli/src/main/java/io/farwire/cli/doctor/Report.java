@@ -7,13 +7,16 @@ import io.farwire.cli.common.Terminal;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.GivenValue;
 import io.farwire.internal.runtime.config.parse.UserText;
+import io.farwire.internal.transport.rdma.device.DeviceInfo;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.verbs.LockLimit.IpcLock;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
 import io.farwire.internal.transport.rdma.route.Candidate;
 import io.farwire.internal.transport.rdma.route.Candidates;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** What the doctor says about this machine, for people and as JSON. */
@@ -54,6 +57,15 @@ record Report(Facts facts, ExpectedTransport forecast, List<Finding> findings) {
         allowed.cpuQuota().ifPresent(cpus -> result.put("cpu_quota_millis", Math.round(cpus * 1000)));
         return result.put("cap_ipc_lock", allowed.locking().ipcLock() == IpcLock.HELD)
                 .put("cpus", allowed.cpus())
+                .put("kernel", System.getProperty("os.version"))
+                .put("architecture", System.getProperty("os.arch"))
+                .put("java", Runtime.version())
+                .put(
+                        "cards",
+                        facts.cards().entrySet().stream()
+                                .sorted(Map.Entry.comparingByKey())
+                                .map(card -> json(card.getKey(), card.getValue()))
+                                .toList())
                 .put(
                         "ports",
                         facts.machine().ports().stream()
@@ -110,6 +122,27 @@ record Report(Facts facts, ExpectedTransport forecast, List<Finding> findings) {
                 .filter(passed -> passed.port().equals(port))
                 .forEach(passed -> json.put("passed_over", passed.detail()));
         return json;
+    }
+
+    private static Json json(String device, Capabilities card) {
+        DeviceInfo info = card.info();
+        return new Json()
+                .put("device", device)
+                .put("driver", info.driver())
+                .put("firmware", info.firmware())
+                .put("vendor_id", info.vendorId())
+                .put("part_id", info.partId())
+                .put("iwarp", info.iwarp())
+                .put("max_queue_depth", info.maxQueueDepth())
+                .put("max_completion_entries", info.maxCompletionEntries())
+                .put("max_gather", card.maxGather())
+                .put("max_inline_bytes", card.maxInlineBytes())
+                .put("max_reads", info.maxInitiatorDepth())
+                .put("max_region_bytes", info.maxRegistrationBytes())
+                .put("atomics", info.atomics())
+                .put("claims_windows", info.claimsWindows())
+                .put("windows", card.windows())
+                .put("implicit_paging", card.implicitPaging());
     }
 
     private static Json json(Candidate candidate) {

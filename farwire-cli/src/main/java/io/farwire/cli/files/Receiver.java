@@ -10,6 +10,7 @@ import io.farwire.cli.common.Json;
 import io.farwire.cli.common.Output;
 import io.farwire.cli.common.Service;
 import io.farwire.cli.common.Terminal;
+import io.farwire.internal.runtime.config.parse.UserText;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -88,7 +89,7 @@ final class Receiver implements Acceptor, AutoCloseable {
     }
 
     private boolean serve(Connection sender) {
-        String peer = Terminal.address(sender.remoteAddress());
+        String peer = UserText.address(sender.remoteAddress());
         TransferResult result = TransferResult.failed("It has a bug.");
         try {
             Json transport = output.transport(sender);

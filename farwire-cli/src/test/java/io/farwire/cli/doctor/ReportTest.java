@@ -7,12 +7,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Settings;
 import io.farwire.internal.runtime.config.Config;
-import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.runtime.config.parse.IpNetwork;
+import io.farwire.internal.transport.rdma.device.DeviceInfo;
 import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.verbs.LockLimit;
 import io.farwire.internal.transport.rdma.device.verbs.LockLimit.IpcLock;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
 import io.farwire.internal.transport.rdma.route.HostPorts;
 import java.net.InetAddress;
 import java.util.ArrayList;
@@ -150,19 +152,52 @@ class ReportTest {
 
     private void addCard(String name, Port.State state) {
         List<Gid> gids = List.of(new Gid(3, Gid.Type.ROCE_V2, InetAddress.ofLiteral("192.0.2.1"), "eth0"));
-        ports.add(new Port(name, 1, state, Port.LinkLayer.ETHERNET, false, 0, 1024, 1 << 30, false, gids));
+        ports.add(new Port(
+                name,
+                1,
+                state,
+                Port.LinkLayer.ETHERNET,
+                false,
+                0,
+                1024,
+                1 << 30,
+                false,
+                gids,
+                List.of(Port.DEFAULT_PARTITION)));
         cards.put(
                 name,
                 new Capabilities(
-                        256, 30, 30, 8192, 65_536, 16, 16, 1L << 40, true, true, false, true, false, false, true,
+                        new DeviceInfo(
+                                "mlx5",
+                                "22.36.1010",
+                                0x2c9,
+                                4125,
+                                false,
+                                30,
+                                30,
+                                8192,
+                                65_536,
+                                16,
+                                16,
+                                1L << 40,
+                                true,
+                                true,
+                                false),
+                        256,
+                        true,
                         false));
         files.devices().add(name);
     }
 
     private Report report() {
         Optional<String> why = ports.isEmpty() ? Optional.of("There is no device.") : Optional.empty();
-        HostPorts machine = new HostPorts(why, ports, List.of(), Fabric.Topology.UNKNOWN);
-        return Report.of(new Facts((Config) settings.build(), nativeCalls, machine, cards, files, allowances));
+        HostPorts machine = new HostPorts(
+                why,
+                ports,
+                List.of(new Fabric.IpAddress("eth0", IpNetwork.parse("192.0.2.1/32"), Optional.empty())),
+                Fabric.Topology.UNKNOWN);
+        return Report.of(
+                new Facts((Config) settings.build(), nativeCalls, machine, cards, Map.of(), files, allowances));
     }
 
     private static ResourceLimits locking(long bytes, IpcLock ipcLock) {

@@ -341,8 +341,8 @@ final class ConnectionAssembly {
         Runnable onBeat = () -> {
             // These reports were not worth a frame of their own.
             status.returnCredit();
-            receiveSlots.returnFreed();
-            sendSlots.forgetRefusal();
+            receiveSlots.onBeat();
+            sendSlots.onBeat();
             long now = loop.nanoTime();
             long oldestSend = Math.max(messagesOut.oldestNanos(now), repliesOut.oldestNanos(now));
             long oldestCall = Math.max(requester.oldestNanos(now), operations.oldestNanos(now));
@@ -367,6 +367,7 @@ final class ConnectionAssembly {
                 _ -> report.noteReplies(),
                 lifecycle::sendReset,
                 _ -> links.close(),
+                _ -> teardown.await(link::whenReleased),
                 _ -> responder.end(),
                 fileReplies::end,
                 messagesOut::end,
@@ -377,7 +378,7 @@ final class ConnectionAssembly {
                 localGrants::end,
                 _ -> messagesIn.end(),
                 _ -> repliesIn.end(),
-                _ -> receiveSlots.withdrawn(),
+                _ -> receiveSlots.end(),
                 _ -> control.clear(),
                 report::record,
                 cause -> syncs.end(cause, report.loss().unreported()),

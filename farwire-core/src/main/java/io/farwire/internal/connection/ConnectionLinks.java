@@ -89,6 +89,11 @@ final class ConnectionLinks {
         }
     }
 
+    /** As {@link PathControl#endCardPath()}. */
+    boolean endCardPath() {
+        return delivery != null && delivery.endCardPath();
+    }
+
     /** Any thread. */
     List<PathStats> paths() {
         if (delivery != null) {

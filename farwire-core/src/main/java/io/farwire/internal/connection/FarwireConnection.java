@@ -50,7 +50,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A connection as the application sees it. It only passes each call to the part that does it. Any thread may call it. */
-final class FarwireConnection implements StreamConnection {
+final class FarwireConnection implements StreamConnection, PathControl {
     private final EventLoop loop;
     private final ConnectionScheduler scheduler;
     private final WriteThrough writeThrough;
@@ -126,6 +126,15 @@ final class FarwireConnection implements StreamConnection {
     @Override
     public List<PathStats> paths() {
         return links.paths();
+    }
+
+    @Override
+    public CompletableFuture<Boolean> endCardPath() {
+        CompletableFuture<Boolean> ended = scheduler.newFuture();
+        if (!scheduler.onLoop(() -> ended.complete(scheduler.isOpen() && links.endCardPath()))) {
+            ended.complete(false);
+        }
+        return ended;
     }
 
     @Override

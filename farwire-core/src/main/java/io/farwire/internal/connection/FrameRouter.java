@@ -96,7 +96,7 @@ final class FrameRouter implements Link.Receiver {
     }
 
     private void route(int tag, MemorySegment memory, long offset, int length) {
-        if (Frames.type(tag) <= Frames.OFFER && Frames.type(tag) >= Frames.WHOLE) {
+        if (Frames.type(tag) <= Frames.SLOT_PIECE && Frames.type(tag) >= Frames.WHOLE) {
             (isMessageLane(tag) ? messagesIn : repliesIn).onFrame(tag, memory, offset, length);
         } else {
             onControl(tag, fields.of(memory, offset, length));
@@ -124,8 +124,8 @@ final class FrameRouter implements Link.Receiver {
             }
             case Frames.FAREWELL -> lifecycle.onFarewell(frame);
             case Frames.RESET -> lifecycle.onReset(frame.text());
-            case Frames.ARENA_WANTED -> receiveSlots.onWanted();
-            case Frames.ARENA -> sendSlots.onArena(frame);
+            case Frames.ARENA_WANTED -> receiveSlots.onWanted(Frames.kind(tag));
+            case Frames.ARENA -> sendSlots.onArena(Frames.kind(tag), frame);
             case Frames.FREED -> sendSlots.onFreed(frame);
             case Frames.RELEASE -> ranges.onRelease(frame);
             case Frames.NOTE, Frames.ABANDON, Frames.KEEPALIVE -> {

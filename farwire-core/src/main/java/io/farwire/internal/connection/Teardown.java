@@ -21,10 +21,13 @@ final class Teardown extends DeferredTask {
 
     private final EventLoop loop;
     private final Timer retry;
+    private final Runnable resume = this::resume;
     private List<Consumer<FarwireException>> steps = List.of();
     private @Nullable FarwireException why;
     private int next;
     private int retries;
+    private boolean running;
+    private boolean waiting;
 
     Teardown(EventLoop loop) {
         this.loop = loop;
@@ -41,13 +44,35 @@ final class Teardown extends DeferredTask {
         loop.defer(this);
     }
 
+    /** For a step: the next one waits until {@code event} has run what it is given. */
+    void await(Consumer<Runnable> event) {
+        waiting = true;
+        event.accept(resume);
+    }
+
+    private void resume() {
+        waiting = false;
+        if (!running) {
+            run();
+        }
+    }
+
     @Override
     protected void run() {
-        FarwireException cause = Objects.requireNonNull(why);
-        for (; next < steps.size(); next++) {
+        running = true;
+        try {
+            runSteps(Objects.requireNonNull(why));
+        } finally {
+            running = false;
+        }
+    }
+
+    private void runSteps(FarwireException cause) {
+        for (; next < steps.size() && !waiting; next++) {
             try {
                 steps.get(next).accept(cause);
             } catch (RuntimeException | Error thrown) {
+                waiting = false;
                 if (thrown instanceof OutOfMemoryError && retries++ < MAX_RETRIES) {
                     retry.start(RETRY_AFTER);
                     return;

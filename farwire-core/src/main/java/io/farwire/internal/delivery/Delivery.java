@@ -3,6 +3,7 @@ package io.farwire.internal.delivery;
 import io.farwire.PathStats;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.memory.GatherList;
+import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
@@ -59,6 +60,11 @@ public final class Delivery implements Link, RemoteMemory {
     /** For each of the connection's heartbeats. */
     public void onBeat() {
         paths.onBeat();
+    }
+
+    /** Ends a path as if its card had failed. Returns false if there is none that could be replaced. */
+    public boolean endCardPath() {
+        return paths.endCardPath();
     }
 
     /** Any thread. */
@@ -133,6 +139,16 @@ public final class Delivery implements Link, RemoteMemory {
     @Override
     public void close() {
         paths.close();
+    }
+
+    @Override
+    public void whenReleased(Runnable then) {
+        paths.whenReleased(then);
+    }
+
+    @Override
+    public boolean canOffer(Memory memory, long length) {
+        return exposures.canOffer(memory, length);
     }
 
     @Override

@@ -1,6 +1,5 @@
 package io.farwire.internal.delivery;
 
-import io.farwire.FarwireException;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.transport.RemoteWindow;
 import java.util.ArrayList;
@@ -35,11 +34,13 @@ public abstract class Exposure {
     /** As {@link RemoteWindow#rights()}. */
     public abstract int rights();
 
+    public abstract RemoteWindow.Purpose purpose();
+
     /** It can now be described to the peer. */
     protected abstract void opened();
 
-    /** It could not be opened. The failure names the cause and the fix. */
-    protected abstract void refused(FarwireException failure);
+    /** No card can open it. A grant is never refused, since frames can serve it. */
+    protected void refused() {}
 
     /** No access can land any more. */
     protected abstract void withdrawn();

@@ -2,6 +2,7 @@ package io.farwire.internal.delivery;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.wire.Frames;
 import java.util.ArrayDeque;
@@ -12,12 +13,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a memory window for each exposed range on each card, and tells the peer each key on the path that it is for. */
 final class Exposures {
-    /** One range on one card. */
+    /** One range on one card, or a part of one that is too long for a window. */
     final class Window implements RemoteWindow {
         private @Nullable Exposure exposure;
         private @Nullable Path path;
         private boolean isOpen;
         private int handle;
+        private int part;
+        private int parts;
+        /** The next part, until that has been given to the card. */
+        private @Nullable Window next;
 
         private Exposure exposure() {
             return Objects.requireNonNull(exposure);
@@ -34,17 +39,23 @@ final class Exposures {
 
         @Override
         public long offset() {
-            return exposure().offset();
+            return exposure().offset() + part * LARGEST_WINDOW_BYTES;
         }
 
         @Override
         public long length() {
-            return exposure().length();
+            long rest = exposure().length() - part * LARGEST_WINDOW_BYTES;
+            return parts == 1 ? rest : Math.min(rest, LARGEST_WINDOW_BYTES);
         }
 
         @Override
         public int rights() {
             return exposure().rights();
+        }
+
+        @Override
+        public Purpose purpose() {
+            return exposure().purpose();
         }
 
         @Override
@@ -65,19 +76,25 @@ final class Exposures {
 
         @Override
         public void refused(FarwireException failure) {
+            Path tried = path();
+            boolean isWhole = parts == 1;
             Exposure refused = remove(this);
             // A card that is failing is no reason to refuse, since the range will outlive it.
-            if (refused.state == Exposure.State.OPENING && failure.code() != FarwireException.Code.LINK_FAILED) {
+            if (refused.state == Exposure.State.OPENING
+                    && isWhole
+                    && refused.purpose() != Purpose.GRANT
+                    && failure.code() != FarwireException.Code.LINK_FAILED) {
                 forget(refused);
-                refused.refused(failure);
+                refused.refused();
             } else {
-                settle(refused);
+                settle(refused, tried);
             }
         }
 
         @Override
         public void withdrawn() {
-            settle(remove(this));
+            Path ended = path();
+            settle(remove(this), ended);
         }
     }
 
@@ -104,21 +121,47 @@ final class Exposures {
         exposure.state = Exposure.State.OPENING;
         exposure.index = all.size();
         all.add(exposure);
-        Path current = sender.current();
-        if (cards.isEmpty()) {
-            settle(exposure);
-        } else {
-            open(exposure, current != null && current.isCard() ? current : cards.getFirst());
+        if (cards.isEmpty() || !open(exposure, firstCard())) {
+            settle(exposure, null);
         }
     }
 
-    private void open(Exposure exposure, Path path) {
-        Window window = spare.isEmpty() ? new Window() : spare.pop();
-        window.exposure = exposure;
-        window.path = path;
-        window.isOpen = false;
-        exposure.windows.add(window);
-        path.card().expose(window);
+    private Path firstCard() {
+        Path current = sender.current();
+        return current != null && current.isCard() ? current : cards.getFirst();
+    }
+
+    /** As {@link RemoteMemory#canOffer}. */
+    boolean canOffer(Memory memory, long length) {
+        return !cards.isEmpty() && firstCard().card().canBind(memory, length);
+    }
+
+    /** Returns false if this card is not asked. It may answer for a part at once, so all are listed before the first is given to it. */
+    private boolean open(Exposure exposure, Path path) {
+        RemoteAccess card = path.card();
+        long parts = card.hasWindows() ? Math.ceilDiv(exposure.length(), RemoteWindow.LARGEST_WINDOW_BYTES) : 1;
+        if (parts > RemoteKeys.MOST_PARTS
+                || (exposure.purpose() == RemoteWindow.Purpose.MESSAGE
+                        && !card.canBind(exposure.memory(), exposure.length()))) {
+            return false;
+        }
+        Window first = null;
+        for (int part = (int) parts - 1; part >= 0; part--) {
+            Window window = spare.isEmpty() ? new Window() : spare.pop();
+            window.exposure = exposure;
+            window.path = path;
+            window.isOpen = false;
+            window.part = part;
+            window.parts = (int) parts;
+            window.next = first;
+            exposure.windows.add(window);
+            first = window;
+        }
+        for (Window window = first, next; window != null; window = next) {
+            next = window.next;
+            card.expose(window);
+        }
+        return true;
     }
 
     private void onExposed(Window window, long address, int key) {
@@ -129,10 +172,8 @@ final class Exposures {
             return;
         }
         path.onWindowChange();
-        path.send(Frames.KEY, 3, exposure.id(), address, Integer.toUnsignedLong(key));
-        if (exposure.state == Exposure.State.OPENING) {
-            opened(exposure, path);
-        }
+        path.send(Frames.KEY, 3, exposure.id(), address, RemoteKeys.encode(key, window.part, window.parts));
+        settle(exposure, path);
     }
 
     private void opened(Exposure exposure, @Nullable Path done) {
@@ -158,7 +199,7 @@ final class Exposures {
         } finally {
             withdrawing = null;
         }
-        settle(exposure);
+        settle(exposure, null);
     }
 
     private void close(Window window) {
@@ -168,17 +209,25 @@ final class Exposures {
         flushSoon.run();
     }
 
-    /** Reports what an exposure was waiting for, if it has no window left. */
-    private void settle(Exposure exposure) {
-        if (!exposure.windows.isEmpty() || exposure.equals(withdrawing)) {
-            return;
-        }
-        if (exposure.state == Exposure.State.OPENING) {
-            opened(exposure, null);
-        } else if (exposure.state == Exposure.State.WITHDRAWING) {
+    /** Reports what an exposure was waiting for, if none of its windows is pending. */
+    private void settle(Exposure exposure, @Nullable Path answered) {
+        if (exposure.state == Exposure.State.OPENING && areAllOpen(exposure.windows)) {
+            opened(exposure, answered);
+        } else if (exposure.state == Exposure.State.WITHDRAWING
+                && exposure.windows.isEmpty()
+                && !exposure.equals(withdrawing)) {
             forget(exposure);
             exposure.withdrawn();
         }
+    }
+
+    private static boolean areAllOpen(List<Window> windows) {
+        for (int i = 0; i < windows.size(); i++) {
+            if (!windows.get(i).isOpen) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private Exposure remove(Window window) {

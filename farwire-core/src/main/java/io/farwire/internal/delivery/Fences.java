@@ -3,6 +3,7 @@ package io.farwire.internal.delivery;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.failure.Protocol;
+import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.WireText;
@@ -21,6 +22,9 @@ final class Fences {
     interface Listener {
         /** The peer has closed a path that is not being fenced here. It may be in use, on its way up, or long gone. */
         void onClosedByPeer(int id, String cause);
+
+        /** A path that was being closed no longer reaches any memory, so {@link Fences#advance()} can go on. */
+        void onReleased();
 
         /** This end has closed the path. */
         void onClosed(Path path);
@@ -43,7 +47,11 @@ final class Fences {
     private static final class Fence {
         final Path path;
         final FarwireException cause;
+        boolean aborted;
+        boolean released;
+        /** Whether the peer has been told that it is closed. */
         boolean closedHere;
+
         boolean reported;
 
         /** How much of this end's sequence the peer had taken when it closed the path. */
@@ -119,16 +127,19 @@ final class Fences {
     /** Outside any link's callback, since it closes links. */
     void advance() {
         for (Fence fence : List.copyOf(fences)) {
-            if (!listener.isOver() && !fence.closedHere) {
-                closeHere(fence);
+            if (!listener.isOver() && !fence.aborted) {
+                abort(fence);
             }
-            if (!listener.isOver() && fence.isClosedByPeer()) {
+            if (!listener.isOver() && fence.released && !fence.closedHere) {
+                announce(fence);
+            }
+            if (!listener.isOver() && fence.closedHere && fence.isClosedByPeer()) {
                 replay(fence);
             }
         }
     }
 
-    private void closeHere(Fence fence) {
+    private void abort(Fence fence) {
         Path path = fence.path;
         if (sender.isActive(path)) {
             if (!path.canReplay()) {
@@ -139,6 +150,14 @@ final class Fences {
         }
         path.link.abort();
         path.free();
+        fence.aborted = true;
+        path.link.whenReleased(() -> {
+            fence.released = true;
+            listener.onReleased();
+        });
+    }
+
+    private void announce(Fence fence) {
         fence.closedHere = true;
         byte[] body = encode(fence);
         for (Path other : live) {
@@ -150,7 +169,7 @@ final class Fences {
         if (fence.cause.code() != Code.PEER_LOST && !listener.doubtsPeer()) {
             reportOnce(fence);
         }
-        listener.onClosed(path);
+        listener.onClosed(fence.path);
     }
 
     private void replay(Fence fence) {
@@ -190,8 +209,10 @@ final class Fences {
                 .array();
     }
 
-    void close() {
+    /** Adds the links that it closes to {@code closed}. */
+    void close(List<Link> closed) {
         while (!fences.isEmpty()) {
+            closed.add(fences.getLast().path.link);
             fences.getLast().path.link.abort();
             fences.removeLast().path.free();
         }

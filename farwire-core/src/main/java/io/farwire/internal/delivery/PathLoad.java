@@ -8,8 +8,13 @@ final class PathLoad {
     private static final int CACHE_LINE = 64;
     private static final long STRIPE_NANOS = 2_000_000;
 
-    /** Short enough that a slow card is never mistaken for a silent one. */
     private static final long SOLE_STRIPE_NANOS = 50_000_000;
+
+    /** The work that a card may have before it. A ping waits behind that, and a slow card must not look like a silent one. */
+    private static final long SOLE_BACKLOG_NANOS = 150_000_000;
+
+    /** Only WRITEs on iWARP, which stay until a ping is answered, come near it. */
+    private static final int MOST_SOLE_BYTES = 8 << 20;
 
     private static final int STRIPES_IN_FLIGHT = 4;
 
@@ -49,10 +54,6 @@ final class PathLoad {
         return stripes.isEmpty();
     }
 
-    long bytesInFlight() {
-        return bytesInFlight;
-    }
-
     void add(Striper.Stripe stripe) {
         stripes.add(stripe);
         bytesInFlight += stripe.bytes();
@@ -80,7 +81,15 @@ final class PathLoad {
 
     /** For a transfer that no other card shares. */
     int soleStripeBytes() {
-        return measuredNanos == 0 ? largest / 4 : bytesIn(SOLE_STRIPE_NANOS, largest);
+        return measuredNanos == 0 ? largest / 8 : bytesIn(SOLE_STRIPE_NANOS, largest);
+    }
+
+    /** Whether it takes more of such a transfer now. */
+    boolean hasSoleSpace(long bytes) {
+        int most = !isWorthTiming(bytes)
+                ? MOST_SOLE_BYTES
+                : measuredNanos == 0 ? largest / 8 : bytesIn(SOLE_BACKLOG_NANOS, MOST_SOLE_BYTES);
+        return staging == null && bytesInFlight < most;
     }
 
     private int bytesIn(long nanos, int most) {

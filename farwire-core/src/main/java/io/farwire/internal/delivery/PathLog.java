@@ -3,6 +3,7 @@ package io.farwire.internal.delivery;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.PathStats;
+import io.farwire.internal.runtime.config.parse.UserText;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.runtime.stats.PathSnapshot;
@@ -76,7 +77,7 @@ final class PathLog {
         PathSnapshot added = describe(path, true);
         counters.add(Metric.PATHS_ADDED, 1);
         Recorder.pathChanged(peer, added, "");
-        String line = "The connection to %s has a new path: %s.".formatted(peer, added);
+        String line = "The connection to %s has a new path: %s.".formatted(UserText.address(peer), added);
         if (isSpare && !isBack) {
             // Every busy connection does this, so it is no news.
             Log.debug(() -> line + " It is there to share the traffic.");
@@ -92,7 +93,7 @@ final class PathLog {
         Recorder.pathChanged(peer, failed, cause.getMessage());
         if (mayLog()) {
             Log.warn("The connection to %s has lost a path, %s, and %s. %s"
-                    .formatted(peer, failed, sequel, cause.getMessage()));
+                    .formatted(UserText.address(peer), failed, sequel, cause.getMessage()));
         }
     }
 

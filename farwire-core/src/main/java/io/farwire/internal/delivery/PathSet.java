@@ -33,6 +33,9 @@ final class PathSet {
     private final SequencedReceiver receiver;
     private final List<Path> live = new ArrayList<>(2);
     private final List<Path> cards = new ArrayList<>(1);
+    /** Once the connection has closed, those that may still be reaching its memory. */
+    private final List<Link> closedLinks = new ArrayList<>(0);
+
     private final Fences fences;
     private final Striper striper;
     private final Exposures exposures;
@@ -52,6 +55,9 @@ final class PathSet {
 
     /** Whether a path has been reset or hung up on, and no redial has been answered since. */
     private boolean sawHangUp;
+
+    /** Whether a redial has been refused after that, and the peer's loop has not answered since. */
+    private boolean wasRefused;
 
     /** Whether the owner has been told that the connection is lost, or has closed it. */
     private boolean over;
@@ -231,6 +237,7 @@ final class PathSet {
             case Frames.PATH_PING -> path.send(Frames.PATH_PONG);
             case Frames.PATH_PONG -> {
                 path.onPong();
+                wasRefused = false;
                 striper.onPong(path);
                 route();
                 goOn(path);
@@ -252,7 +259,7 @@ final class PathSet {
                 loop.defer(fencing);
             }
             case Frames.KEY -> {
-                path.keys.put(frame.next(), frame.next(), (int) frame.next());
+                path.keys.put(frame.next(), frame.next(), frame.next());
                 if (cards.size() > 1) {
                     goOn(path);
                 }
@@ -313,6 +320,14 @@ final class PathSet {
         loop.defer(fencing);
     }
 
+    boolean endCardPath() {
+        boolean can = recovering && !over && hasCard();
+        if (can) {
+            fail(cards.getFirst(), new FarwireException(Code.LINK_FAILED, "A self-test ended it on purpose."));
+        }
+        return can;
+    }
+
     private void advanceFences() {
         try {
             // If the peer has died, its socket says so, and nothing need be written to that.
@@ -332,10 +347,14 @@ final class PathSet {
         if (over || finder == null || cards.isEmpty()) {
             return;
         }
-        if (settings.isClient()) {
-            finder.onDemand();
-        } else {
-            cards.getFirst().send(Frames.MORE_PATHS);
+        try {
+            if (settings.isClient()) {
+                finder.onDemand();
+            } else {
+                cards.getFirst().send(Frames.MORE_PATHS);
+            }
+        } catch (RuntimeException | Error thrown) {
+            owner.crash(thrown);
         }
     }
 
@@ -383,8 +402,9 @@ final class PathSet {
     /** The cards go first, since the peer takes the end of the socket for the end of everything. */
     void close() {
         stop();
-        fences.close();
+        fences.close(closedLinks);
         while (!cards.isEmpty()) {
+            closedLinks.add(cards.getLast().link);
             cards.getLast().link.close();
             cards.removeLast();
         }
@@ -398,7 +418,24 @@ final class PathSet {
         sender.free();
     }
 
+    /** As {@link Link#whenReleased}. */
+    void whenReleased(Runnable then) {
+        if (closedLinks.isEmpty()) {
+            then.run();
+            return;
+        }
+        closedLinks.getLast().whenReleased(() -> {
+            closedLinks.removeLast();
+            whenReleased(then);
+        });
+    }
+
     private final class FenceEvents implements Fences.Listener {
+        @Override
+        public void onReleased() {
+            loop.defer(fencing);
+        }
+
         @Override
         public void onClosedByPeer(int id, String cause) {
             Path path = find(id);
@@ -423,7 +460,9 @@ final class PathSet {
             log.failed(
                     path,
                     cause,
-                    hasCard() ? "goes on over RDMA" : hasSocket ? "goes on over TCP" : "waits for another");
+                    hasCard()
+                            ? "goes on over " + cards.getFirst().link.device()
+                            : hasSocket ? "goes on over TCP" : "waits for another");
         }
 
         @Override
@@ -547,7 +586,8 @@ final class PathSet {
         public void onRedialRefused(FarwireException cause) {
             if (live.isEmpty()) {
                 lose(cause);
-            } else if (sawHangUp) {
+            } else if (sawHangUp || wasRefused) {
+                wasRefused = true;
                 monitor.doubtPeer(cause);
             }
             sawHangUp = false;

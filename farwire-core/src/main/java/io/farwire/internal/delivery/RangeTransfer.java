@@ -21,13 +21,20 @@ public abstract class RangeTransfer {
         INTERRUPTED
     }
 
-    final GatherList parts;
+    GatherList parts;
     Kind kind = Kind.READ;
     long range;
+    /** Where in the range the parts would begin. */
     long offset;
+
     Outcome outcome = Outcome.DONE;
 
-    /** The bytes that have been cut into stripes. */
+    /** The run of the parts that it moves. */
+    long first;
+
+    long limit;
+
+    /** Where in the parts the next stripe begins. */
     long assigned;
 
     int stripes;
@@ -42,13 +49,21 @@ public abstract class RangeTransfer {
         this.parts = parts;
     }
 
-    /** Prepares it for {@link RemoteMemory#start}. The parts must hold at least one byte by then. */
+    /** Prepares it for {@link RemoteMemory#start}. The parts must hold at least one byte. */
     public final void aim(Kind what, long rangeId, long offsetInRange) {
+        aim(what, rangeId, offsetInRange, parts, 0, parts.totalBytes());
+    }
+
+    /** As {@link #aim(Kind, long, long)}, for some of the bytes of these parts. */
+    public final void aim(Kind what, long rangeId, long offsetInRange, GatherList source, long from, long length) {
         kind = what;
         range = rangeId;
-        offset = offsetInRange;
+        parts = source;
+        first = from;
+        limit = from + length;
+        offset = offsetInRange - from;
         outcome = Outcome.DONE;
-        assigned = 0;
+        assigned = from;
         stripes = 0;
         unordered = 0;
         sealed = false;
@@ -56,7 +71,7 @@ public abstract class RangeTransfer {
 
     /** Whether any of its memory has been touched, or may be. */
     public final boolean hasBegun() {
-        return assigned > 0;
+        return assigned > first;
     }
 
     final boolean isRead() {

@@ -1,6 +1,7 @@
 package io.farwire.internal.delivery;
 
 import io.farwire.internal.runtime.memory.GatherList;
+import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.RemoteAccess.Registration;
 
@@ -29,6 +30,11 @@ public interface RemoteMemory {
         }
 
         @Override
+        public boolean canOffer(Memory memory, long length) {
+            return false;
+        }
+
+        @Override
         public void expose(Exposure exposure) {
             exposure.opened();
         }
@@ -50,6 +56,9 @@ public interface RemoteMemory {
 
     /** Leaves out the rest of a transfer that has begun, in place of calling {@link #start} again. */
     void giveUp(RangeTransfer transfer);
+
+    /** Whether so much of this memory can be exposed for one message, which must cost no registration. */
+    boolean canOffer(Memory memory, long length);
 
     /** Opens a range to the peer's cards, also to those that join later. The outcome may be reported before this returns. */
     void expose(Exposure exposure);

@@ -16,9 +16,6 @@ import org.jspecify.annotations.Nullable;
  * each carries in proportion to its rate. What a failed card had in flight is repeated.
  */
 final class Striper {
-    /** The most in flight with one card. Only WRITEs on iWARP, which stay until a ping is answered, come near it. */
-    private static final long MOST_SOLE_BYTES = 8 << 20;
-
     /** A card is left out while it would take this many times as long as the best. */
     private static final int MOST_SLOWNESS = 2;
 
@@ -114,9 +111,8 @@ final class Striper {
 
     /** As {@link RemoteMemory#start}. */
     boolean start(RangeTransfer transfer) {
-        long total = transfer.parts.totalBytes();
-        while (transfer.assigned < total && transfer.outcome != RangeTransfer.Outcome.INTERRUPTED) {
-            Path path = choose(transfer, total - transfer.assigned);
+        while (transfer.assigned < transfer.limit && transfer.outcome != RangeTransfer.Outcome.INTERRUPTED) {
+            Path path = choose(transfer, transfer.limit - transfer.assigned);
             if (path != null ? !assign(transfer, path) : worthWaiting || !goOnWithoutCard(transfer)) {
                 return false;
             }
@@ -157,7 +153,7 @@ final class Striper {
             return false;
         }
         long from = transfer.assigned;
-        transfer.assigned = Math.min(from + FRAMED_BYTES, transfer.parts.totalBytes());
+        transfer.assigned = Math.min(from + FRAMED_BYTES, transfer.limit);
         transfer.outcome = RangeTransfer.Outcome.SENT_IN_FRAMES;
         sender.sendInFrames(transfer, from, transfer.assigned);
         flushSoon.run();
@@ -171,8 +167,7 @@ final class Striper {
             Registration answer = register(only, transfer.range, transfer.parts, transfer.isRead());
             worthWaiting = answer != Registration.REFUSED;
             if (worthWaiting || cards.size() == 1) {
-                boolean hasSpace = only.load.staging == null && only.load.bytesInFlight() < MOST_SOLE_BYTES;
-                return answer == Registration.READY && hasSpace ? only : null;
+                return answer == Registration.READY && only.load.hasSoleSpace(bytes) ? only : null;
             }
         }
         return soonest(transfer, bytes);
@@ -180,7 +175,8 @@ final class Striper {
 
     /** Waiting for other cards would cost a short ordered WRITE more than they add. */
     private boolean staysOnOneCard(RangeTransfer transfer) {
-        return transfer.kind == RangeTransfer.Kind.ORDERED_WRITE && transfer.parts.totalBytes() <= largestStripe / 2;
+        return transfer.kind == RangeTransfer.Kind.ORDERED_WRITE
+                && transfer.limit - transfer.first <= largestStripe / 2;
     }
 
     private @Nullable Path soonest(RangeTransfer transfer, long bytes) {
@@ -218,7 +214,9 @@ final class Striper {
         stripe.parts = transfer.parts;
         stripe.kind = transfer.isRead() ? Transfer.Kind.READ : Transfer.Kind.WRITE;
         stripe.from = transfer.assigned;
-        stripe.limit = Math.min(transfer.assigned + most, transfer.parts.totalBytes());
+        stripe.limit = Math.min(
+                transfer.assigned + Math.min(most, RemoteKeys.reachFrom(transfer.offset + transfer.assigned)),
+                transfer.limit);
         transfer.unordered++;
         if (!launch(stripe, path)) {
             transfer.unordered--;
@@ -236,7 +234,7 @@ final class Striper {
         stripe.path = path;
         stripe.staged = stripe.from;
         stripe.remoteAddress = path.keys.address(whole.range) + whole.offset;
-        stripe.remoteKey = path.keys.key(whole.range);
+        stripe.remoteKey = path.keys.key(whole.range, whole.offset + stripe.from);
         stripe.position = NOT_IN_SEQUENCE;
         stripe.provingPing = 0;
         stripe.started = path.load.isWorthTiming(stripe.bytes()) ? loop.nanoTime() : UNTIMED;

@@ -15,6 +15,10 @@ final class Backoff {
     private final RandomGenerator random;
     private final Timer timer;
     private long nanos;
+
+    /** The last pause after a path that died young. Tries that failed before that path came up say nothing about the next. */
+    private long flappingNanos;
+
     private long upSince;
     private boolean hasFailed;
 
@@ -44,8 +48,10 @@ final class Backoff {
             nanos = 0;
             timer.start(0);
         } else {
+            nanos = flappingNanos;
             pause(0, mostNanos);
         }
+        flappingNanos = nanos;
         hasFailed = true;
     }
 

@@ -282,10 +282,16 @@ final class ClientPathFinder implements PathFinder {
         public void failed(@Nullable FarwireException refusal) {
             redial = null;
             boolean wasFirstHost = failedDials++ % hosts().size() == 0;
-            socketBackoff.pause(0, mostPauseNanos);
+            // Most listeners are on the first address alone, so the others must not lengthen the pause before its next
+            // turn.
+            boolean isRoundOver = failedDials % hosts().size() == 0;
+            if (isRoundOver) {
+                socketBackoff.pause(0, mostPauseNanos);
+            }
             if (refusal != null && wasFirstHost) {
                 paths().onRedialRefused(refusal);
             }
+            dial();
         }
 
         @Override

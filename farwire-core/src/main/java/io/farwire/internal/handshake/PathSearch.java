@@ -1,6 +1,7 @@
 package io.farwire.internal.handshake;
 
 import io.farwire.Fallback;
+import io.farwire.Metric;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.transport.Route;
@@ -51,9 +52,12 @@ final class PathSearch {
         int keepalives;
         int narrowKeepalives;
         boolean isFollowed;
+        boolean hasNarrowed;
+        final boolean isNarrowed;
 
         Trial(@Nullable Route route) {
             this.route = route;
+            isNarrowed = route != null;
             attempt = new UpgradeAttempt(chooser.nextNumber(), transport, peering, signalling, this);
         }
 
@@ -96,14 +100,21 @@ final class PathSearch {
         void onEcho(boolean peerIsPreparing) {
             keepalives = peerIsPreparing || attempt.isPreparing() ? 0 : keepalives;
             scheduleKeepalive();
-            Route narrower = route == null ? null : route.narrower();
             if (attempt.dropsFullPackets()) {
-                if (++narrowKeepalives == KEEPALIVES_TO_GO_ON && narrower != null) {
-                    isFollowed = true;
-                    launch(narrower);
+                if (++narrowKeepalives == KEEPALIVES_TO_GO_ON) {
+                    narrow();
                 }
             } else if (keepalives >= KEEPALIVES_TO_GO_ON) {
                 goOn();
+            }
+        }
+
+        private void narrow() {
+            Route narrower = route == null ? null : route.narrower();
+            if (narrower != null && !hasNarrowed) {
+                isFollowed = true;
+                hasNarrowed = true;
+                launch(narrower);
             }
         }
 
@@ -125,6 +136,9 @@ final class PathSearch {
                     other.attempt.signal(Frames.ABANDON);
                 }
             }
+            if (isNarrowed) {
+                peering.offer().context().counters().add(Metric.PATHS_NARROWED, 1);
+            }
             outcome.found(attempt);
             close();
         }
@@ -142,6 +156,10 @@ final class PathSearch {
             if (attempt.number < firstFailed) {
                 firstFailed = attempt.number;
                 firstFailure = why;
+            }
+            // Soft-RoCE fails its queue pair once a router has said that the packet is too large.
+            if (attempt.dropsFullPackets()) {
+                narrow();
             }
             // Another route would need as much locked memory.
             if (why.reason() != Fallback.Reason.LOCKED_MEMORY) {

@@ -17,6 +17,10 @@ final class RouteChooser {
     private final Map<Integer, Route> inUse = new LinkedHashMap<>();
     private final Map<Integer, Integer> localStrikes = new HashMap<>();
     private final Map<Integer, Integer> remoteStrikes = new HashMap<>();
+
+    /** By name, the routes that have come up. One that needed a smaller MTU is tried with that the next time. */
+    private final Map<String, Route> proved = new HashMap<>();
+
     private List<InetAddress> peerAddresses = List.of();
     private int lastNumber;
 
@@ -33,11 +37,17 @@ final class RouteChooser {
                 .distinct()
                 .toList();
         return routes.stream()
+                .map(this::asProved)
                 .filter(route -> Math.min(localUses(route), remoteUses(route)) < route.members())
                 .sorted(Comparator.comparingLong((Route route) -> localUses(route) + remoteUses(route))
                         .thenComparingInt(route -> localStrikes.getOrDefault(route.localPort(), 0)
                                 + remoteStrikes.getOrDefault(route.remotePort(), 0)))
                 .toList();
+    }
+
+    private Route asProved(Route offered) {
+        Route earlier = proved.getOrDefault(offered.name(), offered);
+        return earlier.mtuBytes() < offered.mtuBytes() ? earlier : offered;
     }
 
     private long localUses(Route route) {
@@ -64,6 +74,9 @@ final class RouteChooser {
 
     void onPathUp(int path, Route route) {
         inUse.put(path, route);
+        if (proved.size() < MOST_REMEMBERED) {
+            proved.put(route.name(), route);
+        }
         localStrikes.remove(route.localPort());
         remoteStrikes.remove(route.remotePort());
     }

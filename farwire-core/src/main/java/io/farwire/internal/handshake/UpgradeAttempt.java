@@ -159,9 +159,7 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
         if (closed) {
             cleanup.schedule();
         } else if (isClient()) {
-            for (int index = 0; index < probes(); index++) {
-                probe(index);
-            }
+            probe(0);
         }
     }
 
@@ -217,8 +215,10 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
         Protocol.check(
                 peering.proofs().isProof(proof, probePurpose(!isClient()), subject(probesSeen, new byte[0])),
                 "a probe with a wrong proof");
-        if (!isClient()) {
-            probe(probesSeen);
+        // One at a time, so that a full packet which breaks the link cannot hide that a small one got through.
+        int next = isClient() ? probesSeen + 1 : probesSeen;
+        if (next < probes()) {
+            probe(next);
         }
         probesSeen++;
     }
@@ -240,6 +240,13 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
     }
 
     void unanswered(String symptom) {
+        if (dropsFullPackets()) {
+            failed(
+                    Fallback.Reason.NO_ANSWER,
+                    "Small packets cross the new path, but full ones do not. Give every switch on it the interfaces' MTU. "
+                            + symptom);
+            return;
+        }
         String advice = transport == Transport.RDMA
                 ? "Check that the fabric, and any firewall, passes RDMA packets between the hosts (RoCE v2 is UDP port 4791). "
                 : "";

@@ -1,8 +1,9 @@
 package io.farwire.internal.lane;
 
 import io.farwire.Metric;
+import io.farwire.internal.lane.bulk.ReceiveArena;
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
-import io.farwire.internal.lane.bulk.SendSlotPool;
+import io.farwire.internal.lane.bulk.Slots;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.memory.GatherList;
 import io.farwire.internal.runtime.memory.Memory;
@@ -20,7 +21,7 @@ public final class PayloadDelivery {
     private final ConnectionScheduler scheduler;
     private final Counters counters;
     private final RetainedBytes retained;
-    private final ReceiveSlotPool arena;
+    private final ReceiveSlotPool slots;
     private final Payload view = new Payload(new Payload.Keeper() {
         @Override
         public Memory keep(Payload shown) {
@@ -37,18 +38,18 @@ public final class PayloadDelivery {
     private @Nullable Memory block;
 
     private @Nullable Memory kept;
-    private int slot = SendSlotPool.NO_SLOT;
+    private int slot = Slots.NONE;
     private boolean discarding;
     private Undelivered discarded = Undelivered.NOTHING;
 
     public PayloadDelivery(
             RetainedBytes retained,
-            ReceiveSlotPool arena,
+            ReceiveSlotPool slots,
             MemoryPool pool,
             ConnectionScheduler scheduler,
             Counters counters) {
         this.retained = retained;
-        this.arena = arena;
+        this.slots = slots;
         this.pool = pool;
         this.scheduler = scheduler;
         this.counters = counters;
@@ -106,13 +107,26 @@ public final class PayloadDelivery {
     }
 
     void fromSlot(ReceiveLane.Sink sink, int kind, long id, long filled, long offset, long length) {
-        arena.occupy(filled, offset, length);
+        ReceiveArena arena = slots.arenaOf(filled);
+        long start = arena.occupy(filled, offset, length);
         slot = (int) filled;
-        inPlace(sink, kind, id, arena.memory().base(), arena.offset() + offset, length);
-        if (slot != SendSlotPool.NO_SLOT) {
+        inPlace(sink, kind, id, arena.memory().base(), start, length);
+        if (slot != Slots.NONE) {
             arena.free(slot, length);
-            slot = SendSlotPool.NO_SLOT;
+            slot = Slots.NONE;
         }
+    }
+
+    /** Copies a slot's bytes to their place in a payload, and gives the slot back at once, as its sender may be waiting for it. */
+    void copyFromSlot(long filled, long offset, long length, GatherList target, long position) {
+        ReceiveArena arena = slots.arenaOf(filled);
+        long start = arena.occupy(filled, offset, length);
+        if (!discarding) {
+            target.write(position, arena.memory().base(), start, length);
+            counters.add(Metric.BYTES_COPIED, length);
+        }
+        arena.free((int) filled, length);
+        arena.returnFreed();
     }
 
     private Memory keepShown(Payload shown) {
@@ -130,11 +144,12 @@ public final class PayloadDelivery {
             block.retain();
             return retained.hold(block, offset, length);
         }
-        if (slot != SendSlotPool.NO_SLOT && arena.tryHold(length)) {
+        if (slot != Slots.NONE && slots.arenaOf(slot).tryHold(length)) {
+            Memory arena = slots.arenaOf(slot).memory();
             int held = slot;
-            slot = SendSlotPool.NO_SLOT;
-            arena.memory().retain();
-            return retained.holdSlot(arena.memory(), offset, length, held);
+            slot = Slots.NONE;
+            arena.retain();
+            return retained.holdSlot(arena, offset, length, held);
         }
         Memory copy = pool.take(length);
         Segments.copy(view.base, offset, copy.base(), copy.offset(), length);

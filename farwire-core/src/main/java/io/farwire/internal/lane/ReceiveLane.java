@@ -23,6 +23,7 @@ import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -108,6 +109,7 @@ public final class ReceiveLane {
     private int fastPathBytes = -1;
 
     private long fetchingBytes;
+    private long copiedFromSlots;
     private long arrived;
     private long consumed;
     private long reported;
@@ -170,10 +172,14 @@ public final class ReceiveLane {
     /** Behind slow callbacks, heartbeats and credit would wait too. So the rest of the iteration's frames go to the backlog. */
     private void yieldIfSlow() {
         if (loop.takeOverrun()) {
-            yielding = true;
-            fastPathBytes = -1;
-            scheduler.pumpSoon();
+            startYielding();
         }
+    }
+
+    private void startYielding() {
+        yielding = true;
+        fastPathBytes = -1;
+        scheduler.pumpSoon();
     }
 
     /** Credit is returned after a quarter of the window, so the peer always has credit for a frame of half of it. */
@@ -203,11 +209,12 @@ public final class ReceiveLane {
             yielding = false;
             updateFastPath();
         }
+        copiedFromSlots = 0;
         claimRenewed = false;
         long pause = consumed + ConnectionScheduler.QUANTUM_BYTES;
         while (scheduler.isOpen() && (deliverFetched() || takeFromBacklog())) {
             updateFastPath();
-            if (consumed >= pause || loop.takeOverrun()) {
+            if (consumed >= pause || yielding || loop.takeOverrun()) {
                 scheduler.pumpSoon();
                 return true;
             }
@@ -284,7 +291,8 @@ public final class ReceiveLane {
 
     private boolean takeOther(int type, int kind, Fields frame) {
         Protocol.check(!ended, "more after its last frame");
-        Protocol.check((type == Frames.PIECE) == (assembling != null), "the pieces of a message out of place");
+        boolean isPiece = type == Frames.PIECE || type == Frames.SLOT_PIECE;
+        Protocol.check(isPiece == (assembling != null), "the pieces of a message out of place");
         Protocol.check(type == Frames.WHOLE || !Frames.isMarker(kind), "a marker with a payload");
         if (!fetches.isEmpty() && type != Frames.OFFER) {
             return false;
@@ -295,12 +303,7 @@ public final class ReceiveLane {
             return true;
         }
         if (assembling != null) {
-            // Its memory is taken already, so only the piece that completes it has to wait.
-            boolean takes = frame.remaining() < assembling.missing || takesPayloads(assembling.kind);
-            if (takes) {
-                takePiece(assembling, frame);
-            }
-            return takes;
+            return type == Frames.PIECE ? tryPiece(assembling, frame) : trySlotPiece(assembling, frame);
         }
         if (!takesPayloads(kind)) {
             return false;
@@ -308,8 +311,7 @@ public final class ReceiveLane {
         long id = frame.next();
         long length = frame.next(1, maxMessage, "a message length");
         if (type == Frames.SLOT) {
-            delivery.fromSlot(sink, kind, id, frame.next(), frame.next(), length);
-            return true;
+            return takeSlot(kind, id, length, frame);
         }
         Reassembly payload = hasSpaceAheadFor(length) ? prepare(kind, id, length) : null;
         if (payload != null && type == Frames.OFFER) {
@@ -318,6 +320,53 @@ public final class ReceiveLane {
             assembling = payload;
         }
         return payload != null;
+    }
+
+    private boolean takeSlot(int kind, long id, long length, Fields descriptor) {
+        BufferHandle chosen = askForDestination(length);
+        if (chosen != null) {
+            takeFromSlot(Objects.requireNonNull(prepare(kind, id, length, chosen)), length, descriptor);
+        } else if (takesPayloads(kind)) {
+            delivery.fromSlot(sink, kind, id, descriptor.next(), descriptor.next(), length);
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    private boolean tryPiece(Reassembly payload, Fields piece) {
+        boolean takes = takesPiece(payload, piece.remaining());
+        if (takes) {
+            takePiece(payload, piece);
+        }
+        return takes;
+    }
+
+    private boolean trySlotPiece(Reassembly payload, Fields descriptor) {
+        long length = descriptor.next(1, payload.missing, "a piece's length");
+        boolean takes = takesPiece(payload, length);
+        if (takes) {
+            takeFromSlot(payload, length, descriptor);
+        }
+        return takes;
+    }
+
+    /** Its memory is taken already, so only the piece that completes it has to wait. */
+    private boolean takesPiece(Reassembly payload, long length) {
+        return length < payload.missing || takesPayloads(payload.kind);
+    }
+
+    private void takeFromSlot(Reassembly payload, long length, Fields descriptor) {
+        // If the descriptor is false, the connection's end has to find the payload's memory.
+        assembling = payload;
+        delivery.copyFromSlot(
+                descriptor.next(), descriptor.next(), length, payload.memory, payload.length - payload.missing);
+        advance(payload, length);
+        // A descriptor is small, so credit alone does not bound this copying.
+        copiedFromSlots += length;
+        if (copiedFromSlots >= ConnectionScheduler.QUANTUM_BYTES) {
+            startYielding();
+        }
     }
 
     private boolean hasSpaceAheadFor(long length) {
@@ -332,11 +381,15 @@ public final class ReceiveLane {
 
     /** Finds memory for a payload, or returns null if the application has deferred it or the budget has no space. */
     private @Nullable Reassembly prepare(int kind, long id, long length) {
-        boolean asks = length > largeMessage && !delivery.isDiscarding() && !awaitsMemory;
-        BufferHandle chosen = asks ? sink.destination(length) : null;
-        if (chosen == null && !takesPayloads(kind)) {
-            return null;
-        }
+        BufferHandle chosen = askForDestination(length);
+        return chosen == null && !takesPayloads(kind) ? null : prepare(kind, id, length, chosen);
+    }
+
+    private @Nullable BufferHandle askForDestination(long length) {
+        return length > largeMessage && !delivery.isDiscarding() && !awaitsMemory ? sink.destination(length) : null;
+    }
+
+    private @Nullable Reassembly prepare(int kind, long id, long length, @Nullable BufferHandle chosen) {
         if (spareReassemblies.isEmpty()) {
             spareReassemblies.push(new Reassembly());
         }
@@ -382,10 +435,20 @@ public final class ReceiveLane {
             payload.memory.write(payload.length - payload.missing, piece.memory(), piece.position(), length);
             counters.add(Metric.BYTES_COPIED, length);
         }
+        advance(payload, length);
+    }
+
+    private void advance(Reassembly payload, long length) {
         payload.missing -= length;
         if (payload.missing == 0) {
             assembling = null;
-            deliver(payload);
+            if (takesPayloads(payload.kind)) {
+                deliver(payload);
+            } else {
+                // The sink paused as it chose the destination.
+                fetches.add(payload);
+                fetchingBytes += payload.length;
+            }
         }
     }
 

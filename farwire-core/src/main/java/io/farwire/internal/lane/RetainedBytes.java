@@ -1,7 +1,7 @@
 package io.farwire.internal.lane;
 
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
-import io.farwire.internal.lane.bulk.SendSlotPool;
+import io.farwire.internal.lane.bulk.Slots;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryBudget;
@@ -20,7 +20,7 @@ public final class RetainedBytes {
     private static final AtomicLongFieldUpdater<RetainedBytes> BYTES =
             AtomicLongFieldUpdater.newUpdater(RetainedBytes.class, "bytes");
 
-    private record Owner(ConnectionScheduler scheduler, ReceiveSlotPool arena) {}
+    private record Owner(ConnectionScheduler scheduler, ReceiveSlotPool slots) {}
 
     private final MemoryBudget budget;
     private final long limit;
@@ -41,16 +41,16 @@ public final class RetainedBytes {
     /** Delivery waits past {@code limit}, or past {@code limitWhenShort} while the node is short of memory. */
     public static RetainedBytes limited(
             ConnectionScheduler scheduler,
-            ReceiveSlotPool arena,
+            ReceiveSlotPool slots,
             MemoryBudget budget,
             long limit,
             long limitWhenShort) {
-        return new RetainedBytes(new Owner(scheduler, arena), budget, limit, limitWhenShort, false);
+        return new RetainedBytes(new Owner(scheduler, slots), budget, limit, limitWhenShort, false);
     }
 
     /** For what the application asked for. Keeping it holds nothing up, on this connection or any other. */
-    public static RetainedBytes exempt(ConnectionScheduler scheduler, ReceiveSlotPool arena, MemoryBudget budget) {
-        return new RetainedBytes(new Owner(scheduler, arena), budget, Long.MAX_VALUE, Long.MAX_VALUE, true);
+    public static RetainedBytes exempt(ConnectionScheduler scheduler, ReceiveSlotPool slots, MemoryBudget budget) {
+        return new RetainedBytes(new Owner(scheduler, slots), budget, Long.MAX_VALUE, Long.MAX_VALUE, true);
     }
 
     /** One message, however large and however long it is held, never blocks the others. */
@@ -65,7 +65,7 @@ public final class RetainedBytes {
 
     /** Takes over a reference to a block, and charges the range until the result's last reference is gone. */
     Memory hold(Memory block, long offset, long length) {
-        return new Held(block, offset, length, SendSlotPool.NO_SLOT, exempt ? block.capacity() : 0);
+        return new Held(block, offset, length, Slots.NONE, exempt ? block.capacity() : 0);
     }
 
     /** As {@link #hold}, for a message that stays in its slot of the arena. */
@@ -96,7 +96,7 @@ public final class RetainedBytes {
 
         @Override
         public @Nullable Memory sharable() {
-            return slot == SendSlotPool.NO_SLOT ? memory.sharable() : null;
+            return slot == Slots.NONE ? memory.sharable() : null;
         }
 
         @Override
@@ -108,8 +108,8 @@ public final class RetainedBytes {
             count.decrementAndGet();
             long before = BYTES.getAndAdd(RetainedBytes.this, -Math.max(capacity(), MIN_CHARGE));
             Owner open = owner;
-            if (open != null && slot != SendSlotPool.NO_SLOT) {
-                open.arena.letGo(slot, capacity());
+            if (open != null && slot != Slots.NONE) {
+                open.slots.arenaOf(slot).letGo(slot, capacity());
             }
             if (open != null && before > limitWhenShort) {
                 open.scheduler.wake();

@@ -91,7 +91,7 @@ public interface Link extends FrameSink {
         return false;
     }
 
-    /** As {@link #close()}, but nothing more is sent or placed, and the peer cannot take it for the end of this process. */
+    /** As {@link #close()}, but with no last try, and the peer cannot take it for the end of this process. */
     default void abort() {
         close();
     }
@@ -102,11 +102,18 @@ public interface Link extends FrameSink {
     }
 
     /**
-     * Ends the link at once, after a last try to send what was flushed. When it returns the card touches none of this
-     * end's memory on its behalf, every exposure has ended, and no callback follows, for transfers either. It does
+     * Ends the link at once, after a last try to send what was flushed. No callback follows, for transfers either. It does
      * nothing the second time, and is never called from inside a callback of any link.
      */
     void close();
+
+    /**
+     * For a link that has been closed. Runs {@code then} on the loop, perhaps at once, when the card touches none of this end's
+     * memory on its behalf and every exposure has ended.
+     */
+    default void whenReleased(Runnable then) {
+        then.run();
+    }
 
     /**
      * The layer above. Its methods never throw, and may claim, commit, flush and start transfers. A link calls them

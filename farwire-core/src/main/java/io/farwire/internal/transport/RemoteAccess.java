@@ -36,6 +36,12 @@ public interface RemoteAccess {
      */
     boolean start(Transfer transfer);
 
+    /** Whether it opens ranges through memory windows, and so none above {@link RemoteWindow#LARGEST_WINDOW_BYTES}. */
+    boolean hasWindows();
+
+    /** Whether a window could open so many bytes of this memory, and nothing else. */
+    boolean canBind(Memory memory, long length);
+
     /** Opens a range to this link's peer alone. The outcome may be reported before this returns. */
     void expose(RemoteWindow exposure);
 

@@ -9,6 +9,19 @@ public interface RemoteWindow {
     int WRITE = 2;
     int ATOMIC = 4;
 
+    /** The most that ConnectX binds to one window. A longer range is opened in parts of this size. */
+    long LARGEST_WINDOW_BYTES = 1L << 31;
+
+    /** What a range is for. */
+    enum Purpose {
+        GRANT,
+        ARENA,
+        /** It lasts for one message, and so is not worth a registration. */
+        MESSAGE
+    }
+
+    Purpose purpose();
+
     Memory memory();
 
     /** In the slab. */

@@ -11,6 +11,7 @@ public final class Frames {
     public static final int PIECE = 0x03;
     public static final int SLOT = 0x04;
     public static final int OFFER = 0x05;
+    public static final int SLOT_PIECE = 0x06;
 
     // Control: acted on at once, whatever the lanes are waiting for.
     public static final int CREDIT = 0x10;

@@ -384,9 +384,9 @@ final class Application implements Handler {
             case PEER_SILENT, TIMED_OUT ->
                 run.faultLevel.outlastsTimeouts()
                         || run.mayDieOfReset(connection)
+                        || run.mayStayWithoutPath()
                         || (run.faultLevel == FaultLevel.FAILING_PATHS && partner.hasAborted());
-            case LIMIT ->
-                run.faultLevel.outlastsTimeouts() && simNode.pool().budget().hasWaiters();
+            case LIMIT -> run.faultLevel.outlastsTimeouts() && simNode.hasJustHadWaiters();
             case NO_MEMORY -> run.isHarmful();
             default -> false;
         };

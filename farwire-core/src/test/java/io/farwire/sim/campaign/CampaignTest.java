@@ -85,7 +85,6 @@ class CampaignTest {
             Stream.of(
                             "PIECED_MESSAGES",
                             "SLOT_MESSAGES",
-                            "RENDEZVOUS_MESSAGES",
                             "path failed",
                             "path added",
                             "rdmacm:// to rdma",
@@ -93,6 +92,8 @@ class CampaignTest {
                             "tcp:// to tcp")
                     .forEach(path -> all.add(path + " on " + profile));
         }
+        Stream.of(Profile.CONNECTX, Profile.INFINIBAND)
+                .forEach(profile -> all.add("RENDEZVOUS_MESSAGES on " + profile));
         Stream.of(SendResult.values()).forEach(result -> all.add(result.name()));
         Stream.of(Fault.values()).forEach(fault -> all.add(fault + " in traffic"));
         Stream.of(Call.POST, Call.POST_RECEIVES, Call.REGISTER).forEach(call -> all.add("failed " + call));

@@ -159,6 +159,21 @@ class FailoverTest {
     }
 
     @Test
+    void aFruitlessSearchForMoreCardsDoesNotDelayTheNextReplacement() throws Exception {
+        try (var two = new TwoMachines(Profile.CONNECTX, 1)) {
+            CheckedMix mix = two.startMix("rdma://");
+            for (int failure = 1; failure <= 2; failure++) {
+                two.sim.runFor(Duration.ofSeconds(1));
+                two.client.card(0).breakQueuePair();
+                long added = failure;
+                assertThat(two.timeUntil(() -> two.count(Metric.PATHS_ADDED) == added))
+                        .isLessThan(Duration.ofMillis(200));
+            }
+            two.finish(mix);
+        }
+    }
+
+    @Test
     void aFlappingCardIsTakenBackLessAndLessOften() throws Exception {
         try (var two = new TwoMachines(Profile.CONNECTX, 1)) {
             two.connect("", ECHO, DEAF);
@@ -196,9 +211,9 @@ class FailoverTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"CONNECTX", "IWARP"})
+    @EnumSource(names = {"CONNECTX", "CHELSIO"})
     void aPausedPeerCostsNoPath(Profile profile) throws Exception {
-        try (var two = new TwoMachines(profile, profile == Profile.IWARP ? 1 : 2)) {
+        try (var two = new TwoMachines(profile, profile == Profile.CHELSIO ? 1 : 2)) {
             CheckedMix mix = two.startMix("");
             two.sim.freeze(two.server.loop.eventLoop(), Duration.ofSeconds(20));
             two.sim.runFor(Duration.ofSeconds(20));

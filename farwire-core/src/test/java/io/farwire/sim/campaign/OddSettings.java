@@ -23,7 +23,7 @@ final class OddSettings {
         settings.set(AllSettings.WAIT, WaitPolicy.SLEEP);
         settings.drawLink(profile);
         settings.drawSession();
-        settings.drawDeadlines(faultLevel);
+        settings.drawDeadlines(faultLevel, littleLockedMemory);
         if (littleLockedMemory) {
             settings.set(
                     draw.oneIn(3) ? AllSettings.RDMA_MAX_LOCKED_PER_CONNECTION : AllSettings.RDMA_MAX_LOCKED,
@@ -41,8 +41,8 @@ final class OddSettings {
         sometimes(AllSettings.RDMA_INLINE_SIZE, draw.spread(0, 1024));
         sometimes(AllSettings.RDMA_MAX_TRANSFER, draw.spread(4096, 9000));
         sometimes(AllSettings.RDMA_PACKING, draw.oneIn(2));
-        sometimes(AllSettings.RDMA_SHARED_DOMAIN, draw.oneIn(2));
-        sometimes(AllSettings.RDMA_ON_DEMAND_PAGING, profile == Profile.CONNECTX);
+
+        sometimes(AllSettings.RDMA_ON_DEMAND_PAGING, profile.model().info().claimsImplicitPaging());
     }
 
     private void drawSession() {
@@ -67,7 +67,7 @@ final class OddSettings {
         }
     }
 
-    private void drawDeadlines(FaultLevel faultLevel) {
+    private void drawDeadlines(FaultLevel faultLevel, boolean littleLockedMemory) {
         if (faultLevel == FaultLevel.IMPATIENT) {
             set(AllSettings.IDLE_TIMEOUT, Duration.ofNanos(draw.between(1_000_000, 10_000_000)));
             for (Setting<Duration> key : List.of(
@@ -79,7 +79,9 @@ final class OddSettings {
             }
         } else if (faultLevel != FaultLevel.HARSH && faultLevel != FaultLevel.FAILING_PATHS) {
             // The run is over before the first heartbeat, which could otherwise hide a stall by ending it.
-            set(AllSettings.IDLE_TIMEOUT, Duration.ofDays(1));
+            // But a connection that cannot lock the memory for a new path does wait for this.
+            boolean mayStayWithoutPath = littleLockedMemory && faultLevel != FaultLevel.CALM;
+            set(AllSettings.IDLE_TIMEOUT, mayStayWithoutPath ? Duration.ofMinutes(2) : Duration.ofDays(1));
             // The card's timer would follow it, and a small send queue may have no slot for a probe.
             set(AllSettings.RDMA_ACK_TIMEOUT, Optional.of(Duration.ofMillis(268)));
         }

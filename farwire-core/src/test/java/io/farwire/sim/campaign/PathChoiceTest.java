@@ -8,6 +8,7 @@ import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.Handler;
 import io.farwire.Message;
+import io.farwire.Metric;
 import io.farwire.PathStats;
 import io.farwire.RemoteRegion;
 import io.farwire.SendResult;
@@ -49,7 +50,13 @@ class PathChoiceTest {
             two.client.card(0).limitPathMtu(pathMtu);
             CheckedMix mix = two.startMix("");
             assertThat(two.connection.paths()).extracting(PathStats::transport).containsExactly(Transport.RDMA);
+            assertThat(two.count(Metric.PATHS_NARROWED)).isOne();
             assertThat(two.warnings).isEmpty();
+
+            two.client.card(0).breakQueuePair();
+            assertThat(two.timeUntil(() -> two.count(Metric.PATHS_ADDED) == 1))
+                    .as("the time to replace it")
+                    .isLessThan(Duration.ofMillis(100));
             two.finish(mix);
         }
     }
@@ -89,6 +96,12 @@ class PathChoiceTest {
     @EnumSource
     void aVerySlowCardDoesNotDragTheOtherDown(Work work) throws Exception {
         assertThat(rate(work, CABLE, CABLE / 100)).isGreaterThan(0.9 * CABLE);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void slowCardsAreNotTakenForSilentOnes(Work work) throws Exception {
+        assertThat(rate(work, 2_000_000, 500_000)).isGreaterThan(0.9 * 2_500_000);
     }
 
     @Test

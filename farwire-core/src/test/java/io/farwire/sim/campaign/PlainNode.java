@@ -27,9 +27,11 @@ final class PlainNode implements Platform {
     final DrivenLoop loop;
     private final Simulation sim;
     private final Sockets sockets;
+    private final SimWorkers workers;
 
     PlainNode(Simulation sim, Sockets sockets, SimMachine machine, Settings.Builder settings) {
         this.sim = sim;
+        workers = new SimWorkers(sim);
         this.sockets = sockets;
         this.machine = machine;
         node = new FarwireNode((Config) settings.waitPolicy(WaitPolicy.SLEEP).build(), this);
@@ -62,7 +64,7 @@ final class PlainNode implements Platform {
 
     @Override
     public Executor workers() {
-        return sim.workers();
+        return workers;
     }
 
     @Override
@@ -81,5 +83,7 @@ final class PlainNode implements Platform {
     }
 
     @Override
-    public void close() {}
+    public void close() {
+        workers.finish();
+    }
 }

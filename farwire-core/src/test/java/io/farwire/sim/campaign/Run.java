@@ -8,6 +8,7 @@ import io.farwire.Transport;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.sim.Call;
 import io.farwire.sim.Profile;
+import io.farwire.sim.Quirk;
 import io.farwire.sim.Scratch;
 import io.farwire.sim.Simulation;
 import java.time.Duration;
@@ -52,6 +53,7 @@ final class Run {
     private boolean faulty = true;
     private boolean endpointMayBeShut;
     private boolean socketsWereReset;
+    private boolean insistsOnRdma;
     private int connecting;
     private int steps;
     private int stepsSinceOpening;
@@ -73,6 +75,7 @@ final class Run {
         scratch.reset();
         sim.expectRefusals();
         sim.deliverLate();
+        sim.demandIsolation();
         setUp();
         runWithFaults();
         await("what was owed once the faults had stopped", this::isSettled);
@@ -102,7 +105,11 @@ final class Run {
         invariants.trace("Farwire", "logs", message);
         boolean isDue = message.contains("wait for memory")
                 ? lasts
-                : message.contains("has lost a path") ? mayLosePaths() : message.contains("is on TCP") && mayRefuse();
+                : message.contains("could not be opened to the card")
+                        ? littleLockedMemory || faultLevel != FaultLevel.CALM
+                        : message.contains("has lost a path")
+                                ? mayLosePaths()
+                                : message.contains("is on TCP") && mayRefuse();
         if (!isDue) {
             invariants.object("This was logged: " + entry.getMessage(), entry.getThrown());
         }
@@ -117,11 +124,13 @@ final class Run {
         return faultLevel.breaksConnections() || littleLockedMemory;
     }
 
-    private boolean
-            mayLosePaths() { // The simulated iWARP takes a second to send a lost packet again, which is long enough to
-        // count as silence.
-        boolean slowToRetry =
-                faultLevel == FaultLevel.BUMPY && simNodes.getFirst().host.profile() == Profile.IWARP;
+    private boolean mayLosePaths() {
+        // Some cards take a second to send a lost packet again, which is long enough to count as silence.
+
+        boolean slowToRetry = faultLevel == FaultLevel.BUMPY
+                && simNodes.stream()
+                        .map(node -> node.host.model())
+                        .anyMatch(card -> card.isIwarp() || card.has(Quirk.FIXED_ACK_TIMEOUT));
         return faultLevel == FaultLevel.FAILING_PATHS || slowToRetry || isHarmful() || aborted;
     }
 
@@ -135,6 +144,11 @@ final class Run {
                 && (endpointMayBeShut
                         || !connection.fallbacks().stream()
                                 .allMatch(fallback -> fallback.transport() == Transport.SHM));
+    }
+
+    /** With TCP ruled out and no memory left to lock, nothing can replace a path, and so deadlines pass. */
+    boolean mayStayWithoutPath() {
+        return insistsOnRdma && littleLockedMemory && faultLevel != FaultLevel.CALM;
     }
 
     /** Whether a connect may fail. */
@@ -155,16 +169,19 @@ final class Run {
     }
 
     private void setUp() throws FarwireException {
-        Profile profile = draw.oneOf(List.of(Profile.values()));
-        List<Profile> roce = List.of(Profile.CONNECTX, Profile.TINY, Profile.SOFT_ROCE);
+        // Memory windows have the most states, and only a few profiles have them.
+        Profile profile = draw.oneIn(4) ? Profile.CONNECTX : draw.oneOf(List.of(Profile.values()));
+
         // The connection manager of a simulated machine knows only one card.
-        int mostCards = profile == Profile.IWARP || draw.oneIn(2) ? 1 : 3;
+        int mostCards = profile.isIwarp() || draw.oneIn(2) ? 1 : 3;
         var server = new SimNode(this, profile, draw.between(1, mostCards));
-        var client = new SimNode(this, roce.contains(profile) ? draw.oneOf(roce) : profile, draw.between(1, mostCards));
+        var client =
+                new SimNode(this, draw.oneIn(2) ? profile : draw.oneOf(profile.peers()), draw.between(1, mostCards));
         simNodes.addAll(List.of(server, client));
         String scheme = faultLevel == FaultLevel.FAILING_PATHS
                 ? draw.oneOf(List.of("", "", "rdma://"))
                 : draw.oneOf(List.of("rdmacm://", "rdmacm://", "rdmacm://", "rdmacm://", "rdma://", "", "", "tcp://"));
+        insistsOnRdma = scheme.equals("rdma://");
         Listener listener = draw.oneOf(server.loops)
                 .listen(
                         scheme + server.host.address().getHostAddress() + ":0",

@@ -58,7 +58,7 @@ final class SimNode implements Platform {
 
     private final Run run;
     private final Simulation sim;
-    private final List<Runnable> jobs = new ArrayList<>();
+    private final SimWorkers workers;
     private final MemoryPool pool;
     private RdmaProvider rdma;
     private int allocationsToFailure;
@@ -66,13 +66,17 @@ final class SimNode implements Platform {
     private boolean sparesApplication;
     private boolean leaving;
     private boolean freed;
+    private long waitersSeenAt;
 
     @SuppressWarnings("MustBeClosedChecker") // Each slab owns its arena.
     SimNode(Run run, Profile profile, int cards) {
         this.run = run;
         sim = run.sim;
+        workers = new SimWorkers(sim);
         machine = sim.addMachine(profile, cards);
         host = machine.cards().getFirst();
+        int pageBytes = run.draw.oneIn(4) ? 64 << 10 : 4096;
+        machine.cards().forEach(card -> card.setPageBytes(pageBytes));
         config = OddSettings.draw(run.draw, profile, run.faultLevel, run.littleLockedMemory);
         config.get(AllSettings.RDMA_MAX_LOCKED).ifPresent(host::setLockedMemoryLimit);
         long idle = config.get(AllSettings.POOL_IDLE);
@@ -171,6 +175,11 @@ final class SimNode implements Platform {
         return pool;
     }
 
+    /** A connection is reported closed a moment after its end was decided. */
+    boolean hasJustHadWaiters() {
+        return sim.nanoTime() - waitersSeenAt < Duration.ofMillis(5).toNanos();
+    }
+
     boolean isLeaving() {
         return leaving;
     }
@@ -207,6 +216,7 @@ final class SimNode implements Platform {
 
     @Override
     public long nanoTime() {
+        waitersSeenAt = pool.budget().hasWaiters() ? sim.nanoTime() : waitersSeenAt;
         return sim.nanoTime();
     }
 
@@ -217,14 +227,7 @@ final class SimNode implements Platform {
 
     @Override
     public Executor workers() {
-        return job -> {
-            jobs.add(job);
-            sim.workers().execute(() -> {
-                if (jobs.remove(job)) {
-                    job.run();
-                }
-            });
-        };
+        return workers;
     }
 
     @Override
@@ -245,9 +248,7 @@ final class SimNode implements Platform {
 
     @Override
     public void close() {
-        while (!jobs.isEmpty()) {
-            jobs.removeFirst().run();
-        }
+        workers.finish();
         pool.close();
         freed = true;
     }

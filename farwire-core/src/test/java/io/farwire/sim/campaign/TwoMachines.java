@@ -36,13 +36,18 @@ final class TwoMachines implements AutoCloseable {
 
     /** @param settings for both ends, as name=value */
     TwoMachines(Profile profile, int cards, String... settings) {
+        this(profile, profile, cards, settings);
+    }
+
+    TwoMachines(Profile ofServer, Profile ofClient, int cards, String... settings) {
         sim.deliverLate();
+        sim.demandIsolation();
         Settings.Builder builder = Settings.builder().key("a key for both ends".getBytes(StandardCharsets.UTF_8));
         Stream.of(settings)
                 .map(setting -> setting.split("=", 2))
                 .forEach(setting -> builder.set(setting[0], setting[1]));
-        server = new PlainNode(sim, sockets, sim.addMachine(profile, cards), builder);
-        client = new PlainNode(sim, sockets, sim.addMachine(profile, cards), builder);
+        server = new PlainNode(sim, sockets, sim.addMachine(ofServer, cards), builder);
+        client = new PlainNode(sim, sockets, sim.addMachine(ofClient, cards), builder);
     }
 
     Connection connect(String scheme, Acceptor acceptor, Handler handler) throws FarwireException {

@@ -21,9 +21,19 @@ public final class CmStructs {
         public static final U64 VERBS = new U64("verbs", 0);
         public static final Bytes SRC_STORAGE = new Bytes("route.addr.src_storage", 32, 128);
         public static final Bytes DST_STORAGE = new Bytes("route.addr.dst_storage", 160, 128);
+        public static final U64 PATH_REC = new U64("route.path_rec", 328);
+        public static final U32 NUM_PATHS = new U32("route.num_paths", 336);
         public static final U8 PORT_NUM = new U8("port_num", 348);
 
         private RdmaCmId() {}
+    }
+
+    public static final class IbvSaPathRec {
+        public static final Struct TYPE = new Struct("struct ibv_sa_path_rec", 64);
+        public static final U8 TRAFFIC_CLASS = new U8("traffic_class", 45);
+        public static final U8 SL = new U8("sl", 56);
+
+        private IbvSaPathRec() {}
     }
 
     public static final class RdmaConnParam {

@@ -2,6 +2,7 @@ package io.farwire.verbs.internal;
 
 /** Constants of the C headers, under their C names. */
 public final class Constants {
+    public static final int IBV_TRANSPORT_IB = 0;
     public static final int IBV_TRANSPORT_IWARP = 1;
     public static final int IBV_ATOMIC_NONE = 0;
     public static final int IBV_DEVICE_MEM_WINDOW_TYPE_2A = 8388608;

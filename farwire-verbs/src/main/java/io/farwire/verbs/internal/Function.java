@@ -39,6 +39,8 @@ public enum Function {
     IBV_CREATE_QP(Failure.NULL),
     IBV_MODIFY_QP(Failure.RETURNED),
     IBV_DESTROY_QP(Failure.RETURNED),
+    IBV_QUERY_ECE(Failure.RETURNED),
+    IBV_SET_ECE(Failure.RETURNED),
 
     // Inline in the header, so these have no symbol and are called through a context's function table.
     IBV_QUERY_DEVICE_EX(Failure.RETURNED),

@@ -8,6 +8,9 @@ import io.farwire.verbs.internal.Field.U8;
 
 /** The structs of {@code infiniband/verbs.h}, with the fields that the binding uses. */
 public final class VerbsStructs {
+    /** What glibc's {@code pthread_mutex_t} adds on aarch64, where it has 48 bytes rather than 40. */
+    private static final int MUTEX_EXTRA = System.getProperty("os.arch", "").equals("aarch64") ? 8 : 0;
+
     private VerbsStructs() {}
 
     public static final class IbvDevice {
@@ -19,7 +22,7 @@ public final class VerbsStructs {
     }
 
     public static final class IbvContext {
-        public static final Struct TYPE = new Struct("struct ibv_context", 328);
+        public static final Struct TYPE = new Struct("struct ibv_context", 328 + MUTEX_EXTRA);
         public static final U64 DEVICE = new U64("device", 0);
         public static final U64 ALLOC_MW = new U64("ops.alloc_mw", 64);
         public static final U64 DEALLOC_MW = new U64("ops.dealloc_mw", 80);
@@ -30,17 +33,17 @@ public final class VerbsStructs {
         public static final U32 CMD_FD = new U32("cmd_fd", 264);
         public static final U32 ASYNC_FD = new U32("async_fd", 268);
         public static final U32 NUM_COMP_VECTORS = new U32("num_comp_vectors", 272);
-        public static final U64 ABI_COMPAT = new U64("abi_compat", 320);
+        public static final U64 ABI_COMPAT = new U64("abi_compat", 320 + MUTEX_EXTRA);
 
         private IbvContext() {}
     }
 
     public static final class VerbsContext {
-        public static final Struct TYPE = new Struct("struct verbs_context", 648);
+        public static final Struct TYPE = new Struct("struct verbs_context", 648 + MUTEX_EXTRA);
         public static final U64 QUERY_PORT = new U64("query_port", 0);
         public static final U64 QUERY_DEVICE_EX = new U64("query_device_ex", 216);
         public static final U64 SZ = new U64("sz", 312);
-        public static final Bytes CONTEXT = new Bytes("context", 320, 328);
+        public static final Bytes CONTEXT = new Bytes("context", 320, 328 + MUTEX_EXTRA);
 
         private VerbsContext() {}
     }
@@ -130,14 +133,14 @@ public final class VerbsStructs {
     }
 
     public static final class IbvCq {
-        public static final Struct TYPE = new Struct("struct ibv_cq", 128);
+        public static final Struct TYPE = new Struct("struct ibv_cq", 128 + MUTEX_EXTRA);
         public static final U32 CQE = new U32("cqe", 28);
 
         private IbvCq() {}
     }
 
     public static final class IbvQp {
-        public static final Struct TYPE = new Struct("struct ibv_qp", 160);
+        public static final Struct TYPE = new Struct("struct ibv_qp", 160 + MUTEX_EXTRA);
         public static final U32 QP_NUM = new U32("qp_num", 52);
 
         private IbvQp() {}
@@ -173,6 +176,7 @@ public final class VerbsStructs {
         public static final U8 SL = new U8("ah_attr.sl", 82);
         public static final U8 IS_GLOBAL = new U8("ah_attr.is_global", 85);
         public static final U8 AH_PORT_NUM = new U8("ah_attr.port_num", 86);
+        public static final U16 PKEY_INDEX = new U16("pkey_index", 120);
         public static final U8 MAX_RD_ATOMIC = new U8("max_rd_atomic", 126);
         public static final U8 MAX_DEST_RD_ATOMIC = new U8("max_dest_rd_atomic", 127);
         public static final U8 MIN_RNR_TIMER = new U8("min_rnr_timer", 128);
@@ -182,6 +186,14 @@ public final class VerbsStructs {
         public static final U8 RNR_RETRY = new U8("rnr_retry", 132);
 
         private IbvQpAttr() {}
+    }
+
+    public static final class IbvEce {
+        public static final Struct TYPE = new Struct("struct ibv_ece", 12);
+        public static final U32 VENDOR_ID = new U32("vendor_id", 0);
+        public static final U32 OPTIONS = new U32("options", 4);
+
+        private IbvEce() {}
     }
 
     public static final class IbvSge {

@@ -11,6 +11,7 @@ import io.farwire.internal.runtime.blocking.GuardedFuture;
 import io.farwire.internal.runtime.blocking.Promises;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.wire.Frames;
 import java.time.Duration;
 import java.util.OptionalLong;
@@ -169,9 +170,8 @@ final class LocalGrant extends ExposedRange implements Grant {
     }
 
     @Override
-    public void refused(FarwireException failure) {
-        ranges.forget(this);
-        end(failure);
+    public RemoteWindow.Purpose purpose() {
+        return RemoteWindow.Purpose.GRANT;
     }
 
     /** No access can land any more. Off the loop only if the grant never reached it. */

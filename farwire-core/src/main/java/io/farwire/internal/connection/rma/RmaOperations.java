@@ -204,6 +204,9 @@ public final class RmaOperations implements Fetcher {
                     : RmaOperation.Stage.IN_FRAMES;
             if (grant != null) {
                 grant.operationStarted();
+                if (operation.stage == RmaOperation.Stage.IN_FRAMES && !operation.isAtomic()) {
+                    counters.add(Metric.REGION_BYTES_IN_FRAMES, operation.length());
+                }
             }
         }
         if (operation.stage == RmaOperation.Stage.ON_CARD) {

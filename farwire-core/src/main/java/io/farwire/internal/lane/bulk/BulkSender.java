@@ -27,6 +27,12 @@ public final class BulkSender {
     /** Below this, opening a range and a round trip cost more than copying pieces does. */
     private static final long SMALLEST_RENDEZVOUS = 32 * 1024;
 
+    /** A peer that catches up this quickly was held back by the round trip, and not by its application. */
+    private static final long QUICK_SYNC_NANOS = 1_000_000;
+
+    /** What goes in frames before a slot is looked for again. */
+    private static final int FRAMED_BYTES = 64 * 1024;
+
     private static final int MAX_OFFERS = 16;
     private static final long MAX_OFFERED_BYTES = 16 << 20;
 
@@ -41,10 +47,13 @@ public final class BulkSender {
     private final ExposedRanges ranges;
 
     private final PieceWriter pieces;
+    private final SlotPieceWriter slotPieces;
     private int offers;
     private long offeredBytes;
-    private boolean slotsSinceSync;
+    private long slotBytesSinceSync;
     private boolean syncing;
+    private long syncSentAt;
+    private long syncedBytes;
 
     /** @param spareBlocks gives memory for a copy, or null if the budget has none to spare */
     public BulkSender(
@@ -67,6 +76,7 @@ public final class BulkSender {
         this.counters = counters;
         this.largeMessage = largeMessage;
         this.pieces = new PieceWriter(writer, scheduler, counters);
+        this.slotPieces = new SlotPieceWriter(writer, window, remote, slots);
     }
 
     /** Returns true once the item's last frame is on the link. */
@@ -78,6 +88,7 @@ public final class BulkSender {
             case UNDECIDED, EXPOSING -> false;
             case WHOLE -> sendWhole(item);
             case PIECES -> sendPieces(item);
+            case SLOT_PIECES -> sendSlotPieces(item);
             case SLOT -> sendInSlot(item);
             case RENDEZVOUS -> sendOffer(item);
         };
@@ -92,28 +103,29 @@ public final class BulkSender {
         } else if (!remote.hasCard()) {
             usePieces(item);
         } else if (!slots.suits(item.length()) || !trySlot(item)) {
-            chooseRendezvous(item);
+            chooseLarge(item);
         }
     }
 
     /** Returns true if the item has a slot, or has reason to wait for one. */
     private boolean trySlot(OutgoingPayload item) {
-        RemoteAccess.Registration registration = remote.register(slots.range(), item.parts, false);
+        SendArena arena = slots.arena();
+        RemoteAccess.Registration registration = remote.register(arena.range(), item.parts, false);
         if (registration == RemoteAccess.Registration.REFUSED && isLent(item) && copy(item)) {
-            registration = remote.register(slots.range(), item.parts, false);
+            registration = remote.register(arena.range(), item.parts, false);
         }
         if (registration != RemoteAccess.Registration.READY) {
             return registration == RemoteAccess.Registration.PENDING;
         }
-        item.slot = slots.allocate((int) item.length());
-        if (item.slot == SendSlotPool.NO_SLOT) {
+        item.slot = arena.allocate((int) item.length(), null);
+        if (item.slot == Slots.NONE) {
             return awaitSlots();
         }
-        item.slotWrite.aim(RangeTransfer.Kind.ORDERED_WRITE, slots.range(), slots.offset(item.slot));
+        item.slotWrite.aim(RangeTransfer.Kind.ORDERED_WRITE, arena.range(), arena.offset(item.slot));
         item.written = false;
-        item.inUse = true;
+        item.beginUse();
         item.method = Method.SLOT;
-        slotsSinceSync = true;
+        slotBytesSinceSync += item.length();
         return true;
     }
 
@@ -122,13 +134,15 @@ public final class BulkSender {
      * no hole then, the application holds the slots, and may for ever.
      */
     private boolean awaitSlots() {
-        if (!syncing && slotsSinceSync) {
+        if (!syncing && slotBytesSinceSync > 0) {
             long at = writer.claim(Long.BYTES);
             if (at != Link.NO_SPACE) {
                 writer.putWord(at, 0, Frames.SYNC_FOR_SLOTS);
                 commit(Frames.WHOLE, Frames.SYNC, Long.BYTES);
                 syncing = true;
-                slotsSinceSync = false;
+                syncSentAt = scheduler.nanoTime();
+                syncedBytes = slotBytesSinceSync;
+                slotBytesSinceSync = 0;
                 window.stall();
             }
             return true;
@@ -144,18 +158,30 @@ public final class BulkSender {
     }
 
     public void onSynced() {
+        if (syncing && scheduler.nanoTime() - syncSentAt < QUICK_SYNC_NANOS) {
+            slots.onShortfall(syncedBytes);
+        }
         syncing = false;
         window.endStall();
     }
 
-    private void chooseRendezvous(OutgoingPayload item) {
-        if (item.length() < Math.min(SMALLEST_RENDEZVOUS, largeMessage)) {
+    /** For what is too large for the usual slots, or has found none. */
+    private void chooseLarge(OutgoingPayload item) {
+        if (item.length() < Math.min(SMALLEST_RENDEZVOUS, largeMessage) || (isLent(item) && !copy(item))) {
             usePieces(item);
-        } else if (offers < MAX_OFFERS && (offeredBytes < MAX_OFFERED_BYTES || offers < 2)) {
-            if (isLent(item) && !copy(item)) {
-                usePieces(item);
-                return;
+        } else if (remote.canOffer(item.parts.memory(0), item.length())) {
+            offerWhenAllowed(item);
+        } else if (!slots.arena().isAwaited()) {
+            boolean fitsLargeSlot = !slots.suits(item.length())
+                    && item.length() <= slots.arena().largest();
+            if (!fitsLargeSlot || !trySlot(item)) {
+                useSlotPieces(item);
             }
+        }
+    }
+
+    private void offerWhenAllowed(OutgoingPayload item) {
+        if (offers < MAX_OFFERS && (offeredBytes < MAX_OFFERED_BYTES || offers < 2)) {
             offers++;
             offeredBytes += item.length();
             item.method = Method.EXPOSING;
@@ -187,12 +213,12 @@ public final class BulkSender {
 
     public void offerSettled(OutgoingPayload item, boolean opened) {
         if (opened) {
-            item.inUse = true;
+            item.beginUse();
             item.method = Method.RENDEZVOUS;
         } else {
             ranges.forget(item.offer);
             forgetOffer(item);
-            usePieces(item);
+            useSlotPieces(item);
         }
         scheduler.pumpSoon();
     }
@@ -210,6 +236,13 @@ public final class BulkSender {
     private static void usePieces(OutgoingPayload item) {
         item.method = Method.PIECES;
         item.sent = -1;
+        item.framedUntil = item.length();
+    }
+
+    private static void useSlotPieces(OutgoingPayload item) {
+        item.method = Method.SLOT_PIECES;
+        item.sent = -1;
+        item.framedUntil = 0;
     }
 
     private boolean sendWhole(OutgoingPayload item) {
@@ -229,14 +262,41 @@ public final class BulkSender {
     }
 
     private boolean sendPieces(OutgoingPayload item) {
-        if (item.sent < 0) {
-            if (describe(item, 2) == Link.NO_SPACE) {
+        return begin(item) && writeFrames(item);
+    }
+
+    private boolean sendSlotPieces(OutgoingPayload item) {
+        if (!begin(item)) {
+            return false;
+        }
+        while (writeFrames(item)) {
+            if (item.sent == item.length()) {
+                return true;
+            }
+            SlotPieceWriter.Progress progress = slotPieces.sendNext(item);
+            if (progress == SlotPieceWriter.Progress.WAITING) {
                 return false;
             }
+            if (progress == SlotPieceWriter.Progress.NO_SLOT) {
+                item.framedUntil = Math.min(item.sent + FRAMED_BYTES, item.length());
+                scheduler.pumpSoon();
+                return false;
+            }
+        }
+        return false;
+    }
+
+    /** Returns true once the frame that announces the pieces has gone. */
+    private boolean begin(OutgoingPayload item) {
+        if (item.sent < 0 && describe(item, 2) != Link.NO_SPACE) {
             commit(Frames.BEGIN, item.kind, 2 * Long.BYTES);
             counters.add(Metric.PIECED_MESSAGES, 1);
             item.sent = 0;
         }
+        return item.sent >= 0;
+    }
+
+    private boolean writeFrames(OutgoingPayload item) {
         return pieces.write(writer.tag(Frames.PIECE, Frames.MESSAGE), 0, item);
     }
 
@@ -247,7 +307,7 @@ public final class BulkSender {
             return false;
         }
         writer.putWord(at, 2, item.slot);
-        writer.putWord(at, 3, slots.offset(item.slot));
+        writer.putWord(at, 3, slots.arenaOf(item.slot).offset(item.slot));
         commit(Frames.SLOT, item.kind, 4 * Long.BYTES);
         counters.add(Metric.SLOT_MESSAGES, 1);
         return true;

@@ -7,7 +7,7 @@ import io.farwire.internal.wire.IdAllocator;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** A range of this end's memory that the peer may reach: a grant, the arena, or a large message that waits to be fetched. */
+/** A range of this end's memory that the peer may reach: a grant, an arena, or a large message that waits to be fetched. */
 public abstract class ExposedRange extends Exposure {
     private @Nullable Memory memory;
     private long offset;
@@ -17,7 +17,7 @@ public abstract class ExposedRange extends Exposure {
     /** The peer's name for it, from when it starts to open. */
     long id = IdAllocator.NONE;
 
-    /** Whether the peer has been told of it. */
+    /** Whether the peer has been told of it, and may still use it. */
     boolean isPublished;
 
     protected ExposedRange() {}

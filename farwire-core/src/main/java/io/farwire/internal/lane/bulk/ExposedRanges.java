@@ -32,6 +32,7 @@ public final class ExposedRanges {
     }
 
     public void forget(ExposedRange range) {
+        range.isPublished = false;
         ranges.remove(range.id);
     }
 

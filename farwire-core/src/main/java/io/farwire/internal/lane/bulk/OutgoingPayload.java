@@ -1,10 +1,10 @@
 package io.farwire.internal.lane.bulk;
 
-import io.farwire.FarwireException;
 import io.farwire.internal.delivery.RangeTransfer;
 import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
 import io.farwire.internal.runtime.memory.GatherList;
+import io.farwire.internal.transport.RemoteWindow;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +16,8 @@ public abstract class OutgoingPayload extends MpscQueue.Item implements PieceWri
         UNDECIDED,
         WHOLE,
         PIECES,
+        /** In pieces, each in a slot if one can be had. */
+        SLOT_PIECES,
         SLOT,
         /** Its range is being exposed, for a rendezvous. */
         EXPOSING,
@@ -34,11 +36,14 @@ public abstract class OutgoingPayload extends MpscQueue.Item implements PieceWri
 
     Method method = Method.UNDECIDED;
 
-    /** Whether the card or the peer is still reading the parts. */
-    boolean inUse;
+    /** The transfers and offers that are still reading the parts. */
+    private int uses;
 
     /** Bytes sent in pieces, or -1 before the frame that begins them. */
     long sent;
+
+    /** Where the pieces that go in frames end, for now. */
+    long framedUntil;
 
     int slot;
     boolean written;
@@ -57,7 +62,12 @@ public abstract class OutgoingPayload extends MpscQueue.Item implements PieceWri
         }
 
         @Override
-        public void refused(FarwireException failure) {
+        public RemoteWindow.Purpose purpose() {
+            return RemoteWindow.Purpose.MESSAGE;
+        }
+
+        @Override
+        protected void refused() {
             Objects.requireNonNull(sender).offerSettled(OutgoingPayload.this, false);
         }
 
@@ -75,12 +85,17 @@ public abstract class OutgoingPayload extends MpscQueue.Item implements PieceWri
     }
 
     public final boolean isInUse() {
-        return inUse;
+        return uses > 0;
     }
 
-    private void endUse() {
-        inUse = false;
-        onUnused();
+    final void beginUse() {
+        uses++;
+    }
+
+    final void endUse() {
+        if (--uses == 0) {
+            onUnused();
+        }
     }
 
     /** Neither the card nor the peer reads the parts any more. */
@@ -88,7 +103,7 @@ public abstract class OutgoingPayload extends MpscQueue.Item implements PieceWri
 
     @Override
     public final long remaining() {
-        return length() - sent;
+        return framedUntil - sent;
     }
 
     @Override
@@ -111,6 +126,6 @@ public abstract class OutgoingPayload extends MpscQueue.Item implements PieceWri
         borrowed = null;
         sender = null;
         method = Method.UNDECIDED;
-        inUse = false;
+        uses = 0;
     }
 }

@@ -3,104 +3,76 @@ package io.farwire.internal.lane.bulk;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.runtime.failure.Protocol;
-import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.wire.Fields;
-import io.farwire.internal.wire.Frames;
 
-/** The sender's half of the slot path: it allocates in an arena that the peer has granted. */
+/** The sender's half of the slot path: it asks for the peer's arenas as its traffic calls for them, and chooses between them. */
 public final class SendSlotPool {
-    static final int MAX_SLOTS = 1 << 16;
-    public static final int NO_SLOT = -1;
+    /** So many bytes must be held back by the small arena, within one beat, before the large one is worth the peer's memory. */
+    private static final long SHORTFALL_TO_GROW = 4 << 20;
 
-    private static final int CACHE_LINE = 64;
+    /** About a minute. */
+    private static final int IDLE_BEATS = 30;
 
-    private enum State {
-        UNASKED,
-        ASKED,
-        REFUSED,
-        GRANTED
-    }
-
-    private final ControlFrameWriter control;
     private final ConnectionScheduler scheduler;
     private final int largeMessage;
-    private State state = State.UNASKED;
-    private SlotBitmap slots = new SlotBitmap(0);
-    private ExtentAllocator space = new ExtentAllocator(0, 0);
-    private int[] offsets = {};
-    private int[] lengths = {};
-    private long largest;
-    private long range;
+    private final SendArena small;
+    private final SendArena large;
+    private long shortfall;
 
     public SendSlotPool(ControlFrameWriter control, ConnectionScheduler scheduler, int largeMessage) {
-        this.control = control;
         this.scheduler = scheduler;
         this.largeMessage = largeMessage;
+        small = new SendArena(Slots.SMALL_ARENA, control);
+        large = new SendArena(Slots.LARGE_ARENA, control);
     }
 
-    /** Whether a message of this size belongs in a slot. The first that would asks for the arena, and goes without. */
+    /** The larger of the arenas that have been granted. The first message to need one asks for it, and goes without. */
+    SendArena arena() {
+        small.ask();
+        return large.largest() > 0 ? large : small;
+    }
+
+    /** Whether a slot is the best way for a message of this size, even on a card that could offer it for a rendezvous. */
     boolean suits(long length) {
-        if (state == State.UNASKED && length <= largeMessage) {
-            state = State.ASKED;
-            control.begin(Frames.ARENA_WANTED).send();
-        }
-        return length <= largest;
+        return length <= largeMessage && length <= arena().largest();
     }
 
-    public void onArena(Fields frame) {
-        Protocol.check(state == State.ASKED, "an arena that was not asked for");
-        int bytes = (int) frame.next(0, 1 << 30, "an arena size");
-        if (bytes == 0) {
-            state = State.REFUSED;
-            return;
-        }
-        int count = (int) frame.next(1, MAX_SLOTS, "a slot count");
-        largest = Math.min(frame.next(0, bytes, "a largest slot"), largeMessage);
-        range = frame.next();
-        slots = new SlotBitmap(count);
-        space = new ExtentAllocator(bytes, count);
-        offsets = new int[count];
-        lengths = new int[count];
-        state = State.GRANTED;
-    }
-
-    /** The peer may have memory to lock by now. */
-    public void forgetRefusal() {
-        if (state == State.REFUSED) {
-            state = State.UNASKED;
+    /** So many bytes went more slowly than they would have through a larger arena. */
+    void onShortfall(long bytes) {
+        shortfall += bytes;
+        if (shortfall >= SHORTFALL_TO_GROW) {
+            large.ask();
         }
     }
 
-    /** Returns a slot with space for the message, or {@link #NO_SLOT}. */
-    int allocate(int length) {
-        int slot = slots.take();
-        if (slot == SlotBitmap.NONE_FREE) {
-            return NO_SLOT;
+    public void onBeat() {
+        shortfall = 0;
+        small.forgetRefusal();
+        if (large.beat() >= IDLE_BEATS) {
+            large.forgetRefusal();
+            large.releaseIfEmpty();
         }
-        lengths[slot] = length;
-        offsets[slot] = space.allocate(length, length >= MemoryPool.PAGE_BYTES ? MemoryPool.PAGE_BYTES : CACHE_LINE);
-        if (offsets[slot] == ExtentAllocator.NO_HOLE) {
-            slots.free(slot);
-            return NO_SLOT;
-        }
-        return slot;
     }
 
-    /** The arena's id. */
-    long range() {
-        return range;
-    }
-
-    int offset(int slot) {
-        return offsets[slot];
+    public void onArena(int number, Fields frame) {
+        arena(number).onAnswer(frame);
+        scheduler.pumpSoon();
     }
 
     public void onFreed(Fields frame) {
         while (frame.remaining() > 0) {
             long slot = frame.next();
-            Protocol.check(slots.free(slot), "back a slot that was not in use");
-            space.free(offsets[(int) slot], lengths[(int) slot]);
+            arenaOf(slot).free(slot);
         }
         scheduler.pumpSoon();
+    }
+
+    SendArena arenaOf(long slot) {
+        return arena(Slots.arena(slot));
+    }
+
+    private SendArena arena(long number) {
+        Protocol.check(number <= Slots.LARGE_ARENA, "a frame about an arena that does not exist");
+        return number == Slots.SMALL_ARENA ? small : large;
     }
 }

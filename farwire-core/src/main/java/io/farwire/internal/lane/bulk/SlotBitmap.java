@@ -30,6 +30,10 @@ final class SlotBitmap {
         return change(slot, false);
     }
 
+    boolean isEmpty() {
+        return used.isEmpty();
+    }
+
     private boolean change(long slot, boolean inUse) {
         if (slot < 0 || slot >= slots || used.get((int) slot) == inUse) {
             return false;

@@ -3,6 +3,7 @@ package io.farwire.internal.runtime.concurrent;
 import io.farwire.internal.runtime.log.Log;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.Executor;
 
 /**
  * Resources that are freed together, when the last reference to them is released. That is how a loop can finish with
@@ -10,6 +11,18 @@ import java.util.Deque;
  */
 public final class RefCountedScope extends RefCounted {
     private final Deque<Runnable> cleanUps = new ArrayDeque<>();
+    private final Runnable free = this::free;
+    private final Executor executor;
+
+    /** Its resources are freed by whoever releases it last. */
+    public RefCountedScope() {
+        this(Runnable::run);
+    }
+
+    /** For resources that are too slow to free on a loop. */
+    public RefCountedScope(Executor workers) {
+        executor = workers;
+    }
 
     /** Clean-ups run last first, so a resource is freed before those that it was made from. */
     public synchronized void onRelease(Runnable cleanUp) {
@@ -24,6 +37,14 @@ public final class RefCountedScope extends RefCounted {
 
     @Override
     protected void recycle() {
+        try {
+            executor.execute(free);
+        } catch (OutOfMemoryError _) {
+            free();
+        }
+    }
+
+    private void free() {
         cleanUps.forEach(RefCountedScope::quietly);
         cleanUps.clear();
     }

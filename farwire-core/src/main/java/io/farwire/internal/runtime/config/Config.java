@@ -107,7 +107,6 @@ public final class Config implements Settings {
 
     public MemlockSettings memlock() {
         return new MemlockSettings(
-                get(AllSettings.RDMA_SHARED_DOMAIN),
                 get(AllSettings.RDMA_ON_DEMAND_PAGING),
                 get(AllSettings.RDMA_MAX_LOCKED),
                 get(AllSettings.RDMA_MAX_LOCKED_PER_CONNECTION));
@@ -118,6 +117,7 @@ public final class Config implements Settings {
                 get(AllSettings.RDMA_DEVICE),
                 get(AllSettings.RDMA_PORT),
                 get(AllSettings.RDMA_GID_INDEX),
+                get(AllSettings.RDMA_PKEY),
                 get(AllSettings.RDMA_NETWORKS),
                 get(AllSettings.RDMA_INTERFACES),
                 get(AllSettings.RDMA_MTU),

@@ -4,7 +4,4 @@ import java.util.Optional;
 
 /** The settings of registered memory. */
 public record MemlockSettings(
-        boolean sharedDomain,
-        boolean onDemandPaging,
-        Optional<Long> maxLocked,
-        Optional<Long> maxLockedPerConnection) {}
+        boolean onDemandPaging, Optional<Long> maxLocked, Optional<Long> maxLockedPerConnection) {}

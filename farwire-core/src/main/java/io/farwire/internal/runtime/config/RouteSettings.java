@@ -11,11 +11,12 @@ public record RouteSettings(
         Optional<String> device,
         Optional<Integer> port,
         Optional<Integer> gidIndex,
+        Optional<Integer> partitionKey,
         List<IpNetwork> networks,
         List<String> interfaces,
         Optional<Integer> mtu,
-        int trafficClass,
-        int serviceLevel,
+        Optional<Integer> trafficClass,
+        Optional<Integer> serviceLevel,
         int hopLimit,
         Optional<Duration> ackTimeout,
         Optional<Integer> retries,
@@ -31,6 +32,10 @@ public record RouteSettings(
 
     public String describeGidIndex() {
         return AllSettings.RDMA_GID_INDEX.assign(gidIndex);
+    }
+
+    public String describePartitionKey() {
+        return AllSettings.RDMA_PKEY.assign(partitionKey);
     }
 
     public String describeNetworks() {

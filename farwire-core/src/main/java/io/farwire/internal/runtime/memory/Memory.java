@@ -36,7 +36,7 @@ public abstract class Memory extends RefCounted {
 
     /** Wraps the application's memory for the length of one send. */
     public static Memory lent(MemorySegment segment) {
-        return new Memory(new Slab(null, Slab.LENT, segment, null), 0, segment.byteSize()) {
+        return new Memory(new Slab(null, Slab.LENT, segment, null, false), 0, segment.byteSize()) {
             @Override
             protected void recycle() {}
         };

@@ -60,6 +60,7 @@ public final class MemoryBudget {
     private final Set<Runnable> awaitingRepayment = new LinkedHashSet<>();
     private final AtomicLong used = new AtomicLong();
     private final AtomicLong exempt = new AtomicLong();
+    private final AtomicLong arenas = new AtomicLong();
     private final AtomicLong grants = new AtomicLong();
     private final AtomicBoolean shortageSeen = new AtomicBoolean();
     private volatile long limit;
@@ -95,6 +96,24 @@ public final class MemoryBudget {
 
     public boolean isExceeded() {
         return used.get() > limit;
+    }
+
+    /** Whether so much could be kept for speed alone, and leave the budget far from short. */
+    public boolean hasPlentyFor(long bytes) {
+        return used.get() + bytes <= limit / 4;
+    }
+
+    /** Arenas last as long as their connections, and only add speed. So together they get a quarter of the limit. */
+    public boolean tryReserveArena(long bytes) {
+        boolean fits = arenas.addAndGet(bytes) <= limit / 4 && !isShort();
+        if (!fits) {
+            releaseArena(bytes);
+        }
+        return fits;
+    }
+
+    public void releaseArena(long bytes) {
+        arenas.addAndGet(-bytes);
     }
 
     /** The receive window for a node's newest connection, when it has so many. */

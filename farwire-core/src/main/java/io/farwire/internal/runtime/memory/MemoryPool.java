@@ -93,7 +93,7 @@ public final class MemoryPool implements AutoCloseable {
     }
 
     private Memory takeUnpooled(long bytes) {
-        return new Memory(allocate(bytes), 0, bytes) {
+        return new Memory(allocate(bytes, true), 0, bytes) {
             @Override
             protected void recycle() {
                 freeLater(slab(), bytes);
@@ -123,11 +123,20 @@ public final class MemoryPool implements AutoCloseable {
         return memory;
     }
 
+    /** As {@link #takeZeroed}, for a block that is a whole slab, however few bytes are asked for. All of it is zeroed. */
+    public Memory takeSlab(long bytes) {
+        return takeZeroed(blockBytes(Math.max(bytes, SizeClass.LARGEST_SHARING_BYTES + 1)));
+    }
+
     /** A zeroed slab of the caller's own, to {@link #free}. */
     public Slab allocate(long bytes) {
+        return allocate(bytes, false);
+    }
+
+    Slab allocate(long bytes, boolean holdsBlocks) {
         Arena arena = arenas.get();
         try {
-            return enrol(arena.allocate(bytes, PAGE_BYTES), arena);
+            return enrol(arena.allocate(bytes, PAGE_BYTES), arena, holdsBlocks);
         } catch (RuntimeException | OutOfMemoryError failure) {
             arena.close();
             throw failure;
@@ -136,14 +145,14 @@ public final class MemoryPool implements AutoCloseable {
 
     /** A slab on the application's memory. Freeing it only ends its registrations. */
     public Slab borrow(MemorySegment segment) {
-        return enrol(segment, null);
+        return enrol(segment, null, false);
     }
 
-    private synchronized Slab enrol(MemorySegment segment, @Nullable Arena arena) {
+    private synchronized Slab enrol(MemorySegment segment, @Nullable Arena arena, boolean holdsBlocks) {
         if (closed) {
             throw new IllegalStateException("The node is closed.");
         }
-        Slab slab = new Slab(this, usedIds.nextClearBit(0), segment, arena);
+        Slab slab = new Slab(this, usedIds.nextClearBit(0), segment, arena, holdsBlocks);
         usedIds.set(slab.id());
         slabs.add(slab);
         allocatedBytes.addAndGet(ownBytes(slab));

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 final class SizeClass {
     private static final int NONE = -1;
     private static final int SLAB_BYTES = 64 * 1024;
+    /** A larger block has a slab to itself. */
+    static final int LARGEST_SHARING_BYTES = SLAB_BYTES / 2;
 
     private final class Block extends Memory {
         final int index;
@@ -67,7 +69,7 @@ final class SizeClass {
     }
 
     private boolean hasOwnSlabs() {
-        return 2L * blockBytes > SLAB_BYTES;
+        return blockBytes > LARGEST_SHARING_BYTES;
     }
 
     private @Nullable Block pop() {
@@ -97,7 +99,7 @@ final class SizeClass {
 
     private Block grow() {
         int count = Math.max(1, SLAB_BYTES / blockBytes);
-        Slab slab = pool.allocate((long) count * blockBytes);
+        Slab slab = pool.allocate((long) count * blockBytes, true);
         for (int i = 1; i < count; i++) {
             push(enrol(slab, (long) i * blockBytes));
         }

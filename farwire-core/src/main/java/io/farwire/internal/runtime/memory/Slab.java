@@ -25,9 +25,11 @@ public final class Slab {
     private final MemorySegment segment;
     private final @Nullable Arena arena;
     private final Set<Pin> pins = new LinkedHashSet<>();
+    private final boolean holdsBlocks;
     private boolean freed;
 
-    Slab(@Nullable MemoryPool pool, int id, MemorySegment segment, @Nullable Arena arena) {
+    Slab(@Nullable MemoryPool pool, int id, MemorySegment segment, @Nullable Arena arena, boolean holdsBlocks) {
+        this.holdsBlocks = holdsBlocks;
         this.pool = pool;
         this.id = id;
         this.segment = segment;
@@ -47,6 +49,11 @@ public final class Slab {
     /** Whether the application allocated it, so that it may be a mapped file that cannot be pinned for writing. */
     public boolean isBorrowed() {
         return arena == null;
+    }
+
+    /** Whether it is cut into the pool's blocks, rather than being a region that its application may be watching. */
+    public boolean holdsBlocks() {
+        return holdsBlocks;
     }
 
     /** Those of its pool, which lent memory does not have. */

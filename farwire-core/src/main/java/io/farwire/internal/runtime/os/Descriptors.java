@@ -39,10 +39,19 @@ public final class Descriptors {
                 openAtOnce(file, count);
             }
         } catch (IOException failure) {
-            String message = "Could not open a node. " + Errnos.advice(Errno.EMFILE);
+            String message = "Could not open a node. " + Errnos.advice(whichLimit(failure));
             throw new UncheckedIOException(
                     message, new FarwireException(FarwireException.Code.LOCAL_ERROR, message, failure));
         }
+    }
+
+    /** Which limit on descriptors the JDK has met, which it tells only in words. */
+    public static Errno whichLimit(Throwable shortage) {
+        Throwable cause = shortage.getCause();
+        if (cause != null) {
+            return whichLimit(cause);
+        }
+        return String.valueOf(shortage.getMessage()).contains("in system") ? Errno.ENFILE : Errno.EMFILE;
     }
 
     private static void openAtOnce(File file, int count) throws IOException {

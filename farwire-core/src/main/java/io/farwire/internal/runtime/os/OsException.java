@@ -16,7 +16,12 @@ public final class OsException extends IOException {
 
     private OsException(Syscall call, int number, Errno errno) {
         super("%s failed with %s. %s"
-                .formatted(call, errno == Errno.UNKNOWN ? "errno " + number : errno, Errnos.advice(errno))
+                .formatted(
+                        call,
+                        errno == Errno.UNKNOWN ? "errno " + number : errno,
+                        errno == Errno.EACCES && call == Syscall.RECVMSG
+                                ? "A security module forbids passing descriptors. Check the SELinux or AppArmor profile."
+                                : Errnos.advice(errno))
                 .strip());
         this.call = call;
         this.errno = errno;

@@ -24,6 +24,7 @@ public final class UnixSockets {
     public static final int DESCRIPTOR_PASSED = -2;
 
     private static final int SCM_RIGHTS = 1;
+    private static final int F_DUPFD_CLOEXEC = 1030;
     private static final int SHUT_RD = 0;
     private static final int MSG_CTRUNC = 8;
     private static final int MSG_CMSG_CLOEXEC = 0x40000000;
@@ -106,8 +107,9 @@ public final class UnixSockets {
                 && scratch.get(JAVA_INT, CMSG_LEVEL) == Sockets.SOL_SOCKET
                 && scratch.get(JAVA_INT, CMSG_TYPE) == SCM_RIGHTS;
         if (!found && isTruncated()) {
-            // The kernel has no other way to say that it could not make the copy.
-            throw new OsException(Syscall.RECVMSG, Errno.EMFILE.code());
+            // The kernel does not say why it could not make the copy. With descriptors to spare, it was forbidden to.
+            Kernel.close((int) kernel.require(Syscall.FCNTL, socket, F_DUPFD_CLOEXEC, 0, 0, 0));
+            throw new OsException(Syscall.RECVMSG, Errno.EACCES.code());
         }
         int descriptor = found ? scratch.get(JAVA_INT, CMSG_DATA) : NONE;
         try {

@@ -2,12 +2,12 @@ package io.farwire.internal.transport.tcp;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.internal.runtime.config.parse.UserText;
 import io.farwire.internal.runtime.os.Errnos;
 import io.farwire.internal.runtime.os.OsException;
 import io.farwire.verbs.Errno;
 import java.net.BindException;
 import java.net.ConnectException;
-import java.net.Inet6Address;
 import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
 import java.nio.channels.ClosedChannelException;
@@ -59,7 +59,7 @@ final class SocketFailures {
     static FarwireException ended(InetSocketAddress peer) {
         return new FarwireException(
                 Code.PEER_LOST,
-                "The peer at " + text(peer)
+                "The peer at " + UserText.address(peer)
                         + " closed its socket, or the connection broke. Its process may have ended.");
     }
 
@@ -78,13 +78,7 @@ final class SocketFailures {
         String why = cause instanceof OsException
                 ? cause.getMessage()
                 : (cause.getMessage() == null ? cause : cause.getMessage()) + ". " + Errnos.advice(errno(cause));
-        return new FarwireException(code, (what + " " + text(address) + ": " + why).strip(), cause);
-    }
-
-    private static String text(InetSocketAddress address) {
-        String host = address.getHostString();
-        boolean brackets = address.getAddress() instanceof Inet6Address && host.contains(":");
-        return (brackets ? "[" + host + "]" : host) + ":" + address.getPort();
+        return new FarwireException(code, (what + " " + UserText.address(address) + ": " + why).strip(), cause);
     }
 
     /** The JDK keeps errno to itself, so its type and its text have to do. */

@@ -43,7 +43,6 @@ class FaultTest {
                 .with(AllSettings.RDMA_INLINE_SIZE, random.nextInt(300))
                 .with(AllSettings.RDMA_READ_DEPTH, random.nextInt(1, 20))
                 .with(AllSettings.RDMA_MAX_TRANSFER, random.nextInt(4096, 30_000))
-                .with(AllSettings.RDMA_SHARED_DOMAIN, random.nextInt(4) == 0)
                 .with(AllSettings.RDMA_PACKING, random.nextInt(4) > 0);
     }
 
@@ -325,7 +324,7 @@ class FaultTest {
             host(server).takePortDown();
             assertThat(reasonAgainst(testFabric, client, server)).isEqualTo(Reason.PORT_DOWN);
             host(server).heal();
-            assertThat(reasonAgainst(testFabric, client, testFabric.newSide(DEFAULTS, Profile.IWARP)))
+            assertThat(reasonAgainst(testFabric, client, testFabric.newSide(DEFAULTS, Profile.CHELSIO)))
                     .isEqualTo(Reason.NO_COMMON_NETWORK);
             TestNode poor = testFabric.newSide(DEFAULTS);
             host(poor).setLockedMemoryLimit(16 << 10);

@@ -110,7 +110,7 @@ class HostilePeerTest {
 
     @Test
     void onIwarpACallerWithoutTheTokenIsTurnedAway() {
-        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.IWARP, 1)) {
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CHELSIO, 1)) {
             FakeHandshake client = testFabric.beginUpgrade(testFabric.newSide(DEFAULTS), testFabric.newSide(DEFAULTS));
             client.other.tamper = choice -> {
                 choice[choice.length - 1] ^= 1;
@@ -124,7 +124,7 @@ class HostilePeerTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"CONNECTX", "IWARP"})
+    @EnumSource(names = {"CONNECTX", "CHELSIO"})
     void aNoteThatIsCutShortOrOutOfTurnIsRefused(Profile profile) {
         for (int seed = 0; seed < 40; seed++) {
             try (SimulatedFabric testFabric = new SimulatedFabric(profile, seed)) {

@@ -85,7 +85,7 @@ class InjectedFailureTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"CONNECTX", "IWARP", "SOFT_ROCE"})
+    @EnumSource(names = {"CONNECTX", "CHELSIO", "SOFT_ROCE"})
     void eachCallMayFailInEachWay(Profile profile) {
         Set<String> calls = new TreeSet<>();
         for (boolean upgrade : List.of(true, false)) {

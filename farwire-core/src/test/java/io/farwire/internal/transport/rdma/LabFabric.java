@@ -3,6 +3,7 @@ package io.farwire.internal.transport.rdma;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.WaitPolicy;
+import io.farwire.internal.runtime.concurrent.Workers;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.MemoryPool;
@@ -15,8 +16,6 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Map;
 import java.util.SplittableRandom;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
@@ -26,7 +25,7 @@ final class LabFabric extends TestFabric {
     final Lab.Device device = Lab.device();
 
     private final Map<String, Long> resourcesBefore = Lab.resources();
-    private final ExecutorService workers = Executors.newCachedThreadPool();
+    private final Workers workers = new Workers(Thread::new, Duration.ofSeconds(1));
     private final EventLoop loop = new EventLoop(Pollers.open(true), System::nanoTime, WaitPolicy.SLEEP, Duration.ZERO);
     private final RandomGenerator random = new SplittableRandom(1);
 

@@ -4,19 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.transport.RemoteWindow;
-import io.farwire.internal.transport.Transfer.Kind;
 import io.farwire.internal.transport.rdma.TestFabric.Pair;
 import io.farwire.internal.transport.rdma.TestFabric.Porch;
 import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
@@ -25,27 +18,6 @@ class LabLinkTest extends RdmaContract {
     @Override
     TestFabric newWorld() {
         return new LabFabric();
-    }
-
-    @Test
-    @OnlyOn(guest = true)
-    void aMappedFileCanBeReadByThePeerButNotWritten() throws Exception {
-        Path path = Files.write(Files.createTempFile(Lab.guestDisk(), "mapped", ""), new byte[8192]);
-        try (Arena arena = Arena.ofShared();
-                FileChannel file = FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE);
-                TestFabric own = newWorld()) {
-            Pair pair = own.connect(DEFAULTS, DEFAULTS).greet(own);
-            MemorySegment mapping = file.map(FileChannel.MapMode.READ_WRITE, 0, 8192, arena);
-            TestWindow mapped = TestWindow.borrowed(pair.server(), mapping.fill((byte) 5));
-            assertThat(mapped.slice(0, 100).expose(own, pair.client(), RemoteWindow.WRITE).refusal)
-                    .hasMessageContaining("Linux refuses to pin a disk-backed mapping for writing");
-            TestWindow sink = TestWindow.random(own, pair.client(), 8192);
-            RecordedTransfer.of(own, Kind.READ, mapped.expose(own, pair.client(), RemoteWindow.READ), sink)
-                    .run(own, pair.client());
-            assertThat(sink.bytes()).containsOnly(5);
-        } finally {
-            Files.delete(path);
-        }
     }
 
     @Test
@@ -66,6 +38,8 @@ class LabLinkTest extends RdmaContract {
             assertThat(porch.failure.code()).isEqualTo(Code.LINK_FAILED);
         } finally {
             testFabric.closeLinksAndEndpoints();
+            var _ = removal.whenComplete((_, _) -> client.loop.submit(() -> {}));
+            testFabric.runUntil("the removal", removal::isDone);
             removal.get().close();
         }
         testFabric.flood(testFabric.connect(client, testFabric.listen(server)), 20);

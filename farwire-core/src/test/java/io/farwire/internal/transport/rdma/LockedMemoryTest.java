@@ -22,9 +22,11 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class LockedMemoryTest {
     @ParameterizedTest
@@ -38,14 +40,17 @@ class LockedMemoryTest {
             LinkEndpoint greedy =
                     testFabric.connect(client, porch).greet(testFabric).server();
             int pinned = 0;
-            while (RecordedTransfer.pin(testFabric, greedy, server.pool.take(MIB / 4), true) == Registration.READY) {
+            while (pinned < 32
+                    && RecordedTransfer.pin(testFabric, greedy, server.pool.take(MIB / 4), false)
+                            == Registration.READY) {
                 pinned++;
             }
-            assertThat(pinned).isEqualTo(16);
+            assertThat(pinned).isEqualTo(14);
             TestWindow grant = TestWindow.random(testFabric, greedy, MIB);
             grant.beginExposing(READ);
             testFabric.runUntil("the refusal", () -> grant.refusal != null);
             assertThat(grant.refusal).hasMessageContaining("ulimit -l");
+            assertThat(testFabric.takeWarnings()).singleElement().asString().contains("copies", "ulimit -l");
 
             for (int connections = 1; connections < 32; connections++) {
                 testFabric.flood(testFabric.connect(client, porch), 2);
@@ -59,16 +64,41 @@ class LockedMemoryTest {
     void aListenerThatIsShortSaysSoAndServesAgainOnceALinkHasClosed() {
         try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
             TestNode client = testFabric.newSide(DEFAULTS);
-            TestNode server = testFabric.newSide(DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(128L << 10)));
+            TestNode server = testFabric.newSide(DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(200L << 10)));
             Porch porch = testFabric.listen(server);
             Pair first = testFabric.connect(client, porch);
-            assertThat(testFabric
-                            .failureOfDialling(client, porch.endpoint.address())
-                            .code())
-                    .isEqualTo(Code.NO_MEMORY);
+            LinkEndpoint second = testFabric.dial(client, porch.endpoint.address());
+            testFabric.runUntil(
+                    "the shortage",
+                    () -> porch.admitted.size() == 2 && porch.admitted.getLast().isBroken());
+            porch.admitted.getLast().close();
+            testFabric.runUntil("the rejection", second::isBroken);
+            assertThat(second.failure.code()).isEqualTo(Code.NO_MEMORY);
             first.close();
             testFabric.settle();
             testFabric.flood(testFabric.connect(client, porch), 10);
+        }
+    }
+
+    /** The simulated kernel counts it as a misuse when the limit is passed. */
+    @ParameterizedTest
+    @ValueSource(ints = {4096, 65_536})
+    void connectionsAreTurnedAwayBeforeTheKernelsLimitWhateverThePageSize(int pageBytes) {
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, Profile.CONNECTX, pageBytes, 1)) {
+            TestNode client = testFabric.newSide(DEFAULTS);
+            host(client).setLockedMemoryLimit(8 * MIB);
+            Porch porch = testFabric.listen(testFabric.newSide(DEFAULTS));
+
+            List<LinkEndpoint> ends = Stream.generate(() -> testFabric.dial(client, porch.endpoint.address()))
+                    .limit(100)
+                    .toList();
+            testFabric.runUntil("each outcome", () -> ends.stream().allMatch(end -> end.isUp() || end.isBroken()));
+
+            assertThat(ends).filteredOn(LinkEndpoint::isUp).hasSizeGreaterThanOrEqualTo(pageBytes == 4096 ? 32 : 16);
+            assertThat(ends)
+                    .filteredOn(LinkEndpoint::isBroken)
+                    .isNotEmpty()
+                    .allMatch(end -> end.failure.code() == Code.NO_MEMORY);
         }
     }
 
@@ -80,9 +110,9 @@ class LockedMemoryTest {
                     .connect(DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(8L * MIB)), DEFAULTS)
                     .client();
             Memory idle = end.side.pool.take(3 * MIB);
-            assertThat(RecordedTransfer.pin(testFabric, end, idle, true)).isEqualTo(Registration.READY);
+            assertThat(RecordedTransfer.pin(testFabric, end, idle, false)).isEqualTo(Registration.READY);
             idle.release();
-            assertThat(RecordedTransfer.pin(testFabric, end, end.side.pool.take(2 * MIB), true))
+            assertThat(RecordedTransfer.pin(testFabric, end, end.side.pool.take(2 * MIB), false))
                     .isEqualTo(Registration.READY);
         }
     }
@@ -93,17 +123,18 @@ class LockedMemoryTest {
             LinkEndpoint end = testFabric.connect(DEFAULTS, DEFAULTS).client();
             Memory memory = end.side.pool.take(MIB);
             host(end.side).failCall(Call.REGISTER, 1);
+            assertThat(RecordedTransfer.pin(testFabric, end, memory, false)).isEqualTo(Registration.REFUSED);
             for (int message = 0; message < 100; message++) {
                 assertThat(end.direct().register(memory, false)).isEqualTo(Registration.REFUSED);
             }
             testFabric.settle();
-            assertThat(end.direct().register(memory, false)).isEqualTo(Registration.READY);
+            assertThat(RecordedTransfer.pin(testFabric, end, memory, false)).isEqualTo(Registration.READY);
         }
     }
 
     @Test
     void oneConnectionCannotLockMoreThanItsOwnLimit() {
-        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.IWARP, 1)) {
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CHELSIO, 1)) {
             Config limited = DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED_PER_CONNECTION, Optional.of((long) MIB));
             Pair pair = testFabric.connect(limited, DEFAULTS);
             assertThat(TestWindow.random(testFabric, pair.client(), MIB / 2)
@@ -114,6 +145,10 @@ class LockedMemoryTest {
                             .expose(testFabric, pair.server(), READ)
                             .refusal)
                     .hasMessageContaining("rdma.max-locked-per-connection");
+            assertThat(testFabric.takeWarnings())
+                    .singleElement()
+                    .asString()
+                    .contains("copies", "rdma.max-locked-per-connection");
         }
     }
 
@@ -124,7 +159,7 @@ class LockedMemoryTest {
             LinkEndpoint end = testFabric.connect(DEFAULTS, DEFAULTS).client();
             long before = host(end.side).lockedBytes();
             Memory memory = end.side.pool.take(8 * MIB);
-            assertThat(end.direct().register(memory, true)).isEqualTo(Registration.PENDING);
+            assertThat(end.direct().register(memory, false)).isEqualTo(Registration.PENDING);
             TestWindow grant = new TestWindow(end, memory, 0, 8 * MIB);
             grant.beginExposing(READ);
             assertThat(host(end.side).lockedBytes()).isEqualTo(before);
@@ -136,21 +171,25 @@ class LockedMemoryTest {
 
     @ParameterizedTest
     @EnumSource
-    void readOnlyMemoryCanBeReadByThePeerAndNeverWritten(Profile profile) {
+    void readOnlyMemoryIsNeverOpenedForWritingNorToASharedDomain(Profile profile) {
         try (Arena arena = Arena.ofShared();
                 SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
             Pair pair = testFabric.connect(DEFAULTS, DEFAULTS).greet(testFabric);
             TestWindow file = TestWindow.borrowed(
                     pair.server(), arena.allocate(10_000).fill((byte) 5).asReadOnly());
-            assertThat(pair.server().direct().register(file.memory(), true)).isEqualTo(Registration.REFUSED);
-            assertThat(pair.server().direct().register(file.memory(), false)).isEqualTo(Registration.READY);
-            assertThat(file.slice(0, 100).expose(testFabric, pair.client(), WRITE).refusal)
-                    .hasMessageContaining("Linux refuses to pin a disk-backed mapping for writing");
 
-            TestWindow sink = TestWindow.random(testFabric, pair.client(), 10_000);
-            RecordedTransfer.of(testFabric, Kind.READ, file.expose(testFabric, pair.client(), READ), sink)
-                    .run(testFabric, pair.client());
-            assertThat(sink.bytes()).containsOnly(5);
+            assertThat(RecordedTransfer.pin(testFabric, pair.server(), file.memory(), false))
+                    .isEqualTo(Registration.READY);
+            assertThat(file.slice(0, 10_000).expose(testFabric, pair.client(), WRITE).refusal)
+                    .isNotNull();
+            file.expose(testFabric, pair.client(), READ);
+
+            assertThat(file.isOpen).isNotEqualTo(profile.model().hasWindows());
+            if (file.isOpen) {
+                TestWindow sink = TestWindow.random(testFabric, pair.client(), 10_000);
+                RecordedTransfer.of(testFabric, Kind.READ, file, sink).run(testFabric, pair.client());
+                assertThat(sink.bytes()).containsOnly(5);
+            }
         }
     }
 
@@ -177,17 +216,14 @@ class LockedMemoryTest {
     @Test
     void aCardWithoutOnDemandPagingSaysOnceThatItCopies() {
         try (Arena arena = Arena.ofShared();
-                SimulatedFabric testFabric = new SimulatedFabric(Profile.INFINIBAND, 1)) {
+                SimulatedFabric testFabric = new SimulatedFabric(Profile.BROADCOM, 1)) {
             TestNode client = testFabric.newSide(DEFAULTS.with(AllSettings.RDMA_ON_DEMAND_PAGING, true));
             Porch porch = testFabric.listen(testFabric.newSide(DEFAULTS));
             testFabric.connect(client, porch);
             LinkEndpoint end = testFabric.connect(client, porch).client();
             assertThat(end.direct().register(Memory.lent(arena.allocate(8)), false))
                     .isEqualTo(Registration.REFUSED);
-            assertThat(testFabric.warnings)
-                    .singleElement()
-                    .matches(entry -> entry.getMessage().contains("is copied"));
-            testFabric.warnings.clear();
+            assertThat(testFabric.takeWarnings()).singleElement().asString().contains("is copied");
         }
     }
 

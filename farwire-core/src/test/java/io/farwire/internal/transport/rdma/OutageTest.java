@@ -23,7 +23,9 @@ class OutageTest {
             .with(AllSettings.RDMA_RETRIES, Optional.of(6));
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(
+            names = {"INTEL", "HISILICON"},
+            mode = EnumSource.Mode.EXCLUDE)
     void anOutageJustShortOfIdleTimeoutLosesNothing(Profile profile) {
         eachWay(profile, DEFAULTS, DEFAULTS, (testFabric, pair) -> {
             cut(testFabric, pair, Duration.ofSeconds(59), pair.client(), pair.server());
@@ -32,7 +34,9 @@ class OutageTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = "IWARP", mode = EnumSource.Mode.EXCLUDE)
+    @EnumSource(
+            names = {"CHELSIO", "ALIBABA"},
+            mode = EnumSource.Mode.EXCLUDE)
     void aSingleLostPacketIsSentAgainWithinAThirdOfASecond(Profile profile) {
         eachWay(profile, DEFAULTS, DEFAULTS, (testFabric, pair) -> {
             cut(testFabric, pair, Duration.ofMillis(30), pair.client());
@@ -41,12 +45,24 @@ class OutageTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = "IWARP", mode = EnumSource.Mode.EXCLUDE)
+    @EnumSource(
+            names = {"CHELSIO", "ALIBABA", "INTEL", "HISILICON"},
+            mode = EnumSource.Mode.EXCLUDE)
     void withNoIdleTimeoutALinkOutlastsALongOutage(Profile profile) {
         Config patient = DEFAULTS.with(AllSettings.IDLE_TIMEOUT, Duration.ZERO);
         eachWay(profile, patient, patient, (testFabric, pair) -> {
             cut(testFabric, pair, Duration.ofMinutes(10), pair.client());
             assertRecovers(testFabric, pair, Duration.ofMinutes(10));
+        });
+    }
+
+    /** Their timers cannot be stretched, so it takes a new path to outlast the outage. */
+    @ParameterizedTest
+    @EnumSource(names = {"INTEL", "HISILICON"})
+    void someCardsGiveUpSooner(Profile profile) {
+        eachWay(profile, DEFAULTS, DEFAULTS, (testFabric, pair) -> {
+            cut(testFabric, pair, Duration.ofSeconds(59), pair.client());
+            assertThat(pair.client().failure.code()).isEqualTo(Code.LINK_FAILED);
         });
     }
 

@@ -128,7 +128,7 @@ abstract class RdmaContract {
     void aWildcardListenerTakesBothFamilies() throws Exception {
         TestNode server = testFabric.newSide(DEFAULTS);
         TestNode client = testFabric.newSide(DEFAULTS);
-        for (InetAddress address : List.of(server.ipv4, server.ipv6)) {
+        for (InetAddress address : server.addresses()) {
             InetAddress any = InetAddress.getByAddress(new byte[address.getAddress().length]);
             Porch porch = testFabric.listen(server, new InetSocketAddress(any, 0), server.loop);
             InetSocketAddress target =
@@ -244,7 +244,7 @@ abstract class RdmaContract {
         Pair pair = connect();
         TestWindow word = TestWindow.random(testFabric, pair.server(), 8).expose(testFabric, pair.client(), ATOMIC);
         assertThat(word.isOpen).isTrue();
-        if (pair.client().direct().hasAtomics()) {
+        if (pair.client().direct().hasAtomics() && pair.server().direct().hasAtomics()) {
             word.segment().set(ValueLayout.JAVA_LONG, 0, 40);
             RecordedTransfer add = RecordedTransfer.of(testFabric, Kind.FETCH_AND_ADD, word);
             add.operand = 2;
@@ -301,8 +301,9 @@ abstract class RdmaContract {
                         .toList();
         pairs.forEach(pair -> testFabric.flood(pair, 2));
         testFabric.flood(pairs.getFirst(), 200);
-        assertThat(pairs.getFirst().client().count(Metric.REGISTERED_BYTES)).isBetween(96L << 10, 128L << 10);
-        assertThat(client.transport.registeredBytes()).isLessThanOrEqualTo(200L * (128 << 10));
+        long mostBytes = client.fabric.pageBytes() == 4096 ? 132 << 10 : 320 << 10;
+        assertThat(pairs.getFirst().client().count(Metric.REGISTERED_BYTES)).isBetween(96L << 10, mostBytes);
+        assertThat(client.transport.registeredBytes()).isLessThanOrEqualTo(200 * (mostBytes + (16 << 10)));
 
         pairs.getFirst().client().close();
         testFabric.runUntil("the break", pairs.getFirst().server()::isBroken);

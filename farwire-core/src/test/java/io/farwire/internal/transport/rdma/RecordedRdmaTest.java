@@ -58,7 +58,7 @@ class RecordedRdmaTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"rdma-roce, CONNECTX", "rdma-infiniband, INFINIBAND", "rdma-iwarp, IWARP"})
+    @CsvSource({"rdma-roce, CONNECTX", "rdma-infiniband, INFINIBAND", "rdma-iwarp, CHELSIO"})
     void theNotesOfAnUpgrade(String name, Profile profile) {
         try (var recording = new Recording(name);
                 var testFabric = new SimulatedFabric(profile, 1)) {

@@ -24,7 +24,8 @@ final class SimulatedFabric extends TestFabric {
     final Simulation sim;
     final List<LogRecord> warnings = new ArrayList<>();
 
-    private final Profile profile;
+    private final List<Profile> profiles;
+    private final int pageBytes;
     private final List<EventLoop> loops = new ArrayList<>();
     private final Logger log = Logger.getLogger("io.farwire");
     private final Handler listener = new Handler() {
@@ -43,7 +44,13 @@ final class SimulatedFabric extends TestFabric {
     };
 
     SimulatedFabric(Profile profile, long seed) {
-        this.profile = profile;
+        this(profile, profile, 4096, seed);
+    }
+
+    /** Its nodes have the two profiles in turn. */
+    SimulatedFabric(Profile first, Profile second, int pageBytes, long seed) {
+        profiles = List.of(first, second);
+        this.pageBytes = pageBytes;
         sim = new Simulation(seed);
         log.addHandler(listener);
     }
@@ -59,11 +66,12 @@ final class SimulatedFabric extends TestFabric {
 
     @Override
     TestNode newSide(Config config) {
-        return newSide(config, profile);
+        return newSide(config, profiles.get(sides.size() % 2));
     }
 
     TestNode newSide(Config config, Profile kind) {
         SimHost host = sim.addHost(kind);
+        host.setPageBytes(pageBytes);
         NodeContext node =
                 new NodeContext(config, new MemoryPool(64 << 20, sim.workers()), sim.workers(), sim.random());
         sides.add(new TestNode(node, host, newLoop(), host.address(), host.ipv6Address()));
@@ -87,6 +95,12 @@ final class SimulatedFabric extends TestFabric {
         assertThat(sim.takeMisuses()).singleElement().asString().contains("refused its peer's key");
     }
 
+    List<String> takeWarnings() {
+        List<String> taken = warnings.stream().map(LogRecord::getMessage).toList();
+        warnings.clear();
+        return taken;
+    }
+
     void settle() {
         sim.runFor(Duration.ofSeconds(5));
     }
@@ -107,6 +121,6 @@ final class SimulatedFabric extends TestFabric {
         sides.forEach(side -> side.pool.close());
         log.removeHandler(listener);
         sim.verify();
-        assertThat(warnings).extracting(LogRecord::getThrown).isEmpty();
+        assertThat(takeWarnings()).isEmpty();
     }
 }

@@ -8,7 +8,10 @@ import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.wire.Hello;
+import io.farwire.sim.Quirk;
+import io.farwire.sim.SimHost;
 import java.net.InetAddress;
+import java.util.List;
 import java.util.Set;
 
 /** One node, as far as its RDMA transport goes. */
@@ -29,6 +32,12 @@ final class TestNode {
         this.ipv6 = ipv6;
         pool = node.pool();
         transport = new RdmaTransport(node, fabric);
+    }
+
+    List<InetAddress> addresses() {
+        return fabric instanceof SimHost host && host.model().has(Quirk.IPV4_ONLY)
+                ? List.of(ipv4)
+                : List.of(ipv4, ipv6);
     }
 
     Hello hello() {

@@ -27,9 +27,13 @@ final class TestWindow implements RemoteWindow {
         this.length = length;
     }
 
+    /** It fills a slab of its own, since Soft-RoCE opens nothing smaller. */
     static TestWindow random(TestFabric testFabric, LinkEndpoint end, int length) {
-        Memory memory = end.side.pool.take(length);
-        TestWindow range = new TestWindow(end, memory, memory.offset(), length);
+        Memory memory = new Memory(end.side.pool.allocate(length), 0, length) {
+            @Override
+            protected void recycle() {}
+        };
+        TestWindow range = new TestWindow(end, memory, 0, length);
         byte[] bytes = new byte[length];
         testFabric.random().nextBytes(bytes);
         range.segment().copyFrom(MemorySegment.ofArray(bytes));
@@ -90,6 +94,11 @@ final class TestWindow implements RemoteWindow {
     @Override
     public long length() {
         return length;
+    }
+
+    @Override
+    public Purpose purpose() {
+        return Purpose.GRANT;
     }
 
     @Override

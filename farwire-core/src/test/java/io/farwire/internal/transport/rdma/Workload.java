@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 
 /** Takes links through their whole life, and stops at the first failure that one chosen end reports. */
 final class Workload {
@@ -112,16 +113,18 @@ final class Workload {
         await("the exposure", () -> remote.isOpen);
         trade(pair);
         // Where it cannot be pinned, the layer above copies.
-        await("the registration", () -> pair.client().direct().register(local.memory(), true) != Registration.PENDING);
-        if (pair.client().direct().register(local.memory(), true) == Registration.READY) {
-            for (Kind kind : List.of(Kind.READ, Kind.WRITE)) {
+        for (Kind kind : List.of(Kind.READ, Kind.WRITE)) {
+            Supplier<Registration> registration =
+                    () -> pair.client().direct().register(local.memory(), kind == Kind.READ);
+            await("the registration", () -> registration.get() != Registration.PENDING);
+            if (registration.get() == Registration.READY) {
                 RecordedTransfer move =
                         RecordedTransfer.of(testFabric, kind, remote, local.slice(0, RANGE_BYTES.getFirst()));
                 pair.client().start(move);
                 await("the transfer", () -> move.completions == 1);
             }
-            trade(pair);
         }
+        trade(pair);
         pair.server().direct().withdraw(remote);
         await("the withdrawal", () -> !remote.isOpen);
     }

@@ -102,7 +102,7 @@ public final class AllSettings {
             "large-message",
             "256 KiB",
             intSize(KIB, 256 * MIB),
-            "Above this, `onLargeMessage` is asked, and RDMA messages go by rendezvous rather than slots.");
+            "Above this, `onLargeMessage` is asked, and a card with memory windows sends by rendezvous rather than slots.");
     public static final Setting<Long> POOL_IDLE =
             key("pool-idle", "256 MiB", size(0, TIB), "Unused large buffers kept for reuse.");
 
@@ -118,6 +118,11 @@ public final class AllSettings {
             key("rdma.port", "any", wordOr("any", count(1, 255)), "The only port of a device to use.");
     public static final Setting<Optional<Integer>> RDMA_GID_INDEX =
             key("rdma.gid-index", "any", wordOr("any", count(0, 255)), "The only entry of a port's GID table to use.");
+    public static final Setting<Optional<Integer>> RDMA_PKEY = key(
+            "rdma.pkey",
+            "any",
+            wordOr("any", ValueParsers.partitionKey()),
+            "The only InfiniBand partition to use. The bit for full membership is ignored.");
     public static final Setting<List<IpNetwork>> RDMA_NETWORKS = key(
             "rdma.networks",
             "any",
@@ -144,7 +149,7 @@ public final class AllSettings {
             "rdma.slot-arena",
             "1 MiB",
             intSize(0, GIB),
-            "The arena granted to a peer that sends medium messages over RDMA; 0 grants none.");
+            "The arena granted to a peer that sends medium messages over RDMA; 0 grants none. One that needs more gets a second, eight times as large.");
     public static final Setting<Integer> RDMA_SLOTS =
             key("rdma.slots", "256", count(1, 1 << 16), "The most messages in that arena.");
     public static final Setting<Integer> RDMA_SEND_QUEUE_DEPTH = key(
@@ -167,10 +172,16 @@ public final class AllSettings {
             "128",
             intSize(0, KIB),
             "The largest send that is copied into its work request, if the card allows as much.");
-    public static final Setting<Integer> RDMA_TRAFFIC_CLASS = key(
-            "rdma.traffic-class", "0", count(0, 255), "The packets' traffic class: on RoCE v2, DSCP times 4 plus ECN.");
-    public static final Setting<Integer> RDMA_SERVICE_LEVEL =
-            key("rdma.service-level", "0", count(0, 15), "The InfiniBand service level, or on RoCE the VLAN priority.");
+    public static final Setting<Optional<Integer>> RDMA_TRAFFIC_CLASS = key(
+            "rdma.traffic-class",
+            "auto",
+            wordOr("auto", count(0, 255)),
+            "The packets' traffic class: on RoCE v2, DSCP times 4 plus ECN. With auto it is the port's `default_roce_tos`.");
+    public static final Setting<Optional<Integer>> RDMA_SERVICE_LEVEL = key(
+            "rdma.service-level",
+            "auto",
+            wordOr("auto", count(0, 15)),
+            "The InfiniBand service level, or on RoCE the VLAN priority. With auto it goes with the port's default class, or is 0.");
     public static final Setting<Integer> RDMA_HOP_LIMIT =
             key("rdma.hop-limit", "64", count(1, 255), "The packets' hop limit, which RoCE v2 needs to cross routers.");
     public static final Setting<Optional<Duration>> RDMA_ACK_TIMEOUT = key(
@@ -185,11 +196,6 @@ public final class AllSettings {
             "How often the card sends a packet again before the link fails. With auto it is the most that the card allows.");
     public static final Setting<Boolean> RDMA_PACKING =
             key("rdma.packing", "true", flag(), "Whether small messages share one SEND while the link is busy.");
-    public static final Setting<Boolean> RDMA_SHARED_DOMAIN = key(
-            "rdma.shared-domain",
-            "false",
-            flag(),
-            "On a card with no memory windows, true locks less memory but lets one peer reach another's grants.");
     public static final Setting<Boolean> RDMA_ON_DEMAND_PAGING = key(
             "rdma.on-demand-paging",
             "false",
@@ -210,6 +216,10 @@ public final class AllSettings {
             "1 MiB",
             intSize(4 * KIB, GIB),
             "The largest single READ or WRITE; longer ones go in parts.");
+
+    /** Names that a stored file may have, and that mean nothing any more. */
+    static final List<Setting<?>> RETIRED =
+            List.of(new Setting<>("rdma.shared-domain", false, flag(), "It has no effect."));
 
     private AllSettings() {}
 

@@ -3,6 +3,7 @@ package io.farwire.internal.runtime.config.parse;
 import java.util.Comparator;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Finds a setting by any spelling of its name: case, separators and a leading "farwire" do not count. */
 public final class SettingNames {
@@ -18,7 +19,7 @@ public final class SettingNames {
 
     public static Optional<Setting<?>> find(String name) {
         String bare = bare(name);
-        return AllSettings.all().stream()
+        return Stream.concat(AllSettings.all().stream(), AllSettings.RETIRED.stream())
                 .filter(key -> bare(key.name()).equals(bare))
                 .findFirst();
     }

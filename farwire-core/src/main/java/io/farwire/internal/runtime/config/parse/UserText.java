@@ -1,5 +1,7 @@
 package io.farwire.internal.runtime.config.parse;
 
+import java.net.Inet6Address;
+import java.net.InetSocketAddress;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
@@ -66,5 +68,12 @@ public final class UserText {
             }
         }
         return edits[a.length()][b.length()];
+    }
+
+    /** As in "127.0.0.1:7471" or "[::1]:7471", with no name look-up. */
+    public static String address(InetSocketAddress address) {
+        String host = address.getHostString();
+        boolean brackets = address.getAddress() instanceof Inet6Address && host.contains(":");
+        return (brackets ? "[" + host + "]" : host) + ":" + address.getPort();
     }
 }

@@ -86,6 +86,22 @@ final class ValueParsers {
         return new ValueParser<>("a path", ValueParsers::readPath, Path::toString);
     }
 
+    /** A P_Key. Tools print it in hexadecimal, with or without 0x, so digits alone could be read in two ways. */
+    static ValueParser<Integer> partitionKey() {
+        String allowed = "0x0001 to 0xffff";
+        return new ValueParser<Integer>(
+                        allowed,
+                        text -> {
+                            if (!text.matches("0[xX]\\p{XDigit}{1,4}")) {
+                                throw new IllegalArgumentException(
+                                        "It must be hexadecimal and start with 0x, as in 0x8001.");
+                            }
+                            return Integer.decode(text);
+                        },
+                        "0x%04x"::formatted)
+                .only(allowed + ", but not 0x8000", key -> (key & 0x7fff) != 0);
+    }
+
     static ValueParser<IpNetwork> network() {
         return new ValueParser<>("an IPv4 or IPv6 network in CIDR form", IpNetwork::parse, IpNetwork::toString);
     }

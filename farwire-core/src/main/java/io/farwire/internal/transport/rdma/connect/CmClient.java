@@ -6,6 +6,7 @@ import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.rdma.device.CmEvent;
+import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
@@ -54,7 +55,7 @@ public final class CmClient extends CmLink {
     private CmIdHandle resolve() throws FarwireException {
         CmIdHandle cmId = ids.call();
         try {
-            cmId.call(id -> id.resolveAddress(source, target, RESOLVE_MILLIS));
+            cmId.id().resolveAddress(source, target, RESOLVE_MILLIS);
             return cmId;
         } catch (DeviceException failure) {
             cmId.release();
@@ -68,7 +69,10 @@ public final class CmClient extends CmLink {
     @Override
     void onSetUpEvent(CmEvent event) throws FarwireException {
         switch (event.kind()) {
-            case ADDRESS_RESOLVED -> resolveRoute();
+            case ADDRESS_RESOLVED -> {
+                CmId id = cmId().id();
+                deviceCalls.runHolding(holdForCommand(), () -> resolveRoute(id), () -> {});
+            }
             case ROUTE_RESOLVED -> build(this::connect);
             case ESTABLISHED -> {
                 RdmaLink made = link();
@@ -79,7 +83,7 @@ public final class CmClient extends CmLink {
             }
             case ADDRESS_ERROR, ROUTE_ERROR, UNREACHABLE, CONNECT_ERROR, REJECTED, DISCONNECTED ->
                 throw CmFailures.ofEvent(target, event);
-            case CONNECT_REQUEST, DEVICE_REMOVED, OTHER -> {}
+            case CONNECT_REQUEST, DEVICE_REMOVED, ADDRESS_MOVED, OTHER -> {}
         }
     }
 
@@ -96,19 +100,17 @@ public final class CmClient extends CmLink {
                 .start(FIRST_PROBE_NANOS << probes);
     }
 
-    private void resolveRoute() throws FarwireException {
+    /** It opens the device, and may ask a daemon. */
+    private void resolveRoute(CmId id) throws FarwireException {
         try {
-            cmId().call(id -> {
-                RetryPolicy retry = RetryPolicy.of(route, id.card().capabilities());
-                id.tune(route.trafficClass(), retry.ackTimeout(), retry.retries());
-                id.resolveRoute(RESOLVE_MILLIS);
-            });
+            RetryPolicy retry = RetryPolicy.of(route, id.card().info());
+            id.tune(route.trafficClass(), retry.ackTimeout(), retry.retries());
+            id.resolveRoute(RESOLVE_MILLIS);
         } catch (DeviceException failure) {
             throw CmFailures.ofDialling(target, failure.errno(), failure);
         }
     }
 
-    /** Events wait until the call returns, so that no link is in use while a worker still has its queue pair. */
     private void connect(RdmaLink link) {
         CmIdHandle cmId = cmId();
         byte[] greeting = privateData();
@@ -117,23 +119,26 @@ public final class CmClient extends CmLink {
             unanswered = link.retain();
             RdmaLoopContext.of(context.loop()).keep(unanswered);
         }
-        cmId.setPaused(true);
-        RefCountedScope call = new RefCountedScope();
-        call.onRelease(link.retain()::release);
-        call.onRelease(() -> cmId.setPaused(false));
+
         DeviceCalls.Continuation<Boolean> ifPortTaken = started -> {
             if (!started) {
                 dropId();
                 begin();
             }
         };
-        deviceCalls.run(call, () -> connectOnWorker(cmId, greeting, link), ifPortTaken, _ -> {}, this::giveUp);
+        deviceCalls.run(
+                holdForCommand(), () -> connectOnWorker(cmId, greeting, link), ifPortTaken, _ -> {}, this::giveUp);
     }
 
     /** Returns false if another local port should be tried. */
     private boolean connectOnWorker(CmIdHandle cmId, byte[] greeting, RdmaLink link) throws FarwireException {
         try {
-            cmId.connect(greeting, link.config(), link.retry().retries());
+            cmId.id()
+                    .connect(
+                            greeting,
+                            link.config().initiatorDepth(),
+                            link.config().responderDepth(),
+                            link.retry().retries());
             return true;
         } catch (DeviceException failure) {
             context.loop().submit(this::onAnswer);

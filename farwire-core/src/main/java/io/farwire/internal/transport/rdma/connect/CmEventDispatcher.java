@@ -2,52 +2,63 @@ package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.transport.rdma.device.CmChannel;
 import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.link.RdmaLoopContext;
 import java.util.IdentityHashMap;
+import java.util.concurrent.Executor;
 
 /**
  * A node's one channel to the connection manager. An id cannot leave its listener's channel, yet may serve a link on
- * another loop and outlive the listener's. So every loop with an id watches the channel, and whichever reads an event
- * hands it to the id's {@link CmIdHandle}. This object's lock guards the channel and all of its ids.
+ * another loop and outlive the listener's. So every loop with an id watches the channel. Taking an event can bring a queue pair
+ * up, so a worker does that, and hands it to the id's {@link CmIdHandle}. This object's lock keeps ids from closing meanwhile.
  */
 final class CmEventDispatcher {
     private final CmChannel channel;
     private final RefCountedScope transport;
+    private final Executor workers;
+    private final int descriptor;
     private final IdentityHashMap<CmId, CmIdHandle> handles = new IdentityHashMap<>();
 
-    CmEventDispatcher(CmChannel channel, RefCountedScope transport) {
+    CmEventDispatcher(CmChannel channel, RefCountedScope transport, Executor workers) {
         this.channel = channel;
         this.transport = transport;
+        this.workers = workers;
+        descriptor = channel.descriptor();
         transport.onRelease(channel::close);
     }
 
-    synchronized int descriptor() {
-        return channel.descriptor();
+    void watchOn(EventLoop loop) {
+        RdmaLoopContext.of(loop).watch(this, descriptor, this::drainOnWorker);
     }
 
-    synchronized CmIdHandle newId() {
-        return handleOf(channel.newId());
+    /** @param listens a listener's id is closed by whoever releases it, so that its port is free at once */
+    synchronized CmIdHandle newId(boolean listens) {
+        return handleOf(channel.newId(), listens ? new RefCountedScope() : new RefCountedScope(workers));
     }
 
-    private CmIdHandle handleOf(CmId id) {
-        RefCountedScope scope = new RefCountedScope();
-        scope.keep(transport);
-        scope.onRelease(() -> close(id));
+    private CmIdHandle handleOf(CmId id, RefCountedScope scope) {
         CmIdHandle cmId = new CmIdHandle(this, id, scope);
-
+        scope.keep(transport);
+        scope.onRelease(() -> close(id, cmId));
         handles.put(id, cmId);
         return cmId;
     }
 
-    private synchronized void close(CmId id) {
-        CmIdHandle cmId = handles.remove(id);
-        if (cmId != null) {
-            cmId.forgetEvents();
-        }
-        id.close();
+    private synchronized void close(CmId id, CmIdHandle cmId) {
+        handles.remove(id);
+        cmId.close();
+    }
+
+    private void drainOnWorker(Runnable then) {
+        RefCountedScope job = new RefCountedScope(workers);
+        job.onRelease(then);
+        job.keep(transport);
+        job.onRelease(this::drainEvents);
+        job.release();
     }
 
     synchronized void drainEvents() {
@@ -62,7 +73,8 @@ final class CmEventDispatcher {
     private void routeEvents() {
         for (CmEvent event; (event = channel.poll()) != null; ) {
             boolean isRequest = event.kind() == CmEvent.Kind.CONNECT_REQUEST;
-            CmIdHandle subject = isRequest ? handleOf(event.id()) : handles.get(event.id());
+            CmIdHandle subject =
+                    isRequest ? handleOf(event.id(), new RefCountedScope(workers)) : handles.get(event.id());
             CmIdHandle recipient = isRequest ? handles.get(event.listener()) : subject;
             if (subject == null) {
                 continue;

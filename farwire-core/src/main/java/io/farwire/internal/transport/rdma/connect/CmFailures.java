@@ -2,6 +2,7 @@ package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.internal.runtime.config.parse.UserText;
 import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
@@ -20,11 +21,26 @@ public final class CmFailures {
         return switch (event.kind()) {
             // The neighbour did not answer ARP.
             case ADDRESS_ERROR -> errno == Errno.ETIMEDOUT ? unreachable(target) : ofDialling(target, errno, null);
-            case ROUTE_ERROR -> errno == Errno.ETIMEDOUT ? timedOut(target) : noRoute(target, null);
+            case ROUTE_ERROR ->
+                errno == Errno.ETIMEDOUT
+                        ? failure(
+                                Code.TIMED_OUT,
+                                "No path to %s was found in time. On InfiniBand, check that the subnet manager is running.",
+                                target,
+                                null)
+                        : noRoute(target, null);
             case UNREACHABLE -> unreachable(target);
             case REJECTED -> rejected(target, event);
-            // A listener that accepts and at once closes leaves an id that can no longer be confirmed.
-            case CONNECT_ERROR -> errno == Errno.EINVAL ? turnedAway(target) : ofDialling(target, errno, null);
+            // The same errno comes of a listener that accepts and at once closes, and of a queue pair that cannot be
+            // brought up.
+            case CONNECT_ERROR ->
+                errno == Errno.EINVAL
+                        ? failure(
+                                Code.REJECTED,
+                                "The listener at %s accepted the connection, but it could not be completed. Either the listener closed it at once, or this end's card refused the path. If that lasts, run 'farwire doctor --self-test'.",
+                                target,
+                                null)
+                        : ofDialling(target, errno, null);
             case DISCONNECTED -> RdmaFailures.peerLeft();
             default -> ofDialling(target, errno, null);
         };
@@ -35,7 +51,19 @@ public final class CmFailures {
         if (!Arrays.equals(data, new byte[data.length])) {
             return Rejection.read(data);
         }
-        return event.status() == CmEvent.REJECTED_BY_PEER ? turnedAway(target) : refused(target, null);
+        if (event.status() == CmEvent.REJECTED_BY_PEER) {
+            return turnedAway(target);
+        }
+        // On iWARP the status is a negated errno.
+        if (event.status() == CmEvent.NO_LISTENER || event.status() <= 0) {
+            return refused(target, null);
+        }
+        return failure(
+                Code.LINK_FAILED,
+                "The connection manager at %s rejected the connection, with InfiniBand's reason " + event.status()
+                        + ". Run 'farwire doctor' at both ends.",
+                target,
+                null);
     }
 
     private static FarwireException turnedAway(InetSocketAddress target) {
@@ -142,9 +170,8 @@ public final class CmFailures {
 
     private static FarwireException failure(
             Code code, String format, InetSocketAddress address, @Nullable Throwable cause) {
-        String host = address.getHostString();
-        String name = (host.contains(":") ? "[" + host + "]" : host) + ":" + address.getPort();
-        return new FarwireException(code, format.replace("%s", name), cause, true, null);
+
+        return new FarwireException(code, format.replace("%s", UserText.address(address)), cause, true, null);
     }
 
     /** On iWARP the kernel picks a port from a table of its own, and only then finds that TCP has it, or just had. */

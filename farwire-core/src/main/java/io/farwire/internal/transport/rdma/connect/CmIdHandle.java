@@ -1,20 +1,18 @@
 package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
+import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
+import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
-import io.farwire.internal.transport.rdma.link.RdmaLoopContext;
 import java.util.ArrayDeque;
 import java.util.function.BiConsumer;
-import java.util.function.Consumer;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A connection id, and its events on their way to the loop that attends it. Any thread may use it. */
@@ -26,12 +24,13 @@ final class CmIdHandle {
     private record QueuedEvent(CmEvent event, CmIdHandle subject) {}
 
     private final RefCountedScope scope;
-
     private final CmEventDispatcher dispatcher;
     private final CmId id;
     private final ArrayDeque<QueuedEvent> events = new ArrayDeque<>();
     private @Nullable CoalescingTask delivery;
     private boolean paused;
+    private volatile byte @Nullable [] rejection;
+    private volatile boolean accepted;
 
     CmIdHandle(CmEventDispatcher dispatcher, CmId id, RefCountedScope scope) {
         this.scope = scope;
@@ -39,34 +38,42 @@ final class CmIdHandle {
         this.id = id;
     }
 
+    /** Its commands are for one worker at a time, during a call that {@link #pauseFor} was given. */
+    CmId id() {
+        return id;
+    }
+
     /** Reports events, earlier ones too, each with its subject. Called once, on the loop's thread. */
     void deliverTo(EventLoop loop, BiConsumer<CmEvent, CmIdHandle> handler) {
-        RdmaLoopContext.of(loop).watch(dispatcher, dispatcher::descriptor, dispatcher::drainEvents);
-        synchronized (dispatcher) {
+        dispatcher.watchOn(loop);
+        synchronized (this) {
             delivery = new CoalescingTask(loop, () -> {
                 for (QueuedEvent queued; (queued = next()) != null; ) {
                     handler.accept(queued.event, queued.subject);
                 }
             });
-        }
-        setPaused(false);
-    }
-
-    void setPaused(boolean paused) {
-        synchronized (dispatcher) {
-            this.paused = paused;
             wakeLoop();
         }
     }
 
-    private @Nullable QueuedEvent next() {
-        synchronized (dispatcher) {
-            return paused ? null : events.poll();
-        }
+    /** Holds events back until {@code call} is released, so that none acts on what a worker still has. */
+    synchronized void pauseFor(RefCountedScope call) {
+        call.keep(scope);
+        call.onRelease(this::resume);
+        paused = true;
     }
 
-    /** Called with the dispatcher's lock. Returns false for a connect request that the backlog has no space for. */
-    boolean offer(CmEvent event, CmIdHandle subject) {
+    private synchronized void resume() {
+        paused = false;
+        wakeLoop();
+    }
+
+    private synchronized @Nullable QueuedEvent next() {
+        return paused ? null : events.poll();
+    }
+
+    /** Returns false for a connect request that the backlog has no space for. */
+    synchronized boolean offer(CmEvent event, CmIdHandle subject) {
         if (event.kind() == CmEvent.Kind.CONNECT_REQUEST && events.size() >= BACKLOG) {
             return false;
         }
@@ -81,30 +88,14 @@ final class CmIdHandle {
         }
     }
 
-    /** Called with the dispatcher's lock. */
-    void forgetEvents() {
-        for (QueuedEvent queued; (queued = events.poll()) != null; ) {
-            if (queued.event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
-                queued.subject.release();
-            }
-        }
+    void accept(byte[] privateData, int initiatorDepth, int responderDepth) {
+        id.accept(privateData, initiatorDepth, responderDepth);
+        accepted = true;
     }
 
-    <T> T query(Function<CmId, T> question) {
-        synchronized (dispatcher) {
-            return question.apply(id);
-        }
-    }
-
-    void call(Consumer<CmId> command) {
-        synchronized (dispatcher) {
-            command.accept(id);
-        }
-    }
-
-    /** The one call that may block for a peer, and so takes no lock. */
-    void connect(byte[] privateData, QueuePairConfig config, int retries) {
-        id.connect(privateData, config.initiatorDepth(), config.responderDepth(), retries);
+    /** Has its request rejected with this private data as it closes, unless that has been accepted. */
+    void rejectWith(byte[] privateData) {
+        rejection = privateData;
     }
 
     /** As {@link RdmaLink.Maker}. The id stays open for as long as the queue pair. */
@@ -114,15 +105,41 @@ final class CmIdHandle {
             QueuePair.Shape shape,
             RefCountedScope queuePairScope) {
         queuePairScope.keep(scope);
-        QueuePair queuePair = query(_ -> id.newQueuePair(domain, completions, shape));
-        queuePairScope.onRelease(() -> call(_ -> {
-            id.disconnect();
-            queuePair.close();
-        }));
+        QueuePair queuePair = id.newQueuePair(domain, completions, shape);
+        queuePairScope.onRelease(queuePair::close);
+        queuePairScope.onRelease(id::disconnect);
         return queuePair;
+    }
+
+    /** For a worker. Returns once every event that has come is on its way to its loop. */
+    void awaitEvents() {
+        dispatcher.drainEvents();
     }
 
     void release() {
         scope.release();
+    }
+
+    /** For the dispatcher, once the last reference has gone. */
+    void close() {
+        for (QueuedEvent queued; (queued = next()) != null; ) {
+            if (queued.event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
+                queued.subject.release();
+            }
+        }
+        byte[] reason = rejection;
+        try (id) {
+            if (reason != null && !accepted) {
+                reject(reason);
+            }
+        }
+    }
+
+    private void reject(byte[] reason) {
+        try {
+            id.reject(reason);
+        } catch (DeviceException | OutOfMemoryError peerIsGone) {
+            Log.debug("A connect request could not be rejected.", peerIsGone);
+        }
     }
 }

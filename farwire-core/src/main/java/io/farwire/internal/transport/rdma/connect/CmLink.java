@@ -2,6 +2,7 @@ package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
 import io.farwire.Transport;
+import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.FrameCursor;
@@ -9,9 +10,7 @@ import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.SendHistory;
 import io.farwire.internal.transport.rdma.device.CmEvent;
-import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
-import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
 import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
@@ -81,9 +80,11 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
     }
 
     private void onEvent(CmEvent event) {
-        if (event.kind() != CmEvent.Kind.OTHER) {
-            onAnswer();
+        // A queue pair stays on its card for as long as that works.
+        if (event.kind() == CmEvent.Kind.OTHER || event.kind() == CmEvent.Kind.ADDRESS_MOVED) {
+            return;
         }
+        onAnswer();
         if (event.kind() == CmEvent.Kind.DEVICE_REMOVED) {
 
             giveUp(RdmaFailures.deviceGone(link == null ? "of this address" : link.loseDevice()));
@@ -93,9 +94,7 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
             } catch (FarwireException | RuntimeException | Error failure) {
                 giveUp(RdmaFailures.of(failure));
             }
-        } else if (established != null
-                && event.kind() != CmEvent.Kind.ESTABLISHED
-                && event.kind() != CmEvent.Kind.OTHER) {
+        } else if (established != null && event.kind() != CmEvent.Kind.ESTABLISHED) {
             link().fail(RdmaFailures.peerLeft());
         }
     }
@@ -103,13 +102,12 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
     /** Makes the queue pair on the id's device, with its receives posted, and then runs {@code then}. */
     final void build(Consumer<RdmaLink> then) {
         CmIdHandle held = cmId();
-        RdmaDevice card = held.query(CmId::card);
-        int port = held.query(CmId::port);
+
         links.create(
                 deviceCalls,
                 context,
-                () -> card,
-                port,
+                held.id()::card,
+                held.id().port(),
                 held::newQueuePair,
                 new UnopenedReceiver(this::giveUp),
                 made -> {
@@ -129,12 +127,16 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
             return;
         }
         Hello peer = Hello.decodeFrame(privateData);
-        localAddress = cmId().query(CmId::localAddress);
-        remoteAddress = cmId().query(CmId::remoteAddress);
+        localAddress = cmId().id().localAddress();
+        remoteAddress = cmId().id().remoteAddress();
         deadline.cancel();
         RdmaLink up = link();
         established = up;
         up.start(peer.bufferBytes(), peer.credits(), isServer && up.config().isIwarp());
+        if (!up.config().isIwarp()) {
+            // A worker that reads a late rejection flushes the queue pair before it passes the event on.
+            up.consultBeforeGuessing(then -> deviceCalls.runHolding(new RefCountedScope(), cmId()::awaitEvents, then));
+        }
         up.deliverTo(receiver);
         receiver.onFrame(Hello.TAG, MemorySegment.ofArray(privateData), Wire.HEADER_BYTES, Hello.BODY_BYTES);
         up.deliverEarly();
@@ -293,6 +295,25 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         if (cmId != null) {
             cmId.release();
         }
+    }
+
+    @Override
+    public final void whenReleased(Runnable then) {
+        if (link == null) {
+            then.run();
+        } else {
+            link.whenReleased(then);
+        }
+    }
+
+    /** What a worker needs for a command to the id: the id, the queue pair if there is one, and no event in between. */
+    final RefCountedScope holdForCommand() {
+        RefCountedScope call = new RefCountedScope();
+        if (link != null) {
+            call.onRelease(link.retain()::release);
+        }
+        cmId().pauseFor(call);
+        return call;
     }
 
     /** Gives up the id and its queue pair, before anything was sent on them, to start again with new ones. */

@@ -1,16 +1,19 @@
 package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
+import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.rdma.device.CmEvent;
-import io.farwire.internal.transport.rdma.device.CmId;
+import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
 import java.net.InetSocketAddress;
+import java.util.Objects;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +30,7 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
         @Override
         public @Nullable InetSocketAddress peer() {
             try {
-                return cmId.query(CmId::remoteAddress);
+                return cmId.id().remoteAddress();
             } catch (DeviceException gone) {
                 return null;
             }
@@ -40,8 +43,12 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
     }
 
     private final ConnectionManager manager;
-    private final CmIdHandle cmId;
+
     private final InetSocketAddress address;
+    /** Null while a worker binds the address again. */
+    private @Nullable CmIdHandle cmId;
+
+    private @Nullable DeviceCalls rebinding;
     private boolean closed;
 
     private CmListener(ConnectionManager manager, CmIdHandle cmId, InetSocketAddress address) {
@@ -68,10 +75,10 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
     }
 
     private static CmListener listenOn(ConnectionManager manager, InetSocketAddress address) throws FarwireException {
-        CmIdHandle cmId = manager.newId();
+        CmIdHandle cmId = manager.newId(true);
         try {
-            cmId.call(id -> id.listen(address, CmIdHandle.BACKLOG));
-            return new CmListener(manager, cmId, cmId.query(CmId::localAddress));
+            cmId.id().listen(address, CmIdHandle.BACKLOG);
+            return new CmListener(manager, cmId, cmId.id().localAddress());
         } catch (RuntimeException | Error failure) {
             cmId.release();
             throw failure;
@@ -100,22 +107,68 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
 
     private void deliverRequests(
             EventLoop loop, Consumer<ConnectRequest> onRequest, Consumer<FarwireException> onBroken) {
-        cmId.deliverTo(loop, (event, subject) -> {
-            if (event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
+        Objects.requireNonNull(cmId).deliverTo(loop, (event, subject) -> {
+            if (closed) {
+                // A worker has yet to close the id.
+                if (event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
+                    manager.reject(subject);
+                }
+            } else if (event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
                 onRequest.accept(new ConnectRequest(manager, subject, event));
             } else if (event.kind() == CmEvent.Kind.DEVICE_REMOVED) {
                 // The kernel's removal can wait for this id to be destroyed.
                 close();
                 onBroken.accept(RdmaFailures.deviceGone("with the address " + address.getHostString()));
+            } else if (event.kind() == CmEvent.Kind.ADDRESS_MOVED) {
+                rebind(loop, onRequest, onBroken);
             }
         });
     }
 
+    /** The id is tied to the card that had the address. It has to be closed before a new one can have the port. */
+    private void rebind(EventLoop loop, Consumer<ConnectRequest> onRequest, Consumer<FarwireException> onBroken) {
+        CmIdHandle old = cmId;
+        if (old == null || closed) {
+            return;
+        }
+        rebinding = manager.newCalls(loop, failure -> {
+            close();
+            onBroken.accept(failure);
+        });
+        rebinding.run(
+                () -> {
+                    old.release();
+                    return bind(manager, address);
+                },
+                moved -> {
+                    cmId = moved.cmId;
+                    listen(loop, onRequest, onBroken);
+                },
+                CmListener::close);
+        cmId = null;
+    }
+
     @Override
     public void close() {
+        close(Runnable::run);
+    }
+
+    /** For one whose port nobody will ask for again. On iWARP the card takes part in closing it. */
+    void closeOffLoop() {
+        close(manager.workers());
+    }
+
+    private void close(Executor executor) {
         if (!closed) {
             closed = true;
-            cmId.release();
+            if (rebinding != null) {
+                rebinding.cancel();
+            }
+            if (cmId != null) {
+                RefCountedScope closing = new RefCountedScope(executor);
+                closing.onRelease(cmId::release);
+                closing.release();
+            }
         }
     }
 }

@@ -5,23 +5,23 @@ import io.farwire.FarwireException.Code;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.device.CmEvent;
-import io.farwire.internal.transport.rdma.device.CmId;
+import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
 import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
 import io.farwire.verbs.Errno;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The listening end of one connection: makes the queue pair and accepts, or rejects with the reason. */
 final class CmServer extends CmLink {
-    private final int trafficClass;
+    private final Optional<Integer> trafficClass;
     private final CmEvent request;
-    private boolean accepted;
 
     CmServer(
             RdmaLinkFactory links,
-            int trafficClass,
+            Optional<Integer> trafficClass,
             Duration connectTimeout,
             LinkContext context,
             CmEvent request,
@@ -39,19 +39,20 @@ final class CmServer extends CmLink {
 
     private void accept(RdmaLink link) {
         QueuePairConfig config = link.config();
-        link.onEarlyPacket(this::onEarlyPacket);
-        cmId().call(id -> {
-            id.tune(trafficClass, link.retry().ackTimeout(), link.retry().retries());
-            id.accept(
-                    privateData(),
+        CmIdHandle cmId = cmId();
+        byte[] greeting = privateData();
+        DeviceCalls.Call accept = () -> {
+            cmId.id().tune(trafficClass, link.retry().ackTimeout(), link.retry().retries());
+            cmId.accept(
+                    greeting,
                     Math.min(config.initiatorDepth(), request.initiatorDepth()),
                     Math.min(config.responderDepth(), request.responderDepth()));
-        });
-        accepted = true;
+        };
+        deviceCalls.runHolding(holdForCommand(), accept, () -> link.onEarlyPacket(this::onEarlyPacket));
     }
 
     private void onEarlyPacket() {
-        cmId().call(CmId::notifyEstablished);
+        cmId().id().notifyEstablished();
         try {
             establish(request.privateData(), true);
         } catch (FarwireException failure) {
@@ -65,7 +66,7 @@ final class CmServer extends CmLink {
             establish(request.privateData(), true);
         } else if (DeviceException.isShortage(Errno.of(-event.status()))) {
             throw CmFailures.ofShortage(Errno.of(-event.status()));
-        } else if (event.kind() != CmEvent.Kind.OTHER) {
+        } else {
             // A client can connect, send and leave before its confirmation arrives.
             drainReceived();
             failLink(new FarwireException(Code.PEER_LOST, "The peer left while it was connecting."));
@@ -74,9 +75,7 @@ final class CmServer extends CmLink {
 
     @Override
     void onGivingUp(@Nullable FarwireException cause) {
-        if (!accepted) {
-            Rejection.forCause(cause).send(cmId(), context.hello());
-        }
+        Rejection.forCause(cause).send(cmId(), context.hello());
     }
 
     @Override

@@ -4,9 +4,11 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.config.RouteSettings;
+import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.rdma.device.CmEvent;
+import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
@@ -16,6 +18,8 @@ import io.farwire.internal.wire.Hello;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Connects and listens through the RDMA connection manager, whose channel it opens when first needed. Any thread. */
@@ -52,7 +56,8 @@ public final class ConnectionManager {
         if (target.isUnresolved() || target.getPort() == 0) {
             throw CmFailures.badAddress(target);
         }
-        CmClient client = new CmClient(links, route, connectTimeout, this::newId, context, source, target, receiver);
+        CmClient client =
+                new CmClient(links, route, connectTimeout, () -> newId(false), context, source, target, receiver);
         client.begin();
         return client;
     }
@@ -81,6 +86,11 @@ public final class ConnectionManager {
         }
     }
 
+    /** As {@link OpenDevices#newCalls}. */
+    DeviceCalls newCalls(EventLoop loop, Consumer<FarwireException> onFailure) {
+        return links.newCalls(loop, onFailure);
+    }
+
     /** Takes over the id of a connect request. */
     void reject(CmIdHandle id) {
         Rejection.TURNED_AWAY.send(id, usualHello);
@@ -88,7 +98,7 @@ public final class ConnectionManager {
     }
 
     /** The first call loads libraries, so it is not for a loop. */
-    CmIdHandle newId() throws FarwireException {
+    CmIdHandle newId(boolean listens) throws FarwireException {
         Optional<String> reason;
         try {
             reason = fabric.whyUnavailable();
@@ -100,7 +110,7 @@ public final class ConnectionManager {
         }
         RefCountedScope transport = devices.retain();
         try {
-            return dispatcher(transport).newId();
+            return dispatcher(transport).newId(listens);
         } finally {
             transport.release();
         }
@@ -109,7 +119,7 @@ public final class ConnectionManager {
     private synchronized CmEventDispatcher dispatcher(RefCountedScope transport) throws FarwireException {
         if (dispatcher == null) {
             try {
-                dispatcher = new CmEventDispatcher(fabric.openChannel(), transport);
+                dispatcher = new CmEventDispatcher(fabric.openChannel(), transport, devices.workers());
             } catch (RuntimeException | OutOfMemoryError failure) {
                 throw RdmaFailures.isShortage(failure)
                         ? RdmaFailures.of(failure)
@@ -118,5 +128,9 @@ public final class ConnectionManager {
             }
         }
         return dispatcher;
+    }
+
+    Executor workers() {
+        return devices.workers();
     }
 }

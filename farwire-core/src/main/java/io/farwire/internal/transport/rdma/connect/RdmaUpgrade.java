@@ -12,11 +12,11 @@ import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.QueuePair;
-import io.farwire.internal.transport.rdma.device.QueuePairRoute;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
 import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
 import io.farwire.internal.transport.rdma.route.AddressPair;
+import io.farwire.internal.transport.rdma.route.Candidate;
 import io.farwire.internal.transport.rdma.route.Candidates;
 import io.farwire.internal.transport.rdma.route.NoRoute;
 import java.lang.foreign.MemorySegment;
@@ -146,8 +146,14 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
 
     /** Connects the queue pair to the peer's, which takes it through RTR to RTS, on a worker. */
     final void connect(RdmaLink made, AddressPair path, QueuePairAddress own, QueuePairAddress peer, Runnable then) {
-        QueuePairRoute toPeer = own.routeTo(peer, path, route, made.retry());
-        deviceCalls.runHolding(made.retain(), () -> made.queuePair().connect(toPeer), then);
+        Candidate local = path.local();
+        DeviceCalls.Call connect = () -> {
+            Fabric.Priority portDefault = route.trafficClass().isPresent()
+                    ? Fabric.Priority.NONE
+                    : fabric.defaultPriority(local.port(), local.gid());
+            made.queuePair().connect(own.routeTo(peer, path, route, made.retry(), portDefault));
+        };
+        deviceCalls.runHolding(made.retain(), connect, then);
     }
 
     /** Hands over a link that was connected by hand. */

@@ -2,8 +2,6 @@ package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.internal.runtime.log.Log;
-import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.wire.Hello;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -29,7 +27,10 @@ public enum Rejection {
     }
 
     static Rejection forCause(@Nullable FarwireException cause) {
-        return cause == null ? TURNED_AWAY : cause.code() == Code.NO_MEMORY ? NO_MEMORY : FAILED;
+        if (cause == null) {
+            return TURNED_AWAY;
+        }
+        return cause.code() == Code.NO_MEMORY && !(cause.getCause() instanceof OutOfMemoryError) ? NO_MEMORY : FAILED;
     }
 
     public byte[] encode(Hello hello) {
@@ -39,12 +40,7 @@ public enum Rejection {
     }
 
     void send(CmIdHandle cmId, Hello hello) {
-        try {
-            byte[] data = encode(hello);
-            cmId.call(id -> id.reject(data));
-        } catch (DeviceException | OutOfMemoryError peerIsGone) {
-            Log.debug("A connect request could not be rejected.", peerIsGone);
-        }
+        cmId.rejectWith(encode(hello));
     }
 
     /** What a client makes of a rejection's private data. */

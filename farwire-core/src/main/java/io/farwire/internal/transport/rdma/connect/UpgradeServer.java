@@ -54,7 +54,7 @@ public final class UpgradeServer extends RdmaUpgrade {
     private void connectDirectly(AddressPair path, RdmaLink link, QueuePairAddress client) {
         QueuePairAddress own = QueuePairAddress.of(link, random);
         connect(link, path, own, client, () -> {
-            send(UpgradeMessage.READY, own::write);
+            send(UpgradeMessage.READY, own.connected(link)::write);
             open(link, client);
         });
     }
@@ -98,7 +98,7 @@ public final class UpgradeServer extends RdmaUpgrade {
     public void close() {
         super.close();
         if (endpoint != null) {
-            endpoint.close();
+            endpoint.closeOffLoop();
         }
     }
 }

@@ -1,10 +1,11 @@
 package io.farwire.internal.transport.rdma.datapath;
 
 import io.farwire.internal.runtime.config.QueuePairSettings;
-import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.DeviceInfo;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.QueuePair;
-import io.farwire.internal.transport.rdma.memory.MemlockQuota;
+import io.farwire.internal.transport.rdma.memory.Pages;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import io.farwire.internal.wire.Hello;
 
@@ -32,17 +33,23 @@ public record QueuePairConfig(
     /** The ring's argument for progress needs this many packets' worth: see {@link SendRing}. */
     private static final int LEAST_STAGED_PACKETS = 4;
 
-    private static final int REQUEST_HEADER_BYTES = 64;
+    /** For a port that states no limit, as Azure's does up to Linux 6.12. Later it states this. */
+    private static final long UNSTATED_MESSAGE_BYTES = 16 << 20;
+
+    /** ConnectX leaves space for a bind in every request ({@code _sq_overhead}). */
+    private static final int REQUEST_HEADER_BYTES = 192;
+
     private static final int GATHER_ENTRY_BYTES = 16;
-    private static final int COMPLETION_BYTES = 64;
 
     public static QueuePairConfig of(
             QueuePairSettings settings, Hello hello, Capabilities can, Port port, RetryPolicy retry) {
-        long largestMessage = port.maxMessageBytes();
-        int deepest = Math.min(can.maxQueueDepth(), can.maxCompletionEntries() / 2);
+        DeviceInfo card = can.info();
+        long largestMessage = port.maxMessageBytes() == 0 ? UNSTATED_MESSAGE_BYTES : port.maxMessageBytes();
+        int deepest = Math.min(card.maxQueueDepth(), card.maxCompletionEntries() / 2);
         int credits = Math.min(hello.credits(), deepest - Packet.RESERVE);
         int readDepth = settings.readDepth();
-        int sendDepth = Math.max(settings.sendQueueDepth(), can.repeatsBinds() ? LEAST_DEPTH_FOR_FENCED_BINDS : 0);
+        int sendDepth = Math.max(
+                settings.sendQueueDepth(), can.windows() && card.repeatsBinds() ? LEAST_DEPTH_FOR_FENCED_BINDS : 0);
         return new QueuePairConfig(
                 hello.bufferBytes(),
                 credits,
@@ -51,8 +58,8 @@ public record QueuePairConfig(
                         credits + Packet.RESERVE,
                         Math.min(settings.gatherLength(), can.maxGather()),
                         Math.min(settings.inlineSize(), can.maxInlineBytes())),
-                Math.min(readDepth, can.maxInitiatorDepth()),
-                Math.min(readDepth, can.maxResponderDepth()),
+                Math.min(readDepth, card.maxInitiatorDepth()),
+                Math.min(readDepth, card.maxResponderDepth()),
                 (int) Math.min(settings.maxTransfer(), largestMessage),
                 largestMessage,
                 settings.packing(),
@@ -87,12 +94,13 @@ public record QueuePairConfig(
         return shape.sendDepth() + shape.receiveDepth();
     }
 
-    /** What the queues lock. No call tells, so this follows ConnectX, with a completion queue that is half empty. */
-    public long queueBytes() {
-        int request = REQUEST_HEADER_BYTES + Math.max(shape.inlineBytes(), shape.gather() * GATHER_ENTRY_BYTES);
-        return MemlockQuota.wholePages((long) slotPlaces() * powerOfTwo(request))
-                + MemlockQuota.wholePages((long) powerOfTwo(shape.receiveDepth()) * GATHER_ENTRY_BYTES)
-                + 2L * completionEntries() * COMPLETION_BYTES;
+    /** What the queue pair locks. No call tells, so this follows ConnectX, whose requests are the largest. */
+    public long queueBytes(Pages pages) {
+        int request = wholeLines(REQUEST_HEADER_BYTES
+                + Math.max(Integer.BYTES + shape.inlineBytes(), shape.gather() * GATHER_ENTRY_BYTES));
+        long rings =
+                powerOfTwo(shape.sendDepth() * request) + (long) powerOfTwo(shape.receiveDepth()) * GATHER_ENTRY_BYTES;
+        return pages.roundUp(rings);
     }
 
     private static int wholeLines(int bytes) {

@@ -43,6 +43,8 @@ public record CmEvent(
         DISCONNECTED,
         /** The id must be closed, with everything made from its card. */
         DEVICE_REMOVED,
+        /** The address has moved to another card, as at a bond's failover. A listener must be bound again. */
+        ADDRESS_MOVED,
         OTHER
     }
 }

@@ -1,11 +1,12 @@
 package io.farwire.internal.transport.rdma.device;
 
 import java.net.InetSocketAddress;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The connection manager's socket. It belongs to its channel's thread, which may lend it to a worker for
- * {@link #connect}. Events can arrive during that call; the id and its queue pair must stay open until it returns.
+ * The connection manager's socket. One thread at a time may drive it, while another polls its channel. Events can
+ * arrive during a call, and the id and its queue pair must stay open until it returns.
  */
 public interface CmId extends AutoCloseable {
     /** The private data that every fabric carries with a connect, an accept and a reject. */
@@ -24,10 +25,10 @@ public interface CmId extends AutoCloseable {
     void resolveRoute(int timeoutMillis);
 
     /**
-     * Sets the traffic class where it can, and this end's {@link QueuePairRoute#ackTimeout()} and {@link QueuePairRoute#retries()},
+     * Sets the traffic class, if one is given, and this end's {@link QueuePairRoute#ackTimeout()} and {@link QueuePairRoute#retries()},
      * whatever the peer asks for. Call it before resolving the route, or before accepting.
      */
-    void tune(int trafficClass, int ackTimeout, int retries);
+    void tune(Optional<Integer> trafficClass, int ackTimeout, int retries);
 
     /** The card, as {@link Fabric#open} gives it, once the address is resolved or a request has come. */
     RdmaDevice card();

@@ -1,8 +1,11 @@
 package io.farwire.internal.transport.rdma.device;
 
+import java.time.Duration;
+
 /**
  * Where the requests of queue pairs end. One thread at a time may use it. It must have an entry for every send and
- * receive slot of every queue pair on it. Polling and arming allocate nothing.
+ * receive slot of every queue pair on it. Polling and arming allocate nothing. It is never resized: that can corrupt the
+ * process on Broadcom, and makes a later poll enter the kernel on Intel.
  */
 public interface CompletionQueue extends AutoCloseable {
     /** The most completions that one poll returns. */
@@ -31,11 +34,8 @@ public interface CompletionQueue extends AutoCloseable {
     /** Drains the descriptor. Call it whenever that is readable; there may turn out to be nothing to poll. */
     void acknowledge();
 
-    /** At least as many entries as were asked for. */
-    int capacity();
-
-    /** Grows the queue and keeps its contents. Needs {@link Capabilities#completionQueueResize()}. */
-    void resize(int entries);
+    /** Waits until {@link #poll()} finds something, and returns as that does, or zero if the time runs out. Not on a loop. */
+    int await(Duration timeout);
 
     @Override
     void close();

@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 
 /**
  * Sends one owner's blocking calls to the workers, and brings their results back to its loop. A result that comes after
- * the owner or the loop has closed is disposed of.
+ * the owner or the loop has closed is disposed of on a worker.
  */
 public final class DeviceCalls {
     /** What a worker does. */
@@ -84,8 +84,7 @@ public final class DeviceCalls {
         boolean accepted = loop.submit(() -> {
             running--;
             if (cancelled) {
-                RefCountedScope.quietly(ifNot);
-                needs.release();
+                discard(ifNot, needs);
             } else {
                 needs.release();
                 ifWanted.run();
@@ -95,6 +94,13 @@ public final class DeviceCalls {
             RefCountedScope.quietly(ifNot);
             needs.release();
         }
+    }
+
+    private void discard(Runnable dispose, RefCountedScope needs) {
+        RefCountedScope unwanted = new RefCountedScope(workers);
+        unwanted.onRelease(needs::release);
+        unwanted.onRelease(dispose);
+        unwanted.release();
     }
 
     private <T> void continueWith(T result, Continuation<T> then) {

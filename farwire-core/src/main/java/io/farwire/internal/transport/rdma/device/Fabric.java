@@ -39,10 +39,36 @@ public interface Fabric extends AutoCloseable {
         return Topology.UNKNOWN;
     }
 
+    /**
+     * An address of a network interface.
+     *
+     * @param network the address with its prefix length
+     */
+    record IpAddress(String interfaceName, IpNetwork network, Optional<Ipoib> ipoib) {}
+
+    /**
+     * What an interface for IP over InfiniBand runs on.
+     *
+     * @param portGuid the low half of the port's GID
+     * @param partitionKey it always claims full membership, so only the port's table tells that
+     */
+    record Ipoib(long portGuid, int partitionKey) {}
+
+    /** Those of every interface, on a machine with these ports. It is slow: prefer a worker. */
+    List<IpAddress> addresses(List<Port> ports);
+
     /** The NUMA node that the calling thread is running on, if that is known. */
     default OptionalInt currentNumaNode() {
         return OptionalInt.empty();
     }
+
+    /** How an administrator has told a RoCE port to mark its packets, so that they take the lossless queue. */
+    record Priority(int trafficClass, int serviceLevel) {
+        public static final Priority NONE = new Priority(0, 0);
+    }
+
+    /** The priority that the connection manager gives to packets from this address. It is slow: prefer a worker. */
+    Priority defaultPriority(Port port, Gid gid);
 
     /** The card of this name, which the fabric owns. It is the same object each time, until the device is removed. */
     RdmaDevice open(String device);
@@ -52,6 +78,9 @@ public interface Fabric extends AutoCloseable {
 
     /** The bytes that this process may lock: RLIMIT_MEMLOCK, or {@link #UNLIMITED} with CAP_IPC_LOCK. */
     long lockedMemoryLimit();
+
+    /** The size of a page, in which locked memory is counted. */
+    int pageBytes();
 
     /** The port's {@code counters} and {@code hw_counters} by name; empty if they cannot be read. */
     Map<String, Long> counters(String device, int port);

@@ -11,6 +11,7 @@ import java.util.List;
  * @param mtuBytes the active MTU, from 256 to 4096
  * @param grhRequired whether InfiniBand packets need a global header even within the subnet
  * @param gids the entries in use, by rising index
+ * @param partitionKeys the table of P_Keys, in which an entry whose low 15 bits are zero is empty
  */
 public record Port(
         String device,
@@ -22,7 +23,14 @@ public record Port(
         int mtuBytes,
         long maxMessageBytes,
         boolean grhRequired,
-        List<Gid> gids) {
+        List<Gid> gids,
+        List<Integer> partitionKeys) {
+
+    /** The bit of a P_Key that marks a full member. Two limited members cannot talk to each other. */
+    public static final int FULL_MEMBER = 0x8000;
+
+    /** The P_Key of a fabric without partitions, and of Ethernet. */
+    public static final int DEFAULT_PARTITION = 0xffff;
 
     /** Only an active port carries traffic. */
     public enum State {
@@ -35,10 +43,13 @@ public record Port(
     /** What the cable speaks. */
     public enum LinkLayer {
         INFINIBAND,
-        ETHERNET
+        ETHERNET,
+        /** A protocol without reliable connections, such as that of Amazon's EFA. */
+        OTHER
     }
 
     public Port {
         gids = List.copyOf(gids);
+        partitionKeys = List.copyOf(partitionKeys);
     }
 }

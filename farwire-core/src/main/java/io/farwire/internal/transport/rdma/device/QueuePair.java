@@ -14,13 +14,11 @@ public interface QueuePair extends AutoCloseable {
 
     /** Flag: complete with an entry in the completion queue, even on success. */
     int SIGNALLED = 2;
-    /** Flag: wait for earlier READs and atomics, which a request may otherwise overtake. Not on a READ. */
-    int FENCE = 1;
     /** Flag of a SEND or WRITE: copy the bytes, which must not change until the post, and ignore their keys. */
     int INLINE = 8;
 
     /**
-     * The sizes of a queue pair, none above the card's {@link Capabilities}.
+     * The sizes of a queue pair, none above the limits in the card's {@link DeviceInfo}.
      *
      * @param gather the longest gather list of a send; a receive has one buffer
      */
@@ -29,10 +27,13 @@ public interface QueuePair extends AutoCloseable {
     /** The number by which peers, completions and events name it. It may be reused after closing. */
     int number();
 
-    /** What may be used, which is at least what was asked for. */
+    /** What may be used: what was asked for, except that the card may have granted a smaller inline size. */
     Shape shape();
 
-    /** Makes a queue pair from {@link ProtectionDomain#newQueuePair} ready to receive and send. It may block: use a worker. */
+    /** The card's own options for a connection (ECE), for the peer's card; zero if it has none. Connecting reduces them. */
+    long enhancements();
+
+    /** Makes a queue pair from {@link ProtectionDomain#newQueuePair} ready to receive and send.  */
     void connect(QueuePairRoute route);
 
     void send(long id, int flags);

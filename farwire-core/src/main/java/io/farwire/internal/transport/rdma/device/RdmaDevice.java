@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public interface RdmaDevice {
     String name();
 
-    Capabilities capabilities();
+    DeviceInfo info();
 
     ProtectionDomain newDomain();
 

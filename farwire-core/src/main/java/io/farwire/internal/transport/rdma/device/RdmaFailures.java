@@ -53,12 +53,7 @@ public final class RdmaFailures {
     public static FarwireException deviceGone(String device) {
         return new FarwireException(
                 Code.LINK_FAILED,
-                "The RDMA device %s failed or was removed. Connect again once 'rdma link' shows it.".formatted(device));
-    }
-
-    public static FarwireException notWritable() {
-        return new FarwireException(
-                Code.ACCESS_DENIED,
-                "This memory can be pinned only for reading: it is read-only, or a mapped file, and Linux refuses to pin a disk-backed mapping for writing. Grant only READ, or use memory that Farwire allocates or a file on tmpfs.");
+                "The RDMA device %s failed or was removed. 'rdma link' shows when it is back, and the kernel's log why it went."
+                        .formatted(device));
     }
 }

@@ -15,14 +15,19 @@ import org.jspecify.annotations.Nullable;
 
 /** A completion queue and the links that share it. It has an entry for every work request that their queues can hold. */
 final class CompletionPoller extends Pollable {
-    private final RefCountedScope scope = new RefCountedScope();
-    private final CompletionQueue completions;
+    private final RefCountedScope scope;
+    private final int capacity;
 
     private final EventLoop loop;
     private final OpenDevice card;
-    private final Poller.Watch watch;
+
     private final BitSet usedIndexes = new BitSet();
     private @Nullable RdmaLink[] links = new RdmaLink[4];
+    /** The worker of its first link makes it. The loop reads it only once that link has been handed over. */
+    @SuppressWarnings("NullAway.Init")
+    private CompletionQueue completions;
+
+    private Poller.@Nullable Watch watch;
     private long generation;
     private int reserved;
     /** The entries of closed links, whose completions may still be in the queue. */
@@ -34,21 +39,19 @@ final class CompletionPoller extends Pollable {
     private boolean dispatching;
     private boolean stopped;
 
-    CompletionPoller(EventLoop loop, OpenDevice card, int entries) {
+    CompletionPoller(EventLoop loop, OpenDevice card, int capacity) {
         this.loop = loop;
         this.card = card;
-        completions = card.newCompletionQueue(entries);
-        try {
-            scope.onRelease(completions::close);
-            watch = loop.poller().watch(completions.descriptor(), this::onReadable);
-        } catch (RuntimeException | Error failure) {
-            scope.release();
-            throw failure;
-        }
-        loop.startPolling(this);
+        this.capacity = capacity;
+        scope = card.newScope();
+        card.keepFor(scope);
     }
 
-    CompletionQueue completionQueue() {
+    /** For a worker whose link has entries reserved here. */
+    synchronized CompletionQueue open() throws FarwireException {
+        if (completions == null) {
+            completions = card.newCompletionQueue(capacity, scope);
+        }
         return completions;
     }
 
@@ -57,25 +60,11 @@ final class CompletionPoller extends Pollable {
     }
 
     int capacity() {
-        return completions.capacity();
+        return capacity;
     }
 
     boolean hasSpace(int entries) {
-        return !stopped && reserved + staleEntries + entries <= capacity();
-    }
-
-    /** Returns whether there is now space for {@code entries}. */
-    boolean grow(int entries, int most) {
-        long needed = (long) reserved + staleEntries + entries;
-        if (stopped || needed > most) {
-            return false;
-        }
-        try {
-            completions.resize((int) Math.min(most, Math.max(needed, 2L * capacity())));
-            return true;
-        } catch (DeviceException | OutOfMemoryError refused) {
-            return false;
-        }
+        return !stopped && reserved + staleEntries + entries <= capacity;
     }
 
     void reserve(int entries) {
@@ -86,8 +75,8 @@ final class CompletionPoller extends Pollable {
     boolean unreserve(int entries) {
         reserved -= entries;
         staleEntries += entries;
-        pollsUntilClean = capacity();
-        if (!stopped) {
+        pollsUntilClean = capacity;
+        if (!stopped && watch != null) {
             loop.startPolling(this);
         }
         return reserved == 0;
@@ -99,6 +88,10 @@ final class CompletionPoller extends Pollable {
     }
 
     void attach(RdmaLink link) {
+        if (watch == null && !stopped) {
+            watch = loop.poller().watch(completions.descriptor(), this::onReadable);
+            loop.startPolling(this);
+        }
         int index = WorkId.indexOf(link.owner());
         if (index == links.length) {
             links = Arrays.copyOf(links, 2 * index);
@@ -159,7 +152,7 @@ final class CompletionPoller extends Pollable {
         if (dispatching || card.isGone()) {
             return;
         }
-        for (int left = capacity(), count; left > 0 && !stopped && (count = poll()) > 0; ) {
+        for (int left = capacity, count; left > 0 && !stopped && (count = poll()) > 0; ) {
             left -= count;
         }
     }
@@ -203,7 +196,9 @@ final class CompletionPoller extends Pollable {
     void stop() {
         if (!stopped) {
             stopped = true;
-            watch.close();
+            if (watch != null) {
+                watch.close();
+            }
             loop.stopPolling(this);
         }
     }

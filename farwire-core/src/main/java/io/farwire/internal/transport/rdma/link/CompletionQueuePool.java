@@ -3,15 +3,14 @@ package io.farwire.internal.transport.rdma.link;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Poller;
-import io.farwire.internal.transport.rdma.device.Capabilities;
 import java.util.ArrayList;
 import java.util.List;
 
-/** One loop's completion queues on one card. They grow with the links, and each closes with its last. */
+/** One loop's completion queues on one card. More are added as links come, and each closes with its last. */
 final class CompletionQueuePool {
     private final EventLoop loop;
     private final OpenDevice card;
-    private final Capabilities capabilities;
+
     private final Runnable onEmpty;
     private final Poller.Watch events;
     private final List<CompletionPoller> queues = new ArrayList<>();
@@ -21,7 +20,7 @@ final class CompletionQueuePool {
         this.loop = loop;
         this.card = card;
         this.onEmpty = onEmpty;
-        capabilities = card.capabilities();
+
         events = loop.watchShared(card.eventDescriptor(), this::onEvents);
     }
 
@@ -44,18 +43,18 @@ final class CompletionQueuePool {
         }
         queue.reserve(entries);
         queue.keepFor(user);
-        user.onRelease(() -> {
-            // Another thread frees a link only once the loop is closing, and the loop then drops its queues anyway.
-            if (loop.inLoop() && queue.unreserve(entries) && queues.remove(queue)) {
+        // A loop that refuses the task has dropped its queues.
+        user.onRelease(() -> loop.submit(() -> {
+            if (queue.unreserve(entries) && queues.remove(queue)) {
                 queue.close();
                 closeIfFinished();
             }
-        });
+        }));
         return queue;
     }
 
     private CompletionPoller withSpaceFor(int entries) {
-        int most = capabilities.maxCompletionEntries();
+        int most = card.capabilities().info().maxCompletionEntries();
         long total = 0;
         for (CompletionPoller queue : queues) {
             if (queue.hasSpace(entries)) {
@@ -63,11 +62,7 @@ final class CompletionQueuePool {
             }
             total += queue.capacity();
         }
-        if (capabilities.completionQueueResize()
-                && !queues.isEmpty()
-                && queues.getLast().grow(entries, most)) {
-            return queues.getLast();
-        }
+
         // Doubling the total keeps the queues few, and every hot one costs a poll in each iteration.
         CompletionPoller added = new CompletionPoller(loop, card, (int) Math.min(most, Math.max(2L * entries, total)));
         queues.add(added);

@@ -2,11 +2,17 @@ package io.farwire.internal.transport.rdma.link;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
+import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.verbs.Errno;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Why a link broke. The first sign is often only an echo of the real cause, which may then replace it. */
 final class LinkFailure {
+
+    /** How iWARP cards refuse a post once their connection has ended. */
+    private static final Set<Errno> DISCONNECTED = Set.of(Errno.EINVAL, Errno.EIO, Errno.ENOTCONN);
 
     private final OpenDevice device;
     private final boolean isIwarp;
@@ -50,7 +56,8 @@ final class LinkFailure {
             record(RdmaFailures.of(failure));
             return true;
         }
-        guess(RdmaFailures.ofCall(failure));
+        boolean hasEnded = isIwarp && failure instanceof DeviceException card && DISCONNECTED.contains(card.errno());
+        guess(hasEnded ? RdmaFailures.peerLeft() : RdmaFailures.ofCall(failure));
         return false;
     }
 

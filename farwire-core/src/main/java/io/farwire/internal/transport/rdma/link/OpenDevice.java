@@ -4,7 +4,6 @@ import io.farwire.FarwireException;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.config.MemlockSettings;
 import io.farwire.internal.runtime.log.Log;
-import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.DeviceEvent;
 import io.farwire.internal.transport.rdma.device.DeviceException;
@@ -15,11 +14,13 @@ import io.farwire.internal.transport.rdma.device.RdmaFailures;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota;
 import io.farwire.internal.transport.rdma.memory.NodeMemlockQuota;
 import io.farwire.internal.transport.rdma.memory.RegistrationCache;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -28,12 +29,17 @@ import org.jspecify.annotations.Nullable;
  * reader, so whichever thread reads it passes it on to the loops concerned. Any thread may use it.
  */
 final class OpenDevice {
+    private static final int COMPLETION_BYTES = 64;
+
     private final RefCountedScope scope = new RefCountedScope();
     private final RdmaDevice card;
-    /** Null where each connection needs a domain of its own. */
+    private final Capabilities capabilities;
+    private final Executor workers;
+    /** Null on a card without windows, where only a domain of its own keeps a connection's keys from the others. */
     private final @Nullable RegistrationCache common;
 
     private final Fabric fabric;
+    private final NodeMemlockQuota nodeQuota;
     private final Function<MemlockQuota, RegistrationCache> domains;
     private final Runnable onLost;
     private final Map<Integer, Port> ports = new ConcurrentHashMap<>();
@@ -42,18 +48,24 @@ final class OpenDevice {
 
     OpenDevice(
             RdmaDevice card,
+            Capabilities can,
+            Executor workers,
             Fabric fabric,
+            RefCountedScope transport,
             MemlockSettings settings,
             NodeMemlockQuota nodeQuota,
             Function<MemlockQuota, RegistrationCache> domains,
             Runnable onLost) {
+
         this.card = card;
         this.fabric = fabric;
+        this.nodeQuota = nodeQuota;
         this.domains = domains;
         this.onLost = onLost;
-        Capabilities can = card.capabilities();
-        boolean windowsIsolate = can.windows() && !can.readSinkNeedsRemoteWrite();
-        common = windowsIsolate || settings.sharedDomain() ? domains.apply(nodeQuota) : null;
+        capabilities = can;
+        this.workers = workers;
+        common = can.windows() ? domains.apply(nodeQuota) : null;
+        scope.keep(transport);
         if (common != null) {
             scope.onRelease(common::release);
         }
@@ -69,15 +81,35 @@ final class OpenDevice {
     }
 
     Capabilities capabilities() {
-        return card.capabilities();
+        return capabilities;
+    }
+
+    /** For something of this card's, which a worker is to close. */
+    RefCountedScope newScope() {
+        return new RefCountedScope(workers);
+    }
+
+    Executor workers() {
+        return workers;
     }
 
     int eventDescriptor() {
         return card.eventDescriptor();
     }
 
-    CompletionQueue newCompletionQueue(int entries) {
-        return card.newCompletionQueue(entries);
+    /** It and its charge last as long as {@code owner}. Cards round a queue up to a power of two, with a spare entry or two. */
+    CompletionQueue newCompletionQueue(int entries, RefCountedScope owner) throws FarwireException {
+        long bytes = nodeQuota.pages().roundUp(2L * Integer.highestOneBit(entries + 1) * COMPLETION_BYTES);
+        nodeQuota.charge(bytes, MemlockQuota.Need.ESSENTIAL);
+        try {
+            CompletionQueue queue = card.newCompletionQueue(entries);
+            owner.onRelease(() -> nodeQuota.refund(bytes, MemlockQuota.Need.ESSENTIAL));
+            owner.onRelease(queue::close);
+            return queue;
+        } catch (RuntimeException | Error failure) {
+            nodeQuota.refund(bytes, MemlockQuota.Need.ESSENTIAL);
+            throw failure;
+        }
     }
 
     @Nullable
@@ -105,16 +137,19 @@ final class OpenDevice {
 
     /** A port as it was first seen, for what never changes about it. That first call is slow. */
     Port describe(int port) throws FarwireException {
-        Port known = ports.computeIfAbsent(
-                port,
-                _ -> fabric.ports().stream()
-                        .filter(found -> found.device().equals(card.name()) && found.number() == port)
-                        .findFirst()
-                        .orElse(null));
+        Port known = ports.get(port);
         if (known == null) {
-            throw RdmaFailures.deviceGone(card.name());
+            known = find(fabric, card, port);
+            ports.put(port, known);
         }
         return known;
+    }
+
+    static Port find(Fabric fabric, RdmaDevice card, int port) throws FarwireException {
+        return fabric.ports().stream()
+                .filter(found -> found.device().equals(card.name()) && found.number() == port)
+                .findFirst()
+                .orElseThrow(() -> RdmaFailures.deviceGone(card.name()));
     }
 
     Set<Integer> portsInUse() {

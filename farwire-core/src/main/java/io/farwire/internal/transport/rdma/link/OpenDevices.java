@@ -5,13 +5,18 @@ import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.config.MemlockSettings;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
 import io.farwire.internal.transport.rdma.memory.NodeMemlockQuota;
+import io.farwire.internal.transport.rdma.memory.Pages;
 import io.farwire.internal.transport.rdma.memory.RegistrationCache;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
+import io.farwire.internal.transport.rdma.probe.CapabilityProbe;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,6 +38,9 @@ public final class OpenDevices {
     private final RefCountedScope scope = new RefCountedScope();
 
     private final Map<RdmaDevice, OpenDevice> open = new LinkedHashMap<>();
+    /** Held while a device is probed, which no loop must wait for. */
+    private final Object opening = new Object();
+
     private volatile LongSupplier clock = () -> 0;
     private volatile @Nullable NodeMemlockQuota quota;
     private boolean closed;
@@ -59,7 +67,10 @@ public final class OpenDevices {
         NodeMemlockQuota known = quota;
         if (known == null) {
             known = new NodeMemlockQuota(
-                    settings.maxLocked().orElseGet(fabric::lockedMemoryLimit), pool, () -> clock.getAsLong());
+                    settings.maxLocked().orElseGet(fabric::lockedMemoryLimit),
+                    new Pages(fabric.pageBytes()),
+                    pool,
+                    () -> clock.getAsLong());
             quota = known;
         }
         return known;
@@ -68,6 +79,10 @@ public final class OpenDevices {
     public long lockedBytes() {
         NodeMemlockQuota known = quota;
         return known == null ? 0 : known.used();
+    }
+
+    public Executor workers() {
+        return workers;
     }
 
     /** The way for one owner on this loop to make calls that block. */
@@ -83,29 +98,68 @@ public final class OpenDevices {
     }
 
     /** The node's state for a device, which stays open until {@code user} is released. Only for a worker. */
-    OpenDevice open(RdmaDevice device, RefCountedScope user) throws FarwireException {
+    OpenDevice open(RdmaDevice device, int port, RefCountedScope user) throws FarwireException {
         // A device with no links has no loop watching it, and may have gone unnoticed with memory still charged.
         snapshot().forEach(OpenDevice::drainEvents);
-        synchronized (this) {
-            requireOpen();
-            if (device.isRemoved()) {
-                throw RdmaFailures.deviceGone(device.name());
-            }
-            OpenDevice known = open.get(device);
-            if (known == null) {
-                known = new OpenDevice(
-                        device,
-                        fabric,
-                        settings,
-                        quota(),
-                        payer -> new RegistrationCache(
-                                device, payer, quota(), workers, settings.onDemandPaging(), scope),
-                        () -> retire(device));
-                open.put(device, known);
-            }
-            known.keepFor(user);
+        OpenDevice known = find(device, user);
+        if (known != null) {
             return known;
         }
+        synchronized (opening) {
+            known = find(device, user);
+            return known != null ? known : add(device, probe(device, port), user);
+        }
+    }
+
+    private synchronized @Nullable OpenDevice find(RdmaDevice device, RefCountedScope user) throws FarwireException {
+        requireOpen();
+        if (device.isRemoved()) {
+            throw RdmaFailures.deviceGone(device.name());
+        }
+        OpenDevice known = open.get(device);
+        if (known != null) {
+            known.keepFor(user);
+        }
+        return known;
+    }
+
+    private Capabilities probe(RdmaDevice device, int port) throws FarwireException {
+        long locked = (long) CapabilityProbe.LOCKED_PAGES * quota().pages().bytes();
+        RefCountedScope borrowed = new RefCountedScope();
+        try {
+            quota().charge(locked, Need.ESSENTIAL);
+            borrowed.onRelease(() -> quota().refund(locked, Need.ESSENTIAL));
+            Memory block = pool.take(CapabilityProbe.BYTES);
+            borrowed.onRelease(block::release);
+            return CapabilityProbe.run(
+                    device,
+                    OpenDevice.find(fabric, device, port),
+                    block.base().asSlice(block.offset(), CapabilityProbe.BYTES));
+        } finally {
+            borrowed.release();
+        }
+    }
+
+    private OpenDevice add(RdmaDevice device, Capabilities can, RefCountedScope user) throws FarwireException {
+        OpenDevice added = new OpenDevice(
+                device,
+                can,
+                workers,
+                fabric,
+                scope,
+                settings,
+                quota(),
+                payer -> new RegistrationCache(device, can, payer, quota(), workers, settings.onDemandPaging(), scope),
+                () -> retire(device));
+        added.keepFor(user);
+        synchronized (this) {
+            if (closed) {
+                added.release();
+            }
+            requireOpen();
+            open.put(device, added);
+        }
+        return added;
     }
 
     /** What was made from the device is freed once its links have closed. */

@@ -3,18 +3,23 @@ package io.farwire.internal.transport.rdma.link;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
-import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.MemoryWindow;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.memory.ConnectionMemlockQuota;
+import io.farwire.internal.transport.rdma.memory.NodeMemlockQuota;
 import io.farwire.internal.transport.rdma.memory.RegistrationCache;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
 import io.farwire.internal.transport.rdma.rma.BindFence;
 import io.farwire.internal.transport.rdma.rma.LinkState;
 import io.farwire.internal.transport.rdma.rma.MemoryWindows;
 import io.farwire.internal.transport.rdma.rma.RdmaRemoteAccess;
+import io.farwire.internal.transport.rdma.rma.ReadBuffer;
 import io.farwire.internal.transport.rdma.rma.TransferScheduler;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import java.lang.foreign.MemorySegment;
@@ -22,7 +27,7 @@ import java.lang.foreign.MemorySegment;
 /**
  * The protection domain and registered buffers of one queue pair. A worker makes them, since that can block.
  *
- * @param scope frees everything in the right order. The link adds its queues to it
+ * @param scope frees everything in the right order. A worker does that too
  * @param memory the buffers, laid out as {@code config} says
  */
 record QueuePairResources(
@@ -35,41 +40,48 @@ record QueuePairResources(
         RegistrationCache registrations,
         MemorySegment memory,
         MemoryRegion region) {
+
+    private static final int LARGEST_READ_BUFFER = 1 << 20;
+
     /** The one-sided operations of the queue pair that was made from these. */
     RdmaRemoteAccess newRemoteAccess(
             LinkState link,
-            EventLoop loop,
-            QueuePair queuePair,
+            LinkContext context,
+            QueuePairQueues queues,
             SendQueue sends,
-            OpenDevices devices,
-            RefCountedScope afterQueuePair) {
+            NodeMemlockQuota nodeQuota,
+            MemoryPool pool,
+            DeviceCalls calls) {
+        EventLoop loop = context.loop();
+        QueuePair queuePair = queues.queuePair();
         Capabilities can = device.capabilities();
         CoalescingTask onRegistered = new CoalescingTask(loop, () -> {
             link.awaitSpace();
             link.onProgress();
         });
-        BindFence fence = null;
-        if (can.repeatsBinds()) {
-            MemoryWindow window = registrations.domain().newWindow();
-            afterQueuePair.onRelease(window::close);
-            fence = new BindFence(queuePair, sends, window, region, memory.address());
-        }
+        MemoryWindow fenceWindow = queues.fenceWindow();
+        BindFence fence =
+                fenceWindow == null ? null : new BindFence(queuePair, sends, fenceWindow, region, memory.address());
+        ReadBuffer readBuffer = can.info().readSinkNeedsRemoteWrite()
+                ? new ReadBuffer(
+                        Math.min(config.largestTransfer(), LARGEST_READ_BUFFER),
+                        pool,
+                        registrations,
+                        quota,
+                        calls,
+                        loop::nanoTime,
+                        onRegistered::raise,
+                        context.counters())
+                : null;
         return new RdmaRemoteAccess(
                 link,
                 registrations,
                 can,
-                new TransferScheduler(queuePair, sends, config, can, registrations, quota, memory, region.localKey()),
+                new TransferScheduler(
+                        queuePair, sends, config, can.info(), registrations, readBuffer, memory, region.localKey()),
                 new MemoryWindows(
-                        link,
-                        queuePair,
-                        sends,
-                        fence,
-                        registrations,
-                        can,
-                        quota,
-                        devices.quota(),
-                        devices.newCalls(loop, link::fail),
-                        onRegistered),
+                        link, queuePair, sends, fence, registrations, can, quota, nodeQuota, calls, onRegistered),
+                readBuffer,
                 onRegistered);
     }
 

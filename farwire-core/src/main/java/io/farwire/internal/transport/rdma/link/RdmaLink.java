@@ -7,6 +7,7 @@ import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
@@ -23,6 +24,7 @@ import io.farwire.internal.transport.rdma.datapath.TailLossProbe;
 import io.farwire.internal.transport.rdma.datapath.WorkId;
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
+import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
@@ -35,11 +37,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A link on one queue pair, however that was connected. */
 public final class RdmaLink implements Link, LinkState {
 
-    /** Makes the queue pair, and adds its closing to the scope. */
+    /** Makes the queue pair, on a worker, and adds its closing to the scope. */
     public interface Maker {
         QueuePair make(
                 ProtectionDomain domain, CompletionQueue completions, QueuePair.Shape shape, RefCountedScope scope);
@@ -76,8 +80,7 @@ public final class RdmaLink implements Link, LinkState {
     private final SendQueue sends;
     private final SendRing sendRing;
 
-    /** Windows and registrations end after the queue pair, and before their domain. */
-    private final RefCountedScope afterQueuePair = new RefCountedScope();
+    private final QueuePairQueues queues;
 
     private final DeferredTask flushAndRepost = DeferredTask.of(this::flushAndRepost);
     private final CoalescingTask ending;
@@ -91,6 +94,10 @@ public final class RdmaLink implements Link, LinkState {
     @SuppressWarnings("NullAway.Init")
     private Linger linger;
 
+    @SuppressWarnings("NullAway.Init")
+    private DeviceCalls deviceCalls;
+
+    private @Nullable LinkRelease release;
     private Runnable onEarlyPacket = () -> {};
     private State state = State.CONNECTING;
     private boolean maySend;
@@ -100,12 +107,13 @@ public final class RdmaLink implements Link, LinkState {
     private boolean reported;
 
     private boolean broken;
+    private @Nullable Consumer<Runnable> causeFinder;
     private boolean closedByPeer;
     private long progress;
 
-    RdmaLink(QueuePairResources resources, LinkContext context, Maker maker, Receiver receiver) {
+    RdmaLink(QueuePairResources resources, QueuePairQueues queues, LinkContext context, Receiver receiver) {
         this.resources = resources;
-        RefCountedScope scope = resources.scope();
+        this.queues = queues;
         device = resources.device();
         failure = new LinkFailure(device, resources.config().isIwarp());
 
@@ -114,9 +122,8 @@ public final class RdmaLink implements Link, LinkState {
         memory = resources.memory();
         loop = context.loop();
         counters = context.counters();
-        queue = RdmaLoopContext.of(loop).reserve(device, config.completionEntries(), scope);
-        scope.onRelease(afterQueuePair::release);
-        queuePair = maker.make(resources.registrations().domain(), queue.completionQueue(), config.shape(), scope);
+        queue = queues.poller();
+        queuePair = queues.queuePair();
         queuePairNumber = queuePair.number();
         owner = queue.nextOwner();
         int localKey = resources.region().localKey();
@@ -129,9 +136,9 @@ public final class RdmaLink implements Link, LinkState {
     }
 
     /** Completes a new link. */
-    void attach(OpenDevices devices) {
-        access = resources.newRemoteAccess(this, loop, queuePair, sends, devices, afterQueuePair);
-        afterQueuePair.onRelease(access::close);
+    void attach(OpenDevices devices, MemoryPool pool, LinkContext context) {
+        deviceCalls = devices.newCalls(loop, this::fail);
+        access = resources.newRemoteAccess(this, context, queues, sends, devices.quota(), pool, deviceCalls);
         linger = new Linger(loop, sendRing, sends, access, this::abort);
         queue.attach(this);
         device.attach(queuePairNumber, this);
@@ -168,6 +175,9 @@ public final class RdmaLink implements Link, LinkState {
     /** Data can come before the connection manager's last message, and then proves the connection by itself. */
     public void onEarlyPacket(Runnable action) {
         onEarlyPacket = action;
+        if (!early.isEmpty()) {
+            action.run();
+        }
     }
 
     /**
@@ -445,11 +455,22 @@ public final class RdmaLink implements Link, LinkState {
 
     /** While it connects, a guess waits for the connection manager's better cause. */
     private void halt(boolean isCertain) {
+        boolean isFirstSign = !broken;
         broken = true;
         maySend = false;
         sendRing.shut();
-        if (isCertain || state != State.CONNECTING) {
+        if (isCertain || (state != State.CONNECTING && causeFinder == null)) {
             ending.raise();
+        } else if (isFirstSign && causeFinder != null) {
+            causeFinder.accept(ending::raise);
+        }
+    }
+
+    /** Has a mere guess at why the link broke wait until {@code finder}, which may know better, runs its argument. */
+    public void consultBeforeGuessing(Consumer<Runnable> finder) {
+        causeFinder = finder;
+        if (broken) {
+            finder.accept(ending::raise);
         }
     }
 
@@ -482,13 +503,13 @@ public final class RdmaLink implements Link, LinkState {
             return;
         }
         pump();
-        if (!maySend || sends.hasJobs() || access.isBusy()) {
+        if (!maySend || sends.hasJobs() || deviceCalls.isBusy()) {
             abort();
             return;
         }
         state = State.LINGERING;
         sendRing.shut();
-        access.close();
+        releaseMemory(false);
         RdmaLoopContext.of(loop).lingering().add(this);
         linger.start();
         pump();
@@ -513,6 +534,8 @@ public final class RdmaLink implements Link, LinkState {
         }
         if (state == State.LINGERING) {
             RdmaLoopContext.of(loop).lingering().remove(this);
+        } else {
+            releaseMemory(true);
         }
         state = State.DESTROYED;
         maySend = false;
@@ -524,5 +547,32 @@ public final class RdmaLink implements Link, LinkState {
         }
         device.detach(queuePairNumber, this);
         resources.release();
+    }
+
+    /** A queue pair that can reach only the link's own memory needs no hurry, and may still be in a worker's call. */
+    private void releaseMemory(boolean aborting) {
+        boolean reachable = sends.hasJobs() || access.isExposing();
+        deviceCalls.cancel();
+        RefCountedScope keys = reachable ? new RefCountedScope() : device.newScope();
+        keys.keep(resources.scope());
+        access.handOver(keys);
+        if (!reachable) {
+            keys.release();
+            return;
+        }
+        if (aborting) {
+            keys.onRelease(queues.destroy());
+        }
+        release = new LinkRelease(loop, keys::release);
+        release.start(device.workers());
+    }
+
+    @Override
+    public void whenReleased(Runnable then) {
+        if (release == null) {
+            then.run();
+        } else {
+            release.whenFinished(then);
+        }
     }
 }

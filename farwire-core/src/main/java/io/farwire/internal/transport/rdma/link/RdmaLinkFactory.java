@@ -22,6 +22,7 @@ import io.farwire.internal.transport.rdma.memory.RegistrationCache;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Makes a node's links, each with its memory registered and its receives posted. Any thread may use it. */
 public final class RdmaLinkFactory {
@@ -50,7 +51,7 @@ public final class RdmaLinkFactory {
         return devices.newCalls(loop, onFailure);
     }
 
-    /** Registers on a worker, and then makes the queue pair and gives the link to {@code then} on the loop. */
+    /** Gives a new link to {@code then}. Workers make all its parts, and in between the loop chooses its completion queue. */
     public void create(
             DeviceCalls calls,
             LinkContext context,
@@ -59,19 +60,29 @@ public final class RdmaLinkFactory {
             RdmaLink.Maker maker,
             Link.Receiver receiver,
             Consumer<RdmaLink> then) {
-        calls.run(
-                () -> provision(context, device.call(), port),
-                resources -> then.accept(open(resources, context, maker, receiver)),
-                QueuePairResources::release);
+        DeviceCalls.Continuation<QueuePairResources> makeQueues = resources -> {
+            CompletionPoller poller = orRelease(
+                    resources,
+                    () -> RdmaLoopContext.of(context.loop())
+                            .reserve(resources.device(), resources.config().completionEntries(), resources.scope()));
+            calls.run(
+                    () -> QueuePairQueues.make(resources, poller, maker),
+                    queues -> then.accept(orRelease(resources, () -> open(resources, queues, context, receiver))),
+                    _ -> resources.release());
+        };
+        calls.run(() -> provision(context, device.call(), port), makeQueues, QueuePairResources::release);
     }
 
-    /** Takes over the resources, even if it throws. */
     private RdmaLink open(
-            QueuePairResources resources, LinkContext context, RdmaLink.Maker maker, Link.Receiver receiver) {
+            QueuePairResources resources, QueuePairQueues queues, LinkContext context, Link.Receiver receiver) {
+        RdmaLink link = new RdmaLink(resources, queues, context, receiver);
+        link.attach(devices, pool, context);
+        return link;
+    }
+
+    private static <T> T orRelease(QueuePairResources resources, Supplier<T> step) {
         try {
-            RdmaLink link = new RdmaLink(resources, context, maker, receiver);
-            link.attach(devices);
-            return link;
+            return step.get();
         } catch (RuntimeException | Error failure) {
             resources.release();
             throw failure;
@@ -83,7 +94,7 @@ public final class RdmaLinkFactory {
         return devices.quota().trimmingIfShort(() -> {
             RefCountedScope scope = new RefCountedScope();
             try {
-                return register(scope, context, devices.open(device, scope), port);
+                return register(scope, context, devices.open(device, port, scope), port);
             } catch (FarwireException | RuntimeException | Error failure) {
                 scope.release();
                 throw RdmaFailures.of(failure);
@@ -94,15 +105,16 @@ public final class RdmaLinkFactory {
     private QueuePairResources register(RefCountedScope scope, LinkContext context, OpenDevice device, int port)
             throws FarwireException {
         Port facts = device.describe(port);
-        RetryPolicy retry = RetryPolicy.of(route, device.capabilities());
+        RetryPolicy retry = RetryPolicy.of(route, device.capabilities().info());
         QueuePairConfig config = QueuePairConfig.of(queuePairs, context.hello(), device.capabilities(), facts, retry);
         ConnectionMemlockQuota quota = new ConnectionMemlockQuota(
                 devices.quota(),
                 memlock.maxLockedPerConnection().orElse(Long.MAX_VALUE),
                 context.loop(),
                 context.counters());
-        quota.charge(config.queueBytes(), Need.ESSENTIAL);
-        scope.onRelease(() -> quota.refund(config.queueBytes(), Need.ESSENTIAL));
+        long queueBytes = config.queueBytes(devices.quota().pages());
+        quota.charge(queueBytes, Need.ESSENTIAL);
+        scope.onRelease(() -> quota.refund(queueBytes, Need.ESSENTIAL));
 
         Memory block = pool.takeZeroed(config.blockBytes());
         scope.onRelease(block::release);
@@ -111,13 +123,15 @@ public final class RdmaLinkFactory {
             quota.include(block.capacity(), scope);
         } else {
             registrations = device.newDomain(quota);
-            scope.onRelease(registrations::releaseOwn);
+            scope.onRelease(registrations::release);
         }
         MemoryRegion region = registrations
                 .registrationOf(block.slab())
                 .establish(Need.ESSENTIAL)
                 .registration();
         MemorySegment memory = block.base().asSlice(block.offset(), config.blockBytes());
-        return new QueuePairResources(scope, device, port, config, retry, quota, registrations, memory, region);
+        RefCountedScope offLoop = device.newScope();
+        offLoop.onRelease(scope::release);
+        return new QueuePairResources(offLoop, device, port, config, retry, quota, registrations, memory, region);
     }
 }

@@ -2,14 +2,13 @@ package io.farwire.internal.transport.rdma.link;
 
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.loop.Poller;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.IntSupplier;
+import java.util.function.Consumer;
 
 /** What the RDMA links of one loop share. */
 public final class RdmaLoopContext implements AutoCloseable {
@@ -18,7 +17,8 @@ public final class RdmaLoopContext implements AutoCloseable {
 
     private final EventLoop loop;
     private final Map<OpenDevice, CompletionQueuePool> queues = new LinkedHashMap<>();
-    private final Map<Object, Poller.Watch> watches = new LinkedHashMap<>();
+    private final Map<Object, OffLoopWatch> watches = new LinkedHashMap<>();
+    private final Set<LinkRelease> releasing = new LinkedHashSet<>();
     private final Set<RdmaLink> lingering = new LinkedHashSet<>();
     private final Set<RefCountedScope> kept = new LinkedHashSet<>();
 
@@ -36,9 +36,12 @@ public final class RdmaLoopContext implements AutoCloseable {
                 .reserve(entries, user);
     }
 
-    /** Watches a descriptor of {@code owner}'s, which other loops may watch too, until the loop ends. */
-    public void watch(Object owner, IntSupplier descriptor, Runnable onReadable) {
-        watches.computeIfAbsent(owner, _ -> loop.watchShared(descriptor.getAsInt(), onReadable));
+    /** Watches a descriptor of {@code owner}'s, which other loops may watch too, until the loop ends.
+     *
+     * @param reader has a worker read it, and run its argument afterwards
+     */
+    public void watch(Object owner, int descriptor, Consumer<Runnable> reader) {
+        watches.computeIfAbsent(owner, _ -> new OffLoopWatch(loop, descriptor, reader).start());
     }
 
     /** Takes over a reference, until {@link #release} or the loop's end. */
@@ -57,10 +60,14 @@ public final class RdmaLoopContext implements AutoCloseable {
         return lingering;
     }
 
+    Set<LinkRelease> releasing() {
+        return releasing;
+    }
+
     /** A process often ends right after its last connection, whose final frames get a moment to leave. */
     @Override
     public void close() {
-        watches.values().forEach(Poller.Watch::close);
+        watches.values().forEach(OffLoopWatch::close);
         for (int polls = 0; polls < LAST_POLLS && !lingering.isEmpty(); polls++) {
             List.copyOf(lingering).forEach(RdmaLink::lingerWithoutLoop);
             if (!lingering.isEmpty()) {
@@ -68,6 +75,9 @@ public final class RdmaLoopContext implements AutoCloseable {
             }
         }
         List.copyOf(lingering).forEach(RdmaLink::abort);
+        while (!releasing.isEmpty()) {
+            releasing.iterator().next().finish();
+        }
         List.copyOf(kept).forEach(this::release);
         new ArrayList<>(queues.values()).forEach(CompletionQueuePool::close);
     }

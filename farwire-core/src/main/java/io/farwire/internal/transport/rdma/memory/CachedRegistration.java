@@ -54,7 +54,7 @@ public final class CachedRegistration implements Slab.Pin {
         this.workers = workers;
         this.domainScope = domainScope;
         this.bindsWindows = bindsWindows;
-        cost = MemlockQuota.costOf(slab.segment());
+        cost = nodeQuota.pages().costOf(slab.segment());
     }
 
     boolean isReady() {
@@ -74,10 +74,6 @@ public final class CachedRegistration implements Slab.Pin {
         return Objects.requireNonNull(locked).registration();
     }
 
-    long lockedBytes() {
-        return isReady() ? cost : 0;
-    }
-
     public FarwireException whyRefused() {
         FarwireException failure = refusal;
         return failure != null && isResting() ? failure : quota.shortage(cost, Need.OPTIONAL);
@@ -88,17 +84,13 @@ public final class CachedRegistration implements Slab.Pin {
         return refusal != null && nodeQuota.nanoTime() - refusedAt < REST_NANOS;
     }
 
-    /** Registers for an optional use, without blocking for long. {@code memory} is the caller's part of the slab. */
+    /** Has a worker register it, for an optional use. {@code memory} is the caller's part of the slab. */
     Registration request(Memory memory, CoalescingTask onSettled) {
         if (!pending) {
             if (isResting()) {
                 return Registration.REFUSED;
             }
-            boolean fits = quota.hasSpace(cost, Need.OPTIONAL);
-            if (fits && cost <= ChargedRegion.MOST_ON_A_LOOP) {
-                return settle(() -> establish(Need.OPTIONAL)) ? Registration.READY : Registration.REFUSED;
-            }
-            if (!fits && !nodeQuota.isWorthTrimming(cost)) {
+            if (!quota.hasSpace(cost, Need.OPTIONAL) && !nodeQuota.isWorthTrimming(cost)) {
                 return isReady() ? Registration.READY : Registration.REFUSED;
             }
         }
@@ -117,7 +109,10 @@ public final class CachedRegistration implements Slab.Pin {
 
     private void establishOnWorker(Memory memory) {
         try {
-            settle(() -> nodeQuota.trimmingIfShort(() -> establish(Need.OPTIONAL)));
+            nodeQuota.trimmingIfShort(() -> establish(Need.OPTIONAL));
+        } catch (FarwireException | OutOfMemoryError failure) {
+            refusedAt = nodeQuota.nanoTime();
+            refusal = RdmaFailures.of(failure);
         } finally {
             synchronized (waiters) {
                 pending = false;
@@ -126,17 +121,6 @@ public final class CachedRegistration implements Slab.Pin {
             }
             domainScope.release();
             memory.release();
-        }
-    }
-
-    private boolean settle(NodeMemlockQuota.Locking<?> locking) {
-        try {
-            locking.attempt();
-            return true;
-        } catch (FarwireException | OutOfMemoryError failure) {
-            refusedAt = nodeQuota.nanoTime();
-            refusal = RdmaFailures.of(failure);
-            return false;
         }
     }
 
@@ -158,7 +142,9 @@ public final class CachedRegistration implements Slab.Pin {
     }
 
     private @Nullable ChargedRegion lockForWriting(Need need) throws FarwireException {
-        int rights = AccessFlags.LOCAL_WRITE | (bindsWindows ? AccessFlags.BIND : 0);
+        int rights = AccessFlags.LOCAL_WRITE
+                | (bindsWindows ? AccessFlags.BIND : 0)
+                | (slab.holdsBlocks() ? AccessFlags.RELAXED_ORDERING : 0);
         try {
             return registrations.lock(slab.segment(), rights, quota, need);
         } catch (FarwireException failure) {

@@ -3,13 +3,19 @@ package io.farwire.internal.transport.rdma.memory;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.transport.rdma.device.MemoryRegion;
 
-/** A registration, with what was charged for it. */
+/** A registration, with what was charged for it. Only a worker may close it. */
 public record ChargedRegion(MemoryRegion registration, MemlockQuota quota, long bytes, MemlockQuota.Need need) {
-    /** Registering or deregistering more than this takes too long for a loop. */
-    public static final long MOST_ON_A_LOOP = 4 << 20;
 
     public void close() {
-        RefCountedScope.quietly(registration::close);
-        quota.refund(bytes, need);
+        RefCountedScope.quietly(this::revoke);
+    }
+
+    /** For a region whose remote key must be known to be dead. If this throws, only the end of its queue pair makes sure. */
+    public void revoke() {
+        try {
+            registration.close();
+        } finally {
+            quota.refund(bytes, need);
+        }
     }
 }

@@ -1,8 +1,6 @@
 package io.farwire.internal.transport.rdma.memory;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.runtime.memory.MemoryPool;
-import java.lang.foreign.MemorySegment;
 
 /** Where locked memory is charged: the node's budget, or one connection's part of it. Any thread may use it. */
 public sealed interface MemlockQuota permits NodeMemlockQuota, ConnectionMemlockQuota {
@@ -28,14 +26,5 @@ public sealed interface MemlockQuota permits NodeMemlockQuota, ConnectionMemlock
         if (!tryCharge(bytes, need)) {
             throw shortage(bytes, need);
         }
-    }
-
-    /** What Linux charges for registering a range: every page that it touches. */
-    static long costOf(MemorySegment range) {
-        return wholePages((range.address() & (MemoryPool.PAGE_BYTES - 1)) + range.byteSize());
-    }
-
-    static long wholePages(long bytes) {
-        return (bytes + MemoryPool.PAGE_BYTES - 1) & -MemoryPool.PAGE_BYTES;
     }
 }

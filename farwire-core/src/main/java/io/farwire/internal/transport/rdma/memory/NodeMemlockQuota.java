@@ -2,11 +2,15 @@ package io.farwire.internal.transport.rdma.memory;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 
 /** A node's locked memory. Optional uses get only a share, so that they cannot keep new connections out. */
 public final class NodeMemlockQuota implements MemlockQuota {
+    /** Under the usual limit of 8 MiB, enough for 32 connections. */
+    private static final int SIXTEENTHS_FOR_CONNECTIONS = 9;
+
     private static final long MOST_KEPT_FOR_CONNECTIONS = 512L << 20;
     private static final long TRIM_INTERVAL_NANOS = 100_000_000;
     private static final long KERNEL_REST_NANOS = 1_000_000_000;
@@ -19,7 +23,9 @@ public final class NodeMemlockQuota implements MemlockQuota {
 
     private final long limit;
     private final long optionalLimit;
+    private final Pages pages;
     private final MemoryPool pool;
+    private final AtomicBoolean grantWasRefused = new AtomicBoolean();
     private final LongSupplier clock;
     private final Object trimming = new Object();
     private final AtomicLong lastTrim = new AtomicLong(NEVER);
@@ -28,11 +34,21 @@ public final class NodeMemlockQuota implements MemlockQuota {
     private volatile long kernelRefusedAt = NEVER;
     private volatile long kernelRefusedTotal;
 
-    public NodeMemlockQuota(long limit, MemoryPool pool, LongSupplier clock) {
+    public NodeMemlockQuota(long limit, Pages pages, MemoryPool pool, LongSupplier clock) {
         this.limit = limit;
-        this.optionalLimit = limit - Math.min(limit / 2, MOST_KEPT_FOR_CONNECTIONS);
+        this.pages = pages;
+        this.optionalLimit = limit - Math.min(limit / 16 * SIXTEENTHS_FOR_CONNECTIONS, MOST_KEPT_FOR_CONNECTIONS);
         this.pool = pool;
         this.clock = clock;
+    }
+
+    public Pages pages() {
+        return pages;
+    }
+
+    /** True only the first time, so that a grant which could not be locked is logged once. */
+    public boolean isFirstRefusedGrant() {
+        return !grantWasRefused.getAndSet(true);
     }
 
     public long used() {
@@ -67,7 +83,7 @@ public final class NodeMemlockQuota implements MemlockQuota {
         }
     }
 
-    /** The kernel's limit is shared with other nodes and processes, so it can be reached before this one. */
+    /** The kernel's limit is shared with the process's other nodes and libraries, so it can be reached before this one. */
     void kernelRefused(long bytes) {
         kernelRefusedTotal = used.get() + bytes;
         kernelRefusedAt = clock.getAsLong();

@@ -7,13 +7,13 @@ import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.Slab;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.RemoteAccess.Registration;
-import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
 import io.farwire.verbs.Errno;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * one connection. Any thread may use it, and looking up a key takes no lock.
  */
 public final class RegistrationCache {
-    private final RefCountedScope scope = new RefCountedScope();
+    private final RefCountedScope scope;
     private final ProtectionDomain domain;
     private final Capabilities capabilities;
     private final MemlockQuota quota;
@@ -39,6 +39,7 @@ public final class RegistrationCache {
     /** @param quota what its registrations are charged to */
     public RegistrationCache(
             RdmaDevice card,
+            Capabilities capabilities,
             MemlockQuota quota,
             NodeMemlockQuota nodeQuota,
             Executor workers,
@@ -47,7 +48,8 @@ public final class RegistrationCache {
         this.quota = quota;
         this.nodeQuota = nodeQuota;
         this.workers = workers;
-        capabilities = card.capabilities();
+        this.capabilities = capabilities;
+        scope = new RefCountedScope(workers);
         try {
             scope.keep(transport);
             domain = card.newDomain();
@@ -127,13 +129,14 @@ public final class RegistrationCache {
 
     /** Charges for a range and registers it, or does neither. */
     public ChargedRegion lock(MemorySegment range, int rights, MemlockQuota payer, Need need) throws FarwireException {
-        if (range.byteSize() > capabilities.maxRegistrationBytes()) {
+        long most = capabilities.info().maxRegistrationBytes();
+        if (range.byteSize() > most) {
             throw new FarwireException(
                     FarwireException.Code.LIMIT,
                     "The card registers at most %d bytes at once, not %d. Use several smaller regions."
-                            .formatted(capabilities.maxRegistrationBytes(), range.byteSize()));
+                            .formatted(most, range.byteSize()));
         }
-        long bytes = MemlockQuota.costOf(range);
+        long bytes = nodeQuota.pages().costOf(range);
         payer.charge(bytes, need);
         try {
             return new ChargedRegion(domain.register(range, rights), payer, bytes, need);
@@ -147,20 +150,8 @@ public final class RegistrationCache {
     }
 
     /** Whether a registration for writing failed in the way that it does on a mapped file. */
-    public static boolean isUnwritable(Slab slab, FarwireException failure) {
+    static boolean isUnwritable(Slab slab, FarwireException failure) {
         return slab.isBorrowed() && failure.getCause() instanceof DeviceException card && card.errno() == Errno.EFAULT;
-    }
-
-    /** Drops a connection's hold on its own domain, on a worker if there is much to deregister. */
-    public void releaseOwn() {
-        long bytes = Arrays.stream(pins)
-                .mapToLong(pin -> pin == null ? 0 : pin.lockedBytes())
-                .sum();
-        if (bytes > ChargedRegion.MOST_ON_A_LOOP) {
-            workers.execute(scope::release);
-        } else {
-            scope.release();
-        }
     }
 
     private void unpinAll() {

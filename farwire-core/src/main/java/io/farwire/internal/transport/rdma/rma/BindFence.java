@@ -8,7 +8,7 @@ import io.farwire.internal.transport.rdma.device.QueuePair;
 
 /**
  * Holds a bind back until everything before it has been acknowledged, on a card that {@linkplain
- * io.farwire.internal.transport.rdma.device.Capabilities#repeatsBinds repeats binds}. There the first lost packet ahead of a bind would
+ * io.farwire.internal.transport.rdma.device.DeviceInfo#repeatsBinds repeats binds}. There the first lost packet ahead of a bind would
  * end the connection.
  *
  * <p>The one request that such a card delays for that long is an invalidation. So the link keeps a window that grants

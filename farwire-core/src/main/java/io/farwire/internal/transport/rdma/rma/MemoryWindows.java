@@ -2,6 +2,7 @@ package io.farwire.internal.transport.rdma.rma;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
+import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.Slab;
@@ -10,18 +11,17 @@ import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
 import io.farwire.internal.transport.rdma.datapath.WorkId;
 import io.farwire.internal.transport.rdma.device.AccessFlags;
-import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.MemoryWindow;
 import io.farwire.internal.transport.rdma.device.QueuePair;
-import io.farwire.internal.transport.rdma.device.RdmaFailures;
 import io.farwire.internal.transport.rdma.memory.CachedRegistration;
 import io.farwire.internal.transport.rdma.memory.ChargedRegion;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
 import io.farwire.internal.transport.rdma.memory.NodeMemlockQuota;
 import io.farwire.internal.transport.rdma.memory.RegistrationCache;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -30,8 +30,8 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ranges that a link has opened to its peer. Each is a window where the card can bind one, which costs two requests
- * and no system call, and otherwise a registration of just that range.
+ * The ranges that a link has opened to its peer. On a card with windows each is a window, which costs two requests and no system call.
+ * That card's domain is shared, so nothing else would keep other peers out. On any other it is a registration of just that range.
  */
 public final class MemoryWindows {
     private static final int CHANGES_MEMORY = AccessFlags.REMOTE_WRITE | AccessFlags.REMOTE_ATOMIC;
@@ -125,17 +125,40 @@ public final class MemoryWindows {
         }
         entry.exposure = exposure;
         Slab slab = exposure.memory().slab();
-        if (slab.segment().isReadOnly() && (rightsOf(exposure) & CHANGES_MEMORY) != 0) {
-            entry.free().refused(RdmaFailures.notWritable());
-        } else if (slab.id() == Slab.LENT) {
-            entry.free()
-                    .refused(new FarwireException(
+        if (slab.id() == Slab.LENT) {
+            refuse(
+                    entry,
+                    new FarwireException(
                             FarwireException.Code.ACCESS_DENIED, "Memory that is lent for a send cannot be granted."));
-        } else if (capabilities.windows()) {
+        } else if (!capabilities.windows()) {
+            register(entry);
+        } else if (canBind(exposure.memory(), exposure.length())) {
             advance(entry);
         } else {
-            register(entry);
+            refuse(entry, cannotBind());
         }
+    }
+
+    boolean canBind(Memory memory, long length) {
+        MemorySegment slab = memory.base();
+        return capabilities.windows()
+                && !slab.isReadOnly()
+                && (length == slab.byteSize() || !capabilities.info().ignoresWindowRange());
+    }
+
+    private static FarwireException cannotBind() {
+        return new FarwireException(FarwireException.Code.ACCESS_DENIED, "No memory window can open just this range.");
+    }
+
+    private void refuse(WindowEntry entry, FarwireException why) {
+        RemoteWindow refused = entry.free();
+        if (refused.purpose() == RemoteWindow.Purpose.GRANT
+                && why.code() == FarwireException.Code.NO_MEMORY
+                && nodeQuota.isFirstRefusedGrant()) {
+            Log.warn("A grant could not be opened to the card, so its loop copies the peer's READs and WRITEs. "
+                    + why.getMessage());
+        }
+        refused.refused(why);
     }
 
     void withdraw(RemoteWindow exposure) {
@@ -149,11 +172,8 @@ public final class MemoryWindows {
             entry.withdrawing = true;
             advance(entry);
             link.pumpLater();
-        } else if (registration.bytes() <= ChargedRegion.MOST_ON_A_LOOP) {
-            registration.close();
-            entry.completed();
         } else {
-            deviceCalls.runHolding(scopeOf(exposure.memory()), registration::close, entry::completed);
+            deviceCalls.runHolding(scopeOf(exposure.memory()), registration::revoke, entry::completed);
         }
     }
 
@@ -190,27 +210,31 @@ public final class MemoryWindows {
         if (registration == Registration.PENDING) {
             waiting.add(entry);
         } else if (registration == Registration.REFUSED) {
-            entry.free().refused(pin.whyRefused());
-        } else if (pin.isWritable()) {
-            bind(entry, pin);
-        } else if ((rightsOf(exposure) & CHANGES_MEMORY) != 0) {
-            entry.free().refused(RdmaFailures.notWritable());
+            refuse(entry, pin.whyRefused());
+        } else if (!pin.isWritable()) {
+            refuse(entry, cannotBind());
+        } else if (entry.window == null) {
+            allocateWindow(entry);
         } else {
-            register(entry);
+            bind(entry, entry.window, pin);
         }
     }
 
-    private void bind(WindowEntry entry, CachedRegistration pin) {
-        MemoryWindow window = entry.window;
-        if (window == null) {
-            try {
-                window = registrations.domain().newWindow();
-                entry.window = window;
-            } catch (DeviceException | OutOfMemoryError failure) {
-                entry.free().refused(RdmaFailures.of(failure));
-                return;
-            }
-        }
+    private void allocateWindow(WindowEntry entry) {
+        DeviceCalls.Continuation<MemoryWindow> goOn = window -> {
+            entry.window = window;
+            waiting.add(entry);
+            onRegistered.raise();
+        };
+        deviceCalls.run(
+                scopeOf(entry.exposure().memory()),
+                registrations.domain()::newWindow,
+                goOn,
+                MemoryWindow::close,
+                failure -> refuse(entry, failure));
+    }
+
+    private void bind(WindowEntry entry, MemoryWindow window, CachedRegistration pin) {
         RemoteWindow exposure = entry.exposure();
         long address = exposure.memory().base().address() + exposure.offset();
         if (fence != null) {
@@ -231,38 +255,29 @@ public final class MemoryWindows {
 
     private void register(WindowEntry entry) {
         RemoteWindow exposure = entry.exposure();
-        Slab slab = exposure.memory().slab();
-        MemorySegment range = slab.segment().asSlice(exposure.offset(), exposure.length());
-        int rights = rightsOf(exposure);
-        long cost = MemlockQuota.costOf(range);
-        boolean fits = quota.hasSpace(cost, Need.OPTIONAL);
-
-        if (fits && cost <= ChargedRegion.MOST_ON_A_LOOP) {
-            try {
-                registered(entry, range, lock(slab, range, rights));
-            } catch (FarwireException failure) {
-                entry.free().refused(failure);
-            }
-        } else if (fits || nodeQuota.isWorthTrimming(cost)) {
+        MemorySegment range = exposure.memory().base().asSlice(exposure.offset(), exposure.length());
+        // An application may be watching its region for a last byte, which relaxed ordering would let land early.
+        int rights = rightsOf(exposure)
+                | (exposure.purpose() == RemoteWindow.Purpose.ARENA ? AccessFlags.RELAXED_ORDERING : 0);
+        long cost = nodeQuota.pages().costOf(range);
+        if (quota.hasSpace(cost, Need.OPTIONAL) || nodeQuota.isWorthTrimming(cost)) {
             deviceCalls.run(
                     scopeOf(exposure.memory()),
-                    () -> nodeQuota.trimmingIfShort(() -> lock(slab, range, rights)),
+                    () -> nodeQuota.trimmingIfShort(() -> lock(range, rights)),
                     locked -> registered(entry, range, locked),
                     ChargedRegion::close,
-                    failure -> entry.free().refused(failure));
+                    failure -> refuse(entry, failure));
         } else {
-            entry.free().refused(quota.shortage(cost, Need.OPTIONAL));
+            refuse(entry, quota.shortage(cost, Need.OPTIONAL));
         }
     }
 
-    private ChargedRegion lock(Slab slab, MemorySegment range, int remoteRights) throws FarwireException {
-        boolean writes = (remoteRights & CHANGES_MEMORY) != 0;
-        try {
-            return registrations.lock(
-                    range, remoteRights | (writes ? AccessFlags.LOCAL_WRITE : 0), quota, Need.OPTIONAL);
-        } catch (FarwireException failure) {
-            throw writes && RegistrationCache.isUnwritable(slab, failure) ? RdmaFailures.notWritable() : failure;
-        }
+    private ChargedRegion lock(MemorySegment range, int rights) throws FarwireException {
+        return registrations.lock(
+                range,
+                (rights & CHANGES_MEMORY) == 0 ? rights : rights | AccessFlags.LOCAL_WRITE,
+                quota,
+                Need.OPTIONAL);
     }
 
     private static void registered(WindowEntry entry, MemorySegment range, ChargedRegion locked) {
@@ -287,19 +302,18 @@ public final class MemoryWindows {
                 | (atomic ? AccessFlags.REMOTE_ATOMIC : 0);
     }
 
-    /** Whether a worker is registering or deregistering, so that a key may be alive that {@link #close} cannot end. */
-    boolean isBusy() {
-        return deviceCalls.isBusy();
+    /** It includes a range that a worker is opening or ending. */
+    boolean isExposing() {
+        return unused.size() < entries.size();
     }
 
-    void close() {
-        deviceCalls.cancel();
+    void handOver(RefCountedScope scope) {
         for (WindowEntry entry : entries) {
             if (entry.window != null) {
-                RefCountedScope.quietly(entry.window::close);
+                scope.onRelease(entry.window::close);
             }
             if (entry.registration != null) {
-                entry.registration.close();
+                scope.onRelease(entry.registration::close);
             }
         }
         entries.clear();

@@ -1,14 +1,15 @@
 package io.farwire.internal.transport.rdma.rma;
 
-import io.farwire.FarwireException;
+import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.transport.Transfer;
-import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.memory.RegistrationCache;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
+import org.jspecify.annotations.Nullable;
 
 /** A link's one-sided operations. On a broken link they do nothing, since its closing ends them all. */
 public final class RdmaRemoteAccess implements RemoteAccess {
@@ -18,6 +19,7 @@ public final class RdmaRemoteAccess implements RemoteAccess {
     private final CoalescingTask onRegistered;
     private final TransferScheduler transfers;
     private final MemoryWindows windows;
+    private final @Nullable ReadBuffer readBuffer;
 
     public RdmaRemoteAccess(
             LinkState link,
@@ -25,18 +27,25 @@ public final class RdmaRemoteAccess implements RemoteAccess {
             Capabilities capabilities,
             TransferScheduler transfers,
             MemoryWindows windows,
+            @Nullable ReadBuffer readBuffer,
             CoalescingTask onRegistered) {
         this.link = link;
         this.registrations = registrations;
         this.capabilities = capabilities;
         this.transfers = transfers;
         this.windows = windows;
+        this.readBuffer = readBuffer;
         this.onRegistered = onRegistered;
     }
 
     @Override
     public Registration register(Memory memory, boolean cardWrites) {
-        return link.isUsable() ? registrations.register(memory, cardWrites, onRegistered) : Registration.REFUSED;
+        if (!link.isUsable()) {
+            return Registration.REFUSED;
+        }
+        return cardWrites && readBuffer != null
+                ? readBuffer.prepare()
+                : registrations.register(memory, cardWrites, onRegistered);
     }
 
     @Override
@@ -46,12 +55,12 @@ public final class RdmaRemoteAccess implements RemoteAccess {
 
     @Override
     public boolean writesCompleteInPlace() {
-        return capabilities.completionMeansPlaced();
+        return capabilities.info().completionMeansPlaced();
     }
 
     /** Results land in the link's own block, which a card that wants remote rights on a sink could not write. */
     static boolean hasAtomics(Capabilities can) {
-        return can.atomics() && !can.readSinkNeedsRemoteWrite();
+        return can.info().atomics() && !can.info().readSinkNeedsRemoteWrite();
     }
 
     @Override
@@ -64,10 +73,18 @@ public final class RdmaRemoteAccess implements RemoteAccess {
             link.pumpLater();
         } catch (DeviceException | OutOfMemoryError failure) {
             link.failOnCall(failure);
-        } catch (FarwireException failure) {
-            link.fail(failure);
         }
         return false;
+    }
+
+    @Override
+    public boolean hasWindows() {
+        return capabilities.windows();
+    }
+
+    @Override
+    public boolean canBind(Memory memory, long length) {
+        return windows.canBind(memory, length);
     }
 
     @Override
@@ -94,13 +111,19 @@ public final class RdmaRemoteAccess implements RemoteAccess {
         transfers.stageEmptyWrite(signal);
     }
 
-    public boolean isBusy() {
-        return windows.isBusy();
+    /** Whether the peer may have a key to some of this end's memory. */
+    public boolean isExposing() {
+        return windows.isExposing();
     }
 
-    /** No one-sided request may be outstanding, unless the queue pair is closed. */
-    public void close() {
-        transfers.close();
-        windows.close();
+    /**
+     * Gives up its windows and registrations, which a worker ends by releasing {@code scope}. No one-sided request may be
+     * outstanding by then, unless the queue pair is closed.
+     */
+    public void handOver(RefCountedScope scope) {
+        windows.handOver(scope);
+        if (readBuffer != null) {
+            readBuffer.handOver(scope);
+        }
     }
 }

@@ -1,26 +1,19 @@
 package io.farwire.internal.transport.rdma.rma;
 
-import io.farwire.FarwireException;
 import io.farwire.internal.runtime.memory.GatherList;
 import io.farwire.internal.runtime.memory.Memory;
-import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Transfer;
 import io.farwire.internal.transport.Transfer.Kind;
 import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
 import io.farwire.internal.transport.rdma.datapath.WorkId;
-import io.farwire.internal.transport.rdma.device.AccessFlags;
-import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.DeviceInfo;
 import io.farwire.internal.transport.rdma.device.QueuePair;
-import io.farwire.internal.transport.rdma.memory.ChargedRegion;
-import io.farwire.internal.transport.rdma.memory.MemlockQuota;
-import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
 import io.farwire.internal.transport.rdma.memory.RegistrationCache;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,8 +33,11 @@ public final class TransferScheduler {
         @Nullable
         Transfer finishes;
 
+        /** Set for a READ that lands in the read buffer, with its place in these parts. */
         @Nullable
-        ChargedRegion sink;
+        GatherList target;
+
+        long position;
 
         long word = NO_WORD;
         int bytes;
@@ -50,6 +46,9 @@ public final class TransferScheduler {
         public void completed() {
             Transfer transfer = finishes;
             long result = word == NO_WORD ? 0 : memory.get(ValueLayout.JAVA_LONG, word);
+            if (target != null) {
+                Objects.requireNonNull(readBuffer).deliver(target, position, bytes);
+            }
             bytesInFlight -= bytes;
             clear();
             spare.push(this);
@@ -59,17 +58,13 @@ public final class TransferScheduler {
         }
 
         void clear() {
-            if (sink != null) {
-                sink.close();
-                sink = null;
-            }
+            target = null;
             finishes = null;
             word = NO_WORD;
             bytes = 0;
         }
     }
 
-    private final MemlockQuota quota;
     private final MemorySegment memory;
     private final int localKey;
     private final SendQueue sends;
@@ -81,9 +76,9 @@ public final class TransferScheduler {
     private final int readGather;
     private final long mostInFlight;
     private final boolean completionMeansPlaced;
-    private final boolean sinkNeedsRights;
+    private final @Nullable ReadBuffer readBuffer;
     private final ArrayDeque<Chunk> spare = new ArrayDeque<>();
-    private final List<Chunk> chunks = new ArrayList<>();
+
     private long bytesInFlight;
     private long unsignalledBytes;
     /** Where the transfer that is being staged has got to: a part, and an offset in it. */
@@ -95,28 +90,29 @@ public final class TransferScheduler {
             QueuePair queuePair,
             SendQueue sends,
             QueuePairConfig config,
-            Capabilities capabilities,
+            DeviceInfo card,
             RegistrationCache registrations,
-            MemlockQuota quota,
+            @Nullable ReadBuffer readBuffer,
             MemorySegment memory,
             int localKey) {
-        this.quota = quota;
+        this.readBuffer = readBuffer;
         this.memory = memory;
         this.localKey = localKey;
         this.sends = sends;
         this.queuePair = queuePair;
         this.registrations = registrations;
-        completionMeansPlaced = capabilities.completionMeansPlaced();
-        sinkNeedsRights = capabilities.readSinkNeedsRemoteWrite();
+        completionMeansPlaced = card.completionMeansPlaced();
+
         chunkBytes = config.largestTransfer();
-        inlineBytes = config.shape().inlineBytes();
+        // Chelsio ignores the flag on a WRITE that it fuses with the SEND behind it, and iWARP gains little from it.
+        inlineBytes = config.isIwarp() ? 0 : config.shape().inlineBytes();
         writeGather = config.shape().gather();
-        readGather = Math.min(writeGather, capabilities.maxReadGather());
+        readGather = Math.min(writeGather, card.maxReadGather());
         mostInFlight = Math.max(LEAST_BYTES_IN_FLIGHT, (long) CHUNKS_IN_FLIGHT * chunkBytes);
     }
 
     /** As {@link io.farwire.internal.transport.RemoteAccess#start}. */
-    boolean stage(Transfer transfer) throws FarwireException {
+    boolean stage(Transfer transfer) {
         if (transfer.kind == Kind.COMPARE_AND_SWAP || transfer.kind == Kind.FETCH_AND_ADD) {
             return stageAtomic(transfer);
         }
@@ -130,9 +126,9 @@ public final class TransferScheduler {
             skipFinishedParts(transfer.parts);
             if (transfer.kind != Kind.READ) {
                 stageWrite(transfer);
-            } else if (!sinkNeedsRights) {
+            } else if (readBuffer == null) {
                 stageRead(transfer);
-            } else if (!stageReadIntoOwnSink(transfer)) {
+            } else if (!stageBufferedRead(transfer, readBuffer)) {
                 return false;
             }
         }
@@ -170,36 +166,18 @@ public final class TransferScheduler {
                 transfer.remoteKey);
     }
 
-    /** The peer's card writes a READ's answer under the sink's key, so that key covers this chunk and nothing else. */
-    private boolean stageReadIntoOwnSink(Transfer transfer) throws FarwireException {
-        GatherList parts = transfer.parts;
-        MemorySegment range = parts.memory(part).base().asSlice(parts.offset(part) + within, measure(transfer, 1));
-        // With nothing in flight there is nothing to wait for, so the link takes whatever space is left.
-        Need need = bytesInFlight == 0 ? Need.ESSENTIAL : Need.OPTIONAL;
-        while (range.byteSize() > ChargedRegion.MOST_ON_A_LOOP
-                || (need == Need.ESSENTIAL
-                        && range.byteSize() > MemoryPool.PAGE_BYTES
-                        && !quota.hasSpace(MemlockQuota.costOf(range), need))) {
-            range = range.asSlice(0, range.byteSize() / 2);
-        }
-        if (need == Need.OPTIONAL && !quota.hasSpace(MemlockQuota.costOf(range), need)) {
+    /** Returns false if the buffer is full. */
+    private boolean stageBufferedRead(Transfer transfer, ReadBuffer buffer) {
+        long position = transfer.staged;
+        int bytes = (int) Math.min(Math.min(buffer.space(), chunkBytes), transfer.end() - position);
+        if (bytes == 0) {
             return false;
         }
-        ChargedRegion sink;
-        try {
-            sink = registrations.lock(range, AccessFlags.LOCAL_WRITE | AccessFlags.REMOTE_WRITE, quota, need);
-        } catch (FarwireException failure) {
-            if (need == Need.OPTIONAL) {
-                return false;
-            }
-            throw failure;
-        }
-        int bytes = (int) range.byteSize();
-        within += bytes;
         beginRead(transfer);
+        buffer.reserve(queuePair, bytes);
         Chunk chunk = advance(transfer, bytes);
-        chunk.sink = sink;
-        queuePair.gather(range.address(), bytes, sink.registration().localKey());
+        chunk.target = transfer.parts;
+        chunk.position = position;
         sends.staged(QueuePair.SIGNALLED, chunk, true);
         return true;
     }
@@ -286,14 +264,6 @@ public final class TransferScheduler {
 
     private Chunk take() {
         Chunk chunk = spare.poll();
-        if (chunk == null) {
-            chunk = new Chunk();
-            chunks.add(chunk);
-        }
-        return chunk;
-    }
-
-    void close() {
-        chunks.forEach(Chunk::clear);
+        return chunk == null ? new Chunk() : chunk;
     }
 }

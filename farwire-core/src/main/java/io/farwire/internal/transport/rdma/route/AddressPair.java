@@ -2,6 +2,7 @@ package io.farwire.internal.transport.rdma.route;
 
 import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.transport.Route;
+import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
@@ -63,6 +64,8 @@ public record AddressPair(Candidate local, RdmaAddress remote, Reachability basi
     public QueuePairRoute route(
             RouteSettings settings,
             RetryPolicy retry,
+            Fabric.Priority portDefault,
+            long remoteEnhancements,
             int remoteQueuePair,
             int localSequence,
             int remoteSequence,
@@ -76,6 +79,7 @@ public record AddressPair(Candidate local, RdmaAddress remote, Reachability basi
                 local.gid().index(),
                 remote.gid(),
                 remote.lid(),
+                Math.max(0, local.port().partitionKeys().indexOf(local.address().partitionKey())),
                 remoteQueuePair,
                 mtuBytes(),
                 localSequence,
@@ -83,10 +87,11 @@ public record AddressPair(Candidate local, RdmaAddress remote, Reachability basi
                 initiatorDepth,
                 responderDepth,
                 settings.hopLimit(),
-                settings.trafficClass(),
-                settings.serviceLevel(),
+                settings.trafficClass().orElse(portDefault.trafficClass()),
+                settings.serviceLevel().orElse(settings.trafficClass().isPresent() ? 0 : portDefault.serviceLevel()),
                 retry.ackTimeout(),
-                retry.retries());
+                retry.retries(),
+                remoteEnhancements);
     }
 
     /** A clause that says what was chosen and why, as for a path that turns out to be silent. */

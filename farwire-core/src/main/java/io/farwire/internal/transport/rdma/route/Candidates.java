@@ -152,6 +152,7 @@ public final class Candidates {
                         settings.networks(), each.address().network()))
                 .thenComparingInt(each -> settings.interfaces().indexOf(each.interfaceName()))
                 .thenComparing(each -> each.address().kind())
+                .thenComparing(each -> !each.address().isFullMember())
                 .thenComparing(each -> each.address().network().address() instanceof Inet6Address)
                 .thenComparing(each -> each.port().device())
                 .thenComparingInt(each -> each.port().number())
@@ -204,7 +205,11 @@ public final class Candidates {
         if (!sameKind) {
             fix = "These kinds cannot talk to each other: give both ends the same kind of card and GID.";
         } else if (ours.getFirst().kind() == RdmaAddress.Kind.INFINIBAND) {
-            fix = "Cable both ports to one subnet.";
+            boolean samePartition =
+                    ours.stream().anyMatch(one -> theirs.stream().anyMatch(one::sharesPartitionWith));
+            fix = samePartition
+                    ? "Cable both ports to one subnet."
+                    : "Put both ports in one partition, and at least one of them as a full member.";
         } else {
             fix = "Connect to an address of the listener's card, or if the fabric is routed, add a route or set"
                     + " rdma.networks to a network that covers both ends.";

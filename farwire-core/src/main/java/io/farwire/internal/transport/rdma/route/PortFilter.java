@@ -7,6 +7,7 @@ import static java.util.stream.Collectors.joining;
 import io.farwire.Fallback;
 import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.runtime.config.parse.IpNetwork;
+import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.route.RdmaAddress.Kind;
@@ -26,6 +27,9 @@ record PortFilter(HostPorts machine, RouteSettings settings, InetAddress tcpAddr
         requireAllowed();
         requireReady();
         List<Candidate> found = isInfiniband() ? infinibandCandidates() : ethernetCandidates();
+        if (isInfiniband() && partitionKeys().isEmpty()) {
+            throw passOver(PORT_DOWN, "is in no partition. Add it to one in the subnet manager.");
+        }
         if (found.isEmpty()) {
             throw passOver(
                     PORT_DOWN,
@@ -35,6 +39,13 @@ record PortFilter(HostPorts machine, RouteSettings settings, InetAddress tcpAddr
         if (!port.iwarp() && settings.gidIndex().isPresent()) {
             int index = settings.gidIndex().orElseThrow();
             found = keep(found, settings.describeGidIndex(), each -> each.gid().index() == index);
+        }
+        if (isInfiniband() && settings.partitionKey().isPresent()) {
+            int wanted = RdmaAddress.partition(settings.partitionKey().orElseThrow());
+            found = keep(
+                    found,
+                    settings.describePartitionKey(),
+                    each -> RdmaAddress.partition(each.address().partitionKey()) == wanted);
         }
         List<String> interfaces = settings.interfaces();
         if (!interfaces.isEmpty()) {
@@ -70,6 +81,11 @@ record PortFilter(HostPorts machine, RouteSettings settings, InetAddress tcpAddr
     }
 
     private void requireReady() throws NoRoute {
+        if (port.linkLayer() == Port.LinkLayer.OTHER) {
+            throw passOver(
+                    Fallback.Reason.UNSUPPORTED,
+                    "has no reliable connections, as on Amazon's EFA. Farwire needs RoCE, InfiniBand or iWARP, and otherwise uses TCP.");
+        }
         if (port.state() == Port.State.DOWN) {
             throw passOver(
                     PORT_DOWN,
@@ -90,22 +106,43 @@ record PortFilter(HostPorts machine, RouteSettings settings, InetAddress tcpAddr
     private List<Candidate> infinibandCandidates() {
         List<Candidate> found = new ArrayList<>();
         for (Gid gid : usableGids()) {
-            List<HostPorts.IpAddress> over = machine.addressesOver(gid).stream()
+            List<Fabric.IpAddress> over = machine.addressesOver(gid).stream()
                     .filter(ip -> !ip.network().address().isLinkLocalAddress() || carriesTcp(ip.network()))
                     .toList();
-            for (HostPorts.IpAddress ip : over.isEmpty() ? List.of(machine.addressOf(gid)) : over) {
-                found.add(candidate(gid, Kind.INFINIBAND, ip));
+            for (int key : partitionKeys()) {
+                List<Fabric.IpAddress> within = over.stream()
+                        .filter(ip ->
+                                RdmaAddress.partition(ip.ipoib().orElseThrow().partitionKey())
+                                        == RdmaAddress.partition(key))
+                        .toList();
+                for (Fabric.IpAddress ip : within.isEmpty() ? List.of(machine.addressOf(gid)) : within) {
+                    found.add(candidate(gid, Kind.INFINIBAND, key, ip));
+                }
             }
         }
         return found;
     }
 
+    /** One for each partition: that of a full member, where the port has both. */
+    private List<Integer> partitionKeys() {
+        List<Integer> table = port.partitionKeys();
+        return table.stream()
+                .filter(key -> RdmaAddress.partition(key) != 0)
+                .filter(key -> key > Port.FULL_MEMBER || !table.contains(key | Port.FULL_MEMBER))
+                .distinct()
+                .toList();
+    }
+
+    /** Traffic under another container's address would die with that container, so it serves only where there is no other. */
     private List<Candidate> ethernetCandidates() {
+        Predicate<Gid> isOurs = gid -> machine.hasInterfaceWith(gid.address());
+        boolean hasOwn = usableGids().stream().anyMatch(gid -> !gid.address().isLinkLocalAddress() && isOurs.test(gid));
         return usableGids().stream()
+                .filter(gid -> !hasOwn || isOurs.test(gid))
                 // The connection manager would need a zone, which means nothing to the other host.
                 .filter(gid -> !(port.iwarp() && gid.address().isLinkLocalAddress()))
                 .filter(gid -> !gid.address().isLoopbackAddress() || tcpAddress.isLoopbackAddress())
-                .map(gid -> candidate(gid, ethernetKind(gid), machine.addressOf(gid)))
+                .map(gid -> candidate(gid, ethernetKind(gid), Port.DEFAULT_PARTITION, machine.addressOf(gid)))
                 .toList();
     }
 
@@ -129,13 +166,14 @@ record PortFilter(HostPorts machine, RouteSettings settings, InetAddress tcpAddr
         };
     }
 
-    private Candidate candidate(Gid gid, Kind kind, HostPorts.IpAddress ip) {
+    private Candidate candidate(Gid gid, Kind kind, int partitionKey, Fabric.IpAddress ip) {
         int mtu = Math.min(port.mtuBytes(), settings.mtu().orElse(port.mtuBytes()));
         IpNetwork reach = kind.crossesRouters() ? widened(ip.network()) : ip.network();
         RdmaAddress address = new RdmaAddress(
                 kind,
                 gid.address(),
                 port.lid(),
+                partitionKey,
                 mtu,
                 port.grhRequired(),
                 reach,

@@ -3,6 +3,7 @@ package io.farwire.internal.transport.rdma.route;
 import io.farwire.internal.runtime.config.parse.IpNetwork;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.transport.rdma.device.Gid;
+import io.farwire.internal.transport.rdma.device.Port;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 
@@ -11,6 +12,7 @@ import java.nio.ByteBuffer;
  *
  * @param gid on RoCE and iWARP, an IP address
  * @param lid zero off InfiniBand
+ * @param partitionKey the P_Key, with its bit for full membership
  * @param network the IP address, and the addresses that it is taken to reach. On InfiniBand that is an IPoIB address,
  *     or with none the GID alone
  * @param carriesTcp whether the connection's TCP socket has that IP address
@@ -19,6 +21,7 @@ public record RdmaAddress(
         Kind kind,
         InetAddress gid,
         int lid,
+        int partitionKey,
         int mtuBytes,
         boolean grhRequired,
         IpNetwork network,
@@ -33,8 +36,8 @@ public record RdmaAddress(
      */
     public record Placement(int port, int members, boolean isFar) {}
 
-    /** Kind, flags, LID, MTU, prefix length, GID, IP address, port and members. */
-    static final int BYTES = 1 + 1 + 2 + 2 + 1 + 2 * Gid.BYTES + 4 + 1;
+    /** Kind, flags, LID, P_Key, MTU, prefix length, GID, IP address, port and members. */
+    static final int BYTES = 1 + 1 + 2 + 2 + 2 + 1 + 2 * Gid.BYTES + 4 + 1;
 
     static final int MOST_MEMBERS = 8;
 
@@ -82,14 +85,28 @@ public record RdmaAddress(
     }
 
     RdmaAddress withMtu(int bytes) {
-        return new RdmaAddress(kind, gid, lid, bytes, grhRequired, network, carriesTcp, placement);
+        return new RdmaAddress(kind, gid, lid, partitionKey, bytes, grhRequired, network, carriesTcp, placement);
     }
 
     /** Whether the two could talk, were they on one fabric. */
     boolean isCompatibleWith(RdmaAddress other) {
         return kind.talksTo(other.kind)
                 && gid.getClass() == other.gid.getClass()
-                && (kind != Kind.INFINIBAND || subnetPrefix(gid) == subnetPrefix(other.gid));
+                && (kind != Kind.INFINIBAND
+                        || (subnetPrefix(gid) == subnetPrefix(other.gid) && sharesPartitionWith(other)));
+    }
+
+    boolean sharesPartitionWith(RdmaAddress other) {
+        return partition(partitionKey) == partition(other.partitionKey) && (isFullMember() || other.isFullMember());
+    }
+
+    boolean isFullMember() {
+        return (partitionKey & Port.FULL_MEMBER) != 0;
+    }
+
+    /** What a P_Key names, whatever the membership. Zero is none. */
+    static int partition(int key) {
+        return key & ~Port.FULL_MEMBER;
     }
 
     boolean sharesNetworkWith(RdmaAddress other) {
@@ -111,6 +128,7 @@ public record RdmaAddress(
                         | (carriesTcp ? CARRIES_TCP : 0)
                         | (placement.isFar ? FAR : 0)))
                 .putShort((short) lid)
+                .putShort((short) partitionKey)
                 .putShort((short) mtuBytes)
                 .put((byte) network.prefixLength())
                 .put(Gid.bytesOf(gid))
@@ -125,6 +143,7 @@ public record RdmaAddress(
         int kindCode = Byte.toUnsignedInt(in.get());
         int flags = in.get();
         int lid = Short.toUnsignedInt(in.getShort());
+        int partitionKey = Short.toUnsignedInt(in.getShort());
         int mtu = Short.toUnsignedInt(in.getShort());
         int prefixLength = Byte.toUnsignedInt(in.get());
         InetAddress gid = readAddress(in);
@@ -145,7 +164,15 @@ public record RdmaAddress(
         }
         IpNetwork network = new IpNetwork(ip, prefixLength);
         return new RdmaAddress(
-                kind, gid, lid, mtu, (flags & GRH_REQUIRED) != 0, network, (flags & CARRIES_TCP) != 0, placement);
+                kind,
+                gid,
+                lid,
+                partitionKey,
+                mtu,
+                (flags & GRH_REQUIRED) != 0,
+                network,
+                (flags & CARRIES_TCP) != 0,
+                placement);
     }
 
     private static InetAddress readAddress(ByteBuffer in) {
@@ -160,6 +187,7 @@ public record RdmaAddress(
             return kind + " " + network;
         }
         return kind + " LID " + lid + " in subnet " + "%016x".formatted(subnetPrefix(gid))
+                + (partitionKey == Port.DEFAULT_PARTITION ? "" : ", partition 0x%04x".formatted(partitionKey))
                 + (network.address().equals(gid) ? "" : " with " + network);
     }
 }

@@ -1,7 +1,7 @@
 package io.farwire.internal.transport.rdma.route;
 
 import io.farwire.internal.runtime.config.RouteSettings;
-import io.farwire.internal.transport.rdma.device.Capabilities;
+import io.farwire.internal.transport.rdma.device.DeviceInfo;
 import java.time.Duration;
 
 /**
@@ -17,23 +17,21 @@ public record RetryPolicy(int ackTimeout, int retries, boolean needsProbes) {
 
     private static final long UNIT_NANOS = 4096;
 
-    /** The fields have five bits and three. */
-    private static final int LONGEST_ACK_TIMEOUT = 31;
-
+    /** The field has three bits. */
     private static final int MOST_RETRIES = 7;
 
-    public static RetryPolicy of(RouteSettings settings, Capabilities card) {
+    public static RetryPolicy of(RouteSettings settings, DeviceInfo card) {
         int retries = settings.retries().orElse(MOST_RETRIES);
         Duration chosen = settings.ackTimeout().orElse(null);
         if (chosen != null) {
-            return new RetryPolicy(nearestExponent(chosen), retries, false);
+            return new RetryPolicy(Math.min(nearestExponent(chosen), card.longestAckTimeout()), retries, false);
         }
         if (retries == 0 || (retries == MOST_RETRIES && card.sevenRetriesAreEndless())) {
             return new RetryPolicy(USUAL_ACK_TIMEOUT, retries, false);
         }
         Duration outage = settings.idleTimeout();
-        int exponent = outage.isZero() ? LONGEST_ACK_TIMEOUT : USUAL_ACK_TIMEOUT;
-        while (exponent < LONGEST_ACK_TIMEOUT && retries * nanosOf(exponent) < outage.toNanos()) {
+        int exponent = outage.isZero() ? card.longestAckTimeout() : USUAL_ACK_TIMEOUT;
+        while (exponent < card.longestAckTimeout() && retries * nanosOf(exponent) < outage.toNanos()) {
             exponent++;
         }
         return new RetryPolicy(exponent, retries, exponent > USUAL_ACK_TIMEOUT);
@@ -45,6 +43,6 @@ public record RetryPolicy(int ackTimeout, int retries, boolean needsProbes) {
 
     private static int nearestExponent(Duration time) {
         double units = (double) time.toNanos() / UNIT_NANOS;
-        return Math.clamp(Math.round(Math.log(units) / Math.log(2)), 1, LONGEST_ACK_TIMEOUT);
+        return Math.clamp(Math.round(Math.log(units) / Math.log(2)), 1, DeviceInfo.LONGEST_ACK_TIMEOUT);
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.farwire.internal.transport.rdma.device.CmEvent.Kind;
 import java.net.InetSocketAddress;
 import java.util.Objects;
+import java.util.Optional;
 
 /** The connection manager's steps, between a listener at the far site and a caller at the near one. */
 final class CmExchange {
@@ -34,7 +35,7 @@ final class CmExchange {
         CmId id = bed.own(nearChannel.newId());
         id.resolveAddress(new InetSocketAddress(bed.near.address(), 0), address, TIMEOUT_MILLIS);
         expect(nearChannel, Kind.ADDRESS_RESOLVED);
-        id.tune(0, 16, 6);
+        id.tune(Optional.empty(), 16, 6);
         id.resolveRoute(TIMEOUT_MILLIS);
         expect(nearChannel, Kind.ROUTE_RESOLVED);
         return endOf(id);

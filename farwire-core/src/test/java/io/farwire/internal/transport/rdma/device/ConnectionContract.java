@@ -31,7 +31,7 @@ interface ConnectionContract {
             assertThat(port.lid()).isPositive();
         }
         RdmaDevice card = site.fabric().open(site.device());
-        assertThat(card.capabilities().completionMeansPlaced()).isNotEqualTo(port.iwarp());
+        assertThat(card.info().completionMeansPlaced()).isNotEqualTo(port.iwarp());
         assertThat(new CmExchange(bed()).resolve().id.card()).isSameAs(card);
         assertThatExceptionOfType(DeviceException.class)
                 .isThrownBy(() -> site.fabric().open("absent0"))

@@ -41,7 +41,23 @@ interface InfiniBandContract {
         InetAddress gid = gidOf(to).address();
         int number = peer.pair.number();
         return new QueuePairRoute(
-                global, index, gid, port.lid(), number, port.mtuBytes(), sent, expected, 1, 1, 64, 0, 0, timeout, 6);
+                global,
+                index,
+                gid,
+                port.lid(),
+                0,
+                number,
+                port.mtuBytes(),
+                sent,
+                expected,
+                1,
+                1,
+                64,
+                0,
+                0,
+                timeout,
+                6,
+                0);
     }
 
     private Testbed.Pair connectByHand(int timeout) {
@@ -92,19 +108,6 @@ interface InfiniBandContract {
         near.expect(3, SUCCESS);
         assertThat(near.memory.asSlice(0, 24).toArray(ValueLayout.JAVA_LONG)).containsExactly(40, 42, 42);
         assertThat(word.memory().get(ValueLayout.JAVA_LONG, 0)).isEqualTo(-7);
-    }
-
-    @Test
-    default void aResizedQueueKeepsItsCompletions() {
-        var link = bed().connect();
-        link.far().receive(1, 0, 8);
-        link.near().send(2, 0, 8);
-        link.near().expect(2, SUCCESS);
-        assertThat(link.far().capabilities.completionQueueResize()).isTrue();
-        link.far().queue.resize(1000);
-
-        assertThat(link.far().queue.capacity()).isGreaterThanOrEqualTo(1000);
-        link.far().expect(1, SUCCESS);
     }
 
     private static int bind(TestEndpoint owner, MemoryWindow window, TestEndpoint.Exposed memory, long offset) {

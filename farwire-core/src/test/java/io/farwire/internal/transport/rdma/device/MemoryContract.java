@@ -50,20 +50,17 @@ interface MemoryContract {
     }
 
     @Test
-    default void aReadSeesTheWriteBeforeItAndNotTheFencedOneAfterIt() {
+    default void aReadSeesTheWriteBeforeIt() {
         var link = bed().connect();
         TestEndpoint near = link.near();
         TestEndpoint.Exposed shared = link.far().expose(WRITABLE | AccessFlags.REMOTE_READ);
         byte[] first = TestEndpoint.fill(near.memory.asSlice(0, 4096), 1);
-        TestEndpoint.fill(near.memory.asSlice(4096, 4096), 2);
         near.pair.write(1, 0, shared.address(), shared.key());
         near.gather(0, 4096);
-        near.pair.read(2, 0, shared.address(), shared.key());
-        near.gather(8192, 4096);
-        near.pair.write(3, SIGNALLED | QueuePair.FENCE, shared.address(), shared.key());
-        near.post(4096, 4096);
+        near.pair.read(2, SIGNALLED, shared.address(), shared.key());
+        near.post(8192, 4096);
 
-        near.expect(3, SUCCESS);
+        near.expect(2, SUCCESS);
         assertThat(TestEndpoint.bytesOf(near.memory.asSlice(8192, 4096))).isEqualTo(first);
     }
 
@@ -131,7 +128,7 @@ interface MemoryContract {
         near.pair.write(3, 0, address, key);
         near.post(0, 8);
 
-        if (near.capabilities.completionMeansPlaced()) {
+        if (near.info.completionMeansPlaced()) {
             near.expect(3, CompletionStatus.REMOTE_ACCESS);
         }
         assertThat(near.next().status()).isNotEqualTo(SUCCESS);

@@ -87,9 +87,9 @@ interface MessageContract {
         link.far().receive(1, 0, 4096);
         byte[] sent = TestEndpoint.fill(source, 1);
         pair.send(2, INLINE);
-        int half = (int) source.byteSize() / 2;
-        for (int offset = 0; offset < source.byteSize(); offset += half) {
-            pair.gather(source.address() + offset, half, 0);
+        int part = (int) source.byteSize() / Math.min(2, pair.shape().gather());
+        for (int offset = 0; offset < source.byteSize(); offset += part) {
+            pair.gather(source.address() + offset, part, 0);
         }
         pair.signalLast();
         pair.post();
@@ -162,11 +162,11 @@ interface MessageContract {
         near.post(0, 8);
 
         List<TestEndpoint.Done> done = new ArrayList<>();
-        while (done.size() < (near.capabilities.completionMeansPlaced() ? 2 : 1)) {
+        while (done.size() < (near.info.completionMeansPlaced() ? 2 : 1)) {
             done.add(near.next());
         }
         assertThat(done).allMatch(each -> each.status() != SUCCESS);
-        if (near.capabilities.completionMeansPlaced()) {
+        if (near.info.completionMeansPlaced()) {
             assertThat(done)
                     .extracting(TestEndpoint.Done::status)
                     .containsExactlyInAnyOrder(CompletionStatus.RECEIVER_NOT_READY, FLUSHED);

@@ -43,7 +43,7 @@ final class StrictnessTest {
                         end.receive(i, 0, 8);
                     }
                 }),
-                mistake("too much inline data", Profile.IWARP, end -> {
+                mistake("too much inline data", Profile.CHELSIO, end -> {
                     end.pair.send(1, QueuePair.INLINE);
                     end.post(0, end.pair.shape().inlineBytes() + 1);
                 }),
@@ -52,7 +52,7 @@ final class StrictnessTest {
                     end.gather(0, 1);
                     end.gather(1, 1);
                 }),
-                mistake("local key does not allow", Profile.IWARP, end -> {
+                mistake("local key does not allow", Profile.CHELSIO, end -> {
                     TestEndpoint.Exposed sink = end.expose(AccessFlags.LOCAL_WRITE);
                     end.pair.read(1, 0, 0, 0);
                     end.pair.gather(sink.address(), 8, sink.registration().localKey());
@@ -73,8 +73,8 @@ final class StrictnessTest {
                     registration.close();
                 }),
                 mistake("closed before something that was made from it", Profile.CONNECTX, end -> end.queue.close()),
-                mistake("closed before something that was made from it", Profile.IWARP, end -> end.id.close()),
-                mistake("has no windows", Profile.IWARP, TestEndpoint::newWindow),
+                mistake("closed before something that was made from it", Profile.CHELSIO, end -> end.id.close()),
+                mistake("has no windows", Profile.CHELSIO, TestEndpoint::newWindow),
                 mistake("used after it was closed", Profile.CONNECTX, end -> {
                     end.pair.close();
                     end.send(1, 0, 8);
@@ -147,7 +147,7 @@ final class StrictnessTest {
 
     @Test
     void anIwarpAcceptorMayNotSendFirst() throws Exception {
-        try (Testbed bed = Testbed.simulated(Profile.IWARP, 1)) {
+        try (Testbed bed = Testbed.simulated(Profile.CHELSIO, 1)) {
             TestEndpoint far = new CmExchange(bed).establish().far();
             bed.provoke();
 
@@ -258,7 +258,7 @@ final class StrictnessTest {
 
     @Test
     void anIwarpCompletionDoesNotMeanArrival() throws Exception {
-        assertThat(outcomes(Profile.IWARP, (_, near, far) -> {
+        assertThat(outcomes(Profile.CHELSIO, (_, near, far) -> {
                     far.receive(1, 0, 8);
                     near.send(2, 0, 8);
                     near.expect(2, SUCCESS);

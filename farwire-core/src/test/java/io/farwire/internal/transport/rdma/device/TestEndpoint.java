@@ -2,6 +2,7 @@ package io.farwire.internal.transport.rdma.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.farwire.internal.transport.rdma.probe.Capabilities;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;
@@ -28,7 +29,7 @@ final class TestEndpoint implements AutoCloseable {
     }
 
     final RdmaDevice card;
-    final Capabilities capabilities;
+    final DeviceInfo info;
     final ProtectionDomain domain;
     final CompletionQueue queue;
     final MemorySegment memory;
@@ -46,13 +47,14 @@ final class TestEndpoint implements AutoCloseable {
         this.bed = bed;
         this.card = card;
         this.id = id;
-        capabilities = card.capabilities();
+        info = card.info();
         domain = card.newDomain();
         queue = card.newCompletionQueue(2 * DEPTH);
-        Exposed local = expose(
-                AccessFlags.LOCAL_WRITE | (capabilities.readSinkNeedsRemoteWrite() ? AccessFlags.REMOTE_WRITE : 0));
+        Exposed local =
+                expose(AccessFlags.LOCAL_WRITE | (info.readSinkNeedsRemoteWrite() ? AccessFlags.REMOTE_WRITE : 0));
         memory = local.memory;
         key = local.registration.localKey();
+        Capabilities capabilities = bed.probe(card);
         var shape =
                 new QueuePair.Shape(DEPTH, DEPTH, Math.min(3, capabilities.maxGather()), capabilities.maxInlineBytes());
         pair = id == null ? domain.newQueuePair(port, queue, shape) : id.newQueuePair(domain, queue, shape);

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import io.farwire.internal.runtime.loop.Poller;
 import io.farwire.internal.runtime.os.Pollers;
 import io.farwire.internal.transport.rdma.device.verbs.VerbsFabric;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
+import io.farwire.internal.transport.rdma.probe.CapabilityProbe;
 import io.farwire.sim.Profile;
 import io.farwire.sim.SimHost;
 import io.farwire.sim.Simulation;
@@ -17,6 +19,8 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -45,6 +49,7 @@ final class Testbed implements AutoCloseable {
     private final Simulation sim;
     private final Arena arena = Arena.ofShared();
     private final Deque<AutoCloseable> owned = new ArrayDeque<>();
+    private final Map<RdmaDevice, Capabilities> probed = new HashMap<>();
     private boolean provoked;
 
     private Testbed(Site near, Site far, Poller poller, Simulation sim) {
@@ -85,6 +90,12 @@ final class Testbed implements AutoCloseable {
     <T extends AutoCloseable> T own(T resource) {
         owned.push(resource);
         return resource;
+    }
+
+    Capabilities probe(RdmaDevice card) {
+        Site site = card.equals(near.fabric().open(near.device())) ? near : far;
+        return probed.computeIfAbsent(
+                card, _ -> CapabilityProbe.run(card, site.port(), allocate(CapabilityProbe.BYTES)));
     }
 
     MemorySegment allocate(long bytes) {

@@ -317,20 +317,64 @@ class CandidatesTest {
                 .set("rdma.service-level", "3");
         AddressPair path = choose(at(CLIENT).roce("a", "10.0.0.1/24").set("rdma.mtu", "1k"), server);
 
-        assertThat(path.route(server.config().route(), new RetryPolicy(16, 6, false), 17, 100, 200, 4, 8))
+        assertThat(path.route(
+                        server.config().route(),
+                        new RetryPolicy(16, 6, false),
+                        Fabric.Priority.NONE,
+                        0,
+                        17,
+                        100,
+                        200,
+                        4,
+                        8))
                 .isEqualTo(new QueuePairRoute(
-                        true, 1, InetAddress.ofLiteral("10.0.0.1"), 0, 17, 1024, 100, 200, 4, 8, 64, 104, 3, 16, 6));
+                        true,
+                        1,
+                        InetAddress.ofLiteral("10.0.0.1"),
+                        0,
+                        0,
+                        17,
+                        1024,
+                        100,
+                        200,
+                        4,
+                        8,
+                        64,
+                        104,
+                        3,
+                        16,
+                        6,
+                        0));
     }
 
     @ParameterizedTest
     @CsvSource({"true", "false"})
     void infinibandGoesByLidWithAGlobalHeaderOnlyIfAnEndNeedsOne(boolean required) throws NoRoute {
         List<Gid> gids = List.of(new Gid(0, Gid.Type.UNKNOWN, InetAddress.ofLiteral("fe80::a"), ""));
-        Port port =
-                new Port("a", 1, Port.State.ACTIVE, Port.LinkLayer.INFINIBAND, false, 0xbfff, 2048, 1, required, gids);
+        Port port = new Port(
+                "a",
+                1,
+                Port.State.ACTIVE,
+                Port.LinkLayer.INFINIBAND,
+                false,
+                0xbfff,
+                2048,
+                1,
+                required,
+                gids,
+                List.of(Port.DEFAULT_PARTITION));
 
         QueuePairRoute route = choose(at(CLIENT).with(port), at(SERVER).infiniband("b", 9, "fe80::b"))
-                .route(Config.defaults().route(), new RetryPolicy(16, 6, false), 1, 1, 1, 1, 1);
+                .route(
+                        Config.defaults().route(),
+                        new RetryPolicy(16, 6, false),
+                        Fabric.Priority.NONE,
+                        0,
+                        1,
+                        1,
+                        1,
+                        1,
+                        1);
 
         assertThat(route.remoteLid()).isEqualTo(0xbfff);
         assertThat(route.global()).isEqualTo(required);
@@ -359,7 +403,7 @@ class CandidatesTest {
                 .set("rdma.ack-timeout", time)
                 .set("rdma.retries", count)
                 .config();
-        assertThat(RetryPolicy.of(config.route(), card.capabilities()))
+        assertThat(RetryPolicy.of(config.route(), card.model().info()))
                 .isEqualTo(new RetryPolicy(exponent, retries, probes));
     }
 
@@ -368,10 +412,10 @@ class CandidatesTest {
         "0, 0, offer of 0",
         "0, 200, offer of 200",
         "1, 9, kind",
-        "6, 3, MTU",
-        "7, 33, prefix",
-        "20, 224, GID",
-        "39, 9, GID other"
+        "8, 3, MTU",
+        "9, 33, prefix",
+        "22, 224, GID",
+        "41, 9, GID other"
     })
     void aBadFieldIsAViolation(int offset, int value, String what) throws NoRoute {
         byte[] offer = at(CLIENT).roce("a", "10.0.0.1/24").candidates().offer();
@@ -380,6 +424,27 @@ class CandidatesTest {
         assertThatExceptionOfType(ProtocolViolation.class)
                 .isThrownBy(() -> at(SERVER).candidates().pairs(note(offer)))
                 .withMessageContaining(what);
+    }
+
+    @Test
+    void anotherContainersAddressIsNotUsed() throws NoRoute {
+        Host pod = at(CLIENT).roce("a", "10.0.0.9/24", "10.0.0.1/24").withoutInterfaceAddress("10.0.0.9");
+
+        assertThat(choose(pod, at(SERVER).roce("b", "10.0.0.2/24")).remote().gid())
+                .isEqualTo(InetAddress.ofLiteral("10.0.0.1"));
+    }
+
+    @Test
+    void aCardWithoutReliableConnectionsIsNotToldToStartASubnetManager() {
+        Port efa = new Port(
+                "efa_0", 1, Port.State.ACTIVE, Port.LinkLayer.OTHER, false, 0, 4096, 8928, false, List.of(), List.of());
+
+        assertThat(at(CLIENT).with(efa).candidates().passedOver())
+                .singleElement()
+                .extracting(RejectedPort::detail)
+                .asString()
+                .contains("no reliable connections")
+                .doesNotContain("opensm");
     }
 
     @Test

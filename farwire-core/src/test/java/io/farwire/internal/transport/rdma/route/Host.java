@@ -11,13 +11,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
 import java.util.function.Function;
 
 /** Describes a machine as Linux would. Each device's interface is named after it, as "mlx5_0-if". */
 final class Host {
     private final List<Port> ports = new ArrayList<>();
-    private final List<HostPorts.IpAddress> addresses = new ArrayList<>();
+    private final List<Fabric.IpAddress> addresses = new ArrayList<>();
     private final Settings.Builder settings = Settings.builder();
     private final InetAddress tcpAddress;
     private Fabric.Topology topology = Fabric.Topology.UNKNOWN;
@@ -55,19 +54,42 @@ final class Host {
     }
 
     Host down(String device) {
-        return with(new Port(device, 1, Port.State.DOWN, Port.LinkLayer.ETHERNET, false, 0, 1024, 1, false, List.of()));
+        return with(new Port(
+                device,
+                1,
+                Port.State.DOWN,
+                Port.LinkLayer.ETHERNET,
+                false,
+                0,
+                1024,
+                1,
+                false,
+                List.of(),
+                List.of(Port.DEFAULT_PARTITION)));
     }
 
     /** A port with no LID is still waiting for its subnet manager. */
     Host infiniband(String device, int lid, String gid, String... ipoibNetworks) {
         InetAddress address = InetAddress.ofLiteral(gid);
         for (String network : ipoibNetworks) {
-            OptionalLong guid = OptionalLong.of(RdmaAddress.guid(address));
-            addresses.add(new HostPorts.IpAddress(device + "-if", IpNetwork.parse(network), guid));
+            Optional<Fabric.Ipoib> over =
+                    Optional.of(new Fabric.Ipoib(RdmaAddress.guid(address), Port.DEFAULT_PARTITION));
+            addresses.add(new Fabric.IpAddress(device + "-if", IpNetwork.parse(network), over));
         }
         Port.State state = lid == 0 ? Port.State.INITIALIZING : Port.State.ACTIVE;
         List<Gid> gids = List.of(new Gid(0, Gid.Type.INFINIBAND, address, ""));
-        return with(new Port(device, 1, state, Port.LinkLayer.INFINIBAND, false, lid, 4096, 1, false, gids));
+        return with(new Port(
+                device,
+                1,
+                state,
+                Port.LinkLayer.INFINIBAND,
+                false,
+                lid,
+                4096,
+                1,
+                false,
+                gids,
+                List.of(Port.DEFAULT_PARTITION)));
     }
 
     /** Takes what a made-up /sys and /proc say. */
@@ -79,6 +101,11 @@ final class Host {
 
     Host with(Port port) {
         ports.add(port);
+        return this;
+    }
+
+    Host withoutInterfaceAddress(String address) {
+        addresses.removeIf(ip -> ip.network().address().equals(InetAddress.ofLiteral(address)));
         return this;
     }
 
@@ -96,12 +123,23 @@ final class Host {
         List<Gid> gids = new ArrayList<>();
         for (String text : networks) {
             IpNetwork network = IpNetwork.parse(text);
-            addresses.add(new HostPorts.IpAddress(device + "-if", network, OptionalLong.empty()));
+            addresses.add(new Fabric.IpAddress(device + "-if", network, Optional.empty()));
             for (Gid.Type type : types) {
                 String known = type == Gid.Type.UNKNOWN ? "" : device + "-if";
                 gids.add(new Gid(iwarp ? 0 : gids.size(), type, network.address(), known));
             }
         }
-        return with(new Port(device, 1, Port.State.ACTIVE, Port.LinkLayer.ETHERNET, iwarp, 0, 4096, 1, false, gids));
+        return with(new Port(
+                device,
+                1,
+                Port.State.ACTIVE,
+                Port.LinkLayer.ETHERNET,
+                iwarp,
+                0,
+                4096,
+                1,
+                false,
+                gids,
+                List.of(Port.DEFAULT_PARTITION)));
     }
 }

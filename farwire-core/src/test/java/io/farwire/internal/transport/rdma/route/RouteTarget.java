@@ -4,6 +4,7 @@ import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.transport.Upgrade;
+import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.testkit.Fuzz;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -41,7 +42,8 @@ public final class RouteTarget {
             AddressPair path = input.consumeBoolean()
                     ? client.pairs(garbled(offer, input)).getFirst()
                     : server.accept(garbled(answer, input));
-            path.route(Config.defaults().route(), new RetryPolicy(16, 6, false), 2, 0, 0, 1, 1);
+            path.route(
+                    Config.defaults().route(), new RetryPolicy(16, 6, false), Fabric.Priority.NONE, 0, 2, 0, 0, 1, 1);
             checkPrintable(path.toString());
             Fuzz.reach("path");
         } catch (NoRoute why) {

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -38,6 +39,17 @@ final class HostFiles {
         return counters;
     }
 
+    /** An InfiniBand port's P_Keys, by index. A table that cannot be read is taken for that of a fabric without partitions. */
+    List<Integer> partitionKeys(String device, int port) {
+        Path table = device(device).resolve("ports/" + port + "/pkeys");
+        List<Integer> keys = Stream.iterate(0, index -> index + 1)
+                .map(index -> read(table.resolve(String.valueOf(index))))
+                .takeWhile(text -> !text.isEmpty())
+                .map(Integer::decode)
+                .toList();
+        return keys.isEmpty() ? List.of(Port.DEFAULT_PARTITION) : keys;
+    }
+
     /** The port's own network interface, for a port whose GIDs name none; empty if it has none. */
     String interfaceOf(String device, int port) {
         String parent = read(device(device).resolve("parent"));
@@ -46,6 +58,16 @@ final class HostFiles {
         }
         return list(device(device).resolve("device/net")).stream()
                 .filter(folder -> read(folder.resolve("dev_port")).equals(String.valueOf(port - 1)))
+                .map(HostFiles::nameOf)
+                .findFirst()
+                .orElse("");
+    }
+
+    /** The network interface with this hardware address; empty if there is none. */
+    String interfaceWithAddress(byte[] hardwareAddress) {
+        String text = HexFormat.ofDelimiter(":").formatHex(hardwareAddress);
+        return list(root.resolve("sys/class/net")).stream()
+                .filter(folder -> read(folder.resolve("address")).equals(text))
                 .map(HostFiles::nameOf)
                 .findFirst()
                 .orElse("");

@@ -5,9 +5,11 @@ import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.verbs.Device;
 import io.farwire.verbs.GidEntry;
 import io.farwire.verbs.PortAttributes;
+import java.net.Inet4Address;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +18,8 @@ import java.util.stream.Stream;
 
 /** Describes a device's ports as they are now. */
 final class PortQuery {
+    private static final int MAC_BYTES = 6;
+
     private final Device device;
     private final HostFiles files;
     private final Map<Integer, String> interfaceNames = new HashMap<>();
@@ -34,6 +38,11 @@ final class PortQuery {
 
     private Port describe(int number) {
         PortAttributes port = device.port(number);
+        Port.LinkLayer linkLayer = !device.hasReliableConnections()
+                ? Port.LinkLayer.OTHER
+                : port.linkLayer() == PortAttributes.LinkLayer.ETHERNET
+                        ? Port.LinkLayer.ETHERNET
+                        : Port.LinkLayer.INFINIBAND;
         return new Port(
                 device.name(),
                 number,
@@ -43,15 +52,16 @@ final class PortQuery {
                     case INIT -> Port.State.INITIALIZING;
                     default -> Port.State.DOWN;
                 },
-                port.linkLayer() == PortAttributes.LinkLayer.ETHERNET
-                        ? Port.LinkLayer.ETHERNET
-                        : Port.LinkLayer.INFINIBAND,
+                linkLayer,
                 device.isIwarp(),
                 port.lid(),
                 port.activeMtu(),
                 port.maxMessageBytes(),
                 port.requiresGid(),
-                gids(number));
+                gids(number),
+                linkLayer == Port.LinkLayer.INFINIBAND
+                        ? files.partitionKeys(device.name(), number)
+                        : List.of(Port.DEFAULT_PARTITION));
     }
 
     private List<Gid> gids(int port) {
@@ -60,10 +70,18 @@ final class PortQuery {
         if (!device.isIwarp()) {
             return table;
         }
-        String name = table.isEmpty()
+        String known = table.isEmpty()
                 ? files.interfaceOf(device.name(), port)
                 : table.getFirst().interfaceName();
+        // Linux 6.1 names no interface for Soft-iWARP, but an iWARP GID begins with the hardware address.
+        String name = known.isEmpty() && !table.isEmpty()
+                ? files.interfaceWithAddress(
+                        Arrays.copyOf(Gid.bytesOf(table.getFirst().address()), MAC_BYTES))
+                : known;
+        // Alibaba's driver connects and listens over IPv4 alone.
         return addressesOf(name)
+                .filter(address ->
+                        address instanceof Inet4Address || !device.provider().equals("erdma"))
                 .map(address -> new Gid(0, Gid.Type.INFINIBAND, Gid.addressOf(address.getAddress()), name))
                 .toList();
     }
@@ -77,11 +95,13 @@ final class PortQuery {
         };
         String name =
                 interfaceNames.computeIfAbsent(entry.interfaceIndex(), index -> index == 0 ? "" : interfaceName(index));
-        return new Gid(
-                entry.index(),
-                type,
-                Gid.addressOf(entry.gid().toBytes()),
-                name.isEmpty() ? files.interfaceOf(device.name(), port) : name);
+        InetAddress address = Gid.addressOf(entry.gid().toBytes());
+        // The entry of another network namespace has that one's index, which here is some other interface's.
+        boolean isOurs = !name.isEmpty()
+                && (device.isIwarp()
+                        || address.isLinkLocalAddress()
+                        || addressesOf(name).anyMatch(address::equals));
+        return new Gid(entry.index(), type, address, isOurs ? name : files.interfaceOf(device.name(), port));
     }
 
     private static String interfaceName(int index) {

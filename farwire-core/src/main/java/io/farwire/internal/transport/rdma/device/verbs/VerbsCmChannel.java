@@ -4,14 +4,14 @@ import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.CmEvent.Kind;
 import io.farwire.verbs.CmChannel;
 import io.farwire.verbs.CmId;
-import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A channel of the connection manager. */
 final class VerbsCmChannel implements io.farwire.internal.transport.rdma.device.CmChannel {
     final VerbsFabric fabric;
-    final Map<CmId, VerbsCmId> ids = new HashMap<>();
+    final Map<CmId, VerbsCmId> ids = new ConcurrentHashMap<>();
 
     private final CmChannel channel = CmChannel.open();
     private final int descriptor = channel.descriptor();
@@ -72,6 +72,7 @@ final class VerbsCmChannel implements io.farwire.internal.transport.rdma.device.
             case ESTABLISHED -> Kind.ESTABLISHED;
             case DISCONNECTED -> Kind.DISCONNECTED;
             case DEVICE_REMOVAL -> Kind.DEVICE_REMOVED;
+            case ADDR_CHANGE -> Kind.ADDRESS_MOVED;
             default -> Kind.OTHER;
         };
     }

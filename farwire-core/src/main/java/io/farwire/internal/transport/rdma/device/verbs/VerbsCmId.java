@@ -10,6 +10,7 @@ import io.farwire.verbs.CmParameters;
 import io.farwire.verbs.Errno;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** An id of the connection manager. Its queue pair is on the fabric's own card, not on the library's shared one. */
@@ -22,8 +23,8 @@ final class VerbsCmId implements io.farwire.internal.transport.rdma.device.CmId 
 
     private final VerbsCmChannel channel;
     private final CmId id;
-    private @Nullable VerbsDevice card;
-    private @Nullable VerbsQueuePair pair;
+    private volatile @Nullable VerbsDevice card;
+    private volatile @Nullable VerbsQueuePair pair;
     private volatile boolean offered;
 
     VerbsCmId(VerbsCmChannel channel, CmId id) {
@@ -50,26 +51,24 @@ final class VerbsCmId implements io.farwire.internal.transport.rdma.device.CmId 
     }
 
     @Override
-    public void tune(int trafficClass, int ackTimeout, int retries) {
-        if (trafficClass != 0) { // Otherwise the port's default stands, which an administrator may have set.
-            VerbsFailures.attempt(() -> id.setTypeOfService(trafficClass));
-        }
+    public void tune(Optional<Integer> trafficClass, int ackTimeout, int retries) {
+        trafficClass.ifPresent(value -> VerbsFailures.attempt(() -> id.setTypeOfService(value)));
         VerbsFailures.attempt(() -> id.setAckTimeout(Math.min(ackTimeout, LONGEST_PATH_TIMEOUT)));
         VerbsFailures.run(() -> id.setRetransmission(ackTimeout, retries));
     }
 
     @Override
     public RdmaDevice card() {
-        if (card == null) {
-            card = channel.fabric.card(VerbsFailures.get(id::deviceName));
+        VerbsDevice known = card;
+        if (known == null) {
+            known = channel.fabric.card(VerbsFailures.get(id::deviceName));
+            card = known;
         }
-        return card;
+        return known;
     }
 
     void deviceRemoved() {
-        if (card != null) {
-            card.markRemoved();
-        }
+        Optional.ofNullable(card).ifPresent(VerbsDevice::markRemoved);
     }
 
     @Override
@@ -89,8 +88,9 @@ final class VerbsCmId implements io.farwire.internal.transport.rdma.device.CmId 
 
     @Override
     public QueuePair newQueuePair(ProtectionDomain domain, CompletionQueue completions, QueuePair.Shape shape) {
-        pair = ((VerbsProtectionDomain) domain).newQueuePair(port(), completions, shape);
-        return pair;
+        VerbsQueuePair made = ((VerbsProtectionDomain) domain).newQueuePair(port(), completions, shape);
+        pair = made;
+        return made;
     }
 
     @Override
@@ -110,10 +110,11 @@ final class VerbsCmId implements io.farwire.internal.transport.rdma.device.CmId 
     }
 
     private VerbsQueuePair queuePair() {
-        if (pair == null) {
+        VerbsQueuePair made = pair;
+        if (made == null) {
             throw new DeviceException(Errno.EINVAL, "The id has no queue pair yet.");
         }
-        return pair;
+        return made;
     }
 
     @Override
@@ -130,7 +131,7 @@ final class VerbsCmId implements io.farwire.internal.transport.rdma.device.CmId 
     public void disconnect() {
         VerbsFailures.attempt(id::disconnect);
         if (pair != null && !offered) {
-            pair.fail(); // The binding flushes only a queue pair that has been offered to a peer.
+            queuePair().fail(); // The binding flushes only a queue pair that has been offered to a peer.
         }
     }
 

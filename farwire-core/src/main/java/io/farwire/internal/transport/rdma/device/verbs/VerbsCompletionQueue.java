@@ -2,11 +2,10 @@ package io.farwire.internal.transport.rdma.device.verbs;
 
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
-import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.verbs.CompletionChannel;
 import io.farwire.verbs.Completions;
-import io.farwire.verbs.Errno;
 import io.farwire.verbs.VerbsException;
+import java.time.Duration;
 
 /** A completion queue with a channel to itself. */
 final class VerbsCompletionQueue implements CompletionQueue {
@@ -95,15 +94,21 @@ final class VerbsCompletionQueue implements CompletionQueue {
     }
 
     @Override
-    public int capacity() {
-        return VerbsFailures.get(queue::capacity);
-    }
-
-    @Override
-    public void resize(int entries) {
-        if (!VerbsFailures.get(() -> queue.resize(entries))) {
-            throw new DeviceException(Errno.EOPNOTSUPP, "This card cannot resize a completion queue.");
+    public int await(Duration timeout) {
+        long deadline = System.nanoTime() + timeout.toNanos();
+        int count;
+        try {
+            do {
+                arm();
+                count = poll();
+            } while (count == 0 && channel.await(Duration.ofNanos(Math.max(0, deadline - System.nanoTime()))) != null);
+        } catch (VerbsException | IllegalStateException failure) {
+            throw VerbsFailures.of(failure);
+        } catch (InterruptedException _) {
+            Thread.currentThread().interrupt();
+            return 0;
         }
+        return count;
     }
 
     @Override

@@ -1,27 +1,36 @@
 package io.farwire.internal.transport.rdma.device.verbs;
 
-import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.DeviceEvent;
 import io.farwire.internal.transport.rdma.device.DeviceEvent.Kind;
 import io.farwire.internal.transport.rdma.device.DeviceException;
+import io.farwire.internal.transport.rdma.device.DeviceInfo;
+import io.farwire.internal.transport.rdma.device.Fabric;
+import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.verbs.AsyncEvent;
 import io.farwire.verbs.Device;
+import io.farwire.verbs.DeviceAttributes;
 import io.farwire.verbs.Errno;
 import io.farwire.verbs.QueuePair;
 import io.farwire.verbs.VerbsException;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** An open device. */
 final class VerbsDevice implements RdmaDevice {
+    /** HiSilicon's queues hold one entry less than was asked for. */
+    private static final int SPARE_COMPLETIONS = 1;
+
     private final Device device;
-    private final Capabilities capabilities;
+    private final Map<Gid, Fabric.Priority> priorities = new ConcurrentHashMap<>();
+    private final DeviceInfo info;
     private final @Nullable RemovalWatch watch;
     private final int eventDescriptor;
     private final AtomicInteger queues = new AtomicInteger();
@@ -36,7 +45,7 @@ final class VerbsDevice implements RdmaDevice {
         this.device = device;
         try {
             avoidSoftIwarpsBadOffset(device);
-            capabilities = CapabilityProbe.of(device);
+            info = describe(device);
             watch = RemovalWatch.of(device, files);
             eventDescriptor = watch == null ? device.eventDescriptor() : watch.descriptor();
         } catch (RuntimeException | Error failure) {
@@ -61,8 +70,34 @@ final class VerbsDevice implements RdmaDevice {
     }
 
     @Override
-    public Capabilities capabilities() {
-        return capabilities;
+    public DeviceInfo info() {
+        return info;
+    }
+
+    private static DeviceInfo describe(Device device) {
+        DeviceAttributes limits = device.attributes();
+        DeviceAttributes.OnDemandPaging paging = limits.onDemandPaging();
+        return new DeviceInfo(
+                device.provider(),
+                limits.firmware(),
+                limits.vendorId(),
+                limits.partId(),
+                device.isIwarp(),
+                limits.maxGather(),
+                Math.max(1, limits.maxReadGather()),
+                limits.maxQueueDepth(),
+                limits.maxCompletionEntries() - SPARE_COMPLETIONS,
+                limits.maxInitiatorDepth(),
+                limits.maxResponderDepth(),
+                limits.maxRegionBytes(),
+                limits.atomics(),
+                limits.maxWindows() > 0,
+                paging.implicit() && paging.send() && paging.write());
+    }
+
+    /** It is asked once for each address. */
+    Fabric.Priority defaultPriority(Gid gid) {
+        return priorities.computeIfAbsent(gid, _ -> PriorityQuery.of(name(), gid.address()));
     }
 
     List<Port> ports(HostFiles files) {
@@ -78,7 +113,8 @@ final class VerbsDevice implements RdmaDevice {
     @Override
     public CompletionQueue newCompletionQueue(int entries) {
         int vector = Math.floorMod(queues.getAndIncrement(), device.completionVectors());
-        return newUser(() -> new VerbsCompletionQueue(this, device.createCompletionChannel(), entries, vector));
+        return newUser(() ->
+                new VerbsCompletionQueue(this, device.createCompletionChannel(), entries + SPARE_COMPLETIONS, vector));
     }
 
     private <T> T newUser(Supplier<T> factory) {
@@ -168,19 +204,27 @@ final class VerbsDevice implements RdmaDevice {
     }
 
     /** Asks the kernel, since a device can go and return under its old name while nobody reads its events. */
-    synchronized boolean isStillPresent() {
+    boolean isStillPresent() {
         try {
-            if (removed || (watch != null && watch.sawRemoval())) {
-                markRemoved();
-            } else {
+            if (!isSeenToBeRemoved()) {
+                // It is a firmware command, so it must not hold the lock that a loop takes for events.
                 device.port(1);
             }
         } catch (VerbsException failure) {
             if (failure.errno() == Errno.EIO || failure.errno() == Errno.ENODEV) {
                 markRemoved();
             }
+        } catch (IllegalStateException _) {
+            // Another thread has just found it removed, and closed it.
         }
         return !removed;
+    }
+
+    private synchronized boolean isSeenToBeRemoved() {
+        if (removed || (watch != null && watch.sawRemoval())) {
+            markRemoved();
+        }
+        return removed;
     }
 
     synchronized void close() {

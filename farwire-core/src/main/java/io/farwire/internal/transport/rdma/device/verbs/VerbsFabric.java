@@ -5,6 +5,8 @@ import io.farwire.internal.runtime.os.Numa;
 import io.farwire.internal.transport.rdma.device.CmChannel;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.Fabric;
+import io.farwire.internal.transport.rdma.device.Fabric.IpAddress;
+import io.farwire.internal.transport.rdma.device.Gid;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.verbs.Device;
@@ -17,11 +19,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The machine's real devices. Making one loads no library and opens nothing. */
 public final class VerbsFabric implements Fabric {
+    private static final long SURVEY_NANOS = 1_000_000_000;
+
+    private record Survey(long time, List<Port> ports) {
+        boolean isInfiniband() {
+            return ports.stream().anyMatch(port -> port.linkLayer() == Port.LinkLayer.INFINIBAND);
+        }
+    }
+
     private final Map<String, VerbsDevice> cards = new HashMap<>();
+    private final Map<String, Survey> surveys = new ConcurrentHashMap<>();
     /** Someone may still be watching a removed card's descriptor, so it stays open. */
     private final List<VerbsDevice> removed = new ArrayList<>();
 
@@ -36,8 +48,9 @@ public final class VerbsFabric implements Fabric {
     @Override
     public Optional<String> whyUnavailable() {
         Optional<String> reason = Verbs.unavailableReason().or(this::whyNoneOpens);
-        if (reason.isPresent() && VerbsFailures.isOutOfDescriptors()) {
-            throw VerbsFailures.outOfDescriptors(null);
+        Optional<DeviceException> shortage = reason.flatMap(_ -> VerbsFailures.lackOfDescriptors());
+        if (shortage.isPresent()) {
+            throw shortage.get();
         }
         return reason;
     }
@@ -61,7 +74,9 @@ public final class VerbsFabric implements Fabric {
     @Override
     public List<Port> ports() {
         List<Port> ports = new ArrayList<>();
-        for (String name : deviceNames()) {
+        List<String> names = deviceNames();
+        surveys.keySet().retainAll(names);
+        for (String name : names) {
             try {
                 ports.addAll(portsOf(name));
             } catch (DeviceException failure) {
@@ -79,12 +94,20 @@ public final class VerbsFabric implements Fabric {
         }
     }
 
-    /** A device is kept open only for a caller that reads its events, or it could hold up its own removal. */
+    /** Opening a device and reading a table of P_Keys are slow, so what takes either is remembered for a moment. */
     private List<Port> portsOf(String name) {
         VerbsDevice card = openCard(name);
-        if (card != null) {
-            return card.ports(files);
+        Survey last = surveys.get(name);
+        if (last != null && System.nanoTime() - last.time < SURVEY_NANOS && (card == null || last.isInfiniband())) {
+            return last.ports;
         }
+        List<Port> ports = card != null ? card.ports(files) : portsOfClosed(name);
+        surveys.put(name, new Survey(System.nanoTime(), ports));
+        return ports;
+    }
+
+    /** A device is kept open only for a caller that reads its events, or it could hold up its own removal. */
+    private List<Port> portsOfClosed(String name) {
         return VerbsFailures.get(() -> {
             try (Device device = Verbs.open(name)) {
                 return PortQuery.of(device, files);
@@ -106,8 +129,32 @@ public final class VerbsFabric implements Fabric {
     }
 
     @Override
+    public List<IpAddress> addresses(List<Port> ports) {
+        return HostAddresses.read(ports);
+    }
+
+    @Override
     public OptionalInt currentNumaNode() {
         return Numa.currentNode();
+    }
+
+    @Override
+    public Priority defaultPriority(Port port, Gid gid) {
+        // The connection manager would need a zone for a link-local address.
+        Gid routable = gid.address().isLinkLocalAddress()
+                ? port.gids().stream()
+                        .filter(other -> !other.address().isLinkLocalAddress())
+                        .findFirst()
+                        .orElse(null)
+                : gid;
+        return routable == null || port.linkLayer() != Port.LinkLayer.ETHERNET
+                ? Priority.NONE
+                : card(port.device()).defaultPriority(routable);
+    }
+
+    @Override
+    public int pageBytes() {
+        return Verbs.pageBytes();
     }
 
     @Override

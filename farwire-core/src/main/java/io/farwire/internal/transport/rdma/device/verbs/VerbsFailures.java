@@ -6,6 +6,7 @@ import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.verbs.Errno;
 import io.farwire.verbs.VerbsException;
 import java.io.UncheckedIOException;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -44,24 +45,19 @@ final class VerbsFailures {
 
     static DeviceException of(RuntimeException failure) {
         Errno errno = failure instanceof VerbsException verbs ? verbs.errno() : Errno.EINVAL;
-        if (errno == Errno.ENODEV && isOutOfDescriptors()) {
-            return outOfDescriptors(failure);
-        }
-        return new DeviceException(errno, String.valueOf(failure.getMessage()), failure);
+        DeviceException plain = new DeviceException(errno, String.valueOf(failure.getMessage()), failure);
+        return errno == Errno.ENODEV ? lackOfDescriptors().orElse(plain) : plain;
     }
 
     /** rdma-core says that a library or a device is missing when it only lacks the descriptors to look for it. */
-    static boolean isOutOfDescriptors() {
+    static Optional<DeviceException> lackOfDescriptors() {
         try {
             Descriptors.requireSpare(DESCRIPTORS_FOR_A_DEVICE);
-            return false;
-        } catch (UncheckedIOException _) {
-            return true;
+            return Optional.empty();
+        } catch (UncheckedIOException shortage) {
+            Errno limit = Descriptors.whichLimit(shortage);
+            return Optional.of(
+                    new DeviceException(limit, "Could not open an RDMA device. " + Errnos.advice(limit), shortage));
         }
-    }
-
-    static DeviceException outOfDescriptors(@Nullable Throwable cause) {
-        return new DeviceException(
-                Errno.EMFILE, "Could not open an RDMA device. " + Errnos.advice(Errno.EMFILE), cause);
     }
 }

@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 /** A protection domain. */
 final class VerbsProtectionDomain implements io.farwire.internal.transport.rdma.device.ProtectionDomain {
     /** By their bits in {@link AccessFlags}, so that binding a window makes no set. */
-    private static final List<Set<Access>> ACCESS = IntStream.range(0, 2 * AccessFlags.BIND)
+    private static final List<Set<Access>> ACCESS = IntStream.range(0, 2 * AccessFlags.RELAXED_ORDERING)
             .mapToObj(VerbsProtectionDomain::decode)
             .toList();
 
@@ -40,11 +40,18 @@ final class VerbsProtectionDomain implements io.farwire.internal.transport.rdma.
     private static Set<Access> decode(int rights) {
         Set<Access> access = EnumSet.noneOf(Access.class);
         Map.of(
-                        AccessFlags.LOCAL_WRITE, Access.LOCAL_WRITE,
-                        AccessFlags.REMOTE_WRITE, Access.REMOTE_WRITE,
-                        AccessFlags.REMOTE_READ, Access.REMOTE_READ,
-                        AccessFlags.REMOTE_ATOMIC, Access.REMOTE_ATOMIC,
-                        AccessFlags.BIND, Access.MW_BIND)
+                        AccessFlags.LOCAL_WRITE,
+                        Access.LOCAL_WRITE,
+                        AccessFlags.REMOTE_WRITE,
+                        Access.REMOTE_WRITE,
+                        AccessFlags.REMOTE_READ,
+                        Access.REMOTE_READ,
+                        AccessFlags.REMOTE_ATOMIC,
+                        Access.REMOTE_ATOMIC,
+                        AccessFlags.BIND,
+                        Access.MW_BIND,
+                        AccessFlags.RELAXED_ORDERING,
+                        Access.RELAXED_ORDERING)
                 .forEach((bit, right) -> {
                     if ((rights & bit) != 0) {
                         access.add(right);

@@ -7,6 +7,7 @@ import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
 import io.farwire.verbs.ProtectionDomain;
 import io.farwire.verbs.QueuePair.Capacity;
+import io.farwire.verbs.QueuePair.Enhancements;
 import io.farwire.verbs.QueuePairPath;
 import io.farwire.verbs.ReceiveList;
 import io.farwire.verbs.SendList;
@@ -34,12 +35,17 @@ final class VerbsQueuePair implements QueuePair {
     private boolean lastIsEmpty;
 
     VerbsQueuePair(ProtectionDomain domain, int port, VerbsCompletionQueue completions, Shape shape) {
-        this.shape = shape;
+
         int maxSends = Math.clamp(shape.sendDepth(), 1, MAX_STAGED);
         sends = new SendList(maxSends, shape.gather(), shape.inlineBytes());
         receives = new ReceiveList(Math.clamp(shape.receiveDepth(), 1, MAX_STAGED), 1);
         var capacity = new Capacity(shape.sendDepth(), shape.receiveDepth(), shape.gather(), 1, shape.inlineBytes());
         pair = domain.createQueuePair(port, completions.queue, completions.queue, capacity);
+        this.shape = new Shape(
+                shape.sendDepth(),
+                shape.receiveDepth(),
+                shape.gather(),
+                Math.min(shape.inlineBytes(), pair.capacity().maxInline()));
     }
 
     @Override
@@ -54,13 +60,28 @@ final class VerbsQueuePair implements QueuePair {
     }
 
     @Override
+    public long enhancements() {
+        return VerbsFailures.get(pair::enhancements)
+                .filter(own -> own.options() != 0)
+                .map(own -> (long) own.vendorId() << Integer.SIZE | Integer.toUnsignedLong(own.options()))
+                .orElse(0L);
+    }
+
+    @Override
     public void connect(QueuePairRoute route) {
-        VerbsFailures.run(() -> pair.connect(path(route)));
+        long remote = route.remoteEnhancements();
+        VerbsFailures.run(() -> {
+            if (remote != 0) {
+                pair.enhance(new Enhancements((int) (remote >>> Integer.SIZE), (int) remote));
+            }
+            pair.connect(path(route));
+        });
     }
 
     private static QueuePairPath path(QueuePairRoute route) {
         QueuePairPath path = new QueuePairPath(route.remoteQueuePair(), route.remoteSequence(), route.localSequence())
                 .lid(route.remoteLid())
+                .partitionIndex(route.partitionIndex())
                 .mtu(route.mtuBytes())
                 .readDepth(route.initiatorDepth(), route.responderDepth())
                 .hopLimit(route.hopLimit())

@@ -3,13 +3,16 @@ package io.farwire.internal.transport.rdma.device.verbs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import io.farwire.internal.transport.rdma.device.Capabilities;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.Gid;
+import io.farwire.internal.transport.rdma.device.Port;
+import io.farwire.internal.transport.rdma.probe.Capabilities;
+import io.farwire.internal.transport.rdma.probe.CapabilityProbe;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
+import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -34,12 +37,15 @@ final class VerbsFabricTest {
         boolean rxe = device.driver() == Driver.RXE;
         Map<String, Long> before = Lab.resources();
         try (var fabric = new VerbsFabric()) {
-            Capabilities card = fabric.open(device.name()).capabilities();
+            Port first = fabric.ports().getFirst();
+            Capabilities card = CapabilityProbe.run(
+                    fabric.open(device.name()), first, Arena.ofAuto().allocate(CapabilityProbe.BYTES));
 
             assertThat(card.maxInlineBytes()).isEqualTo(rxe ? 512 : 80);
-            assertThat(List.of(card.atomics(), card.windows(), card.completionQueueResize()))
+            assertThat(List.of(
+                            card.info().atomics(), card.windows(), card.info().ignoresWindowRange()))
                     .containsOnly(rxe);
-            assertThat(List.of(card.implicitPaging(), card.readSinkNeedsRemoteWrite()))
+            assertThat(List.of(card.implicitPaging(), card.info().readSinkNeedsRemoteWrite()))
                     .containsOnly(false);
             assertThat(fabric.counters(device.name(), 1).containsKey("rcvd_rnr_err"))
                     .isEqualTo(rxe);
