@@ -1,6 +1,7 @@
 package io.farwire.contract;
 
 import static io.farwire.SendResult.ACCEPTED;
+import static io.farwire.contract.Outcomes.assertCode;
 import static io.farwire.contract.Outcomes.assertFails;
 import static io.farwire.contract.Outcomes.await;
 import static io.farwire.contract.Payloads.KIB;
@@ -21,6 +22,7 @@ import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.Transport;
 import io.farwire.testkit.Await;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
@@ -66,7 +68,13 @@ public abstract class Contract {
     void closeEverything() throws Exception {
         connections.forEach(Connection::abort);
         while (!resources.isEmpty()) {
-            resources.pop().close();
+            try {
+                resources.pop().close();
+            } catch (UncheckedIOException loss) {
+                // A listener's node may be closed before it has heard of those aborts, and rightly reports what they
+                // cut off.
+                assertCode((FarwireException) loss.getCause(), Code.PEER_ABORTED);
+            }
         }
         connections.forEach(connection -> await(connection.closed()));
         assertThat(warnings.take()).as("warnings in the log").isEmpty();

@@ -34,12 +34,12 @@ public enum TestTransport {
         this.transport = transport;
     }
 
-    /** Asking the machine starts a process, which is slow in a guest. */
     /** Whether it runs on a card whose memory windows work. */
     public boolean hasWindows() {
         return isRdma() && Machine.hasWindows();
     }
 
+    /** Asking the machine starts a process, which is slow in a guest. */
     private static final class Machine {
         static final boolean GUEST = Lab.inGuest();
         static final Lab.Device DEVICE = Lab.device();
