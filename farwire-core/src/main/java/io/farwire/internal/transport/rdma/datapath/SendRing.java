@@ -14,7 +14,7 @@ import java.lang.foreign.MemorySegment;
  * has returned its credit, so the ring is also the replay buffer.
  *
  * <p>A position counts bytes since the link began, and an offset is a place in the link's block. A send is signalled
- * whenever a quarter of the ring would otherwise go unreported. It asks for its credit at once whenever half would otherwise go unacknowledged. The ring
+ * whenever a quarter of the ring would otherwise go unreported. It asks for its credit at once whenever a quarter would otherwise go unacknowledged. The ring
  * holds at least four packets, so once all those have been answered there is space for any claim.
  */
 public final class SendRing implements SendHistory {
@@ -240,7 +240,7 @@ public final class SendRing implements SendHistory {
         if (flags != 0) {
             signalledUntil = stagedUntil;
         }
-        boolean asks = stagedUntil - Math.max(askedUntil, Math.max(acknowledgedUntil, rewound)) >= ringBytes / 2;
+        boolean asks = stagedUntil - Math.max(askedUntil, Math.max(acknowledgedUntil, rewound)) >= ringBytes / 4;
         if (asks) {
             askedUntil = stagedUntil;
         }
