@@ -76,7 +76,7 @@ final class ConnectionLinks {
         onPathChange = pathChanged;
         onHeard = heard;
         if (delivery != null) {
-            delivery.open();
+            delivery.deliverTo(router);
             return;
         }
         handshake.link().deliverTo(router);

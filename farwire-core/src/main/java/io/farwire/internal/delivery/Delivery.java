@@ -52,11 +52,6 @@ public final class Delivery implements Link, RemoteMemory {
         links.reversed().forEach(paths::addFirst);
     }
 
-    /** Gives the owner the frames, from the next one on. */
-    public void open() {
-        paths.open();
-    }
-
     /** For each of the connection's heartbeats. */
     public void onBeat() {
         paths.onBeat();
@@ -78,9 +73,10 @@ public final class Delivery implements Link, RemoteMemory {
         return paths.transport();
     }
 
+    /** Called once. The receiver gets the sequenced frames, from the next one on, and the owner all else. */
     @Override
     public void deliverTo(Receiver receiver) {
-        throw new UnsupportedOperationException("Its receiver is its owner.");
+        paths.open(receiver);
     }
 
     @Override

@@ -148,7 +148,8 @@ final class PathSet {
         }
     }
 
-    void open() {
+    void open(Link.Receiver above) {
+        receiver.deliverTo(above);
         for (Path path : live) {
             path.link.deliverTo(path);
         }

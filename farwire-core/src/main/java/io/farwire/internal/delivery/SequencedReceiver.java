@@ -4,6 +4,7 @@ import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.memory.Segments;
+import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
@@ -16,6 +17,10 @@ import org.jspecify.annotations.Nullable;
 final class SequencedReceiver {
     private final MemoryPool pool;
     private final Delivery.Owner owner;
+    /** The layer above, which is called directly: a call through the owner keeps the compiler from inlining a message's whole path. */
+    @SuppressWarnings("NullAway.Init") // By deliverTo, before the first frame.
+    private Link.Receiver frames;
+
     private long position;
 
     /** The frame that is arriving in fragments. */
@@ -29,6 +34,10 @@ final class SequencedReceiver {
         this.owner = owner;
     }
 
+    void deliverTo(Link.Receiver above) {
+        frames = above;
+    }
+
     /** The bytes of all sequenced frames so far. */
     long position() {
         return position;
@@ -37,7 +46,7 @@ final class SequencedReceiver {
     void onFrame(int tag, MemorySegment memory, long offset, int length) {
         position += Wire.footprint(length);
         if (tag != Frames.FRAGMENT) {
-            owner.onFrame(tag, memory, offset, length);
+            frames.onFrame(tag, memory, offset, length);
             return;
         }
         try {
@@ -67,7 +76,7 @@ final class SequencedReceiver {
         Segments.copy(memory, offset + Long.BYTES, block.base(), block.offset() + filled, bytes);
         filled += bytes;
         if (filled == Wire.length(header)) {
-            owner.onFrame(Wire.tag(header), block.base(), block.offset(), filled);
+            frames.onFrame(Wire.tag(header), block.base(), block.offset(), filled);
             free();
         }
     }

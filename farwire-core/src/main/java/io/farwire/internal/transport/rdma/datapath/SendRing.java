@@ -18,6 +18,9 @@ import java.lang.foreign.MemorySegment;
  * holds at least four packets, so once all those have been answered there is space for any claim.
  */
 public final class SendRing implements SendHistory {
+    /** A packet starts on one, so that a small one is written and read without a split. */
+    private static final int CACHE_LINE = 64;
+
     private final SendQueue sends;
     private final QueuePair queuePair;
     private final ReceiveRing receiveRing;
@@ -132,7 +135,8 @@ public final class SendRing implements SendHistory {
             rewound = head;
             lap = head;
         }
-        long start = head + leastBytes <= lap + ringBytes ? head : lap + ringBytes;
+        long line = (head + CACHE_LINE - 1) & -CACHE_LINE;
+        long start = line + leastBytes <= lap + ringBytes ? line : lap + ringBytes;
         long free = tail() + ringBytes - start;
         full = free < leastBytes;
         if (full) {
