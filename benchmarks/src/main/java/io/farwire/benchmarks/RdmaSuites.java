@@ -87,8 +87,11 @@ final class RdmaSuites {
     static List<Row> paths(Bench bench) {
         Map<String, Contender> ours = relay(
                 bench.jvms(),
-                RdmaPaths.jobs(1).stream().map(job -> "work=bandwidth " + job).toList());
-        return RdmaPaths.rows(BYTES_PER_SECOND, 1, job -> Objects.requireNonNull(ours.get("work=bandwidth " + job)));
+                RdmaPaths.jobs(1, false).stream()
+                        .map(job -> "work=bandwidth " + job)
+                        .toList());
+        return RdmaPaths.rows(
+                BYTES_PER_SECOND, 1, false, job -> Objects.requireNonNull(ours.get("work=bandwidth " + job)));
     }
 
     /** A contender for each job. */

@@ -61,7 +61,7 @@ public final class StandInSuite {
     /** What each path costs this side of the card. All include the one copy that the stand-in makes as the card. */
     public static List<Row> paths(Bench bench) {
         JvmPair jvms = jvms(bench);
-        return RdmaPaths.rows(CPU_NANOS_PER_MESSAGE, 2, job -> ours(jvms, "work=buffers " + job));
+        return RdmaPaths.rows(CPU_NANOS_PER_MESSAGE, 2, true, job -> ours(jvms, "work=buffers " + job));
     }
 
     /** Like ConnectX, the stand-in stays in user space, so it is called as that is. */
