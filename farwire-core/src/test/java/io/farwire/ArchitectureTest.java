@@ -112,6 +112,15 @@ class ArchitectureTest {
                 .check(CORE);
     }
 
+    /** It can corrupt the process on Broadcom, and makes a later poll enter the kernel on Intel. */
+    @Test
+    void noCompletionQueueIsEverResized() {
+        noClasses()
+                .should()
+                .callMethod("io.farwire.verbs.CompletionQueue", "resize", "int")
+                .check(CORE);
+    }
+
     @Test
     void theApiReachesTheImplementationOnlyThroughTheFactory() {
         noClasses()

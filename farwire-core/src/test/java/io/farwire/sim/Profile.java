@@ -82,6 +82,7 @@ public enum Profile {
                     Quirk.IGNORES_INLINE,
                     Quirk.BREAKS_GATHER_LISTS,
                     Quirk.NO_SPECIAL_RIGHTS,
+                    Quirk.STATES_NO_LARGEST_MESSAGE,
                     Quirk.REFUSES_LATE_POSTS)),
 
     /** Linux's Soft-RoCE. Limits: {@code rxe_init_device_param}. Windows: {@code check_rkey} and {@code req_retry}. */

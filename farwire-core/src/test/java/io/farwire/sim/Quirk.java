@@ -33,6 +33,8 @@ public enum Quirk {
     LOSES_LATE_POSTS,
     /** A region cannot be registered for atomics or for windows. */
     NO_SPECIAL_RIGHTS,
+    /** Its port gives zero as the size of its largest message. */
+    STATES_NO_LARGEST_MESSAGE,
     /** Its connection manager has no IPv6. */
     IPV4_ONLY,
     /** A long WRITE completes, but its last byte is wrong. No known card does this. */

@@ -282,7 +282,7 @@ public final class SimHost implements Fabric {
                 isIwarp(),
                 infiniBand ? number : 0,
                 model.mtuBytes,
-                model.messageBytes,
+                model.has(Quirk.STATES_NO_LARGEST_MESSAGE) ? 0 : model.messageBytes,
                 model.isRoce(),
                 gids,
                 partitionKeys));

@@ -48,6 +48,9 @@ class DeviceTest {
             DeviceAttributes attributes = device.attributes();
             assertThat(attributes.ports()).isEqualTo(1);
             assertThat(attributes.atomics()).isEqualTo(rxe);
+            assertThat((device.remoteAccess() & Access.REMOTE_ATOMIC.code) != 0)
+                    .as("whether a queue pair asks for atomics")
+                    .isEqualTo(rxe);
             assertThat(attributes.maxWindows() > 0).isEqualTo(rxe);
             assertThat(attributes.maxRegionBytes()).isPositive();
 

@@ -184,7 +184,7 @@ public final class Sockets {
         }
     }
 
-    private void setOption(int socket, int level, int option, int value) throws OsException {
+    void setOption(int socket, int level, int option, int value) throws OsException {
         scratch.set(JAVA_INT, 0, value);
         kernel.require(Syscall.SETSOCKOPT, socket, level, option, scratch.address(), Integer.BYTES);
     }
