@@ -35,7 +35,7 @@ public final class Delivery implements Link, RemoteMemory {
     private final Exposures exposures;
 
     /**
-     * @param links what the handshake has left, by the ids of their paths. They are taken over by {@link #open()}
+     * @param links what the handshake has left, by the ids of their paths. They are taken over by {@link #deliverTo}
      * @param finder null where no path can be replaced
      */
     public Delivery(

@@ -120,7 +120,7 @@ final class PathSet {
         return card == null ? Map.of() : card.portCounters();
     }
 
-    /** Takes a link that the handshake has left. It stays the handshake's until {@link #open()}. */
+    /** Takes a link that the handshake has left. It stays the handshake's until {@link #open}. */
     void addFirst(int id, Link link) {
         Path path = new Path(id, link, true, settings, receiver, events, pool);
         log.list(path);
