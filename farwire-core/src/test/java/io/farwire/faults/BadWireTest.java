@@ -49,6 +49,8 @@ class BadWireTest extends Contract {
     @Test
     void everythingArrivesThroughLossAndDelay(Wire wire) throws Exception {
         Node node = meet(wire);
+        // A last packet that is lost twice leaves its path silent for long enough to be replaced.
+        warnings.allow("has lost a path");
         long droppedBefore = Lab.droppedPackets();
         try (Fault _ = Lab.netem("loss 2% delay 1ms")) {
             wire.barrier("impaired");
@@ -105,6 +107,8 @@ class BadWireTest extends Contract {
     void aReadThatTimesOutOnASilentLinkEndsSoonAndNeverLands(Wire wire) throws Exception {
         Node node = meet(wire, "revoke-timeout=1 s");
         if (wire.host() == 1) {
+            // The abort is sent while the wire is cut, so this end may see only its path break.
+            warnings.allow("has lost a path");
             wire.barrier("checked");
             Await.until("the end of both connections", () -> servedEnds.size() == 2);
             return;
