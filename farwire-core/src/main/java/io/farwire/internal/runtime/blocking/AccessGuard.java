@@ -58,6 +58,12 @@ public final class AccessGuard {
         return closed;
     }
 
+    /** Refuses new accesses if none is under way, and returns whether it did. Unlike {@link #close}, it needs no heap. */
+    public synchronized boolean closeIfIdle() {
+        closed |= accesses == 0;
+        return accesses == 0;
+    }
+
     /** Refuses new accesses, and runs {@code then} once none is under way: here, or in the last {@link #exit()}. */
     public void close(Runnable then) {
         boolean first;

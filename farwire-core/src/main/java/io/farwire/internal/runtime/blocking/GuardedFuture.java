@@ -44,12 +44,20 @@ public final class GuardedFuture<T> extends LoopFuture<T> {
 
     /** As {@link #complete}, but never waits. */
     public void completeWhenIdle(@Nullable T value) {
-        guard.close(() -> super.complete(value));
+        if (guard.closeIfIdle()) {
+            super.complete(value);
+        } else {
+            guard.close(() -> super.complete(value));
+        }
     }
 
     /** As {@link #completeExceptionally}, but never waits. */
     public void failWhenIdle(Throwable failure) {
-        guard.close(() -> super.completeExceptionally(failure));
+        if (guard.closeIfIdle()) {
+            super.completeExceptionally(failure);
+        } else {
+            guard.close(() -> super.completeExceptionally(failure));
+        }
     }
 
     @Override
