@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Installs what ./test and ./bench need. The lab installs its own.
 
-debian_packages=(maven git gcc libc6-dev shellcheck iproute2 nftables
+debian_packages=(maven git gcc libc6-dev shellcheck iproute2 nftables openssl tcpdump rsync
   libibverbs-dev librdmacm-dev ibverbs-providers ibverbs-utils rdmacm-utils)
 [[ $(uname -m) == aarch64 ]] || debian_packages+=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 

@@ -1,9 +1,11 @@
 package io.farwire;
 
 import java.net.InetSocketAddress;
+import java.security.cert.X509Certificate;
+import java.util.List;
 
 /**
- * Decides whether a peer may connect. It runs on the new connection's loop, after the peer has proved the key, and must
+ * Decides whether a peer may connect. It runs on the new connection's loop, after the peer has proved its key or certificate, and must
  * not block. Anything unchecked that it throws is logged, and turns the peer away.
  */
 @FunctionalInterface
@@ -22,6 +24,9 @@ public interface Acceptor {
 
         /** The bytes that the peer passed to {@code connect}. */
         byte[] greeting();
+
+        /** As {@link ConnectionSecurity#peerCertificates()}. */
+        List<X509Certificate> certificates();
 
         /** Sets up to 256 bytes that the peer will see as {@link Connection#greeting()}. */
         void answer(byte[] greeting);

@@ -41,6 +41,9 @@ public interface Connection extends AutoCloseable {
     /** A number that the peer's node drew when it opened, and so differs after a restart. */
     long peerIncarnation();
 
+    /** Who the peer is, and whether the data is encrypted. */
+    ConnectionSecurity security();
+
     /** What the peer is willing to receive. */
     Limits peerLimits();
 

@@ -39,7 +39,7 @@ public final class FarwireException extends IOException {
         REFUSED,
         /** The listener's {@link Acceptor} turned this end away. */
         REJECTED,
-        /** The ends have no key in common. */
+        /** The ends have no key in common, or one does not accept the other's certificate. */
         AUTHENTICATION,
         /** The peer is not Farwire, or has no wire version in common with this end. */
         INCOMPATIBLE,

@@ -42,6 +42,8 @@ public enum Metric {
     PATHS_FAILED(Kind.COUNTER),
     /** Paths that this end dialled with less than their ports' MTU, since the network drops full packets. */
     PATHS_NARROWED(Kind.COUNTER),
+    /** Peers that a node's listeners have refused: for their key or certificate, by the acceptor, or at a limit. */
+    PEERS_REFUSED(Kind.COUNTER),
     /** Open connections. */
     CONNECTIONS(Kind.LEVEL),
     /** Locked memory, queues included. */

@@ -2,6 +2,7 @@ package io.farwire;
 
 import io.farwire.internal.node.NodeFactory;
 import java.nio.file.Path;
+import javax.net.ssl.SSLContext;
 
 /**
  * A node's settings. Immutable; {@code toString} lists those that differ from their defaults, and never a key.
@@ -52,10 +53,13 @@ public interface Settings {
         Builder key(byte[] secret);
 
         /**
-         * Sets {@code key-file}, which {@link #build()} reads. It is either text with one key a line, where a key is
+         * Sets {@code key-file}, which is read again whenever it changes. It is either text with one key a line, where a key is
          * the line's UTF-8 bytes, or one key in binary.
          */
         Builder keyFile(Path file);
+
+        /** Has the ends prove themselves by mutual TLS 1.3 with this context's keys and trust, in place of the {@code tls} settings. */
+        Builder sslContext(SSLContext context);
 
         /**
          * Reads the system properties, the environment and the files, as they are now.

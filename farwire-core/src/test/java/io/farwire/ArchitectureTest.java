@@ -39,10 +39,10 @@ class ArchitectureTest {
 
     /** From the top. A package may depend only on those after it. */
     private static final List<String> LAYERS = List.of("""
-        selftest node handshake
+        selftest node handshake handshake.auth
         connection.stream connection connection.receive connection.rpc connection.rma connection.send
         lane lane.bulk lane.flow
-        delivery
+        delivery delivery.encryption
         transport.rdma transport.rdma.connect transport.rdma.link transport.rdma.rma transport.rdma.datapath
         transport.rdma.memory transport.rdma.route transport.rdma.probe transport.rdma.device.verbs transport.rdma.device
         transport.shm transport.tcp transport
@@ -195,6 +195,7 @@ class ArchitectureTest {
         String[] allowed = {
             "java..",
             "javax.crypto..",
+            "javax.net.ssl",
             "jdk.jfr",
             "com.sun.management",
             "org.jspecify.annotations",

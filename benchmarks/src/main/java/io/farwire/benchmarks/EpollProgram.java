@@ -3,23 +3,33 @@ package io.farwire.benchmarks;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslContextBuilder;
+import io.netty.handler.ssl.SslProvider;
+import java.io.File;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLException;
 import org.HdrHistogram.Histogram;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Netty's epoll transport at its best: everything on the event loop, no framing, and when streaming, one flush for each
@@ -28,6 +38,7 @@ import org.HdrHistogram.Histogram;
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write closes the channel, which ends the run.
 public final class EpollProgram implements Program {
     private static final int BATCH = 256;
+    private static final int BATCH_BYTES = 1 << 20;
 
     public EpollProgram() {}
 
@@ -41,7 +52,7 @@ public final class EpollProgram implements Program {
                     .group(group)
                     .channel(EpollServerSocketChannel.class)
                     .childOption(ChannelOption.TCP_NODELAY, true)
-                    .childHandler(new ChannelInboundHandlerAdapter() {
+                    .childHandler(secured(job, false, new ChannelInboundHandlerAdapter() {
                         @Override
                         public void channelRead(ChannelHandlerContext context, Object bytes) {
                             if (echoes) {
@@ -55,7 +66,7 @@ public final class EpollProgram implements Program {
                         public void channelInactive(ChannelHandlerContext context) {
                             gone.complete(null);
                         }
-                    })
+                    }))
                     .bind(InetAddress.getLoopbackAddress(), 0)
                     .sync()
                     .channel();
@@ -75,7 +86,7 @@ public final class EpollProgram implements Program {
                     .group(group)
                     .channel(EpollSocketChannel.class)
                     .option(ChannelOption.TCP_NODELAY, true)
-                    .handler(client)
+                    .handler(secured(job, true, client))
                     .connect(InetAddress.getLoopbackAddress(), Integer.parseInt(port))
                     .sync();
             return client.figures.get();
@@ -84,12 +95,39 @@ public final class EpollProgram implements Program {
         }
     }
 
+    /** With a certificate in the job, the JDK's TLS goes in front, on its fastest cipher. */
+    private static ChannelHandler secured(Job job, boolean isClient, ChannelHandler handler) throws SSLException {
+        if (job.text("certificate", "").isEmpty()) {
+            return handler;
+        }
+        SslContextBuilder builder = isClient
+                ? SslContextBuilder.forClient()
+                        .trustManager(new File(job.text("ca")))
+                        .endpointIdentificationAlgorithm(null)
+                : SslContextBuilder.forServer(new File(job.text("certificate")), new File(job.text("key")));
+        SslContext tls = builder.sslProvider(SslProvider.JDK)
+                .protocols("TLSv1.3")
+                .ciphers(List.of("TLS_AES_128_GCM_SHA256"))
+                .build();
+        return new ChannelInitializer<Channel>() {
+            @Override
+            protected void initChannel(Channel channel) {
+                channel.pipeline().addLast(tls.newHandler(channel.alloc()), handler);
+            }
+        };
+    }
+
     private static final class Client extends ChannelInboundHandlerAdapter {
         final CompletableFuture<Map<Figure, Double>> figures = new CompletableFuture<>();
 
         private final Job job;
         private final byte[] payload;
         private final boolean pings;
+        private final int batch;
+
+        /** Large messages share one buffer, as ours do. */
+        private final @Nullable ByteBuf shared;
+
         private final Histogram histogram = new Histogram(Duration.ofMinutes(1).toNanos(), 3);
         private long from;
         private long until;
@@ -101,6 +139,9 @@ public final class EpollProgram implements Program {
             this.job = job;
             this.payload = new byte[job.size()];
             this.pings = job.text("work").equals("latency");
+            this.batch = pings ? 1 : Math.clamp(BATCH_BYTES / payload.length, 1, BATCH);
+            this.shared =
+                    payload.length < BATCH_BYTES ? null : Unpooled.unreleasableBuffer(Unpooled.wrappedBuffer(payload));
         }
 
         @Override
@@ -138,16 +179,23 @@ public final class EpollProgram implements Program {
                             Figure.MEDIAN_NANOS,
                             (double) histogram.getValueAtPercentile(50),
                             Figure.MESSAGES_PER_SECOND,
-                            messages * 1e9 / (double) job.nanos()));
+                            messages * 1e9 / (double) job.nanos(),
+                            Figure.BYTES_PER_SECOND,
+                            messages * 1e9 * payload.length / (double) job.nanos()));
                     context.close();
                     return;
                 }
-                for (int i = pings ? 1 : BATCH; i > 0; i--) {
+                for (int i = batch; i > 0; i--) {
                     context.write(
-                            context.alloc().directBuffer(payload.length).writeBytes(payload), context.voidPromise());
+                            shared != null
+                                    ? shared.duplicate()
+                                    : context.alloc()
+                                            .directBuffer(payload.length)
+                                            .writeBytes(payload),
+                            context.voidPromise());
                 }
                 context.flush();
-                messages += sentAt - from >= 0 ? BATCH : 0;
+                messages += sentAt - from >= 0 ? batch : 0;
             } while (!pings && context.channel().isWritable());
         }
 

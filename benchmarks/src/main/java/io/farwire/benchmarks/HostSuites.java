@@ -8,10 +8,12 @@ import static io.farwire.benchmarks.Figure.MESSAGES_PER_SECOND;
 import static io.farwire.benchmarks.Figure.P99_NANOS;
 import static io.farwire.benchmarks.Figure.PERCENT_OF_A_CORE;
 
+import io.farwire.testkit.Authority;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
+import java.util.stream.Stream;
 
 /** The comparisons that need no card. */
 final class HostSuites {
@@ -98,6 +100,11 @@ final class HostSuites {
     }
 
     static List<Row> tcp(Bench bench) {
+        return Stream.concat(tcpInTheClear(bench).stream(), tcpEncrypted(bench).stream())
+                .toList();
+    }
+
+    private static List<Row> tcpInTheClear(Bench bench) {
         return List.of(
                 new Row(
                         "64 B round trip, spinning",
@@ -117,6 +124,48 @@ final class HostSuites {
                         "at least 1",
                         ours(bench, TCP + "work=rate size=64 farwire.wait=sleep"),
                         epoll(bench, "work=rate size=64")));
+    }
+
+    private static List<Row> tcpEncrypted(Bench bench) {
+        Authority authority = new Authority("bench");
+        bench.atEnd(authority::close);
+        Authority.Identity identity = authority.issue(LOOPBACK);
+        String ours = TCP + "farwire.wait=sleep farwire." + String.join(" farwire.", identity.settings()) + " ";
+        String theirs =
+                "certificate=%s key=%s ca=%s ".formatted(identity.certificate(), identity.privateKey(), identity.ca());
+        String large = "work=bandwidth size=1048576";
+        Contender oursSmall = ours(bench, ours + RATE);
+        Contender oursLarge = ours(bench, ours + large);
+        Contender oursPing = ours(bench, ours + PING);
+        String tls = "Netty epoll with the JDK's TLS";
+        return List.of(
+                new Row(
+                        "Encrypted 64 B messages",
+                        MESSAGES_PER_SECOND,
+                        "at least 2",
+                        oursSmall,
+                        epoll(bench, theirs + RATE).named(tls)),
+                new Row(
+                        "Encrypted 1 MiB messages",
+                        BYTES_PER_SECOND,
+                        "at least 1",
+                        oursLarge,
+                        epoll(bench, theirs + large).named(tls)),
+                new Row(
+                        "Encrypted 1 MiB messages, against the limit",
+                        BYTES_PER_SECOND,
+                        "",
+                        oursLarge,
+                        bench.jvms().contender("the JDK's bare AES-GCM", CipherProgram.class, "size=65536")),
+                new Row(
+                        "Encrypted 64 B round trip",
+                        MEDIAN_NANOS,
+                        "",
+                        oursPing,
+                        epoll(bench, theirs + PING).named(tls)),
+                new Row("Heap for each encrypted 64 B message", HEAP_BYTES_PER_MESSAGE, "", oursSmall),
+                new Row("Heap for each encrypted 1 MiB message", HEAP_BYTES_PER_MESSAGE, "", oursLarge),
+                new Row("Heap for each encrypted round trip", HEAP_BYTES_PER_MESSAGE, "", oursPing));
     }
 
     /** The client is caller-driven and the server uses callbacks, and the heap figure is the sum of the two. */

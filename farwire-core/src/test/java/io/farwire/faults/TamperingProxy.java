@@ -9,6 +9,7 @@ import io.farwire.FarwireException;
 import io.farwire.Listener;
 import io.farwire.WaitPolicy;
 import io.farwire.contract.TestTransport;
+import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.Link;
@@ -28,7 +29,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 
 /**
  * Stands between a test's own client and listener, with no key, on the link where they meet: TCP, or the connection
@@ -40,6 +41,7 @@ final class TamperingProxy implements AutoCloseable {
     private final LinkFixture fixture = new LinkFixture(true, WaitPolicy.SLEEP);
     private final Queue<Bootstrap.IncomingConnection> arrivals = new ArrayDeque<>();
     private final TestTransport testTransport;
+    private final Config config;
     private final Bootstrap bootstrap;
     private final Bootstrap.ServerEndpoint endpoint;
 
@@ -53,7 +55,13 @@ final class TamperingProxy implements AutoCloseable {
     }
 
     TamperingProxy(TestTransport testTransport) throws FarwireException {
+        this(testTransport, false);
+    }
+
+    /** @param claimsKey whether its hello is that of a node with a key */
+    TamperingProxy(TestTransport testTransport, boolean claimsKey) throws FarwireException {
         this.testTransport = testTransport;
+        config = claimsKey ? fixture.node.config().withOnly(new byte[16]) : fixture.node.config();
         if (testTransport == TestTransport.RDMACM) {
             RdmaTransport rdma = new RdmaTransport(fixture.node, new VerbsFabric());
             bootstrap = rdma;
@@ -101,9 +109,7 @@ final class TamperingProxy implements AutoCloseable {
     /** The hello of a node with the usual limits, since proofs cover both hellos. */
     private LinkContext context() {
         return new LinkContext(
-                fixture.client.loop(),
-                Hello.of(fixture.node.config(), Set.of(testTransport.transport)),
-                new Counters());
+                fixture.client.loop(), Hello.of(config, Set.of(testTransport.transport)), new Counters());
     }
 
     @Override
@@ -134,9 +140,9 @@ final class TamperingProxy implements AutoCloseable {
         }
 
         /** Sends another end what has come since the last call, and hangs up on it if this has been hung up on. */
-        void passOn(End to, UnaryOperator<Frame> change) {
+        void passOn(End to, Function<Frame, List<Frame>> change) {
             while (passedOn < heard.size()) {
-                to.send(change.apply(heard.get(passedOn++)));
+                change.apply(heard.get(passedOn++)).forEach(to::send);
             }
             if (broken) {
                 to.broken = true;

@@ -14,6 +14,7 @@ import io.farwire.RemoteRegion;
 import io.farwire.internal.connection.ConnectionFactory;
 import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.connection.rma.Regions;
+import io.farwire.internal.handshake.auth.Protection;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
@@ -80,7 +81,8 @@ public final class ConnectionTarget implements Handler {
                 link.remoteAddress(),
                 context.hello(),
                 new Greeting(1, 4, new byte[0]),
-                List.of());
+                List.of(),
+                Protection.NONE);
         var session = new ConnectionFactory(node, regions, () -> false).create(context, agreement, this, _ -> {});
         connection = session.connection();
         session.open();

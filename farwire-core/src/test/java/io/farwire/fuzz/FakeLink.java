@@ -17,6 +17,9 @@ import java.util.function.Consumer;
 
 /** A link whose peer is the test. */
 public final class FakeLink implements BootstrapLink {
+    /** Enough for the least frame inside a record. */
+    private static final int MOST_FRAME_BYTES = 1000;
+
     private static final InetSocketAddress NOWHERE = new InetSocketAddress(InetAddress.ofLiteral("192.0.2.1"), 1);
 
     /** Takes what this end sends. */
@@ -24,9 +27,9 @@ public final class FakeLink implements BootstrapLink {
         void onFrame(int tag, byte[] body);
     }
 
-    boolean full;
+    public boolean full;
 
-    private final MemorySegment claimed = MemorySegment.ofArray(new byte[MIN_FRAME_BYTES]);
+    private final MemorySegment claimed = MemorySegment.ofArray(new byte[MOST_FRAME_BYTES]);
     private final Tap tap;
     private final RemoteAccess card;
     private final List<Consumer<SendHistory.Visitor>> sent = new ArrayList<>();
@@ -46,7 +49,7 @@ public final class FakeLink implements BootstrapLink {
         }
     }
 
-    void makeSpace() {
+    public void makeSpace() {
         full = false;
         if (!closed) {
             receiver.onSpace();
@@ -80,7 +83,7 @@ public final class FakeLink implements BootstrapLink {
 
     @Override
     public int maxFrameBytes() {
-        return MIN_FRAME_BYTES;
+        return MOST_FRAME_BYTES;
     }
 
     @Override

@@ -7,7 +7,7 @@ import io.farwire.internal.transport.Transfer;
 import java.util.ArrayDeque;
 
 /** One-sided operations that move nothing, and end when they are told to. */
-final class FakeRemoteAccess implements RemoteAccess {
+public final class FakeRemoteAccess implements RemoteAccess {
     private final ArrayDeque<Runnable> endings = new ArrayDeque<>();
 
     void completeOne() {

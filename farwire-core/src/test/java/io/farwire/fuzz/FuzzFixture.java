@@ -66,7 +66,11 @@ final class FuzzFixture implements AutoCloseable {
     }
 
     LinkContext link() {
-        return new LinkContext(loop, Hello.of(CONFIG, Set.of(Transport.RDMA, Transport.TCP)), new Counters());
+        return link(CONFIG);
+    }
+
+    LinkContext link(Config config) {
+        return new LinkContext(loop, Hello.of(config, Set.of(Transport.RDMA, Transport.TCP)), new Counters());
     }
 
     MemorySegment memory(int bytes) {

@@ -18,7 +18,16 @@ import org.junit.jupiter.params.provider.EnumSource;
 class FuzzTest {
     @SuppressWarnings("ImmutableEnumChecker") // List.of is immutable.
     enum Parser {
-        HANDSHAKE(HandshakeTarget.class, 500, "agreed on rdma", "agreed on tcp", "PROTOCOL", "AUTHENTICATION"),
+        HANDSHAKE(
+                HandshakeTarget.class,
+                500,
+                "agreed on rdma",
+                "agreed on tcp",
+                "encrypted",
+                "1 certificates",
+                "PROTOCOL",
+                "AUTHENTICATION"),
+        RECORDS(EncryptedLinkTarget.class, 3_000, "frame", "refused", "malformed"),
         SESSION(ConnectionTarget.class, 5_000, "message", "reply", "failover", "PROTOCOL", "PEER_ABORTED"),
         RDMA_PACKET(PacketTarget.class, 1_000, "frame", "PROTOCOL"),
         TCP_STREAM(StreamTarget.class, 5_000, "frame", "PROTOCOL", "INCOMPATIBLE"),

@@ -11,6 +11,7 @@ import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.handshake.ResumableConnections;
 import io.farwire.internal.handshake.ServerHandshake;
 import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.RdmaProvider;
@@ -21,6 +22,7 @@ import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Wire;
 import io.farwire.sim.Profile;
 import io.farwire.sim.SimHost;
+import io.farwire.testkit.Authority;
 import io.farwire.testkit.Fuzz;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -28,13 +30,18 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import javax.net.ssl.SSLContext;
 
 /** Two real handshakes, from hello to an RDMA upgrade, with the input garbling the frames between them. */
 public final class HandshakeTarget {
     private static final Config KEYED = FuzzFixture.limited(Settings.builder().key(new byte[16]));
     private static final Config OTHERWISE_KEYED =
             FuzzFixture.limited(Settings.builder().key(new byte[17]));
-    private static final List<Config> CONFIGS = List.of(FuzzFixture.CONFIG, KEYED, OTHERWISE_KEYED);
+    private static final Config TRUSTING = KEYED.with(AllSettings.TRUSTED_FABRIC, true);
+    private static final Config CERTIFIED =
+            FuzzFixture.limited(Settings.builder().sslContext(certified()));
+    private static final List<Config> CONFIGS =
+            List.of(FuzzFixture.CONFIG, TRUSTING, OTHERWISE_KEYED, KEYED, CERTIFIED);
 
     private static final int MAX_FRAMES = 40;
 
@@ -51,6 +58,12 @@ public final class HandshakeTarget {
         try (var stage = new FuzzFixture()) {
             new HandshakeTarget(input, stage).play();
             stage.checkNothingIsLeft();
+        }
+    }
+
+    private static SSLContext certified() {
+        try (Authority authority = new Authority("fuzz")) {
+            return authority.issue("localhost").context();
         }
     }
 
@@ -104,10 +117,10 @@ public final class HandshakeTarget {
                 to.arrive(tag, body);
             }
             case 4 -> to.arrive(tag, Arrays.copyOf(body, input.consumeInt(0, body.length + 40)));
-            case 5 -> to.arrive(input.consumeInt(Frames.CHALLENGE, Frames.RESUME + 1), body);
+            case 5 -> to.arrive(input.consumeInt(Frames.CHALLENGE, Frames.KEY_EXCHANGE + 1), body);
             case 6 -> {
                 to.arrive(
-                        input.consumeInt(Frames.CHALLENGE, Frames.RESUME + 1),
+                        input.consumeInt(Frames.CHALLENGE, Frames.KEY_EXCHANGE + 1),
                         input.consumeBytes(input.consumeInt(0, 100)));
                 to.arrive(tag, body);
             }
@@ -137,11 +150,13 @@ public final class HandshakeTarget {
             terms = new HandshakeOffer(
                     node.config().handshake(),
                     node.random(),
-                    stage.link(),
+                    node.workers(),
+                    stage.link(config),
                     new Greeting(1, 4, new byte[3]),
                     Map.of(Transport.RDMA, rdma),
                     null,
-                    new ResumableConnections());
+                    new ResumableConnections(),
+                    "localhost");
         }
 
         void start(Handshake handshake) {
@@ -167,6 +182,8 @@ public final class HandshakeTarget {
                 FuzzFixture.check(link.isClosed(), "A failed handshake left its link open.");
             } else {
                 Fuzz.reach("agreed on " + agreement.link().transport());
+                Fuzz.reach(agreement.security().toString());
+                Fuzz.reach(agreement.security().peerCertificates().size() + " certificates");
                 agreement.link().close();
             }
         }

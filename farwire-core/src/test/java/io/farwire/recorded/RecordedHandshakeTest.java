@@ -18,6 +18,7 @@ import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.handshake.ResumableConnections;
 import io.farwire.internal.handshake.ServerHandshake;
 import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
@@ -50,8 +51,10 @@ class RecordedHandshakeTest {
         try (var stage = new RecordedLinks(name)) {
             meet(
                     stage,
-                    keyed ? RecordedEnds.settings(OLD_KEY, KEY) : RecordedEnds.settings(),
-                    keyed ? RecordedEnds.settings(KEY) : RecordedEnds.settings(),
+                    keyed
+                            ? RecordedEnds.settings(OLD_KEY, KEY).with(AllSettings.TRUSTED_FABRIC, true)
+                            : RecordedEnds.settings(),
+                    keyed ? RecordedEnds.settings(KEY).with(AllSettings.TRUSTED_FABRIC, true) : RecordedEnds.settings(),
                     WELCOMING);
             stage.pass(Duration.ofMillis(300));
             RecordedLinks.Cable upgraded = stage.new Cable(null, null);
@@ -64,7 +67,8 @@ class RecordedHandshakeTest {
         assertThat(server.agreement.greeting().application()).asString(UTF_8).isEqualTo("may I");
         assertThat(client.agreement.greeting().application()).asString(UTF_8).isEqualTo("come in");
         for (End end : List.of(client, server)) {
-            assertThat(end.agreement.peer()).isEqualTo(new Hello(2, 2, 7, 1024, 2, 3, 65_536, 5, 1 << 20, 0, 0));
+            assertThat(end.agreement.peer())
+                    .isEqualTo(new Hello(2, 2, keyed ? 15 : 7, 1024, 2, 3, 65_536, 5, 1 << 20, 0, 0));
             assertThat(end.agreement.greeting().incarnation()).isEqualTo(end.isClient ? 0x5555 : 0xCCCC);
             assertThat(end.agreement.greeting().maxGrants()).isEqualTo(6);
             assertThat(end.agreement.fallbacks())
@@ -143,11 +147,13 @@ class RecordedHandshakeTest {
             return new HandshakeOffer(
                     config.handshake(),
                     stage.node(config, isClient).random(),
+                    stage::later,
                     stage.link(config, Set.of(Transport.TCP, Transport.RDMA, Transport.SHM)),
                     greeting,
                     Map.of(Transport.SHM, (_, host) -> beginShm(host), Transport.RDMA, (_, host) -> beginRdma(host)),
                     null,
-                    new ResumableConnections());
+                    new ResumableConnections(),
+                    "");
         }
 
         private End beginShm(Upgrade.Host host) {

@@ -23,6 +23,7 @@ import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.connection.ManagedConnection;
 import io.farwire.internal.connection.rma.Regions;
 import io.farwire.internal.delivery.PathFinder;
+import io.farwire.internal.handshake.auth.Protection;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.wire.Frames;
@@ -158,6 +159,7 @@ class RecordedSessionTest {
     void everyTypeAndKindOfFrameIsInSomeRecording() throws IllegalAccessException {
         List<Integer> tags = Stream.of(
                         "handshake-keyed",
+                        "handshake-keyless",
                         "handshake-refusals",
                         "session-messages",
                         "session-regions",
@@ -242,7 +244,8 @@ class RecordedSessionTest {
                     link.remoteAddress(),
                     context.hello(),
                     new Greeting(1, 6, new byte[0]),
-                    List.of());
+                    List.of(),
+                    Protection.NONE);
             session = new ConnectionFactory(node, regions, () -> false).create(context, agreement, this, _ -> {});
             connection = session.connection();
             region = regions.allocate(8192);

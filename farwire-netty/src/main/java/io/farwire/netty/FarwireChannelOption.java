@@ -1,5 +1,6 @@
 package io.farwire.netty;
 
+import io.farwire.ConnectionSecurity;
 import io.farwire.Stats;
 import io.farwire.Transport;
 import io.netty.channel.ChannelOption;
@@ -13,10 +14,13 @@ public final class FarwireChannelOption {
     public static final ChannelOption<Transport> TRANSPORT = named("TRANSPORT");
 
     /**
-     * A shared key of at least 16 bytes that the peer must prove, in place of the factory's keys. Set it before
+     * A shared key of at least 16 bytes that the peer must prove, in place of the factory's keys or certificate. Set it before
      * connecting or binding. It is copied, and reads as null.
      */
     public static final ChannelOption<byte[]> KEY = named("KEY");
+
+    /** Reads as who a connected channel's peer is, and whether its data is encrypted. It cannot be set. */
+    public static final ChannelOption<ConnectionSecurity> SECURITY = named("SECURITY");
 
     /** Reads as a snapshot of a connected channel's counters. It cannot be set. */
     public static final ChannelOption<Stats> STATS = named("STATS");

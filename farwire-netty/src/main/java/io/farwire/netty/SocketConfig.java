@@ -55,6 +55,9 @@ final class SocketConfig extends BaseConfig implements SocketChannelConfig {
         if (connection != null && option.equals(FarwireChannelOption.TRANSPORT)) {
             return (T) connection.transport();
         }
+        if (connection != null && option.equals(FarwireChannelOption.SECURITY)) {
+            return (T) connection.security();
+        }
         if (connection != null && option.equals(FarwireChannelOption.STATS)) {
             return (T) connection.stats();
         }

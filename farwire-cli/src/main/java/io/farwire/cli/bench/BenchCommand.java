@@ -3,8 +3,8 @@ package io.farwire.cli.bench;
 import io.farwire.Address;
 import io.farwire.Node;
 import io.farwire.cli.common.Choice;
+import io.farwire.cli.common.ClientOptions;
 import io.farwire.cli.common.Json;
-import io.farwire.cli.common.NodeOptions;
 import io.farwire.cli.common.Output;
 import io.farwire.cli.common.SizeConverter;
 import io.farwire.cli.common.Terminal;
@@ -51,7 +51,7 @@ public final class BenchCommand implements Callable<Integer> {
     private WaitOption waitOption;
 
     @Mixin
-    private NodeOptions nodeOptions;
+    private ClientOptions nodeOptions;
 
     @Mixin
     private Output output;

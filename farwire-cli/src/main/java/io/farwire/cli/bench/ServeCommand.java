@@ -4,10 +4,12 @@ import io.farwire.Address;
 import io.farwire.Listener;
 import io.farwire.Node;
 import io.farwire.Settings;
-import io.farwire.cli.common.NodeOptions;
+import io.farwire.cli.common.ListenerOptions;
 import io.farwire.cli.common.Service;
 import io.farwire.cli.common.Signals;
 import io.farwire.cli.common.SizeConverter;
+import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.selftest.SelfTestServer;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -47,7 +49,7 @@ public final class ServeCommand implements Callable<Integer> {
     private WaitOption waitOption;
 
     @Mixin
-    private NodeOptions nodeOptions;
+    private ListenerOptions nodeOptions;
 
     private ServeCommand() {}
 
@@ -60,7 +62,10 @@ public final class ServeCommand implements Callable<Integer> {
         if (untilInputEnds) {
             Thread.ofPlatform().daemon().name("farwire-parent").start(() -> stopAtEndOfInput(stop));
         }
-        Settings settings = nodeOptions.settings(waitOption.settings(Math.min(maxMemory / 2, Kind.MAX_SIZE)));
+        Config given =
+                (Config) nodeOptions.settingsFor(address, waitOption.settings(Math.min(maxMemory / 2, Kind.MAX_SIZE)));
+        // It holds only test data, so each client may choose whether to measure encryption or the zero-copy paths.
+        Settings settings = given.withDefault(AllSettings.TRUSTED_FABRIC, true);
         var budget = new ServerBudget(maxMemory);
         try (Node node = Node.open(settings)) {
             Listener listener = node.listen(address.toString(), applicant -> {
@@ -74,7 +79,7 @@ public final class ServeCommand implements Callable<Integer> {
                 Service.BENCH.admit(applicant, "");
                 return new BenchServer(node, budget, true);
             });
-            Service.announce(listener, settings);
+            nodeOptions.announce(listener.address(), "farwire bench latency --to");
             CompletableFuture.anyOf(stop, listener.closed()).join();
             node.shutdown(SHUTDOWN);
             if (!stop.isDone()) {

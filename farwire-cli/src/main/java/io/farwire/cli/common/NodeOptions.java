@@ -1,5 +1,7 @@
 package io.farwire.cli.common;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.farwire.Settings;
 import java.nio.file.Path;
 import java.util.List;
@@ -9,15 +11,20 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** What every command that connects or listens takes, as a mixin. */
-public final class NodeOptions {
+public sealed class NodeOptions permits ClientOptions, ListenerOptions {
     @Option(
             names = "--key-file",
             paramLabel = "FILE",
-            description = "Shared keys. Both ends must prove that they have one of them.")
+            description = "Shared keys. Both ends must have one of them, and the connection is encrypted.")
     private @Nullable Path keyFile;
 
     public Optional<Path> keyFile() {
         return Optional.ofNullable(keyFile);
+    }
+
+    /** A key that is in no file. */
+    Optional<String> key() {
+        return Optional.empty();
     }
 
     /** These options, for another {@code farwire} process. */
@@ -38,6 +45,7 @@ public final class NodeOptions {
             if (keyFile != null) {
                 builder.set("key-file", keyFile.toAbsolutePath().toString());
             }
+            key().ifPresent(key -> builder.key(key.getBytes(UTF_8)));
             return builder.build();
         } catch (IllegalArgumentException badSetting) {
             throw new Failure(Failure.reason(badSetting));

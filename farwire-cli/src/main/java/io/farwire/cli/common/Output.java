@@ -28,7 +28,12 @@ public final class Output {
 
     /** Says which transport a connection got and why, and returns the same as the start of a JSON result. */
     public Json transport(Connection connection) {
-        text("Using " + connection.transport() + " with " + UserText.address(connection.remoteAddress()) + ".");
+        boolean encrypted = connection.security().isEncrypted();
+        text("Using %s with %s, %s."
+                .formatted(
+                        connection.transport(),
+                        UserText.address(connection.remoteAddress()),
+                        encrypted ? "encrypted" : "not encrypted"));
         for (Fallback fallback : connection.fallbacks()) {
             String line = "Passed over " + fallback;
             text("  " + line);
@@ -39,6 +44,7 @@ public final class Output {
         }
         return new Json()
                 .put("transport", connection.transport())
+                .put("encrypted", encrypted)
                 .put(
                         "fallbacks",
                         connection.fallbacks().stream().map(Output::toJson).toList());

@@ -8,11 +8,7 @@ import io.farwire.Connection;
 import io.farwire.Endpoint;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
-import io.farwire.Listener;
-import io.farwire.Settings;
-import io.farwire.internal.runtime.config.Config;
 import java.io.IOException;
-import java.net.InetAddress;
 
 /** A pair of commands that talk to each other. Each end greets with the pair's name and its protocol's version. */
 public enum Service {
@@ -73,17 +69,6 @@ public enum Service {
     /** The note that the server gave to {@link #admit}. */
     public String note(Connection connection) {
         return new String(connection.greeting(), US_ASCII).substring(greeting().length);
-    }
-
-    /** Says that peers can connect, after a warning if that means anyone on the network. */
-    public static void announce(Listener listener, Settings settings) throws IOException {
-        Address address = listener.address();
-        boolean keyless = ((Config) settings).secrets().isEmpty();
-        if (keyless && !InetAddress.getByName(address.host()).isLoopbackAddress()) {
-            Terminal.complain("warning: there is no key, so anyone who can reach " + address
-                    + " may connect. Give both ends --key-file FILE.");
-        }
-        Terminal.err(LISTENING + address);
     }
 
     private boolean matches(byte[] greeting) {

@@ -6,9 +6,9 @@ import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Node;
 import io.farwire.Transport;
+import io.farwire.cli.common.ClientOptions;
 import io.farwire.cli.common.Failure;
 import io.farwire.cli.common.Json;
-import io.farwire.cli.common.NodeOptions;
 import io.farwire.cli.common.Output;
 import io.farwire.cli.common.Service;
 import io.farwire.cli.common.Terminal;
@@ -45,7 +45,7 @@ public final class DoctorCommand implements Callable<Integer> {
     private boolean selfTest;
 
     @Mixin
-    private final NodeOptions options = new NodeOptions();
+    private final ClientOptions options = new ClientOptions();
 
     @Mixin
     private final Output output = new Output();

@@ -41,7 +41,14 @@ record PortTest(Port port, List<CheckResult> checks) {
     static PortTest run(Port port, int portCount, NodeOptions options, @Nullable Address peer)
             throws Failure, InterruptedException {
         Settings settings = options.settings(Map.of(
-                "transports", "rdma, tcp", "rdma.device", port.device(), "rdma.port", String.valueOf(port.number())));
+                "transports",
+                "rdma, tcp",
+                "trusted-fabric",
+                "true",
+                "rdma.device",
+                port.device(),
+                "rdma.port",
+                String.valueOf(port.number())));
         Duration timePerCheck =
                 Collections.min(List.of(MOST_PER_CHECK, TIME_FOR_ALL.dividedBy((long) portCount * TIMED_CHECKS)));
         try (Node server = peer == null ? Node.open(settings) : null;

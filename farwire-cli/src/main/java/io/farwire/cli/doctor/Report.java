@@ -5,6 +5,7 @@ import static io.farwire.cli.doctor.Finding.Topic.SETTINGS;
 import io.farwire.cli.common.Json;
 import io.farwire.cli.common.Terminal;
 import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.Credentials;
 import io.farwire.internal.runtime.config.parse.GivenValue;
 import io.farwire.internal.runtime.config.parse.UserText;
 import io.farwire.internal.transport.rdma.device.DeviceInfo;
@@ -89,11 +90,12 @@ record Report(Facts facts, ExpectedTransport forecast, List<Finding> findings) {
         for (String name : Config.ignoredNames()) {
             findings.add(SETTINGS.note(UserText.printable(name) + " is not a setting, and is ignored."));
         }
-        int keys = config.secrets().size();
         findings.add(SETTINGS.note(
-                keys == 0
-                        ? "No shared key, so peers are not authenticated."
-                        : Terminal.count(keys, "shared key") + "."));
+                switch (config.credentials()) {
+                    case Credentials.None _ -> "No shared key or certificate, so peers are not authenticated.";
+                    case Credentials.Keys _ -> Terminal.count(config.secrets().size(), "shared key") + ".";
+                    case Credentials.Certificates _ -> "Peers must have a certificate.";
+                }));
         return findings;
     }
 

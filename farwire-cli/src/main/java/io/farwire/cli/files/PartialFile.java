@@ -14,6 +14,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 
@@ -28,6 +29,7 @@ final class PartialFile implements AutoCloseable {
     private final boolean overwrite;
     private final FileChannel channel;
     private final Folder folder;
+    private final Reservation space = new Reservation();
 
     PartialFile(Folder folder, byte[] name, int mode, boolean overwrite) throws Failure {
         long unique = ThreadLocalRandom.current().nextLong();
@@ -51,7 +53,12 @@ final class PartialFile implements AutoCloseable {
         this.folder = folder.retain();
     }
 
+    void reserve(long bytes) throws Failure {
+        space.take(bytes, Objects.requireNonNull(temporary.getParent()), shown);
+    }
+
     void write(ByteBuffer bytes) throws Failure {
+        space.use(bytes.remaining());
         try {
             while (bytes.hasRemaining()) {
                 channel.write(bytes);
@@ -81,6 +88,7 @@ final class PartialFile implements AutoCloseable {
     /** Removes the temporary name, and so the file unless it was published. */
     @Override
     public void close() throws Failure {
+        space.use(Long.MAX_VALUE);
         try (channel) {
             Files.deleteIfExists(temporary);
         } catch (IOException e) {

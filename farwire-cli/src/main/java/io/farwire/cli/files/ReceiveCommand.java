@@ -6,9 +6,8 @@ import io.farwire.FarwireException;
 import io.farwire.Listener;
 import io.farwire.Node;
 import io.farwire.Settings;
-import io.farwire.cli.common.NodeOptions;
+import io.farwire.cli.common.ListenerOptions;
 import io.farwire.cli.common.Output;
-import io.farwire.cli.common.Service;
 import io.farwire.cli.common.Signals;
 import io.farwire.cli.common.Terminal;
 import java.io.IOException;
@@ -45,7 +44,7 @@ public final class ReceiveCommand implements Callable<Integer> {
     private boolean overwrite;
 
     @Mixin
-    private NodeOptions nodeOptions;
+    private ListenerOptions nodeOptions;
 
     @Mixin
     private Output output;
@@ -59,13 +58,13 @@ public final class ReceiveCommand implements Callable<Integer> {
     }
 
     private int receive(CompletableFuture<Void> stop) throws IOException, InterruptedException {
-        Settings settings = nodeOptions.settings(BOUNDS);
+        Settings settings = nodeOptions.settingsFor(address, BOUNDS);
         try (Node node = Node.open(settings)) {
             var receiver = new Receiver(into, overwrite, output);
             CompletableFuture<Boolean> succeeded;
             try (receiver;
                     Listener listener = node.listen(address.toString(), receiver)) {
-                Service.announce(listener, settings);
+                nodeOptions.announce(listener.address(), "farwire send PATH --to");
                 var _ = stop.thenRun(listener::close);
                 succeeded = once ? serveFirst(listener, receiver, stop) : serveAll(listener, receiver);
             }

@@ -24,6 +24,9 @@ final class RecordParser {
 
         void begin(byte[] name, int mode) throws IOException;
 
+        /** The file will take about so many more bytes. */
+        default void expect(long bytes) throws IOException {}
+
         /** The bytes are valid until this returns. */
         void data(ByteBuffer bytes) throws IOException;
 
@@ -104,6 +107,11 @@ final class RecordParser {
 
     private void parseInFile(ByteBuffer message, byte[] name) throws IOException {
         switch (message.get()) {
+            case Records.EXPECT -> {
+                long bytes = message.getLong();
+                require(bytes >= 0, "a negative size");
+                sink.expect(bytes);
+            }
             case Records.DATA -> {
                 int length = message.getInt();
                 require(length >= 0 && length <= message.remaining(), "data longer than its message");

@@ -45,6 +45,10 @@ final class RecordWriter {
         checksum.update(name);
     }
 
+    void expect(long bytes) throws IOException {
+        nextRecord().put(Records.EXPECT).putLong(bytes);
+    }
+
     /** The place in the outgoing message for the file's next bytes. Fill some of it, then call {@link #data}. */
     ByteBuffer space() throws IOException {
         int start = nextRecord().position() + DATA_HEADER_BYTES;

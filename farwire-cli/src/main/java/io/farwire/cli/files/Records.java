@@ -24,6 +24,9 @@ final class Records {
     /** Ends the transfer: u64 files, u64 bytes, u64 paths that were skipped. */
     static final byte FINISH = 7;
 
+    /** Says how much of the file is to come, so that it can be refused before it fills the disk: u64 bytes. */
+    static final byte EXPECT = 8;
+
     static final int MAX_MESSAGE_BYTES = 1 << 20;
     static final int MAX_NAME_BYTES = 255;
     static final int MAX_DEPTH = 256;

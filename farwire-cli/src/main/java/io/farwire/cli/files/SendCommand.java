@@ -2,9 +2,9 @@ package io.farwire.cli.files;
 
 import io.farwire.Address;
 import io.farwire.Node;
+import io.farwire.cli.common.ClientOptions;
 import io.farwire.cli.common.Failure;
 import io.farwire.cli.common.Json;
-import io.farwire.cli.common.NodeOptions;
 import io.farwire.cli.common.Output;
 import io.farwire.cli.common.Terminal;
 import java.io.IOException;
@@ -28,7 +28,7 @@ public final class SendCommand implements Callable<Integer> {
     private Address to;
 
     @Mixin
-    private NodeOptions nodeOptions;
+    private ClientOptions nodeOptions;
 
     @Mixin
     private Output output;

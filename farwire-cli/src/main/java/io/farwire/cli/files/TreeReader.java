@@ -55,6 +55,7 @@ final class TreeReader implements Sources.Visitor {
         }
         try (file) {
             writer.begin(name, Records.mode(attributes.permissions()));
+            writer.expect(attributes.size());
             if (copy(file, path, attributes)) {
                 writer.end();
             } else {

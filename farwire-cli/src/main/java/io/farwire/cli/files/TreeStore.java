@@ -54,6 +54,11 @@ final class TreeStore implements RecordParser.Sink, AutoCloseable {
     }
 
     @Override
+    public void expect(long bytes) throws Failure {
+        Objects.requireNonNull(partial).reserve(bytes);
+    }
+
+    @Override
     public void data(ByteBuffer bytes) throws Failure {
         throwIfFailed();
         Objects.requireNonNull(partial).write(bytes);

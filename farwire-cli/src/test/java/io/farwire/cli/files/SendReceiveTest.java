@@ -208,4 +208,16 @@ class SendReceiveTest {
             return TransferResult.decode(answer.toByteArray());
         }
     }
+
+    @Test
+    void aKeyOnTheCommandLineEncryptsAndBothKindsOfOutputSaySo(@TempDir Path folder) throws IOException {
+        Path key = Files.writeString(folder.resolve("key"), "the-key-of-this-year");
+        try (Child receive = Farwire.start(
+                        "receive", "tcp://127.0.0.1:0", "--into", folder.resolve("in"), "--once", "--key-file", key);
+                Child send = Farwire.start(
+                        "send", key, "--to", Farwire.address(receive), "--key", "the-key-of-this-year", "--json")) {
+            assertThat(Farwire.field(send, "encrypted")).isEqualTo("true");
+            assertThat(receive.awaitSuccess().stdout()).contains(", encrypted.");
+        }
+    }
 }

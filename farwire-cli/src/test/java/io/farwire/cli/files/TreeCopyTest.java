@@ -208,4 +208,21 @@ class TreeCopyTest {
             warnings.add(complaint);
         }
     }
+
+    @Test
+    void aFileThatDoesNotFitIsRefusedWithTheFiguresBeforeItIsSent(@TempDir Path into) throws IOException {
+        long most = into.toFile().getUsableSpace() / 4 * 3;
+        try (var first = new TreeStore(into, false, Runnable::run);
+                var second = new TreeStore(into, false, Runnable::run)) {
+            first.begin(new byte[] {'a'}, 0644);
+            assertThatThrownBy(() -> first.expect(1L << 60))
+                    .hasMessageMatching(".*'a': it needs 1 EiB, and .*B is free\\..*");
+            first.expect(most);
+            second.begin(new byte[] {'b'}, 0644);
+            assertThatThrownBy(() -> second.expect(most)).hasMessageContaining("other files that are arriving");
+            first.abandon();
+            second.expect(most);
+        }
+        assertThat(into).isEmptyDirectory();
+    }
 }

@@ -66,8 +66,9 @@ final class ConnectionLinks {
         return delivery == null ? handshake.link() : delivery;
     }
 
+    /** A card cannot encrypt what it moves by itself. So with encryption frames carry everything, and the peer is given no remote key. */
     RemoteMemory remoteMemory() {
-        return delivery == null ? RemoteMemory.NONE : delivery;
+        return delivery == null || handshake.security().isEncrypted() ? RemoteMemory.NONE : delivery;
     }
 
     /** Takes over the links, from their next frame on. The other two are as in {@link Delivery.Owner}. */

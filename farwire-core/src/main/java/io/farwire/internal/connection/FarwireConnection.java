@@ -3,6 +3,7 @@ package io.farwire.internal.connection;
 import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Completion;
+import io.farwire.ConnectionSecurity;
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.Grant;
@@ -160,6 +161,11 @@ final class FarwireConnection implements StreamConnection, PathControl {
     @Override
     public long peerIncarnation() {
         return handshake.greeting().incarnation();
+    }
+
+    @Override
+    public ConnectionSecurity security() {
+        return handshake.security();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package io.farwire.internal.connection;
 
+import io.farwire.ConnectionSecurity;
 import io.farwire.Fallback;
 import io.farwire.internal.delivery.PathFinder;
 import io.farwire.internal.transport.Link;
@@ -28,7 +29,8 @@ public record HandshakeResult(
         InetSocketAddress remoteAddress,
         Hello peer,
         Greeting greeting,
-        List<Fallback> fallbacks) {
+        List<Fallback> fallbacks,
+        ConnectionSecurity security) {
 
     /** How messages name the connection. */
     String name() {

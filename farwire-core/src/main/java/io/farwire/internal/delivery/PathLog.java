@@ -5,6 +5,7 @@ import io.farwire.Metric;
 import io.farwire.PathStats;
 import io.farwire.internal.runtime.config.parse.UserText;
 import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.LogLimiter;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.runtime.stats.PathSnapshot;
 import io.farwire.internal.runtime.stats.Recorder;
@@ -26,19 +27,13 @@ final class PathLog {
     /** A sound peer stays below this, since it backs off. */
     private static final int MOST_LINES_PER_MINUTE = 64;
 
-    private static final long MINUTE_NANOS = 60_000_000_000L;
-
-    private final LongSupplier clock;
+    private final LogLimiter limiter;
     private final InetSocketAddress peer;
     private final Counters counters;
     private final List<Entry> entries = new CopyOnWriteArrayList<>();
 
-    private long minuteStart;
-    private int lines;
-
     PathLog(InetSocketAddress peer, Counters counters, LongSupplier clock) {
-        this.clock = clock;
-        minuteStart = clock.getAsLong();
+        limiter = new LogLimiter(MOST_LINES_PER_MINUTE, clock);
         this.peer = peer;
         this.counters = counters;
     }
@@ -81,7 +76,7 @@ final class PathLog {
         if (isSpare && !isBack) {
             // Every busy connection does this, so it is no news.
             Log.debug(() -> line + " It is there to share the traffic.");
-        } else if (mayLog()) {
+        } else if (limiter.tryAcquire()) {
             Log.info(line + (isBack ? " It takes the place of one that failed." : " It is the best that answers."));
         }
     }
@@ -91,19 +86,10 @@ final class PathLog {
         PathSnapshot failed = describe(path, false);
         counters.add(Metric.PATHS_FAILED, 1);
         Recorder.pathChanged(peer, failed, cause.getMessage());
-        if (mayLog()) {
+        if (limiter.tryAcquire()) {
             Log.warn("The connection to %s has lost a path, %s, and %s. %s"
                     .formatted(UserText.address(peer), failed, sequel, cause.getMessage()));
         }
-    }
-
-    private boolean mayLog() {
-        long now = clock.getAsLong();
-        if (now - minuteStart >= MINUTE_NANOS) {
-            minuteStart = now;
-            lines = 0;
-        }
-        return lines++ < MOST_LINES_PER_MINUTE;
     }
 
     private static PathSnapshot describe(Path path, boolean isUp) {

@@ -89,6 +89,13 @@ final class PathMonitor {
         }
     }
 
+    /** The peer has outlived this failure. */
+    void dropDoubt(FarwireException cause) {
+        if (cause.equals(doubt)) {
+            doubt = null;
+        }
+    }
+
     void onPathAdded() {
         doubt = null;
         paths.forEach(path -> path.suspicion.forgetQuestion());

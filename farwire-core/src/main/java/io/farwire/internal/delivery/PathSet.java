@@ -295,7 +295,7 @@ final class PathSet {
         if (!live.contains(path)) {
             return;
         }
-        boolean lostFrames = sender.isActive(path) && !path.canReplay();
+        boolean lostFrames = path.link.hasLostInput() || (sender.isActive(path) && !path.canReplay());
         if (!recovering || lostFrames || cause.code() == Code.PROTOCOL || path.link.wasClosedByPeer()) {
             lose(cause);
             return;
@@ -457,6 +457,7 @@ final class PathSet {
 
         @Override
         public void onFailed(Path path, FarwireException cause) {
+            monitor.dropDoubt(cause);
             boolean hasSocket = settings.allowsTcp() && !live.isEmpty();
             log.failed(
                     path,

@@ -3,7 +3,4 @@
  * sent until the peer has taken it, replays that when a path fails, cuts large transfers across the cards, and holds all remote
  * keys. Shared memory and plain TCP bypass it. Only the connection's loop may use what does not say otherwise.
  */
-@NullMarked
 package io.farwire.internal.delivery;
-
-import org.jspecify.annotations.NullMarked;

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 /** The end that dialled. It alone decides which transport is used, so the ends cannot disagree. */
 public final class ClientHandshake extends Handshake {
 
+    private static final int NO_ATTEMPT = 0;
+
     private final Iterator<Transport> untried = List.of(Transport.values()).iterator();
     private final List<Fallback> fallbacks = new ArrayList<>();
     private final RouteChooser chooser = new RouteChooser();
@@ -45,30 +47,43 @@ public final class ClientHandshake extends Handshake {
     @Override
     void onStep(int type, ByteBuffer body) throws FarwireException {
         switch (type) {
-            case Frames.CHALLENGE -> {
-                challenged(body, Frames.WELCOME);
-                byte[] greeting = offer.greeting().encode();
-                send(Frames.GREETING, greeting, proofs().withEveryKey(HandshakeMac.Purpose.GREETING, greeting));
-            }
+            case Frames.CHALLENGE -> onChallenge(body);
             case Frames.WELCOME -> onWelcome(body);
             case Frames.REFUSAL -> throw refusal(body);
             case Frames.NOTE, Frames.KEEPALIVE, Frames.ABANDON -> {
+                int number = body.getInt();
                 if (search != null) {
-                    search.onFrame(type, body.getInt(), body);
+                    search.onFrame(type, number, body);
+                } else if (type == Frames.KEEPALIVE && number == NO_ATTEMPT) {
+                    giveUp();
                 }
             }
             default -> throw new ProtocolViolation("a handshake frame out of turn");
         }
     }
 
-    private void onWelcome(ByteBuffer body) throws FarwireException {
-        Greeting welcome = Greeting.decode(body);
-        if (!proofs().settleKey(HandshakeMac.Purpose.WELCOME, welcome.encode(), body)) {
-            throw Failures.undelivered(
-                    Code.AUTHENTICATION,
-                    "The listener did not prove that it has the key. Give both ends the same key.");
+    private void onChallenge(ByteBuffer body) throws FarwireException {
+        // A sound listener has refused by now, so something on the path may be asking for a downgrade.
+        String mismatch = credentialsMismatch();
+        if (mismatch != null) {
+            throw Failures.undelivered(Code.AUTHENTICATION, "This end refuses the listener: " + mismatch);
         }
-        greeted(welcome);
+        challenged(body);
+    }
+
+    @Override
+    void onAuthenticated() {
+        send(Frames.GREETING, encode(offer.greeting()));
+    }
+
+    @Override
+    void onUntrusted(FarwireException why) {
+        fail(why);
+    }
+
+    private void onWelcome(ByteBuffer body) {
+        greeted(Greeting.decode(body));
+        settleEncryption();
         tryNext();
     }
 
@@ -99,6 +114,16 @@ public final class ClientHandshake extends Handshake {
                 return;
             }
         }
+        if (fallbacks.stream().anyMatch(fallback -> fallback.reason() == Fallback.Reason.NO_ANSWER)) {
+            // A listener that is closing drops the new path too, and then the transport is not to blame.
+            search = null;
+            send(Frames.KEEPALIVE, HandshakeCodec.number(NO_ATTEMPT));
+        } else {
+            giveUp();
+        }
+    }
+
+    private void giveUp() {
         fail(Failures.undelivered(Code.TRANSPORT_UNAVAILABLE, explainFailure()));
     }
 

@@ -1,11 +1,20 @@
 package io.farwire.internal.handshake;
 
+import io.farwire.ConnectionSecurity;
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
 import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.delivery.PathFinder;
+import io.farwire.internal.delivery.encryption.EncryptedLink;
+import io.farwire.internal.delivery.encryption.SessionKeys;
+import io.farwire.internal.handshake.auth.Authenticator;
+import io.farwire.internal.handshake.auth.KeyExchange;
+import io.farwire.internal.handshake.auth.NoiseExchange;
+import io.farwire.internal.handshake.auth.Protection;
+import io.farwire.internal.handshake.auth.TlsExchange;
+import io.farwire.internal.runtime.config.Credentials;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -18,6 +27,7 @@ import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
@@ -25,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What the two ends of a handshake have in common. It takes a first link to an {@link HandshakeResult}, or closes it. The
- * client speaks first at every step: hello, challenge, greeting, a search on each better transport, commit.
+ * client speaks first at every step: hello, challenge, key exchange, greeting, a search on each better transport, commit.
  */
 public abstract sealed class Handshake implements Link.Receiver permits ClientHandshake, ServerHandshake {
     /** The reasons of {@code REFUSAL}, by their number on the wire. */
@@ -35,6 +45,9 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     public interface Outcome {
         /** For a client: a listener has answered with its hello. */
         default void reached() {}
+
+        /** For a server: it has turned the peer away, which will be told why. */
+        default void refused(InetSocketAddress peer, FarwireException why) {}
 
         /** Must give both links new receivers before it returns. If it throws, the handshake fails after all. */
         void agreed(HandshakeResult result);
@@ -55,7 +68,14 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     private final Outcome outcome;
     private final RetryingTask cleanup;
     private @Nullable BootstrapLink link;
+
+    /** The first link again, for as long as it is encrypted. */
+    private @Nullable EncryptedLink encrypted;
+
     private @Nullable Hello peer;
+    private @Nullable Authenticator authenticator;
+    private @Nullable SessionKeys keys;
+    private Protection protection = Protection.NONE;
     private @Nullable HandshakeMac proofs;
     private @Nullable Greeting peerGreeting;
     private @Nullable Peering peering;
@@ -76,15 +96,6 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         offer.random().nextBytes(nonce);
     }
 
-    /** Loads the JDK's cryptography, which reads files on first use and stays broken if it cannot. */
-    public static void prepareKeys() {
-        try {
-            var _ = HandshakeMac.newMac(new byte[HandshakeMac.PROOF_BYTES]);
-        } catch (IllegalStateException _) {
-            // A handshake that needs a key will say so.
-        }
-    }
-
     public final void start(Opener opener) {
         try {
             link = opener.open(offer.context(), this);
@@ -96,6 +107,12 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     abstract boolean isClient();
 
     abstract void onHello();
+
+    /** The peer has proved itself, or neither end has credentials. The greetings come next. */
+    abstract void onAuthenticated();
+
+    /** This end's key exchange does not accept the peer. */
+    abstract void onUntrusted(FarwireException why);
 
     /** A frame that is in its turn. */
     abstract void onStep(int type, ByteBuffer body) throws FarwireException;
@@ -122,10 +139,15 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
                 peer = Hello.decode(body);
                 onHello();
             } else {
-                boolean inTurn =
-                        peerGreeting != null || tag == expected || tag == (isClient() ? Frames.REFUSAL : Frames.RESUME);
+                boolean inTurn = peerGreeting != null
+                        || Frames.type(tag) == expected
+                        || (isClient() ? tag == Frames.REFUSAL : tag == Frames.RESUME && expected == Frames.CHALLENGE);
                 Protocol.check(inTurn, "a handshake frame out of turn");
-                onStep(tag, body);
+                if (Frames.type(tag) == Frames.KEY_EXCHANGE && expected == Frames.KEY_EXCHANGE) {
+                    Objects.requireNonNull(authenticator).onFrame(tag, body);
+                } else {
+                    onStep(tag, body);
+                }
             }
         } catch (FarwireException | RuntimeException | Error thrown) {
             fail(thrown);
@@ -144,40 +166,144 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         return peerGreeting != null;
     }
 
-    final void challenged(ByteBuffer body, int next) {
-        Protocol.check(proofs == null, "a second challenge");
-        byte[] theirs = HandshakeCodec.take(body, HandshakeMac.NONCE_BYTES);
-        List<byte[]> keys = offer.settings().keys();
-        Hello own = offer.context().hello();
-        proofs = isClient()
-                ? new HandshakeMac(keys, own, peer(), nonce, theirs)
-                : new HandshakeMac(keys, peer(), own, theirs, nonce);
-        expected = next;
+    /** Why the ends cannot prove themselves to each other, as said of the listener. Null if they can, or need not. */
+    final @Nullable String credentialsMismatch() {
+        int own = offer.context().hello().credentials();
+        int listeners = isClient() ? peer().credentials() : own;
+        if (own == peer().credentials()) {
+            return null;
+        }
+        return switch (listeners) {
+            case 0 -> "It has no key or certificate, so it cannot prove one. Give both ends the same kind, or neither.";
+            case Hello.SHARED_KEY ->
+                "It requires a key. Give this end the same one, with --key, --key-file or the setting key-file.";
+            default ->
+                "It requires a certificate. Give this end one, with the settings tls.certificate, tls.private-key and tls.ca.";
+        };
     }
 
-    /** The peer has proved the key, and may now have resources spent on it. */
+    /** Both nonces are known, and the ends have the same kind of credentials. */
+    final void challenged(ByteBuffer body) {
+        Protocol.check(expected == Frames.CHALLENGE, "a second challenge");
+        byte[] theirs = HandshakeCodec.take(body, HandshakeMac.NONCE_BYTES);
+        byte[] nonces = inOrder(nonce, theirs);
+        // A card may have lowered the credits in the hello that the peer saw.
+        byte[] prologue = HandshakeCodec.join(
+                inOrder(
+                        offer.context().hello().withCredits(0).encodeFrame(),
+                        peer().withCredits(0).encodeFrame()),
+                nonces);
+        switch (offer.settings().credentials()) {
+            case Credentials.None _ -> expectGreeting(new HandshakeMac(nonces, null));
+            case Credentials.Keys shared ->
+                authenticate(new NoiseExchange(shared.current(), prologue, offer.random(), isClient()), nonces);
+            case Credentials.Certificates tls ->
+                authenticate(new TlsExchange(tls.current(), prologue, isClient() ? offer.serverName() : null), nonces);
+        }
+    }
+
+    /** The client's part first. */
+    private byte[] inOrder(byte[] own, byte[] theirs) {
+        return isClient() ? HandshakeCodec.join(own, theirs) : HandshakeCodec.join(theirs, own);
+    }
+
+    private void authenticate(KeyExchange exchange, byte[] nonces) {
+        expected = Frames.KEY_EXCHANGE;
+        authenticator = new Authenticator(exchange, link(), loop, offer.workers(), new Authenticator.Outcome() {
+            @Override
+            public void authenticated(KeyExchange.Result result) {
+                keys = new SessionKeys(result.secret(), isClient());
+                protection = new Protection(true, true, result.peerCertificates());
+                encrypted = keys.encrypt(link(), 0, loop, Handshake.this);
+                expectGreeting(new HandshakeMac(nonces, keys.proofKey()));
+            }
+
+            @Override
+            public void failed(Throwable cause) {
+                try {
+                    if (cause instanceof FarwireException untrusted) {
+                        onUntrusted(untrusted);
+                    } else {
+                        fail(cause);
+                    }
+                } catch (RuntimeException | Error thrown) {
+                    fail(thrown);
+                }
+            }
+        });
+        if (isClient()) {
+            authenticator.start();
+        }
+    }
+
+    private void expectGreeting(HandshakeMac settled) {
+        proofs = settled;
+        expected = isClient() ? Frames.WELCOME : Frames.GREETING;
+        onAuthenticated();
+    }
+
+    /** The wish to do without encryption travels encrypted, so nobody on the path can add it. */
+    final byte[] encode(Greeting own) {
+        return (keys != null && offer.settings().trustsFabric() ? own.trustingFabric() : own).encode();
+    }
+
+    private boolean staysEncrypted(Greeting theirs) {
+        return !(offer.settings().trustsFabric() && theirs.trustsFabric());
+    }
+
+    /** For once the {@code WELCOME} has passed. On a trusted fabric it was the last record. */
+    final void settleEncryption() {
+        if (encrypted != null && peering().encryption() == null) {
+            if (!encrypted.isFlushed()) {
+                throw noSpace();
+            }
+            encrypted = null;
+            link().deliverTo(this);
+        }
+    }
+
+    final ConnectionSecurity security() {
+        return protection;
+    }
+
+    /** Where this end's frames go. */
+    private Link channel() {
+        return encrypted != null ? encrypted : link();
+    }
+
+    /** The peer has proved itself, and may now have resources spent on it. */
     final void greeted(Greeting greeting) {
         Protocol.check(peerGreeting == null, "a second greeting");
         peerGreeting = greeting;
         int failoverPort =
                 link().transport() == Transport.TCP ? 0 : (isClient() ? greeting : offer.greeting()).failoverPort();
         peering = new Peering(
-                offer, proofs(), isClient(), link().localAddress(), link().remoteAddress(), peer(), failoverPort);
+                offer,
+                proofs(),
+                isClient(),
+                link().localAddress(),
+                link().remoteAddress(),
+                peer(),
+                failoverPort,
+                staysEncrypted(greeting) ? keys : null);
     }
 
     final void send(int type, byte[]... parts) {
-        if (!over && !link().send(type, HandshakeCodec.join(parts))) {
-            sendFailed = true;
-            // A link that has just failed has no space either, so this is no proof that the peer broke the protocol.
-            throw new UncheckedIOException(Failures.undelivered(
-                    Code.LINK_FAILED,
-                    "The handshake could not go on: the link has failed, or the peer does not read."));
+        if (!over && !channel().send(type, HandshakeCodec.join(parts))) {
+            throw noSpace();
         }
+    }
+
+    private UncheckedIOException noSpace() {
+        sendFailed = true;
+        // A link that has just failed has no space either, so this is no proof that the peer broke the protocol.
+        return new UncheckedIOException(Failures.undelivered(
+                Code.LINK_FAILED, "The handshake could not go on: the link has failed, or the peer does not read."));
     }
 
     /** Settles on the attempt's link, or on the first link if there is no attempt. */
     final void agree(@Nullable UpgradeAttempt upgrade, List<Fallback> fallbacks) {
-        BootstrapLink first = link();
+        Link first = channel();
         Link data = upgrade == null ? first : upgrade.link();
         Fallback rdmaFailure = fallbacks.stream()
                 .filter(fallback -> fallback.transport() == Transport.RDMA)
@@ -196,11 +322,12 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
                 upgrade == null ? null : first,
                 changesPaths ? newFinder(rdmaFailure) : null,
                 allowsTcp,
-                first.localAddress(),
-                first.remoteAddress(),
+                link().localAddress(),
+                link().remoteAddress(),
                 peer(),
                 Objects.requireNonNull(peerGreeting),
-                fallbacks);
+                fallbacks,
+                encrypted == null || data.transport() == Transport.SHM ? protection.unencrypted() : protection);
         over = true;
         try {
             outcome.agreed(result);
@@ -225,7 +352,11 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
     }
 
     @Override
-    public final void onSpace() {}
+    public final void onSpace() {
+        if (authenticator != null) {
+            authenticator.onSpace();
+        }
+    }
 
     @Override
     public final void onBroken(FarwireException cause) {
@@ -250,6 +381,9 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         if (!over) {
             over = true;
             failure = cause;
+            if (authenticator != null) {
+                authenticator.close();
+            }
             closeAttempts();
             cleanup.schedule();
         }
@@ -263,7 +397,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
             if (!linkIsBroken) {
                 handOver(link);
             }
-            link.close();
+            channel().close();
         }
         outcome.failed(explain(Failures.of(Objects.requireNonNull(failure))));
     }

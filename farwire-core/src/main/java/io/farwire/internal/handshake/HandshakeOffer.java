@@ -7,6 +7,7 @@ import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.wire.Greeting;
 import java.util.Map;
+import java.util.concurrent.Executor;
 import java.util.random.RandomGenerator;
 
 /**
@@ -14,17 +15,29 @@ import java.util.random.RandomGenerator;
  *
  * @param upgrades those that this process can try at all
  * @param tcp for dialling again
+ * @param serverName for a client, the host as the application named it
  */
 public record HandshakeOffer(
         HandshakeSettings settings,
         RandomGenerator random,
+        Executor workers,
         LinkContext context,
         Greeting greeting,
         Map<Transport, Upgrade> upgrades,
         Bootstrap tcp,
-        ResumableConnections resumable) {
+        ResumableConnections resumable,
+        String serverName) {
     /** As {@link Greeting#withFailoverPort}. */
     public HandshakeOffer withFailoverPort(int port) {
-        return new HandshakeOffer(settings, random, context, greeting.withFailoverPort(port), upgrades, tcp, resumable);
+        return new HandshakeOffer(
+                settings,
+                random,
+                workers,
+                context,
+                greeting.withFailoverPort(port),
+                upgrades,
+                tcp,
+                resumable,
+                serverName);
     }
 }

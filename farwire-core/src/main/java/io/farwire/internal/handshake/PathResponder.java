@@ -6,6 +6,7 @@ import io.farwire.Transport;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.transport.Bootstrap;
+import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Frames;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -120,8 +121,13 @@ final class PathResponder {
             socket.discard();
             throw thrown;
         }
-        attempt.linked(socket.admit(peering.offer().context(), attempt));
-        attempt.send(Frames.RESUME, new byte[0]);
+        Link link = socket.admit(peering.offer().context(), attempt);
+        try {
+            // The last frame in the clear.
+            link.send(Frames.RESUME, new byte[0]);
+        } finally {
+            attempt.linked(link);
+        }
     }
 
     private Pending admit(int number, Transport transport, UpgradeAttempt.Signalling reply) {

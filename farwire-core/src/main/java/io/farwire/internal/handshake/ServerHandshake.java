@@ -17,6 +17,7 @@ import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Greeting;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.security.cert.X509Certificate;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,13 +25,14 @@ import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The end that listened. It spends nothing on a peer until that has proved the key and been accepted. */
+/** The end that listened. It spends nothing on a peer until that has proved itself and been accepted. */
 public final class ServerHandshake extends Handshake {
     /** A refused client hangs up when it has read why. One that does not is dropped after this. */
     private static final Duration REFUSAL_LINGER = Duration.ofSeconds(2);
 
     private final Consumer<Handler> onAccepted;
     private final Acceptor acceptor;
+    private final Outcome outcome;
 
     private final Timer linger;
     private @Nullable FarwireException refusal;
@@ -44,6 +46,7 @@ public final class ServerHandshake extends Handshake {
     public ServerHandshake(HandshakeOffer offer, Acceptor acceptor, Consumer<Handler> onAccepted, Outcome outcome) {
         super(offer, outcome);
         this.acceptor = acceptor;
+        this.outcome = outcome;
         this.onAccepted = onAccepted;
         this.welcome = offer.greeting();
         this.linger = new Timer(loop, () -> fail(Objects.requireNonNull(refusal)));
@@ -61,10 +64,7 @@ public final class ServerHandshake extends Handshake {
     void onStep(int type, ByteBuffer body) {
         Protocol.check(refusal == null, "more after it was refused");
         switch (type) {
-            case Frames.CHALLENGE -> {
-                challenged(body, Frames.GREETING);
-                send(Frames.CHALLENGE, nonce);
-            }
+            case Frames.CHALLENGE -> onChallenge(body);
             case Frames.GREETING -> onGreeting(body);
             case Frames.RESUME -> onResume(body);
             case Frames.TRY, Frames.NOTE, Frames.KEEPALIVE, Frames.ABANDON -> {
@@ -74,6 +74,24 @@ public final class ServerHandshake extends Handshake {
             case Frames.COMMIT -> onCommit(body.getInt(), body);
             default -> throw new ProtocolViolation("a handshake frame out of turn");
         }
+    }
+
+    private void onChallenge(ByteBuffer body) {
+        String mismatch = credentialsMismatch();
+        if (mismatch != null) {
+            refuse(Code.AUTHENTICATION, mismatch);
+        } else {
+            challenged(body);
+            send(Frames.CHALLENGE, nonce);
+        }
+    }
+
+    @Override
+    void onAuthenticated() {}
+
+    @Override
+    void onUntrusted(FarwireException why) {
+        refuse(why.code(), why.getMessage());
     }
 
     private void onCommit(int path, ByteBuffer body) {
@@ -126,11 +144,6 @@ public final class ServerHandshake extends Handshake {
 
     private void onGreeting(ByteBuffer body) {
         Greeting greeting = Greeting.decode(body);
-        boolean offersKey = body.hasRemaining();
-        if (!proofs().settleKey(HandshakeMac.Purpose.GREETING, greeting.encode(), body)) {
-            refuse(Code.AUTHENTICATION, keyProblem(offersKey));
-            return;
-        }
         greeted(greeting);
         try {
             onAccepted.accept(
@@ -146,17 +159,8 @@ public final class ServerHandshake extends Handshake {
             refuse(Code.REJECTED, "Its acceptor threw " + thrown.getClass().getName() + ".");
             return;
         }
-        byte[] answer = welcome.encode();
-        send(Frames.WELCOME, answer, proofs().withEveryKey(HandshakeMac.Purpose.WELCOME, answer));
-    }
-
-    private String keyProblem(boolean offersKey) {
-        if (!offersKey) {
-            return "It requires a key. Give this end the same one, with --key-file or the setting key-file.";
-        }
-        return proofs().hasKey()
-                ? "The key is not one of its own. Give both ends the same key."
-                : "It has no key, so it cannot prove one. Give both ends the same key, or neither.";
+        send(Frames.WELCOME, encode(welcome));
+        settleEncryption();
     }
 
     private void refuse(Code code, String reason) {
@@ -166,6 +170,7 @@ public final class ServerHandshake extends Handshake {
         refusal = new FarwireException(code, "The peer was refused: " + reason);
         send(Frames.REFUSAL, HandshakeCodec.of(REFUSALS.indexOf(code)), HandshakeCodec.text(reason));
         linger.start(REFUSAL_LINGER);
+        outcome.refused(link().remoteAddress(), new FarwireException(code, reason));
     }
 
     private static List<Fallback> fallbacks(ByteBuffer body) {
@@ -210,6 +215,11 @@ public final class ServerHandshake extends Handshake {
         @Override
         public InetSocketAddress address() {
             return link().remoteAddress();
+        }
+
+        @Override
+        public List<X509Certificate> certificates() {
+            return security().peerCertificates();
         }
 
         @Override

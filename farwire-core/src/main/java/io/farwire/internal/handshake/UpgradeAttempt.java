@@ -155,7 +155,13 @@ final class UpgradeAttempt implements Upgrade.Host, Link.Receiver {
     @Override
     public void linked(Link fresh) {
         link = fresh;
-        fresh.deliverTo(this);
+        try {
+            link = peering.protect(fresh, number, this);
+        } catch (RuntimeException | Error thrown) {
+            fresh.deliverTo(this);
+            close();
+            owner.crash(thrown);
+        }
         if (closed) {
             cleanup.schedule();
         } else if (isClient()) {

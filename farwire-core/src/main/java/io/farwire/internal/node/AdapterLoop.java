@@ -38,8 +38,14 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
         Handshake.Opener opener = (context, receiver) -> node.transports()
                 .bootstrap(target.bootstrap(), target.onReached())
                 .dial(context, target.from(), target.to(), receiver);
-        Connector connector =
-                new Connector(nodeLoop, offer(options, greeting), "The peer", overTcp, handler, _ -> {}, onFailure);
+        Connector connector = new Connector(
+                nodeLoop,
+                offer(options, greeting, target.to().getHostString()),
+                "The peer",
+                overTcp,
+                handler,
+                _ -> {},
+                onFailure);
         Attempt attempt = connector::cancel;
         connector.start(opener);
         return attempt;
@@ -58,7 +64,8 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
         Attempt attempt;
         try {
             InboundHandshake.Owner owner = new Admission(acceptor, onFailure);
-            inbound = new InboundHandshake(nodeLoop, offer(options, new byte[0]), peer.table(), peer.incoming(), owner);
+            inbound = new InboundHandshake(
+                    nodeLoop, offer(options, new byte[0], ""), peer.table(), peer.incoming(), owner);
             attempt = inbound::cancel;
             inbound.enterTable();
         } catch (OutOfMemoryError thrown) {
@@ -70,10 +77,10 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
         return attempt;
     }
 
-    private HandshakeOffer offer(Options options, byte[] greeting) {
+    private HandshakeOffer offer(Options options, byte[] greeting, String host) {
         Transport only = options.transport();
         Address.Scheme scheme = only == null ? Address.Scheme.AUTO : Address.Scheme.valueOf(only.name());
-        HandshakeOffer offer = node.transports().offer(scheme, events(), greeting, options.key());
+        HandshakeOffer offer = node.transports().offer(scheme, events(), greeting, options.key(), host);
         return options.failoverPort() == 0 ? offer : offer.withFailoverPort(options.failoverPort());
     }
 

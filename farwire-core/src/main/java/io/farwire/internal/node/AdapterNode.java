@@ -2,7 +2,7 @@ package io.farwire.internal.node;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.connection.stream.AdapterPool;
-import io.farwire.internal.handshake.Handshake;
+import io.farwire.internal.handshake.auth.Authenticator;
 import io.farwire.internal.runtime.loop.SharedFdOwnership;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.spi.BufferPool;
@@ -34,7 +34,7 @@ public final class AdapterNode implements HostedNode {
     public Binding bind(BootstrapTransport bootstrap, InetSocketAddress address) throws FarwireException {
         // A listener may have a key of its own, which the node has not prepared for.
         if (bootstrap == BootstrapTransport.TCP) {
-            Handshake.prepareKeys();
+            Authenticator.prepare();
         }
         Bootstrap.ServerEndpoint endpoint =
                 node.transports().bootstrap(bootstrap, _ -> {}).bind(address);

@@ -114,7 +114,7 @@ final class BoundListener implements Listener, LoopResource {
         try {
             NodeLoop place = placement.get();
 
-            HandshakeOffer offer = transports.offer(address.scheme(), place.eventLoop(), new byte[0], null);
+            HandshakeOffer offer = transports.offer(address.scheme(), place.eventLoop(), new byte[0], null, "");
             inbound = new InboundHandshake(place, offer, handshakes, incoming, new Admission());
             inbound.enterTable();
             started = place.eventLoop().submit(inbound::start);

@@ -50,7 +50,7 @@ public final class FarwireNode implements Node {
 
     private final NodeContext context;
     private final Transports transports;
-    private final NodeStats stats = new NodeStats();
+    private final NodeStats stats;
 
     private final NodeSettings settings;
     private final Duration closeTimeout;
@@ -80,6 +80,7 @@ public final class FarwireNode implements Node {
         this.settings = config.node();
         this.closeTimeout = config.connection().closeTimeout();
         this.platform = platform;
+        this.stats = new NodeStats(new RefusalLog(platform::nanoTime));
         settings.maxMemory().ifPresent(pool.budget()::limit);
         this.context = new NodeContext(config, pool, platform.workers(), platform.random());
         this.transports = new Transports(context, platform);
@@ -148,7 +149,7 @@ public final class FarwireNode implements Node {
         };
         Connector connector = new Connector(
                 nodeLoop,
-                transports.offer(address.scheme(), loop, greeting, null),
+                transports.offer(address.scheme(), loop, greeting, null, address.host()),
                 address.toString(),
                 true,
                 handler,

@@ -9,6 +9,7 @@ import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.Timer;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 
 /** Runs one handshake on its loop: keeps the loop open, enforces the deadline, and makes the connection. */
@@ -62,6 +63,11 @@ abstract sealed class HandshakeDriver implements LoopResource, Handshake.Outcome
     @Override
     public final void abort() {
         giveUp(Code.CLOSED, "This end gave the handshake up, or its node is closed.");
+    }
+
+    @Override
+    public final void refused(InetSocketAddress peer, FarwireException why) {
+        nodeLoop.refused(peer, why);
     }
 
     private void timeOut() {

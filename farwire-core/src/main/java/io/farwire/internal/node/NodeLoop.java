@@ -11,6 +11,7 @@ import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.transport.LinkContext;
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -72,6 +73,10 @@ final class NodeLoop {
     /** A handshake or a connection no longer promises its peer a window. Any thread. */
     void windowClosed() {
         transports.windowClosed();
+    }
+
+    void refused(InetSocketAddress peer, FarwireException why) {
+        stats.refused(peer, why);
     }
 
     /** Any thread. */

@@ -10,6 +10,7 @@ import io.farwire.internal.connection.ManagedConnection;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.stats.Snapshot;
+import java.net.InetSocketAddress;
 import java.util.EnumMap;
 import java.util.HashSet;
 import java.util.List;
@@ -25,6 +26,16 @@ final class NodeStats {
     private final Map<Fallback.Reason, Long> fallbacks = new EnumMap<>(Fallback.Reason.class);
 
     private final Set<Fallback.Reason> warned = ConcurrentHashMap.newKeySet();
+
+    private final RefusalLog refusals;
+
+    NodeStats(RefusalLog refusals) {
+        this.refusals = refusals;
+    }
+
+    void refused(InetSocketAddress peer, FarwireException why) {
+        refusals.add(peer, why);
+    }
 
     void opened(ManagedConnection session) {
         Connection connection = session.connection();
@@ -75,6 +86,7 @@ final class NodeStats {
             values.put(metric, value);
         }
         values.putAll(ofNode);
+        values.put(Metric.PEERS_REFUSED, refusals.count());
         return new Snapshot(values, fallbacks, portCounters);
     }
 }

@@ -1,10 +1,11 @@
 package io.farwire.internal.node;
 
 import io.farwire.Transport;
-import io.farwire.internal.handshake.Handshake;
+import io.farwire.internal.handshake.auth.Authenticator;
 import io.farwire.internal.runtime.concurrent.Threads;
 import io.farwire.internal.runtime.concurrent.Workers;
 import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.Credentials;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Poller;
@@ -21,7 +22,6 @@ import io.farwire.internal.transport.shm.ShmUpgrade;
 import io.farwire.internal.transport.tcp.TcpBootstrap;
 import io.farwire.internal.transport.tcp.UnixBootstrap;
 import io.farwire.spi.SystemCalls;
-import java.io.UncheckedIOException;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Optional;
@@ -59,8 +59,8 @@ public final class RealPlatform implements Platform {
         if (useNative && config.node().transports().contains(Transport.RDMA)) {
             VerbsFabric.prepare();
         }
-        if (!config.secrets().isEmpty()) {
-            Handshake.prepareKeys();
+        if (!config.credentials().equals(Credentials.NONE)) {
+            Authenticator.prepare();
         }
     }
 

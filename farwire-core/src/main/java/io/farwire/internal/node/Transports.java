@@ -83,8 +83,9 @@ final class Transports {
         };
     }
 
-    /** What this end brings to one handshake. Its window counts until {@link #windowClosed()}. */
-    HandshakeOffer offer(Address.Scheme scheme, EventLoop loop, byte[] application, byte @Nullable [] onlyKey) {
+    /** What this end brings to one handshake. Its window counts until {@link #windowClosed()}. A server has no {@code host} to give. */
+    HandshakeOffer offer(
+            Address.Scheme scheme, EventLoop loop, byte[] application, byte @Nullable [] onlyKey, String host) {
         Greeting greeting = new Greeting(incarnation, config.connection().maxGrants(), application);
         Set<Transport> allowed = switch (scheme) {
             case AUTO -> config.node().transports();
@@ -93,15 +94,12 @@ final class Transports {
             case TCP -> Set.of(Transport.TCP);
         };
         int window = budget.window(config.lane().receiveWindow(), windowOpened());
-        LinkContext context = new LinkContext(loop, Hello.of(config, allowed, window), new Counters());
+        Config own = onlyKey == null ? config : config.withOnly(onlyKey);
+        LinkContext context = new LinkContext(loop, Hello.of(own, allowed, window), new Counters());
+        // No certificate names the zone of an IPv6 address.
+        String serverName = host.contains("%") ? host.substring(0, host.indexOf('%')) : host;
         return new HandshakeOffer(
-                (onlyKey == null ? config : config.withOnly(onlyKey)).handshake(),
-                random,
-                context,
-                greeting,
-                upgrades,
-                tcp,
-                resumable);
+                own.handshake(), random, node.workers(), context, greeting, upgrades, tcp, resumable, serverName);
     }
 
     long registeredBytes() {

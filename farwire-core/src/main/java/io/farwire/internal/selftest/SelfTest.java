@@ -147,6 +147,9 @@ public final class SelfTest {
                 .findFirst()
                 .orElse("The connection is on " + connection.transport() + ".");
         require(connection.transport() == Transport.RDMA, why);
+        require(
+                !connection.security().isEncrypted(),
+                "The server insists on encryption, under which no card moves memory by itself. Start it without trusted-fabric = false.");
         return new CheckResult(name, true, 0, 0, "");
     }
 

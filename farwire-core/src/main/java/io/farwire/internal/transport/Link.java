@@ -16,8 +16,8 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Link extends FrameSink {
 
-    /** Every link carries frames with a body this long. */
-    int MIN_FRAME_BYTES = 1000;
+    /** Every link carries frames with a body this long, also inside a record in the smallest packet. */
+    int MIN_FRAME_BYTES = 976;
 
     Transport transport();
 
@@ -88,6 +88,11 @@ public interface Link extends FrameSink {
 
     /** Once the link has broken, whether the peer closed it in good order, as its kernel does a socket when the process ends. */
     default boolean wasClosedByPeer() {
+        return false;
+    }
+
+    /** Once the link has broken, whether it dropped something that the peer may count as taken, so that no replay can make up for it. */
+    default boolean hasLostInput() {
         return false;
     }
 

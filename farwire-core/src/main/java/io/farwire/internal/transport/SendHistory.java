@@ -1,5 +1,6 @@
 package io.farwire.internal.transport;
 
+import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 
 /** The frames that a link keeps until the peer's software has taken them. Sizes count each frame's footprint. */
@@ -17,4 +18,13 @@ public interface SendHistory {
 
     /** Shows the frames that are kept, oldest first. It works on a broken link, but not on a closed one. */
     void forEachUnacknowledged(Visitor visitor);
+
+    /** Shows the frames that this end has written in a range. It checks nothing. */
+    static void forEachFrame(MemorySegment memory, long start, long end, Visitor visitor) {
+        for (long offset = start; offset < end; ) {
+            long header = memory.get(Wire.LONG, offset);
+            visitor.visit(Wire.tag(header), memory, offset + Wire.HEADER_BYTES, Wire.length(header));
+            offset += Wire.footprint(Wire.length(header));
+        }
+    }
 }

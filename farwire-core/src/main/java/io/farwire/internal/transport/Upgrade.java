@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Upgrade {
     /** The longest note. */
-    int MAX_NOTE_BYTES = 960;
+    int MAX_NOTE_BYTES = 940;
 
     /** The most notes that one end may send in an attempt. */
     int MAX_NOTES = 8;

@@ -53,6 +53,9 @@ public final class Frames {
     public static final int MOVED = 0x57;
     public static final int MORE_PATHS = 0x58;
 
+    /** Other frames, encrypted. An encrypted path carries nothing else. */
+    public static final int RECORD = 0x59;
+
     // The handshake, and the joining of later paths.
     public static final int CHALLENGE = 0x80;
     public static final int GREETING = 0x81;
@@ -65,6 +68,7 @@ public final class Frames {
     public static final int PROBE = 0x88;
     public static final int COMMIT = 0x89;
     public static final int RESUME = 0x8A;
+    public static final int KEY_EXCHANGE = 0x8B;
 
     public static final int MESSAGE_LANE = 0;
     public static final int REPLY_LANE = 1;

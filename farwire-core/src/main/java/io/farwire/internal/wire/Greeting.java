@@ -3,18 +3,20 @@ package io.farwire.internal.wire;
 import io.farwire.internal.runtime.failure.Protocol;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import org.jspecify.annotations.Nullable;
 
 /** What each end says about itself once the limits are known: the body of {@code GREETING} and {@code WELCOME}. */
 public final class Greeting {
     public static final int MAX_BYTES = 256;
 
     private static final char FAILOVER_PORT = 1;
+    private static final char TRUSTED_FABRIC = 2;
 
     private final long incarnation;
     private final int maxGrants;
     private final byte[] application;
 
-    /** Records of a type, a length and a value. Those of an unknown type are skipped, but kept, since proofs cover them. */
+    /** Records of a type, a length and a value. Those of an unknown type are skipped. */
     private final byte[] extensions;
 
     public Greeting(long incarnation, int maxGrants, byte[] application) {
@@ -64,26 +66,45 @@ public final class Greeting {
 
     /** For a listener on a card: names the TCP port at which its connections can go on if the card fails. */
     public Greeting withFailoverPort(int port) {
-        ByteBuffer extension = ByteBuffer.allocate(3 * Character.BYTES)
+        return extended(FAILOVER_PORT, new byte[] {(byte) port, (byte) (port >> Byte.SIZE)});
+    }
+
+    /** Asks the peer to do without encryption from here on. */
+    public Greeting trustingFabric() {
+        return extended(TRUSTED_FABRIC, new byte[0]);
+    }
+
+    private Greeting extended(char type, byte[] value) {
+        ByteBuffer all = ByteBuffer.allocate(extensions.length + 2 * Character.BYTES + value.length)
                 .order(ByteOrder.LITTLE_ENDIAN)
-                .putChar(FAILOVER_PORT)
-                .putChar((char) Character.BYTES)
-                .putChar((char) port);
-        return new Greeting(incarnation, maxGrants, application, extension.array());
+                .put(extensions)
+                .putChar(type)
+                .putChar((char) value.length)
+                .put(value);
+        return new Greeting(incarnation, maxGrants, application, all.array());
     }
 
     /** Zero if it names none. */
     public int failoverPort() {
+        ByteBuffer value = find(FAILOVER_PORT);
+        return value == null ? 0 : value.getChar();
+    }
+
+    public boolean trustsFabric() {
+        return find(TRUSTED_FABRIC) != null;
+    }
+
+    private @Nullable ByteBuffer find(char wanted) {
         for (ByteBuffer rest = ByteBuffer.wrap(extensions).order(ByteOrder.LITTLE_ENDIAN); rest.hasRemaining(); ) {
             int type = rest.getChar();
             int length = rest.getChar();
             Protocol.check(length <= rest.remaining(), "an extension that is longer than its greeting");
-            if (type == FAILOVER_PORT) {
-                return rest.getChar();
+            if (type == wanted) {
+                return rest.limit(rest.position() + length);
             }
             rest.position(rest.position() + length);
         }
-        return 0;
+        return null;
     }
 
     public long incarnation() {

@@ -4,6 +4,7 @@ import io.farwire.FarwireException;
 import io.farwire.Limits;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.Credentials;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -14,7 +15,7 @@ import java.util.Set;
  * What each end says first: a frame whose tag is the magic number. With its header it takes the 56 bytes of private
  * data that the connection manager carries. Every later version keeps this size and the first two fields.
  *
- * @param features a bit for each transport that the sender allows; unknown bits are ignored
+ * @param features a bit for each transport that the sender allows, and one for its credentials; unknown bits are ignored
  * @param tokenHigh with {@code tokenLow}, the one-time token that joins an iWARP queue pair to a TCP bootstrap, or zero
  */
 public record Hello(
@@ -37,6 +38,9 @@ public record Hello(
     public static final int FRAME_BYTES = Wire.HEADER_BYTES + BODY_BYTES;
     public static final int VERSION = 2;
 
+    public static final int SHARED_KEY = 8;
+    public static final int CERTIFICATE = 16;
+
     /** An application sees this as its peer's limits, and must not log the token. */
     @Override
     public String toString() {
@@ -51,7 +55,7 @@ public record Hello(
         return new Hello(
                 VERSION,
                 VERSION,
-                transports.stream().mapToInt(Hello::bit).sum(),
+                transports.stream().mapToInt(Hello::bit).sum() | bit(config.credentials()),
                 config.queuePair().bufferSize(),
                 config.queuePair().credits(),
                 config.connection().maxOperations(),
@@ -68,6 +72,19 @@ public record Hello(
             case RDMA -> 2;
             case SHM -> 4;
         };
+    }
+
+    private static int bit(Credentials credentials) {
+        return switch (credentials) {
+            case Credentials.None _ -> 0;
+            case Credentials.Keys _ -> SHARED_KEY;
+            case Credentials.Certificates _ -> CERTIFICATE;
+        };
+    }
+
+    /** What the sender proves itself with: {@link #SHARED_KEY}, {@link #CERTIFICATE} or zero. */
+    public int credentials() {
+        return features & (SHARED_KEY | CERTIFICATE);
     }
 
     /** Reads a whole frame, such as private data, which may have padding after it. */

@@ -52,11 +52,13 @@ class AddressRaceTest implements Handshake.Outcome {
         HandshakeOffer offer = new HandshakeOffer(
                 Config.defaults().handshake(),
                 sim.random(),
+                sim.workers(),
                 new LinkContext(loop, hello, new Counters()),
                 new Greeting(1, 1, new byte[0]),
                 Map.of(),
                 null,
-                new ResumableConnections());
+                new ResumableConnections(),
+                "");
         AddressRace race = new AddressRace(offer, List.of(targets), false, this);
         race.start();
         sim.runFor(Duration.ofMillis(1));

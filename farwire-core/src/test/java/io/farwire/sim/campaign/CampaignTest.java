@@ -79,6 +79,9 @@ class CampaignTest {
                 "connect LIMIT",
                 "connect NO_MEMORY",
                 "late packet",
+                "encrypted on rdma",
+                "encrypted on tcp",
+                "authenticated, but not encrypted on rdma",
                 "several cards",
                 "card and socket"));
         for (Profile profile : Profile.values()) {

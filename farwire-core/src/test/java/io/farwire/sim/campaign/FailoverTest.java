@@ -21,6 +21,7 @@ import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Hello;
 import io.farwire.sim.Profile;
 import io.farwire.sim.SimHost;
+import io.farwire.testkit.Authority;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
@@ -83,6 +84,43 @@ class FailoverTest {
                 assertThat(timeToAnswer(two)).isLessThan(Duration.ofSeconds(1));
                 assertThat(two.connection.transport()).isEqualTo(Transport.TCP);
                 two.finish(mix);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"CONNECTX", "CHELSIO"})
+    void anEncryptedConnectionOutlivesCutsAndResets(Profile profile) throws Exception {
+        try (var two = new TwoMachines(profile, 1, "trusted-fabric=false")) {
+            CheckedMix mix = two.startMix("");
+            assertThat(two.connection.security().isEncrypted()).isTrue();
+            for (int cut = 0; cut < 4; cut++) {
+                two.sim.runUntil(() -> !two.cardsUp().isEmpty());
+                two.sim.runUntil(mix.hasMovedOn());
+                two.client.card(0).breakQueuePair();
+                two.sim.runFor(Duration.ofMillis(3));
+                two.sockets.reset(two.client.address());
+                two.sim.runUntil(mix.hasMovedOn());
+            }
+            assertThat(two.count(Metric.PATHS_FAILED)).isGreaterThanOrEqualTo(8);
+            two.finish(mix);
+        }
+    }
+
+    @Test
+    void certificatesCrossTheSmallestQueuePairAndGuardLaterPaths() throws Exception {
+        try (var authority = new Authority("ours")) {
+            String[] tls = authority.issue("192.0.2.1", "rsa:4096", 1).settings();
+            for (String scheme : List.of("rdmacm://", "")) {
+                try (var two = new TwoMachines(
+                        Profile.CONNECTX, 1, tls[0], tls[1], tls[2], "rdma.buffer-size=1k", "rdma.credits=1")) {
+                    assertThat(two.connect(scheme, ECHO, DEAF).security().peerCertificates())
+                            .hasSize(1);
+                    if (scheme.isEmpty()) {
+                        two.client.card(0).breakQueuePair();
+                    }
+                    assertThat(timeToAnswer(two)).isLessThan(Duration.ofMillis(100));
+                }
             }
         }
     }

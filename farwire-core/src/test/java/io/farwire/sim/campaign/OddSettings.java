@@ -18,8 +18,13 @@ final class OddSettings {
         this.draw = draw;
     }
 
-    static Config draw(Choices draw, Profile profile, FaultLevel faultLevel, boolean littleLockedMemory) {
+    static Config draw(
+            Choices draw, Profile profile, FaultLevel faultLevel, boolean littleLockedMemory, boolean keyed) {
         var settings = new OddSettings(draw);
+        if (keyed) {
+            settings.config = settings.config.withOnly(new byte[16]);
+            settings.set(AllSettings.TRUSTED_FABRIC, draw.oneIn(3));
+        }
         settings.set(AllSettings.WAIT, WaitPolicy.SLEEP);
         settings.drawLink(profile);
         settings.drawSession();

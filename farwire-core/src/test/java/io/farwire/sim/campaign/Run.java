@@ -42,6 +42,7 @@ final class Run {
     final Sockets sockets;
     final FaultLevel faultLevel;
     final boolean littleLockedMemory;
+    final boolean keyed;
 
     /** Whether an application has aborted a connection, or may have by a short deadline. */
     boolean aborted;
@@ -68,6 +69,7 @@ final class Run {
                 ? FaultLevel.CALM
                 : draw.oneIn(4) ? FaultLevel.FAILING_PATHS : draw.oneOf(List.of(FaultLevel.values()));
         littleLockedMemory = draw.oneIn(8);
+        keyed = draw.oneIn(4);
     }
 
     void play() throws FarwireException {
@@ -213,6 +215,10 @@ final class Run {
                         connection.transport() == due || (scheme.isEmpty() && mayRefuse()),
                         caller,
                         "is on the wrong transport");
+                boolean trusted = simNodes.stream().allMatch(node -> node.config.get(AllSettings.TRUSTED_FABRIC));
+                invariants.check(
+                        connection.security().isEncrypted() == (keyed && !trusted), caller, "has the wrong protection");
+                invariants.reach(connection.security() + " on " + connection.transport());
                 invariants.reach(scheme + " to " + connection.transport() + " on " + caller.simNode.host.profile());
             } else if (!mayRefuse() || failure.code() == Code.PROTOCOL || failure.code() == Code.LOCAL_ERROR) {
                 invariants.object(caller + " could not connect", failure);

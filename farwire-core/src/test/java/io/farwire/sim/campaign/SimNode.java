@@ -77,7 +77,7 @@ final class SimNode implements Platform {
         host = machine.cards().getFirst();
         int pageBytes = run.draw.oneIn(4) ? 64 << 10 : 4096;
         machine.cards().forEach(card -> card.setPageBytes(pageBytes));
-        config = OddSettings.draw(run.draw, profile, run.faultLevel, run.littleLockedMemory);
+        config = OddSettings.draw(run.draw, profile, run.faultLevel, run.littleLockedMemory, run.keyed);
         config.get(AllSettings.RDMA_MAX_LOCKED).ifPresent(host::setLockedMemoryLimit);
         long idle = config.get(AllSettings.POOL_IDLE);
         boolean realArenas = run.draw.oneIn(REAL_ARENA_ODDS);

@@ -22,7 +22,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 
-/** A client and a server on simulated machines, with the default settings. Closing it checks that nothing is left. */
+/** A client and a server on simulated machines, with a key and a trusted fabric. Closing it checks that nothing is left. */
 final class TwoMachines implements AutoCloseable {
     final Simulation sim = new Simulation(1);
     final Sockets sockets = new Sockets(sim, new Choices(sim.random()));
@@ -42,7 +42,10 @@ final class TwoMachines implements AutoCloseable {
     TwoMachines(Profile ofServer, Profile ofClient, int cards, String... settings) {
         sim.deliverLate();
         sim.demandIsolation();
-        Settings.Builder builder = Settings.builder().key("a key for both ends".getBytes(StandardCharsets.UTF_8));
+        Settings.Builder builder = Settings.builder();
+        if (Stream.of(settings).noneMatch(setting -> setting.startsWith("tls."))) {
+            builder.key("a key for both ends".getBytes(StandardCharsets.UTF_8)).set("trusted-fabric", "true");
+        }
         Stream.of(settings)
                 .map(setting -> setting.split("=", 2))
                 .forEach(setting -> builder.set(setting[0], setting[1]));

@@ -15,16 +15,16 @@ import java.util.StringJoiner;
 /** The values of all settings. */
 public final class Config implements Settings {
     private final Map<Setting<?>, GivenValue<?>> values;
-    private final List<byte[]> secrets;
+    private final Credentials credentials;
 
-    Config(Map<Setting<?>, GivenValue<?>> values, List<byte[]> secrets) {
+    Config(Map<Setting<?>, GivenValue<?>> values, Credentials credentials) {
         this.values = Map.copyOf(values);
-        this.secrets = List.copyOf(secrets);
+        this.credentials = credentials;
     }
 
     /** The defaults, whatever the environment says. */
     public static Config defaults() {
-        return new Config(Map.of(), List.of());
+        return new Config(Map.of(), Credentials.NONE);
     }
 
     /** Settings are opaque to their users, so only the builder's own can be read. */
@@ -69,7 +69,11 @@ public final class Config implements Settings {
         Duration idleTimeout =
                 (get(AllSettings.IDLE_TIMEOUT).isZero() ? defaults() : this).get(AllSettings.IDLE_TIMEOUT);
         return new HandshakeSettings(
-                get(AllSettings.CONNECT_TIMEOUT), get(AllSettings.UPGRADE_TIMEOUT), idleTimeout, secrets());
+                get(AllSettings.CONNECT_TIMEOUT),
+                get(AllSettings.UPGRADE_TIMEOUT),
+                idleTimeout,
+                credentials,
+                get(AllSettings.TRUSTED_FABRIC));
     }
 
     public ConnectionSettings connection() {
@@ -141,7 +145,7 @@ public final class Config implements Settings {
     Config with(GivenValue<?> value, boolean overridesUser) {
         Map<Setting<?>, GivenValue<?>> changed = new HashMap<>(values);
         changed.merge(value.key(), value, (users, ours) -> overridesUser ? ours : users);
-        return new Config(changed, secrets);
+        return new Config(changed, credentials);
     }
 
     /** As {@link #with}, unless the user has given the setting a value. */
@@ -149,9 +153,9 @@ public final class Config implements Settings {
         return values.containsKey(key) ? this : with(key, value);
     }
 
-    /** A copy with one shared key in place of these. */
+    /** A copy with one shared key in place of its credentials. */
     public Config withOnly(byte[] key) {
-        return new Config(values, List.of(key));
+        return new Config(values, new Credentials.Keys(() -> List.of(key)));
     }
 
     /** A copy of a shared key that has been checked. */
@@ -159,9 +163,15 @@ public final class Config implements Settings {
         return SharedKeys.checked(secret.clone(), "The shared key");
     }
 
-    /** Copies of the shared keys, at most eight. */
+    /** Copies of the shared keys as they are now, at most eight. It may read a file. */
     public List<byte[]> secrets() {
-        return secrets.stream().map(byte[]::clone).toList();
+        return credentials instanceof Credentials.Keys keys
+                ? keys.current().get().stream().map(byte[]::clone).toList()
+                : List.of();
+    }
+
+    public Credentials credentials() {
+        return credentials;
     }
 
     /** The settings that differ from their defaults, in the order of the manual. */
@@ -177,8 +187,10 @@ public final class Config implements Settings {
     public String toString() {
         StringJoiner text = new StringJoiner("; ", "Settings[", "]");
         changes().forEach(value -> text.add(value.key() + " = " + value.text()));
-        if (!secrets.isEmpty()) {
-            text.add("shared keys: " + secrets.size());
+        switch (credentials) {
+            case Credentials.Keys _ -> text.add("shared keys: " + secrets().size());
+            case Credentials.Certificates _ -> text.add("mutual TLS");
+            case Credentials.None _ -> {}
         }
         return text.toString();
     }

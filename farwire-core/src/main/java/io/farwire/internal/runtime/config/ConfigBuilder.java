@@ -1,11 +1,15 @@
 package io.farwire.internal.runtime.config;
 
+import static java.util.stream.Collectors.joining;
+
 import io.farwire.Settings;
 import io.farwire.Transport;
 import io.farwire.WaitPolicy;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.config.parse.Environment;
 import io.farwire.internal.runtime.config.parse.GivenValue;
+import io.farwire.internal.runtime.config.parse.PemFiles;
+import io.farwire.internal.runtime.config.parse.Reloading;
 import io.farwire.internal.runtime.config.parse.Setting;
 import io.farwire.internal.runtime.config.parse.SettingNames;
 import io.farwire.internal.runtime.config.parse.SettingsFile;
@@ -19,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import javax.net.ssl.SSLContext;
 
 /** Lays the sources of settings over one another. A mistake is refused even where a later source hides it. */
 public final class ConfigBuilder implements Settings.Builder {
@@ -28,6 +33,7 @@ public final class ConfigBuilder implements Settings.Builder {
     private final Map<Setting<?>, GivenValue<?>> given = new HashMap<>();
     private final List<byte[]> secrets = new ArrayList<>();
     private Optional<Path> file = Optional.empty();
+    private Optional<SSLContext> sslContext = Optional.empty();
 
     ConfigBuilder(Supplier<Environment> surroundings) {
         this.surroundings = surroundings;
@@ -76,6 +82,12 @@ public final class ConfigBuilder implements Settings.Builder {
     }
 
     @Override
+    public ConfigBuilder sslContext(SSLContext context) {
+        sslContext = Optional.of(context);
+        return this;
+    }
+
+    @Override
     public Config build() {
         Map<Setting<?>, GivenValue<?>> outside = surroundings.get().values();
         Optional<Path> namedOutside = Environment.removeFile(outside);
@@ -84,15 +96,56 @@ public final class ConfigBuilder implements Settings.Builder {
         values.putAll(outside);
         values.putAll(given);
 
-        Config config = new Config(values, List.of());
+        Config config = new Config(values, Credentials.NONE);
         if (!config.get(AllSettings.NATIVE)
                 && !config.get(AllSettings.TRANSPORTS).contains(Transport.TCP)) {
             throw new IllegalArgumentException(
                     "The setting native = false leaves only tcp, which transports leaves out. Change one of them.");
         }
-        List<byte[]> keys = new ArrayList<>(secrets);
-        config.get(AllSettings.KEY_FILE).map(SharedKeys::read).ifPresent(keys::addAll);
-        return new Config(values, SharedKeys.distinct(keys));
+        return new Config(values, credentials(config));
+    }
+
+    private Credentials credentials(Config config) {
+        Optional<Path> keyFile = config.get(AllSettings.KEY_FILE);
+        Optional<PemFiles> pem = pemFiles(config);
+        boolean hasKeys = keyFile.isPresent() || !secrets.isEmpty();
+        if (hasKeys && (pem.isPresent() || sslContext.isPresent())) {
+            throw new IllegalArgumentException(
+                    "The settings give both a shared key and a certificate. Remove one of them.");
+        }
+        if (sslContext.isPresent()) {
+            return new Credentials.Certificates(sslContext::get);
+        }
+        if (pem.isPresent()) {
+            return new Credentials.Certificates(Reloading.of(pem.get().all(), pem.get()::read));
+        }
+        List<byte[]> fixed = List.copyOf(secrets);
+        return hasKeys
+                ? new Credentials.Keys(Reloading.of(keyFile.stream().toList(), () -> keys(fixed, keyFile)))
+                : Credentials.NONE;
+    }
+
+    private static List<byte[]> keys(List<byte[]> fixed, Optional<Path> keyFile) {
+        List<byte[]> keys = new ArrayList<>(fixed);
+        keyFile.map(SharedKeys::read).ifPresent(keys::addAll);
+        return SharedKeys.distinct(keys);
+    }
+
+    private static Optional<PemFiles> pemFiles(Config config) {
+        List<Setting<Optional<Path>>> names =
+                List.of(AllSettings.TLS_CERTIFICATE, AllSettings.TLS_PRIVATE_KEY, AllSettings.TLS_CA);
+        List<Path> files =
+                names.stream().flatMap(name -> config.get(name).stream()).toList();
+        if (!files.isEmpty() && files.size() < names.size()) {
+            throw new IllegalArgumentException(
+                    "Certificates need all of tls.certificate, tls.private-key and tls.ca. Set "
+                            + names.stream()
+                                    .filter(name -> config.get(name).isEmpty())
+                                    .map(Setting::name)
+                                    .collect(joining(" and "))
+                            + " too.");
+        }
+        return files.isEmpty() ? Optional.empty() : Optional.of(new PemFiles(files.get(0), files.get(1), files.get(2)));
     }
 
     /** Going through the text gives a typed value the same check and the same message. */

@@ -4,6 +4,7 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import java.io.UncheckedIOException;
 import java.nio.BufferUnderflowException;
+import java.security.GeneralSecurityException;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
@@ -80,5 +81,10 @@ public final class Failures {
     public static IllegalStateException wouldStopLoop() {
         return new IllegalStateException(
                 "This call blocks, and would stop the loop that runs on this thread. Use its non-blocking form.");
+    }
+
+    public static IllegalStateException missingAlgorithm(GeneralSecurityException cause) {
+        return new IllegalStateException(
+                "This JDK refuses a standard algorithm. Check its security providers. " + cause, cause);
     }
 }

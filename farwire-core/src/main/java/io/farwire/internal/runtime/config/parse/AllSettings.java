@@ -46,8 +46,28 @@ public final class AllSettings {
             key("transports", "shm, rdma, tcp", someOf(Transport.class), "The transports that `host:port` may use.");
     public static final Setting<Boolean> NATIVE =
             key("native", "true", flag(), "False makes no native call, as off Linux, and so leaves only TCP.");
-    public static final Setting<Optional<Path>> KEY_FILE =
-            key("key-file", "none", wordOr("none", path()), "The shared keys, of which a peer must prove one.");
+    public static final Setting<Optional<Path>> KEY_FILE = key(
+            "key-file",
+            "none",
+            wordOr("none", path()),
+            "The shared keys, of which a peer must prove one. With them, connections are encrypted.");
+    public static final Setting<Optional<Path>> TLS_CERTIFICATE = key(
+            "tls.certificate",
+            "none",
+            wordOr("none", path()),
+            "This node's certificate, and then its issuers', in PEM. With it, connections are encrypted.");
+    public static final Setting<Optional<Path>> TLS_PRIVATE_KEY =
+            key("tls.private-key", "none", wordOr("none", path()), "The certificate's private key, in PEM.");
+    public static final Setting<Optional<Path>> TLS_CA = key(
+            "tls.ca",
+            "none",
+            wordOr("none", path()),
+            "The authorities, in PEM, of which one must have signed a peer's certificate.");
+    public static final Setting<Boolean> TRUSTED_FABRIC = key(
+            "trusted-fabric",
+            "false",
+            flag(),
+            "If both ends set it, they authenticate each other but encrypt no data, and so keep the zero-copy paths.");
 
     public static final Setting<Duration> CONNECT_TIMEOUT = key(
             "connect-timeout", "20 s", TIMEOUT, "The time for a whole connect, and for a handshake at the listener.");
@@ -216,6 +236,10 @@ public final class AllSettings {
             "1 MiB",
             intSize(4 * KIB, GIB),
             "The largest single READ or WRITE; longer ones go in parts.");
+
+    /** The files that say who may connect. A slip in one of these must never leave a node open. */
+    static final List<Setting<Optional<Path>>> CREDENTIAL_FILES =
+            List.of(KEY_FILE, TLS_CERTIFICATE, TLS_PRIVATE_KEY, TLS_CA);
 
     /** Names that a stored file may have, and that mean nothing any more. */
     static final List<Setting<?>> RETIRED =

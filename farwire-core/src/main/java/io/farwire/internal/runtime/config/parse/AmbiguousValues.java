@@ -16,7 +16,7 @@ final class AmbiguousValues {
     /** @param text a value from the settings file, without its {@code #} comment */
     static void checkInFile(Setting<?> key, String text, String source) {
         // Any other setting refuses a comment's words, so what it accepts keeps its documented meaning.
-        if (takesNames(key) || key.equals(AllSettings.KEY_FILE)) {
+        if (takesNames(key) || AllSettings.CREDENTIAL_FILES.contains(key)) {
             check(key, text, source, "take that text out, or start the comment with a space and #");
         }
     }

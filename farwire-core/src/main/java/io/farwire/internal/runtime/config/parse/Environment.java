@@ -30,6 +30,9 @@ public record Environment(Map<String, String> properties, Map<String, String> en
     private static final Pattern KEY_GUESS = Pattern.compile(
             "(shared|preshared|cluster|auth|secret|rdma)?(key|secret|psk|passphrase|password)s?(file|path)*(name)?");
 
+    /** The same for certificates. */
+    private static final Pattern TLS_GUESS = Pattern.compile("(m?tls|ssl|cert|cacert|cafile|privatekey).*");
+
     /** The same for the settings file, which may name the key file. */
     private static final Pattern CONFIG_GUESS =
             Pattern.compile("(conf|config|configuration|cfg|settings|properties)(file|path)*(name)?");
@@ -106,9 +109,12 @@ public record Environment(Map<String, String> properties, Map<String, String> en
             return Optional.of(CONFIG);
         }
         ToIntFunction<Setting<?>> edits = key -> UserText.distance(bare, SettingNames.bare(key.name()));
+        boolean isAboutTls = TLS_GUESS.matcher(bare).matches();
         return Stream.concat(AllSettings.all().stream(), Stream.of(CONFIG))
-                .filter(key ->
-                        edits.applyAsInt(key) <= (SettingNames.bare(key.name()).length() < LONG_NAME ? 1 : 2))
+                .filter(key -> isAboutTls
+                        ? key.name().startsWith("tls.")
+                        : edits.applyAsInt(key)
+                                <= (SettingNames.bare(key.name()).length() < LONG_NAME ? 1 : 2))
                 .min(Comparator.comparingInt(edits));
     }
 
@@ -122,7 +128,9 @@ public record Environment(Map<String, String> properties, Map<String, String> en
         }
         boolean unset = text.isBlank()
                 && !namesFile(name)
-                && !SettingNames.find(name).equals(Optional.of(AllSettings.KEY_FILE));
+                && SettingNames.find(name)
+                        .filter(AllSettings.CREDENTIAL_FILES::contains)
+                        .isEmpty();
         return !unset && !RESERVED.matcher(SettingNames.bare(name)).matches();
     }
 

@@ -89,8 +89,10 @@ public final class SettingsFile {
 
     /** A path in a file starts from that file's folder, wherever the process was started. */
     private static GivenValue<?> beside(Path file, GivenValue<?> value) {
+        int place = AllSettings.CREDENTIAL_FILES.indexOf(value.key());
         return value.value() instanceof Optional<?> given && given.orElse(null) instanceof Path path
-                ? new GivenValue<>(AllSettings.KEY_FILE, Optional.of(file.resolveSibling(path)), value.source())
+                ? new GivenValue<>(
+                        AllSettings.CREDENTIAL_FILES.get(place), Optional.of(file.resolveSibling(path)), value.source())
                 : value;
     }
 }

@@ -12,7 +12,8 @@ import java.util.regex.Pattern;
 
 /** Shared keys, and the format of the file that holds them. No message here shows any part of one. */
 public final class SharedKeys {
-    private static final int MAX_KEYS = 8;
+    public static final int MAX_KEYS = 8;
+
     private static final int MIN_BYTES = 16;
     private static final int MAX_BYTES = 4096;
     private static final String HOW_TO_MAKE = "Make one with 'openssl rand -hex 32'.";

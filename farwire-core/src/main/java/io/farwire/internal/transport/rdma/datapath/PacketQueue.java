@@ -1,7 +1,6 @@
 package io.farwire.internal.transport.rdma.datapath;
 
 import io.farwire.internal.transport.SendHistory;
-import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 
 /** Where some packets lie in the staging ring, oldest first. Its user keeps within the capacity. */
@@ -63,10 +62,6 @@ final class PacketQueue {
 
     /** The frames of one of this end's own packets. */
     static void forEachFrame(MemorySegment memory, long start, long end, SendHistory.Visitor visitor) {
-        for (long offset = start + Packet.HEADER_BYTES; offset < end; ) {
-            long header = memory.get(Wire.LONG, offset);
-            visitor.visit(Wire.tag(header), memory, offset + Wire.HEADER_BYTES, Wire.length(header));
-            offset += Wire.footprint(Wire.length(header));
-        }
+        SendHistory.forEachFrame(memory, start + Packet.HEADER_BYTES, end, visitor);
     }
 }

@@ -1,0 +1,53 @@
+package io.farwire.internal.runtime.config.parse;
+
+import io.farwire.internal.runtime.log.Log;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * What some files say now. They are looked at for each use, so a change needs no thread to notice it. While they cannot be used, as in the
+ * middle of a rotation, what they last said stays in force. Any thread that may block can use it.
+ */
+public final class Reloading<T> implements Supplier<T> {
+    private final List<Path> files;
+    private final Supplier<T> reader;
+    private List<ByteBuffer> contents = List.of();
+    private T value;
+    private String problem = "";
+
+    private Reloading(List<Path> files, Supplier<T> reader, T first) {
+        this.files = files;
+        this.reader = reader;
+
+        this.value = first;
+    }
+
+    /** Reads them now, and throws as the reader does. A pipe can be read only once, and so is never read again. */
+    public static <T> Supplier<T> of(List<Path> files, Supplier<T> reader) {
+        T first = reader.get();
+        return files.stream().allMatch(Files::isRegularFile) ? new Reloading<>(files, reader, first) : () -> first;
+    }
+
+    @Override
+    public synchronized T get() {
+        try {
+            List<ByteBuffer> now = files.stream()
+                    .map(file -> ByteBuffer.wrap(SmallFile.read(file, "file")))
+                    .toList();
+            if (!now.equals(contents)) {
+                value = reader.get();
+                contents = now;
+            }
+            problem = "";
+        } catch (IllegalArgumentException unusable) {
+            if (!problem.equals(unusable.getMessage())) {
+                problem = String.valueOf(unusable.getMessage());
+                Log.warn(problem + " Until then, what was last read stays in use.");
+            }
+        }
+        return value;
+    }
+}
