@@ -11,6 +11,7 @@ import io.farwire.Message;
 import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.Transport;
+import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.InProcess;
 import io.farwire.testkit.Lab;
@@ -68,6 +69,13 @@ abstract class ExamplesContract {
                 Listener listener = BlockServer.listen(node, address, disk);
                 Connection server = node.connect(listener.address().toString())) {
             assertThat(server.transport()).isEqualTo(transport);
+            // The first block asks for the arena, which a worker has to register.
+            Await.until("the arena", () -> {
+                BlockServer.write(node, server, 0, MemorySegment.ofArray(new byte[BlockServer.MIN_BLOCK]))
+                        .get();
+                return transport != Transport.RDMA || server.stats().get(Metric.SLOT_MESSAGES) > 0;
+            });
+            long slotsBefore = server.stats().get(Metric.SLOT_MESSAGES);
             for (int size = BlockServer.MIN_BLOCK; size <= BlockServer.MAX_BLOCK; size *= 2) {
                 byte[] block = new byte[size];
                 random.nextBytes(block);
@@ -80,8 +88,8 @@ abstract class ExamplesContract {
             }
             assertThatThrownBy(BlockServer.read(node, server, DISK_BYTES, BlockServer.MIN_BLOCK)::get)
                     .hasMessageContaining("within 4194304 bytes");
-            // Of nine sizes, only the first went before the arena had been granted.
-            assertThat(server.stats().get(Metric.SLOT_MESSAGES)).isEqualTo(transport == Transport.RDMA ? 8 : 0);
+            assertThat(server.stats().get(Metric.SLOT_MESSAGES) - slotsBefore)
+                    .isEqualTo(transport == Transport.RDMA ? 9 : 0);
         }
         assertThat(file).hasBinaryContent(expected);
     }

@@ -73,11 +73,12 @@ class SelfTestCommandTest {
         if (wire.host() == 1) {
             try (Child serve = Farwire.launch(List.of(), "serve", Lab.ipv4().getHostAddress() + ":0", "--wait=sleep")) {
                 wire.tell("address", Farwire.address(serve));
+                wire.tell("key", serve.awaitLine("  farwire ").replaceFirst(".* --key ", ""));
                 wire.barrier("tested");
             }
             return;
         }
-        String json = selfTestOf(Lab.device().name(), wire.hear("address"), "--json")
+        String json = selfTestOf(Lab.device().name(), wire.hear("address"), "--key", wire.hear("key"), "--json")
                 .withStatus(0)
                 .stdout();
         assertThat(json)

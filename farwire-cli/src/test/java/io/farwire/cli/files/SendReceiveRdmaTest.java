@@ -62,14 +62,15 @@ class SendReceiveRdmaTest {
 
     @Test
     @OnlyOn(Driver.RXE)
-    void whenTheDiskFillsTheSenderSaysSoAndNothingIsLeft() throws Exception {
+    void aFileThatTheDiskCannotHoldIsRefusedWithTheFiguresAndNothingIsLeft() throws Exception {
         Lab.requireGuest();
         Path file = Files.write(temp.resolve("large"), new byte[8 << 20]);
         Path disk = Files.createDirectory(temp.resolve("disk"));
         Child.run("mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", disk.toString());
         try (Node node = sleepingNode();
                 var inbox = new TestReceiver(node, anyIpv4Port(), disk)) {
-            assertThatThrownBy(() -> send(node, file, inbox)).hasMessageContaining("No space left");
+            assertThatThrownBy(() -> send(node, file, inbox))
+                    .hasMessageContainingAll("not enough space", "it needs 8.00 MiB, and 2.00 MiB is free");
             assertThat(inbox.awaitOutcome()).isEqualTo(new TestReceiver.Outcome(Transport.RDMA, false));
             assertThat(disk).isEmptyDirectory();
         } finally {
