@@ -74,6 +74,8 @@ public final class Authority implements AutoCloseable {
     }
 
     /**
+     * Issues a certificate.
+     *
      * @param host a name or an IPv4 address
      * @param kind of key, as {@code openssl req -newkey} takes it
      * @param days negative for one that has expired

@@ -58,7 +58,7 @@ final class RecordSender implements FrameSink, SendHistory {
         }
         // The padding would otherwise carry what another connection has left in the buffer.
         open.segment().set(Wire.LONG, filled + footprint - Long.BYTES, 0);
-        return filled + Wire.HEADER_BYTES;
+        return (long) filled + Wire.HEADER_BYTES;
     }
 
     /** As {@link Link#claimImmediate}. */

@@ -78,7 +78,7 @@ public final class Authenticator {
         receivedBytes += Wire.footprint(body.remaining());
         Protocol.check(!isOwnTurn && turns < MOST_TURNS, "a key exchange out of turn");
         Protocol.check(receivedBytes <= MOST_BYTES, "a key exchange that is too long");
-        incoming.write(body.array(), body.position(), body.remaining());
+        incoming.write(body.array(), body.arrayOffset() + body.position(), body.remaining());
         if (tag != CONTINUED) {
             takeTurn();
         }

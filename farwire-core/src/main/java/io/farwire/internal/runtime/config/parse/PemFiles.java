@@ -34,7 +34,11 @@ public record PemFiles(Path certificate, Path privateKey, Path authorities) {
         return List.of(certificate, privateKey, authorities);
     }
 
-    /** @throws IllegalArgumentException with the file and the fix */
+    /**
+     * Reads the files as they are now.
+     *
+     * @throws IllegalArgumentException with the file and the fix
+     */
     public SSLContext read() {
         List<Certificate> chain = certificates(certificate, "certificate file");
         List<Certificate> trusted = certificates(authorities, "CA file");
