@@ -86,6 +86,7 @@ class CredentialsTest extends Contract {
         String[] client = authority.issue("client").settings();
 
         assertRefused(authority.issue(HOST, Authority.EC, -1).settings(), client, "listener's certificate has expired");
+        assertThat(warnings.next()).contains("is not valid now");
         assertRefused(
                 stranger.issue(HOST).trusting(authority).settings(), client, "listener's certificate is not trusted");
         assertRefused(authority.issue("elsewhere.example").settings(), client, "not for the host name " + HOST);
@@ -97,10 +98,11 @@ class CredentialsTest extends Contract {
         String[] server = authority.issue(HOST).settings();
         Identity expired = authority.issue("client", Authority.EC, -1);
 
+        assertRefused(server, expired.settings(), "connecting end's certificate has expired");
+        assertThat(warnings.next()).contains("is not valid now");
+        assertThat(warnings.next()).contains("Refused", "certificate has expired");
         try (Authority namesake = new Authority("ours")) {
             Map<String[], String> causes = Map.of(
-                    expired.settings(),
-                    "connecting end's certificate has expired",
                     stranger.issue("client").trusting(authority).settings(),
                     "connecting end's certificate is not trusted",
                     namesake.issue("client").trusting(authority).settings(),
@@ -235,6 +237,50 @@ class CredentialsTest extends Contract {
                 .satisfiesExactly(
                         empty -> assertThat(empty).contains("holds no key"),
                         gone -> assertThat(gone).contains("no such file"));
+    }
+
+    @Test
+    void besideAPipedKeyTheOtherFilesAreStillReloaded() throws Exception {
+        Identity server = authority.issue(HOST);
+        Path pipe = folder.resolve("pipe");
+        Child.run("mkfifo", pipe.toString());
+        try (Child _ = Child.start(List.of("cp", server.privateKey().toString(), pipe.toString()))) {
+            serverNode = node(
+                    new Identity(server.certificate(), pipe, Files.copy(server.ca(), folder.resolve("ca"))).settings());
+        }
+        clientNode = node(authority.issue("client").settings());
+        assertLives(pair());
+
+        replace(folder.resolve("ca"), Files.readString(stranger.certificate()));
+
+        assertThat(assertFails(
+                        () -> clientNode.connect(listen(_ -> Handler.blocking()).address()), Code.AUTHENTICATION))
+                .hasMessageContaining("is not trusted");
+        assertThat(warnings.next()).startsWith("Refused");
+    }
+
+    @Test
+    void anExpiredCertificateOrABundleThatIsCutShortReplacesNothing() throws Exception {
+        Identity server = authority.issue(HOST);
+        Path bundle = Files.copy(server.ca(), folder.resolve("ca"));
+        serverNode = node(new Identity(server.certificate(), server.privateKey(), bundle).settings());
+        clientNode = node(authority.issue("client").settings());
+
+        replace(
+                bundle,
+                Files.readString(stranger.certificate())
+                        + Files.readString(server.ca()).substring(0, 100));
+        assertLives(pair());
+        Identity expired = authority.issue(HOST, Authority.EC, -1);
+        replace(bundle, Files.readString(server.ca()));
+        replace(server.certificate(), Files.readString(expired.certificate()));
+        replace(server.privateKey(), Files.readString(expired.privateKey()));
+        assertLives(pair());
+
+        assertThat(warnings.take())
+                .satisfiesExactly(
+                        cut -> assertThat(cut).contains("cut short"),
+                        old -> assertThat(old).contains("is not valid now"));
     }
 
     private void replace(Path file, String content) throws IOException {

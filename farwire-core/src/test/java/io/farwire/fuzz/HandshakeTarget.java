@@ -10,6 +10,7 @@ import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.handshake.ResumableConnections;
 import io.farwire.internal.handshake.ServerHandshake;
+import io.farwire.internal.handshake.auth.KeyExchangeQueue;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.transport.Link;
@@ -150,7 +151,7 @@ public final class HandshakeTarget {
             terms = new HandshakeOffer(
                     node.config().handshake(),
                     node.random(),
-                    node.workers(),
+                    new KeyExchangeQueue(node.workers()),
                     stage.link(config),
                     new Greeting(1, 4, new byte[3]),
                     Map.of(Transport.RDMA, rdma),

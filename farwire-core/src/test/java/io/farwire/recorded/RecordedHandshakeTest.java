@@ -17,6 +17,7 @@ import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.handshake.ResumableConnections;
 import io.farwire.internal.handshake.ServerHandshake;
+import io.farwire.internal.handshake.auth.KeyExchangeQueue;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.transport.Upgrade;
@@ -147,7 +148,7 @@ class RecordedHandshakeTest {
             return new HandshakeOffer(
                     config.handshake(),
                     stage.node(config, isClient).random(),
-                    stage::later,
+                    new KeyExchangeQueue(stage::later),
                     stage.link(config, Set.of(Transport.TCP, Transport.RDMA, Transport.SHM)),
                     greeting,
                     Map.of(Transport.SHM, (_, host) -> beginShm(host), Transport.RDMA, (_, host) -> beginRdma(host)),

@@ -86,6 +86,7 @@ public final class ListenerOptions extends NodeOptions {
         }
         try {
             return NetworkInterface.networkInterfaces()
+                    .filter(ListenerOptions::isUp)
                     .sorted(Comparator.comparingInt(NetworkInterface::getIndex))
                     .flatMap(NetworkInterface::inetAddresses)
                     .filter(own -> !own.isLoopbackAddress() && !own.isLinkLocalAddress())
@@ -95,6 +96,14 @@ public final class ListenerOptions extends NodeOptions {
                     .orElse("localhost");
         } catch (SocketException _) {
             return "localhost";
+        }
+    }
+
+    private static boolean isUp(NetworkInterface candidate) {
+        try {
+            return candidate.isUp();
+        } catch (SocketException _) {
+            return false;
         }
     }
 }

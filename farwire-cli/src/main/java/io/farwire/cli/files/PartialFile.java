@@ -58,6 +58,11 @@ final class PartialFile implements AutoCloseable {
     }
 
     void write(ByteBuffer bytes) throws Failure {
+        // A sender may give more than it announced, as for a file that grows, and must not take what others were
+        // promised.
+        if (!space.covers(bytes.remaining())) {
+            reserve(bytes.remaining());
+        }
         space.use(bytes.remaining());
         try {
             while (bytes.hasRemaining()) {

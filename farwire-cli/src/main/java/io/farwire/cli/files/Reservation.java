@@ -39,6 +39,10 @@ final class Reservation {
         }
     }
 
+    boolean covers(long wanted) {
+        return wanted <= bytes;
+    }
+
     /** So many bytes have been written, or never will be. */
     void use(long written) {
         long covered = Math.min(written, bytes);

@@ -46,7 +46,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
         /** For a client: a listener has answered with its hello. */
         default void reached() {}
 
-        /** For a server: it has turned the peer away, which will be told why. */
+        /** For a server: it has turned the peer away. */
         default void refused(InetSocketAddress peer, FarwireException why) {}
 
         /** Must give both links new receivers before it returns. If it throws, the handshake fails after all. */
@@ -209,7 +209,7 @@ public abstract sealed class Handshake implements Link.Receiver permits ClientHa
 
     private void authenticate(KeyExchange exchange, byte[] nonces) {
         expected = Frames.KEY_EXCHANGE;
-        authenticator = new Authenticator(exchange, link(), loop, offer.workers(), new Authenticator.Outcome() {
+        authenticator = new Authenticator(exchange, link(), loop, offer.keyExchanges(), new Authenticator.Outcome() {
             @Override
             public void authenticated(KeyExchange.Result result) {
                 keys = new SessionKeys(result.secret(), isClient());

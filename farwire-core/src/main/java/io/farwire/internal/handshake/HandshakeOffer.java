@@ -1,13 +1,13 @@
 package io.farwire.internal.handshake;
 
 import io.farwire.Transport;
+import io.farwire.internal.handshake.auth.KeyExchangeQueue;
 import io.farwire.internal.runtime.config.HandshakeSettings;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.wire.Greeting;
 import java.util.Map;
-import java.util.concurrent.Executor;
 import java.util.random.RandomGenerator;
 
 /**
@@ -20,7 +20,7 @@ import java.util.random.RandomGenerator;
 public record HandshakeOffer(
         HandshakeSettings settings,
         RandomGenerator random,
-        Executor workers,
+        KeyExchangeQueue keyExchanges,
         LinkContext context,
         Greeting greeting,
         Map<Transport, Upgrade> upgrades,
@@ -32,7 +32,7 @@ public record HandshakeOffer(
         return new HandshakeOffer(
                 settings,
                 random,
-                workers,
+                keyExchanges,
                 context,
                 greeting.withFailoverPort(port),
                 upgrades,

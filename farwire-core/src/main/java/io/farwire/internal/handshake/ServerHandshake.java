@@ -196,6 +196,11 @@ public final class ServerHandshake extends Handshake {
 
     @Override
     FarwireException explain(FarwireException cause) {
+        if (refusal == null && cause.code() == Code.PROTOCOL && hasHello() && !hasGreeting()) {
+            // It has broken off its own key exchange, and is not told why.
+            refusal = cause;
+            outcome.refused(link().remoteAddress(), cause);
+        }
         return refusal != null ? refusal : cause;
     }
 

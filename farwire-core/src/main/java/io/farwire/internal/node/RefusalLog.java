@@ -30,7 +30,7 @@ final class RefusalLog {
             skipped = unlogged;
             unlogged = 0;
         }
-        String line = "Refused the peer at %s, and told it: %s%s"
+        String line = "Refused the peer at %s: %s%s"
                 .formatted(
                         UserText.address(peer),
                         UserText.printable(why.getMessage()),

@@ -6,6 +6,7 @@ import io.farwire.Transport;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.handshake.ResumableConnections;
+import io.farwire.internal.handshake.auth.KeyExchangeQueue;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -45,6 +46,7 @@ final class Transports {
     private final MemoryBudget budget;
     private final long incarnation;
     private final Bootstrap tcp;
+    private final KeyExchangeQueue keyExchanges;
     private final AtomicInteger windows = new AtomicInteger();
     private final Map<Transport, Upgrade> upgrades = new EnumMap<>(Transport.class);
     private final Optional<RdmaProvider> rdma;
@@ -58,6 +60,7 @@ final class Transports {
         this.budget = node.pool().budget();
         this.incarnation = random.nextLong();
         this.tcp = platform.tcp(node);
+        this.keyExchanges = new KeyExchangeQueue(node.workers());
         this.rdma = platform.rdma(node);
         platform.shm(node).ifPresent(shm -> upgrades.put(Transport.SHM, shm));
         rdma.ifPresent(card -> upgrades.put(Transport.RDMA, card));
@@ -99,7 +102,7 @@ final class Transports {
         // No certificate names the zone of an IPv6 address.
         String serverName = host.contains("%") ? host.substring(0, host.indexOf('%')) : host;
         return new HandshakeOffer(
-                own.handshake(), random, node.workers(), context, greeting, upgrades, tcp, resumable, serverName);
+                own.handshake(), random, keyExchanges, context, greeting, upgrades, tcp, resumable, serverName);
     }
 
     long registeredBytes() {

@@ -7,6 +7,7 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Transport;
 import io.farwire.fuzz.FakeLink;
 import io.farwire.internal.connection.HandshakeResult;
+import io.farwire.internal.handshake.auth.KeyExchangeQueue;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.stats.Counters;
@@ -52,7 +53,7 @@ class AddressRaceTest implements Handshake.Outcome {
         HandshakeOffer offer = new HandshakeOffer(
                 Config.defaults().handshake(),
                 sim.random(),
-                sim.workers(),
+                new KeyExchangeQueue(sim.workers()),
                 new LinkContext(loop, hello, new Counters()),
                 new Greeting(1, 1, new byte[0]),
                 Map.of(),

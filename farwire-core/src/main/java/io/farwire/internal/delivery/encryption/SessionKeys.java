@@ -37,16 +37,17 @@ public final class SessionKeys {
         return derive("farwire proof");
     }
 
-    /** Takes over a link, from its next frame on. No two links of a connection may be given the same id. */
+    /** Takes over a link, from its next frame on. No two links of a connection on one transport may be given the same id. */
     public EncryptedLink encrypt(Link link, int pathId, EventLoop loop, Link.Receiver receiver) {
+        String path = link.transport() + " " + pathId;
         EncryptedLink encrypted =
-                new EncryptedLink(link, cipher(isClient, pathId), cipher(!isClient, pathId), loop, receiver);
+                new EncryptedLink(link, cipher(isClient, path), cipher(!isClient, path), loop, receiver);
         encrypted.open();
         return encrypted;
     }
 
-    private RecordCipher cipher(boolean fromClient, int pathId) {
-        String name = "farwire " + (fromClient ? "client " : "server ") + pathId + " ";
+    private RecordCipher cipher(boolean fromClient, String path) {
+        String name = "farwire " + (fromClient ? "client " : "server ") + path + " ";
         return new RecordCipher(generation -> derive(name + generation), recordsPerKey);
     }
 

@@ -10,7 +10,6 @@ import io.farwire.internal.wire.Wire;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
-import java.util.concurrent.Executor;
 import javax.crypto.Cipher;
 import javax.crypto.KeyAgreement;
 import org.jspecify.annotations.Nullable;
@@ -19,9 +18,6 @@ import org.jspecify.annotations.Nullable;
 public final class Authenticator {
     /** The tag of each piece of a message but the last. */
     private static final int CONTINUED = Frames.tag(Frames.KEY_EXCHANGE, 0, 1);
-
-    /** Of all that the peer sends, which is several times a long chain of certificates. */
-    private static final int MOST_BYTES = 64 * 1024;
 
     /** TLS takes three, if the server asks for another key share. */
     private static final int MOST_TURNS = 4;
@@ -36,7 +32,8 @@ public final class Authenticator {
 
     private final KeyExchange exchange;
     private final Link link;
-    private final Executor workers;
+    private final KeyExchangeQueue queue;
+    private final Runnable turn = this::advance;
     private final Outcome outcome;
     private final CoalescingTask answered;
     private final ByteArrayOutputStream incoming = new ByteArrayOutputStream();
@@ -51,10 +48,10 @@ public final class Authenticator {
 
     private volatile boolean closed;
 
-    public Authenticator(KeyExchange exchange, Link link, EventLoop loop, Executor workers, Outcome outcome) {
+    public Authenticator(KeyExchange exchange, Link link, EventLoop loop, KeyExchangeQueue queue, Outcome outcome) {
         this.exchange = exchange;
         this.link = link;
-        this.workers = workers;
+        this.queue = queue;
         this.outcome = outcome;
         answered = new CoalescingTask(loop, this::onAnswered);
     }
@@ -77,7 +74,7 @@ public final class Authenticator {
     public void onFrame(int tag, ByteBuffer body) {
         receivedBytes += Wire.footprint(body.remaining());
         Protocol.check(!isOwnTurn && turns < MOST_TURNS, "a key exchange out of turn");
-        Protocol.check(receivedBytes <= MOST_BYTES, "a key exchange that is too long");
+        Protocol.check(receivedBytes <= exchange.mostBytesFromPeer(), "a key exchange that is too long");
         incoming.write(body.array(), body.arrayOffset() + body.position(), body.remaining());
         if (tag != CONTINUED) {
             takeTurn();
@@ -85,19 +82,21 @@ public final class Authenticator {
     }
 
     private void takeTurn() {
-        byte[] received = incoming.toByteArray();
-        incoming.reset();
         isOwnTurn = true;
         turns++;
-        workers.execute(() -> {
-            try {
-                // So a flood of peers that have been evicted costs no work.
-                answer = closed ? null : exchange.advance(received);
-            } catch (FarwireException | RuntimeException | Error thrown) {
-                failure = thrown;
-            }
-            answered.raise();
-        });
+        queue.add(turn);
+    }
+
+    /** On a worker. The loop leaves {@link #incoming} alone during this end's turn. */
+    private void advance() {
+        try {
+            byte[] received = incoming.toByteArray();
+            incoming.reset();
+            answer = exchange.advance(received);
+        } catch (FarwireException | RuntimeException | Error thrown) {
+            failure = thrown;
+        }
+        answered.raise();
     }
 
     private void onAnswered() {
@@ -148,7 +147,7 @@ public final class Authenticator {
 
     private void fail(Throwable cause) {
         if (!closed) {
-            closed = true;
+            close();
             outcome.failed(cause);
         }
     }
@@ -156,5 +155,6 @@ public final class Authenticator {
     /** It allocates nothing. */
     public void close() {
         closed = true;
+        queue.remove(turn);
     }
 }

@@ -20,6 +20,9 @@ public interface KeyExchange {
      */
     byte[] advance(byte[] received) throws FarwireException;
 
+    /** The bound on all that the peer sends, which a listener holds for a stranger. Any thread. */
+    int mostBytesFromPeer();
+
     /** Null until the peer has proved itself. */
     @Nullable
     Result result();

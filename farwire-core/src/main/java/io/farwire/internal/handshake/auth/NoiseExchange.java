@@ -6,6 +6,7 @@ import io.farwire.FarwireException;
 import io.farwire.internal.runtime.config.parse.SharedKeys;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
+import io.farwire.internal.wire.Wire;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
@@ -53,6 +54,11 @@ public final class NoiseExchange implements KeyExchange {
         } catch (GeneralSecurityException missing) {
             throw Failures.missingAlgorithm(missing);
         }
+    }
+
+    @Override
+    public int mostBytesFromPeer() {
+        return Wire.footprint(SharedKeys.MAX_KEYS * MESSAGE_BYTES);
     }
 
     private byte[] begin() throws GeneralSecurityException {

@@ -80,6 +80,12 @@ public final class TlsExchange implements KeyExchange {
         }
     }
 
+    /** Twice a long chain of certificates. A listener also names every authority that it trusts. */
+    @Override
+    public int mostBytesFromPeer() {
+        return (serverName == null ? 16 : 64) * 1024;
+    }
+
     private SSLEngine begin() throws SSLException {
         SSLEngine tls = contexts.get().createSSLEngine(serverName, -1);
         tls.setUseClientMode(serverName != null);

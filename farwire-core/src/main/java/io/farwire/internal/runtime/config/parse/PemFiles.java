@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;
@@ -11,11 +12,15 @@ import java.security.KeyStore;
 import java.security.PrivateKey;
 import java.security.Signature;
 import java.security.cert.Certificate;
+import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
+import java.security.cert.X509Certificate;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.util.ArrayList;
 import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import javax.net.ssl.KeyManagerFactory;
@@ -23,12 +28,27 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
 /** A node's certificate, its private key and the authorities that it trusts. No message here shows any part of the key. */
-public record PemFiles(Path certificate, Path privateKey, Path authorities) {
+public final class PemFiles {
     private static final Pattern BLOCK =
             Pattern.compile("-----BEGIN ([A-Z0-9 ]+)-----(.*?)-----END \\1-----", Pattern.DOTALL);
 
+    private static final Pattern BEGINNING = Pattern.compile("-----BEGIN ");
+
     /** The store exists only in memory. */
     private static final char[] NO_PASSWORD = {};
+
+    private final Path certificate;
+    private final Path privateKey;
+    private final Path authorities;
+
+    /** What each pipe among them gave, since it gives it only once. */
+    private final Map<Path, byte[]> piped = new HashMap<>();
+
+    public PemFiles(Path certificate, Path privateKey, Path authorities) {
+        this.certificate = certificate;
+        this.privateKey = privateKey;
+        this.authorities = authorities;
+    }
 
     public List<Path> all() {
         return List.of(certificate, privateKey, authorities);
@@ -40,7 +60,28 @@ public record PemFiles(Path certificate, Path privateKey, Path authorities) {
      * @throws IllegalArgumentException with the file and the fix
      */
     public SSLContext read() {
-        List<Certificate> chain = certificates(certificate, "certificate file");
+        return context(chain());
+    }
+
+    /** As {@link #read()}, but a certificate that no peer would accept does not take the place of one that works. */
+    public SSLContext readAgain() {
+        List<Certificate> chain = chain();
+        try {
+            ((X509Certificate) chain.getFirst()).checkValidity();
+        } catch (CertificateException outOfDate) {
+            throw new IllegalArgumentException(
+                    "The certificate in %s is not valid now (%s). Renew it, or check the clock."
+                            .formatted(name(certificate), outOfDate.getMessage()),
+                    outOfDate);
+        }
+        return context(chain);
+    }
+
+    private List<Certificate> chain() {
+        return certificates(certificate, "certificate file");
+    }
+
+    private SSLContext context(List<Certificate> chain) {
         List<Certificate> trusted = certificates(authorities, "CA file");
         try {
             KeyStore own = emptyStore();
@@ -72,7 +113,7 @@ public record PemFiles(Path certificate, Path privateKey, Path authorities) {
         return store;
     }
 
-    private static List<Certificate> certificates(Path file, String role) {
+    private List<Certificate> certificates(Path file, String role) {
         List<MatchResult> blocks = blocks(file, role, "CERTIFICATE");
         List<Certificate> all = new ArrayList<>();
         try {
@@ -125,15 +166,23 @@ public record PemFiles(Path certificate, Path privateKey, Path authorities) {
     }
 
     /** At least one. Other text and other blocks are skipped, so one file may hold everything. */
-    private static List<MatchResult> blocks(Path file, String role, String kind) {
-        List<MatchResult> blocks = BLOCK.matcher(new String(SmallFile.read(file, role), ISO_8859_1))
-                .results()
-                .filter(block -> block.group(1).endsWith(kind))
-                .toList();
+    private List<MatchResult> blocks(Path file, String role, String kind) {
+        String text = new String(
+                Files.isRegularFile(file)
+                        ? SmallFile.read(file, role)
+                        : piped.computeIfAbsent(file, _ -> SmallFile.read(file, role)),
+                ISO_8859_1);
+        List<MatchResult> all = BLOCK.matcher(text).results().toList();
+        List<MatchResult> blocks =
+                all.stream().filter(block -> block.group(1).endsWith(kind)).toList();
         if (blocks.isEmpty()) {
             throw new IllegalArgumentException(
                     "The %s %s has no whole block from -----BEGIN %s----- to its end. Give a PEM file, saved as ASCII or UTF-8."
                             .formatted(role, name(file), kind));
+        }
+        if (BEGINNING.matcher(text).results().count() > all.size()) {
+            throw new IllegalArgumentException(
+                    "The %s %s has a block that is cut short. Copy the file again.".formatted(role, name(file)));
         }
         return blocks;
     }

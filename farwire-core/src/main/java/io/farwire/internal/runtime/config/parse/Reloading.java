@@ -25,10 +25,10 @@ public final class Reloading<T> implements Supplier<T> {
         this.value = first;
     }
 
-    /** Reads them now, and throws as the reader does. A pipe can be read only once, and so is never read again. */
-    public static <T> Supplier<T> of(List<Path> files, Supplier<T> reader) {
-        T first = reader.get();
-        return files.stream().allMatch(Files::isRegularFile) ? new Reloading<>(files, reader, first) : () -> first;
+    /** A pipe among the files is not watched, since it can be read only once. */
+    public static <T> Supplier<T> of(List<Path> files, T first, Supplier<T> reader) {
+        List<Path> regular = files.stream().filter(Files::isRegularFile).toList();
+        return regular.isEmpty() ? () -> first : new Reloading<>(regular, reader, first);
     }
 
     @Override
