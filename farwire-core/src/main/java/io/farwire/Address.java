@@ -4,7 +4,7 @@ import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Where to listen or connect. Immutable. Its {@link #toString()} is what an {@link Endpoint} takes. */
+/** Where to listen or connect. Immutable.  */
 public final class Address {
     /** The forms of address. More may be added. */
     public enum Scheme {

@@ -26,6 +26,16 @@ public interface ByteStream extends ByteChannel {
         return node.connectStream(address);
     }
 
+    /** As {@link #connect(Node, String)}. */
+    static ByteStream connect(Node node, Address address) throws FarwireException, InterruptedException {
+        return connect(node, address.toString());
+    }
+
+    /** As {@link #listen(Node, String, Server)}. */
+    static Listener listen(Node node, Address address, Server server) throws FarwireException {
+        return listen(node, address.toString(), server);
+    }
+
     /** Listens, and runs {@code server} for each peer. The caller owns the listener. */
     static Listener listen(Node node, String address, Server server) throws FarwireException {
         return node.listenForStreams(address, server);

@@ -5,7 +5,6 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
@@ -14,12 +13,30 @@ import org.jspecify.annotations.Nullable;
 /**
  * Reliable, ordered messages both ways, requests with replies, and access to the peer's regions.
  *
- * <p>Any thread may call any method, but those that block refuse to run on a loop's thread. Each thread's messages
- * and requests arrive in the order it sent them. Methods that take a {@code MemorySegment}, an array or a
- * {@code ByteBuffer} copy it before they return. Futures complete on the loop's thread, which may not wait for
- * them, and fail with a {@link FarwireException}.
+ * <p>Its own sends and requests use the default {@link Lane}, which has the rules for them. Any thread may call any method, but those that
+ * block refuse to run on a loop's thread. Futures complete on the loop's thread, which may not wait for them, and fail with a
+ * {@link FarwireException}.
  */
-public interface Connection extends AutoCloseable {
+public interface Connection extends Lane, AutoCloseable {
+    /** The lane of this name, which the first call opens, with no round trip. See {@link #lane(String, Priority)}. */
+    Lane lane(String name);
+
+    /**
+     * The lane of this name, which lasts as long as the connection. Replies to its requests have its priority too.
+     *
+     * @param name up to 64 printable ASCII characters
+     * @throws IllegalArgumentException if it is open with another priority
+     * @throws IllegalStateException if 127 are open, beside the default lane
+     */
+    Lane lane(String name, Priority priority);
+
+    /** Keeps an object of the application's with this connection, in place of any earlier one. */
+    void attach(@Nullable Object attachment);
+
+    /** What was last given to {@link #attach}. */
+    @Nullable
+    Object attachment();
+
     /** The transport that carries the data now. It changes if the last card fails, and when one comes back. */
     Transport transport();
 
@@ -53,83 +70,6 @@ public interface Connection extends AutoCloseable {
     /** A snapshot of this connection's counters. */
     Stats stats();
 
-    /** Offers a range of a segment as one message. It never blocks, and allocates only when the node's pool has to grow. */
-    SendResult trySend(MemorySegment source, long offset, long length);
-
-    /** Offers a whole segment. */
-    default SendResult trySend(MemorySegment message) {
-        return trySend(message, 0, message.byteSize());
-    }
-
-    /** Offers an array. */
-    default SendResult trySend(byte[] message) {
-        return trySend(MemorySegment.ofArray(message));
-    }
-
-    /** Offers a byte buffer's remaining bytes, and consumes them if they are accepted. */
-    default SendResult trySend(ByteBuffer message) {
-        SendResult result = trySend(MemorySegment.ofBuffer(message));
-        if (result == SendResult.ACCEPTED) {
-            message.position(message.limit());
-        }
-        return result;
-    }
-
-    /** Offers several segments as one message. */
-    SendResult trySend(MemorySegment[] parts);
-
-    /** Forwards a received message, which stays the caller's. */
-    SendResult trySend(Message message);
-
-    /** Offers a buffer, which over RDMA is not copied unless small. If accepted, it is no longer the caller's. */
-    SendResult trySend(Buffer message);
-
-    /** As {@link #trySend(Buffer)}, but the buffer comes back to {@code listener} once it is reusable. */
-    SendResult trySend(Buffer message, SendListener listener);
-
-    /**
-     * Offers native segments as one message, and lends them: they must stay valid and unchanged until {@code done}.
-     * With the {@code rdma.on-demand-paging} setting and a card that has it, the card reads them where they lie.
-     */
-    SendResult tryLend(MemorySegment[] parts, Completion done);
-
-    /**
-     * Sends a range of a file as one message, in its turn. Another thread reads it. The result completes once the
-     * transport has taken it; the file stays the caller's, to keep open until then. If the read fails, or the send
-     * queue is full ({@code LIMIT}), nothing is sent.
-     */
-    CompletableFuture<Void> sendFile(FileChannel file, long position, long length);
-
-    /** Sends, waiting up to {@code timeout} for space. Returning means accepted; see {@link #drain()} for delivered. */
-    void send(MemorySegment message, Duration timeout) throws FarwireException, InterruptedException;
-
-    /** Sends a buffer, waiting up to {@code timeout} for space. If this throws, the buffer is still the caller's. */
-    void send(Buffer message, Duration timeout) throws FarwireException, InterruptedException;
-
-    /** Sends, waiting for space as long as the peer lives. */
-    default void send(MemorySegment message) throws FarwireException, InterruptedException {
-        send(message, ChronoUnit.FOREVER.getDuration());
-    }
-
-    /** Sends an array, waiting for space as long as the peer lives. */
-    default void send(byte[] message) throws FarwireException, InterruptedException {
-        send(MemorySegment.ofArray(message));
-    }
-
-    /** Sends and consumes a byte buffer's remaining bytes, waiting for space as long as the peer lives. */
-    default void send(ByteBuffer message) throws FarwireException, InterruptedException {
-        send(MemorySegment.ofBuffer(message));
-        message.position(message.limit());
-    }
-
-    /** Sends a buffer, waiting for space as long as the peer lives. */
-    default void send(Buffer message) throws FarwireException, InterruptedException {
-        send(message, ChronoUnit.FOREVER.getDuration());
-    }
-
-    /** Asks for one {@link Handler#onWritable} as soon as there is space. Calls made before it runs coalesce. */
-    void requestWritable();
-
     /**
      * Waits for the next message or request, in the blocking style. The caller must close it.
      *
@@ -143,46 +83,13 @@ public interface Connection extends AutoCloseable {
     @Nullable
     Message receive(Duration timeout) throws FarwireException, InterruptedException;
 
-    /** Stops delivering messages and requests, which pushes back on the peer. Replies and region operations go on. */
+    /** Stops delivering messages and requests, on every lane. Replies and region operations go on. */
+    @Override
     void pause();
 
     /** Undoes {@link #pause()}. */
+    @Override
     void resume();
-
-    /**
-     * Offers a request, allocating nothing. If it is accepted, {@code handler} is called exactly once with
-     * {@code context}. {@code FULL} also means that the peer's limit of unanswered requests is reached, and
-     * {@code CLOSED} that the peer is going away.
-     */
-    SendResult tryRequest(MemorySegment request, Duration timeout, ReplyHandler handler, long context);
-
-    /** As {@link #tryRequest(MemorySegment, Duration, ReplyHandler, long)}, taking the buffer if accepted. */
-    SendResult tryRequest(Buffer request, Duration timeout, ReplyHandler handler, long context);
-
-    /** Ends with {@code CANCELLED} the request made with this handler and context, if it is still waiting. */
-    void cancelRequest(ReplyHandler handler, long context);
-
-    /**
-     * Makes a request. The caller must close the reply. Cancelling the result cancels the request. Where
-     * {@code tryRequest} would answer {@code FULL}, it fails with {@code LIMIT}.
-     */
-    CompletableFuture<Message> requestAsync(MemorySegment request, Duration timeout);
-
-    /** As {@link #requestAsync(MemorySegment, Duration)}, from an array. */
-    default CompletableFuture<Message> requestAsync(byte[] request, Duration timeout) {
-        return requestAsync(MemorySegment.ofArray(request), timeout);
-    }
-
-    /** As {@link #requestAsync(MemorySegment, Duration)}. It takes the buffer, whatever the outcome. */
-    CompletableFuture<Message> requestAsync(Buffer request, Duration timeout);
-
-    /** Makes a request and waits up to {@code timeout} for space and for the reply, which the caller must close. */
-    Message request(MemorySegment request, Duration timeout) throws FarwireException, InterruptedException;
-
-    /** As {@link #request(MemorySegment, Duration)}, from an array. */
-    default Message request(byte[] request, Duration timeout) throws FarwireException, InterruptedException {
-        return request(MemorySegment.ofArray(request), timeout);
-    }
 
     /**
      * Answers a request. While replies pile up for a slow peer, its requests wait, and off a loop's thread so does this
@@ -195,6 +102,15 @@ public interface Connection extends AutoCloseable {
     default void reply(long requestId, byte[] reply) {
         reply(requestId, MemorySegment.ofArray(reply));
     }
+
+    /** Answers a request with a byte buffer's remaining bytes, which it consumes. */
+    default void reply(long requestId, ByteBuffer reply) {
+        reply(requestId, MemorySegment.ofBuffer(reply));
+        reply.position(reply.limit());
+    }
+
+    /** Answers a request with several segments in turn. */
+    void reply(long requestId, MemorySegment[] parts);
 
     /** Answers a request with a buffer, which this takes. */
     void reply(long requestId, Buffer reply);

@@ -1,6 +1,8 @@
 package io.farwire;
 
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /**
  * Something that listens and connects: a {@link Node}, which spreads connections over its own threads, or a
@@ -52,4 +54,52 @@ public interface Endpoint {
     default Connection connect(Address address) throws FarwireException, InterruptedException {
         return connect(address.toString());
     }
+
+    /** As {@link #connect(String, Handler, byte[])}, to an address such as a listener's. */
+    default Connection connect(Address address, Handler handler, byte[] greeting)
+            throws FarwireException, InterruptedException {
+        return connect(address.toString(), handler, greeting);
+    }
+
+    /** As {@link #connectAsync(String, Handler, byte[])}, to an address such as a listener's. */
+    default CompletableFuture<Connection> connectAsync(Address address, Handler handler, byte[] greeting) {
+        return connectAsync(address.toString(), handler, greeting);
+    }
+
+    /** As {@link #connectAsync(String, Handler)}, to an address such as a listener's. */
+    default CompletableFuture<Connection> connectAsync(Address address, Handler handler) {
+        return connectAsync(address.toString(), handler);
+    }
+
+    /** As {@link #listen(String, Acceptor)}. */
+    default Listener listen(Address address, Acceptor acceptor) throws FarwireException {
+        return listen(address.toString(), acceptor);
+    }
+
+    /** As {@link #listen(String)}. */
+    default Listener listen(Address address) throws FarwireException {
+        return listen(address.toString());
+    }
+
+    /** Makes a client that reconnects, for a service that is at any of these addresses. It does not connect yet. */
+    default Client client(String... addresses) {
+        return client(Stream.of(addresses).map(Address::parse).toList());
+    }
+
+    /** As {@link #client(String...)}. */
+    default Client client(List<Address> addresses) {
+        return client(
+                addresses,
+                (_, _) -> {
+                    throw new IllegalStateException("The server sent a plain message, and this client has no handler.");
+                },
+                new byte[0]);
+    }
+
+    /**
+     * As {@link #client(String...)}, with what each of its connections is given.
+     *
+     * @param handler not {@link Handler#blocking()}
+     */
+    Client client(List<Address> addresses, Handler handler, byte[] greeting);
 }

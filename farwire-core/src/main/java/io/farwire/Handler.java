@@ -55,7 +55,7 @@ public interface Handler {
         return null;
     }
 
-    /** There is space again after a {@link SendResult#FULL}, or {@link Connection#requestWritable()} was called. */
+    /** There is space again on a lane that answered {@link SendResult#FULL}, or {@link Lane#requestWritable()} was called. */
     default void onWritable(Connection connection) {}
 
     /** The peer is shutting down. It will answer the requests already accepted; send new ones elsewhere. */

@@ -1,6 +1,7 @@
 package io.farwire;
 
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 
 /**
@@ -31,6 +32,12 @@ public interface Loop extends Endpoint, Executor, AutoCloseable {
      */
     @Override
     void execute(Runnable task);
+
+    /**
+     * Runs {@code task} in a poll after {@code delay}. Any thread. The result completes when it has run, or fails with what it threw, or with
+     * {@code CLOSED} if the loop closes first. Cancelling it stops the timer. It throws as {@link #execute} does.
+     */
+    CompletableFuture<Void> schedule(Runnable task, Duration delay);
 
     /**
      * Closes this loop's listeners and connections, polling until they are closed. Owner only, outside a callback.

@@ -1,6 +1,8 @@
 package io.farwire;
 
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.time.Duration;
 
 /**
  * A received payload, read in place. A callback's message is a reused view, valid until the callback returns. A
@@ -17,6 +19,15 @@ public interface Message extends AutoCloseable {
     /** What to pass to {@link Connection#reply}. Only a request has one. */
     long requestId();
 
+    /** How long the sender of a request will still wait for the reply: zero once its timeout has passed. The clocks need not agree. */
+    Duration timeLeft();
+
+    /** Whether the sender of a request has stopped waiting: it cancelled it, its time is up, or the connection has ended. */
+    boolean isCancelled();
+
+    /** The {@linkplain Lane#name() name} of the lane that it came on. */
+    String lane();
+
     /** The byte at {@code offset}. */
     byte getByte(long offset);
 
@@ -31,6 +42,11 @@ public interface Message extends AutoCloseable {
 
     /** A read-only view of the payload. Kept too long it may show recycled bytes, but never freed memory. */
     MemorySegment segment();
+
+    /** As {@link #segment()}, for a payload below 2 GiB. Like every new byte buffer it is big-endian. */
+    default ByteBuffer asByteBuffer() {
+        return segment().asByteBuffer();
+    }
 
     /** A copy of the payload. */
     byte[] toByteArray();

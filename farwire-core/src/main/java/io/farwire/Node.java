@@ -3,6 +3,7 @@ package io.farwire;
 import io.farwire.internal.node.NodeFactory;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.List;
 
 /**
  * The entry point. A node owns devices, event loops and memory; one is enough for a process. Any thread may use it.
@@ -52,6 +53,12 @@ public interface Node extends Endpoint, AutoCloseable {
      * region can be granted for reading only.
      */
     Region borrowRegion(MemorySegment memory);
+
+    /** The connections that are open now, on all of this node's loops. */
+    List<Connection> connections();
+
+    /** The settings that it was opened with. */
+    Settings settings();
 
     /** The totals of every connection that this node has had, and the state of its loops, memory and ports. */
     Stats stats();

@@ -10,7 +10,7 @@ import java.util.concurrent.CompletableFuture;
  * <p>A transfer covers its buffers' whole lengths. They stay the caller's, and must be left alone until it ends.
  * Operations in flight together may take effect in any order. A bad range, a missing right or a revoked grant fails
  * that operation alone. The {@code try} forms allocate nothing, and call {@code done} once if they are accepted;
- * where they would answer {@code FULL}, the other forms fail with {@code LIMIT}.
+ * where they would answer {@code FULL}, the other forms wait their turn.
  *
  * <p>Once a future has ended, its buffers are not touched again. Ending it, or a stage chained on it, by {@code cancel},
  * {@code orTimeout} or the like gives up the rest of the transfer. That takes effect when the card has finished the

@@ -2,6 +2,7 @@ package io.farwire;
 
 import io.farwire.internal.node.NodeFactory;
 import java.nio.file.Path;
+import java.util.concurrent.ThreadFactory;
 import javax.net.ssl.SSLContext;
 
 /**
@@ -25,6 +26,13 @@ public interface Settings {
     static Builder builder() {
         return NodeFactory.newSettings();
     }
+
+    /**
+     * The value of a setting, as a settings file would give it, such as {@code "64 MiB"} for {@code "max-message"}.
+     *
+     * @throws IllegalArgumentException if there is none of that name
+     */
+    String get(String name);
 
     /**
      * Collects settings. One thread at a time may use it, and a later value replaces an earlier one. An unknown name
@@ -60,6 +68,9 @@ public interface Settings {
 
         /** Has the ends prove themselves by mutual TLS 1.3 with this context's keys and trust, in place of the {@code tls} settings. */
         Builder sslContext(SSLContext context);
+
+        /** Has this make the node's loop threads, for example to name them or to pin them to cores. They must be platform threads. */
+        Builder threadFactory(ThreadFactory factory);
 
         /**
          * Reads the system properties, the environment and the files, as they are now.

@@ -39,8 +39,8 @@ class ArchitectureTest {
 
     /** From the top. A package may depend only on those after it. */
     private static final List<String> LAYERS = List.of("""
-        selftest node handshake handshake.auth
-        connection.stream connection connection.receive connection.rpc connection.rma connection.send
+        selftest node handshake handshake.auth client
+        connection.stream connection connection.mux connection.receive connection.rpc connection.rma connection.send
         lane lane.bulk lane.flow
         delivery delivery.encryption
         transport.rdma transport.rdma.connect transport.rdma.link transport.rdma.rma transport.rdma.datapath

@@ -29,6 +29,21 @@ class HostContractTest {
     class Requests extends RequestsContract {}
 
     @Nested
+    class Futures extends FuturesContract {}
+
+    @Nested
+    class Lanes extends LanesContract {}
+
+    @Nested
+    class Deadlines extends DeadlinesContract {}
+
+    @Nested
+    class Reconnecting extends ReconnectingContract {}
+
+    @Nested
+    class Conveniences extends ConveniencesContract {}
+
+    @Nested
     class Grants extends GrantsContract {}
 
     @Nested

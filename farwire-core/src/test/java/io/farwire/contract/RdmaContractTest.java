@@ -45,6 +45,26 @@ class RdmaContractTest {
 
     @Nested
     @Tag(ONCE_CONNECTED)
+    class Futures extends FuturesContract {}
+
+    @Nested
+    @Tag(ONCE_CONNECTED)
+    class Lanes extends LanesContract {}
+
+    @Nested
+    @Tag(ONCE_CONNECTED)
+    class Deadlines extends DeadlinesContract {}
+
+    @Nested
+    @Tag(ONCE_CONNECTED)
+    class Reconnecting extends ReconnectingContract {}
+
+    @Nested
+    @Tag(ONCE_CONNECTED)
+    class Conveniences extends ConveniencesContract {}
+
+    @Nested
+    @Tag(ONCE_CONNECTED)
     class Grants extends GrantsContract {}
 
     @Nested

@@ -235,12 +235,12 @@ abstract class RemoteMemoryContract extends Contract {
         List<CompletableFuture<Long>> accepted = List.of(remote.fetchAndAdd(0, 1), remote.fetchAndAdd(0, 1));
 
         assertThat(remote.tryCompareAndSwap(0, 0, 0, new CompletionFuture())).isEqualTo(FULL);
-        assertFails(remote.fetchAndAdd(0, 1), Code.LIMIT);
+        CompletableFuture<Long> waiting = remote.fetchAndAdd(0, 1);
 
         frozen.close();
         accepted.forEach(Outcomes::await);
         Await.until("room", () -> client.count("writable") > 0);
-        assertThat(await(remote.fetchAndAdd(0, 1))).isEqualTo(2);
+        assertThat(await(waiting)).isEqualTo(2);
     }
 
     @OnEachTransport

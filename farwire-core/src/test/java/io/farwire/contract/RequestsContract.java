@@ -20,6 +20,7 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Message;
 import io.farwire.ReplyHandler;
 import io.farwire.testkit.Await;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -96,7 +97,8 @@ abstract class RequestsContract extends Contract {
         Pair pair = pair(server);
         assertThat(pair.client().tryRequest(text("patient"), DEADLINE, replies, 1))
                 .isEqualTo(ACCEPTED);
-        assertThat(pair.client().tryRequest(text("hasty"), BRIEFLY, replies, 2)).isEqualTo(ACCEPTED);
+        assertThat(pair.client().tryRequest(text("hasty"), Duration.ofSeconds(scaled(3, 6)), replies, 2))
+                .isEqualTo(ACCEPTED);
         long patient = next(server.requests);
         long hasty = next(server.requests);
 
@@ -137,13 +139,20 @@ abstract class RequestsContract extends Contract {
     void cancellingTheFutureOrInterruptingTheCallerTellsThePeer() throws Exception {
         Connection client = pair(server).client();
 
-        client.requestAsync(text("cancelled"), DEADLINE).cancel(false);
-        assertThat(next(server.cancels)).isEqualTo(next(server.requests));
+        CompletableFuture<Message> cancelled = client.requestAsync(text("cancelled"), DEADLINE);
+        long id = next(server.requests);
+        cancelled.cancel(false);
+        assertThat(next(server.cancels)).isEqualTo(id);
 
-        Thread.currentThread().interrupt();
+        Thread caller = Thread.currentThread();
+        CompletableFuture<Void> told = inBackground(() -> {
+            long interrupted = next(server.requests);
+            caller.interrupt();
+            assertThat(next(server.cancels)).isEqualTo(interrupted);
+        });
         assertThatThrownBy(() -> client.request(text("interrupted"), DEADLINE))
                 .isInstanceOf(InterruptedException.class);
-        assertThat(next(server.cancels)).isEqualTo(next(server.requests));
+        await(told);
     }
 
     @OnEachTransport
@@ -189,8 +198,7 @@ abstract class RequestsContract extends Contract {
 
         assertThat(pair.client().tryRequest(text("fourth"), DEADLINE, replies, 3))
                 .isEqualTo(FULL);
-        assertThat(assertFails(pair.client().requestAsync(text("fourth"), DEADLINE), Code.LIMIT))
-                .hasMessageContaining("max-requests")
+        assertThat(assertFails(pair.client().requestAsync(text("fourth"), BRIEFLY), Code.TIMED_OUT))
                 .matches(FarwireException::isSafeToRetry);
 
         pair.server().reply(next(server.requests), text("done"));

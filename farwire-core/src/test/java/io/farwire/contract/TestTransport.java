@@ -94,6 +94,11 @@ public enum TestTransport {
 
     /** Opens a node whose deadlines a busy machine cannot miss, but for the {@code name=value} settings given. */
     public Node open(String... settings) {
+        return Node.open(settings(settings).build());
+    }
+
+    /** What {@link #open} builds on. */
+    public Settings.Builder settings(String... settings) {
         Settings.Builder builder = Settings.builder()
                 .set("native", String.valueOf(this != TCP_WITHOUT_NATIVE_CALLS))
                 .waitPolicy(isEmulated() ? WaitPolicy.SLEEP : WaitPolicy.ADAPTIVE);
@@ -104,6 +109,6 @@ public enum TestTransport {
             int equals = setting.indexOf('=');
             builder.set(setting.substring(0, equals), setting.substring(equals + 1));
         }
-        return Node.open(builder.build());
+        return builder;
     }
 }

@@ -9,15 +9,12 @@ import static io.farwire.contract.Payloads.payload;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Access;
-import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Listener;
-import io.farwire.Message;
 import io.farwire.Region;
-import io.farwire.RemoteRegion;
 import io.farwire.contract.Contract;
 import io.farwire.contract.OnEachTransport;
 import java.util.List;
@@ -28,25 +25,19 @@ import java.util.stream.Stream;
 abstract class Refusals extends Contract {
     @OnEachTransport
     void eachLimitOfAConnectionNamesItsSettingAndTheConnectionLives() throws Exception {
-        configure("max-message=1 KiB", "max-requests=1", "max-grants=1", "max-operations=1");
-        Service.announceRegion(serverNode);
+        configure("max-message=1 KiB", "max-grants=1");
+
         Pair pair = pair();
         Connection client = pair.client();
-        RemoteRegion remote = await(client.lookup(Service.REGION_ID));
+
         Region region = clientNode.allocateRegion(KIB);
-        Buffer buffer = closing(clientNode.buffer(8));
+
         await(client.grant(region, 0, KIB, Access.READ).ready());
 
         assertNames(assertFails(() -> client.send(payload(0, KIB + 1)), Code.TOO_LARGE), "max-message");
         assertNames(failureOf(client.grant(region, 0, KIB, Access.READ).ready()), Code.LIMIT, "max-grants");
-        List<CompletableFuture<Void>> reads =
-                onLoop(client, () -> List.of(remote.read(0, buffer), remote.read(0, buffer)));
-        assertNames(failureOf(reads.getLast()), Code.LIMIT, "max-operations");
-        await(reads.getFirst());
+
         assertLives(pair);
-        CompletableFuture<Message> first = Traffic.pendingRequest(client);
-        assertNames(failureOf(Traffic.pendingRequest(client)), Code.LIMIT, "max-requests");
-        assertThat(first).isNotDone();
     }
 
     @OnEachTransport

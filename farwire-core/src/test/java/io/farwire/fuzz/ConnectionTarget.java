@@ -7,6 +7,7 @@ import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Grant;
 import io.farwire.Handler;
+import io.farwire.Lane;
 import io.farwire.Message;
 import io.farwire.Metric;
 import io.farwire.Region;
@@ -99,7 +100,7 @@ public final class ConnectionTarget implements Handler {
     static List<byte[]> seeds() {
         List<byte[]> seeds = new ArrayList<>();
         for (int hasCard = 0; hasCard <= 1; hasCard++) {
-            for (int kind = 0; kind <= Frames.END; kind++) {
+            for (int kind = 0; kind <= Frames.OPEN; kind++) {
                 for (int id = 0; id < 3; id++) {
                     IntStream start = IntStream.of(hasCard, 0, 1, ACTIONS);
                     seeds.add(Seed.choosing(IntStream.concat(start, FrameGenerator.choicesForWhole(kind, id))
@@ -107,6 +108,8 @@ public final class ConnectionTarget implements Handler {
                 }
             }
         }
+        seeds.add(Seed.choosing(IntStream.concat(IntStream.of(0, 0, 1, ACTIONS), FrameGenerator.choicesForOpen())
+                .toArray()));
         IntStream fence = IntStream.concat(IntStream.of(1, 0, 1, ACTIONS + 3), FrameGenerator.choicesForFence());
         seeds.add(Seed.choosing(IntStream.concat(fence, IntStream.of(1)).toArray()));
         return seeds;
@@ -148,7 +151,7 @@ public final class ConnectionTarget implements Handler {
     private void openTheDeeperPaths() {
         connection.trySend(ZEROES, 0, 1500);
         grant();
-        request();
+        request(connection);
         stage.loop.poll();
         link.arrive(Frames.ARENA_WANTED, new byte[0]);
         if (link.directAccess() != null) {
@@ -169,7 +172,8 @@ public final class ConnectionTarget implements Handler {
     private void act(int choice) {
         switch (choice) {
             case 0, 1 -> connection.trySend(ZEROES, 0, 500L * input.consumeInt(0, 12));
-            case 2 -> request();
+            case 2 -> request(input.consumeBoolean() ? connection : connection.lane("other"));
+            case 14 -> futures.add(connection.lane("other").sendAsync(ZEROES));
             case 3 -> grant();
             case 4 -> grants.forEach(grant -> futures.add(grant.revoke()));
             case 5 -> futures.add(connection.lookup(0).thenAccept(remotes::add));
@@ -188,8 +192,8 @@ public final class ConnectionTarget implements Handler {
         }
     }
 
-    private void request() {
-        futures.add(connection.requestAsync(ZEROES.asSlice(0, 8), TIMEOUT).thenAccept(reply -> {
+    private void request(Lane lane) {
+        futures.add(lane.requestAsync(ZEROES.asSlice(0, 8), TIMEOUT).thenAccept(reply -> {
             Fuzz.reach("reply");
             reply.close();
         }));

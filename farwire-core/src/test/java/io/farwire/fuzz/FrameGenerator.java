@@ -29,6 +29,8 @@ final class FrameGenerator {
             new Shape(Frames.PONG, 0, false),
             new Shape(Frames.GOING_AWAY, 0, false),
             new Shape(Frames.FAREWELL, 1, false),
+            new Shape(Frames.CANCEL, 1, false),
+            new Shape(Frames.CLOCK, 1, false),
             new Shape(Frames.RESET, 0, true),
             new Shape(Frames.ARENA_WANTED, 0, false),
             new Shape(Frames.ARENA, 4, false),
@@ -93,6 +95,11 @@ final class FrameGenerator {
         return IntStream.of(0, kind, 0, 0, 3, id, 8, 0, 0);
     }
 
+    /** For a {@link Seed}: makes {@link #sendOne} open lane 1, with an empty name. */
+    static IntStream choicesForOpen() {
+        return IntStream.of(0, Frames.OPEN, 5, 0, 0, 1, 0, 0, 0);
+    }
+
     /** For a {@link Seed}: makes {@link #sendOne} fence path 1, of which nothing was taken. */
     static IntStream choicesForFence() {
         return IntStream.of(SHAPES.size() - 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0);
@@ -100,11 +107,12 @@ final class FrameGenerator {
 
     void sendOne(FakeLink link) {
         Shape shape = input.pickValue(SHAPES);
-        int kind = shape.type <= Frames.OFFER ? input.consumeInt(0, Frames.END) : 0;
-        boolean isReply = kind == Frames.REPLY || kind == Frames.ERROR;
-        int lane = isReply ^ (input.consumeInt(0, 3) == 3 && shape.type < Frames.FRAGMENT)
-                ? Frames.REPLY_LANE
-                : Frames.MESSAGE_LANE;
+        int kind = shape.type <= Frames.OFFER ? input.consumeInt(0, Frames.OPEN) : 0;
+        boolean isReply = kind == Frames.REPLY || kind == Frames.ERROR || kind == Frames.DROPPED;
+        int where = input.consumeInt(0, 7);
+        where = shape.type < Frames.FRAGMENT ? where : 0;
+        int number = where == 5 || where == 6 ? where - 4 : 0;
+        int lane = isReply ^ (where == 7 || where == 4) ? Frames.replyLane(number) : Frames.messageLane(number);
         int tag = isOdd() ? input.consumeInt() : Frames.tag(shape.type, lane, kind);
         ByteBuffer body = ByteBuffer.allocate(Link.MIN_FRAME_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         for (int i = 0; i < shape.words; i++) {

@@ -11,8 +11,10 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Grant;
 import io.farwire.Handler;
+import io.farwire.Lane;
 import io.farwire.Message;
 import io.farwire.PathStats;
+import io.farwire.Priority;
 import io.farwire.Region;
 import io.farwire.RemoteRegion;
 import io.farwire.Transport;
@@ -82,6 +84,27 @@ class RecordedSessionTest {
         client.link.hangUp();
         assertThat(done(client.connection.closed()).code()).isEqualTo(Code.CLOSED);
         assertThat(client.heard).containsExactly("(going away)");
+    }
+
+    @Test
+    void aNamedLaneAndADroppedRequest() {
+        connect("session-lanes", false);
+        Lane urgent = client.connection.lane("urgent", Priority.HIGH);
+
+        server.connection.pause();
+        CompletableFuture<Message> cancelled = urgent.requestAsync(bytes("never"), TIMEOUT);
+        stage.settle();
+        cancelled.cancel(false);
+        stage.settle();
+        server.connection.resume();
+        CompletableFuture<Message> answered = urgent.requestAsync(bytes("ping"), TIMEOUT);
+        stage.settle();
+        server.connection.reply(server.requestId, bytes("pong"));
+        assertThat(done(answered).lane()).isEqualTo("urgent");
+        assertThat(server.heard).containsExactly("ping");
+
+        client.connection.close();
+        assertThat(done(server.connection.closed()).code()).isEqualTo(Code.CLOSED);
     }
 
     @Test
@@ -162,6 +185,7 @@ class RecordedSessionTest {
                         "handshake-keyless",
                         "handshake-refusals",
                         "session-messages",
+                        "session-lanes",
                         "session-regions",
                         "session-card",
                         "session-paths",
@@ -171,10 +195,10 @@ class RecordedSessionTest {
                 .toList();
         Set<Integer> types = tags.stream().map(Frames::type).collect(Collectors.toSet());
         assertThat(types).contains(Frames.WHOLE, Frames.BEGIN, Frames.PIECE, Frames.SLOT, Frames.OFFER);
-        assertThat(tags).map(Frames::kind).contains(0, 1, 2, 3, 4, 5, 6, 7);
+        assertThat(tags).map(Frames::kind).contains(0, 1, 2, 3, 4, 5, 6, 7, 8);
         for (Field constant : Frames.class.getFields()) {
             int value = constant.getInt(null);
-            if (value >= Frames.CREDIT) {
+            if (value >= Frames.CREDIT && !constant.getName().equals("MOST_LANES")) {
                 boolean isWholeTag = value != Frames.type(value);
                 assertThat(isWholeTag ? tags : types).as(constant.getName()).contains(value);
             }

@@ -2,26 +2,24 @@ package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.internal.connection.mux.IncomingLanes;
+import io.farwire.internal.connection.mux.OutgoingLanes;
 import io.farwire.internal.lane.Confirmations;
-import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.Undelivered;
 import io.farwire.internal.runtime.blocking.Waits;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
-import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.concurrent.Future;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Tells whoever closes a connection what it failed to deliver, so that a loss cannot pass for a success. */
 final class CloseReport {
     private final String name;
     private final Confirmations confirmations;
-    private final SendLane messagesOut;
-    private final SendLane repliesOut;
-    private final BooleanSupplier preparingReplies;
+    private final OutgoingLanes outgoing;
+    private final IncomingLanes incoming;
     private final EventLoop loop;
     private final Duration closeTimeout;
     private final boolean isStream;
@@ -34,17 +32,16 @@ final class CloseReport {
             String name,
             boolean isStream,
             Confirmations confirmations,
-            SendLane messagesOut,
-            SendLane repliesOut,
-            BooleanSupplier preparingReplies,
+            OutgoingLanes outgoing,
+            IncomingLanes incoming,
             EventLoop loop,
             Duration closeTimeout) {
         this.name = name;
         this.isStream = isStream;
         this.confirmations = confirmations;
-        this.messagesOut = messagesOut;
-        this.repliesOut = repliesOut;
-        this.preparingReplies = preparingReplies;
+        this.outgoing = outgoing;
+        this.incoming = incoming;
+
         this.loop = loop;
         this.closeTimeout = closeTimeout;
     }
@@ -65,7 +62,7 @@ final class CloseReport {
 
     /** For the loop, before the lanes end and forget what they held. */
     void noteReplies() {
-        repliesLeft = preparingReplies.getAsBoolean() || !repliesOut.isIdle() || !repliesOut.isAllTaken();
+        repliesLeft = incoming.haveUnconfirmedReplies();
     }
 
     /** For the loop, once the lanes have ended. */
@@ -120,9 +117,8 @@ final class CloseReport {
     /** What is still unconfirmed, for a caller that stops waiting. Any thread. */
     @Nullable
     FarwireException unfinished(Code code, String why) {
-        String what =
-                describe(confirmations.unconfirmed(), preparingReplies.getAsBoolean() || repliesOut.queuedBytes() > 0);
-        if (what == null && messagesOut.hasHandedOver()) {
+        String what = describe(confirmations.unconfirmed(), incoming.haveUnsentReplies());
+        if (what == null && outgoing.haveHandedOver()) {
             what = "what was last sent";
         }
         return what == null ? null : failure(code, what, why, null);

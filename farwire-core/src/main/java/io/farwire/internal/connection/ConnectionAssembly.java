@@ -4,6 +4,12 @@ import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Metric;
+import io.farwire.internal.connection.mux.IncomingLanes;
+import io.farwire.internal.connection.mux.LaneEnds;
+import io.farwire.internal.connection.mux.LaneFactory;
+import io.farwire.internal.connection.mux.LaneNames;
+import io.farwire.internal.connection.mux.OutgoingLanes;
+import io.farwire.internal.connection.mux.SyncAnswers;
 import io.farwire.internal.connection.receive.HandlerDispatcher;
 import io.farwire.internal.connection.receive.ReceiveQueue;
 import io.farwire.internal.connection.rma.LocalGrants;
@@ -13,46 +19,32 @@ import io.farwire.internal.connection.rma.RmaFrameRouter;
 import io.farwire.internal.connection.rma.RmaOperation;
 import io.farwire.internal.connection.rma.RmaOperations;
 import io.farwire.internal.connection.rma.RmaResponder;
-import io.farwire.internal.connection.rpc.BlockingRequester;
-import io.farwire.internal.connection.rpc.FileReplies;
-import io.farwire.internal.connection.rpc.Requester;
-import io.farwire.internal.connection.rpc.Responder;
-import io.farwire.internal.connection.send.BlockingSender;
-import io.farwire.internal.connection.send.MessageSender;
+import io.farwire.internal.connection.rpc.RequestClock;
 import io.farwire.internal.delivery.RemoteMemory;
 import io.farwire.internal.lane.Confirmations;
-import io.farwire.internal.lane.PayloadDelivery;
-import io.farwire.internal.lane.ReceiveLane;
+import io.farwire.internal.lane.LaneScheduler;
 import io.farwire.internal.lane.RetainedBytes;
-import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.SendOperation;
-import io.farwire.internal.lane.SendOperations;
-import io.farwire.internal.lane.WriteThrough;
-import io.farwire.internal.lane.bulk.BulkSender;
 import io.farwire.internal.lane.bulk.ExposedRanges;
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
 import io.farwire.internal.lane.bulk.SendSlotPool;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
-import io.farwire.internal.lane.flow.LaneWriter;
 import io.farwire.internal.lane.flow.PieceWriter;
-import io.farwire.internal.lane.flow.SendWindow;
+import io.farwire.internal.lane.flow.WaitingOperations;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.blocking.Promises;
-import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.ObjectPool;
 import io.farwire.internal.runtime.config.ConnectionSettings;
 import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.memory.MemoryBudget.Use;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.runtime.stats.Recorder;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
-import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Hello;
 import io.farwire.spi.BufferingHandler;
 import io.farwire.spi.StreamConnection;
@@ -65,13 +57,11 @@ import java.util.function.ToLongFunction;
 
 /** Builds the parts of one connection, from the link upwards, and says in which order they end. No part knows it. */
 final class ConnectionAssembly {
-    /** The parts of one sending lane that others use. */
-    private record Sending(SendLane lane, SendOperations items, SendWindow window, LaneWriter writer) {}
-
     private final NodeContext node;
     private final Regions regions;
     private final BooleanSupplier mayBlock;
     private final ObjectPool<SendOperation> spareSends;
+    private final LinkContext context;
     private final HandshakeResult handshake;
     private final ConnectionSettings settings;
     private final LaneSettings laneSettings;
@@ -83,12 +73,12 @@ final class ConnectionAssembly {
     private final MemoryPool pool;
     private final Counters counters;
 
-    /** The receive window of each lane, which is also this connection's share of the memory budget. */
+    /** The receive window of the default lane, which is also this connection's share of the memory budget. */
     private final int window;
 
     private final ConnectionScheduler scheduler;
     private final ControlFrameWriter control;
-    private final Writability writability;
+
     private final Confirmations confirmations;
     private final SendSlotPool sendSlots;
     private final ReceiveSlotPool receiveSlots;
@@ -108,6 +98,7 @@ final class ConnectionAssembly {
         this.regions = regions;
         this.mayBlock = mayBlock;
         this.spareSends = spareSends;
+        this.context = context;
         this.handshake = handshake;
         settings = node.config().connection();
         laneSettings = node.config().lane();
@@ -122,7 +113,7 @@ final class ConnectionAssembly {
         link = links.link();
         remote = links.remoteMemory();
         control = new ControlFrameWriter(scheduler, link, pool, settings.maxGrants());
-        writability = new Writability(scheduler::wake);
+
         confirmations = new Confirmations(counters);
         sendSlots = new SendSlotPool(control, scheduler, laneSettings.largeMessage());
         ranges = new ExposedRanges(remote);
@@ -135,7 +126,8 @@ final class ConnectionAssembly {
                 pieces,
                 remote,
                 control,
-                writability,
+                new Writability(scheduler::wake),
+                new WaitingOperations(scheduler, pool.budget()),
                 scheduler,
                 counters,
                 settings.revokeTimeout());
@@ -143,85 +135,55 @@ final class ConnectionAssembly {
 
     ManagedConnection assemble(Handler given, Consumer<ManagedConnection> onEnd) {
         boolean isStream = given instanceof BufferingHandler;
-        // A stream's reader may have to gather any amount before it can release some.
-        RetainedBytes retained = RetainedBytes.limited(
-                scheduler, receiveSlots, pool.budget(), laneSettings.maxRetained(), isStream ? Long.MAX_VALUE : window);
-        RetainedBytes retainedReplies = RetainedBytes.exempt(scheduler, receiveSlots, pool.budget());
-        Sending messages = sending(Frames.MESSAGE_LANE, Use.OUTGOING_MESSAGES);
-        Sending replies = sending(Frames.REPLY_LANE, Use.OUTGOING_REPLIES);
-        SendLane messagesOut = messages.lane;
-        SendLane repliesOut = replies.lane;
-        ReceiveLane messagesIn = receiving(Frames.MESSAGE_LANE, retained);
-        ReceiveLane repliesIn = receiving(Frames.REPLY_LANE, retainedReplies);
-        WriteThrough writeThrough = new WriteThrough(
-                messagesOut,
-                messages.window,
-                link,
-                writability,
-                () -> Math.min(messages.writer.maxFrameBytes(), peer.maxMessageBytes()));
-
         Promises promises = new Promises(loop, settings.revokeTimeout(), mayBlock);
-        WaitQueue senders = newWaitQueue();
-        WaitQueue requesters = newWaitQueue();
-        MessageSender sender =
-                new MessageSender(messagesOut, messages.items, writability, scheduler, promises, pool, node.workers());
-        Requester requester = new Requester(
-                messagesOut,
-                messages.items,
-                confirmations,
-                requesters,
-                writability,
-                scheduler,
-                pool,
-                peer.maxRequests());
-        Responder responder = new Responder(
-                repliesOut,
-                replies.items,
-                newWaitQueue(),
-                scheduler,
-                pool,
-                mayBlock,
-                settings.maxRequests(),
-                peer.maxMessageBytes());
-        FileReplies fileReplies = new FileReplies(
-                responder,
-                repliesOut,
-                replies.items,
-                scheduler,
-                promises,
-                pool.budget(),
-                node.workers(),
-                laneSettings.maxRetained());
-        BooleanSupplier preparingReplies = () -> !fileReplies.isIdle() || responder.isPreparing();
+        RetainedBytes retainedReplies = RetainedBytes.exempt(scheduler, receiveSlots, pool.budget());
+        RequestClock clock = new RequestClock(control, loop.clock());
+        LaneScheduler turns = new LaneScheduler(scheduler);
+        LaneNames names = new LaneNames();
+        IncomingLanes incoming = new IncomingLanes(names, turns, scheduler, !isStream);
 
-        ReceiveQueue receiveQueue = Handler.blocking().equals(given) ? newReceiveQueue(messagesIn) : null;
+        ReceiveQueue receiveQueue = Handler.blocking().equals(given) ? newReceiveQueue(incoming) : null;
         Handler handler = receiveQueue == null ? given : receiveQueue;
         HandlerDispatcher dispatcher = new HandlerDispatcher(
                 handler,
                 handler instanceof BufferingHandler buffer ? buffer : null,
                 receiveQueue,
-                retained,
-                responder,
-                fileReplies,
                 scheduler,
                 pool,
                 counters,
                 laneSettings,
                 window);
-        BlockingSender blocking = new BlockingSender(
-                sender,
-                messagesOut,
-                messages.items,
-                senders,
+
+        SyncAnswers answers = new SyncAnswers(receiveSlots, incoming, dispatcher, control);
+        LaneFactory lanes = new LaneFactory(
+                node,
                 loop,
-                pool,
+                peer,
+                newLaneEnds(),
+                names,
+                dispatcher,
+                retainedReplies,
+                clock,
+                promises,
+                control,
+                scheduler,
+                answers,
                 mayBlock,
-                () -> messagesIn.awaitsBudget() && !dispatcher.isWanted());
+                () -> incoming.awaitBudget() && !dispatcher.isWanted(),
+                isStream);
+        OutgoingLanes outgoing = new OutgoingLanes(lanes, turns, scheduler);
 
         RmaResponder rmaResponder =
                 new RmaResponder(ranges, pieces, control, scheduler, counters, settings.maxOperations());
-        RemoteGrants remoteGrants =
-                new RemoteGrants(operations, sender, promises, control, scheduler, pool, settings.maxGrants());
+        RemoteGrants remoteGrants = new RemoteGrants(
+                operations,
+                outgoing.defaultLane().sender(),
+                outgoing.defaultLane().async(),
+                promises,
+                control,
+                scheduler,
+                pool,
+                settings.maxGrants());
         LocalGrants localGrants = new LocalGrants(
                 regions,
                 ranges,
@@ -232,65 +194,39 @@ final class ConnectionAssembly {
                 handshake.greeting().maxGrants(),
                 node.random().nextLong());
 
-        DeliveryStatus status =
-                new DeliveryStatus(messagesOut, repliesOut, messagesIn, repliesIn, dispatcher, counters);
-        Heartbeat heartbeat = new Heartbeat(settings.idleTimeout(), status, control, scheduler, counters);
+        DeliveryStatus status = new DeliveryStatus(outgoing, incoming, dispatcher, counters);
+        Heartbeat heartbeat = new Heartbeat(settings.idleTimeout(), status, clock, control, scheduler, counters);
         Supplier<ProgressTimeout> timeouts =
                 () -> new ProgressTimeout(settings.closeTimeout(), status, heartbeat, scheduler);
         MemoryWatch memoryWatch = new MemoryWatch(
-                handshake.name(),
-                window,
-                messagesIn,
-                retained,
-                messages.items,
-                () -> messagesIn.missingBytes() + repliesIn.missingBytes() + operations.missingFetchBytes(),
-                () -> Math.max(repliesOut.liveBytes(), messagesOut.liveBytes() - blocking.lentBytes()),
-                status,
-                heartbeat,
-                scheduler,
-                pool);
+                handshake.name(), window, outgoing, incoming, operations, status, heartbeat, scheduler, pool);
         CloseReport report = new CloseReport(
-                handshake.name(),
-                isStream,
-                confirmations,
-                messagesOut,
-                repliesOut,
-                preparingReplies,
-                loop,
-                settings.closeTimeout());
-        SyncMarkers syncs = new SyncMarkers(messagesOut, confirmations, status, report, timeouts, control, scheduler);
-        SendGate gate = new SendGate(
-                messagesOut, messages.items, writeThrough, requester, operations, senders, requesters, writability);
+                handshake.name(), isStream, confirmations, outgoing, incoming, loop, settings.closeTimeout());
+        SyncMarkers syncs = new SyncMarkers(outgoing, confirmations, report, timeouts, scheduler);
         Teardown teardown = new Teardown(loop);
         Lifecycle lifecycle = new Lifecycle(
                 handshake.isClient(),
                 links,
-                messagesOut,
-                repliesOut,
-                messagesIn,
-                repliesIn,
+                outgoing,
+                incoming,
                 operations,
-                responder,
-                preparingReplies,
                 dispatcher,
-                gate,
-                status,
+                answers,
                 report,
                 timeouts.get(),
                 teardown,
                 control,
                 scheduler);
+        incoming.start(lanes, answers, lifecycle::beginClosing);
+        outgoing.adopt();
         FrameRouter router = new FrameRouter(
-                messagesOut,
-                repliesOut,
-                messagesIn,
-                repliesIn,
+                outgoing,
+                incoming,
+                clock,
                 sendSlots,
                 receiveSlots,
                 ranges,
                 new RmaFrameRouter(localGrants, remoteGrants, operations, rmaResponder),
-                requester,
-                responder,
                 dispatcher,
                 syncs,
                 heartbeat,
@@ -298,42 +234,33 @@ final class ConnectionAssembly {
                 scheduler);
 
         CompletableFuture<FarwireException> closed = scheduler.newFuture();
-        ToLongFunction<Metric> metrics = metric -> measure(metric, retained.bytes() + retainedReplies.bytes());
+        ToLongFunction<Metric> metrics = metric -> measure(metric, incoming.retainedBytes() + retainedReplies.bytes());
         StreamConnection connection = new FarwireConnection(
                 handshake,
                 links,
                 loop,
                 scheduler,
-                sender,
-                blocking,
-                writeThrough,
+                outgoing,
+                incoming,
                 receiveQueue,
                 dispatcher,
-                requester,
-                new BlockingRequester(requester, blocking, messagesOut, requesters, loop),
-                responder,
-                fileReplies,
                 localGrants,
                 remoteGrants,
-                gate,
                 syncs,
                 lifecycle,
                 report,
                 closed,
                 metrics);
         dispatcher.attach(connection);
-        messagesIn.deliverTo(dispatcher, router::onMessageMarker);
-        repliesIn.deliverTo(requester, router::onReplyMarker);
         scheduler.drive(new ConnectionPump(
                 link,
-                messagesIn,
-                repliesIn,
-                List.of(repliesOut::pump, messagesOut::pump, operations::pump, rmaResponder::pump),
-                responder,
-                fileReplies,
+                outgoing,
+                incoming,
+                List.of(turns::pump, operations::pump, rmaResponder::pump),
+                operations,
+                remoteGrants,
                 receiveSlots,
                 dispatcher,
-                gate,
                 lifecycle,
                 control,
                 scheduler));
@@ -344,16 +271,15 @@ final class ConnectionAssembly {
             receiveSlots.onBeat();
             sendSlots.onBeat();
             long now = loop.nanoTime();
-            long oldestSend = Math.max(messagesOut.oldestNanos(now), repliesOut.oldestNanos(now));
-            long oldestCall = Math.max(requester.oldestNanos(now), operations.oldestNanos(now));
-            counters.set(Metric.OLDEST_PENDING_NANOS, Math.max(oldestSend, oldestCall));
+            long inLanes = Math.max(outgoing.oldestNanos(now), incoming.oldestNanos(now));
+            counters.set(Metric.OLDEST_PENDING_NANOS, Math.max(inLanes, operations.oldestNanos(now)));
             memoryWatch.beat();
             links.onBeat();
         };
         Runnable opening = () -> {
             Runnable onPathChange = () -> {
-                messagesOut.onPathChange();
-                repliesOut.onPathChange();
+                outgoing.onPathChange();
+                incoming.onPathChange();
             };
             links.open(router, onPathChange, heartbeat::onFrame);
             heartbeat.start(onBeat);
@@ -368,16 +294,13 @@ final class ConnectionAssembly {
                 lifecycle::sendReset,
                 _ -> links.close(),
                 _ -> teardown.await(link::whenReleased),
-                _ -> responder.end(),
-                fileReplies::end,
-                messagesOut::end,
-                repliesOut::end,
+                incoming::endReplies,
+                outgoing::endSends,
                 operations::end,
-                requester::end,
+                outgoing::endRequests,
                 remoteGrants::end,
                 localGrants::end,
-                _ -> messagesIn.end(),
-                _ -> repliesIn.end(),
+                _ -> incoming.endMessages(),
                 _ -> receiveSlots.end(),
                 _ -> control.clear(),
                 report::record,
@@ -389,50 +312,26 @@ final class ConnectionAssembly {
         return managed;
     }
 
-    private Sending sending(int lane, Use use) {
-        SendWindow credit = new SendWindow(
-                scheduler,
-                counters,
-                peer.window(),
-                nanos -> Recorder.stalled(nanos, link.transport(), handshake.remoteAddress()));
-        LaneWriter writer = new LaneWriter(lane, link, credit, scheduler);
-        SendOperations items = new SendOperations(use, pool, spareSends, scheduler, window);
-        BulkSender bulk = new BulkSender(
-                writer,
-                credit,
+    private LaneEnds newLaneEnds() {
+        return new LaneEnds(
+                context,
+                peer,
+                laneSettings,
+                link,
                 remote,
+                operations,
                 sendSlots,
+                receiveSlots,
                 ranges,
-                items::spareBlock,
-                scheduler,
-                counters,
-                laneSettings.largeMessage());
-        SendLane sendLane = new SendLane(
-                writer,
-                credit,
-                bulk,
-                items,
                 confirmations,
-                writability,
+                control,
                 scheduler,
                 pool,
-                counters,
-                laneSettings.sendQueue(),
-                peer.maxMessageBytes());
-        return new Sending(sendLane, items, credit, writer);
+                spareSends,
+                nanos -> Recorder.stalled(nanos, link.transport(), handshake.remoteAddress()));
     }
 
-    private ReceiveLane receiving(int lane, RetainedBytes retained) {
-        PayloadDelivery delivery = new PayloadDelivery(retained, receiveSlots, pool, scheduler, counters);
-        return new ReceiveLane(
-                lane, window, laneSettings, delivery, operations, control, scheduler, loop, pool, counters);
-    }
-
-    private WaitQueue newWaitQueue() {
-        return new WaitQueue(loop, scheduler::wake);
-    }
-
-    private ReceiveQueue newReceiveQueue(ReceiveLane messagesIn) {
+    private ReceiveQueue newReceiveQueue(IncomingLanes incoming) {
         return new ReceiveQueue(loop, () -> pool.budget().bound(window), new ReceiveQueue.Owner() {
             @Override
             public void onSpace() {
@@ -441,7 +340,7 @@ final class ConnectionAssembly {
 
             @Override
             public void onWanted() {
-                if (messagesIn.awaitsBudget()) {
+                if (incoming.awaitBudget()) {
                     scheduler.wake();
                 }
             }

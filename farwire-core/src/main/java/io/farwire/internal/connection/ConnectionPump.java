@@ -1,10 +1,11 @@
 package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
+import io.farwire.internal.connection.mux.IncomingLanes;
+import io.farwire.internal.connection.mux.OutgoingLanes;
 import io.farwire.internal.connection.receive.HandlerDispatcher;
-import io.farwire.internal.connection.rpc.FileReplies;
-import io.farwire.internal.connection.rpc.Responder;
-import io.farwire.internal.lane.ReceiveLane;
+import io.farwire.internal.connection.rma.RemoteGrants;
+import io.farwire.internal.connection.rma.RmaOperations;
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
@@ -13,16 +14,14 @@ import java.util.List;
 
 /** Gives each part of a connection its chance to deliver and to send, once in an iteration of the loop. */
 final class ConnectionPump implements ConnectionScheduler.Driver {
-
     private final Link link;
-    private final ReceiveLane messagesIn;
-    private final ReceiveLane repliesIn;
+    private final OutgoingLanes outgoing;
+    private final IncomingLanes incoming;
     private final List<Runnable> producers;
-    private final Responder responder;
-    private final FileReplies fileReplies;
+    private final RmaOperations operations;
+    private final RemoteGrants remoteGrants;
     private final ReceiveSlotPool receiveSlots;
     private final HandlerDispatcher dispatcher;
-    private final SendGate gate;
     private final Lifecycle lifecycle;
     private final ControlFrameWriter control;
     private final ConnectionScheduler scheduler;
@@ -31,26 +30,24 @@ final class ConnectionPump implements ConnectionScheduler.Driver {
     /** @param producers the parts that send payloads */
     ConnectionPump(
             Link link,
-            ReceiveLane messagesIn,
-            ReceiveLane repliesIn,
+            OutgoingLanes outgoing,
+            IncomingLanes incoming,
             List<Runnable> producers,
-            Responder responder,
-            FileReplies fileReplies,
+            RmaOperations operations,
+            RemoteGrants remoteGrants,
             ReceiveSlotPool receiveSlots,
             HandlerDispatcher dispatcher,
-            SendGate gate,
             Lifecycle lifecycle,
             ControlFrameWriter control,
             ConnectionScheduler scheduler) {
         this.link = link;
-        this.messagesIn = messagesIn;
-        this.repliesIn = repliesIn;
+        this.outgoing = outgoing;
+        this.incoming = incoming;
         this.producers = producers;
-        this.responder = responder;
-        this.fileReplies = fileReplies;
+        this.operations = operations;
+        this.remoteGrants = remoteGrants;
         this.receiveSlots = receiveSlots;
         this.dispatcher = dispatcher;
-        this.gate = gate;
         this.lifecycle = lifecycle;
         this.control = control;
         this.scheduler = scheduler;
@@ -62,24 +59,28 @@ final class ConnectionPump implements ConnectionScheduler.Driver {
             return;
         }
         try {
-            messagesIn.pump();
-            repliesIn.pump();
-            boolean congested = messagesIn.isBehind() && dispatcher.isCongested();
+            outgoing.adopt();
+            incoming.deliver();
+            outgoing.deliverReplies();
+            remoteGrants.pump();
             control.pump();
             runProducers();
-            fileReplies.pump();
-            responder.pump();
-            if (congested && !dispatcher.isCongested()) {
-                scheduler.pumpSoon();
-            }
-            if (scheduler.isOpen() && gate.announceSpace()) {
-                dispatcher.writable();
+            incoming.prepareReplies();
+            if (scheduler.isOpen()) {
+                announceSpace();
             }
             lifecycle.advance();
             control.pump();
             link.flush();
         } catch (RuntimeException | Error thrown) {
             scheduler.crash(thrown);
+        }
+    }
+
+    private void announceSpace() {
+        boolean inLanes = outgoing.announceSpace();
+        if ((operations.announceSpace() || inLanes) && scheduler.isOpen()) {
+            dispatcher.writable();
         }
     }
 

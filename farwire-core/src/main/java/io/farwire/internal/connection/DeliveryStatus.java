@@ -1,46 +1,36 @@
 package io.farwire.internal.connection;
 
 import io.farwire.Metric;
+import io.farwire.internal.connection.mux.IncomingLanes;
+import io.farwire.internal.connection.mux.OutgoingLanes;
 import io.farwire.internal.connection.receive.HandlerDispatcher;
-import io.farwire.internal.lane.ReceiveLane;
-import io.farwire.internal.lane.SendLane;
-import io.farwire.internal.lane.Undelivered;
 import io.farwire.internal.runtime.stats.Counters;
 
 /** How far each end's application has come with what the other sent. */
 final class DeliveryStatus {
 
-    private final SendLane messagesOut;
-    private final SendLane repliesOut;
-    private final ReceiveLane messagesIn;
-    private final ReceiveLane repliesIn;
+    private final OutgoingLanes outgoing;
+    private final IncomingLanes incoming;
     private final HandlerDispatcher dispatcher;
     private final Counters counters;
     private long peerReceived;
 
-    DeliveryStatus(
-            SendLane messagesOut,
-            SendLane repliesOut,
-            ReceiveLane messagesIn,
-            ReceiveLane repliesIn,
-            HandlerDispatcher dispatcher,
-            Counters counters) {
-        this.messagesOut = messagesOut;
-        this.repliesOut = repliesOut;
-        this.messagesIn = messagesIn;
-        this.repliesIn = repliesIn;
+    DeliveryStatus(OutgoingLanes outgoing, IncomingLanes incoming, HandlerDispatcher dispatcher, Counters counters) {
+        this.outgoing = outgoing;
+        this.incoming = incoming;
+
         this.dispatcher = dispatcher;
         this.counters = counters;
     }
 
     /** A number that changes whenever this end's application takes something. */
     long received() {
-        return messagesIn.progress() + repliesIn.progress() + dispatcher.taken();
+        return incoming.receiveProgress() + outgoing.receiveProgress() + dispatcher.taken();
     }
 
     /** A number that changes whenever the peer is seen to take something. */
     long sent() {
-        return messagesOut.progress() + repliesOut.progress() + peerReceived;
+        return outgoing.sendProgress() + incoming.sendProgress() + peerReceived;
     }
 
     /** The peer has reported its {@link #received()}. */
@@ -50,18 +40,13 @@ final class DeliveryStatus {
 
     /** What comes in counts only once the peer has taken all that this end sent, as until then it need never stop. */
     long towardsClose() {
-        long outgoing = sent() + counters.get(Metric.REGION_BYTES_READ) + counters.get(Metric.REGION_BYTES_WRITTEN);
-        return messagesOut.isAllTaken() ? outgoing + received() : outgoing;
+        long given = sent() + counters.get(Metric.REGION_BYTES_READ) + counters.get(Metric.REGION_BYTES_WRITTEN);
+        return outgoing.areAllTaken() ? given + received() : given;
     }
 
-    /** What the peer sent, and this end has thrown away because its application closed first. */
-    Undelivered dropped() {
-        return messagesIn.discarded().plus(dispatcher.dropped());
-    }
-
-    /** Returns the credit of both lanes, however little it is. */
+    /** Returns the credit of every lane, however little it is. */
     void returnCredit() {
-        messagesIn.returnCredit();
-        repliesIn.returnCredit();
+        incoming.returnCredit();
+        outgoing.returnCredit();
     }
 }

@@ -2,33 +2,29 @@ package io.farwire.internal.connection;
 
 import io.farwire.Access;
 import io.farwire.Buffer;
-import io.farwire.Completion;
 import io.farwire.ConnectionSecurity;
 import io.farwire.Fallback;
 import io.farwire.FarwireException;
 import io.farwire.Grant;
+import io.farwire.Lane;
 import io.farwire.Limits;
 import io.farwire.Message;
 import io.farwire.Metric;
 import io.farwire.PathStats;
+import io.farwire.Priority;
 import io.farwire.Region;
 import io.farwire.RemoteRegion;
-import io.farwire.ReplyHandler;
-import io.farwire.SendListener;
-import io.farwire.SendResult;
 import io.farwire.Stats;
 import io.farwire.Transport;
+import io.farwire.internal.connection.mux.FarwireLane;
+import io.farwire.internal.connection.mux.IncomingLanes;
+import io.farwire.internal.connection.mux.OutgoingLanes;
 import io.farwire.internal.connection.receive.HandlerDispatcher;
 import io.farwire.internal.connection.receive.ReceiveQueue;
 import io.farwire.internal.connection.rma.LocalGrants;
 import io.farwire.internal.connection.rma.RemoteGrants;
-import io.farwire.internal.connection.rpc.BlockingRequester;
-import io.farwire.internal.connection.rpc.FileReplies;
-import io.farwire.internal.connection.rpc.Requester;
-import io.farwire.internal.connection.rpc.Responder;
 import io.farwire.internal.connection.send.BlockingSender;
 import io.farwire.internal.connection.send.FileRange;
-import io.farwire.internal.connection.send.MessageSender;
 import io.farwire.internal.lane.WriteThrough;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.concurrent.Deadlines;
@@ -51,67 +47,58 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A connection as the application sees it. It only passes each call to the part that does it. Any thread may call it. */
-final class FarwireConnection implements StreamConnection, PathControl {
+final class FarwireConnection extends FarwireLane implements StreamConnection, PathControl {
     private final EventLoop loop;
     private final ConnectionScheduler scheduler;
-    private final WriteThrough writeThrough;
     private final HandlerDispatcher dispatcher;
-    private final Requester requester;
-    private final BlockingRequester blockingRequester;
-    private final Responder responder;
-    private final FileReplies fileReplies;
     private final LocalGrants localGrants;
     private final RemoteGrants remoteGrants;
-    private final SendGate gate;
     private final SyncMarkers syncs;
     private final Lifecycle lifecycle;
     private final CloseReport report;
     private final CompletableFuture<FarwireException> closed;
     private final ToLongFunction<Metric> metrics;
-    private final MessageSender sender;
+    private final OutgoingLanes outgoing;
+    private final IncomingLanes incoming;
     private final HandshakeResult handshake;
     private final ConnectionLinks links;
     private final @Nullable ReceiveQueue receiveQueue;
+    private final WriteThrough writeThrough;
     private final BlockingSender blocking;
+    private volatile @Nullable Object attachment;
 
     FarwireConnection(
             HandshakeResult handshake,
             ConnectionLinks links,
             EventLoop loop,
             ConnectionScheduler scheduler,
-            MessageSender sender,
-            BlockingSender blocking,
-            WriteThrough writeThrough,
+            OutgoingLanes outgoing,
+            IncomingLanes incoming,
             @Nullable ReceiveQueue receiveQueue,
             HandlerDispatcher dispatcher,
-            Requester requester,
-            BlockingRequester blockingRequester,
-            Responder responder,
-            FileReplies fileReplies,
             LocalGrants localGrants,
             RemoteGrants remoteGrants,
-            SendGate gate,
             SyncMarkers syncs,
             Lifecycle lifecycle,
             CloseReport report,
             CompletableFuture<FarwireException> closed,
             ToLongFunction<Metric> metrics) {
+        super(outgoing.defaultLane().api());
+        this.writeThrough = outgoing.defaultLane().writeThrough();
+        this.blocking = outgoing.defaultLane().blocking();
         this.handshake = handshake;
         this.links = links;
         this.loop = loop;
         this.scheduler = scheduler;
-        this.sender = sender;
-        this.blocking = blocking;
-        this.writeThrough = writeThrough;
+        this.outgoing = outgoing;
+        this.incoming = incoming;
+
         this.receiveQueue = receiveQueue;
         this.dispatcher = dispatcher;
-        this.requester = requester;
-        this.blockingRequester = blockingRequester;
-        this.responder = responder;
-        this.fileReplies = fileReplies;
+
         this.localGrants = localGrants;
         this.remoteGrants = remoteGrants;
-        this.gate = gate;
+
         this.syncs = syncs;
         this.lifecycle = lifecycle;
         this.report = report;
@@ -212,57 +199,23 @@ final class FarwireConnection implements StreamConnection, PathControl {
     }
 
     @Override
-    public SendResult trySend(MemorySegment source, long offset, long length) {
-        return sender.send(source, offset, length);
+    public Lane lane(String name) {
+        return outgoing.named(name, null);
     }
 
     @Override
-    public SendResult trySend(MemorySegment[] parts) {
-        return sender.send(parts);
+    public Lane lane(String name, Priority priority) {
+        return outgoing.named(name, Objects.requireNonNull(priority));
     }
 
     @Override
-    public SendResult trySend(Message message) {
-        return sender.forward(message);
+    public void attach(@Nullable Object given) {
+        attachment = given;
     }
 
     @Override
-    public SendResult trySend(Buffer message) {
-        return sender.send(message, null);
-    }
-
-    @Override
-    public SendResult trySend(Buffer message, SendListener listener) {
-        return sender.send(message, Objects.requireNonNull(listener));
-    }
-
-    @Override
-    public SendResult tryLend(MemorySegment[] parts, Completion done) {
-        return sender.lend(parts, done);
-    }
-
-    @Override
-    public CompletableFuture<Void> sendFile(FileChannel file, long position, long length) {
-        return sender.sendFile(new FileRange(file, position, length));
-    }
-
-    @Override
-    public void send(MemorySegment message, Duration timeout) throws FarwireException, InterruptedException {
-        try {
-            blocking.send(message, timeout);
-        } catch (IllegalStateException thrown) {
-            throw closedUnder(thrown);
-        }
-    }
-
-    @Override
-    public void send(Buffer message, Duration timeout) throws FarwireException, InterruptedException {
-        blocking.send(message, timeout);
-    }
-
-    @Override
-    public void requestWritable() {
-        gate.requestWritable();
+    public @Nullable Object attachment() {
+        return attachment;
     }
 
     @Override
@@ -293,67 +246,28 @@ final class FarwireConnection implements StreamConnection, PathControl {
     }
 
     @Override
-    public SendResult tryRequest(MemorySegment request, Duration timeout, ReplyHandler handler, long context) {
-        return requester.request(request, timeout, handler, context);
-    }
-
-    @Override
-    public SendResult tryRequest(Buffer request, Duration timeout, ReplyHandler handler, long context) {
-        return requester.request(request, timeout, handler, context);
-    }
-
-    @Override
-    public void cancelRequest(ReplyHandler handler, long context) {
-        requester.cancel(handler, context);
-    }
-
-    @Override
-    public CompletableFuture<Message> requestAsync(MemorySegment request, Duration timeout) {
-        return requester.requestAsync(reply -> tryRequest(request, timeout, reply, 0));
-    }
-
-    @Override
-    public CompletableFuture<Message> requestAsync(Buffer request, Duration timeout) {
-        try (request) {
-            return requester.requestAsync(reply -> tryRequest(request, timeout, reply, 0));
-        }
-    }
-
-    @Override
-    public Message request(MemorySegment request, Duration timeout) throws FarwireException, InterruptedException {
-        try {
-            return blockingRequester.request(request, timeout);
-        } catch (IllegalStateException thrown) {
-            throw closedUnder(thrown);
-        }
-    }
-
-    /** A node that closes during a call frees the memory that the call was copying to. */
-    private FarwireException closedUnder(IllegalStateException thrown) {
-        if (!loop.isClosed() || !blocking.areAllowed()) {
-            throw thrown;
-        }
-        return scheduler.refusedAsClosed();
+    public void reply(long requestId, MemorySegment[] parts) {
+        incoming.owing(requestId).responder().reply(requestId, parts);
     }
 
     @Override
     public void reply(long requestId, MemorySegment reply) {
-        responder.reply(requestId, reply);
+        incoming.owing(requestId).responder().reply(requestId, reply);
     }
 
     @Override
     public void reply(long requestId, Buffer reply) {
-        responder.reply(requestId, reply);
+        incoming.owing(requestId).responder().reply(requestId, reply);
     }
 
     @Override
     public CompletableFuture<Void> replyFile(long requestId, FileChannel file, long position, long length) {
-        return fileReplies.reply(requestId, new FileRange(file, position, length));
+        return incoming.owing(requestId).fileReplies().reply(requestId, new FileRange(file, position, length));
     }
 
     @Override
     public void replyError(long requestId, String reason) {
-        responder.replyError(requestId, reason);
+        incoming.owing(requestId).responder().replyError(requestId, reason);
     }
 
     @Override
@@ -378,7 +292,7 @@ final class FarwireConnection implements StreamConnection, PathControl {
 
     @Override
     public CompletableFuture<Void> drain() {
-        gate.closeToMessages();
+
         return syncs.drain();
     }
 
@@ -415,7 +329,7 @@ final class FarwireConnection implements StreamConnection, PathControl {
 
     @Override
     public void sendEmpty() {
-        sender.sendEmpty();
+        outgoing.defaultLane().sender().sendEmpty();
     }
 
     @Override
@@ -434,7 +348,7 @@ final class FarwireConnection implements StreamConnection, PathControl {
     }
 
     private void stop(Runnable how) {
-        gate.close();
+        lifecycle.stopAccepting();
         if (receiveQueue != null) {
             pause();
             receiveQueue.shut();

@@ -1,18 +1,17 @@
 package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
+import io.farwire.internal.connection.mux.IncomingLanes;
+import io.farwire.internal.connection.mux.OutgoingLanes;
 import io.farwire.internal.connection.receive.HandlerDispatcher;
 import io.farwire.internal.connection.rma.RmaFrameRouter;
-import io.farwire.internal.connection.rpc.Requester;
-import io.farwire.internal.connection.rpc.Responder;
+import io.farwire.internal.connection.rpc.RequestClock;
 import io.farwire.internal.lane.ReceiveLane;
 import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.bulk.ExposedRanges;
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
 import io.farwire.internal.lane.bulk.SendSlotPool;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
-import io.farwire.internal.runtime.failure.Protocol;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
@@ -21,54 +20,54 @@ import java.lang.foreign.MemorySegment;
 /** Takes the frames that come up from the link, and gives each to the part of the connection that it is for. */
 final class FrameRouter implements Link.Receiver {
 
-    private final SendLane messagesOut;
-    private final SendLane repliesOut;
-    private final ReceiveLane messagesIn;
-    private final ReceiveLane repliesIn;
+    private final OutgoingLanes outgoing;
+    private final IncomingLanes incoming;
+    private final RequestClock clock;
     private final SendSlotPool sendSlots;
     private final ReceiveSlotPool receiveSlots;
     private final ExposedRanges ranges;
     private final RmaFrameRouter rma;
-    private final Requester requester;
-    private final Responder responder;
     private final HandlerDispatcher dispatcher;
     private final SyncMarkers syncs;
     private final Heartbeat heartbeat;
     private final Lifecycle lifecycle;
     private final ConnectionScheduler scheduler;
+
+    // Those of the default lanes, which nearly every frame is for.
+    private final ReceiveLane messagesIn;
+    private final ReceiveLane repliesIn;
+
     private final Fields fields = new Fields();
 
     FrameRouter(
-            SendLane messagesOut,
-            SendLane repliesOut,
-            ReceiveLane messagesIn,
-            ReceiveLane repliesIn,
+            OutgoingLanes outgoing,
+            IncomingLanes incoming,
+            RequestClock clock,
             SendSlotPool sendSlots,
             ReceiveSlotPool receiveSlots,
             ExposedRanges ranges,
             RmaFrameRouter rma,
-            Requester requester,
-            Responder responder,
             HandlerDispatcher dispatcher,
             SyncMarkers syncs,
             Heartbeat heartbeat,
             Lifecycle lifecycle,
             ConnectionScheduler scheduler) {
-        this.messagesOut = messagesOut;
-        this.repliesOut = repliesOut;
-        this.messagesIn = messagesIn;
-        this.repliesIn = repliesIn;
+        this.outgoing = outgoing;
+        this.incoming = incoming;
+        this.clock = clock;
+
         this.sendSlots = sendSlots;
         this.receiveSlots = receiveSlots;
         this.ranges = ranges;
         this.rma = rma;
-        this.requester = requester;
-        this.responder = responder;
+
         this.dispatcher = dispatcher;
         this.syncs = syncs;
         this.heartbeat = heartbeat;
         this.lifecycle = lifecycle;
         this.scheduler = scheduler;
+        this.messagesIn = incoming.defaultLane().messages();
+        this.repliesIn = outgoing.defaultLane().replies();
     }
 
     @Override
@@ -97,29 +96,36 @@ final class FrameRouter implements Link.Receiver {
 
     private void route(int tag, MemorySegment memory, long offset, int length) {
         if (Frames.type(tag) <= Frames.SLOT_PIECE && Frames.type(tag) >= Frames.WHOLE) {
-            (isMessageLane(tag) ? messagesIn : repliesIn).onFrame(tag, memory, offset, length);
+            receiveLane(tag).onFrame(tag, memory, offset, length);
         } else {
             onControl(tag, fields.of(memory, offset, length));
         }
     }
 
-    private static boolean isMessageLane(int tag) {
-        Protocol.check(Frames.lane(tag) <= Frames.REPLY_LANE, "a frame in a lane that does not exist");
-        return Frames.lane(tag) == Frames.MESSAGE_LANE;
+    private ReceiveLane receiveLane(int tag) {
+        int number = Frames.laneNumber(tag);
+        return Frames.isReplyLane(Frames.lane(tag))
+                ? outgoing.at(number).replies()
+                : incoming.at(number).messages();
     }
 
     private SendLane sendLane(int tag) {
-        return isMessageLane(tag) ? messagesOut : repliesOut;
+        int number = Frames.laneNumber(tag);
+        return Frames.isReplyLane(Frames.lane(tag))
+                ? incoming.at(number).replies()
+                : outgoing.at(number).messages();
     }
 
     private void onControl(int tag, Fields frame) {
         switch (Frames.type(tag)) {
             case Frames.CREDIT -> sendLane(tag).onCredit(frame);
-            case Frames.SYNCED -> onSynced(sendLane(tag), frame.next(), frame);
+            case Frames.SYNCED -> onSynced(tag, frame.next(), frame);
+            case Frames.CANCEL -> incoming.onCancel(Frames.laneNumber(tag), frame.next());
+            case Frames.CLOCK -> clock.onPeerTime(frame);
             case Frames.PING -> heartbeat.onPing(frame);
             case Frames.PONG -> heartbeat.onPong(frame);
             case Frames.GOING_AWAY -> {
-                requester.onGoingAway();
+                outgoing.onGoingAway();
                 dispatcher.onGoingAway();
             }
             case Frames.FAREWELL -> lifecycle.onFarewell(frame);
@@ -135,36 +141,12 @@ final class FrameRouter implements Link.Receiver {
         }
     }
 
-    private void onSynced(SendLane lane, long id, Fields rest) {
+    private void onSynced(int tag, long id, Fields rest) {
         if (id == Frames.SYNC_FOR_SLOTS) {
-            lane.onSlotsSynced();
+            sendLane(tag).onSlotsSynced();
         } else {
-            syncs.onSynced(id, rest);
+            syncs.onSynced(Frames.laneNumber(tag), id, rest);
         }
-    }
-
-    void onMessageMarker(int kind, long id) {
-        switch (kind) {
-            case Frames.CANCEL -> dispatcher.onCancel(id);
-            case Frames.SYNC -> onSync(messagesIn, Frames.MESSAGE_LANE, id);
-            case Frames.LAST_REQUEST -> responder.onLastRequest();
-            case Frames.END -> lifecycle.beginClosing();
-            default -> throw new ProtocolViolation("a marker of the unknown kind " + kind);
-        }
-    }
-
-    void onReplyMarker(int kind, long id) {
-        switch (kind) {
-            case Frames.SYNC -> onSync(repliesIn, Frames.REPLY_LANE, id);
-            case Frames.END -> scheduler.pumpSoon();
-            default -> throw new ProtocolViolation("a marker of kind " + kind + " in the lane for replies");
-        }
-    }
-
-    private void onSync(ReceiveLane lane, int number, long id) {
-        receiveSlots.returnFreed();
-        lane.returnCredit();
-        syncs.answer(number, id);
     }
 
     @Override

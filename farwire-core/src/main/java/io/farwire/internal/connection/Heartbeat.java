@@ -2,6 +2,7 @@ package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
 import io.farwire.Metric;
+import io.farwire.internal.connection.rpc.RequestClock;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.runtime.failure.Protocol;
@@ -23,6 +24,7 @@ final class Heartbeat {
     private static final Duration USUAL_PERIOD = Duration.ofSeconds(2);
 
     private final DeliveryStatus status;
+    private final RequestClock clock;
     private final ControlFrameWriter control;
     private final ConnectionScheduler scheduler;
     private final Counters counters;
@@ -40,11 +42,13 @@ final class Heartbeat {
     Heartbeat(
             Duration timeout,
             DeliveryStatus status,
+            RequestClock clock,
             ControlFrameWriter control,
             ConnectionScheduler scheduler,
             Counters counters) {
         this.timeout = timeout;
         this.status = status;
+        this.clock = clock;
         this.control = control;
         this.scheduler = scheduler;
         this.counters = counters;
@@ -98,6 +102,8 @@ final class Heartbeat {
         if (!pinged) {
             pinged = true;
             pingedAt = scheduler.nanoTime();
+            // Only with a ping, so that a peer that has stalled finds no row of stale times.
+            clock.tellPeer();
             ControlFrameWriter frame = control.begin(Frames.PING);
             (wantsProgress ? frame.word(1) : frame).send();
         }

@@ -2,11 +2,11 @@ package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.internal.connection.mux.IncomingLanes;
+import io.farwire.internal.connection.mux.OutgoingLanes;
+import io.farwire.internal.connection.mux.SyncAnswers;
 import io.farwire.internal.connection.receive.HandlerDispatcher;
 import io.farwire.internal.connection.rma.RmaOperations;
-import io.farwire.internal.connection.rpc.Responder;
-import io.farwire.internal.lane.ReceiveLane;
-import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.Undelivered;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
@@ -17,14 +17,13 @@ import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.WireText;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The state machine of a connection, from open to ended. Every close, orderly or not, is decided here.
  *
- * <p>To close, each end puts {@code END} behind what it has accepted, in both lanes. An end that has sent and seen all
- * four, and has nothing in flight, is done. The server then says {@code FAREWELL}, the client answers, and the server
+ * <p>To close, each end puts {@code END} behind what it has accepted, in every lane. An end that has sent and seen them
+ * all, and has nothing in flight, is done. The server then says {@code FAREWELL}, the client answers, and the server
  * drops the link. The client waits for that, so neither drops the link under a frame that the other still needs.
  */
 final class Lifecycle {
@@ -48,16 +47,11 @@ final class Lifecycle {
 
     private final boolean isClient;
     private final ConnectionLinks links;
-    private final SendLane messagesOut;
-    private final SendLane repliesOut;
-    private final ReceiveLane messagesIn;
-    private final ReceiveLane repliesIn;
+    private final OutgoingLanes outgoing;
+    private final IncomingLanes incoming;
     private final RmaOperations operations;
-    private final Responder responder;
-    private final BooleanSupplier preparingReplies;
     private final HandlerDispatcher dispatcher;
-    private final SendGate gate;
-    private final DeliveryStatus status;
+    private final SyncAnswers answers;
     private final CloseReport report;
     private final ProgressTimeout timeout;
     private final Teardown teardown;
@@ -78,16 +72,11 @@ final class Lifecycle {
     Lifecycle(
             boolean isClient,
             ConnectionLinks links,
-            SendLane messagesOut,
-            SendLane repliesOut,
-            ReceiveLane messagesIn,
-            ReceiveLane repliesIn,
+            OutgoingLanes outgoing,
+            IncomingLanes incoming,
             RmaOperations operations,
-            Responder responder,
-            BooleanSupplier preparingReplies,
             HandlerDispatcher dispatcher,
-            SendGate gate,
-            DeliveryStatus status,
+            SyncAnswers answers,
             CloseReport report,
             ProgressTimeout timeout,
             Teardown teardown,
@@ -95,16 +84,14 @@ final class Lifecycle {
             ConnectionScheduler scheduler) {
         this.isClient = isClient;
         this.links = links;
-        this.messagesOut = messagesOut;
-        this.repliesOut = repliesOut;
-        this.messagesIn = messagesIn;
-        this.repliesIn = repliesIn;
+        this.outgoing = outgoing;
+        this.incoming = incoming;
+
         this.operations = operations;
-        this.responder = responder;
-        this.preparingReplies = preparingReplies;
+
         this.dispatcher = dispatcher;
-        this.gate = gate;
-        this.status = status;
+
+        this.answers = answers;
         this.report = report;
         this.timeout = timeout;
         this.teardown = teardown;
@@ -147,33 +134,32 @@ final class Lifecycle {
         }
     }
 
+    /** Refuses new messages, requests and region operations. Any thread. */
+    void stopAccepting() {
+        outgoing.stopAccepting();
+        operations.stopAccepting();
+    }
+
     /** Either end has begun to close. */
     void beginClosing() {
         scheduler.pumpSoon();
         if (isBefore(State.CLOSING)) {
             state = State.CLOSING;
-            gate.close();
-            messagesOut.mark(Frames.END, 0);
+            stopAccepting();
+            outgoing.close();
             timeout.start(this::giveUp);
         }
     }
 
     /** Takes the next step, if it can be taken. */
     void advance() {
-        if (state == State.SHUTTING_DOWN && responder.hasAnsweredLastRequest()) {
+        if (state == State.SHUTTING_DOWN && incoming.haveAnsweredLastRequest()) {
             close();
         }
         if (isBefore(State.CLOSING) || state == State.ENDED) {
             return;
         }
-        if (closedHere && !messagesIn.isDiscarding() && messagesIn.isBehind() && dispatcher.isStopped()) {
-            messagesIn.discardRest();
-        }
-        if (messagesIn.hasEnded() && repliesOut.isAccepting() && !preparingReplies.getAsBoolean()) {
-            repliesOut.stopAccepting();
-            repliesOut.mark(Frames.END, 0);
-            messagesIn.returnCredit();
-        }
+        incoming.advanceClose(closedHere);
         if (state == (isClient ? State.FAREWELL_RECEIVED : State.CLOSING) && isDone()) {
             state = isClient ? State.FAREWELLS_EXCHANGED : State.FAREWELL_SENT;
             sendFarewell();
@@ -181,16 +167,16 @@ final class Lifecycle {
     }
 
     private boolean isDone() {
-        return hasAllArrived() && !repliesOut.isAccepting() && messagesOut.isIdle() && repliesOut.isIdle();
+        return hasAllArrived() && outgoing.areDone() && incoming.areDone();
     }
 
     private boolean hasAllArrived() {
-        return messagesIn.hasEnded() && repliesIn.hasEnded() && operations.isIdle();
+        return incoming.haveEnded() && outgoing.haveAllReplies() && operations.isIdle();
     }
 
     private void sendFarewell() {
-        messagesIn.returnCredit();
-        Undelivered dropped = status.dropped();
+        incoming.returnCredit();
+        Undelivered dropped = answers.dropped();
         ControlFrameWriter farewell = control.begin(Frames.FAREWELL);
         (dropped.isNothing() ? farewell.word(0) : dropped.writeTo(farewell.word(1))).send();
     }
@@ -249,7 +235,7 @@ final class Lifecycle {
             if (state != State.ENDED) {
                 links.link().drainReceived();
                 dispatcher.onPeerEndReceived();
-                while (messagesIn.pump() || repliesIn.pump()) {
+                while (incoming.deliver() || outgoing.deliverReplies()) {
                     // Each lane holds at most a window.
                 }
             }
@@ -266,8 +252,8 @@ final class Lifecycle {
             scheduler.ended(cause);
             timeout.stop();
             teardown.start(cause);
-            gate.close();
-            repliesOut.stopAccepting();
+            stopAccepting();
+            incoming.stopReplies();
         }
     }
 

@@ -1,15 +1,14 @@
 package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.lane.ReceiveLane;
-import io.farwire.internal.lane.RetainedBytes;
-import io.farwire.internal.lane.SendOperations;
+import io.farwire.internal.connection.mux.IncomingLanes;
+import io.farwire.internal.connection.mux.OutgoingLanes;
+import io.farwire.internal.connection.rma.RmaOperations;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.memory.LeakDetector;
 import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.memory.MemoryPool;
-import java.util.function.LongSupplier;
 
 /** Looks, at each heartbeat, whether a connection is stuck on memory: waiting for it, or keeping it from others. */
 final class MemoryWatch {
@@ -29,11 +28,9 @@ final class MemoryWatch {
 
     private final String name;
     private final int window;
-    private final ReceiveLane messagesIn;
-    private final RetainedBytes retained;
-    private final SendOperations sends;
-    private final LongSupplier owedByPeer;
-    private final LongSupplier heldForPeer;
+    private final OutgoingLanes outgoing;
+    private final IncomingLanes incoming;
+    private final RmaOperations operations;
     private final DeliveryStatus status;
     private final Heartbeat heartbeat;
     private final ConnectionScheduler scheduler;
@@ -42,27 +39,22 @@ final class MemoryWatch {
     private final Standstill waiting = new Standstill();
     private final Standstill holding = new Standstill();
 
-    /** @param owedByPeer the bytes that have yet to come of payloads whose memory is taken
-     * @param heldForPeer the memory that the fuller lane holds until the peer takes its payloads */
     MemoryWatch(
             String name,
             int window,
-            ReceiveLane messagesIn,
-            RetainedBytes retained,
-            SendOperations sends,
-            LongSupplier owedByPeer,
-            LongSupplier heldForPeer,
+            OutgoingLanes outgoing,
+            IncomingLanes incoming,
+            RmaOperations operations,
             DeliveryStatus status,
             Heartbeat heartbeat,
             ConnectionScheduler scheduler,
             MemoryPool pool) {
         this.name = name;
         this.window = window;
-        this.messagesIn = messagesIn;
-        this.retained = retained;
-        this.sends = sends;
-        this.owedByPeer = owedByPeer;
-        this.heldForPeer = heldForPeer;
+        this.outgoing = outgoing;
+        this.incoming = incoming;
+        this.operations = operations;
+
         this.status = status;
         this.heartbeat = heartbeat;
         this.scheduler = scheduler;
@@ -71,9 +63,10 @@ final class MemoryWatch {
     }
 
     void beat() {
-        boolean retains = messagesIn.isBehind() && retained.isOverLimit();
-        boolean claims = messagesIn.awaitsBudget() || sends.awaitsBudget();
-        int waited = waiting.beat(retains || claims, messagesIn.progress() + retained.bytes() + budget.grants());
+        boolean retains = incoming.awaitRelease();
+        boolean claims = incoming.awaitBudget() || outgoing.awaitBudget();
+        int waited = waiting.beat(
+                retains || claims, incoming.receiveProgress() + incoming.retainedBytes() + budget.grants());
         if (waited > 0) {
             leaks.suspect();
         }
@@ -82,13 +75,15 @@ final class MemoryWatch {
                     "Messages on %s wait for memory that is not being released: %d of the node's %d bytes are in use. Close the messages and buffers that you hold sooner, or raise max-memory. This is logged once."
                             .formatted(name, budget.total(), budget.limit()));
         }
-        if (messagesIn.isBehind()) {
+        if (incoming.areBehind()) {
             // Nothing announces that the node is no longer short.
             scheduler.pumpSoon();
         }
 
-        long owed = owedByPeer.getAsLong();
-        boolean holds = budget.hasWaiters() && (owed > 0 || heldForPeer.getAsLong() > window);
+        // What has yet to come of payloads whose memory is taken.
+        long owed = incoming.missingBytes() + outgoing.missingBytes() + operations.missingFetchBytes();
+        long held = Math.max(incoming.mostHeldBytes(), outgoing.mostHeldBytes());
+        boolean holds = budget.hasWaiters() && (owed > 0 || held > window);
         if (holds) {
             heartbeat.askForProgress();
         }

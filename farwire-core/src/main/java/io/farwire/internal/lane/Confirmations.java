@@ -6,13 +6,62 @@ import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 
 /**
- * How many of a connection's plain messages the peer's application is known to have been given. The peer's reports
- * count requests and replies too, and those tell their own outcome, so this keeps the best lower bound.
+ * How many of a connection's plain messages the peer's application is known to have been given. The peer's reports count requests and
+ * replies too, and those tell their own outcome, so this keeps the best lower bound.
  */
 public final class Confirmations {
+    /** One lane's part. An answer confirms only the messages that were ahead of its request in the same lane. */
+    public final class Tally {
+        private long ownMessages;
+        private long ownBytes;
+        private long confirmedMessages;
+        private long confirmedBytes;
+
+        private Tally() {}
+
+        void submitted(int kind, long length) {
+            counters.add(Metric.MESSAGES_SUBMITTED, 1);
+            counters.add(Metric.BYTES_SUBMITTED, length);
+            if (kind == Frames.MESSAGE) {
+                ownMessages++;
+                ownBytes += length;
+            } else {
+                otherItems++;
+                otherBytes += length;
+            }
+        }
+
+        public long messagesSubmitted() {
+            return ownMessages;
+        }
+
+        public long bytesSubmitted() {
+            return ownBytes;
+        }
+
+        /** At least so many of this lane's have been delivered. */
+        public void confirm(long messageCount, long byteCount) {
+            if (messageCount > confirmedMessages) {
+                answeredMessages += messageCount - confirmedMessages;
+                answeredBytes += byteCount - confirmedBytes;
+                confirmedMessages = messageCount;
+                confirmedBytes = byteCount;
+                raise(answeredMessages, answeredBytes);
+            }
+        }
+
+        /** Reads the totals of a {@code CREDIT}, which are the whole connection's. */
+        void onReport(Fields frame) {
+            long items = read(Metric.MESSAGES_CONFIRMED, Metric.MESSAGES_SUBMITTED, frame);
+            raise(items - otherItems, read(Metric.BYTES_CONFIRMED, Metric.BYTES_SUBMITTED, frame) - otherBytes);
+        }
+    }
+
     private final Counters counters;
     private long otherItems;
     private long otherBytes;
+    private long answeredMessages;
+    private long answeredBytes;
     private long messages;
     private long bytes;
 
@@ -20,27 +69,17 @@ public final class Confirmations {
         this.counters = counters;
     }
 
-    void submitted(int kind, long length) {
-        counters.add(Metric.MESSAGES_SUBMITTED, 1);
-        counters.add(Metric.BYTES_SUBMITTED, length);
-        if (kind != Frames.MESSAGE) {
-            otherItems++;
-            otherBytes += length;
-        }
+    /** Any thread. */
+    public Tally newTally() {
+        return new Tally();
     }
 
-    public long messagesSubmitted() {
+    private long messagesSubmitted() {
         return counters.get(Metric.MESSAGES_SUBMITTED) - otherItems;
     }
 
-    public long bytesSubmitted() {
+    private long bytesSubmitted() {
         return counters.get(Metric.BYTES_SUBMITTED) - otherBytes;
-    }
-
-    /** Reads the totals of a {@code CREDIT}. */
-    void onReport(Fields frame) {
-        long items = read(Metric.MESSAGES_CONFIRMED, Metric.MESSAGES_SUBMITTED, frame);
-        confirm(items - otherItems, read(Metric.BYTES_CONFIRMED, Metric.BYTES_SUBMITTED, frame) - otherBytes);
     }
 
     private long read(Metric confirmed, Metric submitted, Fields frame) {
@@ -49,14 +88,13 @@ public final class Confirmations {
         return total;
     }
 
-    /** At least so many have been delivered, as the answer to a request that was behind them shows. */
-    public void confirm(long messageCount, long byteCount) {
+    private void raise(long messageCount, long byteCount) {
         messages = Math.max(messages, messageCount);
         bytes = Math.max(bytes, byteCount);
     }
 
     public void confirmAll() {
-        confirm(messagesSubmitted(), bytesSubmitted());
+        raise(messagesSubmitted(), bytesSubmitted());
     }
 
     /** Exact on the loop. Another thread may see it a little late. */

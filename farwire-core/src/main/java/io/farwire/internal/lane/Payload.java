@@ -6,11 +6,11 @@ import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.LeakDetector;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.Segments;
-import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.ref.Reference;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
@@ -30,13 +30,30 @@ public final class Payload implements Message {
         Memory block();
     }
 
+    /** What a request has beyond its payload. Any thread may ask. */
+    public interface Request {
+        long id();
+
+        /** Negative once the deadline has passed. */
+        long nanosLeft();
+
+        /** Whether its sender has cancelled it, or its time is up. */
+        boolean isWithdrawn();
+
+        boolean hasLostConnection();
+
+        /** It will be asked after its callback has returned. */
+        void keep();
+    }
+
     private final @Nullable Keeper keeper;
     private final AtomicReference<@Nullable Memory> held = new AtomicReference<>();
 
     MemorySegment base = MemorySegment.NULL;
     long offset;
     private long length = INVALID;
-    private long requestId;
+    private @Nullable Request request;
+    String lane = "";
 
     /** A retained message's segment, whose reachability decides when a leaked one is reclaimed. */
     private @Nullable MemorySegment view;
@@ -49,13 +66,20 @@ public final class Payload implements Message {
 
     @SuppressWarnings({"ReferenceEquality", "MemorySegmentReferenceEquality"
     }) // A skipped store skips the collector's barrier.
-    void show(MemorySegment memory, long from, long bytes, long request) {
+    void show(MemorySegment memory, long from, long bytes) {
         if (base != memory) {
             base = memory;
         }
         offset = from;
         length = bytes;
-        requestId = request;
+        if (request != null) {
+            request = null;
+        }
+    }
+
+    /** Makes the payload that is being shown a request. */
+    public void showAs(Request owed) {
+        request = owed;
     }
 
     void hide() {
@@ -92,15 +116,41 @@ public final class Payload implements Message {
     @Override
     public boolean isRequest() {
         var _ = length();
-        return requestId != IdAllocator.NONE;
+        return request != null;
     }
 
     @Override
     public long requestId() {
-        if (!isRequest()) {
+        return request().id();
+    }
+
+    @Override
+    public Duration timeLeft() {
+        return Duration.ofNanos(Math.max(0, request().nanosLeft()));
+    }
+
+    @Override
+    public boolean isCancelled() {
+        return request().isWithdrawn() || request().hasLostConnection();
+    }
+
+    /** Whether it is a request that the application should not be given any more. */
+    public boolean isWithdrawn() {
+        return request != null && request.isWithdrawn();
+    }
+
+    private Request request() {
+        var _ = length();
+        if (request == null) {
             throw new IllegalStateException("This message is not a request.");
         }
-        return requestId;
+        return request;
+    }
+
+    @Override
+    public String lane() {
+        var _ = length();
+        return lane;
     }
 
     private long at(long from, int bytes) {
@@ -153,7 +203,12 @@ public final class Payload implements Message {
     public Message retain() {
         Payload handle = new Payload(null);
         Memory memory = share();
-        handle.show(memory.base(), memory.offset(), length, requestId);
+        handle.show(memory.base(), memory.offset(), length);
+        handle.lane = lane;
+        if (request != null) {
+            request.keep();
+            handle.request = request;
+        }
         MemorySegment whole = handle.segment();
         handle.view = whole;
         handle.entry = memory.slab().leaks().track(whole, memory);

@@ -11,7 +11,6 @@ import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.memory.Segments;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.IdAllocator;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -55,6 +54,10 @@ public final class PayloadDelivery {
         this.counters = counters;
     }
 
+    void name(String lane) {
+        view.lane = lane;
+    }
+
     /** Drops everything from now on. */
     void discardRest() {
         discarding = true;
@@ -84,7 +87,7 @@ public final class PayloadDelivery {
         }
         counters.add(Metric.MESSAGES_RECEIVED, 1);
         counters.add(Metric.BYTES_RECEIVED, length);
-        view.show(base, offset, length, kind == Frames.REQUEST ? id : IdAllocator.NONE);
+        view.show(base, offset, length);
         try {
             sink.deliver(kind, id, view);
         } finally {

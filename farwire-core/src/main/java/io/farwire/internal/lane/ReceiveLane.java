@@ -56,10 +56,10 @@ public final class ReceiveLane {
 
     /** Takes the items that have no payload, each in its place among the others. */
     public interface MarkerListener {
-        void onMarker(int kind, long id);
+        void onMarker(int kind, long id, Fields rest);
     }
 
-    private static final int MAX_FETCHES = Fetcher.MAX_FETCHES / 2;
+    private static final int MAX_FETCHES = 8;
     /** Enough to keep a link busy. More would only delay each release, which queues behind the READs that are out. */
     private static final long FETCH_AHEAD_BYTES = 3 << 20;
 
@@ -144,7 +144,7 @@ public final class ReceiveLane {
         this.counters = counters;
         this.backlog = new FrameQueue(pool);
         this.claim = new BudgetClaim(
-                pool, lane == Frames.MESSAGE_LANE ? Use.INCOMING_MESSAGES : Use.INCOMING_REPLIES, scheduler::wake);
+                pool, Frames.isReplyLane(lane) ? Use.INCOMING_REPLIES : Use.INCOMING_MESSAGES, scheduler::wake);
         this.maxMessage = settings.maxMessage();
         this.largeMessage = settings.largeMessage();
     }
@@ -153,6 +153,16 @@ public final class ReceiveLane {
     public void deliverTo(Sink payloads, MarkerListener listener) {
         sink = payloads;
         markers = listener;
+    }
+
+    /** Its number on the wire. */
+    public int number() {
+        return lane;
+    }
+
+    /** Sets what its messages give as their lane. */
+    public void name(String name) {
+        delivery.name(name);
     }
 
     /** The fast path, for a whole payload. If it returns false, the frame goes to {@link #onFrame}. */
@@ -270,6 +280,9 @@ public final class ReceiveLane {
             return false;
         }
         consume(length);
+        if (type == Frames.PIECE && kind == Frames.CREDIT_WANTED) {
+            returnCredit();
+        }
         return true;
     }
 
@@ -299,7 +312,7 @@ public final class ReceiveLane {
         }
         if (type == Frames.WHOLE) {
             ended = kind == Frames.END;
-            markers.onMarker(kind, frame.next());
+            markers.onMarker(kind, frame.next(), frame);
             return true;
         }
         if (assembling != null) {
@@ -471,7 +484,7 @@ public final class ReceiveLane {
                 return;
             }
             delivery.fromBlock(sink, payload.kind, payload.id, payload.memory);
-            if (lane == Frames.REPLY_LANE && payload.memory.memory(0) instanceof BudgetClaim.Overdraft overdraft) {
+            if (Frames.isReplyLane(lane) && payload.memory.memory(0) instanceof BudgetClaim.Overdraft overdraft) {
                 // The application may keep a reply for ever.
                 overdraft.repay();
             }

@@ -10,6 +10,7 @@ import io.farwire.internal.lane.bulk.BulkSender;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.LaneWriter;
 import io.farwire.internal.lane.flow.SendWindow;
+import io.farwire.internal.lane.flow.WaitingOperations;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
 import io.farwire.internal.runtime.failure.Failures;
@@ -22,7 +23,9 @@ import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdMap;
 import io.farwire.internal.wire.Wire;
+import io.farwire.internal.wire.WireText;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;
 import java.util.HashSet;
 import java.util.Set;
@@ -48,7 +51,8 @@ public final class SendLane {
 
     private final Counters counters;
 
-    private final Confirmations confirmations;
+    private final Confirmations.Tally confirmations;
+    private final WaitingOperations waiting;
     private final MemoryBudget budget;
     private final SendWindow window;
     private final long bound;
@@ -63,6 +67,7 @@ public final class SendLane {
     private long directLimit;
     private long queuedWeight;
     private long entered;
+    private long largeItems;
     private long departed;
     private long finishedItems;
     private boolean finished;
@@ -74,7 +79,8 @@ public final class SendLane {
             SendWindow window,
             BulkSender bulk,
             SendOperations items,
-            Confirmations confirmations,
+            Confirmations.Tally confirmations,
+            WaitingOperations waiting,
             Writability writability,
             ConnectionScheduler scheduler,
             MemoryPool pool,
@@ -86,6 +92,7 @@ public final class SendLane {
         this.bulk = bulk;
         this.items = items;
         this.confirmations = confirmations;
+        this.waiting = waiting;
         this.writability = writability;
         this.scheduler = scheduler;
         this.counters = counters;
@@ -93,10 +100,9 @@ public final class SendLane {
         this.maxMessage = maxMessage;
         this.budget = pool.budget();
         this.queue = new FrameQueue(pool);
-        onPathChange();
     }
 
-    /** Reads again what the link allows. */
+    /** Reads what the link allows. The loop calls it before the first pump, too. */
     public void onPathChange() {
         writer.onPathChange();
         directLimit = Math.min(writer.maxFrameBytes() - Long.BYTES, maxMessage);
@@ -105,7 +111,9 @@ public final class SendLane {
     /** Whether an item of this size would be accepted now. Any thread. */
     public SendResult check(long length) {
         SendResult result = checkIgnoringBound(length);
-        return result == SendResult.ACCEPTED && isFull() ? writability.full(Writability.QUEUE) : result;
+        return result == SendResult.ACCEPTED && (isFull() || !waiting.isEmpty())
+                ? writability.full(Writability.QUEUE)
+                : result;
     }
 
     /** As {@link #check}, for replies and for senders that have waited for their turn. */
@@ -130,7 +138,7 @@ public final class SendLane {
     /** Whether there is enough space to be worth waking a sender for. */
     public boolean hasAmpleSpace() {
         long queuedBytes = queuedBytes();
-        return queuedBytes == 0 || 2 * queuedBytes <= budget.bound(bound);
+        return waiting.isEmpty() && (queuedBytes == 0 || 2 * queuedBytes <= budget.bound(bound));
     }
 
     /** Whether the loop has yet to see something that another thread sent. Any thread. */
@@ -152,6 +160,7 @@ public final class SendLane {
         return length <= directLimit
                 && scheduler.inLoop()
                 && handoff.isOpenAndEmpty()
+                && waiting.isEmpty()
                 && writeToLink(kind, id, source, offset, (int) length);
     }
 
@@ -204,6 +213,22 @@ public final class SendLane {
         scheduler.pumpSoon();
     }
 
+    /** Puts the marker that names the lane at its very start. For the thread that makes it, before any other knows of it. */
+    public void open(int priority, String name) {
+        byte[] text = WireText.encode(name);
+        long at = queue.claim(Long.BYTES + text.length);
+        queue.claimed().set(Wire.LONG, at, priority);
+        MemorySegment.copy(text, 0, queue.claimed(), ValueLayout.JAVA_BYTE, at + Long.BYTES, text.length);
+        queue.commit(writer.tag(Frames.WHOLE, Frames.OPEN), Long.BYTES + text.length);
+        count(Frames.OPEN, 0);
+    }
+
+    /** Queues an item that has waited for its turn, from the loop. It was accepted before any close. */
+    public void append(SendOperation item) {
+        admitHandedOver();
+        admit(item);
+    }
+
     /** Queues an item that {@link #check} has allowed, or discards it if the lane has closed or filled since. Any thread. */
     public SendResult submit(SendOperation item) {
         // Threads that all passed the check at once must not all add a large item.
@@ -250,6 +275,7 @@ public final class SendLane {
             return;
         }
         queuedWeight += weight(item);
+        largeItems += item.length() > ConnectionScheduler.QUANTUM_BYTES ? 1 : 0;
         if (item.precondition != null) {
             item.precondition.onQueued();
         }
@@ -390,6 +416,21 @@ public final class SendLane {
         };
     }
 
+    /** A number that grows with the bytes that leave, by whichever method. */
+    long movedBytes() {
+        return window.sent() + bulk.bytesByCard();
+    }
+
+    /** How many items have entered that a long transfer in another lane could hold up. */
+    long smallItems() {
+        return entered - largeItems;
+    }
+
+    /** Makes way for other lanes' small items, for a while. */
+    void pace() {
+        bulk.pace();
+    }
+
     /** The place that the next item will have. */
     public long nextPlace() {
         return entered;
@@ -402,6 +443,7 @@ public final class SendLane {
 
     /** Refuses every later item but markers. Any thread. */
     public void stopAccepting() {
+        waiting.stopAccepting();
         handoff.close();
     }
 
@@ -426,7 +468,7 @@ public final class SendLane {
 
     /** The bytes that are queued, or that the peer has yet to fetch. */
     public long liveBytes() {
-        return queuedBytes() + bulk.offeredBytes();
+        return queuedBytes() + bulk.offeredBytes() + waiting.bytes().total();
     }
 
     public long oldestNanos(long now) {
@@ -435,6 +477,7 @@ public final class SendLane {
 
     /** Fails what is left. The link is closed, and the lane has stopped accepting. */
     public void end(FarwireException cause) {
+        waiting.end(cause);
         items.end();
         admitHandedOver();
         queue.clear();

@@ -21,7 +21,7 @@ public final class SendOperation extends OutgoingPayload {
     public @Nullable Object attachment;
 
     public long context;
-    public long timeoutNanos;
+    public long deadline;
 
     public @Nullable Precondition precondition;
 

@@ -10,6 +10,7 @@ import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.memory.MemoryBudget.Use;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.memory.Segments;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
 import java.lang.foreign.MemorySegment;
@@ -93,6 +94,18 @@ public final class SendOperations {
         SendOperation item = inBlock(kind, id, block, length);
         try {
             item.parts.write(0, source, offset, length);
+            return item;
+        } catch (RuntimeException | Error unreadable) {
+            discard(item);
+            throw unreadable;
+        }
+    }
+
+    /** As the other {@code copyOf}, from several parts in turn. */
+    public SendOperation copyOf(int kind, long id, Memory block, MemorySegment[] parts) {
+        SendOperation item = inBlock(kind, id, block, Segments.totalBytes(parts));
+        try {
+            Segments.gather(parts, block.base(), block.offset());
             return item;
         } catch (RuntimeException | Error unreadable) {
             discard(item);

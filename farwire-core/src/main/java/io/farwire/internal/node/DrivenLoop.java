@@ -1,15 +1,21 @@
 package io.farwire.internal.node;
 
 import io.farwire.Acceptor;
+import io.farwire.Address;
+import io.farwire.Client;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Loop;
+import io.farwire.internal.client.ReconnectingClient;
+import io.farwire.internal.runtime.blocking.LoopFuture;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Timer;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 
 /** A loop that the application drives. */
@@ -57,6 +63,73 @@ public final class DrivenLoop implements Loop {
     @Override
     public void execute(Runnable task) {
         loop.execute(task);
+    }
+
+    @Override
+    public CompletableFuture<Void> schedule(Runnable task, Duration delay) {
+        Objects.requireNonNull(task);
+        long deadline = Deadlines.after(loop.nanoTime(), Deadlines.nanos(delay));
+        CompletableFuture<Void> done = new LoopFuture<>(loop);
+        Timer timer = new Timer(loop, () -> {
+            try {
+                if (!done.isDone()) {
+                    task.run();
+                }
+                done.complete(null);
+            } catch (Throwable thrown) {
+                done.completeExceptionally(thrown);
+            }
+        });
+        LoopResource scheduled = () -> done.completeExceptionally(FarwireNode.closedFailure());
+        loop.execute(() -> {
+            if (nodeLoop.add(scheduled)) {
+                timer.start(deadline - loop.nanoTime());
+            } else {
+                scheduled.abort();
+            }
+        });
+        var _ = done.whenComplete((_, _) -> loop.submit(() -> {
+            timer.cancel();
+            nodeLoop.remove(scheduled);
+        }));
+        return done;
+    }
+
+    @Override
+    public Client client(List<Address> addresses, Handler handler, byte[] greeting) {
+        ClientResource resource = new ClientResource(addresses, handler, greeting);
+        if (!loop.submit(resource::join)) {
+            throw new IllegalStateException("The loop is closed.");
+        }
+        return resource.client.view();
+    }
+
+    /** A client stops with its loop, which closes the client's connections as it does any others. */
+    private final class ClientResource implements LoopResource {
+        final ReconnectingClient client;
+
+        ClientResource(List<Address> addresses, Handler handler, byte[] greeting) {
+            client = new ReconnectingClient(
+                    DrivenLoop.this,
+                    loop,
+                    node.context(),
+                    node::mayBlock,
+                    addresses,
+                    handler,
+                    greeting,
+                    () -> nodeLoop.remove(this));
+        }
+
+        void join() {
+            if (!nodeLoop.add(this)) {
+                abort();
+            }
+        }
+
+        @Override
+        public void abort() {
+            client.stop();
+        }
     }
 
     @Override

@@ -4,6 +4,7 @@ import io.farwire.Acceptor;
 import io.farwire.Address;
 import io.farwire.Buffer;
 import io.farwire.ByteStream;
+import io.farwire.Client;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
@@ -12,6 +13,7 @@ import io.farwire.Loop;
 import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.Region;
+import io.farwire.Settings;
 import io.farwire.Stats;
 import io.farwire.internal.connection.ConnectionFactory;
 import io.farwire.internal.connection.rma.Regions;
@@ -131,6 +133,21 @@ public final class FarwireNode implements Node {
         return await(connectAsync(address, handler, greeting));
     }
 
+    @Override
+    public Client client(List<Address> addresses, Handler handler, byte[] greeting) {
+        return new DrivenLoop(this, nextNodeLoop()).client(addresses, handler, greeting);
+    }
+
+    @Override
+    public List<Connection> connections() {
+        return stats.connections();
+    }
+
+    @Override
+    public Settings settings() {
+        return context.config();
+    }
+
     Listener listen(NodeLoop nodeLoop, Supplier<NodeLoop> placement, String address, Acceptor acceptor)
             throws FarwireException {
         return BoundListener.bind(
@@ -227,17 +244,20 @@ public final class FarwireNode implements Node {
     private void startLoopThread() {
         NodeLoop nodeLoop = newNodeLoop();
         try {
-            LoopThread thread = new LoopThread(nodeLoop, threaded.size());
+            Thread thread = new LoopRunner(nodeLoop).newThread(context.config().threadFactory(), threaded.size());
             nodeLoop.eventLoop().giveOwnThread();
             threaded.add(nodeLoop);
             loopThreads.add(thread);
             thread.start();
-        } catch (OutOfMemoryError noThread) {
+        } catch (RuntimeException | OutOfMemoryError noThread) {
             threaded.remove(nodeLoop);
             loopThreads.removeIf(thread -> !thread.isAlive());
             nodeLoops.remove(nodeLoop);
             nodeLoop.eventLoop().close();
-            throw Threads.couldNotStart(noThread);
+            if (noThread instanceof OutOfMemoryError exhausted) {
+                throw Threads.couldNotStart(exhausted);
+            }
+            throw noThread;
         }
     }
 
@@ -266,7 +286,7 @@ public final class FarwireNode implements Node {
 
     /** Whether the calling thread can wait without stopping a loop. */
     public boolean mayBlock() {
-        if (Thread.currentThread() instanceof LoopThread) {
+        if (LoopRunner.isCurrent()) {
             return false;
         }
         for (NodeLoop nodeLoop : nodeLoops) {

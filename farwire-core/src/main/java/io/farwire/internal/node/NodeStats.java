@@ -12,7 +12,7 @@ import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.stats.Snapshot;
 import java.net.InetSocketAddress;
 import java.util.EnumMap;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,7 +21,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Adds up a node's connections. A closed one leaves its counters behind, so that no total ever falls. */
 final class NodeStats {
-    private final Set<ManagedConnection> open = new HashSet<>();
+    private final Set<ManagedConnection> open = new LinkedHashSet<>();
     private final Map<Metric, Long> ofClosed = new EnumMap<>(Metric.class);
     private final Map<Fallback.Reason, Long> fallbacks = new EnumMap<>(Fallback.Reason.class);
 
@@ -63,6 +63,10 @@ final class NodeStats {
                 ofClosed.merge(metric, session.measure(metric), Long::sum);
             }
         }
+    }
+
+    synchronized List<Connection> connections() {
+        return open.stream().map(ManagedConnection::connection).toList();
     }
 
     /** What the open connections of one loop have yet to get confirmed. */

@@ -20,6 +20,8 @@ public final class Frames {
     public static final int PONG = 0x13;
     public static final int GOING_AWAY = 0x14;
     public static final int FAREWELL = 0x15;
+    public static final int CANCEL = 0x16;
+    public static final int CLOCK = 0x17;
 
     public static final int ARENA_WANTED = 0x20;
     public static final int ARENA = 0x21;
@@ -70,18 +72,26 @@ public final class Frames {
     public static final int RESUME = 0x8A;
     public static final int KEY_EXCHANGE = 0x8B;
 
+    /** The lanes that one end may open, the default one too. Each takes two lanes on the wire: one there, and one back for replies. */
+    public static final int MOST_LANES = 128;
+
+    // The two of the default lane.
     public static final int MESSAGE_LANE = 0;
     public static final int REPLY_LANE = 1;
 
-    // Kinds of item in a lane. Those from CANCEL on are markers, which have no payload.
+    // Kinds of item in a lane. Those from DROPPED on are markers, which have no payload.
     public static final int MESSAGE = 0;
     public static final int REQUEST = 1;
     public static final int REPLY = 2;
     public static final int ERROR = 3;
-    public static final int CANCEL = 4;
+    public static final int DROPPED = 4;
     public static final int SYNC = 5;
     public static final int LAST_REQUEST = 6;
     public static final int END = 7;
+    public static final int OPEN = 8;
+
+    /** The kind of a {@code PIECE} whose sender waits for its credit. */
+    public static final int CREDIT_WANTED = 1;
 
     // The tags of nearly every frame.
     public static final int WHOLE_MESSAGE = WHOLE | MESSAGE_LANE << 8 | MESSAGE << 16;
@@ -108,6 +118,23 @@ public final class Frames {
         return tag >>> 8 & 0xFF;
     }
 
+    public static int messageLane(int number) {
+        return 2 * number;
+    }
+
+    public static int replyLane(int number) {
+        return 2 * number + 1;
+    }
+
+    public static boolean isReplyLane(int lane) {
+        return lane % 2 == 1;
+    }
+
+    /** The number that the lane's opener gave it. */
+    public static int laneNumber(int tag) {
+        return lane(tag) / 2;
+    }
+
     public static int kind(int tag) {
         return tag >>> 16;
     }
@@ -118,7 +145,7 @@ public final class Frames {
     }
 
     public static boolean isMarker(int kind) {
-        return kind >= CANCEL;
+        return kind >= DROPPED;
     }
 
     /** A whole item starts with an id, except for a plain message, which needs none. */

@@ -24,14 +24,20 @@ public final class Greeting {
     }
 
     private Greeting(long incarnation, int maxGrants, byte[] application, byte[] extensions) {
+
+        this.incarnation = incarnation;
+        this.maxGrants = maxGrants;
+        this.application = checked(application);
+        this.extensions = extensions;
+    }
+
+    /** A copy of the application's bytes, unless they are too many. */
+    public static byte[] checked(byte[] application) {
         if (application.length > MAX_BYTES) {
             throw new IllegalArgumentException("A greeting holds at most %d bytes, not %d. Send the rest as a message."
                     .formatted(MAX_BYTES, application.length));
         }
-        this.incarnation = incarnation;
-        this.maxGrants = maxGrants;
-        this.application = application.clone();
-        this.extensions = extensions;
+        return application.clone();
     }
 
     /** Leaves {@code body} at whatever follows the greeting. */

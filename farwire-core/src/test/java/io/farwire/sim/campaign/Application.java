@@ -10,12 +10,14 @@ import io.farwire.PathStats;
 import io.farwire.SendResult;
 import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.loop.EventLoop;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.BiConsumer;
@@ -83,6 +85,24 @@ final class Application implements Handler {
                 ifOpen.run();
             }
         });
+    }
+
+    /** With a small budget, a call from another thread could wait for memory, and the simulation has only one. */
+    void whereNothingWaits(Runnable call) {
+        if (simNode.hasAmpleBudget() || ((EventLoop) connection.executor()).inLoop()) {
+            call.run();
+            return;
+        }
+        InvariantChecker.Debt debt = invariants.owe(this, "a call on the loop");
+        boolean queued = ((EventLoop) connection.executor()).submit(() -> {
+            debt.end();
+            if (isOpen()) {
+                call.run();
+            }
+        });
+        if (!queued) {
+            debt.end();
+        }
     }
 
     private void followScript() {
@@ -186,8 +206,8 @@ final class Application implements Handler {
     }
 
     /** As {@link #attempt}, for a call that returns a future. */
-    CompletableFuture<Void> start(Supplier<CompletableFuture<Void>> call) {
-        CompletableFuture<Void> started = orIfOutOfMemory(call, null);
+    <T> CompletableFuture<T> start(Supplier<CompletableFuture<T>> call) {
+        CompletableFuture<T> started = orIfOutOfMemory(call, null);
         return started != null
                 ? started
                 : CompletableFuture.failedFuture(Failures.undelivered(Code.LIMIT, "No memory."));
@@ -220,8 +240,12 @@ final class Application implements Handler {
         var _ = future.whenComplete((value, thrown) -> {
             debt.end();
             try {
+                Throwable failure = thrown instanceof CompletionException ? thrown.getCause() : thrown;
                 sequel.accept(
-                        value, (FarwireException) (thrown instanceof CompletionException ? thrown.getCause() : thrown));
+                        value,
+                        failure instanceof CancellationException
+                                ? Failures.undelivered(Code.CANCELLED, "On purpose.")
+                                : (FarwireException) failure);
             } catch (RuntimeException bug) {
                 invariants.object(what + " of " + this + " ended badly", bug);
             }

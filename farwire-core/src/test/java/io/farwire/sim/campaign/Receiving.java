@@ -5,9 +5,12 @@ import static io.farwire.sim.campaign.Application.when;
 import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
+import io.farwire.Lane;
 import io.farwire.Message;
 import io.farwire.internal.runtime.loop.EventLoop;
 import java.lang.foreign.MemorySegment;
+import java.util.HashSet;
+import java.util.Set;
 
 /** An application as a reader: it checks what arrives, and until the period of faults is over it pauses, holds, defers and throws. */
 final class Receiving {
@@ -20,14 +23,13 @@ final class Receiving {
         }
     }
 
-    private static final long AMPLE_BUDGET = 16 << 20;
-
     private final Application application;
     private final Run run;
     private final InvariantChecker invariants;
     private final Choices draw;
     private final int holdingOdds;
     private boolean paused;
+    private final Set<String> pausedLanes = new HashSet<>();
     private boolean everStopped;
 
     Receiving(Application application) {
@@ -58,16 +60,51 @@ final class Receiving {
         }
     }
 
+    private void pauseLaneAWhile(String name) {
+        Lane lane = run.isFaulty()
+                ? application.orIfOutOfMemory(() -> application.connection.lane(name, Sending.priorityOf(name)), null)
+                : null;
+        if (lane != null && pausedLanes.add(name)) {
+            invariants.trace(application, "pauses", lane);
+            invariants.reach("pause of a lane");
+            everStopped = true;
+            lane.pause();
+            run.putOff(() -> {
+                invariants.trace(application, "resumes", lane);
+                pausedLanes.remove(name);
+                lane.resume();
+            });
+        }
+    }
+
     void onMessage(Message message) {
-        SentMessage sent = application.partner.sending.takeNext();
+        SentMessage sent = application.partner.sending.takeNext(message);
         invariants.trace(application, "receives", sent);
-        invariants.check(!paused, application, "was given a message while it was paused");
+        invariants.check(
+                !paused && !pausedLanes.contains(message.lane()),
+                application,
+                "was given a message while it was paused");
         if (sent == null
                 || sent.isRequest != message.isRequest()
                 || message.segment().mismatch(sent.body) >= 0) {
             invariants.object(
                     "%s was given %d wrong bytes, where %s was due".formatted(application, message.length(), sent));
             return;
+        }
+        if (sent.isRequest) {
+            invariants.check(
+                    message.timeLeft().toNanos() >= sent.deadline - run.sim.nanoTime(),
+                    application,
+                    "was shown a deadline that is too early");
+            invariants.check(
+                    message.timeLeft().toNanos()
+                            <= sent.deadline - run.sim.nanoTime() + 2 * run.sim.nanoTime() + 100_000,
+                    application,
+                    "was shown a deadline that is far too late");
+        }
+        invariants.reach("delivered on a named lane", message.lane().isEmpty() ? 0 : 1);
+        if (draw.oneIn(30)) {
+            pauseLaneAWhile(message.lane());
         }
         sent.delivered = true;
         sent.onDelivery.run();
@@ -119,13 +156,12 @@ final class Receiving {
 
     /** On the loop, since elsewhere it would wait. */
     private void answerLate(SentMessage request, long id) {
-        if (application.simNode.pool().budget().limit() < AMPLE_BUDGET
-                && !((EventLoop) application.connection.executor()).inLoop()) {
+        if (!application.simNode.hasAmpleBudget() && !((EventLoop) application.connection.executor()).inLoop()) {
             application.connection.executor().execute(() -> answerLate(request, id));
             return;
         }
         request.answerIsDue = !application.isEnding();
-        request.mayFindNoMemory = application.simNode.pool().budget().limit() < AMPLE_BUDGET;
+        request.mayFindNoMemory = !application.simNode.hasAmpleBudget();
         answer(request, id);
     }
 

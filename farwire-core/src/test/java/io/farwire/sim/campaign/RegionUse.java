@@ -77,7 +77,7 @@ final class RegionUse {
             case 4, 5 -> swap(lease);
             case 6, 7, 8, 9, 10 -> read(lease);
             case 11, 12 -> cancelTransfer(lease);
-            default -> write(lease);
+            default -> application.whereNothingWaits(() -> write(lease));
         }
     }
 

@@ -18,6 +18,15 @@ final class SentMessage {
 
     boolean delivered;
 
+    /** The lane that it is sent on. */
+    String lane = "";
+
+    /** When its sender stops waiting for the reply, in the simulation's time. */
+    long deadline = Long.MAX_VALUE;
+
+    /** Whether its sender has asked to cancel it. */
+    boolean cancelled;
+
     /** Whether its sender was told that it certainly was not delivered. */
     boolean withdrawn;
 
@@ -29,12 +38,17 @@ final class SentMessage {
         this.isRequest = isRequest;
     }
 
-    boolean isSettled() {
-        return delivered || withdrawn;
+    /** Whether nobody waits for it any more, so that the peer may drop it. */
+    boolean isAbandoned(long now) {
+        return cancelled || now >= deadline;
+    }
+
+    boolean isSettled(long now) {
+        return delivered || withdrawn || isAbandoned(now);
     }
 
     @Override
     public String toString() {
-        return (isRequest ? "a request of " : "a message of ") + body.byteSize() + " bytes";
+        return (isRequest ? "a request of " : "a message of ") + body.byteSize() + " bytes on lane '" + lane + "'";
     }
 }

@@ -60,6 +60,10 @@ final class SimNode implements Platform {
     private final Simulation sim;
     private final SimWorkers workers;
     private final MemoryPool pool;
+
+    /** No two clocks agree. */
+    private final long clockOffset;
+
     private RdmaProvider rdma;
     private int allocationsToFailure;
     private int failuresLeft;
@@ -73,6 +77,7 @@ final class SimNode implements Platform {
         this.run = run;
         sim = run.sim;
         workers = new SimWorkers(sim);
+        clockOffset = run.draw.random().nextLong() >> 2;
         machine = sim.addMachine(profile, cards);
         host = machine.cards().getFirst();
         int pageBytes = run.draw.oneIn(4) ? 64 << 10 : 4096;
@@ -171,6 +176,10 @@ final class SimNode implements Platform {
                 });
     }
 
+    boolean hasAmpleBudget() {
+        return pool.budget().limit() >= 16 << 20;
+    }
+
     MemoryPool pool() {
         return pool;
     }
@@ -217,7 +226,7 @@ final class SimNode implements Platform {
     @Override
     public long nanoTime() {
         waitersSeenAt = pool.budget().hasWaiters() ? sim.nanoTime() : waitersSeenAt;
-        return sim.nanoTime();
+        return sim.nanoTime() + clockOffset;
     }
 
     @Override

@@ -59,7 +59,8 @@ final class Sockets {
 
             @Override
             public ServerEndpoint bind(InetSocketAddress address) {
-                return new Backlog(new InetSocketAddress(host, nextPort++));
+                return new Backlog(
+                        new InetSocketAddress(host, address.getPort() == 0 ? nextPort++ : address.getPort()));
             }
         };
     }

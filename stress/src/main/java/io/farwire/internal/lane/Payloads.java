@@ -18,7 +18,7 @@ public final class Payloads {
                 return block;
             }
         });
-        payload.show(block.base(), block.offset(), length, 0);
+        payload.show(block.base(), block.offset(), length);
         return payload;
     }
 }

@@ -3,34 +3,25 @@ package io.farwire.internal.connection.receive;
 import io.farwire.Buffer;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
+import io.farwire.Message;
 import io.farwire.Metric;
-import io.farwire.internal.connection.rpc.FileReplies;
-import io.farwire.internal.connection.rpc.Responder;
-import io.farwire.internal.lane.Payload;
-import io.farwire.internal.lane.ReceiveLane;
-import io.farwire.internal.lane.RetainedBytes;
 import io.farwire.internal.lane.Undelivered;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.config.LaneSettings;
-import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
-import io.farwire.internal.wire.Frames;
 import io.farwire.spi.BufferingHandler;
 import io.farwire.spi.StreamConnection;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The end of the message lane: calls the application's handler, and keeps what it throws from doing harm. */
-public final class HandlerDispatcher implements ReceiveLane.Sink {
+/** Calls the application's handler for all of a connection's lanes, and keeps what it throws from doing harm. */
+public final class HandlerDispatcher {
     /** Takes the handler's place at the end, so that a closed connection does not keep the application's alive. */
     private static final Handler NOBODY = (_, _) -> {};
 
-    private final RetainedBytes retained;
-    private final Responder responder;
-    private final FileReplies fileReplies;
     private final ConnectionScheduler scheduler;
     private final MemoryPool pool;
     private final Counters counters;
@@ -56,9 +47,6 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
             Handler handler,
             @Nullable BufferingHandler buffer,
             @Nullable ReceiveQueue receiveQueue,
-            RetainedBytes retained,
-            Responder responder,
-            FileReplies fileReplies,
             ConnectionScheduler scheduler,
             MemoryPool pool,
             Counters counters,
@@ -67,9 +55,7 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
         this.handler = handler;
         this.buffer = buffer;
         this.receiveQueue = receiveQueue;
-        this.retained = retained;
-        this.responder = responder;
-        this.fileReplies = fileReplies;
+
         this.scheduler = scheduler;
         this.pool = pool;
         this.counters = counters;
@@ -93,13 +79,13 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
         scheduler.wake();
     }
 
-    /** Whether the application itself is holding delivery up. */
-    public boolean isStopped() {
-        return !takesTheRest() && (paused || retained.isOverLimit() || (receiveQueue != null && receiveQueue.isFull()));
+    /** Whether the application is holding every lane up. */
+    boolean isStopped() {
+        return paused || (receiveQueue != null && receiveQueue.isFull());
     }
 
     /** A descriptor is small and its payload large, so the window alone does not bound what a closing peer has left. */
-    private boolean takesTheRest() {
+    boolean takesTheRest() {
         if (!takesTheRest) {
             return false;
         }
@@ -107,12 +93,6 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
         return taken <= restBytes || (taken <= maxRetained && !pool.budget().isShort());
     }
 
-    @Override
-    public boolean isReady(int kind) {
-        return takesTheRest() || !(isStopped() || (kind == Frames.REQUEST && isCongested()));
-    }
-
-    @Override
     public boolean isWanted() {
         return receiveQueue == null || receiveQueue.isWanted();
     }
@@ -128,7 +108,6 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
                 : new Undelivered(0, buffer != null ? buffer.droppedBytes() : 0, 0);
     }
 
-    @Override
     public void onPeerEndReceived() {
         if (!takesTheRest) {
             takesTheRest = buffer != null;
@@ -136,46 +115,29 @@ public final class HandlerDispatcher implements ReceiveLane.Sink {
         }
     }
 
-    @Override
-    public void deliver(int kind, long id, Payload payload) {
-        if (kind == Frames.MESSAGE) {
-            try {
-                handler.onMessage(connection, payload);
-            } catch (Throwable thrown) {
-                failed(thrown);
-            }
-            return;
-        }
-        Protocol.check(kind == Frames.REQUEST, "a reply in the lane for messages");
-        responder.beginDelivery(id);
+    void onMessage(Message message) {
         try {
-            handler.onRequest(connection, payload);
+            handler.onMessage(connection, message);
         } catch (Throwable thrown) {
-            // Only the type: the message could hold something that the peer should not see.
-            responder.replyError(id, "The handler threw " + thrown.getClass().getName() + ".");
             failed(thrown);
-        } finally {
-            responder.endDelivery();
         }
     }
 
-    public void onCancel(long id) {
-        if (responder.cancel(id)) {
-            call(current -> current.onCancel(connection, id));
-        }
+    /** The caller has to answer for what this throws. */
+    void onRequest(Message request) {
+        handler.onRequest(connection, request);
+    }
+
+    void onCancel(long id) {
+        call(current -> current.onCancel(connection, id));
     }
 
     public void onGoingAway() {
         call(current -> current.onGoingAway(connection));
     }
 
-    /** While replies pile up, no further request is delivered. */
-    public boolean isCongested() {
-        return fileReplies.isCongested() || responder.isCongested();
-    }
-
-    @Override
-    public @Nullable BufferHandle destination(long length) {
+    @Nullable
+    BufferHandle destination(long length) {
         try {
             Buffer chosen = handler.onLargeMessage(connection, length);
             if (chosen != null && chosen.length() < length) {

@@ -3,6 +3,7 @@ package io.farwire.internal.connection.receive;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Message;
+import io.farwire.internal.lane.Payload;
 import io.farwire.internal.lane.Undelivered;
 import io.farwire.internal.runtime.blocking.Waits;
 import io.farwire.internal.runtime.concurrent.Deadlines;
@@ -110,19 +111,32 @@ public final class ReceiveQueue implements BufferingHandler {
         return wanted || queue.hasWaitingConsumer();
     }
 
+    /** It passes over the requests that were cancelled, or whose time ran out, while they were here. */
     public @Nullable Message take(Duration timeout) throws FarwireException, InterruptedException {
-        Object next = queue.poll();
-        if (next == null) {
-            wanted = true;
-            owner.onWanted();
-            next = Waits.await(loop, Deadlines.nanos(timeout), nanos -> queue.poll(nanos, TimeUnit.NANOSECONDS));
-        }
-        if (next instanceof Message message) {
+        for (long left = Deadlines.nanos(timeout); ; ) {
+            Object next = queue.poll();
+            if (next == null) {
+                wanted = true;
+                owner.onWanted();
+                long deadline = Deadlines.after(System.nanoTime(), left);
+                next = Waits.await(loop, left, nanos -> queue.poll(nanos, TimeUnit.NANOSECONDS));
+                left = Math.max(0, deadline - System.nanoTime());
+            }
+            if (!(next instanceof Message message)) {
+                return end(next, timeout);
+            }
             taken.addAndGet(weight(message));
             reopenIfDrained();
-            return message;
+            if (!(message instanceof Payload payload && payload.isWithdrawn())) {
+                return message;
+            }
+            message.close();
         }
-        if (!(next instanceof FarwireException cause)) {
+    }
+
+    /** @param last the cause of the connection's end, or null if the time is up */
+    private @Nullable Message end(@Nullable Object last, Duration timeout) throws FarwireException {
+        if (!(last instanceof FarwireException cause)) {
             throw new FarwireException(
                     FarwireException.Code.TIMED_OUT, "No message arrived within " + timeout.toMillis() + " ms.");
         }

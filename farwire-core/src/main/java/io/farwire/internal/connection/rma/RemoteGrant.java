@@ -7,6 +7,7 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.RemoteRegion;
 import io.farwire.SendResult;
+import io.farwire.internal.connection.send.AsyncSender;
 import io.farwire.internal.connection.send.MessageSender;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.runtime.blocking.AccessGuard;
@@ -23,7 +24,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A grant, at the end that received it. Everything that would break the connection is caught here first. */
@@ -36,7 +37,7 @@ final class RemoteGrant implements RemoteRegion {
     private final ControlFrameWriter control;
     private final MemoryPool pool;
     private final RmaOperations operations;
-    private final Function<RmaOperation, SendResult> usualQueue;
+    private final AsyncSender queue;
     private final Descriptor descriptor;
     private boolean revoked;
     private int inFlight;
@@ -45,6 +46,7 @@ final class RemoteGrant implements RemoteRegion {
             Descriptor descriptor,
             RmaOperations operations,
             MessageSender sender,
+            AsyncSender queue,
             Promises promises,
             ControlFrameWriter control,
             MemoryPool pool) {
@@ -54,7 +56,7 @@ final class RemoteGrant implements RemoteRegion {
         this.promises = promises;
         this.control = control;
         this.pool = pool;
-        this.usualQueue = operations::enqueue;
+        this.queue = queue;
     }
 
     @Override
@@ -69,21 +71,22 @@ final class RemoteGrant implements RemoteRegion {
 
     @Override
     public CompletableFuture<Void> read(long offset, Buffer... into) {
-        return transferAsync(Transfer.Kind.READ, offset, into, usualQueue);
+        return transferAsync(Transfer.Kind.READ, offset, into, operations::submitInTurn);
     }
 
     @Override
     public CompletableFuture<Void> write(long offset, Buffer... from) {
-        return transferAsync(Transfer.Kind.WRITE, offset, from, usualQueue);
+        return transferAsync(Transfer.Kind.WRITE, offset, from, operations::submitInTurn);
     }
 
     @Override
     public CompletableFuture<Void> writeThenSend(long offset, MemorySegment message, Buffer... from) {
+        Objects.requireNonNull(message);
         return transferAsync(
                 Transfer.Kind.WRITE,
                 offset,
                 from,
-                write -> sender.sendAfter(operations.asPrecondition(write), message));
+                (write, promise) -> operations.submitAheadOf(write, promise, message, sender, queue));
     }
 
     @Override
@@ -108,34 +111,35 @@ final class RemoteGrant implements RemoteRegion {
 
     @Override
     public SendResult tryCompareAndSwap(long offset, long expected, long replacement, Completion done) {
-        return atomic(Transfer.Kind.COMPARE_AND_SWAP, offset, expected, replacement, done);
+        return operations.submit(atomic(Transfer.Kind.COMPARE_AND_SWAP, offset, expected, replacement, done));
     }
 
     @Override
     public SendResult tryFetchAndAdd(long offset, long delta, Completion done) {
-        return atomic(Transfer.Kind.FETCH_AND_ADD, offset, delta, 0, done);
+        return operations.submit(atomic(Transfer.Kind.FETCH_AND_ADD, offset, delta, 0, done));
     }
 
     private SendResult transfer(Transfer.Kind kind, long offset, BufferHandle buffer, Completion done) {
         RmaOperation operation = aimed(kind, offset, done);
         buffer.addTo(operation.parts, buffer.length());
-        return operations.submit(operation, usualQueue);
+        return operations.submit(operation);
     }
 
-    private SendResult atomic(Transfer.Kind kind, long offset, long operand, long replacement, Completion done) {
+    private RmaOperation atomic(Transfer.Kind kind, long offset, long operand, long replacement, Completion done) {
         RmaOperation operation = aimed(kind, offset, done);
         operation.operand = operand;
         operation.replacement = replacement;
-        return operations.submit(operation, usualQueue);
+        return operation;
     }
 
     private CompletableFuture<Long> atomicAsync(Transfer.Kind kind, long offset, long operand, long replacement) {
         Promise<Long> promise = promises.ofValue(new AccessGuard());
-        return future(atomic(kind, offset, operand, replacement, promise), promise);
+        operations.submitInTurn(atomic(kind, offset, operand, replacement, promise), promise);
+        return promise.future();
     }
 
     private CompletableFuture<Void> transferAsync(
-            Transfer.Kind kind, long offset, Buffer[] buffers, Function<RmaOperation, SendResult> queue) {
+            Transfer.Kind kind, long offset, Buffer[] buffers, BiConsumer<RmaOperation, Promise<?>> submit) {
         List<BufferHandle> handles = Arrays.stream(buffers)
                 .map(buffer -> kind == Transfer.Kind.READ
                         ? BufferHandle.writable(buffer, pool)
@@ -146,7 +150,8 @@ final class RemoteGrant implements RemoteRegion {
         RmaOperation operation = aimed(kind, offset, promise);
         operation.guard = guard;
         handles.forEach(handle -> handle.addTo(operation.parts, handle.length()));
-        return future(operations.submit(operation, queue), promise);
+        submit.accept(operation, promise);
+        return promise.future();
     }
 
     private RmaOperation aimed(Transfer.Kind kind, long offset, Completion done) {
@@ -155,18 +160,6 @@ final class RemoteGrant implements RemoteRegion {
         operation.aim(kind, descriptor.rangeId(), offset, done);
         operation.grant = this;
         return operation;
-    }
-
-    private <T> CompletableFuture<T> future(SendResult answer, Promise<T> promise) {
-        if (answer == SendResult.FULL) {
-            promise.fail(Failures.undelivered(
-                    Code.LIMIT,
-                    "The send queue is full, or %d region operations are in flight. Wait for some, or raise max-operations at both ends."
-                            .formatted(operations.limit())));
-        } else if (answer != SendResult.ACCEPTED) {
-            promise.fail(sender.refusal(answer));
-        }
-        return promise.future();
     }
 
     /** Why the operation must not be sent, if there is a reason. */

@@ -3,15 +3,17 @@ package io.farwire.internal.connection.rma;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.RemoteRegion;
+import io.farwire.internal.connection.send.AsyncSender;
 import io.farwire.internal.connection.send.MessageSender;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
+import io.farwire.internal.lane.flow.WaitingOperations;
 import io.farwire.internal.runtime.blocking.Promises;
-import io.farwire.internal.runtime.concurrent.Quota;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.memory.WaitingBytes;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdMap;
@@ -30,6 +32,8 @@ public final class RemoteGrants {
     static final List<Code> REASONS = List.of(Code.UNKNOWN_REGION, Code.NO_MEMORY, Code.LIMIT);
 
     private final MessageSender sender;
+    private final AsyncSender queue;
+    private final WaitingOperations waiting;
     private final Promises promises;
     private final ControlFrameWriter control;
     private final ConnectionScheduler scheduler;
@@ -38,11 +42,11 @@ public final class RemoteGrants {
     private final RmaOperations operations;
     private final Map<Long, RemoteGrant> byToken = new ConcurrentHashMap<>();
     private final IdMap<CompletableFuture<RemoteRegion>> lookups = new IdMap<>();
-    private final Quota quota;
 
     public RemoteGrants(
             RmaOperations operations,
             MessageSender sender,
+            AsyncSender queue,
             Promises promises,
             ControlFrameWriter control,
             ConnectionScheduler scheduler,
@@ -50,12 +54,13 @@ public final class RemoteGrants {
             int maxGrants) {
         this.operations = operations;
         this.sender = sender;
+        this.queue = queue;
+        this.waiting = new WaitingOperations(scheduler, pool.budget());
         this.promises = promises;
         this.control = control;
         this.scheduler = scheduler;
         this.pool = pool;
         this.maxGrants = maxGrants;
-        this.quota = new Quota(operations.limit());
     }
 
     /** Any thread. */
@@ -70,27 +75,36 @@ public final class RemoteGrants {
     }
 
     private CompletableFuture<RemoteRegion> ask(long by, long value) {
-        if (!quota.tryAcquire()) {
-            return CompletableFuture.failedFuture(Failures.undelivered(
-                    Code.LIMIT, quota.limit() + " lookups are waiting. Wait for some, or raise max-operations."));
-        }
         CompletableFuture<RemoteRegion> found = scheduler.newFuture();
-        Runnable refuse = () -> {
-            quota.release();
-            found.completeExceptionally(scheduler.refusedAsClosed());
-        };
-        boolean submitted = scheduler.onLoop(() -> {
-            if (!scheduler.isOpen()) {
-                refuse.run();
-            } else {
-                long lookup = lookups.add(found);
-                control.begin(Frames.LOOKUP).word(lookup).word(by).word(value).send();
-            }
-        });
-        if (!submitted) {
-            refuse.run();
-        }
+        waiting.tryAdd(
+                new WaitingOperations.Operation(WaitingBytes.LEAST, waiting.never()) {
+                    @Override
+                    protected boolean tryAcquire() {
+                        return lookups.size() < operations.limit();
+                    }
+
+                    @Override
+                    protected void start() {
+                        long lookup = lookups.add(found);
+                        control.begin(Frames.LOOKUP)
+                                .word(lookup)
+                                .word(by)
+                                .word(value)
+                                .send();
+                    }
+
+                    @Override
+                    protected void fail(FarwireException why) {
+                        found.completeExceptionally(why);
+                    }
+                },
+                found);
         return found;
+    }
+
+    /** Sends the lookups that may go. */
+    public void pump() {
+        waiting.pump();
     }
 
     public void onGrant(Fields frame) {
@@ -101,7 +115,8 @@ public final class RemoteGrants {
                 (int) frame.next() & AccessBits.ALL);
         Protocol.check(byToken.size() < maxGrants, "more grants than max-grants allows");
         Protocol.check(!byToken.containsKey(descriptor.token()), "the same grant twice");
-        byToken.put(descriptor.token(), new RemoteGrant(descriptor, operations, sender, promises, control, pool));
+        byToken.put(
+                descriptor.token(), new RemoteGrant(descriptor, operations, sender, queue, promises, control, pool));
     }
 
     public void onFound(Fields frame) {
@@ -119,7 +134,7 @@ public final class RemoteGrants {
     private CompletableFuture<RemoteRegion> settle(long lookup) {
         CompletableFuture<RemoteRegion> found = lookups.named(lookup, "a lookup");
         lookups.remove(lookup);
-        quota.release();
+        scheduler.pumpSoon();
         return found;
     }
 
@@ -136,6 +151,7 @@ public final class RemoteGrants {
 
     public void end(FarwireException cause) {
         byToken.clear();
+        waiting.end(cause);
         lookups.all().forEach(found -> found.completeExceptionally(Failures.endedBy(cause, true)));
     }
 }

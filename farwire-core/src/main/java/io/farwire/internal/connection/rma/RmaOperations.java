@@ -4,16 +4,21 @@ import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.SendResult;
+import io.farwire.internal.connection.send.AsyncSender;
+import io.farwire.internal.connection.send.MessageSender;
 import io.farwire.internal.delivery.RangeTransfer;
 import io.farwire.internal.delivery.RemoteMemory;
 import io.farwire.internal.lane.Precondition;
 import io.farwire.internal.lane.Precondition.Status;
+import io.farwire.internal.lane.SendOperation;
 import io.farwire.internal.lane.bulk.Fetcher;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.lane.flow.PieceWriter;
+import io.farwire.internal.lane.flow.WaitingOperations;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.blocking.AccessGuard;
+import io.farwire.internal.runtime.blocking.Promise;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
 import io.farwire.internal.runtime.concurrent.ObjectPool;
 import io.farwire.internal.runtime.concurrent.Quota;
@@ -21,16 +26,17 @@ import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.runtime.memory.GatherList;
+import io.farwire.internal.runtime.memory.WaitingBytes;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.Transfer;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdMap;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Objects;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** This end's operations on the peer's memory. The card performs each if it can; otherwise frames carry it. */
@@ -45,6 +51,7 @@ public final class RmaOperations implements Fetcher {
     private final Duration revokeTimeout;
     private final ObjectPool<RmaOperation> spares;
     private final Quota quota;
+    private final WaitingOperations futures;
     private final MpscQueue<RmaOperation> handoff = new MpscQueue<>();
     private final ArrayDeque<RmaOperation> waiting = new ArrayDeque<>(1);
     private final IdMap<RmaOperation> live = new IdMap<>();
@@ -56,6 +63,7 @@ public final class RmaOperations implements Fetcher {
             RemoteMemory remote,
             ControlFrameWriter control,
             Writability writability,
+            WaitingOperations futures,
             ConnectionScheduler scheduler,
             Counters counters,
             Duration revokeTimeout) {
@@ -64,6 +72,7 @@ public final class RmaOperations implements Fetcher {
         this.remote = remote;
         this.control = control;
         this.writability = writability;
+        this.futures = futures;
         this.scheduler = scheduler;
         this.counters = counters;
         this.revokeTimeout = revokeTimeout;
@@ -87,33 +96,111 @@ public final class RmaOperations implements Fetcher {
         spares.give(operation);
     }
 
-    /** Offers one of the application's operations to {@code queue}, and discards it if that fails. Any thread. */
-    SendResult submit(RmaOperation operation, Function<RmaOperation, SendResult> queue) {
-        SendResult result = SendResult.CLOSED;
+    /** Offers one of the application's operations, and discards it if that fails. Any thread. */
+    SendResult submit(RmaOperation operation) {
+        SendResult result;
+        if (handoff.isClosed()) {
+            result = SendResult.CLOSED;
+        } else if (!futures.isEmpty() || !quota.tryAcquire()) {
+            result = writability.full(Writability.OPERATIONS);
+        } else {
+            result = enqueue(operation);
+            if (result != SendResult.ACCEPTED) {
+                quota.release();
+            }
+        }
+        if (result != SendResult.ACCEPTED) {
+            discard(operation);
+        }
+        return result;
+    }
+
+    /** Starts an operation that has a future, now or in its turn. Any thread. */
+    void submitInTurn(RmaOperation operation, Promise<?> promise) {
+        if (futures.isEmpty() && quota.tryAcquire()) {
+            if (enqueue(operation) != SendResult.ACCEPTED) {
+                quota.release();
+                refuse(operation, promise, scheduler.refusedAsClosed());
+            }
+            return;
+        }
+        futures.tryAdd(
+                new WaitingOperations.Operation(WaitingBytes.LEAST, futures.never()) {
+                    @Override
+                    protected boolean tryAcquire() {
+                        return quota.tryAcquire();
+                    }
+
+                    @Override
+                    protected void start() {
+                        track(operation);
+                        waiting.add(operation);
+                    }
+
+                    @Override
+                    protected void fail(FarwireException why) {
+                        refuse(operation, promise, why);
+                    }
+                },
+                promise.future());
+    }
+
+    private void refuse(RmaOperation operation, Promise<?> promise, FarwireException why) {
+        discard(operation);
+        promise.fail(why);
+    }
+
+    /** Sends a message behind a WRITE. They wait in the message's lane, for room there and for the limit on operations. Any thread. */
+    void submitAheadOf(
+            RmaOperation write, Promise<?> promise, MemorySegment message, MessageSender sender, AsyncSender queue) {
         try {
-            if (handoff.isClosed()) {
-                return result;
-            }
-            if (!quota.tryAcquire()) {
-                return writability.full(Writability.OPERATIONS);
-            }
+            offerAheadOf(write, promise, message, sender, queue);
+        } catch (IllegalStateException | WrongThreadException unreadable) {
+            discard(write);
+            throw unreadable;
+        }
+    }
+
+    private void offerAheadOf(
+            RmaOperation write, Promise<?> promise, MemorySegment message, MessageSender sender, AsyncSender queue) {
+        if (queue.hasRoomFor(message.byteSize()) && !handoff.isClosed() && quota.tryAcquire()) {
+            SendResult result = SendResult.CLOSED;
             try {
-                result = queue.apply(operation);
-                return result;
+                result = sender.sendAfter(asPrecondition(write), message);
             } finally {
                 if (result != SendResult.ACCEPTED) {
                     quota.release();
                 }
             }
-        } finally {
-            if (result != SendResult.ACCEPTED) {
-                discard(operation);
+            if (result == SendResult.ACCEPTED) {
+                return;
             }
         }
+        queue.enqueue(
+                Frames.MESSAGE,
+                new MemorySegment[] {message},
+                futures.never(),
+                promise.future(),
+                new AsyncSender.Purpose() {
+                    @Override
+                    public boolean tryAcquire() {
+                        return quota.tryAcquire();
+                    }
+
+                    @Override
+                    public boolean start(SendOperation item) {
+                        item.precondition = asPrecondition(write);
+                        return true;
+                    }
+
+                    @Override
+                    public void fail(FarwireException why) {
+                        refuse(write, promise, why);
+                    }
+                });
     }
 
-    /** The usual queue for {@link #submit}. */
-    SendResult enqueue(RmaOperation operation) {
+    private SendResult enqueue(RmaOperation operation) {
         SendResult result = handoff.offer(operation, 1, Long.MAX_VALUE);
         scheduler.wake();
         return result;
@@ -152,7 +239,7 @@ public final class RmaOperations implements Fetcher {
     }
 
     /** Makes a WRITE the precondition of a message, so that it is issued in the message's place in its lane. */
-    Precondition asPrecondition(RmaOperation write) {
+    private Precondition asPrecondition(RmaOperation write) {
         write.isOrdered = true;
         return new Precondition() {
             @Override
@@ -169,6 +256,7 @@ public final class RmaOperations implements Fetcher {
 
     public void pump() {
         admit();
+        futures.pump();
         for (int left = waiting.size(); left > 0; left--) {
             RmaOperation next = waiting.remove();
             if (issue(next) == Status.WAITING) {
@@ -365,8 +453,9 @@ public final class RmaOperations implements Fetcher {
                         .sum();
     }
 
-    public boolean hasSpace() {
-        return quota.hasSpace();
+    /** Returns whether {@code onWritable} is due. */
+    public boolean announceSpace() {
+        return writability.announce(quota.hasSpace() && futures.isEmpty() ? Writability.OPERATIONS : 0);
     }
 
     int limit() {
@@ -375,11 +464,12 @@ public final class RmaOperations implements Fetcher {
 
     /** Refuses the application's later operations. Any thread. */
     public void stopAccepting() {
+        futures.stopAccepting();
         handoff.close();
     }
 
     public boolean isIdle() {
-        return handoff.isEmpty() && live.size() == 0;
+        return futures.isEmpty() && handoff.isEmpty() && live.size() == 0;
     }
 
     public long oldestNanos(long now) {
@@ -388,6 +478,7 @@ public final class RmaOperations implements Fetcher {
 
     /** Ends every operation. The link is closed, so the card no longer uses their memory. */
     public void end(FarwireException cause) {
+        futures.end(cause);
         admit();
         waiting.clear();
         for (RmaOperation operation : live.all()) {

@@ -3,13 +3,16 @@ package io.farwire.internal.connection.rpc;
 import io.farwire.FarwireException;
 import io.farwire.Message;
 import io.farwire.SendResult;
+import io.farwire.internal.connection.send.AsyncSender;
 import io.farwire.internal.connection.send.BlockingSender;
 import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.runtime.blocking.LoopFuture;
 import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.blocking.Waits;
+import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.memory.Segments;
 import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -18,16 +21,29 @@ import java.util.concurrent.CompletableFuture;
 /** The requests that wait for space, each behind the threads that came before it, and then for their reply. */
 public final class BlockingRequester {
 
+    /** The loop has its own timer, and knows better why a request has failed. So it gets to speak first. */
+    private static final long GRACE_NANOS = 100_000_000;
+
     private final Requester requester;
+    private final AsyncRequester futures;
+    private final AsyncSender queue;
     private final BlockingSender sender;
     private final SendLane lane;
     private final WaitQueue waiters;
     private final EventLoop loop;
 
     public BlockingRequester(
-            Requester requester, BlockingSender sender, SendLane lane, WaitQueue waiters, EventLoop loop) {
+            Requester requester,
+            AsyncRequester futures,
+            AsyncSender queue,
+            BlockingSender sender,
+            SendLane lane,
+            WaitQueue waiters,
+            EventLoop loop) {
         this.requester = requester;
         this.sender = sender;
+        this.futures = futures;
+        this.queue = queue;
         this.lane = lane;
         this.waiters = waiters;
         this.loop = loop;
@@ -37,19 +53,46 @@ public final class BlockingRequester {
         sender.checkAllowed();
         long deadline = sender.deadline(timeout);
         FutureReply reply = new FutureReply(new LoopFuture<>(loop));
-        SendResult result = waiters.isEmpty() && sender.mayGoAtOnce(body.byteSize())
+        SendResult result = waiters.isEmpty() && !queue.hasWaiting() && sender.mayGoAtOnce(body.byteSize())
                 ? requester.request(body, timeout, reply, 0)
                 : SendResult.FULL;
         if (result == SendResult.FULL) {
-            result = requestInOrder(body, deadline, reply);
+            return request(new MemorySegment[] {body}, sender.left(deadline));
         }
+        return await(loop, accepted(result, reply), deadline);
+    }
+
+    public Message request(MemorySegment[] parts, Duration timeout) throws FarwireException, InterruptedException {
+        sender.checkAllowed();
+        return request(parts, Deadlines.nanos(timeout));
+    }
+
+    private Message request(MemorySegment[] parts, long timeoutNanos) throws FarwireException, InterruptedException {
+        long deadline = Deadlines.after(loop.nanoTime(), timeoutNanos);
+        if (queue.hasWaiting()) {
+            return await(loop, futures.request(parts, Duration.ofNanos(timeoutNanos)), deadline);
+        }
+        FutureReply reply = new FutureReply(new LoopFuture<>(loop));
+        return await(loop, accepted(requestInOrder(parts, deadline, reply), reply), deadline);
+    }
+
+    private CompletableFuture<Message> accepted(SendResult result, FutureReply reply) throws FarwireException {
         if (result != SendResult.ACCEPTED) {
             throw requester.refusal(result);
         }
-        CompletableFuture<Message> future = reply.cancelling(requester);
+        return reply.cancelling(requester);
+    }
+
+    /** Waits for a reply, and cancels the request if it gives up. */
+    public static Message await(EventLoop loop, CompletableFuture<Message> future, long deadline)
+            throws FarwireException, InterruptedException {
         try {
-            // The loop has a timer for it too, but may be stalled, or have nobody to poll it.
-            if (!Waits.await(loop, sender.left(deadline), future) && future.cancel(false)) {
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+
+            // The loop may be stalled, or have nobody to poll it.
+            if (!Waits.await(loop, deadline - loop.nanoTime() + GRACE_NANOS, future) && future.cancel(false)) {
                 throw Requester.timedOut();
             }
             return Failures.await(future);
@@ -61,9 +104,9 @@ public final class BlockingRequester {
         }
     }
 
-    private SendResult requestInOrder(MemorySegment body, long deadline, FutureReply reply)
+    private SendResult requestInOrder(MemorySegment[] parts, long deadline, FutureReply reply)
             throws FarwireException, InterruptedException {
-        SendResult result = lane.checkIgnoringBound(body.byteSize());
+        SendResult result = lane.checkIgnoringBound(Segments.totalBytes(parts));
         if (result != SendResult.ACCEPTED) {
             return result;
         }
@@ -76,9 +119,9 @@ public final class BlockingRequester {
             if (reserved) {
                 result = sender.copyInOrder(
                         Frames.REQUEST,
-                        body,
+                        parts,
                         deadline,
-                        item -> lane.submitIgnoringBound(requester.awaiting(item, reply, 0, sender.left(deadline))));
+                        item -> lane.submitIgnoringBound(requester.awaiting(item, reply, 0, deadline)));
             }
             return result;
         } finally {

@@ -7,10 +7,10 @@ import io.farwire.internal.runtime.failure.Failures;
 import java.util.concurrent.CompletableFuture;
 
 /** The future form of a request. */
-final class FutureReply implements ReplyHandler {
+public final class FutureReply implements ReplyHandler {
     private final CompletableFuture<Message> future;
 
-    FutureReply(CompletableFuture<Message> future) {
+    public FutureReply(CompletableFuture<Message> future) {
         this.future = future;
     }
 

@@ -1,32 +1,19 @@
 package io.farwire.internal.connection.rpc;
 
 import io.farwire.internal.lane.flow.ConnectionScheduler;
-import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.Timer;
 import java.util.Arrays;
 import java.util.function.IntConsumer;
 
-/**
- * The deadlines of a connection's requests, by index. Starting one costs neither a timer nor a reading of the clock:
- * all that began in an iteration are dated at its end, so none ends early, and one timer scans for those that have passed.
- */
+/** The deadlines of a lane's requests, by index. Starting one costs no timer of its own: one timer scans for those that have passed. */
 final class RequestTimeouts {
     private static final long SCAN_GAP_NANOS = 1_000_000;
-
-    private static final byte RUNNING = 1;
-    private static final byte UNDATED = 2;
 
     private final ConnectionScheduler scheduler;
     private final IntConsumer onExpired;
     private final Timer scan;
-    private final DeferredTask dating = DeferredTask.of(this::date);
-    /** A timeout while it is undated, and then a deadline. */
-    private long[] times = {};
-
-    private byte[] states = {};
-    private int[] undated = {};
-    private int undatedCount;
+    private long[] deadlines = {};
+    private boolean[] running = {};
     private long scanAt;
 
     RequestTimeouts(ConnectionScheduler scheduler, IntConsumer onExpired) {
@@ -35,38 +22,26 @@ final class RequestTimeouts {
         this.scan = scheduler.timer(this::scan);
     }
 
-    void start(int index, long timeoutNanos) {
-        if (index >= times.length) {
-            times = Arrays.copyOf(times, 2 * index + 4);
-            states = Arrays.copyOf(states, times.length);
-            undated = Arrays.copyOf(undated, times.length);
+    void start(int index, long deadline, long now) {
+        if (index >= running.length) {
+            deadlines = Arrays.copyOf(deadlines, 2 * index + 4);
+            running = Arrays.copyOf(running, deadlines.length);
         }
-        if ((states[index] & UNDATED) == 0) {
-            undated[undatedCount++] = index;
-        }
-        states[index] = RUNNING | UNDATED;
-        times[index] = timeoutNanos;
-        scheduler.defer(dating);
+        running[index] = true;
+        deadlines[index] = deadline;
+        watch(index, now);
     }
 
     void stop(int index) {
-        states[index] &= UNDATED;
-    }
-
-    private void date() {
-        long now = scheduler.nanoTime();
-        while (undatedCount > 0) {
-            int index = undated[--undatedCount];
-            states[index] &= RUNNING;
-            times[index] = Deadlines.after(now, times[index]);
-            watch(index, now);
+        if (index < running.length) {
+            running[index] = false;
         }
     }
 
     private void scan() {
         long now = scheduler.nanoTime();
-        for (int index = 0; index < states.length; index++) {
-            if (states[index] == RUNNING && times[index] - now <= 0) {
+        for (int index = 0; index < running.length; index++) {
+            if (running[index] && deadlines[index] - now <= 0) {
                 onExpired.accept(index);
             } else {
                 watch(index, now);
@@ -75,14 +50,14 @@ final class RequestTimeouts {
     }
 
     private void watch(int index, long now) {
-        if (states[index] == RUNNING && (!scan.isRunning() || times[index] - scanAt < 0)) {
-            scanAt = times[index];
+        if (running[index] && (!scan.isRunning() || deadlines[index] - scanAt < 0)) {
+            scanAt = deadlines[index];
             scan.start(Math.max(scanAt - now, SCAN_GAP_NANOS));
         }
     }
 
     void stopAll() {
         scan.cancel();
-        Arrays.fill(states, (byte) 0);
+        Arrays.fill(running, false);
     }
 }

@@ -3,16 +3,17 @@ package io.farwire.internal.connection.rpc;
 import io.farwire.Buffer;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.Message;
 import io.farwire.ReplyHandler;
 import io.farwire.SendResult;
 import io.farwire.internal.lane.Confirmations;
 import io.farwire.internal.lane.Payload;
+import io.farwire.internal.lane.Precondition;
 import io.farwire.internal.lane.ReceiveLane;
 import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.SendOperation;
 import io.farwire.internal.lane.SendOperations;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.Deadlines;
@@ -24,18 +25,17 @@ import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
+import io.farwire.internal.wire.RequestIds;
 import io.farwire.internal.wire.WireText;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * This end's requests, and the end of the reply lane.
+ * One lane's requests, and the end of the lane that brings their replies.
  *
  * <p>The peer answers every request exactly once, even a cancelled one, and an id stays taken until it has. So a late
  * reply can never be mistaken for another's, and the peer's limit on unanswered requests is exact.
@@ -48,6 +48,7 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         ReplyHandler handler;
 
         long context;
+        long wireId;
         long place;
 
         /** The plain messages ahead of it, which its answer confirms. */
@@ -58,7 +59,10 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
 
     private final SendLane lane;
     private final SendOperations items;
-    private final Confirmations confirmations;
+    private final Confirmations.Tally confirmations;
+    private final RequestClock clock;
+    private final ControlFrameWriter control;
+    private final int laneNumber;
     private final WaitQueue waiters;
     private final Writability writability;
     private final ConnectionScheduler scheduler;
@@ -69,12 +73,16 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
     private final List<Pending> pendings = new ArrayList<>();
     private final RequestTimeouts timeouts;
     private boolean lastRequestSent;
+    private boolean closing;
     private volatile boolean peerIsLeaving;
 
     public Requester(
+            int laneNumber,
             SendLane lane,
             SendOperations items,
-            Confirmations confirmations,
+            Confirmations.Tally confirmations,
+            RequestClock clock,
+            ControlFrameWriter control,
             WaitQueue waiters,
             Writability writability,
             ConnectionScheduler scheduler,
@@ -83,6 +91,9 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         this.lane = lane;
         this.items = items;
         this.confirmations = confirmations;
+        this.laneNumber = laneNumber;
+        this.clock = clock;
+        this.control = control;
         this.waiters = waiters;
         this.writability = writability;
         this.scheduler = scheduler;
@@ -124,7 +135,7 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         }
         long id = IdAllocator.NONE;
         try {
-            if (!lane.canWrite(Frames.REQUEST, length)) {
+            if (!lane.canWrite(Frames.REQUEST, length) || clock.check() != Precondition.Status.MET) {
                 Memory block = items.block(length);
                 if (block == null) {
                     slots.release();
@@ -132,8 +143,9 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
                 }
                 return submit(items.copyOf(Frames.REQUEST, id, block, body, 0, length), timeoutNanos, handler, context);
             }
-            id = register(timeoutNanos, handler, context);
-            lane.write(Frames.REQUEST, id, body, 0, (int) length);
+            long now = scheduler.nanoTime();
+            id = register(Deadlines.after(now, timeoutNanos), now, handler, context);
+            lane.write(Frames.REQUEST, pending(id).wireId, body, 0, (int) length);
             return result;
         } catch (RuntimeException | OutOfMemoryError unsent) {
             if (id != IdAllocator.NONE) {
@@ -166,7 +178,8 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
     }
 
     private SendResult submit(SendOperation item, long timeoutNanos, ReplyHandler handler, long context) {
-        SendResult result = lane.submit(awaiting(item, handler, context, timeoutNanos));
+        SendResult result =
+                lane.submit(awaiting(item, handler, context, Deadlines.after(scheduler.nanoTime(), timeoutNanos)));
         if (result != SendResult.ACCEPTED) {
             slots.release();
         }
@@ -174,19 +187,13 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
     }
 
     /** Makes an item a request, which gets its id when the loop admits it. Any thread. */
-    SendOperation awaiting(SendOperation item, ReplyHandler handler, long context, long timeoutNanos) {
+    SendOperation awaiting(SendOperation item, ReplyHandler handler, long context, long deadline) {
         item.admission = this;
+        item.precondition = clock;
         item.attachment = handler;
         item.context = context;
-        item.timeoutNanos = timeoutNanos;
+        item.deadline = deadline;
         return item;
-    }
-
-    /** The future of a request that {@code offer} makes with the handler that it is given. Any thread. */
-    public CompletableFuture<Message> requestAsync(Function<ReplyHandler, SendResult> offer) {
-        FutureReply reply = new FutureReply(scheduler.newFuture());
-        SendResult result = offer.apply(reply);
-        return result == SendResult.ACCEPTED ? reply.cancelling(this) : CompletableFuture.failedFuture(refusal(result));
     }
 
     /** Why a request was not accepted. Any thread. */
@@ -194,11 +201,7 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         if (result == SendResult.CLOSED && peerIsLeaving) {
             return Failures.undelivered(Code.GOING_AWAY, "The peer is shutting down. Send the request elsewhere.");
         }
-        if (result == SendResult.FULL && !quota.hasSpace()) {
-            return Failures.undelivered(
-                    Code.LIMIT,
-                    quota.limit() + " requests are unanswered. Wait for some, or raise the peer's max-requests.");
-        }
+
         return lane.refusal(result);
     }
 
@@ -211,11 +214,11 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
             tell(handler, item.context, refusal(SendResult.CLOSED));
             return false;
         }
-        item.id = register(item.timeoutNanos, handler, item.context);
+        item.id = pending(register(item.deadline, scheduler.nanoTime(), handler, item.context)).wireId;
         return true;
     }
 
-    private long register(long timeoutNanos, ReplyHandler handler, long context) {
+    private long register(long deadline, long now, ReplyHandler handler, long context) {
         long id = ids.take();
         while (pendings.size() < ids.capacity()) {
             pendings.add(new Pending());
@@ -223,10 +226,11 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         Pending pending = pending(id);
         pending.handler = handler;
         pending.context = context;
+        pending.wireId = RequestIds.next(pending.wireId, IdAllocator.index(id), deadline, now);
         pending.place = lane.nextPlace();
         pending.messagesBefore = confirmations.messagesSubmitted();
         pending.bytesBefore = confirmations.bytesSubmitted();
-        timeouts.start(IdAllocator.index(id), timeoutNanos);
+        timeouts.start(IdAllocator.index(id), deadline, now);
         return id;
     }
 
@@ -251,8 +255,10 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
     }
 
     private void abandon(int index, FarwireException why) {
+        control.begin(Frames.tag(Frames.CANCEL, Frames.messageLane(laneNumber), 0))
+                .word(pendings.get(index).wireId)
+                .send();
         fail(index, why);
-        lane.mark(Frames.CANCEL, ids.at(index));
     }
 
     /** Returns who is to be told how the request ended, unless they have been. */
@@ -285,18 +291,9 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
     @Override
     public void deliver(int kind, long id, Payload reply) {
         Protocol.check(kind == Frames.REPLY || kind == Frames.ERROR, "a message in the lane for replies");
-        Protocol.check(ids.isLive(id), "a reply to a request that does not exist");
-        Pending answered = pending(id);
+        Pending answered = answered(id);
         long context = answered.context;
-        confirmations.confirm(answered.messagesBefore, answered.bytesBefore);
-        ReplyHandler handler = settle(IdAllocator.index(id));
-        ids.release(id);
-        quota.release();
-        // Before the handler, which may make another request.
-        waiters.offer();
-        if (writability.isWanted(Writability.REQUESTS)) {
-            scheduler.pumpSoon();
-        }
+        ReplyHandler handler = release(answered);
         if (handler == null) {
             return;
         }
@@ -311,15 +308,62 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         }
     }
 
+    /** The peer has not delivered a request, since it had been cancelled or its time was up. */
+    public void onDropped(long wireId) {
+        Pending answered = answered(wireId);
+        long context = answered.context;
+        ReplyHandler handler = release(answered);
+        if (handler != null) {
+            tell(
+                    handler,
+                    context,
+                    Failures.undelivered(
+                            Code.TIMED_OUT, "The request's deadline passed before the peer could take it."));
+        }
+    }
+
+    private Pending answered(long wireId) {
+        int index = RequestIds.index(wireId);
+        Protocol.check(
+                index < pendings.size() && ids.at(index) != IdAllocator.NONE && pendings.get(index).wireId == wireId,
+                "a reply to a request that does not exist");
+        return pendings.get(index);
+    }
+
+    private @Nullable ReplyHandler release(Pending answered) {
+        int index = RequestIds.index(answered.wireId);
+        confirmations.confirm(answered.messagesBefore, answered.bytesBefore);
+        ReplyHandler handler = settle(index);
+        ids.release(ids.at(index));
+        boolean wasFull = !quota.hasSpace();
+        quota.release();
+        // Before the handler, which may make another request.
+        waiters.offer();
+        if (wasFull || writability.isWanted(Writability.REQUESTS)) {
+            scheduler.pumpSoon();
+        }
+        return handler;
+    }
+
+    /** A close does not wait for answers, and so not for the room that they would make either. */
+    public void onClosing() {
+        closing = true;
+    }
+
+    /** Whether a request that waits for the peer's limit has to give up. */
+    boolean isStopping() {
+        return closing || peerIsLeaving;
+    }
+
     /** The peer is shutting down, and closes once it has answered everything ahead of this marker. */
-    public void onGoingAway() {
-        Protocol.check(!peerIsLeaving, "a second notice that it is going away");
+    public void onGoingAway(int lanes) {
         peerIsLeaving = true;
-        lane.mark(Frames.LAST_REQUEST, 0);
+        lane.mark(Frames.LAST_REQUEST, lanes);
         lastRequestSent = true;
         waiters.close();
     }
 
+    /** Any thread. */
     public boolean hasSpace() {
         return quota.hasSpace();
     }

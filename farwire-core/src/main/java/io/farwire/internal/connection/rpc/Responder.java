@@ -2,22 +2,22 @@ package io.farwire.internal.connection.rpc;
 
 import io.farwire.Buffer;
 import io.farwire.SendResult;
+import io.farwire.internal.lane.Payload;
 import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.SendOperation;
 import io.farwire.internal.lane.SendOperations;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.memory.Segments;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.WireText;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import java.util.function.BooleanSupplier;
 
 /** The replies that this end owes. Any thread may give one; the loop lets the first for each request through. */
@@ -43,12 +43,8 @@ public final class Responder implements SendOperation.Admission {
     private final BooleanSupplier mayBlock;
     private final WaitQueue repliers;
     private final Runnable wake;
-    private final int maxRequests;
+    private final OwedRequests owed;
 
-    /** By the index in each id. */
-    private long[] owed = {};
-
-    private int owedCount;
     private boolean lastRequestSeen;
 
     public Responder(
@@ -58,7 +54,7 @@ public final class Responder implements SendOperation.Admission {
             ConnectionScheduler scheduler,
             MemoryPool pool,
             BooleanSupplier mayBlock,
-            int maxRequests,
+            OwedRequests owed,
             long peerMaxMessage) {
         this.lane = lane;
         this.items = items;
@@ -66,24 +62,22 @@ public final class Responder implements SendOperation.Admission {
         this.scheduler = scheduler;
         this.pool = pool;
         this.mayBlock = mayBlock;
-        this.maxRequests = maxRequests;
+        this.owed = owed;
         this.peerMaxMessage = peerMaxMessage;
         this.budget = pool.budget();
         this.wake = scheduler::wake;
     }
 
-    /** A request has arrived, and its callback is about to run. */
-    public void beginDelivery(long id) {
-        int index = IdAllocator.index(id);
-        Protocol.check(
-                id != IdAllocator.NONE && index >= 0 && index < maxRequests, "more requests than max-requests allows");
-        if (index >= owed.length) {
-            owed = Arrays.copyOf(owed, Math.min(2 * index + 4, maxRequests));
+    /** A request has arrived. Returns false if nobody waits for it any more, so that its callback is not to run. */
+    public boolean beginDelivery(long wireId, Payload payload) {
+        OwedRequests.Entry request = owed.add(wireId);
+        if (request == null) {
+            lane.mark(Frames.DROPPED, wireId);
+            return false;
         }
-        Protocol.check(owed[index] == IdAllocator.NONE, "a request in the place of one that is unanswered");
-        owed[index] = id;
-        owedCount++;
-        beingDelivered = id;
+        payload.showAs(request);
+        beingDelivered = request.id();
+        return true;
     }
 
     public void endDelivery() {
@@ -91,24 +85,24 @@ public final class Responder implements SendOperation.Admission {
     }
 
     boolean isOwed(long id) {
-        int index = IdAllocator.index(id);
-        return id != IdAllocator.NONE && index >= 0 && index < owed.length && owed[index] == id;
+        return owed.find(id) != null;
     }
 
-    private boolean settle(long id) {
-        if (!isOwed(id)) {
-            return false;
-        }
-        owed[IdAllocator.index(id)] = IdAllocator.NONE;
-        if (--owedCount == 0 && lastRequestSeen) {
+    private void settle(OwedRequests.Entry request) {
+        owed.remove(request);
+        if (owed.isEmpty() && lastRequestSeen) {
             scheduler.pumpSoon();
         }
-        return true;
     }
 
     @Override
     public boolean admit(SendOperation reply) {
-        return settle(reply.id);
+        OwedRequests.Entry request = owed.find(reply.id);
+        if (request != null) {
+            reply.id = request.wireId();
+            settle(request);
+        }
+        return request != null;
     }
 
     /** The peer has heard that this end is going away, and sends no more requests. */
@@ -118,7 +112,7 @@ public final class Responder implements SendOperation.Admission {
     }
 
     public boolean hasAnsweredLastRequest() {
-        return lastRequestSeen && owedCount == 0;
+        return lastRequestSeen && owed.isEmpty();
     }
 
     /** Queues a reply, which is dropped on the loop unless it is still owed. */
@@ -147,10 +141,26 @@ public final class Responder implements SendOperation.Admission {
             queue(Frames.REPLY, id, body);
             return;
         }
+        copyInOrder(id, new MemorySegment[] {body}, length);
+    }
+
+    public void reply(long id, MemorySegment[] parts) {
+        long length = Segments.totalBytes(parts);
+        if (check(id, length) != SendResult.ACCEPTED) {
+            return;
+        }
+        if (items.isWithinShare(length) && hasSpace()) {
+            submit(items.copyOf(Frames.REPLY, id, items.blockAnyway(length), parts));
+        } else {
+            copyInOrder(id, parts, length);
+        }
+    }
+
+    private void copyInOrder(long id, MemorySegment[] parts, long length) {
         inOrder(id, length, mayWait -> {
             Memory block = mayWait ? items.block(length) : items.blockAnyway(length);
             if (block != null) {
-                submit(items.copyOf(Frames.REPLY, id, block, body, 0, length));
+                submit(items.copyOf(Frames.REPLY, id, block, parts));
             }
             return block != null;
         });
@@ -229,17 +239,23 @@ public final class Responder implements SendOperation.Admission {
         }
     }
 
-    /** Returns whether the request was still owed, so that the application should hear of it. */
-    public boolean cancel(long id) {
-        boolean wasOwed = isOwed(id);
-        if (wasOwed) {
-            replyError(id, "");
+    /** Returns the id by which the application should hear of it, or zero if the request is not with the application. */
+    public long cancel(long wireId) {
+        OwedRequests.Entry request = owed.cancel(wireId);
+        if (request == null) {
+            return IdAllocator.NONE;
         }
-        return wasOwed;
+        replyError(request.id(), "");
+        return request.id();
     }
 
     private boolean tryWrite(int kind, long id, MemorySegment body) {
-        return scheduler.inLoop() && isOwed(id) && lane.tryWrite(kind, id, body, 0, body.byteSize()) && settle(id);
+        OwedRequests.Entry request = scheduler.inLoop() ? owed.find(id) : null;
+        if (request == null || !lane.tryWrite(kind, request.wireId(), body, 0, body.byteSize())) {
+            return false;
+        }
+        settle(request);
+        return true;
     }
 
     /** For a reply that lies within the connection's share of the budget. */
@@ -248,9 +264,12 @@ public final class Responder implements SendOperation.Admission {
         long length = body.byteSize();
         if (!lane.canWrite(kind, length)) {
             submit(items.copyOf(kind, id, items.blockAnyway(length), body, 0, length));
-        } else if (isOwed(id)) {
-            lane.write(kind, id, body, 0, (int) length);
-            settle(id);
+            return;
+        }
+        OwedRequests.Entry request = owed.find(id);
+        if (request != null) {
+            lane.write(kind, request.wireId(), body, 0, (int) length);
+            settle(request);
         }
     }
 
@@ -272,6 +291,7 @@ public final class Responder implements SendOperation.Admission {
     }
 
     public void end() {
+        owed.end();
         repliers.close();
         budget.stopAwaiting(wake);
     }

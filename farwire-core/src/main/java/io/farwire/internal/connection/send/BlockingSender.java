@@ -15,6 +15,7 @@ import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.memory.Segments;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
 import java.lang.foreign.MemorySegment;
@@ -78,7 +79,11 @@ public final class BlockingSender {
             boolean mayLend = Deadlines.nanos(timeout) == Deadlines.FOREVER_NANOS && Memory.isShared(message);
             result = mayLend
                     ? copyOrLend(message)
-                    : copyInOrder(Frames.MESSAGE, message, deadline(timeout), lane::submitIgnoringBound);
+                    : copyInOrder(
+                            Frames.MESSAGE,
+                            new MemorySegment[] {message},
+                            deadline(timeout),
+                            lane::submitIgnoringBound);
         }
         check(result);
     }
@@ -147,13 +152,12 @@ public final class BlockingSender {
 
     /** Waits behind the other senders for space and memory, and then gives a copy of the payload to {@code queue}. */
     public SendResult copyInOrder(
-            int kind, MemorySegment body, long deadline, Function<SendOperation, SendResult> queue)
+            int kind, MemorySegment[] parts, long deadline, Function<SendOperation, SendResult> queue)
             throws FarwireException, InterruptedException {
-        return inOrder(body.byteSize(), deadline, () -> {
-            Memory block = items.block(body.byteSize());
-            return block == null
-                    ? SendResult.FULL
-                    : queue.apply(items.copyOf(kind, IdAllocator.NONE, block, body, 0, body.byteSize()));
+        long length = Segments.totalBytes(parts);
+        return inOrder(length, deadline, () -> {
+            Memory block = items.block(length);
+            return block == null ? SendResult.FULL : queue.apply(items.copyOf(kind, IdAllocator.NONE, block, parts));
         });
     }
 
@@ -162,8 +166,13 @@ public final class BlockingSender {
         return lentBytes.get();
     }
 
-    /** Makes the offer once the queue has space, and again whenever it answers that the budget has none. */
     private SendResult inOrder(long length, long deadline, Supplier<SendResult> offer)
+            throws FarwireException, InterruptedException {
+        return inOrder(length, deadline, () -> !lane.isFull(), offer);
+    }
+
+    /** Makes the offer once there is room, and again whenever it answers that the budget has none. */
+    SendResult inOrder(long length, long deadline, WaitQueue.Resource room, Supplier<SendResult> offer)
             throws FarwireException, InterruptedException {
         SendResult result = lane.checkIgnoringBound(length);
         if (result != SendResult.ACCEPTED) {
@@ -171,7 +180,7 @@ public final class BlockingSender {
         }
         enter(senders, deadline);
         try {
-            result = take(senders, () -> !lane.isFull(), deadline) ? offer.get() : SendResult.CLOSED;
+            result = take(senders, room, deadline) ? offer.get() : SendResult.CLOSED;
             while (result == SendResult.FULL) {
                 result = take(senders, () -> !items.awaitsBudget(), deadline) ? offer.get() : SendResult.CLOSED;
             }
@@ -197,7 +206,7 @@ public final class BlockingSender {
         return outcome == WaitQueue.Outcome.TAKEN;
     }
 
-    private FarwireException noSpace() {
+    FarwireException noSpace() {
         return Failures.undelivered(
                 FarwireException.Code.TIMED_OUT,
                 items.awaitsBudget()

@@ -11,49 +11,33 @@ import io.farwire.internal.lane.Precondition;
 import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.SendOperation;
 import io.farwire.internal.lane.SendOperations;
-import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.Writability;
-import io.farwire.internal.runtime.blocking.AccessGuard;
-import io.farwire.internal.runtime.blocking.Promise;
-import io.farwire.internal.runtime.blocking.Promises;
-import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.memory.Segments;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** The forms in which a message can be offered, each turned into the cheapest thing that its lane takes. Any thread. */
 public final class MessageSender {
     private final SendOperations items;
     private final Writability writability;
-    private final ConnectionScheduler scheduler;
-    private final Promises promises;
+
     private final MemoryPool pool;
-    private final Executor workers;
+
     private final SendLane lane;
 
-    public MessageSender(
-            SendLane lane,
-            SendOperations items,
-            Writability writability,
-            ConnectionScheduler scheduler,
-            Promises promises,
-            MemoryPool pool,
-            Executor workers) {
+    public MessageSender(SendLane lane, SendOperations items, Writability writability, MemoryPool pool) {
         this.lane = lane;
         this.items = items;
         this.writability = writability;
-        this.scheduler = scheduler;
-        this.promises = promises;
+
         this.pool = pool;
-        this.workers = workers;
     }
 
     public SendResult send(MemorySegment source, long offset, long length) {
@@ -86,7 +70,7 @@ public final class MessageSender {
     }
 
     public SendResult send(MemorySegment[] parts) {
-        long length = totalBytes(parts);
+        long length = Segments.totalBytes(parts);
         SendResult result = lane.check(length);
         if (result != SendResult.ACCEPTED) {
             return result;
@@ -95,18 +79,7 @@ public final class MessageSender {
         if (block == null) {
             return writability.full(Writability.MEMORY);
         }
-        SendOperation item = items.inBlock(Frames.MESSAGE, IdAllocator.NONE, block, length);
-        try {
-            long position = 0;
-            for (MemorySegment part : parts) {
-                item.parts.write(position, part, 0, part.byteSize());
-                position += part.byteSize();
-            }
-        } catch (RuntimeException unreadable) {
-            items.discard(item);
-            throw unreadable;
-        }
-        return lane.submit(item);
+        return lane.submit(items.copyOf(Frames.MESSAGE, IdAllocator.NONE, block, parts));
     }
 
     public SendResult forward(Message message) {
@@ -159,7 +132,7 @@ public final class MessageSender {
         for (MemorySegment part : parts) {
             Memory.checkLendable(part);
         }
-        SendResult result = lane.check(totalBytes(parts));
+        SendResult result = lane.check(Segments.totalBytes(parts));
         if (result != SendResult.ACCEPTED) {
             return result;
         }
@@ -169,27 +142,6 @@ public final class MessageSender {
         }
         item.done = done;
         return lane.submit(item);
-    }
-
-    public CompletableFuture<Void> sendFile(FileRange range) {
-        AccessGuard guard = new AccessGuard();
-        Promise<Void> promise = promises.ofNothing(guard);
-        SendResult result = lane.check(range.length());
-        Memory block = result == SendResult.ACCEPTED ? items.block(range.length()) : null;
-        if (block == null && result == SendResult.ACCEPTED) {
-            result = writability.full(Writability.MEMORY);
-        } else if (block != null) {
-            SendOperation item = items.inBlock(Frames.MESSAGE, IdAllocator.NONE, block, range.length());
-            CompletableFuture<Void> loading = range.load(block, workers, guard);
-            item.done = promise;
-            item.precondition = new Loading(loading);
-            result = lane.submit(item);
-            var _ = loading.whenComplete((_, _) -> scheduler.wake());
-        }
-        if (result != SendResult.ACCEPTED) {
-            promise.fail(lane.refusal(result));
-        }
-        return promise.future();
     }
 
     /** Sends a copy of the message once its precondition is met. */
@@ -206,25 +158,5 @@ public final class MessageSender {
     /** Queues an empty message, however full the queue is. */
     public void sendEmpty() {
         lane.submitIgnoringBound(items.create(Frames.MESSAGE, IdAllocator.NONE));
-    }
-
-    private static long totalBytes(MemorySegment[] parts) {
-        long total = 0;
-        for (MemorySegment part : parts) {
-            total += part.byteSize();
-        }
-        return total;
-    }
-
-    private record Loading(CompletableFuture<Void> loaded) implements Precondition {
-        @Override
-        public Status check() {
-            return !loaded.isDone() ? Status.WAITING : loaded.isCompletedExceptionally() ? Status.FAILED : Status.MET;
-        }
-
-        @Override
-        public FarwireException failure() {
-            return Failures.of(loaded.exceptionNow());
-        }
     }
 }

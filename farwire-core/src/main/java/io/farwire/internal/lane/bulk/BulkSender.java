@@ -6,6 +6,7 @@ import io.farwire.internal.delivery.RemoteMemory;
 import io.farwire.internal.lane.bulk.OutgoingPayload.Method;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.LaneWriter;
+import io.farwire.internal.lane.flow.Pacer;
 import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.runtime.memory.Memory;
@@ -33,7 +34,7 @@ public final class BulkSender {
     /** What goes in frames before a slot is looked for again. */
     private static final int FRAMED_BYTES = 64 * 1024;
 
-    private static final int MAX_OFFERS = 16;
+    private static final int MAX_OFFERS = Fetcher.MAX_FETCHES / 2;
     private static final long MAX_OFFERED_BYTES = 16 << 20;
 
     private final LaneWriter writer;
@@ -46,10 +47,12 @@ public final class BulkSender {
     private final SendSlotPool slots;
     private final ExposedRanges ranges;
 
+    private final Pacer pacer;
     private final PieceWriter pieces;
     private final SlotPieceWriter slotPieces;
     private int offers;
     private long offeredBytes;
+    private long bytesByCard;
     private long slotBytesSinceSync;
     private boolean syncing;
     private long syncSentAt;
@@ -75,8 +78,9 @@ public final class BulkSender {
         this.scheduler = scheduler;
         this.counters = counters;
         this.largeMessage = largeMessage;
-        this.pieces = new PieceWriter(writer, scheduler, counters);
-        this.slotPieces = new SlotPieceWriter(writer, window, remote, slots);
+        this.pacer = new Pacer(writer, window);
+        this.pieces = new PieceWriter(pacer, scheduler, counters);
+        this.slotPieces = new SlotPieceWriter(writer, window, pacer, remote, slots);
     }
 
     /** Returns true once the item's last frame is on the link. */
@@ -153,6 +157,16 @@ public final class BulkSender {
         return syncing;
     }
 
+    /** As {@link Pacer#start()}. */
+    public void pace() {
+        pacer.start();
+    }
+
+    /** The bytes that have been left to the card, in slots and offers. */
+    public long bytesByCard() {
+        return bytesByCard + slotPieces.sentBytes();
+    }
+
     public long offeredBytes() {
         return offeredBytes;
     }
@@ -169,10 +183,11 @@ public final class BulkSender {
     private void chooseLarge(OutgoingPayload item) {
         if (item.length() < Math.min(SMALLEST_RENDEZVOUS, largeMessage) || (isLent(item) && !copy(item))) {
             usePieces(item);
-        } else if (remote.canOffer(item.parts.memory(0), item.length())) {
+        } else if (suitsRendezvous(item)) {
             offerWhenAllowed(item);
         } else if (!slots.arena().isAwaited()) {
-            boolean fitsLargeSlot = !slots.suits(item.length())
+            boolean fitsLargeSlot = !pacer.isActive()
+                    && !slots.suits(item.length())
                     && item.length() <= slots.arena().largest();
             if (!fitsLargeSlot || !trySlot(item)) {
                 useSlotPieces(item);
@@ -180,9 +195,17 @@ public final class BulkSender {
         }
     }
 
+    /** The receiver's READs cannot be paced. And other lanes, which may be paused, can hold all the connection's offers. */
+    private boolean suitsRendezvous(OutgoingPayload item) {
+        return !pacer.isActive()
+                && (offers > 0 || ranges.hasRoomForOffer())
+                && remote.canOffer(item.parts.memory(0), item.length());
+    }
+
     private void offerWhenAllowed(OutgoingPayload item) {
-        if (offers < MAX_OFFERS && (offeredBytes < MAX_OFFERED_BYTES || offers < 2)) {
+        if (offers < MAX_OFFERS && ranges.hasRoomForOffer() && (offeredBytes < MAX_OFFERED_BYTES || offers < 2)) {
             offers++;
+            ranges.countOffers(1);
             offeredBytes += item.length();
             item.method = Method.EXPOSING;
             item.offer.cover(item.parts.memory(0), item.parts.offset(0), item.length(), RemoteWindow.READ);
@@ -230,6 +253,7 @@ public final class BulkSender {
 
     private void forgetOffer(OutgoingPayload item) {
         offers--;
+        ranges.countOffers(-1);
         offeredBytes -= item.length();
     }
 
@@ -310,6 +334,7 @@ public final class BulkSender {
         writer.putWord(at, 3, slots.arenaOf(item.slot).offset(item.slot));
         commit(Frames.SLOT, item.kind, 4 * Long.BYTES);
         counters.add(Metric.SLOT_MESSAGES, 1);
+        bytesByCard += item.length();
         return true;
     }
 
@@ -322,6 +347,7 @@ public final class BulkSender {
 
         commit(Frames.OFFER, item.kind, 3 * Long.BYTES);
         counters.add(Metric.RENDEZVOUS_MESSAGES, 1);
+        bytesByCard += item.length();
         return true;
     }
 

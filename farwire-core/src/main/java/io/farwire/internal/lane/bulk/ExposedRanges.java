@@ -10,12 +10,22 @@ public final class ExposedRanges {
     private final RemoteMemory remote;
     private final IdMap<ExposedRange> ranges = new IdMap<>();
 
+    private int offers;
+
     public ExposedRanges(RemoteMemory remote) {
         this.remote = remote;
     }
 
     public boolean hasCard() {
         return remote.hasCard();
+    }
+
+    boolean hasRoomForOffer() {
+        return offers < Fetcher.MAX_FETCHES;
+    }
+
+    void countOffers(int change) {
+        offers += change;
     }
 
     /** If it is refused, its owner calls {@link #forget}. */

@@ -3,6 +3,7 @@ package io.farwire.internal.lane.bulk;
 import io.farwire.internal.delivery.RangeTransfer;
 import io.farwire.internal.delivery.RemoteMemory;
 import io.farwire.internal.lane.flow.LaneWriter;
+import io.farwire.internal.lane.flow.Pacer;
 import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.runtime.memory.GatherList;
 import io.farwire.internal.transport.Link;
@@ -49,6 +50,7 @@ final class SlotPieceWriter {
 
     private final LaneWriter writer;
     private final SendWindow window;
+    private final Pacer pacer;
     private final RemoteMemory remote;
     private final SendSlotPool slots;
     private final ArrayDeque<Piece> spare = new ArrayDeque<>(0);
@@ -59,17 +61,24 @@ final class SlotPieceWriter {
     /** This lane's pieces that the peer has not given back. */
     private int outstanding;
 
+    private long sentBytes;
+
     private final Runnable onFreed = this::countFreed;
 
-    SlotPieceWriter(LaneWriter writer, SendWindow window, RemoteMemory remote, SendSlotPool slots) {
+    SlotPieceWriter(LaneWriter writer, SendWindow window, Pacer pacer, RemoteMemory remote, SendSlotPool slots) {
         this.writer = writer;
         this.window = window;
+        this.pacer = pacer;
         this.remote = remote;
         this.slots = slots;
     }
 
     private void countFreed() {
         outstanding--;
+    }
+
+    long sentBytes() {
+        return sentBytes;
     }
 
     Progress sendNext(OutgoingPayload item) {
@@ -85,7 +94,11 @@ final class SlotPieceWriter {
         if (registration != RemoteAccess.Registration.READY) {
             return registration == RemoteAccess.Registration.PENDING ? Progress.WAITING : Progress.NO_SLOT;
         }
-        int length = (int) Math.min(item.length() - item.sent, arena.largest());
+        if (pacer.isActive() && outstanding >= 2) {
+            return Progress.WAITING;
+        }
+        int most = pacer.isActive() ? Math.min(pacer.step(), arena.largest()) : arena.largest();
+        int length = (int) Math.min(item.length() - item.sent, most);
         int slot = arena.allocate(length, onFreed);
         if (slot == Slots.NONE) {
             // Only this lane's pieces are sure to come back. The application may hold the other slots for ever.
@@ -97,7 +110,11 @@ final class SlotPieceWriter {
         }
         window.endStall();
         outstanding++;
-        slots.onShortfall(length);
+        if (pacer.isActive()) {
+            pacer.count(length);
+        } else {
+            slots.onShortfall(length);
+        }
         Piece piece = spare.isEmpty() ? new Piece(item.parts) : spare.pop();
         piece.aim(RangeTransfer.Kind.ORDERED_WRITE, arena.range(), arena.offset(slot), item.parts, item.sent, length);
         piece.item = item;
@@ -120,6 +137,7 @@ final class SlotPieceWriter {
         writer.putWord(at, 2, slots.arenaOf(piece.slot).offset(piece.slot));
         writer.commit(writer.tag(Frames.SLOT_PIECE, Frames.MESSAGE), 3 * Long.BYTES);
         item.advance(piece.length);
+        sentBytes += piece.length;
         current = null;
         return Progress.SENT;
     }

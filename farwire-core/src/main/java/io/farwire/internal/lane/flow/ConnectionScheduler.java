@@ -155,6 +155,11 @@ public final class ConnectionScheduler {
         }
     }
 
+    /** A failure that needs no heap. */
+    FarwireException noMemory() {
+        return noMemory;
+    }
+
     public void callbackFailed(Throwable thrown) {
         driver().callbackFailed(thrown);
     }

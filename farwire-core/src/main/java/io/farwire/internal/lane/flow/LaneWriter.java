@@ -1,5 +1,6 @@
 package io.farwire.internal.lane.flow;
 
+import io.farwire.Transport;
 import io.farwire.internal.runtime.memory.Segments;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.FrameSink;
@@ -27,13 +28,16 @@ public final class LaneWriter implements FrameSink {
 
         // The receiver holds back up to a quarter of the window, so a frame this large can always go in the end.
         this.halfWindow = window.space() / 2;
-        onPathChange();
     }
 
-    /** Reads again what the link allows. */
+    /** Reads what the link allows. Until the first call, nothing fits. */
     public void onPathChange() {
         cursor = link.cursor();
         frameLimit = (int) Math.min(link.maxFrameBytes(), halfWindow);
+    }
+
+    public Transport transport() {
+        return link.transport();
     }
 
     public int tag(int type, int kind) {

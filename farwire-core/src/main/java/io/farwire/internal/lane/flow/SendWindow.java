@@ -88,4 +88,9 @@ public final class SendWindow {
     public long consumed() {
         return consumed;
     }
+
+    /** What {@link #consumed()} will be once the peer has taken everything sent so far. */
+    public long sent() {
+        return consumed + size - space;
+    }
 }

@@ -19,4 +19,9 @@ public final class Deadlines {
     public static long after(long now, long nanos) {
         return now + Math.clamp(nanos, 0, FOREVER_NANOS);
     }
+
+    /** Whether a deadline is so far off that it needs no timer. */
+    public static boolean isEndless(long nanosLeft) {
+        return nanosLeft > FOREVER_NANOS / 2;
+    }
 }

@@ -16,26 +16,21 @@ public final class Threads {
         return thread;
     }
 
+    @SuppressWarnings("ThreadPriorityCheck") // It only undoes the starter's choice.
     public static Thread daemon(String name, Runnable work) {
         Thread thread = new Thread(rootGroup(), work, name, 0, false);
-        detach(thread, true);
+        thread.setDaemon(true);
+        thread.setPriority(Thread.NORM_PRIORITY);
+        thread.setContextClassLoader(Threads.class.getClassLoader());
         return thread;
     }
 
-    public static ThreadGroup rootGroup() {
+    private static ThreadGroup rootGroup() {
         ThreadGroup group = Thread.currentThread().getThreadGroup();
         while (group.getParent() != null) {
             group = group.getParent();
         }
         return group;
-    }
-
-    /** Replaces what a thread inherits whichever constructor makes it. */
-    @SuppressWarnings("ThreadPriorityCheck") // It only undoes the starter's choice.
-    public static void detach(Thread thread, boolean daemon) {
-        thread.setDaemon(daemon);
-        thread.setPriority(Thread.NORM_PRIORITY);
-        thread.setContextClassLoader(Threads.class.getClassLoader());
     }
 
     /** The JVM reports the host's limit on threads as an {@link OutOfMemoryError}. */

@@ -5,19 +5,28 @@ import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.config.parse.Environment;
 import io.farwire.internal.runtime.config.parse.GivenValue;
 import io.farwire.internal.runtime.config.parse.Setting;
+import io.farwire.internal.runtime.config.parse.SettingNames;
 import io.farwire.internal.runtime.config.parse.SharedKeys;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.concurrent.ThreadFactory;
 
 /** The values of all settings. */
 public final class Config implements Settings {
     private final Map<Setting<?>, GivenValue<?>> values;
     private final Credentials credentials;
+    private final Optional<ThreadFactory> threadFactory;
 
     Config(Map<Setting<?>, GivenValue<?>> values, Credentials credentials) {
+        this(values, credentials, Optional.empty());
+    }
+
+    Config(Map<Setting<?>, GivenValue<?>> values, Credentials credentials, Optional<ThreadFactory> threadFactory) {
+        this.threadFactory = threadFactory;
         this.values = Map.copyOf(values);
         this.credentials = credentials;
     }
@@ -49,6 +58,19 @@ public final class Config implements Settings {
     public <T> T get(Setting<T> key) {
         GivenValue<T> value = (GivenValue<T>) values.get(key);
         return value == null ? key.defaultValue() : value.value();
+    }
+
+    @Override
+    public String get(String name) {
+        return text(SettingNames.require(name, "Settings.get"));
+    }
+
+    private <T> String text(Setting<T> key) {
+        return key.form().write(get(key));
+    }
+
+    public Optional<ThreadFactory> threadFactory() {
+        return threadFactory;
     }
 
     public NodeSettings node() {
@@ -145,7 +167,7 @@ public final class Config implements Settings {
     Config with(GivenValue<?> value, boolean overridesUser) {
         Map<Setting<?>, GivenValue<?>> changed = new HashMap<>(values);
         changed.merge(value.key(), value, (users, ours) -> overridesUser ? ours : users);
-        return new Config(changed, credentials);
+        return new Config(changed, credentials, threadFactory);
     }
 
     /** As {@link #with}, unless the user has given the setting a value. */
@@ -155,7 +177,7 @@ public final class Config implements Settings {
 
     /** A copy with one shared key in place of its credentials. */
     public Config withOnly(byte[] key) {
-        return new Config(values, new Credentials.Keys(() -> List.of(key)));
+        return new Config(values, new Credentials.Keys(() -> List.of(key)), threadFactory);
     }
 
     /** A copy of a shared key that has been checked. */

@@ -22,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ThreadFactory;
 import java.util.function.Supplier;
 import javax.net.ssl.SSLContext;
 
@@ -34,6 +35,7 @@ public final class ConfigBuilder implements Settings.Builder {
     private final List<byte[]> secrets = new ArrayList<>();
     private Optional<Path> file = Optional.empty();
     private Optional<SSLContext> sslContext = Optional.empty();
+    private Optional<ThreadFactory> threadFactory = Optional.empty();
 
     ConfigBuilder(Supplier<Environment> surroundings) {
         this.surroundings = surroundings;
@@ -88,6 +90,12 @@ public final class ConfigBuilder implements Settings.Builder {
     }
 
     @Override
+    public ConfigBuilder threadFactory(ThreadFactory factory) {
+        threadFactory = Optional.of(factory);
+        return this;
+    }
+
+    @Override
     public Config build() {
         Map<Setting<?>, GivenValue<?>> outside = surroundings.get().values();
         Optional<Path> namedOutside = Environment.removeFile(outside);
@@ -102,7 +110,7 @@ public final class ConfigBuilder implements Settings.Builder {
             throw new IllegalArgumentException(
                     "The setting native = false leaves only tcp, which transports leaves out. Change one of them.");
         }
-        return new Config(values, credentials(config));
+        return new Config(values, credentials(config), threadFactory);
     }
 
     private Credentials credentials(Config config) {

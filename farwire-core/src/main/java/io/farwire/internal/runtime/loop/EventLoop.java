@@ -109,6 +109,11 @@ public final class EventLoop implements IoLoop, Executor {
         return clock.getAsLong();
     }
 
+    /** For something that may outlive the loop, and must not keep it alive. */
+    public LongSupplier clock() {
+        return clock;
+    }
+
     @SuppressWarnings("ReferenceEquality")
     @Override
     public boolean inLoop() {

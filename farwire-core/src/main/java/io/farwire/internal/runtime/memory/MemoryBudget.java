@@ -56,6 +56,9 @@ public final class MemoryBudget {
         }
     }
 
+    /** The sum of all {@link WaitingBytes}. */
+    final AtomicLong waiting = new AtomicLong();
+
     private final Map<Use, Queue> queues = new EnumMap<>(Use.class);
     private final Set<Runnable> awaitingRepayment = new LinkedHashSet<>();
     private final AtomicLong used = new AtomicLong();

@@ -16,4 +16,21 @@ public final class Segments {
             MemorySegment source, long sourceOffset, MemorySegment target, long targetOffset, long bytes) {
         MemorySegment.copy(source, JAVA_BYTE, sourceOffset, target, JAVA_BYTE, targetOffset, bytes);
     }
+
+    public static long totalBytes(MemorySegment[] parts) {
+        long total = 0;
+        for (MemorySegment part : parts) {
+            total += part.byteSize();
+        }
+        return total;
+    }
+
+    /** Copies the parts, in turn, to {@code target} from {@code offset} on. */
+    public static void gather(MemorySegment[] parts, MemorySegment target, long offset) {
+        long position = offset;
+        for (MemorySegment part : parts) {
+            copy(part, 0, target, position, part.byteSize());
+            position += part.byteSize();
+        }
+    }
 }

@@ -1,0 +1,98 @@
+package io.farwire.contract;
+
+import static io.farwire.contract.Outcomes.assertFails;
+import static io.farwire.contract.Outcomes.next;
+import static io.farwire.contract.Payloads.payload;
+import static io.farwire.contract.Payloads.text;
+import static io.farwire.testkit.Await.DEADLINE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.FarwireException.Code;
+import io.farwire.Message;
+import io.farwire.testkit.Await;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.concurrent.CompletableFuture;
+
+/** A server learns how long a request has left and that it was cancelled, and is not given one that nobody waits for. */
+abstract class DeadlinesContract extends Contract {
+    @OnEachTransport
+    void theServerSeesTheTimeLeftOfARequestOfAnySize() throws Exception {
+        Pair pair = pair();
+
+        for (int size : EACH_PATH) {
+            var _ = pair.client().requestAsync(payload(0, size), Duration.ofHours(1));
+            assertThat(receive(pair.server()).timeLeft()).isCloseTo(Duration.ofHours(1), DEADLINE);
+        }
+        var _ = pair.client().requestAsync(payload(0, 1), ChronoUnit.FOREVER.getDuration());
+        assertThat(receive(pair.server()).timeLeft()).isGreaterThan(Duration.ofDays(365));
+    }
+
+    @OnEachTransport
+    void aRetainedRequestShowsThatItWasCancelledOrItsConnectionEnded() throws Exception {
+        Pair pair = pair();
+        CompletableFuture<Message> first = pair.client().requestAsync(text("first"), DEADLINE);
+        var _ = pair.client().requestAsync(text("second"), DEADLINE);
+        Message cancelled = receive(pair.server());
+        Message orphaned = receive(pair.server());
+        assertThat(cancelled.isCancelled()).isFalse();
+
+        first.cancel(false);
+        Await.until("the cancellation", cancelled::isCancelled);
+        assertThat(orphaned.isCancelled()).isFalse();
+
+        pair.client().abort();
+        Await.until("the end", orphaned::isCancelled);
+    }
+
+    @OnEachTransport
+    void whatExpiresOrIsCancelledBehindAPauseIsNotDelivered() throws Exception {
+        Peer server = new Peer();
+        Pair pair = pair(server);
+        pair.server().pause();
+        for (int size : EACH_PATH) {
+            assertFails(pair.client().requestAsync(payload(0, size), BRIEFLY), Code.TIMED_OUT);
+            pair.client().requestAsync(payload(0, size), DEADLINE).cancel(false);
+        }
+        settle(pair.client());
+
+        pair.server().resume();
+        pair.client().send(payload(1, 10));
+
+        server.expect(1, 10);
+        assertThat(server.requests).isEmpty();
+        assertThat(server.cancels).isEmpty();
+    }
+
+    /** The cancellations lie behind the requests in the link, so only the deadline can tell. */
+    @OnEachTransport
+    void whatExpiresWhileTheServersLoopIsBusyIsNotDelivered() throws Exception {
+        Peer server = new Peer();
+        Pair pair = pair(server);
+        long began = System.nanoTime();
+        var _ = pair.client().requestAsync(text("in time"), DEADLINE);
+        next(server.requests);
+        AutoCloseable frozen = freeze(pair.server());
+        long start = System.nanoTime();
+        assertFails(pair.client().requestAsync(text("late"), BRIEFLY), Code.TIMED_OUT);
+        // The server dates a deadline later by as long as the time took to reach it.
+        Await.until("that to have passed too", () -> System.nanoTime() - start > start - began + 2 * BRIEFLY.toNanos());
+
+        frozen.close();
+        pair.client().send(payload(1, 10));
+
+        server.expect(1, 10);
+        assertThat(server.requests).isEmpty();
+    }
+
+    @OnEachTransport
+    void receivePassesOverWhatWasCancelledInItsQueue() throws Exception {
+        Pair pair = pair();
+        CompletableFuture<Message> cancelled = pair.client().requestAsync(text("cancelled"), DEADLINE);
+        settle(pair.client());
+        cancelled.cancel(false);
+        settle(pair.client());
+
+        assertLives(pair);
+    }
+}
