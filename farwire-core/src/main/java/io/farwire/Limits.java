@@ -5,6 +5,6 @@ public interface Limits {
     /** The largest message, request or reply. */
     long maxMessageBytes();
 
-    /** The most requests that may be unanswered. */
+    /** The most requests that may be unanswered on the default lane. */
     int maxRequests();
 }

@@ -1,5 +1,6 @@
 package io.farwire.benchmarks;
 
+import io.farwire.benchmarks.netty.LanesSuite;
 import io.farwire.benchmarks.netty.NettySuite;
 import io.farwire.benchmarks.nio.AppsSuite;
 import io.farwire.benchmarks.nio.NioSuite;
@@ -23,6 +24,7 @@ public final class Main {
             Map.entry("sweep", new Suite("Size sweep", SweepSuite::onHost)),
             Map.entry("cost", new Suite("Heap and idle cost", HostSuites::cost)),
             Map.entry("netty", new Suite("Netty", NettySuite::rows)),
+            Map.entry("lanes", new Suite("Lanes", LanesSuite::rows)),
             Map.entry("nio", new Suite("NIO provider", NioSuite::rows)),
             Map.entry("kafka", new Suite("Kafka", AppsSuite::kafka)),
             Map.entry("spark", new Suite("Spark", AppsSuite::spark)),

@@ -10,7 +10,9 @@ import io.farwire.Listener;
 import io.farwire.Message;
 import io.farwire.Metric;
 import io.farwire.Node;
+import io.farwire.Settings;
 import io.farwire.Transport;
+import io.farwire.WaitPolicy;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.InProcess;
@@ -19,6 +21,8 @@ import java.lang.foreign.MemorySegment;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,6 +61,57 @@ abstract class ExamplesContract {
     @Test
     void theBufferReachesTheNodeThatJoinedLate() throws Exception {
         assertThat(run(Relay.class)).isEqualTo("relayed 16777216 bytes over " + transport + "\n");
+    }
+
+    @Test
+    void theReplicatedStoreLosesNoAcknowledgedWriteAsItsServersAreKilledInTurn(@TempDir Path folder) throws Exception {
+        // No other test picks ports at this loopback address, so a server gets its own back.
+        String anyPort = address.replace("localhost", "127.0.17.1");
+        List<Child> servers = new ArrayList<>();
+        try (Node node = Node.open(
+                Lab.inGuest()
+                        ? Settings.builder().waitPolicy(WaitPolicy.SLEEP).build()
+                        : Settings.builder().build())) {
+            for (int number = 0; number < 3; number++) {
+                servers.add(startReplica(anyPort, folder, number));
+            }
+            List<String> addresses = servers.stream()
+                    .map(server -> server.awaitLine("listening on ").substring("listening on ".length()))
+                    .toList();
+            try (ReplicatedStore store = new ReplicatedStore(node, addresses);
+                    StoreLoad load = new StoreLoad(store)) {
+                Await.until("three servers", () -> store.serversUp() == 3);
+                assertThat(node.connections())
+                        .map(Connection::transport)
+                        .containsExactly(transport, transport, transport);
+                load.awaitProgress();
+
+                servers.getFirst().close();
+                Await.until("the loss to be noticed", () -> store.serversUp() == 2);
+                load.awaitProgress();
+                servers.set(0, startReplica(addresses.getFirst(), folder, 0));
+                Await.until("the server to be back", () -> store.serversUp() == 3);
+                load.awaitProgress();
+                load.stop();
+
+                // What the first server missed is now only on the last.
+                servers.get(1).close();
+                load.assertNothingIsLost();
+                assertThat(node.connections()).map(Connection::transport).containsOnly(transport);
+                node.connections().forEach(Connection::abort);
+            }
+        } finally {
+            servers.forEach(Child::close);
+        }
+    }
+
+    private static Child startReplica(String address, Path folder, int number) {
+        List<String> flags = Lab.inGuest() ? List.of("-Dfarwire.wait=sleep") : List.of();
+        return Child.start(Child.javaCommand(
+                flags,
+                ReplicatedStore.class,
+                address,
+                folder.resolve("volume" + number).toString()));
     }
 
     @Test

@@ -66,9 +66,14 @@ final class Run {
     private void finish(long elapsed) {
         double count = (double) steps.getTotalCount();
         figures.complete(Map.of(
-                Figure.MEDIAN_NANOS, (double) steps.getValueAtPercentile(50),
-                Figure.BYTES_PER_SECOND, count * job.size() * 1e9 / (double) elapsed,
-                Figure.CPU_NANOS_PER_MESSAGE, (double) (cpuNanos() - cpuBefore) / count));
+                Figure.MEDIAN_NANOS,
+                (double) steps.getValueAtPercentile(50),
+                Figure.P99_NANOS,
+                (double) steps.getValueAtPercentile(99),
+                Figure.BYTES_PER_SECOND,
+                count * job.size() * 1e9 / (double) elapsed,
+                Figure.CPU_NANOS_PER_MESSAGE,
+                (double) (cpuNanos() - cpuBefore) / count));
     }
 
     private long cpuNanos() {

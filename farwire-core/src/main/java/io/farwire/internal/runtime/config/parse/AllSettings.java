@@ -101,7 +101,7 @@ public final class AllSettings {
             count(1, 1 << 20),
             "Unfinished handshakes of one listener, and never more than half of `ulimit -n`.");
     public static final Setting<Integer> MAX_REQUESTS =
-            key("max-requests", "1024", count(1, 1 << 20), "Unanswered requests from one peer.");
+            key("max-requests", "1024", count(1, 1 << 20), "Unanswered requests on one of a peer's lanes.");
     public static final Setting<Integer> MAX_OPERATIONS =
             key("max-operations", "1024", count(1, 1 << 14), "Region operations in flight on one connection.");
     public static final Setting<Integer> MAX_GRANTS =
@@ -110,14 +110,17 @@ public final class AllSettings {
             "max-retained",
             "64 MiB",
             size(1, TIB),
-            "Bytes of one connection's messages that the application may hold before delivery waits.");
+            "Bytes of one lane's messages that the application may hold before delivery waits.");
     public static final Setting<Integer> RECEIVE_WINDOW = key(
             "receive-window",
             "1 MiB",
             intSize(4 * KIB, 256 * MIB),
-            "Bytes that a peer may send ahead of the application.");
+            "Bytes that a peer may send on one lane ahead of the application.");
     public static final Setting<Integer> SEND_QUEUE = key(
-            "send-queue", "1 MiB", intSize(1, 256 * MIB), "Bytes waiting to be sent, past which sends answer `FULL`.");
+            "send-queue",
+            "1 MiB",
+            intSize(1, 256 * MIB),
+            "Bytes queued on one lane, past which sends wait or answer `FULL`.");
     public static final Setting<Integer> LARGE_MESSAGE = key(
             "large-message",
             "256 KiB",
