@@ -19,6 +19,7 @@ import io.farwire.internal.runtime.os.AdapterCalls;
 import io.farwire.internal.runtime.os.EpollPoller;
 import io.farwire.internal.runtime.os.Pollers;
 import io.farwire.internal.runtime.os.Sockets;
+import io.farwire.internal.transport.tcp.TcpBootstrap;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.ForkJoinPool;
@@ -68,6 +69,11 @@ public final class Adapters {
     /** A new instance, which one thread at a time may use. */
     public static SystemCalls systemCalls() {
         return new AdapterCalls(new Sockets());
+    }
+
+    /** The value of an option on a new TCP socket. */
+    public static int systemDefault(TcpOption option) throws IOException {
+        return TcpBootstrap.systemDefault(option);
     }
 
     /**

@@ -40,12 +40,23 @@ public interface HostedLoop {
      * @param from the local address, or null for any. A Unix socket has none
      * @param to the peer's address
      * @param onReached told whose listener a Unix socket has reached
+     * @param tcpOptions for the connection's TCP sockets, or null for the defaults
      */
     record Target(
             HostedNode.BootstrapTransport bootstrap,
             @Nullable InetSocketAddress from,
             InetSocketAddress to,
-            Consumer<SystemCalls.Credentials> onReached) {}
+            Consumer<SystemCalls.Credentials> onReached,
+            @Nullable TcpOptions tcpOptions) {
+        /** With the default options. */
+        public Target(
+                HostedNode.BootstrapTransport bootstrap,
+                @Nullable InetSocketAddress from,
+                InetSocketAddress to,
+                Consumer<SystemCalls.Credentials> onReached) {
+            this(bootstrap, from, to, onReached, null);
+        }
+    }
 
     /** A handshake, which ends when its handler opens or in its failure callback. */
     interface Attempt {

@@ -1,6 +1,7 @@
 package io.farwire.spi;
 
 import io.farwire.FarwireException;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -40,6 +41,9 @@ public interface HostedNode extends AutoCloseable {
         @Nullable
         InetSocketAddress peer();
 
+        /** Lets the options control the peer's TCP socket, if it has one. At most once, before it is admitted. */
+        void configure(TcpOptions options) throws IOException;
+
         /** Turns the peer away. */
         void discard();
     }
@@ -55,6 +59,9 @@ public interface HostedNode extends AutoCloseable {
 
     /** Binds and listens. At a TCP port, it applies {@code max-handshakes}. */
     Binding bind(BootstrapTransport bootstrap, InetSocketAddress address) throws FarwireException;
+
+    /** Binds a TCP port and listens, with a socket that the options control. It applies {@code max-handshakes}. */
+    Binding bind(InetSocketAddress address, TcpOptions options) throws FarwireException;
 
     /** Where its memory comes from. */
     BufferPool pool();

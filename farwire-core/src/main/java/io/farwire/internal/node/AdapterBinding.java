@@ -5,6 +5,8 @@ import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.spi.HostedNode;
 import io.farwire.spi.IoLoop;
+import io.farwire.spi.TcpOptions;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -15,6 +17,11 @@ record AdapterBinding(Bootstrap.ServerEndpoint endpoint, HandshakeTable table) i
         @Override
         public @Nullable InetSocketAddress peer() {
             return incoming.peer();
+        }
+
+        @Override
+        public void configure(TcpOptions options) throws IOException {
+            incoming.configure(options);
         }
 
         @Override

@@ -10,8 +10,10 @@ import io.farwire.internal.handshake.HandshakeOffer;
 import io.farwire.internal.runtime.blocking.Waits;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.transport.Bootstrap;
 import io.farwire.spi.HostedLoop;
 import io.farwire.spi.HostedNode;
+import io.farwire.spi.TcpOptions;
 import java.lang.annotation.Target;
 import java.time.Duration;
 import java.util.List;
@@ -35,12 +37,16 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
     public Attempt dial(
             Target target, Options options, byte[] greeting, Handler handler, Consumer<FarwireException> onFailure) {
         boolean overTcp = target.bootstrap() == HostedNode.BootstrapTransport.TCP;
-        Handshake.Opener opener = (context, receiver) -> node.transports()
-                .bootstrap(target.bootstrap(), target.onReached())
-                .dial(context, target.from(), target.to(), receiver);
+        TcpOptions tcpOptions = target.tcpOptions();
+        Handshake.Opener opener = (context, receiver) -> {
+            Bootstrap bootstrap = node.transports().bootstrap(target.bootstrap(), target.onReached());
+            return (tcpOptions == null ? bootstrap : bootstrap.with(tcpOptions))
+                    .dial(context, target.from(), target.to(), receiver);
+        };
+        HandshakeOffer offer = offer(options, greeting, target.to().getHostString());
         Connector connector = new Connector(
                 nodeLoop,
-                offer(options, greeting, target.to().getHostString()),
+                tcpOptions == null ? offer : redialling(offer, tcpOptions),
                 "The peer",
                 overTcp,
                 handler,
@@ -49,6 +55,20 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
         Attempt attempt = connector::cancel;
         connector.start(opener);
         return attempt;
+    }
+
+    /** A socket that replaces the first one gets the same options. */
+    private static HandshakeOffer redialling(HandshakeOffer offer, TcpOptions options) {
+        return new HandshakeOffer(
+                offer.settings(),
+                offer.random(),
+                offer.workers(),
+                offer.context(),
+                offer.greeting(),
+                offer.upgrades(),
+                offer.tcp().with(options),
+                offer.resumable(),
+                offer.serverName());
     }
 
     @Override

@@ -8,6 +8,7 @@ import io.farwire.internal.transport.Bootstrap;
 import io.farwire.spi.BufferPool;
 import io.farwire.spi.HostedLoop;
 import io.farwire.spi.HostedNode;
+import io.farwire.spi.TcpOptions;
 import java.net.InetSocketAddress;
 import java.util.concurrent.Executor;
 import java.util.random.RandomGenerator;
@@ -32,17 +33,24 @@ public final class AdapterNode implements HostedNode {
 
     @Override
     public Binding bind(BootstrapTransport bootstrap, InetSocketAddress address) throws FarwireException {
+        return bootstrap == BootstrapTransport.TCP
+                ? bind(address, new TcpOptions())
+                : bind(node.transports().bootstrap(bootstrap, _ -> {}), address, Integer.MAX_VALUE);
+    }
+
+    @Override
+    public Binding bind(InetSocketAddress address, TcpOptions options) throws FarwireException {
         // A listener may have a key of its own, which the node has not prepared for.
-        if (bootstrap == BootstrapTransport.TCP) {
-            Authenticator.prepare();
-        }
-        Bootstrap.ServerEndpoint endpoint =
-                node.transports().bootstrap(bootstrap, _ -> {}).bind(address);
+        Authenticator.prepare();
+        Bootstrap tcp = node.transports().bootstrap(BootstrapTransport.TCP, _ -> {});
+        return bind(tcp.with(options), address, node.context().config().node().maxHandshakes());
+    }
+
+    private static Binding bind(Bootstrap bootstrap, InetSocketAddress address, int maxHandshakes)
+            throws FarwireException {
+        Bootstrap.ServerEndpoint endpoint = bootstrap.bind(address);
         try {
-            int most = bootstrap == BootstrapTransport.TCP
-                    ? node.context().config().node().maxHandshakes()
-                    : Integer.MAX_VALUE;
-            return new AdapterBinding(endpoint, HandshakeTable.of(endpoint, most));
+            return new AdapterBinding(endpoint, HandshakeTable.of(endpoint, maxHandshakes));
         } catch (OutOfMemoryError thrown) {
             endpoint.close();
             throw thrown;

@@ -2,6 +2,8 @@ package io.farwire.internal.transport;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.spi.TcpOptions;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -22,6 +24,11 @@ public interface Bootstrap {
 
     /** Binds and listens. Any thread. */
     ServerEndpoint bind(InetSocketAddress address) throws FarwireException;
+
+    /** A copy for one connection or one listener, whose TCP sockets the options control. It is this, if it makes none. */
+    default Bootstrap with(TcpOptions options) {
+        return this;
+    }
 
     /** A bound address. */
     interface ServerEndpoint {
@@ -47,10 +54,13 @@ public interface Bootstrap {
         void close();
     }
 
-    /** A peer at the endpoint. Exactly one of its methods is called. */
+    /** A peer at the endpoint. It is either admitted or discarded, once. */
     interface IncomingConnection {
         /** Makes the link, on the thread of the context's loop, which need not be the endpoint's. Failing frees it. */
         BootstrapLink admit(LinkContext context, Link.Receiver receiver) throws FarwireException;
+
+        /** Lets the options control the peer's TCP socket, if it has one. At most once, before it is admitted. Any thread. */
+        default void configure(TcpOptions options) throws IOException {}
 
         /** Where the peer is, if that is known before it is admitted. Any thread. */
         default @Nullable InetSocketAddress peer() {

@@ -15,22 +15,19 @@ public final class Sockets {
     /** What {@link #receive} answers once the peer has closed. */
     public static final int END = -1;
 
-    /** The kernel lowers it to net.core.somaxconn. */
-    public static final int LARGE_BACKLOG = 65_535;
-
     static final int FLAGS = Kernel.CLOSE_ON_EXEC | Kernel.NON_BLOCKING;
     static final int SOL_SOCKET = 1;
+    static final int SO_REUSEADDR = 2;
+    static final int IPPROTO_TCP = 6;
+    static final int IPPROTO_IPV6 = 41;
     static final int MSG_PEEK = 2;
     static final int MSG_DONTWAIT = 0x40;
     static final int MSG_NOSIGNAL = 0x4000;
 
     private static final int SOCK_STREAM = 1;
-    private static final int SO_REUSEADDR = 2;
     private static final int SO_ERROR = 4;
     private static final int SO_LINGER = 13;
-    private static final int IPPROTO_TCP = 6;
     private static final int TCP_NODELAY = 1;
-    private static final int IPPROTO_IPV6 = 41;
     private static final int IPV6_V6ONLY = 26;
     private static final int MSG_TRUNC = 0x20;
     /** Where in the scratch memory a call's length argument lies, past any address. */
@@ -52,32 +49,37 @@ public final class Sockets {
         return loop.local(Sockets.class, Sockets::new);
     }
 
-    /** Listens for TCP. The IPv6 wildcard takes IPv4 too, and accepted sockets inherit TCP_NODELAY. */
-    public int listen(InetSocketAddress address) throws OsException {
+    /** A TCP socket to {@link #listen} with. The IPv6 wildcard takes IPv4 too, and accepted sockets inherit TCP_NODELAY. */
+    public int openListener(InetSocketAddress address) throws OsException {
         return open(SocketAddresses.family(address), socket -> {
             setOption(socket, SOL_SOCKET, SO_REUSEADDR, 1);
             setOption(socket, IPPROTO_TCP, TCP_NODELAY, 1);
             if (SocketAddresses.family(address) == SocketAddresses.AF_INET6) {
                 setOption(socket, IPPROTO_IPV6, IPV6_V6ONLY, 0);
             }
-            kernel.require(Syscall.BIND, socket, scratch.address(), SocketAddresses.write(address, scratch), 0, 0);
-            kernel.require(Syscall.LISTEN, socket, LARGE_BACKLOG, 0, 0, 0);
         });
     }
 
+    public void listen(int socket, InetSocketAddress address, int backlog) throws OsException {
+        kernel.require(Syscall.BIND, socket, scratch.address(), SocketAddresses.write(address, scratch), 0, 0);
+        kernel.require(Syscall.LISTEN, socket, backlog, 0, 0, 0);
+    }
+
+    /** A TCP socket to {@link #connect} with. */
+    public int openClient(InetSocketAddress address) throws OsException {
+        return open(SocketAddresses.family(address), socket -> setOption(socket, IPPROTO_TCP, TCP_NODELAY, 1));
+    }
+
     /** Starts a TCP connect. Once the socket is ready, {@link #finishConnect} tells how it went. */
-    public int connect(@Nullable InetSocketAddress from, InetSocketAddress address) throws OsException {
-        return open(SocketAddresses.family(address), socket -> {
-            setOption(socket, IPPROTO_TCP, TCP_NODELAY, 1);
-            if (from != null) {
-                bindSource(socket, from, address);
-            }
-            int length = SocketAddresses.write(address, scratch);
-            long result = kernel.call(Syscall.CONNECT, socket, scratch.address(), length, 0, 0);
-            if (!Errnos.is(result, Errno.EINPROGRESS)) {
-                Kernel.check(Syscall.CONNECT, result);
-            }
-        });
+    public void connect(int socket, @Nullable InetSocketAddress from, InetSocketAddress address) throws OsException {
+        if (from != null) {
+            bindSource(socket, from, address);
+        }
+        int length = SocketAddresses.write(address, scratch);
+        long result = kernel.call(Syscall.CONNECT, socket, scratch.address(), length, 0, 0);
+        if (!Errnos.is(result, Errno.EINPROGRESS)) {
+            Kernel.check(Syscall.CONNECT, result);
+        }
     }
 
     private void bindSource(int socket, InetSocketAddress from, InetSocketAddress to) throws OsException {
@@ -89,8 +91,7 @@ public final class Sockets {
     }
 
     public void finishConnect(int socket) throws OsException {
-        kernel.require(Syscall.GETSOCKOPT, socket, SOL_SOCKET, SO_ERROR, scratch.address(), length(Integer.BYTES));
-        Kernel.check(Syscall.CONNECT, -scratch.get(JAVA_INT, 0));
+        Kernel.check(Syscall.CONNECT, -getOption(socket, SOL_SOCKET, SO_ERROR));
     }
 
     /** The next TCP connection, or null if none waits. */
@@ -187,6 +188,11 @@ public final class Sockets {
     void setOption(int socket, int level, int option, int value) throws OsException {
         scratch.set(JAVA_INT, 0, value);
         kernel.require(Syscall.SETSOCKOPT, socket, level, option, scratch.address(), Integer.BYTES);
+    }
+
+    int getOption(int socket, int level, int option) throws OsException {
+        kernel.require(Syscall.GETSOCKOPT, socket, level, option, scratch.address(), length(Integer.BYTES));
+        return scratch.get(JAVA_INT, 0);
     }
 
     private long length(int bytes) {

@@ -1,8 +1,10 @@
 package io.farwire.internal.transport.tcp;
 
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.os.SocketOptionCalls;
 import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.spi.IoLoop;
+import io.farwire.spi.TcpOptions;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
@@ -13,9 +15,22 @@ import org.jspecify.annotations.Nullable;
 /** Linux's sockets, for loops that wait with epoll. */
 final class NativeSocketFactory implements SocketFactory {
     @Override
-    public Socket connect(EventLoop loop, @Nullable InetSocketAddress from, InetSocketAddress address)
+    public Socket connect(
+            EventLoop loop, @Nullable InetSocketAddress from, InetSocketAddress address, @Nullable TcpOptions options)
             throws IOException {
-        return own(Sockets.of(loop).connect(from, address), address);
+        Sockets calls = Sockets.of(loop);
+        int descriptor = calls.openClient(address);
+        Socket socket = own(descriptor, address);
+        try {
+            if (options != null) {
+                socket.configure(options);
+            }
+            calls.connect(descriptor, from, address);
+            return socket;
+        } catch (IOException | RuntimeException | Error failure) {
+            socket.close();
+            throw failure;
+        }
     }
 
     private static Socket own(int descriptor, InetSocketAddress peer) {
@@ -28,18 +43,23 @@ final class NativeSocketFactory implements SocketFactory {
     }
 
     @Override
-    public ServerSocket listen(InetSocketAddress address) throws IOException {
+    public ServerSocket listen(InetSocketAddress address, TcpOptions options) throws IOException {
         Sockets calls = new Sockets();
-        int descriptor = calls.listen(address);
+        Runnable detach = NOT_ATTACHED;
+        int descriptor = calls.openListener(address);
         try {
-            return new Listening(calls, descriptor, calls.localAddress(descriptor));
-        } catch (IOException | OutOfMemoryError failure) {
+            detach = options.attach(new SocketOptionCalls(descriptor));
+            calls.listen(descriptor, address, options.backlog());
+            return new Listening(calls, descriptor, calls.localAddress(descriptor), detach);
+        } catch (IOException | RuntimeException | Error failure) {
+            detach.run();
             Sockets.close(descriptor);
             throw failure;
         }
     }
 
-    private record Listening(Sockets calls, int descriptor, InetSocketAddress address) implements ServerSocket {
+    private record Listening(Sockets calls, int descriptor, InetSocketAddress address, Runnable detach)
+            implements ServerSocket {
         @Override
         public IoLoop.Interest watch(EventLoop loop, Runnable onArrival) throws IOException {
             return loop.register(descriptor, IoLoop.IN, _ -> onArrival.run());
@@ -53,6 +73,7 @@ final class NativeSocketFactory implements SocketFactory {
 
         @Override
         public void close() {
+            detach.run();
             Sockets.close(descriptor);
         }
     }
@@ -61,6 +82,7 @@ final class NativeSocketFactory implements SocketFactory {
         private final int descriptor;
         private final InetSocketAddress peer;
         private @Nullable Sockets calls;
+        private Runnable detach = NOT_ATTACHED;
         /** Whether the poller has announced input since the last read. */
         private boolean announced;
         /** Whether it has ever announced an error. */
@@ -69,6 +91,11 @@ final class NativeSocketFactory implements SocketFactory {
         Connected(int descriptor, InetSocketAddress peer) {
             this.descriptor = descriptor;
             this.peer = peer;
+        }
+
+        @Override
+        public void configure(TcpOptions options) throws IOException {
+            detach = options.attach(new SocketOptionCalls(descriptor));
         }
 
         @Override
@@ -123,6 +150,7 @@ final class NativeSocketFactory implements SocketFactory {
 
         @Override
         public void close() {
+            detach.run();
             if (calls != null) {
                 calls.discardInput(descriptor);
             }

@@ -1,8 +1,8 @@
 package io.farwire.internal.transport.tcp;
 
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.spi.IoLoop;
+import io.farwire.spi.TcpOptions;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.Inet6Address;
@@ -23,29 +23,42 @@ final class NioSocketFactory implements SocketFactory {
     private static final int MAX_DRAINS = 1024;
 
     @Override
-    public Socket connect(EventLoop loop, @Nullable InetSocketAddress from, InetSocketAddress address)
+    public Socket connect(
+            EventLoop loop, @Nullable InetSocketAddress from, InetSocketAddress address, @Nullable TcpOptions options)
             throws IOException {
         SocketChannel channel = SocketChannel.open();
+        Socket socket = null;
         try {
+            socket = new Connected(configure(channel), address);
+            if (options != null) {
+                socket.configure(options);
+            }
             if (from != null) {
                 channel.bind(from);
             }
-            configure(channel).connect(address);
-            return new Connected(channel, address);
+            channel.connect(address);
+            return socket;
         } catch (IOException | RuntimeException | Error failure) {
-            closeQuietly(channel);
+            if (socket != null) {
+                socket.close();
+            } else {
+                closeQuietly(channel);
+            }
             throw failure;
         }
     }
 
     @Override
-    public ServerSocket listen(InetSocketAddress address) throws IOException {
+    public ServerSocket listen(InetSocketAddress address, TcpOptions options) throws IOException {
+        Runnable detach = NOT_ATTACHED;
         // The JDK sets SO_REUSEADDR wherever it is safe. On Windows it would let two listeners share a port.
         ServerSocketChannel channel = ServerSocketChannel.open(family(address));
         try {
-            channel.bind(address, Sockets.LARGE_BACKLOG).configureBlocking(false);
-            return new Listening(channel, (InetSocketAddress) channel.getLocalAddress());
+            detach = options.attach(new NioOptions(channel));
+            channel.bind(address, options.backlog()).configureBlocking(false);
+            return new Listening(channel, (InetSocketAddress) channel.getLocalAddress(), detach);
         } catch (IOException | RuntimeException | Error failure) {
+            detach.run();
             closeQuietly(channel);
             throw failure;
         }
@@ -70,7 +83,8 @@ final class NioSocketFactory implements SocketFactory {
         }
     }
 
-    private record Listening(ServerSocketChannel channel, InetSocketAddress address) implements ServerSocket {
+    private record Listening(ServerSocketChannel channel, InetSocketAddress address, Runnable detach)
+            implements ServerSocket {
         @Override
         public IoLoop.Interest watch(EventLoop loop, Runnable onArrival) throws IOException {
             return loop.poller().register(channel, _ -> onArrival.run());
@@ -95,6 +109,7 @@ final class NioSocketFactory implements SocketFactory {
 
         @Override
         public void close() {
+            detach.run();
             closeQuietly(channel);
         }
     }
@@ -104,10 +119,16 @@ final class NioSocketFactory implements SocketFactory {
         private final InetSocketAddress peer;
         private final View input = new View();
         private final View output = new View();
+        private Runnable detach = NOT_ATTACHED;
 
         Connected(SocketChannel channel, InetSocketAddress peer) {
             this.channel = channel;
             this.peer = peer;
+        }
+
+        @Override
+        public void configure(TcpOptions options) throws IOException {
+            detach = options.attach(new NioOptions(channel));
         }
 
         @Override
@@ -142,6 +163,7 @@ final class NioSocketFactory implements SocketFactory {
 
         @Override
         public void close() {
+            detach.run();
             try {
                 ByteBuffer waste = ByteBuffer.allocate(DRAIN_BYTES);
                 for (int i = 0; i < MAX_DRAINS && channel.isConnected() && channel.read(waste) > 0; i++) {

@@ -2,13 +2,17 @@ package io.farwire.internal.transport.tcp;
 
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.spi.IoLoop;
+import io.farwire.spi.TcpOptions;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.util.function.IntConsumer;
 
-/** A TCP socket that never blocks. Until it is registered it can only be closed, by any thread. */
+/** A TCP socket that never blocks. Until it is registered it can only be configured or closed, by any thread. */
 interface Socket {
+    /** Lets the options control this socket until it closes. At most once. A Unix socket has none of them. */
+    default void configure(TcpOptions options) throws IOException {}
+
     /** Gives the socket to the loop's thread. */
     IoLoop.Interest register(EventLoop loop, IntConsumer onReady) throws IOException;
 

@@ -2,17 +2,23 @@ package io.farwire.internal.transport.tcp;
 
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.spi.IoLoop;
+import io.farwire.spi.TcpOptions;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import org.jspecify.annotations.Nullable;
 
 /** Where sockets come from. They work only with the kind of poller that matches. */
 interface SocketFactory {
+    /** In place of the result of {@link TcpOptions#attach}, for a socket with no options. */
+    Runnable NOT_ATTACHED = () -> {};
+
     /** Starts to connect, on the loop's thread. */
-    Socket connect(EventLoop loop, @Nullable InetSocketAddress from, InetSocketAddress address) throws IOException;
+    Socket connect(
+            EventLoop loop, @Nullable InetSocketAddress from, InetSocketAddress address, @Nullable TcpOptions options)
+            throws IOException;
 
     /** Any thread. */
-    ServerSocket listen(InetSocketAddress address) throws IOException;
+    ServerSocket listen(InetSocketAddress address, TcpOptions options) throws IOException;
 
     /** A listening socket that never blocks. */
     interface ServerSocket {

@@ -9,23 +9,39 @@ import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
+import io.farwire.spi.TcpOption;
+import io.farwire.spi.TcpOptions;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.nio.channels.UnsupportedAddressTypeException;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Meets over TCP. The node's loops must have been opened with the same {@code native} setting. */
 public final class TcpBootstrap implements Bootstrap {
     private final SocketFactory network;
     private final MemoryPool pool;
+    private final @Nullable TcpOptions options;
 
     public TcpBootstrap(NodeContext node) {
         boolean useNative = node.config().node().nativeCalls() && Pollers.isNativeAvailable();
         network = useNative ? new NativeSocketFactory() : new NioSocketFactory();
         pool = node.pool();
+        options = null;
+    }
+
+    private TcpBootstrap(SocketFactory network, MemoryPool pool, TcpOptions options) {
+        this.network = network;
+        this.pool = pool;
+        this.options = options;
+    }
+
+    @Override
+    public Bootstrap with(TcpOptions given) {
+        return new TcpBootstrap(network, pool, given);
     }
 
     /** Loads the JDK's network code, whose class initialisers need descriptors. */
@@ -41,13 +57,20 @@ public final class TcpBootstrap implements Bootstrap {
         }
     }
 
+    /** The value that a new socket has. */
+    public static int systemDefault(TcpOption option) throws IOException {
+        try (SocketChannel unconnected = SocketChannel.open()) {
+            return new NioOptions(unconnected).get(option);
+        }
+    }
+
     @Override
     public BootstrapLink dial(
             LinkContext context, @Nullable InetSocketAddress from, InetSocketAddress address, Link.Receiver receiver)
             throws FarwireException {
         SocketFailures.requireResolved(address);
         try {
-            return TcpLink.dialled(network.connect(context.loop(), from, address), context, pool, receiver);
+            return TcpLink.dialled(network.connect(context.loop(), from, address, options), context, pool, receiver);
         } catch (IOException | UnsupportedAddressTypeException failure) {
             throw SocketFailures.ofConnect(address, failure);
         }
@@ -60,7 +83,8 @@ public final class TcpBootstrap implements Bootstrap {
             // Unauthenticated peers may hold half the process's descriptors at most, or they could starve the
             // application.
             int maxHandshakes = Math.max(1, Descriptors.limitInProcFs() / 2);
-            SocketFactory.ServerSocket server = network.listen(address);
+            SocketFactory.ServerSocket server =
+                    network.listen(address, Objects.requireNonNullElseGet(options, TcpOptions::new));
             try {
                 return new TcpListener(server, pool, maxHandshakes);
             } catch (OutOfMemoryError thrown) {

@@ -10,6 +10,7 @@ import io.farwire.internal.transport.BootstrapLink;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.spi.IoLoop;
+import io.farwire.spi.TcpOptions;
 import io.farwire.verbs.Errno;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -174,6 +175,11 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
             } catch (IOException failure) {
                 throw SocketFailures.ofAdmit(socket.remoteAddress(), failure);
             }
+        }
+
+        @Override
+        public void configure(TcpOptions options) throws IOException {
+            socket.configure(options);
         }
 
         @Override

@@ -13,6 +13,7 @@ import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.spi.IoLoop;
 import io.farwire.spi.SystemCalls;
+import io.farwire.spi.TcpOptions;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
@@ -69,7 +70,7 @@ public final class UnixBootstrap implements Bootstrap {
     public ServerEndpoint bind(InetSocketAddress address) throws FarwireException {
         UnixSockets calls = new UnixSockets(new Sockets());
         try {
-            int descriptor = calls.listen(name(address), Sockets.LARGE_BACKLOG);
+            int descriptor = calls.listen(name(address), TcpOptions.LARGE_BACKLOG);
             return new TcpListener(new Listening(calls, descriptor, address), node.pool());
         } catch (IOException failure) {
             throw SocketFailures.ofListen(address, failure);

@@ -57,7 +57,7 @@ class KernelAbiTest {
             Map.entry("CONTROL_BYTES", "CMSG_LEN(sizeof(int))"));
 
     private static final Pattern NAMED_AS_IN_C = Pattern.compile(
-            "(RLIMIT|F|SO|SOL|SOCK|SCM|SHUT|IPPROTO|IP|TCP|MFD|MAP|MSG|SEEK|TMPFS)_.*|IPV6_(V6ONLY|UNICAST_HOPS)");
+            "(RLIMIT|F|SO|SOL|SOCK|SCM|SHUT|IPPROTO|IP|TCP|MFD|MAP|MSG|SEEK|TMPFS)_.*|IPV6_(V6ONLY|TCLASS|UNICAST_HOPS)");
 
     /** The control message follows the header and its one buffer. */
     private static String control(String offset) {
@@ -78,7 +78,13 @@ class KernelAbiTest {
             Abi.assume("SYS_" + call, call.number);
         }
         for (Class<?> type : List.of(
-                AdapterCalls.class, Epoll.class, Kernel.class, MemoryFiles.class, Sockets.class, UnixSockets.class)) {
+                AdapterCalls.class,
+                Epoll.class,
+                Kernel.class,
+                MemoryFiles.class,
+                SocketOptionCalls.class,
+                Sockets.class,
+                UnixSockets.class)) {
             for (var constant : type.getDeclaredFields()) {
                 String name = constant.getName();
                 if (EXPRESSIONS.containsKey(name) || NAMED_AS_IN_C.matcher(name).matches()) {

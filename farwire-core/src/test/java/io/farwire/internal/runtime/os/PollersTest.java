@@ -79,7 +79,7 @@ class PollersTest {
 
     @Test
     void everyDescriptorIsClosedOnExec() throws Exception {
-        int tcp = sockets.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
+        int tcp = sockets.openListener(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
         int listener = unix.listen(name, 1);
         int caller = unix.connect(name);
         int accepted = unix.accept(listener);
