@@ -55,5 +55,10 @@
       <artifactId>netty-tcnative-boringssl-static</artifactId>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-classes-epoll</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -3,27 +3,29 @@ package io.farwire.netty;
 import io.farwire.Transport;
 import io.farwire.spi.Adapters;
 import io.farwire.spi.HostedLoop;
+import io.farwire.spi.TcpOptions;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.DefaultChannelConfig;
 import io.netty.channel.RecvByteBufAllocator;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** What both kinds of channel can be told: Farwire's own options, and socket options, which are remembered. */
+/** What both kinds of channel can be told: Farwire's own options, and socket options. */
 abstract class BaseConfig extends DefaultChannelConfig {
-    /** The default of {@code receive-window}. */
-    static final int RECEIVE_BUFFER_BYTES = 1 << 20;
-
-    private final Map<ChannelOption<?>, Object> socketOptions;
+    private final SocketOptions socketOptions;
     private volatile HostedLoop.Options options = new HostedLoop.Options(null, null);
     private volatile boolean settled;
 
-    BaseConfig(Channel channel, RecvByteBufAllocator receiver, Map<ChannelOption<?>, Object> defaults) {
+    BaseConfig(Channel channel, RecvByteBufAllocator receiver, SocketOptions socketOptions) {
         super(channel, receiver);
-        socketOptions = new ConcurrentHashMap<>(defaults);
+        this.socketOptions = socketOptions;
+    }
+
+    /** What the channel's TCP socket is to be given. */
+    TcpOptions tcpOptions() {
+        return socketOptions.tcp();
     }
 
     /** The transport and the key, which cannot be changed from now on. */
@@ -34,9 +36,7 @@ abstract class BaseConfig extends DefaultChannelConfig {
 
     @Override
     public Map<ChannelOption<?>, Object> getOptions() {
-        Map<ChannelOption<?>, Object> options = getOptions(super.getOptions(), FarwireChannelOption.TRANSPORT);
-        options.putAll(socketOptions);
-        return options;
+        return getOptions(super.getOptions(), FarwireChannelOption.TRANSPORT);
     }
 
     @Override
@@ -56,7 +56,7 @@ abstract class BaseConfig extends DefaultChannelConfig {
             choose(option, new HostedLoop.Options((Transport) value, options.key()));
         } else if (option.equals(FarwireChannelOption.KEY)) {
             choose(option, new HostedLoop.Options(options.transport(), Adapters.checkedKey((byte[]) value)));
-        } else if (socketOptions.replace(option, value) == null) {
+        } else if (!socketOptions.set(option, value)) {
             return super.setOption(option, value);
         }
         return true;

@@ -88,16 +88,14 @@ public class FarwireServerSocketChannel extends AbstractServerChannel implements
     private HostedNode.Binding bindLikeTheJdk(InetSocketAddress address) throws FarwireException {
         if (address.getAddress().isAnyLocalAddress() && !Boolean.getBoolean("java.net.preferIPv4Stack")) {
             try {
-                return handler()
-                        .node
-                        .bind(HostedNode.BootstrapTransport.TCP, new InetSocketAddress("::", address.getPort()));
+                return handler().node.bind(new InetSocketAddress("::", address.getPort()), config.tcpOptions());
             } catch (FarwireException failure) {
                 if (failure.code() != FarwireException.Code.BAD_ADDRESS) {
                     throw failure;
                 }
             }
         }
-        return handler().node.bind(HostedNode.BootstrapTransport.TCP, address);
+        return handler().node.bind(address, config.tcpOptions());
     }
 
     private FarwireIoHandler handler() {

@@ -1,6 +1,7 @@
 package io.farwire.netty;
 
 import io.farwire.Connection;
+import io.farwire.FarwireException;
 import io.farwire.spi.HostedLoop;
 import io.farwire.spi.HostedNode;
 import io.farwire.spi.SocketStream;
@@ -17,6 +18,7 @@ import io.netty.channel.socket.ServerSocketChannel;
 import io.netty.channel.socket.SocketChannel;
 import io.netty.channel.socket.SocketChannelConfig;
 import io.netty.util.concurrent.Future;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.nio.channels.AlreadyBoundException;
@@ -75,10 +77,21 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
     /** Starts an accepted peer's handshake on this loop, where its connection will then live. */
     void admit(HostedLoop host) {
         HostedNode.PendingConnection waiting = incoming;
-        if (waiting != null) {
-            incoming = null;
-            handshake = host.admit(waiting, Objects.requireNonNull(server).options(), _ -> stream, stream::end);
+        if (waiting == null) {
+            return;
         }
+        incoming = null;
+        try {
+            waiting.configure(config.tcpOptions());
+        } catch (IOException failure) {
+            waiting.discard();
+            stream.end(new FarwireException(
+                    FarwireException.Code.LOCAL_ERROR,
+                    "Could not set a socket's options. " + failure.getMessage(),
+                    failure));
+            return;
+        }
+        handshake = host.admit(waiting, Objects.requireNonNull(server).options(), _ -> stream, stream::end);
     }
 
     /** Whether the handshake has failed. */
@@ -191,7 +204,8 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
             doBind(local);
         }
         HostedLoop host = Objects.requireNonNull(handle, "The channel is not registered.").handler.host;
-        HostedLoop.Target overTcp = new HostedLoop.Target(HostedNode.BootstrapTransport.TCP, boundTo, target, _ -> {});
+        HostedLoop.Target overTcp =
+                new HostedLoop.Target(HostedNode.BootstrapTransport.TCP, boundTo, target, _ -> {}, config.tcpOptions());
         handshake = host.dial(overTcp, config.settle(), new byte[0], stream, stream::end);
         opening = promise;
         int millis = config.getConnectTimeoutMillis();

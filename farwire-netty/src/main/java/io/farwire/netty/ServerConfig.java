@@ -5,6 +5,7 @@ import static io.netty.channel.ChannelOption.SO_RCVBUF;
 import static io.netty.channel.ChannelOption.SO_REUSEADDR;
 import static io.netty.channel.ChannelOption.TCP_FASTOPEN;
 
+import io.farwire.spi.TcpOptions;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.MessageSizeEstimator;
@@ -17,17 +18,25 @@ import java.util.Map;
 
 /** A listener's options. */
 final class ServerConfig extends BaseConfig implements ServerSocketChannelConfig {
-    private static final Map<ChannelOption<?>, Object> DEFAULTS = Map.ofEntries(
-            Map.entry(SO_BACKLOG, NetUtil.SOMAXCONN),
-            Map.entry(SO_RCVBUF, RECEIVE_BUFFER_BYTES),
-            Map.entry(SO_REUSEADDR, true),
-            Map.entry(TCP_FASTOPEN, 0));
+    private static final Map<ChannelOption<?>, Object> DEFAULTS = Map.of(SO_BACKLOG, NetUtil.SOMAXCONN);
 
     private final FarwireServerSocketChannel server;
 
     ServerConfig(FarwireServerSocketChannel server) {
-        super(server, new ServerChannelRecvByteBufAllocator(), DEFAULTS);
+        super(server, new ServerChannelRecvByteBufAllocator(), new SocketOptions(true, DEFAULTS));
         this.server = server;
+    }
+
+    @Override
+    TcpOptions tcpOptions() {
+        TcpOptions options = super.tcpOptions();
+        options.setBacklog(getBacklog());
+        return options;
+    }
+
+    @Override
+    public Map<ChannelOption<?>, Object> getOptions() {
+        return getOptions(super.getOptions(), SO_BACKLOG, SO_RCVBUF, SO_REUSEADDR, TCP_FASTOPEN);
     }
 
     @Override

@@ -11,7 +11,6 @@ import static io.netty.channel.ChannelOption.TCP_FASTOPEN_CONNECT;
 import static io.netty.channel.ChannelOption.TCP_NODELAY;
 
 import io.farwire.Connection;
-import io.farwire.spi.SocketSettings;
 import io.netty.buffer.ByteBufAllocator;
 import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.ChannelOption;
@@ -24,28 +23,34 @@ import org.jspecify.annotations.Nullable;
 
 /** A connection's options. */
 final class SocketConfig extends BaseConfig implements SocketChannelConfig {
-    private static final Map<ChannelOption<?>, Object> DEFAULTS = Map.ofEntries(
-            Map.entry(ALLOW_HALF_CLOSURE, false),
-            Map.entry(IP_TOS, 0),
-            Map.entry(SO_KEEPALIVE, true),
-            Map.entry(SO_LINGER, -1),
-            Map.entry(SO_RCVBUF, RECEIVE_BUFFER_BYTES),
-            Map.entry(SO_REUSEADDR, false),
-            Map.entry(SO_SNDBUF, SocketSettings.SEND_QUEUE_BYTES),
-            Map.entry(TCP_FASTOPEN_CONNECT, false),
-            Map.entry(TCP_NODELAY, true));
+    private static final Map<ChannelOption<?>, Object> DEFAULTS = Map.of(ALLOW_HALF_CLOSURE, false, SO_LINGER, -1);
 
     private final FarwireSocketChannel socket;
     private final RecvByteBufAllocator usualReceiver = getRecvByteBufAllocator();
 
     SocketConfig(FarwireSocketChannel socket) {
-        super(socket, new AdaptiveRecvByteBufAllocator(), DEFAULTS);
+        super(socket, new AdaptiveRecvByteBufAllocator(), new SocketOptions(false, DEFAULTS));
         this.socket = socket;
     }
 
     /** Whether the user has left the size of reads to the transport. */
     boolean allowsReadsInPlace() {
         return usualReceiver.equals(getRecvByteBufAllocator());
+    }
+
+    @Override
+    public Map<ChannelOption<?>, Object> getOptions() {
+        return getOptions(
+                super.getOptions(),
+                ALLOW_HALF_CLOSURE,
+                IP_TOS,
+                SO_KEEPALIVE,
+                SO_LINGER,
+                SO_RCVBUF,
+                SO_REUSEADDR,
+                SO_SNDBUF,
+                TCP_FASTOPEN_CONNECT,
+                TCP_NODELAY);
     }
 
     @Override

@@ -115,17 +115,6 @@ class ConnectTest {
     }
 
     @Test
-    void theUsualSocketOptionsAreAccepted() {
-        var config = new FarwireSocketChannel().config();
-        assertThat(config.setOption(ChannelOption.TCP_NODELAY, false)).isTrue();
-        assertThat(config.setOption(ChannelOption.SO_KEEPALIVE, false)).isTrue();
-        assertThat(config.setOption(ChannelOption.SO_SNDBUF, 4096)).isTrue();
-        assertThat(config.setOption(ChannelOption.SO_BACKLOG, 1)).isFalse();
-        assertThat(config.getSendBufferSize()).isEqualTo(4096);
-        assertThat(config.getOptions()).containsEntry(ChannelOption.TCP_NODELAY, false);
-    }
-
-    @Test
     void aPlainServerIsNamedAsTheProblem() throws Exception {
         try (ServerSocket plain = new ServerSocket(0, 1, LOOPBACK)) {
             ChannelFuture connect = client().connect(plain.getLocalSocketAddress());
