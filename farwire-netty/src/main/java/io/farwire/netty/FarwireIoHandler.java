@@ -4,13 +4,16 @@ import io.farwire.Settings;
 import io.farwire.spi.HostedLoop;
 import io.farwire.spi.HostedNode;
 import io.farwire.spi.IoLoop;
+import io.netty.channel.ChannelException;
 import io.netty.channel.IoHandle;
 import io.netty.channel.IoHandler;
 import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.nio.NioIoHandle;
 import io.netty.util.concurrent.ThreadAwareExecutor;
+import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
@@ -21,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a Netty event loop's own thread poll Farwire. Pass {@link #newFactory()} to a
- * {@link io.netty.channel.MultiThreadIoEventLoopGroup}; the other methods are for Netty to call.
+ * {@link io.netty.channel.MultiThreadIoEventLoopGroup}; the other methods are for Netty to call. The loop also takes Netty's
+ * own NIO channels, such as the datagram channel of its DNS resolver.
  */
 public final class FarwireIoHandler implements IoHandler {
     /** A loop that has not been polled for this long may have missed its peers' news. */
@@ -41,6 +45,9 @@ public final class FarwireIoHandler implements IoHandler {
 
     /** The last channel's registration, kept so that Netty does not suspend a loop on which connections linger. */
     private @Nullable IoRegistration lastRegistration;
+
+    /** Null until the first of them registers. */
+    private @Nullable NioChannels nio;
 
     private long polledAt = System.nanoTime();
     private boolean destroyed;
@@ -73,7 +80,7 @@ public final class FarwireIoHandler implements IoHandler {
 
     @Override
     public int run(IoHandlerContext context) {
-        if (ready.isEmpty() && context.canBlock()) {
+        if (ready.isEmpty() && (nio == null || !nio.isDue()) && context.canBlock()) {
             boolean timed = context.deadlineNanos() != -1;
             if (events.poll(timed ? context.delayNanos(System.nanoTime()) : IoLoop.FOREVER_NANOS) == 0) {
                 // A handler may have set it, and it would turn every sleep into a spin.
@@ -87,6 +94,9 @@ public final class FarwireIoHandler implements IoHandler {
         int served = ready.size();
         for (int i = 0; i < served; i++) {
             ready.remove().serve();
+        }
+        if (nio != null) {
+            served += nio.serve();
         }
         if (lastRegistration != null && (host.isEmpty() || !handles.isEmpty())) {
             dropLastRegistration();
@@ -132,17 +142,31 @@ public final class FarwireIoHandler implements IoHandler {
 
     @Override
     public IoRegistration register(IoHandle handle) {
+        if (handle instanceof NioIoHandle selectable) {
+            return registerNio(selectable);
+        }
         if (!(handle instanceof ChannelHandle channel)) {
             throw new IllegalArgumentException(
-                    "A Farwire loop takes only FarwireSocketChannel and FarwireServerSocketChannel, not " + handle);
+                    "A Farwire loop takes only Farwire's channels and Netty's NIO channels, not " + handle);
         }
         handles.add(channel);
         return new Registration();
     }
 
+    private IoRegistration registerNio(NioIoHandle handle) {
+        try {
+            if (nio == null) {
+                nio = new NioChannels(events::wakeup);
+            }
+            return nio.register(handle);
+        } catch (IOException failure) {
+            throw new ChannelException("Could not register an NIO channel.", failure);
+        }
+    }
+
     @Override
     public boolean isCompatible(Class<? extends IoHandle> handleType) {
-        return ChannelHandle.class.isAssignableFrom(handleType);
+        return ChannelHandle.class.isAssignableFrom(handleType) || NioIoHandle.class.isAssignableFrom(handleType);
     }
 
     @Override
@@ -155,6 +179,9 @@ public final class FarwireIoHandler implements IoHandler {
     @Override
     public void prepareToDestroy() {
         List.copyOf(handles).forEach(ChannelHandle::close);
+        if (nio != null) {
+            nio.closeChannels();
+        }
     }
 
     /** Waits until the peers have what was written, or for {@code close-timeout} without progress. */
@@ -164,6 +191,9 @@ public final class FarwireIoHandler implements IoHandler {
             destroyed = true;
             events.takeOver();
             try {
+                if (nio != null) {
+                    nio.close();
+                }
                 host.close();
             } catch (UncheckedIOException lost) {
                 Losses.log(
