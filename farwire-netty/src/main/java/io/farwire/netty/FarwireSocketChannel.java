@@ -240,6 +240,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
             return;
         }
         open = false;
+        writer.discard();
         if (incoming != null) {
             incoming.discard();
         }
@@ -307,6 +308,7 @@ public final class FarwireSocketChannel extends AbstractChannel implements Socke
     @Override
     protected void doShutdownOutput() {
         outputShut = true;
+        writer.discard();
         stream.shutdownOutput();
         stream.flush();
     }

@@ -10,13 +10,16 @@ import io.netty.channel.FileRegion;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
-import java.nio.channels.WritableByteChannel;
+import org.jspecify.annotations.Nullable;
 
 /** Moves a channel's flushed messages to its stream. A promise completes only after its bytes have been flushed. */
-final class Writer implements ChannelOutboundBuffer.MessageProcessor, WritableByteChannel {
+final class Writer implements ChannelOutboundBuffer.MessageProcessor {
     private final SocketStream stream;
     private long written;
     private boolean full;
+
+    /** What has been read from the file region at the head of the queue, and not yet written. */
+    private @Nullable ByteBuf fileBlock;
 
     Writer(SocketStream stream) {
         this.stream = stream;
@@ -52,13 +55,32 @@ final class Writer implements ChannelOutboundBuffer.MessageProcessor, WritableBy
     }
 
     private void writeFile(ChannelOutboundBuffer queue, FileRegion region) throws IOException {
-        if (region.transferred() < region.count()) {
-            long count = region.transferTo(this, region.transferred());
-            stream.flush();
-            queue.progress(count);
+        if (fileBlock == null && region.transferred() < region.count()) {
+            fileBlock = FileBlocks.next(region);
         }
-        if (region.transferred() >= region.count()) {
+        written = 0;
+        if (fileBlock != null) {
+            var _ = processMessage(fileBlock);
+            stream.flush();
+            if (!fileBlock.skipBytes((int) written).isReadable()) {
+                discard();
+            }
+        }
+        // Settled before the progress is told, since a listener may close the channel.
+        boolean finished = fileBlock == null && region.transferred() >= region.count();
+        if (written > 0) {
+            queue.progress(written);
+        }
+        if (finished) {
             queue.remove();
+        }
+    }
+
+    /** Frees what was read ahead. It must be called when the queue's messages fail. */
+    void discard() {
+        if (fileBlock != null) {
+            fileBlock.release();
+            fileBlock = null;
         }
     }
 
@@ -93,23 +115,12 @@ final class Writer implements ChannelOutboundBuffer.MessageProcessor, WritableBy
     }
 
     /** Once a write has fallen short, none may follow it in this round, even if space has appeared. */
-    @Override
-    public int write(ByteBuffer bytes) throws FarwireException {
+    private int write(ByteBuffer bytes) throws FarwireException {
         if (full) {
             return 0;
         }
         int count = stream.write(bytes);
         full = bytes.hasRemaining();
         return count;
-    }
-
-    @Override
-    public boolean isOpen() {
-        return true;
-    }
-
-    @Override
-    public void close() {
-        // A file region only borrows this.
     }
 }
