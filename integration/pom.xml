@@ -9,7 +9,11 @@
   </parent>
 
   <artifactId>integration</artifactId>
-  <description>Jetty, Kafka and Spark, unmodified, under farwire run. Not published.</description>
+  <description>Jetty, Kafka and Spark, unmodified, under farwire run, and Vert.x and Netty's resolver on the Netty transport. Not published.</description>
+
+  <properties>
+    <vertx.version>5.2.3</vertx.version>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -21,6 +25,35 @@
       <groupId>org.eclipse.jetty</groupId>
       <artifactId>jetty-server</artifactId>
       <version>12.1.13</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.farwire</groupId>
+      <artifactId>farwire-netty</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-resolver-dns</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-core</artifactId>
+      <version>${vertx.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- The annotations on the classes of Vert.x. Without them the compiler warns. -->
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-codegen-api</artifactId>
+      <version>${vertx.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.vertx</groupId>
+      <artifactId>vertx-codegen-json</artifactId>
+      <version>${vertx.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
