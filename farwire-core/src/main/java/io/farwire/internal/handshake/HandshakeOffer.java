@@ -7,6 +7,7 @@ import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.Upgrade;
 import io.farwire.internal.wire.Greeting;
+import io.farwire.spi.TcpOptions;
 import java.util.Map;
 import java.util.random.RandomGenerator;
 
@@ -39,5 +40,11 @@ public record HandshakeOffer(
                 tcp,
                 resumable,
                 serverName);
+    }
+
+    /** A socket that replaces the first one gets these options too. */
+    public HandshakeOffer withTcp(TcpOptions options) {
+        return new HandshakeOffer(
+                settings, random, keyExchanges, context, greeting, upgrades, tcp.with(options), resumable, serverName);
     }
 }

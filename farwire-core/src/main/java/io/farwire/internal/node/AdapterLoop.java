@@ -46,7 +46,7 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
         HandshakeOffer offer = offer(options, greeting, target.to().getHostString());
         Connector connector = new Connector(
                 nodeLoop,
-                tcpOptions == null ? offer : redialling(offer, tcpOptions),
+                tcpOptions == null ? offer : offer.withTcp(tcpOptions),
                 "The peer",
                 overTcp,
                 handler,
@@ -55,20 +55,6 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
         Attempt attempt = connector::cancel;
         connector.start(opener);
         return attempt;
-    }
-
-    /** A socket that replaces the first one gets the same options. */
-    private static HandshakeOffer redialling(HandshakeOffer offer, TcpOptions options) {
-        return new HandshakeOffer(
-                offer.settings(),
-                offer.random(),
-                offer.workers(),
-                offer.context(),
-                offer.greeting(),
-                offer.upgrades(),
-                offer.tcp().with(options),
-                offer.resumable(),
-                offer.serverName());
     }
 
     @Override

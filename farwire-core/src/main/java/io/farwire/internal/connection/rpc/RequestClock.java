@@ -43,7 +43,7 @@ public final class RequestClock implements Precondition {
                 tellPeer();
             }
             control.pump();
-            hasLeft = control.isIdle();
+            hasLeft = control.hasSentAll();
         }
         return hasLeft ? Status.MET : Status.WAITING;
     }

@@ -78,6 +78,11 @@ public final class ControlFrameWriter {
         return queue.isEmpty();
     }
 
+    /** As {@link #isIdle()}, but false once frames may have been dropped because the connection has ended. */
+    public boolean hasSentAll() {
+        return queue.isEmpty() && scheduler.isOpen();
+    }
+
     /** Moves as many frames to the link as fit. */
     public void pump() {
         while (!queue.isEmpty() && queue.copyTo(link)) {

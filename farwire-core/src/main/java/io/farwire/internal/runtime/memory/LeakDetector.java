@@ -61,7 +61,7 @@ public final class LeakDetector {
     private volatile @Nullable Entry newest;
     private long pauseNanos = FIRST_PAUSE_NANOS;
     private long collectedAt = System.nanoTime() - FIRST_PAUSE_NANOS;
-    private boolean logged;
+    private final AtomicBoolean logged = new AtomicBoolean();
 
     LeakDetector(MemoryBudget budget) {
         this.budget = budget;
@@ -81,6 +81,8 @@ public final class LeakDetector {
             }
             newest = entry;
         }
+        // A program that leaks quickly would outrun the reclaiming thread.
+        releaseFound();
         if (hasGrown()) {
             LockSupport.unpark(reclaimer);
         }
@@ -117,10 +119,7 @@ public final class LeakDetector {
         }
         try {
             reclaimer = Thread.currentThread();
-            if (drain(unreachable.poll())) {
-                // The collector was still handing these over when the mark was set.
-                collectAbove = Math.min(collectAbove, 2 * budget.total());
-            }
+            releaseFound();
             boolean stuck = suspected.getAndSet(false) && System.nanoTime() - collectedAt >= pauseNanos;
             if ((stuck || hasGrown()) && newest != null) {
                 collect();
@@ -129,6 +128,13 @@ public final class LeakDetector {
             }
         } finally {
             reclaiming.unlock();
+        }
+    }
+
+    private void releaseFound() {
+        if (drain(unreachable.poll())) {
+            // The collector was still handing these over when the mark was set.
+            collectAbove = Math.min(collectAbove, 2 * budget.total());
         }
     }
 
@@ -143,8 +149,7 @@ public final class LeakDetector {
         for (Reference<?> leaked = first; leaked != null; leaked = unreachable.poll()) {
             ((Entry) leaked).release();
         }
-        if (first != null && !logged) {
-            logged = true;
+        if (first != null && !logged.getAndSet(true)) {
             Log.warn(
                     "A message or buffer was never closed, and its memory has been reclaimed. Close every reply,"
                             + " retained message and unsent buffer, also on the paths that fail or time out. Until each is found, delivery can stall. This node logs this once.");
