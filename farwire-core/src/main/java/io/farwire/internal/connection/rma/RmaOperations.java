@@ -155,9 +155,9 @@ public final class RmaOperations implements Fetcher {
             RmaOperation write, Promise<?> promise, MemorySegment message, MessageSender sender, AsyncSender queue) {
         try {
             offerAheadOf(write, promise, message, sender, queue);
-        } catch (IllegalStateException | WrongThreadException unreadable) {
+        } catch (RuntimeException | OutOfMemoryError uncopied) {
             discard(write);
-            throw unreadable;
+            throw uncopied;
         }
     }
 

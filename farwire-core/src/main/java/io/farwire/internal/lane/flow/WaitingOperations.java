@@ -79,14 +79,25 @@ public final class WaitingOperations {
 
     /** Adds an operation whose weight has been counted. Ending the future withdraws it. Any thread. */
     public void add(Operation operation, CompletableFuture<?> future) {
-        count.incrementAndGet();
-        if (handoff.offer(operation, 1, Long.MAX_VALUE) != SendResult.ACCEPTED) {
-            leave(operation);
-            scheduler.wake();
-            operation.fail(scheduler.refusedAsClosed());
+        try {
+            watch(operation, future);
+        } catch (OutOfMemoryError exhausted) {
+            bytes.remove(operation.weight);
+            operation.fail(scheduler.noMemory());
             return;
         }
+        count.incrementAndGet();
+        boolean accepted = handoff.offer(operation, 1, Long.MAX_VALUE) == SendResult.ACCEPTED;
+        if (!accepted) {
+            leave(operation);
+        }
         scheduler.wake();
+        if (!accepted) {
+            operation.fail(scheduler.refusedAsClosed());
+        }
+    }
+
+    private void watch(Operation operation, CompletableFuture<?> future) {
         var _ = future.whenComplete((_, failure) -> {
             if (failure != null && !(failure instanceof FarwireException)) {
                 scheduler.onLoop(() ->
