@@ -22,7 +22,10 @@ public interface Client extends RequestSender, AutoCloseable {
     /** The present connection, or the next, for messages and regions. It stays the client's. */
     CompletableFuture<Connection> connection(Duration timeout);
 
-    /** Fails the requests that wait, and closes as {@link Connection#close()} does. That ends the other views of this client too. */
+    /**
+     * Fails the requests that wait, and closes its newest connection as {@link Connection#close()} does. That ends the
+     * other views of this client too.
+     */
     @Override
     void close();
 }

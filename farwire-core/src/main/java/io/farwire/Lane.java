@@ -28,7 +28,7 @@ public interface Lane extends RequestSender {
      */
     CompletableFuture<Void> sendFile(FileChannel file, long position, long length);
 
-    /** Sends, waiting up to {@code timeout} for space. Returning means accepted; see {@link #drain()} for delivered. */
+    /** Sends, waiting up to {@code timeout} for space. Returning means accepted; see {@link Connection#drain()} for delivered. */
     void send(MemorySegment message, Duration timeout) throws FarwireException, InterruptedException;
 
     /** Sends a buffer, waiting up to {@code timeout} for space. If this throws, the buffer is still the caller's. */

@@ -25,7 +25,10 @@ public final class MessagePublisher implements Handler, Flow.Publisher<Message> 
     /** Why the subscriber is to be failed in place of being told how the connection ended. */
     private volatile @Nullable Throwable fault;
 
-    /** Pass it to {@code connect}, or return it from an {@link Acceptor}. */
+    /**
+     * Pass it to {@code connect}, or return it from an {@link Acceptor}. It hears nothing of a {@code connect} that fails,
+     * so subscribe once that has succeeded.
+     */
     public MessagePublisher() {}
 
     /** Completes once the connection has opened. */
@@ -108,7 +111,10 @@ public final class MessagePublisher implements Handler, Flow.Publisher<Message> 
     @Override
     public void onOpen(Connection connection) {
         connection.pause();
-        opened.complete(connection);
+        if (!opened.complete(connection)) {
+            throw new IllegalStateException(
+                    "A MessagePublisher serves one connection. Have the acceptor make one for each.");
+        }
     }
 
     @Override
@@ -130,13 +136,23 @@ public final class MessagePublisher implements Handler, Flow.Publisher<Message> 
     /** A message may have been lost, and the sequence cannot go on with a hole in it. */
     @Override
     public void onError(Connection connection, Throwable error) {
-        fault = error;
+        if (isOwn(connection)) {
+            fault = error;
+        } else {
+            Handler.super.onError(connection, error);
+        }
         connection.abort();
     }
 
     @Override
     public void onClosed(Connection connection, FarwireException cause) {
-        closed.complete(cause);
+        if (isOwn(connection)) {
+            closed.complete(cause);
+        }
+    }
+
+    private boolean isOwn(Connection connection) {
+        return connection.equals(opened.getNow(connection));
     }
 
     private void finish(FarwireException cause) {

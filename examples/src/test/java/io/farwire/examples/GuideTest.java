@@ -164,9 +164,15 @@ class GuideTest {
         serve(new Handler() {
             @Override
             public void onMessage(Connection from, Message message) {
-                if (to.trySend(message) == SendResult.FULL) {
+                if (to.trySend(message) != SendResult.ACCEPTED) {
                     from.pause();
-                    to.sendAsync(message.segment()).thenRun(from::resume);
+                    to.sendAsync(message.segment()).whenComplete((_, failure) -> {
+                        if (failure == null) {
+                            from.resume();
+                        } else {
+                            from.abort();
+                        }
+                    });
                 }
             }
         });
@@ -302,7 +308,8 @@ class GuideTest {
             MessagePublisher arriving = new MessagePublisher();
             Connection peer = node.connect(address, arriving);
             arriving.subscribe(reader);
-            source.subscribe(new LaneSubscriber(peer));
+            LaneSubscriber leaving = new LaneSubscriber(peer);
+            source.subscribe(leaving);
 
             source.submit(ByteBuffer.wrap(new byte[] {7}));
         }

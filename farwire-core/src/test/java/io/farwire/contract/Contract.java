@@ -4,6 +4,7 @@ import static io.farwire.SendResult.ACCEPTED;
 import static io.farwire.contract.Outcomes.assertCode;
 import static io.farwire.contract.Outcomes.assertFails;
 import static io.farwire.contract.Outcomes.await;
+import static io.farwire.contract.Outcomes.inBackground;
 import static io.farwire.contract.Payloads.KIB;
 import static io.farwire.contract.Payloads.assertPayload;
 import static io.farwire.contract.Payloads.payload;
@@ -33,6 +34,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.FutureTask;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 
@@ -213,5 +215,18 @@ public abstract class Contract {
         Buffer buffer = node.buffer(size);
         buffer.segment().copyFrom(payload(number, size));
         return buffer;
+    }
+
+    /** Starts the call on another thread, and returns once that waits. */
+    CompletableFuture<Void> whenBlocked(Supplier<?> call) {
+        CompletableFuture<Thread> caller = new CompletableFuture<>();
+        CompletableFuture<Void> returned = inBackground(() -> {
+            caller.complete(Thread.currentThread());
+            var _ = call.get();
+        });
+        Await.until(
+                "the call to wait", () -> returned.isDone() || await(caller).getState() == Thread.State.TIMED_WAITING);
+        assertThat(returned).isNotDone();
+        return returned;
     }
 }

@@ -8,6 +8,7 @@ import static io.farwire.contract.Payloads.KIB;
 import static io.farwire.contract.Payloads.MIB;
 import static io.farwire.contract.Payloads.assertPayload;
 import static io.farwire.contract.Payloads.payload;
+import static io.farwire.contract.Payloads.text;
 import static io.farwire.testkit.Await.DEADLINE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
@@ -17,6 +18,7 @@ import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.LaneSubscriber;
+import io.farwire.Listener;
 import io.farwire.Loop;
 import io.farwire.Message;
 import io.farwire.MessagePublisher;
@@ -201,5 +203,23 @@ abstract class ConveniencesContract extends Contract {
         cancelled.subscribe(reader);
         reader.subscription.cancel();
         assertEnds(client, Code.CLOSED);
+    }
+
+    @OnEachTransport
+    void aPublisherRefusesASecondConnectionAndGoesOnWithTheFirst() throws Exception {
+        MessagePublisher shared = new MessagePublisher();
+        Listener listener = listen(_ -> shared);
+        Connection first = connect(listener, Handler.blocking());
+        await(shared.connection());
+        Reader reader = new Reader();
+        shared.subscribe(reader);
+        reader.subscription.request(1);
+
+        assertEnds(connect(listener, Handler.blocking()), Code.PEER_ABORTED);
+        first.send(text("first"));
+
+        assertThat(warnings.next()).contains("threw");
+        assertThat(text(closing(next(reader.messages)))).isEqualTo("first");
+        assertThat(reader.end).isNotDone();
     }
 }

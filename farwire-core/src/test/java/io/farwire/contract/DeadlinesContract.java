@@ -7,6 +7,7 @@ import static io.farwire.contract.Payloads.text;
 import static io.farwire.testkit.Await.DEADLINE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
 import io.farwire.Message;
 import io.farwire.testkit.Await;
@@ -94,5 +95,18 @@ abstract class DeadlinesContract extends Contract {
         settle(pair.client());
 
         assertLives(pair);
+    }
+
+    @OnEachTransport
+    void aRequestThatIsMadeTooLateIsNotDelivered() throws Exception {
+        Peer server = new Peer();
+        Connection client = pair(server).client();
+        for (int number = 0; number < 20; number++) {
+            assertFails(client.requestAsync(text("late"), Duration.ofSeconds(-5)), Code.TIMED_OUT);
+        }
+        client.send(payload(1, 10));
+
+        server.expect(1, 10);
+        assertThat(server.requests).isEmpty();
     }
 }

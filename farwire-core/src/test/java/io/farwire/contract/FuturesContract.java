@@ -3,6 +3,7 @@ package io.farwire.contract;
 import static io.farwire.SendResult.FULL;
 import static io.farwire.contract.Outcomes.assertFails;
 import static io.farwire.contract.Outcomes.await;
+import static io.farwire.contract.Outcomes.next;
 import static io.farwire.contract.Payloads.KIB;
 import static io.farwire.contract.Payloads.MIB;
 import static io.farwire.contract.Payloads.assertPayload;
@@ -233,5 +234,82 @@ abstract class FuturesContract extends Contract {
                     done.completeExceptionally(thrown);
                     return null;
                 });
+    }
+
+    @OnEachTransport
+    void aWriteThenSendGetsItsTurnAmongEndlessReads() throws Exception {
+        configure("max-operations=1");
+        Peer server = new Peer();
+        Pair pair = pair(server);
+        RemoteRegion remote = await(pair.client()
+                .redeem(pair.server()
+                        .grant(serverNode.allocateRegion(8), 0, 8, Access.READ, Access.WRITE)
+                        .token()));
+        CompletableFuture<Void> sent = new CompletableFuture<>();
+        List<CompletableFuture<Void>> readers = Stream.generate(
+                        () -> readUntil(sent, remote, closing(clientNode.buffer(8))))
+                .limit(3)
+                .toList();
+
+        await(remote.writeThenSend(0, payload(1, 10), closing(clientNode.buffer(8))));
+        sent.complete(null);
+
+        server.expect(1, 10);
+        readers.forEach(Outcomes::await);
+    }
+
+    private static CompletableFuture<Void> readUntil(CompletableFuture<Void> stop, RemoteRegion remote, Buffer into) {
+        CompletableFuture<Void> stopped = new CompletableFuture<>();
+        readUntil(stop, remote, into, stopped);
+        return stopped;
+    }
+
+    private static void readUntil(
+            CompletableFuture<Void> stop, RemoteRegion remote, Buffer into, CompletableFuture<Void> stopped) {
+        var _ = remote.read(0, into).whenComplete((_, failure) -> {
+            if (failure != null) {
+                stopped.completeExceptionally(failure);
+            } else if (stop.isDone()) {
+                stopped.complete(null);
+            } else {
+                readUntil(stop, remote, into, stopped);
+            }
+        });
+    }
+
+    @OnEachTransport
+    void aSmallSendDoesNotPassAThreadThatWaitsForTheBudget() throws Exception {
+        configure("receive-window=8 KiB", "send-queue=8 KiB", "max-memory=16 MiB");
+        Peer server = new Peer();
+        Pair pair = pair(server);
+        pair.server().pause();
+        int accepted = fill(pair.client(), KIB);
+        var _ = pair.client().sendAsync(payload(1, 10));
+        var _ = whenBlocked(() -> pair.client().sendAsync(payload(2, 4 * MIB)));
+        var _ = whenBlocked(() -> pair.client().sendAsync(payload(3, 10)));
+
+        pair.server().resume();
+
+        for (int number = 0; number < accepted; number++) {
+            server.expect(number, KIB);
+        }
+        server.expect(1, 10);
+        server.expect(2, 4 * MIB);
+        server.expect(3, 10);
+    }
+
+    @OnEachTransport
+    void aCloseReportsASendThatWaitedBehindRequests() throws Exception {
+        configure("max-requests=1");
+        Peer server = new Peer();
+        Pair pair = pair(server);
+        var _ = pair.client().requestAsync(text("sent"), DEADLINE);
+        var _ = pair.client().requestAsync(text("waits"), DEADLINE);
+        var _ = pair.client().sendAsync(text("behind it"));
+        next(server.requests);
+        pair.server().abort();
+        await(pair.client().closed());
+
+        assertThatThrownBy(pair.client()::close).hasMessageContaining("did not confirm what was last sent");
     }
 }

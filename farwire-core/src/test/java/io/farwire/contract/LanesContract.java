@@ -2,6 +2,7 @@ package io.farwire.contract;
 
 import static io.farwire.SendResult.ACCEPTED;
 import static io.farwire.contract.Outcomes.assertEnds;
+import static io.farwire.contract.Outcomes.assertFails;
 import static io.farwire.contract.Outcomes.await;
 import static io.farwire.contract.Outcomes.inBackground;
 import static io.farwire.contract.Outcomes.next;
@@ -103,7 +104,7 @@ abstract class LanesContract extends Contract {
         BlockingQueue<Long> lengths = new LinkedBlockingQueue<>();
         Connection client =
                 pair(Peer.that((_, message) -> lengths.add(message.length()))).client();
-        long large = scaled(64, 4) * MIB;
+        long large = (long) scaled(64, 4) * MIB;
         Buffer bulk = clientNode.buffer(large);
 
         assertThat(onLoop(client, () -> List.of(client.lane("bulk").trySend(bulk), client.trySend(new byte[1]))))
@@ -188,5 +189,26 @@ abstract class LanesContract extends Contract {
         assertThatIllegalStateException()
                 .isThrownBy(() -> client.lane("one more"))
                 .withMessageContaining("128 lanes");
+    }
+
+    @OnEachTransport
+    void aLaneThatIsOpenedAfterTheNoticeOfAShutdownTakesNoRequest() throws Exception {
+        serverNode = node();
+        Peer server = new Peer();
+        Peer caller = new Peer();
+        Pair pair = pair(caller, server);
+        CompletableFuture<Message> owed = pair.client().requestAsync(text("owed"), DEADLINE);
+        long id = next(server.requests);
+        CompletableFuture<Void> shutDown =
+                inBackground(() -> assertThat(serverNode.shutdown(DEADLINE)).isTrue());
+        await(caller.goingAway);
+
+        CompletableFuture<Message> late = pair.client().lane("new").requestAsync(text("late"), DEADLINE);
+
+        assertThat(assertFails(late, Code.GOING_AWAY).isSafeToRetry()).isTrue();
+        pair.server().reply(id, text("answer"));
+        await(owed).close();
+        await(shutDown);
+        assertThat(server.requests).isEmpty();
     }
 }

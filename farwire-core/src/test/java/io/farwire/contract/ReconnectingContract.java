@@ -4,14 +4,17 @@ import static io.farwire.contract.Outcomes.assertFails;
 import static io.farwire.contract.Outcomes.await;
 import static io.farwire.contract.Outcomes.inBackground;
 import static io.farwire.contract.Outcomes.next;
+import static io.farwire.contract.Payloads.MIB;
 import static io.farwire.contract.Payloads.assertPayload;
 import static io.farwire.contract.Payloads.payload;
 import static io.farwire.contract.Payloads.text;
 import static io.farwire.testkit.Await.DEADLINE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.farwire.Address;
 import io.farwire.Client;
+import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Listener;
@@ -19,6 +22,7 @@ import io.farwire.Message;
 import io.farwire.Node;
 import io.farwire.Priority;
 import io.farwire.testkit.Await;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -159,5 +163,50 @@ abstract class ReconnectingContract extends Contract {
         clientNode.close();
 
         assertFails(waiting, Code.CLOSED);
+    }
+
+    @OnEachTransport
+    void aLaneWhoseCallerWaitsForMemoryHoldsUpNoOther() throws Exception {
+        clientNode = node("max-memory=16 MiB");
+        Client client = clientOf(listenAnew(Peer::new).address());
+        var _ = client.requestAsync(payload(0, 3 * MIB), DEADLINE);
+        Peer server = next(servers);
+        long bulk = next(server.requests);
+        CompletableFuture<Void> held = whenBlocked(() -> client.requestAsync(payload(1, 3 * MIB), DEADLINE));
+
+        CompletableFuture<Message> beat = client.lane("beats", Priority.HIGH).requestAsync(text("beat"), DEADLINE);
+        server.connection().reply(next(server.requests), text("alive"));
+
+        assertThat(text(closing(await(beat)))).isEqualTo("alive");
+        assertThat(held).isNotDone();
+        server.connection().replyError(bulk, "Done.");
+        await(held);
+    }
+
+    @OnEachTransport
+    void aCallerGoesOnWhenAnotherClientMakesRoom() throws Exception {
+        clientNode = node("max-memory=16 MiB");
+        Client polling = clientOf(deadAddress());
+        var _ = polling.requestAsync(text("a long poll"), Duration.ofHours(1));
+        CompletableFuture<Message> other = clientOf(deadAddress()).requestAsync(payload(0, 3 * MIB), DEADLINE);
+        CompletableFuture<Void> held =
+                whenBlocked(() -> polling.requestAsync(payload(1, 3 * MIB), Duration.ofHours(1)));
+
+        other.cancel(false);
+
+        await(held);
+    }
+
+    @OnEachTransport
+    void closingItReportsWhatItsConnectionLost() throws Exception {
+        Client client = clientOf(listenAnew(Peer::new).address());
+        Connection connection = checked(await(client.connection(DEADLINE)));
+        Connection server = next(servers).connection();
+        server.pause();
+        connection.send(text("lost"));
+        server.abort();
+        await(connection.closed());
+
+        assertThatThrownBy(client::close).hasMessageContaining("did not confirm 1 message");
     }
 }

@@ -95,7 +95,7 @@ final class FrameGenerator {
         return IntStream.of(0, kind, 0, 0, 3, id, 8, 0, 0);
     }
 
-    /** For a {@link Seed}: makes {@link #sendOne} open lane 1, with an empty name. */
+    /** For a {@link Seed}: makes {@link #sendOne} open lane 1. */
     static IntStream choicesForOpen() {
         return IntStream.of(0, Frames.OPEN, 5, 0, 0, 1, 0, 0, 0);
     }
@@ -117,6 +117,9 @@ final class FrameGenerator {
         ByteBuffer body = ByteBuffer.allocate(Link.MIN_FRAME_BYTES).order(ByteOrder.LITTLE_ENDIAN);
         for (int i = 0; i < shape.words; i++) {
             body.putLong(word());
+        }
+        if (kind == Frames.OPEN) {
+            body.put((byte) ('a' + number));
         }
         int length = body.position() + (shape.hasPayload ? input.consumeInt(0, 30) * input.consumeInt(1, 30) : 0);
         link.arrive(tag, Arrays.copyOf(body.array(), isOdd() ? input.consumeInt(0, 64) : length));

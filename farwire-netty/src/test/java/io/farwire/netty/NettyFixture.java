@@ -46,14 +46,14 @@ final class NettyFixture implements AfterEachCallback {
     }
 
     EventLoopGroup group() {
-        return group(factory);
+        return groupOf(factory);
     }
 
     EventLoopGroup group(Settings settings) {
-        return group(FarwireIoHandler.newFactory(settings));
+        return groupOf(FarwireIoHandler.newFactory(settings));
     }
 
-    private EventLoopGroup group(IoHandlerFactory handlers) {
+    private EventLoopGroup groupOf(IoHandlerFactory handlers) {
         groups.add(new MultiThreadIoEventLoopGroup(1, handlers));
         return groups.getLast();
     }

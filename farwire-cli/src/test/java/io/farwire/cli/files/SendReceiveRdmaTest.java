@@ -70,7 +70,7 @@ class SendReceiveRdmaTest {
         try (Node node = sleepingNode();
                 var inbox = new TestReceiver(node, anyIpv4Port(), disk)) {
             assertThatThrownBy(() -> send(node, file, inbox))
-                    .hasMessageContainingAll("not enough space", "it needs 8.00 MiB, and 2.00 MiB is free");
+                    .hasMessageContainingAll("not enough space", "it needs 8 MiB, and 2 MiB is free");
             assertThat(inbox.awaitOutcome()).isEqualTo(new TestReceiver.Outcome(Transport.RDMA, false));
             assertThat(disk).isEmptyDirectory();
         } finally {

@@ -23,18 +23,18 @@ final class ClientView implements Client {
 
     @Override
     public Client lane(String name, Priority priority) {
-        client.checkLane(name, Objects.requireNonNull(priority));
-        return new ClientView(client, new PendingCalls.Options(name, priority, options.isIdempotent()));
+        LaneAdmission admission = client.lane(name, Objects.requireNonNull(priority));
+        return new ClientView(client, new PendingCalls.Options(name, admission, options.isIdempotent()));
     }
 
     @Override
     public Client idempotent() {
-        return new ClientView(client, new PendingCalls.Options(options.lane(), options.priority(), true));
+        return new ClientView(client, new PendingCalls.Options(options.lane(), options.admission(), true));
     }
 
     @Override
     public CompletableFuture<Connection> connection(Duration timeout) {
-        return client.connection(timeout);
+        return client.connection(options.admission(), timeout);
     }
 
     @Override

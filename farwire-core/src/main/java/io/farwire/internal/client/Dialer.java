@@ -12,7 +12,9 @@ import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
 import java.time.Duration;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -56,11 +58,15 @@ final class Dialer {
     /** The present one, and those that are finishing what they owe. */
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
 
+    /** By address, whether its last try failed for a reason that waiting does not mend. */
+    private final BitSet hopeless = new BitSet();
+
     private @Nullable Connection current;
+    private volatile @Nullable Connection last;
     private volatile @Nullable FarwireException lastFailure;
     private int nextAddress;
     private int triedInRound;
-    private int hopelessInARow;
+
     private long pauseNanos;
     private long connectedAt;
     private boolean closed;
@@ -102,6 +108,11 @@ final class Dialer {
     /** Any thread. */
     List<Connection> connections() {
         return List.copyOf(connections);
+    }
+
+    /** The newest connection, whether or not it has ended. Any thread. */
+    Optional<Connection> last() {
+        return Optional.ofNullable(last);
     }
 
     /** The service has answered, so the next failure starts from a short pause. */
@@ -205,9 +216,8 @@ final class Dialer {
             if (triedInRound > 0) {
                 next.start(0);
             }
-            hopelessInARow =
-                    cause.code() == Code.AUTHENTICATION || cause.code() == Code.INCOMPATIBLE ? hopelessInARow + 1 : 0;
-            if (hopelessInARow >= addresses.size()) {
+            hopeless.set(index, cause.code() == Code.AUTHENTICATION || cause.code() == Code.INCOMPATIBLE);
+            if (hopeless.cardinality() == addresses.size()) {
                 pause();
                 owner.onHopeless(cause);
             }
@@ -229,10 +239,11 @@ final class Dialer {
             attempts[index] = null;
             chosen = true;
             current = connection;
+            last = connection;
             connectedAt = loop.nanoTime();
             nextAddress = (index + 1) % addresses.size();
             triedInRound = 0;
-            hopelessInARow = 0;
+            hopeless.clear();
             next.cancel();
             cancelAttempts();
             try {

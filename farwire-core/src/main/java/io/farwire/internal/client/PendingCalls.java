@@ -6,7 +6,6 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Lane;
 import io.farwire.Message;
-import io.farwire.Priority;
 import io.farwire.ReplyHandler;
 import io.farwire.SendResult;
 import io.farwire.internal.connection.rpc.FutureReply;
@@ -29,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** A client's requests, from when they reach its loop until they end. Those of one lane leave in order, and so do their repeats. */
 final class PendingCalls implements Dialer.Owner {
     /** How a view of the client makes its requests. */
-    record Options(String lane, Priority priority, boolean isIdempotent) {}
+    record Options(String lane, LaneAdmission admission, boolean isIdempotent) {}
 
     /** One request. It keeps its body until it has ended, since it may have to go again. */
     final class Call implements ReplyHandler {
@@ -76,9 +75,13 @@ final class PendingCalls implements Dialer.Owner {
 
         /** Returns false if it has to wait. */
         private boolean trySend(Connection connection) {
+            if (future.isDone()) {
+                end();
+                return true;
+            }
             SendResult result;
             try (Buffer copy = body.untrackedSlice(0, body.length())) {
-                Lane lane = connection.lane(options.lane(), options.priority());
+                Lane lane = connection.lane(options.lane(), options.admission().priority());
                 result = lane.tryRequest(copy, Duration.ofNanos(deadline - loop.nanoTime()), this, 0);
                 sentOn = result == SendResult.ACCEPTED ? lane : null;
             } catch (RuntimeException | OutOfMemoryError thrown) {
@@ -174,18 +177,19 @@ final class PendingCalls implements Dialer.Owner {
         /** For a call that never reaches the loop, too. */
         void release() {
             body.close();
-            bytes.remove(WaitingBytes.weight(body.length()));
-            onRoom.run();
+            options.admission().release(WaitingBytes.weight(body.length()));
         }
     }
+
+    /** One call of {@link Client#connection}. */
+    private record ConnectionWait(CompletableFuture<Connection> future) {}
 
     private static final Comparator<Call> IN_ORDER = Comparator.comparingLong(call -> call.place);
 
     private final EventLoop loop;
-    private final WaitingBytes bytes;
-    private final Runnable onRoom;
+
     private final Map<String, TreeSet<Call>> queues = new LinkedHashMap<>();
-    private final Map<CompletableFuture<Connection>, Timer> awaitingConnection = new LinkedHashMap<>();
+    private final Map<ConnectionWait, Timer> awaitingConnection = new LinkedHashMap<>();
 
     /** Deferred, so that all the requests of a connection that has ended are back in order before any leaves again. */
     private final DeferredTask sending = DeferredTask.of(this::send);
@@ -196,11 +200,8 @@ final class PendingCalls implements Dialer.Owner {
     private long nextPlace;
     private boolean closed;
 
-    /** @param onRoom runs when a call has given back its part of {@code bytes} */
-    PendingCalls(EventLoop loop, WaitingBytes bytes, Runnable onRoom) {
+    PendingCalls(EventLoop loop) {
         this.loop = loop;
-        this.bytes = bytes;
-        this.onRoom = onRoom;
     }
 
     void use(Dialer given) {
@@ -228,7 +229,7 @@ final class PendingCalls implements Dialer.Owner {
             future.completeExceptionally(closedFailure());
         }
         if (!future.isDone()) {
-            awaitingConnection.put(future, timer);
+            awaitingConnection.put(new ConnectionWait(future), timer);
             timer.start(deadline - loop.nanoTime());
             send();
         }
@@ -236,7 +237,8 @@ final class PendingCalls implements Dialer.Owner {
 
     /** The future has ended. */
     void forget(CompletableFuture<Connection> future) {
-        Optional.ofNullable(awaitingConnection.remove(future)).ifPresent(Timer::cancel);
+        Optional.ofNullable(awaitingConnection.remove(new ConnectionWait(future)))
+                .ifPresent(Timer::cancel);
     }
 
     @Override
@@ -261,13 +263,13 @@ final class PendingCalls implements Dialer.Owner {
             }
         }
         if (connection.equals(dialer.connection())) {
-            awaitingConnection.keySet().forEach(future -> future.complete(connection));
+            awaitingConnection.keySet().forEach(wait -> wait.future().complete(connection));
         }
     }
 
     @Override
     public void onHopeless(FarwireException cause) {
-        awaitingConnection.keySet().forEach(future -> future.completeExceptionally(cause));
+        awaitingConnection.keySet().forEach(wait -> wait.future().completeExceptionally(cause));
         queues.values().forEach(queue -> List.copyOf(queue).forEach(call -> call.fail(cause)));
     }
 

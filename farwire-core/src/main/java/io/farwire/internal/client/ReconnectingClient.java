@@ -12,7 +12,6 @@ import io.farwire.Priority;
 import io.farwire.internal.connection.mux.OutgoingLanes;
 import io.farwire.internal.connection.rpc.BlockingRequester;
 import io.farwire.internal.runtime.blocking.LoopFuture;
-import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -39,12 +38,11 @@ public final class ReconnectingClient {
     private final EventLoop loop;
     private final MemoryPool pool;
     private final BooleanSupplier mayBlock;
-    private final WaitingBytes bytes;
-    private final WaitQueue callers;
+
     private final PendingCalls calls;
     private final Dialer dialer;
     private final Runnable onClosed;
-    private final Map<String, Priority> lanes = new ConcurrentHashMap<>(Map.of("", Priority.NORMAL));
+    private final Map<String, LaneAdmission> lanes = new ConcurrentHashMap<>();
     private volatile boolean closed;
 
     /**
@@ -73,9 +71,7 @@ public final class ReconnectingClient {
         this.pool = node.pool();
         this.mayBlock = mayBlock;
         this.onClosed = onClosed;
-        bytes = new WaitingBytes(pool.budget());
-        callers = new WaitQueue(loop, null);
-        calls = new PendingCalls(loop, bytes, callers::offer);
+        calls = new PendingCalls(loop);
         dialer = new Dialer(
                 endpoint, List.copyOf(addresses), handler, Greeting.checked(greeting), loop, node.random(), calls);
         calls.use(dialer);
@@ -83,16 +79,18 @@ public final class ReconnectingClient {
 
     /** On the default lane, with no request marked as idempotent. */
     public Client view() {
-        return new ClientView(this, new PendingCalls.Options("", Priority.NORMAL, false));
+        return new ClientView(this, new PendingCalls.Options("", lane("", Priority.NORMAL), false));
     }
 
     /** Throws now what each connection would. */
-    synchronized void checkLane(String name, Priority priority) {
+    synchronized LaneAdmission lane(String name, Priority priority) {
         OutgoingLanes.checkName(name);
         if (lanes.size() == Frames.MOST_LANES && !lanes.containsKey(name)) {
             throw OutgoingLanes.tooMany();
         }
-        OutgoingLanes.checkPriority(name, lanes.computeIfAbsent(name, _ -> priority), priority);
+        LaneAdmission lane = lanes.computeIfAbsent(name, _ -> new LaneAdmission(priority, loop, pool.budget()));
+        OutgoingLanes.checkPriority(name, lane.priority(), priority);
+        return lane;
     }
 
     CompletableFuture<Message> request(PendingCalls.Options options, MemorySegment[] parts, Duration timeout) {
@@ -123,7 +121,7 @@ public final class ReconnectingClient {
         long weight = WaitingBytes.weight(length);
         CompletableFuture<Message> future = new LoopFuture<>(loop);
         try {
-            reserve(weight, deadline);
+            reserve(options.admission(), weight, deadline);
         } catch (FarwireException refused) {
             future.completeExceptionally(refused);
             return future;
@@ -132,7 +130,7 @@ public final class ReconnectingClient {
         try {
             call = calls.new Call(options, body.get(), deadline, future);
         } catch (RuntimeException | Error thrown) {
-            bytes.remove(weight);
+            options.admission().release(weight);
             throw thrown;
         }
         if (!loop.submit(call::start)) {
@@ -147,39 +145,25 @@ public final class ReconnectingClient {
         return future;
     }
 
-    private void reserve(long weight, long deadline) throws FarwireException {
+    private void reserve(LaneAdmission lane, long weight, long deadline) throws FarwireException {
         if (closed) {
             throw PendingCalls.closedFailure();
         }
-        if (canWait() && !callers.isEmpty() || !bytes.tryAdd(weight, canWait())) {
-            if (!canWait()) {
-                throw WaitingBytes.exhausted();
-            }
-            try {
-                awaitRoom(weight, deadline);
-            } catch (InterruptedException _) {
-                Thread.currentThread().interrupt();
-                throw Failures.undelivered(FarwireException.Code.CANCELLED, "The wait for room was interrupted.");
-            }
+        if (lane.tryReserve(weight, canWait())) {
+            return;
         }
-    }
-
-    private void awaitRoom(long weight, long deadline) throws FarwireException, InterruptedException {
-        WaitQueue.Outcome outcome = WaitQueue.Outcome.TIMED_OUT;
-        if (callers.enter(deadline - loop.nanoTime())) {
-            try {
-                outcome = callers.take(() -> bytes.hasRoomFor(weight), deadline - loop.nanoTime());
-                if (outcome == WaitQueue.Outcome.TAKEN) {
-                    bytes.add(weight);
-                    return;
-                }
-            } finally {
-                callers.leave();
-            }
+        if (!canWait()) {
+            throw WaitingBytes.exhausted();
         }
-        throw outcome == WaitQueue.Outcome.CLOSED
-                ? PendingCalls.closedFailure()
-                : calls.timedOut("The request could not be sent in time.");
+        try {
+            switch (lane.reserve(weight, deadline)) {
+                case TAKEN -> {}
+                case CLOSED -> throw PendingCalls.closedFailure();
+                case TIMED_OUT -> throw calls.timedOut("The request could not be sent in time.");
+            }
+        } catch (InterruptedException _) {
+            throw Failures.interruptedWait();
+        }
     }
 
     private boolean canWait() {
@@ -199,9 +183,9 @@ public final class ReconnectingClient {
         return BlockingRequester.await(loop, request(options, parts, timeout), deadline);
     }
 
-    CompletableFuture<Connection> connection(Duration timeout) {
+    CompletableFuture<Connection> connection(LaneAdmission lane, Duration timeout) {
         long deadline = deadline(timeout);
-        if (!bytes.tryAdd(WaitingBytes.LEAST, false)) {
+        if (!lane.tryReserve(WaitingBytes.LEAST, false)) {
             return CompletableFuture.failedFuture(WaitingBytes.exhausted());
         }
         CompletableFuture<Connection> future = new LoopFuture<>(loop);
@@ -209,8 +193,7 @@ public final class ReconnectingClient {
             future.completeExceptionally(PendingCalls.closedFailure());
         }
         var _ = future.whenComplete((_, _) -> {
-            bytes.remove(WaitingBytes.LEAST);
-            callers.offer();
+            lane.release(WaitingBytes.LEAST);
             loop.submit(() -> calls.forget(future));
         });
         return future;
@@ -219,7 +202,7 @@ public final class ReconnectingClient {
     /** Fails what waits, and connects no more. For the loop, outside this client's callbacks. */
     public void stop() {
         closed = true;
-        callers.close();
+        lanes.values().forEach(LaneAdmission::close);
         calls.close();
         onClosed.run();
     }
@@ -233,6 +216,8 @@ public final class ReconnectingClient {
         });
         if (canWait()) {
             dialer.connections().forEach(Connection::close);
+            // It may have ended by itself, with a loss to report.
+            dialer.last().ifPresent(Connection::close);
         }
     }
 }

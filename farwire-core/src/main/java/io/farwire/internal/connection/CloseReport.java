@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells whoever closes a connection what it failed to deliver, so that a loss cannot pass for a success. */
 final class CloseReport {
+    private static final String LAST_SENT = "what was last sent";
+
     private final String name;
     private final Confirmations confirmations;
     private final OutgoingLanes outgoing;
@@ -75,6 +77,9 @@ final class CloseReport {
         boolean peerLeft = code == Code.PEER_LOST || code == Code.PEER_ABORTED || code == Code.CLOSED_EARLY;
         String what =
                 describe(droppedByPeer != null ? droppedByPeer : confirmations.unconfirmed(), repliesLeft && !peerLeft);
+        if (what == null && outgoing.haveFailedWaitingMessage()) {
+            what = LAST_SENT;
+        }
         if (what != null) {
             loss.failure = failure(code, what, cause.getMessage(), cause);
         }
@@ -119,7 +124,7 @@ final class CloseReport {
     FarwireException unfinished(Code code, String why) {
         String what = describe(confirmations.unconfirmed(), incoming.haveUnsentReplies());
         if (what == null && outgoing.haveHandedOver()) {
-            what = "what was last sent";
+            what = LAST_SENT;
         }
         return what == null ? null : failure(code, what, why, null);
     }

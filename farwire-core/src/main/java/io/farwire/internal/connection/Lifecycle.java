@@ -234,7 +234,7 @@ final class Lifecycle {
         try {
             if (state != State.ENDED) {
                 links.link().drainReceived();
-                dispatcher.onPeerEndReceived();
+                dispatcher.onPeerLost();
                 while (incoming.deliver() || outgoing.deliverReplies()) {
                     // Each lane holds at most a window.
                 }

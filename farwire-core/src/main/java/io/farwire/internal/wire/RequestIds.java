@@ -22,7 +22,9 @@ public final class RequestIds {
     /** The id that follows {@code previous} at an index. It is never zero, which stands for no previous id. */
     public static long next(long previous, int index, long deadline, long now) {
         long use = (previous >>> INDEX_BITS & USES) % USES + 1;
-        long ticks = ((deadline >> TICK_SHIFT) + 1) << DEADLINE_SHIFT;
+        // The peer knows this clock only roughly, so a deadline that has passed travels as one that is long past.
+        long sent = deadline - now <= 0 ? now - LONGEST_NANOS / 2 : deadline;
+        long ticks = ((sent >> TICK_SHIFT) + 1) << DEADLINE_SHIFT;
         long field = deadline - now > LONGEST_NANOS ? 0 : ticks == 0 ? 1L << DEADLINE_SHIFT : ticks;
         return field | use << INDEX_BITS | index;
     }

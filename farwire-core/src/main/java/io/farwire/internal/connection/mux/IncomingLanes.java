@@ -94,6 +94,7 @@ public final class IncomingLanes {
     }
 
     private void open(IncomingLane lane, String name, Priority priority) {
+        Protocol.check(names.addOfPeer(name), "two lanes of one name");
         lane.sink().open(names.pauseOf(name));
         lane.messages().name(name);
         turns.add(lane.replies(), priority);

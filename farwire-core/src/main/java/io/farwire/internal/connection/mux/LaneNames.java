@@ -1,8 +1,10 @@
 package io.farwire.internal.connection.mux;
 
 import io.farwire.Priority;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
@@ -19,10 +21,18 @@ public final class LaneNames {
     /** The two ends' lanes bound it. */
     private final Map<String, AtomicBoolean> pauses = new ConcurrentHashMap<>(2);
 
+    /** Only for the loop. */
+    private final Set<String> ofPeer = new HashSet<>(2);
+
     public LaneNames() {}
 
     static boolean isValid(String name) {
         return VALID.matcher(name).matches();
+    }
+
+    /** Returns false if the peer has a lane of this name already. */
+    boolean addOfPeer(String name) {
+        return ofPeer.add(name);
     }
 
     AtomicBoolean pauseOf(String name) {

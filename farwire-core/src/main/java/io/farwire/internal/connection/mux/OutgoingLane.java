@@ -122,6 +122,10 @@ public final class OutgoingLane {
                 | (isNext && requester.hasSpace() ? Writability.REQUESTS : 0));
     }
 
+    boolean hasFailedWaitingMessage() {
+        return waiting.hasFailedMessage();
+    }
+
     boolean awaitsBudget() {
         return items.awaitsBudget();
     }

@@ -105,6 +105,9 @@ public final class OutgoingLanes {
             lane.stopAccepting();
             return lane;
         }
+        if (peerIsLeaving) {
+            lane.requester().refuseRequests();
+        }
         OutgoingLane[] more = Arrays.copyOf(opened, number + 1);
         more[number] = lane;
         lane.messages().open(LaneNames.PRIORITIES.indexOf(priority), name);
@@ -164,8 +167,11 @@ public final class OutgoingLanes {
     /** The peer is shutting down, and closes once it has answered everything ahead of the markers that this sends. */
     public void onGoingAway() {
         Protocol.check(!peerIsLeaving, "a second notice that it is going away");
-        adopt();
-        peerIsLeaving = true;
+        synchronized (this) {
+            // Each lane is either counted in the marker, or takes no request.
+            adopt();
+            peerIsLeaving = true;
+        }
         int named = lanes.length - 1;
         for (OutgoingLane lane : lanes) {
             lane.requester().onGoingAway(named);
@@ -220,6 +226,11 @@ public final class OutgoingLanes {
     /** Whether the loop has yet to see something that another thread sent. Any thread. */
     public boolean haveHandedOver() {
         return !all(lane -> !lane.messages().hasHandedOver() && !lane.async().hasWaiting());
+    }
+
+    /** Whether the connection ended while a message waited for room. */
+    public boolean haveFailedWaitingMessage() {
+        return !all(lane -> !lane.hasFailedWaitingMessage());
     }
 
     public boolean awaitBudget() {

@@ -37,7 +37,8 @@ public final class HandlerDispatcher {
     private Handler handler;
     private @Nullable BufferingHandler buffer;
     private volatile boolean paused;
-    private boolean takesTheRest;
+    private boolean endInSight;
+    private boolean peerLost;
     /** What had been received when the peer's end came in sight. */
     private long bytesBeforeTheRest;
 
@@ -85,8 +86,8 @@ public final class HandlerDispatcher {
     }
 
     /** A descriptor is small and its payload large, so the window alone does not bound what a closing peer has left. */
-    boolean takesTheRest() {
-        if (!takesTheRest) {
+    boolean takesTheRest(boolean laneHasItsEnd) {
+        if (!endInSight || !(laneHasItsEnd || peerLost)) {
             return false;
         }
         long taken = counters.get(Metric.BYTES_RECEIVED) - bytesBeforeTheRest;
@@ -108,9 +109,14 @@ public final class HandlerDispatcher {
                 : new Undelivered(0, buffer != null ? buffer.droppedBytes() : 0, 0);
     }
 
-    public void onPeerEndReceived() {
-        if (!takesTheRest) {
-            takesTheRest = buffer != null;
+    public void onPeerLost() {
+        peerLost = true;
+        onPeerEndReceived();
+    }
+
+    void onPeerEndReceived() {
+        if (!endInSight) {
+            endInSight = buffer != null;
             bytesBeforeTheRest = counters.get(Metric.BYTES_RECEIVED);
         }
     }

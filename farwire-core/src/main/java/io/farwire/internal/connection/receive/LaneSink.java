@@ -23,6 +23,9 @@ public final class LaneSink implements ReceiveLane.Sink {
     /** Null until the lane has been named. */
     private @Nullable AtomicBoolean paused;
 
+    /** Only a lane whose own end has arrived holds no more than a window. */
+    private boolean endReceived;
+
     public LaneSink(
             HandlerDispatcher dispatcher, RetainedBytes retained, Responder responder, FileReplies fileReplies) {
         this.dispatcher = dispatcher;
@@ -31,7 +34,7 @@ public final class LaneSink implements ReceiveLane.Sink {
         this.fileReplies = fileReplies;
     }
 
-    /** @param pause is set while the application has paused the lane */
+    /** Takes the flag that is set while the application has paused the lane. */
     public void open(AtomicBoolean pause) {
 
         paused = pause;
@@ -43,7 +46,8 @@ public final class LaneSink implements ReceiveLane.Sink {
 
     /** Whether the application itself is holding delivery up. */
     public boolean isStopped() {
-        return !dispatcher.takesTheRest() && (dispatcher.isStopped() || isPaused() || retained.isOverLimit());
+        return !dispatcher.takesTheRest(endReceived)
+                && (dispatcher.isStopped() || isPaused() || retained.isOverLimit());
     }
 
     private boolean isPaused() {
@@ -60,7 +64,7 @@ public final class LaneSink implements ReceiveLane.Sink {
 
     @Override
     public boolean isReady(int kind) {
-        return dispatcher.takesTheRest() || !(isStopped() || (kind == Frames.REQUEST && isCongested()));
+        return dispatcher.takesTheRest(endReceived) || !(isStopped() || (kind == Frames.REQUEST && isCongested()));
     }
 
     @Override
@@ -100,6 +104,7 @@ public final class LaneSink implements ReceiveLane.Sink {
 
     @Override
     public void onPeerEndReceived() {
+        endReceived = true;
         dispatcher.onPeerEndReceived();
     }
 

@@ -163,7 +163,7 @@ public final class RmaOperations implements Fetcher {
 
     private void offerAheadOf(
             RmaOperation write, Promise<?> promise, MemorySegment message, MessageSender sender, AsyncSender queue) {
-        if (queue.hasRoomFor(message.byteSize()) && !handoff.isClosed() && quota.tryAcquire()) {
+        if (queue.hasRoomFor(message.byteSize()) && !handoff.isClosed() && futures.isEmpty() && quota.tryAcquire()) {
             SendResult result = SendResult.CLOSED;
             try {
                 result = sender.sendAfter(asPrecondition(write), message);
@@ -176,6 +176,7 @@ public final class RmaOperations implements Fetcher {
                 return;
             }
         }
+        QueuedSlot slot = new QueuedSlot(quota, futures);
         queue.enqueue(
                 Frames.MESSAGE,
                 new MemorySegment[] {message},
@@ -184,7 +185,7 @@ public final class RmaOperations implements Fetcher {
                 new AsyncSender.Purpose() {
                     @Override
                     public boolean tryAcquire() {
-                        return quota.tryAcquire();
+                        return slot.tryTake();
                     }
 
                     @Override
@@ -195,6 +196,7 @@ public final class RmaOperations implements Fetcher {
 
                     @Override
                     public void fail(FarwireException why) {
+                        slot.giveUp();
                         refuse(write, promise, why);
                     }
                 });

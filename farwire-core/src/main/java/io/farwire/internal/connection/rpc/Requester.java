@@ -357,9 +357,14 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
 
     /** The peer is shutting down, and closes once it has answered everything ahead of this marker. */
     public void onGoingAway(int lanes) {
-        peerIsLeaving = true;
+        refuseRequests();
         lane.mark(Frames.LAST_REQUEST, lanes);
         lastRequestSent = true;
+    }
+
+    /** The peer is shutting down, and will answer no later request. Any thread. */
+    public void refuseRequests() {
+        peerIsLeaving = true;
         waiters.close();
     }
 

@@ -21,6 +21,7 @@ import io.farwire.internal.wire.IdAllocator;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +53,9 @@ public final class AsyncSender {
 
     /** Threads may lose each other's counts, which does no harm. */
     private int completedInARow;
+
+    /** The threads that wait for the budget. A later one must not pass them. */
+    private final AtomicInteger awaitingBudget = new AtomicInteger();
 
     public AsyncSender(
             MessageSender sender,
@@ -188,16 +192,13 @@ public final class AsyncSender {
         boolean mayBlock = blocking.areAllowed();
         try {
             SendResult result = lane.checkIgnoringBound(length);
-            if (result == SendResult.ACCEPTED && waiting.bytes().tryAdd(weight, mayBlock)) {
+            boolean isNext = !mayBlock || awaitingBudget.get() == 0;
+            if (result == SendResult.ACCEPTED && isNext && waiting.bytes().tryAdd(weight, mayBlock)) {
                 add(weight, deadline, future, purpose, () -> maker.make(false));
             } else if (result == SendResult.ACCEPTED && !mayBlock) {
                 throw WaitingBytes.exhausted();
             } else if (result == SendResult.ACCEPTED) {
-                result =
-                        blocking.inOrder(length, deadline, () -> waiting.bytes().hasRoomFor(weight), () -> {
-                            waiting.bytes().add(weight);
-                            return add(weight, deadline, future, purpose, () -> maker.make(true));
-                        });
+                result = addInTurn(length, deadline, future, purpose, maker);
             }
             if (result != SendResult.ACCEPTED) {
                 throw lane.refusal(result);
@@ -205,8 +206,21 @@ public final class AsyncSender {
         } catch (FarwireException refused) {
             purpose.fail(refused);
         } catch (InterruptedException _) {
-            Thread.currentThread().interrupt();
-            purpose.fail(Failures.undelivered(FarwireException.Code.CANCELLED, "The wait for room was interrupted."));
+            purpose.fail(Failures.interruptedWait());
+        }
+    }
+
+    private SendResult addInTurn(long length, long deadline, CompletableFuture<?> future, Purpose purpose, Maker maker)
+            throws FarwireException, InterruptedException {
+        long weight = WaitingBytes.weight(length);
+        awaitingBudget.incrementAndGet();
+        try {
+            return blocking.inOrder(length, deadline, () -> waiting.bytes().hasRoomFor(weight), () -> {
+                waiting.bytes().add(weight);
+                return add(weight, deadline, future, purpose, () -> maker.make(true));
+            });
+        } finally {
+            awaitingBudget.decrementAndGet();
         }
     }
 
@@ -245,6 +259,11 @@ public final class AsyncSender {
             super(weight, deadline);
             this.item = item;
             this.purpose = purpose;
+        }
+
+        @Override
+        protected boolean isMessage() {
+            return item.kind == Frames.MESSAGE;
         }
 
         @Override

@@ -73,6 +73,11 @@ public final class FileSender {
         }
 
         @Override
+        protected boolean isMessage() {
+            return true;
+        }
+
+        @Override
         protected boolean tryAcquire() {
             block = lane.isFull() ? null : items.block(range.length());
             return block != null;

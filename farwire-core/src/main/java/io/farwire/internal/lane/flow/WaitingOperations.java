@@ -36,6 +36,11 @@ public final class WaitingOperations {
 
         protected abstract void start();
 
+        /** Whether a close has to report it if it never starts. The other kinds are waited for. */
+        protected boolean isMessage() {
+            return false;
+        }
+
         /** Frees what it holds, and tells whoever waits for it. It runs on the caller's thread if the queue has closed. */
         protected abstract void fail(FarwireException why);
     }
@@ -47,6 +52,8 @@ public final class WaitingOperations {
 
     /** From before an operation is handed over until after it has started, so that nothing of its thread's can pass it. */
     private final AtomicInteger count = new AtomicInteger();
+
+    private boolean failedMessage;
 
     public WaitingOperations(ConnectionScheduler scheduler, MemoryBudget budget) {
         this.scheduler = scheduler;
@@ -179,7 +186,13 @@ public final class WaitingOperations {
             FarwireException failure = Failures.endedBy(cause, true);
             Operation first = queue.removeFirst();
             leave(first);
+            failedMessage |= first.isMessage();
             first.fail(failure);
         }
+    }
+
+    /** Whether {@link #end} has failed a message. */
+    public boolean hasFailedMessage() {
+        return failedMessage;
     }
 }

@@ -2,6 +2,7 @@ package io.farwire.internal.runtime.concurrent;
 
 import io.farwire.spi.IoLoop;
 import java.time.Duration;
+import java.util.Objects;
 
 /** Time arithmetic that cannot overflow. Deadlines are compared by subtraction, as the clock's origin is arbitrary. */
 public final class Deadlines {
@@ -13,6 +14,7 @@ public final class Deadlines {
     private Deadlines() {}
 
     public static long nanos(Duration span) {
+        Objects.requireNonNull(span, "The timeout is null.");
         return span.isNegative() ? 0 : span.compareTo(FOREVER) > 0 ? FOREVER_NANOS : span.toNanos();
     }
 

@@ -21,6 +21,12 @@ public final class Failures {
         return new FarwireException(code, message, null, true, null);
     }
 
+    /** For a call that cannot throw {@link InterruptedException}. It sets the thread's flag again. */
+    public static FarwireException interruptedWait() {
+        Thread.currentThread().interrupt();
+        return undelivered(FarwireException.Code.CANCELLED, "The wait for room was interrupted.");
+    }
+
     /** What the end of its connection means for one operation. */
     public static FarwireException endedBy(FarwireException cause, boolean safeToRetry) {
         return new FarwireException(cause.code(), cause.getMessage(), cause, safeToRetry, null);

@@ -6,6 +6,7 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -58,6 +59,9 @@ public final class MemoryBudget {
 
     /** The sum of all {@link WaitingBytes}. */
     final AtomicLong waiting = new AtomicLong();
+
+    /** Each runs whenever {@link #waiting} falls. */
+    final Set<Runnable> onLessWaiting = new CopyOnWriteArraySet<>();
 
     private final Map<Use, Queue> queues = new EnumMap<>(Use.class);
     private final Set<Runnable> awaitingRepayment = new LinkedHashSet<>();

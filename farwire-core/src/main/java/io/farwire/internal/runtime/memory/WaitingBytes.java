@@ -52,6 +52,18 @@ public final class WaitingBytes {
 
     public void remove(long weight) {
         add(-weight);
+        if (!budget.onLessWaiting.isEmpty()) {
+            budget.onLessWaiting.forEach(Runnable::run);
+        }
+    }
+
+    /** Runs the listener whenever any of the node's queues gives bytes back, on that thread. It must not block. */
+    public void watch(Runnable listener) {
+        budget.onLessWaiting.add(listener);
+    }
+
+    public void stopWatching(Runnable listener) {
+        budget.onLessWaiting.remove(listener);
     }
 
     public long total() {

@@ -39,6 +39,9 @@ final class AmbiguousKeys {
     private static final Reading HEADING =
             new Reading(" |^(;|!|//)|^\\[.*]$|:$|^\\p{Punct}+$", "a heading or a comment", "start the line with #");
 
+    private static final Reading PEM = new Reading(
+            "^-----BEGIN ", "the start of a PEM file", "give the file as tls.private-key, tls.certificate or tls.ca");
+
     private AmbiguousKeys() {}
 
     /**
@@ -53,6 +56,7 @@ final class AmbiguousKeys {
             refuse(reading, line, place);
         }
         if (!alone) {
+            refuse(PEM, line, place);
             refuse(HEADING, line, place);
         }
     }
