@@ -218,7 +218,7 @@ public abstract class Contract {
     }
 
     /** Starts the call on another thread, and returns once that waits. */
-    CompletableFuture<Void> whenBlocked(Supplier<?> call) {
+    CompletableFuture<Void> whenBlocked(Supplier<CompletableFuture<?>> call) {
         CompletableFuture<Thread> caller = new CompletableFuture<>();
         CompletableFuture<Void> returned = inBackground(() -> {
             caller.complete(Thread.currentThread());

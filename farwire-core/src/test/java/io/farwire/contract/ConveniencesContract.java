@@ -194,7 +194,9 @@ abstract class ConveniencesContract extends Contract {
         Reader second = new Reader();
         failing.subscribe(reader);
         failing.subscribe(second);
-        connect(listen(_ -> failing), Handler.blocking()).abort();
+        Connection aborting = connect(listen(_ -> failing), Handler.blocking());
+        await(failing.connection());
+        aborting.abort();
         assertFails(reader.end, Code.PEER_ABORTED);
         assertThat(second.end.exceptionNow()).hasMessageContaining("only one subscriber");
 
