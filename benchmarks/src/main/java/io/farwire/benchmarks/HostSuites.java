@@ -12,11 +12,12 @@ import io.farwire.testkit.Authority;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.SequencedMap;
 import java.util.stream.Stream;
 
 /** The comparisons that need no card. */
-final class HostSuites {
+public final class HostSuites {
     static final String LOOPBACK = "127.0.0.1";
 
     private static final String SHM = "listen=shm://" + LOOPBACK + ":0 ";
@@ -189,7 +190,7 @@ final class HostSuites {
                     "100 million",
                     bench.jvms("-XX:+UnlockExperimentalVMOptions", "-XX:+UseEpsilonGC", "-Xmx64m")
                             .once("Epsilon", FarwireProgram.class, listen + "work=count size=64 count=100000000")));
-            rows.add(besideIdleConnections(bench, transport));
+            rows.add(besideIdleConnections(bench, transport, 1000));
         }
         rows.add(new Row(
                 "An idle node with one connection",
@@ -200,13 +201,14 @@ final class HostSuites {
     }
 
     /** The idle connections share both loops with the busy one. */
-    private static Row besideIdleConnections(Bench bench, String transport) {
+    public static Row besideIdleConnections(Bench bench, String transport, int count) {
+        String idle = String.format(Locale.ROOT, "%,d", count);
         SequencedMap<String, String> jobs = new LinkedHashMap<>();
-        jobs.put("with 1,000", entrant(transport, LOOPBACK) + PING + " idle=1000");
+        jobs.put("with " + idle, entrant(transport, LOOPBACK) + PING + " idle=" + count);
         jobs.put("with none", entrant(transport, LOOPBACK) + PING);
         List<Contender> both = bench.jvms().relay(jobs);
         return new Row(
-                "64 B round trip beside 1,000 idle connections: " + transport,
+                "64 B round trip beside " + idle + " idle connections: " + transport,
                 MEDIAN_NANOS,
                 "at most 1.1",
                 both.getFirst(),

@@ -38,7 +38,7 @@ public final class JvmPair implements AutoCloseable {
     }
 
     /** One run with no warm-up, for work that is not about speed. It serves for every round. */
-    Contender once(String name, Class<? extends Program> program, String job) {
+    public Contender once(String name, Class<? extends Program> program, String job) {
         Heat heat = new Heat(program, List.of(job));
         return new Contender(name, () -> heat.run(millis).getFirst()).once();
     }

@@ -4,6 +4,7 @@ import io.farwire.benchmarks.netty.LanesSuite;
 import io.farwire.benchmarks.netty.NettySuite;
 import io.farwire.benchmarks.nio.AppsSuite;
 import io.farwire.benchmarks.nio.NioSuite;
+import io.farwire.benchmarks.scale.ScaleSuite;
 import io.farwire.benchmarks.standin.StandInSuite;
 import java.io.IOException;
 import java.time.Duration;
@@ -23,6 +24,7 @@ public final class Main {
             Map.entry("tcp", new Suite("TCP", HostSuites::tcp)),
             Map.entry("sweep", new Suite("Size sweep", SweepSuite::onHost)),
             Map.entry("cost", new Suite("Heap and idle cost", HostSuites::cost)),
+            Map.entry("scale", new Suite("Many connections", ScaleSuite::rows)),
             Map.entry("netty", new Suite("Netty", NettySuite::rows)),
             Map.entry("lanes", new Suite("Lanes", LanesSuite::rows)),
             Map.entry("nio", new Suite("NIO provider", NioSuite::rows)),

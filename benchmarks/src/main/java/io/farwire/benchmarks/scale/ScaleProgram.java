@@ -1,0 +1,149 @@
+package io.farwire.benchmarks.scale;
+
+import io.farwire.benchmarks.Figure;
+import io.farwire.benchmarks.Job;
+import io.farwire.benchmarks.Meter;
+import io.farwire.benchmarks.Program;
+import io.farwire.benchmarks.Usage;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Many idle connections, or one busy connection while others come and go. The subclass says whose they are. */
+abstract class ScaleProgram implements Program {
+
+    /** So much goes each way on a connection before it lies idle, in so many round trips. */
+    private static final int USE_BYTES = 16 * 1024;
+
+    private static final int USE_TRIPS = 8;
+    private static final Duration CHURN_PAUSE = Duration.ofMillis(2);
+
+    /** One connection, as a thread that blocks sees it. */
+    interface Peer {
+        void roundTrip(int bytes) throws Exception;
+
+        void close() throws Exception;
+    }
+
+    private final AtomicInteger open = new AtomicInteger();
+    private final CountDownLatch allGone = new CountDownLatch(1);
+
+    abstract void start(Job job);
+
+    /** Returns the address of a server that echoes, and tells {@link #onOpen} and {@link #onClosed}. */
+    abstract String listen(Job job) throws Exception;
+
+    abstract Peer connect(String address) throws Exception;
+
+    abstract void stop() throws Exception;
+
+    final void onOpen() {
+        open.incrementAndGet();
+    }
+
+    final void onClosed() {
+        if (open.decrementAndGet() == 0) {
+            allGone.countDown();
+        }
+    }
+
+    @Override
+    public final void serve(Job job, Consumer<String> onListening) throws Exception {
+        start(job);
+        try {
+            onListening.accept(ProcessHandle.current().pid() + "@" + listen(job));
+            allGone.await();
+        } finally {
+            stop();
+        }
+    }
+
+    @Override
+    public final Map<Figure, Double> measure(Job job, String server) throws Exception {
+        String[] pidAndAddress = server.split("@", 2);
+        start(job);
+        try {
+            Peer first = connect(pidAndAddress[1]);
+            first.roundTrip(USE_BYTES);
+            return job.text("work").equals("idle")
+                    ? idle(job, Long.parseLong(pidAndAddress[0]), pidAndAddress[1])
+                    : churn(job, first, pidAndAddress[1]);
+        } finally {
+            stop();
+        }
+    }
+
+    private Map<Figure, Double> idle(Job job, long server, String address) throws Exception {
+        int count = job.number("count");
+        double heap = liveHeap();
+        double descriptors = descriptors();
+        double shared = sharedBytes();
+        long connecting = 0;
+        for (int made = 0; made < count; made++) {
+            long start = System.nanoTime();
+            Peer peer = connect(address);
+            connecting += System.nanoTime() - start;
+            for (int trip = 0; trip < USE_TRIPS; trip++) {
+                peer.roundTrip(USE_BYTES);
+            }
+        }
+        Duration span = Duration.ofSeconds(job.number("seconds"));
+        Thread.sleep(span.dividedBy(3));
+        long ownBefore = Usage.cpuNanos();
+        long serverBefore = Usage.cpuNanos(server);
+        Thread.sleep(span);
+        long busier = Math.max(Usage.cpuNanos() - ownBefore, Usage.cpuNanos(server) - serverBefore);
+        return Map.of(
+                Figure.PERCENT_OF_A_CORE, 100.0 * (double) busier / (double) span.toNanos(),
+                Figure.MESSAGES_PER_SECOND, 1e9 * count / (double) connecting,
+                Figure.DESCRIPTORS, (descriptors() - descriptors) / count,
+                Figure.SHARED_BYTES, (sharedBytes() - shared) / count,
+                Figure.LIVE_HEAP_BYTES, (liveHeap() - heap) / count);
+    }
+
+    private Map<Figure, Double> churn(Job job, Peer busy, String address) throws Exception {
+        AtomicBoolean over = new AtomicBoolean();
+        FutureTask<Void> churning = new FutureTask<>(() -> {
+            while (!over.get()) {
+                connect(address).close();
+                Thread.sleep(CHURN_PAUSE);
+            }
+            return null;
+        });
+        Thread.ofPlatform().start(churning);
+        try {
+            return Meter.latency(job, () -> busy.roundTrip(job.size()));
+        } finally {
+            over.set(true);
+            churning.get();
+        }
+    }
+
+    private static double liveHeap() {
+        ManagementFactory.getMemoryMXBean().gc();
+        return (double) ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    }
+
+    private static double descriptors() throws IOException {
+        try (Stream<Path> all = Files.list(Path.of("/proc/self/fd"))) {
+            return (double) all.count();
+        }
+    }
+
+    /** Each end maps both rings, so this is all of a connection's. */
+    private static double sharedBytes() throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/status")).stream()
+                .filter(line -> line.startsWith("RssShmem:"))
+                .mapToDouble(line -> 1024.0 * Long.parseLong(line.replaceAll("\\D", "")))
+                .sum();
+    }
+}

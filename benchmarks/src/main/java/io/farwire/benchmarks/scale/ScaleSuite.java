@@ -1,0 +1,78 @@
+package io.farwire.benchmarks.scale;
+
+import com.sun.management.UnixOperatingSystemMXBean;
+import io.farwire.benchmarks.Bench;
+import io.farwire.benchmarks.Contender;
+import io.farwire.benchmarks.Figure;
+import io.farwire.benchmarks.HostSuites;
+import io.farwire.benchmarks.JvmPair;
+import io.farwire.benchmarks.Row;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+
+/** What 100, 1,000 and 10,000 idle connections cost, and what they and churn do to a busy one. */
+public final class ScaleSuite {
+
+    private static final List<String> TRANSPORTS = List.of("shm", "tcp");
+    private static final String NETTY = "Netty epoll";
+
+    /** Two whole rests of a quiet connection's heartbeat. */
+    private static final int IDLE_SECONDS = 28;
+
+    private static final int SPARE_DESCRIPTORS = 500;
+
+    private ScaleSuite() {}
+
+    public static List<Row> rows(Bench bench) {
+        List<Row> rows = new ArrayList<>();
+        int most = mostConnections();
+        for (int count : List.of(100, 1000, most)) {
+            String job = "work=idle count=" + count;
+            Contender netty = nettyJvms(bench).once(NETTY, EpollScaleProgram.class, job + " seconds=3");
+            for (String transport : TRANSPORTS) {
+                Contender ours = bench.jvms()
+                        .once(
+                                transport + count,
+                                FarwireScaleProgram.class,
+                                job + " seconds=" + IDLE_SECONDS + listen(transport));
+                String of = String.format(Locale.ROOT, "%,d idle on %s: ", count, transport);
+                rows.add(new Row(of + "CPU of the busier end", Figure.PERCENT_OF_A_CORE, "at most 1%", ours, netty));
+                rows.add(new Row(of + "heap for each", Figure.LIVE_HEAP_BYTES, "", ours, netty));
+                rows.add(new Row(of + "descriptors for each", Figure.DESCRIPTORS, "", ours, netty));
+                rows.add(new Row(of + "connects, one at a time", Figure.MESSAGES_PER_SECOND, "", ours, netty));
+                if (transport.equals("shm")) {
+                    rows.add(new Row(of + "resident rings for each", Figure.SHARED_BYTES, "at most 32 KiB", ours));
+                }
+            }
+        }
+        String churn = "work=churn size=64";
+        Contender netty = nettyJvms(bench).contender(NETTY, EpollScaleProgram.class, churn);
+        for (String transport : TRANSPORTS) {
+            rows.add(HostSuites.besideIdleConnections(bench, transport, most));
+            rows.add(new Row(
+                    "64 B round trip during churn, 99th percentile: " + transport,
+                    Figure.P99_NANOS,
+                    "",
+                    bench.jvms().contender("churn " + transport, FarwireScaleProgram.class, churn + listen(transport)),
+                    netty));
+        }
+        return rows;
+    }
+
+    /** A connection over shared memory takes two descriptors. */
+    private static int mostConnections() {
+        long limit =
+                ((UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getMaxFileDescriptorCount();
+        return (int) Math.min(10_000, (limit - SPARE_DESCRIPTORS) / 2);
+    }
+
+    private static String listen(String transport) {
+        return " listen=" + transport + "://127.0.0.1:0";
+    }
+
+    private static JvmPair nettyJvms(Bench bench) {
+        return bench.jvms("-Dio.netty.leakDetection.level=disabled", "--sun-misc-unsafe-memory-access=allow");
+    }
+}
