@@ -80,7 +80,11 @@ public final class SimHost implements Fabric {
         this.profile = profile;
         this.number = number;
         model = profile.model();
-        ipv4 = Gid.addressOf(new byte[] {(byte) 192, 0, 2, (byte) number});
+        // A large cluster goes on in routed subnets of the range for benchmarks.
+        ipv4 = Gid.addressOf(
+                number < 255
+                        ? new byte[] {(byte) 192, 0, 2, (byte) number}
+                        : new byte[] {(byte) 198, 18, (byte) (number / 254), (byte) (1 + number % 254)});
         ipv6 = ipv6(0x2001_0db8_0000_0000L);
         gids = gidTable(ipv6(0xfe80_0000_0000_0000L));
         reusesNumbers = sim.dice.oneIn(2);

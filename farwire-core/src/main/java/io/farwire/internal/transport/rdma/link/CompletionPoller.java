@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A completion queue and the links that share it. It has an entry for every work request that their queues can hold. */
 final class CompletionPoller extends Pollable {
+    /** As many as the smallest queue serves. */
+    private static final int LINKS_PER_BATCH = 2;
+
     private final RefCountedScope scope;
     private final int capacity;
 
@@ -30,6 +33,7 @@ final class CompletionPoller extends Pollable {
     private Poller.@Nullable Watch watch;
     private long generation;
     private int reserved;
+    private int attached;
     /** The entries of closed links, whose completions may still be in the queue. */
     private int staleEntries;
     /** How many more completions must be polled before those stale entries are certainly gone. */
@@ -97,17 +101,32 @@ final class CompletionPoller extends Pollable {
             links = Arrays.copyOf(links, 2 * index);
         }
         usedIndexes.set(index);
+        attached++;
         links[index] = link;
     }
 
     void detach(RdmaLink link) {
         int index = WorkId.indexOf(link.owner());
         usedIndexes.clear(index);
+        attached--;
         links[index] = null;
     }
 
+    /** A queue that is behind gets batches by its number of links, or those on a small queue would get the larger share. */
     @Override
     protected int poll() {
+        int count = pollBatch();
+        int total = count;
+        for (int served = LINKS_PER_BATCH;
+                count == CompletionQueue.BATCH && served < attached && !stopped;
+                served += LINKS_PER_BATCH) {
+            count = pollBatch();
+            total += count;
+        }
+        return total;
+    }
+
+    private int pollBatch() {
         int count;
         try {
             count = completions.poll();
@@ -152,7 +171,7 @@ final class CompletionPoller extends Pollable {
         if (dispatching || card.isGone()) {
             return;
         }
-        for (int left = capacity, count; left > 0 && !stopped && (count = poll()) > 0; ) {
+        for (int left = capacity, count; left > 0 && !stopped && (count = pollBatch()) > 0; ) {
             left -= count;
         }
     }
