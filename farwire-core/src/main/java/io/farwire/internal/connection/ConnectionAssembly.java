@@ -195,7 +195,8 @@ final class ConnectionAssembly {
                 node.random().nextLong());
 
         DeliveryStatus status = new DeliveryStatus(outgoing, incoming, dispatcher, counters);
-        Heartbeat heartbeat = new Heartbeat(settings.idleTimeout(), status, clock, control, scheduler, counters);
+        Heartbeat heartbeat = new Heartbeat(
+                settings.idleTimeout(), handshake.isClient(), status, clock, control, scheduler, counters);
         Supplier<ProgressTimeout> timeouts =
                 () -> new ProgressTimeout(settings.closeTimeout(), status, heartbeat, scheduler);
         MemoryWatch memoryWatch = new MemoryWatch(
@@ -265,16 +266,18 @@ final class ConnectionAssembly {
                 control,
                 scheduler));
 
-        Runnable onBeat = () -> {
+        BooleanSupplier onBeat = () -> {
             // These reports were not worth a frame of their own.
             status.returnCredit();
             receiveSlots.onBeat();
             sendSlots.onBeat();
             long now = loop.nanoTime();
             long inLanes = Math.max(outgoing.oldestNanos(now), incoming.oldestNanos(now));
-            counters.set(Metric.OLDEST_PENDING_NANOS, Math.max(inLanes, operations.oldestNanos(now)));
-            memoryWatch.beat();
+            long oldest = Math.max(inLanes, operations.oldestNanos(now));
+            counters.set(Metric.OLDEST_PENDING_NANOS, oldest);
+            boolean isStuck = memoryWatch.beat();
             links.onBeat();
+            return oldest == 0 && !isStuck && !sendSlots.hasLargeArena();
         };
         Runnable opening = () -> {
             Runnable onPathChange = () -> {

@@ -85,9 +85,7 @@ final class ConnectionLinks {
     }
 
     void onBeat() {
-        if (delivery != null) {
-            delivery.onBeat();
-        }
+        link().onBeat();
     }
 
     /** As {@link PathControl#endCardPath()}. */

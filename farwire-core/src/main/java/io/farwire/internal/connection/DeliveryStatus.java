@@ -33,6 +33,11 @@ final class DeliveryStatus {
         return outgoing.sendProgress() + incoming.sendProgress() + peerReceived;
     }
 
+    /** A number that changes whenever either application sends or takes something. */
+    long activity() {
+        return received() + sent() + counters.get(Metric.MESSAGES_SUBMITTED);
+    }
+
     /** The peer has reported its {@link #received()}. */
     void onPeerProgress(long received) {
         peerReceived = received;

@@ -11,17 +11,23 @@ import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 
 /**
  * Notices a silent peer, and does a connection's other periodic work.
  *
  * <p>It counts beats rather than time, so a pause of this process is one missed beat, not the peer's death. Each end
  * asks for its own answers, so the ends need not agree on a period.
+ *
+ * <p>A quiet connection rests between beats, for up to a quarter of the timeout, or until a frame comes.
  */
 final class Heartbeat {
     private static final int FEWEST_BEATS_PER_TIMEOUT = 5;
     private static final int MOST_BEATS_PER_TIMEOUT = 30;
     private static final Duration USUAL_PERIOD = Duration.ofSeconds(2);
+
+    /** Beats fall on a grid that divides the period so finely, and a loop wakes once for all that share a point. */
+    private static final int SLOTS_PER_PERIOD = 32;
 
     private final DeliveryStatus status;
     private final RequestClock clock;
@@ -30,17 +36,26 @@ final class Heartbeat {
     private final Counters counters;
     private final Duration timeout;
     private final long beatsPerTimeout;
-    private final Duration period;
+    private final long periodNanos;
+
+    /** How many periods a quiet connection lets pass between two beats. */
+    private final long restPeriods;
+
     private final Timer timer;
     private int missed;
     private boolean pinged;
     private long pingedAt;
     private boolean wantsProgress;
-    private Runnable onBeat = () -> {};
+    private BooleanSupplier onBeat = () -> false;
     private boolean heard;
+    private boolean resting;
+    private boolean wasCalm;
+    private boolean skipsPings;
+    private long progress;
 
     Heartbeat(
             Duration timeout,
+            boolean isClient,
             DeliveryStatus status,
             RequestClock clock,
             ControlFrameWriter control,
@@ -54,19 +69,31 @@ final class Heartbeat {
         this.counters = counters;
         this.beatsPerTimeout =
                 Math.clamp(timeout.dividedBy(USUAL_PERIOD), FEWEST_BEATS_PER_TIMEOUT, MOST_BEATS_PER_TIMEOUT);
-        this.period = timeout.isZero() ? USUAL_PERIOD : timeout.dividedBy(beatsPerTimeout);
+        this.periodNanos = (timeout.isZero() ? USUAL_PERIOD : timeout.dividedBy(beatsPerTimeout)).toNanos();
+        // The client wakes first, so that one ping serves both ends.
+        long rest = (timeout.isZero() ? MOST_BEATS_PER_TIMEOUT : beatsPerTimeout) / 4;
+        this.restPeriods = isClient && rest > 1 ? rest - 1 : rest;
         this.timer = scheduler.timer(this::beat);
     }
 
-    /** @param periodic the connection's other work that is due at each beat */
-    void start(Runnable periodic) {
+    /** @param periodic does the other work that is due at each beat, and returns whether none of it is urgent */
+    void start(BooleanSupplier periodic) {
         onBeat = periodic;
-        timer.start(period);
+        beatAfter(1);
+    }
+
+    private void beatAfter(long periods) {
+        long delay = periods * periodNanos;
+        timer.start(delay - Math.floorMod(scheduler.nanoTime() + delay, Math.max(1, periodNanos / SLOTS_PER_PERIOD)));
     }
 
     /** Any frame shows that the peer lives. */
     void onFrame() {
         heard = true;
+        if (resting) {
+            resting = false;
+            beatAfter(1);
+        }
     }
 
     /** The beats in {@code idle-timeout}. */
@@ -75,7 +102,10 @@ final class Heartbeat {
     }
 
     private void beat() {
-        missed = heard ? 0 : missed + 1;
+        long before = progress;
+        progress = status.activity();
+        boolean mayRest = heard && wasCalm && progress == before && !pinged && restPeriods > 1;
+        missed = heard || resting ? 0 : missed + 1;
         heard = false;
         if (missed >= beatsPerTimeout && !timeout.isZero()) {
             scheduler.lose(new FarwireException(
@@ -85,11 +115,13 @@ final class Heartbeat {
             return;
         }
 
-        if (control.isIdle()) {
+        if (!mayRest && control.isIdle()) {
             ping(false);
         }
-        onBeat.run();
-        timer.start(period);
+        wasCalm = onBeat.getAsBoolean();
+        resting = mayRest && wasCalm;
+        skipsPings = mayRest;
+        beatAfter(resting ? restPeriods : 1);
     }
 
     /** Has the peer say how far its application has come, unless an answer is due already. */
@@ -110,6 +142,9 @@ final class Heartbeat {
     }
 
     void onPing(Fields frame) {
+        if (skipsPings) {
+            clock.tellPeer();
+        }
         if (frame.remaining() == 0) {
             control.begin(Frames.PONG).send();
             return;
@@ -128,6 +163,7 @@ final class Heartbeat {
     }
 
     void stop() {
+        resting = false;
         timer.cancel();
     }
 }

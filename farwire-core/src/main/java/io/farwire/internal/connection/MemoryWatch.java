@@ -62,7 +62,8 @@ final class MemoryWatch {
         this.leaks = pool.leaks();
     }
 
-    void beat() {
+    /** Returns whether there is something to keep watching. */
+    boolean beat() {
         boolean retains = incoming.awaitRelease();
         boolean claims = incoming.awaitBudget() || outgoing.awaitBudget();
         int waited = waiting.beat(
@@ -93,5 +94,6 @@ final class MemoryWatch {
                             FarwireException.Code.LIMIT,
                             "The peer neither finished a large message nor took what was sent to it for idle-timeout, while others waited for that memory. If that is normal, raise max-memory."));
         }
+        return retains || claims || owed > 0 || held > 0 || incoming.areBehind();
     }
 }

@@ -53,6 +53,7 @@ public final class Delivery implements Link, RemoteMemory {
     }
 
     /** For each of the connection's heartbeats. */
+    @Override
     public void onBeat() {
         paths.onBeat();
     }

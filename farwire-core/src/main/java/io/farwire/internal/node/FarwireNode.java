@@ -29,6 +29,7 @@ import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.os.ResidentPages;
 import io.farwire.internal.transport.NodeContext;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
@@ -69,7 +70,14 @@ public final class FarwireNode implements Node {
     private volatile boolean inTime = true;
 
     public FarwireNode(Config config, Platform platform) {
-        this(config, platform, new MemoryPool(config.node().poolIdle(), platform.workers()), true);
+        this(
+                config,
+                platform,
+                new MemoryPool(
+                        config.node().poolIdle(),
+                        platform.workers(),
+                        config.node().nativeCalls() ? ResidentPages::discard : _ -> false),
+                true);
     }
 
     /** A node on a pool that outlives it, for buffers that may. */

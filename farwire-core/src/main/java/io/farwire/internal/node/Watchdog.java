@@ -3,7 +3,6 @@ package io.farwire.internal.node;
 import io.farwire.internal.runtime.concurrent.Threads;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.memory.LeakDetector;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import java.time.Duration;
 import java.util.Objects;
@@ -15,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A thread that looks at a node's loops from outside. It tells a loop whose iteration has run long to get back to its other
  * work, and logs the stack of one that is stuck. It counts its own checks rather than time, so a pause of the whole
- * process is no stall. It also reclaims the memory that the application has leaked.
+ * process is no stall. It also reclaims the memory that the application has leaked, or that has long been idle.
  */
 final class Watchdog implements AutoCloseable {
     private static final Duration PERIOD = Duration.ofMillis(250);
@@ -24,12 +23,12 @@ final class Watchdog implements AutoCloseable {
 
     private final Set<EventLoop> loops = ConcurrentHashMap.newKeySet();
     private final Thread thread = Threads.daemon("farwire-watchdog", this::run);
-    private volatile @Nullable LeakDetector leaks;
+    private volatile @Nullable MemoryPool pool;
     private volatile boolean closed;
 
     /** The first loop starts the thread. */
-    synchronized void watch(EventLoop loop, MemoryPool pool) {
-        leaks = pool.leaks();
+    synchronized void watch(EventLoop loop, MemoryPool ofNode) {
+        pool = ofNode;
         if (thread.getState() == Thread.State.NEW) {
             thread.start();
         }
@@ -45,9 +44,10 @@ final class Watchdog implements AutoCloseable {
                 if (System.nanoTime() - checkedAt >= PERIOD.toNanos()) {
                     checkedAt = System.nanoTime();
                     loops.removeIf(EventLoop::isClosed);
-                    loops.forEach(Watchdog::inbound);
+                    loops.forEach(Watchdog::check);
+                    Objects.requireNonNull(pool).sweepIfDue(checkedAt);
                 }
-                Objects.requireNonNull(leaks).reclaim();
+                Objects.requireNonNull(pool).leaks().reclaim();
             } catch (OutOfMemoryError | InterruptedException _) {
                 // The next check may have better luck.
             } catch (RuntimeException bug) {
@@ -56,7 +56,7 @@ final class Watchdog implements AutoCloseable {
         }
     }
 
-    private static void inbound(EventLoop loop) {
+    private static void check(EventLoop loop) {
         Thread owner = loop.owner();
         if (loop.checkStall() == CHECKS_PER_STALL && owner != null) {
             Throwable stack = new Throwable("The stack of " + owner.getName());

@@ -83,6 +83,9 @@ public interface Link extends FrameSink {
         return 0;
     }
 
+    /** Called at each heartbeat, for work that is due only now and then. */
+    default void onBeat() {}
+
     /** Has the peer's card give a sign of life, if it can do that without the peer's loop. */
     default void probe() {}
 

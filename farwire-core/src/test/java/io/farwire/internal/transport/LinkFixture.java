@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Set;
+import java.util.concurrent.Executor;
 import java.util.function.BooleanSupplier;
 
 /** Two loops for the ends of a link, and what transports need of a node. It closes what it is given, last first. */
@@ -29,9 +30,13 @@ public final class LinkFixture implements AutoCloseable {
     }
 
     public LinkFixture(Config config, WaitPolicy policy) {
+        this(config, policy, Runnable::run);
+    }
+
+    public LinkFixture(Config config, WaitPolicy policy, Executor workers) {
         MemoryPool pool = new MemoryPool(64 << 20, Runnable::run);
         closeLater(pool::close);
-        node = new NodeContext(config, pool, Runnable::run, new SecureRandom());
+        node = new NodeContext(config, pool, workers, new SecureRandom());
         client = end(config, policy);
         server = end(config, policy);
     }

@@ -196,6 +196,11 @@ public final class EncryptedLink implements Link {
     }
 
     @Override
+    public void onBeat() {
+        link.onBeat();
+    }
+
+    @Override
     public void drainReceived() {
         link.drainReceived();
     }

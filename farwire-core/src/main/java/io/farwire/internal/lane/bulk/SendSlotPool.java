@@ -54,6 +54,11 @@ public final class SendSlotPool {
         }
     }
 
+    /** It is given back only after many beats. */
+    public boolean hasLargeArena() {
+        return large.largest() > 0;
+    }
+
     public void onArena(int number, Fields frame) {
         arena(number).onAnswer(frame);
         scheduler.pumpSoon();

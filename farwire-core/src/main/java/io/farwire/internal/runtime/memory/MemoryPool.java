@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +27,9 @@ public final class MemoryPool implements AutoCloseable {
 
     private static final int LARGEST_SHIFT = 27;
 
+    /** A block is freed when it has been idle for between one and two of these. */
+    private static final long SWEEP_NANOS = 15_000_000_000L;
+
     private final SizeClass[] classes = new SizeClass[2 * LARGEST_SHIFT + 1];
     private final Set<Slab> slabs = new LinkedHashSet<>();
     private final BitSet usedIds = new BitSet();
@@ -37,12 +41,26 @@ public final class MemoryPool implements AutoCloseable {
     private final Executor workers;
     private final Supplier<Arena> arenas;
     private final Runnable beforeTake;
-    private boolean closed;
+    private final SpareMemory spare;
 
-    /** @param workers frees memory, which is too slow for a loop */
-    @SuppressWarnings("MustBeClosedChecker") // Each slab owns its arena.
+    /** The number of sweeps so far, by which a block's idle time is counted. */
+    volatile int sweeps;
+
+    private long sweptAt;
+    private volatile boolean closed;
+
+    /** A pool that closes an arena for each slab that it frees. */
     public MemoryPool(long idleLimit, Executor workers) {
-        this(idleLimit, workers, Arena::ofShared, () -> {});
+        this(idleLimit, workers, _ -> false);
+    }
+
+    /**
+     * @param workers frees memory, which is too slow for a loop
+     * @param discard as for {@link SpareMemory}
+     */
+    @SuppressWarnings("MustBeClosedChecker") // Each slab owns its arena.
+    public MemoryPool(long idleLimit, Executor workers, Predicate<MemorySegment> discard) {
+        this(idleLimit, workers, Arena::ofShared, () -> {}, discard);
     }
 
     /**
@@ -50,6 +68,16 @@ public final class MemoryPool implements AutoCloseable {
      * @param beforeTake lets a simulation fail any {@link #take}, as if the pool had to grow for it
      */
     public MemoryPool(long idleLimit, Executor workers, Supplier<Arena> arenas, Runnable beforeTake) {
+        this(idleLimit, workers, arenas, beforeTake, _ -> false);
+    }
+
+    private MemoryPool(
+            long idleLimit,
+            Executor workers,
+            Supplier<Arena> arenas,
+            Runnable beforeTake,
+            Predicate<MemorySegment> discard) {
+        this.spare = new SpareMemory(discard);
         this.beforeTake = beforeTake;
         this.arenas = arenas;
         this.idleLimit = idleLimit;
@@ -134,9 +162,10 @@ public final class MemoryPool implements AutoCloseable {
     }
 
     Slab allocate(long bytes, boolean holdsBlocks) {
-        Arena arena = arenas.get();
+        SpareMemory.Allocation used = holdsBlocks ? spare.take(bytes) : null;
+        Arena arena = used != null ? used.arena() : arenas.get();
         try {
-            return enrol(arena.allocate(bytes, PAGE_BYTES), arena, holdsBlocks);
+            return enrol(used != null ? used.segment() : arena.allocate(bytes, PAGE_BYTES), arena, holdsBlocks);
         } catch (RuntimeException | OutOfMemoryError failure) {
             arena.close();
             throw failure;
@@ -167,15 +196,27 @@ public final class MemoryPool implements AutoCloseable {
             }
         }
         try {
-            slab.free();
+            SpareMemory.Allocation memory = slab.free();
+            if (memory != null && !(isReusable(slab) && spare.tryKeep(memory, budget.limit()))) {
+                memory.arena().close();
+            }
         } catch (RuntimeException inUse) {
-            Log.warn("Memory was released while an I/O call or the card still had it, and stays allocated.", inUse);
+            warnInUse(inUse);
             return;
         }
         allocatedBytes.addAndGet(-ownBytes(slab));
         synchronized (this) {
             usedIds.clear(slab.id());
         }
+    }
+
+    /** A region's segment has to throw once it is released, and a huge block's size seldom comes again. */
+    private boolean isReusable(Slab slab) {
+        return slab.holdsBlocks() && slab.segment().byteSize() <= 1 << LARGEST_SHIFT && !closed;
+    }
+
+    private static void warnInUse(RuntimeException inUse) {
+        Log.warn("Memory was released while an I/O call or the card still had it, and stays allocated.", inUse);
     }
 
     private static long ownBytes(Slab slab) {
@@ -208,7 +249,21 @@ public final class MemoryPool implements AutoCloseable {
     /** Frees the large blocks that are idle, and with them the locked memory that they hold. */
     public void trim() {
         for (SizeClass sizeClass : classes) {
-            sizeClass.trim();
+            if (sizeClass.hasOwnSlabs()) {
+                sizeClass.trim(SizeClass.IN_USE);
+            }
+        }
+    }
+
+    /** Has a worker free the blocks that have long been idle, if it is time to look. The caller calls it often. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only under the lock.
+    public synchronized void sweepIfDue(long now) {
+        if (sweeps == 0 || now - sweptAt >= SWEEP_NANOS) {
+            sweptAt = now;
+            int before = sweeps++;
+            if (Arrays.stream(classes).anyMatch(sizeClass -> sizeClass.mayHaveSlabIdleBefore(before))) {
+                workers.execute(() -> Arrays.stream(classes).forEach(sizeClass -> sizeClass.trim(before)));
+            }
         }
     }
 
@@ -236,5 +291,12 @@ public final class MemoryPool implements AutoCloseable {
             all = List.copyOf(slabs);
         }
         all.forEach(this::free);
+        for (SpareMemory.Allocation memory : spare.close()) {
+            try {
+                memory.arena().close();
+            } catch (IllegalStateException inUse) {
+                warnInUse(inUse);
+            }
+        }
     }
 }

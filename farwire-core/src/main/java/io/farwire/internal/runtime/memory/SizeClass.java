@@ -1,13 +1,23 @@
 package io.farwire.internal.runtime.memory;
 
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The pool's blocks of one size. The free ones form a lock-free stack of indexes, with a stamp against ABA. */
 final class SizeClass {
+    /** Later than any sweep. */
+    static final int IN_USE = Integer.MAX_VALUE;
+
     private static final int NONE = -1;
     private static final int SLAB_BYTES = 64 * 1024;
     /** A larger block has a slab to itself. */
@@ -16,6 +26,9 @@ final class SizeClass {
     private final class Block extends Memory {
         final int index;
         volatile int nextFree;
+
+        /** The pool's count of sweeps when it was last released. It is sure only to the thread that has popped it. */
+        int idleSince = IN_USE;
 
         Block(Slab slab, long offset, int index) {
             super(slab, offset, blockBytes);
@@ -27,6 +40,7 @@ final class SizeClass {
             if (hasOwnSlabs() && !pool.mayKeepIdle(blockBytes)) {
                 pool.freeLater(retire(this), blockBytes);
             } else {
+                idleSince = pool.sweeps;
                 push(this);
                 pool.budget().credit(blockBytes);
             }
@@ -49,15 +63,54 @@ final class SizeClass {
         if (block == null) {
             return grow();
         }
+        block.idleSince = IN_USE;
         ((Memory) block).reuse();
         return block;
     }
 
-    /** Frees the idle blocks that have a slab to themselves. */
-    void trim() {
-        for (Block block; hasOwnSlabs() && (block = pop()) != null; ) {
-            pool.free(retire(block));
+    /** A look that takes no block from anybody. */
+    boolean mayHaveSlabIdleBefore(int sweep) {
+        return !slabsIdleBefore(sweep, Arrays.stream(blocks).filter(Objects::nonNull))
+                .isEmpty();
+    }
+
+    private Set<Slab> slabsIdleBefore(int sweep, Stream<Block> candidates) {
+        Map<Slab, Long> idle = candidates
+                .filter(block -> block.idleSince < sweep)
+                .collect(Collectors.groupingBy(Block::slab, LinkedHashMap::new, Collectors.counting()));
+        idle.values().removeIf(count -> count < blocksInSlab());
+        return idle.keySet();
+    }
+
+    /** Frees the slabs whose blocks have all been idle since before this sweep. */
+    void trim(int sweep) {
+        if (!mayHaveSlabIdleBefore(sweep)) {
+            return;
         }
+        int most = blocks.length;
+        List<Block> idle = new ArrayList<>(most);
+        Set<Slab> unused = Set.of();
+        try {
+            for (Block block; idle.size() < most && (block = pop()) != null; ) {
+                idle.add(block);
+            }
+            unused = slabsIdleBefore(sweep, idle.stream());
+        } finally {
+            for (int index = idle.size() - 1; index >= 0; index--) {
+                Block block = idle.get(index);
+                if (unused.contains(block.slab())) {
+                    retire(block);
+                } else {
+                    pool.noLongerIdle(hasOwnSlabs() ? -blockBytes : 0);
+                    push(block);
+                }
+            }
+        }
+        unused.forEach(pool::free);
+    }
+
+    private int blocksInSlab() {
+        return Math.max(1, SLAB_BYTES / blockBytes);
     }
 
     synchronized int inUse() {
@@ -68,7 +121,7 @@ final class SizeClass {
         return count;
     }
 
-    private boolean hasOwnSlabs() {
+    boolean hasOwnSlabs() {
         return blockBytes > LARGEST_SHARING_BYTES;
     }
 
@@ -98,10 +151,12 @@ final class SizeClass {
     }
 
     private Block grow() {
-        int count = Math.max(1, SLAB_BYTES / blockBytes);
+        int count = blocksInSlab();
         Slab slab = pool.allocate((long) count * blockBytes, true);
         for (int i = 1; i < count; i++) {
-            push(enrol(slab, (long) i * blockBytes));
+            Block block = enrol(slab, (long) i * blockBytes);
+            block.idleSince = pool.sweeps;
+            push(block);
         }
         return enrol(slab, 0);
     }

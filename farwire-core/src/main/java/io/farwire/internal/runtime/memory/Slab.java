@@ -70,7 +70,8 @@ public final class Slab {
         pins.remove(pin);
     }
 
-    void free() {
+    /** Ends the registrations. Returns the memory, unless it is the application's. */
+    SpareMemory.@Nullable Allocation free() {
         List<Pin> last;
         synchronized (this) {
             freed = true;
@@ -78,8 +79,6 @@ public final class Slab {
             pins.clear();
         }
         last.forEach(Pin::unpin);
-        if (arena != null) {
-            arena.close();
-        }
+        return arena == null ? null : new SpareMemory.Allocation(segment, arena);
     }
 }

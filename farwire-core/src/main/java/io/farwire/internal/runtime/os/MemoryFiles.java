@@ -3,8 +3,6 @@ package io.farwire.internal.runtime.os;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.farwire.verbs.Errno;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
 
 /** Anonymous files for sharing memory, for the thread of the {@link Sockets} that this is made from. */
 public final class MemoryFiles {
@@ -17,12 +15,6 @@ public final class MemoryFiles {
 
     private static final long TMPFS_MAGIC = 0x01021994;
     private static final int SEEK_END = 2;
-    private static final int PROT_READ_WRITE = 3;
-    private static final int MAP_SHARED = 1;
-
-    /** Mapped memory. Closing the arena, which is slow, unmaps it, and any later access throws. */
-    public record Mapping(MemorySegment memory, Arena arena) {}
-
     private final Kernel kernel;
 
     public MemoryFiles(Sockets sockets) {
@@ -66,23 +58,7 @@ public final class MemoryFiles {
     }
 
     /** The mapping outlives the descriptor. */
-    @SuppressWarnings({"restricted", "MustBeClosedChecker"}) // The mapping's holder closes the arena.
     public Mapping map(int file, long bytes) throws OsException {
-        long address = Kernel.check(
-                Syscall.MMAP,
-                kernel.call(Syscall.MMAP, MemorySegment.NULL, 0, bytes, PROT_READ_WRITE, MAP_SHARED, file, 0));
-        try {
-            Arena arena = Arena.ofShared();
-            MemorySegment memory =
-                    MemorySegment.ofAddress(address).reinterpret(bytes, arena, _ -> unmap(address, bytes));
-            return new Mapping(memory, arena);
-        } catch (OutOfMemoryError thrown) {
-            unmap(address, bytes);
-            throw thrown;
-        }
-    }
-
-    private static void unmap(long address, long bytes) {
-        Kernel.attempt(Syscall.MUNMAP, MemorySegment.NULL, address, bytes, 0, 0);
+        return Mapping.of(kernel, file, bytes);
     }
 }

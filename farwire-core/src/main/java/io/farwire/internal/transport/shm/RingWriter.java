@@ -1,11 +1,11 @@
 package io.farwire.internal.transport.shm;
 
 import io.farwire.internal.runtime.failure.Protocol;
-import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 
 /**
  * Writes frames in batches. The reader polls the first header of a batch, so that one is written last: until then the
@@ -43,6 +43,9 @@ public final class RingWriter {
 
     private boolean trickling;
 
+    /** No frame may end after this position, while the pages beyond it are being given back. */
+    private long fence = Long.MAX_VALUE;
+
     public RingWriter(MemorySegment ring, int capacity) {
         this.ring = ring;
         this.mask = capacity - 1;
@@ -51,7 +54,7 @@ public final class RingWriter {
     }
 
     /** Where the next frame goes. */
-    private long tail() {
+    long tail() {
         return lap + cursor.position - Ring.FRAMES;
     }
 
@@ -81,7 +84,7 @@ public final class RingWriter {
         Protocol.check(position >= consumed && position <= shown, "a position outside the shared ring");
         consumed = position;
         // Short of a whole lap by the zero that follows a batch.
-        limit = position + mask + 1 - Wire.HEADER_BYTES;
+        limit = Math.min(fence, position + mask + 1 - Wire.HEADER_BYTES);
         return tail() + footprint <= limit;
     }
 
@@ -156,6 +159,29 @@ public final class RingWriter {
     public boolean sleep(int footprint) {
         Ring.raise(ring, Ring.WRITER_ASLEEP);
         return !hasSpace(footprint);
+    }
+
+    /**
+     * Returns the memory that holds no unread frame, and keeps out of it until {@link #unfence()}. Returns none if unread
+     * frames lie on both sides of a lap's end. Throws as {@link #claim} does.
+     */
+    List<MemorySegment> fenceOffUnused() {
+        long tail = tail();
+        if (!hasSpace(0) || (consumed & ~mask) != lap) {
+            return List.of();
+        }
+        fence = Math.min(tail + TRICKLE_BYTES, Ring.nextLap(tail, mask));
+        limit = 0;
+        cursor.limit = 0;
+        // A trickle that rewinds meanwhile writes at the start.
+        long start = Ring.FRAMES + TRICKLE_LAP_BYTES;
+        return List.of(
+                ring.asSlice(start, Math.max(0, offset(consumed) - start)),
+                ring.asSlice(Math.max(start, offset(tail) + TRICKLE_BYTES + Wire.HEADER_BYTES)));
+    }
+
+    void unfence() {
+        fence = Long.MAX_VALUE;
     }
 
     private long offset(long position) {

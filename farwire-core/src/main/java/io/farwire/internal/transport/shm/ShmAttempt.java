@@ -3,6 +3,7 @@ package io.farwire.internal.transport.shm;
 import io.farwire.Fallback;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.runtime.os.Mapping;
 import io.farwire.internal.runtime.os.MemoryFiles;
 import io.farwire.internal.runtime.os.OsException;
 import io.farwire.internal.runtime.os.Sockets;
@@ -34,7 +35,7 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
     final MemoryFiles files;
     final int largestRing;
     private final LinkContext context;
-    private MemoryFiles.@Nullable Mapping mapping;
+    private @Nullable Mapping mapping;
     private int capacity;
     private int socket = UnixSockets.NONE;
     private boolean over;

@@ -46,6 +46,7 @@ final class ShmLink extends Pollable implements Link {
     private final MemorySegment incoming;
     private final RingWriter writer;
     private final RingReader reader;
+    private final RingTrimmer trimmer;
     private final DeferredTask answerDoorbell = DeferredTask.of(this::answerDoorbell);
     private final IoLoop.Interest watch;
     /** The footprint of the claim that found no space. */
@@ -69,6 +70,7 @@ final class ShmLink extends Pollable implements Link {
         sockets = new UnixSockets(Sockets.of(context.loop()));
         outgoing = shared.ringFrom(client);
         writer = new RingWriter(outgoing, shared.capacity());
+        trimmer = new RingTrimmer(writer, shared, context.loop(), this::onTrimmed);
         incoming = shared.ringFrom(!client);
         reader = new RingReader(incoming, shared.capacity(), NOBODY);
         watch = context.loop().register(shared.socket(), IoLoop.IN, _ -> onDoorbell());
@@ -98,6 +100,9 @@ final class ShmLink extends Pollable implements Link {
         }
         try {
             long offset = writer.claim(length);
+            if (offset == NO_SPACE && trimmer.tryCancel()) {
+                offset = writer.claim(length);
+            }
             if (offset != NO_SPACE) {
                 return offset;
             }
@@ -261,6 +266,30 @@ final class ShmLink extends Pollable implements Link {
             } while (count > 0 && reader.position() < end);
         } catch (ProtocolViolation found) {
             broken(found.toFailure());
+        }
+    }
+
+    @Override
+    public void onBeat() {
+        if (ended) {
+            return;
+        }
+        // A reader that never sleeps would not tell the peer how much of its ring is free.
+        if (reader.report()) {
+            ringDoorbell();
+        }
+        try {
+            trimmer.onBeat();
+        } catch (ProtocolViolation found) {
+            violation = found;
+            spaceWanted = Wire.HEADER_BYTES;
+            wake();
+        }
+    }
+
+    private void onTrimmed() {
+        if (!ended && spaceWanted != NOTHING) {
+            wake();
         }
     }
 

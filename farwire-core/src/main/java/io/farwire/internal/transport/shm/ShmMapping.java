@@ -1,6 +1,6 @@
 package io.farwire.internal.transport.shm;
 
-import io.farwire.internal.runtime.os.MemoryFiles;
+import io.farwire.internal.runtime.os.Mapping;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.Executor;
 
@@ -9,15 +9,19 @@ import java.util.concurrent.Executor;
  *
  * @param capacity of each ring
  */
-record ShmMapping(int socket, MemoryFiles.Mapping mapping, int capacity, Executor workers) {
+record ShmMapping(int socket, Mapping mapping, int capacity, Executor workers) {
     static long fileBytes(int capacity) {
         return 2 * Ring.footprint(capacity);
     }
 
     /** The ring that the client writes comes first. */
     MemorySegment ringFrom(boolean client) {
-        long bytes = Ring.footprint(capacity);
-        return mapping.memory().asSlice(client ? 0 : bytes, bytes);
+        return ringFrom(client, mapping.memory());
+    }
+
+    static MemorySegment ringFrom(boolean client, MemorySegment file) {
+        long bytes = file.byteSize() / 2;
+        return file.asSlice(client ? 0 : bytes, bytes);
     }
 
     void close() {

@@ -5,14 +5,20 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.farwire.internal.runtime.os.ResidentPages;
 import io.farwire.internal.transport.LinkFixture;
+import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -137,5 +143,41 @@ class MemoryPoolTest {
         assertThat(stuck.segment().scope().isAlive()).isTrue();
         assertThatIllegalStateException().isThrownBy(() -> held.base().get(JAVA_BYTE, 0));
         assertThatIllegalStateException().isThrownBy(() -> pool.allocate(1));
+    }
+
+    @Test
+    void blocksThatStayIdleAreFreedAndThoseInUseAreNot() {
+        long sweep = Duration.ofSeconds(15).toNanos();
+        List<Memory> burst =
+                Stream.of(100, 4096, 4096, MIB, MIB, MIB).map(pool::take).toList();
+        Memory held = pool.take(100);
+        burst.forEach(Memory::release);
+
+        for (int sweeps = 0; sweeps < 3; sweeps++) {
+            pool.take(MIB).release();
+            pool.sweepIfDue(sweeps * sweep);
+        }
+
+        assertThat(pool.allocatedBytes()).isEqualTo(MIB + held.base().byteSize());
+        assertThat(pool.blocksInUse()).isOne();
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aFreedSlabLosesItsPagesAndKeepsItsArenaUntilThePoolCloses() {
+        MemorySegment first;
+        try (MemoryPool sparing = new MemoryPool(0, Runnable::run, ResidentPages::discard)) {
+            Memory block = sparing.take(MIB);
+            first = block.base().fill((byte) 1);
+
+            block.release();
+
+            assertThat(sparing.allocatedBytes()).isZero();
+            assertThat(first.get(JAVA_BYTE, MIB / 2)).isZero();
+            Memory next = sparing.take(MIB);
+            assertThat(next.base().address()).isEqualTo(first.address());
+            next.release();
+        }
+        assertThat(first.scope().isAlive()).isFalse();
     }
 }

@@ -8,7 +8,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.WaitPolicy;
-import io.farwire.internal.runtime.os.MemoryFiles;
 import io.farwire.internal.transport.LinkFixture;
 import io.farwire.internal.transport.RecordingEnd;
 import io.farwire.internal.transport.RecordingEnd.Frame;
@@ -53,9 +52,9 @@ class RecordedShmTest {
         try (var recording = new Recording("shm-rings");
                 Arena arena = Arena.ofConfined()) {
             MemorySegment file = arena.allocate(ShmMapping.fileBytes(CAPACITY), 4096);
-            var shared = new ShmMapping(-1, new MemoryFiles.Mapping(file, arena), CAPACITY, Runnable::run);
-            var up = new Direction(shared.ringFrom(true));
-            var down = new Direction(shared.ringFrom(false));
+
+            var up = new Direction(ShmMapping.ringFrom(true, file));
+            var down = new Direction(ShmMapping.ringFrom(false, file));
             Runnable snapshot =
                     () -> file.copyFrom(MemorySegment.ofArray(recording.pass("file", file.toArray(JAVA_BYTE))));
 

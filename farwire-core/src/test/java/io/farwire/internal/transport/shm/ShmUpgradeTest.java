@@ -209,7 +209,7 @@ class ShmUpgradeTest {
     private ShmMapping linkToRawPeer() throws OsException {
         int file = sealed(FILE_BYTES);
         ShmMapping peer = new ShmMapping(pass(token, file), files.map(file, FILE_BYTES), CAPACITY, Runnable::run);
-        fixture.closeLater(peer.mapping().arena()::close);
+        fixture.closeLater(peer.mapping()::release);
         client.attempt.onNote(passed(CAPACITY));
         return peer;
     }

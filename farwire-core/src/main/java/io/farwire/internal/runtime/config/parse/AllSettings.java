@@ -94,7 +94,7 @@ public final class AllSettings {
     public static final Setting<Long> MAX_MESSAGE =
             key("max-message", "64 MiB", size(KIB, TIB), "The largest message received.");
     public static final Setting<Integer> MAX_CONNECTIONS =
-            key("max-connections", "4096", count(1, 1 << 24), "Connections accepted by one listener and still open.");
+            key("max-connections", "16384", count(1, 1 << 24), "Connections accepted by one listener and still open.");
     public static final Setting<Integer> MAX_HANDSHAKES = key(
             "max-handshakes",
             "4096",
@@ -127,7 +127,7 @@ public final class AllSettings {
             intSize(KIB, 256 * MIB),
             "Above this, `onLargeMessage` is asked, and a card with memory windows sends by rendezvous rather than slots.");
     public static final Setting<Long> POOL_IDLE =
-            key("pool-idle", "256 MiB", size(0, TIB), "Unused large buffers kept for reuse.");
+            key("pool-idle", "256 MiB", size(0, TIB), "Unused large buffers kept for reuse, for up to 30 s.");
 
     public static final Setting<Integer> SHM_RING_SIZE = key(
             "shm.ring-size",

@@ -1,0 +1,52 @@
+package io.farwire.sim.campaign;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.FarwireException;
+import io.farwire.FarwireException.Code;
+import io.farwire.Handler;
+import io.farwire.internal.wire.Frames;
+import io.farwire.sim.Profile;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A connection that carries nothing has few heartbeats, and still notices a peer that has gone silent. */
+class QuietConnectionTest {
+
+    private static final Handler DEAF = (_, _) -> {};
+
+    @AutoClose
+    private final TwoMachines two = new TwoMachines(Profile.CONNECTX, 1);
+
+    @Test
+    void onePingInAQuarterOfTheTimeoutServesBothEnds() throws FarwireException {
+        int[] pings = {0};
+        two.sockets.overhear((tag, _) -> pings[0] += Frames.type(tag) == Frames.PING ? 1 : 0);
+        two.connect("tcp://", _ -> DEAF, DEAF);
+        two.sim.runFor(Duration.ofSeconds(10));
+        pings[0] = 0;
+
+        two.sim.runFor(Duration.ofMinutes(10));
+
+        assertThat(pings[0]).isBetween(40, 50);
+        assertThat(two.connection.closed()).isNotDone();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {20, 23, 26, 29, 32, 35})
+    void silenceEndsItNoSoonerThanTheTimeoutAndAtMostAQuarterLater(int quietSeconds) throws FarwireException {
+        two.connect("tcp://", _ -> DEAF, DEAF);
+        two.sim.runFor(Duration.ofSeconds(quietSeconds));
+        CompletableFuture<FarwireException> closed = two.connection.closed();
+
+        two.sockets.cut(two.server.address());
+
+        assertThat(two.timeUntil(closed::isDone)).isBetween(Duration.ofSeconds(60), Duration.ofSeconds(76));
+        assertThat(closed.resultNow().code()).isEqualTo(Code.PEER_SILENT);
+        two.sockets.restore(two.server.address());
+    }
+}
