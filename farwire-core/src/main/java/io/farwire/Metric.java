@@ -54,7 +54,7 @@ public enum Metric {
     RETAINED_BYTES(Kind.LEVEL),
     /** The last heartbeat's round trip, through the fabric and the peer's loop. */
     ROUND_TRIP_NANOS(Kind.WORST),
-    /** The age of the oldest unfinished send, request or region operation, as of the last heartbeat. */
+    /** The age of the oldest unfinished send, request or region operation, as of the last heartbeat. A quiet connection has few of those. */
     OLDEST_PENDING_NANOS(Kind.WORST),
     /** How late the loop ran its last timer: a slow handler. */
     LOOP_LAG_NANOS(Kind.WORST);

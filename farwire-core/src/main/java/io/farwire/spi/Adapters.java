@@ -18,7 +18,6 @@ import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.os.AdapterCalls;
 import io.farwire.internal.runtime.os.EpollPoller;
 import io.farwire.internal.runtime.os.Pollers;
-import io.farwire.internal.runtime.os.ResidentPages;
 import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.internal.transport.tcp.TcpBootstrap;
 import java.io.IOException;
@@ -38,8 +37,7 @@ public final class Adapters {
 
     /** A pool that lasts as long as the process, for buffers that may outlive their node. */
     public static BufferPool newPool() {
-        return new AdapterPool(
-                new MemoryPool(Config.defaults().node().poolIdle(), ForkJoinPool.commonPool(), ResidentPages::discard));
+        return new AdapterPool(new MemoryPool(Config.defaults().node().poolIdle(), ForkJoinPool.commonPool()));
     }
 
     /** Opens a node that takes its memory from the pool, or with null from one of its own. */

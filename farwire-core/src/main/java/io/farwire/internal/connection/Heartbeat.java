@@ -51,6 +51,7 @@ final class Heartbeat {
     private boolean resting;
     private boolean wasCalm;
     private boolean skipsPings;
+    private int beatsWithoutPing;
     private long progress;
 
     Heartbeat(
@@ -104,7 +105,7 @@ final class Heartbeat {
     private void beat() {
         long before = progress;
         progress = status.activity();
-        boolean mayRest = heard && wasCalm && progress == before && !pinged && restPeriods > 1;
+        boolean mayRest = heard && wasCalm && progress == before && !pinged && ++beatsWithoutPing < restPeriods;
         missed = heard || resting ? 0 : missed + 1;
         heard = false;
         if (missed >= beatsPerTimeout && !timeout.isZero()) {
@@ -133,6 +134,7 @@ final class Heartbeat {
         wantsProgress |= asksForProgress;
         if (!pinged) {
             pinged = true;
+            beatsWithoutPing = 0;
             pingedAt = scheduler.nanoTime();
             // Only with a ping, so that a peer that has stalled finds no row of stale times.
             clock.tellPeer();
@@ -143,6 +145,7 @@ final class Heartbeat {
 
     void onPing(Fields frame) {
         if (skipsPings) {
+            beatsWithoutPing = 0;
             clock.tellPeer();
         }
         if (frame.remaining() == 0) {

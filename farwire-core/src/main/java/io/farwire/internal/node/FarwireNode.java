@@ -70,14 +70,7 @@ public final class FarwireNode implements Node {
     private volatile boolean inTime = true;
 
     public FarwireNode(Config config, Platform platform) {
-        this(
-                config,
-                platform,
-                new MemoryPool(
-                        config.node().poolIdle(),
-                        platform.workers(),
-                        config.node().nativeCalls() ? ResidentPages::discard : _ -> false),
-                true);
+        this(config, platform, new MemoryPool(config.node().poolIdle(), platform.workers()), true);
     }
 
     /** A node on a pool that outlives it, for buffers that may. */
@@ -92,6 +85,9 @@ public final class FarwireNode implements Node {
         this.platform = platform;
         this.stats = new NodeStats(new RefusalLog(platform::nanoTime));
         settings.maxMemory().ifPresent(pool.budget()::limit);
+        if (settings.nativeCalls()) {
+            pool.discardPagesWith(ResidentPages::discard);
+        }
         this.context = new NodeContext(config, pool, platform.workers(), platform.random());
         this.transports = new Transports(context, platform);
         this.regions = new Regions(

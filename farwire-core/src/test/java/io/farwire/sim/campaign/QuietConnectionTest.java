@@ -2,9 +2,12 @@ package io.farwire.sim.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.farwire.Access;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
+import io.farwire.Region;
+import io.farwire.RemoteRegion;
 import io.farwire.internal.wire.Frames;
 import io.farwire.sim.Profile;
 import java.time.Duration;
@@ -48,5 +51,24 @@ class QuietConnectionTest {
         assertThat(two.timeUntil(closed::isDone)).isBetween(Duration.ofSeconds(60), Duration.ofSeconds(76));
         assertThat(closed.resultNow().code()).isEqualTo(Code.PEER_SILENT);
         two.sockets.restore(two.server.address());
+    }
+
+    @Test
+    void oneThatCarriesOnlyRegionOperationsStillTellsItsTime() throws FarwireException {
+        int[] pings = {0};
+        two.sockets.overhear((tag, _) -> pings[0] += Frames.type(tag) == Frames.PING ? 1 : 0);
+        two.connect("tcp://", _ -> DEAF, DEAF);
+        Region region = two.server.node.allocateRegion(8);
+        region.announceToAll(1, 0, 8, Access.ATOMIC);
+        RemoteRegion remote = two.await(two.connection.lookup(1));
+        pings[0] = 0;
+
+        for (int second = 0; second < 300; second++) {
+            two.await(remote.fetchAndAdd(0, 1));
+            two.sim.runFor(Duration.ofSeconds(1));
+        }
+
+        assertThat(pings[0]).isGreaterThanOrEqualTo(20);
+        two.await(region.release());
     }
 }

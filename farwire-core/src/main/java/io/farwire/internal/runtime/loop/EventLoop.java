@@ -200,6 +200,11 @@ public final class EventLoop implements IoLoop, Executor {
         return owner;
     }
 
+    /** As {@link #takeOverrun()}, for the rest of the iteration. */
+    public boolean isOverrun() {
+        return stallChecks.get() > 1;
+    }
+
     /** Whether callbacks have made this iteration so long that the caller should leave the rest of its work to the next. */
     public boolean takeOverrun() {
         if (!overrun) {

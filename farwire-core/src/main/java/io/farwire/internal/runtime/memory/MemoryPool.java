@@ -41,7 +41,10 @@ public final class MemoryPool implements AutoCloseable {
     private final Executor workers;
     private final Supplier<Arena> arenas;
     private final Runnable beforeTake;
-    private final SpareMemory spare;
+    private final SpareMemory spare = new SpareMemory();
+
+    /** One trim at a time, or a second would find nothing to free while the first is still freeing it. */
+    private final Object trimming = new Object();
 
     /** The number of sweeps so far, by which a block's idle time is counted. */
     volatile int sweeps;
@@ -49,18 +52,10 @@ public final class MemoryPool implements AutoCloseable {
     private long sweptAt;
     private volatile boolean closed;
 
-    /** A pool that closes an arena for each slab that it frees. */
-    public MemoryPool(long idleLimit, Executor workers) {
-        this(idleLimit, workers, _ -> false);
-    }
-
-    /**
-     * @param workers frees memory, which is too slow for a loop
-     * @param discard as for {@link SpareMemory}
-     */
+    /** @param workers frees memory, which is too slow for a loop */
     @SuppressWarnings("MustBeClosedChecker") // Each slab owns its arena.
-    public MemoryPool(long idleLimit, Executor workers, Predicate<MemorySegment> discard) {
-        this(idleLimit, workers, Arena::ofShared, () -> {}, discard);
+    public MemoryPool(long idleLimit, Executor workers) {
+        this(idleLimit, workers, Arena::ofShared, () -> {});
     }
 
     /**
@@ -68,21 +63,17 @@ public final class MemoryPool implements AutoCloseable {
      * @param beforeTake lets a simulation fail any {@link #take}, as if the pool had to grow for it
      */
     public MemoryPool(long idleLimit, Executor workers, Supplier<Arena> arenas, Runnable beforeTake) {
-        this(idleLimit, workers, arenas, beforeTake, _ -> false);
-    }
 
-    private MemoryPool(
-            long idleLimit,
-            Executor workers,
-            Supplier<Arena> arenas,
-            Runnable beforeTake,
-            Predicate<MemorySegment> discard) {
-        this.spare = new SpareMemory(discard);
         this.beforeTake = beforeTake;
         this.arenas = arenas;
         this.idleLimit = idleLimit;
         this.workers = workers;
         Arrays.setAll(classes, i -> new SizeClass(this, bytesOfClass(i)));
+    }
+
+    /** From now on a freed slab keeps its arena, if {@code discard} can drop its pages. */
+    public void discardPagesWith(Predicate<MemorySegment> discard) {
+        spare.discardWith(discard);
     }
 
     public MemoryBudget budget() {
@@ -248,10 +239,12 @@ public final class MemoryPool implements AutoCloseable {
 
     /** Frees the large blocks that are idle, and with them the locked memory that they hold. */
     public void trim() {
-        for (SizeClass sizeClass : classes) {
-            if (sizeClass.hasOwnSlabs()) {
-                sizeClass.trim(SizeClass.IN_USE);
-            }
+        trim(SizeClass.IN_USE, SizeClass::hasOwnSlabs);
+    }
+
+    private void trim(int sweep, Predicate<SizeClass> which) {
+        synchronized (trimming) {
+            Arrays.stream(classes).filter(which).forEach(sizeClass -> sizeClass.trim(sweep));
         }
     }
 
@@ -261,10 +254,16 @@ public final class MemoryPool implements AutoCloseable {
         if (sweeps == 0 || now - sweptAt >= SWEEP_NANOS) {
             sweptAt = now;
             int before = sweeps++;
-            if (Arrays.stream(classes).anyMatch(sizeClass -> sizeClass.mayHaveSlabIdleBefore(before))) {
-                workers.execute(() -> Arrays.stream(classes).forEach(sizeClass -> sizeClass.trim(before)));
+            if (Arrays.stream(classes)
+                    .anyMatch(sizeClass -> isSwept(sizeClass) && sizeClass.mayHaveSlabIdleBefore(before))) {
+                workers.execute(() -> trim(before, this::isSwept));
             }
         }
+    }
+
+    /** Small slabs are many, and not worth closing an arena for each. */
+    private boolean isSwept(SizeClass sizeClass) {
+        return sizeClass.hasOwnSlabs() || spare.works();
     }
 
     /** A slab's id and registrations mean something only to its own node. */

@@ -19,7 +19,7 @@ final class SizeClass {
     static final int IN_USE = Integer.MAX_VALUE;
 
     private static final int NONE = -1;
-    private static final int SLAB_BYTES = 64 * 1024;
+    static final int SLAB_BYTES = 64 * 1024;
     /** A larger block has a slab to itself. */
     static final int LARGEST_SHARING_BYTES = SLAB_BYTES / 2;
 

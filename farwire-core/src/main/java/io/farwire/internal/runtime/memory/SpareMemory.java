@@ -20,13 +20,19 @@ final class SpareMemory {
     record Allocation(MemorySegment segment, Arena arena) {}
 
     private final Map<Long, Deque<Allocation>> bySize = new HashMap<>();
-    private final Predicate<MemorySegment> discard;
+    private volatile Predicate<MemorySegment> discard = _ -> false;
+    private volatile boolean works;
     private long bytes;
     private boolean closed;
 
-    /** @param discard drops a segment's pages, and returns false if it cannot */
-    SpareMemory(Predicate<MemorySegment> discard) {
-        this.discard = discard;
+    void discardWith(Predicate<MemorySegment> given) {
+        discard = given;
+        works = true;
+    }
+
+    /** False once pages could not be dropped, as under {@code mlockall}. */
+    boolean works() {
+        return works;
     }
 
     synchronized @Nullable Allocation take(long size) {
@@ -38,12 +44,17 @@ final class SpareMemory {
 
     /** Returns false if the caller has to close the arena. */
     boolean tryKeep(Allocation freed, long mostBytes) {
-        return discard.test(freed.segment) && add(freed, mostBytes);
+        if (!discard.test(freed.segment)) {
+            works = false;
+            return false;
+        }
+        return add(freed, mostBytes);
     }
 
     private synchronized boolean add(Allocation freed, long mostBytes) {
         long size = freed.segment.byteSize();
-        if (closed || bytes + size > mostBytes) {
+        // Small slabs have few sizes, so their own peak bounds them.
+        if (closed || (size > SizeClass.SLAB_BYTES && bytes + size > mostBytes)) {
             return false;
         }
         bySize.computeIfAbsent(size, _ -> new ArrayDeque<>()).push(freed);

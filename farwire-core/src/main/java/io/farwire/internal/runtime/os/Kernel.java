@@ -71,8 +71,12 @@ final class Kernel {
 
     /** Returns the call's result, or {@link #FAILED} with no reason. It allocates nothing. Any thread. */
     static long attempt(Syscall call, MemorySegment memory, long a, long b, long c, long d) {
+        return attempt(call, memory, a, b, c, d, 0);
+    }
+
+    static long attempt(Syscall call, MemorySegment memory, long a, long b, long c, long d, long e) {
         try {
-            return (long) Downcall.Syscalls.WITHOUT_ERRNO.invokeExact(call.number, a, b, c, d, 0L, 0L, memory);
+            return (long) Downcall.Syscalls.WITHOUT_ERRNO.invokeExact(call.number, a, b, c, d, e, 0L, memory);
         } catch (Throwable failure) {
             throw Downcall.rethrow(failure);
         }

@@ -3,9 +3,8 @@ package io.farwire.internal.runtime.os;
 import io.farwire.internal.runtime.concurrent.RefCounted;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
-import java.util.Queue;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A memory file's mapping. An application can keep a segment of it by mistake, so unmapping it could crash the JVM, and
@@ -23,49 +22,65 @@ public final class Mapping extends RefCounted {
     /** MREMAP_MAYMOVE and MREMAP_FIXED. */
     private static final int MREMAP_TO = 1 | 2;
 
-    /** Addresses by size. There are never more than the process has had mappings at once. */
-    private static final Map<Long, Queue<Long>> SPARE = new ConcurrentHashMap<>();
+    /** By size. There are never more than the process has had mappings at once. */
+    private static final Map<Long, Spares> SPARES = new ConcurrentHashMap<>();
+
+    /** A stack that needs no heap, so that a release cannot fail. */
+    private static final class Spares {
+        private @Nullable Mapping top;
+
+        synchronized void push(Mapping spare) {
+            spare.next = top;
+            top = spare;
+        }
+
+        synchronized @Nullable Mapping pop() {
+            Mapping spare = top;
+            top = spare == null ? null : spare.next;
+            return spare;
+        }
+    }
 
     private final MemorySegment memory;
+    private final Spares spares;
+    private @Nullable Mapping next;
 
     @SuppressWarnings("restricted") // The addresses stay mapped for good.
-    private Mapping(long address, long bytes) {
+    private Mapping(long address, long bytes, Spares spares) {
+        this.spares = spares;
         memory = MemorySegment.ofAddress(address).reinterpret(bytes);
     }
 
     static Mapping of(Kernel kernel, int file, long bytes) throws OsException {
-        Long spare = spares(bytes).poll();
-        long address;
+        Spares spares = SPARES.computeIfAbsent(bytes, _ -> new Spares());
+        long address = Kernel.check(
+                Syscall.MMAP,
+                kernel.call(Syscall.MMAP, MemorySegment.NULL, 0, bytes, PROT_READ_WRITE, MAP_SHARED, file, 0));
+        Mapping spare = spares.pop();
+        if (spare != null && spare.replaceWith(address)) {
+            spare.resetReferences();
+            return spare;
+        }
         try {
-            address = map(kernel, bytes, MAP_SHARED, file);
-        } catch (OsException failure) {
-            if (spare != null) {
-                spares(bytes).add(spare);
-            }
-            throw failure;
+            return new Mapping(address, bytes, spares);
+        } catch (OutOfMemoryError thrown) {
+            unmap(address, bytes);
+            throw thrown;
         }
-        if (spare != null) {
-            move(kernel, address, bytes, spare);
-        }
-        return new Mapping(spare != null ? spare : address, bytes);
     }
 
-    private static Queue<Long> spares(long bytes) {
-        return SPARE.computeIfAbsent(bytes, _ -> new ConcurrentLinkedQueue<>());
+    /**
+     * Moves other memory to these addresses. If that fails they may have become a hole, and must not be used again. MAP_FIXED
+     * would take one call, but a peer's seal could make it fail.
+     */
+    private boolean replaceWith(long address) {
+        long bytes = memory.byteSize();
+        return Kernel.attempt(Syscall.MREMAP, MemorySegment.NULL, address, bytes, bytes, MREMAP_TO, memory.address())
+                != Kernel.FAILED;
     }
 
-    private static long map(Kernel kernel, long bytes, int flags, int file) throws OsException {
-        return Kernel.check(
-                Syscall.MMAP, kernel.call(Syscall.MMAP, MemorySegment.NULL, 0, bytes, PROT_READ_WRITE, flags, file, 0));
-    }
-
-    /** MAP_FIXED would take one call, but when it fails, as a peer's seal can make it, it leaves a hole. */
-    private static void move(Kernel kernel, long from, long bytes, long to) throws OsException {
-        long result = kernel.call(Syscall.MREMAP, from, bytes, bytes, MREMAP_TO, to);
-        if (result < 0) {
-            Kernel.attempt(Syscall.MUNMAP, MemorySegment.NULL, from, bytes, 0, 0);
-        }
-        Kernel.check(Syscall.MREMAP, result);
+    private static void unmap(long address, long bytes) {
+        Kernel.attempt(Syscall.MUNMAP, MemorySegment.NULL, address, bytes, 0, 0);
     }
 
     public MemorySegment memory() {
@@ -75,13 +90,12 @@ public final class Mapping extends RefCounted {
     @Override
     protected void recycle() {
         long bytes = memory.byteSize();
-        try {
-            Kernel kernel = new Kernel();
-            move(kernel, map(kernel, bytes, MAP_EMPTY, -1), bytes, memory.address());
-            spares(bytes).add(memory.address());
-        } catch (OsException | OutOfMemoryError _) {
-            // The process is out of mappings or of memory, and must not keep the file.
-            Kernel.attempt(Syscall.MUNMAP, MemorySegment.NULL, memory.address(), bytes, 0, 0);
+        long empty = Kernel.attempt(Syscall.MMAP, MemorySegment.NULL, 0, bytes, PROT_READ_WRITE, MAP_EMPTY, -1);
+        // With no empty memory to be had, the file stays until the next mapping replaces it.
+        if (empty == Kernel.FAILED || replaceWith(empty)) {
+            spares.push(this);
+        } else {
+            unmap(empty, bytes);
         }
     }
 }

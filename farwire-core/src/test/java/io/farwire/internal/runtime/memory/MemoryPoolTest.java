@@ -147,6 +147,7 @@ class MemoryPoolTest {
 
     @Test
     void blocksThatStayIdleAreFreedAndThoseInUseAreNot() {
+        pool.discardPagesWith(_ -> true);
         long sweep = Duration.ofSeconds(15).toNanos();
         List<Memory> burst =
                 Stream.of(100, 4096, 4096, MIB, MIB, MIB).map(pool::take).toList();
@@ -166,7 +167,8 @@ class MemoryPoolTest {
     @EnabledOnOs(OS.LINUX)
     void aFreedSlabLosesItsPagesAndKeepsItsArenaUntilThePoolCloses() {
         MemorySegment first;
-        try (MemoryPool sparing = new MemoryPool(0, Runnable::run, ResidentPages::discard)) {
+        try (MemoryPool sparing = new MemoryPool(0, Runnable::run)) {
+            sparing.discardPagesWith(ResidentPages::discard);
             Memory block = sparing.take(MIB);
             first = block.base().fill((byte) 1);
 

@@ -118,7 +118,7 @@ final class CompletionPoller extends Pollable {
         int count = pollBatch();
         int total = count;
         for (int served = LINKS_PER_BATCH;
-                count == CompletionQueue.BATCH && served < attached && !stopped;
+                count == CompletionQueue.BATCH && served < attached && !stopped && !loop.isOverrun();
                 served += LINKS_PER_BATCH) {
             count = pollBatch();
             total += count;

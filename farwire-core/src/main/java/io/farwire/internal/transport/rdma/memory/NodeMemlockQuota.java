@@ -27,7 +27,7 @@ public final class NodeMemlockQuota implements MemlockQuota {
     private final MemoryPool pool;
     private final AtomicBoolean grantWasRefused = new AtomicBoolean();
     private final LongSupplier clock;
-    private final Object trimming = new Object();
+
     private final AtomicLong lastTrim = new AtomicLong(NEVER);
     private final AtomicLong used = new AtomicLong();
     private final AtomicLong optionalUsed = new AtomicLong();
@@ -118,10 +118,7 @@ public final class NodeMemlockQuota implements MemlockQuota {
                 throw failure;
             }
         }
-        // One at a time, or a second would find nothing to free while the first is still freeing it.
-        synchronized (trimming) {
-            pool.trim();
-        }
+        pool.trim();
         return locking.attempt();
     }
 
