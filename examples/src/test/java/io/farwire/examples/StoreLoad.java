@@ -3,6 +3,8 @@ package io.farwire.examples;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.testkit.Await;
+import io.farwire.testkit.Lab;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +14,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 
 /** Threads that each write and read back blocks of their own, and remember what was acknowledged. No operation may fail. */
@@ -40,6 +43,10 @@ final class StoreLoad implements AutoCloseable {
             acknowledged.put(block, data);
             assertThat(store.read(block).join()).as("block %d", block).isEqualTo(data);
             writes.incrementAndGet();
+            if (Lab.inGuest()) {
+                // An emulated core that is kept busy takes a minute to start a JVM.
+                LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+            }
         }
     }
 

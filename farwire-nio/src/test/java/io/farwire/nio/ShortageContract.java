@@ -13,6 +13,7 @@ import io.farwire.testkit.Lab;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
+import java.net.SocketTimeoutException;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -109,7 +110,14 @@ abstract class ShortageContract {
 
     private SocketChannel served() throws IOException {
         SocketChannel client = connect();
-        assertEchoes(client);
+        try {
+            assertEchoes(client);
+        } catch (SocketTimeoutException unserved) {
+            throw new AssertionError(
+                    "No echo came over %s from %s, with %d descriptors open."
+                            .formatted(FarwireSelectorProvider.transportOf(client), child, descriptorsOfKind("")),
+                    unserved);
+        }
         return client;
     }
 

@@ -8,6 +8,8 @@ import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.Reader;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -162,6 +164,23 @@ public final class Child implements AutoCloseable {
             throw new AssertionError("Too late for SIG" + signal + " to " + this);
         }
         run("sh", "-c", "kill -s " + signal + " " + pid());
+        if (signal == Signal.STOP) {
+            // The kernel stops the threads one by one, and the others run on meanwhile.
+            Await.until("every thread to stop", this::isStopped);
+        }
+    }
+
+    private boolean isStopped() throws IOException {
+        try (Stream<Path> threads = Files.list(Path.of("/proc/" + pid() + "/task"))) {
+            for (Path thread : threads.toList()) {
+                if (!Files.readString(thread.resolve("status")).contains("(stopped)")) {
+                    return false;
+                }
+            }
+            return true;
+        } catch (NoSuchFileException threadEnded) {
+            return false;
+        }
     }
 
     @Override

@@ -29,7 +29,6 @@ import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
-import io.farwire.internal.runtime.os.ResidentPages;
 import io.farwire.internal.transport.NodeContext;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
@@ -85,9 +84,7 @@ public final class FarwireNode implements Node {
         this.platform = platform;
         this.stats = new NodeStats(new RefusalLog(platform::nanoTime));
         settings.maxMemory().ifPresent(pool.budget()::limit);
-        if (settings.nativeCalls()) {
-            pool.discardPagesWith(ResidentPages::discard);
-        }
+
         this.context = new NodeContext(config, pool, platform.workers(), platform.random());
         this.transports = new Transports(context, platform);
         this.regions = new Regions(

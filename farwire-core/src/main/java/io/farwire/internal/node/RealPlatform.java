@@ -12,6 +12,7 @@ import io.farwire.internal.runtime.loop.Poller;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.os.Descriptors;
 import io.farwire.internal.runtime.os.Pollers;
+import io.farwire.internal.runtime.os.ResidentPages;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.RdmaProvider;
@@ -71,6 +72,9 @@ public final class RealPlatform implements Platform {
 
     @Override
     public void watch(EventLoop loop, MemoryPool pool) {
+        if (useNative) {
+            pool.discardPagesWith(ResidentPages::discard);
+        }
         watchdog.watch(loop, pool);
     }
 

@@ -37,7 +37,9 @@ public final class Injector {
     public static long systemCall(Object call, long first, long second) {
         String name = call.toString();
         // Changing or deleting an entry needs nothing that could run out.
-        boolean infallible = INFALLIBLE.contains(name) || (name.equals("epoll_ctl") && second != EPOLL_CTL_ADD);
+        boolean infallible = INFALLIBLE.contains(name)
+                || callers().contains("Mapping.recycle")
+                || (name.equals("epoll_ctl") && second != EPOLL_CTL_ADD);
         return infallible ? 0 : fault.systemCall(name, first);
     }
 

@@ -26,7 +26,12 @@ record Site(Side side, Stage stage, String call, List<String> callers, List<Stri
         boolean redialled =
                 side == Side.LISTENER && stage == Stage.CONNECTING && framesSent > 0 && framesSent < WELCOME;
         boolean repeated = call.isEmpty() && isIn("TcpLink.finishConnect") && !isIn("MemoryPool.take");
-        return resting || repeated || redialled || isIn("BackgroundCloser.") || isIn("Sockets.discardInput");
+        return resting
+                || repeated
+                || redialled
+                || isIn("BackgroundCloser.")
+                || isIn("Mapping.replaceWith")
+                || isIn("Sockets.discardInput");
     }
 
     /** Whether the listener rests and warns. It does not for a lack of descriptors while nobody waits. */

@@ -76,7 +76,7 @@ final class Epoll implements AutoCloseable {
     }
 
     void remove(int descriptor) {
-        Kernel.attempt(Syscall.EPOLL_CTL, MemorySegment.NULL, epoll, DELETE, descriptor, 0);
+        Kernel.attempt(Syscall.EPOLL_CTL, MemorySegment.NULL, epoll, DELETE, descriptor, 0, 0);
     }
 
     private long control(int operation, int descriptor, int wanted, long token) {
@@ -89,7 +89,7 @@ final class Epoll implements AutoCloseable {
     /** Returns the number of events, which {@link #token} and {@link #ready} then describe. It may return early. */
     int await(long timeoutNanos) {
         long millis = Math.min(Pollers.millis(timeoutNanos), Integer.MAX_VALUE);
-        long count = Kernel.attempt(Syscall.EPOLL_PWAIT, events, epoll, events.address(), MAX_EVENTS, millis);
+        long count = Kernel.attempt(Syscall.EPOLL_PWAIT, events, epoll, events.address(), MAX_EVENTS, millis, 0);
         if (count == Kernel.FAILED) {
             // Most likely a signal, after which the caller decides how much longer to wait.
             count = kernel.call(Syscall.EPOLL_PWAIT, events, epoll, events.address(), MAX_EVENTS, 0, 0, 0);
@@ -111,7 +111,7 @@ final class Epoll implements AutoCloseable {
     /** Ends the current or the next wait. Any thread, even during and after {@link #close()}. */
     void ring() {
         if (ringers.getAndUpdate(inside -> inside < 0 ? inside : inside + 1) >= 0) {
-            Kernel.attempt(Syscall.WRITE, one, doorbell, one.address(), Long.BYTES, 0);
+            Kernel.attempt(Syscall.WRITE, one, doorbell, one.address(), Long.BYTES, 0, 0);
             if (ringers.decrementAndGet() == CLOSED) {
                 Kernel.close(doorbell);
             }

@@ -48,7 +48,7 @@ final class Kernel {
      * repeat may name another error.
      */
     long callLightly(Syscall call, MemorySegment memory, long a, long b, long c, long d) {
-        long result = attempt(call, memory, a, b, c, d);
+        long result = attempt(call, memory, a, b, c, d, 0);
         return result != FAILED ? result : call(call, memory, a, b, c, d, 0, 0);
     }
 
@@ -70,10 +70,6 @@ final class Kernel {
     }
 
     /** Returns the call's result, or {@link #FAILED} with no reason. It allocates nothing. Any thread. */
-    static long attempt(Syscall call, MemorySegment memory, long a, long b, long c, long d) {
-        return attempt(call, memory, a, b, c, d, 0);
-    }
-
     static long attempt(Syscall call, MemorySegment memory, long a, long b, long c, long d, long e) {
         try {
             return (long) Downcall.Syscalls.WITHOUT_ERRNO.invokeExact(call.number, a, b, c, d, e, 0L, memory);
@@ -84,6 +80,6 @@ final class Kernel {
 
     /** Any thread. */
     static void close(int descriptor) {
-        attempt(Syscall.CLOSE, MemorySegment.NULL, descriptor, 0, 0, 0);
+        attempt(Syscall.CLOSE, MemorySegment.NULL, descriptor, 0, 0, 0, 0);
     }
 }

@@ -80,7 +80,7 @@ public final class Mapping extends RefCounted {
     }
 
     private static void unmap(long address, long bytes) {
-        Kernel.attempt(Syscall.MUNMAP, MemorySegment.NULL, address, bytes, 0, 0);
+        Kernel.attempt(Syscall.MUNMAP, MemorySegment.NULL, address, bytes, 0, 0, 0);
     }
 
     public MemorySegment memory() {

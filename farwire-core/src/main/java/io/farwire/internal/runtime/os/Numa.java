@@ -13,7 +13,7 @@ public final class Numa {
     public static OptionalInt currentNode() {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment node = arena.allocate(ValueLayout.JAVA_INT);
-            return Kernel.attempt(Syscall.GETCPU, node, 0, node.address(), 0, 0) == 0
+            return Kernel.attempt(Syscall.GETCPU, node, 0, node.address(), 0, 0, 0) == 0
                     ? OptionalInt.of(node.get(ValueLayout.JAVA_INT, 0))
                     : OptionalInt.empty();
         }

@@ -17,7 +17,7 @@ public final class ResidentPages {
 
     /** Drops the whole pages within private memory, which then read as zeroes. Returns false if it cannot. */
     public static boolean discard(MemorySegment memory) {
-        return Pollers.isNativeAvailable() && advise(memory, MADV_DONTNEED);
+        return advise(memory, MADV_DONTNEED);
     }
 
     /** As {@link #discard}, for a memory file, whose other mappings lose the pages too. */
@@ -28,6 +28,7 @@ public final class ResidentPages {
     private static boolean advise(MemorySegment memory, int advice) {
         long start = Math.ceilDiv(memory.address(), Size.BYTES) * Size.BYTES;
         long end = (memory.address() + memory.byteSize()) & -Size.BYTES;
-        return end <= start || Kernel.attempt(Syscall.MADVISE, memory, start, end - start, advice, 0) != Kernel.FAILED;
+        return end <= start
+                || Kernel.attempt(Syscall.MADVISE, memory, start, end - start, advice, 0, 0) != Kernel.FAILED;
     }
 }

@@ -125,7 +125,7 @@ public final class Sockets {
     /** As {@link #receive}, but it never allocates, and a failure looks like no bytes. A lost peer then shows as the end. */
     public int tryReceive(int socket, MemorySegment memory, long offset, int length) {
         long address = addressOf(memory, offset, length);
-        long count = Kernel.attempt(Syscall.RECVFROM, memory, socket, address, length, MSG_DONTWAIT);
+        long count = Kernel.attempt(Syscall.RECVFROM, memory, socket, address, length, MSG_DONTWAIT, 0);
         return count == 0 ? END : (int) Math.max(0, count);
     }
 
@@ -153,6 +153,7 @@ public final class Sockets {
                         socket,
                         scratch.address(),
                         length(SocketAddresses.MAX_INET_BYTES),
+                        0,
                         0)
                 == 0;
     }
@@ -166,7 +167,7 @@ public final class Sockets {
 
     /** Drops what a TCP socket has received, without copying it. */
     public void discardInput(int socket) {
-        Kernel.attempt(Syscall.RECVFROM, MemorySegment.NULL, socket, 0, 1 << 30, MSG_TRUNC | MSG_DONTWAIT);
+        Kernel.attempt(Syscall.RECVFROM, MemorySegment.NULL, socket, 0, 1 << 30, MSG_TRUNC | MSG_DONTWAIT, 0);
     }
 
     /** Closes a descriptor of any kind. Any thread. */

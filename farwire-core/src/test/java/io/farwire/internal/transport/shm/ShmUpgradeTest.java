@@ -158,12 +158,21 @@ class ShmUpgradeTest {
     }
 
     @Test
-    void memoryThatEscapesThrowsOnceTheLinkIsClosed() {
-        Link link = FakeUpgradeHost.connect(fixture).client().link;
+    void memoryThatEscapesIsHarmlessOnceTheLinkIsClosed() {
+        RecordingEnd.Pair pair = FakeUpgradeHost.connect(fixture);
+        Link link = pair.client().link;
         long offset = link.claim(8);
         MemorySegment escaped = link.claimed();
+        escaped.set(Wire.LONG, offset, 7);
         link.close();
-        assertThatThrownBy(() -> escaped.get(Wire.LONG, offset)).isInstanceOf(IllegalStateException.class);
+
+        assertThat(escaped.get(Wire.LONG, offset)).isZero();
+        escaped.fill((byte) 1);
+
+        fixture.runUntil(pair.server()::isBroken);
+        assertThat(pair.server().failures)
+                .extracting(FarwireException::code)
+                .containsExactly(FarwireException.Code.PEER_LOST);
     }
 
     @Test
