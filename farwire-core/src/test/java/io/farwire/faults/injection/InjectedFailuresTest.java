@@ -24,7 +24,7 @@ class InjectedFailuresTest {
         "TcpListener",
         "TcpLink",
         "ShmLink",
-        "MemoryFiles"
+        "ServerAttempt"
     };
 
     @TempDir
@@ -39,7 +39,7 @@ class InjectedFailuresTest {
     void aRefusedSystemCallIsBlamedOnThisEndOrGivesWayToTheNextTransport() {
         assertThat(sweep(Sweep.Kind.SYSTEM_CALL))
                 .contains("accept4 bind connect epoll_create1 epoll_ctl epoll_pwait eventfd2 fcntl fstatfs ftruncate"
-                        + " getpeername getsockname getsockopt listen lseek memfd_create mmap recvfrom recvmsg sendmsg sendto"
+                        + " getpeername getsockname getsockopt listen lseek memfd_create mmap mremap recvfrom recvmsg sendmsg sendto"
                         + " setsockopt socket");
     }
 
