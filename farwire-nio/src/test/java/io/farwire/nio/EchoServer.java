@@ -12,9 +12,13 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.channels.spi.SelectorProvider;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
 /** An ordinary server, {@code selector|threads HOST}, that gets into trouble as the lines on its input tell it to. */
 final class EchoServer {
@@ -23,6 +27,9 @@ final class EchoServer {
     private EchoServer() {}
 
     public static void main(String[] arguments) throws Exception {
+        if (SelectorProvider.provider() instanceof FarwireSelectorProvider) {
+            loadClassesBeside(FarwireSelectorProvider.class);
+        }
         ServerSocketChannel server =
                 ServerSocketChannel.open().bind(new InetSocketAddress(InetAddress.ofLiteral(arguments[1]), 0), 1024);
         Selector selector = arguments[0].equals("selector") ? Selector.open() : null;
@@ -35,6 +42,20 @@ final class EchoServer {
         for (String line; (line = IO.readln()) != null; ) {
             obey(line.split(" ", -1));
             IO.println("done " + done++ + ".");
+        }
+    }
+
+    /** A jar is open already. A class in a folder takes a descriptor to load, and one failure to do so is final. */
+    private static void loadClassesBeside(Class<?> type) throws Exception {
+        Path root =
+                Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI());
+        try (Stream<Path> files = Files.walk(root)) {
+            for (Path file : files.toList()) {
+                String name = root.relativize(file).toString();
+                if (name.endsWith(".class") && !name.contains("-")) {
+                    Class.forName(name.replace(".class", "").replace('/', '.'), false, type.getClassLoader());
+                }
+            }
         }
     }
 

@@ -30,6 +30,8 @@ public final class SharedPoller {
     }
 
     public static SharedPoller start(SocketSettings config) throws IOException {
+        // It is first needed when descriptors have run out, and loading a class from a folder takes one.
+        var _ = ParkedWaiter.class;
         ChannelPoller poller = new ChannelPoller(config.with("wait", "sleep"));
         try {
             SharedPoller shared = new SharedPoller(poller);
