@@ -12,16 +12,10 @@ import io.farwire.Message;
 import io.farwire.Metric;
 import io.farwire.Region;
 import io.farwire.RemoteRegion;
-import io.farwire.internal.connection.ConnectionFactory;
-import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.connection.rma.Regions;
-import io.farwire.internal.handshake.auth.Protection;
 import io.farwire.internal.runtime.config.parse.AllSettings;
-import io.farwire.internal.transport.LinkContext;
-import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Greeting;
 import io.farwire.testkit.Fuzz;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -62,29 +56,10 @@ public final class ConnectionTarget implements Handler {
         forge = new FrameGenerator(input);
         link = new FakeLink(forge::overhear, input.consumeBoolean() ? card : null);
         socket = link.directAccess() == null ? null : new FakeLink(forge::overhear, null);
-        NodeContext node = stage.node(FuzzFixture.CONFIG);
-        var regions = new Regions(
-                node.pool(),
-                node.workers(),
-                node.random(),
-                node.config().connection().revokeTimeout(),
-                () -> false);
+        Regions regions = stage.regions();
         region = regions.allocate(4096);
-        LinkContext context = stage.link();
-        var agreement = new HandshakeResult(
-                input.consumeBoolean(),
-                link,
-                socket == null ? 0 : 1,
-                socket,
-                socket == null ? null : new IdleFinder(),
-                true,
-                link.localAddress(),
-                link.remoteAddress(),
-                context.hello(),
-                new Greeting(1, 4, new byte[0]),
-                List.of(),
-                Protection.NONE);
-        var session = new ConnectionFactory(node, regions, () -> false).create(context, agreement, this, _ -> {});
+        var session = stage.connection(
+                regions, input.consumeBoolean(), link, socket, socket == null ? null : new IdleFinder(), this);
         connection = session.connection();
         session.open();
     }

@@ -2,14 +2,22 @@ package io.farwire.fuzz;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.Handler;
 import io.farwire.Settings;
 import io.farwire.Transport;
+import io.farwire.internal.connection.ConnectionFactory;
+import io.farwire.internal.connection.HandshakeResult;
+import io.farwire.internal.connection.ManagedConnection;
+import io.farwire.internal.connection.rma.Regions;
+import io.farwire.internal.delivery.PathFinder;
+import io.farwire.internal.handshake.auth.Protection;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
+import io.farwire.internal.wire.Greeting;
 import io.farwire.internal.wire.Hello;
 import io.farwire.sim.LogWatch;
 import io.farwire.sim.Scratch;
@@ -71,6 +79,31 @@ final class FuzzFixture implements AutoCloseable {
 
     LinkContext link(Config config) {
         return new LinkContext(loop, Hello.of(config, Set.of(Transport.RDMA, Transport.TCP)), new Counters());
+    }
+
+    Regions regions() {
+        return new Regions(
+                pool, sim.workers(), sim.random(), CONFIG.connection().revokeTimeout(), () -> false);
+    }
+
+    /** Makes a connection, still to be opened, as if a handshake had ended on these links. The socket is beside a card. */
+    ManagedConnection connection(
+            Regions regions, boolean isClient, FakeLink link, FakeLink socket, PathFinder finder, Handler handler) {
+        LinkContext context = link();
+        var agreement = new HandshakeResult(
+                isClient,
+                link,
+                socket == null ? 0 : 1,
+                socket,
+                finder,
+                true,
+                link.localAddress(),
+                link.remoteAddress(),
+                context.hello(),
+                new Greeting(1, 4, new byte[0]),
+                List.of(),
+                Protection.NONE);
+        return new ConnectionFactory(node(CONFIG), regions, () -> false).create(context, agreement, handler, _ -> {});
     }
 
     MemorySegment memory(int bytes) {

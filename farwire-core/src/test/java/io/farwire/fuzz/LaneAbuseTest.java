@@ -5,18 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
-import io.farwire.internal.connection.ConnectionFactory;
-import io.farwire.internal.connection.HandshakeResult;
-import io.farwire.internal.connection.rma.Regions;
-import io.farwire.internal.handshake.auth.Protection;
-import io.farwire.internal.transport.LinkContext;
-import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.Greeting;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -30,24 +21,7 @@ class LaneAbuseTest {
     private final Connection connection = open();
 
     private Connection open() {
-        NodeContext node = stage.node(FuzzFixture.CONFIG);
-        var regions = new Regions(node.pool(), node.workers(), node.random(), Duration.ofSeconds(1), () -> false);
-        LinkContext context = stage.link();
-        var agreement = new HandshakeResult(
-                false,
-                link,
-                0,
-                null,
-                null,
-                true,
-                link.localAddress(),
-                link.remoteAddress(),
-                context.hello(),
-                new Greeting(1, 4, new byte[0]),
-                List.of(),
-                Protection.NONE);
-        var session = new ConnectionFactory(node, regions, () -> false)
-                .create(context, agreement, Handler.blocking(), _ -> {});
+        var session = stage.connection(stage.regions(), false, link, null, null, Handler.blocking());
         session.open();
         return session.connection();
     }

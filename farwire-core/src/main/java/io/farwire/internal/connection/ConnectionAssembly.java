@@ -275,9 +275,9 @@ final class ConnectionAssembly {
             long inLanes = Math.max(outgoing.oldestNanos(now), incoming.oldestNanos(now));
             long oldest = Math.max(inLanes, operations.oldestNanos(now));
             counters.set(Metric.OLDEST_PENDING_NANOS, oldest);
-            boolean isStuck = memoryWatch.beat();
+            boolean isWatched = memoryWatch.beat();
             links.onBeat();
-            return oldest == 0 && !isStuck && !sendSlots.hasLargeArena();
+            return oldest == 0 && !isWatched && !sendSlots.hasLargeArena();
         };
         Runnable opening = () -> {
             Runnable onPathChange = () -> {

@@ -292,7 +292,6 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
 
     @Override
     public CompletableFuture<Void> drain() {
-
         return syncs.drain();
     }
 

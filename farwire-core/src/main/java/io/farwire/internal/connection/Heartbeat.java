@@ -136,7 +136,7 @@ final class Heartbeat {
             pinged = true;
             beatsWithoutPing = 0;
             pingedAt = scheduler.nanoTime();
-            // Only with a ping, so that a peer that has stalled finds no row of stale times.
+            // Only with a ping or its answer, so that a peer that has stalled finds no row of stale times.
             clock.tellPeer();
             ControlFrameWriter frame = control.begin(Frames.PING);
             (wantsProgress ? frame.word(1) : frame).send();

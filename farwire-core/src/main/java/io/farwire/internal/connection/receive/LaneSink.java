@@ -36,7 +36,6 @@ public final class LaneSink implements ReceiveLane.Sink {
 
     /** Takes the flag that is set while the application has paused the lane. */
     public void open(AtomicBoolean pause) {
-
         paused = pause;
     }
 

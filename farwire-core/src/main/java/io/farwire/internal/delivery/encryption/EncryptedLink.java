@@ -196,11 +196,6 @@ public final class EncryptedLink implements Link {
     }
 
     @Override
-    public void onBeat() {
-        link.onBeat();
-    }
-
-    @Override
     public void drainReceived() {
         link.drainReceived();
     }

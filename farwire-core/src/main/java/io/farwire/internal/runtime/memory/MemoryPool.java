@@ -63,7 +63,6 @@ public final class MemoryPool implements AutoCloseable {
      * @param beforeTake lets a simulation fail any {@link #take}, as if the pool had to grow for it
      */
     public MemoryPool(long idleLimit, Executor workers, Supplier<Arena> arenas, Runnable beforeTake) {
-
         this.beforeTake = beforeTake;
         this.arenas = arenas;
         this.idleLimit = idleLimit;
