@@ -4,7 +4,6 @@ import static io.farwire.contract.Outcomes.assertCode;
 import static io.farwire.contract.Outcomes.assertEnds;
 import static io.farwire.contract.Outcomes.await;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
@@ -42,6 +41,7 @@ class BadWireTest extends Contract {
     private static final List<TestTransport> CARRIERS =
             List.of(TestTransport.RDMA, TestTransport.RDMACM, TestTransport.TCP);
     private static final int MESSAGES = 80;
+    private static final int MOST_ROUNDS = 10;
 
     private final Map<TestTransport, String> addresses = new EnumMap<>(TestTransport.class);
     private final Queue<FarwireException> servedEnds = new ConcurrentLinkedQueue<>();
@@ -54,19 +54,30 @@ class BadWireTest extends Contract {
         long droppedBefore = Lab.droppedPackets();
         try (Fault _ = Lab.netem("loss 2% delay 1ms")) {
             wire.barrier("impaired");
-            if (wire.host() == 2) {
-                List<Traffic> streams = new ArrayList<>();
-                for (TestTransport each : CARRIERS) {
-                    streams.add(Traffic.sending(MESSAGES));
-                    Service.connect(node, each, addresses.get(each), streams.getLast(), 0);
+            // TCP hands the wire so few packets, and such large ones, that a round may lose none.
+            boolean lostBothWays = false;
+            for (int round = 0; round < MOST_ROUNDS && !lostBothWays; round++) {
+                if (wire.host() == 2) {
+                    exchangeOnEachCarrier(node);
                 }
-                streams.forEach(stream -> stream.awaitReceived(MESSAGES));
-                streams.forEach(stream -> stream.connection().close());
-                streams.forEach(stream -> assertCode(stream.awaitEnd(), Code.CLOSED));
+                wire.barrier("arrived" + round);
+                boolean lostHere = Lab.droppedPackets() > droppedBefore;
+                wire.tell("lost" + round, lostHere);
+                lostBothWays = Boolean.parseBoolean(wire.hear("lost" + round)) && lostHere;
             }
-            wire.barrier("arrived");
-            assertThat(Lab.droppedPackets()).isGreaterThan(droppedBefore);
+            assertThat(lostBothWays).as("packets were lost in both directions").isTrue();
         }
+    }
+
+    private void exchangeOnEachCarrier(Node node) throws Exception {
+        List<Traffic> streams = new ArrayList<>();
+        for (TestTransport each : CARRIERS) {
+            streams.add(Traffic.sending(MESSAGES));
+            Service.connect(node, each, addresses.get(each), streams.getLast(), 0);
+        }
+        streams.forEach(stream -> stream.awaitReceived(MESSAGES));
+        streams.forEach(stream -> stream.connection().close());
+        streams.forEach(stream -> assertCode(stream.awaitEnd(), Code.CLOSED));
     }
 
     @Test
