@@ -27,6 +27,9 @@ public final class MemoryPool implements AutoCloseable {
 
     private static final int LARGEST_SHIFT = 27;
 
+    /** A class that no size leads to. */
+    private static final int LOCKED_PAGES = 0;
+
     /** A block is freed when it has been idle for between one and two of these. */
     private static final long SWEEP_NANOS = 15_000_000_000L;
 
@@ -67,7 +70,7 @@ public final class MemoryPool implements AutoCloseable {
         this.arenas = arenas;
         this.idleLimit = idleLimit;
         this.workers = workers;
-        Arrays.setAll(classes, i -> new SizeClass(this, bytesOfClass(i)));
+        Arrays.setAll(classes, i -> new SizeClass(this, i == LOCKED_PAGES ? PAGE_BYTES : bytesOfClass(i)));
     }
 
     /** From now on a freed slab keeps its arena, if {@code discard} can drop its pages. */
@@ -101,9 +104,13 @@ public final class MemoryPool implements AutoCloseable {
 
     /** As {@link #take}, for a caller that has charged the block to the budget. */
     Memory takeCharged(long bytes) {
+        return takeCharged(bytes, bytes > 1 << LARGEST_SHIFT ? null : classes[classOf(bytes)]);
+    }
+
+    private Memory takeCharged(long bytes, @Nullable SizeClass from) {
         try {
             beforeTake.run();
-            return bytes > 1 << LARGEST_SHIFT ? takeUnpooled(bytes) : classes[classOf(bytes)].take();
+            return from == null ? takeUnpooled(bytes) : from.take();
         } catch (RuntimeException | Error failure) {
             budget.credit(blockBytes(bytes));
             throw failure;
@@ -136,9 +143,21 @@ public final class MemoryPool implements AutoCloseable {
 
     /** Takes memory that a peer will be able to see, with no trace of another's data. */
     public Memory takeZeroed(long bytes) {
-        Memory memory = take(bytes);
+        return zeroed(take(bytes), bytes);
+    }
+
+    private static Memory zeroed(Memory memory, long bytes) {
         memory.base().asSlice(memory.offset(), bytes).fill((byte) 0);
         return memory;
+    }
+
+    /** As {@link #takeZeroed}, for a block that stays locked. Such pages have slabs to themselves, since a slab is locked whole. */
+    public Memory takeToLock(long bytes) {
+        if (bytes > PAGE_BYTES) {
+            return takeZeroed(bytes);
+        }
+        budget.charge(PAGE_BYTES);
+        return zeroed(takeCharged(PAGE_BYTES, classes[LOCKED_PAGES]), PAGE_BYTES);
     }
 
     /** As {@link #takeZeroed}, for a block that is a whole slab, however few bytes are asked for. All of it is zeroed. */
