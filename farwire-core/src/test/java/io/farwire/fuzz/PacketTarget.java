@@ -116,7 +116,7 @@ public final class PacketTarget implements Link.Receiver {
 
     /** Each field is right unless the input says otherwise. Returns the packet's length. */
     private int forgePacket(MemorySegment packet, int sequence) {
-        int kind = isOdd() ? input.consumeInt(0, 4) : 1;
+        int kind = isOdd() ? input.consumeInt(0, 6) | input.consumeInt(0, 15) << 4 : 1;
         int returns = isOdd() ? input.consumeInt(0, 3) << (8 * input.consumeInt(0, 2)) : 0;
         packet.set(Wire.INT, 0, kind << 24 | returns);
         packet.set(Wire.INT, Integer.BYTES, isOdd() ? input.consumeInt() : sequence);

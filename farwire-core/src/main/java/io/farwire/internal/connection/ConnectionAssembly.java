@@ -150,9 +150,7 @@ final class ConnectionAssembly {
                 receiveQueue,
                 scheduler,
                 pool,
-                counters,
-                laneSettings,
-                window);
+                counters, laneSettings);
 
         SyncAnswers answers = new SyncAnswers(receiveSlots, incoming, dispatcher, control);
         LaneFactory lanes = new LaneFactory(
@@ -230,9 +228,7 @@ final class ConnectionAssembly {
                 new RmaFrameRouter(localGrants, remoteGrants, operations, rmaResponder),
                 dispatcher,
                 syncs,
-                heartbeat,
-                lifecycle,
-                scheduler);
+                heartbeat, lifecycle, control, scheduler);
 
         CompletableFuture<FarwireException> closed = scheduler.newFuture();
         ToLongFunction<Metric> metrics = metric -> measure(metric, incoming.retainedBytes() + retainedReplies.bytes());
@@ -267,7 +263,9 @@ final class ConnectionAssembly {
                 scheduler));
 
         BooleanSupplier onBeat = () -> {
-            // These reports were not worth a frame of their own.
+            incoming.onBeat();
+ outgoing.onBeat();
+ // These reports were not worth a frame of their own.
             status.returnCredit();
             receiveSlots.onBeat();
             sendSlots.onBeat();
@@ -277,7 +275,7 @@ final class ConnectionAssembly {
             counters.set(Metric.OLDEST_PENDING_NANOS, oldest);
             boolean isWatched = memoryWatch.beat();
             links.onBeat();
-            return oldest == 0 && !isWatched && !sendSlots.hasLargeArena();
+            return oldest == 0 && !isWatched && !sendSlots.hasArena();
         };
         Runnable opening = () -> {
             Runnable onPathChange = () -> {

@@ -12,6 +12,7 @@ import io.farwire.internal.lane.bulk.ExposedRanges;
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
 import io.farwire.internal.lane.bulk.SendSlotPool;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
@@ -31,7 +32,8 @@ final class FrameRouter implements Link.Receiver {
     private final SyncMarkers syncs;
     private final Heartbeat heartbeat;
     private final Lifecycle lifecycle;
-    private final ConnectionScheduler scheduler;
+    private final ControlFrameWriter control;
+ private final ConnectionScheduler scheduler;
 
     // Those of the default lanes, which nearly every frame is for.
     private final ReceiveLane messagesIn;
@@ -50,8 +52,7 @@ final class FrameRouter implements Link.Receiver {
             HandlerDispatcher dispatcher,
             SyncMarkers syncs,
             Heartbeat heartbeat,
-            Lifecycle lifecycle,
-            ConnectionScheduler scheduler) {
+            Lifecycle lifecycle, ControlFrameWriter control, ConnectionScheduler scheduler) {
         this.outgoing = outgoing;
         this.incoming = incoming;
         this.clock = clock;
@@ -65,7 +66,8 @@ final class FrameRouter implements Link.Receiver {
         this.syncs = syncs;
         this.heartbeat = heartbeat;
         this.lifecycle = lifecycle;
-        this.scheduler = scheduler;
+        this.control = control;
+ this.scheduler = scheduler;
         this.messagesIn = incoming.defaultLane().messages();
         this.repliesIn = outgoing.defaultLane().replies();
     }
@@ -119,6 +121,12 @@ final class FrameRouter implements Link.Receiver {
     private void onControl(int tag, Fields frame) {
         switch (Frames.type(tag)) {
             case Frames.CREDIT -> sendLane(tag).onCredit(frame);
+            case Frames.WINDOW -> {
+                if (sendLane(tag).onResize(frame)) {
+                    control.begin(Frames.tag(Frames.WINDOW_SHRUNK, Frames.lane(tag), 0)).send();
+                }
+            }
+            case Frames.WINDOW_SHRUNK -> receiveLane(tag).window().onShrunk();
             case Frames.SYNCED -> onSynced(tag, frame.next(), frame);
             case Frames.CANCEL -> incoming.onCancel(Frames.laneNumber(tag), frame.next());
             case Frames.CLOCK -> clock.onPeerTime(frame);

@@ -103,6 +103,7 @@ final class Heartbeat {
     }
 
     private void beat() {
+ scheduler.skipSpinning();
         long before = progress;
         progress = status.activity();
         boolean mayRest = heard && wasCalm && progress == before && !pinged && ++beatsWithoutPing < restPeriods;
@@ -144,6 +145,7 @@ final class Heartbeat {
     }
 
     void onPing(Fields frame) {
+ scheduler.skipSpinning();
         if (skipsPings) {
             beatsWithoutPing = 0;
             clock.tellPeer();
@@ -157,6 +159,7 @@ final class Heartbeat {
     }
 
     void onPong(Fields frame) {
+ scheduler.skipSpinning();
         Protocol.check(pinged, "an answer to a heartbeat that was not sent");
         pinged = false;
         if (frame.remaining() > 0) {

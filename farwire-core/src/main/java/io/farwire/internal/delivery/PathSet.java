@@ -130,6 +130,7 @@ final class PathSet {
 
     private void list(Path path) {
         live.add(path);
+ path.link.onProved();
         if (path.isCard()) {
             cards.add(path);
             latestCard = path.link;

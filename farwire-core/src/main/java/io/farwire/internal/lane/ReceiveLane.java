@@ -6,6 +6,7 @@ import io.farwire.Metric;
 import io.farwire.internal.lane.bulk.Fetcher;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
+import io.farwire.internal.lane.flow.ReceiveWindow;
 import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -94,7 +95,7 @@ public final class ReceiveLane {
     private final Fields fields = new Fields();
     private final ArrayDeque<Reassembly> fetches = new ArrayDeque<>(1);
     private final ArrayDeque<Reassembly> spareReassemblies = new ArrayDeque<>(1);
-    private final int window;
+    private final ReceiveWindow window;
     private final long maxMessage;
     private final int largeMessage;
 
@@ -110,9 +111,7 @@ public final class ReceiveLane {
 
     private long fetchingBytes;
     private long copiedFromSlots;
-    private long arrived;
-    private long consumed;
-    private long reported;
+    
     private boolean ended;
     private boolean deliveredSinceReport;
 
@@ -123,8 +122,7 @@ public final class ReceiveLane {
     private boolean yielding;
 
     public ReceiveLane(
-            int lane,
-            int window,
+            int lane, ReceiveWindow window,
             LaneSettings settings,
             PayloadDelivery delivery,
             Fetcher fetcher,
@@ -160,6 +158,10 @@ public final class ReceiveLane {
         return lane;
     }
 
+    public ReceiveWindow window() {
+ return window;
+ }
+
     /** Sets what its messages give as their lane. */
     public void name(String name) {
         delivery.name(name);
@@ -171,8 +173,8 @@ public final class ReceiveLane {
         if (length > fastPathBytes || length < idBytes || !sink.isReady(kind)) {
             return false;
         }
-        arrived += Wire.footprint(length);
-        long id = idBytes == 0 ? IdAllocator.NONE : memory.get(Wire.LONG, offset);
+        window.arrive(length);
+ long id = idBytes == 0 ? IdAllocator.NONE : memory.get(Wire.LONG, offset);
         delivery.inPlace(sink, kind, id, memory, offset + idBytes, length - idBytes);
         consume(length);
         yieldIfSlow();
@@ -195,12 +197,11 @@ public final class ReceiveLane {
     /** Credit is returned after a quarter of the window, so the peer always has credit for a frame of half of it. */
     private void updateFastPath() {
         boolean clear = backlog.isEmpty() && fetches.isEmpty() && assembling == null && !ended && !yielding;
-        fastPathBytes = clear ? (int) Math.min(Math.min(maxMessage, largeMessage), window / 2) : -1;
+        fastPathBytes = clear ? (int) Math.min(Math.min(maxMessage, largeMessage), window.least() / 2) : -1;
     }
 
     public void onFrame(int tag, MemorySegment memory, long offset, int length) {
-        arrived += Wire.footprint(length);
-        Protocol.check(arrived - reported <= window, "more than its window allows");
+        window.arriveChecked(length);
         if (yielding || !backlog.isEmpty() || !take(tag, memory, offset, length)) {
             backlog.add(tag, memory, offset, length);
             scheduler.pumpSoon();
@@ -221,10 +222,10 @@ public final class ReceiveLane {
         }
         copiedFromSlots = 0;
         claimRenewed = false;
-        long pause = consumed + ConnectionScheduler.QUANTUM_BYTES;
+        long pause = window.consumed() + ConnectionScheduler.QUANTUM_BYTES;
         while (scheduler.isOpen() && (deliverFetched() || takeFromBacklog())) {
             updateFastPath();
-            if (consumed >= pause || yielding || loop.takeOverrun()) {
+            if (window.consumed() >= pause || yielding || loop.takeOverrun()) {
                 scheduler.pumpSoon();
                 return true;
             }
@@ -287,8 +288,7 @@ public final class ReceiveLane {
     }
 
     private void consume(int length) {
-        consumed += Wire.footprint(length);
-        if (4 * (consumed - reported) >= window) {
+        if (window.consume(length)) {
             returnCredit();
         }
     }
@@ -428,7 +428,7 @@ public final class ReceiveLane {
         if (!fetches.isEmpty()) {
             return claim.takeIfSpare(length);
         }
-        if (length <= window) {
+        if (length <= window.least()) {
             return pool.take(length);
         }
         boolean wanted = sink.isWanted();
@@ -496,21 +496,15 @@ public final class ReceiveLane {
 
     /** Returns the credit that is due, and tells the peer how much the application has been given. */
     public void returnCredit() {
-        if (consumed != reported || deliveredSinceReport) {
-            reported = consumed;
+        if (window.owesCredit() || deliveredSinceReport) {
             deliveredSinceReport = false;
-            control.begin(Frames.tag(Frames.CREDIT, lane, 0))
-                    .word(consumed)
-                    .word(counters.get(Metric.MESSAGES_RECEIVED))
-                    .word(counters.get(Metric.BYTES_RECEIVED))
-                    .send();
+            window.report(counters.get(Metric.MESSAGES_RECEIVED), counters.get(Metric.BYTES_RECEIVED));
         }
     }
 
     /** A number that changes whenever the sink takes something, or the queue in which it waits for memory moves. */
     public long progress() {
-        return consumed
-                - fetches.size()
+        return window.consumed() - fetches.size()
                 + (claim.isWaitingUrgently() ? pool.budget().grants() : 0);
     }
 
@@ -551,6 +545,7 @@ public final class ReceiveLane {
     /** Frees what was never delivered. The link is closed. */
     public void end() {
         claim.close();
+ window.end();
         delivery.end();
         backlog.clear();
         if (assembling != null) {

@@ -392,6 +392,12 @@ public final class SendLane {
         scheduler.pumpSoon();
     }
 
+    /** As {@link SendWindow#onResize}. */
+    public boolean onResize(Fields frame) {
+        scheduler.pumpSoon();
+        return window.onResize(frame);
+    }
+
     /** The peer has given back the slots that it has finished with. */
     public void onSlotsSynced() {
         bulk.onSynced();

@@ -12,7 +12,8 @@ public final class FrameCursor {
     /** For a link that has to see every frame. */
     public static final FrameCursor NONE = new FrameCursor(MemorySegment.NULL);
 
-    public final MemorySegment memory;
+    /** The link changes it only while no frame fits. */
+    public MemorySegment memory;
 
     /** The offset of the next frame's header. */
     public long position;

@@ -26,7 +26,7 @@ public interface Link extends FrameSink {
 
     /**
      * As {@link #claim}, but only if the next {@link #flush()} is sure to put the frame in the shared ring or post it to
-     * the card. It may flush earlier frames.
+     * the card. It may flush earlier frames. A card's link is sure to allow that only with an {@code rdma.idle-release} of zero.
      */
     default long claimImmediate(int length) {
         return claim(length);
@@ -82,6 +82,9 @@ public interface Link extends FrameSink {
     default long progress() {
         return 0;
     }
+
+    /** A connection has taken the link over, so no packet has to prove its size any more. */
+    default void onProved() {}
 
     /** Called at each heartbeat, for work that is due only now and then. */
     default void onBeat() {}

@@ -17,6 +17,7 @@ import io.farwire.internal.lane.bulk.SendSlotPool;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.lane.flow.LaneWriter;
+import io.farwire.internal.lane.flow.ReceiveWindow;
 import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.lane.flow.WaitingOperations;
 import io.farwire.internal.lane.flow.Writability;
@@ -99,7 +100,7 @@ public final class LaneEnds {
         return Math.max(Math.min(limit, least), limit / Math.max(1, number));
     }
 
-    /** The receive window of this end's lanes with that number. */
+    /** The receive window that this end's lanes with that number start with. */
     int window(int number) {
         return share(context.hello().window(), number, LEAST_WINDOW);
     }
@@ -143,10 +144,11 @@ public final class LaneEnds {
 
     ReceiveLane receiving(int lane, RetainedBytes retained) {
         PayloadDelivery delivery = new PayloadDelivery(retained, receiveSlots, pool, scheduler, context.counters());
+        int least = window(lane / 2);
+        int most = Math.max(least, share(settings.receiveWindow(), lane / 2, LEAST_WINDOW));
+        ReceiveWindow window = new ReceiveWindow(lane, least, most, control, pool.budget());
         return new ReceiveLane(
-                lane,
-                window(lane / 2),
-                settings,
+                lane, window, settings,
                 delivery,
                 fetcher,
                 control,

@@ -273,6 +273,12 @@ public final class OutgoingLanes {
         }
     }
 
+    public void onBeat() {
+ for (OutgoingLane lane : lanes) {
+ lane.replies().window().onBeat();
+ }
+ }
+
     private boolean all(Predicate<OutgoingLane> holds) {
         for (OutgoingLane lane : opened) {
             if (!holds.test(lane)) {

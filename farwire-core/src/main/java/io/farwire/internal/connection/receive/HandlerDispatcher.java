@@ -51,8 +51,7 @@ public final class HandlerDispatcher {
             ConnectionScheduler scheduler,
             MemoryPool pool,
             Counters counters,
-            LaneSettings settings,
-            int window) {
+            LaneSettings settings) {
         this.handler = handler;
         this.buffer = buffer;
         this.receiveQueue = receiveQueue;
@@ -60,7 +59,7 @@ public final class HandlerDispatcher {
         this.scheduler = scheduler;
         this.pool = pool;
         this.counters = counters;
-        this.restBytes = (long) window + settings.slotArena();
+        this.restBytes = (long) settings.receiveWindow() + settings.slotArena();
         this.maxRetained = settings.maxRetained();
     }
 

@@ -221,6 +221,11 @@ public final class EncryptedLink implements Link {
     }
 
     @Override
+    public void onProved() {
+        link.onProved();
+    }
+
+    @Override
     public boolean wasClosedByPeer() {
         return link.wasClosedByPeer();
     }

@@ -125,7 +125,7 @@ public final class ReceiveArena extends ExposedRange {
 
     @Override
     protected boolean mayBeReleased() {
-        return number == Slots.LARGE_ARENA && slots.isEmpty() && freedCount == 0;
+        return slots.isEmpty() && freedCount == 0;
     }
 
     /** Checks the peer's claim to have filled a slot, and returns where in the slab its bytes begin. */

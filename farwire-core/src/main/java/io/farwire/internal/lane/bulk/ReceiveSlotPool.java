@@ -45,10 +45,9 @@ public final class ReceiveSlotPool {
 
     public void onWanted(int number) {
         ReceiveArena arena = arena(number);
-        Protocol.check(!arena.hasMemory() || number == Slots.LARGE_ARENA, "a request for a second arena");
-        // A large arena that has been released keeps its memory until the card has let go of it.
-        boolean affordable = number == Slots.SMALL_ARENA
-                || (!arena.hasMemory() && pool.budget().hasPlentyFor(arena.bytes()));
+        Protocol.check(!arena.isPublished, "a request for a second arena");
+        // An arena that has been released keeps its memory until the card has let go of it.
+        boolean affordable = !arena.hasMemory() && (number == Slots.SMALL_ARENA || pool.budget().hasPlentyFor(arena.bytes()));
         if (affordable && arena.mayBeTried() && ranges.hasCard() && arena.bytes() > 0) {
             arena.grant();
         } else {

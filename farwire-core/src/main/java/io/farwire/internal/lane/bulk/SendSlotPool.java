@@ -48,15 +48,17 @@ public final class SendSlotPool {
     public void onBeat() {
         shortfall = 0;
         small.forgetRefusal();
+        if (small.beat() >= IDLE_BEATS) {
+            small.releaseIfEmpty();
+        }
         if (large.beat() >= IDLE_BEATS) {
             large.forgetRefusal();
             large.releaseIfEmpty();
         }
     }
 
-    /** It is given back only after many beats. */
-    public boolean hasLargeArena() {
-        return large.largest() > 0;
+    /** One is given back only after many beats. */
+ public boolean hasArena() { return small.largest() > 0 || large.largest() > 0;
     }
 
     public void onArena(int number, Fields frame) {

@@ -105,6 +105,11 @@ public final class ConnectionScheduler {
         loop.defer(task);
     }
 
+    /** As {@link EventLoop#skipSpinning()}. */
+    public void skipSpinning() {
+        loop.skipSpinning();
+    }
+
     /**
      * Runs {@code action} on the loop, at once if the caller is there. Any thread.
      *

@@ -11,7 +11,8 @@ public final class SendWindow {
     private final ConnectionScheduler scheduler;
     private final Counters counters;
     private final LongConsumer onStall;
-    private final long size;
+    private final long least;
+ private long size;
     private long space;
     private long consumed;
     private boolean stalled;
@@ -22,7 +23,8 @@ public final class SendWindow {
     public SendWindow(ConnectionScheduler scheduler, Counters counters, long size, LongConsumer onStall) {
         this.scheduler = scheduler;
         this.counters = counters;
-        this.size = size;
+        this.least = size;
+ this.size = size;
         this.onStall = onStall;
         this.space = size;
     }
@@ -62,6 +64,14 @@ public final class SendWindow {
         consumed = frame.next(before, before + size - space, "a credit");
         space += consumed - before;
         endStall();
+    }
+
+    /** The peer has changed the window, which may leave the space below zero. Returns whether it has shrunk. */
+    public boolean onResize(Fields frame) {
+        long before = size;
+        size = frame.next(least, Integer.MAX_VALUE, "a window");
+        space += size - before;
+        return size < before;
     }
 
     public void endStall() {

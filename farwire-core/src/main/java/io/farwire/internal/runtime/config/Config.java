@@ -128,7 +128,7 @@ public final class Config implements Settings {
                 get(AllSettings.RDMA_GATHER_LENGTH),
                 get(AllSettings.RDMA_INLINE_SIZE),
                 get(AllSettings.RDMA_MAX_TRANSFER),
-                get(AllSettings.RDMA_PACKING));
+                get(AllSettings.RDMA_PACKING), get(AllSettings.RDMA_IDLE_RELEASE));
     }
 
     public MemlockSettings memlock() {

@@ -1,5 +1,7 @@
 package io.farwire.internal.runtime.config;
 
+import java.time.Duration;
+
 /** The settings of a queue pair. */
 public record QueuePairSettings(
         int bufferSize,
@@ -9,4 +11,4 @@ public record QueuePairSettings(
         int gatherLength,
         int inlineSize,
         int maxTransfer,
-        boolean packing) {}
+        boolean packing, Duration idleRelease) {}

@@ -37,6 +37,9 @@ public final class EventLoop implements IoLoop, Executor {
 
     private static final long ORPHAN_POLL_NANOS = 1_000_000;
 
+ /** The callbacks of what ends a sleep run before the sleep returns. */
+ private static final long ASLEEP = Long.MIN_VALUE;
+
     public final Timers timers;
     private final TaskQueue tasks;
     private final HotPollables sources = new HotPollables();
@@ -68,6 +71,8 @@ public final class EventLoop implements IoLoop, Executor {
     private long lastKernelPoll;
     private boolean kernelWasQuiet;
     private long lastSweep;
+ private long wokeAt;
+ private boolean skipsSpinning;
 
     /** Takes over the poller. */
     public EventLoop(Poller poller, LongSupplier clock, WaitPolicy policy, Duration spinTime) {
@@ -351,6 +356,11 @@ public final class EventLoop implements IoLoop, Executor {
         eagerSweeps = 2;
     }
 
+    /** What has just woken the loop was a heartbeat, after which no traffic is to be expected. */
+    public void skipSpinning() {
+        skipsSpinning |= wokeAt == ASLEEP || nanoTime() - wokeAt < spinNanos;
+    }
+
     public void defer(DeferredTask deferred) {
         deferredTasks.add(deferred);
     }
@@ -473,7 +483,7 @@ public final class EventLoop implements IoLoop, Executor {
         int work = 0;
         while (work == 0 && deadline - now > 0 && !Thread.currentThread().isInterrupted()) {
             long idle = worked ? 0 : now - lastWork;
-            if (policy == WaitPolicy.SLEEP || (policy == WaitPolicy.ADAPTIVE && idle >= spinNanos)) {
+            if (policy == WaitPolicy.SLEEP || (policy == WaitPolicy.ADAPTIVE && (idle >= spinNanos || skipsSpinning))) {
                 work = sleep(deadline);
                 worked |= work > 0;
             } else if (policy == WaitPolicy.ADAPTIVE && idle >= YIELD_AFTER_NANOS) {
@@ -492,6 +502,8 @@ public final class EventLoop implements IoLoop, Executor {
             if (!sources.armAll() || !deferredTasks.isEmpty()) {
                 return 1;
             }
+            skipsSpinning = false;
+            wokeAt = ASLEEP;
             return poller.poll(tasks.maySleep() ? Math.max(0, timers.wakeBy(deadline) - nanoTime()) : 0);
         } catch (Throwable bug) {
             report(bug);
@@ -501,6 +513,7 @@ public final class EventLoop implements IoLoop, Executor {
             eagerSweeps = 0;
             iterationsToClock = 0;
             lastKernelPoll = nanoTime();
+            wokeAt = lastKernelPoll;
         }
     }
 

@@ -68,6 +68,7 @@ public final class MemoryBudget {
     private final AtomicLong used = new AtomicLong();
     private final AtomicLong exempt = new AtomicLong();
     private final AtomicLong arenas = new AtomicLong();
+ private final AtomicLong lent = new AtomicLong();
     private final AtomicLong grants = new AtomicLong();
     private final AtomicBoolean shortageSeen = new AtomicBoolean();
     private volatile long limit;
@@ -121,6 +122,19 @@ public final class MemoryBudget {
 
     public void releaseArena(long bytes) {
         arenas.addAndGet(-bytes);
+    }
+
+    /** Takes so much of what busy connections may add to their windows and rings, which is an eighth of the limit. */
+    public boolean tryLend(long bytes) {
+        boolean fits = lent.addAndGet(bytes) <= limit / 8 && !isShort();
+        if (!fits) {
+            endLoan(bytes);
+        }
+        return fits;
+    }
+
+    public void endLoan(long bytes) {
+        lent.addAndGet(-bytes);
     }
 
     /** The receive window for a node's newest connection, when it has so many. */

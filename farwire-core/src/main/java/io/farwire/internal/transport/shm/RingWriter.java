@@ -43,12 +43,18 @@ public final class RingWriter {
 
     private boolean trickling;
 
+    /** A frame that would start this far into a lap starts the next, so that the rest of the ring's pages stay untouched. */
+    private int lapBytes;
+
+    private long shortLaps;
+
     /** No frame may end after this position, while the pages beyond it are being given back. */
     private long fence = Long.MAX_VALUE;
 
     public RingWriter(MemorySegment ring, int capacity) {
         this.ring = ring;
         this.mask = capacity - 1;
+ lapBytes = capacity;
         cursor = new FrameCursor(ring);
         cursor.position = offset(0);
     }
@@ -56,6 +62,17 @@ public final class RingWriter {
     /** Where the next frame goes. */
     long tail() {
         return lap + cursor.position - Ring.FRAMES;
+    }
+
+    void limitLaps(int bytes) {
+        lapBytes = bytes;
+        limit = 0;
+        cursor.limit = 0;
+    }
+
+    /** How many laps have ended early because of {@link #limitLaps}. */
+    long shortLaps() {
+        return shortLaps;
     }
 
     /**
@@ -71,7 +88,11 @@ public final class RingWriter {
     private boolean findSpace(int footprint) {
         boolean fits = hasSpace(footprint);
         long tail = tail();
-        if (trickling && footprint <= TRICKLE_BYTES && consumed == tail && (tail & mask) >= TRICKLE_LAP_BYTES) {
+        if (fits && (tail & mask) >= lapBytes) {
+            append(Ring.REWIND, Ring.nextLap(tail, mask));
+            shortLaps++;
+            fits = hasSpace(footprint);
+        } else if (trickling && footprint <= TRICKLE_BYTES && consumed == tail && (tail & mask) >= TRICKLE_LAP_BYTES) {
             append(Ring.REWIND, Ring.nextLap(tail, mask));
         }
         trickling = false;
@@ -84,8 +105,10 @@ public final class RingWriter {
         Protocol.check(position >= consumed && position <= shown, "a position outside the shared ring");
         consumed = position;
         // Short of a whole lap by the zero that follows a batch.
-        limit = Math.min(fence, position + mask + 1 - Wire.HEADER_BYTES);
-        return tail() + footprint <= limit;
+        long free = Math.min(fence, position + mask + 1 - Wire.HEADER_BYTES);
+        long tail = tail();
+        limit = lapBytes > mask ? free : Math.min(free, lap + lapBytes);
+        return ((tail & mask) >= lapBytes ? Ring.nextLap(tail, mask) : tail + footprint) <= free;
     }
 
     public void commit(int tag, int length) {

@@ -46,11 +46,7 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
         this.host = host;
         sockets = new UnixSockets(calls);
         files = new MemoryFiles(calls);
-        int wanted = node.config().shmRingBytes();
-        int window = context.hello().window();
-        // A node with many peers has less memory for each, in its rings as in its windows.
-        boolean crowded = window < node.config().lane().receiveWindow();
-        largestRing = crowded ? Math.clamp(Integer.highestOneBit(window), Ring.MIN_BYTES, wanted) : wanted;
+        largestRing = node.config().shmRingBytes();
     }
 
     abstract void start() throws OsException;
@@ -113,7 +109,8 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
         if (mapping == null) {
             throw outOfTurn();
         }
-        ShmLink link = new ShmLink(context, new ShmMapping(socket, mapping, capacity, node.workers()), host.isClient());
+        int window = Math.min(context.hello().window(), host.peerHello().window());
+        ShmLink link = new ShmLink(context, new ShmMapping(socket, mapping, capacity, node.workers()), host.isClient(), window, node.pool().budget());
         socket = UnixSockets.NONE;
         mapping = null;
         return link;

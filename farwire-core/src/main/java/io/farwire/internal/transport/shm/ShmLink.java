@@ -6,6 +6,7 @@ import io.farwire.Transport;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.Pollable;
+import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.os.OsException;
 import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.internal.runtime.os.UnixSockets;
@@ -47,6 +48,7 @@ final class ShmLink extends Pollable implements Link {
     private final RingWriter writer;
     private final RingReader reader;
     private final RingTrimmer trimmer;
+ private final RingLoad load;
     private final DeferredTask answerDoorbell = DeferredTask.of(this::answerDoorbell);
     private final IoLoop.Interest watch;
     /** The footprint of the claim that found no space. */
@@ -62,15 +64,20 @@ final class ShmLink extends Pollable implements Link {
     private boolean ended;
     private boolean closed;
 
-    /** Takes over what is shared, unless it throws. */
-    ShmLink(LinkContext context, ShmMapping shared, boolean client) throws IOException {
+    /**
+ * Takes over what is shared, unless it throws.
+ *
+ * @param window the smaller of the two ends', which shows how crowded they are
+ */
+    ShmLink(LinkContext context, ShmMapping shared, boolean client, int window, MemoryBudget budget) throws IOException {
 
         this.context = context;
         this.shared = shared;
         sockets = new UnixSockets(Sockets.of(context.loop()));
         outgoing = shared.ringFrom(client);
         writer = new RingWriter(outgoing, shared.capacity());
-        trimmer = new RingTrimmer(writer, shared, context.loop(), this::onTrimmed);
+        load = new RingLoad(writer, shared.capacity(), window, budget);
+ trimmer = new RingTrimmer(writer, shared, context.loop(), this::onTrimmed);
         incoming = shared.ringFrom(!client);
         reader = new RingReader(incoming, shared.capacity(), NOBODY);
         watch = context.loop().register(shared.socket(), IoLoop.IN, _ -> onDoorbell());
@@ -98,7 +105,8 @@ final class ShmLink extends Pollable implements Link {
         if (ended) {
             return NO_SPACE;
         }
-        try {
+        load.growIfBusy();
+ try {
             long offset = writer.claim(length);
             if (offset == NO_SPACE && trimmer.tryCancel()) {
                 offset = writer.claim(length);
@@ -278,7 +286,8 @@ final class ShmLink extends Pollable implements Link {
         if (reader.report()) {
             ringDoorbell();
         }
-        try {
+        load.onBeat();
+ try {
             trimmer.onBeat();
         } catch (ProtocolViolation found) {
             violation = found;
@@ -288,6 +297,7 @@ final class ShmLink extends Pollable implements Link {
     }
 
     private void onTrimmed() {
+ load.shrink();
         if (!ended && spaceWanted != NOTHING) {
             wake();
         }
@@ -327,6 +337,7 @@ final class ShmLink extends Pollable implements Link {
 
     private void end() {
         ended = true;
+ load.shrink();
         finalPeerStatus = Ring.acquire(outgoing, Ring.READER_STATUS);
         writer.cursor.limit = 0;
         watch.close();

@@ -6,7 +6,6 @@ import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static io.farwire.internal.transport.rdma.SimulatedFabric.host;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
@@ -36,7 +35,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class FaultTest {
     private static final int SEEDS = Integer.getInteger("seeds", 40);
 
-    private static Config anySettings(RandomGenerator random) {
+    static Config anySettings(RandomGenerator random) {
         return DEFAULTS.with(AllSettings.RDMA_CREDITS, random.nextBoolean() ? 1 : random.nextInt(1, 100))
                 .with(AllSettings.RDMA_BUFFER_SIZE, random.nextInt(1024, 5000))
                 .with(AllSettings.RDMA_SEND_QUEUE_DEPTH, random.nextBoolean() ? 4 : random.nextInt(4, 200))
@@ -46,7 +45,7 @@ class FaultTest {
                 .with(AllSettings.RDMA_PACKING, random.nextInt(4) > 0);
     }
 
-    private static Pair connectAnyhow(SimulatedFabric testFabric, TestNode client, TestNode server) {
+    static Pair connectAnyhow(SimulatedFabric testFabric, TestNode client, TestNode server) {
         return testFabric.random().nextBoolean()
                 ? testFabric.connect(client, testFabric.listen(server))
                 : testFabric.finish(testFabric.beginUpgrade(client, server));

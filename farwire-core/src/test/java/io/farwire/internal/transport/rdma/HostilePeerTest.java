@@ -3,7 +3,6 @@ package io.farwire.internal.transport.rdma;
 import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
-
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.config.parse.AllSettings;
@@ -40,6 +39,8 @@ class HostilePeerTest {
                 packet("more credit than", 8, Packet.header(Packet.FRAMES, Packet.returns(0, 255), 0)),
                 packet("no credit", 8, Packet.header(Packet.CREDIT, 0, 0)),
                 packet("carries none", 16, Packet.header(Packet.FAREWELL, 0, 0), 0),
+                packet("carries none", 16, Packet.header(Packet.GIVE_BACK, 0, 0), 0),
+                packet("a loan before", 8, Packet.header(Packet.FRAMES | Packet.LENDS, 0, 0)),
                 packet("longer than its packet", 24, FRAMES, Wire.header(7, 9), 0),
                 packet("longer than its packet", 16, FRAMES, Wire.header(7, -8)),
                 packet("longer than its packet", 16, FRAMES, Wire.header(7, Integer.MAX_VALUE)),
@@ -86,6 +87,22 @@ class HostilePeerTest {
                 LinkEndpoint victim = porch.admitted.getLast();
                 testFabric.runUntil("the break", victim::isBroken);
                 assertThat(victim.failure).hasMessageContaining("had no credit");
+            }
+        }
+    }
+
+    @Test
+    void piecesCannotAddUpToMoreThanAPacket() {
+        try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
+            TestNode server = testFabric.newSide(DEFAULTS);
+            Porch porch = testFabric.listen(server);
+            try (RawPeer peer = dial(testFabric, porch, server.hello().encodeFrame())) {
+                peer.send(4000, Packet.header(Packet.PIECE, 0, 0));
+                peer.send(4000, Packet.header(Packet.PIECE, 0, 1));
+
+                LinkEndpoint victim = porch.admitted.getLast();
+                testFabric.runUntil("the break", victim::isBroken);
+                assertThat(victim.failure).hasMessageContaining("more pieces than a packet holds");
             }
         }
     }

@@ -6,7 +6,6 @@ import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static io.farwire.internal.transport.rdma.RdmaContract.MIB;
 import static io.farwire.internal.transport.rdma.SimulatedFabric.host;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;
@@ -31,7 +30,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LockedMemoryTest {
     @ParameterizedTest
     @EnumSource
-    void under8MibGreedyPinsStillLeaveSpaceFor32Connections(Profile profile) {
+    void under8MibGreedyPinsStillLeaveSpaceFor100Connections(Profile profile) {
         try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
             TestNode client = testFabric.newSide(DEFAULTS);
             TestNode server = testFabric.newSide(DEFAULTS);
@@ -52,8 +51,8 @@ class LockedMemoryTest {
             assertThat(grant.refusal).hasMessageContaining("ulimit -l");
             assertThat(testFabric.takeWarnings()).singleElement().asString().contains("copies", "ulimit -l");
 
-            for (int connections = 1; connections < 32; connections++) {
-                testFabric.flood(testFabric.connect(client, porch), 2);
+            for (int connections = 1; connections < 100; connections++) {
+ testFabric.flood(testFabric.connect(client, porch).proved(), 2);
             }
             assertThat(server.transport.registeredBytes())
                     .isBetween(host(server).lockedBytes(), 8L * MIB);
@@ -64,7 +63,7 @@ class LockedMemoryTest {
     void aListenerThatIsShortSaysSoAndServesAgainOnceALinkHasClosed() {
         try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
             TestNode client = testFabric.newSide(DEFAULTS);
-            TestNode server = testFabric.newSide(DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(200L << 10)));
+            TestNode server = testFabric.newSide(DEFAULTS.with(AllSettings.RDMA_MAX_LOCKED, Optional.of(300L << 10)));
             Porch porch = testFabric.listen(server);
             Pair first = testFabric.connect(client, porch);
             LinkEndpoint second = testFabric.dial(client, porch.endpoint.address());

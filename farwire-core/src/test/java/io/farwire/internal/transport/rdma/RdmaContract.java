@@ -5,7 +5,6 @@ import static io.farwire.internal.transport.RemoteWindow.READ;
 import static io.farwire.internal.transport.RemoteWindow.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Metric;
@@ -21,6 +20,7 @@ import io.farwire.testkit.Await;
 import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -69,6 +69,27 @@ abstract class RdmaContract {
                 .filter(counter -> counter.getKey().endsWith("rcvd_rnr_err"))
                 .mapToLong(counter -> counter.getValue())
                 .sum();
+    }
+
+    @Test
+    void aQuietLinkGivesItsBuffersBackAndABusyOneGetsThemAgain() {
+        Config hasty = DEFAULTS.with(AllSettings.RDMA_IDLE_RELEASE, Duration.ofMillis(200));
+        Pair pair = testFabric.connect(hasty, hasty).greet(testFabric);
+        List<LinkEndpoint> ends = List.of(pair.client(), pair.server());
+        long busy = pair.client().count(Metric.REGISTERED_BYTES);
+        long notReady = receiverNotReadyErrors(pair);
+        pair.proved();
+
+        for (int round = 0; round < 2; round++) {
+            testFabric.runUntil("the floor", () -> ends.stream().allMatch(end -> end.side.pool.blocksInUse() == 1) && pair.client().count(Metric.REGISTERED_BYTES) < busy);
+            pair.client().send(pair.client().link.maxFrameBytes());
+            testFabric.runUntil("a frame in pieces", pair::isQuiet);
+            for (int flood = 0; flood < 100 && pair.client().count(Metric.REGISTERED_BYTES) < busy; flood++) {
+                testFabric.flood(pair, 50);
+            }
+            assertThat(pair.client().count(Metric.REGISTERED_BYTES)).isEqualTo(busy);
+        }
+        assertThat(receiverNotReadyErrors(pair)).isEqualTo(notReady);
     }
 
     @Test
@@ -301,9 +322,9 @@ abstract class RdmaContract {
                         .toList();
         pairs.forEach(pair -> testFabric.flood(pair, 2));
         testFabric.flood(pairs.getFirst(), 200);
-        long mostBytes = client.fabric.pageBytes() == 4096 ? 132 << 10 : 320 << 10;
-        assertThat(pairs.getFirst().client().count(Metric.REGISTERED_BYTES)).isBetween(96L << 10, mostBytes);
-        assertThat(client.transport.registeredBytes()).isLessThanOrEqualTo(200 * (mostBytes + (16 << 10)));
+        long mostBytes = client.fabric.pageBytes() == 4096 ? 168 << 10 : 384 << 10;
+        assertThat(pairs.getFirst().client().count(Metric.REGISTERED_BYTES)).isBetween(132L << 10, mostBytes);
+        assertThat(client.transport.registeredBytes()).isLessThanOrEqualTo(200 * (mostBytes + (32 << 10)));
 
         pairs.getFirst().client().close();
         testFabric.runUntil("the break", pairs.getFirst().server()::isBroken);

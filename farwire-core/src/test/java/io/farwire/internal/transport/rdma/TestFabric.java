@@ -1,7 +1,6 @@
 package io.farwire.internal.transport.rdma;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -22,6 +21,13 @@ abstract class TestFabric implements AutoCloseable {
         Pair greet(TestFabric testFabric) {
             client.send(1);
             testFabric.runUntil("the first frame", () -> server.received == 1);
+            return this;
+        }
+
+        /** As a connection does when it takes a link over. From then on the link may shrink. */
+        Pair proved() {
+            client.link.onProved();
+            server.link.onProved();
             return this;
         }
 

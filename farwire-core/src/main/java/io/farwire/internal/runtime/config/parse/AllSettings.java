@@ -13,7 +13,6 @@ import static io.farwire.internal.runtime.config.parse.ValueParsers.size;
 import static io.farwire.internal.runtime.config.parse.ValueParsers.someOf;
 import static io.farwire.internal.runtime.config.parse.ValueParsers.time;
 import static io.farwire.internal.runtime.config.parse.ValueParsers.wordOr;
-
 import io.farwire.Transport;
 import io.farwire.WaitPolicy;
 import java.nio.file.Path;
@@ -168,6 +167,8 @@ public final class AllSettings {
             "14",
             count(1, 8192),
             "Receive buffers for data, besides the reserve for returning credit.");
+    public static final Setting<Duration> RDMA_IDLE_RELEASE = key("rdma.idle-release", "10 s", time(Duration.ZERO, DAY),
+            "How long a quiet connection keeps the buffers that it sends from and to; 0 keeps them.");
     public static final Setting<Integer> RDMA_SLOT_ARENA = key(
             "rdma.slot-arena",
             "1 MiB",

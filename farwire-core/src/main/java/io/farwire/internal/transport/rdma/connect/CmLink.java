@@ -275,6 +275,11 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
     }
 
     @Override
+    public final void onProved() {
+        link().onProved();
+    }
+
+    @Override
     public final void abort() {
         if (link != null && !closed) {
             link.abort();

@@ -28,9 +28,12 @@ final class PacketQueue {
         ends[place] = end;
     }
 
-    void remove() {
+    /** Returns the position that follows the packet. */
+    long remove() {
+        long end = ends[first];
         first = (first + 1) & mask;
         count--;
+        return end;
     }
 
     int size() {
@@ -47,10 +50,6 @@ final class PacketQueue {
 
     int firstBytes() {
         return sizes[first];
-    }
-
-    long firstEnd() {
-        return ends[first];
     }
 
     void forEachFrame(MemorySegment memory, SendHistory.Visitor visitor) {

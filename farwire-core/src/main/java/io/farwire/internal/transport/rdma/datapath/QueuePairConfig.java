@@ -8,10 +8,11 @@ import io.farwire.internal.transport.rdma.memory.Pages;
 import io.farwire.internal.transport.rdma.probe.Capabilities;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import io.farwire.internal.wire.Hello;
+import java.time.Duration;
 
 /**
- * The sizes of one link: the settings, cut down to what the card allows. Its block of memory holds the receive
- * buffers, then a word for each send slot, then the staging ring.
+ * The sizes of one link: the settings, cut down to what the card allows. Its floor holds three small receive buffers, one to send
+ * pieces from, and a word for each send slot. While it is busy it also has a block of receive buffers, and a staging ring.
  *
  * @param largestTransfer the most bytes in one READ or WRITE
  */
@@ -25,9 +26,12 @@ public record QueuePairConfig(
         long largestMessage,
         boolean packing,
         boolean isIwarp,
-        boolean probesForLoss) {
+        boolean probesForLoss, Duration idleRelease) {
     /** Packets leave an eighth of the send queue free, which must hold a bind and the two requests of its fence. */
     private static final int LEAST_DEPTH_FOR_FENCED_BINDS = 8 * 3;
+
+    /** The send queue is most of what an idle link locks. This is the least that can spare slots for probes. */
+    private static final int CROWDED_SEND_DEPTH = 32;
 
     private static final int CACHE_LINE = 64;
     /** The ring's argument for progress needs this many packets' worth: see {@link SendRing}. */
@@ -41,15 +45,15 @@ public record QueuePairConfig(
 
     private static final int GATHER_ENTRY_BYTES = 16;
 
-    public static QueuePairConfig of(
-            QueuePairSettings settings, Hello hello, Capabilities can, Port port, RetryPolicy retry) {
+    /** @param isCrowded whether locked memory is scarce */
+    public static QueuePairConfig of(QueuePairSettings settings, Hello hello, Capabilities can, Port port, RetryPolicy retry, boolean isCrowded) {
         DeviceInfo card = can.info();
         long largestMessage = port.maxMessageBytes() == 0 ? UNSTATED_MESSAGE_BYTES : port.maxMessageBytes();
         int deepest = Math.min(card.maxQueueDepth(), card.maxCompletionEntries() / 2);
         int credits = Math.min(hello.credits(), deepest - Packet.RESERVE);
         int readDepth = settings.readDepth();
         int sendDepth = Math.max(
-                settings.sendQueueDepth(), can.windows() && card.repeatsBinds() ? LEAST_DEPTH_FOR_FENCED_BINDS : 0);
+                Math.min(settings.sendQueueDepth(), isCrowded ? CROWDED_SEND_DEPTH : Integer.MAX_VALUE), can.windows() && card.repeatsBinds() ? LEAST_DEPTH_FOR_FENCED_BINDS : 0);
         return new QueuePairConfig(
                 hello.bufferBytes(),
                 credits,
@@ -64,7 +68,7 @@ public record QueuePairConfig(
                 largestMessage,
                 settings.packing(),
                 port.iwarp(),
-                retry.needsProbes() && !port.iwarp());
+                retry.needsProbes() && !port.iwarp(), settings.idleRelease());
     }
 
     int bufferStride() {
@@ -76,18 +80,26 @@ public record QueuePairConfig(
         return powerOfTwo(shape.sendDepth());
     }
 
+    /** Where in the floor a piece is put together. */
+    long pieceOffset() {
+        return (long) Packet.FLOOR_BUFFERS * Packet.FLOOR_BYTES;
+    }
+
     long wordsOffset() {
+        return pieceOffset() + Packet.FLOOR_BYTES;
+    }
+
+    public long floorBytes() {
+        return wordsOffset() + (long) slotPlaces() * Long.BYTES;
+    }
+
+    public long receiveBytes() {
         return (long) shape.receiveDepth() * bufferStride();
     }
 
-    long ringOffset() {
-        return wordsOffset() + wholeLines(slotPlaces() * Long.BYTES);
-    }
-
-    public long blockBytes() {
-        return Math.max(
-                wordsOffset() + (long) (shape.receiveDepth() / 2) * bufferStride(),
-                ringOffset() + (long) LEAST_STAGED_PACKETS * bufferStride());
+    /** It covers all the credits of a peer with these settings. */
+    public long ringBytes() {
+        return Math.max(receiveBytes(), (long) LEAST_STAGED_PACKETS * bufferStride());
     }
 
     public int completionEntries() {

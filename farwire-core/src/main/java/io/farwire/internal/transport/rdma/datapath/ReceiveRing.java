@@ -2,10 +2,15 @@ package io.farwire.internal.transport.rdma.datapath;
 
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.transport.rdma.device.QueuePair;
+import io.farwire.internal.transport.rdma.memory.LinkBlock;
+import java.lang.foreign.MemorySegment;
 
 /**
- * A link's receive buffers, and the credit that they stand for. Buffers fill and are reposted in one circular order.
- * Each is posted and known to the peer, or being read, or spent, or reposted and not yet announced.
+ * A link's receive buffers, and the credit that they stand for. Each is posted and known to the peer, or being read, or spent, or reposted
+ * and not yet announced.
+ *
+ * <p>A quiet peer has the floor: one credit, and small buffers. A busy one has a loan of all the credits, with buffers of the full size.
+ * A buffer cannot be taken off a queue, so the peer gives a loan back by filling its buffers with empty packets.
  */
 public final class ReceiveRing {
     /** Below this, waiting for a reply to carry the credit saves more than returning it at once gains. */
@@ -13,15 +18,29 @@ public final class ReceiveRing {
 
     private final QueuePair queuePair;
     private final long owner;
-    private final long address;
-    private final int localKey;
+    private final Floor floor;
+    private final LinkBlock block;
     private final int stride;
     private final int bufferBytes;
     private final int depth;
-    private final int threshold;
-    private final int batch;
+    private final int mostCredits;
 
-    private int nextToPost;
+    private MemorySegment blockMemory = MemorySegment.NULL;
+    private long blockOffset;
+    private int blockKey;
+    private int nextInBlock;
+    private int nextInFloor;
+
+    /** The block's buffers that are posted, or being read. */
+    private int usedInBlock;
+
+    private boolean lending;
+    private boolean loanWanted;
+
+    /** The credits that exist, wherever each is. */
+    private int limit;
+
+    private int threshold;
     private int nextSequence;
     private int peerCredits;
     private int peerReserve = Packet.RESERVE;
@@ -31,31 +50,55 @@ public final class ReceiveRing {
     private int repostedReserve;
     private boolean acknowledgementWanted;
 
-    public ReceiveRing(QueuePair queuePair, long owner, QueuePairConfig config, long address, int localKey) {
+    /** It starts with the loan, since a new path is proved with a packet of the full size. */
+    public ReceiveRing(QueuePair queuePair, long owner, QueuePairConfig config, Floor floor, LinkBlock block) {
         this.queuePair = queuePair;
         this.owner = owner;
-        this.address = address;
-        this.localKey = localKey;
+        this.floor = floor;
+        this.block = block;
         stride = config.bufferStride();
         bufferBytes = config.bufferBytes();
         depth = config.shape().receiveDepth();
-        peerCredits = config.credits();
-        threshold = (peerCredits + 1) / 2;
-        batch = (threshold + 1) / 2;
+        mostCredits = config.credits();
+        peerCredits = mostCredits;
+        startLending();
         post(depth);
     }
 
-    public long offsetOf(int buffer) {
-        return (long) buffer * stride;
+    private void startLending() {
+        blockMemory = block.memory().base();
+        blockOffset = block.memory().offset();
+        blockKey = block.localKey();
+        lending = true;
+        loanWanted = false;
+        setLimit(mostCredits);
+    }
+
+    private void setLimit(int credits) {
+        limit = credits;
+        threshold = (credits + 1) / 2;
+    }
+
+    /** The floor's buffers have the first numbers. */
+    MemorySegment memoryOf(int buffer) {
+        return buffer < Packet.FLOOR_BUFFERS ? floor.memory() : blockMemory;
+    }
+
+    long offsetOf(int buffer) {
+        return buffer < Packet.FLOOR_BUFFERS ? (long) buffer * Packet.FLOOR_BYTES : blockOffset + (long) (buffer - Packet.FLOOR_BUFFERS) * stride;
     }
 
     /** Checks that the peer was entitled to send this packet. */
-    public void admit(long header) {
+    void admit(long header) {
         Protocol.check(Packet.sequence(header) == nextSequence++, "a packet out of sequence");
         if (Packet.kind(header) == Packet.CREDIT) {
             Protocol.check(peerReserve-- > 0, "more returns of credit than its reserve allows");
         } else {
             Protocol.check(peerCredits-- > 0, "a packet for which it had no credit");
+        }
+        if (!lending && Packet.has(header, Packet.WANTS_LOAN)) {
+            loanWanted = true;
+            block.lockSoon();
         }
     }
 
@@ -63,10 +106,21 @@ public final class ReceiveRing {
         return nextSequence != 0;
     }
 
-    /** The packet's frames have been delivered, so its credit can go back, which acknowledges them. */
-    public void spendCredit(long header) {
-        spentCredits++;
-        acknowledgementWanted |= Packet.wantsAcknowledgement(header);
+    /** The packet has been read, so what it cost can go back. That acknowledges its frames. */
+    void spend(int buffer, long header) {
+        int kind = Packet.kind(header);
+        if (kind == Packet.CREDIT) {
+            spentReserve++;
+        } else if (kind == Packet.GIVE_BACK && limit > 1) {
+            setLimit(limit - 1);
+        } else {
+            spentCredits++;
+            lending &= kind != Packet.GIVE_BACK;
+            acknowledgementWanted |= Packet.has(header, Packet.ACKNOWLEDGE_NOW);
+        }
+        if (buffer >= Packet.FLOOR_BUFFERS && --usedInBlock == 0 && !lending && !loanWanted) {
+            block.release();
+        }
     }
 
     /** Whether the peer needs a packet from this end before it can return more credit by itself. */
@@ -74,21 +128,13 @@ public final class ReceiveRing {
         return peerReserve == 0;
     }
 
-    /** Takes a packet that carries no frames, and returns whether it says that the peer has closed. */
-    public boolean admitBare(long header, int bytes) {
-        Protocol.check(bytes == Packet.HEADER_BYTES, "frames in a packet that carries none");
-        if (Packet.kind(header) == Packet.FAREWELL) {
-            return true;
-        }
-        Protocol.check(Packet.kind(header) == Packet.CREDIT, "a packet of an unknown kind");
-        Protocol.check(Packet.credits(header) > 0, "a return of no credit");
-        spentReserve++;
-        return false;
-    }
-
     /** Whether the peer is owed enough to be told even with nothing else to say. Returned reserve never counts. */
     public boolean isCreditDue() {
-        return spentCredits + repostedCredits >= threshold || acknowledgementWanted;
+        return spentCredits + repostedCredits >= threshold || acknowledgementWanted || isLoanDue();
+    }
+
+    boolean isLoanDue() {
+        return loanWanted && block.isLocked();
     }
 
     /** Whether a streaming peer would run dry if its credit waited for the end of the iteration. */
@@ -97,12 +143,12 @@ public final class ReceiveRing {
     }
 
     public boolean isRepostDue() {
-        return spentCredits >= batch;
+        return 2 * spentCredits >= threshold;
     }
 
     /**
-     * Gives the reposted buffers back to the peer, as {@link Packet#returns}. Reposting is normally kept off the way
-     * to a send, but the peer must not be left short, and every packet must return all of the reserve that is spent.
+     * Gives the reposted buffers back to the peer, as {@link Packet#returns}. Reposting is normally kept off the way to a send, but the peer
+     * must not be left short, and every packet must return all of the reserve that is spent.
      */
     int takeReturns() {
         if (spentReserve > 0 || isCreditDue()) {
@@ -117,6 +163,13 @@ public final class ReceiveRing {
         return returns;
     }
 
+    /** Straight after {@link #takeReturns()}, so that the peer knows of every small buffer that is ahead of these. */
+    void lend() {
+        startLending();
+        post(mostCredits - 1);
+        peerCredits += mostCredits - 1;
+    }
+
     public void repost() {
         int spent = spentCredits + spentReserve;
         if (spent > 0) {
@@ -128,14 +181,24 @@ public final class ReceiveRing {
         }
     }
 
+    /** Buffers fill in the order in which they were posted, so the floor and the block are each used in a circle. */
     private void post(int buffers) {
         for (int staged = 1; staged <= buffers; staged++) {
-            queuePair.receive(
-                    owner | WorkId.RECEIVE | nextToPost, address + offsetOf(nextToPost), bufferBytes, localKey);
-            nextToPost = nextToPost + 1 == depth ? 0 : nextToPost + 1;
+            if (lending) {
+                stage(Packet.FLOOR_BUFFERS + nextInBlock, bufferBytes, blockKey);
+                nextInBlock = nextInBlock + 1 == depth ? 0 : nextInBlock + 1;
+                usedInBlock++;
+            } else {
+                stage(nextInFloor, Packet.FLOOR_BYTES, floor.localKey());
+                nextInFloor = (nextInFloor + 1) % Packet.FLOOR_BUFFERS;
+            }
             if (staged == buffers || staged % QueuePair.MAX_STAGED == 0) {
                 queuePair.postReceives();
             }
         }
+    }
+
+    private void stage(int buffer, int bytes, int localKey) {
+        queuePair.receive(owner | WorkId.RECEIVE | buffer, memoryOf(buffer).address() + offsetOf(buffer), bytes, localKey);
     }
 }

@@ -103,6 +103,11 @@ public final class SendQueue {
         return posted;
     }
 
+    /** How many requests have been staged. */
+    long staged() {
+        return next;
+    }
+
     boolean hasCompleted(long requests) {
         return freed >= requests;
     }
@@ -115,7 +120,7 @@ public final class SendQueue {
         return freedRingPosition;
     }
 
-    /** Where in the link's block the next request has eight bytes to itself. */
+    /** Where in the link's floor the next request has eight bytes to itself. */
     public long nextWord() {
         return wordsOffset + (next & placeMask) * Long.BYTES;
     }

@@ -1,10 +1,11 @@
 package io.farwire.internal.transport.rdma.datapath;
 
-import io.farwire.internal.runtime.failure.Protocol;
+import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.SendHistory;
 import io.farwire.internal.transport.rdma.device.QueuePair;
+import io.farwire.internal.transport.rdma.memory.LinkBlock;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 
@@ -13,30 +14,43 @@ import java.lang.foreign.MemorySegment;
  * frames, then sealed while it waits for credit and a slot, then sent. Its bytes are free once the card has finished with them and the peer
  * has returned its credit, so the ring is also the replay buffer.
  *
- * <p>A position counts bytes since the link began, and an offset is a place in the link's block. A send is signalled
+ * <p>A position counts bytes since the link began, and an offset is a place in the ring's slab. A send is signalled
  * whenever a quarter of the ring would otherwise go unreported. It asks for its credit at once whenever a quarter would otherwise go unacknowledged. The ring
  * holds at least four packets, so once all those have been answered there is space for any claim.
+ *
+ * <p>A link that is not busy has the ring only while there is something in it, and does not lock it. A packet that the card cannot send from
+ * here, or that the peer's next buffer is too small for, goes in pieces through the floor.
  */
 public final class SendRing implements SendHistory {
     /** A packet starts on one, so that a small one is written and read without a split. */
     private static final int CACHE_LINE = 64;
 
+    private static final int PIECE_BYTES = Packet.FLOOR_BYTES - Packet.HEADER_BYTES;
+
     private final SendQueue sends;
-    private final QueuePair queuePair;
     private final ReceiveRing receiveRing;
-    private final MemorySegment memory;
-    private final long address;
-    private final int localKey;
-    private final int inlineBytes;
+    private final LinkBlock block;
+    private final SendLoad load;
+    private final SendCredit credit = new SendCredit();
+    private final PacketSender sender;
     private final boolean packing;
-    private final long ringOffset;
+    
     private final long ringBytes;
     private final PacketQueue sealed;
 
     /** In the open packet. With none open, its position and its limit are zero. */
     private final FrameCursor cursor;
 
+    private boolean hasMemory = true;
+    private long ringOffset;
+
+    /** The padding of frames must not show what another connection has left in the block. It is zeroed up to this offset. */
+    private long zeroedUntil = Long.MAX_VALUE;
+
     private long openOffset;
+
+    /** The bytes of frames of the first sealed packet that have gone in pieces. */
+    private int pieced;
     /** The position of the open packet, or of the next. */
     private long head;
     /** The position that lies at the start of the ring. */
@@ -59,29 +73,18 @@ public final class SendRing implements SendHistory {
     private boolean flushed;
 
     private int packetBytes;
-    private int mostCredits;
-    private int credits;
-    private int reserve;
-    private int sequence;
+    
 
-    public SendRing(
-            QueuePair queuePair,
-            SendQueue sends,
-            ReceiveRing receiveRing,
-            QueuePairConfig config,
-            MemorySegment memory,
-            int localKey) {
+    public SendRing(QueuePair queuePair, SendQueue sends, ReceiveRing receiveRing, QueuePairConfig config, Floor floor, LinkBlock block, SendLoad load) {
         this.sends = sends;
         this.receiveRing = receiveRing;
-        this.queuePair = queuePair;
-        this.memory = memory;
-        cursor = new FrameCursor(memory);
-        address = memory.address();
-        this.localKey = localKey;
-        inlineBytes = config.shape().inlineBytes();
+        this.block = block;
+        this.load = load;
+        sender = new PacketSender(queuePair, sends, receiveRing, credit, load, config, floor);
+        cursor = new FrameCursor(block.memory().base());
+        ringOffset = block.memory().offset();
+        ringBytes = config.ringBytes();
         packing = config.packing();
-        ringOffset = config.ringOffset();
-        ringBytes = config.blockBytes() - ringOffset;
         packetBytes = (int) Math.min(config.bufferBytes(), config.largestMessage()) & -Long.BYTES;
         sealed = new PacketQueue(config.slotPlaces());
     }
@@ -89,10 +92,8 @@ public final class SendRing implements SendHistory {
     /** Takes the peer's receive limits. */
     public void start(int peerBufferBytes, int peerCredits) {
         packetBytes = Math.min(packetBytes, peerBufferBytes & -Long.BYTES);
-        mostCredits = peerCredits;
         unacknowledged = new PacketQueue(peerCredits);
-        credits = peerCredits;
-        reserve = Packet.RESERVE;
+        credit.start(packetBytes, peerCredits);
     }
 
     public int maxFrameBytes() {
@@ -130,7 +131,10 @@ public final class SendRing implements SendHistory {
         if (sealed.size() == sealed.capacity()) {
             return false;
         }
-        if (sealed.size() == 0 && unacknowledged.size() == 0 && borrowedUntil <= tail()) {
+        if (!hasMemory) {
+            takeMemory();
+        }
+        if (isEmpty()) {
             // Inline sends borrow nothing from the card, so there is no completion to wait for.
             rewound = head;
             lap = head;
@@ -149,7 +153,46 @@ public final class SendRing implements SendHistory {
         openOffset = ringOffset + start - lap;
         cursor.position = openOffset + Packet.HEADER_BYTES;
         cursor.limit = openOffset + Math.min(packetBytes, Math.min(free, lap + ringBytes - start));
+        if (cursor.limit > zeroedUntil) {
+            cursor.memory.asSlice(zeroedUntil, cursor.limit - zeroedUntil).fill((byte) 0);
+            zeroedUntil = cursor.limit;
+        }
         return true;
+    }
+
+    /** Whether nothing is kept but the open packet. */
+    private boolean isEmpty() {
+        return sealed.size() == 0 && unacknowledged.size() == 0 && borrowedUntil <= tail();
+    }
+
+    private void takeMemory() {
+        Memory memory = block.take();
+        hasMemory = true;
+        cursor.memory = memory.base();
+        ringOffset = memory.offset();
+        zeroedUntil = ringOffset;
+    }
+
+    /** Starts to give the peer's loan back, unless something waits to be sent. */
+    public boolean tryGiveBack() {
+        if (hasWaiting() || hasOpenFrames()) {
+            return false;
+        }
+        credit.startGivingBack();
+        return true;
+    }
+
+    /** Never between a claim and its commit. */
+    public void releaseIfUnused() {
+        if (!load.isBusy() && hasMemory && isEmpty() && !hasOpenFrames() && block.release()) {
+            hasMemory = false;
+            end();
+        }
+    }
+
+    /** What the last claim lies in. */
+    public MemorySegment memory() {
+        return cursor.memory;
     }
 
     private long tail() {
@@ -188,68 +231,125 @@ public final class SendRing implements SendHistory {
     }
 
     public boolean hasWaiting() {
-        return sealed.size() > 0 || flushed;
+        return sealed.size() > 0 || flushed || credit.isGivingBack();
     }
 
     /** Whether a packet that is flushed now would be staged at once. */
     public boolean canStageNow() {
-        return !hasWaiting() && credits > 0 && sends.hasSlot();
+        return !hasWaiting() && credit.hasCredit() && sends.hasSlot();
     }
 
     /** Stages all that may go. The caller must post before the next claim, which may reuse an inline send's bytes. */
     public void stage() {
-        while (hasWaiting() && credits > 0 && sends.hasSlot()) {
-            if (sealed.size() > 0) {
-                stageSealed();
-            } else {
-                stageOpen();
+        while (hasWaiting() && credit.hasCredit() && sends.hasSlot() && stageNext()) {
+            if (load.isBusy() && hasMemory && !block.isLocked()) {
+                block.lockSoon();
             }
         }
         if (full && receiveRing.isPeerOutOfReserve() && canStageNow()) {
-            // The peer cannot acknowledge until it has its reserve back, and there is no space for a frame to carry
-            // that.
-            credits--;
-            unacknowledged.add(0, Packet.HEADER_BYTES, stagedUntil);
-            stageBare(Packet.FRAMES, false);
+            // The peer cannot acknowledge until it has its reserve back, and there is no space for a frame to carry that.
+            awaitCreditOnly();
+            sender.sendBare(Packet.FRAMES, false, stagedUntil);
         }
-        if (receiveRing.isCreditDue() && reserve > 0 && sends.hasSlot()) {
-            reserve--;
-            stageBare(Packet.CREDIT, false);
+        if (receiveRing.isCreditDue() && credit.hasReserve() && sends.hasSlot()) {
+            sender.sendBare(Packet.CREDIT, false, stagedUntil);
         }
     }
 
-    private void stageSealed() {
-        long offset = sealed.firstOffset();
-        int bytes = sealed.firstBytes();
-        long end = sealed.firstEnd();
-        sealed.remove();
-        stageFrames(offset, bytes, end);
+    /** Returns false if it has to wait for the piece before. */
+    private boolean stageNext() {
+        if (credit.isGivingBack()) {
+            if (credit.giveBackOne()) {
+                awaitCreditOnly();
+            }
+            // The last completion shows that the card has finished with the ring.
+            sender.sendBare(Packet.GIVE_BACK, !credit.isGivingBack(), stagedUntil);
+        } else if (sealed.size() == 0) {
+            stageOpen();
+        } else if (pieced == 0 && goesWhole(sealed.firstBytes())) {
+            long offset = sealed.firstOffset();
+            int bytes = sealed.firstBytes();
+            stageWhole(offset, bytes, sealed.remove());
+        } else if (sender.canSendPiece()) {
+            stagePiece();
+        } else {
+            return false;
+        }
+        return true;
+    }
+
+    /** For a packet whose credit acknowledges no frames. */
+    private void awaitCreditOnly() {
+        unacknowledged.add(0, Packet.HEADER_BYTES, stagedUntil);
+    }
+
+    /** Even an inline send needs its key, on a card that ignores the flag. */
+    private boolean goesWhole(int bytes) {
+        return bytes <= credit.nextBufferBytes() && block.isLocked();
+    }
+
+    /** Whether a packet with only this frame would be staged whole and at once. If it would go in pieces, the link grows. */
+    public boolean canStageNow(int length) {
+        if (!goesWhole(Packet.HEADER_BYTES + Wire.footprint(length))) {
+            load.grow();
+            return false;
+        }
+        return canStageNow();
     }
 
     private void stageOpen() {
         flushed = false;
         int bytes = end();
-        if (bytes > 0) {
-            stageFrames(openOffset, bytes, head);
+        if (bytes > 0 && goesWhole(bytes)) {
+            stageWhole(openOffset, bytes, head);
+        } else if (bytes > 0) {
+            sealed.add(openOffset, bytes, head);
         }
     }
 
-    private void stageFrames(long offset, int bytes, long endPosition) {
-        stagedUntil = endPosition;
-        credits--;
-        if (bytes > inlineBytes) {
-            borrowedUntil = stagedUntil;
+    private void stageWhole(long offset, int bytes, long end) {
+        int marks = awaitAcknowledgement(offset, bytes, end);
+        boolean borrows = !sender.goesInline(bytes);
+        if (borrows) {
+            borrowedUntil = end;
         }
-        int flags = sends.flags(stagedUntil - Math.max(signalledUntil, rewound) >= ringBytes / 4, bytes);
+        // A ring that is on its way back must not wait for a later completion.
+        boolean signal = end - Math.max(signalledUntil, rewound) >= ringBytes / 4 || (borrows && !load.isBusy());
+        int flags = sends.flags(signal, bytes);
         if (flags != 0) {
-            signalledUntil = stagedUntil;
+            signalledUntil = end;
         }
-        boolean asks = stagedUntil - Math.max(askedUntil, Math.max(acknowledgedUntil, rewound)) >= ringBytes / 4;
-        if (asks) {
-            askedUntil = stagedUntil;
+        sender.send(Packet.FRAMES, marks, flags, cursor.memory, offset, bytes, block.localKey(), end);
+    }
+
+    private void stagePiece() {
+        long from = sealed.firstOffset() + Packet.HEADER_BYTES + pieced;
+        int left = sealed.firstBytes() - Packet.HEADER_BYTES - pieced;
+        if (left > PIECE_BYTES) {
+            pieced += PIECE_BYTES;
+            awaitCreditOnly();
+            load.onPacket(sealed.size());
+            sender.sendPiece(Packet.PIECE, 0, cursor.memory, from, PIECE_BYTES, stagedUntil);
+            return;
         }
-        unacknowledged.add(offset, bytes, endPosition);
-        send(asks ? Packet.FRAMES | Packet.ACKNOWLEDGE_NOW : Packet.FRAMES, flags, offset, bytes);
+        long offset = sealed.firstOffset();
+        int bytes = sealed.firstBytes();
+        pieced = 0;
+        int marks = awaitAcknowledgement(offset, bytes, sealed.remove());
+        signalledUntil = stagedUntil;
+        sender.sendPiece(Packet.FRAMES, marks, cursor.memory, from, left, stagedUntil);
+    }
+
+    /** Keeps a packet until its credit is back, and returns the flag with which to ask for that, if any. */
+    private int awaitAcknowledgement(long offset, int bytes, long end) {
+        stagedUntil = end;
+        unacknowledged.add(offset, bytes, end);
+        load.onPacket(sealed.size());
+        if (end - Math.max(askedUntil, Math.max(acknowledgedUntil, rewound)) < ringBytes / 4) {
+            return 0;
+        }
+        askedUntil = end;
+        return Packet.ACKNOWLEDGE_NOW;
     }
 
     /** Stages the last packet, and returns true, unless it has to wait. */
@@ -257,32 +357,22 @@ public final class SendRing implements SendHistory {
         if (!canStageNow()) {
             return false;
         }
-        credits--;
-        stageBare(Packet.FAREWELL, true);
+        sender.sendBare(Packet.FAREWELL, true, stagedUntil);
         return true;
     }
 
-    private void stageBare(int kind, boolean signal) {
-        send(kind, sends.flags(signal), sends.nextWord(), Packet.HEADER_BYTES);
-    }
-
-    private void send(int kind, int flags, long offset, int bytes) {
-        memory.set(Wire.LONG, offset, Packet.header(kind, receiveRing.takeReturns(), sequence++));
-        int inline = bytes <= inlineBytes ? QueuePair.INLINE : 0;
-        queuePair.send(sends.nextId(WorkId.SEND), flags | inline, address + offset, bytes, localKey);
-        sends.staged(flags, stagedUntil);
-    }
-
     /** Takes what a packet from the peer returns. */
-    public void refill(long header) {
-        credits += Packet.credits(header);
-        reserve += Packet.reserve(header);
-        Protocol.check(
-                credits <= mostCredits && reserve <= Packet.RESERVE, "more credit than it had been sent packets");
+    void refill(long header) {
+        credit.refill(header);
+        load.onPeerShortage(Packet.has(header, Packet.SHORT_OF_MEMORY));
+        if (credit.hasLoan()) {
+            // A loan that comes late has to be given back too.
+            load.grow();
+        }
         for (int left = Math.min(Packet.credits(header), unacknowledged.size()); left > 0; left--) {
-            acknowledgedUntil = unacknowledged.firstEnd();
+            
             acknowledgedBytes += unacknowledged.firstBytes() - Packet.HEADER_BYTES;
-            unacknowledged.remove();
+            acknowledgedUntil = unacknowledged.remove();
         }
     }
 
@@ -298,9 +388,9 @@ public final class SendRing implements SendHistory {
 
     @Override
     public void forEachUnacknowledged(Visitor visitor) {
-        unacknowledged.forEachFrame(memory, visitor);
-        sealed.forEachFrame(memory, visitor);
-        PacketQueue.forEachFrame(memory, openOffset, cursor.position, visitor);
+        unacknowledged.forEachFrame(cursor.memory, visitor);
+ sealed.forEachFrame(cursor.memory, visitor);
+ PacketQueue.forEachFrame(cursor.memory, openOffset, cursor.position, visitor);
     }
 
     /** Leaves no space in the open packet. */

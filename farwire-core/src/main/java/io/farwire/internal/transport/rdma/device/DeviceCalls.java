@@ -3,6 +3,8 @@ package io.farwire.internal.transport.rdma.device;
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.Timer;
+import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 
@@ -53,6 +55,23 @@ public final class DeviceCalls {
             return true;
         };
         run(needs, call, _ -> then.run(), _ -> {}, onFailure);
+    }
+
+    /** Runs {@code then} on the loop after a pause, which counts as a call. */
+    public void runAfter(Duration pause, Runnable then) {
+        Runnable resume = () -> {
+            running--;
+            if (!cancelled) {
+                continueWith(then, Runnable::run);
+            }
+        };
+        new Timer(loop, resume).start(pause);
+        running++;
+    }
+
+    /** Tells the owner, as if a call had failed. */
+    public void fail(FarwireException failure) {
+        onFailure.accept(failure);
     }
 
     /**

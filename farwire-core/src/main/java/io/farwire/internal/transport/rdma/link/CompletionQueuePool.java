@@ -54,7 +54,7 @@ final class CompletionQueuePool {
     }
 
     private CompletionPoller withSpaceFor(int entries) {
-        int most = card.capabilities().info().maxCompletionEntries();
+        
         long total = 0;
         for (CompletionPoller queue : queues) {
             if (queue.hasSpace(entries)) {
@@ -64,7 +64,7 @@ final class CompletionQueuePool {
         }
 
         // Doubling the total keeps the queues few, and every hot one costs a poll in each iteration.
-        CompletionPoller added = new CompletionPoller(loop, card, (int) Math.min(most, Math.max(2L * entries, total)));
+        CompletionPoller added = new CompletionPoller(loop, card, card.completionQueueSize(2 * entries, total));
         queues.add(added);
         return added;
     }

@@ -30,6 +30,10 @@ import org.jspecify.annotations.Nullable;
  */
 final class OpenDevice {
     private static final int COMPLETION_BYTES = 64;
+    private static final int SPARE_ENTRIES = 2;
+
+    /** Under a low lock limit, a queue that needed a larger part of it would seldom find that free. */
+    private static final int PARTS_FOR_A_QUEUE = 128;
 
     private final RefCountedScope scope = new RefCountedScope();
     private final RdmaDevice card;
@@ -97,10 +101,20 @@ final class OpenDevice {
         return card.eventDescriptor();
     }
 
+    /** The entries of a completion queue that has at least so many, wastes none of what the card rounds it up to, and suits the lock limit. */
+    int completionQueueSize(int least, long wanted) {
+        long affordable = nodeQuota.limit() / PARTS_FOR_A_QUEUE / COMPLETION_BYTES - SPARE_ENTRIES;
+        long rounded = 2 * Long.highestOneBit(Math.max(least, Math.min(wanted, affordable)) + 1) - SPARE_ENTRIES;
+        return (int) Math.min(rounded, capabilities.info().maxCompletionEntries());
+    }
+
     /** It and its charge last as long as {@code owner}. Cards round a queue up to a power of two, with a spare entry or two. */
     CompletionQueue newCompletionQueue(int entries, RefCountedScope owner) throws FarwireException {
         long bytes = nodeQuota.pages().roundUp(2L * Integer.highestOneBit(entries + 1) * COMPLETION_BYTES);
-        nodeQuota.charge(bytes, MemlockQuota.Need.ESSENTIAL);
+        nodeQuota.trimmingIfShort(() -> {
+            nodeQuota.charge(bytes, MemlockQuota.Need.ESSENTIAL);
+            return bytes;
+        });
         try {
             CompletionQueue queue = card.newCompletionQueue(entries);
             owner.onRelease(() -> nodeQuota.refund(bytes, MemlockQuota.Need.ESSENTIAL));

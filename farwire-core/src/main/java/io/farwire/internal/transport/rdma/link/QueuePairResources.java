@@ -5,6 +5,7 @@ import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.LinkContext;
+import io.farwire.internal.transport.rdma.datapath.Floor;
 import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
@@ -12,6 +13,7 @@ import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.MemoryWindow;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.memory.ConnectionMemlockQuota;
+import io.farwire.internal.transport.rdma.memory.LinkBlock;
 import io.farwire.internal.transport.rdma.memory.NodeMemlockQuota;
 import io.farwire.internal.transport.rdma.memory.RegistrationCache;
 import io.farwire.internal.transport.rdma.probe.Capabilities;
@@ -22,13 +24,12 @@ import io.farwire.internal.transport.rdma.rma.RdmaRemoteAccess;
 import io.farwire.internal.transport.rdma.rma.ReadBuffer;
 import io.farwire.internal.transport.rdma.rma.TransferScheduler;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
-import java.lang.foreign.MemorySegment;
 
 /**
  * The protection domain and registered buffers of one queue pair. A worker makes them, since that can block.
  *
  * @param scope frees everything in the right order. A worker does that too
- * @param memory the buffers, laid out as {@code config} says
+ * @param floorRegion the registration beneath the floor
  */
 record QueuePairResources(
         RefCountedScope scope,
@@ -38,8 +39,7 @@ record QueuePairResources(
         RetryPolicy retry,
         ConnectionMemlockQuota quota,
         RegistrationCache registrations,
-        MemorySegment memory,
-        MemoryRegion region) {
+        Floor floor, MemoryRegion floorRegion, LinkBlock receiveBlock, LinkBlock sendBlock) {
 
     private static final int LARGEST_READ_BUFFER = 1 << 20;
 
@@ -61,7 +61,7 @@ record QueuePairResources(
         });
         MemoryWindow fenceWindow = queues.fenceWindow();
         BindFence fence =
-                fenceWindow == null ? null : new BindFence(queuePair, sends, fenceWindow, region, memory.address());
+                fenceWindow == null ? null : new BindFence(queuePair, sends, fenceWindow, floorRegion, floor.memory().address());
         ReadBuffer readBuffer = can.info().readSinkNeedsRemoteWrite()
                 ? new ReadBuffer(
                         Math.min(config.largestTransfer(), LARGEST_READ_BUFFER),
@@ -78,7 +78,7 @@ record QueuePairResources(
                 registrations,
                 can,
                 new TransferScheduler(
-                        queuePair, sends, config, can.info(), registrations, readBuffer, memory, region.localKey()),
+                        queuePair, sends, config, can.info(), registrations, readBuffer, floor.memory(), floor.localKey()),
                 new MemoryWindows(
                         link, queuePair, sends, fence, registrations, can, quota, nodeQuota, calls, onRegistered),
                 readBuffer,

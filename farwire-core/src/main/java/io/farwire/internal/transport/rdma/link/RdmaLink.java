@@ -18,6 +18,7 @@ import io.farwire.internal.transport.rdma.datapath.Packet;
 import io.farwire.internal.transport.rdma.datapath.PacketReader;
 import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.datapath.ReceiveRing;
+import io.farwire.internal.transport.rdma.datapath.SendLoad;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
 import io.farwire.internal.transport.rdma.datapath.SendRing;
 import io.farwire.internal.transport.rdma.datapath.TailLossProbe;
@@ -29,6 +30,7 @@ import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.internal.transport.rdma.memory.NodeMemlockQuota;
 import io.farwire.internal.transport.rdma.rma.LinkState;
 import io.farwire.internal.transport.rdma.rma.RdmaRemoteAccess;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
@@ -74,7 +76,7 @@ public final class RdmaLink implements Link, LinkState {
     private final EventLoop loop;
     private final CompletionPoller queue;
     private final Counters counters;
-    private final MemorySegment memory;
+    private final SendLoad load;
     private final int queuePairNumber;
     private final ReceiveRing receiveRing;
     private final SendQueue sends;
@@ -97,6 +99,10 @@ public final class RdmaLink implements Link, LinkState {
     @SuppressWarnings("NullAway.Init")
     private DeviceCalls deviceCalls;
 
+    /** Apart from the others, since these do not keep a link from lingering. */
+    @SuppressWarnings("NullAway.Init")
+    private DeviceCalls blockCalls;
+
     private @Nullable LinkRelease release;
     private Runnable onEarlyPacket = () -> {};
     private State state = State.CONNECTING;
@@ -111,7 +117,7 @@ public final class RdmaLink implements Link, LinkState {
     private boolean closedByPeer;
     private long progress;
 
-    RdmaLink(QueuePairResources resources, QueuePairQueues queues, LinkContext context, Receiver receiver) {
+    RdmaLink(QueuePairResources resources, QueuePairQueues queues, NodeMemlockQuota quota, MemoryPool pool, LinkContext context, Receiver receiver) {
         this.resources = resources;
         this.queues = queues;
         device = resources.device();
@@ -119,19 +125,19 @@ public final class RdmaLink implements Link, LinkState {
 
         config = resources.config();
 
-        memory = resources.memory();
+        
         loop = context.loop();
         counters = context.counters();
         queue = queues.poller();
         queuePair = queues.queuePair();
         queuePairNumber = queuePair.number();
         owner = queue.nextOwner();
-        int localKey = resources.region().localKey();
-        receiveRing = new ReceiveRing(queuePair, owner, config, memory.address(), localKey);
+        load = new SendLoad(loop, config.idleRelease(), quota::isShort, this::tryShrink);
+        receiveRing = new ReceiveRing(queuePair, owner, config, resources.floor(), resources.receiveBlock());
         sends = new SendQueue(queuePair, owner, config, counters);
-        sendRing = new SendRing(queuePair, sends, receiveRing, config, memory, localKey);
+        sendRing = new SendRing(queuePair, sends, receiveRing, config, resources.floor(), resources.sendBlock(), load);
         ending = new CoalescingTask(loop, this::end);
-        packets = new PacketReader(receiveRing, sendRing, memory, receiver);
+        packets = new PacketReader(receiveRing, sendRing, config, pool, receiver);
         lossProbe = new TailLossProbe(loop, config, sends, this::probe);
     }
 
@@ -140,6 +146,9 @@ public final class RdmaLink implements Link, LinkState {
         deviceCalls = devices.newCalls(loop, this::fail);
         access = resources.newRemoteAccess(this, context, queues, sends, devices.quota(), pool, deviceCalls);
         linger = new Linger(loop, sendRing, sends, access, this::abort);
+        blockCalls = devices.newCalls(loop, this::fail);
+        resources.receiveBlock().attach(blockCalls, resources::retain, this::onProgress);
+        resources.sendBlock().attach(blockCalls, resources::retain, this::onProgress);
         queue.attach(this);
         device.attach(queuePairNumber, this);
     }
@@ -231,7 +240,7 @@ public final class RdmaLink implements Link, LinkState {
     @Override
     public long claimImmediate(int length) {
         flush();
-        long offset = sendRing.canStageNow() ? claim(length) : NO_SPACE;
+        long offset = sendRing.canStageNow(length) ? claim(length) : NO_SPACE;
         boolean immediate = offset != NO_SPACE && maySendNow() && sendRing.canStageNow();
         wantsSpace |= !immediate;
         return immediate ? offset : NO_SPACE;
@@ -252,8 +261,7 @@ public final class RdmaLink implements Link, LinkState {
     }
 
     @Override
-    public MemorySegment claimed() {
-        return memory;
+    public MemorySegment claimed() { return sendRing.memory();
     }
 
     @Override
@@ -295,18 +303,33 @@ public final class RdmaLink implements Link, LinkState {
     /** At the end of an iteration: after the layer above has had its chance to send something that carries the credit. */
     private void flushAndRepost() {
         pump();
-        if (maySend && receiveRing.isRepostDue()) {
-            try {
+        if (!maySend) {
+            return;
+        }
+        try {
+            if (receiveRing.isRepostDue()) {
                 receiveRing.repost();
-            } catch (DeviceException | OutOfMemoryError thrown) {
-                failOnCall(thrown);
             }
+            sendRing.releaseIfUnused();
+        } catch (DeviceException | OutOfMemoryError thrown) {
+            failOnCall(thrown);
         }
     }
 
     @Override
     public void pumpLater() {
         loop.defer(flushAndRepost);
+    }
+
+    @Override
+    public void onProved() {
+        load.start();
+    }
+
+    private boolean tryShrink() {
+        boolean shrinks = sendRing.tryGiveBack();
+        pumpLater();
+        return shrinks;
     }
 
     void onCompletion(long id, int status, int bytes) {
@@ -334,12 +357,12 @@ public final class RdmaLink implements Link, LinkState {
         long header = packets.admit(buffer, bytes);
         progress++;
         maySend = !broken;
-        if (Packet.kind(header) == Packet.FRAMES) {
+        if (Packet.kind(header) != Packet.FAREWELL) {
             if (state == State.OPEN) {
-                packets.deliver(buffer, bytes);
+                packets.deliver(buffer, bytes, header);
             }
-            receiveRing.spendCredit(header);
-        } else if (receiveRing.admitBare(header, bytes)) {
+            packets.finish(buffer, header);
+        } else {
             closedByPeer = true;
             ignoresPackets = true;
             fail(RdmaFailures.peerLeft());
@@ -365,7 +388,7 @@ public final class RdmaLink implements Link, LinkState {
             access.resume();
             packets.receiver().onSpace();
         }
-        if (receiveRing.isRepostDue() || receiveRing.isCreditDue()) {
+        if (receiveRing.isRepostDue() || receiveRing.isCreditDue() || !load.isBusy()) {
             pumpLater();
         }
     }
@@ -508,6 +531,7 @@ public final class RdmaLink implements Link, LinkState {
             return;
         }
         state = State.LINGERING;
+ load.stop();
         sendRing.shut();
         releaseMemory(false);
         RdmaLoopContext.of(loop).lingering().add(this);
@@ -542,6 +566,9 @@ public final class RdmaLink implements Link, LinkState {
         sendRing.shut();
         linger.stop();
         lossProbe.stop();
+ load.stop();
+ blockCalls.cancel();
+ packets.dropPieces();
         if (!reported) {
             queue.detach(this);
         }

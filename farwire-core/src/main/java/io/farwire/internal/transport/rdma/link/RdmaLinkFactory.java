@@ -6,26 +6,30 @@ import io.farwire.internal.runtime.config.MemlockSettings;
 import io.farwire.internal.runtime.config.QueuePairSettings;
 import io.farwire.internal.runtime.config.RouteSettings;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
+import io.farwire.internal.transport.rdma.datapath.Floor;
 import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
-import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.internal.transport.rdma.memory.BlockLocker;
 import io.farwire.internal.transport.rdma.memory.ConnectionMemlockQuota;
+import io.farwire.internal.transport.rdma.memory.LinkBlock;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
 import io.farwire.internal.transport.rdma.memory.RegistrationCache;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
-import java.lang.foreign.MemorySegment;
+import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Makes a node's links, each with its memory registered and its receives posted. Any thread may use it. */
 public final class RdmaLinkFactory {
+
+    private static final Duration WAIT_FOR_MEMORY = Duration.ofMillis(100);
+    private static final int MOST_WAITS = 100;
 
     private final OpenDevices devices;
     private final MemoryPool pool;
@@ -60,23 +64,43 @@ public final class RdmaLinkFactory {
             RdmaLink.Maker maker,
             Link.Receiver receiver,
             Consumer<RdmaLink> then) {
-        DeviceCalls.Continuation<QueuePairResources> makeQueues = resources -> {
-            CompletionPoller poller = orRelease(
-                    resources,
-                    () -> RdmaLoopContext.of(context.loop())
-                            .reserve(resources.device(), resources.config().completionEntries(), resources.scope()));
-            calls.run(
-                    () -> QueuePairQueues.make(resources, poller, maker),
-                    queues -> then.accept(orRelease(resources, () -> open(resources, queues, context, receiver))),
-                    _ -> resources.release());
+        var creation = new Object() {
+            int waits;
+
+            void start() {
+                calls.run(new RefCountedScope(), () -> provision(context, device.call(), port), this::makeQueues, QueuePairResources::release, this::waitOrFail);
+            }
+
+            void makeQueues(QueuePairResources resources) {
+                CompletionPoller poller = orRelease(
+                        resources,
+                        () -> RdmaLoopContext.of(context.loop())
+                                .reserve(resources.device(), resources.config().completionEntries(), resources.scope()));
+                calls.run(
+                        new RefCountedScope(),
+                        () -> QueuePairQueues.make(resources, poller, maker),
+                        queues -> then.accept(orRelease(resources, () -> open(resources, queues, context, receiver))),
+                        _ -> resources.release(),
+                        this::waitOrFail);
+            }
+
+            /** A link is at its largest when it is new, so a burst of them can find no memory although all would fit. */
+            void waitOrFail(FarwireException failure) {
+                if (failure.code() == FarwireException.Code.NO_MEMORY && devices.quota().expectsRefund() && waits++ < MOST_WAITS) {
+                    calls.runAfter(WAIT_FOR_MEMORY, this::start);
+                } else {
+                    calls.fail(failure);
+                }
+            }
         };
-        calls.run(() -> provision(context, device.call(), port), makeQueues, QueuePairResources::release);
+        creation.start();
     }
 
     private RdmaLink open(
             QueuePairResources resources, QueuePairQueues queues, LinkContext context, Link.Receiver receiver) {
-        RdmaLink link = new RdmaLink(resources, queues, context, receiver);
+        RdmaLink link = new RdmaLink(resources, queues, devices.quota(), pool, context, receiver);
         link.attach(devices, pool, context);
+ 
         return link;
     }
 
@@ -106,7 +130,7 @@ public final class RdmaLinkFactory {
             throws FarwireException {
         Port facts = device.describe(port);
         RetryPolicy retry = RetryPolicy.of(route, device.capabilities().info());
-        QueuePairConfig config = QueuePairConfig.of(queuePairs, context.hello(), device.capabilities(), facts, retry);
+        QueuePairConfig config = QueuePairConfig.of(queuePairs, context.hello(), device.capabilities(), facts, retry, devices.quota().isCrowded());
         ConnectionMemlockQuota quota = new ConnectionMemlockQuota(
                 devices.quota(),
                 memlock.maxLockedPerConnection().orElse(Long.MAX_VALUE),
@@ -116,22 +140,23 @@ public final class RdmaLinkFactory {
         quota.charge(queueBytes, Need.ESSENTIAL);
         scope.onRelease(() -> quota.refund(queueBytes, Need.ESSENTIAL));
 
-        Memory block = pool.takeZeroed(config.blockBytes());
-        scope.onRelease(block::release);
         RegistrationCache registrations = device.sharedDomain();
-        if (registrations != null) {
-            quota.include(block.capacity(), scope);
-        } else {
+        boolean isShared = registrations != null;
+        if (registrations == null) {
             registrations = device.newDomain(quota);
             scope.onRelease(registrations::release);
         }
-        MemoryRegion region = registrations
-                .registrationOf(block.slab())
-                .establish(Need.ESSENTIAL)
-                .registration();
-        MemorySegment memory = block.base().asSlice(block.offset(), config.blockBytes());
-        RefCountedScope offLoop = device.newScope();
+        BlockLocker locker = new BlockLocker(registrations, isShared, quota, devices.quota());
+        BlockLocker.Locked page = locker.lock(pool.takeToLock(config.floorBytes()), false);
+        scope.onRelease(page::close);
+        Floor floor = new Floor(page.block().base().asSlice(page.block().offset(), config.floorBytes()), page.region().localKey());
+        LinkBlock receiveBlock = new LinkBlock(config.receiveBytes(), pool, locker, devices.quota());
+        scope.onRelease(receiveBlock::close);
+        LinkBlock sendBlock = new LinkBlock(config.ringBytes(), pool, locker, devices.quota());
+        scope.onRelease(sendBlock::close);
+        devices.quota().onNewLink();
+ RefCountedScope offLoop = device.newScope();
         offLoop.onRelease(scope::release);
-        return new QueuePairResources(offLoop, device, port, config, retry, quota, registrations, memory, region);
+        return new QueuePairResources(offLoop, device, port, config, retry, quota, registrations, floor, page.region(), receiveBlock, sendBlock);
     }
 }

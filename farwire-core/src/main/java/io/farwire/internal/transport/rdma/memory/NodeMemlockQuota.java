@@ -8,13 +8,16 @@ import java.util.function.LongSupplier;
 
 /** A node's locked memory. Optional uses get only a share, so that they cannot keep new connections out. */
 public final class NodeMemlockQuota implements MemlockQuota {
-    /** Under the usual limit of 8 MiB, enough for 32 connections. */
+    /** Under the usual limit of 8 MiB, enough for 100 idle connections. */
     private static final int SIXTEENTHS_FOR_CONNECTIONS = 9;
 
     private static final long MOST_KEPT_FOR_CONNECTIONS = 512L << 20;
     private static final long TRIM_INTERVAL_NANOS = 100_000_000;
     private static final long KERNEL_REST_NANOS = 1_000_000_000;
     private static final long NEVER = Long.MIN_VALUE;
+
+    /** A new link that stays quiet has given its buffers back within this time, if memory is short. */
+    private static final long NEW_LINK_NANOS = 2_000_000_000;
 
     /** Something that locks memory, and fails with {@code NO_MEMORY} if it cannot. */
     public interface Locking<T> {
@@ -26,6 +29,7 @@ public final class NodeMemlockQuota implements MemlockQuota {
     private final Pages pages;
     private final MemoryPool pool;
     private final AtomicBoolean grantWasRefused = new AtomicBoolean();
+    private final AtomicBoolean growthWasRefused = new AtomicBoolean();
     private final LongSupplier clock;
 
     private final AtomicLong lastTrim = new AtomicLong(NEVER);
@@ -33,6 +37,7 @@ public final class NodeMemlockQuota implements MemlockQuota {
     private final AtomicLong optionalUsed = new AtomicLong();
     private volatile long kernelRefusedAt = NEVER;
     private volatile long kernelRefusedTotal;
+    private volatile long lastLinkAt = NEVER;
 
     public NodeMemlockQuota(long limit, Pages pages, MemoryPool pool, LongSupplier clock) {
         this.limit = limit;
@@ -53,6 +58,45 @@ public final class NodeMemlockQuota implements MemlockQuota {
 
     public long used() {
         return used.get();
+    }
+
+    public long limit() {
+ return limit;
+ }
+
+    /** As {@link #isFirstRefusedGrant()}, for a busy link's buffers. */
+    boolean isFirstRefusedGrowth() {
+        return !growthWasRefused.getAndSet(true);
+    }
+
+    /** Whether links take so much of the limit that each should make do with less. */
+    public boolean isCrowded() {
+        return used.get() - optionalUsed.get() > limit / 4;
+    }
+
+    /** Whether a quiet link should give its buffers back at once. */
+    public boolean isShort() {
+        return isCrowded() || pool.budget().isShort();
+    }
+
+    public void onNewLink() {
+        lastLinkAt = clock.getAsLong();
+    }
+
+    /** Whether a link that found no memory may find some soon. */
+    public boolean expectsRefund() {
+        return isCrowded() && isRecent(lastLinkAt, NEW_LINK_NANOS);
+    }
+
+    /** Busy links leave a sixteenth of the limit for new ones. Only for a worker. */
+    void requireRoomToGrow(long bytes) throws FarwireException {
+        long needed = bytes + limit / 16;
+        if (!hasSpace(needed, Need.ESSENTIAL) && isWorthTrimming(bytes)) {
+            pool.trim();
+        }
+        if (!hasSpace(needed, Need.ESSENTIAL)) {
+            throw shortage(needed, Need.ESSENTIAL);
+        }
     }
 
     @Override
@@ -101,7 +145,7 @@ public final class NodeMemlockQuota implements MemlockQuota {
                 && lastTrim.compareAndSet(last, clock.getAsLong());
     }
 
-    long nanoTime() {
+    public long nanoTime() {
         return clock.getAsLong();
     }
 
