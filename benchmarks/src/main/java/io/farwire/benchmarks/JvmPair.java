@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 
 /** A server's JVM and a client's, which start on first use. Work that shares a pair shares its compiled code. */
 public final class JvmPair implements AutoCloseable {
-    private static final Duration TIMEOUT = Duration.ofMinutes(5);
+    private static final Duration TIMEOUT = Duration.ofMinutes(20);
     /** A pair is warm once its compilers are busy for no more than one part in so many of a run. */
     private static final int COMPILER_SHARE = 8;
 

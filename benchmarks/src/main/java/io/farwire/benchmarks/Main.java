@@ -25,7 +25,7 @@ public final class Main {
             Map.entry("sweep", new Suite("Size sweep", SweepSuite::onHost)),
             Map.entry("cost", new Suite("Heap and idle cost", HostSuites::cost)),
             Map.entry("scale", new Suite("Many connections", ScaleSuite::rows)),
-            Map.entry("netty", new Suite("Netty", NettySuite::rows)),
+            Map.entry("rdma-scale", new Suite("Many RDMA connections", ScaleSuite::onRdma)), Map.entry("netty", new Suite("Netty", NettySuite::rows)),
             Map.entry("lanes", new Suite("Lanes", LanesSuite::rows)),
             Map.entry("nio", new Suite("NIO provider", NioSuite::rows)),
             Map.entry("kafka", new Suite("Kafka", AppsSuite::kafka)),

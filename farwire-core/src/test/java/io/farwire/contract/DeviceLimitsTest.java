@@ -13,7 +13,6 @@ import static io.farwire.contract.Payloads.payload;
 import static io.farwire.testkit.Await.DEADLINE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
@@ -40,9 +39,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 /** The promises that only make sense with a card. */
 @RdmaTest
@@ -150,18 +154,7 @@ class DeviceLimitsTest extends Contract {
     @LongTest
     void theDefaultSizesServe32ConnectionsForAnUnprivilegedUserWith8MibToLock() throws Exception {
         clientNode = node();
-        // The one capability lets it read a class path under root's home. It does not lift the limit.
-        List<String> command = new ArrayList<>(List.of(
-                "prlimit",
-                "--memlock=" + 8 * MIB,
-                "setpriv",
-                "--reuid=65534",
-                "--regid=65534",
-                "--clear-groups",
-                "--inh-caps=+dac_read_search",
-                "--ambient-caps=+dac_read_search"));
-        command.addAll(Child.javaCommand(List.of(), Owner.class));
-        Child owner = closing(Child.start(command));
+        Child owner = startOwnerWith8MibToLock();
         List<Connection> clients = new ArrayList<>();
 
         // Each uses every path before the next connects, so optional memory has its chance to crowd them out.
@@ -175,6 +168,63 @@ class DeviceLimitsTest extends Contract {
         assertThat(Files.readString(Path.of("/proc/" + owner.pid() + "/status")))
                 .containsPattern("Uid:\\s+65534")
                 .containsPattern("CapEff:\\s+0+4\n");
+    }
+
+    @Test
+    @OnlyOn(guest = true)
+    @LongTest
+    void thatUserCanHoldTwoHundredQuietConnections() throws Exception {
+        holdConnections(startOwnerWith8MibToLock(), 200);
+    }
+
+    @Test
+    @LongTest
+    @Timeout(value = 30, unit = TimeUnit.MINUTES)
+    void oneNodeHoldsTwoThousandConnections() throws Exception {
+        holdConnections(closing(Child.java(Owner.class)), 2000);
+    }
+
+    private void holdConnections(Child owner, int count) throws Exception {
+        clientNode = node();
+        Map<String, Long> notReady = notReadyCounters();
+        List<Connection> clients = new ArrayList<>();
+        while (clients.size() < count) {
+            List<CompletableFuture<Connection>> batch = IntStream.range(0, 20)
+                    .mapToObj(each -> clientNode.connectAsync(Owner.address(owner, BOTH.get(each % 2)), new Peer()))
+                    .toList();
+            batch.forEach(connecting -> clients.add(checked(await(connecting))));
+        }
+        Await.until("every link to be idle", () -> clients.stream().allMatch(client -> metric(client, Metric.REGISTERED_BYTES) <= 40 * KIB));
+
+        // The second size goes in pieces.
+        assertEchoes(clients, List.of(100, 3 * KIB));
+
+        assertThat(clients).allMatch(client -> client.transport() == Transport.RDMA);
+        assertThat(clientNode.stats().get(Metric.PATHS_FAILED)).isZero();
+        assertThat(notReadyCounters()).isEqualTo(notReady);
+    }
+
+    /** Soft-iWARP has none. There a packet that finds no buffer ends its connection. */
+    private static Map<String, Long> notReadyCounters() {
+        Map<String, Long> counters = new TreeMap<>(Lab.counters());
+        counters.keySet().removeIf(name -> !name.contains("rnr"));
+        assertThat(counters.isEmpty()).isEqualTo(Lab.driver() == Driver.SIW);
+        return counters;
+    }
+
+    private Child startOwnerWith8MibToLock() {
+        // The one capability lets it read a class path under root's home. It does not lift the limit.
+        List<String> command = new ArrayList<>(List.of(
+                "prlimit",
+                "--memlock=" + 8 * MIB,
+                "setpriv",
+                "--reuid=65534",
+                "--regid=65534",
+                "--clear-groups",
+                "--inh-caps=+dac_read_search",
+                "--ambient-caps=+dac_read_search"));
+        command.addAll(Child.javaCommand(List.of(), Owner.class));
+        return closing(Child.start(command));
     }
 
     @Test

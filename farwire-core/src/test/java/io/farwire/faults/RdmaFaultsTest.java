@@ -5,7 +5,6 @@ import static io.farwire.contract.Payloads.KIB;
 import static io.farwire.contract.Payloads.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
-
 import io.farwire.Access;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
@@ -47,7 +46,7 @@ class RdmaFaultsTest {
 
             Listener listener = listen(_ -> Handler.blocking());
             FarwireException refusal = catchThrowableOfType(FarwireException.class, () -> {
-                for (int count = 0; count < 16; count++) {
+                for (int count = 0; count < 64; count++) {
                     connect(listener, Handler.blocking());
                 }
             });

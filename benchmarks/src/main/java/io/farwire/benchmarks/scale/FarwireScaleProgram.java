@@ -4,6 +4,7 @@ import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Message;
+import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.benchmarks.Job;
 import java.time.Duration;
@@ -47,6 +48,11 @@ public final class FarwireScaleProgram extends ScaleProgram implements Handler {
     @Override
     void stop() {
         node.close();
+    }
+
+    @Override
+    long lockedBytes() {
+        return node.stats().get(Metric.REGISTERED_BYTES);
     }
 
     @Override

@@ -5,6 +5,7 @@ import io.farwire.benchmarks.Job;
 import io.farwire.benchmarks.Meter;
 import io.farwire.benchmarks.Program;
 import io.farwire.benchmarks.Usage;
+import io.farwire.testkit.Lab;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -21,8 +22,7 @@ import java.util.stream.Stream;
 /** Many idle connections, or one busy connection while others come and go. The subclass says whose they are. */
 abstract class ScaleProgram implements Program {
 
-    /** So much goes each way on a connection before it lies idle, in so many round trips. */
-    private static final int USE_BYTES = 16 * 1024;
+    /** A connection makes so many round trips before it lies idle. */
 
     private static final int USE_TRIPS = 8;
     private static final Duration CHURN_PAUSE = Duration.ofMillis(2);
@@ -45,6 +45,11 @@ abstract class ScaleProgram implements Program {
     abstract Peer connect(String address) throws Exception;
 
     abstract void stop() throws Exception;
+
+    /** The memory that this end has locked for a card. */
+    long lockedBytes() {
+        return 0;
+    }
 
     final void onOpen() {
         open.incrementAndGet();
@@ -73,7 +78,7 @@ abstract class ScaleProgram implements Program {
         start(job);
         try {
             Peer first = connect(pidAndAddress[1]);
-            first.roundTrip(USE_BYTES);
+            first.roundTrip(job.size());
             return job.text("work").equals("idle")
                     ? idle(job, Long.parseLong(pidAndAddress[0]), pidAndAddress[1])
                     : churn(job, first, pidAndAddress[1]);
@@ -87,13 +92,15 @@ abstract class ScaleProgram implements Program {
         double heap = liveHeap();
         double descriptors = descriptors();
         double shared = sharedBytes();
+ double locked = (double) lockedBytes();
+ double regions = memoryRegions();
         long connecting = 0;
         for (int made = 0; made < count; made++) {
             long start = System.nanoTime();
             Peer peer = connect(address);
             connecting += System.nanoTime() - start;
             for (int trip = 0; trip < USE_TRIPS; trip++) {
-                peer.roundTrip(USE_BYTES);
+                peer.roundTrip(job.size());
             }
         }
         Duration span = Duration.ofSeconds(job.number("seconds"));
@@ -106,7 +113,7 @@ abstract class ScaleProgram implements Program {
                 Figure.PERCENT_OF_A_CORE, 100.0 * (double) busier / (double) span.toNanos(),
                 Figure.MESSAGES_PER_SECOND, 1e9 * count / (double) connecting,
                 Figure.DESCRIPTORS, (descriptors() - descriptors) / count,
-                Figure.SHARED_BYTES, (sharedBytes() - shared) / count,
+                Figure.LOCKED_BYTES, ((double) lockedBytes() - locked) / count, Figure.MEMORY_REGIONS, (memoryRegions() - regions) / 2 / count, Figure.SHARED_BYTES, (sharedBytes() - shared) / count,
                 Figure.LIVE_HEAP_BYTES, (liveHeap() - heap) / count);
     }
 
@@ -131,6 +138,11 @@ abstract class ScaleProgram implements Program {
     private static double liveHeap() {
         ManagementFactory.getMemoryMXBean().gc();
         return (double) ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    }
+
+    /** Those of both ends, which share the machine. */
+    private double memoryRegions() {
+        return lockedBytes() == 0 ? 0 : (double) Lab.resources().getOrDefault("mr", 0L);
     }
 
     private static double descriptors() throws IOException {

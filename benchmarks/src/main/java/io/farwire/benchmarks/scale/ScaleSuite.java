@@ -7,6 +7,7 @@ import io.farwire.benchmarks.Figure;
 import io.farwire.benchmarks.HostSuites;
 import io.farwire.benchmarks.JvmPair;
 import io.farwire.benchmarks.Row;
+import io.farwire.testkit.Lab;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,6 +22,9 @@ public final class ScaleSuite {
     /** Two whole rests of a quiet connection's heartbeat. */
     private static final int IDLE_SECONDS = 28;
 
+    /** The pool's sweep follows the last link's release. */
+    private static final int RDMA_IDLE_SECONDS = 36;
+
     private static final int SPARE_DESCRIPTORS = 500;
 
     private ScaleSuite() {}
@@ -29,7 +33,7 @@ public final class ScaleSuite {
         List<Row> rows = new ArrayList<>();
         int most = mostConnections();
         for (int count : List.of(100, 1000, most)) {
-            String job = "work=idle count=" + count;
+            String job = "work=idle size=16384 count=" + count;
             Contender netty = nettyJvms(bench).once(NETTY, EpollScaleProgram.class, job + " seconds=3");
             for (String transport : TRANSPORTS) {
                 Contender ours = bench.jvms()
@@ -57,6 +61,20 @@ public final class ScaleSuite {
                     "",
                     bench.jvms().contender("churn " + transport, FarwireScaleProgram.class, churn + listen(transport)),
                     netty));
+        }
+        return rows;
+    }
+
+    /** Both ends are on this machine's first device. */
+    public static List<Row> onRdma(Bench bench) {
+        List<Row> rows = new ArrayList<>();
+        String listen = " listen=rdma://" + Lab.ipv4().getHostAddress() + ":0";
+        for (int count : List.of(100, 1000, mostConnections())) {
+            String job = "work=idle size=2048 count=" + count + " seconds=" + RDMA_IDLE_SECONDS + listen;
+            Contender ours = bench.jvms().once("rdma" + count, FarwireScaleProgram.class, job);
+            String of = String.format(Locale.ROOT, "%,d idle on RDMA: ", count);
+            rows.add(new Row(of + "locked for each, with its queues", Figure.LOCKED_BYTES, "its queues and 4 KiB", ours));
+            rows.add(new Row(of + "registrations for each", Figure.MEMORY_REGIONS, "none of its own", ours));
         }
         return rows;
     }
