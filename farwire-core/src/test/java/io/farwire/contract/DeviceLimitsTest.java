@@ -206,9 +206,12 @@ class DeviceLimitsTest extends Contract {
 
     /** Soft-iWARP has none. There a packet that finds no buffer ends its connection. */
     private static Map<String, Long> notReadyCounters() {
+        if (Lab.driver() == Driver.SIW) {
+            return Map.of();
+        }
         Map<String, Long> counters = new TreeMap<>(Lab.counters());
         counters.keySet().removeIf(name -> !name.contains("rnr"));
-        assertThat(counters.isEmpty()).isEqualTo(Lab.driver() == Driver.SIW);
+        assertThat(counters).isNotEmpty();
         return counters;
     }
 

@@ -3,7 +3,6 @@ package io.farwire.recorded;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
-
 import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Connection;
@@ -179,6 +178,18 @@ class RecordedSessionTest {
     }
 
     @Test
+    void aWindowThatShrinksIsAnswered() {
+        stage = new RecordedLinks("session-window");
+        FakeLink socket = stage.scripted(null);
+        server = new End(false, socket, null, null, null);
+        server.session.open();
+
+        stage.playClient(socket, 2);
+
+        assertThat(server.connection.closed()).isNotDone();
+    }
+
+    @Test
     void everyTypeAndKindOfFrameIsInSomeRecording() throws IllegalAccessException {
         List<Integer> tags = Stream.of(
                         "handshake-keyed",
@@ -188,8 +199,7 @@ class RecordedSessionTest {
                         "session-lanes",
                         "session-regions",
                         "session-card",
-                        "session-paths",
-                        "handshake-resume")
+                        "session-paths", "session-window", "handshake-resume")
                 .flatMap(name -> new Recording(name).unplayed().stream())
                 .map(frame -> RecordedLinks.littleEndian(frame).getInt())
                 .toList();

@@ -1,7 +1,6 @@
 package io.farwire.sim.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.Acceptor;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
@@ -32,7 +31,8 @@ import org.junit.jupiter.api.Test;
 class ClusterTest {
 
     private static final int KIB = 1024;
-    private static final Duration AMPLE = Duration.ofMinutes(10);
+    private static final MemorySegment PAYLOAD = MemorySegment.ofArray(new byte[2 * KIB]);
+ private static final Duration AMPLE = Duration.ofMinutes(10);
 
     private final Simulation sim = new Simulation(1);
     private final Choices draw = new Choices(sim.random());
@@ -140,32 +140,114 @@ class ClusterTest {
         incast(1000);
     }
 
-    private void incast(int count) throws FarwireException {
-        long budget = 256L * KIB * KIB;
-        PlainNode receiver = node(Settings.builder().set("max-memory", String.valueOf(budget)));
+    @Test
+    void aSenderThatIsNotReadHoldsUpNoOther() throws FarwireException {
+        PlainNode receiver = node(Settings.builder().set("max-memory", "16 MiB"));
         List<long[]> received = new ArrayList<>();
-        String address = listen(receiver, _ -> {
-            long[] bytes = {0};
-            received.add(bytes);
-            return (_, message) -> bytes[0] += message.length();
+        String address = listen(receiver, _ -> counting(received));
+        List<Connection> senders = floodingSenders(address, 20);
+        receiver.node.connections().subList(0, 10).forEach(Connection::pause);
+
+        senders.forEach(Connection::requestWritable);
+
+        sim.runUntil(() -> received.stream().skip(10).allMatch(bytes -> bytes[0] > 2 * KIB * KIB));
+        assertThat(received.subList(0, 10)).allMatch(bytes -> bytes[0] == 0);
+    }
+
+    @Test
+    void aCrowdedNodeLendsABusyLaneItsWholeWindowUntilThatGoesQuiet() throws FarwireException {
+        // The third connection starts with a third of a sixteenth of this.
+        PlainNode receiver = node(Settings.builder().set("max-memory", "16 MiB").set("rdma.slot-arena", "0"));
+        List<long[]> received = new ArrayList<>();
+        String address = listen(receiver, _ -> counting(received));
+        Connection sender = Stream.generate(() -> connect(node(Settings.builder().set("send-queue", "1")), address, (_, _) -> {}))
+                .limit(3)
+                .toList()
+                .getLast();
+        Connection lane = receiver.node.connections().getLast();
+        assertThat(bytesAheadOfAPause(sender, lane)).isBetween(300 * KIB, 350 * KIB);
+
+        while (received.getLast()[0] < 8 * KIB * KIB) {
+            sendUntilFull(sender);
+        }
+        assertThat(bytesAheadOfAPause(sender, lane)).isBetween(750 * KIB, 1030 * KIB);
+
+        sim.runFor(Duration.ofSeconds(30));
+        assertThat(bytesAheadOfAPause(sender, lane)).isBetween(300 * KIB, 350 * KIB);
+        assertThat(receiver.node.pool().budget().tryLend(2 * KIB * KIB)).as("the whole loan is back").isTrue();
+    }
+
+    private int bytesAheadOfAPause(Connection sender, Connection receiver) {
+        receiver.pause();
+        int total = 0;
+        for (int sent; (sent = sendUntilFull(sender)) > 0; ) {
+            total += sent;
+        }
+        receiver.resume();
+        sim.runFor(Duration.ofMillis(10));
+        return total;
+    }
+
+    private int sendUntilFull(Connection sender) {
+        int[] sent = {0};
+        sender.executor().execute(() -> {
+            while (sender.trySend(PAYLOAD) == SendResult.ACCEPTED) {
+                sent[0] += (int) PAYLOAD.byteSize();
+            }
         });
-        MemorySegment payload = MemorySegment.ofArray(new byte[2 * KIB]);
+        sim.runFor(Duration.ofMillis(2));
+        return sent[0];
+    }
+
+    @Test
+    void aConnectionThatHasGoneQuietKeepsOnePageWhateverItSent() throws FarwireException {
+        PlainNode server = node(Settings.builder());
+        PlainNode client = node(Settings.builder());
+        Connection connection = connect(client, listen(server, _ -> inOrderEcho()), (_, _) -> {});
+
+        for (int round = 0; round < 6; round++) {
+            byte[] body = new byte[round % 3 == 0 ? 100 : 40 * KIB];
+            body[0] = (byte) round;
+            CompletableFuture<Message> reply = connection.requestAsync(body, AMPLE);
+            sim.runUntil(reply::isDone);
+            reply.join().close();
+            if (round % 3 == 2) {
+                assertThat(server.node.pool().budget().total()).as("with an arena").isGreaterThan(KIB * KIB);
+                sim.runFor(Duration.ofSeconds(90));
+                assertThat(List.of(server, client)).allSatisfy(end -> assertThat(end.node.pool().budget().total()).isEqualTo(4 * KIB));
+            }
+        }
+        assertThat(connection.stats().get(Metric.PATHS_FAILED)).isZero();
+    }
+
+    private static Handler counting(List<long[]> received) {
+        long[] bytes = {0};
+        received.add(bytes);
+        return (_, message) -> bytes[0] += message.length();
+    }
+
+    /** Each starts at {@code requestWritable}. */
+    private List<Connection> floodingSenders(String address, int count) {
         Handler sender = new Handler() {
             @Override
             public void onMessage(Connection connection, Message message) {}
 
             @Override
             public void onWritable(Connection connection) {
-                while (connection.trySend(payload) == SendResult.ACCEPTED) {
+                while (connection.trySend(PAYLOAD) == SendResult.ACCEPTED) {
                     // Each round sends one.
                 }
             }
         };
-        List<Connection> senders = Stream.generate(
-                        () -> connect(node(Settings.builder().set("send-queue", "32 KiB")), address, sender))
-                .limit(count)
-                .toList();
-        sim.time(new LinkTiming(10_000_000_000L, Duration.ofNanos(10_000)));
+        return Stream.generate(() -> connect(node(Settings.builder().set("send-queue", "32 KiB")), address, sender)).limit(count).toList();
+    }
+
+    private void incast(int count) throws FarwireException {
+        long budget = 256L * KIB * KIB;
+        PlainNode receiver = node(Settings.builder().set("max-memory", String.valueOf(budget)));
+        List<long[]> received = new ArrayList<>();
+        List<Connection> senders = floodingSenders(listen(receiver, _ -> counting(received)), count);
+ sim.time(new LinkTiming(10_000_000_000L, Duration.ofNanos(10_000)));
         senders.forEach(Connection::requestWritable);
         sim.runUntil(() -> received.stream().allMatch(bytes -> bytes[0] > 0));
         received.forEach(bytes -> bytes[0] = 0);

@@ -28,7 +28,8 @@ public final class VerbsStructs {
         public static final U64 DEALLOC_MW = new U64("ops.dealloc_mw", 80);
         public static final U64 POLL_CQ = new U64("ops.poll_cq", 96);
         public static final U64 REQ_NOTIFY_CQ = new U64("ops.req_notify_cq", 104);
-        public static final U64 POST_SEND = new U64("ops.post_send", 208);
+        public static final U64 POST_SRQ_RECV = new U64("ops.post_srq_recv", 168);
+ public static final U64 POST_SEND = new U64("ops.post_send", 208);
         public static final U64 POST_RECV = new U64("ops.post_recv", 216);
         public static final U32 CMD_FD = new U32("cmd_fd", 264);
         public static final U32 ASYNC_FD = new U32("async_fd", 268);
@@ -150,7 +151,8 @@ public final class VerbsStructs {
         public static final Struct TYPE = new Struct("struct ibv_qp_init_attr", 64);
         public static final U64 SEND_CQ = new U64("send_cq", 8);
         public static final U64 RECV_CQ = new U64("recv_cq", 16);
-        public static final U32 MAX_SEND_WR = new U32("cap.max_send_wr", 32);
+        public static final U64 SRQ = new U64("srq", 24);
+ public static final U32 MAX_SEND_WR = new U32("cap.max_send_wr", 32);
         public static final U32 MAX_RECV_WR = new U32("cap.max_recv_wr", 36);
         public static final U32 MAX_SEND_SGE = new U32("cap.max_send_sge", 40);
         public static final U32 MAX_RECV_SGE = new U32("cap.max_recv_sge", 44);
@@ -158,6 +160,14 @@ public final class VerbsStructs {
         public static final U32 QP_TYPE = new U32("qp_type", 52);
 
         private IbvQpInitAttr() {}
+    }
+
+    public static final class IbvSrqInitAttr {
+        public static final Struct TYPE = new Struct("struct ibv_srq_init_attr", 24);
+        public static final U32 MAX_WR = new U32("attr.max_wr", 8);
+        public static final U32 MAX_SGE = new U32("attr.max_sge", 12);
+
+        private IbvSrqInitAttr() {}
     }
 
     public static final class IbvQpAttr {

@@ -1,9 +1,9 @@
 package io.farwire.internal.transport.shm;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.WaitPolicy;
 import io.farwire.internal.runtime.config.Config;
+import io.farwire.internal.runtime.config.parse.AllSettings;
 import io.farwire.internal.runtime.os.Mapping;
 import io.farwire.internal.runtime.os.MemoryFiles;
 import io.farwire.internal.runtime.os.OsException;
@@ -24,8 +24,12 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @EnabledOnOs(OS.LINUX)
+@ParameterizedClass
+@ValueSource(ints = {1024 * 1024, 32 * 1024})
 class RingTrimmerTest {
 
     private static final int KIB = 1024;
@@ -33,11 +37,18 @@ class RingTrimmerTest {
     private final Queue<Runnable> jobs = new ArrayDeque<>();
 
     @AutoClose
-    private final LinkFixture fixture = new LinkFixture(Config.defaults(), WaitPolicy.SLEEP, jobs::add);
+    private final LinkFixture fixture;
 
-    private final RecordingEnd.Pair pair = FakeUpgradeHost.connect(fixture);
+ private final RecordingEnd.Pair pair;
+ private final boolean isCrowded;
     private final Random random = new Random(1);
     private final List<RecordingEnd.Frame> sent = new ArrayList<>();
+
+    RingTrimmerTest(int window) {
+        fixture = new LinkFixture(Config.defaults().with(AllSettings.RECEIVE_WINDOW, window), WaitPolicy.SLEEP, jobs::add);
+        pair = FakeUpgradeHost.connect(fixture);
+        isCrowded = window < Config.defaults().shmRingBytes();
+    }
 
     @AfterEach
     void freeTheMappings() {
@@ -102,6 +113,24 @@ class RingTrimmerTest {
 
         assertThat(pagesWithData()).isLessThanOrEqualTo(2L * Math.max(1, Verbs.pageBytes() / (4 * KIB)));
         stream(80);
+    }
+
+    @Test
+    void withASmallWindowOnlyABusyWriterUsesTheWholeRing() {
+        for (int round = 0; round < 2; round++) {
+            for (int beat = 0; beat < 6; beat++) {
+                stream(10);
+                pair.client().link.onBeat();
+            }
+            assertThat(pagesWithData() < 50).isEqualTo(isCrowded);
+
+            stream(100);
+            assertThat(pagesWithData()).isGreaterThan(250);
+
+            beatTwice();
+            work();
+            fixture.client.loop().poll();
+        }
     }
 
     @Test
