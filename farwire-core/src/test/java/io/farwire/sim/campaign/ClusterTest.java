@@ -164,10 +164,11 @@ class ClusterTest {
                 .limit(3)
                 .toList()
                 .getLast();
-        Connection lane = receiver.node.connections().getLast();
+        sim.runUntil(() -> receiver.node.connections().size() == 3);
+ Connection lane = receiver.node.connections().getLast();
         assertThat(bytesAheadOfAPause(sender, lane)).isBetween(300 * KIB, 350 * KIB);
 
-        while (received.getLast()[0] < 8 * KIB * KIB) {
+        for (int round = 0; round < 1000 && received.getLast()[0] < 8 * KIB * KIB; round++) {
             sendUntilFull(sender);
         }
         assertThat(bytesAheadOfAPause(sender, lane)).isBetween(750 * KIB, 1030 * KIB);
@@ -180,7 +181,7 @@ class ClusterTest {
     private int bytesAheadOfAPause(Connection sender, Connection receiver) {
         receiver.pause();
         int total = 0;
-        for (int sent; (sent = sendUntilFull(sender)) > 0; ) {
+        for (int sent; total < 8 * KIB * KIB && (sent = sendUntilFull(sender)) > 0; ) {
             total += sent;
         }
         receiver.resume();

@@ -64,44 +64,52 @@ public final class RdmaLinkFactory {
             RdmaLink.Maker maker,
             Link.Receiver receiver,
             Consumer<RdmaLink> then) {
-        var creation = new Object() {
-            int waits;
-
-            void start() {
-                calls.run(new RefCountedScope(), () -> provision(context, device.call(), port), this::makeQueues, QueuePairResources::release, this::waitOrFail);
-            }
-
-            void makeQueues(QueuePairResources resources) {
-                CompletionPoller poller = orRelease(
-                        resources,
-                        () -> RdmaLoopContext.of(context.loop())
-                                .reserve(resources.device(), resources.config().completionEntries(), resources.scope()));
-                calls.run(
-                        new RefCountedScope(),
-                        () -> QueuePairQueues.make(resources, poller, maker),
-                        queues -> then.accept(orRelease(resources, () -> open(resources, queues, context, receiver))),
-                        _ -> resources.release(),
-                        this::waitOrFail);
-            }
-
-            /** A link is at its largest when it is new, so a burst of them can find no memory although all would fit. */
-            void waitOrFail(FarwireException failure) {
-                if (failure.code() == FarwireException.Code.NO_MEMORY && devices.quota().expectsRefund() && waits++ < MOST_WAITS) {
-                    calls.runAfter(WAIT_FOR_MEMORY, this::start);
-                } else {
-                    calls.fail(failure);
-                }
-            }
-        };
-        creation.start();
+        new Creation(calls, context, () -> provision(context, device.call(), port), maker, receiver, then).start();
     }
 
-    private RdmaLink open(
-            QueuePairResources resources, QueuePairQueues queues, LinkContext context, Link.Receiver receiver) {
-        RdmaLink link = new RdmaLink(resources, queues, devices.quota(), pool, context, receiver);
-        link.attach(devices, pool, context);
- 
-        return link;
+    private final class Creation {
+        private final DeviceCalls calls;
+        private final LinkContext context;
+        private final DeviceCalls.Work<QueuePairResources> provision;
+        private final RdmaLink.Maker maker;
+        private final Link.Receiver receiver;
+        private final Consumer<RdmaLink> then;
+        private int waits;
+
+        Creation(DeviceCalls calls, LinkContext context, DeviceCalls.Work<QueuePairResources> provision, RdmaLink.Maker maker, Link.Receiver receiver, Consumer<RdmaLink> then) {
+            this.calls = calls;
+            this.context = context;
+            this.provision = provision;
+            this.maker = maker;
+            this.receiver = receiver;
+            this.then = then;
+        }
+
+        void start() {
+            calls.run(new RefCountedScope(), provision, this::makeQueues, QueuePairResources::release, this::waitOrFail);
+        }
+
+        private void makeQueues(QueuePairResources resources) {
+            CompletionPoller poller = orRelease(resources, () -> RdmaLoopContext.of(context.loop())
+                    .reserve(resources.device(), resources.config().completionEntries(), resources.scope()));
+            calls.run(new RefCountedScope(), () -> QueuePairQueues.make(resources, poller, maker),
+                    queues -> then.accept(orRelease(resources, () -> open(resources, queues))), _ -> resources.release(), this::waitOrFail);
+        }
+
+        private RdmaLink open(QueuePairResources resources, QueuePairQueues queues) {
+            RdmaLink link = new RdmaLink(resources, queues, devices.quota(), pool, context, receiver);
+            link.attach(devices, pool, context);
+            return link;
+        }
+
+        /** A link is at its largest when it is new, so a burst of them can find no memory although all would fit. */
+        private void waitOrFail(FarwireException failure) {
+            if (failure.code() == FarwireException.Code.NO_MEMORY && devices.quota().expectsRefund() && waits++ < MOST_WAITS) {
+                calls.runAfter(WAIT_FOR_MEMORY, this::start);
+            } else {
+                calls.fail(failure);
+            }
+        }
     }
 
     private static <T> T orRelease(QueuePairResources resources, Supplier<T> step) {
