@@ -23,6 +23,7 @@ import io.farwire.Metric;
 import io.farwire.Region;
 import io.farwire.RemoteRegion;
 import io.farwire.Transport;
+import io.farwire.internal.node.FarwireNode;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
@@ -188,13 +189,16 @@ class DeviceLimitsTest extends Contract {
         clientNode = node();
         Map<String, Long> notReady = notReadyCounters();
         List<Connection> clients = new ArrayList<>();
-        while (clients.size() < count) {
+        long start = System.nanoTime();
+ while (clients.size() < count) {
             List<CompletableFuture<Connection>> batch = IntStream.range(0, 20)
                     .mapToObj(each -> clientNode.connectAsync(Owner.address(owner, BOTH.get(each % 2)), new Peer()))
                     .toList();
             batch.forEach(connecting -> clients.add(checked(await(connecting))));
         }
-        Await.until("every link to be idle", () -> clients.stream().allMatch(client -> metric(client, Metric.REGISTERED_BYTES) <= 40 * KIB));
+        System.out.printf("%d connections came up in %d s.%n", count, (System.nanoTime() - start) / 1_000_000_000);
+        // Heartbeats borrow a ring now and then.
+        Await.until("the links to have a page each", () -> ((FarwireNode) clientNode).pool().budget().total() <= count * 5L * KIB);
 
         // The second size goes in pieces.
         assertEchoes(clients, List.of(100, 3 * KIB));

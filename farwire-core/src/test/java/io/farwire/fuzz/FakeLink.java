@@ -11,8 +11,10 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Queue;
 import java.util.function.Consumer;
 
 /** A link whose peer is the test. */
@@ -33,7 +35,8 @@ public final class FakeLink implements BootstrapLink {
     private final Tap tap;
     private final RemoteAccess card;
     private final List<Consumer<SendHistory.Visitor>> sent = new ArrayList<>();
-    private long sentBytes;
+    private final Queue<Runnable> unread = new ArrayDeque<>();
+ private long sentBytes;
     private Receiver receiver;
     private boolean closed;
 
@@ -47,6 +50,11 @@ public final class FakeLink implements BootstrapLink {
         if (!closed) {
             receiver.onFrame(tag, MemorySegment.ofArray(body), 0, body.length);
         }
+    }
+
+    /** As if the loop had yet to get round to this link. */
+    public void arriveUnnoticed(int tag, byte[] body) {
+        unread.add(() -> arrive(tag, body));
     }
 
     public void makeSpace() {
@@ -131,7 +139,11 @@ public final class FakeLink implements BootstrapLink {
     public void flush() {}
 
     @Override
-    public void drainReceived() {}
+    public void drainReceived() {
+        while (!unread.isEmpty()) {
+            unread.remove().run();
+        }
+    }
 
     @Override
     public RemoteAccess directAccess() {

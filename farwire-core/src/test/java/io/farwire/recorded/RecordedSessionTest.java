@@ -178,6 +178,20 @@ class RecordedSessionTest {
     }
 
     @Test
+    void aPathThatThePeerSuspectsIsReadAtOnce() {
+        stage = new RecordedLinks("session-suspect");
+        FakeLink socket = stage.scripted(null);
+        FakeLink card = stage.scripted(new IdleRemoteAccess(stage));
+        server = new End(false, card, null, socket, new IdleFinder());
+        server.session.open();
+        socket.arriveUnnoticed(Frames.PATH_PING, new byte[0]);
+
+        stage.playClient(card, 1);
+
+        assertThat(server.connection.paths()).allMatch(PathStats::isUp);
+    }
+
+    @Test
     void aWindowThatShrinksIsAnswered() {
         stage = new RecordedLinks("session-window");
         FakeLink socket = stage.scripted(null);

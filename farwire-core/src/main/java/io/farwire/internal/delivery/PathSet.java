@@ -45,7 +45,8 @@ final class PathSet {
     private final Fields fields = new Fields();
     private final DeferredTask fencing = DeferredTask.of(this::advanceFences);
     private final DeferredTask flushing = DeferredTask.of(this::flushAll);
-    private final Timer outage;
+    private final DeferredTask catchingUp = DeferredTask.of(this::catchUp);
+ private final Timer outage;
 
     private volatile Transport transport;
     private volatile @Nullable Link latestCard;
@@ -248,11 +249,13 @@ final class PathSet {
                 long id = frame.next();
                 Path suspect = find(id);
                 path.send(Frames.REPORT, 3, id, frame.next(), suspect == null ? 0 : suspect.progress());
+ loop.defer(catchingUp);
             }
             case Frames.REPORT -> {
                 Path suspect = find(frame.next());
                 if (suspect != null) {
                     monitor.onReport(suspect, frame.next(), frame.next());
+ loop.defer(catchingUp);
                 }
             }
             case Frames.FENCE -> {
@@ -339,6 +342,17 @@ final class PathSet {
                 route();
                 events.flushSoon();
                 owner.onSpace();
+            }
+        } catch (RuntimeException | Error thrown) {
+            owner.crash(thrown);
+        }
+    }
+
+    /** A loop that is behind may serve one path long before it gets to another, which must not make that one look silent. */
+    private void catchUp() {
+        try {
+            if (!over) {
+                drainReceived();
             }
         } catch (RuntimeException | Error thrown) {
             owner.crash(thrown);
