@@ -6,7 +6,7 @@ import java.util.List;
 
 /**
  * Decides whether a peer may connect. It runs on the new connection's loop, after the peer has proved its key or certificate, and must
- * not block. Anything unchecked that it throws is logged, and turns the peer away.
+ * not block. Anything unchecked that it throws is logged, and turns the peer away. Several loops can call it at once.
  */
 @FunctionalInterface
 public interface Acceptor {

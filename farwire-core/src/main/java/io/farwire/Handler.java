@@ -5,7 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A connection's callbacks. They run on its loop's thread, one at a time, and must not block. One that throws is
- * reported to {@link #onError}, and the connection goes on.
+ * reported to {@link #onError}, and the connection goes on. A handler that several connections share can be called
+ * from several loops at once.
  */
 @FunctionalInterface
 public interface Handler {

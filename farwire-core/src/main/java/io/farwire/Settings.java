@@ -45,7 +45,7 @@ public interface Settings {
         /** Sets {@code wait}: what a loop does when it has no work. */
         Builder waitPolicy(WaitPolicy policy);
 
-        /** Sets {@code loops}: the most loop threads that the node starts. */
+        /** Sets {@code loops}: the most loop threads that the node starts. The default is half the cores, from 1 to 16. */
         Builder loops(int count);
 
         /** Sets {@code transports}: those that {@code host:port} may use, in any order. */

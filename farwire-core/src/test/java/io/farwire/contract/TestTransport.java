@@ -99,7 +99,9 @@ public enum TestTransport {
 
     /** What {@link #open} builds on. */
     public Settings.Builder settings(String... settings) {
+        // One loop on any machine, since tests freeze a loop, or run on it, to reach all of a node's connections.
         Settings.Builder builder = Settings.builder()
+                .loops(1)
                 .set("native", String.valueOf(this != TCP_WITHOUT_NATIVE_CALLS))
                 .waitPolicy(isEmulated() ? WaitPolicy.SLEEP : WaitPolicy.ADAPTIVE);
         for (String timeout : List.of("connect", "upgrade", "idle", "close", "revoke")) {

@@ -6,6 +6,7 @@ import static io.farwire.contract.Outcomes.await;
 import static io.farwire.contract.Outcomes.inBackground;
 import static io.farwire.contract.Payloads.payload;
 import static io.farwire.testkit.Await.DEADLINE;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -22,6 +23,7 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -203,6 +205,47 @@ abstract class ThreadsContract extends Contract {
 
         assertLives(pairs.get(1));
         assertLives(pairs.get(2));
+    }
+
+    @OnEachTransport
+    void aConnectionGoesToTheLoopWithTheFewest() throws Exception {
+        clientNode = node("loops=2");
+        Listener listener = listen(_ -> Handler.blocking());
+        List<Connection> burst = IntStream.range(0, 4)
+                .mapToObj(_ -> clientNode.connectAsync(listener.address().toString(), Handler.blocking()))
+                .toList()
+                .stream()
+                .map(connected -> checked(Outcomes.await(connected)))
+                .toList();
+        Map<Thread, List<Connection>> byLoop = burst.stream().collect(groupingBy(ThreadsContract::loopOf));
+        assertThat(byLoop.values()).hasSize(2).allMatch(ofLoop -> ofLoop.size() == 2);
+
+        Thread emptied = loopOf(burst.getLast());
+        endAll(byLoop.get(emptied));
+
+        assertThat(loopOf(connect(listener, Handler.blocking()))).isEqualTo(emptied);
+        assertThat(loopOf(connect(listener, Handler.blocking()))).isEqualTo(emptied);
+    }
+
+    @OnEachTransport
+    void noLoopStartsWhileOneHasNoConnection() throws Exception {
+        clientNode = node("loops=4");
+        Listener listener = listen(_ -> Handler.blocking());
+        Connection first = connect(listener, Handler.blocking());
+        Thread loop = loopOf(first);
+
+        endAll(List.of(first));
+
+        assertThat(loopOf(connect(listener, Handler.blocking()))).isEqualTo(loop);
+    }
+
+    private static Thread loopOf(Connection connection) {
+        return onLoop(connection, Thread::currentThread);
+    }
+
+    private void endAll(List<Connection> ending) {
+        ending.forEach(Connection::abort);
+        ending.forEach(connection -> Outcomes.await(connection.closed()));
     }
 
     @OnEachTransport

@@ -4,6 +4,7 @@ import static io.farwire.contract.Outcomes.assertCode;
 import static io.farwire.contract.Outcomes.assertEnds;
 import static io.farwire.contract.Outcomes.await;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException;

@@ -194,7 +194,8 @@ final class ShortProcess {
     }
 
     private static void noThreadForWorker() throws Exception {
-        try (Node node = Node.open()) {
+        // Only one loop is refused threads, and another would keep descriptors of its own.
+        try (Node node = Node.open(Settings.builder().loops(1).build())) {
             Connection overTcp =
                     node.connect("tcp://127.0.0.1:" + listen(node).address().port());
             await(CompletableFuture.runAsync(ShortProcess::refuseThreads, overTcp.executor()));

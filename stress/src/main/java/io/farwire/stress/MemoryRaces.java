@@ -84,6 +84,43 @@ public final class MemoryRaces {
         }
     }
 
+    /** As {@link Release}, with a release so small that it could stay in the holder's shard of the budget. */
+    @JCStressTest
+    @Outcome(id = "true, 1", expect = Expect.ACCEPTABLE)
+    @State
+    public static class SmallRelease {
+        private static final int SMALL_BYTES = 256;
+
+        private final MemoryPool pool = Fixtures.pool();
+        private volatile boolean served;
+        private final BudgetClaim claim =
+                new BudgetClaim(pool, MemoryBudget.Use.INCOMING_MESSAGES, () -> served = true);
+
+        public SmallRelease() {
+            pool.budget().limit(2 * BLOCK_BYTES);
+            // This charges the budget as a small block would, without a slab of 256 of them for each round.
+            pool.budget().endExemption(SMALL_BYTES);
+        }
+
+        @Actor
+        public void claimant() {
+            if (claim.take(BLOCK_BYTES, false) != null) {
+                served = true;
+            }
+        }
+
+        @Actor
+        public void holder() {
+            pool.budget().exempt(SMALL_BYTES);
+        }
+
+        @Arbiter
+        public void check(ZI_Result result) {
+            result.r1 = served;
+            result.r2 = (int) (pool.budget().total() / BLOCK_BYTES);
+        }
+    }
+
     /** A connection ends as its claim is granted. The result: whether anybody waits, and the blocks charged. */
     @JCStressTest
     @Outcome(id = "false, 0", expect = Expect.ACCEPTABLE)

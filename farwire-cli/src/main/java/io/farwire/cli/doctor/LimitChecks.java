@@ -56,7 +56,7 @@ final class LimitChecks {
     private static Finding cpu(Facts facts) {
         OptionalDouble quota = facts.allowances().cpuQuota();
         int cpus = facts.allowances().cpus();
-        int loops = facts.config().get(AllSettings.LOOPS);
+        int loops = facts.config().node().loopsOn(cpus);
         WaitPolicy wait = facts.config().get(AllSettings.WAIT);
         String state = quota.isPresent()
                 ? String.format(Locale.ROOT, "The control group's CPU quota is %.2f CPUs.", quota.getAsDouble())

@@ -101,6 +101,8 @@ public final class DrivenLoop implements Loop {
         if (!loop.submit(resource::join)) {
             throw new IllegalStateException("The loop is closed.");
         }
+        // It may have no connection yet, and the next client should not take this loop for idle.
+        nodeLoop.addLoad(1);
         return resource.client.view();
     }
 
@@ -110,14 +112,13 @@ public final class DrivenLoop implements Loop {
 
         ClientResource(List<Address> addresses, Handler handler, byte[] greeting) {
             client = new ReconnectingClient(
-                    DrivenLoop.this,
-                    loop,
-                    node.context(),
-                    node::mayBlock,
-                    addresses,
-                    handler,
-                    greeting,
-                    () -> nodeLoop.remove(this));
+                    DrivenLoop.this, loop, node.context(), node::mayBlock, addresses, handler, greeting, this::leave);
+        }
+
+        private void leave() {
+            if (nodeLoop.remove(this)) {
+                nodeLoop.addLoad(-1);
+            }
         }
 
         void join() {

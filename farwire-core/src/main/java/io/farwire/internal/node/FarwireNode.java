@@ -60,10 +60,8 @@ public final class FarwireNode implements Node {
     private final Regions regions;
     private final boolean ownsPool;
     private final List<NodeLoop> nodeLoops = new CopyOnWriteArrayList<>();
-    private final List<NodeLoop> threaded = new CopyOnWriteArrayList<>();
-    private final List<Thread> loopThreads = new CopyOnWriteArrayList<>();
+    private final LoopGroup ownLoops;
     private final CompletableFuture<Void> freed = new CompletableFuture<>();
-    private int nextThreaded;
     private boolean closing;
     private boolean freeing;
     private volatile boolean inTime = true;
@@ -87,6 +85,12 @@ public final class FarwireNode implements Node {
 
         this.context = new NodeContext(config, pool, platform.workers(), platform.random());
         this.transports = new Transports(context, platform);
+        this.ownLoops = new LoopGroup(
+                settings.loopsOn(Runtime.getRuntime().availableProcessors()),
+                config.threadFactory(),
+                platform,
+                this::newNodeLoop,
+                this::discard);
         this.regions = new Regions(
                 pool,
                 platform.workers(),
@@ -226,40 +230,12 @@ public final class FarwireNode implements Node {
 
     private synchronized NodeLoop nextNodeLoop() {
         checkOpen();
-        if (nextThreaded == threaded.size()) {
-            try {
-                startLoopThread();
-            } catch (UncheckedIOException noLoop) {
-                if (threaded.isEmpty()) {
-                    throw noLoop;
-                }
-                // The loops that run share the work until another can be had.
-                nextThreaded = 0;
-            }
-        }
-        NodeLoop nodeLoop = threaded.get(nextThreaded);
-        nextThreaded = (nextThreaded + 1) % settings.loops();
-        return nodeLoop;
+        return ownLoops.next();
     }
 
-    private void startLoopThread() {
-        NodeLoop nodeLoop = newNodeLoop();
-        try {
-            Thread thread = new LoopRunner(nodeLoop).newThread(context.config().threadFactory(), threaded.size());
-            nodeLoop.eventLoop().giveOwnThread();
-            threaded.add(nodeLoop);
-            loopThreads.add(thread);
-            thread.start();
-        } catch (RuntimeException | OutOfMemoryError noThread) {
-            threaded.remove(nodeLoop);
-            loopThreads.removeIf(thread -> !thread.isAlive());
-            nodeLoops.remove(nodeLoop);
-            nodeLoop.eventLoop().close();
-            if (noThread instanceof OutOfMemoryError exhausted) {
-                throw Threads.couldNotStart(exhausted);
-            }
-            throw noThread;
-        }
+    private void discard(NodeLoop unused) {
+        nodeLoops.remove(unused);
+        unused.eventLoop().close();
     }
 
     synchronized NodeLoop newNodeLoop() {
@@ -287,7 +263,7 @@ public final class FarwireNode implements Node {
 
     /** Whether the calling thread can wait without stopping a loop. */
     public boolean mayBlock() {
-        if (LoopRunner.isCurrent()) {
+        if (LoopGroup.isLoopThread()) {
             return false;
         }
         for (NodeLoop nodeLoop : nodeLoops) {
@@ -306,7 +282,7 @@ public final class FarwireNode implements Node {
 
     /** Whether some thread can be expected to run the loop's tasks. */
     boolean isDriven(NodeLoop nodeLoop) {
-        return threaded.contains(nodeLoop) || nodeLoop.eventLoop().isOwned();
+        return ownLoops.contains(nodeLoop) || nodeLoop.eventLoop().isOwned();
     }
 
     @Override
@@ -387,7 +363,7 @@ public final class FarwireNode implements Node {
         List<FarwireException> losses = awaitClosed(startClosing(how, timeout));
         if (mayBlock() && nodeLoops.isEmpty()) {
             Failures.awaitQuietly(freed, Deadlines.FOREVER_NANOS);
-            loopThreads.forEach(thread -> Threads.join(thread, closeTimeout));
+            ownLoops.join(closeTimeout);
         }
         return losses;
     }
@@ -424,7 +400,7 @@ public final class FarwireNode implements Node {
     private void drive(List<NodeLoop> closingNodeLoops) {
         List<NodeLoop> ours = new ArrayList<>(closingNodeLoops);
         ours.removeIf(
-                nodeLoop -> threaded.contains(nodeLoop) || !nodeLoop.eventLoop().adopt());
+                nodeLoop -> ownLoops.contains(nodeLoop) || !nodeLoop.eventLoop().adopt());
         boolean interrupted = false;
         while (!ours.isEmpty()) {
             interrupted |= Thread.interrupted();

@@ -26,6 +26,8 @@ abstract sealed class HandshakeDriver implements LoopResource, Handshake.Outcome
         this.offer = offer;
         this.deadline = new Timer(offer.context().loop(), this::timeOut);
         this.cancellation = new CoalescingTask(offer.context().loop(), this::abort);
+        // Before it reaches the loop, so that a burst of connects spreads.
+        nodeLoop.addLoad(1);
     }
 
     /** Ends the handshake, unless it is over. It must work with no heap left. */
@@ -108,6 +110,6 @@ abstract sealed class HandshakeDriver implements LoopResource, Handshake.Outcome
 
     /** For a handshake that will never reach its loop. Any thread. */
     void abandon() {
-        nodeLoop.windowClosed();
+        nodeLoop.peerLeft();
     }
 }

@@ -20,6 +20,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -39,6 +40,7 @@ final class NodeLoop {
     private final Set<LoopResource> resources = new LinkedHashSet<>();
     private final Timer deadline;
     private final Queue<Loss> losses = new ConcurrentLinkedQueue<>();
+    private final AtomicInteger load = new AtomicInteger();
     private boolean closing;
 
     NodeLoop(FarwireNode node, EventLoop loop, ConnectionFactory connections, Transports transports, NodeStats stats) {
@@ -66,12 +68,24 @@ final class NodeLoop {
         return closing && resources.isEmpty();
     }
 
-    void remove(LoopResource resource) {
-        resources.remove(resource);
+    /** Returns false if it had left already, or never joined. */
+    boolean remove(LoopResource resource) {
+        return resources.remove(resource);
     }
 
-    /** A handshake or a connection no longer promises its peer a window. Any thread. */
-    void windowClosed() {
+    /** Its handshakes, connections and clients, with those that are still on their way to it. Any thread. */
+    int load() {
+        return load.get();
+    }
+
+    /** Any thread. */
+    void addLoad(int change) {
+        load.addAndGet(change);
+    }
+
+    /** A handshake or a connection has ended: it is no load, and no longer promises its peer a window. Any thread. */
+    void peerLeft() {
+        addLoad(-1);
         transports.windowClosed();
     }
 
@@ -93,6 +107,7 @@ final class NodeLoop {
     Connection open(LinkContext context, HandshakeResult result, Handler handler, Runnable onEnd) {
         OpenConnection open = new OpenConnection(context, result, handler, onEnd);
         resources.add(open);
+        addLoad(1);
         transports.windowOpened();
         try {
             stats.opened(open.managed);
@@ -193,7 +208,7 @@ final class NodeLoop {
                 }
                 stats.closed(ended);
                 remove(this);
-                windowClosed();
+                peerLeft();
                 onEnd.run();
             });
         }

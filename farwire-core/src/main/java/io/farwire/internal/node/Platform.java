@@ -20,6 +20,9 @@ public interface Platform extends AutoCloseable {
     /** Has another thread look out for stalls of the loop, until it closes. A simulation has no other thread. */
     default void watch(EventLoop loop, MemoryPool pool) {}
 
+    /** Moves the calling thread, which is to run the node's own loop of this number, to the CPUs that suit it. */
+    default void bindLoop(int number) {}
+
     long nanoTime();
 
     RandomGenerator random();

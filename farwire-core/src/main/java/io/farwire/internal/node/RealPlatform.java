@@ -11,6 +11,7 @@ import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Poller;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.os.Descriptors;
+import io.farwire.internal.runtime.os.LoopAffinity;
 import io.farwire.internal.runtime.os.Pollers;
 import io.farwire.internal.runtime.os.ResidentPages;
 import io.farwire.internal.transport.Bootstrap;
@@ -41,8 +42,8 @@ public final class RealPlatform implements Platform {
     private final boolean useNative;
     private final Watchdog watchdog = new Watchdog();
     private final AtomicInteger workersStarted = new AtomicInteger();
-    private final Workers workers = new Workers(
-            work -> Threads.daemon("farwire-worker-" + workersStarted.getAndIncrement(), work), WORKER_IDLE);
+    private final Workers workers = new Workers(this::newWorker, WORKER_IDLE);
+    private final LoopAffinity affinity;
     private final SecureRandom random;
 
     /**
@@ -57,12 +58,33 @@ public final class RealPlatform implements Platform {
         random = new SecureRandom();
         useNative = config.node().nativeCalls() && Pollers.isNativeAvailable();
         TcpBootstrap.prepare(useNative);
-        if (useNative && config.node().transports().contains(Transport.RDMA)) {
+        boolean usesCards = useNative && config.node().transports().contains(Transport.RDMA);
+        if (usesCards) {
             VerbsFabric.prepare();
         }
+        affinity =
+                usesCards && config.node().bindLoops() && config.threadFactory().isEmpty()
+                        ? LoopAffinity.ofMachine(config.route().device())
+                        : LoopAffinity.NONE;
         if (!config.credentials().equals(Credentials.NONE)) {
             Authenticator.prepare();
         }
+    }
+
+    private Thread newWorker(Runnable work) {
+        return Threads.daemon("farwire-worker-" + workersStarted.getAndIncrement(), () -> {
+            try {
+                affinity.unbind();
+            } catch (OutOfMemoryError _) {
+                // It has been counted as a worker, so it must work.
+            }
+            work.run();
+        });
+    }
+
+    @Override
+    public void bindLoop(int number) {
+        affinity.bind(number);
     }
 
     @Override

@@ -16,10 +16,18 @@ public final class Threads {
         return thread;
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // It only undoes the starter's choice.
     public static Thread daemon(String name, Runnable work) {
-        Thread thread = new Thread(rootGroup(), work, name, 0, false);
-        thread.setDaemon(true);
+        return detached(new Thread(rootGroup(), work, name, 0, false), true);
+    }
+
+    /** The thread of a node's loop of this number. It keeps the JVM alive, and has a {@linkplain Shards shard} of its own. */
+    public static Thread loop(int number, Runnable work) {
+        return detached(new Shards.LoopThread(rootGroup(), work, number), false);
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // It only undoes the starter's choice.
+    private static Thread detached(Thread thread, boolean daemon) {
+        thread.setDaemon(daemon);
         thread.setPriority(Thread.NORM_PRIORITY);
         thread.setContextClassLoader(Threads.class.getClassLoader());
         return thread;

@@ -76,6 +76,7 @@ public final class Config implements Settings {
     public NodeSettings node() {
         return new NodeSettings(
                 get(AllSettings.LOOPS),
+                get(AllSettings.BIND_LOOPS),
                 get(AllSettings.WAIT),
                 get(AllSettings.SPIN_TIME),
                 get(AllSettings.TRANSPORTS),
@@ -128,7 +129,8 @@ public final class Config implements Settings {
                 get(AllSettings.RDMA_GATHER_LENGTH),
                 get(AllSettings.RDMA_INLINE_SIZE),
                 get(AllSettings.RDMA_MAX_TRANSFER),
-                get(AllSettings.RDMA_PACKING), get(AllSettings.RDMA_IDLE_RELEASE));
+                get(AllSettings.RDMA_PACKING),
+                get(AllSettings.RDMA_IDLE_RELEASE));
     }
 
     public MemlockSettings memlock() {

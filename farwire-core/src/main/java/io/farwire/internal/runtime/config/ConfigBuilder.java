@@ -57,7 +57,7 @@ public final class ConfigBuilder implements Settings.Builder {
 
     @Override
     public ConfigBuilder loops(int count) {
-        return checked(AllSettings.LOOPS, count);
+        return checked(AllSettings.LOOPS, Optional.of(count));
     }
 
     @Override

@@ -1,11 +1,13 @@
 package io.farwire.internal.runtime.memory;
 
+import io.farwire.internal.runtime.concurrent.Shards;
 import io.farwire.internal.runtime.log.Log;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.PhantomReference;
 import java.lang.ref.Reference;
 import java.lang.ref.ReferenceQueue;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -28,11 +30,13 @@ public final class LeakDetector {
     /** One handle's reference to its memory. */
     public final class Entry extends PhantomReference<MemorySegment> {
         private final Memory memory;
+        private final Entries list;
         private @Nullable Entry previous;
         private @Nullable Entry next;
 
-        private Entry(MemorySegment view, Memory memory) {
+        private Entry(MemorySegment view, Memory memory, Entries list) {
             super(view, unreachable);
+            this.list = list;
             this.memory = memory;
         }
 
@@ -40,40 +44,27 @@ public final class LeakDetector {
         public Entry moveTo(MemorySegment view) {
             Entry moved = track(view, memory);
             clear();
-            unlink(this);
+            list.unlink(this);
             return moved;
         }
 
         /** Releases the reference. The handle calls this at most once, and must stay reachable until it returns. */
         public void release() {
             clear();
-            unlink(this);
+            list.unlink(this);
             memory.release();
         }
     }
 
-    private final MemoryBudget budget;
-    private final ReferenceQueue<MemorySegment> unreachable = new ReferenceQueue<>();
-    private final AtomicBoolean suspected = new AtomicBoolean();
-    private final ReentrantLock reclaiming = new ReentrantLock();
-    private volatile @Nullable Thread reclaimer;
-    private volatile long collectAbove;
-    private volatile @Nullable Entry newest;
-    private long pauseNanos = FIRST_PAUSE_NANOS;
-    private long collectedAt = System.nanoTime() - FIRST_PAUSE_NANOS;
-    private final AtomicBoolean logged = new AtomicBoolean();
+    /** Keeps the entries of one {@linkplain Shards shard} reachable, without which the collector would not report them. */
+    private static final class Entries {
+        private volatile @Nullable Entry newest;
 
-    LeakDetector(MemoryBudget budget) {
-        this.budget = budget;
-    }
+        /** Keeps the next shard's list off this cache line. */
+        @SuppressWarnings("unused")
+        private long pad0, pad1, pad2, pad3, pad4, pad5, pad6, pad7;
 
-    /**
-     * Takes over a reference to {@code memory}. The handle must keep {@code view}, which is the segment that it hands out,
-     * so that a program which keeps only that segment keeps the memory too.
-     */
-    public Entry track(MemorySegment view, Memory memory) {
-        Entry entry = new Entry(view, memory);
-        synchronized (this) {
+        synchronized void link(Entry entry) {
             Entry before = newest;
             entry.next = before;
             if (before != null) {
@@ -81,6 +72,44 @@ public final class LeakDetector {
             }
             newest = entry;
         }
+
+        synchronized void unlink(Entry entry) {
+            if (entry.previous != null) {
+                entry.previous.next = entry.next;
+            } else {
+                newest = entry.next;
+            }
+            if (entry.next != null) {
+                entry.next.previous = entry.previous;
+            }
+            entry.previous = null;
+            entry.next = null;
+        }
+    }
+
+    private final MemoryBudget budget;
+    private final Entries[] lists = new Entries[Shards.COUNT];
+    private final ReferenceQueue<MemorySegment> unreachable = new ReferenceQueue<>();
+    private final AtomicBoolean suspected = new AtomicBoolean();
+    private final ReentrantLock reclaiming = new ReentrantLock();
+    private volatile @Nullable Thread reclaimer;
+    private volatile long collectAbove;
+    private long pauseNanos = FIRST_PAUSE_NANOS;
+    private long collectedAt = System.nanoTime() - FIRST_PAUSE_NANOS;
+    private final AtomicBoolean logged = new AtomicBoolean();
+
+    LeakDetector(MemoryBudget budget) {
+        this.budget = budget;
+        Arrays.setAll(lists, _ -> new Entries());
+    }
+
+    /**
+     * Takes over a reference to {@code memory}. The handle must keep {@code view}, which is the segment that it hands out,
+     * so that a program which keeps only that segment keeps the memory too.
+     */
+    public Entry track(MemorySegment view, Memory memory) {
+        Entry entry = new Entry(view, memory, lists[Shards.current()]);
+        entry.list.link(entry);
         // A program that leaks quickly would outrun the reclaiming thread.
         releaseFound();
         if (hasGrown()) {
@@ -89,21 +118,8 @@ public final class LeakDetector {
         return entry;
     }
 
-    private synchronized void unlink(Entry entry) {
-        if (entry.previous != null) {
-            entry.previous.next = entry.next;
-        } else {
-            newest = entry.next;
-        }
-        if (entry.next != null) {
-            entry.next.previous = entry.previous;
-        }
-        entry.previous = null;
-        entry.next = null;
-    }
-
     private boolean hasGrown() {
-        return budget.total() > Math.max(budget.limit(), collectAbove);
+        return budget.isTotalAbove(Math.max(budget.limit(), collectAbove));
     }
 
     /** A connection has been waiting for memory that nobody gives back. */
@@ -121,7 +137,7 @@ public final class LeakDetector {
             reclaimer = Thread.currentThread();
             releaseFound();
             boolean stuck = suspected.getAndSet(false) && System.nanoTime() - collectedAt >= pauseNanos;
-            if ((stuck || hasGrown()) && newest != null) {
+            if ((stuck || hasGrown()) && Arrays.stream(lists).anyMatch(list -> list.newest != null)) {
                 collect();
                 // What the application really holds is no reason to collect again, until it has doubled.
                 collectAbove = 2 * budget.total();

@@ -1,5 +1,6 @@
 package io.farwire.internal.runtime.memory;
 
+import io.farwire.internal.runtime.concurrent.ShardedCounter;
 import java.util.EnumMap;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -20,6 +21,8 @@ import java.util.concurrent.atomic.AtomicLong;
  *
  * <p>What fills the budget may be waiting for the very message that is held up. So each kind of use may overdraw it by
  * a fixed number of blocks, and no kind can deadlock another.
+ *
+ * <p>The counts are {@linkplain ShardedCounter sharded} while they are far below any value that decides something, and nobody waits.
  */
 public final class MemoryBudget {
     /** What a connection may always have in each of its windows and queues. */
@@ -58,17 +61,17 @@ public final class MemoryBudget {
     }
 
     /** The sum of all {@link WaitingBytes}. */
-    final AtomicLong waiting = new AtomicLong();
+    final ShardedCounter waiting = new ShardedCounter(0);
 
     /** Each runs whenever {@link #waiting} falls. */
     final Set<Runnable> onLessWaiting = new CopyOnWriteArraySet<>();
 
     private final Map<Use, Queue> queues = new EnumMap<>(Use.class);
     private final Set<Runnable> awaitingRepayment = new LinkedHashSet<>();
-    private final AtomicLong used = new AtomicLong();
-    private final AtomicLong exempt = new AtomicLong();
+    private final ShardedCounter used = new ShardedCounter(0);
+    private final ShardedCounter exempt = new ShardedCounter(0);
     private final AtomicLong arenas = new AtomicLong();
- private final AtomicLong lent = new AtomicLong();
+    private final AtomicLong lent = new AtomicLong();
     private final AtomicLong grants = new AtomicLong();
     private final AtomicBoolean shortageSeen = new AtomicBoolean();
     private volatile long limit;
@@ -81,6 +84,7 @@ public final class MemoryBudget {
         for (Use use : Use.values()) {
             queues.put(use, new Queue(use));
         }
+        setCeilings();
     }
 
     public long limit() {
@@ -94,21 +98,26 @@ public final class MemoryBudget {
 
     /** The bytes in use, exempt ones too. */
     public long total() {
-        return used.get() + exempt.get();
+        return used.sum() + exempt.sum();
+    }
+
+    /** Whether the {@link #total} is above {@code bytes}. It reads other threads' shards only if that is close. */
+    boolean isTotalAbove(long bytes) {
+        return used.upperBound() + exempt.upperBound() > bytes && total() > bytes;
     }
 
     /** Whether large blocks have to wait, and queues should stay short. */
     public boolean isShort() {
-        return used.get() > limit / 2;
+        return used.upperBound() > limit / 2;
     }
 
     public boolean isExceeded() {
-        return used.get() > limit;
+        return used.upperBound() > limit;
     }
 
     /** Whether so much could be kept for speed alone, and leave the budget far from short. */
     public boolean hasPlentyFor(long bytes) {
-        return used.get() + bytes <= limit / 4;
+        return used.isAtMost(limit / 4 - bytes);
     }
 
     /** Arenas last as long as their connections, and only add speed. So together they get a quarter of the limit. */
@@ -163,13 +172,13 @@ public final class MemoryBudget {
 
     /** Keeps a block that is in use from making anybody wait, until it is {@linkplain #endExemption counted} again. */
     public void exempt(long bytes) {
-        exempt.addAndGet(bytes);
+        exempt.add(bytes);
         credit(bytes);
     }
 
     public void endExemption(long bytes) {
         charge(bytes);
-        exempt.addAndGet(-bytes);
+        exempt.subtract(bytes);
     }
 
     /** Whether replies, which cannot be refused, overdraw a short budget. One may, so that one slow reader stops no others. */
@@ -199,22 +208,32 @@ public final class MemoryBudget {
     }
 
     void charge(long bytes) {
-        used.addAndGet(bytes);
+        used.add(bytes);
+        serveIfDue();
     }
 
     boolean tryCharge(long bytes) {
-        for (long seen = used.get(); seen + bytes <= limit / 2; seen = used.get()) {
-            if (used.compareAndSet(seen, seen + bytes)) {
-                return true;
-            }
-        }
-        return false;
+        boolean fits = used.tryAdd(bytes, limit / 2);
+        serveIfDue();
+        return fits;
     }
 
     void credit(long bytes) {
-        if (used.addAndGet(-bytes) <= serveAt) {
+        used.subtract(bytes);
+        serveIfDue();
+    }
+
+    /** A charge needs this too, since it may be what takes another thread's release out of its shard. */
+    private void serveIfDue() {
+        if (used.upperBound() <= serveAt) {
             serve();
         }
+    }
+
+    private void setCeilings() {
+        used.ceiling(hasWaiters() ? 0 : limit / 4);
+        exempt.ceiling(limit / 4);
+        waiting.ceiling(limit / 8);
     }
 
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only under the lock.
@@ -235,7 +254,8 @@ public final class MemoryBudget {
                 awaitingRepayment.clear();
             }
             serveAt = awaitingRepayment.isEmpty() ? mostInUse : limit / 2;
-        } while (used.get() <= serveAt);
+            setCeilings();
+        } while (used.upperBound() <= serveAt);
     }
 
     /** Returns how much may be in use for the first claim that is left to fit. */
@@ -244,12 +264,12 @@ public final class MemoryBudget {
         long mostInUse = NOBODY_WAITS;
         for (Iterator<BudgetClaim> claims = queue.waiting.iterator(); claims.hasNext(); ) {
             BudgetClaim claim = claims.next();
-            boolean fits = mostInUse == NOBODY_WAITS && tryCharge(claim.bytes);
+            boolean fits = mostInUse == NOBODY_WAITS && used.tryAdd(claim.bytes, limit / 2);
             boolean mayOverdraw = queue.overdrafts < queue.maxOverdrafts;
             if (fits || (mayOverdraw && claim.urgent)) {
                 if (!fits) {
                     queue.overdrafts++;
-                    charge(claim.bytes);
+                    used.add(claim.bytes);
                 }
                 claims.remove();
                 grants.incrementAndGet();

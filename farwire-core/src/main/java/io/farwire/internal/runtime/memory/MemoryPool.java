@@ -1,5 +1,6 @@
 package io.farwire.internal.runtime.memory;
 
+import io.farwire.internal.runtime.concurrent.ShardedCounter;
 import io.farwire.internal.runtime.log.Log;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -36,7 +37,7 @@ public final class MemoryPool implements AutoCloseable {
     private final SizeClass[] classes = new SizeClass[2 * LARGEST_SHIFT + 1];
     private final Set<Slab> slabs = new LinkedHashSet<>();
     private final BitSet usedIds = new BitSet();
-    private final AtomicLong idleBytes = new AtomicLong();
+    private final ShardedCounter idleBytes;
     private final AtomicLong allocatedBytes = new AtomicLong();
     private final MemoryBudget budget = new MemoryBudget(DefaultBudget.BYTES);
     private final LeakDetector leaks = new LeakDetector(budget);
@@ -69,8 +70,10 @@ public final class MemoryPool implements AutoCloseable {
         this.beforeTake = beforeTake;
         this.arenas = arenas;
         this.idleLimit = idleLimit;
+        this.idleBytes = new ShardedCounter(idleLimit);
         this.workers = workers;
-        Arrays.setAll(classes, i -> new SizeClass(this, i == LOCKED_PAGES ? PAGE_BYTES : bytesOfClass(i)));
+        FreeLists free = new FreeLists(classes.length);
+        Arrays.setAll(classes, i -> new SizeClass(this, free.of(i), i == LOCKED_PAGES ? PAGE_BYTES : bytesOfClass(i)));
     }
 
     /** From now on a freed slab keeps its arena, if {@code discard} can drop its pages. */
@@ -244,15 +247,15 @@ public final class MemoryPool implements AutoCloseable {
     }
 
     boolean mayKeepIdle(long bytes) {
-        if (idleBytes.addAndGet(bytes) <= Math.min(idleLimit, budget.limit() / 2)) {
-            return true;
-        }
-        noLongerIdle(bytes);
-        return false;
+        return idleBytes.tryAdd(bytes, Math.min(idleLimit, budget.limit() / 2));
+    }
+
+    void idleAgain(long bytes) {
+        idleBytes.add(bytes);
     }
 
     void noLongerIdle(long bytes) {
-        idleBytes.addAndGet(-bytes);
+        idleBytes.subtract(bytes);
     }
 
     /** Frees the large blocks that are idle, and with them the locked memory that they hold. */

@@ -1,5 +1,6 @@
 package io.farwire.internal.runtime.memory;
 
+import io.farwire.internal.runtime.concurrent.Shards;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -8,12 +9,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** The pool's blocks of one size. The free ones form a lock-free stack of indexes, with a stamp against ABA. */
+/**
+ * The pool's blocks of one size. The free ones form a lock-free stack of indexes for each {@linkplain Shards shard}, with a
+ * stamp against ABA. A block goes back to the shard that took it, whichever thread releases it. A thread whose stack is empty
+ * takes from the others before the pool grows, so sharding costs no memory.
+ */
 final class SizeClass {
     /** Later than any sweep. */
     static final int IN_USE = Integer.MAX_VALUE;
@@ -27,12 +31,16 @@ final class SizeClass {
         final int index;
         volatile int nextFree;
 
+        /** The shard that took it last. */
+        int shard;
+
         /** The pool's count of sweeps when it was last released. It is sure only to the thread that has popped it. */
         int idleSince = IN_USE;
 
-        Block(Slab slab, long offset, int index) {
+        Block(Slab slab, long offset, int index, int shard) {
             super(slab, offset, blockBytes);
             this.index = index;
+            this.shard = shard;
         }
 
         @Override
@@ -49,20 +57,23 @@ final class SizeClass {
 
     private final MemoryPool pool;
     private final int blockBytes;
-    private final AtomicLong top = new AtomicLong(stamped(0, NONE));
+    private final FreeLists.Tops tops;
     private final BitSet usedIndexes = new BitSet();
     private volatile @Nullable Block[] blocks = new Block[16];
 
-    SizeClass(MemoryPool pool, int blockBytes) {
+    SizeClass(MemoryPool pool, FreeLists.Tops tops, int blockBytes) {
+        this.tops = tops;
         this.pool = pool;
         this.blockBytes = blockBytes;
     }
 
     Memory take() {
-        Block block = pop();
+        int shard = Shards.current();
+        Block block = popFirstFrom(shard);
         if (block == null) {
-            return grow();
+            return grow(shard);
         }
+        block.shard = shard;
         block.idleSince = IN_USE;
         ((Memory) block).reuse();
         return block;
@@ -91,7 +102,7 @@ final class SizeClass {
         List<Block> idle = new ArrayList<>(most);
         Set<Slab> unused = Set.of();
         try {
-            for (Block block; idle.size() < most && (block = pop()) != null; ) {
+            for (Block block; idle.size() < most && (block = popFirstFrom(0)) != null; ) {
                 idle.add(block);
             }
             unused = slabsIdleBefore(sweep, idle.stream());
@@ -101,7 +112,7 @@ final class SizeClass {
                 if (unused.contains(block.slab())) {
                     retire(block);
                 } else {
-                    pool.noLongerIdle(hasOwnSlabs() ? -blockBytes : 0);
+                    pool.idleAgain(hasOwnSlabs() ? blockBytes : 0);
                     push(block);
                 }
             }
@@ -115,8 +126,10 @@ final class SizeClass {
 
     synchronized int inUse() {
         int count = usedIndexes.cardinality();
-        for (int index = (int) top.get(); index != NONE; count--) {
-            index = Objects.requireNonNull(blocks[index]).nextFree;
+        for (int shard = 0; shard < Shards.COUNT; shard++) {
+            for (int index = indexOf(tops.get(shard)); index != NONE; count--) {
+                index = Objects.requireNonNull(blocks[index]).nextFree;
+            }
         }
         return count;
     }
@@ -125,10 +138,18 @@ final class SizeClass {
         return blockBytes > LARGEST_SHARING_BYTES;
     }
 
-    private @Nullable Block pop() {
-        for (long seen = top.get(); (int) seen != NONE; seen = top.get()) {
-            Block block = blocks[(int) seen];
-            if (block != null && top.compareAndSet(seen, stamped(seen, block.nextFree))) {
+    private @Nullable Block popFirstFrom(int shard) {
+        Block block = pop(shard);
+        for (int step = 1; block == null && step < Shards.COUNT; step++) {
+            block = pop((shard + step) % Shards.COUNT);
+        }
+        return block;
+    }
+
+    private @Nullable Block pop(int shard) {
+        for (long seen = tops.get(shard); indexOf(seen) != NONE; seen = tops.get(shard)) {
+            Block block = blocks[indexOf(seen)];
+            if (block != null && tops.compareAndSet(shard, seen, stamped(seen, block.nextFree))) {
                 if (hasOwnSlabs()) {
                     pool.noLongerIdle(blockBytes);
                 }
@@ -139,33 +160,39 @@ final class SizeClass {
     }
 
     private void push(Block block) {
+        int shard = block.shard;
         long seen;
         do {
-            seen = top.get();
-            block.nextFree = (int) seen;
-        } while (!top.compareAndSet(seen, stamped(seen, block.index)));
+            seen = tops.get(shard);
+            block.nextFree = indexOf(seen);
+        } while (!tops.compareAndSet(shard, seen, stamped(seen, block.index)));
     }
 
+    /** A top holds one more than the index, so that zero is an empty stack. */
     private static long stamped(long previous, int index) {
-        return ((previous >>> 32) + 1) << 32 | Integer.toUnsignedLong(index);
+        return ((previous >>> 32) + 1) << 32 | (index + 1L);
     }
 
-    private Block grow() {
+    private static int indexOf(long top) {
+        return (int) top - 1;
+    }
+
+    private Block grow(int shard) {
         int count = blocksInSlab();
         Slab slab = pool.allocate((long) count * blockBytes, true);
         for (int i = 1; i < count; i++) {
-            Block block = enrol(slab, (long) i * blockBytes);
+            Block block = enrol(slab, (long) i * blockBytes, shard);
             block.idleSince = pool.sweeps;
             push(block);
         }
-        return enrol(slab, 0);
+        return enrol(slab, 0, shard);
     }
 
-    private synchronized Block enrol(Slab slab, long offset) {
+    private synchronized Block enrol(Slab slab, long offset, int shard) {
         int index = usedIndexes.nextClearBit(0);
         usedIndexes.set(index);
         @Nullable Block[] table = index < blocks.length ? blocks : Arrays.copyOf(blocks, 2 * index);
-        Block block = new Block(slab, offset, index);
+        Block block = new Block(slab, offset, index, shard);
         table[index] = block;
         blocks = table;
         return block;

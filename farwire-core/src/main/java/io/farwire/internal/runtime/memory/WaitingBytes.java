@@ -30,7 +30,7 @@ public final class WaitingBytes {
     }
 
     public boolean tryAdd(long weight, boolean callerMayBlock) {
-        long ofNode = budget.waiting.addAndGet(weight);
+        long ofNode = budget.waiting.add(weight);
         boolean fits = own.addAndGet(weight) <= MemoryBudget.LEAST_SHARE_BYTES
                 || (callerMayBlock ? ofNode <= budget.limit() / 4 : ofNode <= budget.limit() / 2 || ofNode == weight);
         if (!fits) {
@@ -41,17 +41,18 @@ public final class WaitingBytes {
 
     /** Whether a caller that has been waiting can go on: there is room, or nothing of this queue's is left to make any. */
     public boolean hasRoomFor(long weight) {
-        return own.get() == 0 || budget.waiting.get() + weight <= budget.limit() / 4;
+        return own.get() == 0 || budget.waiting.isAtMost(budget.limit() / 4 - weight);
     }
 
     /** For a caller that has waited for {@link #hasRoomFor}. */
     public void add(long weight) {
-        budget.waiting.addAndGet(weight);
+        budget.waiting.add(weight);
         own.addAndGet(weight);
     }
 
     public void remove(long weight) {
-        add(-weight);
+        budget.waiting.subtract(weight);
+        own.addAndGet(-weight);
         if (!budget.onLessWaiting.isEmpty()) {
             budget.onLessWaiting.forEach(Runnable::run);
         }

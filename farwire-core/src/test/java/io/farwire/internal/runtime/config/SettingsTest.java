@@ -99,6 +99,14 @@ class SettingsTest {
                 .withMessageContainingAll(name, "the builder", advice);
     }
 
+    @ParameterizedTest
+    @CsvSource({"1, 1", "3, 1", "4, 2", "24, 12", "192, 16"})
+    void loopsFollowTheCoresUnlessTheyAreSet(int cores, int loops) {
+        assertThat(Config.defaults().get("loops")).isEqualTo("auto");
+        assertThat(Config.defaults().node().loopsOn(cores)).isEqualTo(loops);
+        assertThat(isolated().loops(40).build().node().loopsOn(cores)).isEqualTo(40);
+    }
+
     @Test
     void theBuilderBeatsPropertiesWhichBeatTheEnvironmentWhichBeatsTheFile() throws IOException {
         Path file = Files.writeString(folder.resolve("f"), "loops=1\nmax-requests=1\nmax-grants=1\nrdma.slots=1");
@@ -128,8 +136,8 @@ class SettingsTest {
         Path three = Files.writeString(folder.resolve("three"), "loops=3");
         var builder = isolated(Map.of("farwire.config", two.toString()), Map.of("FARWIRE_CONFIG", "missing"));
 
-        assertThat(builder.build().get(AllSettings.LOOPS)).isEqualTo(2);
-        assertThat(builder.file(three).build().get(AllSettings.LOOPS)).isEqualTo(3);
+        assertThat(builder.build().get(AllSettings.LOOPS)).hasValue(2);
+        assertThat(builder.file(three).build().get(AllSettings.LOOPS)).hasValue(3);
     }
 
     @Test

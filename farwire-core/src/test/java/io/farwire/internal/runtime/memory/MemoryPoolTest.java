@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
+import io.farwire.internal.runtime.concurrent.Threads;
 import io.farwire.internal.runtime.os.ResidentPages;
 import io.farwire.internal.transport.LinkFixture;
 import java.lang.foreign.MemorySegment;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -81,6 +83,39 @@ class MemoryPoolTest {
             }
         };
         LinkFixture.inParallel(churn, churn, churn, churn);
+    }
+
+    private Memory takeOnLoop(int number, int bytes) throws Exception {
+        FutureTask<Memory> take = new FutureTask<>(() -> pool.take(bytes));
+        Threads.loop(number, take).start();
+        return take.get();
+    }
+
+    @Test
+    void aLoopGetsItsOwnBlocksBackAndAnothersBeforeThePoolGrows() throws Exception {
+        Memory first = takeOnLoop(0, MIB);
+        Memory second = takeOnLoop(1, MIB);
+        first.release();
+        second.release();
+
+        assertThat(takeOnLoop(0, MIB)).isSameAs(first);
+        assertThat(takeOnLoop(0, MIB)).isSameAs(second);
+        assertThat(pool.allocatedBytes()).isEqualTo(2 * MIB);
+    }
+
+    @Test
+    void whatLiesInOtherThreadsShardsIsNotInUseAndKeepsNoClaimWaiting() throws Exception {
+        pool.budget().limit(2 * MIB);
+        Memory small = takeOnLoop(0, 100);
+        takeOnLoop(1, 100).release();
+        assertThat(pool.budget().total()).isEqualTo(small.capacity());
+        assertThat(pool.blocksInUse()).isOne();
+        BudgetClaim claim = new BudgetClaim(pool, MemoryBudget.Use.INCOMING_MESSAGES, () -> {});
+        assertThat(claim.take(MIB, false)).isNull();
+
+        small.release();
+
+        assertThat(claim.isGranted()).isTrue();
     }
 
     @Test

@@ -13,6 +13,7 @@ import static io.farwire.internal.runtime.config.parse.ValueParsers.size;
 import static io.farwire.internal.runtime.config.parse.ValueParsers.someOf;
 import static io.farwire.internal.runtime.config.parse.ValueParsers.time;
 import static io.farwire.internal.runtime.config.parse.ValueParsers.wordOr;
+
 import io.farwire.Transport;
 import io.farwire.WaitPolicy;
 import java.nio.file.Path;
@@ -35,8 +36,16 @@ public final class AllSettings {
     /** Filled while this class is initialized, and never after. */
     private static final List<Setting<?>> ALL = new ArrayList<>();
 
-    public static final Setting<Integer> LOOPS = key(
-            "loops", "1", count(1, 256), "The node's own loop threads, each started when a connection first needs it.");
+    public static final Setting<Optional<Integer>> LOOPS = key(
+            "loops",
+            "auto",
+            wordOr("auto", count(1, 256)),
+            "The most loop threads that the node starts, each when all before it have a connection. With auto it is half the cores, from 1 to 16.");
+    public static final Setting<Boolean> BIND_LOOPS = key(
+            "bind-loops",
+            "true",
+            flag(),
+            "Whether the node's own loops keep to the NUMA nodes that have cards. Threads that a callback starts inherit that.");
     public static final Setting<WaitPolicy> WAIT =
             key("wait", "adaptive", oneOf(WaitPolicy.class), "What a loop does when it has no work.");
     public static final Setting<Duration> SPIN_TIME =
@@ -167,7 +176,10 @@ public final class AllSettings {
             "14",
             count(1, 8192),
             "Receive buffers for data, besides the reserve for returning credit.");
-    public static final Setting<Duration> RDMA_IDLE_RELEASE = key("rdma.idle-release", "10 s", time(Duration.ZERO, DAY),
+    public static final Setting<Duration> RDMA_IDLE_RELEASE = key(
+            "rdma.idle-release",
+            "10 s",
+            time(Duration.ZERO, DAY),
             "How long a quiet connection keeps the buffers that it sends from and to; 0 keeps them.");
     public static final Setting<Integer> RDMA_SLOT_ARENA = key(
             "rdma.slot-arena",
