@@ -24,7 +24,10 @@ public enum Figure {
     COPIES_PER_MESSAGE,
     PERCENT_OF_A_CORE,
     DESCRIPTORS,
-    LIVE_HEAP_BYTES, SHARED_BYTES, LOCKED_BYTES, MEMORY_REGIONS;
+    LIVE_HEAP_BYTES,
+    SHARED_BYTES,
+    LOCKED_BYTES,
+    MEMORY_REGIONS;
 
     static final SortedMap<Double, Figure> PERCENTILES = Collections.unmodifiableSortedMap(new TreeMap<>(
             Map.of(50.0, MEDIAN_NANOS, 90.0, P90_NANOS, 99.0, P99_NANOS, 99.9, P999_NANOS, 99.99, P9999_NANOS)));
@@ -41,8 +44,12 @@ public enum Figure {
             case MESSAGES_PER_SECOND -> value < 1e6 ? digits(value / 1e3) + " k/s" : digits(value / 1e6) + " M/s";
             case BYTES_PER_SECOND -> value < 1e9 ? digits(value / 1e6) + " MB/s" : digits(value / 1e9) + " GB/s";
             case HEAP_BYTES_PER_MESSAGE -> String.format(Locale.ROOT, "%.2f B", value);
-            case CALLS_PER_MESSAGE, POSTS_PER_MESSAGE, COMPLETIONS_PER_MESSAGE, COPIES_PER_MESSAGE, DESCRIPTORS, MEMORY_REGIONS ->
-                digits(value);
+            case CALLS_PER_MESSAGE,
+                    POSTS_PER_MESSAGE,
+                    COMPLETIONS_PER_MESSAGE,
+                    COPIES_PER_MESSAGE,
+                    DESCRIPTORS,
+                    MEMORY_REGIONS -> digits(value);
             case LIVE_HEAP_BYTES, SHARED_BYTES, LOCKED_BYTES -> digits(value / 1024) + " KiB";
             case PERCENT_OF_A_CORE -> String.format(Locale.ROOT, "%.2f%%", value);
         };

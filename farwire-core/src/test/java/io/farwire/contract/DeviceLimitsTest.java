@@ -13,6 +13,7 @@ import static io.farwire.contract.Payloads.payload;
 import static io.farwire.testkit.Await.DEADLINE;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.Buffer;
 import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
@@ -190,7 +191,7 @@ class DeviceLimitsTest extends Contract {
         Map<String, Long> notReady = notReadyCounters();
         List<Connection> clients = new ArrayList<>();
         long start = System.nanoTime();
- while (clients.size() < count) {
+        while (clients.size() < count) {
             List<CompletableFuture<Connection>> batch = IntStream.range(0, 20)
                     .mapToObj(each -> clientNode.connectAsync(Owner.address(owner, BOTH.get(each % 2)), new Peer()))
                     .toList();
@@ -198,7 +199,9 @@ class DeviceLimitsTest extends Contract {
         }
         System.out.printf("%d connections came up in %d s.%n", count, (System.nanoTime() - start) / 1_000_000_000);
         // Heartbeats borrow a ring now and then.
-        Await.until("the links to have a page each", () -> ((FarwireNode) clientNode).pool().budget().total() <= count * 5L * KIB);
+        Await.until(
+                "the links to have a page each",
+                () -> ((FarwireNode) clientNode).pool().budget().total() <= count * 5L * KIB);
 
         // The second size goes in pieces.
         assertEchoes(clients, List.of(100, 3 * KIB));

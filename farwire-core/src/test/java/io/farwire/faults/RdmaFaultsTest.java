@@ -5,6 +5,7 @@ import static io.farwire.contract.Payloads.KIB;
 import static io.farwire.contract.Payloads.MIB;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
 import io.farwire.Access;
 import io.farwire.FarwireException;
 import io.farwire.Handler;

@@ -36,7 +36,7 @@ public final class FakeLink implements BootstrapLink {
     private final RemoteAccess card;
     private final List<Consumer<SendHistory.Visitor>> sent = new ArrayList<>();
     private final Queue<Runnable> unread = new ArrayDeque<>();
- private long sentBytes;
+    private long sentBytes;
     private Receiver receiver;
     private boolean closed;
 

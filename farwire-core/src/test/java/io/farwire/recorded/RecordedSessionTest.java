@@ -3,6 +3,7 @@ package io.farwire.recorded;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
+
 import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Connection;
@@ -213,7 +214,9 @@ class RecordedSessionTest {
                         "session-lanes",
                         "session-regions",
                         "session-card",
-                        "session-paths", "session-window", "handshake-resume")
+                        "session-paths",
+                        "session-window",
+                        "handshake-resume")
                 .flatMap(name -> new Recording(name).unplayed().stream())
                 .map(frame -> RecordedLinks.littleEndian(frame).getInt())
                 .toList();

@@ -3,6 +3,7 @@ package io.farwire.verbs;
 import static io.farwire.verbs.internal.Constants.IBV_ACCESS_ON_DEMAND;
 import static io.farwire.verbs.internal.Constants.IBV_MW_TYPE_2;
 import static io.farwire.verbs.internal.Constants.IBV_QPT_RC;
+
 import io.farwire.verbs.internal.Function;
 import io.farwire.verbs.internal.VerbsStructs.IbvContext;
 import io.farwire.verbs.internal.VerbsStructs.IbvQpInitAttr;
@@ -136,7 +137,12 @@ public final class ProtectionDomain extends Resource {
     }
 
     /** As the other {@code createQueuePair}, for one that takes its receives from a shared queue and posts none itself. */
-    public QueuePair createQueuePair(int port, CompletionQueue sends, CompletionQueue receives, SharedReceiveQueue shared, QueuePair.Capacity capacity) {
+    public QueuePair createQueuePair(
+            int port,
+            CompletionQueue sends,
+            CompletionQueue receives,
+            SharedReceiveQueue shared,
+            QueuePair.Capacity capacity) {
         if (!shared.domain.equals(this)) {
             throw new IllegalArgumentException("The shared receive queue must come from this domain.");
         }
@@ -151,7 +157,8 @@ public final class ProtectionDomain extends Resource {
      * @throws VerbsException with {@link Errno#EOPNOTSUPP} if the device has none
      */
     public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxScatter) {
-        try (var _ = pin(); Arena arena = Arena.ofConfined()) {
+        try (var _ = pin();
+                Arena arena = Arena.ofConfined()) {
             long attributes = IbvSrqInitAttr.TYPE.allocate(arena);
             IbvSrqInitAttr.MAX_WR.set(attributes, Calls.inRange("depth", depth, 1, Integer.MAX_VALUE));
             IbvSrqInitAttr.MAX_SGE.set(attributes, Calls.inRange("scatter length", maxScatter, 1, Integer.MAX_VALUE));
@@ -160,7 +167,12 @@ public final class ProtectionDomain extends Resource {
         }
     }
 
-    private QueuePair newQueuePair(int port, CompletionQueue sends, CompletionQueue receives, @Nullable SharedReceiveQueue shared, QueuePair.Capacity capacity) {
+    private QueuePair newQueuePair(
+            int port,
+            CompletionQueue sends,
+            CompletionQueue receives,
+            @Nullable SharedReceiveQueue shared,
+            QueuePair.Capacity capacity) {
         Calls.inRange("port", port, 1, 255);
         if (!sends.device.equals(device) || !receives.device.equals(device)) {
             throw new IllegalArgumentException(
@@ -175,7 +187,7 @@ public final class ProtectionDomain extends Resource {
             IbvQpInitAttr.SEND_CQ.set(attributes, sends.handle);
             IbvQpInitAttr.RECV_CQ.set(attributes, receives.handle);
             IbvQpInitAttr.SRQ.set(attributes, shared == null ? 0 : shared.handle);
- IbvQpInitAttr.QP_TYPE.set(attributes, IBV_QPT_RC);
+            IbvQpInitAttr.QP_TYPE.set(attributes, IBV_QPT_RC);
             capacity.writeTo(attributes);
             long created = Calls.check(
                     Function.IBV_CREATE_QP,

@@ -1,6 +1,7 @@
 package io.farwire.verbs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.OnlyOn;
@@ -34,7 +35,12 @@ class SharedReceiveQueueTest {
 
     private void postTwoReceives() {
         for (int index = 0; index < 2; index++) {
-            server.receives.receive(index, index, server.region.address() + (long) index * BUFFER_BYTES, BUFFER_BYTES, server.region.localKey());
+            server.receives.receive(
+                    index,
+                    index,
+                    server.region.address() + (long) index * BUFFER_BYTES,
+                    BUFFER_BYTES,
+                    server.region.localKey());
         }
         shared.post(server.receives, 0, 2);
     }

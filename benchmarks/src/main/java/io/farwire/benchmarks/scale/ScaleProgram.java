@@ -23,8 +23,8 @@ import java.util.stream.Stream;
 abstract class ScaleProgram implements Program {
 
     /** A connection makes so many round trips before it lies idle. */
-
     private static final int USE_TRIPS = 8;
+
     private static final Duration CHURN_PAUSE = Duration.ofMillis(2);
 
     /** One connection, as a thread that blocks sees it. */
@@ -92,8 +92,8 @@ abstract class ScaleProgram implements Program {
         double heap = liveHeap();
         double descriptors = descriptors();
         double shared = sharedBytes();
- double locked = (double) lockedBytes();
- double regions = memoryRegions();
+        double locked = (double) lockedBytes();
+        double regions = memoryRegions();
         long connecting = 0;
         for (int made = 0; made < count; made++) {
             long start = System.nanoTime();
@@ -110,11 +110,20 @@ abstract class ScaleProgram implements Program {
         Thread.sleep(span);
         long busier = Math.max(Usage.cpuNanos() - ownBefore, Usage.cpuNanos(server) - serverBefore);
         return Map.of(
-                Figure.PERCENT_OF_A_CORE, 100.0 * (double) busier / (double) span.toNanos(),
-                Figure.MESSAGES_PER_SECOND, 1e9 * count / (double) connecting,
-                Figure.DESCRIPTORS, (descriptors() - descriptors) / count,
-                Figure.LOCKED_BYTES, ((double) lockedBytes() - locked) / count, Figure.MEMORY_REGIONS, (memoryRegions() - regions) / 2 / count, Figure.SHARED_BYTES, (sharedBytes() - shared) / count,
-                Figure.LIVE_HEAP_BYTES, (liveHeap() - heap) / count);
+                Figure.PERCENT_OF_A_CORE,
+                100.0 * (double) busier / (double) span.toNanos(),
+                Figure.MESSAGES_PER_SECOND,
+                1e9 * count / (double) connecting,
+                Figure.DESCRIPTORS,
+                (descriptors() - descriptors) / count,
+                Figure.LOCKED_BYTES,
+                ((double) lockedBytes() - locked) / count,
+                Figure.MEMORY_REGIONS,
+                (memoryRegions() - regions) / 2 / count,
+                Figure.SHARED_BYTES,
+                (sharedBytes() - shared) / count,
+                Figure.LIVE_HEAP_BYTES,
+                (liveHeap() - heap) / count);
     }
 
     private Map<Figure, Double> churn(Job job, Peer busy, String address) throws Exception {

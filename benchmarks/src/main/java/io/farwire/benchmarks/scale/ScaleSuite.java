@@ -73,7 +73,8 @@ public final class ScaleSuite {
             String job = "work=idle size=2048 count=" + count + " seconds=" + RDMA_IDLE_SECONDS + listen;
             Contender ours = bench.jvms().once("rdma" + count, FarwireScaleProgram.class, job);
             String of = String.format(Locale.ROOT, "%,d idle on RDMA: ", count);
-            rows.add(new Row(of + "locked for each, with its queues", Figure.LOCKED_BYTES, "its queues and 4 KiB", ours));
+            rows.add(new Row(
+                    of + "locked for each, with its queues", Figure.LOCKED_BYTES, "its queues and 4 KiB", ours));
             rows.add(new Row(of + "registrations for each", Figure.MEMORY_REGIONS, "none of its own", ours));
         }
         return rows;

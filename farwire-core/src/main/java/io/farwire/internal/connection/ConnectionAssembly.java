@@ -150,7 +150,8 @@ final class ConnectionAssembly {
                 receiveQueue,
                 scheduler,
                 pool,
-                counters, laneSettings);
+                counters,
+                laneSettings);
 
         SyncAnswers answers = new SyncAnswers(receiveSlots, incoming, dispatcher, control);
         LaneFactory lanes = new LaneFactory(
@@ -228,7 +229,10 @@ final class ConnectionAssembly {
                 new RmaFrameRouter(localGrants, remoteGrants, operations, rmaResponder),
                 dispatcher,
                 syncs,
-                heartbeat, lifecycle, control, scheduler);
+                heartbeat,
+                lifecycle,
+                control,
+                scheduler);
 
         CompletableFuture<FarwireException> closed = scheduler.newFuture();
         ToLongFunction<Metric> metrics = metric -> measure(metric, incoming.retainedBytes() + retainedReplies.bytes());
@@ -264,8 +268,8 @@ final class ConnectionAssembly {
 
         BooleanSupplier onBeat = () -> {
             incoming.onBeat();
- outgoing.onBeat();
- // These reports were not worth a frame of their own.
+            outgoing.onBeat();
+            // These reports were not worth a frame of their own.
             status.returnCredit();
             receiveSlots.onBeat();
             sendSlots.onBeat();

@@ -33,7 +33,7 @@ final class FrameRouter implements Link.Receiver {
     private final Heartbeat heartbeat;
     private final Lifecycle lifecycle;
     private final ControlFrameWriter control;
- private final ConnectionScheduler scheduler;
+    private final ConnectionScheduler scheduler;
 
     // Those of the default lanes, which nearly every frame is for.
     private final ReceiveLane messagesIn;
@@ -52,7 +52,9 @@ final class FrameRouter implements Link.Receiver {
             HandlerDispatcher dispatcher,
             SyncMarkers syncs,
             Heartbeat heartbeat,
-            Lifecycle lifecycle, ControlFrameWriter control, ConnectionScheduler scheduler) {
+            Lifecycle lifecycle,
+            ControlFrameWriter control,
+            ConnectionScheduler scheduler) {
         this.outgoing = outgoing;
         this.incoming = incoming;
         this.clock = clock;
@@ -67,7 +69,7 @@ final class FrameRouter implements Link.Receiver {
         this.heartbeat = heartbeat;
         this.lifecycle = lifecycle;
         this.control = control;
- this.scheduler = scheduler;
+        this.scheduler = scheduler;
         this.messagesIn = incoming.defaultLane().messages();
         this.repliesIn = outgoing.defaultLane().replies();
     }
@@ -123,7 +125,8 @@ final class FrameRouter implements Link.Receiver {
             case Frames.CREDIT -> sendLane(tag).onCredit(frame);
             case Frames.WINDOW -> {
                 if (sendLane(tag).onResize(frame)) {
-                    control.begin(Frames.tag(Frames.WINDOW_SHRUNK, Frames.lane(tag), 0)).send();
+                    control.begin(Frames.tag(Frames.WINDOW_SHRUNK, Frames.lane(tag), 0))
+                            .send();
                 }
             }
             case Frames.WINDOW_SHRUNK -> receiveLane(tag).window().onShrunk();

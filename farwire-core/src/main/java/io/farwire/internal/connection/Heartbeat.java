@@ -103,7 +103,7 @@ final class Heartbeat {
     }
 
     private void beat() {
- scheduler.skipSpinning();
+        scheduler.skipSpinning();
         long before = progress;
         progress = status.activity();
         boolean mayRest = heard && wasCalm && progress == before && !pinged && ++beatsWithoutPing < restPeriods;
@@ -145,7 +145,7 @@ final class Heartbeat {
     }
 
     void onPing(Fields frame) {
- scheduler.skipSpinning();
+        scheduler.skipSpinning();
         if (skipsPings) {
             beatsWithoutPing = 0;
             clock.tellPeer();
@@ -159,7 +159,7 @@ final class Heartbeat {
     }
 
     void onPong(Fields frame) {
- scheduler.skipSpinning();
+        scheduler.skipSpinning();
         Protocol.check(pinged, "an answer to a heartbeat that was not sent");
         pinged = false;
         if (frame.remaining() > 0) {

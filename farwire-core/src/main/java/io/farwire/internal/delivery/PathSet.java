@@ -46,7 +46,7 @@ final class PathSet {
     private final DeferredTask fencing = DeferredTask.of(this::advanceFences);
     private final DeferredTask flushing = DeferredTask.of(this::flushAll);
     private final DeferredTask catchingUp = DeferredTask.of(this::catchUp);
- private final Timer outage;
+    private final Timer outage;
 
     private volatile Transport transport;
     private volatile @Nullable Link latestCard;
@@ -131,7 +131,7 @@ final class PathSet {
 
     private void list(Path path) {
         live.add(path);
- path.link.onProved();
+        path.link.onProved();
         if (path.isCard()) {
             cards.add(path);
             latestCard = path.link;
@@ -249,13 +249,13 @@ final class PathSet {
                 long id = frame.next();
                 Path suspect = find(id);
                 path.send(Frames.REPORT, 3, id, frame.next(), suspect == null ? 0 : suspect.progress());
- loop.defer(catchingUp);
+                loop.defer(catchingUp);
             }
             case Frames.REPORT -> {
                 Path suspect = find(frame.next());
                 if (suspect != null) {
                     monitor.onReport(suspect, frame.next(), frame.next());
- loop.defer(catchingUp);
+                    loop.defer(catchingUp);
                 }
             }
             case Frames.FENCE -> {

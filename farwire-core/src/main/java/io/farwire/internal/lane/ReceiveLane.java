@@ -111,7 +111,7 @@ public final class ReceiveLane {
 
     private long fetchingBytes;
     private long copiedFromSlots;
-    
+
     private boolean ended;
     private boolean deliveredSinceReport;
 
@@ -122,7 +122,8 @@ public final class ReceiveLane {
     private boolean yielding;
 
     public ReceiveLane(
-            int lane, ReceiveWindow window,
+            int lane,
+            ReceiveWindow window,
             LaneSettings settings,
             PayloadDelivery delivery,
             Fetcher fetcher,
@@ -159,8 +160,8 @@ public final class ReceiveLane {
     }
 
     public ReceiveWindow window() {
- return window;
- }
+        return window;
+    }
 
     /** Sets what its messages give as their lane. */
     public void name(String name) {
@@ -174,7 +175,7 @@ public final class ReceiveLane {
             return false;
         }
         window.arrive(length);
- long id = idBytes == 0 ? IdAllocator.NONE : memory.get(Wire.LONG, offset);
+        long id = idBytes == 0 ? IdAllocator.NONE : memory.get(Wire.LONG, offset);
         delivery.inPlace(sink, kind, id, memory, offset + idBytes, length - idBytes);
         consume(length);
         yieldIfSlow();
@@ -504,7 +505,8 @@ public final class ReceiveLane {
 
     /** A number that changes whenever the sink takes something, or the queue in which it waits for memory moves. */
     public long progress() {
-        return window.consumed() - fetches.size()
+        return window.consumed()
+                - fetches.size()
                 + (claim.isWaitingUrgently() ? pool.budget().grants() : 0);
     }
 
@@ -545,7 +547,7 @@ public final class ReceiveLane {
     /** Frees what was never delivered. The link is closed. */
     public void end() {
         claim.close();
- window.end();
+        window.end();
         delivery.end();
         backlog.clear();
         if (assembling != null) {

@@ -1,6 +1,5 @@
 package io.farwire.internal.wire;
 
-
 /**
  * The frames of wire version 2, which {@code docs/wire.md} lays out. A tag's bytes are the type, the lane and the
  * kind. Once the handshake is over, bodies are 64-bit words, then any payload or text.
@@ -23,8 +22,8 @@ public final class Frames {
     public static final int FAREWELL = 0x15;
     public static final int CANCEL = 0x16;
     public static final int CLOCK = 0x17;
- public static final int WINDOW = 0x18;
- public static final int WINDOW_SHRUNK = 0x19;
+    public static final int WINDOW = 0x18;
+    public static final int WINDOW_SHRUNK = 0x19;
 
     public static final int ARENA_WANTED = 0x20;
     public static final int ARENA = 0x21;

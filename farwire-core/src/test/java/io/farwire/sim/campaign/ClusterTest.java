@@ -1,6 +1,7 @@
 package io.farwire.sim.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.Acceptor;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
@@ -32,7 +33,7 @@ class ClusterTest {
 
     private static final int KIB = 1024;
     private static final MemorySegment PAYLOAD = MemorySegment.ofArray(new byte[2 * KIB]);
- private static final Duration AMPLE = Duration.ofMinutes(10);
+    private static final Duration AMPLE = Duration.ofMinutes(10);
 
     private final Simulation sim = new Simulation(1);
     private final Choices draw = new Choices(sim.random());
@@ -160,12 +161,13 @@ class ClusterTest {
         PlainNode receiver = node(Settings.builder().set("max-memory", "16 MiB").set("rdma.slot-arena", "0"));
         List<long[]> received = new ArrayList<>();
         String address = listen(receiver, _ -> counting(received));
-        Connection sender = Stream.generate(() -> connect(node(Settings.builder().set("send-queue", "1")), address, (_, _) -> {}))
+        Connection sender = Stream.generate(
+                        () -> connect(node(Settings.builder().set("send-queue", "1")), address, (_, _) -> {}))
                 .limit(3)
                 .toList()
                 .getLast();
         sim.runUntil(() -> receiver.node.connections().size() == 3);
- Connection lane = receiver.node.connections().getLast();
+        Connection lane = receiver.node.connections().getLast();
         assertThat(bytesAheadOfAPause(sender, lane)).isBetween(300 * KIB, 350 * KIB);
 
         for (int round = 0; round < 1000 && received.getLast()[0] < 8 * KIB * KIB; round++) {
@@ -175,7 +177,9 @@ class ClusterTest {
 
         sim.runFor(Duration.ofSeconds(30));
         assertThat(bytesAheadOfAPause(sender, lane)).isBetween(300 * KIB, 350 * KIB);
-        assertThat(receiver.node.pool().budget().tryLend(2 * KIB * KIB)).as("the whole loan is back").isTrue();
+        assertThat(receiver.node.pool().budget().tryLend(2 * KIB * KIB))
+                .as("the whole loan is back")
+                .isTrue();
     }
 
     private int bytesAheadOfAPause(Connection sender, Connection receiver) {
@@ -213,9 +217,13 @@ class ClusterTest {
             sim.runUntil(reply::isDone);
             reply.join().close();
             if (round % 3 == 2) {
-                assertThat(server.node.pool().budget().total()).as("with an arena").isGreaterThan(KIB * KIB);
+                assertThat(server.node.pool().budget().total())
+                        .as("with an arena")
+                        .isGreaterThan(KIB * KIB);
                 sim.runFor(Duration.ofSeconds(90));
-                assertThat(List.of(server, client)).allSatisfy(end -> assertThat(end.node.pool().budget().total()).isEqualTo(4 * KIB));
+                assertThat(List.of(server, client))
+                        .allSatisfy(end ->
+                                assertThat(end.node.pool().budget().total()).isEqualTo(4 * KIB));
             }
         }
         assertThat(connection.stats().get(Metric.PATHS_FAILED)).isZero();
@@ -240,7 +248,9 @@ class ClusterTest {
                 }
             }
         };
-        return Stream.generate(() -> connect(node(Settings.builder().set("send-queue", "32 KiB")), address, sender)).limit(count).toList();
+        return Stream.generate(() -> connect(node(Settings.builder().set("send-queue", "32 KiB")), address, sender))
+                .limit(count)
+                .toList();
     }
 
     private void incast(int count) throws FarwireException {
@@ -248,7 +258,7 @@ class ClusterTest {
         PlainNode receiver = node(Settings.builder().set("max-memory", String.valueOf(budget)));
         List<long[]> received = new ArrayList<>();
         List<Connection> senders = floodingSenders(listen(receiver, _ -> counting(received)), count);
- sim.time(new LinkTiming(10_000_000_000L, Duration.ofNanos(10_000)));
+        sim.time(new LinkTiming(10_000_000_000L, Duration.ofNanos(10_000)));
         senders.forEach(Connection::requestWritable);
         sim.runUntil(() -> received.stream().allMatch(bytes -> bytes[0] > 0));
         received.forEach(bytes -> bytes[0] = 0);

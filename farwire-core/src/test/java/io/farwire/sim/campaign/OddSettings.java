@@ -46,7 +46,7 @@ final class OddSettings {
         sometimes(AllSettings.RDMA_INLINE_SIZE, draw.spread(0, 1024));
         sometimes(AllSettings.RDMA_MAX_TRANSFER, draw.spread(4096, 9000));
         sometimes(AllSettings.RDMA_PACKING, draw.oneIn(2));
- sometimes(AllSettings.RDMA_IDLE_RELEASE, Duration.ofNanos(draw.spread(2_000, 300_000)));
+        sometimes(AllSettings.RDMA_IDLE_RELEASE, Duration.ofNanos(draw.spread(2_000, 300_000)));
 
         sometimes(AllSettings.RDMA_ON_DEMAND_PAGING, profile.model().info().claimsImplicitPaging());
     }

@@ -29,7 +29,7 @@ public final class VerbsStructs {
         public static final U64 POLL_CQ = new U64("ops.poll_cq", 96);
         public static final U64 REQ_NOTIFY_CQ = new U64("ops.req_notify_cq", 104);
         public static final U64 POST_SRQ_RECV = new U64("ops.post_srq_recv", 168);
- public static final U64 POST_SEND = new U64("ops.post_send", 208);
+        public static final U64 POST_SEND = new U64("ops.post_send", 208);
         public static final U64 POST_RECV = new U64("ops.post_recv", 216);
         public static final U32 CMD_FD = new U32("cmd_fd", 264);
         public static final U32 ASYNC_FD = new U32("async_fd", 268);
@@ -152,7 +152,7 @@ public final class VerbsStructs {
         public static final U64 SEND_CQ = new U64("send_cq", 8);
         public static final U64 RECV_CQ = new U64("recv_cq", 16);
         public static final U64 SRQ = new U64("srq", 24);
- public static final U32 MAX_SEND_WR = new U32("cap.max_send_wr", 32);
+        public static final U32 MAX_SEND_WR = new U32("cap.max_send_wr", 32);
         public static final U32 MAX_RECV_WR = new U32("cap.max_recv_wr", 36);
         public static final U32 MAX_SEND_SGE = new U32("cap.max_send_sge", 40);
         public static final U32 MAX_RECV_SGE = new U32("cap.max_recv_sge", 44);

@@ -267,10 +267,10 @@ public final class IncomingLanes {
     }
 
     public void onBeat() {
- for (IncomingLane lane : lanes) {
- lane.messages().window().onBeat();
- }
- }
+        for (IncomingLane lane : lanes) {
+            lane.messages().window().onBeat();
+        }
+    }
 
     private boolean any(Predicate<IncomingLane> holds) {
         for (IncomingLane lane : lanes) {

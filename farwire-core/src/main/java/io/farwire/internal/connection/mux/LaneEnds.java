@@ -148,7 +148,9 @@ public final class LaneEnds {
         int most = Math.max(least, share(settings.receiveWindow(), lane / 2, LEAST_WINDOW));
         ReceiveWindow window = new ReceiveWindow(lane, least, most, control, pool.budget());
         return new ReceiveLane(
-                lane, window, settings,
+                lane,
+                window,
+                settings,
                 delivery,
                 fetcher,
                 control,

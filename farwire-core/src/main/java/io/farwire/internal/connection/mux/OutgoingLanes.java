@@ -274,10 +274,10 @@ public final class OutgoingLanes {
     }
 
     public void onBeat() {
- for (OutgoingLane lane : lanes) {
- lane.replies().window().onBeat();
- }
- }
+        for (OutgoingLane lane : lanes) {
+            lane.replies().window().onBeat();
+        }
+    }
 
     private boolean all(Predicate<OutgoingLane> holds) {
         for (OutgoingLane lane : opened) {

@@ -47,7 +47,8 @@ public final class ReceiveSlotPool {
         ReceiveArena arena = arena(number);
         Protocol.check(!arena.isPublished, "a request for a second arena");
         // An arena that has been released keeps its memory until the card has let go of it.
-        boolean affordable = !arena.hasMemory() && (number == Slots.SMALL_ARENA || pool.budget().hasPlentyFor(arena.bytes()));
+        boolean affordable = !arena.hasMemory()
+                && (number == Slots.SMALL_ARENA || pool.budget().hasPlentyFor(arena.bytes()));
         if (affordable && arena.mayBeTried() && ranges.hasCard() && arena.bytes() > 0) {
             arena.grant();
         } else {

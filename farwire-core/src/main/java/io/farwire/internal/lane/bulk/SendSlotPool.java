@@ -58,7 +58,8 @@ public final class SendSlotPool {
     }
 
     /** One is given back only after many beats. */
- public boolean hasArena() { return small.largest() > 0 || large.largest() > 0;
+    public boolean hasArena() {
+        return small.largest() > 0 || large.largest() > 0;
     }
 
     public void onArena(int number, Fields frame) {

@@ -55,8 +55,8 @@ public final class ReceiveWindow {
     /** Counts a frame that may have to wait. */
     public void arriveChecked(int length) {
         arrive(length);
-        
- Protocol.check(arrived - reported <= allowed, "more than its window allows");
+
+        Protocol.check(arrived - reported <= allowed, "more than its window allows");
     }
 
     /** Counts a frame that the application has finished with, and returns whether credit is due. */
@@ -76,7 +76,11 @@ public final class ReceiveWindow {
     /** Returns the credit, with the two totals that tell the peer how much the application has been given. */
     public void report(long messages, long bytes) {
         reported = consumed;
-        control.begin(Frames.tag(Frames.CREDIT, lane, 0)).word(consumed).word(messages).word(bytes).send();
+        control.begin(Frames.tag(Frames.CREDIT, lane, 0))
+                .word(consumed)
+                .word(messages)
+                .word(bytes)
+                .send();
         if (allowed < most && consumed >= growsAt && arrived - consumed < least / 2) {
             growsAt = Long.MAX_VALUE;
             if (budget.tryLend(most - least)) {

@@ -12,7 +12,7 @@ public final class SendWindow {
     private final Counters counters;
     private final LongConsumer onStall;
     private final long least;
- private long size;
+    private long size;
     private long space;
     private long consumed;
     private boolean stalled;
@@ -24,7 +24,7 @@ public final class SendWindow {
         this.scheduler = scheduler;
         this.counters = counters;
         this.least = size;
- this.size = size;
+        this.size = size;
         this.onStall = onStall;
         this.space = size;
     }

@@ -11,4 +11,5 @@ public record QueuePairSettings(
         int gatherLength,
         int inlineSize,
         int maxTransfer,
-        boolean packing, Duration idleRelease) {}
+        boolean packing,
+        Duration idleRelease) {}

@@ -37,8 +37,8 @@ public final class EventLoop implements IoLoop, Executor {
 
     private static final long ORPHAN_POLL_NANOS = 1_000_000;
 
- /** The callbacks of what ends a sleep run before the sleep returns. */
- private static final long ASLEEP = Long.MIN_VALUE;
+    /** The callbacks of what ends a sleep run before the sleep returns. */
+    private static final long ASLEEP = Long.MIN_VALUE;
 
     public final Timers timers;
     private final TaskQueue tasks;
@@ -71,8 +71,8 @@ public final class EventLoop implements IoLoop, Executor {
     private long lastKernelPoll;
     private boolean kernelWasQuiet;
     private long lastSweep;
- private long wokeAt;
- private boolean skipsSpinning;
+    private long wokeAt;
+    private boolean skipsSpinning;
 
     /** Takes over the poller. */
     public EventLoop(Poller poller, LongSupplier clock, WaitPolicy policy, Duration spinTime) {

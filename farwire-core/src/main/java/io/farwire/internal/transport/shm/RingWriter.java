@@ -54,7 +54,7 @@ public final class RingWriter {
     public RingWriter(MemorySegment ring, int capacity) {
         this.ring = ring;
         this.mask = capacity - 1;
- lapBytes = capacity;
+        lapBytes = capacity;
         cursor = new FrameCursor(ring);
         cursor.position = offset(0);
     }

@@ -110,7 +110,12 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
             throw outOfTurn();
         }
         int window = Math.min(context.hello().window(), host.peerHello().window());
-        ShmLink link = new ShmLink(context, new ShmMapping(socket, mapping, capacity, node.workers()), host.isClient(), window, node.pool().budget());
+        ShmLink link = new ShmLink(
+                context,
+                new ShmMapping(socket, mapping, capacity, node.workers()),
+                host.isClient(),
+                window,
+                node.pool().budget());
         socket = UnixSockets.NONE;
         mapping = null;
         return link;

@@ -48,7 +48,7 @@ final class ShmLink extends Pollable implements Link {
     private final RingWriter writer;
     private final RingReader reader;
     private final RingTrimmer trimmer;
- private final RingLoad load;
+    private final RingLoad load;
     private final DeferredTask answerDoorbell = DeferredTask.of(this::answerDoorbell);
     private final IoLoop.Interest watch;
     /** The footprint of the claim that found no space. */
@@ -65,11 +65,12 @@ final class ShmLink extends Pollable implements Link {
     private boolean closed;
 
     /**
- * Takes over what is shared, unless it throws.
- *
- * @param window the smaller of the two ends', which shows how crowded they are
- */
-    ShmLink(LinkContext context, ShmMapping shared, boolean client, int window, MemoryBudget budget) throws IOException {
+     * Takes over what is shared, unless it throws.
+     *
+     * @param window the smaller of the two ends', which shows how crowded they are
+     */
+    ShmLink(LinkContext context, ShmMapping shared, boolean client, int window, MemoryBudget budget)
+            throws IOException {
 
         this.context = context;
         this.shared = shared;
@@ -77,7 +78,7 @@ final class ShmLink extends Pollable implements Link {
         outgoing = shared.ringFrom(client);
         writer = new RingWriter(outgoing, shared.capacity());
         load = new RingLoad(writer, shared.capacity(), window, budget);
- trimmer = new RingTrimmer(writer, shared, context.loop(), this::onTrimmed);
+        trimmer = new RingTrimmer(writer, shared, context.loop(), this::onTrimmed);
         incoming = shared.ringFrom(!client);
         reader = new RingReader(incoming, shared.capacity(), NOBODY);
         watch = context.loop().register(shared.socket(), IoLoop.IN, _ -> onDoorbell());
@@ -106,7 +107,7 @@ final class ShmLink extends Pollable implements Link {
             return NO_SPACE;
         }
         load.growIfBusy();
- try {
+        try {
             long offset = writer.claim(length);
             if (offset == NO_SPACE && trimmer.tryCancel()) {
                 offset = writer.claim(length);
@@ -287,7 +288,7 @@ final class ShmLink extends Pollable implements Link {
             ringDoorbell();
         }
         load.onBeat();
- try {
+        try {
             trimmer.onBeat();
         } catch (ProtocolViolation found) {
             violation = found;
@@ -297,7 +298,7 @@ final class ShmLink extends Pollable implements Link {
     }
 
     private void onTrimmed() {
- load.shrink();
+        load.shrink();
         if (!ended && spaceWanted != NOTHING) {
             wake();
         }
@@ -337,7 +338,7 @@ final class ShmLink extends Pollable implements Link {
 
     private void end() {
         ended = true;
- load.shrink();
+        load.shrink();
         finalPeerStatus = Ring.acquire(outgoing, Ring.READER_STATUS);
         writer.cursor.limit = 0;
         watch.close();

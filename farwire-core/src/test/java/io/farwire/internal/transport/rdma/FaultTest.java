@@ -6,6 +6,7 @@ import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static io.farwire.internal.transport.rdma.SimulatedFabric.host;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;

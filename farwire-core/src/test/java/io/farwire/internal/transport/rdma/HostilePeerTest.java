@@ -3,6 +3,7 @@ package io.farwire.internal.transport.rdma;
 import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
+
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.config.parse.AllSettings;

@@ -4,6 +4,7 @@ import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static io.farwire.internal.transport.rdma.RdmaContract.MIB;
 import static io.farwire.internal.transport.rdma.SimulatedFabric.host;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.Metric;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;
@@ -39,9 +40,13 @@ class IdleLinkTest {
                 RandomGenerator random = testFabric.random();
                 // So short that a link is often in the middle of giving back when it has to send.
                 Duration idleRelease = Duration.ofNanos(random.nextInt(5_000, 3_000_000));
-                TestNode client = testFabric.newSide(FaultTest.anySettings(random).with(AllSettings.RDMA_IDLE_RELEASE, idleRelease));
-                TestNode server = testFabric.newSide(FaultTest.anySettings(random).with(AllSettings.RDMA_IDLE_RELEASE, idleRelease));
-                Pair pair = FaultTest.connectAnyhow(testFabric, client, server).greet(testFabric).proved();
+                TestNode client = testFabric.newSide(
+                        FaultTest.anySettings(random).with(AllSettings.RDMA_IDLE_RELEASE, idleRelease));
+                TestNode server = testFabric.newSide(
+                        FaultTest.anySettings(random).with(AllSettings.RDMA_IDLE_RELEASE, idleRelease));
+                Pair pair = FaultTest.connectAnyhow(testFabric, client, server)
+                        .greet(testFabric)
+                        .proved();
                 int expected = 1;
 
                 for (int step = 0; step < 60; step++) {
@@ -55,9 +60,15 @@ class IdleLinkTest {
 
                 assertThat(pair.client().failure).isNull();
                 assertThat(pair.server().failure).isNull();
-                assertThat(pair.client().received + pair.server().received).as("seed %d", seed).isEqualTo(expected);
-                assertThat(client.pool.blocksInUse()).as("the floor alone, with seed %d", seed).isOne();
-                assertThat(server.pool.blocksInUse()).as("the floor alone, with seed %d", seed).isOne();
+                assertThat(pair.client().received + pair.server().received)
+                        .as("seed %d", seed)
+                        .isEqualTo(expected);
+                assertThat(client.pool.blocksInUse())
+                        .as("the floor alone, with seed %d", seed)
+                        .isOne();
+                assertThat(server.pool.blocksInUse())
+                        .as("the floor alone, with seed %d", seed)
+                        .isOne();
             }
         }
     }
@@ -90,7 +101,9 @@ class IdleLinkTest {
             pair.client().send(1000, () -> 3000);
             testFabric.runUntil("the burst", () -> pair.server().received == 1000);
 
-            assertThat(pair.client().count(Metric.WORK_REQUESTS)).as("few went in pieces").isLessThan(1200);
+            assertThat(pair.client().count(Metric.WORK_REQUESTS))
+                    .as("few went in pieces")
+                    .isLessThan(1200);
             assertThat(pair.client().side.pool.blocksInUse()).isEqualTo(2);
             assertThat(pair.server().side.pool.blocksInUse()).isEqualTo(2);
         }
@@ -137,8 +150,10 @@ class IdleLinkTest {
 
             long at = pair.client().link.claim(1);
 
-            assertThat(pair.client().link.claimed().address()).isEqualTo(used.base().address());
-            assertThat(pair.client().link.claimed().get(ValueLayout.JAVA_LONG, at)).isZero();
+            assertThat(pair.client().link.claimed().address())
+                    .isEqualTo(used.base().address());
+            assertThat(pair.client().link.claimed().get(ValueLayout.JAVA_LONG, at))
+                    .isZero();
         }
     }
 
@@ -150,12 +165,15 @@ class IdleLinkTest {
             TestNode server = testFabric.newSide(DEFAULTS);
             host(server).setLockedMemoryLimit(8 * MIB);
             Porch porch = testFabric.listen(server);
-            List<LinkEndpoint> ends = Stream.generate(() -> testFabric.dial(client, porch.endpoint.address())).limit(200).toList();
+            List<LinkEndpoint> ends = Stream.generate(() -> testFabric.dial(client, porch.endpoint.address()))
+                    .limit(200)
+                    .toList();
             Set<LinkEndpoint> proved = new HashSet<>();
 
             for (int round = 0; round < 500 && proved.size() < 2 * ends.size(); round++) {
                 testFabric.sim.runFor(Duration.ofMillis(20));
-                for (LinkEndpoint end : Stream.concat(ends.stream(), porch.admitted.stream()).toList()) {
+                for (LinkEndpoint end :
+                        Stream.concat(ends.stream(), porch.admitted.stream()).toList()) {
                     if (end.isUp() && proved.add(end)) {
                         end.link.onProved();
                         end.send(8);

@@ -6,6 +6,7 @@ import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static io.farwire.internal.transport.rdma.RdmaContract.MIB;
 import static io.farwire.internal.transport.rdma.SimulatedFabric.host;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.FarwireException.Code;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;
@@ -52,7 +53,7 @@ class LockedMemoryTest {
             assertThat(testFabric.takeWarnings()).singleElement().asString().contains("copies", "ulimit -l");
 
             for (int connections = 1; connections < 100; connections++) {
- testFabric.flood(testFabric.connect(client, porch).proved(), 2);
+                testFabric.flood(testFabric.connect(client, porch).proved(), 2);
             }
             assertThat(server.transport.registeredBytes())
                     .isBetween(host(server).lockedBytes(), 8L * MIB);

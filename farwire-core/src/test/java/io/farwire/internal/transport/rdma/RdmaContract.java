@@ -5,6 +5,7 @@ import static io.farwire.internal.transport.RemoteWindow.READ;
 import static io.farwire.internal.transport.RemoteWindow.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Metric;
@@ -81,7 +82,10 @@ abstract class RdmaContract {
         pair.proved();
 
         for (int round = 0; round < 2; round++) {
-            testFabric.runUntil("the floor", () -> ends.stream().allMatch(end -> end.side.pool.blocksInUse() == 1) && pair.client().count(Metric.REGISTERED_BYTES) < busy);
+            testFabric.runUntil(
+                    "the floor",
+                    () -> ends.stream().allMatch(end -> end.side.pool.blocksInUse() == 1)
+                            && pair.client().count(Metric.REGISTERED_BYTES) < busy);
             pair.client().send(pair.client().link.maxFrameBytes());
             testFabric.runUntil("a frame in pieces", pair::isQuiet);
             for (int flood = 0; flood < 100 && pair.client().count(Metric.REGISTERED_BYTES) < busy; flood++) {

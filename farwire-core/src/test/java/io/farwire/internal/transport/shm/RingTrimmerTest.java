@@ -1,6 +1,7 @@
 package io.farwire.internal.transport.shm;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.WaitPolicy;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;
@@ -39,13 +40,14 @@ class RingTrimmerTest {
     @AutoClose
     private final LinkFixture fixture;
 
- private final RecordingEnd.Pair pair;
- private final boolean isCrowded;
+    private final RecordingEnd.Pair pair;
+    private final boolean isCrowded;
     private final Random random = new Random(1);
     private final List<RecordingEnd.Frame> sent = new ArrayList<>();
 
     RingTrimmerTest(int window) {
-        fixture = new LinkFixture(Config.defaults().with(AllSettings.RECEIVE_WINDOW, window), WaitPolicy.SLEEP, jobs::add);
+        fixture = new LinkFixture(
+                Config.defaults().with(AllSettings.RECEIVE_WINDOW, window), WaitPolicy.SLEEP, jobs::add);
         pair = FakeUpgradeHost.connect(fixture);
         isCrowded = window < Config.defaults().shmRingBytes();
     }

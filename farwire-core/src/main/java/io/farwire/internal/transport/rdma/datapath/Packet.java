@@ -1,6 +1,5 @@
 package io.farwire.internal.transport.rdma.datapath;
 
-
 /**
  * The header of a SEND, as one little-endian word: 16 bits of returned credits, 8 of returned reserve, 4 for the kind, 4 flags, and a
  * sequence number of 32.
@@ -54,7 +53,7 @@ public final class Packet {
         return credits | reserve << 16;
     }
 
-    /** @param kind with its flags */
+    /** The kind may have flags added. */
     public static long header(int kind, int returns, int sequence) {
         return (long) sequence << 32 | (long) kind << KIND_SHIFT | returns;
     }

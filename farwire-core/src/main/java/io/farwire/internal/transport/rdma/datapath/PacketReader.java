@@ -22,7 +22,12 @@ public final class PacketReader {
 
     private int piecedBytes;
 
-    public PacketReader(ReceiveRing receiveRing, SendRing sendRing, QueuePairConfig config, MemoryPool pool, Link.Receiver receiver) {
+    public PacketReader(
+            ReceiveRing receiveRing,
+            SendRing sendRing,
+            QueuePairConfig config,
+            MemoryPool pool,
+            Link.Receiver receiver) {
         this.receiveRing = receiveRing;
         this.sendRing = sendRing;
         this.pool = pool;
@@ -46,7 +51,9 @@ public final class PacketReader {
     private static void checkOther(int kind, long header, int bytes) {
         Protocol.check(kind == Packet.PIECE || bytes == Packet.HEADER_BYTES, "frames in a packet that carries none");
         Protocol.check(kind >= Packet.CREDIT && kind <= Packet.GIVE_BACK, "a packet of an unknown kind");
-        Protocol.check(kind != Packet.CREDIT || Packet.credits(header) > 0 || Packet.has(header, Packet.LENDS), "a return of no credit");
+        Protocol.check(
+                kind != Packet.CREDIT || Packet.credits(header) > 0 || Packet.has(header, Packet.LENDS),
+                "a return of no credit");
     }
 
     /** Delivers the frames that an admitted packet holds or completes. */

@@ -21,7 +21,14 @@ final class PacketSender {
     /** How many requests must have completed before the floor can hold another piece. */
     private long pieceFreeAt;
 
-    PacketSender(QueuePair queuePair, SendQueue sends, ReceiveRing receiveRing, SendCredit credit, SendLoad load, QueuePairConfig config, Floor floor) {
+    PacketSender(
+            QueuePair queuePair,
+            SendQueue sends,
+            ReceiveRing receiveRing,
+            SendCredit credit,
+            SendLoad load,
+            QueuePairConfig config,
+            Floor floor) {
         this.queuePair = queuePair;
         this.sends = sends;
         this.receiveRing = receiveRing;
@@ -38,7 +45,15 @@ final class PacketSender {
 
     /** @param endInRing how much of the staging ring is free once it has completed */
     void sendBare(int kind, boolean signal, long endInRing) {
-        send(kind, 0, sends.flags(signal), floor.memory(), sends.nextWord(), Packet.HEADER_BYTES, floor.localKey(), endInRing);
+        send(
+                kind,
+                0,
+                sends.flags(signal),
+                floor.memory(),
+                sends.nextWord(),
+                Packet.HEADER_BYTES,
+                floor.localKey(),
+                endInRing);
     }
 
     boolean canSendPiece() {
@@ -49,14 +64,30 @@ final class PacketSender {
     void sendPiece(int kind, int marks, MemorySegment source, long offset, int length, long endInRing) {
         Segments.copy(source, offset, floor.memory(), pieceOffset + Packet.HEADER_BYTES, length);
         pieceFreeAt = sends.staged() + 1;
-        send(kind, marks, QueuePair.SIGNALLED, floor.memory(), pieceOffset, Packet.HEADER_BYTES + length, floor.localKey(), endInRing);
+        send(
+                kind,
+                marks,
+                QueuePair.SIGNALLED,
+                floor.memory(),
+                pieceOffset,
+                Packet.HEADER_BYTES + length,
+                floor.localKey(),
+                endInRing);
     }
 
     /**
      * @param marks flags of the packet
      * @param flags of the work request
      */
-    void send(int kind, int marks, int flags, MemorySegment memory, long offset, int bytes, int localKey, long endInRing) {
+    void send(
+            int kind,
+            int marks,
+            int flags,
+            MemorySegment memory,
+            long offset,
+            int bytes,
+            int localKey,
+            long endInRing) {
         int all = kind | marks | (load.isShort() ? Packet.SHORT_OF_MEMORY : 0);
         if (load.isBusy() && credit.isAtFloor() && kind != Packet.GIVE_BACK) {
             all |= Packet.WANTS_LOAN;
@@ -68,7 +99,12 @@ final class PacketSender {
         }
         credit.spend(kind);
         memory.set(Wire.LONG, offset, Packet.header(all, returns, sequence++));
-        queuePair.send(sends.nextId(WorkId.SEND), goesInline(bytes) ? flags | QueuePair.INLINE : flags, memory.address() + offset, bytes, localKey);
+        queuePair.send(
+                sends.nextId(WorkId.SEND),
+                goesInline(bytes) ? flags | QueuePair.INLINE : flags,
+                memory.address() + offset,
+                bytes,
+                localKey);
         sends.staged(flags, endInRing);
     }
 }

@@ -26,7 +26,8 @@ public record QueuePairConfig(
         long largestMessage,
         boolean packing,
         boolean isIwarp,
-        boolean probesForLoss, Duration idleRelease) {
+        boolean probesForLoss,
+        Duration idleRelease) {
     /** Packets leave an eighth of the send queue free, which must hold a bind and the two requests of its fence. */
     private static final int LEAST_DEPTH_FOR_FENCED_BINDS = 8 * 3;
 
@@ -45,15 +46,22 @@ public record QueuePairConfig(
 
     private static final int GATHER_ENTRY_BYTES = 16;
 
-    /** @param isCrowded whether locked memory is scarce */
-    public static QueuePairConfig of(QueuePairSettings settings, Hello hello, Capabilities can, Port port, RetryPolicy retry, boolean isCrowded) {
+    /** A crowded node, whose locked memory is scarce, gets a shorter send queue. */
+    public static QueuePairConfig of(
+            QueuePairSettings settings,
+            Hello hello,
+            Capabilities can,
+            Port port,
+            RetryPolicy retry,
+            boolean isCrowded) {
         DeviceInfo card = can.info();
         long largestMessage = port.maxMessageBytes() == 0 ? UNSTATED_MESSAGE_BYTES : port.maxMessageBytes();
         int deepest = Math.min(card.maxQueueDepth(), card.maxCompletionEntries() / 2);
         int credits = Math.min(hello.credits(), deepest - Packet.RESERVE);
         int readDepth = settings.readDepth();
         int sendDepth = Math.max(
-                Math.min(settings.sendQueueDepth(), isCrowded ? CROWDED_SEND_DEPTH : Integer.MAX_VALUE), can.windows() && card.repeatsBinds() ? LEAST_DEPTH_FOR_FENCED_BINDS : 0);
+                Math.min(settings.sendQueueDepth(), isCrowded ? CROWDED_SEND_DEPTH : Integer.MAX_VALUE),
+                can.windows() && card.repeatsBinds() ? LEAST_DEPTH_FOR_FENCED_BINDS : 0);
         return new QueuePairConfig(
                 hello.bufferBytes(),
                 credits,
@@ -68,7 +76,8 @@ public record QueuePairConfig(
                 largestMessage,
                 settings.packing(),
                 port.iwarp(),
-                retry.needsProbes() && !port.iwarp(), settings.idleRelease());
+                retry.needsProbes() && !port.iwarp(),
+                settings.idleRelease());
     }
 
     int bufferStride() {

@@ -85,7 +85,9 @@ public final class ReceiveRing {
     }
 
     long offsetOf(int buffer) {
-        return buffer < Packet.FLOOR_BUFFERS ? (long) buffer * Packet.FLOOR_BYTES : blockOffset + (long) (buffer - Packet.FLOOR_BUFFERS) * stride;
+        return buffer < Packet.FLOOR_BUFFERS
+                ? (long) buffer * Packet.FLOOR_BYTES
+                : blockOffset + (long) (buffer - Packet.FLOOR_BUFFERS) * stride;
     }
 
     /** Checks that the peer was entitled to send this packet. */
@@ -199,6 +201,7 @@ public final class ReceiveRing {
     }
 
     private void stage(int buffer, int bytes, int localKey) {
-        queuePair.receive(owner | WorkId.RECEIVE | buffer, memoryOf(buffer).address() + offsetOf(buffer), bytes, localKey);
+        queuePair.receive(
+                owner | WorkId.RECEIVE | buffer, memoryOf(buffer).address() + offsetOf(buffer), bytes, localKey);
     }
 }

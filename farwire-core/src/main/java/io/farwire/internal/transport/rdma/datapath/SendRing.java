@@ -34,7 +34,7 @@ public final class SendRing implements SendHistory {
     private final SendCredit credit = new SendCredit();
     private final PacketSender sender;
     private final boolean packing;
-    
+
     private final long ringBytes;
     private final PacketQueue sealed;
 
@@ -73,9 +73,15 @@ public final class SendRing implements SendHistory {
     private boolean flushed;
 
     private int packetBytes;
-    
 
-    public SendRing(QueuePair queuePair, SendQueue sends, ReceiveRing receiveRing, QueuePairConfig config, Floor floor, LinkBlock block, SendLoad load) {
+    public SendRing(
+            QueuePair queuePair,
+            SendQueue sends,
+            ReceiveRing receiveRing,
+            QueuePairConfig config,
+            Floor floor,
+            LinkBlock block,
+            SendLoad load) {
         this.sends = sends;
         this.receiveRing = receiveRing;
         this.block = block;
@@ -247,7 +253,8 @@ public final class SendRing implements SendHistory {
             }
         }
         if (full && receiveRing.isPeerOutOfReserve() && canStageNow()) {
-            // The peer cannot acknowledge until it has its reserve back, and there is no space for a frame to carry that.
+            // The peer cannot acknowledge until it has its reserve back, and there is no space for a frame to carry
+            // that.
             awaitCreditOnly();
             sender.sendBare(Packet.FRAMES, false, stagedUntil);
         }
@@ -370,7 +377,7 @@ public final class SendRing implements SendHistory {
             load.grow();
         }
         for (int left = Math.min(Packet.credits(header), unacknowledged.size()); left > 0; left--) {
-            
+
             acknowledgedBytes += unacknowledged.firstBytes() - Packet.HEADER_BYTES;
             acknowledgedUntil = unacknowledged.remove();
         }
@@ -389,8 +396,8 @@ public final class SendRing implements SendHistory {
     @Override
     public void forEachUnacknowledged(Visitor visitor) {
         unacknowledged.forEachFrame(cursor.memory, visitor);
- sealed.forEachFrame(cursor.memory, visitor);
- PacketQueue.forEachFrame(cursor.memory, openOffset, cursor.position, visitor);
+        sealed.forEachFrame(cursor.memory, visitor);
+        PacketQueue.forEachFrame(cursor.memory, openOffset, cursor.position, visitor);
     }
 
     /** Leaves no space in the open packet. */

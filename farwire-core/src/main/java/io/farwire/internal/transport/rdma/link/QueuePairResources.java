@@ -39,7 +39,10 @@ record QueuePairResources(
         RetryPolicy retry,
         ConnectionMemlockQuota quota,
         RegistrationCache registrations,
-        Floor floor, MemoryRegion floorRegion, LinkBlock receiveBlock, LinkBlock sendBlock) {
+        Floor floor,
+        MemoryRegion floorRegion,
+        LinkBlock receiveBlock,
+        LinkBlock sendBlock) {
 
     private static final int LARGEST_READ_BUFFER = 1 << 20;
 
@@ -60,8 +63,14 @@ record QueuePairResources(
             link.onProgress();
         });
         MemoryWindow fenceWindow = queues.fenceWindow();
-        BindFence fence =
-                fenceWindow == null ? null : new BindFence(queuePair, sends, fenceWindow, floorRegion, floor.memory().address());
+        BindFence fence = fenceWindow == null
+                ? null
+                : new BindFence(
+                        queuePair,
+                        sends,
+                        fenceWindow,
+                        floorRegion,
+                        floor.memory().address());
         ReadBuffer readBuffer = can.info().readSinkNeedsRemoteWrite()
                 ? new ReadBuffer(
                         Math.min(config.largestTransfer(), LARGEST_READ_BUFFER),
@@ -78,7 +87,14 @@ record QueuePairResources(
                 registrations,
                 can,
                 new TransferScheduler(
-                        queuePair, sends, config, can.info(), registrations, readBuffer, floor.memory(), floor.localKey()),
+                        queuePair,
+                        sends,
+                        config,
+                        can.info(),
+                        registrations,
+                        readBuffer,
+                        floor.memory(),
+                        floor.localKey()),
                 new MemoryWindows(
                         link, queuePair, sends, fence, registrations, can, quota, nodeQuota, calls, onRegistered),
                 readBuffer,

@@ -117,7 +117,13 @@ public final class RdmaLink implements Link, LinkState {
     private boolean closedByPeer;
     private long progress;
 
-    RdmaLink(QueuePairResources resources, QueuePairQueues queues, NodeMemlockQuota quota, MemoryPool pool, LinkContext context, Receiver receiver) {
+    RdmaLink(
+            QueuePairResources resources,
+            QueuePairQueues queues,
+            NodeMemlockQuota quota,
+            MemoryPool pool,
+            LinkContext context,
+            Receiver receiver) {
         this.resources = resources;
         this.queues = queues;
         device = resources.device();
@@ -125,7 +131,6 @@ public final class RdmaLink implements Link, LinkState {
 
         config = resources.config();
 
-        
         loop = context.loop();
         counters = context.counters();
         queue = queues.poller();
@@ -261,7 +266,8 @@ public final class RdmaLink implements Link, LinkState {
     }
 
     @Override
-    public MemorySegment claimed() { return sendRing.memory();
+    public MemorySegment claimed() {
+        return sendRing.memory();
     }
 
     @Override
@@ -531,7 +537,7 @@ public final class RdmaLink implements Link, LinkState {
             return;
         }
         state = State.LINGERING;
- load.stop();
+        load.stop();
         sendRing.shut();
         releaseMemory(false);
         RdmaLoopContext.of(loop).lingering().add(this);
@@ -566,9 +572,9 @@ public final class RdmaLink implements Link, LinkState {
         sendRing.shut();
         linger.stop();
         lossProbe.stop();
- load.stop();
- blockCalls.cancel();
- packets.dropPieces();
+        load.stop();
+        blockCalls.cancel();
+        packets.dropPieces();
         if (!reported) {
             queue.detach(this);
         }

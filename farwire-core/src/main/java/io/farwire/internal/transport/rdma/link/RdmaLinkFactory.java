@@ -76,7 +76,13 @@ public final class RdmaLinkFactory {
         private final Consumer<RdmaLink> then;
         private int waits;
 
-        Creation(DeviceCalls calls, LinkContext context, DeviceCalls.Work<QueuePairResources> provision, RdmaLink.Maker maker, Link.Receiver receiver, Consumer<RdmaLink> then) {
+        Creation(
+                DeviceCalls calls,
+                LinkContext context,
+                DeviceCalls.Work<QueuePairResources> provision,
+                RdmaLink.Maker maker,
+                Link.Receiver receiver,
+                Consumer<RdmaLink> then) {
             this.calls = calls;
             this.context = context;
             this.provision = provision;
@@ -86,14 +92,21 @@ public final class RdmaLinkFactory {
         }
 
         void start() {
-            calls.run(new RefCountedScope(), provision, this::makeQueues, QueuePairResources::release, this::waitOrFail);
+            calls.run(
+                    new RefCountedScope(), provision, this::makeQueues, QueuePairResources::release, this::waitOrFail);
         }
 
         private void makeQueues(QueuePairResources resources) {
-            CompletionPoller poller = orRelease(resources, () -> RdmaLoopContext.of(context.loop())
-                    .reserve(resources.device(), resources.config().completionEntries(), resources.scope()));
-            calls.run(new RefCountedScope(), () -> QueuePairQueues.make(resources, poller, maker),
-                    queues -> then.accept(orRelease(resources, () -> open(resources, queues))), _ -> resources.release(), this::waitOrFail);
+            CompletionPoller poller = orRelease(
+                    resources,
+                    () -> RdmaLoopContext.of(context.loop())
+                            .reserve(resources.device(), resources.config().completionEntries(), resources.scope()));
+            calls.run(
+                    new RefCountedScope(),
+                    () -> QueuePairQueues.make(resources, poller, maker),
+                    queues -> then.accept(orRelease(resources, () -> open(resources, queues))),
+                    _ -> resources.release(),
+                    this::waitOrFail);
         }
 
         private RdmaLink open(QueuePairResources resources, QueuePairQueues queues) {
@@ -104,7 +117,9 @@ public final class RdmaLinkFactory {
 
         /** A link is at its largest when it is new, so a burst of them can find no memory although all would fit. */
         private void waitOrFail(FarwireException failure) {
-            if (failure.code() == FarwireException.Code.NO_MEMORY && devices.quota().expectsRefund() && waits++ < MOST_WAITS) {
+            if (failure.code() == FarwireException.Code.NO_MEMORY
+                    && devices.quota().expectsRefund()
+                    && waits++ < MOST_WAITS) {
                 calls.runAfter(WAIT_FOR_MEMORY, this::start);
             } else {
                 calls.fail(failure);
@@ -138,7 +153,13 @@ public final class RdmaLinkFactory {
             throws FarwireException {
         Port facts = device.describe(port);
         RetryPolicy retry = RetryPolicy.of(route, device.capabilities().info());
-        QueuePairConfig config = QueuePairConfig.of(queuePairs, context.hello(), device.capabilities(), facts, retry, devices.quota().isCrowded());
+        QueuePairConfig config = QueuePairConfig.of(
+                queuePairs,
+                context.hello(),
+                device.capabilities(),
+                facts,
+                retry,
+                devices.quota().isCrowded());
         ConnectionMemlockQuota quota = new ConnectionMemlockQuota(
                 devices.quota(),
                 memlock.maxLockedPerConnection().orElse(Long.MAX_VALUE),
@@ -157,14 +178,27 @@ public final class RdmaLinkFactory {
         BlockLocker locker = new BlockLocker(registrations, isShared, quota, devices.quota());
         BlockLocker.Locked page = locker.lock(pool.takeToLock(config.floorBytes()), false);
         scope.onRelease(page::close);
-        Floor floor = new Floor(page.block().base().asSlice(page.block().offset(), config.floorBytes()), page.region().localKey());
+        Floor floor = new Floor(
+                page.block().base().asSlice(page.block().offset(), config.floorBytes()),
+                page.region().localKey());
         LinkBlock receiveBlock = new LinkBlock(config.receiveBytes(), pool, locker, devices.quota());
         scope.onRelease(receiveBlock::close);
         LinkBlock sendBlock = new LinkBlock(config.ringBytes(), pool, locker, devices.quota());
         scope.onRelease(sendBlock::close);
         devices.quota().onNewLink();
- RefCountedScope offLoop = device.newScope();
+        RefCountedScope offLoop = device.newScope();
         offLoop.onRelease(scope::release);
-        return new QueuePairResources(offLoop, device, port, config, retry, quota, registrations, floor, page.region(), receiveBlock, sendBlock);
+        return new QueuePairResources(
+                offLoop,
+                device,
+                port,
+                config,
+                retry,
+                quota,
+                registrations,
+                floor,
+                page.region(),
+                receiveBlock,
+                sendBlock);
     }
 }

@@ -24,7 +24,8 @@ public final class BlockLocker {
     private final NodeMemlockQuota nodeQuota;
 
     /** @param isShared whether the domain is the node's, where a block keeps its registration for the next link */
-    public BlockLocker(RegistrationCache domain, boolean isShared, ConnectionMemlockQuota quota, NodeMemlockQuota nodeQuota) {
+    public BlockLocker(
+            RegistrationCache domain, boolean isShared, ConnectionMemlockQuota quota, NodeMemlockQuota nodeQuota) {
         this.domain = domain;
         this.isShared = isShared;
         this.quota = quota;
@@ -56,7 +57,8 @@ public final class BlockLocker {
     }
 
     private MemoryRegion register(Memory block, RefCountedScope scope) throws FarwireException {
-        ChargedRegion own = domain.lock(block.base().asSlice(block.offset(), block.capacity()), RIGHTS, quota, Need.ESSENTIAL);
+        ChargedRegion own =
+                domain.lock(block.base().asSlice(block.offset(), block.capacity()), RIGHTS, quota, Need.ESSENTIAL);
         scope.onRelease(own::close);
         return own.registration();
     }

@@ -42,16 +42,17 @@ public final class LinkBlock {
     private long restsUntil;
 
     /** It starts locked, and zeroed. */
-    public LinkBlock(long bytes, MemoryPool pool, BlockLocker locker, NodeMemlockQuota nodeQuota) throws FarwireException {
+    public LinkBlock(long bytes, MemoryPool pool, BlockLocker locker, NodeMemlockQuota nodeQuota)
+            throws FarwireException {
         this.bytes = bytes;
         this.pool = pool;
         this.locker = locker;
         this.nodeQuota = nodeQuota;
         restsUntil = nodeQuota.nanoTime();
-locked = locker.lock(pool.takeZeroed(bytes), false);
+        locked = locker.lock(pool.takeZeroed(bytes), false);
     }
 
-    /** @param holds gives a reference that keeps the link's domain open, and this from being closed */
+    /** Hands it to the loop. {@code holds} gives a reference that keeps the link's domain open, and this from being closed. */
     public void attach(DeviceCalls loopCalls, Supplier<RefCountedScope> holds, Runnable whenLocked) {
         calls = loopCalls;
         link = holds;
@@ -104,8 +105,9 @@ locked = locker.lock(pool.takeZeroed(bytes), false);
         pending = false;
         restsUntil = nodeQuota.nanoTime() + REST_AFTER_REFUSAL_NANOS;
         if (nodeQuota.isFirstRefusedGrowth()) {
-            Log.info("A busy RDMA connection has to keep the small buffers of an idle one, and is slow. %s This is logged once."
-                    .formatted(why.getMessage()));
+            Log.info(
+                    "A busy RDMA connection has to keep the small buffers of an idle one, and is slow. %s This is logged once."
+                            .formatted(why.getMessage()));
         }
     }
 

@@ -61,8 +61,8 @@ public final class NodeMemlockQuota implements MemlockQuota {
     }
 
     public long limit() {
- return limit;
- }
+        return limit;
+    }
 
     /** As {@link #isFirstRefusedGrant()}, for a busy link's buffers. */
     boolean isFirstRefusedGrowth() {
