@@ -122,13 +122,7 @@ final class FrameRouter implements Link.Receiver {
 
     private void onControl(int tag, Fields frame) {
         switch (Frames.type(tag)) {
-            case Frames.CREDIT -> sendLane(tag).onCredit(frame);
-            case Frames.WINDOW -> {
-                if (sendLane(tag).onResize(frame)) {
-                    control.begin(Frames.tag(Frames.WINDOW_SHRUNK, Frames.lane(tag), 0))
-                            .send();
-                }
-            }
+            case Frames.CREDIT, Frames.WINDOW -> onWindow(tag, sendLane(tag), frame);
             case Frames.WINDOW_SHRUNK -> receiveLane(tag).window().onShrunk();
             case Frames.SYNCED -> onSynced(tag, frame.next(), frame);
             case Frames.CANCEL -> incoming.onCancel(Frames.laneNumber(tag), frame.next());
@@ -149,6 +143,17 @@ final class FrameRouter implements Link.Receiver {
                 // From an upgrade that was given up just before the ends settled on TCP.
             }
             default -> rma.route(Frames.type(tag), frame);
+        }
+    }
+
+    private void onWindow(int tag, SendLane lane, Fields frame) {
+        if (Frames.type(tag) == Frames.CREDIT) {
+            lane.onCredit(frame);
+        } else {
+            lane.onResize(frame);
+        }
+        if (lane.tryShrinkWindow()) {
+            control.begin(Frames.tag(Frames.WINDOW_SHRUNK, Frames.lane(tag), 0)).send();
         }
     }
 

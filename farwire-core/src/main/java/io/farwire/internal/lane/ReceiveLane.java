@@ -547,7 +547,7 @@ public final class ReceiveLane {
     /** Frees what was never delivered. The link is closed. */
     public void end() {
         claim.close();
-        window.end();
+        window.endLoan();
         delivery.end();
         backlog.clear();
         if (assembling != null) {

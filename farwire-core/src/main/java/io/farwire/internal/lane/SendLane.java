@@ -392,10 +392,15 @@ public final class SendLane {
         scheduler.pumpSoon();
     }
 
-    /** As {@link SendWindow#onResize}. */
-    public boolean onResize(Fields frame) {
+    /** The peer has changed the window. */
+    public void onResize(Fields frame) {
+        window.onResize(frame);
         scheduler.pumpSoon();
-        return window.onResize(frame);
+    }
+
+    /** As {@link SendWindow#tryShrink()}. */
+    public boolean tryShrinkWindow() {
+        return window.tryShrink();
     }
 
     /** The peer has given back the slots that it has finished with. */

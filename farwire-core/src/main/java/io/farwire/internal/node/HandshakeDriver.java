@@ -20,6 +20,7 @@ abstract sealed class HandshakeDriver implements LoopResource, Handshake.Outcome
     private final Timer deadline;
     private final CoalescingTask cancellation;
     private boolean finished;
+ private boolean opened;
 
     HandshakeDriver(NodeLoop nodeLoop, HandshakeOffer offer) {
         this.nodeLoop = nodeLoop;
@@ -91,7 +92,8 @@ abstract sealed class HandshakeDriver implements LoopResource, Handshake.Outcome
     /** @param onEnd called when the connection has ended */
     final Connection open(HandshakeResult result, Handler handler, Runnable onEnd) {
         Connection connection = nodeLoop.open(offer.context(), result, handler, onEnd);
-        finish();
+ opened = true;
+ finish();
         return connection;
     }
 
@@ -110,6 +112,10 @@ abstract sealed class HandshakeDriver implements LoopResource, Handshake.Outcome
 
     /** For a handshake that will never reach its loop. Any thread. */
     void abandon() {
-        nodeLoop.peerLeft();
+        if (opened) {
+ nodeLoop.windowClosed();
+ } else {
+ nodeLoop.peerLeft();
+ }
     }
 }

@@ -85,7 +85,12 @@ final class NodeLoop {
 
     /** A handshake or a connection has ended: it is no load, and no longer promises its peer a window. Any thread. */
     void peerLeft() {
-        addLoad(-1);
+ addLoad(-1);
+ windowClosed();
+ }
+
+ /** As {@link #peerLeft()}, for a handshake whose connection has taken over its load. */
+ void windowClosed() {
         transports.windowClosed();
     }
 
@@ -107,7 +112,6 @@ final class NodeLoop {
     Connection open(LinkContext context, HandshakeResult result, Handler handler, Runnable onEnd) {
         OpenConnection open = new OpenConnection(context, result, handler, onEnd);
         resources.add(open);
-        addLoad(1);
         transports.windowOpened();
         try {
             stats.opened(open.managed);

@@ -1,7 +1,6 @@
 package io.farwire.sim.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.Acceptor;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
@@ -174,6 +173,15 @@ class ClusterTest {
             sendUntilFull(sender);
         }
         assertThat(bytesAheadOfAPause(sender, lane)).isBetween(750 * KIB, 1030 * KIB);
+
+        // A reader that has stopped is not a quiet one: its backlog is what was lent.
+        lane.pause();
+        for (int round = 0; round < 100; round++) {
+            sendUntilFull(sender);
+        }
+        sim.runFor(Duration.ofSeconds(30));
+        assertThat(receiver.node.pool().budget().tryLend(2 * KIB * KIB)).as("the loan stands").isFalse();
+        lane.resume();
 
         sim.runFor(Duration.ofSeconds(30));
         assertThat(bytesAheadOfAPause(sender, lane)).isBetween(300 * KIB, 350 * KIB);

@@ -22,7 +22,7 @@ public final class ReceiveWindow {
     /** What the peer was last told. */
     private int size;
 
-    /** What the peer may be using, which is more while it has yet to hear that the window has shrunk. */
+    /** What the peer may be using, which is more until it has said that it keeps to a smaller window. */
     private int allowed;
 
     private long arrived;
@@ -107,11 +107,11 @@ public final class ReceiveWindow {
     /** All that the peer sent under the larger window has arrived. */
     public void onShrunk() {
         Protocol.check(allowed > size, "an answer about a window that has not shrunk");
-        end();
+        endLoan();
     }
 
     /** Also for when the connection has ended. */
-    public void end() {
+    public void endLoan() {
         budget.endLoan(allowed - least);
         allowed = least;
     }

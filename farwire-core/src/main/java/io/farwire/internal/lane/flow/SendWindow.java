@@ -13,6 +13,7 @@ public final class SendWindow {
     private final LongConsumer onStall;
     private final long least;
     private long size;
+ private long wantedSize;
     private long space;
     private long consumed;
     private boolean stalled;
@@ -24,6 +25,7 @@ public final class SendWindow {
         this.scheduler = scheduler;
         this.counters = counters;
         this.least = size;
+ this.wantedSize = size;
         this.size = size;
         this.onStall = onStall;
         this.space = size;
@@ -66,12 +68,26 @@ public final class SendWindow {
         endStall();
     }
 
-    /** The peer has changed the window, which may leave the space below zero. Returns whether it has shrunk. */
-    public boolean onResize(Fields frame) {
-        long before = size;
-        size = frame.next(least, Integer.MAX_VALUE, "a window");
-        space += size - before;
-        return size < before;
+    /** The peer has changed the window. A smaller one has to wait for {@link #tryShrink()}. */
+    public void onResize(Fields frame) {
+        wantedSize = frame.next(least, Integer.MAX_VALUE, "a window");
+        if (wantedSize > size) {
+            resize();
+        }
+    }
+
+    /** Returns true if it has taken up a smaller window. It waits until little is out, so that the space which a close needs stays. */
+    public boolean tryShrink() {
+        boolean shrinks = wantedSize < size && size - space <= wantedSize / 2;
+        if (shrinks) {
+            resize();
+        }
+        return shrinks;
+    }
+
+    private void resize() {
+        space += wantedSize - size;
+        size = wantedSize;
     }
 
     public void endStall() {

@@ -4,7 +4,6 @@ import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static io.farwire.internal.transport.rdma.RdmaContract.MIB;
 import static io.farwire.internal.transport.rdma.SimulatedFabric.host;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.Metric;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;
@@ -144,7 +143,7 @@ class IdleLinkTest {
         try (SimulatedFabric testFabric = new SimulatedFabric(Profile.CONNECTX, 1)) {
             Pair pair = testFabric.connect(DEFAULTS, DEFAULTS).proved();
             testFabric.sim.runFor(LONG_QUIET);
-            Memory used = pair.client().side.pool.take(64 << 10);
+            Memory used = pair.client().side.pool.take(4 << 10);
             used.base().asSlice(used.offset(), used.capacity()).fill((byte) 0x5A);
             used.release();
 

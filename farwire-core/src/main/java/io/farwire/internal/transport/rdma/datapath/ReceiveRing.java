@@ -110,17 +110,20 @@ public final class ReceiveRing {
 
     /** The packet has been read, so what it cost can go back. That acknowledges its frames. */
     void spend(int buffer, long header) {
+        usedInBlock -= buffer >= Packet.FLOOR_BUFFERS ? 1 : 0;
         int kind = Packet.kind(header);
         if (kind == Packet.CREDIT) {
             spentReserve++;
-        } else if (kind == Packet.GIVE_BACK && limit > 1) {
+        } else if (kind != Packet.GIVE_BACK) {
+            spentCredits++;
+            acknowledgementWanted |= Packet.has(header, Packet.ACKNOWLEDGE_NOW);
+        } else if (limit > 1) {
             setLimit(limit - 1);
         } else {
             spentCredits++;
-            lending &= kind != Packet.GIVE_BACK;
-            acknowledgementWanted |= Packet.has(header, Packet.ACKNOWLEDGE_NOW);
+            lending = false;
         }
-        if (buffer >= Packet.FLOOR_BUFFERS && --usedInBlock == 0 && !lending && !loanWanted) {
+        if (!lending && !loanWanted && usedInBlock == 0) {
             block.release();
         }
     }

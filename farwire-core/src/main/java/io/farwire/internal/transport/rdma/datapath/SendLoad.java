@@ -17,9 +17,6 @@ public final class SendLoad {
 
     private static final int PACKETS_TO_KEEP = 8;
 
-    /** So many packets that wait for credit are a burst, which should not have to prove itself. */
-    private static final int BACKLOG_TO_GROW = 2;
-
     private final EventLoop loop;
     private final long idleNanos;
     private final BooleanSupplier isShortHere;
@@ -42,7 +39,8 @@ public final class SendLoad {
         this.isShortHere = isShortHere;
         this.tryRelease = tryRelease;
         idleNanos = idleRelease.toNanos();
-        isShort = isShortHere.getAsBoolean();
+ // With no timer to take it down again, the flag is never raised.
+ isShort = idleNanos > 0 && isShortHere.getAsBoolean();
         look = new Timer(loop, this::look);
     }
 
@@ -69,7 +67,7 @@ public final class SendLoad {
     }
 
     /** Counts a packet of frames, or a piece of one. */
-    void onPacket(int backlog) {
+    void onPacket() {
         packets++;
         if (busy) {
             return;
@@ -80,7 +78,7 @@ public final class SendLoad {
             packets = 1;
             isShort = isShortHere.getAsBoolean();
         }
-        if (packets >= PACKETS_TO_GROW || backlog >= BACKLOG_TO_GROW) {
+        if (packets >= PACKETS_TO_GROW) {
             grow();
         }
     }

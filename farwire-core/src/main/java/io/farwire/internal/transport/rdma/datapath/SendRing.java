@@ -1,6 +1,7 @@
 package io.farwire.internal.transport.rdma.datapath;
 
 import io.farwire.internal.runtime.memory.Memory;
+import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.SendHistory;
@@ -8,6 +9,7 @@ import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.memory.LinkBlock;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Packs frames into packets in the staging ring, and sends those as credit allows. A packet is open while it takes
@@ -18,8 +20,9 @@ import java.lang.foreign.MemorySegment;
  * whenever a quarter of the ring would otherwise go unreported. It asks for its credit at once whenever a quarter would otherwise go unacknowledged. The ring
  * holds at least four packets, so once all those have been answered there is space for any claim.
  *
- * <p>A link that is not busy has the ring only while there is something in it, and does not lock it. A packet that the card cannot send from
- * here, or that the peer's next buffer is too small for, goes in pieces through the floor.
+ * <p>A link that is not busy has a small ring instead, which holds one packet, is not locked, and goes back to the pool when it is empty.
+ * Each packet from there asks for its credit at once. It goes in pieces through the floor, as does one that is too large for the peer's next
+ * buffer.
  */
 public final class SendRing implements SendHistory {
     /** A packet starts on one, so that a small one is written and read without a split. */
@@ -35,17 +38,22 @@ public final class SendRing implements SendHistory {
     private final PacketSender sender;
     private final boolean packing;
 
-    private final long ringBytes;
+    private final long blockBytes;
+ private final long smallBytes;
+ private final MemoryPool pool;
     private final PacketQueue sealed;
 
     /** In the open packet. With none open, its position and its limit are zero. */
     private final FrameCursor cursor;
 
-    private boolean hasMemory = true;
-    private long ringOffset;
+    /** Whether the ring is the link's locked block. */
+    private boolean inBlock;
 
-    /** The padding of frames must not show what another connection has left in the block. It is zeroed up to this offset. */
-    private long zeroedUntil = Long.MAX_VALUE;
+    /** The ring of a link that has no block, while there is something in it. */
+    private @Nullable Memory small;
+
+    private long ringOffset;
+    private long ringBytes;
 
     private long openOffset;
 
@@ -81,15 +89,16 @@ public final class SendRing implements SendHistory {
             QueuePairConfig config,
             Floor floor,
             LinkBlock block,
-            SendLoad load) {
+            SendLoad load, MemoryPool pool) {
         this.sends = sends;
         this.receiveRing = receiveRing;
         this.block = block;
         this.load = load;
         sender = new PacketSender(queuePair, sends, receiveRing, credit, load, config, floor);
-        cursor = new FrameCursor(block.memory().base());
-        ringOffset = block.memory().offset();
-        ringBytes = config.ringBytes();
+        this.pool = pool;
+        cursor = new FrameCursor(MemorySegment.NULL);
+        blockBytes = config.ringBytes();
+        smallBytes = config.bufferStride();
         packing = config.packing();
         packetBytes = (int) Math.min(config.bufferBytes(), config.largestMessage()) & -Long.BYTES;
         sealed = new PacketQueue(config.slotPlaces());
@@ -137,20 +146,21 @@ public final class SendRing implements SendHistory {
         if (sealed.size() == sealed.capacity()) {
             return false;
         }
-        if (!hasMemory) {
-            takeMemory();
-        }
         if (isEmpty()) {
             // Inline sends borrow nothing from the card, so there is no completion to wait for.
-            rewound = head;
-            lap = head;
+            rewind();
+        } else if (!inBlock && block.isLocked()) {
+            // The small ring has to empty before the block can take its place.
+            full = true;
+            return false;
         }
         long line = (head + CACHE_LINE - 1) & -CACHE_LINE;
         long start = line + leastBytes <= lap + ringBytes ? line : lap + ringBytes;
         long free = tail() + ringBytes - start;
         full = free < leastBytes;
         if (full) {
-            return false;
+ load.grow();
+ return false;
         }
         if (start == lap + ringBytes) {
             lap = start;
@@ -159,10 +169,7 @@ public final class SendRing implements SendHistory {
         openOffset = ringOffset + start - lap;
         cursor.position = openOffset + Packet.HEADER_BYTES;
         cursor.limit = openOffset + Math.min(packetBytes, Math.min(free, lap + ringBytes - start));
-        if (cursor.limit > zeroedUntil) {
-            cursor.memory.asSlice(zeroedUntil, cursor.limit - zeroedUntil).fill((byte) 0);
-            zeroedUntil = cursor.limit;
-        }
+        
         return true;
     }
 
@@ -171,12 +178,33 @@ public final class SendRing implements SendHistory {
         return sealed.size() == 0 && unacknowledged.size() == 0 && borrowedUntil <= tail();
     }
 
-    private void takeMemory() {
-        Memory memory = block.take();
-        hasMemory = true;
-        cursor.memory = memory.base();
-        ringOffset = memory.offset();
-        zeroedUntil = ringOffset;
+    private void rewind() {
+        if (!inBlock && block.isLocked()) {
+            freeSmall();
+            inBlock = true;
+            use(block.memory(), blockBytes);
+        } else if (!inBlock && small == null) {
+            // The padding of frames must not show what another connection has left there.
+            small = pool.takeZeroed(smallBytes);
+            use(small, smallBytes);
+        }
+        head = (head + CACHE_LINE - 1) & -CACHE_LINE;
+        rewound = head;
+        lap = head;
+    }
+
+    private void use(Memory ring, long bytes) {
+        cursor.memory = ring.base();
+        ringOffset = ring.offset();
+        ringBytes = bytes;
+    }
+
+    /** Also for when the link has closed. The card never touches it. */
+    public void freeSmall() {
+        if (small != null) {
+            small.release();
+            small = null;
+        }
     }
 
     /** Starts to give the peer's loan back, unless something waits to be sent. */
@@ -190,9 +218,11 @@ public final class SendRing implements SendHistory {
 
     /** Never between a claim and its commit. */
     public void releaseIfUnused() {
-        if (!load.isBusy() && hasMemory && isEmpty() && !hasOpenFrames() && block.release()) {
-            hasMemory = false;
+        if (!load.isBusy() && isEmpty() && !hasOpenFrames()) {
             end();
+            freeSmall();
+            inBlock = false;
+            block.release();
         }
     }
 
@@ -248,7 +278,7 @@ public final class SendRing implements SendHistory {
     /** Stages all that may go. The caller must post before the next claim, which may reuse an inline send's bytes. */
     public void stage() {
         while (hasWaiting() && credit.hasCredit() && sends.hasSlot() && stageNext()) {
-            if (load.isBusy() && hasMemory && !block.isLocked()) {
+            if (!inBlock && load.isBusy()) {
                 block.lockSoon();
             }
         }
@@ -292,16 +322,12 @@ public final class SendRing implements SendHistory {
 
     /** Even an inline send needs its key, on a card that ignores the flag. */
     private boolean goesWhole(int bytes) {
-        return bytes <= credit.nextBufferBytes() && block.isLocked();
+        return bytes <= credit.nextBufferBytes() && inBlock;
     }
 
-    /** Whether a packet with only this frame would be staged whole and at once. If it would go in pieces, the link grows. */
-    public boolean canStageNow(int length) {
-        if (!goesWhole(Packet.HEADER_BYTES + Wire.footprint(length))) {
-            load.grow();
-            return false;
-        }
-        return canStageNow();
+    /** Whether a packet with only this frame would be staged whole and at once. */
+    public boolean canStageWhole(int length) {
+        return block.isLocked() && small == null && Packet.HEADER_BYTES + Wire.footprint(length) <= credit.nextBufferBytes() && canStageNow();
     }
 
     private void stageOpen() {
@@ -335,7 +361,7 @@ public final class SendRing implements SendHistory {
         if (left > PIECE_BYTES) {
             pieced += PIECE_BYTES;
             awaitCreditOnly();
-            load.onPacket(sealed.size());
+            load.onPacket();
             sender.sendPiece(Packet.PIECE, 0, cursor.memory, from, PIECE_BYTES, stagedUntil);
             return;
         }
@@ -351,8 +377,8 @@ public final class SendRing implements SendHistory {
     private int awaitAcknowledgement(long offset, int bytes, long end) {
         stagedUntil = end;
         unacknowledged.add(offset, bytes, end);
-        load.onPacket(sealed.size());
-        if (end - Math.max(askedUntil, Math.max(acknowledgedUntil, rewound)) < ringBytes / 4) {
+        load.onPacket();
+        if (inBlock && end - Math.max(askedUntil, Math.max(acknowledgedUntil, rewound)) < ringBytes / 4) {
             return 0;
         }
         askedUntil = end;

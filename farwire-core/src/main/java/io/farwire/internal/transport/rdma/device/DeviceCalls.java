@@ -50,11 +50,19 @@ public final class DeviceCalls {
 
     /** Runs a call that has no result, and then releases {@code needs}. */
     public void runHolding(RefCountedScope needs, Call work, Runnable then) {
-        Work<Boolean> call = () -> {
-            work.run();
-            return true;
-        };
-        run(needs, call, _ -> then.run(), _ -> {}, onFailure);
+        Work<Boolean> call;
+        Continuation<Boolean> next;
+        try {
+            call = () -> {
+                work.run();
+                return true;
+            };
+            next = _ -> then.run();
+        } catch (OutOfMemoryError exhausted) {
+            needs.release();
+            throw exhausted;
+        }
+        run(needs, call, next, _ -> {}, onFailure);
     }
 
     /** Runs {@code then} on the loop after a pause, which counts as a call. */
@@ -87,16 +95,23 @@ public final class DeviceCalls {
             Consumer<FarwireException> otherwise) {
         transport.retain();
         running++;
-        workers.execute(() -> {
-            try {
-                T result = work.call();
-                bringBack(needs, () -> continueWith(result, then), () -> dispose.accept(result));
-            } catch (FarwireException | RuntimeException | Error failure) {
-                bringBack(needs, () -> otherwise.accept(RdmaFailures.of(failure)), () -> {});
-            } finally {
-                transport.release();
-            }
-        });
+        try {
+            workers.execute(() -> {
+                try {
+                    T result = work.call();
+                    bringBack(needs, () -> continueWith(result, then), () -> dispose.accept(result));
+                } catch (FarwireException | RuntimeException | Error failure) {
+                    bringBack(needs, () -> otherwise.accept(RdmaFailures.of(failure)), () -> {});
+                } finally {
+                    transport.release();
+                }
+            });
+        } catch (OutOfMemoryError notHandedOver) {
+            running--;
+            transport.release();
+            needs.release();
+            throw notHandedOver;
+        }
     }
 
     private void bringBack(RefCountedScope needs, Runnable ifWanted, Runnable ifNot) {

@@ -140,7 +140,7 @@ public final class RdmaLink implements Link, LinkState {
         load = new SendLoad(loop, config.idleRelease(), quota::isShort, this::tryShrink);
         receiveRing = new ReceiveRing(queuePair, owner, config, resources.floor(), resources.receiveBlock());
         sends = new SendQueue(queuePair, owner, config, counters);
-        sendRing = new SendRing(queuePair, sends, receiveRing, config, resources.floor(), resources.sendBlock(), load);
+        sendRing = new SendRing(queuePair, sends, receiveRing, config, resources.floor(), resources.sendBlock(), load, pool);
         ending = new CoalescingTask(loop, this::end);
         packets = new PacketReader(receiveRing, sendRing, config, pool, receiver);
         lossProbe = new TailLossProbe(loop, config, sends, this::probe);
@@ -245,7 +245,7 @@ public final class RdmaLink implements Link, LinkState {
     @Override
     public long claimImmediate(int length) {
         flush();
-        long offset = sendRing.canStageNow(length) ? claim(length) : NO_SPACE;
+        long offset = sendRing.canStageWhole(length) ? claim(length) : NO_SPACE;
         boolean immediate = offset != NO_SPACE && maySendNow() && sendRing.canStageNow();
         wantsSpace |= !immediate;
         return immediate ? offset : NO_SPACE;
@@ -575,6 +575,7 @@ public final class RdmaLink implements Link, LinkState {
         load.stop();
         blockCalls.cancel();
         packets.dropPieces();
+ sendRing.freeSmall();
         if (!reported) {
             queue.detach(this);
         }

@@ -7,6 +7,7 @@ import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -33,9 +34,6 @@ public final class LinkBlock {
 
     @SuppressWarnings("NullAway.Init")
     private Runnable onLocked;
-
-    /** What the loop has taken, and may be using before it is locked. */
-    private @Nullable Memory taken;
 
     private BlockLocker.@Nullable Locked locked;
     private boolean pending;
@@ -72,27 +70,16 @@ public final class LinkBlock {
         return Objects.requireNonNull(locked).region().localKey();
     }
 
-    /** Takes a block that is neither locked nor zeroed. There is none now. */
-    public Memory take() {
-        Memory block = pool.take(bytes);
-        taken = block;
-        return block;
-    }
-
-    /** Has a worker lock what was taken, or else a new block of zeros. After a refusal it does nothing for a while. */
+    /** Has a worker lock a new block of zeros. After a refusal it does nothing for a while. */
     public void lockSoon() {
-        if (locked != null || pending || nodeQuota.nanoTime() - restsUntil < 0) {
-            return;
+        if (locked == null && !pending && nodeQuota.nanoTime() - restsUntil >= 0) {
+            DeviceCalls.Work<BlockLocker.Locked> work = () -> locker.lock(pool.takeZeroed(bytes), true);
+            DeviceCalls.Continuation<BlockLocker.Locked> then = this::onResult;
+            Consumer<BlockLocker.Locked> dispose = BlockLocker.Locked::close;
+            Consumer<FarwireException> otherwise = this::onRefusal;
+            calls.run(link.get(), work, then, dispose, otherwise);
+            pending = true;
         }
-        Memory held = taken;
-        DeviceCalls.Work<BlockLocker.Locked> work = () -> {
-            if (held != null) {
-                held.retain();
-            }
-            return locker.lock(held != null ? held : pool.takeZeroed(bytes), true);
-        };
-        calls.run(link.get(), work, this::onResult, BlockLocker.Locked::close, this::onRefusal);
-        pending = true;
     }
 
     private void onResult(BlockLocker.Locked result) {
@@ -111,25 +98,14 @@ public final class LinkBlock {
         }
     }
 
-    /** Gives the block back, which the card has finished with. Returns false if a worker is still locking it. */
-    public boolean release() {
-        if (pending) {
-            return false;
-        }
-        BlockLocker.Locked last = locked;
-        if (last != null) {
-            calls.runHolding(link.get(), last::close, () -> {});
+    /** Gives the block back, if it is locked. The card has finished with it. */
+    public void release() {
+        if (locked != null) {
+            DeviceCalls.Call unlock = locked::close;
+            Runnable then = () -> {};
+            calls.runHolding(link.get(), unlock, then);
             locked = null;
             restsUntil = nodeQuota.nanoTime() + REST_AFTER_RELEASE_NANOS;
-        }
-        releaseTaken();
-        return true;
-    }
-
-    private void releaseTaken() {
-        if (taken != null) {
-            taken.release();
-            taken = null;
         }
     }
 
@@ -138,6 +114,6 @@ public final class LinkBlock {
         if (locked != null) {
             locked.close();
         }
-        releaseTaken();
+        
     }
 }
