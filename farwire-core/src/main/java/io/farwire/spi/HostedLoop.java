@@ -62,6 +62,15 @@ public interface HostedLoop {
     interface Attempt {
         /** Does nothing once the handshake is over. Any thread. */
         void cancel();
+
+        /**
+         * Lets the peer {@linkplain #closeBootstrap close} the socket at which the ends met. This end then closes its own,
+         * and the connection goes on. Only for one that has opened on shared memory, which shows a peer's death by itself.
+         */
+        void expectBootstrapClose();
+
+        /** Frees that socket's descriptor. The peer must {@linkplain #expectBootstrapClose expect} it, or takes this end for dead. */
+        void closeBootstrap();
     }
 
     /** Any thread. */

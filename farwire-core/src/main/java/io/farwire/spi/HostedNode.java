@@ -57,6 +57,9 @@ public interface HostedNode extends AutoCloseable {
      */
     HostedLoop newLoop(boolean sharesDeviceEvents);
 
+    /** The value of {@code loops}, for an adapter that decides how many to open. */
+    int loops();
+
     /** Binds and listens. At a TCP port, it applies {@code max-handshakes}. */
     Binding bind(BootstrapTransport bootstrap, InetSocketAddress address) throws FarwireException;
 

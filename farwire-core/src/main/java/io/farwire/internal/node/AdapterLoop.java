@@ -38,10 +38,11 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
             Target target, Options options, byte[] greeting, Handler handler, Consumer<FarwireException> onFailure) {
         boolean overTcp = target.bootstrap() == HostedNode.BootstrapTransport.TCP;
         TcpOptions tcpOptions = target.tcpOptions();
+        AdapterAttempt attempt = new AdapterAttempt();
         Handshake.Opener opener = (context, receiver) -> {
             Bootstrap bootstrap = node.transports().bootstrap(target.bootstrap(), target.onReached());
-            return (tcpOptions == null ? bootstrap : bootstrap.with(tcpOptions))
-                    .dial(context, target.from(), target.to(), receiver);
+            return attempt.metOn((tcpOptions == null ? bootstrap : bootstrap.with(tcpOptions))
+                    .dial(context, target.from(), target.to(), receiver));
         };
         HandshakeOffer offer = offer(options, greeting, target.to().getHostString());
         Connector connector = new Connector(
@@ -52,7 +53,7 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
                 handler,
                 _ -> {},
                 onFailure);
-        Attempt attempt = connector::cancel;
+        attempt.drivenBy(connector);
         connector.start(opener);
         return attempt;
     }
@@ -67,17 +68,18 @@ record AdapterLoop(FarwireNode node, NodeLoop nodeLoop) implements HostedLoop {
             throw new IllegalArgumentException("The peer must come from one of Farwire's bindings.");
         }
         InboundHandshake inbound;
-        Attempt attempt;
+        AdapterAttempt attempt;
         try {
+            attempt = new AdapterAttempt();
             InboundHandshake.Owner owner = new Admission(acceptor, onFailure);
             inbound = new InboundHandshake(
-                    nodeLoop, offer(options, new byte[0], ""), peer.table(), peer.incoming(), owner);
-            attempt = inbound::cancel;
+                    nodeLoop, offer(options, new byte[0], ""), peer.table(), attempt.track(peer.incoming()), owner);
+            attempt.drivenBy(inbound);
             inbound.enterTable();
         } catch (OutOfMemoryError thrown) {
             peer.discard();
             onFailure.accept(Failures.of(thrown));
-            return () -> {};
+            return AdapterAttempt.FAILED;
         }
         inbound.start();
         return attempt;

@@ -32,6 +32,11 @@ public final class AdapterNode implements HostedNode {
     }
 
     @Override
+    public int loops() {
+        return node.context().config().node().loops();
+    }
+
+    @Override
     public Binding bind(BootstrapTransport bootstrap, InetSocketAddress address) throws FarwireException {
         return bootstrap == BootstrapTransport.TCP
                 ? bind(address, new TcpOptions())
