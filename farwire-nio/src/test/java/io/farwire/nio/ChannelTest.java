@@ -23,4 +23,11 @@ final class ChannelTest {
             super(ProviderFixture.shm());
         }
     }
+
+    @Nested
+    final class OnOneSharedLoop extends ChannelContract {
+        OnOneSharedLoop() {
+            super(ProviderFixture.shmOnOneLoop());
+        }
+    }
 }

@@ -29,7 +29,11 @@ final class DeathTest {
         void aReaderThatWasFrozenThroughoutStillGetsEverything(String role) throws IOException {
             SocketChannel accepted = start("on-cue:" + role, "-Dfarwire.close-timeout=100ms");
             child.awaitLine("connected");
-            SharedLoop loop = ((Selectable) accepted).registrations().target().loop();
+            SharedLoop loop = ((Selectable) accepted)
+                    .registrations()
+                    .target()
+                    .awaitedLoop()
+                    .loop();
             int written;
             loop.enter();
             try {

@@ -19,6 +19,11 @@ final class DifferentialTest {
     }
 
     @Test
+    void onOneSharedLoop() throws IOException {
+        compare(ProviderFixture.shmOnOneLoop(), SEEDS / 4);
+    }
+
+    @Test
     void overTcp() throws IOException {
         compare(ProviderFixture.tcp(), SEEDS);
     }

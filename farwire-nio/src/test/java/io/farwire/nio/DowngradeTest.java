@@ -45,6 +45,13 @@ final class DowngradeTest {
     }
 
     @Nested
+    final class FromOneSharedLoop extends Contract {
+        FromOneSharedLoop() {
+            super(ProviderFixture.shmOnOneLoop());
+        }
+    }
+
+    @Nested
     @RdmaTest
     @OnlyOn({Driver.RXE, Driver.HARDWARE})
     final class FromRdma extends Contract {
@@ -68,7 +75,8 @@ final class DowngradeTest {
         /** As if only this end's process were short of descriptors. */
         private static void startDowngrade(SocketChannel channel) {
             UpgradedBackend backend = backendOf(channel);
-            assertThat(backend.loop().events.submit(backend::downgrade)).isTrue();
+            assertThat(backend.awaitedLoop().loop().events.submit(backend::downgrade))
+                    .isTrue();
             Await.until("TCP", () -> FarwireSelectorProvider.transportOf(channel) == Transport.TCP);
         }
 

@@ -23,4 +23,11 @@ final class EdgeTest {
             super(ProviderFixture.shm());
         }
     }
+
+    @Nested
+    final class OnOneSharedLoop extends EdgeContract {
+        OnOneSharedLoop() {
+            super(ProviderFixture.shmOnOneLoop());
+        }
+    }
 }

@@ -86,7 +86,7 @@ final class Io {
         }
 
         private boolean isWaiting() {
-            Set<String> waits = Set.of("park", "wait", "accept", "read0", "write0");
+            Set<String> waits = Set.of("park", "parkNanos", "wait", "accept", "read0", "write0");
             return Stream.of(thread.getStackTrace())
                     .anyMatch(frame -> waits.contains(frame.getMethodName()) || isInEpoll(frame));
         }

@@ -12,9 +12,9 @@ import io.farwire.nio.internal.backend.ChannelBackend;
 import io.farwire.nio.internal.backend.TcpBackend;
 import io.farwire.nio.internal.backend.Token;
 import io.farwire.nio.internal.runtime.AddressPair;
+import io.farwire.nio.internal.selector.LoopMember;
 import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.Registrations;
-import io.farwire.nio.internal.selector.SharedLoop;
 import io.farwire.nio.internal.upgrade.UpgradeListeners;
 import io.farwire.nio.internal.upgrade.UpgradeRequest;
 import io.farwire.spi.HostedLoop;
@@ -77,8 +77,8 @@ final class PlainPeerTest {
         boolean onCard = fixture.transport == Transport.RDMA;
         HostedNode.BootstrapTransport bootstrap =
                 onCard ? HostedNode.BootstrapTransport.CONNECTION_MANAGER : HostedNode.BootstrapTransport.UNIX_SOCKET;
-        SharedLoop loop = progressThread.newLoop(new Registrations());
-        fixture.own(() -> loop.events.submit(loop::retire));
+        LoopMember loop = progressThread.joinLoop(new Registrations());
+        fixture.own(() -> loop.events.submit(loop::close));
         CompletableFuture<Connection> opened = new CompletableFuture<>();
         Handler handler = new Handler() {
             @Override
@@ -95,7 +95,7 @@ final class PlainPeerTest {
                 new UpgradeRequest(ends, new byte[Token.CHALLENGE_BYTES]).encode(),
                 handler,
                 opened::completeExceptionally));
-        opened.get(Await.DEADLINE.toSeconds(), TimeUnit.SECONDS);
+        fixture.own(opened.get(Await.DEADLINE.toSeconds(), TimeUnit.SECONDS)::abort);
     }
 
     @Test

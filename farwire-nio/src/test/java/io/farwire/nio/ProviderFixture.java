@@ -58,6 +58,11 @@ final class ProviderFixture implements AutoCloseable {
         return new ProviderFixture(provider(LOOPBACK_PEERS), LOOPBACK, Transport.SHM);
     }
 
+    /** All of its sockets share a loop, even the two ends of one connection. */
+    static ProviderFixture shmOnOneLoop() {
+        return new ProviderFixture(provider(LOOPBACK_PEERS, "loops", "1"), LOOPBACK, Transport.SHM);
+    }
+
     /** Our channels, with no peer to upgrade. */
     static ProviderFixture tcp() {
         return new ProviderFixture(provider("198.51.100.0/24"), LOOPBACK, Transport.TCP);
@@ -66,6 +71,12 @@ final class ProviderFixture implements AutoCloseable {
     static ProviderFixture rdma() {
         InetAddress host = Lab.ipv4();
         return new ProviderFixture(provider(host.getHostAddress(), "transports", "rdma, tcp"), host, Transport.RDMA);
+    }
+
+    static ProviderFixture rdmaOnOneLoop() {
+        InetAddress host = Lab.ipv4();
+        return new ProviderFixture(
+                provider(host.getHostAddress(), "transports", "rdma, tcp", "loops", "1"), host, Transport.RDMA);
     }
 
     /** One for each set of settings, since a provider lives as long as its JVM. */

@@ -76,6 +76,20 @@ final class UpgradeTest {
         shm.checked(connectBetween(one, one).client());
     }
 
+    /** The first socket is encrypted then, and an abort still tries to send on it. */
+    @Test
+    void aConnectionWithAKeyGoesOnAndResetsWithoutTheSocketAtWhichItsEndsMet(@TempDir Path folder) throws IOException {
+        SelectorProvider keyed = keyed(folder, "one-key-of-the-cluster");
+        Pair first = connectBetween(keyed, keyed);
+        Pair second = connectBetween(keyed, keyed);
+        for (Pair pair : List.of(first, second.reversed())) {
+            say(shm.checked(pair.client()), "last words");
+            pair.client().setOption(StandardSocketOptions.SO_LINGER, 0).close();
+            expect(pair.server(), "last words");
+            Io.expectReset(pair.server());
+        }
+    }
+
     private static SelectorProvider keyed(Path folder, String key) throws IOException {
         return ProviderFixture.provider(
                 ProviderFixture.LOOPBACK_PEERS,

@@ -3,7 +3,7 @@ package io.farwire.nio.internal.backend;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Message;
-import io.farwire.nio.internal.selector.SharedLoop;
+import io.farwire.nio.internal.selector.LoopMember;
 import io.farwire.spi.BufferPool;
 import io.farwire.spi.SocketStream;
 import io.farwire.spi.StreamConnection;
@@ -41,7 +41,7 @@ public final class SideStream {
 
     final StreamConnection connection;
 
-    private final SharedLoop loop;
+    private final LoopMember loop;
 
     private final SocketStream input;
     private final GatheringSource source = new GatheringSource();
@@ -57,7 +57,7 @@ public final class SideStream {
     private boolean statusIsFinal;
     private boolean downgrading;
 
-    public SideStream(BufferPool pool, SharedLoop loop, StreamConnection connection, long receiveWindow) {
+    public SideStream(BufferPool pool, LoopMember loop, StreamConnection connection, long receiveWindow) {
         this.connection = connection;
         this.loop = loop;
 
@@ -181,11 +181,7 @@ public final class SideStream {
 
     /** From a callback, since a close from anywhere else would wait for the loop that this thread holds. */
     private void closeConnection() {
-        if (loop.events.inCallback()) {
-            connection.close();
-        } else if (loop.events.submit(connection::close)) {
-            var _ = loop.iterate();
-        }
+        loop.runInCallback(connection::close);
     }
 
     void onMessage(Message message) {

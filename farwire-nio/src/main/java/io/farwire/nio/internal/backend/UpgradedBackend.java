@@ -8,6 +8,8 @@ import io.farwire.Stats;
 import io.farwire.Transport;
 import io.farwire.nio.internal.backend.SideStream.State;
 import io.farwire.nio.internal.selector.KernelSocket;
+import io.farwire.nio.internal.selector.LoopMember;
+import io.farwire.nio.internal.selector.PooledLoop;
 import io.farwire.nio.internal.selector.SharedLoop;
 import io.farwire.spi.IoLoop;
 import java.io.IOException;
@@ -32,10 +34,11 @@ public final class UpgradedBackend implements ChannelBackend {
 
     private final SocketChannel tcp;
     private final int tcpDescriptor;
-    private final SharedLoop loop;
+    private final LoopMember loop;
     private final SideStream side;
     private final ConnectionLog log;
     private final boolean isClient;
+    private final IoLoop.Alarm linger;
     private volatile boolean full;
     private volatile boolean inputShut;
     private volatile boolean outputShut;
@@ -46,13 +49,14 @@ public final class UpgradedBackend implements ChannelBackend {
     private boolean exiting;
 
     /** On the loop. */
-    public UpgradedBackend(SocketChannel tcp, SharedLoop loop, SideStream side, boolean isClient, ConnectionLog log) {
+    public UpgradedBackend(SocketChannel tcp, LoopMember loop, SideStream side, boolean isClient, ConnectionLog log) {
         this.isClient = isClient;
         this.tcp = tcp;
         this.tcpDescriptor = KernelSocket.of(tcp).descriptor();
         this.loop = loop;
         this.side = side;
         this.log = log;
+        linger = loop.events.newAlarm(side.connection::abort);
     }
 
     @Override
@@ -67,15 +71,12 @@ public final class UpgradedBackend implements ChannelBackend {
 
     @Override
     public int descriptor() {
-        if (!sideEnded) {
-            return loop.descriptor();
-        }
-        return side.state() == State.DOWNGRADED ? tcpDescriptor : NO_DESCRIPTOR;
+        return sideEnded && side.state() == State.DOWNGRADED ? tcpDescriptor : NO_DESCRIPTOR;
     }
 
     @Override
-    public @Nullable SharedLoop loop() {
-        return sideEnded ? null : loop;
+    public @Nullable PooledLoop awaitedLoop() {
+        return sideEnded ? null : loop.pooled;
     }
 
     @Override
@@ -99,6 +100,9 @@ public final class UpgradedBackend implements ChannelBackend {
                 return 0;
             }
             checkOpen();
+            if (side.available() == 0) {
+                loop.lookForInput();
+            }
             long count = 0;
             for (int i = offset; i < offset + length; i++) {
                 ByteBuffer target = targets[i];
@@ -212,7 +216,7 @@ public final class UpgradedBackend implements ChannelBackend {
         loop.enter();
         try {
             checkOpen();
-            var _ = loop.iterateFromKernel();
+            loop.catchUp();
             downgrade();
             if (writesToTcp) {
                 tcp.socket().sendUrgentData(data);
@@ -226,7 +230,13 @@ public final class UpgradedBackend implements ChannelBackend {
 
     @Override
     public int available() throws IOException {
-        loop.drive();
+        loop.enter();
+        try {
+            loop.lookForInput();
+            var _ = loop.iterate();
+        } finally {
+            loop.leave();
+        }
         boolean onTcp = side.state() == State.DOWNGRADED;
         long count = side.available() + (onTcp ? tcp.socket().getInputStream().available() : 0);
         return (int) Math.min(count, Integer.MAX_VALUE);
@@ -239,7 +249,6 @@ public final class UpgradedBackend implements ChannelBackend {
             checkOpen();
             inputShut = true;
             side.shutdownInput();
-            announce();
         } finally {
             loop.leave();
         }
@@ -256,17 +265,8 @@ public final class UpgradedBackend implements ChannelBackend {
             } else if (leaveSideStream()) {
                 tcp.shutdownOutput();
             }
-            announce();
         } finally {
             loop.leave();
-        }
-    }
-
-    private void announce() {
-        if (sideEnded) {
-            loop.registrations.wakeInterested();
-        } else {
-            loop.noteChange();
         }
     }
 
@@ -317,7 +317,7 @@ public final class UpgradedBackend implements ChannelBackend {
     private boolean closeSideStream() throws IOException {
         try {
             // What has reached the link counts as unread, though no iteration has delivered it yet.
-            var _ = loop.iterateFromKernel();
+            loop.catchUp();
             boolean reset = side.hasUnread() || (tcp.isOpen() && tcp.getOption(StandardSocketOptions.SO_LINGER) == 0);
             boolean carriedAll = side.isWritable();
             side.shutdownInput();
@@ -331,8 +331,14 @@ public final class UpgradedBackend implements ChannelBackend {
             // A client's socket has nothing to deliver, and its port was bound, so TIME_WAIT would hold it from all.
             return reset || isClient || side.state() == State.RESET;
         } finally {
-            loop.flush();
-            loop.retire();
+            finishInBackground();
+        }
+    }
+
+    private void finishInBackground() {
+        if (!sideEnded) {
+            linger.start(SharedLoop.LINGER.toNanos());
+            loop.callProgressThread();
         }
     }
 
@@ -358,12 +364,13 @@ public final class UpgradedBackend implements ChannelBackend {
         try {
             side.onClosed(cause);
             sideEnded = true;
+            linger.cancel();
             loop.registrations.watch(this);
-            loop.retire();
             if (!closed && side.state() == State.DOWNGRADED && cause.code() == FarwireException.Code.CLOSED) {
                 log.downgraded(this, connection);
             }
         } finally {
+            loop.close();
             ended.complete(null);
         }
     }

@@ -3,6 +3,7 @@ package io.farwire.nio.internal.channel;
 import io.farwire.nio.internal.runtime.DescriptorBudget;
 import io.farwire.nio.internal.selector.ChannelPoller;
 import io.farwire.nio.internal.selector.EpollWaiter;
+import io.farwire.nio.internal.selector.PooledLoop;
 import io.farwire.nio.internal.selector.Registrations;
 import io.farwire.nio.internal.selector.Waiter;
 import io.farwire.nio.internal.upgrade.ProviderContext;
@@ -89,7 +90,11 @@ public final class IoLock {
     }
 
     private void startWaiting() {
-        DescriptorBudget.Lease lease = context.budget.tryLease(EpollWaiter.DESCRIPTORS);
+        // Only a socket that is alone on its loop gets an epoll set, so upgraded sockets have as few as there are
+        // loops.
+        PooledLoop loop = registrations.target().awaitedLoop();
+        DescriptorBudget.Lease lease =
+                loop != null && loop.isShared() ? null : context.budget.tryLease(EpollWaiter.DESCRIPTORS);
         if (lease != null) {
             try {
                 ChannelPoller poller = new ChannelPoller(context.config);

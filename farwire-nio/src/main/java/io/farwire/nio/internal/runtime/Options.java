@@ -26,6 +26,9 @@ public record Options(SocketSettings config, List<AddressRange> peers, ProviderL
 
     private static final String SPIN_TIME = "50 us";
 
+    /** Two for each core, which is how many selectors a server commonly runs, within the range of the setting. */
+    private static final int LOOPS = Math.clamp(2L * Runtime.getRuntime().availableProcessors(), 4, 256);
+
     /**
      * Reads the system properties and the environment.
      *
@@ -44,6 +47,7 @@ public record Options(SocketSettings config, List<AddressRange> peers, ProviderL
                 .withDefault("rdma.credits", RDMA_CREDITS)
                 .withDefault("upgrade-timeout", UPGRADE_TIMEOUT)
                 .withDefault("spin-time", SPIN_TIME)
+                .withDefault("loops", String.valueOf(LOOPS))
                 .with("send-queue", SEND_QUEUE);
         return new Options(
                 config, Stream.of(peers.split(",")).map(Adapters::parseNetwork).toList(), log);

@@ -12,11 +12,13 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One thread's wait for channels of every kind, beneath a selector or a blocking call. It runs a loop of the core's, in
- * which the kernel's channels are descriptors. An upgraded one is a source: hot while this thread drives its connection's
- * loop, and otherwise armed, with that loop's descriptor watched.
+ * which the kernel's channels are descriptors. Each loop that has upgraded ones is a source: hot while this thread drives
+ * it, and otherwise armed, with its descriptor watched.
  */
 public final class ChannelPoller {
     private static final long KERNEL_POLL_NANOS = 10_000;
+
+    final LoopWatches loops = new LoopWatches(this);
 
     private final IoLoop loop;
     private final SpinPolicy spin;
@@ -141,6 +143,7 @@ public final class ChannelPoller {
     /** Its registrations must have been cancelled. */
     void close() {
         loop.borrow();
+        loops.close();
         loop.close();
     }
 }

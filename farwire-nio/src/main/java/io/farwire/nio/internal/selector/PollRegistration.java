@@ -6,7 +6,7 @@ import java.nio.channels.SelectionKey;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** One channel's place in a {@link ChannelPoller}, whose thread alone may use what does not say otherwise. */
+/** One channel's or loop's place in a {@link ChannelPoller}, whose thread alone may use what does not say otherwise. */
 public final class PollRegistration implements IoLoop.Source {
     final @Nullable SelectionKey key;
 
@@ -27,6 +27,7 @@ public final class PollRegistration implements IoLoop.Source {
     private volatile boolean stale;
     private volatile boolean abandoned;
     private PollTarget target;
+    private @Nullable PooledLoop awaitedLoop;
     private IoLoop.@Nullable Interest interest;
     private int descriptor = PollTarget.NO_DESCRIPTOR;
 
@@ -49,7 +50,7 @@ public final class PollRegistration implements IoLoop.Source {
     }
 
     /** Those of the events that are wanted. As with the kernel, that includes trouble, unless nothing is. Any thread. */
-    int wanted(int events) {
+    private int wanted(int events) {
         int mask = wanted;
         return mask == 0 || abandoned ? 0 : events & (mask | IoLoop.ERROR_OR_HANGUP);
     }
@@ -76,6 +77,18 @@ public final class PollRegistration implements IoLoop.Source {
         }
     }
 
+    /** Wakes the poller if any of these events is wanted. Any thread. */
+    void offer(int events) {
+        int ready = wanted(events);
+        if (ready != 0) {
+            markPendingAndWake();
+            if (loop.inLoop()) {
+                // The poller found them by driving a loop, and a wait with no timeout may have passed this channel.
+                poller.report(this, ready);
+            }
+        }
+    }
+
     private void setHot(boolean now) {
         poller.countHot(Boolean.compare(now, hot));
         hot = now;
@@ -92,12 +105,12 @@ public final class PollRegistration implements IoLoop.Source {
     }
 
     private void onReady(int events) {
-        SharedLoop connection = target.loop();
+        SharedLoop driven = target.loop();
         if (stale) {
             // The event is about a descriptor that is no longer wanted, or will be reported again.
             var _ = markPending();
-        } else if (connection != null) {
-            connection.onReadable();
+        } else if (driven != null) {
+            driven.onReadable();
         } else {
             poller.report(this, wanted(events));
         }
@@ -106,25 +119,23 @@ public final class PollRegistration implements IoLoop.Source {
     @Override
     public int poll() {
         refresh();
-        SharedLoop connection = abandoned ? null : target.loop();
-        if (connection != null && found == 0) {
-            connection.drive();
-        }
+        SharedLoop driven = abandoned ? null : target.loop();
+        boolean worked = driven != null && driven.drive();
         int events = wanted(target.events());
         poller.report(this, events);
-        if (events == 0 && connection == null && arm()) {
+        if (events == 0 && driven == null && arm()) {
             polling.stop();
         }
-        return events == 0 ? 0 : 1;
+        return events != 0 || worked ? 1 : 0;
     }
 
     /** What happened just before this saw it still hot, so it is looked for again. */
     @Override
     public boolean arm() {
         setHot(false);
-        SharedLoop connection = abandoned ? null : target.loop();
-        if (connection != null) {
-            connection.prepareToSleep();
+        SharedLoop driven = abandoned ? null : target.loop();
+        if (driven != null) {
+            driven.prepareToSleep();
         }
         setHot(hot || stale || wanted(target.events()) != 0);
         return !hot;
@@ -136,6 +147,34 @@ public final class PollRegistration implements IoLoop.Source {
             stale = false;
             target = registrations.target();
             tellKernel(target.descriptor(), target.loop() != null ? IoLoop.IN : wanted);
+            follow(abandoned ? null : target.awaitedLoop());
+        }
+    }
+
+    private void follow(@Nullable PooledLoop next) {
+        try {
+            PooledLoop before = awaitedLoop;
+            if (before != null && !before.equals(next)) {
+                poller.loops.release(before);
+                awaitedLoop = null;
+            }
+            if (awaitedLoop == null && next != null) {
+                poller.loops.retain(next);
+                awaitedLoop = next;
+            }
+        } catch (OutOfMemoryError _) {
+            tryAgain();
+        }
+    }
+
+    /**
+     * For when memory is short, here or in the kernel. A stale registration stays hot, so a loop is driven meanwhile. For a
+     * channel, reporting trouble makes the program try it instead.
+     */
+    private void tryAgain() {
+        stale = true;
+        if (target.loop() == null) {
+            poller.report(this, IoLoop.ERROR_OR_HANGUP);
         }
     }
 
@@ -154,10 +193,7 @@ public final class PollRegistration implements IoLoop.Source {
             interest = watches ? loop.register(next, events, onReady) : null;
             descriptor = next;
         } catch (IOException | OutOfMemoryError _) {
-            // Memory is short, here or in the kernel. Reporting trouble makes the program try the channel
-            // instead.
-            stale = true;
-            poller.report(this, IoLoop.ERROR_OR_HANGUP);
+            tryAgain();
         }
     }
 

@@ -12,8 +12,13 @@ public interface PollTarget {
         return NO_DESCRIPTOR;
     }
 
-    /** The loop that has to turn for {@link #events()} to change, if that is the waiter's job. */
+    /** The loop that this stands for, which the waiter drives. */
     default @Nullable SharedLoop loop() {
+        return null;
+    }
+
+    /** The loop that has to turn for {@link #events()} to change, if it is the waiter's job to see to that. */
+    default @Nullable PooledLoop awaitedLoop() {
         return null;
     }
 

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The provider's main thread, which stands in for the kernel. It answers the upgrade listeners, sets connections up, and drives
- * each one's loop for as long as the program does not.
+ * each loop for as long as the program does not.
  */
 public final class ProgressThread {
     /** A loop that the program has left alone for this long is taken over. */
@@ -23,24 +23,21 @@ public final class ProgressThread {
     /** Each check takes a core from the program, so those of a loop that stays in use grow this far apart. */
     private static final long LONGEST_TAKEOVER_NANOS = 16_000_000;
 
-    /** A loop has an epoll set and an eventfd, and its link has two more. One more is for a socket not yet accepted. */
-    private static final int DESCRIPTORS_PER_LOOP = 5;
-
     public final IoLoop loop;
     public final HostedNode node;
 
-    private final DescriptorBudget budget;
+    private final LoopPool pool;
 
-    private ProgressThread(SocketSettings config, IoLoop loop, DescriptorBudget budget) {
+    private ProgressThread(SocketSettings config, IoLoop loop, SharedPoller poller) {
         this.loop = loop;
-        this.budget = budget;
         node = Adapters.openNode(config, null);
+        pool = new LoopPool(node.loops(), this::newLoop, poller);
     }
 
-    public static ProgressThread start(SocketSettings config, DescriptorBudget budget) throws IOException {
+    public static ProgressThread start(SocketSettings config, SharedPoller poller) throws IOException {
         IoLoop loop = Adapters.openLoop();
         try {
-            ProgressThread progressThread = new ProgressThread(config, loop, budget);
+            ProgressThread progressThread = new ProgressThread(config, loop, poller);
             Daemons.repeat("farwire-nio", () -> loop.poll(IoLoop.FOREVER_NANOS));
             return progressThread;
         } catch (RuntimeException | Error failure) {
@@ -55,38 +52,33 @@ public final class ProgressThread {
     }
 
     /**
-     * A loop for one connection, which is kept until it has been retired. Any thread.
+     * A place on a loop, for one connection, which is kept until it is closed. Any thread.
      *
      * @throws IOException if the process cannot spare the descriptors
      */
-    public SharedLoop newLoop(Registrations registrations) throws IOException {
-        DescriptorBudget.Lease lease = budget.require(DESCRIPTORS_PER_LOOP);
-        boolean made = false;
+    public LoopMember joinLoop(Registrations registrations) throws IOException {
+        return pool.join(registrations);
+    }
+
+    private SharedLoop newLoop(DescriptorBudget.Lease lease) throws IOException {
         try {
-            LoopWatch watch = new LoopWatch(node.newLoop(true), registrations, lease);
-            watch.wake.raise();
-            made = true;
-            return watch.shared;
+            return new Takeover(node.newLoop(true), lease).shared;
         } catch (UncheckedIOException failure) {
             throw failure.getCause();
-        } finally {
-            if (!made) {
-                lease.close();
-            }
         }
     }
 
     /** Looks after one loop: by its descriptor and its next timer while nobody else does, and otherwise by the clock. */
-    private final class LoopWatch {
-        final IoLoop.Signal wake = loop.newSignal(this::onWake);
+    private final class Takeover {
         final SharedLoop shared;
+        private final IoLoop.Signal wake = loop.newSignal(this::onWake);
         private final IoLoop.Alarm nextCheck = loop.newAlarm(this::check);
         private IoLoop.@Nullable Interest watch;
         private long timeoutNanos = TAKEOVER_NANOS;
         private boolean freed;
 
-        LoopWatch(HostedLoop hosted, Registrations registrations, DescriptorBudget.Lease lease) {
-            shared = new SharedLoop(hosted, registrations, lease, wake::raise);
+        Takeover(HostedLoop hosted, DescriptorBudget.Lease lease) {
+            shared = new SharedLoop(hosted, new Registrations(), lease, wake::raise);
         }
 
         private void onWake() {

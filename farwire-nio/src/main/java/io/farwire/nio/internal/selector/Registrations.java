@@ -3,7 +3,7 @@ package io.farwire.nio.internal.selector;
 import java.util.Arrays;
 import java.util.stream.Stream;
 
-/** Everyone who waits for one channel, and what they have to wait on at present. Any thread. */
+/** Everyone who waits for one channel or loop, and what they have to wait on at present. Any thread. */
 public final class Registrations {
     private static final PollRegistration[] NOBODY = {};
     private static final PollTarget NOTHING = new PollTarget() {};
@@ -39,13 +39,15 @@ public final class Registrations {
         all = Stream.of(all).filter(other -> !other.equals(registration)).toArray(PollRegistration[]::new);
     }
 
+    int size() {
+        return all.length;
+    }
+
     /** Wakes those who want an event that now holds. */
     public void wakeInterested() {
         int events = target.events();
         for (PollRegistration registration : all) {
-            if (registration.wanted(events) != 0) {
-                registration.markPendingAndWake();
-            }
+            registration.offer(events);
         }
     }
 

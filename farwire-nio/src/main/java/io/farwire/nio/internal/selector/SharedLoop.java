@@ -5,9 +5,11 @@ import io.farwire.spi.HostedLoop;
 import io.farwire.spi.IoLoop;
 import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One connection's event loop, driven by whichever thread needs it to move: a reader, a writer, a selector, or else the progress thread. So bytes pass between the program's thread and the link with no hand-off, and connections share no lock.
+ * The event loop of one or more sockets, driven by whichever thread needs it to move: a reader, a writer, a selector, or
+ * else the progress thread. So bytes pass between the program's thread and the link with no hand-off.
  *
  * <p>Whoever lets go of the loop leaves it either pending, if every selector that watches it will look again before it
  * sleeps, or armed, so that its descriptor wakes the sleepers.
@@ -16,24 +18,30 @@ public final class SharedLoop {
     /** From {@link #takeOverIfIdle()}: the program is driving it. */
     public static final long IN_USE = -1;
 
-    /** From {@link #takeOverIfIdle()}: it has been retired, and its connection has ended. */
+    /** From {@link #takeOverIfIdle()}: it has been retired, and its connections have ended. */
     static final long FINISHED = -2;
 
     /** How long the connection of a closed socket waits for a peer that is frozen or cut off. */
-    private static final Duration LINGER = Duration.ofMinutes(2);
+    public static final Duration LINGER = Duration.ofMinutes(2);
 
     private static final int MAX_ITERATIONS_TO_PARK = 8;
 
     public final HostedLoop hosted;
     public final IoLoop events;
-    public final Registrations registrations;
+    /** The pollers that watch the loop's descriptor. */
+    final Registrations registrations;
 
     private final ReentrantLock lock = new ReentrantLock();
     private final DescriptorBudget.Lease lease;
     private final Runnable wakeProgressThread;
+    private volatile boolean progressThreadCalled;
     private boolean changed;
+    private @Nullable LoopMember firstChanged;
+    // Since the progress thread's last turn, whether the program has taken the loop, and whether it has iterated.
     private boolean used;
+    private boolean iterated;
     private boolean retired;
+    private boolean shuttingDown;
     /** Whether the progress thread relies on the descriptor, and until when. */
     private boolean watched;
 
@@ -52,9 +60,19 @@ public final class SharedLoop {
         return events.descriptor();
     }
 
-    /** For the loop's callbacks: what the channel is ready for may have changed. */
+    /** For the loop's callbacks: something has happened that a poller may be waiting for. */
     public void noteChange() {
         changed = true;
+    }
+
+    /** As {@link #noteChange()}, and has those who wait for this socket told. */
+    void noteChange(LoopMember member) {
+        noteChange();
+        if (!member.listed) {
+            member.listed = true;
+            member.nextChanged = firstChanged;
+            firstChanged = member;
+        }
     }
 
     /** Takes the loop, for a thread of the program's. It is never held while waiting. */
@@ -72,32 +90,43 @@ public final class SharedLoop {
     }
 
     /** Between {@link #enter()} and {@link #leave()}. Returns whether there was work. */
-    public boolean iterate() {
-        return !retired && (watched ? events.pollDescriptors() : events.poll()) > 0;
+    boolean iterate() {
+        iterated = true;
+        return mayIterate() && (watched ? events.pollDescriptors() : events.poll()) > 0;
     }
 
     /** As {@link #iterate()}, and sure to find what only a descriptor announces. */
     public boolean iterateFromKernel() {
-        return !retired && events.pollDescriptors() > 0;
+        iterated = true;
+        return mayIterate() && events.pollDescriptors() > 0;
     }
 
-    /** Between {@link #enter()} and {@link #leave()}, starts what was sent on its way. */
-    public void flush() {
-        if (!retired) {
-            events.flush();
+    /** A callback that logs can reach another socket of this loop, if the program sends its log over one. */
+    private boolean mayIterate() {
+        return !retired && !events.inCallback();
+    }
+
+    /** For the loop's holder. An iteration would run only its share of the tasks, which may all be other sockets'. */
+    void runInCallback(Runnable task) {
+        if (events.inCallback()) {
+            task.run();
+        } else if (!retired && events.submit(task)) {
+            events.runTasks();
+            var _ = iterate();
         }
     }
 
-    /** The action runs on the loop when its descriptors are wanted back, and is to lead to {@link #retire()}. */
-    public void onRevoke(Runnable action) {
-        lease.onRevoke(() -> events.submit(action));
-    }
-
+    /** Starts what was sent on its way, and lets go of the loop. */
     public void leave() {
         try {
-            flush();
-            if (!retired) {
+            if (mayIterate()) {
+                events.flush();
+            }
+            // The flush may have ended the last connection.
+            if (mayIterate()) {
                 leaveToPollers();
+            } else {
+                announce();
             }
         } finally {
             exit();
@@ -114,18 +143,21 @@ public final class SharedLoop {
     }
 
     private void exit() {
-        events.giveBack();
+        if (lock.getHoldCount() == 1) {
+            events.giveBack();
+        }
         lock.unlock();
     }
 
-    /** One turn for a selector that is awake, unless another thread is at it. */
-    public void drive() {
-        if (tryEnter()) {
-            try {
-                var _ = iterate();
-            } finally {
-                leave();
-            }
+    /** One turn for a thread that spins, unless another is at it or waits to be. Returns whether there was work. */
+    boolean drive() {
+        if (lock.hasQueuedThreads() || !tryEnter()) {
+            return false;
+        }
+        try {
+            return iterate();
+        } finally {
+            leave();
         }
     }
 
@@ -133,13 +165,15 @@ public final class SharedLoop {
     void onReadable() {
         enter();
         try {
-            if (!retired) {
-                events.pollDescriptors();
+            var _ = iterateFromKernel();
+            if (mayIterate()) {
                 if (changed) {
                     leaveToPollers();
                 } else {
                     var _ = arm();
                 }
+            } else {
+                announce();
             }
         } finally {
             exit();
@@ -150,10 +184,16 @@ public final class SharedLoop {
     void prepareToSleep() {
         enter();
         try {
-            var _ = retired ? 0 : arm();
+            var _ = mayIterate() ? arm() : 0;
         } finally {
             exit();
         }
+    }
+
+    /** Has the progress thread take the loop over now, rather than once the program has left it alone. Any thread. */
+    void callProgressThread() {
+        progressThreadCalled = true;
+        wakeProgressThread.run();
     }
 
     /** The progress thread's turn. Returns how long it may rely on the descriptor, or {@link #IN_USE} or {@link #FINISHED}. */
@@ -163,12 +203,25 @@ public final class SharedLoop {
         }
         try {
             watched = false;
-            if (used) {
-                used = false;
+            if (retired && !shuttingDown) {
+                // Here, because this thread tries again if the heap is full.
+                hosted.startShutdown(LINGER);
+                shuttingDown = true;
+            }
+            boolean inUse = used && !progressThreadCalled;
+            boolean driven = inUse && iterated;
+            progressThreadCalled = false;
+            used = false;
+            iterated = false;
+            if (driven) {
                 return IN_USE;
             }
+            // A program that only reads what has been delivered already does nothing for the loop's other sockets.
             events.pollDescriptors();
             long nanos = arm();
+            if (inUse) {
+                return IN_USE;
+            }
             watched = true;
             watchedUntil = System.nanoTime() + nanos;
             return hosted.hasShutDown() ? FINISHED : nanos;
@@ -196,6 +249,13 @@ public final class SharedLoop {
 
     private void announce() {
         if (changed) {
+            for (LoopMember member; (member = firstChanged) != null; ) {
+                // It leaves the list only afterwards, so that a full heap loses no wake-up.
+                member.registrations.wakeInterested();
+                firstChanged = member.nextChanged;
+                member.nextChanged = null;
+                member.listed = false;
+            }
             changed = false;
             registrations.wakeInterested();
         }
@@ -208,16 +268,12 @@ public final class SharedLoop {
         }
     }
 
-    /**
-     * Leaves the loop to the progress thread for good, which frees it once its connection has closed. For whoever holds the loop,
-     * once no selector has its descriptor.
-     */
-    public void retire() {
+    /** Leaves the loop to the progress thread for good, which frees it once it is empty. For its holder. */
+    void retire() {
         if (!retired) {
-            hosted.startShutdown(LINGER);
+            registrations.close();
             retired = true;
-            used = false;
-            wakeProgressThread.run();
+            callProgressThread();
         }
     }
 

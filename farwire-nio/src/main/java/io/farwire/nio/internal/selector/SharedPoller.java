@@ -11,20 +11,23 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A thread that waits on behalf of blocking calls which have no descriptors to wait with. It also looks regularly at how
- * many descriptors the process has left.
+ * A thread that waits on behalf of blocking calls which have no descriptors to wait with, and watches the loops that too
+ * many selectors wait for. It also looks regularly at how many descriptors the process has left.
  */
 public final class SharedPoller {
     private static final long CHECK_NANOS = 100_000_000;
 
     public final DescriptorBudget budget;
 
-    private final ChannelPoller poller;
+    final ChannelPoller poller;
+
+    private final SocketSettings config;
     private final Map<PollRegistration, ParkedWaiter> waiters = new ConcurrentHashMap<>();
 
     private long nextCheck = System.nanoTime();
 
-    private SharedPoller(ChannelPoller poller) {
+    private SharedPoller(ChannelPoller poller, SocketSettings config) {
+        this.config = config;
         this.poller = poller;
         budget = new DescriptorBudget(poller.descriptor());
     }
@@ -34,7 +37,7 @@ public final class SharedPoller {
         var _ = ParkedWaiter.class;
         ChannelPoller poller = new ChannelPoller(config.with("wait", "sleep"));
         try {
-            SharedPoller shared = new SharedPoller(poller);
+            SharedPoller shared = new SharedPoller(poller, config);
             Daemons.repeat("farwire-nio-poller", shared::poll);
             return shared;
         } catch (RuntimeException | Error failure) {
@@ -63,30 +66,60 @@ public final class SharedPoller {
 
     /** Any thread. */
     public Waiter newWaiter(Registrations registrations) {
-        ParkedWaiter waiter = new ParkedWaiter(poller.watch(registrations, null));
+        ParkedWaiter waiter = new ParkedWaiter(registrations);
         waiters.put(waiter.registration, waiter);
         return waiter;
     }
 
     private final class ParkedWaiter implements Waiter {
         final PollRegistration registration;
+        private final Registrations registrations;
+        private final SpinPolicy spin = new SpinPolicy(config);
         private volatile @Nullable Thread thread;
         private volatile boolean woken;
 
-        ParkedWaiter(PollRegistration registration) {
-            this.registration = registration;
+        ParkedWaiter(Registrations registrations) {
+            this.registrations = registrations;
+            registration = poller.watch(registrations, null);
         }
 
         @Override
         public void await(int events, long nanos) {
-            thread = Thread.currentThread();
-            registration.want(events);
-            registration.markPendingAndWake();
-            if (!woken) {
-                LockSupport.parkNanos(this, nanos);
+            if (!spinFor(events, nanos)) {
+                thread = Thread.currentThread();
+                registration.want(events);
+                registration.markPendingAndWake();
+                if (!woken) {
+                    LockSupport.parkNanos(this, nanos);
+                }
+                thread = null;
             }
             woken = false;
-            thread = null;
+        }
+
+        /** Drives the channel's loop for a while, which spares a quick answer the hand-over. Returns whether the wait is over. */
+        private boolean spinFor(int events, long nanos) {
+            PollTarget target = registrations.target();
+            PooledLoop awaited = target.awaitedLoop();
+            if (awaited == null || registration.isAbandoned()) {
+                return false;
+            }
+            long allowance = Math.min(spin.allowance(), nanos);
+            if (allowance == 0) {
+                return false;
+            }
+            for (long start = System.nanoTime(); System.nanoTime() - start < allowance; Thread.onSpinWait()) {
+                var _ = awaited.loop().drive();
+                if ((target.events() & events) != 0
+                        || target.awaitedLoop() == null
+                        || woken
+                        || Thread.currentThread().isInterrupted()) {
+                    spin.succeeded();
+                    return true;
+                }
+            }
+            spin.failed();
+            return allowance == nanos;
         }
 
         @Override

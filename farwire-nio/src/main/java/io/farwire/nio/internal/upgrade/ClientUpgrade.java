@@ -150,12 +150,12 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
         slow.start(context.listenerChecks.slowNanos);
         HostedLoop.Target target = new HostedLoop.Target(
                 UpgradeListeners.bootstrapFor(endpoint), ends.local(), ends.remote(), owner -> endpointOwner = owner);
-        var _ = loop.hosted.dial(
+        loop.own(loop.hosted.dial(
                 target,
                 new HostedLoop.Options(endpoint, null),
                 announcement.encode(),
                 this,
-                cause -> onRefusal(endpoint, cause));
+                cause -> onRefusal(endpoint, cause)));
     }
 
     /** Only a server that runs the provider is worth waiting for, so this finds out whether it is one. */
@@ -214,8 +214,9 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
         opened = true;
         deadline.cancel();
         if (over) {
-            abortSide();
-        } else if (!UpgradeRequest.isAnswer(connection.greeting())) {
+            return;
+        }
+        if (!UpgradeRequest.isAnswer(connection.greeting())) {
             giveUpOnAddress("Something else listens at the upgrade listener.");
         } else {
             connectMarked();
@@ -277,6 +278,9 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
         if (!proved) {
             giveUpOnAddress("The upgrade listener spoke out of turn.");
         } else if (!over) {
+            if (isBootstrapSpare() && message.length() == 1 && message.getByte(0) == MAY_CLOSE_BOOTSTRAP) {
+                loop.handshake().closeBootstrap();
+            }
             upgraded = upgrade(tcp);
             over = true;
             loop.noteChange();

@@ -6,9 +6,9 @@ import io.farwire.Handler;
 import io.farwire.Message;
 import io.farwire.Transport;
 import io.farwire.nio.internal.runtime.AddressPair;
+import io.farwire.nio.internal.selector.LoopMember;
 import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.Registrations;
-import io.farwire.nio.internal.selector.SharedLoop;
 import io.farwire.spi.HostedLoop;
 import io.farwire.spi.HostedNode;
 import io.farwire.spi.IoLoop;
@@ -30,14 +30,14 @@ final class FabricProbe implements Handler {
 
     private final CompletableFuture<Boolean> answered = new CompletableFuture<>();
 
-    private final SharedLoop loop;
+    private final LoopMember loop;
     private final InetAddress local;
     private final IoLoop.Alarm silence;
 
     private FabricProbe(ProgressThread progressThread, InetAddress local) throws IOException {
 
         this.local = local;
-        loop = progressThread.newLoop(new Registrations());
+        loop = progressThread.joinLoop(new Registrations());
         silence = loop.events.newAlarm(() -> finish(false));
         loop.onRevoke(() -> finish(true));
     }
@@ -65,17 +65,17 @@ final class FabricProbe implements Handler {
     private void dial(InetAddress host, Consumer<FarwireException> onRefusal) {
         InetSocketAddress from = new InetSocketAddress(local, 0);
         InetSocketAddress to = new InetSocketAddress(host, UNUSED_PORT);
-        var _ = loop.hosted.dial(
+        loop.own(loop.hosted.dial(
                 new HostedLoop.Target(HostedNode.BootstrapTransport.CONNECTION_MANAGER, from, to, _ -> {}),
                 new HostedLoop.Options(Transport.RDMA, null),
                 new byte[0],
                 this,
-                onRefusal);
+                onRefusal));
     }
 
     private void finish(boolean outcome) {
         silence.cancel();
-        loop.retire();
+        loop.close();
         answered.complete(outcome);
     }
 

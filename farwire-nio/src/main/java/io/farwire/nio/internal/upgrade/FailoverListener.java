@@ -4,9 +4,9 @@ import io.farwire.Acceptor;
 import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Transport;
+import io.farwire.nio.internal.selector.LoopMember;
 import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.Registrations;
-import io.farwire.nio.internal.selector.SharedLoop;
 import io.farwire.spi.HostedLoop;
 import io.farwire.spi.HostedNode;
 import java.io.IOException;
@@ -31,7 +31,7 @@ final class FailoverListener {
     private final Deque<HostedLoop.Attempt> callers = new ArrayDeque<>();
 
     /** For all of their handshakes, from the first on. */
-    private @Nullable SharedLoop loop;
+    private @Nullable LoopMember loop;
 
     FailoverListener(ProgressThread progressThread, InetSocketAddress address) throws FarwireException {
         this.progressThread = progressThread;
@@ -50,7 +50,7 @@ final class FailoverListener {
     private void admit(HostedNode.PendingConnection caller) {
         boolean admitted = false;
         try {
-            SharedLoop shared = loop != null ? loop : progressThread.newLoop(new Registrations());
+            LoopMember shared = loop != null ? loop : progressThread.joinLoop(new Registrations());
             loop = shared;
             admitted = shared.events.submit(() -> shakeHands(shared.hosted, caller));
         } catch (IOException _) {
@@ -76,11 +76,11 @@ final class FailoverListener {
 
     void close() {
         binding.close();
-        SharedLoop shared = loop;
+        LoopMember shared = loop;
         if (shared != null) {
             var _ = shared.events.submit(() -> {
                 callers.forEach(HostedLoop.Attempt::cancel);
-                shared.retire();
+                shared.close();
             });
         }
     }

@@ -49,7 +49,7 @@ public final class ProviderContext {
         if (progressThread == null) {
             // As with a socket, no pause of the peer's may cut a downgrade short. The exit applies close-timeout
             // itself.
-            progressThread = ProgressThread.start(config.withoutCloseTimeout(), budget);
+            progressThread = ProgressThread.start(config.withoutCloseTimeout(), poller);
             LastHook.add(this::finishWriting);
         }
         return progressThread;

@@ -46,11 +46,11 @@ final class ServerUpgrade extends UpgradeEndpoint {
         loop.onRevoke(() -> giveUpUnlessUpgraded(DescriptorBudget.SHORTAGE));
         var _ = loop.events.submit(() -> {
             deadline.start(context.config.connectTimeout().toNanos());
-            var _ = loop.hosted.admit(
+            loop.own(loop.hosted.admit(
                     arrival,
                     new HostedLoop.Options(transport, null, failoverPort),
                     this::checkRequest,
-                    cause -> giveUp(cause.getMessage()));
+                    cause -> giveUp(cause.getMessage())));
         });
     }
 
@@ -110,7 +110,12 @@ final class ServerUpgrade extends UpgradeEndpoint {
             giveUp("The client returned a wrong token.");
             return;
         }
-        sendFirstMessage(new byte[1]);
+        byte confirmation = 0;
+        if (isBootstrapSpare()) {
+            loop.handshake().expectBootstrapClose();
+            confirmation = MAY_CLOSE_BOOTSTRAP;
+        }
+        sendFirstMessage(new byte[] {confirmation});
         if (givenUp == null) {
             UpgradedBackend backend = upgrade(accepted);
             tcp = null;
@@ -142,7 +147,7 @@ final class ServerUpgrade extends UpgradeEndpoint {
             acceptQueue.enqueuePlain(tcp, givenUp);
             tcp = null;
         }
-        loop.retire();
+        loop.close();
         deadline.cancel();
     }
 

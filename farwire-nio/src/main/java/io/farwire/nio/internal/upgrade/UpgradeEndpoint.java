@@ -4,12 +4,13 @@ import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.Message;
 import io.farwire.SendResult;
+import io.farwire.Transport;
 import io.farwire.nio.internal.backend.SideStream;
 import io.farwire.nio.internal.backend.UpgradedBackend;
 import io.farwire.nio.internal.runtime.ProviderLog;
+import io.farwire.nio.internal.selector.LoopMember;
 import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.Registrations;
-import io.farwire.nio.internal.selector.SharedLoop;
 import io.farwire.spi.BufferingHandler;
 import io.farwire.spi.StreamConnection;
 import java.io.IOException;
@@ -20,9 +21,12 @@ import org.jspecify.annotations.Nullable;
 
 /** One end of a side connection. It handles the first message, and once that has proved the pairing, steps aside. */
 abstract sealed class UpgradeEndpoint implements BufferingHandler permits ClientUpgrade, ServerUpgrade {
+    /** The server's confirmation, if the client may close the Unix socket at which they met. It is zero otherwise. */
+    static final byte MAY_CLOSE_BOOTSTRAP = 1;
+
     final ProviderContext context;
     final ProgressThread progressThread;
-    final SharedLoop loop;
+    final LoopMember loop;
 
     private @Nullable StreamConnection connection;
     private @Nullable UpgradedBackend upgraded;
@@ -30,7 +34,7 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
     UpgradeEndpoint(ProviderContext context, Registrations registrations) throws IOException {
         this.context = context;
         this.progressThread = context.progressThread();
-        this.loop = progressThread.newLoop(registrations);
+        this.loop = progressThread.joinLoop(registrations);
     }
 
     /** For each message before the upgrade. */
@@ -51,9 +55,15 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
         UpgradedBackend backend = new UpgradedBackend(tcp, loop, side, this instanceof ClientUpgrade, context.log);
         context.opened(backend);
         upgraded = backend;
+        loop.forgetHandshakes();
         // If the descriptors are wanted back already, this follows at once.
         loop.onRevoke(backend::downgrade);
         return backend;
+    }
+
+    /** Shared memory comes with a socket of its own, so the first one would only take a descriptor. */
+    final boolean isBootstrapSpare() {
+        return Objects.requireNonNull(connection).transport() == Transport.SHM;
     }
 
     final boolean isUpgraded() {
@@ -68,7 +78,7 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
 
     final void abortSide() {
         abortConnection();
-        loop.retire();
+        loop.close();
     }
 
     final byte[] randomBytes(int count) {
@@ -80,6 +90,10 @@ abstract sealed class UpgradeEndpoint implements BufferingHandler permits Client
     @Override
     public void onStreamOpen(StreamConnection opened) {
         connection = opened;
+        if (loop.isClosed()) {
+            // The handshake ended before its cancellation ran.
+            opened.abort();
+        }
     }
 
     @Override
