@@ -23,6 +23,7 @@ public final class PollRegistration implements IoLoop.Source {
     /** While it is, the poller looks at it again before it sleeps. */
     private volatile boolean hot;
 
+    private volatile @Nullable Runnable onOffer;
     private volatile int wanted;
     private volatile boolean stale;
     private volatile boolean abandoned;
@@ -77,10 +78,18 @@ public final class PollRegistration implements IoLoop.Source {
         }
     }
 
-    /** Wakes the poller if any of these events is wanted. Any thread. */
+    /** From now on an offer runs this, on the thread that makes it, rather than wake the poller. Any thread. */
+    void onOffer(Runnable action) {
+        onOffer = action;
+    }
+
+    /** Wakes whoever waits, if any of these events is wanted. Any thread. */
     void offer(int events) {
         int ready = wanted(events);
-        if (ready != 0) {
+        Runnable direct = onOffer;
+        if (ready != 0 && direct != null) {
+            direct.run();
+        } else if (ready != 0) {
             markPendingAndWake();
             if (loop.inLoop()) {
                 // The poller found them by driving a loop, and a wait with no timeout may have passed this channel.

@@ -68,6 +68,9 @@ public final class SharedPoller {
     public Waiter newWaiter(Registrations registrations) {
         ParkedWaiter waiter = new ParkedWaiter(registrations);
         waiters.put(waiter.registration, waiter);
+        waiter.registration.onOffer(waiter::wake);
+        // The poller starts to watch the channel's loop.
+        waiter.registration.markPendingAndWake();
         return waiter;
     }
 
@@ -86,15 +89,27 @@ public final class SharedPoller {
         @Override
         public void await(int events, long nanos) {
             if (!spinFor(events, nanos)) {
-                thread = Thread.currentThread();
-                registration.want(events);
-                registration.markPendingAndWake();
-                if (!woken) {
-                    LockSupport.parkNanos(this, nanos);
-                }
-                thread = null;
+                park(events, nanos);
             }
             woken = false;
+        }
+
+        private void park(int events, long nanos) {
+            thread = Thread.currentThread();
+            registration.want(events);
+            // Whoever drives a loop offers its channels' events, so the poller need not wake to learn what is wanted.
+            PollTarget target = registrations.target();
+            boolean offered = target.awaitedLoop() != null && !registration.isAbandoned();
+            if (!offered) {
+                registration.markPendingAndWake();
+            }
+            if (!woken && !(offered && (target.events() & events) != 0)) {
+                LockSupport.parkNanos(this, nanos);
+            }
+            if (offered) {
+                registration.want(0);
+            }
+            thread = null;
         }
 
         /** Drives the channel's loop for a while, which spares a quick answer the hand-over. Returns whether the wait is over. */
