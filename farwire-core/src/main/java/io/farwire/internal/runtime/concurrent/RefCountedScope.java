@@ -54,7 +54,15 @@ public final class RefCountedScope extends RefCounted {
         try {
             cleanUp.run();
         } catch (RuntimeException | Error failure) {
+            report(failure);
+        }
+    }
+
+    private static void report(Throwable failure) {
+        try {
             Log.warn("An RDMA resource could not be freed.", failure);
+        } catch (OutOfMemoryError _) {
+            // The first use of a string constant takes heap.
         }
     }
 }

@@ -105,7 +105,16 @@ public final class Workers implements Executor, AutoCloseable {
         try {
             job.run();
         } catch (Throwable failure) {
+            report(failure);
+        }
+    }
+
+    /** A worker that died here would still be counted, and jobs would be left for it. */
+    private static void report(Throwable failure) {
+        try {
             Log.error("A job of a Farwire worker failed.", failure);
+        } catch (OutOfMemoryError _) {
+            // The first use of a string constant takes heap.
         }
     }
 

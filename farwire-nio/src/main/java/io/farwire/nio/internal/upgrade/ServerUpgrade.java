@@ -17,6 +17,7 @@ import java.net.InetAddress;
 import java.nio.channels.SocketChannel;
 import java.security.MessageDigest;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,14 +44,14 @@ final class ServerUpgrade extends UpgradeEndpoint {
 
     /** Any thread. */
     void admit(HostedNode.PendingConnection arrival, int failoverPort) {
+        // Made while the caller still has the arrival. A task that found no heap for them would leave it unanswered.
+        HostedLoop.Options options = new HostedLoop.Options(transport, null, failoverPort);
+        Acceptor acceptor = this::checkRequest;
+        Consumer<FarwireException> onFailure = cause -> giveUp(cause.getMessage());
         loop.onRevoke(() -> giveUpUnlessUpgraded(DescriptorBudget.SHORTAGE));
         var _ = loop.events.submit(() -> {
             deadline.start(context.config.connectTimeout().toNanos());
-            loop.own(loop.hosted.admit(
-                    arrival,
-                    new HostedLoop.Options(transport, null, failoverPort),
-                    this::checkRequest,
-                    cause -> giveUp(cause.getMessage())));
+            loop.own(loop.hosted.admit(arrival, options, acceptor, onFailure));
         });
     }
 

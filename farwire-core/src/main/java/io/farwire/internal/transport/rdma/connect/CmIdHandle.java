@@ -1,6 +1,7 @@
 package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
+import io.farwire.internal.runtime.concurrent.Threads;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -11,7 +12,9 @@ import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
+import io.farwire.internal.wire.Hello;
 import java.util.ArrayDeque;
+import java.util.Objects;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +32,8 @@ final class CmIdHandle {
     private final ArrayDeque<QueuedEvent> events = new ArrayDeque<>();
     private @Nullable CoalescingTask delivery;
     private boolean paused;
-    private volatile byte @Nullable [] rejection;
+    private volatile @Nullable Hello rejecter;
+    private volatile @Nullable Rejection rejection;
     private volatile boolean accepted;
 
     CmIdHandle(CmEventDispatcher dispatcher, CmId id, RefCountedScope scope) {
@@ -47,12 +51,20 @@ final class CmIdHandle {
     void deliverTo(EventLoop loop, BiConsumer<CmEvent, CmIdHandle> handler) {
         dispatcher.watchOn(loop);
         synchronized (this) {
-            delivery = new CoalescingTask(loop, () -> {
-                for (QueuedEvent queued; (queued = next()) != null; ) {
-                    handler.accept(queued.event, queued.subject);
-                }
-            });
+            delivery = new CoalescingTask(loop, () -> deliver(handler));
             wakeLoop();
+        }
+    }
+
+    private void deliver(BiConsumer<CmEvent, CmIdHandle> handler) {
+        try {
+            for (QueuedEvent queued; (queued = next()) != null; ) {
+                handler.accept(queued.event, queued.subject);
+            }
+        } catch (RuntimeException | Error failure) {
+            // The events behind that one would otherwise wait for another to come.
+            wakeLoop();
+            throw failure;
         }
     }
 
@@ -82,7 +94,7 @@ final class CmIdHandle {
         return true;
     }
 
-    private void wakeLoop() {
+    private synchronized void wakeLoop() {
         if (delivery != null && !events.isEmpty()) {
             delivery.raise();
         }
@@ -93,9 +105,10 @@ final class CmIdHandle {
         accepted = true;
     }
 
-    /** Has its request rejected with this private data as it closes, unless that has been accepted. */
-    void rejectWith(byte[] privateData) {
-        rejection = privateData;
+    /** Has its request rejected as it closes, unless that has been accepted. It needs no heap. */
+    void rejectWith(Rejection why, Hello hello) {
+        rejecter = hello;
+        rejection = why;
     }
 
     /** As {@link RdmaLink.Maker}. The id stays open for as long as the queue pair. */
@@ -107,8 +120,19 @@ final class CmIdHandle {
         queuePairScope.keep(scope);
         QueuePair queuePair = id.newQueuePair(domain, completions, shape);
         queuePairScope.onRelease(queuePair::close);
-        queuePairScope.onRelease(id::disconnect);
+        queuePairScope.onRelease(this::disconnect);
         return queuePair;
+    }
+
+    private void disconnect() {
+        for (int tries = 1; ; tries++) {
+            try {
+                id.disconnect();
+                return;
+            } catch (OutOfMemoryError full) {
+                Threads.awaitHeap(tries, full);
+            }
+        }
     }
 
     /** For a worker. Returns once every event that has come is on its way to its loop. */
@@ -127,7 +151,7 @@ final class CmIdHandle {
                 queued.subject.release();
             }
         }
-        byte[] reason = rejection;
+        Rejection reason = rejection;
         try (id) {
             if (reason != null && !accepted) {
                 reject(reason);
@@ -135,11 +159,18 @@ final class CmIdHandle {
         }
     }
 
-    private void reject(byte[] reason) {
-        try {
-            id.reject(reason);
-        } catch (DeviceException | OutOfMemoryError peerIsGone) {
-            Log.debug("A connect request could not be rejected.", peerIsGone);
+    /** Closing the id would tell the peer too, but that needs heap as well, and cannot be repeated. */
+    private void reject(Rejection reason) {
+        for (int tries = 1; ; tries++) {
+            try {
+                id.reject(reason.encode(Objects.requireNonNull(rejecter)));
+                return;
+            } catch (DeviceException peerIsGone) {
+                Log.debug("A connect request could not be rejected.", peerIsGone);
+                return;
+            } catch (OutOfMemoryError full) {
+                Threads.awaitHeap(tries, full);
+            }
         }
     }
 }

@@ -114,7 +114,7 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
                     manager.reject(subject);
                 }
             } else if (event.kind() == CmEvent.Kind.CONNECT_REQUEST) {
-                onRequest.accept(new ConnectRequest(manager, subject, event));
+                report(subject, event, onRequest);
             } else if (event.kind() == CmEvent.Kind.DEVICE_REMOVED) {
                 // The kernel's removal can wait for this id to be destroyed.
                 close();
@@ -123,6 +123,17 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
                 rebind(loop, onRequest, onBroken);
             }
         });
+    }
+
+    private void report(CmIdHandle subject, CmEvent event, Consumer<ConnectRequest> onRequest) {
+        ConnectRequest request;
+        try {
+            request = new ConnectRequest(manager, subject, event);
+        } catch (OutOfMemoryError _) {
+            manager.reject(subject);
+            return;
+        }
+        onRequest.accept(request);
     }
 
     /** The id is tied to the card that had the address. It has to be closed before a new one can have the port. */

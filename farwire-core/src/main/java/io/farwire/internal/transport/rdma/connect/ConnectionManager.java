@@ -69,14 +69,19 @@ public final class ConnectionManager {
     /** Takes over the id of a connect request, even if it throws. */
     CmServer accept(LinkContext context, CmIdHandle id, CmEvent request, Link.Receiver receiver)
             throws FarwireException {
+        CmServer server;
         try {
             Hello.decodeFrame(request.privateData());
+            server = new CmServer(links, route.trafficClass(), connectTimeout, context, request, receiver);
         } catch (FarwireException incompatible) {
             Rejection.INCOMPATIBLE.send(id, context.hello());
             id.release();
             throw incompatible;
+        } catch (OutOfMemoryError full) {
+            Rejection.FAILED.send(id, context.hello());
+            id.release();
+            throw full;
         }
-        CmServer server = new CmServer(links, route.trafficClass(), connectTimeout, context, request, receiver);
         try {
             server.begin(id);
             return server;

@@ -40,7 +40,7 @@ public enum Rejection {
     }
 
     void send(CmIdHandle cmId, Hello hello) {
-        cmId.rejectWith(encode(hello));
+        cmId.rejectWith(this, hello);
     }
 
     /** What a client makes of a rejection's private data. */

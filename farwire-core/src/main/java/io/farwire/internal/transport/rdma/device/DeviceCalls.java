@@ -2,6 +2,7 @@ package io.farwire.internal.transport.rdma.device;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
+import io.farwire.internal.runtime.concurrent.Threads;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
 import java.time.Duration;
@@ -101,7 +102,7 @@ public final class DeviceCalls {
                     T result = work.call();
                     bringBack(needs, () -> continueWith(result, then), () -> dispose.accept(result));
                 } catch (FarwireException | RuntimeException | Error failure) {
-                    bringBack(needs, () -> otherwise.accept(RdmaFailures.of(failure)), () -> {});
+                    bringBackFailure(needs, failure, otherwise);
                 } finally {
                     transport.release();
                 }
@@ -111,6 +112,19 @@ public final class DeviceCalls {
             transport.release();
             needs.release();
             throw notHandedOver;
+        }
+    }
+
+    /** An owner that never heard of it would wait until its deadline. */
+    private void bringBackFailure(RefCountedScope needs, Throwable failure, Consumer<FarwireException> otherwise) {
+        for (int tries = 1; ; tries++) {
+            try {
+                FarwireException cause = RdmaFailures.of(failure);
+                bringBack(needs, () -> otherwise.accept(cause), () -> {});
+                return;
+            } catch (OutOfMemoryError full) {
+                Threads.awaitHeap(tries, full);
+            }
         }
     }
 
