@@ -12,8 +12,8 @@ import java.util.concurrent.atomic.AtomicInteger;
  * What the provider's races share. Their fixtures hold descriptors, so each race has one for all its samples, and its
  * two actors keep in step. They are in the provider's package because its classes are private to that.
  */
-final class Rounds {
-    static final Options OPTIONS =
+public final class Rounds {
+    public static final Options OPTIONS =
             Options.of(Settings.builder().set("wait", "sleep").build(), "127.0.0.1", ProviderLog.WARN);
 
     /** A wait that lasts this long has missed its wake-up. */
@@ -26,16 +26,16 @@ final class Rounds {
 
     private final AtomicInteger arrived = new AtomicInteger();
 
-    interface Maker<T> {
+    public interface Maker<T> {
         T make() throws IOException;
     }
 
-    interface Wait {
+    public interface Wait {
         /** Returns whether what it waits for has happened. */
         boolean await(long nanos) throws IOException;
     }
 
-    static <T> T make(Maker<T> maker) {
+    public static <T> T make(Maker<T> maker) {
         try {
             return maker.make();
         } catch (IOException failure) {
@@ -45,7 +45,7 @@ final class Rounds {
 
     /** Returns once both actors have called it as often. */
     @SuppressWarnings("ThreadPriorityCheck") // The other actor may need this core.
-    void meet() {
+    public void meet() {
         int both = (arrived.incrementAndGet() + 1) & ~1;
         for (int spins = 0; arrived.get() < both; spins++) {
             if (spins < SPINS_BEFORE_YIELD) {
@@ -57,7 +57,7 @@ final class Rounds {
     }
 
     /** Repeats the wait until it succeeds, and returns whether that took until the deadline. */
-    static boolean oversleeps(Wait wait) {
+    public static boolean oversleeps(Wait wait) {
         long deadline = System.nanoTime() + OVERSLEPT_NANOS;
         for (boolean done = false; !done && !anyOverslept; ) {
             done = make(() -> wait.await(deadline - System.nanoTime()));

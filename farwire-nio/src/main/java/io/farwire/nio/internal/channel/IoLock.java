@@ -90,8 +90,7 @@ public final class IoLock {
     }
 
     private void startWaiting() {
-        // Only a socket that is alone on its loop gets an epoll set, so upgraded sockets have as few as there are
-        // loops.
+        // Only a socket that is alone on its loop gets an epoll set, which keeps those as few as the loops.
         PooledLoop loop = registrations.target().awaitedLoop();
         DescriptorBudget.Lease lease =
                 loop != null && loop.isShared() ? null : context.budget.tryLease(EpollWaiter.DESCRIPTORS);
