@@ -43,7 +43,8 @@ public final class NioSuite {
         return new Row("CPU time for each " + unit + " of that", CPU_NANOS_PER_MESSAGE, "", ours, peer);
     }
 
-    private static JvmPair withProvider(Bench bench, String peers) {
+    /** JVMs that run the provider, and upgrade their connections to these networks. */
+    public static JvmPair withProvider(Bench bench, String peers) {
         return bench.jvms(
                 "-Djava.nio.channels.spi.SelectorProvider=io.farwire.nio.FarwireSelectorProvider",
                 "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",

@@ -89,7 +89,7 @@ public final class SelectorProgram implements Program {
     }
 
     /** A connection that silently stayed on TCP would be measured against itself. */
-    private static void requireTransport(SocketChannel channel, String expected) {
+    public static void requireTransport(SocketChannel channel, String expected) {
         String actual = FarwireSelectorProvider.transportOf(channel).name();
         if (!actual.equalsIgnoreCase(expected)) {
             throw new IllegalStateException("The connection is on " + actual + ", not " + expected);

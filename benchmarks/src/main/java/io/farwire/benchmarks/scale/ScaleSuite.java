@@ -62,6 +62,7 @@ public final class ScaleSuite {
                     bench.jvms().contender("churn " + transport, FarwireScaleProgram.class, churn + listen(transport)),
                     netty));
         }
+        rows.addAll(NioScaleSuite.rows(bench));
         return rows;
     }
 
