@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A link's memory follows its load. The simulated card fails a test in which a packet finds no buffer, or one that is too small. */
 class IdleLinkTest {
-    private static final int SEEDS = Integer.getInteger("seeds", 10);
+    private static final int SEEDS = Integer.getInteger("seeds", 20);
     private static final Duration LONG_QUIET = Duration.ofSeconds(12);
 
     @ParameterizedTest

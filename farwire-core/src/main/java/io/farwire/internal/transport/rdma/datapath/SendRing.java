@@ -146,8 +146,8 @@ public final class SendRing implements SendHistory {
         if (sealed.size() == sealed.capacity()) {
             return false;
         }
-        if (isEmpty()) {
-            // Inline sends borrow nothing from the card, so there is no completion to wait for.
+        if (isEmpty() || (!inBlock && small == null)) {
+ // Inline sends borrow nothing from the card, so there is no completion to wait for.
             rewind();
         } else if (!inBlock && block.isLocked()) {
             // The small ring has to empty before the block can take its place.
