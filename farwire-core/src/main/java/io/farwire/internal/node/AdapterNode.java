@@ -33,7 +33,7 @@ public final class AdapterNode implements HostedNode {
 
     @Override
     public int loops() {
-        return node.context().config().node().loops();
+        return node.context().config().node().loopsOn(Runtime.getRuntime().availableProcessors());
     }
 
     @Override

@@ -20,7 +20,7 @@ abstract sealed class HandshakeDriver implements LoopResource, Handshake.Outcome
     private final Timer deadline;
     private final CoalescingTask cancellation;
     private boolean finished;
- private boolean opened;
+    private boolean opened;
 
     HandshakeDriver(NodeLoop nodeLoop, HandshakeOffer offer) {
         this.nodeLoop = nodeLoop;
@@ -92,8 +92,8 @@ abstract sealed class HandshakeDriver implements LoopResource, Handshake.Outcome
     /** @param onEnd called when the connection has ended */
     final Connection open(HandshakeResult result, Handler handler, Runnable onEnd) {
         Connection connection = nodeLoop.open(offer.context(), result, handler, onEnd);
- opened = true;
- finish();
+        opened = true;
+        finish();
         return connection;
     }
 
@@ -113,9 +113,9 @@ abstract sealed class HandshakeDriver implements LoopResource, Handshake.Outcome
     /** For a handshake that will never reach its loop. Any thread. */
     void abandon() {
         if (opened) {
- nodeLoop.windowClosed();
- } else {
- nodeLoop.peerLeft();
- }
+            nodeLoop.windowClosed();
+        } else {
+            nodeLoop.peerLeft();
+        }
     }
 }

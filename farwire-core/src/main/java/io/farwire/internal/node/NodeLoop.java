@@ -85,12 +85,12 @@ final class NodeLoop {
 
     /** A handshake or a connection has ended: it is no load, and no longer promises its peer a window. Any thread. */
     void peerLeft() {
- addLoad(-1);
- windowClosed();
- }
+        addLoad(-1);
+        windowClosed();
+    }
 
- /** As {@link #peerLeft()}, for a handshake whose connection has taken over its load. */
- void windowClosed() {
+    /** As {@link #peerLeft()}, for a handshake whose connection has taken over its load. */
+    void windowClosed() {
         transports.windowClosed();
     }
 

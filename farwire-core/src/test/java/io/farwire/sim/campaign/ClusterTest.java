@@ -1,6 +1,7 @@
 package io.farwire.sim.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.Acceptor;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
@@ -180,7 +181,9 @@ class ClusterTest {
             sendUntilFull(sender);
         }
         sim.runFor(Duration.ofSeconds(30));
-        assertThat(receiver.node.pool().budget().tryLend(2 * KIB * KIB)).as("the loan stands").isFalse();
+        assertThat(receiver.node.pool().budget().tryLend(2 * KIB * KIB))
+                .as("the loan stands")
+                .isFalse();
         lane.resume();
 
         sim.runFor(Duration.ofSeconds(30));

@@ -48,7 +48,8 @@ public final class ExposedRanges {
 
     public void onRelease(Fields frame) {
         ExposedRange range = published(frame.next());
-        Protocol.check(range.mayBeReleased(), "the release of a grant that was not revoked, or of an arena that is in use");
+        Protocol.check(
+                range.mayBeReleased(), "the release of a grant that was not revoked, or of an arena that is in use");
         withdraw(range);
     }
 

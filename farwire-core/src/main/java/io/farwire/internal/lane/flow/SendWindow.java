@@ -13,7 +13,7 @@ public final class SendWindow {
     private final LongConsumer onStall;
     private final long least;
     private long size;
- private long wantedSize;
+    private long wantedSize;
     private long space;
     private long consumed;
     private boolean stalled;
@@ -25,7 +25,7 @@ public final class SendWindow {
         this.scheduler = scheduler;
         this.counters = counters;
         this.least = size;
- this.wantedSize = size;
+        this.wantedSize = size;
         this.size = size;
         this.onStall = onStall;
         this.space = size;

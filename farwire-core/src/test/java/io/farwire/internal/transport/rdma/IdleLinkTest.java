@@ -4,6 +4,7 @@ import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static io.farwire.internal.transport.rdma.RdmaContract.MIB;
 import static io.farwire.internal.transport.rdma.SimulatedFabric.host;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.Metric;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;

@@ -39,8 +39,8 @@ public final class SendLoad {
         this.isShortHere = isShortHere;
         this.tryRelease = tryRelease;
         idleNanos = idleRelease.toNanos();
- // With no timer to take it down again, the flag is never raised.
- isShort = idleNanos > 0 && isShortHere.getAsBoolean();
+        // With no timer to take it down again, the flag is never raised.
+        isShort = idleNanos > 0 && isShortHere.getAsBoolean();
         look = new Timer(loop, this::look);
     }
 

@@ -39,8 +39,8 @@ public final class SendRing implements SendHistory {
     private final boolean packing;
 
     private final long blockBytes;
- private final long smallBytes;
- private final MemoryPool pool;
+    private final long smallBytes;
+    private final MemoryPool pool;
     private final PacketQueue sealed;
 
     /** In the open packet. With none open, its position and its limit are zero. */
@@ -89,7 +89,8 @@ public final class SendRing implements SendHistory {
             QueuePairConfig config,
             Floor floor,
             LinkBlock block,
-            SendLoad load, MemoryPool pool) {
+            SendLoad load,
+            MemoryPool pool) {
         this.sends = sends;
         this.receiveRing = receiveRing;
         this.block = block;
@@ -147,7 +148,7 @@ public final class SendRing implements SendHistory {
             return false;
         }
         if (isEmpty() || (!inBlock && small == null)) {
- // Inline sends borrow nothing from the card, so there is no completion to wait for.
+            // Inline sends borrow nothing from the card, so there is no completion to wait for.
             rewind();
         } else if (!inBlock && block.isLocked()) {
             // The small ring has to empty before the block can take its place.
@@ -159,8 +160,8 @@ public final class SendRing implements SendHistory {
         long free = tail() + ringBytes - start;
         full = free < leastBytes;
         if (full) {
- load.grow();
- return false;
+            load.grow();
+            return false;
         }
         if (start == lap + ringBytes) {
             lap = start;
@@ -169,7 +170,7 @@ public final class SendRing implements SendHistory {
         openOffset = ringOffset + start - lap;
         cursor.position = openOffset + Packet.HEADER_BYTES;
         cursor.limit = openOffset + Math.min(packetBytes, Math.min(free, lap + ringBytes - start));
-        
+
         return true;
     }
 
@@ -327,7 +328,10 @@ public final class SendRing implements SendHistory {
 
     /** Whether a packet with only this frame would be staged whole and at once. */
     public boolean canStageWhole(int length) {
-        return block.isLocked() && small == null && Packet.HEADER_BYTES + Wire.footprint(length) <= credit.nextBufferBytes() && canStageNow();
+        return block.isLocked()
+                && small == null
+                && Packet.HEADER_BYTES + Wire.footprint(length) <= credit.nextBufferBytes()
+                && canStageNow();
     }
 
     private void stageOpen() {

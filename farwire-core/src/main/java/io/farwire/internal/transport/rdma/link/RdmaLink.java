@@ -140,7 +140,8 @@ public final class RdmaLink implements Link, LinkState {
         load = new SendLoad(loop, config.idleRelease(), quota::isShort, this::tryShrink);
         receiveRing = new ReceiveRing(queuePair, owner, config, resources.floor(), resources.receiveBlock());
         sends = new SendQueue(queuePair, owner, config, counters);
-        sendRing = new SendRing(queuePair, sends, receiveRing, config, resources.floor(), resources.sendBlock(), load, pool);
+        sendRing = new SendRing(
+                queuePair, sends, receiveRing, config, resources.floor(), resources.sendBlock(), load, pool);
         ending = new CoalescingTask(loop, this::end);
         packets = new PacketReader(receiveRing, sendRing, config, pool, receiver);
         lossProbe = new TailLossProbe(loop, config, sends, this::probe);
@@ -575,7 +576,7 @@ public final class RdmaLink implements Link, LinkState {
         load.stop();
         blockCalls.cancel();
         packets.dropPieces();
- sendRing.freeSmall();
+        sendRing.freeSmall();
         if (!reported) {
             queue.detach(this);
         }

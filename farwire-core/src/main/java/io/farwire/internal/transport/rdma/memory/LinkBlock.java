@@ -114,6 +114,5 @@ public final class LinkBlock {
         if (locked != null) {
             locked.close();
         }
-        
     }
 }
