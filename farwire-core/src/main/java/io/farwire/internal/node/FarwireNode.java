@@ -18,6 +18,7 @@ import io.farwire.Stats;
 import io.farwire.internal.connection.ConnectionFactory;
 import io.farwire.internal.connection.rma.Regions;
 import io.farwire.internal.connection.stream.BlockingStream;
+import io.farwire.internal.handshake.RefusalLog;
 import io.farwire.internal.runtime.blocking.LoopFuture;
 import io.farwire.internal.runtime.blocking.Waits;
 import io.farwire.internal.runtime.concurrent.Deadlines;

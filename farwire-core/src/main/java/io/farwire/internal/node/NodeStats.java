@@ -7,6 +7,7 @@ import io.farwire.Metric;
 import io.farwire.Stats;
 import io.farwire.Transport;
 import io.farwire.internal.connection.ManagedConnection;
+import io.farwire.internal.handshake.RefusalLog;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.stats.Snapshot;

@@ -1,4 +1,4 @@
-package io.farwire.internal.node;
+package io.farwire.internal.handshake;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.config.parse.UserText;
@@ -8,18 +8,18 @@ import java.net.InetSocketAddress;
 import java.util.function.LongSupplier;
 
 /** Counts the peers that a node's listeners refuse, and logs so few of them that a flood cannot fill the log. Any thread may use it. */
-final class RefusalLog {
+public final class RefusalLog {
     private static final int MOST_LINES_PER_MINUTE = 10;
 
     private final LogLimiter limiter;
     private long count;
     private long unlogged;
 
-    RefusalLog(LongSupplier clock) {
+    public RefusalLog(LongSupplier clock) {
         limiter = new LogLimiter(MOST_LINES_PER_MINUTE, clock);
     }
 
-    void add(InetSocketAddress peer, FarwireException why) {
+    public void add(InetSocketAddress peer, FarwireException why) {
         long skipped;
         synchronized (this) {
             count++;
@@ -43,7 +43,7 @@ final class RefusalLog {
         }
     }
 
-    synchronized long count() {
+    public synchronized long count() {
         return count;
     }
 }
