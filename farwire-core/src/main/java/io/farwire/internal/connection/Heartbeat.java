@@ -6,7 +6,7 @@ import io.farwire.internal.connection.rpc.RequestClock;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.runtime.failure.Protocol;
-import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.runtime.loop.TimerWheel;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
@@ -19,7 +19,7 @@ import java.util.function.BooleanSupplier;
  * <p>It counts beats rather than time, so a pause of this process is one missed beat, not the peer's death. Each end
  * asks for its own answers, so the ends need not agree on a period.
  *
- * <p>A quiet connection rests between beats, for up to a quarter of the timeout, or until a frame comes.
+ * <p>A quiet connection rests between beats, for up to half the timeout, or until a frame comes.
  */
 final class Heartbeat {
     private static final int FEWEST_BEATS_PER_TIMEOUT = 5;
@@ -41,7 +41,7 @@ final class Heartbeat {
     /** How many periods a quiet connection lets pass between two beats. */
     private final long restPeriods;
 
-    private final Timer timer;
+    private final TimerWheel.Entry timer;
     private int missed;
     private boolean pinged;
     private long pingedAt;
@@ -72,9 +72,9 @@ final class Heartbeat {
                 Math.clamp(timeout.dividedBy(USUAL_PERIOD), FEWEST_BEATS_PER_TIMEOUT, MOST_BEATS_PER_TIMEOUT);
         this.periodNanos = (timeout.isZero() ? USUAL_PERIOD : timeout.dividedBy(beatsPerTimeout)).toNanos();
         // The client wakes first, so that one ping serves both ends.
-        long rest = (timeout.isZero() ? MOST_BEATS_PER_TIMEOUT : beatsPerTimeout) / 4;
+        long rest = (timeout.isZero() ? MOST_BEATS_PER_TIMEOUT : beatsPerTimeout) / 2 - 1;
         this.restPeriods = isClient && rest > 1 ? rest - 1 : rest;
-        this.timer = scheduler.timer(this::beat);
+        this.timer = scheduler.coarseTimer(Math.max(1, periodNanos / SLOTS_PER_PERIOD), this::beat);
     }
 
     /** @param periodic does the other work that is due at each beat, and returns whether none of it is urgent */
@@ -84,8 +84,7 @@ final class Heartbeat {
     }
 
     private void beatAfter(long periods) {
-        long delay = periods * periodNanos;
-        timer.start(delay - Math.floorMod(scheduler.nanoTime() + delay, Math.max(1, periodNanos / SLOTS_PER_PERIOD)));
+        timer.start(periods * periodNanos);
     }
 
     /** Any frame shows that the peer lives. */

@@ -1,7 +1,6 @@
 package io.farwire.sim.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.Acceptor;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
@@ -24,6 +23,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -232,9 +232,9 @@ class ClusterTest {
                         .as("with an arena")
                         .isGreaterThan(KIB * KIB);
                 sim.runFor(Duration.ofSeconds(90));
-                assertThat(List.of(server, client))
-                        .allSatisfy(end ->
-                                assertThat(end.node.pool().budget().total()).isEqualTo(4 * KIB));
+                BooleanSupplier onePageEach = () -> Stream.of(server, client).allMatch(end -> end.node.pool().budget().total() == 4 * KIB);
+                // A heartbeat may be on its way.
+                assertThat(sim.runUntil(onePageEach, Duration.ofMillis(10))).isTrue();
             }
         }
         assertThat(connection.stats().get(Metric.PATHS_FAILED)).isZero();

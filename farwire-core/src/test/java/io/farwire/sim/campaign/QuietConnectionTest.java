@@ -1,7 +1,6 @@
 package io.farwire.sim.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.Access;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
@@ -26,7 +25,7 @@ class QuietConnectionTest {
     private final TwoMachines two = new TwoMachines(Profile.CONNECTX, 1);
 
     @Test
-    void onePingInAQuarterOfTheTimeoutServesBothEnds() throws FarwireException {
+    void onePingInHalfTheTimeoutServesBothEnds() throws FarwireException {
         int[] pings = {0};
         two.sockets.overhear((tag, _) -> pings[0] += Frames.type(tag) == Frames.PING ? 1 : 0);
         two.connect("tcp://", _ -> DEAF, DEAF);
@@ -35,20 +34,20 @@ class QuietConnectionTest {
 
         two.sim.runFor(Duration.ofMinutes(10));
 
-        assertThat(pings[0]).isBetween(40, 50);
+        assertThat(pings[0]).isBetween(20, 25);
         assertThat(two.connection.closed()).isNotDone();
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {20, 23, 26, 29, 32, 35})
-    void silenceEndsItNoSoonerThanTheTimeoutAndAtMostAQuarterLater(int quietSeconds) throws FarwireException {
+    @ValueSource(ints = {20, 26, 32, 35, 38, 44, 50})
+    void silenceEndsItNoSoonerThanTheTimeoutAndAtMostAHalfLater(int quietSeconds) throws FarwireException {
         two.connect("tcp://", _ -> DEAF, DEAF);
         two.sim.runFor(Duration.ofSeconds(quietSeconds));
         CompletableFuture<FarwireException> closed = two.connection.closed();
 
         two.sockets.cut(two.server.address());
 
-        assertThat(two.timeUntil(closed::isDone)).isBetween(Duration.ofSeconds(60), Duration.ofSeconds(76));
+        assertThat(two.timeUntil(closed::isDone)).isBetween(Duration.ofSeconds(60), Duration.ofSeconds(91));
         assertThat(closed.resultNow().code()).isEqualTo(Code.PEER_SILENT);
         two.sockets.restore(two.server.address());
     }
@@ -68,7 +67,7 @@ class QuietConnectionTest {
             two.sim.runFor(Duration.ofSeconds(1));
         }
 
-        assertThat(pings[0]).isGreaterThanOrEqualTo(20);
+        assertThat(pings[0]).isGreaterThanOrEqualTo(10);
         two.await(region.release());
     }
 }

@@ -9,6 +9,7 @@ import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.internal.runtime.loop.TimerWheel;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -125,6 +126,11 @@ public final class ConnectionScheduler {
 
     public Timer timer(Runnable action) {
         return new Timer(loop, guarded(action));
+    }
+
+    /** As {@link #timer}, on the loop's wheel. All its connections are of one node, and ask for the same tick. */
+    public TimerWheel.Entry coarseTimer(long tickNanos, Runnable action) {
+        return loop.local(TimerWheel.class, () -> new TimerWheel(loop, tickNanos)).newEntry(guarded(action));
     }
 
     /** A future that the loop completes. Any thread. */
