@@ -19,7 +19,7 @@ public final class ScaleSuite {
     private static final List<String> TRANSPORTS = List.of("shm", "tcp");
     private static final String NETTY = "Netty epoll";
 
-    /** Two whole rests of a quiet connection's heartbeat. */
+    /** One whole rest of a quiet connection's heartbeat. */
     private static final int IDLE_SECONDS = 28;
 
     /** The pool's sweep follows the last link's release. */
