@@ -6,7 +6,6 @@ import static io.farwire.contract.Outcomes.next;
 import static io.farwire.contract.Payloads.assertPayload;
 import static io.farwire.contract.Payloads.payload;
 import static org.assertj.core.api.Assertions.assertThat;
-
 import com.sun.management.OperatingSystemMXBean;
 import io.farwire.Acceptor;
 import io.farwire.Buffer;
@@ -20,6 +19,7 @@ import io.farwire.Node;
 import io.farwire.RemoteRegion;
 import io.farwire.contract.Payloads;
 import io.farwire.contract.TestTransport;
+import io.farwire.internal.connection.PathControl;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Lab;
@@ -54,15 +54,17 @@ final class Soak implements AutoCloseable {
         ABORT,
         PAUSE,
         THROW,
-        STALL,
-        ABANDON_CONNECT
+        STALL, FAIL_OVER, ABANDON_CONNECT
     }
 
     private record Pair(Traffic client, Traffic server, RemoteRegion region) {}
 
     private final Random random;
     private final List<TestTransport> carriers;
-    private final Node clientNode = TestTransport.TCP.open("wait=sleep", "loops=2", "pool-idle=0");
+    
+ /** Its links shrink between bursts. */
+ private final Node clientNode = TestTransport.TCP.open("wait=sleep", "loops=2", "pool-idle=0", "rdma.idle-release=200 ms");
+
     private final Node serverNode = TestTransport.TCP.open("spin-time=20 us", "loops=2", "pool-idle=0");
 
     /** For the other process, with the default idle timeout, unless emulation can hold a cold JVM up for longer. */
@@ -193,7 +195,8 @@ final class Soak implements AutoCloseable {
                 long nanos = random.nextLong(100_000_000);
                 connection.executor().execute(() -> LockSupport.parkNanos(nanos));
             }
-            case ABANDON_CONNECT -> {
+            case FAIL_OVER -> count("paths ended", await(((PathControl) connection).endCardPath()) ? 1 : 0);
+ case ABANDON_CONNECT -> {
                 var connect = clientNode.connectAsync(addresses.get(pick(carriers)), Traffic.sending(3), new byte[1]);
                 LockSupport.parkNanos(random.nextLong(2_000_000));
                 if (!connect.cancel(false)) {

@@ -1,7 +1,6 @@
 package io.farwire.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.Metric;
 import io.farwire.contract.LoggedWarnings;
 import io.farwire.contract.TestTransport;
@@ -46,7 +45,8 @@ class SoakTest {
     }
 
     private void soak(List<TestTransport> carriers) throws Exception {
-        List<Footprint> samples = new ArrayList<>();
+        warnings.allow("has lost a path");
+ List<Footprint> samples = new ArrayList<>();
         try (Soak soak = new Soak(SEED, carriers)) {
             Soak.Pace pace = new Soak.Pace();
             for (long start = System.nanoTime(); System.nanoTime() - start < LENGTH.toNanos(); ) {

@@ -6,7 +6,6 @@ import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static io.farwire.internal.transport.rdma.SimulatedFabric.host;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
@@ -278,6 +277,21 @@ class FaultTest {
             faulty.client().send(5, () -> 3000);
             testFabric.flood(sound, 50);
             assertThat(faulty.server().failure).hasMessageContaining("a bug");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"CONNECTX", "BROADCOM", "SOFT_ROCE"})
+    void aTransferThatMeetsAClosingPeersDeadKeyReportsThePeerAndNotTheCard(Profile profile) {
+        try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
+            Pair pair = testFabric.connect(DEFAULTS, DEFAULTS).greet(testFabric);
+            TestWindow remote = TestWindow.random(testFabric, pair.server(), 4096).expose(testFabric, pair.client(), READ);
+            TestWindow sink = TestWindow.random(testFabric, pair.client(), 4096);
+            remote.withdraw(testFabric);
+
+            testFabric.trespass(pair.client(), RecordedTransfer.of(testFabric, Kind.READ, remote, sink));
+
+            assertThat(pair.client().failure.code()).isEqualTo(Code.PEER_LOST);
         }
     }
 

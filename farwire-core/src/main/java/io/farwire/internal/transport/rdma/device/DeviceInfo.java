@@ -1,5 +1,6 @@
 package io.farwire.internal.transport.rdma.device;
 
+
 /**
  * What a card says of itself, and what is known of its driver that no query or probe can show. Cards claim features that
  * they lack, so its windows and paging are only worth trying.
@@ -68,6 +69,11 @@ public record DeviceInfo(
     /** Whether a window's key reaches all of the registration beneath it ({@code check_rkey}). */
     public boolean ignoresWindowRange() {
         return driver.equals("rxe");
+    }
+
+    /** Whether a request that finds its TCP connection reset fails as inconsistent, rather than flushed ({@code siw_qp_sq_process}). */
+    public boolean blamesSendForReset() {
+        return driver.equals("siw");
     }
 
     /** Whether a retry count of 7 means for ever. Other cards retry seven times. */

@@ -50,6 +50,11 @@ public final class RdmaFailures {
         return new FarwireException(Code.PEER_LOST, "The peer closed its end of the RDMA link, or its process ended.");
     }
 
+    public static FarwireException keyRefused(String device) {
+        return new FarwireException(Code.PEER_LOST,
+                "The peer's card refused a key on %s, as it does once the peer has closed its end of the RDMA link.".formatted(device));
+    }
+
     public static FarwireException deviceGone(String device) {
         return new FarwireException(
                 Code.LINK_FAILED,

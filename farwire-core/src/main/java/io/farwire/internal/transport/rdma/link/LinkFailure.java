@@ -39,7 +39,14 @@ final class LinkFailure {
 
     /** Records a completion with an error, and returns whether its cause is certain. */
     boolean recordCompletion(int status) {
-        if (status != CompletionStatus.FLUSHED) {
+        if (status == CompletionStatus.REMOTE_ACCESS) {
+            // A range stays open until this end releases it, or the peer closes the link.
+            record(RdmaFailures.keyRefused(device.name()));
+            return true;
+        }
+        boolean isEcho = status == CompletionStatus.FLUSHED
+                || (status == CompletionStatus.LOCAL_OPERATION && device.capabilities().info().blamesSendForReset());
+        if (!isEcho) {
             record(RdmaFailures.ofCompletion(device.name(), status));
             return true;
         }
