@@ -110,7 +110,10 @@ public final class SendLoad {
                 countingSince = now;
                 return;
             }
+            // The peer is not taking what waits, which may last.
             busy = true;
+            look.start(SECOND_NANOS);
+            return;
         }
         lookAfter(SECOND_NANOS);
     }

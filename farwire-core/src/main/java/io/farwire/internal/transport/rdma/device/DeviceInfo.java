@@ -71,7 +71,7 @@ public record DeviceInfo(
         return driver.equals("rxe");
     }
 
-    /** Whether a request that finds its TCP connection reset fails as inconsistent, rather than flushed ({@code siw_qp_sq_process}). */
+    /** Whether a request that finds its TCP connection reset fails as inconsistent, with a fatal event, rather than flushed ({@code siw_qp_sq_process}). */
     public boolean blamesSendForReset() {
         return driver.equals("siw");
     }
