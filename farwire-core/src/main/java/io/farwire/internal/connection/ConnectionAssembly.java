@@ -278,8 +278,7 @@ final class ConnectionAssembly {
             long oldest = Math.max(inLanes, operations.oldestNanos(now));
             counters.set(Metric.OLDEST_PENDING_NANOS, oldest);
             boolean isWatched = memoryWatch.beat();
-            links.onBeat();
-            return oldest == 0 && !isWatched && !sendSlots.hasArena();
+            return links.onBeat() && oldest == 0 && !isWatched && !sendSlots.hasArena();
         };
         Runnable opening = () -> {
             Runnable onPathChange = () -> {

@@ -84,8 +84,8 @@ final class ConnectionLinks {
         Optional.ofNullable(handshake.watch()).ifPresent(socket -> socket.deliverTo(new SocketWatcher(router)));
     }
 
-    void onBeat() {
-        link().onBeat();
+    /** As {@link Link#onBeat()}. */
+ boolean onBeat() { return link().onBeat();
     }
 
     /** As {@link PathControl#endCardPath()}. */

@@ -86,8 +86,10 @@ public interface Link extends FrameSink {
     /** A connection has taken the link over, so no packet has to prove its size any more. */
     default void onProved() {}
 
-    /** Called at each heartbeat, for work that is due only now and then. */
-    default void onBeat() {}
+    /** Called at each heartbeat, for work that is due only now and then. Returns false if the next beat must not be put off. */
+ default boolean onBeat() {
+ return true;
+ }
 
     /** Has the peer's card give a sign of life, if it can do that without the peer's loop. */
     default void probe() {}

@@ -42,7 +42,7 @@ final class RingTrimmer {
         long tail = writer.tail();
         boolean isQuiet = tail - tailAtBeat <= QUIET_BYTES;
         tailAtBeat = tail;
-        if (isQuiet && taken == null && tail - tailAtTrim >= LEAST_WORTH_BYTES) {
+        if (isQuiet && taken == null && isWorthTrimming()) {
             List<MemorySegment> unused = writer.fenceOffUnused();
             if (!unused.isEmpty()) {
                 tailAtTrim = tail;
@@ -50,6 +50,10 @@ final class RingTrimmer {
             }
         }
     }
+
+    boolean isWorthTrimming() {
+ return writer.tail() - tailAtTrim >= LEAST_WORTH_BYTES;
+ }
 
     private void start(List<MemorySegment> unused) {
         AtomicBoolean job = new AtomicBoolean();

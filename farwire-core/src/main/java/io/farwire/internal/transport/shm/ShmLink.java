@@ -279,9 +279,9 @@ final class ShmLink extends Pollable implements Link {
     }
 
     @Override
-    public void onBeat() {
+    public boolean onBeat() {
         if (ended) {
-            return;
+            return true;
         }
         // A reader that never sleeps would not tell the peer how much of its ring is free.
         if (reader.report()) {
@@ -295,6 +295,7 @@ final class ShmLink extends Pollable implements Link {
             spaceWanted = Wire.HEADER_BYTES;
             wake();
         }
+        return !trimmer.isWorthTrimming();
     }
 
     private void onTrimmed() {

@@ -1,7 +1,6 @@
 package io.farwire.internal.transport.shm;
 
 import static org.assertj.core.api.Assertions.assertThat;
-
 import io.farwire.WaitPolicy;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;
@@ -115,6 +114,15 @@ class RingTrimmerTest {
 
         assertThat(pagesWithData()).isLessThanOrEqualTo(2L * Math.max(1, Verbs.pageBytes() / (4 * KIB)));
         stream(80);
+    }
+
+    @Test
+    void beatsGoOnUntilTheRingHasBeenTrimmed() {
+        stream(3);
+
+        assertThat(pair.client().link.onBeat()).isFalse();
+        pair.server().link.onBeat();
+        assertThat(pair.client().link.onBeat()).isTrue();
     }
 
     @Test
