@@ -1,7 +1,6 @@
 package io.farwire.internal.runtime.config.parse;
 
 import static java.util.stream.Collectors.joining;
-
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -122,8 +121,16 @@ final class ValueParsers {
     static <T> ValueParser<Optional<T>> wordOr(String word, ValueParser<T> form) {
         return new ValueParser<>(
                 form.allowed() + ", or " + word,
-                text -> text.equalsIgnoreCase(word) ? Optional.empty() : Optional.of(form.read(text)),
+                text -> text.equalsIgnoreCase(word) ? Optional.empty() : Optional.of(readOtherThan(word, form, text)),
                 value -> value.map(form::write).orElse(word));
+    }
+
+    private static <T> T readOtherThan(String word, ValueParser<T> form, String text) {
+        try {
+            return form.read(text);
+        } catch (IllegalArgumentException wrong) {
+            throw new IllegalArgumentException(wrong.getMessage() + " It may also be " + word + ".", wrong);
+        }
     }
 
     private static <T> ValueParser<List<T>> items(String allowed, ValueParser<T> item) {

@@ -92,12 +92,14 @@ final class PacketSender {
         if (load.isBusy() && credit.isAtFloor() && kind != Packet.GIVE_BACK) {
             all |= Packet.WANTS_LOAN;
         }
-        int returns = receiveRing.takeReturns();
+        // Before a post can fail: a broken link still checks the credit in what has arrived.
+ credit.spend(kind);
+ int returns = receiveRing.takeReturns();
         if (receiveRing.isLoanDue()) {
             receiveRing.lend();
             all |= Packet.LENDS;
         }
-        credit.spend(kind);
+        
         memory.set(Wire.LONG, offset, Packet.header(all, returns, sequence++));
         queuePair.send(
                 sends.nextId(WorkId.SEND),
