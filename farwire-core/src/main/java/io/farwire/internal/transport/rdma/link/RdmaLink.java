@@ -256,14 +256,24 @@ public final class RdmaLink implements Link, LinkState {
         if (!isUsable()) {
             return NO_SPACE;
         }
-        long offset = sendRing.claimInNewPacket(length);
-        if (offset == NO_SPACE || sendRing.isFillingUp()) {
+        long offset = openPacket(length);
+ if (offset == NO_SPACE || sendRing.isFillingUp()) {
             pump();
             // Sending may have made space, or closed the new packet again.
-            offset = !broken ? sendRing.claimInNewPacket(length) : NO_SPACE;
+            offset = !broken ? openPacket(length) : NO_SPACE;
             wantsSpace |= offset == NO_SPACE;
         }
         return offset;
+    }
+
+    /** A quiet link takes its ring from the pool for this. */
+    private long openPacket(int length) {
+        try {
+            return sendRing.claimInNewPacket(length);
+        } catch (OutOfMemoryError thrown) {
+            failOnCall(thrown);
+            return NO_SPACE;
+        }
     }
 
     @Override
