@@ -100,6 +100,34 @@ public final class HostSuites {
         return new Row(work, figure, target, relay.get(0), relay.get(1), relay.get(2));
     }
 
+    /** The other two styles with their default settings, against the caller-driven one. */
+    static List<Row> blocking(Bench bench) {
+        Contender rate = ours(bench, SHM + RATE + SPIN).named("caller-driven");
+        return List.of(
+                new Row(
+                        "64 B blocking request, shared memory",
+                        MEDIAN_NANOS,
+                        "at most 2",
+                        blocking(bench, "latency"),
+                        ours(bench, SHM + PING + SPIN).named("caller-driven")),
+                new Row(
+                        "64 B blocking sends, shared memory",
+                        MESSAGES_PER_SECOND,
+                        "at least 0.5",
+                        blocking(bench, "send"),
+                        rate),
+                new Row(
+                        "64 B sends with futures, shared memory",
+                        MESSAGES_PER_SECOND,
+                        "at least 0.5",
+                        blocking(bench, "futures"),
+                        rate));
+    }
+
+    private static Contender blocking(Bench bench, String work) {
+        return bench.jvms().contender(work, BlockingProgram.class, SHM + "size=64 work=" + work);
+    }
+
     static List<Row> tcp(Bench bench) {
         return Stream.concat(tcpInTheClear(bench).stream(), tcpEncrypted(bench).stream())
                 .toList();

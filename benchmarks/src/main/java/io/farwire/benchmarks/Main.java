@@ -21,6 +21,7 @@ public final class Main {
             Map.entry("card", new Suite("Stand-in card", StandInSuite::rows)),
             Map.entry("card-paths", new Suite("Paths over the stand-in card", StandInSuite::paths)),
             Map.entry("shm", new Suite("Shared memory", HostSuites::sharedMemory)),
+            Map.entry("blocking", new Suite("Blocking calls and futures", HostSuites::blocking)),
             Map.entry("tcp", new Suite("TCP", HostSuites::tcp)),
             Map.entry("sweep", new Suite("Size sweep", SweepSuite::onHost)),
             Map.entry("cost", new Suite("Heap and idle cost", HostSuites::cost)),

@@ -6,6 +6,7 @@ import static io.farwire.contract.Outcomes.next;
 import static io.farwire.contract.Payloads.assertPayload;
 import static io.farwire.contract.Payloads.payload;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import com.sun.management.OperatingSystemMXBean;
 import io.farwire.Acceptor;
 import io.farwire.Buffer;
@@ -54,16 +55,19 @@ final class Soak implements AutoCloseable {
         ABORT,
         PAUSE,
         THROW,
-        STALL, FAIL_OVER, ABANDON_CONNECT
+        STALL,
+        FAIL_OVER,
+        ABANDON_CONNECT
     }
 
     private record Pair(Traffic client, Traffic server, RemoteRegion region) {}
 
     private final Random random;
     private final List<TestTransport> carriers;
-    
- /** Its links shrink between bursts. */
- private final Node clientNode = TestTransport.TCP.open("wait=sleep", "loops=2", "pool-idle=0", "rdma.idle-release=200 ms");
+
+    /** Its links shrink between bursts. */
+    private final Node clientNode =
+            TestTransport.TCP.open("wait=sleep", "loops=2", "pool-idle=0", "rdma.idle-release=200 ms");
 
     private final Node serverNode = TestTransport.TCP.open("spin-time=20 us", "loops=2", "pool-idle=0");
 
@@ -196,7 +200,7 @@ final class Soak implements AutoCloseable {
                 connection.executor().execute(() -> LockSupport.parkNanos(nanos));
             }
             case FAIL_OVER -> count("paths ended", await(((PathControl) connection).endCardPath()) ? 1 : 0);
- case ABANDON_CONNECT -> {
+            case ABANDON_CONNECT -> {
                 var connect = clientNode.connectAsync(addresses.get(pick(carriers)), Traffic.sending(3), new byte[1]);
                 LockSupport.parkNanos(random.nextLong(2_000_000));
                 if (!connect.cancel(false)) {

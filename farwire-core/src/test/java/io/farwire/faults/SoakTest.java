@@ -1,6 +1,7 @@
 package io.farwire.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.Metric;
 import io.farwire.contract.LoggedWarnings;
 import io.farwire.contract.TestTransport;
@@ -46,7 +47,7 @@ class SoakTest {
 
     private void soak(List<TestTransport> carriers) throws Exception {
         warnings.allow("has lost a path");
- List<Footprint> samples = new ArrayList<>();
+        List<Footprint> samples = new ArrayList<>();
         try (Soak soak = new Soak(SEED, carriers)) {
             Soak.Pace pace = new Soak.Pace();
             for (long start = System.nanoTime(); System.nanoTime() - start < LENGTH.toNanos(); ) {

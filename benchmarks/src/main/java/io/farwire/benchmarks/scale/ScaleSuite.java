@@ -71,7 +71,7 @@ public final class ScaleSuite {
         List<Row> rows = new ArrayList<>();
         String listen = " listen=rdma://" + Lab.ipv4().getHostAddress() + ":0";
         // An emulated guest makes only a few connections a second.
- for (int count : Lab.inGuest() ? List.of(100, 1000) : List.of(100, 1000, mostConnections())) {
+        for (int count : Lab.inGuest() ? List.of(100, 1000) : List.of(100, 1000, mostConnections())) {
             String job = "work=idle size=2048 count=" + count + " seconds=" + RDMA_IDLE_SECONDS + listen;
             Contender ours = bench.jvms().once("rdma" + count, FarwireScaleProgram.class, job);
             String of = String.format(Locale.ROOT, "%,d idle on RDMA: ", count);

@@ -85,7 +85,8 @@ final class ConnectionLinks {
     }
 
     /** As {@link Link#onBeat()}. */
- boolean onBeat() { return link().onBeat();
+    boolean onBeat() {
+        return link().onBeat();
     }
 
     /** As {@link PathControl#endCardPath()}. */

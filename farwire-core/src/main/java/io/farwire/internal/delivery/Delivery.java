@@ -54,7 +54,9 @@ public final class Delivery implements Link, RemoteMemory {
 
     /** For each of the connection's heartbeats. */
     @Override
-    public boolean onBeat() { paths.onBeat(); return true;
+    public boolean onBeat() {
+        paths.onBeat();
+        return true;
     }
 
     /** Ends a path as if its card had failed. Returns false if there is none that could be replaced. */

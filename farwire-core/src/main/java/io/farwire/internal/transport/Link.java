@@ -87,9 +87,9 @@ public interface Link extends FrameSink {
     default void onProved() {}
 
     /** Called at each heartbeat, for work that is due only now and then. Returns false if the next beat must not be put off. */
- default boolean onBeat() {
- return true;
- }
+    default boolean onBeat() {
+        return true;
+    }
 
     /** Has the peer's card give a sign of life, if it can do that without the peer's loop. */
     default void probe() {}

@@ -1,6 +1,7 @@
 package io.farwire.sim.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.Acceptor;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
@@ -232,7 +233,8 @@ class ClusterTest {
                         .as("with an arena")
                         .isGreaterThan(KIB * KIB);
                 sim.runFor(Duration.ofSeconds(90));
-                BooleanSupplier onePageEach = () -> Stream.of(server, client).allMatch(end -> end.node.pool().budget().total() == 4 * KIB);
+                BooleanSupplier onePageEach = () -> Stream.of(server, client)
+                        .allMatch(end -> end.node.pool().budget().total() == 4 * KIB);
                 // A heartbeat may be on its way.
                 assertThat(sim.runUntil(onePageEach, Duration.ofMillis(10))).isTrue();
             }

@@ -1,6 +1,7 @@
 package io.farwire.sim.campaign;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.Access;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;

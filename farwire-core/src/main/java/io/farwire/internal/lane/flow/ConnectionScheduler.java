@@ -130,7 +130,8 @@ public final class ConnectionScheduler {
 
     /** As {@link #timer}, on the loop's wheel. All its connections are of one node, and ask for the same tick. */
     public TimerWheel.Entry coarseTimer(long tickNanos, Runnable action) {
-        return loop.local(TimerWheel.class, () -> new TimerWheel(loop, tickNanos)).newEntry(guarded(action));
+        return loop.local(TimerWheel.class, () -> new TimerWheel(loop, tickNanos))
+                .newEntry(guarded(action));
     }
 
     /** A future that the loop completes. Any thread. */

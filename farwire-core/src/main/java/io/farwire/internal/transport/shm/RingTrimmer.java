@@ -52,8 +52,8 @@ final class RingTrimmer {
     }
 
     boolean isWorthTrimming() {
- return writer.tail() - tailAtTrim >= LEAST_WORTH_BYTES;
- }
+        return writer.tail() - tailAtTrim >= LEAST_WORTH_BYTES;
+    }
 
     private void start(List<MemorySegment> unused) {
         AtomicBoolean job = new AtomicBoolean();

@@ -1,6 +1,7 @@
 package io.farwire.internal.runtime.loop;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.sim.Simulation;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -28,7 +29,8 @@ class TimerWheelTest {
         List<Long> errors = new ArrayList<>();
         Set<Integer> running = new HashSet<>();
         List<TimerWheel.Entry> entries = IntStream.range(0, count)
-                .mapToObj(index -> wheel.newEntry(() -> errors.add(running.remove(index) ? sim.nanoTime() - deadlines[index] : Long.MAX_VALUE)))
+                .mapToObj(index -> wheel.newEntry(
+                        () -> errors.add(running.remove(index) ? sim.nanoTime() - deadlines[index] : Long.MAX_VALUE)))
                 .toList();
 
         for (int step = 0; step < 5000; step++) {
@@ -56,7 +58,8 @@ class TimerWheelTest {
     @Test
     void aStallOfSeveralLapsLosesNoEntry() {
         int[] runs = {0};
-        loop.submit(() -> IntStream.range(1, 1000).forEach(ticks -> wheel.newEntry(() -> runs[0]++).start(ticks * TICK_NANOS)));
+        loop.submit(() -> IntStream.range(1, 1000)
+                .forEach(ticks -> wheel.newEntry(() -> runs[0]++).start(ticks * TICK_NANOS)));
         sim.runFor(Duration.ofMillis(10));
 
         sim.freeze(loop, Duration.ofSeconds(5));

@@ -6,6 +6,7 @@ import static io.farwire.internal.transport.rdma.RdmaContract.DEFAULTS;
 import static io.farwire.internal.transport.rdma.SimulatedFabric.host;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import io.farwire.Fallback.Reason;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
@@ -285,7 +286,8 @@ class FaultTest {
     void aTransferThatMeetsAClosingPeersDeadKeyReportsThePeerAndNotTheCard(Profile profile) {
         try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
             Pair pair = testFabric.connect(DEFAULTS, DEFAULTS).greet(testFabric);
-            TestWindow remote = TestWindow.random(testFabric, pair.server(), 4096).expose(testFabric, pair.client(), READ);
+            TestWindow remote =
+                    TestWindow.random(testFabric, pair.server(), 4096).expose(testFabric, pair.client(), READ);
             TestWindow sink = TestWindow.random(testFabric, pair.client(), 4096);
             remote.withdraw(testFabric);
 

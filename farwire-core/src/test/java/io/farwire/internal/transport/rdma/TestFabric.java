@@ -1,6 +1,7 @@
 package io.farwire.internal.transport.rdma;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.loop.EventLoop;

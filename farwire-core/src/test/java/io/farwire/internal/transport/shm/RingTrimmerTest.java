@@ -1,6 +1,7 @@
 package io.farwire.internal.transport.shm;
 
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.farwire.WaitPolicy;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.parse.AllSettings;

@@ -1,6 +1,7 @@
 package io.farwire.internal.runtime.config.parse;
 
 import static java.util.stream.Collectors.joining;
+
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;

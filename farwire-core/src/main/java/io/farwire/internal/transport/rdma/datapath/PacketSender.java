@@ -93,13 +93,13 @@ final class PacketSender {
             all |= Packet.WANTS_LOAN;
         }
         // Before a post can fail: a broken link still checks the credit in what has arrived.
- credit.spend(kind);
- int returns = receiveRing.takeReturns();
+        credit.spend(kind);
+        int returns = receiveRing.takeReturns();
         if (receiveRing.isLoanDue()) {
             receiveRing.lend();
             all |= Packet.LENDS;
         }
-        
+
         memory.set(Wire.LONG, offset, Packet.header(all, returns, sequence++));
         queuePair.send(
                 sends.nextId(WorkId.SEND),

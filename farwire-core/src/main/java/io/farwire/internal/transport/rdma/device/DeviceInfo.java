@@ -1,6 +1,5 @@
 package io.farwire.internal.transport.rdma.device;
 
-
 /**
  * What a card says of itself, and what is known of its driver that no query or probe can show. Cards claim features that
  * they lack, so its windows and paging are only worth trying.

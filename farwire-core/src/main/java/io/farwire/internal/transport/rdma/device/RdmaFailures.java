@@ -51,8 +51,10 @@ public final class RdmaFailures {
     }
 
     public static FarwireException keyRefused(String device) {
-        return new FarwireException(Code.PEER_LOST,
-                "The peer's card refused a key on %s, as it does once the peer has closed its end of the RDMA link.".formatted(device));
+        return new FarwireException(
+                Code.PEER_LOST,
+                "The peer's card refused a key on %s, as it does once the peer has closed its end of the RDMA link."
+                        .formatted(device));
     }
 
     public static FarwireException deviceGone(String device) {

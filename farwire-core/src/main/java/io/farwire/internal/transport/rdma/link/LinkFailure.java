@@ -45,7 +45,8 @@ final class LinkFailure {
             return true;
         }
         boolean isEcho = status == CompletionStatus.FLUSHED
-                || (status == CompletionStatus.LOCAL_OPERATION && device.capabilities().info().blamesSendForReset());
+                || (status == CompletionStatus.LOCAL_OPERATION
+                        && device.capabilities().info().blamesSendForReset());
         if (!isEcho) {
             record(RdmaFailures.ofCompletion(device.name(), status));
             return true;

@@ -226,9 +226,11 @@ final class OpenDevice {
     private void failOne(int queuePair) {
         RdmaLink link = linksByQueuePair.get(queuePair);
         if (link != null) {
-            link.failFromAnyThread(capabilities.info().blamesSendForReset()
-                    ? RdmaFailures.peerLeft()
-                    : broken("the card stopped the queue pair, as it does when a peer uses a bad key or, on iWARP, drops the link in the middle of a send"));
+            link.failFromAnyThread(
+                    capabilities.info().blamesSendForReset()
+                            ? RdmaFailures.peerLeft()
+                            : broken(
+                                    "the card stopped the queue pair, as it does when a peer uses a bad key or, on iWARP, drops the link in the middle of a send"));
         }
     }
 

@@ -257,7 +257,7 @@ public final class RdmaLink implements Link, LinkState {
             return NO_SPACE;
         }
         long offset = openPacket(length);
- if (offset == NO_SPACE || sendRing.isFillingUp()) {
+        if (offset == NO_SPACE || sendRing.isFillingUp()) {
             pump();
             // Sending may have made space, or closed the new packet again.
             offset = !broken ? openPacket(length) : NO_SPACE;
