@@ -147,7 +147,7 @@ public final class SendRing implements SendHistory {
         if (sealed.size() == sealed.capacity()) {
             return false;
         }
-        if (isEmpty() || (!inBlock && small == null)) {
+        if (isEmpty()) {
             // Inline sends borrow nothing from the card, so there is no completion to wait for.
             rewind();
         } else if (!inBlock && block.isLocked()) {
@@ -174,9 +174,9 @@ public final class SendRing implements SendHistory {
         return true;
     }
 
-    /** Whether nothing is kept but the open packet. */
+    /** Whether no frame is kept but those of the open packet. A packet without frames may wait long for its credit, and does not count. */
     private boolean isEmpty() {
-        return sealed.size() == 0 && unacknowledged.size() == 0 && borrowedUntil <= tail();
+        return sealed.size() == 0 && acknowledgedUntil == stagedUntil && borrowedUntil <= tail();
     }
 
     private void rewind() {
