@@ -16,21 +16,25 @@ class StressTest {
     @TempDir
     Path folder;
 
+    /**
+     * A race looks at the time only after all its strides. Where a sample waits for a third thread to get a core, the
+     * usual forty would take as long as the machine's scheduler likes.
+     */
     @Test
     void noRaceHasAForbiddenOutcome() {
-        run("-time", "500", "-iters", "1", "-f", "1", "-sc", "false", "-af", "NONE", "-jvmArgs", "-XX:+UseSerialGC");
+        run("-time 1000 -iters 1 -f 1 -sc false -af NONE -strideCount 1");
     }
 
     /** With each actor interpreted and under each compiler. */
     @Test
     @LongTest
     void norUnderAnyCompiler() {
-        run("-m", "quick", "-jvmArgs", "-XX:+UseSerialGC");
+        run("-m quick -strideCount 4");
     }
 
-    private void run(String... options) {
-        List<String> command = Child.javaCommand(List.of(), Main.class, options);
-        command.add("-v");
+    private void run(String options) {
+        List<String> command = Child.javaCommand(List.of(), Main.class, options.split(" "));
+        command.addAll(List.of("-jvmArgs", "-XX:+UseSerialGC", "-v"));
         try (Child jcstress = Child.start(new ProcessBuilder(command).directory(folder.toFile()))) {
             assertThat(jcstress.awaitExit(Duration.ofHours(1)))
                     .as("%s", jcstress)

@@ -29,7 +29,7 @@ final class Report implements TestExecutionListener {
         this.out = out;
     }
 
-    /** The counts, and then a line for each test that failed. */
+    /** The counts, and then a line for each test that failed. That gives the cause, since only the end of a log may be kept. */
     synchronized List<String> tally() {
         return Stream.concat(Stream.of(passed + " " + failed.size() + " " + skipped), failed.stream())
                 .toList();
@@ -54,7 +54,7 @@ final class Report implements TestExecutionListener {
                 executionSkipped(
                         test, result.getThrowable().map(Throwable::getMessage).orElse(""));
             case FAILED -> {
-                failed.add(name(test));
+                failed.add(name(test) + result.getThrowable().map(Report::cause).orElse(""));
                 out.println("FAILED " + name(test));
                 result.getThrowable().ifPresent(failure -> failure.printStackTrace(out));
             }
@@ -72,6 +72,15 @@ final class Report implements TestExecutionListener {
 
     private static String withoutPackage(String name) {
         return name.replaceFirst("^([a-z]\\w*\\.)+", "");
+    }
+
+    private static String cause(Throwable failure) {
+        List<String> places = Stream.of(failure.getStackTrace())
+                .filter(frame -> frame.getClassName().startsWith("io.farwire."))
+                .limit(3)
+                .map(frame -> frame.getFileName() + ":" + frame.getLineNumber())
+                .toList();
+        return " (%s %.300s)".formatted(places, failure.toString().replaceAll("\\s+", " "));
     }
 
     private static String name(TestIdentifier test) {

@@ -3,7 +3,6 @@ package io.farwire.testkit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.abort;
-
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Semaphore;
@@ -21,7 +20,11 @@ class TestRunnerTest {
     void passesFailuresAndBothKindsOfSkipAreCounted() {
         try (Child runner = run(Mixed.class, "")) {
             assertThat(runner.awaitSuccess().stdout()).contains("FAILED " + Mixed.class.getName() + "#fails");
-            assertThat(folder.resolve("tally")).hasContent("1 1 2\n" + Mixed.class.getName() + "#fails");
+            assertThat(folder.resolve("tally"))
+                    .content()
+                    .hasLineCount(2)
+                    .startsWith("1 1 2\n" + Mixed.class.getName() + "#fails ([TestRunnerTest.java:")
+                    .endsWith("AssertionFailedError: the first line the second)\n");
         }
     }
 
@@ -54,7 +57,7 @@ class TestRunnerTest {
 
         @Test
         void fails() {
-            fail();
+            fail("the first line\nthe second");
         }
 
         @Test
