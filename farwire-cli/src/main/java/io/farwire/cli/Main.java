@@ -13,6 +13,7 @@ import io.farwire.cli.run.RunCommand;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutionException;
@@ -34,8 +35,9 @@ import picocli.CommandLine.TypeConversionException;
         description = "Moves messages and files over RDMA, shared memory or TCP.",
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class,
-        scope = ScopeType.INHERIT,
-        subcommands = {
+        scope = ScopeType.INHERIT)
+public final class Main {
+    private static final List<Class<?>> SUBCOMMANDS = List.of(
             DemoCommand.class,
             DoctorCommand.class,
             ReceiveCommand.class,
@@ -43,24 +45,38 @@ import picocli.CommandLine.TypeConversionException;
             ServeCommand.class,
             BenchCommand.class,
             RunCommand.class,
-            CommandLine.HelpCommand.class
-        })
-public final class Main {
+            CommandLine.HelpCommand.class);
+
     private Main() {}
 
     /** Runs the command and ends the JVM. */
     public static void main(String[] arguments) {
-        System.exit(commandLine().execute(arguments));
+        System.exit(commandLine(arguments).execute(arguments));
     }
 
-    static CommandLine commandLine() {
-        return new CommandLine(new Main())
-                .setExpandAtFiles(false) // A file's name may start with '@'.
+    /** Knows every subcommand, unless the arguments start with one. Reading the options of all would slow each start. */
+    static CommandLine commandLine(String... arguments) {
+        CommandLine farwire = new CommandLine(new Main());
+        for (Class<?> subcommand : subcommandsFor(arguments)) {
+            // Only this constructor applies a command's model transformer.
+            farwire.addSubcommand(new CommandLine(subcommand));
+        }
+        return farwire.setExpandAtFiles(false) // A file's name may start with '@'.
                 .registerConverter(Address.class, plainly(Address::parse))
                 .registerConverter(Path.class, plainly(Main::path))
                 .registerConverter(RunCommand.Peers.class, plainly(RunCommand.Peers::parse))
                 .setParameterExceptionHandler((wrong, _) -> explainUsage(wrong))
                 .setExecutionExceptionHandler((thrown, _, _) -> explainFailure(thrown));
+    }
+
+    private static List<Class<?>> subcommandsFor(String[] arguments) {
+        for (Class<?> subcommand : SUBCOMMANDS) {
+            Command command = Objects.requireNonNull(subcommand.getAnnotation(Command.class));
+            if (arguments.length > 0 && command.name().equals(arguments[0]) && !command.helpCommand()) {
+                return List.of(subcommand);
+            }
+        }
+        return SUBCOMMANDS;
     }
 
     private static Path path(String argument) {

@@ -60,7 +60,8 @@ class UsageTest {
         PrintStream original = System.err;
         System.setErr(new PrintStream(captured, true, StandardCharsets.UTF_8));
         try {
-            assertThat(Main.commandLine().execute(arguments.split(" ", -1))).isEqualTo(status);
+            String[] words = arguments.split(" ", -1);
+            assertThat(Main.commandLine(words).execute(words)).isEqualTo(status);
         } finally {
             System.setErr(original);
         }

@@ -66,7 +66,8 @@ public final class RealPlatform implements Platform {
                 usesCards && config.node().bindLoops() && config.threadFactory().isEmpty()
                         ? LoopAffinity.ofMachine(config.route().device())
                         : LoopAffinity.NONE;
-        if (!config.credentials().equals(Credentials.NONE)) {
+        // A record's equals generates code on its first call.
+        if (!(config.credentials() instanceof Credentials.None)) {
             Authenticator.prepare();
         }
     }

@@ -20,6 +20,8 @@ public final class LoopAffinity {
     /** Leaves every thread as it is, and makes no native call. */
     public static final LoopAffinity NONE = new LoopAffinity(List.of());
 
+    private static final String CARDS = "sys/class/infiniband";
+
     private final List<BitSet> cpusOfLoop;
 
     private LoopAffinity(List<BitSet> cpusOfLoop) {
@@ -28,7 +30,8 @@ public final class LoopAffinity {
 
     /** Reads this machine's layout. If {@code device} is given, no other card counts. */
     public static LoopAffinity ofMachine(Optional<String> device) {
-        return read(Path.of("/"), device, Numa.processCpus());
+        Path root = Path.of("/");
+        return Files.exists(root.resolve(CARDS)) ? read(root, device, Numa.processCpus()) : NONE;
     }
 
     /** A machine whose files cannot be read has no loop bound. */
@@ -62,7 +65,7 @@ public final class LoopAffinity {
 
     private static Set<Integer> nodesWithCards(Path root, Optional<String> device) throws IOException {
         Set<Integer> nodes = new TreeSet<>();
-        for (Path card : list(root.resolve("sys/class/infiniband"))) {
+        for (Path card : list(root.resolve(CARDS))) {
             // A software card has no such file, and one whose place is unknown says -1.
             Path node = card.resolve("device/numa_node");
             if (device.map(card::endsWith).orElse(true) && Files.exists(node) && isActive(card)) {
