@@ -25,6 +25,7 @@
     <module>farwire-nio</module>
     <module>farwire-cli</module>
     <module>farwire-micrometer</module>
+    <module>bom</module>
     <module>examples</module>
     <module>integration</module>
     <module>benchmarks</module>
@@ -39,8 +40,8 @@
     <excludedGroups>rdma,wire,long,fixture</excludedGroups>
     <!-- See the 'published' profile. -->
     <unpublished>true</unpublished>
-    <!-- The toolchain's. See the 'own-jdk' profile. -->
-    <javadoc.executable>javadoc</javadoc.executable>
+    <!-- What stands before the name of a JDK's tool. With nothing, it is the toolchain's. See the 'own-jdk' profile. -->
+    <jdk.tools/>
     <javadoc.options/>
     <maven.install.skip>${unpublished}</maven.install.skip>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
@@ -144,6 +145,11 @@
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
         </plugin>
+        <plugin>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.5.1</version>
+        </plugin>
       </plugins>
     </pluginManagement>
     <plugins>
@@ -178,6 +184,8 @@
           <compilerArgs>
             <arg>-J-XX:+UseSerialGC</arg>
             <arg>-J-XX:TieredStopAtLevel=1</arg>
+            <!-- Otherwise each + on strings generates code when it first runs, which a fresh JVM pays for. -->
+            <arg>-XDstringConcat=inline</arg>
           </compilerArgs>
         </configuration>
         <executions>
@@ -220,7 +228,7 @@
         <jdk>[25,)</jdk>
       </activation>
       <properties>
-        <javadoc.executable>${java.home}/bin/javadoc</javadoc.executable>
+        <jdk.tools>${java.home}/bin/</jdk.tools>
       </properties>
     </profile>
 
@@ -256,7 +264,6 @@
           <plugin>
             <groupId>org.codehaus.mojo</groupId>
             <artifactId>exec-maven-plugin</artifactId>
-            <version>3.5.1</version>
             <executions>
               <execution>
                 <id>javadoc</id>
@@ -266,7 +273,7 @@
                 </goals>
                 <configuration>
                   <skip>${unpublished}</skip>
-                  <executable>${javadoc.executable}</executable>
+                  <executable>${jdk.tools}javadoc</executable>
                   <classpathScope>compile</classpathScope>
                   <commandlineArgs>
                     -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -quiet -Xdoclint:all,-missing --no-fonts -d target/apidocs

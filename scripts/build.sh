@@ -17,6 +17,10 @@ cli_is_current() {
   [[ -d $cli_folder ]] && is_current "$cli_archive" "$root"/{pom.xml,scripts/jdk.sh} "$root"/farwire-*/{pom.xml,src/main}
 }
 
+project_version() {
+  sed -n '/<version>/{s:.*<version>\(.*\)</version>.*:\1:p;q;}' "$root/pom.xml"
+}
+
 # maven ARGUMENT...: Maven on the JDK 25, in the current folder, silent unless it fails.
 maven() {
   local log

@@ -15,9 +15,9 @@ rehearsal_flags=("${quick_start[@]}" -XX:+UnlockDiagnosticVMOptions -XX:-AOTAdap
 # Emulation slows the compiler more than the interpreter, and the host's tests have verified the classes.
 guest_flags=("${rehearsal_flags[@]}" -XX:CompileThresholdScaling=10 -XX:-BytecodeVerificationRemote)
 
-# Prints the modules that the root pom names, in its order.
+# Prints the modules that the root pom names, in its order, but for the bill of materials, which has no code.
 modules() {
-  sed -n 's:.*<module>\(.*\)</module>.*:\1:p' "$root/pom.xml"
+  sed -n 's:.*<module>\(.*\)</module>.*:\1:p' "$root/pom.xml" | grep -vx bom
 }
 
 # test_runner MODULE JVM_FLAG... -- ARGUMENT...: the testkit's TestRunner, in that module, and with the flags in its

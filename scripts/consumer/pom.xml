@@ -13,11 +13,22 @@
     <maven.compiler.release>25</maven.compiler.release>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>io.farwire</groupId>
+        <artifactId>farwire-bom</artifactId>
+        <version>${farwire.version}</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>io.farwire</groupId>
       <artifactId>farwire-core</artifactId>
-      <version>${farwire.version}</version>
     </dependency>
   </dependencies>
 
@@ -33,4 +44,28 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Takes the jars from a release's unpacked repository. -->
+    <profile>
+      <id>release</id>
+      <activation>
+        <property>
+          <name>farwire.repository</name>
+        </property>
+      </activation>
+      <repositories>
+        <repository>
+          <id>farwire</id>
+          <url>${farwire.repository}</url>
+          <snapshots>
+            <checksumPolicy>fail</checksumPolicy>
+          </snapshots>
+          <releases>
+            <checksumPolicy>fail</checksumPolicy>
+          </releases>
+        </repository>
+      </repositories>
+    </profile>
+  </profiles>
 </project>

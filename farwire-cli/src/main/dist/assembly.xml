@@ -7,22 +7,33 @@
     <format>dir</format>
     <format>tar.gz</format>
   </formats>
-  <files>
-    <file>
-      <source>src/main/dist/bin/farwire</source>
+  <fileSets>
+    <fileSet>
+      <directory>src/main/dist/bin</directory>
       <outputDirectory>bin</outputDirectory>
       <fileMode>0755</fileMode>
-    </file>
-    <file>
-      <source>src/main/dist/lib/run.sh</source>
+    </fileSet>
+    <fileSet>
+      <directory>src/main/dist/lib</directory>
       <outputDirectory>lib</outputDirectory>
-    </file>
+      <fileMode>0644</fileMode>
+    </fileSet>
+  </fileSets>
+  <files>
     <file>
       <source>../scripts/jdk.sh</source>
       <outputDirectory>lib</outputDirectory>
+      <fileMode>0644</fileMode>
+    </file>
+    <file>
+      <source>target/farwire.bash</source>
+      <destName>farwire</destName>
+      <outputDirectory>share/bash-completion/completions</outputDirectory>
+      <fileMode>0644</fileMode>
     </file>
     <file>
       <source>../LICENSE</source>
+      <fileMode>0644</fileMode>
     </file>
   </files>
   <dependencySets>
