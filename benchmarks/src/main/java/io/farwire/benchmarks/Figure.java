@@ -13,6 +13,11 @@ public enum Figure {
     P99_NANOS,
     P999_NANOS,
     P9999_NANOS,
+    LISTENING_MILLIS,
+    FIRST_REPLY_MILLIS,
+    MANY_REPLIES_MILLIS,
+    FULL_SPEED_MILLIS,
+    EXIT_MILLIS,
     MESSAGES,
     MESSAGES_PER_SECOND,
     BYTES_PER_SECOND,
@@ -40,6 +45,8 @@ public enum Figure {
         return switch (this) {
             case MEDIAN_NANOS, P90_NANOS, P99_NANOS, P999_NANOS, P9999_NANOS, CPU_NANOS_PER_MESSAGE ->
                 value < 1000 ? digits(value) + " ns" : digits(value / 1e3) + " µs";
+            case LISTENING_MILLIS, FIRST_REPLY_MILLIS, MANY_REPLIES_MILLIS, FULL_SPEED_MILLIS, EXIT_MILLIS ->
+                digits(value) + " ms";
             case MESSAGES -> digits(value / 1e6) + " million";
             case MESSAGES_PER_SECOND -> value < 1e6 ? digits(value / 1e3) + " k/s" : digits(value / 1e6) + " M/s";
             case BYTES_PER_SECOND -> value < 1e9 ? digits(value / 1e6) + " MB/s" : digits(value / 1e9) + " GB/s";

@@ -1,5 +1,6 @@
 package io.farwire.benchmarks;
 
+import io.farwire.benchmarks.coldstart.ColdStartSuite;
 import io.farwire.benchmarks.netty.LanesSuite;
 import io.farwire.benchmarks.netty.NettySuite;
 import io.farwire.benchmarks.nio.AppsSuite;
@@ -25,6 +26,7 @@ public final class Main {
             Map.entry("tcp", new Suite("TCP", HostSuites::tcp)),
             Map.entry("sweep", new Suite("Size sweep", SweepSuite::onHost)),
             Map.entry("cost", new Suite("Heap and idle cost", HostSuites::cost)),
+            Map.entry("cold-start", new Suite("Cold start", ColdStartSuite::rows)),
             Map.entry("scale", new Suite("Many connections", ScaleSuite::rows)),
             Map.entry("rdma-scale", new Suite("Many RDMA connections", ScaleSuite::onRdma)),
             Map.entry("netty", new Suite("Netty", NettySuite::rows)),
