@@ -3,6 +3,7 @@ package io.farwire.testkit;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.fail;
 import static org.junit.jupiter.api.Assumptions.abort;
+
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Semaphore;
