@@ -20,6 +20,8 @@ module io.farwire.cli {
             info.picocli;
     opens io.farwire.cli.run to
             info.picocli;
+    opens io.farwire.cli.status to
+            info.picocli;
     opens io.farwire.cli.common to
             info.picocli;
 

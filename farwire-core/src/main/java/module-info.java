@@ -23,6 +23,8 @@ module io.farwire {
             io.farwire.cli;
     exports io.farwire.internal.transport.rdma.probe to
             io.farwire.cli;
+    exports io.farwire.internal.status to
+            io.farwire.cli;
     exports io.farwire.internal.selftest to
             io.farwire.cli;
     exports io.farwire.internal.transport.rdma.route to

@@ -44,14 +44,28 @@ public enum Metric {
     PATHS_NARROWED(Kind.COUNTER),
     /** Peers that a node's listeners have refused: for their key or certificate, by the acceptor, or at a limit. */
     PEERS_REFUSED(Kind.COUNTER),
+    /** Times that a node could not lock memory, since its own limit or the kernel's was reached. */
+    REGISTRATIONS_REFUSED(Kind.COUNTER),
     /** Open connections. */
     CONNECTIONS(Kind.LEVEL),
     /** Locked memory, queues included. */
     REGISTERED_BYTES(Kind.LEVEL),
+    /** How much a node may lock. It is zero until the node first uses a card, and {@link Long#MAX_VALUE} for no limit. */
+    REGISTERED_LIMIT_BYTES(Kind.LEVEL),
+    /** What is in use of a node's memory budget. */
+    BUDGET_USED_BYTES(Kind.LEVEL),
+    /** A node's memory budget, {@code max-memory}. */
+    BUDGET_LIMIT_BYTES(Kind.LEVEL),
     /** Native memory in the node's pool and regions. */
     ALLOCATED_BYTES(Kind.LEVEL),
     /** Bytes of received messages that the application holds. */
     RETAINED_BYTES(Kind.LEVEL),
+    /** Bytes that have been accepted for sending, and have not left. */
+    SEND_QUEUE_BYTES(Kind.LEVEL),
+    /** Bytes of frames that have arrived, and wait to be delivered. */
+    RECEIVE_QUEUE_BYTES(Kind.LEVEL),
+    /** This end's requests that the peer has yet to answer. */
+    UNANSWERED_REQUESTS(Kind.LEVEL),
     /** The last heartbeat's round trip, through the fabric and the peer's loop. */
     ROUND_TRIP_NANOS(Kind.WORST),
     /** The age of the oldest unfinished send, request or region operation, as of the last heartbeat. A quiet connection has few of those. */

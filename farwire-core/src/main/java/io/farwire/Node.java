@@ -7,7 +7,7 @@ import java.util.List;
 
 /**
  * The entry point. A node owns devices, event loops and memory; one is enough for a process. Any thread may use it.
- * Its threads start with its first listener or connection, and keep the JVM alive until it is closed.
+ * Its loops start with its first listener or connection, and keep the JVM alive until it is closed.
  */
 public interface Node extends Endpoint, AutoCloseable {
     /** Opens a node with the settings found in system properties, the environment and the settings file. */

@@ -15,4 +15,16 @@ public interface Stats {
      * as the driver names them. They count all traffic on the port, other processes' too.
      */
     Map<String, Long> portCounters();
+
+    /** How many open connections each transport carries now. */
+    Map<Transport, Long> transports();
+
+    /** How many connections are waiting for each thing at this moment. One can wait for several. */
+    Map<WaitReason, Long> waits();
+
+    /** How many of a node's connections have ended, by cause. Empty for a connection. */
+    Map<FarwireException.Code, Long> closes();
+
+    /** How long this end's requests took. */
+    LatencyHistogram requestLatency();
 }

@@ -39,7 +39,7 @@ class ArchitectureTest {
 
     /** From the top. A package may depend only on those after it. */
     private static final List<String> LAYERS = List.of("""
-        selftest node handshake handshake.auth client
+        selftest node status handshake handshake.auth client
         connection.stream connection connection.mux connection.receive connection.rpc connection.rma connection.send
         lane lane.bulk lane.flow
         delivery delivery.encryption

@@ -10,6 +10,8 @@ import io.farwire.cli.doctor.DoctorCommand;
 import io.farwire.cli.files.ReceiveCommand;
 import io.farwire.cli.files.SendCommand;
 import io.farwire.cli.run.RunCommand;
+import io.farwire.cli.status.StatusCommand;
+import io.farwire.cli.status.TopCommand;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -45,6 +47,8 @@ public final class Main {
             ServeCommand.class,
             BenchCommand.class,
             RunCommand.class,
+            StatusCommand.class,
+            TopCommand.class,
             CommandLine.HelpCommand.class);
 
     private Main() {}

@@ -3,6 +3,7 @@ package io.farwire.spi;
 import io.farwire.FarwireException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
@@ -65,6 +66,9 @@ public interface HostedNode extends AutoCloseable {
 
     /** Binds a TCP port and listens, with a socket that the options control. It applies {@code max-handshakes}. */
     Binding bind(InetSocketAddress address, TcpOptions options) throws FarwireException;
+
+    /** Has {@code farwire status} list a connected socket that the adapter has left on the kernel's TCP, until it is closed. */
+    void showPlainSocket(SocketChannel socket, String reason);
 
     /** Where its memory comes from. */
     BufferPool pool();

@@ -2,6 +2,7 @@ package io.farwire.spi;
 
 import io.farwire.Connection;
 import java.lang.foreign.MemorySegment;
+import java.net.InetSocketAddress;
 
 /** What a connection offers to a byte stream, beyond the API. What does not say otherwise is for the loop's owner. */
 public interface StreamConnection extends Connection {
@@ -45,4 +46,7 @@ public interface StreamConnection extends Connection {
 
     /** The largest message that never has to wait for the peer's memory budget. Any thread. */
     int peerWindow();
+
+    /** Takes the addresses of the socket whose bytes it carries, since an operator knows it by those. Any thread. */
+    void standFor(InetSocketAddress local, InetSocketAddress remote);
 }

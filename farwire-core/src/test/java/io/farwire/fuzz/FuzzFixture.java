@@ -15,6 +15,7 @@ import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
+import io.farwire.internal.runtime.stats.History;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.wire.Greeting;
@@ -103,7 +104,8 @@ final class FuzzFixture implements AutoCloseable {
                 new Greeting(1, 4, new byte[0]),
                 List.of(),
                 Protection.NONE);
-        return new ConnectionFactory(node(CONFIG), regions, () -> false).create(context, agreement, handler, _ -> {});
+        return new ConnectionFactory(node(CONFIG), regions, new History(), () -> false)
+                .create(context, agreement, handler, _ -> {});
     }
 
     MemorySegment memory(int bytes) {

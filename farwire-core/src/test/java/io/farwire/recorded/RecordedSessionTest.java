@@ -26,6 +26,7 @@ import io.farwire.internal.connection.ManagedConnection;
 import io.farwire.internal.connection.rma.Regions;
 import io.farwire.internal.delivery.PathFinder;
 import io.farwire.internal.handshake.auth.Protection;
+import io.farwire.internal.runtime.stats.History;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.wire.Frames;
@@ -297,7 +298,8 @@ class RecordedSessionTest {
                     new Greeting(1, 6, new byte[0]),
                     List.of(),
                     Protection.NONE);
-            session = new ConnectionFactory(node, regions, () -> false).create(context, agreement, this, _ -> {});
+            session = new ConnectionFactory(node, regions, new History(), () -> false)
+                    .create(context, agreement, this, _ -> {});
             connection = session.connection();
             region = regions.allocate(8192);
         }

@@ -41,6 +41,8 @@ import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
+import io.farwire.internal.runtime.stats.History;
+import io.farwire.internal.runtime.stats.LatencySampler;
 import io.farwire.internal.runtime.stats.Recorder;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
@@ -53,7 +55,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.function.ToLongFunction;
 
 /** Builds the parts of one connection, from the link upwards, and says in which order they end. No part knows it. */
 final class ConnectionAssembly {
@@ -133,11 +134,12 @@ final class ConnectionAssembly {
                 settings.revokeTimeout());
     }
 
-    ManagedConnection assemble(Handler given, Consumer<ManagedConnection> onEnd) {
+    ManagedConnection assemble(Handler given, History history, Consumer<ManagedConnection> onEnd) {
         boolean isStream = given instanceof BufferingHandler;
         Promises promises = new Promises(loop, settings.revokeTimeout(), mayBlock);
         RetainedBytes retainedReplies = RetainedBytes.exempt(scheduler, receiveSlots, pool.budget());
-        RequestClock clock = new RequestClock(control, loop.clock());
+        LatencySampler latency = new LatencySampler(loop.clock());
+        RequestClock clock = new RequestClock(control, loop.clock(), latency);
         LaneScheduler turns = new LaneScheduler(scheduler);
         LaneNames names = new LaneNames();
         IncomingLanes incoming = new IncomingLanes(names, turns, scheduler, !isStream);
@@ -235,7 +237,8 @@ final class ConnectionAssembly {
                 scheduler);
 
         CompletableFuture<FarwireException> closed = scheduler.newFuture();
-        ToLongFunction<Metric> metrics = metric -> measure(metric, incoming.retainedBytes() + retainedReplies.bytes());
+        ConnectionGauges gauges = new ConnectionGauges(
+                loop, scheduler, links, outgoing, incoming, retainedReplies, heartbeat, counters, latency.counts());
         StreamConnection connection = new FarwireConnection(
                 handshake,
                 links,
@@ -251,7 +254,7 @@ final class ConnectionAssembly {
                 lifecycle,
                 report,
                 closed,
-                metrics);
+                gauges);
         dispatcher.attach(connection);
         scheduler.drive(new ConnectionPump(
                 link,
@@ -285,13 +288,18 @@ final class ConnectionAssembly {
                 outgoing.onPathChange();
                 incoming.onPathChange();
             };
-            links.open(router, onPathChange, heartbeat::onFrame);
+            links.open(
+                    router,
+                    onPathChange,
+                    heartbeat::onFrame,
+                    (path, failure) -> history.pathChanged(connection, path, failure));
             heartbeat.start(onBeat);
             Log.debug(() -> "Opened " + connection + ", passing over " + connection.fallbacks());
             Recorder.connected(connection);
+            history.opened(connection);
         };
         ManagedConnection managed =
-                new ManagedConnection(connection, opening, dispatcher, lifecycle, syncs, report, scheduler, metrics);
+                new ManagedConnection(connection, opening, dispatcher, lifecycle, syncs, report, scheduler, gauges);
         teardown.plan(List.of(
                 _ -> heartbeat.stop(),
                 _ -> report.noteReplies(),
@@ -310,6 +318,7 @@ final class ConnectionAssembly {
                 report::record,
                 cause -> syncs.end(cause, report.loss().unreported()),
                 cause -> recordEnd(connection, cause),
+                cause -> history.closed(connection, cause),
                 _ -> onEnd.accept(managed),
                 dispatcher::closed,
                 closed::complete));
@@ -354,15 +363,6 @@ final class ConnectionAssembly {
                 scheduler.crash(thrown);
             }
         });
-    }
-
-    private long measure(Metric metric, long retainedBytes) {
-        return switch (metric) {
-            case CONNECTIONS -> scheduler.isOpen() ? 1 : 0;
-            case RETAINED_BYTES -> retainedBytes;
-            case LOOP_LAG_NANOS -> loop.lagNanos();
-            default -> counters.get(metric);
-        };
     }
 
     private static void recordEnd(Connection connection, FarwireException cause) {

@@ -19,6 +19,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +39,7 @@ final class ConnectionLinks {
     private Link.@Nullable Receiver receiver;
     private Runnable onPathChange = () -> {};
     private Runnable onHeard = () -> {};
+    private BiConsumer<PathStats, @Nullable FarwireException> onPathEvent = (_, _) -> {};
 
     ConnectionLinks(NodeContext node, LinkContext context, HandshakeResult handshake, ConnectionScheduler scheduler) {
         this.handshake = handshake;
@@ -71,11 +73,16 @@ final class ConnectionLinks {
         return delivery == null || handshake.security().isEncrypted() ? RemoteMemory.NONE : delivery;
     }
 
-    /** Takes over the links, from their next frame on. The other two are as in {@link Delivery.Owner}. */
-    void open(Link.Receiver router, Runnable pathChanged, Runnable heard) {
+    /** Takes over the links, from their next frame on. The others are as in {@link Delivery.Owner}. */
+    void open(
+            Link.Receiver router,
+            Runnable pathChanged,
+            Runnable heard,
+            BiConsumer<PathStats, @Nullable FarwireException> pathEvent) {
         receiver = router;
         onPathChange = pathChanged;
         onHeard = heard;
+        onPathEvent = pathEvent;
         if (delivery != null) {
             delivery.deliverTo(router);
             return;
@@ -152,6 +159,11 @@ final class ConnectionLinks {
         @Override
         public void onPathChange() {
             onPathChange.run();
+        }
+
+        @Override
+        public void onPathEvent(PathStats path, @Nullable FarwireException failure) {
+            onPathEvent.accept(path, failure);
         }
 
         @Override

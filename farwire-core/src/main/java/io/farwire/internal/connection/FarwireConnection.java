@@ -9,7 +9,6 @@ import io.farwire.Grant;
 import io.farwire.Lane;
 import io.farwire.Limits;
 import io.farwire.Message;
-import io.farwire.Metric;
 import io.farwire.PathStats;
 import io.farwire.Priority;
 import io.farwire.Region;
@@ -29,21 +28,17 @@ import io.farwire.internal.lane.WriteThrough;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.stats.Snapshot;
 import io.farwire.spi.IoLoop;
 import io.farwire.spi.StreamConnection;
 import java.lang.foreign.MemorySegment;
 import java.net.InetSocketAddress;
 import java.nio.channels.FileChannel;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
-import java.util.function.ToLongFunction;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** A connection as the application sees it. It only passes each call to the part that does it. Any thread may call it. */
@@ -57,7 +52,7 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
     private final Lifecycle lifecycle;
     private final CloseReport report;
     private final CompletableFuture<FarwireException> closed;
-    private final ToLongFunction<Metric> metrics;
+    private final ConnectionGauges gauges;
     private final OutgoingLanes outgoing;
     private final IncomingLanes incoming;
     private final HandshakeResult handshake;
@@ -66,6 +61,8 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
     private final WriteThrough writeThrough;
     private final BlockingSender blocking;
     private volatile @Nullable Object attachment;
+    private volatile InetSocketAddress localAddress;
+    private volatile InetSocketAddress remoteAddress;
 
     FarwireConnection(
             HandshakeResult handshake,
@@ -82,11 +79,13 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
             Lifecycle lifecycle,
             CloseReport report,
             CompletableFuture<FarwireException> closed,
-            ToLongFunction<Metric> metrics) {
+            ConnectionGauges gauges) {
         super(outgoing.defaultLane().api());
         this.writeThrough = outgoing.defaultLane().writeThrough();
         this.blocking = outgoing.defaultLane().blocking();
         this.handshake = handshake;
+        this.localAddress = handshake.localAddress();
+        this.remoteAddress = handshake.remoteAddress();
         this.links = links;
         this.loop = loop;
         this.scheduler = scheduler;
@@ -103,7 +102,7 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
         this.lifecycle = lifecycle;
         this.report = report;
         this.closed = closed;
-        this.metrics = metrics;
+        this.gauges = gauges;
     }
 
     @Override
@@ -132,12 +131,18 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
 
     @Override
     public InetSocketAddress localAddress() {
-        return handshake.localAddress();
+        return localAddress;
     }
 
     @Override
     public InetSocketAddress remoteAddress() {
-        return handshake.remoteAddress();
+        return remoteAddress;
+    }
+
+    @Override
+    public void standFor(InetSocketAddress local, InetSocketAddress remote) {
+        localAddress = local;
+        remoteAddress = remote;
     }
 
     @Override
@@ -167,10 +172,7 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
 
     @Override
     public Stats stats() {
-        return new Snapshot(
-                Arrays.stream(Metric.values()).collect(Collectors.toMap(metric -> metric, metrics::applyAsLong)),
-                fallbacks().stream().collect(Collectors.groupingBy(Fallback::reason, Collectors.counting())),
-                links.link().portCounters());
+        return gauges.snapshot(fallbacks());
     }
 
     @Override

@@ -96,6 +96,11 @@ final class Heartbeat {
         }
     }
 
+    /** Whether a ping has had a whole period with no sign of the peer. Another thread may see it a little late. */
+    boolean isOverdue() {
+        return missed > 1 && !heard;
+    }
+
     /** The beats in {@code idle-timeout}. */
     long beatsPerTimeout() {
         return timeout.isZero() ? Long.MAX_VALUE : beatsPerTimeout;

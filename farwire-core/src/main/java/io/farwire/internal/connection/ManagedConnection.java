@@ -3,11 +3,9 @@ package io.farwire.internal.connection;
 import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
-import io.farwire.Metric;
 import io.farwire.internal.connection.receive.HandlerDispatcher;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A connection as its node sees it. Only its loop's thread may use what does not say otherwise. */
@@ -20,7 +18,7 @@ public final class ManagedConnection {
     private final SyncMarkers syncs;
     private final CloseReport report;
     private final ConnectionScheduler scheduler;
-    private final ToLongFunction<Metric> metrics;
+    private final ConnectionGauges gauges;
 
     ManagedConnection(
             Connection connection,
@@ -30,7 +28,7 @@ public final class ManagedConnection {
             SyncMarkers syncs,
             CloseReport report,
             ConnectionScheduler scheduler,
-            ToLongFunction<Metric> metrics) {
+            ConnectionGauges gauges) {
         this.connection = connection;
         this.opening = opening;
         this.dispatcher = dispatcher;
@@ -38,7 +36,7 @@ public final class ManagedConnection {
         this.syncs = syncs;
         this.report = report;
         this.scheduler = scheduler;
-        this.metrics = metrics;
+        this.gauges = gauges;
     }
 
     /** Takes over the links, from their next frame on, and calls {@code onOpen}. */
@@ -57,8 +55,8 @@ public final class ManagedConnection {
     }
 
     /** Any thread. */
-    public long measure(Metric metric) {
-        return metrics.applyAsLong(metric);
+    public ConnectionGauges gauges() {
+        return gauges;
     }
 
     /** Any thread. */

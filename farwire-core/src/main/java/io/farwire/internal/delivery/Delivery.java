@@ -1,5 +1,6 @@
 package io.farwire.internal.delivery;
 
+import io.farwire.FarwireException;
 import io.farwire.PathStats;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.memory.GatherList;
@@ -21,6 +22,9 @@ public final class Delivery implements Link, RemoteMemory {
     public interface Owner extends Link.Receiver {
         /** {@link Link#cursor()} or {@link Link#maxFrameBytes()} has changed. It may be called from inside any call to the link. */
         void onPathChange();
+
+        /** A path has failed, or with null has been added. It is only for the record. */
+        void onPathEvent(PathStats path, @Nullable FarwireException failure);
 
         /** The peer has been heard, though it sent the connection no frame. */
         void onHeard();

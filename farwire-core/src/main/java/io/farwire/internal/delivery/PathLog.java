@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.LongSupplier;
 
-/** Tells of each change to a connection's paths, once: in its counters, to Flight Recorder and in the log. */
+/** Tells of each change to a connection's paths, once: in its counters, to its owner, to Flight Recorder and in the log. */
 final class PathLog {
     /** The paths that have followed each other on one device. */
     private record Entry(Path latest, Optional<String> device, long earlierBytes, boolean isUp) {
@@ -30,12 +30,14 @@ final class PathLog {
     private final LogLimiter limiter;
     private final InetSocketAddress peer;
     private final Counters counters;
+    private final Delivery.Owner owner;
     private final List<Entry> entries = new CopyOnWriteArrayList<>();
 
-    PathLog(InetSocketAddress peer, Counters counters, LongSupplier clock) {
+    PathLog(InetSocketAddress peer, Counters counters, Delivery.Owner owner, LongSupplier clock) {
         limiter = new LogLimiter(MOST_LINES_PER_MINUTE, clock);
         this.peer = peer;
         this.counters = counters;
+        this.owner = owner;
     }
 
     /** A socket that has only stood by is left out. Any thread. */
@@ -72,6 +74,7 @@ final class PathLog {
         PathSnapshot added = describe(path, true);
         counters.add(Metric.PATHS_ADDED, 1);
         Recorder.pathChanged(peer, added, "");
+        owner.onPathEvent(added, null);
         String line = "The connection to %s has a new path: %s.".formatted(UserText.address(peer), added);
         if (isSpare && !isBack) {
             // Every busy connection does this, so it is no news.
@@ -86,6 +89,7 @@ final class PathLog {
         PathSnapshot failed = describe(path, false);
         counters.add(Metric.PATHS_FAILED, 1);
         Recorder.pathChanged(peer, failed, cause.getMessage());
+        owner.onPathEvent(failed, cause);
         if (limiter.tryAcquire()) {
             Log.warn("The connection to %s has lost a path, %s, and %s. %s"
                     .formatted(UserText.address(peer), failed, sequel, cause.getMessage()));

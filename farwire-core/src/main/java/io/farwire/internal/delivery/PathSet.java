@@ -84,7 +84,7 @@ final class PathSet {
         fences = new Fences(live, sender, receiver, striper, new FenceEvents());
         exposures = new Exposures(cards, sender, owner, events::flushSoon);
         monitor = new PathMonitor(loop, settings.outageLimit(), live, events);
-        log = new PathLog(settings.peer(), context.counters(), loop::nanoTime);
+        log = new PathLog(settings.peer(), context.counters(), owner, loop::nanoTime);
         outage = new Timer(loop, this::onLongOutage);
 
         transport = settings.allowsTcp() ? Transport.TCP : Transport.RDMA;

@@ -524,6 +524,11 @@ public final class ReceiveLane {
         return delivery.discarded();
     }
 
+    /** Another thread may see it a little late. */
+    public long backlogBytes() {
+        return backlog.bytes();
+    }
+
     /** Whether something has arrived that the sink has not taken. */
     public boolean isBehind() {
         return !backlog.isEmpty() || !fetches.isEmpty();

@@ -70,6 +70,7 @@ public final class SendLane {
     private long largeItems;
     private long departed;
     private long finishedItems;
+    private long heldUpAt = -1;
     private boolean finished;
 
     /** @param bound the bytes that may be queued
@@ -139,6 +140,21 @@ public final class SendLane {
     public boolean hasAmpleSpace() {
         long queuedBytes = queuedBytes();
         return waiting.isEmpty() && (queuedBytes == 0 || 2 * queuedBytes <= budget.bound(bound));
+    }
+
+    /** Whether it waits for the peer's application. Any thread, which may see this and the next a little late. */
+    public boolean awaitsWindow() {
+        return window.isStalled();
+    }
+
+    /** Whether the link has refused what is next in the queue. */
+    public boolean awaitsLink() {
+        return !queue.isEmpty() && !window.isStalled() && heldUpAt == movedBytes();
+    }
+
+    /** Any thread. */
+    public boolean awaitsBudget() {
+        return items.awaitsBudget();
     }
 
     /** Whether the loop has yet to see something that another thread sent. Any thread. */
@@ -309,6 +325,7 @@ public final class SendLane {
             long header = queue.header();
             long moved = Wire.tag(header) == PLACEHOLDER ? moveItem(queued.element()) : moveFrame(Wire.length(header));
             if (moved == 0) {
+                heldUpAt = movedBytes();
                 break;
             }
             left -= moved;

@@ -2,6 +2,7 @@ package io.farwire.internal.node;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.status.Inventory;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.spi.HostedNode;
 import io.farwire.spi.IoLoop;
@@ -12,7 +13,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** An endpoint whose peers carry its table of handshakes to whichever loop the adapter places them on. */
-record AdapterBinding(Bootstrap.ServerEndpoint endpoint, HandshakeTable table) implements HostedNode.Binding {
+record AdapterBinding(Bootstrap.ServerEndpoint endpoint, HandshakeTable table, Inventory inventory)
+        implements HostedNode.Binding {
     record Peer(Bootstrap.IncomingConnection incoming, HandshakeTable table) implements HostedNode.PendingConnection {
         @Override
         public @Nullable InetSocketAddress peer() {
@@ -58,5 +60,6 @@ record AdapterBinding(Bootstrap.ServerEndpoint endpoint, HandshakeTable table) i
     @Override
     public void close() {
         endpoint.close();
+        inventory.removeListener(endpoint);
     }
 }

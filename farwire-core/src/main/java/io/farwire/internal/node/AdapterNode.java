@@ -3,6 +3,7 @@ package io.farwire.internal.node;
 import io.farwire.FarwireException;
 import io.farwire.internal.connection.stream.AdapterPool;
 import io.farwire.internal.handshake.auth.Authenticator;
+import io.farwire.internal.runtime.config.parse.UserText;
 import io.farwire.internal.runtime.loop.SharedFdOwnership;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.spi.BufferPool;
@@ -10,6 +11,7 @@ import io.farwire.spi.HostedLoop;
 import io.farwire.spi.HostedNode;
 import io.farwire.spi.TcpOptions;
 import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.util.concurrent.Executor;
 import java.util.random.RandomGenerator;
 
@@ -40,7 +42,11 @@ public final class AdapterNode implements HostedNode {
     public Binding bind(BootstrapTransport bootstrap, InetSocketAddress address) throws FarwireException {
         return bootstrap == BootstrapTransport.TCP
                 ? bind(address, new TcpOptions())
-                : bind(node.transports().bootstrap(bootstrap, _ -> {}), address, Integer.MAX_VALUE);
+                : bind(
+                        node.transports().bootstrap(bootstrap, _ -> {}),
+                        bootstrap == BootstrapTransport.UNIX_SOCKET ? "shm://" : "rdmacm://",
+                        address,
+                        Integer.MAX_VALUE);
     }
 
     @Override
@@ -48,18 +54,27 @@ public final class AdapterNode implements HostedNode {
         // A listener may have a key of its own, which the node has not prepared for.
         Authenticator.prepare();
         Bootstrap tcp = node.transports().bootstrap(BootstrapTransport.TCP, _ -> {});
-        return bind(tcp.with(options), address, node.context().config().node().maxHandshakes());
+        return bind(
+                tcp.with(options), "", address, node.context().config().node().maxHandshakes());
     }
 
-    private static Binding bind(Bootstrap bootstrap, InetSocketAddress address, int maxHandshakes)
+    private Binding bind(Bootstrap bootstrap, String scheme, InetSocketAddress address, int maxHandshakes)
             throws FarwireException {
         Bootstrap.ServerEndpoint endpoint = bootstrap.bind(address);
         try {
-            return new AdapterBinding(endpoint, HandshakeTable.of(endpoint, maxHandshakes));
+            Binding binding =
+                    new AdapterBinding(endpoint, HandshakeTable.of(endpoint, maxHandshakes), node.inventory());
+            node.inventory().addListener(endpoint, scheme + UserText.address(endpoint.address()));
+            return binding;
         } catch (OutOfMemoryError thrown) {
             endpoint.close();
             throw thrown;
         }
+    }
+
+    @Override
+    public void showPlainSocket(SocketChannel socket, String reason) {
+        node.inventory().addPlainSocket(socket, reason);
     }
 
     @Override

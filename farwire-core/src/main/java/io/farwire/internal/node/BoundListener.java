@@ -102,6 +102,7 @@ final class BoundListener implements Listener, LoopResource {
                 abort();
             } else {
                 endpoint.open(loop, this::onIncoming, this::end);
+                node.inventory().addListener(endpoint, address.toString());
             }
         } catch (RuntimeException | Error thrown) {
             end(thrown);
@@ -234,6 +235,7 @@ final class BoundListener implements Listener, LoopResource {
 
     private void free() {
         endpoint.close();
+        node.inventory().removeListener(endpoint);
         handshakes.evictUnauthenticatedPeers();
         acceptor = null;
         waiting.close();

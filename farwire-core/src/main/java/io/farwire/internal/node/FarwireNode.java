@@ -30,11 +30,14 @@ import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.stats.History;
+import io.farwire.internal.status.Inventory;
 import io.farwire.internal.transport.NodeContext;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -53,7 +56,9 @@ public final class FarwireNode implements Node {
 
     private final NodeContext context;
     private final Transports transports;
+    private final History history = new History();
     private final NodeStats stats;
+    private final Inventory inventory;
 
     private final NodeSettings settings;
     private final Duration closeTimeout;
@@ -81,7 +86,7 @@ public final class FarwireNode implements Node {
         this.settings = config.node();
         this.closeTimeout = config.connection().closeTimeout();
         this.platform = platform;
-        this.stats = new NodeStats(new RefusalLog(platform::nanoTime));
+        this.stats = new NodeStats(new RefusalLog(platform::nanoTime), history);
         settings.maxMemory().ifPresent(pool.budget()::limit);
 
         this.context = new NodeContext(config, pool, platform.workers(), platform.random());
@@ -100,6 +105,17 @@ public final class FarwireNode implements Node {
                 () -> mayBlock()
                         && nodeLoops.stream()
                                 .noneMatch(nodeLoop -> nodeLoop.eventLoop().inLoop()));
+        this.inventory = new Inventory(
+                this::stats,
+                stats::numbered,
+                () -> nodeLoops.stream().map(NodeLoop::eventLoop).toList(),
+                Watchdog.PERIOD,
+                history);
+        platform.publish(inventory);
+    }
+
+    Inventory inventory() {
+        return inventory;
     }
 
     public MemoryPool pool() {
@@ -250,8 +266,8 @@ public final class FarwireNode implements Node {
             loop.close();
             throw Threads.couldNotStart(noThread);
         }
-        NodeLoop nodeLoop =
-                new NodeLoop(this, loop, new ConnectionFactory(context, regions, this::mayBlock), transports, stats);
+        NodeLoop nodeLoop = new NodeLoop(
+                this, loop, new ConnectionFactory(context, regions, history, this::mayBlock), transports, stats);
         nodeLoops.add(nodeLoop);
         return nodeLoop;
     }
@@ -311,12 +327,13 @@ public final class FarwireNode implements Node {
                 .mapToLong(nodeLoop -> nodeLoop.eventLoop().lagNanos())
                 .max()
                 .orElse(0);
-        return stats.snapshot(
-                Map.of(
-                        Metric.REGISTERED_BYTES, transports.registeredBytes(),
-                        Metric.ALLOCATED_BYTES, context.pool().allocatedBytes(),
-                        Metric.LOOP_LAG_NANOS, lag),
-                transports.portCounters());
+        Map<Metric, Long> ofNode = new HashMap<>(transports.lockLimit());
+        ofNode.put(Metric.REGISTERED_BYTES, transports.registeredBytes());
+        ofNode.put(Metric.ALLOCATED_BYTES, pool().allocatedBytes());
+        ofNode.put(Metric.BUDGET_USED_BYTES, pool().budget().total());
+        ofNode.put(Metric.BUDGET_LIMIT_BYTES, pool().budget().limit());
+        ofNode.put(Metric.LOOP_LAG_NANOS, lag);
+        return stats.snapshot(ofNode, transports.portCounters());
     }
 
     @Override

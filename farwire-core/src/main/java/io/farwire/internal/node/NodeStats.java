@@ -6,42 +6,53 @@ import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Stats;
 import io.farwire.Transport;
+import io.farwire.internal.connection.ConnectionGauges;
 import io.farwire.internal.connection.ManagedConnection;
 import io.farwire.internal.handshake.RefusalLog;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.stats.History;
+import io.farwire.internal.runtime.stats.LatencyCounts;
 import io.farwire.internal.runtime.stats.Snapshot;
 import java.net.InetSocketAddress;
 import java.util.EnumMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.LongStream;
 
 /** Adds up a node's connections. A closed one leaves its counters behind, so that no total ever falls. */
 final class NodeStats {
-    private final Set<ManagedConnection> open = new LinkedHashSet<>();
+    /** Each with a number that no other of the node's has had. */
+    private final Map<ManagedConnection, Long> open = new LinkedHashMap<>();
+
     private final Map<Metric, Long> ofClosed = new EnumMap<>(Metric.class);
+    private final LatencyCounts latencyOfClosed = new LatencyCounts();
     private final Map<Fallback.Reason, Long> fallbacks = new EnumMap<>(Fallback.Reason.class);
 
     private final Set<Fallback.Reason> warned = ConcurrentHashMap.newKeySet();
 
     private final RefusalLog refusals;
+    private final History history;
+    private long opened;
 
-    NodeStats(RefusalLog refusals) {
+    NodeStats(RefusalLog refusals, History history) {
         this.refusals = refusals;
+        this.history = history;
     }
 
     void refused(InetSocketAddress peer, FarwireException why) {
         refusals.add(peer, why);
+        history.refused(peer, why);
     }
 
     void opened(ManagedConnection session) {
         Connection connection = session.connection();
         synchronized (this) {
-            open.add(session);
+            open.put(session, ++opened);
             connection.fallbacks().forEach(fallback -> fallbacks.merge(fallback.reason(), 1L, Long::sum));
         }
         connection.fallbacks().stream()
@@ -61,18 +72,24 @@ final class NodeStats {
         open.remove(session);
         for (Metric metric : Metric.values()) {
             if (metric.kind() == Metric.Kind.COUNTER) {
-                ofClosed.merge(metric, session.measure(metric), Long::sum);
+                ofClosed.merge(metric, session.gauges().get(metric), Long::sum);
             }
         }
+        latencyOfClosed.add(session.gauges().requestLatency());
+    }
+
+    /** The open connections, oldest first, with their numbers. */
+    synchronized Map<ManagedConnection, Long> numbered() {
+        return new LinkedHashMap<>(open);
     }
 
     synchronized List<Connection> connections() {
-        return open.stream().map(ManagedConnection::connection).toList();
+        return open.keySet().stream().map(ManagedConnection::connection).toList();
     }
 
     /** What the open connections of one loop have yet to get confirmed. */
     synchronized List<FarwireException> unconfirmed(EventLoop loop, FarwireException.Code code, String why) {
-        return open.stream()
+        return open.keySet().stream()
                 .filter(session -> session.connection().executor().equals(loop))
                 .<FarwireException>mapMulti((session, found) ->
                         Optional.ofNullable(session.unconfirmed(code, why)).ifPresent(found))
@@ -80,18 +97,35 @@ final class NodeStats {
     }
 
     /** @param ofNode figures that the node knows better than its connections do */
-    synchronized Stats snapshot(Map<Metric, Long> ofNode, Map<String, Long> portCounters) {
-        Map<Metric, Long> values = new EnumMap<>(Metric.class);
+    Stats snapshot(Map<Metric, Long> ofNode, Map<String, Long> portCounters) {
+        Map<Metric, Long> values;
+        Map<Fallback.Reason, Long> passedOver;
+        LatencyCounts latency = new LatencyCounts();
+        List<ManagedConnection> sessions;
+        // A connection that closes from here on is still in the list. The loops need not wait for the rest.
+        synchronized (this) {
+            values = new EnumMap<>(ofClosed);
+            passedOver = new EnumMap<>(fallbacks);
+            latency.add(latencyOfClosed);
+            sessions = List.copyOf(open.keySet());
+        }
+        List<ConnectionGauges> gauges =
+                sessions.stream().map(ManagedConnection::gauges).toList();
         for (Metric metric : Metric.values()) {
-            long value = ofClosed.getOrDefault(metric, 0L);
-            for (ManagedConnection session : open) {
-                long own = session.measure(metric);
-                value = metric.kind() == Metric.Kind.WORST ? Math.max(value, own) : value + own;
-            }
-            values.put(metric, value);
+            LongStream each = gauges.stream().mapToLong(own -> own.get(metric));
+            values.merge(metric, metric.kind() == Metric.Kind.WORST ? each.max().orElse(0) : each.sum(), Long::sum);
         }
         values.putAll(ofNode);
         values.put(Metric.PEERS_REFUSED, refusals.count());
-        return new Snapshot(values, fallbacks, portCounters);
+        gauges.forEach(own -> latency.add(own.requestLatency()));
+        return new Snapshot(
+                values,
+                passedOver,
+                portCounters,
+                Snapshot.count(
+                        sessions.stream().map(session -> session.connection().transport())),
+                Snapshot.count(gauges.stream().flatMap(own -> own.waits().stream())),
+                history.closes(),
+                latency.snapshot());
     }
 }

@@ -3,6 +3,7 @@ package io.farwire.internal.node;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Poller;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.status.Inventory;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.RdmaProvider;
@@ -19,6 +20,9 @@ public interface Platform extends AutoCloseable {
 
     /** Has another thread look out for stalls of the loop, until it closes. A simulation has no other thread. */
     default void watch(EventLoop loop, MemoryPool pool) {}
+
+    /** Shows the node to {@code farwire status} and to Flight Recorder, until {@link #close()}. A simulation is not shown. */
+    default void publish(Inventory node) {}
 
     /** Moves the calling thread, which is to run the node's own loop of this number, to the CPUs that suit it. */
     default void bindLoop(int number) {}

@@ -14,6 +14,10 @@ import io.farwire.internal.runtime.os.Descriptors;
 import io.farwire.internal.runtime.os.LoopAffinity;
 import io.farwire.internal.runtime.os.Pollers;
 import io.farwire.internal.runtime.os.ResidentPages;
+import io.farwire.internal.runtime.stats.Recorder;
+import io.farwire.internal.status.Inventory;
+import io.farwire.internal.status.PeriodicEvents;
+import io.farwire.internal.status.StatusServer;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.NodeContext;
 import io.farwire.internal.transport.RdmaProvider;
@@ -31,6 +35,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 
 /** This machine. */
 public final class RealPlatform implements Platform {
@@ -45,6 +50,9 @@ public final class RealPlatform implements Platform {
     private final Workers workers = new Workers(this::newWorker, WORKER_IDLE);
     private final LoopAffinity affinity;
     private final SecureRandom random;
+
+    private volatile @Nullable StatusServer status;
+    private volatile @Nullable PeriodicEvents events;
 
     /**
      * Loads now whatever the JDK and the C libraries read from disk on first use. They do not try twice, so a first use
@@ -102,6 +110,12 @@ public final class RealPlatform implements Platform {
     }
 
     @Override
+    public void publish(Inventory node) {
+        status = StatusServer.tryStart(node);
+        events = Recorder.isAvailable() ? PeriodicEvents.start(node) : null;
+    }
+
+    @Override
     public long nanoTime() {
         return System.nanoTime();
     }
@@ -138,6 +152,14 @@ public final class RealPlatform implements Platform {
 
     @Override
     public void close() {
+        StatusServer server = status;
+        if (server != null) {
+            server.close();
+        }
+        PeriodicEvents periodic = events;
+        if (periodic != null) {
+            periodic.close();
+        }
         watchdog.close();
         workers.close();
     }

@@ -2,6 +2,7 @@ package io.farwire.internal.node;
 
 import io.farwire.Address;
 import io.farwire.FarwireException;
+import io.farwire.Metric;
 import io.farwire.Transport;
 import io.farwire.internal.handshake.Handshake;
 import io.farwire.internal.handshake.HandshakeOffer;
@@ -107,6 +108,10 @@ final class Transports {
 
     long registeredBytes() {
         return rdma.map(RdmaProvider::registeredBytes).orElse(0L);
+    }
+
+    Map<Metric, Long> lockLimit() {
+        return rdma.map(RdmaProvider::lockLimit).orElse(Map.of());
     }
 
     Map<String, Long> portCounters() {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * process is no stall. It also reclaims the memory that the application has leaked, or that has long been idle.
  */
 final class Watchdog implements AutoCloseable {
-    private static final Duration PERIOD = Duration.ofMillis(250);
+    static final Duration PERIOD = Duration.ofMillis(250);
     private static final Duration STALL = Duration.ofSeconds(5);
     private static final long CHECKS_PER_STALL = STALL.dividedBy(PERIOD);
 

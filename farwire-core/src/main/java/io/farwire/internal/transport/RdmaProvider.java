@@ -1,5 +1,6 @@
 package io.farwire.internal.transport;
 
+import io.farwire.Metric;
 import io.farwire.Stats;
 import java.util.Map;
 
@@ -7,6 +8,9 @@ import java.util.Map;
 public interface RdmaProvider extends Bootstrap, Upgrade, AutoCloseable {
     /** The locked memory that is charged to the node. Any thread. */
     long registeredBytes();
+
+    /** The metrics of the limit on that memory, once a card has been used. Any thread. */
+    Map<Metric, Long> lockLimit();
 
     /** As {@link Stats#portCounters()}, for every port in use. Any thread. */
     Map<String, Long> portCounters();

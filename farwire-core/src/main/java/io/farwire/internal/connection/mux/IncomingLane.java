@@ -52,6 +52,11 @@ public final class IncomingLane {
         return fileReplies;
     }
 
+    /** Whether the application is holding up something that has arrived. Another thread may see it a little late. */
+    public boolean awaitsApplication() {
+        return messages.isBehind() && sink.isOpen() && sink.isStopped();
+    }
+
     LaneSink sink() {
         return sink;
     }

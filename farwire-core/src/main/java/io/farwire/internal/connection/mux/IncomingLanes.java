@@ -11,6 +11,7 @@ import io.farwire.internal.runtime.failure.ProtocolViolation;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import java.util.Arrays;
+import java.util.List;
 import java.util.function.LongBinaryOperator;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
@@ -64,6 +65,11 @@ public final class IncomingLanes {
     /** Any thread. */
     public IncomingLane defaultLane() {
         return lanes[0];
+    }
+
+    /** Any thread. */
+    public List<IncomingLane> list() {
+        return List.of(lanes);
     }
 
     /** The lane of a request. An id that never was one's gets a lane that does not know it either. Any thread. */

@@ -106,6 +106,10 @@ public final class OutgoingLane {
         return writeThrough;
     }
 
+    public int unansweredRequests() {
+        return requester.unanswered();
+    }
+
     Requester requester() {
         return requester;
     }

@@ -9,6 +9,7 @@ import io.farwire.internal.runtime.config.parse.UserText;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.wire.Frames;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.LongBinaryOperator;
 import java.util.function.Predicate;
@@ -43,6 +44,11 @@ public final class OutgoingLanes {
     /** Any thread. */
     public OutgoingLane defaultLane() {
         return first;
+    }
+
+    /** Any thread. */
+    public List<OutgoingLane> list() {
+        return List.of(opened);
     }
 
     /**

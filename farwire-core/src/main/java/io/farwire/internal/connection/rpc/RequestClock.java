@@ -3,6 +3,7 @@ package io.farwire.internal.connection.rpc;
 import io.farwire.internal.lane.Precondition;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.stats.LatencySampler;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.RequestIds;
@@ -15,6 +16,8 @@ import java.util.function.LongSupplier;
 public final class RequestClock implements Precondition {
     private final ControlFrameWriter control;
     private final LongSupplier clock;
+    private final LatencySampler latency;
+
     private boolean makesRequests;
     private boolean hasLeft;
     private boolean knowsPeer;
@@ -24,9 +27,14 @@ public final class RequestClock implements Precondition {
 
     private long lastSample;
 
-    public RequestClock(ControlFrameWriter control, LongSupplier clock) {
+    public RequestClock(ControlFrameWriter control, LongSupplier clock, LatencySampler latency) {
         this.control = control;
         this.clock = clock;
+        this.latency = latency;
+    }
+
+    LatencySampler latency() {
+        return latency;
     }
 
     /** Any thread. */

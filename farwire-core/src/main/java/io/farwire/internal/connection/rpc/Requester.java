@@ -23,6 +23,7 @@ import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.runtime.stats.LatencySampler;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.RequestIds;
@@ -50,6 +51,8 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         long context;
         long wireId;
         long place;
+        long startedAt;
+        int latencyWeight;
 
         /** The plain messages ahead of it, which its answer confirms. */
         long messagesBefore;
@@ -72,6 +75,7 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
     private final IdAllocator ids = new IdAllocator();
     private final List<Pending> pendings = new ArrayList<>();
     private final RequestTimeouts timeouts;
+    private final LatencySampler latency;
     private boolean lastRequestSent;
     private boolean closing;
     private volatile boolean peerIsLeaving;
@@ -93,6 +97,7 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         this.confirmations = confirmations;
         this.laneNumber = laneNumber;
         this.clock = clock;
+        this.latency = clock.latency();
         this.control = control;
         this.waiters = waiters;
         this.writability = writability;
@@ -228,6 +233,8 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         pending.context = context;
         pending.wireId = RequestIds.next(pending.wireId, IdAllocator.index(id), deadline, now);
         pending.place = lane.nextPlace();
+        pending.startedAt = now;
+        pending.latencyWeight = latency.start(now);
         pending.messagesBefore = confirmations.messagesSubmitted();
         pending.bytesBefore = confirmations.bytesSubmitted();
         timeouts.start(IdAllocator.index(id), deadline, now);
@@ -266,6 +273,7 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         Pending pending = pendings.get(index);
         ReplyHandler handler = pending.handler;
         pending.handler = null;
+        latency.stop(pending.startedAt, handler == null ? 0 : pending.latencyWeight);
         timeouts.stop(index);
         return handler;
     }
@@ -371,6 +379,11 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
     /** Any thread. */
     public boolean hasSpace() {
         return quota.hasSpace();
+    }
+
+    /** Any thread. */
+    public int unanswered() {
+        return quota.used();
     }
 
     public long oldestNanos(long now) {

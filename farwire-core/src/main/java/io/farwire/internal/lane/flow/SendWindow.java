@@ -107,6 +107,11 @@ public final class SendWindow {
         return now - stallBegan;
     }
 
+    /** Another thread may see it a little late. */
+    public boolean isStalled() {
+        return stalled;
+    }
+
     public boolean isAllConsumed() {
         return space == size;
     }

@@ -31,4 +31,8 @@ public final class Quota {
     public int limit() {
         return limit;
     }
+
+    public int used() {
+        return used.get();
+    }
 }

@@ -205,6 +205,11 @@ public final class EventLoop implements IoLoop, Executor {
         return owner;
     }
 
+    /** For how many whole periods of the watchdog the loop has been inside one iteration. Any thread. */
+    public int stalledPeriods() {
+        return Math.max(0, stallChecks.get() - 2);
+    }
+
     /** As {@link #takeOverrun()}, for the rest of the iteration. */
     public boolean isOverrun() {
         return stallChecks.get() > 1;

@@ -16,6 +16,11 @@ public final class Recorder {
 
     private Recorder() {}
 
+    /** Whether Flight Recorder's classes may be named. */
+    public static boolean isAvailable() {
+        return AVAILABLE;
+    }
+
     public static void connected(Connection connection) {
         if (AVAILABLE && Events.isRecording()) {
             Events.connected(connection);

@@ -1,5 +1,5 @@
 /**
- * Counters, their snapshots, and Flight Recorder events.
+ * Counters, request latency, their snapshots, recent events, and Flight Recorder events.
  *
  * <p>One thread writes each counter, and any may read it. It imports nothing else that is internal.
  */

@@ -1,6 +1,7 @@
 package io.farwire.internal.transport.rdma;
 
 import io.farwire.FarwireException;
+import io.farwire.Metric;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.RouteSettings;
@@ -76,6 +77,11 @@ public final class RdmaTransport implements RdmaProvider {
     @Override
     public long registeredBytes() {
         return devices.lockedBytes();
+    }
+
+    @Override
+    public Map<Metric, Long> lockLimit() {
+        return devices.lockLimit();
     }
 
     @Override

@@ -8,18 +8,31 @@ import io.farwire.nio.internal.runtime.AddressPair;
 import io.farwire.nio.internal.runtime.ProviderLog;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.util.Locale;
+import java.util.function.BiConsumer;
 
-/** Says which transport each connection takes, and why. */
-public record ConnectionLog(ProviderLog log) {
+/**
+ * Says which transport each connection takes, and why: in the log, and to {@code farwire status}.
+ *
+ * @param onPlainSocket told of each socket that is on the kernel's TCP, and the reason
+ */
+public record ConnectionLog(ProviderLog log, BiConsumer<SocketChannel, String> onPlainSocket) {
+    private static final String DOWNGRADED = "One end is short of descriptors, or sent urgent data.";
+
     public void opened(ChannelBackend backend) {
+        if (backend instanceof TcpBackend plain) {
+            onPlainSocket.accept(plain.tcp(), plain.reason);
+        } else if (backend instanceof UpgradedBackend upgraded) {
+            upgraded.nameConnection();
+        }
         log.info(() -> ends(backend) + " transport=" + name(backend.transport())
                 + (backend instanceof TcpBackend plain ? " (" + plain.reason + ")" : ""));
     }
 
     void downgraded(ChannelBackend backend, Connection connection) {
-        log.info(() -> ends(backend) + " went from " + name(connection.transport())
-                + " back to TCP. One end is short of descriptors, or sent urgent data.");
+        onPlainSocket.accept(backend.tcp(), DOWNGRADED);
+        log.info(() -> ends(backend) + " went from " + name(connection.transport()) + " back to TCP. " + DOWNGRADED);
     }
 
     void closed(ChannelBackend backend, Connection connection) {

@@ -7,6 +7,7 @@ import io.farwire.Metric;
 import io.farwire.Stats;
 import io.farwire.Transport;
 import io.farwire.nio.internal.backend.SideStream.State;
+import io.farwire.nio.internal.runtime.AddressPair;
 import io.farwire.nio.internal.selector.KernelSocket;
 import io.farwire.nio.internal.selector.LoopMember;
 import io.farwire.nio.internal.selector.PooledLoop;
@@ -57,6 +58,11 @@ public final class UpgradedBackend implements ChannelBackend {
         this.side = side;
         this.log = log;
         linger = loop.events.newAlarm(side.connection::abort);
+    }
+
+    void nameConnection() {
+        AddressPair ends = AddressPair.of(tcp);
+        side.connection.standFor(ends.local(), ends.remote());
     }
 
     @Override

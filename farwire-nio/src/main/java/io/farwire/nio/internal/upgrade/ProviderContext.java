@@ -10,6 +10,7 @@ import io.farwire.nio.internal.selector.ProgressThread;
 import io.farwire.nio.internal.selector.SharedPoller;
 import io.farwire.spi.SocketSettings;
 import java.io.IOException;
+import java.nio.channels.SocketChannel;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -28,12 +29,12 @@ public final class ProviderContext {
     public final DescriptorBudget budget;
 
     private final Set<UpgradedBackend> live = ConcurrentHashMap.newKeySet();
-    private @Nullable ProgressThread progressThread;
+    private volatile @Nullable ProgressThread progressThread;
 
     public ProviderContext(Options options) throws IOException {
         this.options = options;
         this.config = options.config();
-        this.log = new ConnectionLog(options.log());
+        this.log = new ConnectionLog(options.log(), this::showPlainSocket);
         listenerChecks = new ListenerChecks(config);
         // Now, because it is needed when there are no descriptors left to start it with.
         poller = SharedPoller.start(config);
@@ -53,6 +54,14 @@ public final class ProviderContext {
             LastHook.add(this::finishWriting);
         }
         return progressThread;
+    }
+
+    /** No node is started for it: a program that never tries an upgrade has none. */
+    private void showPlainSocket(SocketChannel tcp, String reason) {
+        ProgressThread started = progressThread;
+        if (started != null) {
+            started.node.showPlainSocket(tcp, reason);
+        }
     }
 
     void opened(UpgradedBackend backend) {

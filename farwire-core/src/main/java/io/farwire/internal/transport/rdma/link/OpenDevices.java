@@ -2,11 +2,13 @@ package io.farwire.internal.transport.rdma.link;
 
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.Metric;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.config.MemlockSettings;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.RdmaProvider;
 import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.RdmaDevice;
@@ -79,6 +81,14 @@ public final class OpenDevices {
     public long lockedBytes() {
         NodeMemlockQuota known = quota;
         return known == null ? 0 : known.used();
+    }
+
+    /** As {@link RdmaProvider#lockLimit()}. */
+    public Map<Metric, Long> lockLimit() {
+        NodeMemlockQuota known = quota;
+        return known == null
+                ? Map.of()
+                : Map.of(Metric.REGISTERED_LIMIT_BYTES, known.limit(), Metric.REGISTRATIONS_REFUSED, known.refusals());
     }
 
     public Executor workers() {

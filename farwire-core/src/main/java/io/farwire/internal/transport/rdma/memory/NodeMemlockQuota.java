@@ -35,6 +35,7 @@ public final class NodeMemlockQuota implements MemlockQuota {
     private final AtomicLong lastTrim = new AtomicLong(NEVER);
     private final AtomicLong used = new AtomicLong();
     private final AtomicLong optionalUsed = new AtomicLong();
+    private final AtomicLong refusals = new AtomicLong();
     private volatile long kernelRefusedAt = NEVER;
     private volatile long kernelRefusedTotal;
     private volatile long lastLinkAt = NEVER;
@@ -58,6 +59,11 @@ public final class NodeMemlockQuota implements MemlockQuota {
 
     public long used() {
         return used.get();
+    }
+
+    /** How often this limit or the kernel's has been met. */
+    public long refusals() {
+        return refusals.get();
     }
 
     public long limit() {
@@ -129,6 +135,7 @@ public final class NodeMemlockQuota implements MemlockQuota {
 
     /** The kernel's limit is shared with the process's other nodes and libraries, so it can be reached before this one. */
     void kernelRefused(long bytes) {
+        refusals.incrementAndGet();
         kernelRefusedTotal = used.get() + bytes;
         kernelRefusedAt = clock.getAsLong();
     }
@@ -168,6 +175,7 @@ public final class NodeMemlockQuota implements MemlockQuota {
 
     @Override
     public FarwireException shortage(long bytes, Need need) {
+        refusals.incrementAndGet();
         String state;
         if (bytes > limit - used.get()) {
             state = "the node has locked %d of the %d that it may".formatted(used.get(), limit);

@@ -1,0 +1,125 @@
+package io.farwire.internal.status;
+
+import io.farwire.internal.runtime.concurrent.Threads;
+import io.farwire.internal.runtime.log.Log;
+import java.io.BufferedOutputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.net.SocketTimeoutException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Answers {@code farwire status} for one node. It writes a {@link StatusReport} to whoever connects, and reads nothing, so asking can change
+ * nothing. Its thread sleeps in the kernel until then.
+ */
+public final class StatusServer implements AutoCloseable {
+    private static final Duration AFTER_FAILURE = Duration.ofMillis(250);
+    private static final Duration WHILE_FULL = Duration.ofMillis(1);
+
+    /** A caller that has been suspended holds up the next for about this many milliseconds. */
+    private static final int MOST_PAUSES = 3_000;
+
+    private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
+
+    private final Inventory node;
+    private final Path path;
+    private final ServerSocketChannel listener;
+    private final Thread thread = Threads.daemon("farwire-status", this::run);
+
+    private StatusServer(Inventory node, Path path) throws IOException {
+        this.node = node;
+        this.path = path;
+        this.listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    }
+
+    /** Returns null where it cannot be had, as with a read-only {@code /tmp}. The node works all the same. */
+    public static @Nullable StatusServer tryStart(Inventory node) {
+        StatusServer server = null;
+        try {
+            ProcessIdentity self = ProcessIdentity.of("self");
+            StatusFolder folder = new StatusFolder(StatusFolder.TMP, self.user());
+            server = new StatusServer(node, folder.newSocket(self));
+            folder.sweep();
+            server.listener.bind(UnixDomainSocketAddress.of(server.path));
+            server.thread.start();
+            return server;
+        } catch (IOException | RuntimeException | OutOfMemoryError failure) {
+            if (server != null) {
+                server.close();
+            }
+            Log.debug("'farwire status' will not see this node.", failure);
+            return null;
+        }
+    }
+
+    private void run() {
+        while (listener.isOpen()) {
+            try (SocketChannel caller = listener.accept()) {
+                caller.configureBlocking(false);
+                var out = new DataOutputStream(new BufferedOutputStream(new CallerStream(caller)));
+                DocumentCodec.write(StatusReport.of(node), out);
+                out.flush();
+            } catch (IOException | OutOfMemoryError _) {
+                // The caller has gone, or descriptors or the heap have run out, or this has been closed.
+                pause(AFTER_FAILURE);
+            } catch (RuntimeException bug) {
+                Log.error("Farwire could not report its status.", bug);
+                pause(AFTER_FAILURE);
+            }
+        }
+    }
+
+    private void pause(Duration time) {
+        if (listener.isOpen()) {
+            LockSupport.parkNanos(time.toNanos());
+        }
+    }
+
+    /** It polls a full socket, since a selector would take descriptors, which may be what the process is short of. */
+    private final class CallerStream extends OutputStream {
+        private final SocketChannel caller;
+
+        CallerStream(SocketChannel caller) {
+            this.caller = caller;
+        }
+
+        @Override
+        public void write(int value) throws IOException {
+            write(new byte[] {(byte) value}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            ByteBuffer rest = ByteBuffer.wrap(bytes, offset, length);
+            for (int pauses = 0; rest.hasRemaining(); ) {
+                if (caller.write(rest) == 0) {
+                    if (++pauses > MOST_PAUSES) {
+                        throw new SocketTimeoutException("The caller does not read.");
+                    }
+                    pause(WHILE_FULL);
+                }
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        try (listener) {
+            Files.deleteIfExists(path);
+        } catch (IOException failure) {
+            Log.debug("The status socket is left for the next node to remove.", failure);
+        }
+        LockSupport.unpark(thread);
+        Threads.join(thread, CLOSE_TIMEOUT);
+    }
+}
