@@ -11,9 +11,12 @@ import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.Project;
 import io.farwire.testkit.RdmaTest;
+import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -33,6 +36,7 @@ class KafkaTest {
                 Child producer = kafka.client(farwire, "produce,hold", "upgraded", records)) {
             plain.awaitLine("under way");
             consumer.awaitLine("under way");
+            assertStatusShowsBothKindsOfClient(kafka.broker(), consumer);
             Traffic killed = kafka.stop(Child.Signal.KILL);
             plain.stdin().close();
             producer.stdin().close();
@@ -101,6 +105,42 @@ class KafkaTest {
             assertThat(finish(producer).stdout()).contains("produced 4000\n", "verified 4000\n");
             assertThat(producer.stderr().substring(beforeTheFault)).doesNotContain("org.apache.kafka");
         }
+    }
+
+    /** The broker has each of the consumer's sockets on shared memory, under the same addresses, and the plain client's on TCP. */
+    private static void assertStatusShowsBothKindsOfClient(Child broker, Child consumer) {
+        List<JsonObject> ofConsumer = connectionsInStatus(consumer);
+        List<JsonObject> ofBroker = connectionsInStatus(broker);
+
+        assertThat(ofConsumer)
+                .isNotEmpty()
+                .allMatch(connection -> connection.getString("transport").equals("shm"));
+        assertThat(ofBroker)
+                .filteredOn(connection -> ofConsumer.stream()
+                        .anyMatch(own -> own.getString("local").equals(connection.getString("remote"))))
+                .isNotEmpty()
+                .allSatisfy(connection -> {
+                    assertThat(connection.getString("transport")).isEqualTo("shm");
+                    assertThat(connection.getBoolean("encrypted")).isFalse();
+                    assertThat(connection.getJsonArray("paths").getJsonObject(0).getLong("bytes"))
+                            .isPositive();
+                });
+        assertThat(ofBroker)
+                .filteredOn(connection -> connection.getString("transport").equals("tcp"))
+                .isNotEmpty()
+                .allSatisfy(connection ->
+                        assertThat(connection.getString("plain_socket")).isNotEmpty());
+    }
+
+    /** Without those that Kafka has only begun to open, which have no port yet. */
+    private static List<JsonObject> connectionsInStatus(Child program) {
+        String json = Child.run(
+                Project.root().resolve("farwire").toString(), "status", Long.toString(program.pid()), "--json");
+        return new JsonObject(json)
+                .getJsonArray("connections").stream()
+                        .map(JsonObject.class::cast)
+                        .filter(connection -> !connection.getString("local").endsWith(":0"))
+                        .toList();
     }
 
     /** How many it has opened. */

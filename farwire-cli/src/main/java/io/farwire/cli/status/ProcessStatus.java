@@ -59,23 +59,24 @@ final class ProcessStatus {
     }
 
     private static void addRates(Document node, Document earlier) {
-        long nanos = node.number("clock_nanos") - earlier.number("clock_nanos");
-        addRates(node.child("totals"), node.child("totals"), earlier.child("totals"), nanos);
+        addRates(node.child("totals"), node.child("totals"), earlier.child("totals"));
         Map<Long, Document> before = new HashMap<>();
         earlier.children("connections")
                 .forEach(connection -> before.put(connection.number("id"), connection.child("metrics")));
+        Document unopened =
+                new Document().put("clock_nanos", earlier.child("totals").number("clock_nanos"));
         for (Document connection : node.children("connections")) {
             if (connection.has("metrics")) {
                 addRates(
                         connection,
                         connection.child("metrics"),
-                        before.getOrDefault(connection.number("id"), new Document()),
-                        nanos);
+                        before.getOrDefault(connection.number("id"), unopened));
             }
         }
     }
 
-    private static void addRates(Document target, Document now, Document before, long nanos) {
+    private static void addRates(Document target, Document now, Document before) {
+        long nanos = now.number("clock_nanos") - before.number("clock_nanos");
         ToLongFunction<String> rate = name -> Output.perSecond(now.number(name) - before.number(name), nanos);
         target.put("sent_bytes_per_s", rate.applyAsLong("bytes_submitted") + rate.applyAsLong("region_bytes_written"))
                 .put("received_bytes_per_s", rate.applyAsLong("bytes_received") + rate.applyAsLong("region_bytes_read"))

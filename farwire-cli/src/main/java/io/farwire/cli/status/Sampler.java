@@ -15,10 +15,12 @@ import java.util.concurrent.Executors;
 
 /** Asks processes again and again. Each answer is compared with the one before, which gives the rates. */
 final class Sampler {
-    private final StatusClient client = new StatusClient();
+    private final StatusClient client;
     private final Map<Long, SortedMap<String, Document>> earlier = new ConcurrentHashMap<>();
 
-    Sampler() throws IOException {}
+    Sampler(StatusClient client) {
+        this.client = client;
+    }
 
     /** As {@link ProcessStatus#of}. Empty if the process has no node. */
     Optional<Document> sample(long pid) throws IOException {
@@ -29,19 +31,23 @@ final class Sampler {
                 : Optional.of(ProcessStatus.of(pid, nodes, Objects.requireNonNullElse(before, nodes)));
     }
 
-    /** As {@link ProcessStatus#summary}, for each of this user's processes. They are asked at once, since any may be slow. */
+    /** As {@link #summarize}, for all of this user's processes. */
     List<Document> sampleAll() throws IOException {
-        List<Long> pids = client.processes();
+        return summarize(client.processes());
+    }
+
+    /** As {@link ProcessStatus#summary}, for each. They are asked at once, since any may be slow. */
+    List<Document> summarize(List<Long> pids) {
         earlier.keySet().retainAll(pids);
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             List<CompletableFuture<Optional<Document>>> answers = pids.stream()
-                    .map(pid -> CompletableFuture.supplyAsync(() -> summarize(pid), threads))
+                    .map(pid -> CompletableFuture.supplyAsync(() -> summary(pid), threads))
                     .toList();
             return answers.stream().flatMap(answer -> answer.join().stream()).toList();
         }
     }
 
-    private Optional<Document> summarize(long pid) {
+    private Optional<Document> summary(long pid) {
         try {
             return sample(pid).map(ProcessStatus::summary);
         } catch (IOException failure) {

@@ -35,9 +35,13 @@ final class StatusClient {
 
     private final int user;
 
-    StatusClient() throws IOException {
+    StatusClient(int user) {
+        this.user = user;
+    }
+
+    static StatusClient ofThisUser() throws IOException {
         try {
-            user = ProcessIdentity.of("self").user();
+            return new StatusClient(ProcessIdentity.of("self").user());
         } catch (NoSuchFileException _) {
             throw new Failure("This command needs Linux, and its /proc.");
         }

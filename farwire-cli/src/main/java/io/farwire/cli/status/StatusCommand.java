@@ -29,7 +29,7 @@ public final class StatusCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        var sampler = new Sampler();
+        var sampler = new Sampler(StatusClient.ofThisUser());
         if (pid == null) {
             list(sampler);
         } else {

@@ -25,7 +25,7 @@ public final class TopCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        var sampler = new Sampler();
+        var sampler = new Sampler(StatusClient.ofThisUser());
         if (pid == null) {
             var _ = sampler.sampleAll();
         } else if (sampler.sample(pid).isEmpty()) {

@@ -50,7 +50,6 @@ final class StatusReport {
                 .put("closes", counts(stats.closes()));
         return new Document()
                 .put("program", program())
-                .put("clock_nanos", System.nanoTime())
                 .put("totals", totals)
                 .put("port_counters", counts(stats.portCounters()))
                 .put("listeners", node.listeners().stream().map(address -> new Document().put("address", address)))
@@ -69,8 +68,9 @@ final class StatusReport {
         return System.getProperty("sun.java.command", "").split(" ", 2)[0];
     }
 
+    /** Each set has its own time, for rates, since a long answer takes a while. */
     private static Document metrics(Stream<Metric> metrics, ToLongFunction<Metric> value) {
-        Document document = new Document();
+        Document document = new Document().put("clock_nanos", System.nanoTime());
         metrics.forEach(metric -> document.put(name(metric), value.applyAsLong(metric)));
         return document;
     }
