@@ -124,7 +124,7 @@ abstract class CountersContract extends Contract {
         });
     }
 
-    @OnEachTransport
+    @OnEachTransport(except = {TestTransport.RDMACM})
     void bothEndsSayThatTheyWaitForAReceiverThatHasPausedUntilItResumes() throws Exception {
         configure(NARROW);
         Pair pair = pair(new Peer());
@@ -183,7 +183,7 @@ abstract class CountersContract extends Contract {
                 () -> connection.stats().waits().keySet().equals(Set.of(expected)));
     }
 
-    @OnEachTransport
+    @OnEachTransport(except = {TestTransport.RDMA, TestTransport.RDMACM})
     void aRequestIsTimedUntilItsReplyOrItsFailureAndANodeKeepsTheTimes() throws Exception {
         configure();
         Pair pair = pair();

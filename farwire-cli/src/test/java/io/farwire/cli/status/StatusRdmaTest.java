@@ -12,6 +12,7 @@ import io.farwire.testkit.Await;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
+import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
 import org.junit.jupiter.api.Test;
@@ -36,6 +37,7 @@ class StatusRdmaTest {
     }
 
     @Test
+    @LongTest
     void anExhaustedLockLimitIsNamed() throws Exception {
         try (Node server = open("auto");
                 Node client = open("16 KiB");
