@@ -11,7 +11,6 @@ import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
-import io.farwire.testkit.Project;
 import io.farwire.testkit.RdmaTest;
 import io.vertx.core.json.JsonObject;
 import java.io.IOException;
@@ -134,13 +133,9 @@ class KafkaTest {
 
     /** Without those that Kafka has only begun to open, which have no port yet. */
     private static List<JsonObject> connectionsInStatus(Child program) {
-        String json = Child.run(
-                Project.root().resolve("farwire").toString(), "status", Long.toString(program.pid()), "--json");
-        return new JsonObject(json)
-                .getJsonArray("connections").stream()
-                        .map(JsonObject.class::cast)
-                        .filter(connection -> !connection.getString("local").endsWith(":0"))
-                        .toList();
+        return Status.list(Status.of(program.pid()), "connections").stream()
+                .filter(connection -> !connection.getString("local").endsWith(":0"))
+                .toList();
     }
 
     /** How many it has opened. */

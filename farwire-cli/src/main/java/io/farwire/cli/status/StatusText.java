@@ -113,7 +113,9 @@ final class StatusText {
             field(
                     "Locked memory",
                     size(node, "registered_bytes")
-                            + (limit == Long.MAX_VALUE ? ", with no limit" : " of " + Terminal.size(limit)));
+                            + (limit == Long.MAX_VALUE
+                                    ? ", with no limit"
+                                    : " of " + size(node, "registered_limit_bytes")));
         }
         if (refused > 0) {
             field(
@@ -245,7 +247,7 @@ final class StatusText {
     }
 
     private static String size(Document document, String name) {
-        return document.has(name) ? Terminal.size(document.number(name)) : "-";
+        return document.has(name) ? Terminal.size((double) document.number(name)) : "-";
     }
 
     private static String join(Stream<String> items) {

@@ -29,7 +29,7 @@ public final class Document {
         return set(name, value);
     }
 
-    /** @param values strings or documents */
+    /** A list of strings or of documents. */
     public Document put(String name, List<?> values) {
         return set(name, values);
     }

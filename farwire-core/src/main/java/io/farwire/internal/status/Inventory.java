@@ -30,7 +30,7 @@ public final class Inventory {
     /** Weak, so that a socket need not say when it closes. */
     private final Map<SocketChannel, PlainSocket> plainSockets = new WeakHashMap<>();
 
-    /** @param connections those that are open, each with its number */
+    /** The connections are those that are open, each with its number. */
     public Inventory(
             Supplier<Stats> stats,
             Supplier<Map<ManagedConnection, Long>> connections,

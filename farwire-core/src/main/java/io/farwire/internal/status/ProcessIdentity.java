@@ -22,7 +22,8 @@ public record ProcessIdentity(int user, String name) {
     private static final Pattern START_TIME = Pattern.compile("(?s).*\\)(?: \\S+){19} (\\d+) ");
 
     /**
-     * @param pid a number, or {@code self}
+     * Takes a process id, or {@code self}.
+     *
      * @throws NoSuchFileException if there is no such process, or this is not Linux
      */
     public static ProcessIdentity of(String pid) throws IOException {

@@ -39,7 +39,7 @@ public final class StatusFolder {
     private final Path path;
     private final int user;
 
-    /** @param tmp the {@link #TMP} of the user's processes, as this one reaches it */
+    /** Takes the {@link #TMP} of the user's processes, as this one reaches it. */
     public StatusFolder(Path tmp, int user) {
         this.path = tmp.resolve("farwire-" + Integer.toUnsignedString(user));
         this.user = user;

@@ -70,7 +70,7 @@ public final class History {
         add(Kind.FALLBACK, peer, null, null, reason);
     }
 
-    /** @param failure null for a path that has been added */
+    /** A path has failed, or with null has been added. */
     public void pathChanged(Connection connection, PathStats path, @Nullable FarwireException failure) {
         if (failure == null) {
             add(Kind.PATH_ADDED, connection.remoteAddress(), path, null, "");

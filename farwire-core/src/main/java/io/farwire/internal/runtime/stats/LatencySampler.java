@@ -40,12 +40,12 @@ public final class LatencySampler {
             timedInPeriod = 0;
         }
         int weight = gap;
-        gap = ++timedInPeriod < ALL_TIMED_PER_PERIOD ? 1 : 1 + (int) (now * GOLDEN_RATIO >>> (Long.SIZE - GAP_BITS));
+        gap = ++timedInPeriod < ALL_TIMED_PER_PERIOD ? 1 : 1 + (int) ((now * GOLDEN_RATIO) >>> (Long.SIZE - GAP_BITS));
         left = gap;
         return weight;
     }
 
-    /** @param weight what {@link #start} returned */
+    /** For each request that ends, with what {@link #start} returned. */
     public void stop(long startedAt, int weight) {
         if (weight > 0) {
             counts.add(clock.getAsLong() - startedAt, weight);
