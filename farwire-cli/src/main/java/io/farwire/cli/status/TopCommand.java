@@ -31,8 +31,7 @@ public final class TopCommand implements Callable<Integer> {
         } else if (sampler.sample(pid).isEmpty()) {
             throw StatusClient.nothingAt(pid);
         }
-        Console console = System.console();
-        boolean isTerminal = console != null && console.isTerminal();
+        boolean isTerminal = isTerminal();
         Thread.sleep(StatusCommand.SAMPLE);
         // The terminal is never left in a special state, so a signal may simply end the JVM.
         for (List<String> lines = next(sampler); !lines.isEmpty(); lines = next(sampler)) {
@@ -44,6 +43,12 @@ public final class TopCommand implements Callable<Integer> {
         }
         Terminal.out("Process " + pid + " has ended, or closed its last node.");
         return ExitCode.OK;
+    }
+
+    @SuppressWarnings("SystemConsoleNull") // From JDK 25 on it is null again without a terminal.
+    private static boolean isTerminal() {
+        Console console = System.console();
+        return console != null && console.isTerminal();
     }
 
     /** Empty once there is nothing more to show. A process that is slow to answer is watched on. */
