@@ -243,6 +243,7 @@ abstract class CountersContract extends Contract {
             assertFails(pair.client().requestAsync(text("times out"), BRIEFLY), Code.TIMED_OUT);
             pair.server().pause();
             fill(pair.client(), KIB);
+            awaitWaits(pair.client(), WaitReason.PEER_APPLICATION);
             Thread.sleep(BRIEFLY);
             // It ends a chunk, and so takes the samples.
             recording.dump(file);

@@ -77,7 +77,9 @@ final class ProcessStatus {
 
     private static void addRates(Document target, Document now, Document before) {
         long nanos = now.number("clock_nanos") - before.number("clock_nanos");
-        ToLongFunction<String> rate = name -> Output.perSecond(now.number(name) - before.number(name), nanos);
+        // A count falls only if a new node has taken the name of one that has closed.
+        ToLongFunction<String> rate =
+                name -> Output.perSecond(Math.max(0, now.number(name) - before.number(name)), nanos);
         target.put("sent_bytes_per_s", rate.applyAsLong("bytes_submitted") + rate.applyAsLong("region_bytes_written"))
                 .put("received_bytes_per_s", rate.applyAsLong("bytes_received") + rate.applyAsLong("region_bytes_read"))
                 .put("sent_messages_per_s", rate.applyAsLong("messages_submitted"))

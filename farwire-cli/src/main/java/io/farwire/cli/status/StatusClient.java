@@ -47,8 +47,9 @@ final class StatusClient {
         }
     }
 
-    /** This user's processes that have a node open. */
+    /** This user's processes that have a node open. It removes the sockets of those that were killed. */
     List<Long> processes() throws IOException {
+        new StatusFolder(StatusFolder.TMP, user).sweep();
         List<Long> found = new ArrayList<>();
         for (long pid :
                 ProcessHandle.allProcesses().map(ProcessHandle::pid).sorted().toList()) {

@@ -9,7 +9,6 @@ import io.farwire.Node;
 import io.farwire.testkit.Child;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -52,7 +51,7 @@ final class Troubled {
         }
         System.out.println("ready");
         System.in.transferTo(OutputStream.nullOutputStream());
-        node.shutdown(Duration.ZERO);
+        // The node is left open, as many a program leaves it.
         System.exit(0);
     }
 

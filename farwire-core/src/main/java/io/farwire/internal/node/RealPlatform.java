@@ -17,6 +17,7 @@ import io.farwire.internal.runtime.os.ResidentPages;
 import io.farwire.internal.runtime.stats.Recorder;
 import io.farwire.internal.status.Inventory;
 import io.farwire.internal.status.PeriodicEvents;
+import io.farwire.internal.status.StatusFolder;
 import io.farwire.internal.status.StatusServer;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.NodeContext;
@@ -111,7 +112,7 @@ public final class RealPlatform implements Platform {
 
     @Override
     public void publish(Inventory node) {
-        status = StatusServer.tryStart(node);
+        status = StatusServer.tryStart(node, StatusFolder.TMP);
         events = Recorder.isAvailable() ? PeriodicEvents.start(node) : null;
     }
 

@@ -2,9 +2,11 @@ package io.farwire.internal.status;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.BindException;
 import java.net.ConnectException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
@@ -12,11 +14,9 @@ import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -29,6 +29,8 @@ public final class StatusFolder {
     public static final Path TMP = Path.of("/tmp");
 
     private static final Pattern SOCKET = Pattern.compile("((\\d+)-\\d+)-\\p{XDigit}+");
+
+    private static final int MOST_NODES = 4_096;
 
     // From st_mode.
     private static final int TYPE = 0xF000;
@@ -45,8 +47,8 @@ public final class StatusFolder {
         this.user = user;
     }
 
-    /** Makes the folder if it is missing, and returns a new name in it. */
-    Path newSocket(ProcessIdentity owner) throws IOException {
+    /** Makes the folder if it is missing, binds to the owner's lowest free name in it, and returns that. */
+    Path bind(ServerSocketChannel listener, ProcessIdentity owner) throws IOException {
         try {
             Files.createDirectory(
                     path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
@@ -54,8 +56,19 @@ public final class StatusFolder {
             // Whose it is remains to be seen.
         }
         requirePrivate();
-        return path.resolve(owner.name() + "-"
-                + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt()));
+        for (int number = 0; number < MOST_NODES; number++) {
+            Path socket = path.resolve("%s-%04x".formatted(owner.name(), number));
+            try {
+                listener.bind(UnixDomainSocketAddress.of(socket));
+                return socket;
+            } catch (BindException failure) {
+                // Another node has the name, or had it a moment ago. A folder that takes no name fails in the same way.
+                if (!Files.isWritable(path)) {
+                    throw failure;
+                }
+            }
+        }
+        throw new IOException("The process has no free name in " + path);
     }
 
     /** Anybody can make a name in {@code /tmp}, but nobody can then replace another's. */
@@ -97,8 +110,8 @@ public final class StatusFolder {
         }
     }
 
-    /** Removes what processes have left that ended without closing their nodes. */
-    void sweep() throws IOException {
+    /** Removes what processes have left that crashed or were killed. */
+    public void sweep() throws IOException {
         for (Path socket : sockets()) {
             Matcher name = SOCKET.matcher(socket.getFileName().toString());
             // A container that shares this folder has processes that are not in our /proc.

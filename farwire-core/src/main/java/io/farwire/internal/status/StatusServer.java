@@ -8,13 +8,13 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.net.SocketTimeoutException;
 import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -32,25 +32,30 @@ public final class StatusServer implements AutoCloseable {
     private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(2);
 
     private final Inventory node;
-    private final Path path;
     private final ServerSocketChannel listener;
     private final Thread thread = Threads.daemon("farwire-status", this::run);
 
-    private StatusServer(Inventory node, Path path) throws IOException {
+    /** Null while it has no name, since another node may then have taken it. */
+    private final AtomicReference<@Nullable Path> path = new AtomicReference<>();
+
+    private StatusServer(Inventory node) throws IOException {
         this.node = node;
-        this.path = path;
         this.listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     }
 
-    /** Returns null where it cannot be had, as with a read-only {@code /tmp}. The node works all the same. */
-    public static @Nullable StatusServer tryStart(Inventory node) {
+    /** Returns null where it cannot be had, as when {@code tmp} is missing or read-only. The node works all the same. */
+    public static @Nullable StatusServer tryStart(Inventory node, Path tmp) {
         StatusServer server = null;
         try {
             ProcessIdentity self = ProcessIdentity.of("self");
-            StatusFolder folder = new StatusFolder(StatusFolder.TMP, self.user());
-            server = new StatusServer(node, folder.newSocket(self));
+            StatusFolder folder = new StatusFolder(tmp, self.user());
             folder.sweep();
-            server.listener.bind(UnixDomainSocketAddress.of(server.path));
+            server = new StatusServer(node);
+            Path socket = folder.bind(server.listener, self);
+            server.path.set(socket);
+            // This comes after the program's shutdown hooks, so a slow exit can still be watched. The JDK keeps each
+            // name until then, which is why names are used again.
+            socket.toFile().deleteOnExit();
             server.thread.start();
             return server;
         } catch (IOException | RuntimeException | OutOfMemoryError failure) {
@@ -115,9 +120,12 @@ public final class StatusServer implements AutoCloseable {
     @Override
     public void close() {
         try (listener) {
-            Files.deleteIfExists(path);
+            Path socket = path.getAndSet(null);
+            if (socket != null) {
+                Files.deleteIfExists(socket);
+            }
         } catch (IOException failure) {
-            Log.debug("The status socket is left for the next node to remove.", failure);
+            Log.debug("The status socket is left behind.", failure);
         }
         LockSupport.unpark(thread);
         Threads.join(thread, CLOSE_TIMEOUT);
