@@ -36,8 +36,12 @@ public final class RawNames {
         return whole.substring(whole.lastIndexOf('/') + 1).getBytes(ISO_8859_1);
     }
 
-    /** A whole path, made absolute, with no slash at its end. */
+    /** A whole path, made absolute. */
     public static byte[] bytes(Path path) {
+        String text = path.toAbsolutePath().toString();
+        if (isAscii(text)) {
+            return text.getBytes(US_ASCII);
+        }
         String escaped = path.toUri().getRawPath().replaceFirst("/$", "");
         return URLDecoder.decode(escaped.replace("+", "%2B"), ISO_8859_1).getBytes(ISO_8859_1);
     }

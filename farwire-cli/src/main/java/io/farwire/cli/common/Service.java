@@ -12,7 +12,7 @@ import java.io.IOException;
 
 /** A pair of commands that talk to each other. Each end greets with the pair's name and its protocol's version. */
 public enum Service {
-    FILES("farwire-files", 1, "send", "receive"),
+    FILES("farwire-files", 2, "send", "receive"),
     BENCH("farwire-bench", 1, "bench", "serve"),
     SELF_TEST("farwire-self-test", 1, "doctor --self-test", "serve");
 

@@ -9,6 +9,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.List;
 
 /**
  * A path that goes on meaning one folder, even if a link is put in that folder's place. On Linux it is the entry in
@@ -32,6 +33,17 @@ final class DirectoryHandle implements AutoCloseable {
     /** A folder that the user chose, and whose path is therefore trusted. */
     static DirectoryHandle trusted(Path folder) {
         return new DirectoryHandle(folder, UNPINNED);
+    }
+
+    /** The folder that these names lead to from a trusted one, through no link. */
+    static DirectoryHandle descend(Path top, List<byte[]> names) throws IOException {
+        DirectoryHandle reached = trusted(top);
+        for (byte[] name : names) {
+            try (DirectoryHandle parent = reached) {
+                reached = parent.child(name);
+            }
+        }
+        return reached;
     }
 
     Path path() {

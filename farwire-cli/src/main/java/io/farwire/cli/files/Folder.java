@@ -1,7 +1,6 @@
 package io.farwire.cli.files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.nio.file.attribute.PosixFilePermissions.asFileAttribute;
 
 import io.farwire.cli.common.Failure;
 import io.farwire.cli.common.RawNames;
@@ -13,72 +12,123 @@ import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
-/** A folder that a transfer stores into. It stays open for its unfinished files, and the last user makes it durable. */
-final class Folder {
-    private static final int OWNER_BITS = 0b111_000_000;
+/**
+ * A folder that a transfer stores into. It stays open and writable until everything in it has its name, and only then
+ * gets its own mode and time.
+ */
+final class Folder implements Committer.Step {
+    private static final int OWNER_BITS = 0700;
     private static final int LONGEST_SHOWN = 200;
 
+    private final Destination destination;
     private final DirectoryHandle directory;
     private final String prefix;
-    /** The owner's rights that were added so that the folder can be filled. */
-    private final int lentBits;
+    /** The top folder has none, since it is the receiver's own. */
+    private final @Nullable Attributes attributes;
 
-    private final AtomicInteger users = new AtomicInteger(1);
+    private final boolean isNew;
+    private final Volume volume;
+    private final Leftovers leftovers;
+    /** The walk, and the open offers. Only the transfer's thread counts. */
+    private int users = 1;
 
-    private Folder(DirectoryHandle directory, String prefix, int lentBits) {
+    private Folder(
+            Destination destination,
+            DirectoryHandle directory,
+            String prefix,
+            @Nullable Attributes attributes,
+            boolean isNew)
+            throws IOException {
+        this.destination = destination;
         this.directory = directory;
         this.prefix = prefix;
-        this.lentBits = lentBits;
+        this.attributes = attributes;
+        this.isNew = isNew;
+        Stat stat = Stat.of(directory.path());
+        if (attributes != null && (stat.mode() & OWNER_BITS) != OWNER_BITS) {
+            makeWritable(directory.path(), stat);
+        }
+        this.volume = destination.volume(directory.path(), stat);
+        this.leftovers = isNew ? Leftovers.NONE : Leftovers.in(directory.path());
     }
 
-    /** The top folder. It is made if it is missing. */
-    static Folder top(Path path) throws Failure {
-        create(path);
-        return new Folder(DirectoryHandle.trusted(path), "", 0);
+    /** The top folder, which {@link #create} has made. */
+    static Folder top(Destination destination) throws Failure {
+        try {
+            return new Folder(destination, DirectoryHandle.trusted(destination.top()), "", null, false);
+        } catch (IOException e) {
+            throw Failure.cannot("store into '" + destination.top() + "'", e);
+        }
     }
 
-    /** Makes a top folder and those above it, and returns its identity. */
+    /** Makes a top folder and those above it, and returns its inode. */
     static String create(Path path) throws Failure {
         try {
             createDurably(path.toAbsolutePath());
             if (!Files.isWritable(path)) {
                 throw new AccessDeniedException(path.toString());
             }
-            return identity(Files.readAttributes(path, BasicFileAttributes.class));
+            return Stat.of(path).inode().toString();
         } catch (IOException e) {
             throw Failure.cannot("store into '" + path + "'", e);
         }
     }
 
-    /** What tells a folder from every other on its host. */
-    static String identity(BasicFileAttributes folder) {
-        return String.valueOf(folder.fileKey());
-    }
-
     static void requirePosix() throws Failure {
-        if (!FileSystems.getDefault().supportedFileAttributeViews().contains("posix")) {
+        if (!FileSystems.getDefault().supportedFileAttributeViews().contains("unix")) {
             throw new Failure("Sending and receiving files needs a POSIX system, such as Linux or macOS.");
         }
     }
 
-    /** The folder of that name in this one, made if it is missing. */
-    Folder enter(byte[] name, int mode) throws Failure {
+    /** The folder of that name in this one, made if it is missing. Null, after a warning, if something is in its way. */
+    @Nullable
+    Folder enter(byte[] name, Attributes wanted) throws Failure {
         try {
-            int lent = createChild(name, mode) ? OWNER_BITS & ~mode : 0;
-            return new Folder(directory.child(name), show(name) + "/", lent);
-        } catch (NotDirectoryException e) {
-            throw new Failure("'" + show(name) + "' exists, and is a file or a link, not a folder. Move it away.");
+            Stat present = find(name);
+            if (present != null && !present.isFolder()) {
+                if (!destination.overwrite()) {
+                    destination.warn("'%s' exists, and is a file or a link, not a folder. Nothing in it was stored. %s"
+                            .formatted(show(name), Destination.HOW_TO_REPLACE));
+                    return null;
+                }
+                Libc.unlink(resolve(name));
+            }
+            boolean made = (present == null || !present.isFolder()) && createChild(name, wanted);
+            DirectoryHandle child = directory.child(name);
+            try {
+                return new Folder(destination, child, show(name) + "/", wanted, made);
+            } catch (IOException e) {
+                child.close();
+                throw e;
+            }
         } catch (IOException e) {
             throw Failure.cannot("make the folder '" + show(name) + "'", e);
         }
     }
 
-    /** A path to that name in this folder, valid until the caller's {@link #release()}. */
+    /** What has that name. In a folder that this transfer made, a clash is rare, and is left for the atomic step to find. */
+    @Nullable
+    Stat find(byte[] name) throws IOException {
+        return isNew ? null : Stat.find(resolve(name));
+    }
+
+    /** A path to that name in this folder, valid until this has been {@linkplain #close() closed}. */
     Path resolve(byte[] name) {
         return directory.path().resolve(RawNames.toPath(name));
+    }
+
+    Path path() {
+        return directory.path();
+    }
+
+    Volume volume() {
+        return volume;
+    }
+
+    Leftovers leftovers() {
+        return leftovers;
     }
 
     /** How to speak of that name: from the top folder down, and short enough for a {@link TransferResult}. */
@@ -87,33 +137,53 @@ final class Folder {
         return path.length() <= LONGEST_SHOWN ? path : "..." + path.substring(path.length() - LONGEST_SHOWN);
     }
 
-    Folder retain() {
-        users.incrementAndGet();
-        return this;
+    void retain() {
+        users++;
     }
 
-    void release() throws Failure {
-        if (users.decrementAndGet() > 0) {
-            return;
-        }
-        try (directory) {
-            Path path = directory.path();
-            if (lentBits != 0) {
-                int mode = Records.mode(Files.getPosixFilePermissions(path));
-                Files.setPosixFilePermissions(path, Records.permissions(mode & ~lentBits));
+    /** Returns whether that was the last user, who is to hand this folder to the {@link Committer}. */
+    boolean release() {
+        return --users == 0;
+    }
+
+    @Override
+    public boolean holdsDescriptor() {
+        return true;
+    }
+
+    @Override
+    public void commit() throws Failure {
+        try {
+            if (attributes != null) {
+                attributes.applyTo(directory.path()).ifPresent(why -> destination.warnOfAttributes(prefix, why));
             }
-            sync(path);
+            if (!volume.deferSync()) {
+                sync(directory.path());
+            }
         } catch (IOException e) {
             throw Failure.cannot("store the folder './" + prefix + "'", e);
         }
     }
 
-    private boolean createChild(byte[] name, int mode) throws IOException {
+    @Override
+    public void close() {
+        directory.close();
+    }
+
+    private boolean createChild(byte[] name, Attributes wanted) throws IOException {
         try {
-            Files.createDirectory(resolve(name), asFileAttribute(Records.permissions(mode | OWNER_BITS)));
+            Files.createDirectory(resolve(name), wanted.initialPermissions(OWNER_BITS));
             return true;
         } catch (FileAlreadyExistsException e) {
             return false;
+        }
+    }
+
+    private static void makeWritable(Path folder, Stat stat) {
+        try {
+            Files.setAttribute(folder, "unix:mode", stat.attributes().mode() | OWNER_BITS);
+        } catch (IOException anotherOwners) {
+            // Whatever this prevents will be reported.
         }
     }
 

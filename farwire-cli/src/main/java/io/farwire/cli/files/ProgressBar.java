@@ -6,19 +6,27 @@ import java.io.Console;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.concurrent.atomic.AtomicLong;
+import java.time.Duration;
+import java.util.Locale;
 
-/** Shows how far {@code send} has got, if standard error is a terminal. */
+/** Shows how far the whole of {@code send} has got, and the time left, if standard error is a terminal. */
 final class ProgressBar implements TreeReader.Observer, AutoCloseable {
     private static final String CLEAR_LINE = "\r\033[K";
-    private static final int WIDTH = 30;
+    private static final int WIDTH = 24;
     private static final long REDRAW_NANOS = 100_000_000;
     private static final long UNKNOWN = -1;
+    /** Work is counted in bytes. Making a file takes about as long as moving this many. */
+    private static final long WORK_PER_ENTRY = 32 << 10;
 
     private final boolean visible = errorIsTerminal();
     private final long start = System.nanoTime();
-    private volatile long total = UNKNOWN;
-    private long done;
+    private volatile long totalWork = UNKNOWN;
+    private long bytes;
+    private long bytesBeforeEntry;
+    private long entries;
+    /** Bytes of the total that turned out to need no reading, such as holes. */
+    private long spared;
+
     private long drawnAt = start - REDRAW_NANOS;
 
     /** The total comes from a second walk on another thread, so that sending starts at once. */
@@ -29,23 +37,31 @@ final class ProgressBar implements TreeReader.Observer, AutoCloseable {
     }
 
     @Override
-    public void advanced(long bytes) {
-        done += bytes;
-        if (visible && System.nanoTime() - drawnAt >= REDRAW_NANOS) {
-            drawnAt = System.nanoTime();
-            draw(line(done, total, drawnAt - start));
-        }
+    public void advanced(long more) {
+        bytes += more;
+        redraw();
     }
 
     @Override
-    public void skipped(String complaint) {
+    public void settled(long size) {
+        spared += size - (bytes - bytesBeforeEntry);
+        bytesBeforeEntry = bytes;
+        entries++;
+        redraw();
+    }
+
+    /** Any thread may call this. */
+    @Override
+    public synchronized void warn(String complaint) {
         draw("");
         Terminal.complain(complaint);
     }
 
     /** Everything has been read, and the receiver is writing the last of it. */
     void awaitingReceiver() {
-        draw(line(done, done, System.nanoTime() - start) + "  storing");
+        if (visible) {
+            draw(bar(1) + figures(bytes, System.nanoTime() - start) + "  storing");
+        }
     }
 
     @Override
@@ -53,18 +69,39 @@ final class ProgressBar implements TreeReader.Observer, AutoCloseable {
         draw("");
     }
 
-    static String line(long done, long total, long nanos) {
-        String figures = Terminal.size((double) done) + "  " + Terminal.size((double) Output.perSecond(done, nanos));
-        if (total == UNKNOWN) {
-            return figures + "/s";
+    /** The time left assumes that the rest of the work goes as fast as that so far. */
+    static String line(long bytes, long work, long totalWork, long nanos) {
+        if (totalWork < 0 || work == 0) {
+            return figures(bytes, nanos);
         }
-        double share = done >= total ? 1 : (double) done / total;
-        int filled = (int) (share * WIDTH);
-        return "[%s%s] %3d%%  %s/s"
-                .formatted("#".repeat(filled), ".".repeat(WIDTH - filled), (int) (share * 100), figures);
+        double share = work >= totalWork ? 1 : (double) work / totalWork;
+        Duration left = Duration.ofSeconds((long) Math.ceil(nanos / 1e9 * (1 - share) / share));
+        return bar(share)
+                + figures(bytes, nanos)
+                + String.format(
+                        Locale.ROOT, "  %d:%02d:%02d left", left.toHours(), left.toMinutesPart(), left.toSecondsPart());
     }
 
-    private void draw(String line) {
+    private static String bar(double share) {
+        int filled = (int) (share * WIDTH);
+        return String.format(
+                Locale.ROOT, "[%s%s] %3d%%  ", "#".repeat(filled), ".".repeat(WIDTH - filled), (int) (share * 100));
+    }
+
+    private static String figures(long bytes, long nanos) {
+        return Terminal.size((double) bytes) + "  " + Terminal.size((double) Output.perSecond(bytes, nanos)) + "/s";
+    }
+
+    private void redraw() {
+        if (visible && System.nanoTime() - drawnAt >= REDRAW_NANOS) {
+            drawnAt = System.nanoTime();
+            long total = totalWork;
+            long work = bytes + entries * WORK_PER_ENTRY;
+            draw(line(bytes, work, total == UNKNOWN ? UNKNOWN : total - spared, drawnAt - start));
+        }
+    }
+
+    private synchronized void draw(String line) {
         if (visible) {
             System.err.print(CLEAR_LINE + line);
             System.err.flush();
@@ -72,12 +109,25 @@ final class ProgressBar implements TreeReader.Observer, AutoCloseable {
     }
 
     private void count(Sources sources, String destination) {
-        var sum = new AtomicLong();
+        var counter = new Sources.Visitor() {
+            long work;
+            boolean hasStream;
+
+            @Override
+            public void entry(Sources.Entry entry) {
+                work += WORK_PER_ENTRY + entry.stat().size();
+            }
+
+            @Override
+            public void input(Sources.Input input) {
+                hasStream = true;
+            }
+        };
         try {
-            sources.walk((_, _, file) -> sum.addAndGet(file.size()), destination);
-            total = sum.get();
+            sources.walk(counter, destination);
+            totalWork = counter.hasStream ? UNKNOWN : counter.work;
         } catch (IOException e) {
-            total = UNKNOWN;
+            totalWork = UNKNOWN;
         }
     }
 

@@ -40,7 +40,7 @@ public final class ReceiveCommand implements Callable<Integer> {
     @Option(names = "--once", description = "Exit after the first sender, with 1 if its transfer failed.")
     private boolean once;
 
-    @Option(names = "--overwrite", description = "Replace files that exist.")
+    @Option(names = "--overwrite", description = "Replace files and links that differ from what is sent.")
     private boolean overwrite;
 
     @Mixin

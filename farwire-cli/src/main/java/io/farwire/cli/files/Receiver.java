@@ -72,7 +72,7 @@ final class Receiver implements Acceptor, AutoCloseable {
         return total.addTo(latestTransport, totalNanos);
     }
 
-    /** Ends the transfers under way, and returns once they have removed their unfinished files. */
+    /** Ends the transfers under way, and returns once they have put their unfinished files away. */
     @Override
     public void close() {
         byte[] stopping = TransferResult.failed("It was told to stop.").encode();
@@ -108,9 +108,10 @@ final class Receiver implements Acceptor, AutoCloseable {
     }
 
     private TransferTotals store(Connection sender) throws IOException, InterruptedException {
-        try (var store = new TreeStore(into, overwrite, syncThreads)) {
+        var answers = new AnswerWriter(new Sender(sender), Terminal::complain);
+        Optional<TransferTotals> finished = Optional.empty();
+        try (var store = new TreeStore(into, overwrite, answers, syncThreads)) {
             var parser = new RecordParser(store);
-            Optional<TransferTotals> finished = Optional.empty();
             while (finished.isEmpty()) {
                 try (Message message = sender.receive()) {
                     if (message == null) {
@@ -118,15 +119,17 @@ final class Receiver implements Acceptor, AutoCloseable {
                     }
                     finished = parser.parse(message.segment().asByteBuffer());
                 }
+                answers.flush();
             }
-            return finished.get();
         }
+        return finished.get().plusFlawed(answers.warnings());
     }
 
     private synchronized boolean report(String peer, Json transport, TransferTotals stored, long nanos) {
-        output.text("Stored " + stored.describe(nanos) + " from " + peer + ".");
-        if (stored.skipped() > 0) {
-            Terminal.complain("The sender at " + peer + " skipped " + Terminal.count(stored.skipped(), "path") + ".");
+        output.text("Stored " + stored.describe(nanos) + ", from " + peer + ".");
+        if (stored.flawed() > 0) {
+            Terminal.complain(
+                    "Could not copy " + Terminal.count(stored.flawed(), "path") + " from " + peer + " faithfully.");
             return false;
         }
         latestTransport = transport;
@@ -153,6 +156,27 @@ final class Receiver implements Acceptor, AutoCloseable {
             Thread.currentThread().interrupt();
         } finally {
             sender.abort();
+        }
+    }
+
+    private record Sender(Connection connection) implements AnswerWriter.Peer {
+        @Override
+        public void send(byte[] message) throws Failure {
+            try {
+                connection.send(message);
+            } catch (FarwireException e) {
+                throw new Failure(Failure.reason(e));
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new Failure("It was interrupted.");
+            }
+        }
+
+        @Override
+        public void requireAlive() throws Failure {
+            if (connection.closed().isDone()) {
+                throw new Failure(Failure.reason(connection.closed().join()));
+            }
         }
     }
 }

@@ -15,6 +15,9 @@ final class Reservation {
     /** Replaces any earlier amount, or throws with the figures. */
     void take(long wanted, Path folder, String shown) throws Failure {
         use(bytes);
+        if (wanted == 0) {
+            return;
+        }
         File disk = folder.toFile();
         long free = disk.getUsableSpace();
         for (long others = PROMISED.get(); wanted <= free - others; others = PROMISED.get()) {
@@ -24,7 +27,7 @@ final class Reservation {
             }
         }
         // Some file systems give no figures.
-        if (wanted > 0 && disk.getTotalSpace() > 0) {
+        if (disk.getTotalSpace() > 0) {
             long others = PROMISED.get();
             throw new Failure(
                     "There is not enough space for '%s': it needs %s, and %s is free%s. Make room, or receive into another folder."
@@ -37,6 +40,10 @@ final class Reservation {
                                             : ", of which other files that are arriving need "
                                                     + Terminal.size((double) others)));
         }
+    }
+
+    static boolean isAnyHeld() {
+        return PROMISED.get() > 0;
     }
 
     boolean covers(long wanted) {

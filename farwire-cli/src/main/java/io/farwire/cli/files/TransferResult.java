@@ -4,12 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.Arrays;
 
-/** The receiver's only message: {@code Y} once everything is on its disk, or at any time {@code N} and why not. */
+/** The receiver's last message: {@code Y} once everything is on its disk, or at any time {@code N} and why not. */
 record TransferResult(boolean stored, String reason) {
     static final TransferResult STORED = new TransferResult(true, "");
-
-    /** The least {@code max-message} that a sender can have. */
-    private static final int MAX_BYTES = 1024;
+    static final TransferResult SENSELESS = failed("Its answer makes no sense.");
 
     static TransferResult failed(String reason) {
         return new TransferResult(false, reason);
@@ -19,13 +17,13 @@ record TransferResult(boolean stored, String reason) {
         if (message.length == 1 && message[0] == 'Y') {
             return STORED;
         }
-        return message.length > 1 && message.length <= MAX_BYTES && message[0] == 'N'
+        return message.length > 1 && message.length <= Answer.MAX_MESSAGE_BYTES && message[0] == 'N'
                 ? failed(new String(message, 1, message.length - 1, UTF_8))
-                : failed("Its answer makes no sense.");
+                : SENSELESS;
     }
 
     byte[] encode() {
         byte[] message = ((stored ? "Y" : "N") + reason).getBytes(UTF_8);
-        return Arrays.copyOf(message, Math.min(message.length, MAX_BYTES));
+        return Arrays.copyOf(message, Math.min(message.length, Answer.MAX_MESSAGE_BYTES));
     }
 }

@@ -4,28 +4,48 @@ import io.farwire.cli.common.Json;
 import io.farwire.cli.common.Output;
 import io.farwire.cli.common.Terminal;
 
-/** The whole files of a transfer, their bytes, and the paths that the sender had to leave out. */
-record TransferTotals(long files, long bytes, long skipped) {
-    static final TransferTotals NOTHING = new TransferTotals(0, 0, 0);
+/**
+ * What a transfer did.
+ *
+ * @param files those whose content was sent and stored
+ * @param bytes the data that moved for them, which leaves out holes and what was resumed
+ * @param unchanged files whose content was there already
+ * @param flawed paths that were left out, or that lost something on the way
+ */
+record TransferTotals(long files, long bytes, long unchanged, long flawed) {
+    static final TransferTotals NOTHING = new TransferTotals(0, 0, 0, 0);
 
     TransferTotals plus(TransferTotals other) {
-        return new TransferTotals(files + other.files, bytes + other.bytes, skipped + other.skipped);
+        return new TransferTotals(
+                files + other.files, bytes + other.bytes, unchanged + other.unchanged, flawed + other.flawed);
     }
 
-    TransferTotals plusFile(long size) {
-        return new TransferTotals(files + 1, bytes + size, skipped);
+    TransferTotals plusFile(long moved) {
+        return new TransferTotals(files + 1, bytes + moved, unchanged, flawed);
+    }
+
+    TransferTotals plusUnchanged() {
+        return new TransferTotals(files, bytes, unchanged + 1, flawed);
+    }
+
+    TransferTotals plusFlawed(long paths) {
+        return new TransferTotals(files, bytes, unchanged, flawed + paths);
     }
 
     Json addTo(Json result, long nanos) {
-        return result.put("files", files).put("bytes", bytes).put("bytes_per_s", Output.perSecond(bytes, nanos));
+        return result.put("files", files)
+                .put("unchanged", unchanged)
+                .put("bytes", bytes)
+                .put("bytes_per_s", Output.perSecond(bytes, nanos));
     }
 
     String describe(long nanos) {
-        return "%s, %s, in %s (%s/s)"
+        return "%s, %s, in %s (%s/s)%s"
                 .formatted(
                         Terminal.count(files, "file"),
                         Terminal.size((double) bytes),
                         Terminal.time(nanos),
-                        Terminal.size((double) Output.perSecond(bytes, nanos)));
+                        Terminal.size((double) Output.perSecond(bytes, nanos)),
+                        unchanged == 0 ? "" : ", and found " + Terminal.count(unchanged) + " already there");
     }
 }

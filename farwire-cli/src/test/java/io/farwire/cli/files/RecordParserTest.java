@@ -1,34 +1,30 @@
 package io.farwire.cli.files;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.farwire.cli.common.Failure;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RecordParserTest {
     private final RecordedMessages tape = new RecordedMessages();
-    private final Transcript transcript = new Transcript();
+    private final CheckingSink transcript = new CheckingSink();
     private final RecordParser parser = new RecordParser(transcript);
 
     @Test
-    void theFormatIsStable() throws IOException {
-        tape.enter("d").file("1", "23456789").writer.leave();
-        tape.writer.finish(0);
+    void theChecksumIsOfTheNameAndTheData() throws IOException {
         // E3069283 is the published CRC32C of "123456789".
-        assertThat(tape.bytes())
-                .asHexString()
-                .isEqualTo("01ED010164" + "03A4010131" + "04080000003233343536373839" + "050800000000000000839206E3"
-                        + "02" + "07010000000000000008000000000000000000000000000000");
+        assertThat(tape.file("1", "23456789").bytes()).asHexString().endsWith("090800000000000000839206E3");
     }
 
     @Test
@@ -37,8 +33,8 @@ class RecordParserTest {
             tape.file("f" + i, "x");
         }
         tape.writer.finish(0);
-        assertThat(tape.messages).hasSizeLessThan(10);
-        assertThat(tape.play(parser)).contains(new TransferTotals(1000, 1000, 0));
+        assertThat(tape.messages).hasSizeLessThan(15);
+        assertThat(tape.play(parser)).contains(new TransferTotals(1000, 1000, 0, 0));
     }
 
     @ParameterizedTest
@@ -46,8 +42,14 @@ class RecordParserTest {
     void aNameThatIsNotOneFilesNeverReachesTheSink(String name) throws IOException {
         tape.file(name, "x");
         assertRefused("not the name of one file");
-        assertThatThrownBy(() -> new RecordedMessages().enter(name).play(new RecordParser(transcript)))
-                .hasMessageContaining("not the name of one file");
+        for (RecordedMessages other : List.of(
+                new RecordedMessages().enter(name),
+                new RecordedMessages().symlink(name, "target"),
+                new RecordedMessages().hardLink(name, "file"),
+                new RecordedMessages().hardLink("link", name, "file"))) {
+            assertThatThrownBy(() -> other.play(new RecordParser(transcript)))
+                    .hasMessageContaining("not the name of one file");
+        }
         assertThat(transcript.events).isEmpty();
     }
 
@@ -67,10 +69,18 @@ class RecordParserTest {
     }
 
     @Test
-    void setuidSetgidAndStickyBitsAreDropped() throws IOException {
-        tape.writer.begin(new byte[] {'f'}, 07755);
-        tape.play(parser);
-        assertThat(transcript.events).containsExactly("begin f 755");
+    void noBitThatWouldChangeAProgramsUserOrGroupReachesTheSink() throws IOException {
+        tape.attributes = new Attributes(07755, Instant.EPOCH);
+        tape.enter("d").begin("f", "").play(parser);
+        assertThat(transcript.events).containsExactly("enter d 3755", "file f 1755");
+    }
+
+    @Test
+    void onlySoManyOffersMayBeOpen() throws IOException {
+        for (int i = 0; i <= Records.MAX_OPEN_OFFERS; i++) {
+            tape.writer.offerAlias(new byte[] {'a'});
+        }
+        assertRefused("too many offers");
     }
 
     @Test
@@ -83,13 +93,17 @@ class RecordParserTest {
     @Test
     void noFlippedBitInANameOrInDataGivesAWholeFile() throws IOException {
         byte[] good = tape.file("name", "content").bytes();
-        for (int bit = 3 * Byte.SIZE; bit < good.length * Byte.SIZE; bit++) {
+        String text = new String(good, ISO_8859_1);
+        IntStream name = IntStream.range(text.indexOf("name") * Byte.SIZE, (text.indexOf("name") + 4) * Byte.SIZE);
+        IntStream rest = IntStream.range(text.indexOf("content") * Byte.SIZE, good.length * Byte.SIZE);
+        for (int bit : IntStream.concat(name, rest).toArray()) {
             byte[] bad = good.clone();
             bad[bit / Byte.SIZE] ^= (byte) (1 << (bit % Byte.SIZE));
-            assertThatThrownBy(() -> new RecordParser(transcript).parse(ByteBuffer.wrap(bad)))
+            var sink = new CheckingSink();
+            assertThatThrownBy(() -> new RecordParser(sink).parse(ByteBuffer.wrap(bad)))
                     .isInstanceOf(Failure.class);
+            assertThat(sink.events).doesNotContain("end");
         }
-        assertThat(transcript.events).doesNotContain("end");
     }
 
     @Test
@@ -104,10 +118,10 @@ class RecordParserTest {
         for (int run = 0; run < 20_000; run++) {
             byte[] bad = Arrays.copyOf(good, 1 + random.nextInt(good.length + 8));
             for (int i = random.nextInt(4); i > 0; i--) {
-                bad[random.nextInt(bad.length)] = (byte) random.nextInt(random.nextBoolean() ? 8 : 256);
+                bad[random.nextInt(bad.length)] = (byte) random.nextInt(random.nextBoolean() ? 16 : 256);
             }
             try {
-                new RecordParser(new Transcript()).parse(ByteBuffer.wrap(bad));
+                new RecordParser(new CheckingSink()).parse(ByteBuffer.wrap(bad));
             } catch (Failure e) {
                 refused++;
             }
@@ -117,47 +131,5 @@ class RecordParserTest {
 
     private void assertRefused(String why) {
         assertThatThrownBy(() -> tape.play(parser)).isInstanceOf(Failure.class).hasMessageContaining(why);
-    }
-
-    /** Notes what it is told, and holds the parser to its promise of order. */
-    private static final class Transcript implements RecordParser.Sink {
-        final List<String> events = new ArrayList<>();
-        private int depth;
-        private boolean inFile;
-
-        @Override
-        public void enter(byte[] name, int mode) {
-            assertThat(inFile).isFalse();
-            depth++;
-            events.add("enter " + new String(name, UTF_8));
-        }
-
-        @Override
-        public void leave() {
-            assertThat(!inFile && --depth >= 0).isTrue();
-        }
-
-        @Override
-        public void begin(byte[] name, int mode) {
-            inFile = true;
-            events.add("begin " + new String(name, UTF_8) + " " + Integer.toOctalString(mode));
-        }
-
-        @Override
-        public void data(ByteBuffer bytes) {
-            assertThat(inFile).isTrue();
-        }
-
-        @Override
-        public void end() {
-            abandon();
-            events.add("end");
-        }
-
-        @Override
-        public void abandon() {
-            assertThat(inFile).isTrue();
-            inFile = false;
-        }
     }
 }

@@ -44,19 +44,24 @@ class SendReceiveRdmaTest {
             assertThat(send.stdout())
                     .containsPattern("\"paths\":\\[\\{\"transport\":\"rdma\",\"device\":\"\\w+\",\"bytes\":[1-9]");
             assertThat(receive.awaitSuccess().stderr()).contains("warning: there is no key");
-            Trees.assertSame(lib, temp.resolve("lib"));
+            Child.run(
+                    "diff",
+                    "-r",
+                    "--no-dereference",
+                    lib.toString(),
+                    temp.resolve("lib").toString());
         }
     }
 
     @Test
     void aTreeArrivesOverIpv6() throws Exception {
-        Path tree = Trees.awkward(temp.resolve("tree"), 20);
+        Path tree = Trees.withLinksAndHoles(Trees.awkward(temp.resolve("tree"), 20));
         try (Node node = sleepingNode();
                 var inbox = new TestReceiver(
                         node, "rdmacm://[" + Lab.ipv6().getHostAddress() + "]:0", temp.resolve("in"))) {
             send(node, tree, inbox);
             assertThat(inbox.awaitOutcome()).isEqualTo(new TestReceiver.Outcome(Transport.RDMA, true));
-            Trees.assertSame(tree, temp.resolve("in/tree"));
+            Trees.assertFaithful(tree, temp.resolve("in/tree"));
         }
     }
 
@@ -80,7 +85,7 @@ class SendReceiveRdmaTest {
 
     private static void send(Node node, Path path, TestReceiver inbox) throws IOException, InterruptedException {
         try (var outgoing = new SenderConnection(node, inbox.address())) {
-            SendCommand.send(new Sources(List.of(path)), outgoing);
+            SendCommand.send(new Sources(List.of(new Sources.Tree(path, false)), false, List.of()), outgoing);
         }
     }
 

@@ -50,15 +50,15 @@ class SendReceiveTest {
     @ParameterizedTest
     @CsvSource({"'', shm", "tcp://, tcp"})
     void aTreeArrives(String scheme, String transport) throws IOException {
-        Path tree = Trees.awkward(temp.resolve("tree"), 1000);
+        Path tree = Trees.withLinksAndHoles(Trees.awkward(temp.resolve("tree"), 1000));
         try (Child receive = Farwire.start("receive", ANY_PORT, "--into", into, "--once", "--json");
                 Child send = Farwire.start("send", tree, file, "--to", scheme + address(receive), "--json")) {
             send.awaitSuccess();
-            Trees.assertSame(tree, into.resolve("tree"));
+            Trees.assertFaithful(tree, into.resolve("tree"));
             assertThat(into.resolve("note")).hasContent("hello");
             for (Child end : List.of(send, receive)) {
                 assertThat(field(end, "transport")).isEqualTo(transport);
-                assertThat(number(end, "files")).isEqualTo(1010);
+                assertThat(number(end, "files")).isEqualTo(1012);
                 assertThat(number(end, "bytes")).isGreaterThan(3L * Records.MAX_MESSAGE_BYTES);
             }
             assertThat(receive.stderr()).doesNotContain("warning");
@@ -102,20 +102,20 @@ class SendReceiveTest {
 
     @Test
     void aFallbackIsExplainedAndASkippedPathFailsBothEnds() throws IOException {
-        Trees.shell(temp, "mkdir d; echo x >d/good; ln -s nowhere d/$'bad\\e[2J'");
+        Trees.shell(temp, "mkdir d; echo x >d/good; mkfifo d/$'bad\\e[2J'");
         try (Child receive = Farwire.start("receive", ANY_PORT, "--into", into, "--once")) {
             Child send = Farwire.inShell(
                     "FARWIRE_NATIVE=false exec \"$@\"", "send", temp.resolve("d"), "--to", address(receive), "--json");
-            assertFails(send, 1, "Passed over rdma", "bad?[2J", "Skipped 1 path");
+            assertFails(send, 1, "Passed over rdma", "bad?[2J", "Could not copy 1 path");
             assertThat(send.stdout()).isEmpty();
-            assertFails(receive, 1, "skipped 1 path");
+            assertFails(receive, 1, "Could not copy 1 path");
             assertThat(Trees.list(into)).containsExactly("d", "d/good");
         }
     }
 
     @Test
     void whenTheReceiverCannotWriteTheSenderSaysWhyAndNothingIsLeft() throws IOException {
-        Trees.shell(temp, "truncate -s 200M large");
+        Trees.shell(temp, "head -c 40M /dev/zero >large");
         try (Child receive = Farwire.inShell(
                 "ulimit -f 2000; LC_ALL=C exec \"$@\"", "receive", ANY_PORT, "--into", into, "--once")) {
             Child send = Farwire.start("send", temp.resolve("large"), "--to", "tcp://" + address(receive));
@@ -126,15 +126,30 @@ class SendReceiveTest {
     }
 
     @Test
-    void aSenderThatIsKilledLeavesNothing() {
-        Trees.shell(temp, "truncate -s 64G endless");
-        try (Child receive = Farwire.start("receive", ANY_PORT, "--into", into, "--once");
-                Child send = Farwire.start("send", temp.resolve("endless"), "--to", address(receive))) {
-            Await.until("the file to start", () -> Trees.hasPartial(into));
-            send.signal(Signal.KILL);
-            assertFails(receive, 1, "failed");
-            assertThat(into).isEmptyDirectory();
+    void standardInputTheOptionsAndALinkWithASlashAfterItWorkTogether() throws IOException {
+        Trees.shell(temp, "mkdir d; touch d/a.tmp d/b.log; ln -s ../note d/link; ln -s d current");
+        try (Child receive = Farwire.start("receive", ANY_PORT, "--into", into)) {
+            String inTemp = "cd '" + temp + "'; echo piped | \"$@\" ";
+            String options = "- --name dump current/ --exclude '*.tmp' --exclude '*.log'";
+            try (Child send = Farwire.inShell(inTemp + options, "send", "--to", address(receive))) {
+                send.awaitSuccess();
+            }
+            assertThat(Trees.list(into)).containsExactly("current", "current/link", "dump");
+            assertThat(into.resolve("dump")).hasContent("piped");
+            assertThat(into.resolve("current/link")).isSymbolicLink();
+
+            Child following = Farwire.inShell(inTemp + "current --follow-links", "send", "--to", address(receive));
+            assertFails(following, 1, "At the receiver: 'current/link' already exists", "--overwrite", "1 path");
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"-, --name=a/b, one file", "x, --name=a, standard input", "x, --exclude=[a, not a pattern"})
+    void aBadOptionIsExplained(String path, String option, String explanation) throws Exception {
+        assertThat(Farwire.runHere("send", path, option, "--to", ANY_PORT)
+                        .withStatus(2)
+                        .stderr())
+                .contains(explanation);
     }
 
     @ParameterizedTest
@@ -156,8 +171,8 @@ class SendReceiveTest {
             good.writer.finish(0);
             assertThat(offer(node, to, good)).isEqualTo(TransferResult.STORED);
             assertThatThrownBy(() ->
-                            node.connect(to.toString(), Handler.blocking(), "farwire-files/2\n".getBytes(US_ASCII)))
-                    .hasMessageContaining("version 1");
+                            node.connect(to.toString(), Handler.blocking(), "farwire-files/1\n".getBytes(US_ASCII)))
+                    .hasMessageContaining("version 2");
 
             receive.signal(signal);
             assertThat(result(stalled).reason()).contains("stop");
@@ -203,9 +218,14 @@ class SendReceiveTest {
     }
 
     private static TransferResult result(Connection connection) throws Exception {
-        try (connection;
-                Message answer = connection.receive(Await.DEADLINE)) {
-            return TransferResult.decode(answer.toByteArray());
+        try (connection) {
+            byte[] said;
+            do {
+                try (Message message = connection.receive(Await.DEADLINE)) {
+                    said = message.toByteArray();
+                }
+            } while (said[0] == Answer.ANSWERS);
+            return TransferResult.decode(said);
         }
     }
 

@@ -7,71 +7,50 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Callable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Everything that send and receive do to files, with a {@link RecordedMessages} in place of the connection. */
+/** Where things land, what is left out, and what a sender cannot make a receiver do. */
 class TreeCopyTest {
     @TempDir
     Path temp;
 
     private Path source;
     private Path into;
-    private final List<String> warnings = new ArrayList<>();
-    private Callable<?> afterEachRead = () -> null;
+    private LocalCopy copy;
 
     @BeforeEach
     void makeFolders() throws IOException {
         source = Files.createDirectory(temp.resolve("src"));
         into = temp.resolve("in/box");
-    }
-
-    @Test
-    void anAwkwardTreeArrivesAsItIs() throws IOException {
-        Trees.awkward(source, 50);
-        assertThat(copy(source).files()).isEqualTo(59);
-        Trees.assertSame(source, into.resolve("src"));
+        copy = new LocalCopy(into);
     }
 
     @ParameterizedTest
     @ValueSource(strings = {"sub", "sub/", "sub//", "./sub", "sub/../sub", ".", "sub/.", "sub/file", "link"})
     void aPathLandsWhereCpWouldPutIt(String path) throws IOException {
-        Trees.shell(source, "mkdir sub ../cp; echo x >sub/file; ln -s sub link; cp -rL " + path + " ../cp");
-        copy(source.resolve(path));
-        Trees.assertSame(temp.resolve("cp"), into);
+        Trees.shell(source, "mkdir sub ../cp; echo x >sub/file; ln -s sub link; cp -a " + path + " ../cp");
+        copy.send(source.resolve(path));
+        Trees.shell(temp, "diff -r --no-dereference cp in/box");
     }
 
     @Test
     void whatDotDotHoldsLandsInTheDestinationItself() throws IOException {
-        copy(Files.createDirectory(source.resolve("sub")).resolve(".."));
+        copy.send(Files.createDirectory(source.resolve("sub")).resolve(".."));
         assertThat(Trees.list(into)).containsExactly("sub");
     }
 
     @Test
     void twoPathsForOneNameAreRefusedAtOnce() {
         Trees.shell(source, "mkdir a b; touch a/x b/x");
-        assertThatThrownBy(() -> copy(source.resolve("a/x"), source.resolve("b/x")))
+        assertThatThrownBy(() -> copy.send(source.resolve("a/x"), source.resolve("b/x")))
                 .hasMessageContaining("same name");
-        assertThatThrownBy(() -> copy(source.resolve("a/."), source.resolve("b/x")))
+        assertThatThrownBy(() -> copy.send(source.resolve("a/."), source.resolve("b/x")))
                 .hasMessageContaining("same name");
-    }
-
-    @Test
-    void permissionsArriveButSetuidDoesNot() throws IOException {
-        Trees.shell(source, "mkdir d; touch d/run d/secret; chmod 4700 d/run; chmod 400 d/secret; chmod 500 d");
-        copy(source.resolve("d"));
-        assertThat(Files.getPosixFilePermissions(into.resolve("d")))
-                .isEqualTo(PosixFilePermissions.fromString("r-x------"));
-        assertThat(Files.getAttribute(into.resolve("d/run"), "unix:mode")).isEqualTo(0100700);
-        assertThat(Files.getAttribute(into.resolve("d/secret"), "unix:mode")).isEqualTo(0100400);
     }
 
     @Test
@@ -81,18 +60,20 @@ class TreeCopyTest {
                 source,
                 "echo x >good; mkfifo pipe; ln -s nowhere dangling; ln -s . loop; ln -s self self"
                         + "; ln -s /proc/self/mem unreadable");
-        assertThat(copy(source)).isEqualTo(new TransferTotals(1, 2, 5));
+        copy.followLinks = true;
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, 2, 0, 5));
         assertThat(Trees.list(into)).containsExactly("src", "src/good");
-        assertThat(String.join("\n", warnings))
+        assertThat(String.join("\n", copy.warnings))
                 .contains("pipe': It is a device", "dangling': It is a link to nothing", "loop': It is a link back")
                 .contains("self': ", "unreadable': ");
     }
 
     @Test
     void theDestinationIsNotSentIntoItself() throws IOException {
-        into = Files.createDirectory(source.resolve("inbox"));
-        String destination = Folder.identity(Files.readAttributes(into, BasicFileAttributes.class));
-        assertThat(copy(destination, source).skipped()).isOne();
+        into = source.resolve("inbox");
+        copy = new LocalCopy(into);
+        copy.destination = Folder.create(into);
+        assertThat(copy.send(source).flawed()).isOne();
         assertThat(Trees.list(into)).containsExactly("src");
     }
 
@@ -100,21 +81,21 @@ class TreeCopyTest {
     @ValueSource(booleans = {true, false})
     void aFileThatKeepsGrowingOrThatShrinksIsLeftOut(boolean grows) throws IOException {
         Path file = Trees.random(source.resolve("restless"), 20_000);
-        afterEachRead = () -> grows ? Files.write(file, new byte[8192], APPEND) : Files.write(file, new byte[1]);
-        assertThat(copy(file)).isEqualTo(new TransferTotals(0, 0, 1));
-        assertThat(warnings).singleElement().asString().contains("changed");
+        copy.afterEachRead = () -> grows ? Files.write(file, new byte[8192], APPEND) : Files.write(file, new byte[1]);
+        assertThat(copy.send(file)).isEqualTo(new TransferTotals(0, 0, 0, 1));
+        assertThat(copy.warnings).singleElement().asString().contains("changed");
         assertThat(into).isEmptyDirectory();
     }
 
     @Test
     void aFileThatStatesNoSizeIsReadToItsEnd() throws IOException {
-        copy(Path.of("/proc/version"));
+        copy.send(Path.of("/proc/version"));
         assertThat(into.resolve("version")).content().startsWith("Linux");
     }
 
     @Test
     void aFileHasNoNameUntilItIsWholeAndLeavesNothingIfItNeverIs() throws IOException {
-        try (TreeStore store = store(false)) {
+        try (TreeStore store = copy.openStore()) {
             new RecordedMessages().begin("half", "x").play(new RecordParser(store));
             assertThat(Trees.list(into)).singleElement().asString().endsWith(".part");
         }
@@ -122,23 +103,12 @@ class TreeCopyTest {
     }
 
     @Test
-    void anExistingFileIsReplacedOnlyOnRequest() throws IOException {
-        store(new RecordedMessages().file("f", "old"), false);
-        assertThatThrownBy(() -> store(new RecordedMessages().file("f", "new"), false))
-                .hasMessageContaining("--overwrite");
-        assertThat(into.resolve("f")).hasContent("old");
-        store(new RecordedMessages().file("f", "new"), true);
-        assertThat(into.resolve("f")).hasContent("new");
-        assertThat(Trees.list(into)).containsExactly("f");
-    }
-
-    @Test
     void ofTwoSendersThatRaceForANameTheFirstToFinishKeepsIt() throws IOException {
-        TreeStore slowStore = store(false);
+        TreeStore slowStore = copy.openStore();
         var slowParser = new RecordParser(slowStore);
         var slow = new RecordedMessages().begin("f", "slow");
         slow.play(slowParser);
-        store(new RecordedMessages().file("f", "quick"), false);
+        copy.store(new RecordedMessages().file("f", "quick"));
         slow.writer.end();
         slow.play(slowParser);
         assertThatThrownBy(slowStore::close).hasMessageContaining("already exists");
@@ -146,21 +116,61 @@ class TreeCopyTest {
         assertThat(Trees.list(into)).containsExactly("f");
     }
 
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aLinkIsNeverFollowedWhoeverMadeIt(boolean overwrite) throws IOException {
+        Trees.shell(source, "echo secret >file; chmod 600 file; touch -d 2001-01-01 file .; cp -a . ../before");
+        copy.overwrite = overwrite;
+        copy.store(new RecordedMessages().symlink("folder", "../../src").symlink("file", source + "/file"));
+
+        copy.store(new RecordedMessages().hardLink("stolen", "folder", "file"));
+        assertThat(copy.warnings).singleElement().asString().contains("cannot be made a hard link: Not a folder");
+        copy.store(new RecordedMessages().hardLink("twin", "file"));
+        assertThat(into.resolve("twin")).isSymbolicLink();
+
+        Trees.shell(temp, "mkdir -p other/folder; echo x >other/folder/new; echo public >other/file");
+        assertThat(copy.send(temp.resolve("other/.")).flawed()).isEqualTo(overwrite ? 0 : 2);
+        assertThat(Files.isSymbolicLink(into.resolve("file"))).isNotEqualTo(overwrite);
+        Trees.assertFaithful(temp.resolve("before"), source);
+    }
+
     @Test
-    void aLinkInTheDestinationIsNeverFollowed() throws IOException {
-        Trees.shell(Files.createDirectories(into), "ln -s ../../src folder; ln -s ../../src/new file");
-        assertThatThrownBy(() -> store(new RecordedMessages().enter("folder").file("f", "x"), true))
-                .hasMessageContaining("not a folder");
-        assertThatThrownBy(() -> store(new RecordedMessages().file("file", "x"), false))
-                .hasMessageContaining("already exists");
-        store(new RecordedMessages().file("file", "x"), true);
-        assertThat(Files.isSymbolicLink(into.resolve("file"))).isFalse();
-        assertThat(source).isEmptyDirectory();
+    void aModeIsNotSetThroughALinkThatTookAFilesPlace() throws IOException {
+        Trees.shell(source, "touch file; chmod 600 file; ln -s file link");
+        assertThatThrownBy(() -> Libc.changeMode(source.resolve("link"), 0777)).isInstanceOf(IOException.class);
+        assertThat(Files.getAttribute(source.resolve("file"), "unix:mode")).isEqualTo(0100600);
+    }
+
+    @Test
+    void aModeIsNotSetOnAHardLinkThatTookAFilesPlaceAfterItWasCompared() throws IOException {
+        Trees.shell(temp, "mkdir -p in/box; echo x | tee in/box/f >outside; chmod 600 outside");
+        try (TreeStore store = copy.openStore()) {
+            var parser = new RecordParser(store);
+            var tape = new RecordedMessages();
+            tape.writer.offerFile(new byte[] {'f'}, tape.attributes, 2);
+            tape.play(parser);
+            Trees.shell(temp, "ln -f outside in/box/f");
+            tape.writer.same();
+            tape.play(parser);
+        }
+
+        assertThat(copy.warnings).singleElement().asString().contains("It has other hard links");
+        assertThat(Files.getAttribute(temp.resolve("outside"), "unix:mode")).isEqualTo(0100600);
+    }
+
+    @Test
+    void aSenderThatIgnoresARefusalReplacesNothing() throws IOException {
+        copy.store(new RecordedMessages().file("f", "old"));
+        for (String content : List.of("new", "longer")) {
+            assertThatThrownBy(() -> copy.store(new RecordedMessages().file("f", content)))
+                    .hasMessageContaining("a file that was refused");
+        }
+        assertThat(into.resolve("f")).hasContent("old");
     }
 
     @Test
     void aFolderThatIsSwappedForALinkMidwayLeadsNowhereElse() throws IOException {
-        try (TreeStore store = store(false)) {
+        try (TreeStore store = copy.openStore()) {
             var parser = new RecordParser(store);
             new RecordedMessages().enter("d").play(parser);
             Trees.shell(into, "mv d moved; ln -s ../../src d");
@@ -170,59 +180,17 @@ class TreeCopyTest {
         assertThat(Trees.list(into.resolve("moved"))).containsExactly("e", "f");
     }
 
-    private TransferTotals copy(Path... paths) throws IOException {
-        return copy("", paths);
-    }
-
-    private TransferTotals copy(String destination, Path... paths) throws IOException {
-        var tape = new RecordedMessages();
-        TransferTotals sent = new TreeReader(tape.writer, new Watcher()).send(new Sources(List.of(paths)), destination);
-        try (TreeStore store = store(false)) {
-            assertThat(tape.play(new RecordParser(store))).contains(sent);
-        }
-        return sent;
-    }
-
-    private void store(RecordedMessages tape, boolean overwrite) throws IOException {
-        try (TreeStore store = store(overwrite)) {
-            tape.play(new RecordParser(store));
-        }
-    }
-
-    private TreeStore store(boolean overwrite) throws IOException {
-        return new TreeStore(into, overwrite, Runnable::run);
-    }
-
-    private final class Watcher implements TreeReader.Observer {
-        @Override
-        public void advanced(long bytes) {
-            try {
-                afterEachRead.call();
-            } catch (Exception e) {
-                throw new AssertionError(e);
-            }
-        }
-
-        @Override
-        public void skipped(String complaint) {
-            warnings.add(complaint);
-        }
-    }
-
     @Test
-    void aFileThatDoesNotFitIsRefusedWithTheFiguresBeforeItIsSent(@TempDir Path into) throws IOException {
-        long most = into.toFile().getUsableSpace() / 4 * 3;
-        try (var first = new TreeStore(into, false, Runnable::run);
-                var second = new TreeStore(into, false, Runnable::run)) {
-            first.begin(new byte[] {'a'}, 0644);
-            assertThatThrownBy(() -> first.expect(1L << 60))
-                    .hasMessageMatching(".*'a': it needs 1 EiB, and .*B is free\\..*");
-            first.expect(most);
-            second.begin(new byte[] {'b'}, 0644);
-            assertThatThrownBy(() -> second.expect(most)).hasMessageContaining("other files that are arriving");
-            first.abandon();
-            second.expect(most);
+    void aFileThatDoesNotFitIsRefusedWithTheFiguresBeforeItIsSent() throws IOException {
+        long most = temp.toFile().getUsableSpace() / 4 * 3;
+        assertThatThrownBy(() -> copy.store(new RecordedMessages().begin("a", 1L << 60, "")))
+                .hasMessageMatching(".*'a': it needs 1 EiB, and .*B is free\\..*");
+        try (TreeStore first = copy.openStore()) {
+            new RecordedMessages().begin("a", most, "").play(new RecordParser(first));
+            assertThatThrownBy(() -> copy.store(new RecordedMessages().begin("b", most, "")))
+                    .hasMessageContaining("other files that are arriving");
         }
+        copy.store(new RecordedMessages().begin("b", most, ""));
         assertThat(into).isEmptyDirectory();
     }
 }

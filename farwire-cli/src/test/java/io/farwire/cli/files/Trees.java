@@ -34,6 +34,21 @@ final class Trees {
         return folder;
     }
 
+    /** Adds what a plain copy would lose. */
+    static Path withLinksAndHoles(Path folder) {
+        shell(folder, """
+                mkdir -p links/read-only shared
+                echo x >links/read-only/file; ln links/read-only/file hard; ln hard $'shared/hard \\xff'
+                ln -s read-only//file links/relative; ln -s read-only/ links/folder; ln -s "$PWD/hard" links/absolute
+                ln -s $'../../nowhere \\xfe\\n' links/dangling; ln -s loop links/loop; ln -P links/relative links/twin
+                echo first >sparse; truncate -s 9M sparse; echo middle >>sparse; truncate -s 20000001 sparse
+                chmod 444 hard; chmod 666 sparse; chmod 3777 shared
+                touch -d '1960-01-01 00:00:00.5' hard; touch -h -d 2002-02-02 links/* links sparse
+                chmod 555 links/read-only
+                """);
+        return folder;
+    }
+
     static Path random(Path file, int size) throws IOException {
         byte[] content = new byte[size];
         new Random(size).nextBytes(content);
@@ -44,8 +59,9 @@ final class Trees {
         Child.run("bash", "-ec", "cd \"$0\"\n" + script, folder.toString());
     }
 
-    static void assertSame(Path expected, Path actual) {
-        assertThat(Child.run("diff", "-r", expected.toString(), actual.toString()))
+    /** With {@code --delete}, rsync also reports what only the copy has. */
+    static void assertFaithful(Path expected, Path actual) {
+        assertThat(Child.run("rsync", "-aHSnci", "--delete", expected + "/", actual + "/"))
                 .isEmpty();
     }
 

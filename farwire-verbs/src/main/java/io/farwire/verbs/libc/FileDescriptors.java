@@ -11,9 +11,9 @@ public final class FileDescriptors {
     private static final boolean ARM_NUMBERING =
             System.getProperty("os.arch", "").matches("aarch64|arm.*|ppc.*");
     private static final int O_DIRECTORY = ARM_NUMBERING ? 0x4000 : 0x1_0000;
-    private static final int O_NOFOLLOW = ARM_NUMBERING ? 0x8000 : 0x2_0000;
-    private static final int O_NONBLOCK = 0x800;
-    private static final int O_CLOEXEC = 0x8_0000;
+    public static final int O_NOFOLLOW = ARM_NUMBERING ? 0x8000 : 0x2_0000;
+    public static final int O_NONBLOCK = 0x800;
+    public static final int O_CLOEXEC = 0x8_0000;
     private static final int O_PATH = 0x20_0000;
     private static final int F_GETFL = 3;
     private static final int F_SETFL = 4;
