@@ -1,6 +1,7 @@
 package io.farwire.benchmarks;
 
 import io.farwire.benchmarks.coldstart.ColdStartSuite;
+import io.farwire.benchmarks.copy.CopySuite;
 import io.farwire.benchmarks.netty.LanesSuite;
 import io.farwire.benchmarks.netty.NettySuite;
 import io.farwire.benchmarks.nio.AppsSuite;
@@ -34,6 +35,8 @@ public final class Main {
             Map.entry("nio", new Suite("NIO provider", NioSuite::rows)),
             Map.entry("kafka", new Suite("Kafka", AppsSuite::kafka)),
             Map.entry("spark", new Suite("Spark", AppsSuite::spark)),
+            Map.entry("copy-small", new Suite("Copying small files", CopySuite::smallFiles)),
+            Map.entry("copy-large", new Suite("Copying a large file", CopySuite::largeFile)),
             Map.entry("rdma", new Suite("RDMA", RdmaSuites::againstPerftest)),
             Map.entry("rdma-sweep", new Suite("RDMA size sweep", SweepSuite::onRdma)),
             Map.entry("paths", new Suite("RDMA paths", RdmaSuites::paths)));

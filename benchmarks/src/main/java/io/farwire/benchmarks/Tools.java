@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** The peers that are C programs. Each is a client on this host, and a server on the {@link ServerHost}. */
-final class Tools {
+public final class Tools {
     private static final String LOOPBACK = "127.0.0.1";
     private static final double MEBIBYTE = 1 << 20;
 
@@ -94,7 +94,7 @@ final class Tools {
         }
     }
 
-    private static int freePort() {
+    public static int freePort() {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         } catch (IOException failure) {
@@ -103,7 +103,7 @@ final class Tools {
     }
 
     /** These servers take their first connection for the client, so they cannot be probed with one. */
-    private static boolean isListening(int port) {
+    public static boolean isListening(int port) {
         String sockets = ServerHost.run(List.of("cat", "/proc/net/tcp", "/proc/net/tcp6"));
         return sockets.lines().anyMatch(line -> line.matches(".*:%04X 0+:0000 0A .*".formatted(port)));
     }
