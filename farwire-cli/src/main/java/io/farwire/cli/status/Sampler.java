@@ -12,6 +12,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Stream;
 
 /** Asks processes again and again. Each answer is compared with the one before, which gives the rates. */
 final class Sampler {
@@ -45,6 +46,16 @@ final class Sampler {
                     .toList();
             return answers.stream().flatMap(answer -> answer.join().stream()).toList();
         }
+    }
+
+    /** Those that failed to answer are not waited for a second time, and come last. */
+    List<Document> sampleAgain(List<Document> summaries) {
+        List<Long> answered = summaries.stream()
+                .filter(process -> !process.has("error"))
+                .map(process -> process.number("pid"))
+                .toList();
+        return Stream.concat(summarize(answered).stream(), summaries.stream().filter(process -> process.has("error")))
+                .toList();
     }
 
     private Optional<Document> summary(long pid) {

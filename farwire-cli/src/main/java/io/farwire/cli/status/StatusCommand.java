@@ -42,7 +42,7 @@ public final class StatusCommand implements Callable<Integer> {
         List<Document> processes = sampler.sampleAll();
         if (!processes.isEmpty()) {
             Thread.sleep(SAMPLE);
-            processes = sampler.sampleAll();
+            processes = sampler.sampleAgain(processes);
         }
         StatusText.ofAll(processes).forEach(output::text);
         output.json(toJson(new Document().put("processes", processes)));

@@ -178,7 +178,7 @@ final class StatusText {
         lines.addAll(table.lines());
     }
 
-    /** Those that wait come first, and then the busiest. */
+    /** Those that wait come first, and then the busiest. A narrow terminal cuts the last columns off, so they matter least. */
     private void connections(List<Document> connections) {
         lines.add("");
         if (connections.isEmpty()) {
@@ -186,7 +186,7 @@ final class StatusText {
             return;
         }
         var table = new Table(
-                "PEER", "LOCAL", "PATHS", "ENCRYPTED", "SENT/s", "RECEIVED/s", "TO SEND", "TO DELIVER", "WAITING FOR");
+                "PEER", "PATHS", "WAITING FOR", "SENT/s", "RECEIVED/s", "TO SEND", "TO DELIVER", "ENCRYPTED", "LOCAL");
         connections.stream()
                 .sorted(Comparator.comparing((Document connection) ->
                                 connection.texts("waiting_for").isEmpty())
@@ -200,16 +200,14 @@ final class StatusText {
         Document metrics = connection.child("metrics");
         table.row(
                 connection.text("remote"),
-                connection.text("local"),
                 paths(connection),
-                connection.is("encrypted") ? "yes" : "no",
+                orElse(join(connection.texts("waiting_for").stream().map(name -> WAITS.getOrDefault(name, name))), "-"),
                 size(connection, "sent_bytes_per_s"),
                 size(connection, "received_bytes_per_s"),
                 size(metrics, "send_queue_bytes"),
                 size(metrics, "receive_queue_bytes"),
-                orElse(
-                        join(connection.texts("waiting_for").stream().map(name -> WAITS.getOrDefault(name, name))),
-                        "-"));
+                connection.is("encrypted") ? "yes" : "no",
+                connection.text("local"));
         if (isBrief || !connection.text("transport").equals(Transport.TCP.toString())) {
             return;
         }

@@ -12,7 +12,6 @@ import io.farwire.testkit.Await;
 import io.farwire.testkit.Driver;
 import io.farwire.testkit.Fault;
 import io.farwire.testkit.Lab;
-import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
 import org.junit.jupiter.api.Test;
@@ -37,7 +36,6 @@ class StatusRdmaTest {
     }
 
     @Test
-    @LongTest
     void anExhaustedLockLimitIsNamed() throws Exception {
         try (Node server = open("auto");
                 Node client = open("16 KiB");
@@ -57,7 +55,7 @@ class StatusRdmaTest {
         try (Node server = open("auto");
                 Node client = open("auto");
                 Connection connection = connect(client, server)) {
-            String row = "(?m)^" + UserText.address(connection.remoteAddress()) + " +\\S+ +";
+            String row = "(?m)^" + UserText.address(connection.remoteAddress()) + " +";
             assertThat(Asking.status(PID, "--json"))
                     .contains("\"paths\":[{\"transport\":\"rdma\",\"device\":\"" + device + "\"")
                     .containsPattern("\"cards\":\\[\\{\"device\":\"" + device

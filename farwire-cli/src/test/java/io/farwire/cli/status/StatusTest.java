@@ -37,8 +37,8 @@ class StatusTest {
 
             assertThat(Asking.status(program.pid()))
                     .containsPattern("Listening +" + listener)
-                    .containsPattern("(?m)^" + listener + " +\\S+ +shm +no .* [KM]iB +0 B +the peer's application$")
-                    .containsPattern("(?m)^\\S+ +" + listener + " +shm +no .* 0 B +\\S+ [KM]iB +this application$")
+                    .containsPattern("(?m)^" + listener + " +shm +the peer's application .* [KM]iB +0 B +no +\\S+$")
+                    .containsPattern("(?m)^\\S+ +shm +this application.* 0 B +\\S+ [KM]iB +no +" + listener + "$")
                     .containsPattern("Memory budget +\\S+ MiB of ");
             assertThat(Asking.status(program.pid(), "--json"))
                     .matches("\\{\"pid\":" + program.pid() + ",.*}\n")
@@ -53,9 +53,14 @@ class StatusTest {
                     .contains(program.pid())
                     .doesNotContain(
                             ProcessHandle.current().parent().orElseThrow().pid());
-            assertThat(String.join("\n", StatusText.ofAll(new Sampler(client).summarize(List.of(program.pid())))))
+            var sampler = new Sampler(client);
+            List<Document> first = List.of(
+                    new Document().put("pid", Long.MAX_VALUE).put("error", "It is stopped."),
+                    sampler.summarize(List.of(program.pid())).getFirst());
+            assertThat(String.join("\n", StatusText.ofAll(sampler.sampleAgain(first))))
                     .containsPattern(program.pid() + " +" + Troubled.class.getName() + " +2 shm .* " + listener)
-                    .contains("1 for the peer's application");
+                    .contains("1 for the peer's application")
+                    .endsWith("It is stopped.");
         }
     }
 
@@ -71,7 +76,7 @@ class StatusTest {
 
             assertThat(Asking.status(program.pid()))
                     .contains("A handler has blocked the loop on farwire-loop-", "Troubled.waitForTheDatabase(")
-                    .containsPattern("(?m) shm .* a blocked handler$");
+                    .containsPattern(" shm +a blocked handler ");
             socket = socketOf(program.pid());
         }
 
@@ -134,7 +139,7 @@ class StatusTest {
                         .contains("Node 1", "Passed over rdma (DISABLED)")
                         .containsPattern("close \\(tcp\\) +" + peer + " +ABORTED: The application aborted it")
                         .containsPattern("fallback \\(shm\\) +" + peer + " +DISABLED")
-                        .containsPattern("(?m)^" + peer + " +\\S+ +tcp +yes ");
+                        .containsPattern("(?m)^" + peer + " +tcp .* yes ");
             }
 
             int stranger = ProcessIdentity.of("self").user() + 1;
