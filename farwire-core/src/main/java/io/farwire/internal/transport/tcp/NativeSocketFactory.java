@@ -44,22 +44,29 @@ final class NativeSocketFactory implements SocketFactory {
 
     @Override
     public ServerSocket listen(InetSocketAddress address, TcpOptions options) throws IOException {
-        Sockets calls = new Sockets();
-        Runnable detach = NOT_ATTACHED;
-        int descriptor = calls.openListener(address);
-        try {
-            detach = options.attach(new SocketOptionCalls(descriptor));
-            calls.listen(descriptor, address, options.backlog());
-            return new Listening(calls, descriptor, calls.localAddress(descriptor), detach);
-        } catch (IOException | RuntimeException | Error failure) {
-            detach.run();
-            Sockets.close(descriptor);
-            throw failure;
-        }
+        return new Listening().listen(address, options);
     }
 
-    private record Listening(Sockets calls, int descriptor, InetSocketAddress address, Runnable detach)
-            implements ServerSocket {
+    private static final class Listening extends ListeningSocket {
+        private final Sockets calls = new Sockets();
+        private int descriptor;
+
+        @Override
+        void open(InetSocketAddress wanted) throws IOException {
+            descriptor = calls.openListener(wanted);
+        }
+
+        @Override
+        TcpOptions.Target target() {
+            return new SocketOptionCalls(descriptor);
+        }
+
+        @Override
+        InetSocketAddress bind(InetSocketAddress wanted, int backlog) throws IOException {
+            calls.listen(descriptor, wanted, backlog);
+            return calls.localAddress(descriptor);
+        }
+
         @Override
         public IoLoop.Interest watch(EventLoop loop, Runnable onArrival) throws IOException {
             return loop.register(descriptor, IoLoop.IN, _ -> onArrival.run());
@@ -72,17 +79,15 @@ final class NativeSocketFactory implements SocketFactory {
         }
 
         @Override
-        public void close() {
-            detach.run();
+        void closeDescriptor() {
             Sockets.close(descriptor);
         }
     }
 
-    private static final class Connected implements Socket {
+    private static final class Connected extends ConfigurableSocket implements Socket {
         private final int descriptor;
         private final InetSocketAddress peer;
         private @Nullable Sockets calls;
-        private Runnable detach = NOT_ATTACHED;
         /** Whether the poller has announced input since the last read. */
         private boolean announced;
         /** Whether it has ever announced an error. */
@@ -94,8 +99,8 @@ final class NativeSocketFactory implements SocketFactory {
         }
 
         @Override
-        public void configure(TcpOptions options) throws IOException {
-            detach = options.attach(new SocketOptionCalls(descriptor));
+        TcpOptions.Target target() {
+            return new SocketOptionCalls(descriptor);
         }
 
         @Override
@@ -149,8 +154,7 @@ final class NativeSocketFactory implements SocketFactory {
         }
 
         @Override
-        public void close() {
-            detach.run();
+        void closeDescriptor() {
             if (calls != null) {
                 calls.discardInput(descriptor);
             }

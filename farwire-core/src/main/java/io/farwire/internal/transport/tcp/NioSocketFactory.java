@@ -29,7 +29,7 @@ final class NioSocketFactory implements SocketFactory {
         SocketChannel channel = SocketChannel.open();
         Socket socket = null;
         try {
-            socket = new Connected(configure(channel), address);
+            socket = new Connected(prepare(channel), address);
             if (options != null) {
                 socket.configure(options);
             }
@@ -50,18 +50,7 @@ final class NioSocketFactory implements SocketFactory {
 
     @Override
     public ServerSocket listen(InetSocketAddress address, TcpOptions options) throws IOException {
-        Runnable detach = NOT_ATTACHED;
-        // The JDK sets SO_REUSEADDR wherever it is safe. On Windows it would let two listeners share a port.
-        ServerSocketChannel channel = ServerSocketChannel.open(family(address));
-        try {
-            detach = options.attach(new NioOptions(channel));
-            channel.bind(address, options.backlog()).configureBlocking(false);
-            return new Listening(channel, (InetSocketAddress) channel.getLocalAddress(), detach);
-        } catch (IOException | RuntimeException | Error failure) {
-            detach.run();
-            closeQuietly(channel);
-            throw failure;
-        }
+        return new Listening().listen(address, options);
     }
 
     private static ProtocolFamily family(InetSocketAddress address) {
@@ -70,7 +59,7 @@ final class NioSocketFactory implements SocketFactory {
                 : StandardProtocolFamily.INET;
     }
 
-    private static SocketChannel configure(SocketChannel channel) throws IOException {
+    private static SocketChannel prepare(SocketChannel channel) throws IOException {
         channel.configureBlocking(false);
         return channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
     }
@@ -83,8 +72,27 @@ final class NioSocketFactory implements SocketFactory {
         }
     }
 
-    private record Listening(ServerSocketChannel channel, InetSocketAddress address, Runnable detach)
-            implements ServerSocket {
+    private static final class Listening extends ListeningSocket {
+        @SuppressWarnings("NullAway.Init") // By open.
+        private ServerSocketChannel channel;
+
+        @Override
+        void open(InetSocketAddress wanted) throws IOException {
+            // The JDK sets SO_REUSEADDR wherever it is safe. On Windows it would let two listeners share a port.
+            channel = ServerSocketChannel.open(family(wanted));
+        }
+
+        @Override
+        TcpOptions.Target target() {
+            return new NioOptions(channel);
+        }
+
+        @Override
+        InetSocketAddress bind(InetSocketAddress wanted, int backlog) throws IOException {
+            channel.bind(wanted, backlog).configureBlocking(false);
+            return (InetSocketAddress) channel.getLocalAddress();
+        }
+
         @Override
         public IoLoop.Interest watch(EventLoop loop, Runnable onArrival) throws IOException {
             return loop.poller().register(channel, _ -> onArrival.run());
@@ -97,7 +105,7 @@ final class NioSocketFactory implements SocketFactory {
                 return null;
             }
             try {
-                return new Connected(configure(accepted), (InetSocketAddress) accepted.getRemoteAddress());
+                return new Connected(prepare(accepted), (InetSocketAddress) accepted.getRemoteAddress());
             } catch (IOException alreadyReset) {
                 closeQuietly(accepted);
                 return null;
@@ -108,18 +116,16 @@ final class NioSocketFactory implements SocketFactory {
         }
 
         @Override
-        public void close() {
-            detach.run();
+        void closeDescriptor() {
             closeQuietly(channel);
         }
     }
 
-    private static final class Connected implements Socket {
+    private static final class Connected extends ConfigurableSocket implements Socket {
         private final SocketChannel channel;
         private final InetSocketAddress peer;
         private final View input = new View();
         private final View output = new View();
-        private Runnable detach = NOT_ATTACHED;
 
         Connected(SocketChannel channel, InetSocketAddress peer) {
             this.channel = channel;
@@ -127,8 +133,8 @@ final class NioSocketFactory implements SocketFactory {
         }
 
         @Override
-        public void configure(TcpOptions options) throws IOException {
-            detach = options.attach(new NioOptions(channel));
+        TcpOptions.Target target() {
+            return new NioOptions(channel);
         }
 
         @Override
@@ -162,8 +168,7 @@ final class NioSocketFactory implements SocketFactory {
         }
 
         @Override
-        public void close() {
-            detach.run();
+        void closeDescriptor() {
             try {
                 ByteBuffer waste = ByteBuffer.allocate(DRAIN_BYTES);
                 for (int i = 0; i < MAX_DRAINS && channel.isConnected() && channel.read(waste) > 0; i++) {

@@ -9,9 +9,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Where sockets come from. They work only with the kind of poller that matches. */
 interface SocketFactory {
-    /** In place of the result of {@link TcpOptions#attach}, for a socket with no options. */
-    Runnable NOT_ATTACHED = () -> {};
-
     /** Starts to connect, on the loop's thread. */
     Socket connect(
             EventLoop loop, @Nullable InetSocketAddress from, InetSocketAddress address, @Nullable TcpOptions options)
