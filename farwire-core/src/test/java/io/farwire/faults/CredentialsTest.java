@@ -86,7 +86,7 @@ class CredentialsTest extends Contract {
         String[] client = authority.issue("client").settings();
 
         assertRefused(authority.issue(HOST, Authority.EC, -1).settings(), client, "listener's certificate has expired");
-        assertThat(warnings.next()).contains("is not valid now");
+        assertThat(warnings.next()).contains("is not valid now", "peers will refuse this node");
         assertRefused(
                 stranger.issue(HOST).trusting(authority).settings(), client, "listener's certificate is not trusted");
         assertRefused(authority.issue("elsewhere.example").settings(), client, "not for the host name " + HOST);

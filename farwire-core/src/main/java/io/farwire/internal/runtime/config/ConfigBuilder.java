@@ -125,14 +125,11 @@ public final class ConfigBuilder implements Settings.Builder {
             return new Credentials.Certificates(sslContext::get);
         }
         if (pem.isPresent()) {
-            return new Credentials.Certificates(
-                    Reloading.of(pem.get().all(), pem.get().read(), pem.get()::readAgain));
+            return new Credentials.Certificates(Reloading.of(pem.get().all(), pem.get()::read, pem.get()::readAgain));
         }
         List<byte[]> fixed = List.copyOf(secrets);
-        return hasKeys
-                ? new Credentials.Keys(
-                        Reloading.of(keyFile.stream().toList(), keys(fixed, keyFile), () -> keys(fixed, keyFile)))
-                : Credentials.NONE;
+        Supplier<List<byte[]>> keys = () -> keys(fixed, keyFile);
+        return hasKeys ? new Credentials.Keys(Reloading.of(keyFile.stream().toList(), keys, keys)) : Credentials.NONE;
     }
 
     private static List<byte[]> keys(List<byte[]> fixed, Optional<Path> keyFile) {

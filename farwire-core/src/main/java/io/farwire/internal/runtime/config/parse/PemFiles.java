@@ -2,6 +2,7 @@ package io.farwire.internal.runtime.config.parse;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import io.farwire.internal.runtime.log.Log;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -21,6 +22,7 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import javax.net.ssl.KeyManagerFactory;
@@ -60,21 +62,30 @@ public final class PemFiles {
      * @throws IllegalArgumentException with the file and the fix
      */
     public SSLContext read() {
-        return context(chain());
+        List<Certificate> chain = chain();
+        SSLContext context = context(chain);
+        // It may be about to become valid, or to be renewed.
+        whyNotValid(chain).ifPresent(problem -> Log.warn(problem + " Until then, peers will refuse this node."));
+        return context;
     }
 
     /** As {@link #read()}, but a certificate that no peer would accept does not take the place of one that works. */
     public SSLContext readAgain() {
         List<Certificate> chain = chain();
+        whyNotValid(chain).ifPresent(problem -> {
+            throw new IllegalArgumentException(problem);
+        });
+        return context(chain);
+    }
+
+    private Optional<String> whyNotValid(List<Certificate> chain) {
         try {
             ((X509Certificate) chain.getFirst()).checkValidity();
+            return Optional.empty();
         } catch (CertificateException outOfDate) {
-            throw new IllegalArgumentException(
-                    "The certificate in %s is not valid now (%s). Renew it, or check the clock."
-                            .formatted(name(certificate), outOfDate.getMessage()),
-                    outOfDate);
+            return Optional.of("The certificate in %s is not valid now (%s). Renew it, or check the clock."
+                    .formatted(name(certificate), outOfDate.getMessage()));
         }
-        return context(chain);
     }
 
     private List<Certificate> chain() {

@@ -14,29 +14,43 @@ import java.util.function.Supplier;
 public final class Reloading<T> implements Supplier<T> {
     private final List<Path> files;
     private final Supplier<T> reader;
-    private List<ByteBuffer> contents = List.of();
+    private List<ByteBuffer> contents;
     private T value;
     private String problem = "";
 
-    private Reloading(List<Path> files, Supplier<T> reader, T first) {
+    private Reloading(List<Path> files, Supplier<T> first, Supplier<T> reader) {
         this.files = files;
         this.reader = reader;
-
-        this.value = first;
+        try {
+            // Before they are parsed, so that a change in between is not missed.
+            contents = read(files);
+        } catch (IllegalArgumentException _) {
+            // The first reader knows the file's role, and says it better.
+            contents = List.of();
+        }
+        value = first.get();
     }
 
-    /** A pipe among the files is not watched, since it can be read only once. */
-    public static <T> Supplier<T> of(List<Path> files, T first, Supplier<T> reader) {
-        List<Path> regular = files.stream().filter(Files::isRegularFile).toList();
-        return regular.isEmpty() ? () -> first : new Reloading<>(regular, reader, first);
+    /**
+     * A pipe among the files is not watched, since it can be read only once.
+     *
+     * @param first parses them now, and what it throws is thrown
+     * @param reader parses them after each change
+     */
+    public static <T> Supplier<T> of(List<Path> files, Supplier<T> first, Supplier<T> reader) {
+        return new Reloading<>(files.stream().filter(Files::isRegularFile).toList(), first, reader);
+    }
+
+    private static List<ByteBuffer> read(List<Path> files) {
+        return files.stream()
+                .map(file -> ByteBuffer.wrap(SmallFile.read(file, "file")))
+                .toList();
     }
 
     @Override
     public synchronized T get() {
         try {
-            List<ByteBuffer> now = files.stream()
-                    .map(file -> ByteBuffer.wrap(SmallFile.read(file, "file")))
-                    .toList();
+            List<ByteBuffer> now = read(files);
             if (!now.equals(contents)) {
                 value = reader.get();
                 contents = now;
