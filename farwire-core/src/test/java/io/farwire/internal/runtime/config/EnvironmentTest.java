@@ -70,6 +70,9 @@ class EnvironmentTest {
             WIAT,          WAIT
             TRANSPORT,     TRANSPORTS
             IDEL_TIMOUT,   IDLE_TIMEOUT
+            IDLE_RELEASE,  RDMA_IDLE_RELEASE
+            DEVICE,        RDMA_DEVICE
+            RING_SIZE,     SHM_RING_SIZE
             """)
     void aMisspeltNameIsRefused(String wrong, String right) {
         assertThatIllegalArgumentException()

@@ -37,6 +37,9 @@ public record Environment(Map<String, String> properties, Map<String, String> en
     private static final Pattern CONFIG_GUESS =
             Pattern.compile("(conf|config|configuration|cfg|settings|properties)(file|path)*(name)?");
 
+    /** Far more often the port that a script listens on than {@code rdma.port} without its group. */
+    private static final String SCRIPTS_OWN = "port";
+
     /** From this length on, two edits still make a misspelling rather than another word. */
     private static final int LONG_NAME = "keyfile".length();
 
@@ -107,6 +110,13 @@ public record Environment(Map<String, String> properties, Map<String, String> en
         }
         if (CONFIG_GUESS.matcher(bare).matches()) {
             return Optional.of(CONFIG);
+        }
+        Optional<Setting<?>> ungrouped = AllSettings.all().stream()
+                .filter(key -> key.name().contains(".")
+                        && SettingNames.ungrouped(key.name()).equals(bare))
+                .findFirst();
+        if (ungrouped.isPresent() && !bare.equals(SCRIPTS_OWN)) {
+            return ungrouped;
         }
         ToIntFunction<Setting<?>> edits = key -> UserText.distance(bare, SettingNames.bare(key.name()));
         boolean isAboutTls = TLS_GUESS.matcher(bare).matches();

@@ -17,6 +17,11 @@ public final class SettingNames {
                 .replaceFirst("^farwire", "");
     }
 
+    /** As {@link #bare}, without a group such as {@code rdma.} */
+    static String ungrouped(String valid) {
+        return bare(valid.substring(valid.indexOf('.') + 1));
+    }
+
     public static Optional<Setting<?>> find(String name) {
         String bare = bare(name);
         return Stream.concat(AllSettings.all().stream(), AllSettings.RETIRED.stream())
@@ -44,8 +49,7 @@ public final class SettingNames {
     /** Leaving out a name's group, or the end of the name, is a small mistake however many letters it takes. */
     private static int distance(String wrong, String valid) {
         String whole = bare(valid);
-        String ungrouped = bare(valid.substring(valid.indexOf('.') + 1));
-        int edits = Math.min(UserText.distance(wrong, whole), UserText.distance(wrong, ungrouped) + 1);
+        int edits = Math.min(UserText.distance(wrong, whole), UserText.distance(wrong, ungrouped(valid)) + 1);
         return whole.startsWith(wrong) || wrong.startsWith(whole) ? Math.min(edits, 2) : edits;
     }
 }
