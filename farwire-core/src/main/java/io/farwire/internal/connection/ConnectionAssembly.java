@@ -291,7 +291,7 @@ final class ConnectionAssembly {
             links.open(
                     router,
                     onPathChange,
-                    heartbeat::onFrame,
+                    heartbeat::onHeard,
                     (path, failure) -> history.pathChanged(connection, path, failure));
             heartbeat.start(onBeat);
             Log.debug(() -> "Opened " + connection + ", passing over " + connection.fallbacks());

@@ -76,7 +76,7 @@ final class FrameRouter implements Link.Receiver {
 
     @Override
     public void onFrame(int tag, MemorySegment memory, long offset, int length) {
-        heartbeat.onFrame();
+        heartbeat.onFrame(tag);
         if (!scheduler.isOpen()) {
             return;
         }

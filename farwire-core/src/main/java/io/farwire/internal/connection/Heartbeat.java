@@ -19,7 +19,7 @@ import java.util.function.BooleanSupplier;
  * <p>It counts beats rather than time, so a pause of this process is one missed beat, not the peer's death. Each end
  * asks for its own answers, so the ends need not agree on a period.
  *
- * <p>A quiet connection rests between beats, for up to half the timeout, or until a frame comes.
+ * <p>A quiet connection {@linkplain Rest rests} between beats.
  */
 final class Heartbeat {
     private static final int FEWEST_BEATS_PER_TIMEOUT = 5;
@@ -37,22 +37,15 @@ final class Heartbeat {
     private final Duration timeout;
     private final long beatsPerTimeout;
     private final long periodNanos;
-
-    /** How many periods a quiet connection lets pass between two beats. */
-    private final long restPeriods;
-
+    private final Rest rest;
     private final TimerWheel.Entry timer;
-    private int missed;
+    private long missed;
     private boolean pinged;
     private long pingedAt;
     private boolean wantsProgress;
     private BooleanSupplier onBeat = () -> false;
     private boolean heard;
-    private boolean resting;
-    private boolean wasCalm;
     private boolean skipsPings;
-    private int beatsWithoutPing;
-    private long progress;
 
     Heartbeat(
             Duration timeout,
@@ -71,9 +64,7 @@ final class Heartbeat {
         this.beatsPerTimeout =
                 Math.clamp(timeout.dividedBy(USUAL_PERIOD), FEWEST_BEATS_PER_TIMEOUT, MOST_BEATS_PER_TIMEOUT);
         this.periodNanos = (timeout.isZero() ? USUAL_PERIOD : timeout.dividedBy(beatsPerTimeout)).toNanos();
-        // The client wakes first, so that one ping serves both ends.
-        long rest = (timeout.isZero() ? MOST_BEATS_PER_TIMEOUT : beatsPerTimeout) / 2 - 1;
-        this.restPeriods = isClient && rest > 1 ? rest - 1 : rest;
+        this.rest = new Rest(timeout.isZero() ? MOST_BEATS_PER_TIMEOUT : beatsPerTimeout, isClient);
         this.timer = scheduler.coarseTimer(Math.max(1, periodNanos / SLOTS_PER_PERIOD), this::beat);
     }
 
@@ -88,10 +79,17 @@ final class Heartbeat {
     }
 
     /** Any frame shows that the peer lives. */
-    void onFrame() {
+    void onFrame(int tag) {
         heard = true;
-        if (resting) {
-            resting = false;
+        if (rest.isResting() && tag != Frames.PING && tag != Frames.PONG && tag != Frames.CLOCK) {
+            onHeard();
+        }
+    }
+
+    /** The peer has been heard, and there may be work to do. */
+    void onHeard() {
+        heard = true;
+        if (rest.interrupt()) {
             beatAfter(1);
         }
     }
@@ -108,10 +106,8 @@ final class Heartbeat {
 
     private void beat() {
         scheduler.skipSpinning();
-        long before = progress;
-        progress = status.activity();
-        boolean mayRest = heard && wasCalm && progress == before && !pinged && ++beatsWithoutPing < restPeriods;
-        missed = heard || resting ? 0 : missed + 1;
+        boolean quiet = rest.isQuiet(status.activity()) && (heard || rest.isResting()) && !pinged && control.isIdle();
+        missed = heard ? 0 : rest.isResting() ? rest.periodsOwed() : missed + 1;
         heard = false;
         if (missed >= beatsPerTimeout && !timeout.isZero()) {
             scheduler.lose(new FarwireException(
@@ -120,14 +116,11 @@ final class Heartbeat {
                             .formatted(timeout.toMillis())));
             return;
         }
-
-        if (!mayRest && control.isIdle()) {
+        skipsPings = quiet && !rest.isPingDue();
+        if (!skipsPings && control.isIdle()) {
             ping(false);
         }
-        wasCalm = onBeat.getAsBoolean();
-        resting = mayRest && wasCalm;
-        skipsPings = mayRest;
-        beatAfter(resting ? restPeriods : 1);
+        beatAfter(rest.afterBeat(quiet, onBeat.getAsBoolean(), pinged));
     }
 
     /** Has the peer say how far its application has come, unless an answer is due already. */
@@ -139,23 +132,26 @@ final class Heartbeat {
         wantsProgress |= asksForProgress;
         if (!pinged) {
             pinged = true;
-            beatsWithoutPing = 0;
+            rest.onPing();
             pingedAt = scheduler.nanoTime();
             // Only with a ping or its answer, so that a peer that has stalled finds no row of stale times.
             clock.tellPeer();
             ControlFrameWriter frame = control.begin(Frames.PING);
-            (wantsProgress ? frame.word(1) : frame).send();
+            (wantsProgress ? frame.word(1) : frame).sendDirectly();
         }
     }
 
     void onPing(Fields frame) {
         scheduler.skipSpinning();
+        if (rest.interrupt()) {
+            beatAfter(0);
+        }
         if (skipsPings) {
-            beatsWithoutPing = 0;
+            rest.onPing();
             clock.tellPeer();
         }
         if (frame.remaining() == 0) {
-            control.begin(Frames.PONG).send();
+            control.begin(Frames.PONG).sendDirectly();
             return;
         }
         status.returnCredit();
@@ -173,7 +169,72 @@ final class Heartbeat {
     }
 
     void stop() {
-        resting = false;
+        var _ = rest.interrupt();
         timer.cancel();
+    }
+
+    /**
+     * Decides when a quiet connection may rest: let up to half its timeout pass until the next beat. Any frame but a heartbeat ends a rest.
+     *
+     * <p>An end whose rest has run out pings, and rests again. The other end takes its own beat with that ping. So each is woken for one beat in
+     * each rest, and the client, whose rests are shorter, is the one that pings.
+     */
+    private static final class Rest {
+        private final long periods;
+        private boolean resting;
+        private boolean beganWithPing;
+        private boolean wasCalm;
+        private long activity;
+        private int beatsWithoutPing;
+
+        Rest(long beatsPerTimeout, boolean isClient) {
+            long longest = beatsPerTimeout / 2 - 1;
+            periods = isClient && longest > 1 ? longest - 1 : longest;
+        }
+
+        boolean isResting() {
+            return resting;
+        }
+
+        /** Ends a rest early. Returns false if there was none. */
+        boolean interrupt() {
+            boolean was = resting;
+            resting = false;
+            return was;
+        }
+
+        /** The periods of a whole rest that count against a silent peer, which owes nothing unless it was asked. */
+        long periodsOwed() {
+            return beganWithPing ? periods : 0;
+        }
+
+        /** Whether nothing has happened since the last beat, and that left nothing urgent. Called once at each beat. */
+        boolean isQuiet(long activityNow) {
+            boolean unchanged = activityNow == activity;
+            activity = activityNow;
+            return wasCalm && unchanged;
+        }
+
+        /** Whether a quiet beat has to ping. Frames that keep cutting rests short must not keep the peer from hearing the time. */
+        boolean isPingDue() {
+            return resting || ++beatsWithoutPing >= periods;
+        }
+
+        /** A ping has been sent, or the peer's has served as well. */
+        void onPing() {
+            beatsWithoutPing = 0;
+        }
+
+        /**
+         * Ends a beat, and returns the periods until the next.
+         *
+         * @param calm whether none of the periodic work is urgent
+         */
+        long afterBeat(boolean quiet, boolean calm, boolean pinged) {
+            wasCalm = calm;
+            resting = quiet && calm;
+            beganWithPing = pinged;
+            return resting ? periods : 1;
+        }
     }
 }

@@ -3,9 +3,11 @@ package io.farwire.sim.campaign;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Access;
+import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
+import io.farwire.Message;
 import io.farwire.Region;
 import io.farwire.RemoteRegion;
 import io.farwire.internal.wire.Frames;
@@ -37,6 +39,30 @@ class QuietConnectionTest {
 
         assertThat(pings[0]).isBetween(20, 25);
         assertThat(two.connection.closed()).isNotDone();
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {20, 30, 40, 50, 60})
+    void theServerNoticesSilenceAsSoon(int quietSeconds) throws FarwireException {
+        CompletableFuture<Connection> accepted = new CompletableFuture<>();
+        Handler server = new Handler() {
+            @Override
+            public void onOpen(Connection connection) {
+                accepted.complete(connection);
+            }
+
+            @Override
+            public void onMessage(Connection connection, Message message) {}
+        };
+        two.connect("tcp://", _ -> server, DEAF);
+        two.sim.runFor(Duration.ofSeconds(quietSeconds));
+        CompletableFuture<FarwireException> closed = accepted.resultNow().closed();
+
+        two.sockets.cut(two.server.address());
+
+        assertThat(two.timeUntil(closed::isDone)).isBetween(Duration.ofSeconds(60), Duration.ofSeconds(91));
+        assertThat(closed.resultNow().code()).isEqualTo(Code.PEER_SILENT);
+        two.sockets.restore(two.server.address());
     }
 
     @ParameterizedTest

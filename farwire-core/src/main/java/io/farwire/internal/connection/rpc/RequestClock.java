@@ -58,7 +58,7 @@ public final class RequestClock implements Precondition {
 
     public void tellPeer() {
         if (makesRequests) {
-            control.begin(Frames.CLOCK).word(clock.getAsLong()).send();
+            control.begin(Frames.CLOCK).word(clock.getAsLong()).sendDirectly();
         }
     }
 

@@ -74,6 +74,18 @@ public final class ControlFrameWriter {
         }
     }
 
+    /** As {@link #send()}, for a heartbeat. It spares a quiet connection the pump, whose parts have all left the cache. */
+    public void sendDirectly() {
+        if (!scheduler.isOpen() || !queue.isEmpty()) {
+            send();
+            return;
+        }
+        queue.commit(tag, length);
+        // If the link has no space, it will say when it has.
+        pump();
+        scheduler.flushSoon();
+    }
+
     public boolean isIdle() {
         return queue.isEmpty();
     }
