@@ -12,7 +12,7 @@ class HeapFaultTest {
     @ParameterizedTest
     @ValueSource(strings = {"shm", "tcp"})
     void bothNodesOutliveAFailureOfEachAllocationInTurn(String scheme) {
-        try (Child trial = Child.java(HeapFaults.class, scheme + "://127.0.0.1:0")) {
+        try (Child trial = Child.java(HeapFaults.class, "HeapFaultProgram", scheme + "://127.0.0.1:0")) {
             assertThat(trial.awaitExit(Duration.ofMinutes(3))).as("%s", trial).isZero();
             assertThat(trial.stdout().lines()).singleElement().asString().matches("Struck [2-9]\\d\\d");
         }

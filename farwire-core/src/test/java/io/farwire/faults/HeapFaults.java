@@ -37,11 +37,12 @@ public final class HeapFaults extends ClassLoader {
         super(HeapFaults.class.getClassLoader());
     }
 
+    /** Runs the program of this package that the first argument names, with the second. */
     static void main(String[] arguments) throws ReflectiveOperationException {
         new HeapFaults()
-                .loadClass(HeapFaults.class.getPackageName() + ".HeapFaultProgram")
+                .loadClass(HeapFaults.class.getPackageName() + "." + arguments[0])
                 .getMethod("run", String.class)
-                .invoke(null, arguments[0]);
+                .invoke(null, arguments[1]);
         // The nodes of a trial that was not survived are still open.
         System.exit(0);
     }
@@ -58,6 +59,10 @@ public final class HeapFaults extends ClassLoader {
     /** The sites that Farwire's threads have passed so far. */
     public static List<Integer> reached() {
         return List.copyOf(REACHED);
+    }
+
+    public static void forgetReached() {
+        REACHED.clear();
     }
 
     public static String describe(int site) {
@@ -88,8 +93,8 @@ public final class HeapFaults extends ClassLoader {
                 if (file == null) {
                     throw new ClassNotFoundException(name);
                 }
-                byte[] bytes =
-                        name.startsWith("io.farwire.internal.") ? hook(name, file.readAllBytes()) : file.readAllBytes();
+                boolean isLibrary = name.startsWith("io.farwire.internal.") || name.startsWith("io.farwire.verbs.");
+                byte[] bytes = isLibrary ? hook(name, file.readAllBytes()) : file.readAllBytes();
                 return defineClass(name, bytes, 0, bytes.length);
             } catch (IOException unreadable) {
                 throw new ClassNotFoundException(name, unreadable);
@@ -98,7 +103,7 @@ public final class HeapFaults extends ClassLoader {
     }
 
     private static byte[] hook(String className, byte[] original) {
-        String shortName = className.substring("io.farwire.internal.".length());
+        String shortName = className.replaceFirst("io\\.farwire\\.(internal\\.)?", "");
         int[] line = {0};
         CodeTransform hooking = (code, element) -> {
             if (element instanceof LineNumber number) {

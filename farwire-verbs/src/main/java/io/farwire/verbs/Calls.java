@@ -16,7 +16,7 @@ final class Calls {
 
     /** A function that the library or the provider lacks fails with ENOSYS. */
     static Function.Result attemptAt(long target, Function function, long... arguments) {
-        return target == 0 ? new Function.Result(0, true, Errno.ENOSYS.code()) : function.callAt(target, arguments);
+        return target == 0 ? Function.Result.ofFailure(Errno.ENOSYS.code()) : function.callAt(target, arguments);
     }
 
     static long check(Function function, String subject, Function.Result result) {

@@ -3,7 +3,6 @@ package io.farwire.verbs;
 import static io.farwire.verbs.internal.Constants.RDMA_PS_TCP;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.farwire.verbs.internal.CmStructs.RdmaCmEvent;
 import io.farwire.verbs.internal.CmStructs.RdmaEventChannel;
 import io.farwire.verbs.internal.CmUsers;
 import io.farwire.verbs.internal.Function;
@@ -14,6 +13,7 @@ import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,14 +40,14 @@ public final class CmChannel extends Resource {
     public static CmChannel open() {
         CmUsers.INSTANCE.enter();
         try {
-            return create();
+            return openNative();
         } catch (RuntimeException | Error e) {
             CmUsers.INSTANCE.leave();
             throw e;
         }
     }
 
-    private static CmChannel create() {
+    private static CmChannel openNative() {
         Verbs.require(Library.CM, Function.RDMA_CREATE_EVENT_CHANNEL);
         Function.Result result = Calls.attempt(Function.RDMA_CREATE_EVENT_CHANNEL);
         if (result.failed()) {
@@ -63,8 +63,11 @@ public final class CmChannel extends Resource {
         try (var _ = pin();
                 Arena arena = Arena.ofConfined()) {
             MemorySegment out = arena.allocate(JAVA_LONG);
-            Calls.call(Function.RDMA_CREATE_ID, handle, out.address(), 0, RDMA_PS_TCP);
-            return add(new CmId(this, out.get(JAVA_LONG, 0)));
+            LongSupplier make = () -> {
+                Calls.call(Function.RDMA_CREATE_ID, handle, out.address(), 0, RDMA_PS_TCP);
+                return out.get(JAVA_LONG, 0);
+            };
+            return create(make, made -> new CmId(this, made), this::add);
         }
     }
 
@@ -86,12 +89,13 @@ public final class CmChannel extends Resource {
                 Arena arena = Arena.ofConfined()) {
             MemorySegment out = arena.allocate(JAVA_LONG);
             while (true) {
+                NativeCmEvent taken = new NativeCmEvent(this);
                 Function.Result result = Calls.attempt(Function.RDMA_GET_CM_EVENT, handle, out.address());
                 if (Calls.failedWith(result, Errno.EAGAIN)) {
                     return null;
                 }
                 Calls.check(Function.RDMA_GET_CM_EVENT, "", result);
-                CmEvent event = take(out.get(JAVA_LONG, 0));
+                CmEvent event = taken.copyAndAcknowledge(out.get(JAVA_LONG, 0));
                 if (event != null) {
                     return event;
                 }
@@ -104,30 +108,13 @@ public final class CmChannel extends Resource {
         return Waiting.await(this, descriptor, timeout, this::poll);
     }
 
-    /** Copies and acknowledges an event. It is dropped if another thread is closing its id. */
-    private @Nullable CmEvent take(long struct) {
-        CmEvent.Type type = Calls.decode(CmEvent.Type.values(), RdmaCmEvent.EVENT.get(struct));
-        long subject = RdmaCmEvent.ID.get(struct);
-        boolean request = type == CmEvent.Type.CONNECT_REQUEST;
-        CmId owner = ids.get(request ? RdmaCmEvent.LISTEN_ID.get(struct) : subject);
-        try {
-            if (owner == null) {
-                return null;
-            }
-            return request
-                    ? new CmEvent(type, add(new CmId(this, subject)), owner, 0, struct)
-                    : owner.advance(type, struct);
-        } finally {
-            Calls.call(Function.RDMA_ACK_CM_EVENT, struct);
-            if (request && owner == null) {
-                Calls.destroy(Function.RDMA_DESTROY_ID, subject);
-            }
-        }
-    }
-
     @Override
     void destroy() {
         Calls.call(Function.RDMA_DESTROY_EVENT_CHANNEL, handle);
+    }
+
+    @Override
+    void afterDestroy() {
         CmUsers.INSTANCE.leave();
     }
 }

@@ -317,11 +317,12 @@ public final class CmId extends Resource {
         if (connected == null) {
             return null;
         }
+        CmEvent established = new CmEvent(CmEvent.Type.ESTABLISHED, this, null, 0, struct);
         try {
             bringUp(connected, null);
             Calls.call(Function.RDMA_ESTABLISH, handle);
             connected.markConnected();
-            return new CmEvent(CmEvent.Type.ESTABLISHED, this, null, 0, struct);
+            return established;
         } catch (VerbsException e) {
             stop(IBV_QPS_ERR);
             return new CmEvent(
@@ -427,10 +428,11 @@ public final class CmId extends Resource {
     @Override
     void destroy() {
         channel.ids.remove(handle);
-        try {
-            Calls.destroy(Function.RDMA_DESTROY_ID, handle);
-        } finally {
-            stop(IBV_QPS_ERR);
-        }
+        Calls.destroy(Function.RDMA_DESTROY_ID, handle);
+    }
+
+    @Override
+    void afterDestroy() {
+        stop(IBV_QPS_ERR);
     }
 }

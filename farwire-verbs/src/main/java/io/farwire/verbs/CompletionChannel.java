@@ -50,11 +50,7 @@ public final class CompletionChannel extends Resource {
     public CompletionQueue createCompletionQueue(int entries, int vector) {
         try (var _ = device.pin();
                 var _ = pin()) {
-            CompletionQueue queue = device.createCompletionQueue(entries, this, vector);
-            synchronized (lock) {
-                queues.add(queue);
-            }
-            return adopt(queue);
+            return device.createCompletionQueue(entries, this, vector);
         }
     }
 
@@ -108,6 +104,12 @@ public final class CompletionChannel extends Resource {
             throw new VerbsException("ibv_get_cq_event", "", errno);
         }
         return false;
+    }
+
+    void add(CompletionQueue queue) {
+        synchronized (lock) {
+            queues.add(adopt(queue));
+        }
     }
 
     void forget(CompletionQueue queue) {

@@ -104,14 +104,16 @@ public final class Device extends Resource {
     /** Makes a protection domain. */
     public ProtectionDomain allocateProtectionDomain() {
         try (var _ = pin()) {
-            return adopt(new ProtectionDomain(this, Calls.call(Function.IBV_ALLOC_PD, handle)));
+            return create(() -> Calls.call(Function.IBV_ALLOC_PD, handle), made -> new ProtectionDomain(this, made));
         }
     }
 
     /** Makes a channel on which completion queues can wake a sleeper. */
     public CompletionChannel createCompletionChannel() {
         try (var _ = pin()) {
-            return adopt(new CompletionChannel(this, Calls.call(Function.IBV_CREATE_COMP_CHANNEL, handle)));
+            return create(
+                    () -> Calls.call(Function.IBV_CREATE_COMP_CHANNEL, handle),
+                    made -> new CompletionChannel(this, made));
         }
     }
 
@@ -124,12 +126,19 @@ public final class Device extends Resource {
         Calls.inRange("number of entries", entries, 1, Integer.MAX_VALUE);
         Calls.inRange("completion vector", vector, 0, completionVectors - 1);
         try (var _ = pin()) {
-            Function.Result result = Calls.attempt(
-                    Function.IBV_CREATE_CQ, handle, entries, 0, channel == null ? 0 : channel.handle, vector);
-            var queue = new CompletionQueue(
-                    this, channel, Calls.check(Function.IBV_CREATE_CQ, " of " + entries + " entries", result));
-            eventSources.put(queue.handle, queue);
-            return adopt(queue);
+            long events = channel == null ? 0 : channel.handle;
+            return create(
+                    () -> Calls.check(
+                            Function.IBV_CREATE_CQ,
+                            " of " + entries + " entries",
+                            Calls.attempt(Function.IBV_CREATE_CQ, handle, entries, 0, events, vector)),
+                    made -> new CompletionQueue(this, channel, made),
+                    made -> {
+                        eventSources.put(made.handle, made);
+                        if (channel != null) {
+                            channel.add(made);
+                        }
+                    });
         }
     }
 

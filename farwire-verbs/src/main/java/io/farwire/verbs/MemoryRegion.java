@@ -51,6 +51,10 @@ public final class MemoryRegion extends Resource {
     void destroy() {
         // If the card still holds the memory, this throws, and leaking is the lesser harm.
         domain.destroyDespiteWindows(Function.IBV_DEREG_MR, this);
+    }
+
+    @Override
+    void afterDestroy() {
         if (owned != null) {
             owned.close();
         } else {

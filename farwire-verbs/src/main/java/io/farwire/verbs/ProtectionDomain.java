@@ -72,7 +72,7 @@ public final class ProtectionDomain extends Resource {
         try {
             device.arenas.watch(region);
             return region;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | OutOfMemoryError e) {
             region.close();
             throw e;
         }
@@ -84,8 +84,9 @@ public final class ProtectionDomain extends Resource {
             throw new IllegalArgumentException("REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE as well.");
         }
         try (var _ = pin()) {
-            long region = registerRange(memory.address(), memory.byteSize(), Access.mask(rights));
-            return adopt(new MemoryRegion(this, region, memory, owned));
+            return create(
+                    () -> registerRange(memory.address(), memory.byteSize(), Access.mask(rights)),
+                    made -> new MemoryRegion(this, made, memory, owned));
         }
     }
 
@@ -101,15 +102,18 @@ public final class ProtectionDomain extends Resource {
             if (!device.attributes().onDemandPaging().implicit()) {
                 throw new VerbsException("ibv_reg_mr", " with implicit on-demand paging", Errno.EOPNOTSUPP.code());
             }
-            return adopt(new MemoryRegion(this, registerRange(0, -1, IBV_ACCESS_ON_DEMAND), MemorySegment.NULL, null));
+            return create(
+                    () -> registerRange(0, -1, IBV_ACCESS_ON_DEMAND),
+                    made -> new MemoryRegion(this, made, MemorySegment.NULL, null));
         }
     }
 
     private long registerRange(long address, long bytes, int access) {
+        String subject = " of " + Long.toUnsignedString(bytes) + " bytes";
         Function.Result result = Function.IBV_REG_MR_IOVA2.address() != 0
                 ? Calls.attempt(Function.IBV_REG_MR_IOVA2, handle, address, bytes, address, access)
                 : Calls.attempt(Function.IBV_REG_MR, handle, address, bytes, access & ~Access.RELAXED_ORDERING.code);
-        return Calls.check(Function.IBV_REG_MR, " of " + Long.toUnsignedString(bytes) + " bytes", result);
+        return Calls.check(Function.IBV_REG_MR, subject, result);
     }
 
     private static void requireSome(long bytes) {
@@ -121,9 +125,13 @@ public final class ProtectionDomain extends Resource {
     /** Makes an unbound type-2 memory window, if {@link DeviceAttributes#maxWindows} is not 0. */
     public MemoryWindow allocateWindow() {
         try (var _ = pin()) {
-            Function.Result result = Calls.attemptAt(
-                    IbvContext.ALLOC_MW.get(device.handle), Function.IBV_ALLOC_MW, handle, IBV_MW_TYPE_2);
-            return adopt(new MemoryWindow(this, Calls.check(Function.IBV_ALLOC_MW, "", result)));
+            long function = IbvContext.ALLOC_MW.get(device.handle);
+            return create(
+                    () -> Calls.check(
+                            Function.IBV_ALLOC_MW,
+                            "",
+                            Calls.attemptAt(function, Function.IBV_ALLOC_MW, handle, IBV_MW_TYPE_2)),
+                    made -> new MemoryWindow(this, made));
         }
     }
 
@@ -147,7 +155,7 @@ public final class ProtectionDomain extends Resource {
             throw new IllegalArgumentException("The shared receive queue must come from this domain.");
         }
         try (var _ = shared.pin()) {
-            return shared.adopt(newQueuePair(port, sends, receives, shared, capacity));
+            return newQueuePair(port, sends, receives, shared, capacity);
         }
     }
 
@@ -162,8 +170,9 @@ public final class ProtectionDomain extends Resource {
             long attributes = IbvSrqInitAttr.TYPE.allocate(arena);
             IbvSrqInitAttr.MAX_WR.set(attributes, Calls.inRange("depth", depth, 1, Integer.MAX_VALUE));
             IbvSrqInitAttr.MAX_SGE.set(attributes, Calls.inRange("scatter length", maxScatter, 1, Integer.MAX_VALUE));
-            long created = Calls.call(Function.IBV_CREATE_SRQ, handle, attributes);
-            return adopt(new SharedReceiveQueue(this, created, IbvSrqInitAttr.MAX_WR.get(attributes)));
+            return create(
+                    () -> Calls.call(Function.IBV_CREATE_SRQ, handle, attributes),
+                    made -> new SharedReceiveQueue(this, made, IbvSrqInitAttr.MAX_WR.get(attributes)));
         }
     }
 
@@ -189,18 +198,21 @@ public final class ProtectionDomain extends Resource {
             IbvQpInitAttr.SRQ.set(attributes, shared == null ? 0 : shared.handle);
             IbvQpInitAttr.QP_TYPE.set(attributes, IBV_QPT_RC);
             capacity.writeTo(attributes);
-            long created = Calls.check(
-                    Function.IBV_CREATE_QP,
-                    " with " + capacity,
-                    Calls.attempt(Function.IBV_CREATE_QP, handle, attributes));
-            pair = new QueuePair(this, created, port, QueuePair.Capacity.copyOf(attributes));
-            device.eventSources.put(created, pair);
-            adopt(sends.adopt(receives.adopt(pair)));
+            pair = create(
+                    () -> Calls.check(
+                            Function.IBV_CREATE_QP,
+                            " with " + capacity,
+                            Calls.attempt(Function.IBV_CREATE_QP, handle, attributes)),
+                    made -> new QueuePair(this, made, port, QueuePair.Capacity.copyOf(attributes)),
+                    made -> {
+                        device.eventSources.put(made.handle, made);
+                        sends.adopt(receives.adopt(shared == null ? made : shared.adopt(made)));
+                    });
         }
         try {
             pair.initialize();
             return pair;
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | OutOfMemoryError e) {
             pair.close();
             throw e;
         }

@@ -1,5 +1,6 @@
 package io.farwire.verbs;
 
+import io.farwire.verbs.libc.HeapRetry;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
@@ -8,6 +9,9 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
+import java.util.function.LongSupplier;
 
 /**
  * A native object that is destroyed once, after all that depends on it, and never during a call that uses it. Control
@@ -15,6 +19,10 @@ import java.util.concurrent.locks.LockSupport;
  */
 public abstract class Resource implements AutoCloseable {
     private static final long PAUSE_NANOS = 50_000;
+
+    private static final HeapRetry<Resource> PLAN_CLOSING = new HeapRetry<>(Resource::planClosing);
+    private static final HeapRetry<Resource> DESTROY = new HeapRetry<>(Resource::destroy);
+    private static final HeapRetry<Resource> LEAVE_PARENTS = new HeapRetry<>(gone -> gone.parents.forEach(gone::leave));
 
     /** The C pointer. It may be followed only while pinned. */
     final long handle;
@@ -25,14 +33,20 @@ public abstract class Resource implements AutoCloseable {
     /** Taken from parent to dependent only, and never by a thread that holds a pin. */
     private final Object closing = new Object();
 
+    private final Pin pin = this::unpin;
+    private final List<Runnable> closingSteps = new ArrayList<>();
+
     private volatile boolean closed;
 
     Resource(long handle) {
         this.handle = handle;
     }
 
-    /** Frees the native object. Nothing uses it or depends on it any more. */
+    /** Frees the native object. Nothing uses it or depends on it any more. It is repeated if it runs out of heap. */
     abstract void destroy();
+
+    /** Frees what had to outlast the native object. */
+    void afterDestroy() {}
 
     /** Whether {@link #close} has begun, on this object or through one that it depends on. */
     public boolean isClosed() {
@@ -52,21 +66,30 @@ public abstract class Resource implements AutoCloseable {
                 return;
             }
             closed = true;
-            awaitCalls();
-            List<Runnable> steps = new ArrayList<>();
-            dependents().reversed().forEach(dependent -> steps.add(dependent::close));
-            steps.add(this::destroy);
-            steps.add(() -> parents.forEach(this::leave));
-            runAll(steps);
+            PLAN_CLOSING.run(this);
+            runAll(closingSteps);
+            closingSteps.clear();
         }
+    }
+
+    private void planClosing() {
+        awaitCalls();
+        closingSteps.clear();
+        dependents().reversed().forEach(dependent -> closingSteps.add(dependent::close));
+        closingSteps.add(() -> {
+            DESTROY.run(this);
+            afterDestroy();
+        });
+        closingSteps.add(() -> LEAVE_PARENTS.run(this));
     }
 
     /** Runs every step, and then throws the first failure. */
     static void runAll(List<Runnable> steps) {
         Throwable first = null;
-        for (Runnable step : steps) {
+        // An iterator would take heap.
+        for (int i = 0; i < steps.size(); i++) {
             try {
-                step.run();
+                steps.get(i).run();
             } catch (RuntimeException | Error e) {
                 if (first == null) {
                     first = e;
@@ -95,6 +118,29 @@ public abstract class Resource implements AutoCloseable {
 
     final List<Resource> dependents() {
         return new ArrayList<>(dependents);
+    }
+
+    /**
+     * Makes a native object and its wrapper, and adopts that, so that a full heap cannot come between them. This object must be pinned.
+     *
+     * @param link tells any others of the wrapper. It and {@code wrap} are repeated if they run out of heap
+     */
+    final <R extends Resource> R create(LongSupplier make, LongFunction<R> wrap, Consumer<R> link) {
+        List<R> wrapper = new ArrayList<>(1);
+        long[] made = new long[1];
+        HeapRetry<Resource> wrapping = new HeapRetry<>(parent -> {
+            if (wrapper.isEmpty()) {
+                wrapper.add(wrap.apply(made[0]));
+            }
+            link.accept(parent.adopt(wrapper.getFirst()));
+        });
+        made[0] = make.getAsLong();
+        wrapping.run(this);
+        return wrapper.getFirst();
+    }
+
+    final <R extends Resource> R create(LongSupplier make, LongFunction<R> wrap) {
+        return create(make, wrap, _ -> {});
     }
 
     /** Makes closing this object close {@code dependent} first. This object must be pinned. */
@@ -128,7 +174,7 @@ public abstract class Resource implements AutoCloseable {
         if (!tryPin()) {
             throw closedException();
         }
-        return this::unpin;
+        return pin;
     }
 
     final IllegalStateException closedException() {

@@ -1,7 +1,7 @@
 package io.farwire.internal.connection;
 
 import io.farwire.FarwireException;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
  * that runs out of memory is tried again, and so has to be able to go on from where it stopped.
  */
 final class Teardown extends DeferredTask {
+    private static final FailureLog NOT_ENDED =
+            FailureLog.error("A part of a connection failed to end. The other parts go on.");
+
     private static final int MAX_RETRIES = 600;
     private static final Duration RETRY_AFTER = Duration.ofMillis(100);
 
@@ -77,7 +80,7 @@ final class Teardown extends DeferredTask {
                     retry.start(RETRY_AFTER);
                     return;
                 }
-                Log.error("A part of a connection failed to end. The other parts go on.", thrown);
+                NOT_ENDED.report(thrown);
             }
         }
     }

@@ -9,7 +9,7 @@ import io.farwire.Transport;
 import io.farwire.internal.delivery.PathFinder;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.BootstrapLink;
@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The end that listened. It spends nothing on a peer until that has proved itself and been accepted. */
 public final class ServerHandshake extends Handshake {
+    private static final FailureLog ACCEPTOR_THREW = FailureLog.warning("A listener's acceptor threw");
+
     /** A refused client hangs up when it has read why. One that does not is dropped after this. */
     private static final Duration REFUSAL_LINGER = Duration.ofSeconds(2);
 
@@ -155,7 +157,7 @@ public final class ServerHandshake extends Handshake {
             // No verdict on the peer, which tries again when it is hung up on.
             throw shortage;
         } catch (RuntimeException | Error thrown) {
-            Log.warn("A listener's acceptor threw", thrown);
+            ACCEPTOR_THREW.report(thrown);
             refuse(Code.REJECTED, "Its acceptor threw " + thrown.getClass().getName() + ".");
             return;
         }

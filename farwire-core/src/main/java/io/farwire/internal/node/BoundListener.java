@@ -14,6 +14,7 @@ import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.concurrent.Quota;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.failure.Failures;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.RetryingTask;
@@ -26,6 +27,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A listener: its endpoint on one loop, and the bounds on the handshakes and connections that come through it. */
 final class BoundListener implements Listener, LoopResource {
+    private static final FailureLog TURNED_AWAY = FailureLog.debug("A listener turned a peer away.");
+
+    private static final FailureLog NOT_QUEUED = FailureLog.debug("A connection could not be queued, and was aborted.");
+
     private final NodeLoop nodeLoop;
     private final Supplier<NodeLoop> placement;
     private final Address address;
@@ -120,7 +125,7 @@ final class BoundListener implements Listener, LoopResource {
             inbound.enterTable();
             started = place.eventLoop().submit(inbound::start);
         } catch (IllegalStateException | OutOfMemoryError thrown) {
-            Log.debug("A listener turned a peer away.", thrown);
+            TURNED_AWAY.report(thrown);
         } finally {
             if (!started) {
                 if (inbound != null) {
@@ -158,7 +163,7 @@ final class BoundListener implements Listener, LoopResource {
                     waiting.offer(connection);
                 }
             } catch (OutOfMemoryError thrown) {
-                Log.debug("A connection could not be queued, and was aborted.", thrown);
+                NOT_QUEUED.report(thrown);
             }
         }
 

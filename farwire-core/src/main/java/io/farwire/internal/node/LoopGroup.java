@@ -2,7 +2,7 @@ package io.farwire.internal.node;
 
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.concurrent.Threads;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The loops that run on a node's own threads, and the choice among them. */
 final class LoopGroup {
+    private static final FailureLog FAILED = FailureLog.error("A Farwire loop failed, and goes on.");
+
     private static final ScopedValue<Boolean> RUNNING = ScopedValue.newInstance();
 
     private record Member(NodeLoop loop, Thread thread) {}
@@ -95,11 +97,7 @@ final class LoopGroup {
     private Thread newThread(Runnable runner, int number) {
         if (factory.isEmpty()) {
             return Threads.loop(number, () -> {
-                try {
-                    platform.bindLoop(number);
-                } catch (OutOfMemoryError _) {
-                    // The loop is only slower where it is, and its connections need it to run.
-                }
+                platform.bindLoop(number);
                 runner.run();
             });
         }
@@ -118,7 +116,7 @@ final class LoopGroup {
                     loop.eventLoop().poll(Deadlines.FOREVER_NANOS);
                 }
             } catch (Throwable failure) {
-                Log.error("A Farwire loop failed, and goes on.", failure);
+                FAILED.report(failure);
             }
             // A handler may have set it, and it would turn every sleep into a spin.
             Thread.interrupted();

@@ -7,7 +7,7 @@ import io.farwire.internal.connection.ConnectionFactory;
 import io.farwire.internal.connection.HandshakeResult;
 import io.farwire.internal.connection.Loss;
 import io.farwire.internal.connection.ManagedConnection;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.transport.LinkContext;
@@ -26,6 +26,9 @@ import java.util.stream.Stream;
 
 /** One event loop of a node, and the listeners, handshakes and connections that live on it. */
 final class NodeLoop {
+    private static final FailureLog NOT_CLOSED =
+            FailureLog.error("A connection or listener failed to close, and is aborted.");
+
     private static final int MAX_EARLIER_LOSSES = 64;
 
     private final FarwireNode node;
@@ -155,7 +158,7 @@ final class NodeLoop {
             try {
                 how.accept(resource);
             } catch (RuntimeException | Error failure) {
-                Log.error("A connection or listener failed to close, and is aborted.", failure);
+                NOT_CLOSED.report(failure);
                 resource.abort();
             }
         }

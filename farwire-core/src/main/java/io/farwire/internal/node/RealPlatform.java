@@ -83,11 +83,7 @@ public final class RealPlatform implements Platform {
 
     private Thread newWorker(Runnable work) {
         return Threads.daemon("farwire-worker-" + workersStarted.getAndIncrement(), () -> {
-            try {
-                affinity.unbind();
-            } catch (OutOfMemoryError _) {
-                // It has been counted as a worker, so it must work.
-            }
+            affinity.unbind();
             work.run();
         });
     }

@@ -1,6 +1,7 @@
 package io.farwire.internal.node;
 
 import io.farwire.internal.runtime.concurrent.Threads;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.log.Log;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.MemoryPool;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  * process is no stall. It also reclaims the memory that the application has leaked, or that has long been idle.
  */
 final class Watchdog implements AutoCloseable {
+    private static final FailureLog FAILED = FailureLog.error("Farwire's watchdog failed, and goes on.");
+
     static final Duration PERIOD = Duration.ofMillis(250);
     private static final Duration STALL = Duration.ofSeconds(5);
     private static final long CHECKS_PER_STALL = STALL.dividedBy(PERIOD);
@@ -51,7 +54,7 @@ final class Watchdog implements AutoCloseable {
             } catch (OutOfMemoryError | InterruptedException _) {
                 // The next check may have better luck.
             } catch (RuntimeException bug) {
-                Log.error("Farwire's watchdog failed, and goes on.", bug);
+                FAILED.report(bug);
             }
         }
     }

@@ -1,7 +1,7 @@
 package io.farwire.internal.status;
 
 import io.farwire.internal.runtime.concurrent.Threads;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import java.io.BufferedOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
@@ -23,6 +23,10 @@ import org.jspecify.annotations.Nullable;
  * nothing. Its thread sleeps in the kernel until then.
  */
 public final class StatusServer implements AutoCloseable {
+    private static final FailureLog NOT_STARTED = FailureLog.debug("'farwire status' will not see this node.");
+    private static final FailureLog NOT_REPORTED = FailureLog.error("Farwire could not report its status.");
+    private static final FailureLog NOT_REMOVED = FailureLog.debug("The status socket is left behind.");
+
     private static final Duration AFTER_FAILURE = Duration.ofMillis(250);
     private static final Duration WHILE_FULL = Duration.ofMillis(1);
 
@@ -62,7 +66,7 @@ public final class StatusServer implements AutoCloseable {
             if (server != null) {
                 server.close();
             }
-            Log.debug("'farwire status' will not see this node.", failure);
+            NOT_STARTED.report(failure);
             return null;
         }
     }
@@ -78,7 +82,7 @@ public final class StatusServer implements AutoCloseable {
                 // The caller has gone, or descriptors or the heap have run out, or this has been closed.
                 pause(AFTER_FAILURE);
             } catch (RuntimeException bug) {
-                Log.error("Farwire could not report its status.", bug);
+                NOT_REPORTED.report(bug);
                 pause(AFTER_FAILURE);
             }
         }
@@ -125,7 +129,7 @@ public final class StatusServer implements AutoCloseable {
                 Files.deleteIfExists(socket);
             }
         } catch (IOException failure) {
-            Log.debug("The status socket is left behind.", failure);
+            NOT_REMOVED.report(failure);
         }
         LockSupport.unpark(thread);
         Threads.join(thread, CLOSE_TIMEOUT);

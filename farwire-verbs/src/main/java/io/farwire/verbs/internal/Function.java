@@ -91,7 +91,36 @@ public enum Function {
     }
 
     /** What a call returned; {@code errno} means something only if it failed. */
-    public record Result(long value, boolean failed, int errno) {}
+    public static final class Result {
+        private long value;
+        private boolean failed;
+        private int errno;
+
+        private Result() {}
+
+        private Result set(long value, boolean failed, int errno) {
+            this.value = value;
+            this.failed = failed;
+            this.errno = errno;
+            return this;
+        }
+
+        public static Result ofFailure(int errno) {
+            return new Result().set(0, true, errno);
+        }
+
+        public long value() {
+            return value;
+        }
+
+        public boolean failed() {
+            return failed;
+        }
+
+        public int errno() {
+            return errno;
+        }
+    }
 
     private final Failure failure;
     private final String symbol;
@@ -116,20 +145,21 @@ public enum Function {
         return callAt(address(), arguments);
     }
 
-    /** Calls the code at {@code target} as this function. */
+    /** Calls the code at {@code target} as this function. Nothing is allocated afterwards, so a call that runs out of heap has not been made. */
     public Result callAt(long target, long... arguments) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment state = arena.allocate(Downcall.STATE);
+            Result result = new Result();
             long[] a = Arrays.copyOf(arguments, 6);
             long value = Downcall.call(MemorySegment.ofAddress(target), state, a[0], a[1], a[2], a[3], a[4], a[5]);
             int errno = Downcall.errno(state);
             int status = (int) value;
             return switch (failure) {
-                case NEVER -> new Result(status, false, 0);
-                case NULL -> new Result(value, value == 0, errno);
-                case MINUS_ONE -> new Result(status, status < 0, errno);
-                case RETURNED -> new Result(0, status != 0, status == -1 ? errno : Math.abs(status));
-                case NEGATED -> new Result(status, status < 0, -status);
+                case NEVER -> result.set(status, false, 0);
+                case NULL -> result.set(value, value == 0, errno);
+                case MINUS_ONE -> result.set(status, status < 0, errno);
+                case RETURNED -> result.set(0, status != 0, status == -1 ? errno : Math.abs(status));
+                case NEGATED -> result.set(status, status < 0, -status);
             };
         }
     }

@@ -8,7 +8,7 @@ import io.farwire.Metric;
 import io.farwire.internal.lane.Undelivered;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.config.LaneSettings;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
@@ -19,6 +19,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Calls the application's handler for all of a connection's lanes, and keeps what it throws from doing harm. */
 public final class HandlerDispatcher {
+    private static final FailureLog ON_ERROR_THREW = FailureLog.warning("onError of %s threw");
+
+    private static final FailureLog ON_CLOSED_THREW = FailureLog.warning("onClosed of %s threw");
+
     /** Takes the handler's place at the end, so that a closed connection does not keep the application's alive. */
     private static final Handler NOBODY = (_, _) -> {};
 
@@ -190,7 +194,7 @@ public final class HandlerDispatcher {
         try {
             handler.onError(connection, thrown);
         } catch (Throwable again) {
-            Log.warn("onError of " + connection + " threw", again);
+            ON_ERROR_THREW.report(connection, again);
         }
     }
 
@@ -205,7 +209,7 @@ public final class HandlerDispatcher {
         try {
             handler.onClosed(connection, cause);
         } catch (Throwable thrown) {
-            Log.warn("onClosed of " + connection + " threw", thrown);
+            ON_CLOSED_THREW.report(connection, thrown);
         } finally {
             handler = NOBODY;
             buffer = null;

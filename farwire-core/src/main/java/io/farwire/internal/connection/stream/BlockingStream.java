@@ -8,7 +8,7 @@ import io.farwire.Listener;
 import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.failure.Failures;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import java.io.IOException;
 import java.io.InputStream;
@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A stream for threads that wait. */
 public final class BlockingStream implements ByteStream {
+    private static final FailureLog PEER_LEFT = FailureLog.debug("The peer of a stream left before it was served");
+
     private final BooleanSupplier mayBlock;
     private final StreamEngine engine;
     private final WaitQueue readers = new WaitQueue(null, null);
@@ -76,7 +78,7 @@ public final class BlockingStream implements ByteStream {
                 throw new UncheckedIOException(failure);
             }
             // A peer that leaves is no fault of the server's.
-            Log.debug("The peer of a stream left before it was served", failure);
+            PEER_LEFT.report(failure);
         } finally {
             if (!finished) {
                 // The peer must not take what it has so far for the whole.

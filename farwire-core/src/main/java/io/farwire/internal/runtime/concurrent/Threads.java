@@ -4,26 +4,10 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
 
 /** Makes a node's threads. They outlive whoever happens to start them, so they inherit nothing that could keep it. */
 public final class Threads {
-    private static final long HEAP_PAUSE_NANOS = 10_000_000;
-    private static final int MOST_TRIES_FOR_HEAP = 200;
-
     private Threads() {}
-
-    /**
-     * Pauses a worker before it repeats a step that found the heap full, and without which a peer would be left waiting.
-     *
-     * @throws OutOfMemoryError once that has been tried for some seconds
-     */
-    public static void awaitHeap(int tries, OutOfMemoryError full) {
-        if (tries >= MOST_TRIES_FOR_HEAP) {
-            throw full;
-        }
-        LockSupport.parkNanos(HEAP_PAUSE_NANOS);
-    }
 
     /** A thread that is only compared with others. It keeps no class loader alive. */
     public static Thread unstarted() {

@@ -1,12 +1,12 @@
 package io.farwire.internal.runtime.concurrent;
 
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +16,8 @@ import org.jspecify.annotations.Nullable;
  * there is no worker and none can be started, the caller runs it. Any thread may use it.
  */
 public final class Workers implements Executor, AutoCloseable {
+    private static final FailureLog FAILED = FailureLog.error("A job of a Farwire worker failed.");
+
     /** A worker can be stuck for minutes in one call, such as a connect on Soft-iWARP, so there are plenty. */
     private static final int MAX_WORKERS = 64;
 
@@ -24,7 +26,8 @@ public final class Workers implements Executor, AutoCloseable {
     private final ThreadFactory factory;
     private final long idleNanos;
     /** Each job stands for something that has a bound of its own: a connect, a registration, a queued send. */
-    private final Queue<Runnable> jobs = new ArrayDeque<>();
+    private final Queue<Runnable> jobs =
+            new LinkedBlockingQueue<>(); // An ArrayDeque that fails to grow loses all it holds.
     /** Also those that have left but not yet ended, since closing waits for them too. */
     private final List<Thread> threads = new ArrayList<>(2 * MAX_WORKERS);
 
@@ -105,16 +108,8 @@ public final class Workers implements Executor, AutoCloseable {
         try {
             job.run();
         } catch (Throwable failure) {
-            report(failure);
-        }
-    }
-
-    /** A worker that died here would still be counted, and jobs would be left for it. */
-    private static void report(Throwable failure) {
-        try {
-            Log.error("A job of a Farwire worker failed.", failure);
-        } catch (OutOfMemoryError _) {
-            // The first use of a string constant takes heap.
+            // A worker that died here would still be counted, and jobs would be left for it.
+            FAILED.report(failure);
         }
     }
 

@@ -5,7 +5,10 @@ import java.time.ZoneId;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The library's log. It never throws: a logger is the application's code, and error paths must outlive it. */
+/**
+ * The library's log. It never throws: a logger is the application's code, and error paths must outlive it. What was caught goes to a
+ * {@link FailureLog}.
+ */
 public final class Log {
     private static final System.Logger LOGGER = System.getLogger("io.farwire");
 
@@ -29,10 +32,6 @@ public final class Log {
         }
     }
 
-    public static void debug(String message, Throwable cause) {
-        write(Level.DEBUG, message, cause);
-    }
-
     public static void info(String message) {
         write(Level.INFO, message, null);
     }
@@ -45,11 +44,7 @@ public final class Log {
         write(Level.WARNING, message, cause);
     }
 
-    public static void error(String message, Throwable cause) {
-        write(Level.ERROR, message, cause);
-    }
-
-    private static void write(Level level, String message, @Nullable Throwable cause) {
+    static void write(Level level, String message, @Nullable Throwable cause) {
         try {
             LOGGER.log(level, message, cause);
         } catch (Throwable _) {

@@ -3,7 +3,7 @@ package io.farwire.internal.runtime.loop;
 import io.farwire.SendResult;
 import io.farwire.WaitPolicy;
 import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.time.Duration;
@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
  * The first thread to poll owns the loop, and only it may call the methods that do not say otherwise.
  */
 public final class EventLoop implements IoLoop, Executor {
+    private static final FailureLog FAILED = FailureLog.error("A task on a Farwire loop failed. The loop goes on.");
+
     private static final int MAX_TASKS = 65_536;
 
     /** A spinning iteration takes nanoseconds, so it reads the clock, and enters the kernel, only now and then. */
@@ -544,6 +546,6 @@ public final class EventLoop implements IoLoop, Executor {
     }
 
     static void report(Throwable failure) {
-        Log.error("A task on a Farwire loop failed. The loop goes on.", failure);
+        FAILED.report(failure);
     }
 }

@@ -1,7 +1,7 @@
 package io.farwire.internal.runtime.memory;
 
 import io.farwire.internal.runtime.concurrent.ShardedCounter;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * locks. A block of 4 KiB or more is page-aligned. Any thread may use it.
  */
 public final class MemoryPool implements AutoCloseable {
+    private static final FailureLog IN_USE =
+            FailureLog.warning("Memory was released while an I/O call or the card still had it, and stays allocated.");
+
     public static final int PAGE_BYTES = 4096;
 
     private static final int SMALLEST_SHIFT = 8;
@@ -213,7 +216,7 @@ public final class MemoryPool implements AutoCloseable {
                 memory.arena().close();
             }
         } catch (RuntimeException inUse) {
-            warnInUse(inUse);
+            IN_USE.report(inUse);
             return;
         }
         allocatedBytes.addAndGet(-ownBytes(slab));
@@ -225,10 +228,6 @@ public final class MemoryPool implements AutoCloseable {
     /** A region's segment has to throw once it is released, and a huge block's size seldom comes again. */
     private boolean isReusable(Slab slab) {
         return slab.holdsBlocks() && slab.segment().byteSize() <= 1 << LARGEST_SHIFT && !closed;
-    }
-
-    private static void warnInUse(RuntimeException inUse) {
-        Log.warn("Memory was released while an I/O call or the card still had it, and stays allocated.", inUse);
     }
 
     private static long ownBytes(Slab slab) {
@@ -315,7 +314,7 @@ public final class MemoryPool implements AutoCloseable {
             try {
                 memory.arena().close();
             } catch (IllegalStateException inUse) {
-                warnInUse(inUse);
+                IN_USE.report(inUse);
             }
         }
     }

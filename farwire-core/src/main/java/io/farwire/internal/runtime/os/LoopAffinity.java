@@ -105,9 +105,15 @@ public final class LoopAffinity {
         return Files.readString(file).strip();
     }
 
-    /** Binds the calling thread, which is to run the loop of this number. If the kernel refuses, it stays as it is. */
+    /** Binds the calling thread, which is to run the loop of this number. If the kernel refuses or the heap is full, it stays as it is. */
     public void bind(int loop) {
-        cpusOf(loop).ifPresentOrElse(Numa::confineTo, this::unbind);
+        try {
+            if (!cpusOfLoop.isEmpty()) {
+                Numa.confineTo(cpusOf(loop).orElseGet(Numa::processCpus));
+            }
+        } catch (OutOfMemoryError _) {
+            // The thread is only slower where it is, and others count on it to run.
+        }
     }
 
     Optional<BitSet> cpusOf(int loop) {
@@ -116,8 +122,6 @@ public final class LoopAffinity {
 
     /** Gives the calling thread all the process's CPUs, since a thread inherits the binding of the loop that starts it. */
     public void unbind() {
-        if (!cpusOfLoop.isEmpty()) {
-            Numa.confineTo(Numa.processCpus());
-        }
+        bind(cpusOfLoop.size());
     }
 }

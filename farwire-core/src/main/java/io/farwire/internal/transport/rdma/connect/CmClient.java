@@ -15,6 +15,7 @@ import io.farwire.internal.transport.rdma.link.RdmaLoopContext;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The dialling end: resolves the address and the route, makes the queue pair, and connects. */
@@ -71,7 +72,9 @@ public final class CmClient extends CmLink {
         switch (event.kind()) {
             case ADDRESS_RESOLVED -> {
                 CmId id = cmId().id();
-                deviceCalls.runHolding(holdForCommand(), () -> resolveRoute(id), () -> {});
+                DeviceCalls.Call resolve = () -> resolveRoute(id);
+                Runnable nothing = () -> {};
+                deviceCalls.runHolding(holdForCommand(), resolve, nothing);
             }
             case ROUTE_RESOLVED -> build(this::connect);
             case ESTABLISHED -> {
@@ -126,8 +129,10 @@ public final class CmClient extends CmLink {
                 begin();
             }
         };
-        deviceCalls.run(
-                holdForCommand(), () -> connectOnWorker(cmId, greeting, link), ifPortTaken, _ -> {}, this::giveUp);
+        DeviceCalls.Work<Boolean> connect = () -> connectOnWorker(cmId, greeting, link);
+        Consumer<Boolean> ignore = _ -> {};
+        Consumer<FarwireException> otherwise = this::giveUp;
+        deviceCalls.run(holdForCommand(), connect, ifPortTaken, ignore, otherwise);
     }
 
     /** Returns false if another local port should be tried. */

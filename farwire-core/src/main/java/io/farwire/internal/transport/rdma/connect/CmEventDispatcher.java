@@ -1,15 +1,17 @@
 package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.transport.rdma.device.CmChannel;
 import io.farwire.internal.transport.rdma.device.CmEvent;
 import io.farwire.internal.transport.rdma.device.CmId;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.link.RdmaLoopContext;
+import io.farwire.verbs.libc.HeapRetry;
 import java.util.IdentityHashMap;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A node's one channel to the connection manager. An id cannot leave its listener's channel, yet may serve a link on
@@ -17,11 +19,18 @@ import java.util.concurrent.Executor;
  * up, so a worker does that, and hands it to the id's {@link CmIdHandle}. This object's lock keeps ids from closing meanwhile.
  */
 final class CmEventDispatcher {
+    private static final HeapRetry<CmEventDispatcher> ROUTE_EVENTS = new HeapRetry<>(CmEventDispatcher::routeEvents);
+    private static final FailureLog NOT_READ =
+            FailureLog.debug("An event of the connection manager could not be read.");
+
     private final CmChannel channel;
     private final RefCountedScope transport;
     private final Executor workers;
     private final int descriptor;
     private final IdentityHashMap<CmId, CmIdHandle> handles = new IdentityHashMap<>();
+
+    /** The channel gives an event only once, so it stays here until its handle has it. */
+    private @Nullable CmEvent taken;
 
     CmEventDispatcher(CmChannel channel, RefCountedScope transport, Executor workers) {
         this.channel = channel;
@@ -37,14 +46,23 @@ final class CmEventDispatcher {
 
     /** @param listens a listener's id is closed by whoever releases it, so that its port is free at once */
     synchronized CmIdHandle newId(boolean listens) {
-        return handleOf(channel.newId(), listens ? new RefCountedScope() : new RefCountedScope(workers));
+        RefCountedScope scope = listens ? new RefCountedScope() : new RefCountedScope(workers);
+        CmId id = channel.newId();
+        try {
+            return handleOf(id, scope);
+        } catch (OutOfMemoryError full) {
+            id.close();
+            throw full;
+        }
     }
 
+    /** If it runs out of heap, it has changed nothing but the scope. */
     private CmIdHandle handleOf(CmId id, RefCountedScope scope) {
         CmIdHandle cmId = new CmIdHandle(this, id, scope);
-        scope.keep(transport);
+        scope.onRelease(transport::release);
         scope.onRelease(() -> close(id, cmId));
         handles.put(id, cmId);
+        transport.retain();
         return cmId;
     }
 
@@ -54,34 +72,45 @@ final class CmEventDispatcher {
     }
 
     private void drainOnWorker(Runnable then) {
+        Runnable drain = this::drainEvents;
         RefCountedScope job = new RefCountedScope(workers);
         job.onRelease(then);
         job.keep(transport);
-        job.onRelease(this::drainEvents);
+        job.onRelease(drain);
         job.release();
     }
 
     synchronized void drainEvents() {
         try {
-            routeEvents();
+            ROUTE_EVENTS.run(this);
         } catch (DeviceException | OutOfMemoryError failure) {
-            // An unread event keeps the descriptor readable, and an attempt that lost one ends at its deadline.
-            Log.debug("An event of the connection manager could not be read.", failure);
+            // An unread event keeps the descriptor readable, and one that was taken goes ahead of the next.
+            NOT_READ.report(failure);
         }
     }
 
     private void routeEvents() {
-        for (CmEvent event; (event = channel.poll()) != null; ) {
-            boolean isRequest = event.kind() == CmEvent.Kind.CONNECT_REQUEST;
-            CmIdHandle subject =
-                    isRequest ? handleOf(event.id(), new RefCountedScope(workers)) : handles.get(event.id());
-            CmIdHandle recipient = isRequest ? handles.get(event.listener()) : subject;
-            if (subject == null) {
-                continue;
+        while (taken != null || (taken = channel.poll()) != null) {
+            route(taken);
+            taken = null;
+        }
+    }
+
+    /** It may be repeated if it runs out of heap. */
+    private void route(CmEvent event) {
+        CmIdHandle subject = handles.get(event.id());
+        if (event.kind() != CmEvent.Kind.CONNECT_REQUEST) {
+            if (subject != null) {
+                subject.offer(event, subject);
             }
-            if ((recipient == null || !recipient.offer(event, subject)) && isRequest) {
-                subject.release();
-            }
+            return;
+        }
+        if (subject == null) {
+            subject = handleOf(event.id(), new RefCountedScope(workers));
+        }
+        CmIdHandle listener = handles.get(event.listener());
+        if (listener == null || !listener.offer(event, subject)) {
+            subject.release();
         }
     }
 }

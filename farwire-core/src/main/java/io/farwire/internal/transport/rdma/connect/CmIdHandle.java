@@ -1,8 +1,7 @@
 package io.farwire.internal.transport.rdma.connect;
 
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
-import io.farwire.internal.runtime.concurrent.Threads;
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.transport.rdma.device.CmEvent;
@@ -13,13 +12,19 @@ import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
 import io.farwire.internal.wire.Hello;
-import java.util.ArrayDeque;
+import io.farwire.verbs.libc.HeapRetry;
 import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** A connection id, and its events on their way to the loop that attends it. Any thread may use it. */
 final class CmIdHandle {
+    private static final HeapRetry<CmId> DISCONNECT = new HeapRetry<>(CmId::disconnect);
+    private static final HeapRetry<CmIdHandle> REJECT = new HeapRetry<>(CmIdHandle::rejectIfAsked);
+    private static final FailureLog NOT_REJECTED = FailureLog.debug("A connect request could not be rejected.");
+
     /** Of a listener, in the kernel and again here. */
     static final int BACKLOG = 1024;
 
@@ -29,7 +34,9 @@ final class CmIdHandle {
     private final RefCountedScope scope;
     private final CmEventDispatcher dispatcher;
     private final CmId id;
-    private final ArrayDeque<QueuedEvent> events = new ArrayDeque<>();
+    /** Not an ArrayDeque, which loses all that it holds if it fails to grow. */
+    private final Queue<QueuedEvent> events = new LinkedBlockingQueue<>();
+
     private @Nullable CoalescingTask delivery;
     private boolean paused;
     private volatile @Nullable Hello rejecter;
@@ -70,8 +77,9 @@ final class CmIdHandle {
 
     /** Holds events back until {@code call} is released, so that none acts on what a worker still has. */
     synchronized void pauseFor(RefCountedScope call) {
+        Runnable resume = this::resume;
         call.keep(scope);
-        call.onRelease(this::resume);
+        call.onRelease(resume);
         paused = true;
     }
 
@@ -118,21 +126,9 @@ final class CmIdHandle {
             QueuePair.Shape shape,
             RefCountedScope queuePairScope) {
         queuePairScope.keep(scope);
-        QueuePair queuePair = id.newQueuePair(domain, completions, shape);
-        queuePairScope.onRelease(queuePair::close);
-        queuePairScope.onRelease(this::disconnect);
+        QueuePair queuePair = queuePairScope.own(id.newQueuePair(domain, completions, shape), QueuePair::close);
+        queuePairScope.onRelease(() -> DISCONNECT.run(id));
         return queuePair;
-    }
-
-    private void disconnect() {
-        for (int tries = 1; ; tries++) {
-            try {
-                id.disconnect();
-                return;
-            } catch (OutOfMemoryError full) {
-                Threads.awaitHeap(tries, full);
-            }
-        }
     }
 
     /** For a worker. Returns once every event that has come is on its way to its loop. */
@@ -151,26 +147,20 @@ final class CmIdHandle {
                 queued.subject.release();
             }
         }
-        Rejection reason = rejection;
         try (id) {
-            if (reason != null && !accepted) {
-                reject(reason);
-            }
+            REJECT.run(this);
         }
     }
 
-    /** Closing the id would tell the peer too, but that needs heap as well, and cannot be repeated. */
-    private void reject(Rejection reason) {
-        for (int tries = 1; ; tries++) {
-            try {
+    /** Closing the id would tell the peer too, but not why. */
+    private void rejectIfAsked() {
+        Rejection reason = rejection;
+        try {
+            if (reason != null && !accepted) {
                 id.reject(reason.encode(Objects.requireNonNull(rejecter)));
-                return;
-            } catch (DeviceException peerIsGone) {
-                Log.debug("A connect request could not be rejected.", peerIsGone);
-                return;
-            } catch (OutOfMemoryError full) {
-                Threads.awaitHeap(tries, full);
             }
+        } catch (DeviceException peerIsGone) {
+            NOT_REJECTED.report(peerIsGone);
         }
     }
 }

@@ -129,16 +129,18 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         Hello peer = Hello.decodeFrame(privateData);
         localAddress = cmId().id().localAddress();
         remoteAddress = cmId().id().remoteAddress();
-        deadline.cancel();
+        MemorySegment hello = MemorySegment.ofArray(privateData);
         RdmaLink up = link();
-        established = up;
         up.start(peer.bufferBytes(), peer.credits(), isServer && up.config().isIwarp());
         if (!up.config().isIwarp()) {
             // A worker that reads a late rejection flushes the queue pair before it passes the event on.
             up.consultBeforeGuessing(then -> deviceCalls.runHolding(new RefCountedScope(), cmId()::awaitEvents, then));
         }
+        // Nothing may fail from here on, since it is too late to give up.
+        deadline.cancel();
+        established = up;
         up.deliverTo(receiver);
-        receiver.onFrame(Hello.TAG, MemorySegment.ofArray(privateData), Wire.HEADER_BYTES, Hello.BODY_BYTES);
+        receiver.onFrame(Hello.TAG, hello, Wire.HEADER_BYTES, Hello.BODY_BYTES);
         up.deliverEarly();
     }
 
@@ -311,14 +313,19 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         }
     }
 
-    /** What a worker needs for a command to the id: the id, the queue pair if there is one, and no event in between. */
+    /**
+     * What a worker needs for a command to the id: the id, the queue pair if there is one, and no event in between. Nothing may be allocated
+     * between this call and handing its result over.
+     */
     final RefCountedScope holdForCommand() {
-        RefCountedScope call = new RefCountedScope();
-        if (link != null) {
-            call.onRelease(link.retain()::release);
+        RefCountedScope call = link == null ? new RefCountedScope() : RefCountedScope.owning(link.retain());
+        try {
+            cmId().pauseFor(call);
+            return call;
+        } catch (OutOfMemoryError full) {
+            call.release();
+            throw full;
         }
-        cmId().pauseFor(call);
-        return call;
     }
 
     /** Gives up the id and its queue pair, before anything was sent on them, to start again with new ones. */

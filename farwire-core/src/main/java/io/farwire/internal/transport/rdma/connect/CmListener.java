@@ -176,9 +176,7 @@ public final class CmListener implements Bootstrap.ServerEndpoint {
                 rebinding.cancel();
             }
             if (cmId != null) {
-                RefCountedScope closing = new RefCountedScope(executor);
-                closing.onRelease(cmId::release);
-                closing.release();
+                RefCountedScope.quietlyOn(executor, cmId::release);
             }
         }
     }

@@ -48,7 +48,8 @@ final class CmServer extends CmLink {
                     Math.min(config.initiatorDepth(), request.initiatorDepth()),
                     Math.min(config.responderDepth(), request.responderDepth()));
         };
-        deviceCalls.runHolding(holdForCommand(), accept, () -> link.onEarlyPacket(this::onEarlyPacket));
+        Runnable then = () -> link.onEarlyPacket(this::onEarlyPacket);
+        deviceCalls.runHolding(holdForCommand(), accept, then);
     }
 
     private void onEarlyPacket() {

@@ -129,11 +129,8 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
     /** Makes a queue pair on the path's port, with its receives posted. */
     final void build(AddressPair path, Consumer<RdmaLink> then) {
         Port port = path.local().port();
-        RdmaLink.Maker maker = (domain, completions, shape, scope) -> {
-            QueuePair queuePair = domain.newQueuePair(port.number(), completions, shape);
-            scope.onRelease(queuePair::close);
-            return queuePair;
-        };
+        RdmaLink.Maker maker = (domain, completions, shape, scope) ->
+                scope.own(domain.newQueuePair(port.number(), completions, shape), QueuePair::close);
         links.create(
                 deviceCalls,
                 context,

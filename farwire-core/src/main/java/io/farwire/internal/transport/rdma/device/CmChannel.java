@@ -9,7 +9,10 @@ public interface CmChannel extends AutoCloseable {
     /** Readable while {@link #poll()} has something. */
     int descriptor();
 
-    /** The next event, already copied and acknowledged, or null. A closed id has no more events. Taking one can bring a queue pair up. */
+    /**
+     * The next event, already copied and acknowledged, or null. A closed id has no more events. Taking one can bring a queue pair up. After
+     * a call that has run out of heap, the next may have an event although the descriptor is not readable.
+     */
     @Nullable
     CmEvent poll();
 

@@ -2,12 +2,14 @@ package io.farwire.internal.transport.rdma.device;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.concurrent.RefCountedScope;
-import io.farwire.internal.runtime.concurrent.Threads;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
+import io.farwire.verbs.libc.HeapRetry;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Sends one owner's blocking calls to the workers, and brings their results back to its loop. A result that comes after
@@ -28,6 +30,9 @@ public final class DeviceCalls {
     public interface Continuation<T> {
         void accept(T result) throws FarwireException;
     }
+
+    /** An owner that never heard of its call would wait until its deadline. */
+    private static final HeapRetry<Job<?>> BRING_BACK = new HeapRetry<>(Job::bringBack);
 
     private final Executor workers;
     private final RefCountedScope transport;
@@ -97,16 +102,7 @@ public final class DeviceCalls {
         transport.retain();
         running++;
         try {
-            workers.execute(() -> {
-                try {
-                    T result = work.call();
-                    bringBack(needs, () -> continueWith(result, then), () -> dispose.accept(result));
-                } catch (FarwireException | RuntimeException | Error failure) {
-                    bringBackFailure(needs, failure, otherwise);
-                } finally {
-                    transport.release();
-                }
-            });
+            workers.execute(new Job<>(needs, work, then, dispose, otherwise));
         } catch (OutOfMemoryError notHandedOver) {
             running--;
             transport.release();
@@ -115,40 +111,78 @@ public final class DeviceCalls {
         }
     }
 
-    /** An owner that never heard of it would wait until its deadline. */
-    private void bringBackFailure(RefCountedScope needs, Throwable failure, Consumer<FarwireException> otherwise) {
-        for (int tries = 1; ; tries++) {
+    /** One call. What it needs for the way back is made beforehand, so that a full heap cannot lose its result. */
+    private final class Job<T> implements Runnable {
+        private final RefCountedScope needs;
+        private final Work<T> work;
+        private final Continuation<T> then;
+        private final Consumer<T> dispose;
+        private final Consumer<FarwireException> otherwise;
+        private final Runnable onLoop = this::finish;
+        private final Runnable discard = this::discard;
+        private @Nullable T result;
+        private @Nullable Throwable thrown;
+        private @Nullable FarwireException failure;
+        private boolean isBack;
+
+        Job(
+                RefCountedScope needs,
+                Work<T> work,
+                Continuation<T> then,
+                Consumer<T> dispose,
+                Consumer<FarwireException> otherwise) {
+            this.needs = needs;
+            this.work = work;
+            this.then = then;
+            this.dispose = dispose;
+            this.otherwise = otherwise;
+        }
+
+        @Override
+        public void run() {
             try {
-                FarwireException cause = RdmaFailures.of(failure);
-                bringBack(needs, () -> otherwise.accept(cause), () -> {});
-                return;
-            } catch (OutOfMemoryError full) {
-                Threads.awaitHeap(tries, full);
+                result = work.call();
+            } catch (FarwireException | RuntimeException | Error failed) {
+                thrown = failed;
+            }
+            try {
+                BRING_BACK.run(this);
+            } finally {
+                if (!isBack) {
+                    RefCountedScope.quietly(discard);
+                }
+                transport.release();
             }
         }
-    }
 
-    private void bringBack(RefCountedScope needs, Runnable ifWanted, Runnable ifNot) {
-        boolean accepted = loop.submit(() -> {
+        void bringBack() {
+            failure = thrown == null ? null : RdmaFailures.of(thrown);
+            isBack = loop.submit(onLoop);
+        }
+
+        private void finish() {
             running--;
             if (cancelled) {
-                discard(ifNot, needs);
-            } else {
-                needs.release();
-                ifWanted.run();
+                RefCountedScope.quietlyOn(workers, discard);
+                return;
             }
-        });
-        if (!accepted) {
-            RefCountedScope.quietly(ifNot);
             needs.release();
+            if (failure != null) {
+                otherwise.accept(failure);
+            } else {
+                continueWith(Objects.requireNonNull(result), then);
+            }
         }
-    }
 
-    private void discard(Runnable dispose, RefCountedScope needs) {
-        RefCountedScope unwanted = new RefCountedScope(workers);
-        unwanted.onRelease(needs::release);
-        unwanted.onRelease(dispose);
-        unwanted.release();
+        private void discard() {
+            try {
+                if (result != null) {
+                    dispose.accept(result);
+                }
+            } finally {
+                needs.release();
+            }
+        }
     }
 
     private <T> void continueWith(T result, Continuation<T> then) {

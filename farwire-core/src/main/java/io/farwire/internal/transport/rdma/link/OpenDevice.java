@@ -116,9 +116,9 @@ final class OpenDevice {
             return bytes;
         });
         try {
-            CompletionQueue queue = card.newCompletionQueue(entries);
-            owner.onRelease(() -> nodeQuota.refund(bytes, MemlockQuota.Need.ESSENTIAL));
-            owner.onRelease(queue::close);
+            Runnable refund = () -> nodeQuota.refund(bytes, MemlockQuota.Need.ESSENTIAL);
+            CompletionQueue queue = owner.own(card.newCompletionQueue(entries), CompletionQueue::close);
+            owner.onRelease(refund);
             return queue;
         } catch (RuntimeException | Error failure) {
             nodeQuota.refund(bytes, MemlockQuota.Need.ESSENTIAL);

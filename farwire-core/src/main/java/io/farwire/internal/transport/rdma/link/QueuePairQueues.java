@@ -29,8 +29,7 @@ record QueuePairQueues(
             Capabilities can = resources.device().capabilities();
             MemoryWindow fenceWindow = null;
             if (can.windows() && can.info().repeatsBinds()) {
-                fenceWindow = domain.newWindow();
-                resources.scope().onRelease(fenceWindow::close);
+                fenceWindow = resources.scope().own(domain.newWindow(), MemoryWindow::close);
             }
             RefCountedScope own = new RefCountedScope();
             Runnable destroy = new RunOnce(own::release);

@@ -23,7 +23,6 @@ import io.farwire.internal.transport.rdma.memory.RegistrationCache;
 import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import java.time.Duration;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 
 /** Makes a node's links, each with its memory registered and its receives posted. Any thread may use it. */
 public final class RdmaLinkFactory {
@@ -97,22 +96,30 @@ public final class RdmaLinkFactory {
         }
 
         private void makeQueues(QueuePairResources resources) {
-            CompletionPoller poller = orRelease(
-                    resources,
-                    () -> RdmaLoopContext.of(context.loop())
-                            .reserve(resources.device(), resources.config().completionEntries(), resources.scope()));
-            calls.run(
-                    new RefCountedScope(),
-                    () -> QueuePairQueues.make(resources, poller, maker),
-                    queues -> then.accept(orRelease(resources, () -> open(resources, queues))),
-                    _ -> resources.release(),
-                    this::waitOrFail);
+            try {
+                CompletionPoller poller = RdmaLoopContext.of(context.loop())
+                        .reserve(resources.device(), resources.config().completionEntries(), resources.scope());
+                calls.run(
+                        new RefCountedScope(),
+                        () -> QueuePairQueues.make(resources, poller, maker),
+                        queues -> then.accept(open(resources, queues)),
+                        _ -> resources.release(),
+                        this::waitOrFail);
+            } catch (RuntimeException | Error failure) {
+                resources.release();
+                throw failure;
+            }
         }
 
         private RdmaLink open(QueuePairResources resources, QueuePairQueues queues) {
-            RdmaLink link = new RdmaLink(resources, queues, devices.quota(), pool, context, receiver);
-            link.attach(devices, pool, context);
-            return link;
+            try {
+                RdmaLink link = new RdmaLink(resources, queues, devices.quota(), pool, context, receiver);
+                link.attach(devices, pool, context);
+                return link;
+            } catch (RuntimeException | Error failure) {
+                resources.release();
+                throw failure;
+            }
         }
 
         /** A link is at its largest when it is new, so a burst of them can find no memory although all would fit. */
@@ -124,15 +131,6 @@ public final class RdmaLinkFactory {
             } else {
                 calls.fail(failure);
             }
-        }
-    }
-
-    private static <T> T orRelease(QueuePairResources resources, Supplier<T> step) {
-        try {
-            return step.get();
-        } catch (RuntimeException | Error failure) {
-            resources.release();
-            throw failure;
         }
     }
 
@@ -166,25 +164,25 @@ public final class RdmaLinkFactory {
                 context.loop(),
                 context.counters());
         long queueBytes = config.queueBytes(devices.quota().pages());
+        Runnable refund = () -> quota.refund(queueBytes, Need.ESSENTIAL);
         quota.charge(queueBytes, Need.ESSENTIAL);
-        scope.onRelease(() -> quota.refund(queueBytes, Need.ESSENTIAL));
+        scope.onRelease(refund);
 
         RegistrationCache registrations = device.sharedDomain();
         boolean isShared = registrations != null;
         if (registrations == null) {
-            registrations = device.newDomain(quota);
-            scope.onRelease(registrations::release);
+            registrations = scope.own(device.newDomain(quota), RegistrationCache::release);
         }
         BlockLocker locker = new BlockLocker(registrations, isShared, quota, devices.quota());
-        BlockLocker.Locked page = locker.lock(pool.takeToLock(config.floorBytes()), false);
-        scope.onRelease(page::close);
+        BlockLocker.Locked page =
+                scope.own(locker.lock(pool.takeToLock(config.floorBytes()), false), BlockLocker.Locked::close);
         Floor floor = new Floor(
                 page.block().base().asSlice(page.block().offset(), config.floorBytes()),
                 page.region().localKey());
-        LinkBlock receiveBlock = new LinkBlock(config.receiveBytes(), pool, locker, devices.quota());
-        scope.onRelease(receiveBlock::close);
-        LinkBlock sendBlock = new LinkBlock(config.ringBytes(), pool, locker, devices.quota());
-        scope.onRelease(sendBlock::close);
+        LinkBlock receiveBlock =
+                scope.own(new LinkBlock(config.receiveBytes(), pool, locker, devices.quota()), LinkBlock::close);
+        LinkBlock sendBlock =
+                scope.own(new LinkBlock(config.ringBytes(), pool, locker, devices.quota()), LinkBlock::close);
         devices.quota().onNewLink();
         RefCountedScope offLoop = device.newScope();
         offLoop.onRelease(scope::release);

@@ -6,6 +6,7 @@ import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.transport.rdma.device.AccessFlags;
 import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.memory.MemlockQuota.Need;
+import java.lang.foreign.MemorySegment;
 
 /** Makes pool blocks usable by one link's card. Only a worker may use it. */
 public final class BlockLocker {
@@ -38,8 +39,7 @@ public final class BlockLocker {
      * @param isGrowth whether the link can do without, and so must leave room for new ones
      */
     public Locked lock(Memory block, boolean isGrowth) throws FarwireException {
-        RefCountedScope scope = new RefCountedScope();
-        scope.onRelease(block::release);
+        RefCountedScope scope = RefCountedScope.owning(block);
         try {
             if (isGrowth && !(isShared && domain.registrationOf(block.slab()).isReady())) {
                 nodeQuota.requireRoomToGrow(block.capacity());
@@ -57,9 +57,8 @@ public final class BlockLocker {
     }
 
     private MemoryRegion register(Memory block, RefCountedScope scope) throws FarwireException {
-        ChargedRegion own =
-                domain.lock(block.base().asSlice(block.offset(), block.capacity()), RIGHTS, quota, Need.ESSENTIAL);
-        scope.onRelease(own::close);
-        return own.registration();
+        MemorySegment range = block.base().asSlice(block.offset(), block.capacity());
+        return scope.own(domain.lock(range, RIGHTS, quota, Need.ESSENTIAL), ChargedRegion::close)
+                .registration();
     }
 }

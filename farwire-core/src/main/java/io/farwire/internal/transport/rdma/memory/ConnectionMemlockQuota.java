@@ -55,8 +55,8 @@ public final class ConnectionMemlockQuota implements MemlockQuota {
         if (!fits(bytes)) {
             throw shortage(bytes, Need.ESSENTIAL);
         }
-        count(bytes);
         scope.onRelease(() -> count(-bytes));
+        count(bytes);
     }
 
     private void count(long bytes) {

@@ -52,17 +52,15 @@ public final class RegistrationCache {
         scope = new RefCountedScope(workers);
         try {
             scope.keep(transport);
-            domain = card.newDomain();
-            scope.onRelease(domain::close);
-            everything = onDemandPaging && capabilities.implicitPaging() ? domain.registerEverything() : null;
+            domain = scope.own(card.newDomain(), ProtectionDomain::close);
+            everything = onDemandPaging && capabilities.implicitPaging()
+                    ? scope.own(domain.registerEverything(), MemoryRegion::close)
+                    : null;
+            scope.onRelease(this::unpinAll);
         } catch (RuntimeException | Error failure) {
             scope.release();
             throw failure;
         }
-        if (everything != null) {
-            scope.onRelease(everything::close);
-        }
-        scope.onRelease(this::unpinAll);
     }
 
     public ProtectionDomain domain() {

@@ -1,6 +1,6 @@
 package io.farwire.internal.transport.rdma.device.verbs;
 
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.verbs.CmChannel;
@@ -16,6 +16,8 @@ import java.time.Duration;
  * manager puts the value in every route that it resolves, and a route to the port's own address sends nothing.
  */
 final class PriorityQuery {
+    private static final FailureLog UNKNOWN = FailureLog.debug("The default traffic class of %s is not known.");
+
     private static final Duration TIMEOUT = Duration.ofSeconds(2);
 
     private PriorityQuery() {}
@@ -37,7 +39,7 @@ final class PriorityQuery {
             if (cause.isShortage()) {
                 throw cause;
             }
-            Log.debug("The default traffic class of " + device + " is not known.", failure);
+            UNKNOWN.report(device, failure);
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
         }

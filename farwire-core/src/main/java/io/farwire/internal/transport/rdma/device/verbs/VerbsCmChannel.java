@@ -16,13 +16,16 @@ final class VerbsCmChannel implements io.farwire.internal.transport.rdma.device.
     private final CmChannel channel = CmChannel.open();
     private final int descriptor = channel.descriptor();
 
+    /** An event for whose translation there was no heap. */
+    private io.farwire.verbs.@Nullable CmEvent taken;
+
     VerbsCmChannel(VerbsFabric fabric) {
         this.fabric = fabric;
     }
 
     @Override
     public io.farwire.internal.transport.rdma.device.CmId newId() {
-        return wrap(VerbsFailures.get(channel::createId));
+        return VerbsFailures.wrap(channel::createId, this::wrap);
     }
 
     private VerbsCmId wrap(CmId id) {
@@ -37,8 +40,10 @@ final class VerbsCmChannel implements io.farwire.internal.transport.rdma.device.
     @Override
     public @Nullable CmEvent poll() {
         return VerbsFailures.<@Nullable CmEvent>get(() -> {
-            var event = channel.poll();
-            return event == null ? null : translate(event);
+            taken = taken == null ? channel.poll() : taken;
+            CmEvent event = taken == null ? null : translate(taken);
+            taken = null;
+            return event;
         });
     }
 
@@ -79,6 +84,6 @@ final class VerbsCmChannel implements io.farwire.internal.transport.rdma.device.
 
     @Override
     public void close() {
-        VerbsFailures.run(channel::close);
+        VerbsFailures.close(channel);
     }
 }

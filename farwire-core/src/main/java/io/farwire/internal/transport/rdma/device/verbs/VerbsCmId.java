@@ -138,6 +138,6 @@ final class VerbsCmId implements io.farwire.internal.transport.rdma.device.CmId 
     @Override
     public void close() {
         channel.ids.remove(id);
-        VerbsFailures.run(id::close);
+        VerbsFailures.close(id);
     }
 }

@@ -116,7 +116,7 @@ final class VerbsCompletionQueue implements CompletionQueue {
         if (!closed) {
             closed = true;
             try {
-                VerbsFailures.run(channel::close);
+                VerbsFailures.close(channel);
             } finally {
                 card.userClosed();
             }

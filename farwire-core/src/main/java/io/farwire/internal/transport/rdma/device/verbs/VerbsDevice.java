@@ -232,6 +232,6 @@ final class VerbsDevice implements RdmaDevice {
         if (watch != null) {
             VerbsFailures.attempt(watch::close);
         }
-        VerbsFailures.run(device::close);
+        VerbsFailures.close(device);
     }
 }

@@ -1,6 +1,6 @@
 package io.farwire.internal.transport.rdma.device.verbs;
 
-import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.os.Numa;
 import io.farwire.internal.transport.rdma.device.CmChannel;
 import io.farwire.internal.transport.rdma.device.DeviceException;
@@ -24,6 +24,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The machine's real devices. Making one loads no library and opens nothing. */
 public final class VerbsFabric implements Fabric {
+    private static final FailureLog PASSED_OVER = FailureLog.debug("Passing over %s.");
+
+    private static final FailureLog NOT_CLOSED = FailureLog.warning("Could not close %s.");
+
     private static final long SURVEY_NANOS = 1_000_000_000;
 
     private record Survey(long time, List<Port> ports) {
@@ -81,7 +85,7 @@ public final class VerbsFabric implements Fabric {
                 ports.addAll(portsOf(name));
             } catch (DeviceException failure) {
                 throwIfShortage(failure);
-                Log.debug("Passing over " + name + ".", failure);
+                PASSED_OVER.report(name, failure);
             }
         }
         return List.copyOf(ports);
@@ -207,7 +211,7 @@ public final class VerbsFabric implements Fabric {
             try {
                 card.close();
             } catch (RuntimeException | Error failure) {
-                Log.warn("Could not close " + card.name() + ".", failure);
+                NOT_CLOSED.report(card.name(), failure);
             }
         }
         removed.clear();

@@ -4,9 +4,11 @@ import io.farwire.internal.runtime.os.Descriptors;
 import io.farwire.internal.runtime.os.Errnos;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.verbs.Errno;
+import io.farwire.verbs.Resource;
 import io.farwire.verbs.VerbsException;
 import java.io.UncheckedIOException;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,26 @@ final class VerbsFailures {
             call.run();
         } catch (VerbsException | IllegalArgumentException | IllegalStateException failure) {
             throw of(failure);
+        }
+    }
+
+    /** It needs no heap to start, as a lambda for {@link #run} would. */
+    static void close(Resource resource) {
+        try {
+            resource.close();
+        } catch (VerbsException | IllegalStateException failure) {
+            throw of(failure);
+        }
+    }
+
+    /** Gives what has just been made its wrapper, or closes it if there is no heap for one. */
+    static <R extends Resource, W> W wrap(Supplier<R> make, Function<R, W> wrapper) {
+        R made = get(make);
+        try {
+            return wrapper.apply(made);
+        } catch (OutOfMemoryError full) {
+            close(made);
+            throw full;
         }
     }
 

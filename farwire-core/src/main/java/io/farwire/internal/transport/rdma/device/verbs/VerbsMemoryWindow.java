@@ -56,7 +56,7 @@ final class VerbsMemoryWindow implements io.farwire.internal.transport.rdma.devi
         leavePair();
         window = null;
         if (freed != null) {
-            VerbsFailures.run(freed::close);
+            VerbsFailures.close(freed);
         }
     }
 

@@ -65,12 +65,12 @@ final class VerbsProtectionDomain implements io.farwire.internal.transport.rdma.
         if (range.isReadOnly() && (rights & AccessFlags.LOCAL_WRITE) != 0) {
             throw new DeviceException(Errno.EFAULT, "Read-only memory cannot be registered for writing.");
         }
-        return VerbsFailures.get(() -> new Region(domain.register(range, access(rights))));
+        return VerbsFailures.wrap(() -> domain.register(range, access(rights)), Region::new);
     }
 
     @Override
     public MemoryRegion registerEverything() {
-        return VerbsFailures.get(() -> new Region(domain.registerAddressSpace()));
+        return VerbsFailures.wrap(domain::registerAddressSpace, Region::new);
     }
 
     @Override
@@ -80,7 +80,10 @@ final class VerbsProtectionDomain implements io.farwire.internal.transport.rdma.
 
     @Override
     public VerbsQueuePair newQueuePair(int port, CompletionQueue completions, QueuePair.Shape shape) {
-        return VerbsFailures.get(() -> new VerbsQueuePair(domain, port, (VerbsCompletionQueue) completions, shape));
+        var queue = ((VerbsCompletionQueue) completions).queue;
+        return VerbsFailures.wrap(
+                () -> domain.createQueuePair(port, queue, queue, VerbsQueuePair.capacityOf(shape)),
+                made -> new VerbsQueuePair(made, shape));
     }
 
     @Override
@@ -88,7 +91,7 @@ final class VerbsProtectionDomain implements io.farwire.internal.transport.rdma.
         if (!closed) {
             closed = true;
             try {
-                VerbsFailures.run(domain::close);
+                VerbsFailures.close(domain);
             } finally {
                 card.userClosed();
             }
@@ -108,7 +111,7 @@ final class VerbsProtectionDomain implements io.farwire.internal.transport.rdma.
 
         @Override
         public void close() {
-            VerbsFailures.run(region::close);
+            VerbsFailures.close(region);
         }
     }
 }

@@ -5,7 +5,6 @@ import io.farwire.internal.transport.rdma.device.MemoryRegion;
 import io.farwire.internal.transport.rdma.device.MemoryWindow;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.QueuePairRoute;
-import io.farwire.verbs.ProtectionDomain;
 import io.farwire.verbs.QueuePair.Capacity;
 import io.farwire.verbs.QueuePair.Enhancements;
 import io.farwire.verbs.QueuePairPath;
@@ -34,18 +33,20 @@ final class VerbsQueuePair implements QueuePair {
     private int lastFlags;
     private boolean lastIsEmpty;
 
-    VerbsQueuePair(ProtectionDomain domain, int port, VerbsCompletionQueue completions, Shape shape) {
-
+    VerbsQueuePair(io.farwire.verbs.QueuePair pair, Shape shape) {
+        this.pair = pair;
         int maxSends = Math.clamp(shape.sendDepth(), 1, MAX_STAGED);
         sends = new SendList(maxSends, shape.gather(), shape.inlineBytes());
         receives = new ReceiveList(Math.clamp(shape.receiveDepth(), 1, MAX_STAGED), 1);
-        var capacity = new Capacity(shape.sendDepth(), shape.receiveDepth(), shape.gather(), 1, shape.inlineBytes());
-        pair = domain.createQueuePair(port, completions.queue, completions.queue, capacity);
         this.shape = new Shape(
                 shape.sendDepth(),
                 shape.receiveDepth(),
                 shape.gather(),
                 Math.min(shape.inlineBytes(), pair.capacity().maxInline()));
+    }
+
+    static Capacity capacityOf(Shape shape) {
+        return new Capacity(shape.sendDepth(), shape.receiveDepth(), shape.gather(), 1, shape.inlineBytes());
     }
 
     @Override
@@ -242,7 +243,7 @@ final class VerbsQueuePair implements QueuePair {
                 windows.forEach(window -> window.release(this));
             }
         } finally {
-            VerbsFailures.run(pair::close);
+            VerbsFailures.close(pair);
         }
     }
 }
