@@ -101,6 +101,11 @@ public final class Delivery implements Link, RemoteMemory {
     }
 
     @Override
+    public int maxImmediateBytes() {
+        return sender.maxImmediateBytes();
+    }
+
+    @Override
     public long claimImmediate(int length) {
         return sender.claim(length, true);
     }

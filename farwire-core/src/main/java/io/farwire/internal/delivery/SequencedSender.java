@@ -64,6 +64,10 @@ final class SequencedSender {
         return maxFrameBytes;
     }
 
+    int maxImmediateBytes() {
+        return open == null ? maxFrameBytes : open.link.maxImmediateBytes();
+    }
+
     FrameCursor cursor() {
         return open == null ? FrameCursor.NONE : open.link.cursor();
     }

@@ -74,7 +74,8 @@ public final class WriteThrough {
     }
 
     private int fit(long available) {
-        return (int) Math.min(Math.min(available, frameLimit.getAsLong()), window.space() - RESERVED_WINDOW_BYTES);
+        long limit = Math.min(frameLimit.getAsLong(), link.maxImmediateBytes());
+        return (int) Math.min(Math.min(available, limit), window.space() - RESERVED_WINDOW_BYTES);
     }
 
     private long claim(int length) {

@@ -26,10 +26,15 @@ public interface Link extends FrameSink {
 
     /**
      * As {@link #claim}, but only if the next {@link #flush()} is sure to put the frame in the shared ring or post it to
-     * the card. It may flush earlier frames. A card's link is sure to allow that only with an {@code rdma.idle-release} of zero.
+     * the card. It may flush earlier frames. The length must be at most {@link #maxImmediateBytes()}.
      */
     default long claimImmediate(int length) {
         return claim(length);
+    }
+
+    /** The longest body that can leave at once, which is less than {@link #maxFrameBytes()} while a card's link has only its floor. */
+    default int maxImmediateBytes() {
+        return maxFrameBytes();
     }
 
     /** A shorter way than {@link #claim} and {@link #commit}, for frames that fit it. Always the same object. */

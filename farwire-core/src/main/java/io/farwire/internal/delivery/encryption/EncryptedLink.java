@@ -144,6 +144,11 @@ public final class EncryptedLink implements Link {
     }
 
     @Override
+    public int maxImmediateBytes() {
+        return writer.maxImmediateBytes();
+    }
+
+    @Override
     public long claimImmediate(int length) {
         return writer.claimImmediate(length);
     }

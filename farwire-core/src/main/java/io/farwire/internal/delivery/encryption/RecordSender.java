@@ -36,7 +36,16 @@ final class RecordSender implements FrameSink, SendHistory {
         this.cipher = cipher;
         this.buffers = buffers;
         this.onFailure = onFailure;
-        mostBytes = (Math.min(link.maxFrameBytes(), Wire.MAX_BODY_BYTES) - RecordCipher.TAG_BYTES) & -Long.BYTES;
+        mostBytes = plaintextBytesIn(link.maxFrameBytes());
+    }
+
+    private static int plaintextBytesIn(int frameBytes) {
+        return (Math.min(frameBytes, Wire.MAX_BODY_BYTES) - RecordCipher.TAG_BYTES) & -Long.BYTES;
+    }
+
+    /** As {@link Link#maxImmediateBytes}. */
+    int maxImmediateBytes() {
+        return plaintextBytesIn(link.maxImmediateBytes()) - Wire.HEADER_BYTES;
     }
 
     @Override

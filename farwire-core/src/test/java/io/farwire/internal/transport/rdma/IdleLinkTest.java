@@ -13,6 +13,7 @@ import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.rdma.TestFabric.Pair;
 import io.farwire.internal.transport.rdma.TestFabric.Porch;
+import io.farwire.internal.transport.rdma.datapath.Packet;
 import io.farwire.sim.Call;
 import io.farwire.sim.Profile;
 import java.lang.foreign.ValueLayout;
@@ -106,6 +107,40 @@ class IdleLinkTest {
                     .isLessThan(1200);
             assertThat(pair.client().side.pool.blocksInUse()).isEqualTo(2);
             assertThat(pair.server().side.pool.blocksInUse()).isEqualTo(2);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void framesThatMustLeaveAtOnceDoSoAtEverySizeAndMakeTheLinkGrow(Profile profile) {
+        try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
+            Pair pair = testFabric.connect(DEFAULTS, DEFAULTS).greet(testFabric).proved();
+            LinkEndpoint writer = pair.client();
+            for (int burst = 0; burst < 3; burst++) {
+                testFabric.sim.runFor(LONG_QUIET);
+                assertThat(writer.side.pool.blocksInUse()).as("the floor alone").isOne();
+                assertThat(writer.link.maxImmediateBytes()).isLessThan(Packet.FLOOR_BYTES);
+
+                for (int frame = 0; frame < 300; frame++) {
+                    writeThrough(testFabric, writer);
+                }
+
+                assertThat(writer.link.maxImmediateBytes()).isEqualTo(writer.link.maxFrameBytes());
+                testFabric.runUntil("the burst", () -> pair.server().received == writer.sent);
+            }
+        }
+    }
+
+    /** As a socket does: it writes the most that may leave at once, and after a refusal waits to be told of space. */
+    private static void writeThrough(SimulatedFabric testFabric, LinkEndpoint writer) {
+        while (true) {
+            long posted = writer.count(Metric.WORK_REQUESTS);
+            int rooms = writer.rooms;
+            if (writer.sendImmediately(writer.link.maxImmediateBytes())) {
+                assertThat(writer.count(Metric.WORK_REQUESTS)).isGreaterThan(posted);
+                return;
+            }
+            testFabric.runUntil("space", () -> writer.rooms > rooms);
         }
     }
 

@@ -79,13 +79,27 @@ final class LinkEndpoint implements Link.Receiver {
             unstarted.remove();
         }
         for (long offset; !unsent.isEmpty() && (offset = link.claim(unsent.peek())) != Link.NO_SPACE; sent++) {
-            int length = unsent.remove();
-            for (int i = 0; i < length; i++) {
-                link.claimed().set(ValueLayout.JAVA_BYTE, offset + i, content(sent, length, i));
-            }
-            link.commit(sent << 8 | TYPE, length);
+            commit(offset, unsent.remove());
         }
         link.flush();
+    }
+
+    /** Sends a frame only if it can leave at once, and returns whether it could. */
+    boolean sendImmediately(int length) {
+        long offset = link.claimImmediate(length);
+        if (offset != Link.NO_SPACE) {
+            commit(offset, length);
+            sent++;
+            link.flush();
+        }
+        return offset != Link.NO_SPACE;
+    }
+
+    private void commit(long offset, int length) {
+        for (int i = 0; i < length; i++) {
+            link.claimed().set(ValueLayout.JAVA_BYTE, offset + i, content(sent, length, i));
+        }
+        link.commit(sent << 8 | TYPE, length);
     }
 
     private static byte content(int frame, int length, int index) {

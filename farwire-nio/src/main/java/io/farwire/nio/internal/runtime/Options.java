@@ -18,9 +18,6 @@ public record Options(SocketSettings config, List<AddressRange> peers, ProviderL
 
     private static final String RDMA_CREDITS = "30";
 
-    /** A write accepts only what it can post at once, so a socket must keep its buffers while it is quiet. */
-    private static final String RDMA_IDLE_RELEASE = "0";
-
     /** The program's bytes are never queued, but the markers that end a stream must always fit. */
     private static final String SEND_QUEUE = "64 KiB";
 
@@ -51,8 +48,7 @@ public record Options(SocketSettings config, List<AddressRange> peers, ProviderL
                 .withDefault("upgrade-timeout", UPGRADE_TIMEOUT)
                 .withDefault("spin-time", SPIN_TIME)
                 .withDefault("loops", String.valueOf(LOOPS))
-                .with("send-queue", SEND_QUEUE)
-                .with("rdma.idle-release", RDMA_IDLE_RELEASE);
+                .with("send-queue", SEND_QUEUE);
         return new Options(
                 config, Stream.of(peers.split(",")).map(Adapters::parseNetwork).toList(), log);
     }

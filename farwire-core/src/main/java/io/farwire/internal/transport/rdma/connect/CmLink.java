@@ -206,6 +206,11 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
     }
 
     @Override
+    public final int maxImmediateBytes() {
+        return link().maxImmediateBytes();
+    }
+
+    @Override
     public final long claimImmediate(int length) {
         return link().claimImmediate(length);
     }

@@ -326,12 +326,20 @@ public final class SendRing implements SendHistory {
         return bytes <= credit.nextBufferBytes() && inBlock;
     }
 
-    /** Whether a packet with only this frame would be staged whole and at once. */
+    /** The longest frame that one SEND can carry now: whole, or as a single piece. */
+    public int maxImmediateBytes() {
+        int bytes = Math.min(packetBytes, usesBlock() ? credit.nextBufferBytes() : Packet.FLOOR_BYTES);
+        return bytes - Packet.HEADER_BYTES - Wire.HEADER_BYTES;
+    }
+
+    /** Whether a packet with only this frame would be staged at once, in one SEND. */
     public boolean canStageWhole(int length) {
-        return block.isLocked()
-                && small == null
-                && Packet.HEADER_BYTES + Wire.footprint(length) <= credit.nextBufferBytes()
-                && canStageNow();
+        return length <= maxImmediateBytes() && (usesBlock() || sender.canSendPiece()) && canStageNow();
+    }
+
+    /** Whether the next packet will lie in the block. */
+    private boolean usesBlock() {
+        return block.isLocked() && small == null;
     }
 
     private void stageOpen() {

@@ -244,10 +244,15 @@ public final class RdmaLink implements Link, LinkState {
     }
 
     @Override
+    public int maxImmediateBytes() {
+        return sendRing.maxImmediateBytes();
+    }
+
+    @Override
     public long claimImmediate(int length) {
         flush();
         long offset = sendRing.canStageWhole(length) ? claim(length) : NO_SPACE;
-        boolean immediate = offset != NO_SPACE && maySendNow() && sendRing.canStageNow();
+        boolean immediate = offset != NO_SPACE && maySendNow() && sendRing.canStageWhole(length);
         wantsSpace |= !immediate;
         return immediate ? offset : NO_SPACE;
     }

@@ -1,0 +1,95 @@
+package io.farwire.nio;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.farwire.Transport;
+import io.farwire.nio.Io.Call;
+import io.farwire.nio.ProviderFixture.Pair;
+import io.farwire.testkit.Await;
+import io.farwire.testkit.Child;
+import io.farwire.testkit.Driver;
+import io.farwire.testkit.Lab;
+import io.farwire.testkit.LongTest;
+import io.farwire.testkit.OnlyOn;
+import io.farwire.testkit.RdmaTest;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A socket's locked memory follows its load. A software card pins only buffers, so the kernel's count shows just those. */
+@RdmaTest
+@OnlyOn(Driver.RXE)
+final class RdmaIdleTest {
+    private static final int KIB = 1024;
+    private static final int SOCKETS = 20;
+
+    /** What a busy direction locks at each end. */
+    private static final int BLOCK_BYTES = 256 * KIB;
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void everyByteArrivesWhileTheBuffersComeAndGo(boolean encrypted, @TempDir Path folder) throws Exception {
+        List<String> settings = new ArrayList<>(List.of("transports", "rdma, tcp", "rdma.idle-release", "1 ms"));
+        if (encrypted) {
+            Path key = Files.writeString(Files.createTempFile(folder, "key", null), "0123456789abcdef".repeat(4));
+            settings.addAll(List.of("key-file", key.toString()));
+        }
+        var provider = ProviderFixture.provider(Lab.ipv4().getHostAddress(), settings.toArray(String[]::new));
+        try (ProviderFixture fixture = new ProviderFixture(provider, Lab.ipv4(), Transport.RDMA)) {
+            Pair pair = fixture.pair();
+            for (int size : List.of(1, 900, 9 * KIB, 100 * KIB, 3, 40 * KIB, 880)) {
+                carry(pair.client(), pair.server(), size);
+                carry(pair.server(), pair.client(), size);
+            }
+            fixture.checked(pair.client());
+        }
+    }
+
+    @Test
+    @LongTest
+    void byDefaultIdleSocketsLockAtMost32KibEachAndABusyOneGrowsAgain() throws Exception {
+        try (ProviderFixture fixture = ProviderFixture.rdma()) {
+            Child server = fixture.own(
+                    Child.start(Child.javaCommand(fixture.flags(), EchoServer.class, "selector", fixture.hostText())));
+            int port = Integer.parseInt(server.awaitLine("port ").substring("port ".length()));
+            List<SocketChannel> clients = new ArrayList<>();
+            while (clients.size() < SOCKETS) {
+                clients.add(fixture.connect(new InetSocketAddress(fixture.host, port)));
+                carry(clients.getLast(), clients.getLast(), 64);
+            }
+            assertThat(pinnedBytes(server)).isGreaterThan(SOCKETS * 32 * KIB);
+
+            Await.until("the server to give its buffers back", () -> pinnedBytes(server) <= SOCKETS * 32 * KIB);
+
+            long idle = pinnedBytes(server);
+            Await.until("a busy socket to get buffers in both directions", () -> {
+                carry(clients.getFirst(), clients.getFirst(), 64);
+                return pinnedBytes(server) >= idle + 2 * BLOCK_BYTES;
+            });
+            clients.forEach(fixture::checked);
+        }
+    }
+
+    private static void carry(SocketChannel from, SocketChannel to, int size) throws Exception {
+        byte[] bytes = Io.noise(size);
+        Call<Integer> write = Call.start(() -> from.write(ByteBuffer.wrap(bytes)));
+        assertThat(Io.take(to, size)).isEqualTo(bytes);
+        assertThat(write.result()).isEqualTo(size);
+    }
+
+    private static long pinnedBytes(Child process) throws IOException {
+        return Files.readAllLines(Path.of("/proc/" + process.pid() + "/status")).stream()
+                .filter(line -> line.startsWith("VmPin:"))
+                .mapToLong(line -> KIB * Long.parseLong(line.replaceAll("\\D", "")))
+                .sum();
+    }
+}
