@@ -20,8 +20,8 @@ public final class DescriptorBudget {
     /** Why a lease was refused or revoked. */
     public static final String SHORTAGE = "The process is short of descriptors. Raise 'ulimit -n'.";
 
-    /** All leases together hold at most one part in this many of the limit. */
-    private static final int LEASED_PARTS = 8;
+    /** What the program can open, as files, in the time that it takes to notice and to get leases back. */
+    private static final int LARGEST_RESERVE = 1024;
 
     /** How long a call waits for revoked descriptors. A downgrade takes an answer from the peer's provider. */
     private static final long RETURN_NANOS = TimeUnit.SECONDS.toNanos(5);
@@ -73,10 +73,22 @@ public final class DescriptorBudget {
         return limit;
     }
 
-    /** Null if the leases have their share already, or half of the process's descriptors are in use. */
+    private int reserve() {
+        return Math.min(limit / 4, LARGEST_RESERVE);
+    }
+
+    private boolean isInReserve(int descriptor) {
+        return descriptor >= limit - reserve();
+    }
+
+    /**
+     * Null if less than twice the reserve is free. The leases also get only half of the rest, since each goes with a socket, and one for RDMA
+     * is not used until its card fails.
+     */
     public synchronized @Nullable Lease tryLease(int count) {
         limit = calls.descriptorLimit();
-        if (leased + count > limit / LEASED_PARTS || calls.lowestFreeDescriptor(probe) >= limit / 2) {
+        int usable = limit - 2 * reserve();
+        if (leased + count > usable / 2 || calls.lowestFreeDescriptor(probe) >= usable) {
             return null;
         }
         Lease lease = new Lease(count);
@@ -116,9 +128,9 @@ public final class DescriptorBudget {
         return calls.lowestFreeDescriptor(probe);
     }
 
-    /** Revokes every lease if this new descriptor's number shows that three quarters are in use. */
+    /** Revokes every lease if this new descriptor's number shows that only the reserve is left. */
     public void noteOpened(int descriptor) {
-        if (descriptor >= limit - limit / 4 && anyRevocable) {
+        if (isInReserve(descriptor) && anyRevocable) {
             revokeAll();
         }
     }
@@ -151,7 +163,7 @@ public final class DescriptorBudget {
     /** The JDK gives no errno, and its words depend on the locale. A call that needs two can fail with one left. */
     private boolean isShortage(IOException failure) {
         String words = String.valueOf(failure.getMessage());
-        return words.contains("Too many open files") || words.contains("EMFILE") || lowestFree() >= limit - limit / 4;
+        return words.contains("Too many open files") || words.contains("EMFILE") || isInReserve(lowestFree());
     }
 
     private boolean awaitReturn() {
