@@ -30,6 +30,9 @@ final class ProviderFixture implements AutoCloseable {
     static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
     static final String LOOPBACK_PEERS = "127.0.0.0/8,::1";
 
+    /** What a socket takes in one write would otherwise depend on how long a slow machine has left it quiet. */
+    static final String KEEPS_BUFFERS = "-Dfarwire.rdma.idle-release=0";
+
     private static final Map<List<String>, FarwireSelectorProvider> PROVIDERS = new ConcurrentHashMap<>();
 
     final SelectorProvider provider;
@@ -68,15 +71,20 @@ final class ProviderFixture implements AutoCloseable {
         return new ProviderFixture(provider("198.51.100.0/24"), LOOPBACK, Transport.TCP);
     }
 
+    /** It {@linkplain #KEEPS_BUFFERS keeps its buffers}. */
     static ProviderFixture rdma() {
-        InetAddress host = Lab.ipv4();
-        return new ProviderFixture(provider(host.getHostAddress(), "transports", "rdma, tcp"), host, Transport.RDMA);
+        return rdmaWith("rdma.idle-release", "0");
     }
 
     static ProviderFixture rdmaOnOneLoop() {
+        return rdmaWith("rdma.idle-release", "0", "loops", "1");
+    }
+
+    static ProviderFixture rdmaWith(String... settings) {
         InetAddress host = Lab.ipv4();
-        return new ProviderFixture(
-                provider(host.getHostAddress(), "transports", "rdma, tcp", "loops", "1"), host, Transport.RDMA);
+        String[] all = Stream.concat(Stream.of("transports", "rdma, tcp"), Stream.of(settings))
+                .toArray(String[]::new);
+        return new ProviderFixture(provider(host.getHostAddress(), all), host, Transport.RDMA);
     }
 
     /** One for each set of settings, since a provider lives as long as its JVM. */
@@ -112,6 +120,7 @@ final class ProviderFixture implements AutoCloseable {
             flags.add("-Dfarwire.transports=" + transport.name().toLowerCase(Locale.ROOT));
             flags.add("-Dfarwire.upgrade-timeout=2min");
             flags.add("-Dfarwire.connect-timeout=2min");
+            flags.add(KEEPS_BUFFERS);
         }
         flags.addAll(List.of(more));
         return flags;

@@ -2,13 +2,11 @@ package io.farwire.nio;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.farwire.Transport;
 import io.farwire.nio.Io.Call;
 import io.farwire.nio.ProviderFixture.Pair;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
-import io.farwire.testkit.Lab;
 import io.farwire.testkit.LongTest;
 import io.farwire.testkit.OnlyOn;
 import io.farwire.testkit.RdmaTest;
@@ -38,13 +36,12 @@ final class RdmaIdleTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void everyByteArrivesWhileTheBuffersComeAndGo(boolean encrypted, @TempDir Path folder) throws Exception {
-        List<String> settings = new ArrayList<>(List.of("transports", "rdma, tcp", "rdma.idle-release", "1 ms"));
+        List<String> settings = new ArrayList<>(List.of("rdma.idle-release", "1 ms"));
         if (encrypted) {
             Path key = Files.writeString(Files.createTempFile(folder, "key", null), "0123456789abcdef".repeat(4));
             settings.addAll(List.of("key-file", key.toString()));
         }
-        var provider = ProviderFixture.provider(Lab.ipv4().getHostAddress(), settings.toArray(String[]::new));
-        try (ProviderFixture fixture = new ProviderFixture(provider, Lab.ipv4(), Transport.RDMA)) {
+        try (ProviderFixture fixture = ProviderFixture.rdmaWith(settings.toArray(String[]::new))) {
             Pair pair = fixture.pair();
             for (int size : List.of(1, 900, 9 * KIB, 100 * KIB, 3, 40 * KIB, 880)) {
                 carry(pair.client(), pair.server(), size);
@@ -57,9 +54,11 @@ final class RdmaIdleTest {
     @Test
     @LongTest
     void byDefaultIdleSocketsLockAtMost32KibEachAndABusyOneGrowsAgain() throws Exception {
-        try (ProviderFixture fixture = ProviderFixture.rdma()) {
+        try (ProviderFixture fixture = ProviderFixture.rdmaWith()) {
+            List<String> flags = fixture.flags();
+            flags.remove(ProviderFixture.KEEPS_BUFFERS);
             Child server = fixture.own(
-                    Child.start(Child.javaCommand(fixture.flags(), EchoServer.class, "selector", fixture.hostText())));
+                    Child.start(Child.javaCommand(flags, EchoServer.class, "selector", fixture.hostText())));
             int port = Integer.parseInt(server.awaitLine("port ").substring("port ".length()));
             List<SocketChannel> clients = new ArrayList<>();
             while (clients.size() < SOCKETS) {

@@ -131,6 +131,28 @@ class IdleLinkTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aWriterThatTheFloorHoldsUpGrowsWithoutWaitingForSixteenPackets(Profile profile) {
+        try (SimulatedFabric testFabric = new SimulatedFabric(profile, 1)) {
+            Pair pair = testFabric.connect(DEFAULTS, DEFAULTS).greet(testFabric).proved();
+            LinkEndpoint writer = pair.client();
+            testFabric.sim.runFor(LONG_QUIET);
+
+            for (int frame = 0; frame < 4; frame++) {
+                writeThrough(testFabric, writer);
+            }
+            testFabric.sim.runFor(Duration.ofMillis(100));
+            // The receiver grants the loan in answer to a packet.
+            writeThrough(testFabric, writer);
+            testFabric.sim.runFor(Duration.ofMillis(100));
+
+            assertThat(writer.side.pool.blocksInUse())
+                    .as("the floor and the ring")
+                    .isEqualTo(2);
+        }
+    }
+
     /** As a socket does: it writes the most that may leave at once, and after a refusal waits to be told of space. */
     private static void writeThrough(SimulatedFabric testFabric, LinkEndpoint writer) {
         while (true) {

@@ -337,6 +337,13 @@ public final class SendRing implements SendHistory {
         return length <= maxImmediateBytes() && (usesBlock() || sender.canSendPiece()) && canStageNow();
     }
 
+    /** Such a writer queues nothing here, so only a refusal of most of a piece shows that it needs more than the floor. */
+    public void onRefusedImmediate(int length) {
+        if (length > PIECE_BYTES / 2) {
+            load.grow();
+        }
+    }
+
     /** Whether the next packet will lie in the block. */
     private boolean usesBlock() {
         return block.isLocked() && small == null;

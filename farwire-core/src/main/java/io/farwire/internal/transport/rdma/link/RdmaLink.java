@@ -253,8 +253,12 @@ public final class RdmaLink implements Link, LinkState {
         flush();
         long offset = sendRing.canStageWhole(length) ? claim(length) : NO_SPACE;
         boolean immediate = offset != NO_SPACE && maySendNow() && sendRing.canStageWhole(length);
-        wantsSpace |= !immediate;
-        return immediate ? offset : NO_SPACE;
+        if (immediate) {
+            return offset;
+        }
+        wantsSpace = true;
+        sendRing.onRefusedImmediate(length);
+        return NO_SPACE;
     }
 
     private long claimInNewPacket(int length) {
