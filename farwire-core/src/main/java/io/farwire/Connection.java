@@ -37,6 +37,14 @@ public interface Connection extends Lane, AutoCloseable {
     @Nullable
     Object attachment();
 
+    /**
+     * As {@link Node#buffer}, for a message on this connection. Over shared memory a large one then crosses with one copy, where any
+     * other takes two. Its bytes are zero, or those of an earlier buffer of this connection.
+     *
+     * <p>The peer's process can reach that memory for as long as the buffer lives. So take what is meant for other peers from the node.
+     */
+    Buffer buffer(long size);
+
     /** The transport that carries the data now. It changes if the last card fails, and when one comes back. */
     Transport transport();
 

@@ -116,6 +116,9 @@ public interface Lane extends RequestSender {
      */
     SendResult tryLend(MemorySegment[] parts, Completion done);
 
+    /** Makes a writer, whose {@code tryClaim} and {@code commit} build this lane's messages in place. */
+    MessageWriter newWriter();
+
     /**
      * Offers a request, allocating nothing. If it is accepted, {@code handler} is called exactly once with
      * {@code context}. {@code FULL} also means that the peer's limit of unanswered requests is reached, and

@@ -20,6 +20,7 @@ import io.farwire.Listener;
 import io.farwire.Loop;
 import io.farwire.Message;
 import io.farwire.MessagePublisher;
+import io.farwire.MessageWriter;
 import io.farwire.Node;
 import io.farwire.Priority;
 import io.farwire.Region;
@@ -119,6 +120,19 @@ class GuideTest {
         }
 
         assertThat(echoed).isCompletedWithValue("hello");
+    }
+
+    @Test
+    void inPlace() throws Exception {
+        long sequence = 1;
+        int price = 2;
+        try (Connection peer = connectToEcho()) {
+            MessageWriter writer = peer.newWriter();
+            if (writer.tryClaim(12) == SendResult.ACCEPTED) {
+                writer.putLong(sequence).putInt(price).commit();
+            }
+        }
+        assertThat(total.sum()).isEqualTo(12);
     }
 
     @Test

@@ -14,6 +14,12 @@ class HostContractTest {
     class Sending extends SendingContract {}
 
     @Nested
+    class Direct extends DirectCallsContract {}
+
+    @Nested
+    class Writers extends WriterContract {}
+
+    @Nested
     class BackPressure extends BackPressureContract {}
 
     @Nested
@@ -24,6 +30,9 @@ class HostContractTest {
 
     @Nested
     class LargeMessages extends LargeMessagesContract {}
+
+    @Nested
+    class ConnectionBuffers extends ConnectionBuffersContract {}
 
     @Nested
     class Requests extends RequestsContract {}

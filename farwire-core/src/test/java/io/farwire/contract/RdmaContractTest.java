@@ -25,6 +25,14 @@ class RdmaContractTest {
 
     @Nested
     @Tag(ONCE_CONNECTED)
+    class Direct extends DirectCallsContract {}
+
+    @Nested
+    @Tag(ONCE_CONNECTED)
+    class Writers extends WriterContract {}
+
+    @Nested
+    @Tag(ONCE_CONNECTED)
     class BackPressure extends BackPressureContract {}
 
     @Nested
@@ -38,6 +46,10 @@ class RdmaContractTest {
     @Nested
     @Tag(ONCE_CONNECTED)
     class LargeMessages extends LargeMessagesContract {}
+
+    @Nested
+    @Tag(ONCE_CONNECTED)
+    class ConnectionBuffers extends ConnectionBuffersContract {}
 
     @Nested
     @Tag(ONCE_CONNECTED)

@@ -26,10 +26,13 @@ import io.farwire.internal.lane.LaneScheduler;
 import io.farwire.internal.lane.RetainedBytes;
 import io.farwire.internal.lane.SendOperation;
 import io.farwire.internal.lane.bulk.ExposedRanges;
+import io.farwire.internal.lane.bulk.OfferFetcher;
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
 import io.farwire.internal.lane.bulk.SendSlotPool;
+import io.farwire.internal.lane.bulk.SharedBuffers;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
+import io.farwire.internal.lane.flow.DirectCalls;
 import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.lane.flow.WaitingOperations;
 import io.farwire.internal.lane.flow.Writability;
@@ -78,6 +81,7 @@ final class ConnectionAssembly {
     private final int window;
 
     private final ConnectionScheduler scheduler;
+    private final DirectCalls direct;
     private final ControlFrameWriter control;
 
     private final Confirmations confirmations;
@@ -86,6 +90,8 @@ final class ConnectionAssembly {
     private final ExposedRanges ranges;
     private final PieceWriter pieces;
     private final RmaOperations operations;
+    private final SharedBuffers sharedBuffers;
+    private final OfferFetcher fetcher;
 
     ConnectionAssembly(
             NodeContext node,
@@ -113,6 +119,7 @@ final class ConnectionAssembly {
         links = new ConnectionLinks(node, context, handshake, scheduler);
         link = links.link();
         remote = links.remoteMemory();
+        direct = new DirectCalls(loop, scheduler, link.directInput());
         control = new ControlFrameWriter(scheduler, link, pool, settings.maxGrants());
 
         confirmations = new Confirmations(counters);
@@ -132,6 +139,8 @@ final class ConnectionAssembly {
                 scheduler,
                 counters,
                 settings.revokeTimeout());
+        sharedBuffers = new SharedBuffers(link.bufferAreas(), pool);
+        fetcher = new OfferFetcher(link.bufferAreas(), operations, pool.budget(), scheduler, counters);
     }
 
     ManagedConnection assemble(Handler given, History history, Consumer<ManagedConnection> onEnd) {
@@ -168,6 +177,7 @@ final class ConnectionAssembly {
                 promises,
                 control,
                 scheduler,
+                direct,
                 answers,
                 mayBlock,
                 () -> incoming.awaitBudget() && !dispatcher.isWanted(),
@@ -250,6 +260,7 @@ final class ConnectionAssembly {
                 dispatcher,
                 localGrants,
                 remoteGrants,
+                sharedBuffers,
                 syncs,
                 lifecycle,
                 report,
@@ -260,7 +271,7 @@ final class ConnectionAssembly {
                 link,
                 outgoing,
                 incoming,
-                List.of(turns::pump, operations::pump, rmaResponder::pump),
+                List.of(turns::pump, operations::pump, rmaResponder::pump, fetcher::pump),
                 operations,
                 remoteGrants,
                 receiveSlots,
@@ -281,7 +292,8 @@ final class ConnectionAssembly {
             long oldest = Math.max(inLanes, operations.oldestNanos(now));
             counters.set(Metric.OLDEST_PENDING_NANOS, oldest);
             boolean isWatched = memoryWatch.beat();
-            return links.onBeat() && oldest == 0 && !isWatched && !sendSlots.hasArena();
+            boolean areaIsSettled = sharedBuffers.onBeat();
+            return links.onBeat() && areaIsSettled && oldest == 0 && !isWatched && !sendSlots.hasArena();
         };
         Runnable opening = () -> {
             Runnable onPathChange = () -> {
@@ -313,6 +325,8 @@ final class ConnectionAssembly {
                 remoteGrants::end,
                 localGrants::end,
                 _ -> incoming.endMessages(),
+                _ -> fetcher.end(),
+                _ -> sharedBuffers.end(),
                 _ -> receiveSlots.end(),
                 _ -> control.clear(),
                 report::record,
@@ -332,10 +346,11 @@ final class ConnectionAssembly {
                 laneSettings,
                 link,
                 remote,
-                operations,
+                fetcher,
                 sendSlots,
                 receiveSlots,
                 ranges,
+                sharedBuffers,
                 confirmations,
                 control,
                 scheduler,
@@ -345,7 +360,7 @@ final class ConnectionAssembly {
     }
 
     private ReceiveQueue newReceiveQueue(IncomingLanes incoming) {
-        return new ReceiveQueue(loop, () -> pool.budget().bound(window), new ReceiveQueue.Owner() {
+        return new ReceiveQueue(loop, direct, () -> pool.budget().bound(window), new ReceiveQueue.Owner() {
             @Override
             public void onSpace() {
                 scheduler.wake();

@@ -66,6 +66,9 @@ public final class ConnectionGauges {
     }
 
     public long get(Metric metric) {
+        if (loop.inLoop()) {
+            scheduler.endRun();
+        }
         return switch (metric) {
             case CONNECTIONS -> scheduler.isOpen() ? 1 : 0;
             case RETAINED_BYTES -> incoming.retainedBytes() + retainedReplies.bytes();
@@ -90,7 +93,7 @@ public final class ConnectionGauges {
         if (!scheduler.isOpen()) {
             return Set.of();
         }
-        if (loop.stalledPeriods() > 0) {
+        if (loop.stalls.stalledPeriods() > 0) {
             // Whatever else it waited for may have come since.
             return Set.of(WaitReason.BLOCKED_HANDLER);
         }

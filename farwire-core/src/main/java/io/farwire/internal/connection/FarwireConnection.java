@@ -25,6 +25,7 @@ import io.farwire.internal.connection.rma.RemoteGrants;
 import io.farwire.internal.connection.send.BlockingSender;
 import io.farwire.internal.connection.send.FileRange;
 import io.farwire.internal.lane.WriteThrough;
+import io.farwire.internal.lane.bulk.SharedBuffers;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -48,6 +49,7 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
     private final HandlerDispatcher dispatcher;
     private final LocalGrants localGrants;
     private final RemoteGrants remoteGrants;
+    private final SharedBuffers sharedBuffers;
     private final SyncMarkers syncs;
     private final Lifecycle lifecycle;
     private final CloseReport report;
@@ -75,6 +77,7 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
             HandlerDispatcher dispatcher,
             LocalGrants localGrants,
             RemoteGrants remoteGrants,
+            SharedBuffers sharedBuffers,
             SyncMarkers syncs,
             Lifecycle lifecycle,
             CloseReport report,
@@ -98,6 +101,7 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
         this.localGrants = localGrants;
         this.remoteGrants = remoteGrants;
 
+        this.sharedBuffers = sharedBuffers;
         this.syncs = syncs;
         this.lifecycle = lifecycle;
         this.report = report;
@@ -108,6 +112,11 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
     @Override
     public Transport transport() {
         return links.link().transport();
+    }
+
+    @Override
+    public Buffer buffer(long size) {
+        return sharedBuffers.take(size);
     }
 
     @Override

@@ -16,6 +16,7 @@ import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
+import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 
 /** Takes the frames that come up from the link, and gives each to the part of the connection that it is for. */
@@ -89,6 +90,25 @@ final class FrameRouter implements Link.Receiver {
         }
     }
 
+    @Override
+    public long onFrames(MemorySegment memory, long start, long end) {
+        long offset = start;
+        try {
+            while (offset < end && scheduler.isOpen()) {
+                long header = memory.get(Wire.LONG, offset);
+                long body = offset + Wire.HEADER_BYTES;
+                int length = Wire.length(header);
+                if (length > end - body || !tryDeliver(Wire.tag(header), memory, body, length)) {
+                    break;
+                }
+                offset += Wire.footprint(length);
+            }
+        } catch (RuntimeException | Error thrown) {
+            scheduler.crash(thrown);
+        }
+        return offset;
+    }
+
     private boolean tryDeliver(int tag, MemorySegment memory, long offset, int length) {
         return switch (tag) {
             case Frames.WHOLE_MESSAGE -> messagesIn.tryDeliver(Frames.MESSAGE, memory, offset, length);
@@ -99,6 +119,9 @@ final class FrameRouter implements Link.Receiver {
     }
 
     private void route(int tag, MemorySegment memory, long offset, int length) {
+        if (Frames.type(tag) != Frames.CREDIT) {
+            scheduler.keepSpinning();
+        }
         if (Frames.type(tag) <= Frames.SLOT_PIECE && Frames.type(tag) >= Frames.WHOLE) {
             receiveLane(tag).onFrame(tag, memory, offset, length);
         } else {
@@ -122,7 +145,14 @@ final class FrameRouter implements Link.Receiver {
 
     private void onControl(int tag, Fields frame) {
         switch (Frames.type(tag)) {
-            case Frames.CREDIT, Frames.WINDOW -> onWindow(tag, sendLane(tag), frame);
+            case Frames.CREDIT -> {
+                sendLane(tag).onCredit(frame);
+                tryShrinkWindow(tag);
+            }
+            case Frames.WINDOW -> {
+                sendLane(tag).onResize(frame);
+                tryShrinkWindow(tag);
+            }
             case Frames.WINDOW_SHRUNK -> receiveLane(tag).window().onShrunk();
             case Frames.SYNCED -> onSynced(tag, frame.next(), frame);
             case Frames.CANCEL -> incoming.onCancel(Frames.laneNumber(tag), frame.next());
@@ -146,13 +176,8 @@ final class FrameRouter implements Link.Receiver {
         }
     }
 
-    private void onWindow(int tag, SendLane lane, Fields frame) {
-        if (Frames.type(tag) == Frames.CREDIT) {
-            lane.onCredit(frame);
-        } else {
-            lane.onResize(frame);
-        }
-        if (lane.tryShrinkWindow()) {
+    private void tryShrinkWindow(int tag) {
+        if (sendLane(tag).tryShrinkWindow()) {
             control.begin(Frames.tag(Frames.WINDOW_SHRUNK, Frames.lane(tag), 0)).send();
         }
     }

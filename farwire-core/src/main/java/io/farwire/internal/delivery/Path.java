@@ -318,6 +318,13 @@ final class Path implements Link.Receiver {
     }
 
     @Override
+    public long onFrames(MemorySegment memory, long start, long end) {
+        long rest = inbound.onFrames(memory, start, end);
+        receivedBytes += rest - start;
+        return rest;
+    }
+
+    @Override
     public void onSpace() {
         events.onSpace(this);
     }

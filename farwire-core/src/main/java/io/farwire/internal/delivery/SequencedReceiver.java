@@ -56,6 +56,13 @@ final class SequencedReceiver {
         }
     }
 
+    /** As {@link Link.Receiver#onFrames}. The layer above takes only whole items, all of which are sequenced. */
+    long onFrames(MemorySegment memory, long start, long end) {
+        long rest = frames.onFrames(memory, start, end);
+        position += rest - start;
+        return rest;
+    }
+
     private void onFragment(MemorySegment memory, long offset, int length) {
         Protocol.check(length > Long.BYTES, "an empty fragment");
         long header = memory.get(Wire.LONG, offset);

@@ -68,8 +68,9 @@ final class SequencedSender {
         return open == null ? maxFrameBytes : open.link.maxImmediateBytes();
     }
 
+    /** A path whose link keeps no history has to see every frame, to copy it. */
     FrameCursor cursor() {
-        return open == null ? FrameCursor.NONE : open.link.cursor();
+        return open == null || open.link.history() == null ? FrameCursor.NONE : open.link.cursor();
     }
 
     long claim(int length, boolean immediate) {

@@ -19,14 +19,14 @@ public final class Confirmations {
 
         private Tally() {}
 
-        void submitted(int kind, long length) {
-            counters.add(Metric.MESSAGES_SUBMITTED, 1);
+        void submitted(int kind, long items, long length) {
+            counters.add(Metric.MESSAGES_SUBMITTED, items);
             counters.add(Metric.BYTES_SUBMITTED, length);
             if (kind == Frames.MESSAGE) {
-                ownMessages++;
+                ownMessages += items;
                 ownBytes += length;
             } else {
-                otherItems++;
+                otherItems += items;
                 otherBytes += length;
             }
         }

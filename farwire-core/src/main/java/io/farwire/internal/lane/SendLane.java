@@ -1,36 +1,29 @@
 package io.farwire.internal.lane;
 
-import io.farwire.Completion;
 import io.farwire.FarwireException;
-import io.farwire.FarwireException.Code;
 import io.farwire.Metric;
-import io.farwire.SendListener;
 import io.farwire.SendResult;
 import io.farwire.internal.lane.bulk.BulkSender;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.LaneWriter;
+import io.farwire.internal.lane.flow.MessageRun;
 import io.farwire.internal.lane.flow.SendWindow;
 import io.farwire.internal.lane.flow.WaitingOperations;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
-import io.farwire.internal.runtime.failure.Failures;
-import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
-import io.farwire.internal.wire.IdMap;
+import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.Wire;
 import io.farwire.internal.wire.WireText;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;
-import java.util.HashSet;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The sending end of a lane. On the loop, a small item goes straight to the link when nothing is ahead of it.
@@ -39,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class SendLane {
 
     private static final int PLACEHOLDER = Wire.FIRST_LINK_TYPE;
+    private static final byte[] NO_TEXT = {};
     /** The least that an {@link SendOperation} counts against the queue's bound, as it takes a block and an object. */
     private static final long MIN_WEIGHT = 256;
 
@@ -58,9 +52,10 @@ public final class SendLane {
     private final long bound;
 
     private final MpscQueue<SendOperation> handoff = new MpscQueue<>();
+    private final MessageRun run;
     private final FrameQueue queue;
     private final ArrayDeque<SendOperation> queued = new ArrayDeque<>(1);
-    private final IdMap<SendOperation> live = new IdMap<>();
+    private final LiveOperations live;
     /** The loop's share of the bound, for other threads to read. */
     private final AtomicLong publishedBytes = new AtomicLong();
 
@@ -69,7 +64,7 @@ public final class SendLane {
     private long entered;
     private long largeItems;
     private long departed;
-    private long finishedItems;
+
     private long heldUpAt = -1;
     private boolean finished;
 
@@ -101,10 +96,14 @@ public final class SendLane {
         this.maxMessage = maxMessage;
         this.budget = pool.budget();
         this.queue = new FrameQueue(pool);
+        this.live = new LiveOperations(items, scheduler);
+        this.run = new MessageRun(
+                writer.tag(Frames.WHOLE, Frames.MESSAGE), window, handoff, waiting, scheduler.loop(), this::onRunEnded);
     }
 
     /** Reads what the link allows. The loop calls it before the first pump, too. */
     public void onPathChange() {
+        scheduler.endRun();
         writer.onPathChange();
         directLimit = Math.min(writer.maxFrameBytes() - Long.BYTES, maxMessage);
     }
@@ -180,6 +179,30 @@ public final class SendLane {
                 && writeToLink(kind, id, source, offset, (int) length);
     }
 
+    /** As {@link #tryWrite}, for a plain message. One that is not the first of its iteration starts a run. */
+    public boolean tryWriteMessage(MemorySegment source, long offset, long length) {
+        boolean follows = scheduler.isFlushDue();
+        if (!tryWrite(Frames.MESSAGE, IdAllocator.NONE, source, offset, length)) {
+            return false;
+        }
+        if (follows) {
+            scheduler.startRun(run, writer.cursor(), directLimit);
+        }
+        return true;
+    }
+
+    /** Any thread. */
+    public MessageRun run() {
+        return run;
+    }
+
+    private void onRunEnded(long messages, long bytes, long copiedBytes) {
+        counters.add(Metric.BYTES_COPIED, copiedBytes);
+        entered += messages;
+        departed += messages;
+        confirmations.submitted(Frames.MESSAGE, messages, bytes);
+    }
+
     /** Sends a small item from the loop, with no check of the bound. */
     public void write(int kind, long id, MemorySegment source, long offset, int length) {
         if (!writeToLink(kind, id, source, offset, length)) {
@@ -209,10 +232,9 @@ public final class SendLane {
     }
 
     private void count(int kind, long length) {
+        scheduler.endRun();
         entered++;
-        if (!Frames.isMarker(kind)) {
-            confirmations.submitted(kind, length);
-        }
+        confirmations.submitted(kind, 1, length);
     }
 
     /** Sends a marker from the loop, behind everything accepted so far. Nothing follows an {@code END}. */
@@ -222,21 +244,22 @@ public final class SendLane {
         }
         finished = kind == Frames.END;
         admitHandedOver();
-        long at = queue.claim(Long.BYTES);
-        queue.claimed().set(Wire.LONG, at, id);
-        queue.commit(writer.tag(Frames.WHOLE, kind), Long.BYTES);
-        count(kind, 0);
+        scheduler.endRun();
+        enqueueMarker(kind, id, NO_TEXT);
         scheduler.pumpSoon();
     }
 
     /** Puts the marker that names the lane at its very start. For the thread that makes it, before any other knows of it. */
     public void open(int priority, String name) {
-        byte[] text = WireText.encode(name);
+        enqueueMarker(Frames.OPEN, priority, WireText.encode(name));
+    }
+
+    private void enqueueMarker(int kind, long id, byte[] text) {
         long at = queue.claim(Long.BYTES + text.length);
-        queue.claimed().set(Wire.LONG, at, priority);
+        queue.claimed().set(Wire.LONG, at, id);
         MemorySegment.copy(text, 0, queue.claimed(), ValueLayout.JAVA_BYTE, at + Long.BYTES, text.length);
-        queue.commit(writer.tag(Frames.WHOLE, Frames.OPEN), Long.BYTES + text.length);
-        count(Frames.OPEN, 0);
+        queue.commit(writer.tag(Frames.WHOLE, kind), Long.BYTES + text.length);
+        entered++;
     }
 
     /** Queues an item that has waited for its turn, from the loop. It was accepted before any close. */
@@ -295,7 +318,7 @@ public final class SendLane {
         if (item.precondition != null) {
             item.precondition.onQueued();
         }
-        item.liveId = live.add(item);
+        live.add(item);
         item.lane = this;
         item.queued = true;
         queued.add(item);
@@ -348,10 +371,19 @@ public final class SendLane {
         Precondition precondition = item.precondition;
         if (precondition != null) {
             Precondition.Status status = precondition.check();
-            if (status != Precondition.Status.MET) {
-                return status == Precondition.Status.WAITING ? 0 : drop(item, precondition.failure());
+            if (status == Precondition.Status.WAITING) {
+                return 0;
+            }
+            if (status == Precondition.Status.FAILED) {
+                FarwireException failure = precondition.failure();
+                dequeue(item);
+                live.finish(item, failure);
+                return MIN_WEIGHT;
             }
             item.precondition = null;
+        }
+        if (item.length() > directLimit) {
+            scheduler.keepSpinning();
         }
         if (!bulk.advance(item)) {
             return 0;
@@ -360,12 +392,6 @@ public final class SendLane {
         dequeue(item);
         finishIfDone(item);
         return cost;
-    }
-
-    private long drop(SendOperation item, @Nullable FarwireException failure) {
-        dequeue(item);
-        finish(item, failure);
-        return MIN_WEIGHT;
     }
 
     private void dequeue(SendOperation item) {
@@ -379,31 +405,13 @@ public final class SendLane {
 
     void finishIfDone(SendOperation item) {
         if (!item.queued && !item.isInUse()) {
-            finish(item, null);
+            live.finish(item, null);
             scheduler.pumpSoon();
         }
     }
 
-    private void finish(SendOperation item, @Nullable FarwireException failure) {
-        Completion done = item.done;
-        SendListener listener = item.listener;
-        BufferHandle buffer = item.buffer;
-        finishedItems++;
-        live.remove(item.liveId);
-        items.discard(item);
-        try {
-            if (listener != null && buffer != null) {
-                buffer.handBack();
-                listener.onReusable(buffer, failure);
-            } else if (done != null) {
-                done.onComplete(0, failure);
-            }
-        } catch (Throwable thrown) {
-            scheduler.callbackFailed(thrown);
-        }
-    }
-
     public void onCredit(Fields frame) {
+        scheduler.endRun();
         window.onCredit(frame);
         confirmations.onReport(frame);
         scheduler.pumpSoon();
@@ -428,20 +436,7 @@ public final class SendLane {
 
     /** The failure for an offer that was not accepted. Any thread. */
     public FarwireException refusal(SendResult result) {
-        return switch (result) {
-            case FULL ->
-                Failures.undelivered(
-                        Code.LIMIT,
-                        budget.isShort() || budget.hasWaiters()
-                                ? "The node is short of memory. Wait for onWritable, or raise max-memory."
-                                : "The send queue is full. Wait for onWritable, or raise send-queue.");
-            case TOO_LARGE ->
-                Failures.undelivered(
-                        Code.TOO_LARGE,
-                        "The peer takes messages of up to %d bytes. Send it in parts, or raise the peer's max-message."
-                                .formatted(maxMessage));
-            case CLOSED, ACCEPTED -> scheduler.refusedAsClosed();
-        };
+        return SendRefusals.of(result, budget, maxMessage, scheduler);
     }
 
     /** A number that grows with the bytes that leave, by whichever method. */
@@ -459,8 +454,9 @@ public final class SendLane {
         bulk.pace();
     }
 
-    /** The place that the next item will have. */
+    /** The place that the next item will have. After this the lane's tally is exact too. */
     public long nextPlace() {
+        scheduler.endRun();
         return entered;
     }
 
@@ -481,7 +477,7 @@ public final class SendLane {
 
     /** Whether everything has left, and neither the card nor the peer still reads any of it. */
     public boolean isIdle() {
-        return isQueueEmpty() && live.size() == 0;
+        return isQueueEmpty() && live.isEmpty();
     }
 
     /** Whether the peer has reported taking everything. */
@@ -491,7 +487,7 @@ public final class SendLane {
 
     /** A number that changes whenever the lane gets anywhere. */
     public long progress() {
-        return departed + window.consumed() + finishedItems;
+        return departed + window.consumed() + live.finishedItems();
     }
 
     /** The bytes that are queued, or that the peer has yet to fetch. */
@@ -505,16 +501,12 @@ public final class SendLane {
 
     /** Fails what is left. The link is closed, and the lane has stopped accepting. */
     public void end(FarwireException cause) {
+        scheduler.endRun();
         waiting.end(cause);
         items.end();
         admitHandedOver();
         queue.clear();
-        Set<SendOperation> unsent = new HashSet<>(queued);
         queued.clear();
-        for (SendOperation item : live.all()) {
-            // The peer's farewell confirms a send for which the card's acknowledgement never came.
-            boolean confirmed = cause.code() == FarwireException.Code.CLOSED && !unsent.contains(item);
-            finish(item, confirmed ? null : Failures.endedBy(cause, unsent.contains(item)));
-        }
+        live.end(cause);
     }
 }

@@ -27,8 +27,6 @@ import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.NodeSettings;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.memory.BufferHandle;
-import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.History;
 import io.farwire.internal.status.Inventory;
@@ -66,6 +64,10 @@ public final class FarwireNode implements Node {
     private final Regions regions;
     private final boolean ownsPool;
     private final List<NodeLoop> nodeLoops = new CopyOnWriteArrayList<>();
+
+    /** Those of them that the application drives. */
+    private final List<NodeLoop> drivenLoops = new CopyOnWriteArrayList<>();
+
     private final LoopGroup ownLoops;
     private final CompletableFuture<Void> freed = new CompletableFuture<>();
     private boolean closing;
@@ -95,7 +97,7 @@ public final class FarwireNode implements Node {
                 settings.loopsOn(Runtime.getRuntime().availableProcessors()),
                 config.threadFactory(),
                 platform,
-                this::newNodeLoop,
+                this::openLoop,
                 this::discard);
         this.regions = new Regions(
                 pool,
@@ -256,6 +258,12 @@ public final class FarwireNode implements Node {
     }
 
     synchronized NodeLoop newNodeLoop() {
+        NodeLoop nodeLoop = openLoop();
+        drivenLoops.add(nodeLoop);
+        return nodeLoop;
+    }
+
+    private synchronized NodeLoop openLoop() {
         checkOpen();
 
         EventLoop loop =
@@ -283,7 +291,7 @@ public final class FarwireNode implements Node {
         if (LoopGroup.isLoopThread()) {
             return false;
         }
-        for (NodeLoop nodeLoop : nodeLoops) {
+        for (NodeLoop nodeLoop : drivenLoops) {
             if (nodeLoop.eventLoop().inCallback()) {
                 return false;
             }
@@ -304,11 +312,7 @@ public final class FarwireNode implements Node {
 
     @Override
     public Buffer buffer(long size) {
-        if (size < 0) {
-            throw new IllegalArgumentException("A buffer cannot have " + size + " bytes.");
-        }
-        Memory block = context.pool().takeZeroed(size);
-        return new BufferHandle(block, block.offset(), size, true);
+        return context.pool().buffer(size);
     }
 
     @Override
@@ -436,6 +440,7 @@ public final class FarwireNode implements Node {
     }
 
     void nodeLoopClosed(NodeLoop nodeLoop) {
+        drivenLoops.remove(nodeLoop);
         nodeLoops.remove(nodeLoop);
         freeIfLast();
     }

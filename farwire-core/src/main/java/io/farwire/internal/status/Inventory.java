@@ -92,7 +92,7 @@ public final class Inventory {
 
     /** How long, at least, a callback has held the loop. */
     Duration blockedFor(EventLoop loop) {
-        return watchdogPeriod.multipliedBy(loop.stalledPeriods());
+        return watchdogPeriod.multipliedBy(loop.stalls.stalledPeriods());
     }
 
     List<History.Entry> recent() {

@@ -60,6 +60,16 @@ public interface Link extends FrameSink {
     /** Delivers what has already arrived, for when the peer is known to be gone. */
     void drainReceived();
 
+    /** Null unless a thread that has leased the loop can receive from this link, with no risk of reaching another. Any thread. */
+    default @Nullable DirectInput directInput() {
+        return null;
+    }
+
+    /** Any thread. */
+    default BufferAreas bufferAreas() {
+        return BufferAreas.NONE;
+    }
+
     /** Leaves a word that the peer can read even after this process has died, if the transport has a place for one. */
     default void publishStatus(long status) {}
 
@@ -140,6 +150,14 @@ public interface Link extends FrameSink {
     interface Receiver {
         /** The body is valid until this returns. It is untrusted, and in shared memory the peer can still change it. */
         void onFrame(int tag, MemorySegment memory, long offset, int length);
+
+        /**
+         * A shorter way than {@link #onFrame} through frames that lie back to back, and that are not yet checked. It takes as many as it can
+         * from the start, and returns where the rest begin.
+         */
+        default long onFrames(MemorySegment memory, long start, long end) {
+            return start;
+        }
 
         /** A claim, a pin or a transfer that had to wait may now succeed. */
         void onSpace();

@@ -5,6 +5,7 @@ import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Lane;
 import io.farwire.Message;
+import io.farwire.MessageWriter;
 import io.farwire.ReplyHandler;
 import io.farwire.SendListener;
 import io.farwire.SendResult;
@@ -118,6 +119,11 @@ public class FarwireLane implements Lane {
     @Override
     public final SendResult tryLend(MemorySegment[] parts, Completion done) {
         return sender.lend(parts, done);
+    }
+
+    @Override
+    public final MessageWriter newWriter() {
+        return sender.newWriter(scheduler);
     }
 
     @Override

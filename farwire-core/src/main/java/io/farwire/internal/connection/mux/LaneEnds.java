@@ -11,9 +11,10 @@ import io.farwire.internal.lane.SendOperations;
 import io.farwire.internal.lane.WriteThrough;
 import io.farwire.internal.lane.bulk.BulkSender;
 import io.farwire.internal.lane.bulk.ExposedRanges;
-import io.farwire.internal.lane.bulk.Fetcher;
+import io.farwire.internal.lane.bulk.OfferFetcher;
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
 import io.farwire.internal.lane.bulk.SendSlotPool;
+import io.farwire.internal.lane.bulk.SharedBuffers;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.lane.flow.LaneWriter;
@@ -50,10 +51,11 @@ public final class LaneEnds {
     private final LaneSettings settings;
     private final Link link;
     private final RemoteMemory remote;
-    private final Fetcher fetcher;
+    private final OfferFetcher fetcher;
     private final SendSlotPool sendSlots;
     private final ReceiveSlotPool receiveSlots;
     private final ExposedRanges ranges;
+    private final SharedBuffers shared;
     private final Confirmations confirmations;
     private final ControlFrameWriter control;
     private final ConnectionScheduler scheduler;
@@ -68,10 +70,11 @@ public final class LaneEnds {
             LaneSettings settings,
             Link link,
             RemoteMemory remote,
-            Fetcher fetcher,
+            OfferFetcher fetcher,
             SendSlotPool sendSlots,
             ReceiveSlotPool receiveSlots,
             ExposedRanges ranges,
+            SharedBuffers shared,
             Confirmations confirmations,
             ControlFrameWriter control,
             ConnectionScheduler scheduler,
@@ -87,6 +90,7 @@ public final class LaneEnds {
         this.sendSlots = sendSlots;
         this.receiveSlots = receiveSlots;
         this.ranges = ranges;
+        this.shared = shared;
         this.confirmations = confirmations;
         this.control = control;
         this.scheduler = scheduler;
@@ -117,6 +121,7 @@ public final class LaneEnds {
                 remote,
                 sendSlots,
                 ranges,
+                shared,
                 items::spareBlock,
                 scheduler,
                 counters,

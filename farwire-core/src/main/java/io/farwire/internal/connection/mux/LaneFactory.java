@@ -19,6 +19,7 @@ import io.farwire.internal.lane.RetainedBytes;
 import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
+import io.farwire.internal.lane.flow.DirectCalls;
 import io.farwire.internal.runtime.blocking.Promises;
 import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.failure.ProtocolViolation;
@@ -45,6 +46,7 @@ public final class LaneFactory {
     private final Promises promises;
     private final ControlFrameWriter control;
     private final ConnectionScheduler scheduler;
+    private final DirectCalls direct;
     private final SyncAnswers syncs;
     private final BooleanSupplier mayBlock;
     private final BooleanSupplier peerWaitsForUs;
@@ -63,6 +65,7 @@ public final class LaneFactory {
             Promises promises,
             ControlFrameWriter control,
             ConnectionScheduler scheduler,
+            DirectCalls direct,
             SyncAnswers syncs,
             BooleanSupplier mayBlock,
             BooleanSupplier peerWaitsForUs,
@@ -78,6 +81,7 @@ public final class LaneFactory {
         this.promises = promises;
         this.control = control;
         this.scheduler = scheduler;
+        this.direct = direct;
         this.syncs = syncs;
         this.mayBlock = mayBlock;
         this.peerWaitsForUs = peerWaitsForUs;
@@ -91,7 +95,7 @@ public final class LaneFactory {
         SendLane messages = out.lane();
         WaitQueue senders = newWaitQueue();
         WaitQueue requesters = newWaitQueue();
-        MessageSender sender = new MessageSender(messages, out.items(), out.writability(), pool);
+        MessageSender sender = new MessageSender(messages, out.items(), out.writability(), direct, pool);
         FileSender files = new FileSender(messages, out.items(), out.waiting(), scheduler, promises, node.workers());
         BlockingSender blocking =
                 new BlockingSender(sender, messages, out.items(), senders, loop, pool, mayBlock, peerWaitsForUs);
@@ -106,11 +110,12 @@ public final class LaneFactory {
                 requesters,
                 out.writability(),
                 scheduler,
+                direct,
                 pool,
                 LaneEnds.share(peer.maxRequests(), number, LEAST_REQUESTS));
         AsyncRequester asyncRequester = new AsyncRequester(requester, async, scheduler);
         BlockingRequester blockingRequester =
-                new BlockingRequester(requester, asyncRequester, async, blocking, messages, requesters, loop);
+                new BlockingRequester(requester, asyncRequester, async, blocking, messages, requesters, direct, loop);
         ReceiveLane replies = ends.receiving(Frames.replyLane(number), retainedReplies);
         replies.name(name);
         replies.deliverTo(requester, (kind, id, _) -> {
@@ -157,7 +162,15 @@ public final class LaneFactory {
         OwedRequests owed = new OwedRequests(
                 number, LaneEnds.share(node.config().connection().maxRequests(), number, LEAST_REQUESTS), clock);
         Responder responder = new Responder(
-                out.lane(), out.items(), newWaitQueue(), scheduler, pool, mayBlock, owed, peer.maxMessageBytes());
+                out.lane(),
+                out.items(),
+                newWaitQueue(),
+                scheduler,
+                direct,
+                pool,
+                mayBlock,
+                owed,
+                peer.maxMessageBytes());
         FileReplies fileReplies = new FileReplies(
                 responder,
                 out.lane(),

@@ -125,6 +125,7 @@ public final class HandlerDispatcher {
     }
 
     void onMessage(Message message) {
+        noteCallback();
         try {
             handler.onMessage(connection, message);
         } catch (Throwable thrown) {
@@ -134,7 +135,14 @@ public final class HandlerDispatcher {
 
     /** The caller has to answer for what this throws. */
     void onRequest(Message request) {
+        noteCallback();
         handler.onRequest(connection, request);
+    }
+
+    private void noteCallback() {
+        if (receiveQueue == null) {
+            scheduler.keepSpinning();
+        }
     }
 
     void onCancel(long id) {

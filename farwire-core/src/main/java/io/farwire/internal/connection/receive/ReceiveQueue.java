@@ -5,10 +5,12 @@ import io.farwire.FarwireException;
 import io.farwire.Message;
 import io.farwire.internal.lane.Payload;
 import io.farwire.internal.lane.Undelivered;
+import io.farwire.internal.lane.flow.DirectCalls;
 import io.farwire.internal.runtime.blocking.Waits;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.wire.Frames;
 import io.farwire.spi.BufferingHandler;
 import java.time.Duration;
 import java.util.concurrent.LinkedTransferQueue;
@@ -39,6 +41,7 @@ public final class ReceiveQueue implements BufferingHandler {
     private final AtomicLong added = new AtomicLong();
     private final AtomicLong taken = new AtomicLong();
     private final EventLoop loop;
+    private final DirectCalls direct;
     private final LongSupplier limit;
     private final Owner owner;
     private volatile boolean full;
@@ -46,8 +49,9 @@ public final class ReceiveQueue implements BufferingHandler {
     private volatile boolean shut;
     private Undelivered dropped = Undelivered.NOTHING;
 
-    public ReceiveQueue(EventLoop loop, LongSupplier limit, Owner owner) {
+    public ReceiveQueue(EventLoop loop, DirectCalls direct, LongSupplier limit, Owner owner) {
         this.loop = loop;
+        this.direct = direct;
         this.limit = limit;
         this.owner = owner;
     }
@@ -63,6 +67,10 @@ public final class ReceiveQueue implements BufferingHandler {
     }
 
     void add(Message kept) {
+        if (!wanted) {
+            // The reader is behind, so the loop's thread does better to read ahead of it.
+            loop.lease().keepSpinning();
+        }
         wanted = false;
         added.lazySet(added.get() + weight(kept));
         queue.add(kept);
@@ -119,7 +127,7 @@ public final class ReceiveQueue implements BufferingHandler {
                 wanted = true;
                 owner.onWanted();
                 long deadline = Deadlines.after(System.nanoTime(), left);
-                next = Waits.await(loop, left, nanos -> queue.poll(nanos, TimeUnit.NANOSECONDS));
+                next = await(left, deadline);
                 left = Math.max(0, deadline - System.nanoTime());
             }
             if (!(next instanceof Message message)) {
@@ -132,6 +140,34 @@ public final class ReceiveQueue implements BufferingHandler {
             }
             message.close();
         }
+    }
+
+    private @Nullable Object await(long timeoutNanos, long deadline) throws InterruptedException {
+        if (timeoutNanos > 0 && !tryPoll(timeoutNanos)) {
+            direct.awaitBriefly(() -> !queue.isEmpty(), deadline - System.nanoTime());
+        }
+        Object next = queue.poll();
+        return next != null
+                ? next
+                : Waits.await(loop, deadline - System.nanoTime(), nanos -> queue.poll(nanos, TimeUnit.NANOSECONDS));
+    }
+
+    private boolean tryPoll(long timeoutNanos) {
+        if (!direct.tryEnterToPoll()) {
+            return false;
+        }
+        try {
+            // The loop may have delivered one just before it slept.
+            return !queue.isEmpty() || direct.poll(ReceiveQueue::isSmallPayload, timeoutNanos);
+        } finally {
+            direct.exit();
+        }
+    }
+
+    private static boolean isSmallPayload(int tag) {
+        return Frames.type(tag) == Frames.WHOLE
+                && !Frames.isReplyLane(Frames.lane(tag))
+                && Frames.kind(tag) <= Frames.REQUEST;
     }
 
     /** @param last the cause of the connection's end, or null if the time is up */

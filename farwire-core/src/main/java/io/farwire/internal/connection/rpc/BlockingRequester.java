@@ -6,7 +6,7 @@ import io.farwire.SendResult;
 import io.farwire.internal.connection.send.AsyncSender;
 import io.farwire.internal.connection.send.BlockingSender;
 import io.farwire.internal.lane.SendLane;
-import io.farwire.internal.runtime.blocking.LoopFuture;
+import io.farwire.internal.lane.flow.DirectCalls;
 import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.blocking.Waits;
 import io.farwire.internal.runtime.concurrent.Deadlines;
@@ -17,6 +17,7 @@ import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.IntPredicate;
 
 /** The requests that wait for space, each behind the threads that came before it, and then for their reply. */
 public final class BlockingRequester {
@@ -31,6 +32,8 @@ public final class BlockingRequester {
     private final SendLane lane;
     private final WaitQueue waiters;
     private final EventLoop loop;
+    private final DirectCalls direct;
+    private final IntPredicate isOnlyReply;
 
     public BlockingRequester(
             Requester requester,
@@ -39,6 +42,7 @@ public final class BlockingRequester {
             BlockingSender sender,
             SendLane lane,
             WaitQueue waiters,
+            DirectCalls direct,
             EventLoop loop) {
         this.requester = requester;
         this.sender = sender;
@@ -47,19 +51,44 @@ public final class BlockingRequester {
         this.lane = lane;
         this.waiters = waiters;
         this.loop = loop;
+        this.direct = direct;
+        this.isOnlyReply = requester::isOnlyReply;
     }
 
     public Message request(MemorySegment body, Duration timeout) throws FarwireException, InterruptedException {
         sender.checkAllowed();
         long deadline = sender.deadline(timeout);
-        FutureReply reply = new FutureReply(new LoopFuture<>(loop));
+        FutureReply reply = new BlockingReply();
         SendResult result = waiters.isEmpty() && !queue.hasWaiting() && sender.mayGoAtOnce(body.byteSize())
-                ? requester.request(body, timeout, reply, 0)
+                ? requestAndPoll(body, timeout, reply)
                 : SendResult.FULL;
+        if (reply.isDone() && !Thread.currentThread().isInterrupted()) {
+            return reply.result();
+        }
         if (result == SendResult.FULL) {
             return request(new MemorySegment[] {body}, sender.left(deadline));
         }
         return await(loop, accepted(result, reply), deadline);
+    }
+
+    private SendResult requestAndPoll(MemorySegment body, Duration timeout, FutureReply reply) {
+        direct.shareCarrier();
+        boolean hasEntered = direct.enterSoon(body.byteSize());
+        boolean hasPolled;
+        SendResult result;
+        try {
+            result = requester.offer(body, timeout, reply, 0);
+            hasPolled =
+                    hasEntered && result == SendResult.ACCEPTED && direct.poll(isOnlyReply, Deadlines.nanos(timeout));
+        } finally {
+            if (hasEntered) {
+                direct.exit();
+            }
+        }
+        if (result == SendResult.ACCEPTED && !hasPolled) {
+            direct.awaitBriefly(reply::isDone, Deadlines.nanos(timeout));
+        }
+        return result;
     }
 
     public Message request(MemorySegment[] parts, Duration timeout) throws FarwireException, InterruptedException {
@@ -72,7 +101,7 @@ public final class BlockingRequester {
         if (queue.hasWaiting()) {
             return await(loop, futures.request(parts, Duration.ofNanos(timeoutNanos)), deadline);
         }
-        FutureReply reply = new FutureReply(new LoopFuture<>(loop));
+        FutureReply reply = new BlockingReply();
         return await(loop, accepted(requestInOrder(parts, deadline, reply), reply), deadline);
     }
 

@@ -7,11 +7,19 @@ import io.farwire.internal.runtime.failure.Failures;
 import java.util.concurrent.CompletableFuture;
 
 /** The future form of a request. */
-public final class FutureReply implements ReplyHandler {
+public sealed class FutureReply implements ReplyHandler permits BlockingReply {
     private final CompletableFuture<Message> future;
 
     public FutureReply(CompletableFuture<Message> future) {
         this.future = future;
+    }
+
+    final boolean isDone() {
+        return future.isDone();
+    }
+
+    final Message result() throws FarwireException, InterruptedException {
+        return Failures.await(future);
     }
 
     /** Ties the request to the future, so that whoever ends the future early cancels the request. */

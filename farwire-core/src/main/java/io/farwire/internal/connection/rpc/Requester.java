@@ -14,6 +14,7 @@ import io.farwire.internal.lane.SendOperation;
 import io.farwire.internal.lane.SendOperations;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
+import io.farwire.internal.lane.flow.DirectCalls;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.Deadlines;
@@ -61,6 +62,7 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
     }
 
     private final SendLane lane;
+    private final DirectCalls direct;
     private final SendOperations items;
     private final Confirmations.Tally confirmations;
     private final RequestClock clock;
@@ -90,9 +92,11 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
             WaitQueue waiters,
             Writability writability,
             ConnectionScheduler scheduler,
+            DirectCalls direct,
             MemoryPool pool,
             int peerMaxRequests) {
         this.lane = lane;
+        this.direct = direct;
         this.items = items;
         this.confirmations = confirmations;
         this.laneNumber = laneNumber;
@@ -130,6 +134,18 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
 
     /** Any thread. */
     public SendResult request(MemorySegment body, Duration timeout, ReplyHandler handler, long context) {
+        if (!direct.tryEnter(body.byteSize())) {
+            return offer(body, timeout, handler, context);
+        }
+        try {
+            return offer(body, timeout, handler, context);
+        } finally {
+            direct.exit();
+        }
+    }
+
+    /** As {@link #request(MemorySegment, Duration, ReplyHandler, long)}, for a caller that has tried to enter the loop already. */
+    SendResult offer(MemorySegment body, Duration timeout, ReplyHandler handler, long context) {
 
         long length = body.byteSize();
         long timeoutNanos = Deadlines.nanos(timeout);
@@ -309,6 +325,9 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
             tell(handler, context, new FarwireException(Code.REMOTE_ERROR, WireText.decode(reply.segment())));
             return;
         }
+        if (!(handler instanceof BlockingReply)) {
+            scheduler.keepSpinning();
+        }
         try {
             handler.onReply(context, reply);
         } catch (Throwable thrown) {
@@ -384,6 +403,11 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
     /** Any thread. */
     public int unanswered() {
         return quota.used();
+    }
+
+    /** Whether a frame is a small reply in this lane, and can only be for the one request that is out. */
+    boolean isOnlyReply(int tag) {
+        return tag == Frames.tag(Frames.WHOLE, Frames.replyLane(laneNumber), Frames.REPLY) && ids.size() == 1;
     }
 
     public long oldestNanos(long now) {

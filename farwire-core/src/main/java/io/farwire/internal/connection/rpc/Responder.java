@@ -7,6 +7,7 @@ import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.SendOperation;
 import io.farwire.internal.lane.SendOperations;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.DirectCalls;
 import io.farwire.internal.runtime.blocking.WaitQueue;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.memory.BufferHandle;
@@ -35,6 +36,7 @@ public final class Responder implements SendOperation.Admission {
     private long beingDelivered;
 
     private final SendLane lane;
+    private final DirectCalls direct;
     private final SendOperations items;
     private final ConnectionScheduler scheduler;
     private final MemoryPool pool;
@@ -52,11 +54,13 @@ public final class Responder implements SendOperation.Admission {
             SendOperations items,
             WaitQueue repliers,
             ConnectionScheduler scheduler,
+            DirectCalls direct,
             MemoryPool pool,
             BooleanSupplier mayBlock,
             OwedRequests owed,
             long peerMaxMessage) {
         this.lane = lane;
+        this.direct = direct;
         this.items = items;
         this.repliers = repliers;
         this.scheduler = scheduler;
@@ -134,7 +138,9 @@ public final class Responder implements SendOperation.Admission {
     public void reply(long id, MemorySegment body) {
 
         long length = body.byteSize();
-        if (tryWrite(Frames.REPLY, id, body) || check(id, length) != SendResult.ACCEPTED) {
+        if (tryWrite(Frames.REPLY, id, body)
+                || tryWriteDirectly(id, body)
+                || check(id, length) != SendResult.ACCEPTED) {
             return;
         }
         if (items.isWithinShare(length) && hasSpace()) {
@@ -256,6 +262,17 @@ public final class Responder implements SendOperation.Admission {
         }
         settle(request);
         return true;
+    }
+
+    private boolean tryWriteDirectly(long id, MemorySegment body) {
+        if (!repliers.isEmpty() || !direct.tryEnter(body.byteSize())) {
+            return false;
+        }
+        try {
+            return tryWrite(Frames.REPLY, id, body);
+        } finally {
+            direct.exit();
+        }
     }
 
     /** For a reply that lies within the connection's share of the budget. */

@@ -27,8 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The sends whose futures wait for room, in place of their threads. Any thread may use it. */
 public final class AsyncSender {
-    /** A chain of sends, each made when the last completes, would otherwise grow the stack until the lane was full. */
-    private static final int MOST_COMPLETED_IN_A_ROW = 64;
 
     /** What a waiting item is for. The loop calls it, unless the item is refused at once. */
     public interface Purpose {
@@ -51,8 +49,7 @@ public final class AsyncSender {
     private final EventLoop loop;
     private final MemoryPool pool;
 
-    /** Threads may lose each other's counts, which does no harm. */
-    private int completedInARow;
+    private final AcceptedFuture acceptedAtOnce;
 
     /** The threads that wait for the budget. A later one must not pass them. */
     private final AtomicInteger awaitingBudget = new AtomicInteger();
@@ -72,6 +69,7 @@ public final class AsyncSender {
         this.waiting = waiting;
         this.loop = loop;
         this.pool = pool;
+        this.acceptedAtOnce = new AcceptedFuture(loop);
     }
 
     /** Whether a blocking call has to queue behind futures. */
@@ -85,51 +83,49 @@ public final class AsyncSender {
     }
 
     public CompletableFuture<Void> send(MemorySegment message) {
-        return send(message, waiting.never());
+        return mayCompleteAtOnce(message.byteSize()) && offer(message) == SendResult.ACCEPTED
+                ? acceptedAtOnce
+                : enqueue(message, waiting.never());
     }
 
-    private CompletableFuture<Void> send(MemorySegment message, long deadline) {
+    private SendResult offer(MemorySegment message) {
+        return blocking.areAllowed() ? sender.sendSoon(message) : sender.send(message, 0, message.byteSize());
+    }
+
+    private CompletableFuture<Void> enqueue(MemorySegment message, long deadline) {
         CompletableFuture<Void> accepted = new LoopFuture<>(loop);
-        if (mayCompleteAtOnce(message.byteSize())
-                && sender.send(message, 0, message.byteSize()) == SendResult.ACCEPTED) {
-            accepted.complete(null);
-        } else {
-            enqueue(Frames.MESSAGE, new MemorySegment[] {message}, deadline, accepted, new Acceptance(accepted));
-        }
+        enqueue(Frames.MESSAGE, new MemorySegment[] {message}, deadline, accepted, new Acceptance(accepted));
         return accepted;
     }
 
     public CompletableFuture<Void> send(Buffer message) {
-        return send(message, waiting.never());
+        return mayCompleteAtOnce(0) && sender.send(message, null) == SendResult.ACCEPTED
+                ? acceptedAtOnce
+                : enqueue(message, waiting.never());
     }
 
-    private CompletableFuture<Void> send(Buffer message, long deadline) {
+    private CompletableFuture<Void> enqueue(Buffer message, long deadline) {
         CompletableFuture<Void> accepted = new LoopFuture<>(loop);
-        if (mayCompleteAtOnce(0) && sender.send(message, null) == SendResult.ACCEPTED) {
-            accepted.complete(null);
-        } else {
-            enqueue(Frames.MESSAGE, message, deadline, accepted, new Acceptance(accepted));
-        }
+        enqueue(Frames.MESSAGE, message, deadline, accepted, new Acceptance(accepted));
         return accepted;
     }
 
     private boolean mayCompleteAtOnce(long length) {
-        completedInARow = hasRoomFor(length) && completedInARow < MOST_COMPLETED_IN_A_ROW ? completedInARow + 1 : 0;
-        return completedInARow > 0;
+        return acceptedAtOnce.allowsAnother() && hasRoomFor(length);
     }
 
     /** A blocking send that takes its place behind the futures. */
     public void sendAndWait(MemorySegment message, Duration timeout) throws FarwireException, InterruptedException {
         blocking.checkAllowed();
         long deadline = blocking.deadline(timeout);
-        await(send(message, deadline), deadline);
+        await(enqueue(message, deadline), deadline);
     }
 
     /** As the other {@code sendAndWait}. If it throws, the buffer is still the caller's. */
     public void sendAndWait(Buffer message, Duration timeout) throws FarwireException, InterruptedException {
         blocking.checkAllowed();
         long deadline = blocking.deadline(timeout);
-        await(send(BufferHandle.of(message, pool).untrackedSlice(0, message.length()), deadline), deadline);
+        await(enqueue(BufferHandle.of(message, pool).untrackedSlice(0, message.length()), deadline), deadline);
         message.close();
     }
 

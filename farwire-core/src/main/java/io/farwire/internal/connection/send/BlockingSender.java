@@ -73,7 +73,7 @@ public final class BlockingSender {
     public void send(MemorySegment message, Duration timeout) throws FarwireException, InterruptedException {
         checkAllowed();
         long length = message.byteSize();
-        SendResult result = mayGoAtOnce(length) ? sender.send(message, 0, length) : SendResult.FULL;
+        SendResult result = mayGoAtOnce(length) ? sender.sendSoon(message) : SendResult.FULL;
         if (result == SendResult.FULL) {
             // A send with a deadline cannot deadlock, and has to be able to give up.
             boolean mayLend = Deadlines.nanos(timeout) == Deadlines.FOREVER_NANOS && Memory.isShared(message);

@@ -4,6 +4,7 @@ import io.farwire.Buffer;
 import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Message;
+import io.farwire.MessageWriter;
 import io.farwire.SendListener;
 import io.farwire.SendResult;
 import io.farwire.internal.lane.Payload;
@@ -11,6 +12,9 @@ import io.farwire.internal.lane.Precondition;
 import io.farwire.internal.lane.SendLane;
 import io.farwire.internal.lane.SendOperation;
 import io.farwire.internal.lane.SendOperations;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.DirectCalls;
+import io.farwire.internal.lane.flow.MessageRun;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.Memory;
@@ -31,9 +35,17 @@ public final class MessageSender {
     private final MemoryPool pool;
 
     private final SendLane lane;
+    private final MessageRun run;
+    private final DirectCalls direct;
 
-    public MessageSender(SendLane lane, SendOperations items, Writability writability, MemoryPool pool) {
+    /** The lane's progress when a caller last waited for it in vain. Threads may lose each other's values, which does no harm. */
+    private long stalledAt = -1;
+
+    public MessageSender(
+            SendLane lane, SendOperations items, Writability writability, DirectCalls direct, MemoryPool pool) {
+        this.direct = direct;
         this.lane = lane;
+        this.run = lane.run();
         this.items = items;
         this.writability = writability;
 
@@ -41,10 +53,68 @@ public final class MessageSender {
     }
 
     public SendResult send(MemorySegment source, long offset, long length) {
+        return run.tryAppend(source, offset, length) ? SendResult.ACCEPTED : sendAlone(source, offset, length);
+    }
+
+    private SendResult sendAlone(MemorySegment source, long offset, long length) {
         Objects.checkFromIndexSize(offset, length, source.byteSize());
-        return lane.tryWrite(Frames.MESSAGE, IdAllocator.NONE, source, offset, length)
+        return lane.tryWriteMessage(source, offset, length) || tryWriteDirectly(source, offset, length)
                 ? SendResult.ACCEPTED
                 : enqueue(source, offset, length);
+    }
+
+    public MessageWriter newWriter(ConnectionScheduler scheduler) {
+        return new InPlaceWriter(this, lane, scheduler);
+    }
+
+    /** For a small message that {@link SendLane#check} has allowed, and that must not be refused for want of room. */
+    SendResult sendIgnoringBound(MemorySegment source, int length) {
+        if (lane.tryWriteMessage(source, 0, length) || tryWriteDirectly(source, 0, length)) {
+            return SendResult.ACCEPTED;
+        }
+        if (lane.isAccepting() && lane.canWrite(Frames.MESSAGE, length)) {
+            lane.write(Frames.MESSAGE, IdAllocator.NONE, source, 0, length);
+            return SendResult.ACCEPTED;
+        }
+        return lane.submitIgnoringBound(
+                items.copyOf(Frames.MESSAGE, IdAllocator.NONE, items.blockAnyway(length), source, 0, length));
+    }
+
+    /**
+     * As {@link #send(MemorySegment, long, long)}, for a caller that may wait a moment for the loop, or for credit that is on its
+     * way. One queued message would otherwise send all that follow it through the queue.
+     */
+    SendResult sendSoon(MemorySegment message) {
+        direct.shareCarrier();
+        long length = message.byteSize();
+        return tryWriteDirectly(message, 0, length) || retryDirectly(message)
+                ? SendResult.ACCEPTED
+                : send(message, 0, length);
+    }
+
+    private boolean retryDirectly(MemorySegment message) {
+        if (!direct.isLoopGivingWay() || lane.progress() == stalledAt) {
+            return false;
+        }
+        long progress = lane.progress();
+        for (long start = System.nanoTime(); direct.pauseForLoop(start); ) {
+            if (tryWriteDirectly(message, 0, message.byteSize())) {
+                return true;
+            }
+        }
+        stalledAt = progress;
+        return false;
+    }
+
+    private boolean tryWriteDirectly(MemorySegment source, long offset, long length) {
+        if (!direct.tryEnter(length)) {
+            return false;
+        }
+        try {
+            return lane.tryWrite(Frames.MESSAGE, IdAllocator.NONE, source, offset, length);
+        } finally {
+            direct.exit();
+        }
     }
 
     private SendResult enqueue(MemorySegment source, long offset, long length) {
@@ -86,7 +156,8 @@ public final class MessageSender {
         if (!(message instanceof Payload payload)) {
             return send(message.segment(), 0, message.length());
         }
-        if (lane.tryWrite(Frames.MESSAGE, IdAllocator.NONE, payload.base(), payload.offset(), payload.length())) {
+        if (run.tryAppend(payload.base(), payload.offset(), payload.length())
+                || lane.tryWriteMessage(payload.base(), payload.offset(), payload.length())) {
             return SendResult.ACCEPTED;
         }
         if (lane.canWrite(Frames.MESSAGE, payload.length())) {

@@ -7,6 +7,7 @@ import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.RetryingTask;
 import io.farwire.internal.runtime.memory.Segments;
+import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.SendHistory;
@@ -166,6 +167,11 @@ public final class EncryptedLink implements Link {
     @Override
     public void flush() {
         writer.flush();
+    }
+
+    @Override
+    public FrameCursor cursor() {
+        return writer.cursor;
     }
 
     @Override

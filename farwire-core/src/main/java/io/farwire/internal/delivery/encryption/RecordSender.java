@@ -2,6 +2,7 @@ package io.farwire.internal.delivery.encryption;
 
 import io.farwire.internal.delivery.encryption.RecordBuffers.HeapBuffer;
 import io.farwire.internal.runtime.memory.Segments;
+import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.FrameSink;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.SendHistory;
@@ -20,6 +21,8 @@ import java.util.function.Consumer;
  * <p>No plaintext is kept for a replay. The link keeps the records, and these are decrypted again if its path fails.
  */
 final class RecordSender implements FrameSink, SendHistory {
+    final FrameCursor cursor = new FrameCursor(MemorySegment.NULL);
+
     private final Link link;
     private final RecordCipher cipher;
     private final RecordBuffers buffers;
@@ -56,6 +59,7 @@ final class RecordSender implements FrameSink, SendHistory {
     @Override
     public long claim(int length) {
         int footprint = Wire.footprint(length);
+        closeCursor();
         if (filled + footprint > mostBytes && !seal()) {
             return NO_SPACE;
         }
@@ -84,8 +88,20 @@ final class RecordSender implements FrameSink, SendHistory {
     @Override
     public void commit(int tag, int length) {
         open.segment().set(Wire.LONG, filled, Wire.header(tag, length));
-        filled += Wire.footprint(length);
-        sentBytes += Wire.footprint(length);
+        int footprint = Wire.footprint(length);
+        append(footprint);
+        if (footprint <= FrameCursor.SMALL_FRAME_BYTES && filled > footprint) {
+            cursor.openZeroed(open.segment(), filled, Math.min(open.array().length, mostBytes) - filled);
+        }
+    }
+
+    private void closeCursor() {
+        append(cursor.close());
+    }
+
+    private void append(int bytes) {
+        filled += bytes;
+        sentBytes += bytes;
     }
 
     /** Returns false if the open record has to wait for space on the link. */
@@ -99,6 +115,7 @@ final class RecordSender implements FrameSink, SendHistory {
     }
 
     private boolean seal() {
+        closeCursor();
         if (filled == 0) {
             return true;
         }
@@ -129,6 +146,7 @@ final class RecordSender implements FrameSink, SendHistory {
 
     /** Drops the open record. */
     void free() {
+        closeCursor();
         HeapBuffer last = open;
         open = HeapBuffer.NONE;
         filled = 0;
@@ -137,7 +155,7 @@ final class RecordSender implements FrameSink, SendHistory {
 
     @Override
     public long sentBytes() {
-        return sentBytes;
+        return sentBytes + cursor.added();
     }
 
     @Override
@@ -159,6 +177,6 @@ final class RecordSender implements FrameSink, SendHistory {
             int bytes = cipher.open(number++, record, record.length, buffers.plaintext.array());
             SendHistory.forEachFrame(buffers.plaintext.segment(), 0, bytes, visitor);
         }
-        SendHistory.forEachFrame(open.segment(), 0, filled, visitor);
+        SendHistory.forEachFrame(open.segment(), 0, filled + cursor.added(), visitor);
     }
 }

@@ -46,6 +46,7 @@ public final class BulkSender {
     private final SendWindow window;
     private final SendSlotPool slots;
     private final ExposedRanges ranges;
+    private final SharedBuffers shared;
 
     private final Pacer pacer;
     private final PieceWriter pieces;
@@ -65,6 +66,7 @@ public final class BulkSender {
             RemoteMemory remote,
             SendSlotPool slots,
             ExposedRanges ranges,
+            SharedBuffers shared,
             LongFunction<@Nullable Memory> spareBlocks,
             ConnectionScheduler scheduler,
             Counters counters,
@@ -74,6 +76,7 @@ public final class BulkSender {
         this.remote = remote;
         this.slots = slots;
         this.ranges = ranges;
+        this.shared = shared;
         this.spareBlocks = spareBlocks;
         this.scheduler = scheduler;
         this.counters = counters;
@@ -104,6 +107,8 @@ public final class BulkSender {
             usePieces(item);
         } else if (writer.fitsOneFrame(item.kind, item.length())) {
             item.method = Method.WHOLE;
+        } else if (shared.holds(item.parts) && mayOffer()) {
+            offerWhenAllowed(item);
         } else if (!remote.hasCard()) {
             usePieces(item);
         } else if (!slots.suits(item.length()) || !trySlot(item)) {
@@ -183,7 +188,7 @@ public final class BulkSender {
     private void chooseLarge(OutgoingPayload item) {
         if (item.length() < Math.min(SMALLEST_RENDEZVOUS, largeMessage) || (isLent(item) && !copy(item))) {
             usePieces(item);
-        } else if (suitsRendezvous(item)) {
+        } else if (mayOffer() && remote.canOffer(item.parts.memory(0), item.length())) {
             offerWhenAllowed(item);
         } else if (!slots.arena().isAwaited()) {
             boolean fitsLargeSlot = !pacer.isActive()
@@ -195,11 +200,9 @@ public final class BulkSender {
         }
     }
 
-    /** The receiver's READs cannot be paced. And other lanes, which may be paused, can hold all the connection's offers. */
-    private boolean suitsRendezvous(OutgoingPayload item) {
-        return !pacer.isActive()
-                && (offers > 0 || ranges.hasRoomForOffer())
-                && remote.canOffer(item.parts.memory(0), item.length());
+    /** The receiver's fetches cannot be paced. And other lanes, which may be paused, can hold all the connection's offers. */
+    private boolean mayOffer() {
+        return !pacer.isActive() && (offers > 0 || ranges.hasRoomForOffer());
     }
 
     private void offerWhenAllowed(OutgoingPayload item) {
@@ -339,13 +342,18 @@ public final class BulkSender {
     }
 
     private boolean sendOffer(OutgoingPayload item) {
-        long at = describe(item, 3);
+        boolean isShared = shared.holds(item.parts);
+        int words = isShared ? 4 : 3;
+        long at = describe(item, words);
         if (at == Link.NO_SPACE) {
             return false;
         }
         writer.putWord(at, 2, ranges.publish(item.offer));
 
-        commit(Frames.OFFER, item.kind, 3 * Long.BYTES);
+        if (isShared) {
+            writer.putWord(at, 3, item.parts.offset(0));
+        }
+        commit(Frames.OFFER, item.kind, words * Long.BYTES);
         counters.add(Metric.RENDEZVOUS_MESSAGES, 1);
         bytesByCard += item.length();
         return true;

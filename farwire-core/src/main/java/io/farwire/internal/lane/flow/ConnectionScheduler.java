@@ -8,8 +8,10 @@ import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
+import io.farwire.internal.runtime.loop.LoopLease;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.runtime.loop.TimerWheel;
+import io.farwire.internal.transport.FrameCursor;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -38,13 +40,15 @@ public final class ConnectionScheduler {
     }
 
     private final EventLoop loop;
+    private final LoopLease lease;
     private final CoalescingTask wake;
-    private final DeferredTask pump = DeferredTask.of(() -> driver().pump());
+    private final DeferredTask pump = DeferredTask.of(this::runPump);
 
     /** Not a lambda, whose call would be shared by every deferred task and so not be inlined. */
     private final DeferredTask flush = new DeferredTask() {
         @Override
         protected void run() {
+            endRun();
             driver().flush();
         }
     };
@@ -54,11 +58,16 @@ public final class ConnectionScheduler {
             new FarwireException(Code.NO_MEMORY, "This end ran out of heap. Give the JVM more.");
 
     private @Nullable Driver driver;
+    /** The last to have been started. */
+    private @Nullable MessageRun run;
+
+    private long turn;
     private volatile @Nullable FarwireException cause;
     private volatile @Nullable FarwireException abortCause;
 
     public ConnectionScheduler(EventLoop loop) {
         this.loop = loop;
+        this.lease = loop.lease();
         this.wake = new CoalescingTask(loop, this::pumpSoon);
     }
 
@@ -69,6 +78,11 @@ public final class ConnectionScheduler {
 
     private Driver driver() {
         return Objects.requireNonNull(driver);
+    }
+
+    /** Any thread. */
+    public EventLoop loop() {
+        return loop;
     }
 
     /** Any thread. */
@@ -91,6 +105,63 @@ public final class ConnectionScheduler {
         if (!flush.isDue()) {
             loop.defer(flush);
         }
+    }
+
+    private void runPump() {
+        endRun();
+        driver().pump();
+    }
+
+    /** Whether something has been written to the link in this iteration. */
+    public boolean isFlushDue() {
+        return flush.isDue();
+    }
+
+    /** A flush must be due, since that ends the run at the latest. */
+    @SuppressWarnings("ReferenceEquality") // A skipped store skips the collector's barrier.
+    public void startRun(MessageRun next, FrameCursor cursor, long longestMessage) {
+        endRun();
+        if (run != next) {
+            run = next;
+        }
+        next.start(cursor, longestMessage);
+    }
+
+    /** For whatever sends on this connection in another way, or needs its counts to be exact. It also ends a writer's turn. */
+    public void endRun() {
+        turn++;
+        if (run != null) {
+            run.end();
+        }
+    }
+
+    /** Starts a writer's turn, which ends that of any other. Returns its number. */
+    public long beginTurn() {
+        return ++turn;
+    }
+
+    /** The number of the present turn. */
+    public long turn() {
+        return turn;
+    }
+
+    /** For a thread that has leased the loop, and so has no end of an iteration. */
+    void flushIfWritten() {
+        if (flush.isDue()) {
+            // Behind other tasks it stays due, and the second flush finds nothing.
+            var _ = loop.tryWithdraw(flush);
+            endRun();
+            try {
+                driver().flush();
+            } catch (RuntimeException | Error thrown) {
+                crash(thrown);
+            }
+        }
+    }
+
+    /** As {@link LoopLease#keepSpinning()}. */
+    public void keepSpinning() {
+        lease.keepSpinning();
     }
 
     /** As {@link #pumpSoon()}, from any thread. */

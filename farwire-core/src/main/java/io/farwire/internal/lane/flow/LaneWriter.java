@@ -67,6 +67,10 @@ public final class LaneWriter implements FrameSink {
         return true;
     }
 
+    public FrameCursor cursor() {
+        return cursor;
+    }
+
     private boolean claimAndWrite(int kind, long id, MemorySegment source, long offset, int length) {
         int bytes = Frames.idBytes(kind) + length;
         long at = link.claim(bytes);

@@ -27,6 +27,17 @@ final class DeferredTasks {
         return count == 0;
     }
 
+    /** Takes a task back, unless another has been added since. Returns whether it did. */
+    @SuppressWarnings("ReferenceEquality")
+    boolean tryWithdraw(DeferredTask deferred) {
+        if (count == 0 || due[count - 1] != deferred) {
+            return false;
+        }
+        count--;
+        deferred.due = false;
+        return true;
+    }
+
     /** Runs those due now. Any that they add wait for the next run, so that none can hold the loop. */
     int run() {
         int batch = count;

@@ -70,6 +70,11 @@ final class HotPollables {
         return count == 0;
     }
 
+    void armOne(Pollable source) {
+        arm(source);
+        dropCold();
+    }
+
     private static void arm(Pollable source) {
         if (source.hot && source.arm()) {
             source.hot = false;

@@ -15,6 +15,11 @@ public interface Poller extends AutoCloseable {
      */
     int poll(long timeoutNanos);
 
+    /** As {@link #poll(long)}. A poller whose registrations another thread can use during the wait tells {@code sleeper}. */
+    default int poll(long timeoutNanos, Sleeper sleeper) {
+        return poll(timeoutNanos);
+    }
+
     /** Whether the loop's thread is asleep in {@link #poll}, rather than in one of its callbacks. Any thread. */
     default boolean isWaiting() {
         return false;
@@ -54,5 +59,12 @@ public interface Poller extends AutoCloseable {
     interface Watch extends AutoCloseable {
         @Override
         void close();
+    }
+
+    /** Told just before a wait, and after it but before any callback. */
+    interface Sleeper {
+        void onSleep();
+
+        void onWake();
     }
 }

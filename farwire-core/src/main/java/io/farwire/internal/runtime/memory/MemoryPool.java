@@ -1,5 +1,6 @@
 package io.farwire.internal.runtime.memory;
 
+import io.farwire.Buffer;
 import io.farwire.internal.runtime.concurrent.ShardedCounter;
 import io.farwire.internal.runtime.log.FailureLog;
 import java.lang.foreign.Arena;
@@ -147,6 +148,15 @@ public final class MemoryPool implements AutoCloseable {
         return ((2 + index % 2) << (index / 2)) / 2;
     }
 
+    /** As {@link io.farwire.Node#buffer}. */
+    public Buffer buffer(long size) {
+        if (size < 0) {
+            throw new IllegalArgumentException("A buffer cannot have " + size + " bytes.");
+        }
+        Memory block = takeZeroed(size);
+        return new BufferHandle(block, block.offset(), size, true);
+    }
+
     /** Takes memory that a peer will be able to see, with no trace of another's data. */
     public Memory takeZeroed(long bytes) {
         return zeroed(take(bytes), bytes);
@@ -190,6 +200,11 @@ public final class MemoryPool implements AutoCloseable {
     /** A slab on the application's memory. Freeing it only ends its registrations. */
     public Slab borrow(MemorySegment segment) {
         return enrol(segment, null, false);
+    }
+
+    /** A slab on memory that the caller frees, and that no card registers. */
+    public Slab wrap(MemorySegment segment) {
+        return new Slab(this, Slab.LENT, segment, null, false);
     }
 
     private synchronized Slab enrol(MemorySegment segment, @Nullable Arena arena, boolean holdsBlocks) {

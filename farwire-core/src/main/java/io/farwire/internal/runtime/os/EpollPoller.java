@@ -38,7 +38,22 @@ public final class EpollPoller implements Poller {
 
     @Override
     public int poll(long timeoutNanos) {
-        int count = timeoutNanos > 0 ? await(timeoutNanos) : epoll.await(0);
+        return dispatch(timeoutNanos > 0 ? await(timeoutNanos) : epoll.await(0));
+    }
+
+    @Override
+    public int poll(long timeoutNanos, Sleeper sleeper) {
+        int count;
+        sleeper.onSleep();
+        try {
+            count = await(timeoutNanos);
+        } finally {
+            sleeper.onWake();
+        }
+        return dispatch(count);
+    }
+
+    private int dispatch(int count) {
         int called = 0;
         for (int event = 0; event < count; event++) {
             long token = epoll.token(event);

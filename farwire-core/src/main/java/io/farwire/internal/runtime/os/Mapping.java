@@ -19,8 +19,8 @@ public final class Mapping extends RefCounted {
     /** MAP_PRIVATE, MAP_ANONYMOUS and MAP_NORESERVE. */
     private static final int MAP_EMPTY = 0x2 | 0x20 | 0x4000;
 
-    /** MREMAP_MAYMOVE and MREMAP_FIXED. */
-    private static final int MREMAP_TO = 1 | 2;
+    private static final int MREMAP_MAYMOVE = 1;
+    private static final int MREMAP_FIXED = 2;
 
     /** By size. There are never more than the process has had mappings at once. */
     private static final Map<Long, Spares> SPARES = new ConcurrentHashMap<>();
@@ -52,10 +52,26 @@ public final class Mapping extends RefCounted {
     }
 
     static Mapping of(Kernel kernel, int file, long bytes) throws OsException {
-        Spares spares = SPARES.computeIfAbsent(bytes, _ -> new Spares());
+        Spares spares = sparesOf(bytes);
         long address = Kernel.check(
                 Syscall.MMAP,
                 kernel.call(Syscall.MMAP, MemorySegment.NULL, 0, bytes, PROT_READ_WRITE, MAP_SHARED, file, 0));
+        return adopt(address, bytes, spares);
+    }
+
+    /** Maps so many bytes of the same file, which takes no descriptor. Returns null if the host refuses. The caller holds a reference. */
+    public @Nullable Mapping mapAgain(long bytes) {
+        Spares ofSize = sparesOf(bytes);
+        long address =
+                Kernel.attempt(Syscall.MREMAP, MemorySegment.NULL, memory.address(), 0, bytes, MREMAP_MAYMOVE, 0);
+        return address == Kernel.FAILED ? null : adopt(address, bytes, ofSize);
+    }
+
+    private static Spares sparesOf(long bytes) {
+        return SPARES.computeIfAbsent(bytes, _ -> new Spares());
+    }
+
+    private static Mapping adopt(long address, long bytes, Spares spares) {
         Mapping spare = spares.pop();
         if (spare != null && spare.replaceWith(address)) {
             spare.resetReferences();
@@ -75,7 +91,14 @@ public final class Mapping extends RefCounted {
      */
     private boolean replaceWith(long address) {
         long bytes = memory.byteSize();
-        return Kernel.attempt(Syscall.MREMAP, MemorySegment.NULL, address, bytes, bytes, MREMAP_TO, memory.address())
+        return Kernel.attempt(
+                        Syscall.MREMAP,
+                        MemorySegment.NULL,
+                        address,
+                        bytes,
+                        bytes,
+                        MREMAP_MAYMOVE | MREMAP_FIXED,
+                        memory.address())
                 != Kernel.FAILED;
     }
 

@@ -24,6 +24,9 @@ public final class Ring {
     /** Not zero while the writer wants to be woken for space. */
     static final long WRITER_ASLEEP = 256;
 
+    /** Not zero once the writer has ended the link, and so may reuse the buffers that it has offered. */
+    static final long WRITER_ENDED = 320;
+
     static final long FRAMES = 384;
 
     /** A header with no body, which ends its lap early. */

@@ -1,9 +1,10 @@
 package io.farwire.internal.transport.shm;
 
-import io.farwire.internal.runtime.failure.ProtocolViolation;
+import io.farwire.internal.transport.DirectInput;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
+import java.util.function.IntPredicate;
 
 /** Reads frames from memory that the peer can change at any time. Each header is read once, and then checked. */
 public final class RingReader {
@@ -16,6 +17,7 @@ public final class RingReader {
     private Link.Receiver receiver;
     private long head;
     private long reported;
+    private boolean hasRunDry;
 
     /** @param ring {@link Ring#footprint} bytes, aligned to 8, with any contents */
     public RingReader(MemorySegment ring, int capacity, Link.Receiver receiver) {
@@ -40,24 +42,51 @@ public final class RingReader {
     public int poll() {
         int count = 0;
         while (count < FRAMES_PER_POLL && !isReportDue()) {
-            long position = head;
-            long offset = Ring.FRAMES + (position & mask);
-            long header = Ring.acquire(ring, offset);
+            long header = nextHeader();
             if (header == 0) {
-                break;
+                hasRunDry = true;
+                return count;
             }
             count++;
-            if (Wire.isLegal(header)) {
-                int length = Wire.length(header);
-                head = Ring.after(position, Wire.footprint(length), mask);
-                receiver.onFrame(Wire.tag(header), ring, offset + Wire.HEADER_BYTES, length);
-            } else if (header == Ring.REWIND) {
-                head = Ring.nextLap(position, mask);
-            } else {
-                throw Wire.illegalHeader(header);
-            }
+            take(header);
         }
+        hasRunDry = false;
         return count;
+    }
+
+    /** Whether the last {@link #poll()} took all that there was. */
+    boolean hasRunDry() {
+        return hasRunDry;
+    }
+
+    /** As {@link DirectInput#poll}. A bad header is left for {@link #poll()} to find. */
+    DirectInput.Found pollOne(IntPredicate wanted) {
+        long header = nextHeader();
+        if (header == 0) {
+            return DirectInput.Found.NOTHING;
+        }
+        if (header != Ring.REWIND && !(Wire.isLegal(header) && wanted.test(Wire.tag(header)))) {
+            return DirectInput.Found.OTHER;
+        }
+        take(header);
+        return header == Ring.REWIND ? DirectInput.Found.NOTHING : DirectInput.Found.DELIVERED;
+    }
+
+    private long nextHeader() {
+        return Ring.acquire(ring, Ring.FRAMES + (head & mask));
+    }
+
+    private void take(long header) {
+        long position = head;
+        if (Wire.isLegal(header)) {
+            int length = Wire.length(header);
+            head = Ring.after(position, Wire.footprint(length), mask);
+            receiver.onFrame(Wire.tag(header), ring, Ring.FRAMES + (position & mask) + Wire.HEADER_BYTES, length);
+        } else if (header == Ring.REWIND) {
+            head = Ring.nextLap(position, mask);
+        } else {
+            throw Wire.illegalHeader(header);
+        }
     }
 
     public boolean isReportDue() {
@@ -81,7 +110,7 @@ public final class RingReader {
     /** Asks to be woken by the next flush. Returns false if a frame is already there. */
     public boolean sleep() {
         Ring.raise(ring, Ring.READER_ASLEEP);
-        return Ring.acquire(ring, Ring.FRAMES + (head & mask)) == 0;
+        return nextHeader() == 0;
     }
 
     /** Spares the writer the call that would wake this end. */

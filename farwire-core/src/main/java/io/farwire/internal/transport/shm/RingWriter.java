@@ -28,6 +28,7 @@ public final class RingWriter {
 
     private final MemorySegment ring;
     private final int mask;
+    private final WritePrefetcher prefetcher;
 
     /** The position at which the cursor's lap starts. */
     private long lap;
@@ -54,6 +55,7 @@ public final class RingWriter {
     public RingWriter(MemorySegment ring, int capacity) {
         this.ring = ring;
         this.mask = capacity - 1;
+        prefetcher = new WritePrefetcher(ring, mask);
         lapBytes = capacity;
         cursor = new FrameCursor(ring);
         cursor.position = offset(0);
@@ -130,7 +132,7 @@ public final class RingWriter {
         } else if (next - shown >= BATCH_BYTES) {
             show();
             if (next - tail <= SMALL_FRAME_BYTES) {
-                takeLinesAhead(BATCH_BYTES);
+                prefetcher.take(shown, Math.min(shown + BATCH_BYTES, limit));
             }
         } else {
             // The frame that ends a batch or a lap has to come here.
@@ -144,17 +146,6 @@ public final class RingWriter {
         Ring.release(ring, offset(shown), withheldHeader);
         shown = tail();
         cursor.limit = 0;
-    }
-
-    /**
-     * Takes the next frames' cache lines from the reader's core all at once. Stores retire in order, so a stream would
-     * otherwise wait for each line in turn, and a lone frame's header for the lines of its body.
-     */
-    private void takeLinesAhead(long bytes) {
-        long end = Math.min(shown + bytes, limit);
-        for (long line = shown + Ring.CACHE_LINE; line < end; line += Ring.CACHE_LINE) {
-            ring.set(Wire.LONG, offset(line), 0);
-        }
     }
 
     /** Shows every frame, and returns whether the reader has to be woken. */
@@ -173,9 +164,14 @@ public final class RingWriter {
             trickling = true;
             limit = 0;
         } else if (!asleep && bytes <= SMALL_FRAME_BYTES) {
-            takeLinesAhead(bytes + 2 * Ring.CACHE_LINE);
+            prefetcher.onSmallFlush(shown, bytes, limit);
         }
         return asleep;
+    }
+
+    /** Something has come the other way. */
+    void onAnswer() {
+        prefetcher.onAnswer();
     }
 
     /** Asks to be woken when the reader frees space. Returns false if there is space already. Throws as {@link #claim}. */

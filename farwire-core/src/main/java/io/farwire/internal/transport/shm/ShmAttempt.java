@@ -100,7 +100,7 @@ abstract sealed class ShmAttempt implements Upgrade.Attempt permits ClientAttemp
     }
 
     final void map(int file, int capacity) throws OsException {
-        this.mapping = files.map(file, ShmMapping.fileBytes(capacity));
+        this.mapping = files.map(file, ShmMapping.ringBytes(capacity));
         this.capacity = capacity;
     }
 

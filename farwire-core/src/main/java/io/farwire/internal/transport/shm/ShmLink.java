@@ -10,6 +10,8 @@ import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.os.OsException;
 import io.farwire.internal.runtime.os.Sockets;
 import io.farwire.internal.runtime.os.UnixSockets;
+import io.farwire.internal.transport.BufferAreas;
+import io.farwire.internal.transport.DirectInput;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
@@ -18,13 +20,14 @@ import io.farwire.spi.IoLoop;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Frames over a pair of shared rings. A sleeping end is woken by a byte on the Unix socket that carried the memory.
  * An eventfd would not do: the peer would share its flags, and could make a write to it block.
  */
-final class ShmLink extends Pollable implements Link {
+final class ShmLink extends Pollable implements Link, DirectInput {
     private static final int NOTHING = 0;
 
     private static final Receiver NOBODY = new Receiver() {
@@ -49,6 +52,8 @@ final class ShmLink extends Pollable implements Link {
     private final RingReader reader;
     private final RingTrimmer trimmer;
     private final RingLoad load;
+    private final PollModerator moderator;
+    private final ShmBufferAreas areas;
     private final DeferredTask answerDoorbell = DeferredTask.of(this::answerDoorbell);
     private final IoLoop.Interest watch;
     /** The footprint of the claim that found no space. */
@@ -59,8 +64,10 @@ final class ShmLink extends Pollable implements Link {
     private @Nullable OsException doorbellFailure;
 
     private long finalPeerStatus;
+
     private boolean armed = true;
     private boolean delivering;
+
     private boolean ended;
     private boolean closed;
 
@@ -77,7 +84,10 @@ final class ShmLink extends Pollable implements Link {
         sockets = new UnixSockets(Sockets.of(context.loop()));
         outgoing = shared.ringFrom(client);
         writer = new RingWriter(outgoing, shared.capacity());
-        load = new RingLoad(writer, shared.capacity(), window, budget);
+        load = new RingLoad(
+                writer, shared.capacity(), window, budget, context.loop().clock());
+        moderator = new PollModerator(context.loop().clock());
+        areas = new ShmBufferAreas(shared, client);
         trimmer = new RingTrimmer(writer, shared, context.loop(), this::onTrimmed);
         incoming = shared.ringFrom(!client);
         reader = new RingReader(incoming, shared.capacity(), NOBODY);
@@ -120,6 +130,7 @@ final class ShmLink extends Pollable implements Link {
         }
         spaceWanted = Wire.footprint(length);
         flush();
+        wake();
         return NO_SPACE;
     }
 
@@ -141,11 +152,15 @@ final class ShmLink extends Pollable implements Link {
     @Override
     public void flush() {
         if (!ended) {
+            moderator.onFlush();
+
             if (writer.flush()) {
                 ringDoorbell();
             }
             // An answer is likely, and a spinning loop would otherwise hear of it only through the kernel.
-            wake();
+            if (armed && !context.loop().lease().isHeldByCaller()) {
+                wake();
+            }
         }
     }
 
@@ -171,7 +186,12 @@ final class ShmLink extends Pollable implements Link {
     @Override
     protected int poll() {
         try {
+            if (moderator.isPaused()) {
+                // Frames may be waiting, so the loop is not idle.
+                return 1;
+            }
             int work = deliver();
+            moderator.onPoll(work, reader.hasRunDry());
             return spaceWanted == NOTHING ? work : work + offerSpace();
         } catch (ProtocolViolation found) {
             broken(found.toFailure());
@@ -187,8 +207,12 @@ final class ShmLink extends Pollable implements Link {
         } finally {
             delivering = false;
         }
-        if (count > 0 && reader.isReportDue() && reader.report()) {
-            ringDoorbell();
+
+        if (count > 0) {
+            writer.onAnswer();
+            if (reader.isReportDue() && reader.report()) {
+                ringDoorbell();
+            }
         }
         return count;
     }
@@ -206,8 +230,34 @@ final class ShmLink extends Pollable implements Link {
     }
 
     @Override
+    public BufferAreas bufferAreas() {
+        return areas;
+    }
+
+    @Override
+    public DirectInput directInput() {
+        return this;
+    }
+
+    @Override
+    public Found poll(IntPredicate wanted) {
+        if (ended) {
+            return Found.OTHER;
+        }
+        wake();
+        return reader.pollOne(wanted);
+    }
+
+    @Override
+    public void endPolling() {
+        writer.onAnswer();
+        context.loop().arm(this);
+    }
+
+    @Override
     protected boolean arm() {
-        if (reader.report()) {
+        // A caller that polls for itself arms after every frame, and a report costs it a fence.
+        if ((reader.isReportDue() || !context.loop().lease().isHeldByCaller()) && reader.report()) {
             ringDoorbell();
         }
         armed = reader.sleep() && (spaceWanted == NOTHING || sleepUntilSpace());
@@ -339,6 +389,7 @@ final class ShmLink extends Pollable implements Link {
 
     private void end() {
         ended = true;
+        areas.end(outgoing);
         load.shrink();
         finalPeerStatus = Ring.acquire(outgoing, Ring.READER_STATUS);
         writer.cursor.limit = 0;

@@ -1,6 +1,7 @@
 package io.farwire.internal.transport.shm;
 
 import io.farwire.internal.runtime.os.Mapping;
+import io.farwire.internal.transport.BufferAreas;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.Executor;
 
@@ -10,18 +11,23 @@ import java.util.concurrent.Executor;
  * @param capacity of each ring
  */
 record ShmMapping(int socket, Mapping mapping, int capacity, Executor workers) {
-    static long fileBytes(int capacity) {
+    /** Both rings, with which the file starts. */
+    static long ringBytes(int capacity) {
         return 2 * Ring.footprint(capacity);
     }
 
-    /** The ring that the client writes comes first. */
-    MemorySegment ringFrom(boolean client) {
-        return ringFrom(client, mapping.memory());
+    static long fileBytes(int capacity) {
+        return ringBytes(capacity) + 2L * BufferAreas.BYTES;
     }
 
-    static MemorySegment ringFrom(boolean client, MemorySegment file) {
-        long bytes = file.byteSize() / 2;
-        return file.asSlice(client ? 0 : bytes, bytes);
+    MemorySegment ringFrom(boolean client) {
+        return halfOf(client, mapping.memory());
+    }
+
+    /** The half that the client writes comes first. */
+    static MemorySegment halfOf(boolean client, MemorySegment pair) {
+        long bytes = pair.byteSize() / 2;
+        return pair.asSlice(client ? 0 : bytes, bytes);
     }
 
     void close() {

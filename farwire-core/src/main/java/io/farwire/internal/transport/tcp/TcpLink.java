@@ -7,6 +7,7 @@ import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.BootstrapLink;
+import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.wire.Hello;
 import io.farwire.internal.wire.Wire;
@@ -37,6 +38,7 @@ final class TcpLink implements BootstrapLink {
     private final MemoryPool pool;
     private final StreamBuffer input;
     private final StreamBuffer output;
+    private final FrameCursor cursor = new FrameCursor(MemorySegment.NULL);
     private final StreamParser parser;
     private final BusyPollPolicy attention;
     private final IoLoop.Interest interest;
@@ -174,6 +176,7 @@ final class TcpLink implements BootstrapLink {
     public long claim(int length) {
         Objects.checkIndex(length, Wire.MAX_BODY_BYTES + 1);
         int footprint = Wire.footprint(length);
+        output.append(cursor.close());
         if (output.space() < footprint && !makeSpace(footprint)) {
             spaceWanted = true;
             return NO_SPACE;
@@ -211,11 +214,21 @@ final class TcpLink implements BootstrapLink {
     @Override
     public void commit(int tag, int length) {
         output.memory().set(Wire.LONG, output.end(), Wire.header(tag, length));
-        output.append(Wire.footprint(length));
+        int footprint = Wire.footprint(length);
+        output.append(footprint);
+        if (footprint <= FrameCursor.SMALL_FRAME_BYTES && output.size() > footprint) {
+            cursor.openZeroed(output.memory(), output.end(), output.space());
+        }
+    }
+
+    @Override
+    public FrameCursor cursor() {
+        return cursor;
     }
 
     @Override
     public void flush() {
+        output.append(cursor.close());
         if (output.size() > 0) {
             send();
         }
@@ -396,6 +409,7 @@ final class TcpLink implements BootstrapLink {
         interest.close();
         attention.cool();
         input.release();
+        cursor.close();
         output.release();
     }
 }

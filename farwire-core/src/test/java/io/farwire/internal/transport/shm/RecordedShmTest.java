@@ -51,10 +51,10 @@ class RecordedShmTest {
     void theWholeFileAfterEachStep() {
         try (var recording = new Recording("shm-rings");
                 Arena arena = Arena.ofConfined()) {
-            MemorySegment file = arena.allocate(ShmMapping.fileBytes(CAPACITY), 4096);
+            MemorySegment file = arena.allocate(ShmMapping.ringBytes(CAPACITY), 4096);
 
-            var up = new Direction(ShmMapping.ringFrom(true, file));
-            var down = new Direction(ShmMapping.ringFrom(false, file));
+            var up = new Direction(ShmMapping.halfOf(true, file));
+            var down = new Direction(ShmMapping.halfOf(false, file));
             Runnable snapshot =
                     () -> file.copyFrom(MemorySegment.ofArray(recording.pass("file", file.toArray(JAVA_BYTE))));
 

@@ -46,10 +46,11 @@ class RingTrimmerTest {
     private final List<RecordingEnd.Frame> sent = new ArrayList<>();
 
     RingTrimmerTest(int window) {
-        fixture = new LinkFixture(
-                Config.defaults().with(AllSettings.RECEIVE_WINDOW, window), WaitPolicy.SLEEP, jobs::add);
+        Config config =
+                Config.defaults().with(AllSettings.RECEIVE_WINDOW, window).with(AllSettings.SHM_RING_SIZE, KIB * KIB);
+        fixture = new LinkFixture(config, WaitPolicy.SLEEP, jobs::add);
         pair = FakeUpgradeHost.connect(fixture);
-        isCrowded = window < Config.defaults().shmRingBytes();
+        isCrowded = window < config.shmRingBytes();
     }
 
     @AfterEach

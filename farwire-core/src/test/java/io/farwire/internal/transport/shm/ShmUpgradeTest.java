@@ -217,7 +217,8 @@ class ShmUpgradeTest {
     /** The test plays the server by hand. */
     private ShmMapping linkToRawPeer() throws OsException {
         int file = sealed(FILE_BYTES);
-        ShmMapping peer = new ShmMapping(pass(token, file), files.map(file, FILE_BYTES), CAPACITY, Runnable::run);
+        ShmMapping peer = new ShmMapping(
+                pass(token, file), files.map(file, ShmMapping.ringBytes(CAPACITY)), CAPACITY, Runnable::run);
         fixture.closeLater(peer.mapping()::release);
         client.attempt.onNote(passed(CAPACITY));
         return peer;

@@ -3,6 +3,8 @@ package io.farwire.internal.connection.receive;
 import io.farwire.FarwireException;
 import io.farwire.Message;
 import io.farwire.internal.lane.Payloads;
+import io.farwire.internal.lane.flow.ConnectionScheduler;
+import io.farwire.internal.lane.flow.DirectCalls;
 import io.farwire.stress.Fixtures;
 import java.time.Duration;
 import org.openjdk.jcstress.annotations.Actor;
@@ -18,6 +20,9 @@ import org.openjdk.jcstress.infra.results.ZZ_Result;
 public final class ReceiveQueueRaces {
     private static final int BYTES = 256;
     private static final Message MESSAGE = Payloads.of(Fixtures.pool().take(BYTES), BYTES);
+
+    private static final DirectCalls DIRECT =
+            new DirectCalls(Fixtures.LOOP, new ConnectionScheduler(Fixtures.LOOP), null);
 
     private ReceiveQueueRaces() {}
 
@@ -39,7 +44,7 @@ public final class ReceiveQueueRaces {
     @Outcome(id = "true, false", expect = Expect.ACCEPTABLE)
     @State
     public static class Filling {
-        private final ReceiveQueue receiveQueue = new ReceiveQueue(Fixtures.LOOP, () -> BYTES, new Owner());
+        private final ReceiveQueue receiveQueue = new ReceiveQueue(Fixtures.LOOP, DIRECT, () -> BYTES, new Owner());
 
         @Actor
         public void loop() {
@@ -66,7 +71,7 @@ public final class ReceiveQueueRaces {
     @Outcome(id = "1, 256", expect = Expect.ACCEPTABLE)
     @State
     public static class Closing {
-        private final ReceiveQueue receiveQueue = new ReceiveQueue(Fixtures.LOOP, () -> BYTES, new Owner());
+        private final ReceiveQueue receiveQueue = new ReceiveQueue(Fixtures.LOOP, DIRECT, () -> BYTES, new Owner());
 
         @Actor
         public void loop() {

@@ -139,9 +139,9 @@ public final class AllSettings {
 
     public static final Setting<Integer> SHM_RING_SIZE = key(
             "shm.ring-size",
-            "1 MiB",
+            "32 MiB",
             powerOfTwoSize(256 * KIB, GIB),
-            "Each of a shared-memory connection's two rings.");
+            "The most that each of a shared-memory connection's two rings grows to.");
 
     public static final Setting<Optional<String>> RDMA_DEVICE =
             key("rdma.device", "any", wordOr("any", name()), "The only device to use, such as `mlx5_0`.");

@@ -90,6 +90,9 @@ public final class PacketReader {
             Protocol.check(tag != 0 && (tag & 0xFF) < Wire.FIRST_LINK_TYPE, "a frame with a tag that none may have");
             receiver.onFrame(tag, memory, offset + Wire.HEADER_BYTES, length);
             offset += Wire.footprint(length);
+            if (offset < end) {
+                offset = receiver.onFrames(memory, offset, end);
+            }
         }
     }
 

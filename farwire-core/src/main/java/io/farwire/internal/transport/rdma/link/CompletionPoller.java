@@ -118,7 +118,7 @@ final class CompletionPoller extends Pollable {
         int count = pollBatch();
         int total = count;
         for (int served = LINKS_PER_BATCH;
-                count == CompletionQueue.BATCH && served < attached && !stopped && !loop.isOverrun();
+                count == CompletionQueue.BATCH && served < attached && !stopped && !loop.stalls.isOverrun();
                 served += LINKS_PER_BATCH) {
             count = pollBatch();
             total += count;

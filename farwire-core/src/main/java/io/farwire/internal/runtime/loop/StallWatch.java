@@ -1,0 +1,52 @@
+package io.farwire.internal.runtime.loop;
+
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** How long a loop has been inside one iteration, counted in the watchdog's checks, so that the loop reads no clock for it. */
+public final class StallWatch {
+    /** Since an iteration last began. */
+    private final AtomicInteger checks = new AtomicInteger();
+
+    private volatile boolean overrun;
+
+    StallWatch() {}
+
+    /** Returns how many checks in a row have found the loop inside one and the same iteration. */
+    int check(boolean isIterating) {
+        int count = checks.incrementAndGet();
+        if (!isIterating) {
+            checks.set(1);
+            return 0;
+        }
+        overrun = count > 1;
+        return count - 1;
+    }
+
+    /** Returns whether there has been a check since the last iteration began. */
+    boolean onIteration() {
+        if (checks.get() == 0) {
+            return false;
+        }
+        checks.set(0);
+        return true;
+    }
+
+    /** For how many whole periods of the watchdog the loop has been inside one iteration. Any thread. */
+    public int stalledPeriods() {
+        return Math.max(0, checks.get() - 2);
+    }
+
+    /** Whether callbacks have made this iteration so long that the caller should leave the rest of its work to the next. */
+    public boolean takeOverrun() {
+        if (!overrun) {
+            return false;
+        }
+        overrun = false;
+        return true;
+    }
+
+    /** As {@link #takeOverrun()}, for the rest of the iteration. */
+    public boolean isOverrun() {
+        return checks.get() > 1;
+    }
+}
