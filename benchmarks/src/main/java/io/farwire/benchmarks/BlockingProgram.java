@@ -42,6 +42,7 @@ public final class BlockingProgram implements Program, Handler {
                     () -> server.request(payload, WAIT).close();
             return switch (job.text("work")) {
                 case "latency" -> Meter.latency(job, request);
+                case "threads" -> Callers.measure(job, _ -> request);
                 case "send" -> Meter.throughput(job, deadline -> repeat(() -> server.send(payload), request, deadline));
                 case "futures" ->
                     Meter.throughput(

@@ -32,13 +32,16 @@ public enum Figure {
     LIVE_HEAP_BYTES,
     SHARED_BYTES,
     LOCKED_BYTES,
-    MEMORY_REGIONS;
+    MEMORY_REGIONS,
+
+    /** What the slowest of many got done, as a part of the mean. */
+    LEAST_SHARE;
 
     static final SortedMap<Double, Figure> PERCENTILES = Collections.unmodifiableSortedMap(new TreeMap<>(
             Map.of(50.0, MEDIAN_NANOS, 90.0, P90_NANOS, 99.0, P99_NANOS, 99.9, P999_NANOS, 99.99, P9999_NANOS)));
 
     boolean isBetterHigh() {
-        return this == MESSAGES_PER_SECOND || this == BYTES_PER_SECOND;
+        return this == MESSAGES_PER_SECOND || this == BYTES_PER_SECOND || this == LEAST_SHARE;
     }
 
     String format(double value) {
@@ -56,7 +59,8 @@ public enum Figure {
                     COMPLETIONS_PER_MESSAGE,
                     COPIES_PER_MESSAGE,
                     DESCRIPTORS,
-                    MEMORY_REGIONS -> digits(value);
+                    MEMORY_REGIONS,
+                    LEAST_SHARE -> digits(value);
             case LIVE_HEAP_BYTES, SHARED_BYTES, LOCKED_BYTES -> digits(value / 1024) + " KiB";
             case PERCENT_OF_A_CORE -> String.format(Locale.ROOT, "%.2f%%", value);
         };

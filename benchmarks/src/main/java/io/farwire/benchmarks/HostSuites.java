@@ -29,21 +29,26 @@ public final class HostSuites {
 
     private HostSuites() {}
 
-    /** The start of a job for Farwire in a {@link PairedRunner}. */
+    /** The start of a job for Farwire in a {@link PairedRunner}. Its connections are not polled between their turns, so they must not time out. */
     static String entrant(String scheme, String host) {
-        return "entrant=farwire host=" + host + " listen=" + scheme + "://" + host + ":0" + SPIN
-                + " farwire.idle-timeout=0 ";
+        return "entrant=farwire host=" + host + " listen=" + scheme + "://" + host + ":0 farwire.idle-timeout=0 ";
     }
 
     static List<Row> sharedMemory(Bench bench) {
-        List<Contender> trip = besideAeron(bench, PING, "one cache line each way", "entrant=line");
+        List<Contender> trip = besideAeron(
+                bench,
+                PING,
+                "spinning",
+                entrant("shm", LOOPBACK) + PING + SPIN,
+                "one cache line each way",
+                "entrant=line");
         List<Contender> load = besideAeron(bench, "work=load size=64 rate=1000000");
         String shm = entrant("shm", LOOPBACK);
         List<Contender> rate = besideAeron(
                 bench,
                 RATE,
-                "with 64 MiB rings",
-                shm + RATE + " farwire.shm.ring-size=64m",
+                "with 1 MiB rings",
+                shm + RATE + " farwire.shm.ring-size=1m",
                 "requests",
                 shm + "work=requests size=32");
         bench.plot(new Plot.Latency("idle", "64 B round trips over shared memory, one at a time", trip));
@@ -51,6 +56,13 @@ public final class HostSuites {
         return List.of(
                 againstAeron("64 B round trip, median", MEDIAN_NANOS, "at most 1", trip),
                 againstAeron("64 B round trip, 99th percentile", P99_NANOS, "at most 1", trip),
+                new Row(
+                        "64 B round trip, median, with `wait=spin`",
+                        MEDIAN_NANOS,
+                        "",
+                        trip.get(3),
+                        trip.get(1),
+                        trip.get(2)),
                 new Row("64 B round trip, against the floor", MEDIAN_NANOS, "", trip.getFirst(), trip.getLast()),
                 new Row(
                         "64 B round trip, against UCX",
@@ -60,21 +72,20 @@ public final class HostSuites {
                         Tools.ucxLatency("tag_lat", bench.millis()),
                         Tools.ucxLatency("ucp_am_lat", bench.millis())),
                 againstAeron("64 B round trips at " + LOAD + ", median", MEDIAN_NANOS, "", load),
-                againstAeron("64 B round trips at " + LOAD + ", 99th percentile", P99_NANOS, "", load),
+                againstAeron("64 B round trips at " + LOAD + ", 99th percentile", P99_NANOS, "at most 1", load),
                 againstAeron("64 B messages", MESSAGES_PER_SECOND, "at least 1.5", rate),
-                new Row("64 B messages, both with 1 MiB rings", MESSAGES_PER_SECOND, "", rate.get(0), rate.get(1)),
-                new Row("64 B messages, both with 64 MiB rings", MESSAGES_PER_SECOND, "", rate.get(3), rate.get(2)),
+                new Row("64 B messages, both with 1 MiB rings", MESSAGES_PER_SECOND, "", rate.get(3), rate.get(1)),
                 new Row(
                         "32 B pipelined requests, against 64 B messages",
                         MESSAGES_PER_SECOND,
-                        "at least 0.33",
+                        "at least 0.4",
                         rate.getLast(),
                         rate.getFirst()),
                 new Row(
-                        "1 MiB messages",
+                        "1 MiB messages, from the connection's buffers",
                         BYTES_PER_SECOND,
-                        "at least 1",
-                        ours(bench, SHM + "work=bandwidth size=1048576" + SPIN),
+                        "at least 1.5",
+                        ours(bench, SHM + "work=bandwidth size=1048576"),
                         Tools.ucxBandwidth(1 << 20, "auto", bench.millis()),
                         Tools.ucxBandwidth(1 << 20, "inf", bench.millis())));
     }

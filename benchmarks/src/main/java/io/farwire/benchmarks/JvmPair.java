@@ -15,10 +15,18 @@ import java.util.stream.Collectors;
 /** A server's JVM and a client's, which start on first use. Work that shares a pair shares its compiled code. */
 public final class JvmPair implements AutoCloseable {
     private static final Duration TIMEOUT = Duration.ofMinutes(20);
-    /** A pair is warm once its compilers are busy for no more than one part in so many of a run. */
+    /**
+     * A pair is warm once its compilers are busy for no more than one part in so many of a run. Where the connections last from run
+     * to run, on the host, they must not run at all.
+     */
     private static final int COMPILER_SHARE = 8;
 
     private static final int MAX_WARM_UP_RUNS = Lab.inGuest() ? 3 : 16;
+
+    private static final int MAX_REPEATS = 8;
+
+    /** The JVM counts its compilers' time in whole milliseconds. */
+    private static final Duration COMPILER_CLOCK_STEP = Duration.ofMillis(1);
 
     private final List<String> arguments;
     private final int millis;
@@ -70,7 +78,17 @@ public final class JvmPair implements AutoCloseable {
             }
             warm = true;
             List<Map<Figure, Double>> figures = run(millis);
-            return quiet ? figures : run(millis);
+            for (int repeats = 0; !quiet && repeats < (isStrict() ? MAX_REPEATS : 1); repeats++) {
+                figures = run(millis);
+            }
+            if (!quiet) {
+                System.err.println("The compilers were busy in the next run, and in its repeats: " + jobs.getFirst());
+            }
+            return figures;
+        }
+
+        private boolean isStrict() {
+            return program == PairedRunner.class && !Lab.inGuest();
         }
 
         List<Map<Figure, Double>> run(int runMillis) {
@@ -88,7 +106,9 @@ public final class JvmPair implements AutoCloseable {
             String[] client = hear(workers.getLast(), label + " done ");
             String[] server = hear(workers.getFirst(), label + " done ");
             long compilerMillis = Math.max(Long.parseLong(client[0]), Long.parseLong(server[0]));
-            quiet = Duration.ofMillis(COMPILER_SHARE * compilerMillis).toNanos() <= System.nanoTime() - start;
+            long allowedNanos =
+                    isStrict() ? COMPILER_CLOCK_STEP.toNanos() : (System.nanoTime() - start) / COMPILER_SHARE;
+            quiet = Duration.ofMillis(compilerMillis).toNanos() <= allowedNanos;
             return Worker.decode(client[1]);
         }
     }

@@ -8,6 +8,7 @@ import io.farwire.benchmarks.nio.AppsSuite;
 import io.farwire.benchmarks.nio.NioSuite;
 import io.farwire.benchmarks.scale.ScaleSuite;
 import io.farwire.benchmarks.standin.StandInSuite;
+import io.farwire.benchmarks.threads.ThreadsSuite;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -24,6 +25,8 @@ public final class Main {
             Map.entry("card-paths", new Suite("Paths over the stand-in card", StandInSuite::paths)),
             Map.entry("shm", new Suite("Shared memory", HostSuites::sharedMemory)),
             Map.entry("blocking", new Suite("Blocking calls and futures", HostSuites::blocking)),
+            Map.entry("threads", new Suite("Blocking requests from many threads", ThreadsSuite::rows)),
+            Map.entry("command", new Suite("The command's own figures", CommandSuite::rows)),
             Map.entry("tcp", new Suite("TCP", HostSuites::tcp)),
             Map.entry("sweep", new Suite("Size sweep", SweepSuite::onHost)),
             Map.entry("cost", new Suite("Heap and idle cost", HostSuites::cost)),

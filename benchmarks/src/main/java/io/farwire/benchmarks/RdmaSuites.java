@@ -61,14 +61,29 @@ final class RdmaSuites {
                         tuned,
                         "at least 0.9"),
                 bulk("1 MiB messages", jvms, "bandwidth" + BOTH_SLEEP, large, "ib_send_bw", "ib_send_bw -e"),
-                bulk("1 MiB WRITE", jvms, "write" + OWNER_SLEEPS, large, "ib_write_bw"),
-                bulk("1 MiB READ", jvms, "read" + OWNER_SLEEPS, large, "ib_read_bw"),
+                bulk(
+                        "1 MiB WRITE",
+                        jvms,
+                        "write" + OWNER_SLEEPS,
+                        large,
+                        "ib_write_bw",
+                        "ib_write_bw -t 8",
+                        "ib_write_bw -t 8 -Q 1"),
+                bulk(
+                        "1 MiB READ",
+                        jvms,
+                        "read" + OWNER_SLEEPS,
+                        large,
+                        "ib_read_bw",
+                        "ib_read_bw -t 8",
+                        "ib_read_bw -t 8 -e"),
                 new Row(
                         "64 B READ",
                         MEDIAN_NANOS,
                         "at most 1.2",
                         ours(jvms, READ_LATENCY + OWNER_SLEEPS),
-                        Tools.perftestLatency("ib_read_lat", 1, 2 * trips)));
+                        Tools.perftestLatency("ib_read_lat", 1, 2 * trips),
+                        Tools.perftestLatency("ib_read_lat -e", 1, 2 * trips)));
     }
 
     private static Row bulk(String title, JvmPair jvms, String work, int count, String... tools) {
@@ -96,7 +111,7 @@ final class RdmaSuites {
 
     /** A contender for each job. */
     private static Map<String, Contender> relay(JvmPair jvms, List<String> work) {
-        String start = HostSuites.entrant("rdmacm", ServerHost.address());
+        String start = HostSuites.entrant("rdmacm", ServerHost.address()) + "farwire.wait=spin ";
         SequencedMap<String, String> jobs = new LinkedHashMap<>();
         work.forEach(job -> jobs.put(job, start + job));
         return jvms.relay(jobs).stream().collect(Collectors.toMap(Contender::name, contender -> contender));

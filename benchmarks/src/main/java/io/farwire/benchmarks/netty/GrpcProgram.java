@@ -1,5 +1,6 @@
 package io.farwire.benchmarks.netty;
 
+import io.farwire.benchmarks.Callers;
 import io.farwire.benchmarks.Figure;
 import io.farwire.benchmarks.Job;
 import io.farwire.benchmarks.Program;
@@ -28,7 +29,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 
-/** One unary call after another. Both ends use the direct executor, which is gRPC at its quickest. With {@code bulk=true}, a second stream carries large messages meanwhile. */
+/** One unary call after another. Both ends use the direct executor, which is gRPC at its quickest. With {@code bulk=true}, a second stream carries large messages meanwhile. With {@code threads}, so many make blocking calls. */
 public final class GrpcProgram implements Program {
     private static final MethodDescriptor<byte[], byte[]> ECHO = MethodDescriptor.newBuilder(new Bytes(), new Bytes())
             .setFullMethodName("bench/echo")
@@ -89,7 +90,12 @@ public final class GrpcProgram implements Program {
                 if (job.text("bulk", "").equals("true")) {
                     stream(bulk, run);
                 }
-                new Caller(run, channel, new byte[job.size()]).onCompleted();
+                byte[] payload = new byte[job.size()];
+                if (job.words().containsKey("threads")) {
+                    return Callers.measure(
+                            job, _ -> () -> ClientCalls.blockingUnaryCall(channel, ECHO, CallOptions.DEFAULT, payload));
+                }
+                new Caller(run, channel, payload).onCompleted();
                 return run.figures.get();
             } finally {
                 channel.shutdownNow().awaitTermination(10, TimeUnit.SECONDS);

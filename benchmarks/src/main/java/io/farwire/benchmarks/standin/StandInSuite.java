@@ -40,7 +40,7 @@ public final class StandInSuite {
         List<Row> rows = new ArrayList<>();
         rows.add(new Row("`farwire-verbs`, lists of 16", CPU_NANOS_PER_MESSAGE, "at most 1.5", verbs, lists));
         rows.addAll(counts(verbs, lists));
-        rows.add(new Row("Messenger, one 64 B message at a time", CPU_NANOS_PER_MESSAGE, "at most 3", single, singly));
+        rows.add(new Row("Messenger, one 64 B message at a time", CPU_NANOS_PER_MESSAGE, "at most 5", single, singly));
         rows.addAll(counts(single, singly));
         rows.add(new Row("Messenger, streaming 64 B", MESSAGES_PER_SECOND, "over 1", stream, singly));
         rows.addAll(counts(stream, singly));

@@ -56,7 +56,7 @@ public final class Client implements AutoCloseable {
 
     /** A buffer that lives as long as this client. */
     public Buffer buffer(long size) {
-        Buffer buffer = node.buffer(size);
+        Buffer buffer = connection.buffer(size);
         buffers.add(buffer);
         return buffer;
     }
