@@ -88,7 +88,9 @@ public final class Bench implements AutoCloseable {
                         describe(row.ours(), figure),
                         best.map(peer -> peer.name() + ": " + describe(peer, figure))
                                 .orElse(""),
-                        best.map(peer -> results.ratio(row.ours(), peer, figure).describe(Figure::digits))
+                        best.filter(peer -> results.of(peer, figure).median() != 0)
+                                .map(peer ->
+                                        results.ratio(row.ours(), peer, figure).describe(Figure::digits))
                                 .orElse(""),
                         row.target()));
     }

@@ -8,6 +8,7 @@ import io.farwire.benchmarks.Bench;
 import io.farwire.benchmarks.Contender;
 import io.farwire.benchmarks.JvmPair;
 import io.farwire.benchmarks.Row;
+import java.util.ArrayList;
 import java.util.List;
 
 /** A selector program on the provider, against the same on the JDK's own. CPU time is that of both ends together. */
@@ -44,11 +45,13 @@ public final class NioSuite {
     }
 
     /** JVMs that run the provider, and upgrade their connections to these networks. */
-    public static JvmPair withProvider(Bench bench, String peers) {
-        return bench.jvms(
+    public static JvmPair withProvider(Bench bench, String peers, String... more) {
+        List<String> flags = new ArrayList<>(List.of(
                 "-Djava.nio.channels.spi.SelectorProvider=io.farwire.nio.FarwireSelectorProvider",
                 "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED",
-                "-Dfarwire.peers=" + peers);
+                "-Dfarwire.peers=" + peers));
+        flags.addAll(List.of(more));
+        return bench.jvms(flags.toArray(String[]::new));
     }
 
     private static Contender run(String name, JvmPair jvms, String work, String transport) {

@@ -27,18 +27,20 @@ public final class NioScaleProgram extends ScaleProgram {
     private final ByteBuffer buffer = ByteBuffer.allocateDirect(64 * 1024);
     private final List<Closeable> opened = new ArrayList<>();
     private String transport = "";
+    private String host = "";
 
     public NioScaleProgram() {}
 
     @Override
     void start(Job job) {
         transport = job.text("transport");
+        host = job.text("host");
     }
 
     @Override
     String listen(Job job) throws IOException {
         Selector selector = own(Selector.open());
-        ServerSocketChannel server = own(ServerSocketChannel.open()).bind(loopback(0));
+        ServerSocketChannel server = own(ServerSocketChannel.open()).bind(at(0));
         server.configureBlocking(false).register(selector, OP_ACCEPT);
         Thread.ofPlatform().daemon().start(() -> serve(server, selector));
         return String.valueOf(server.socket().getLocalPort());
@@ -87,7 +89,7 @@ public final class NioScaleProgram extends ScaleProgram {
 
     @Override
     Peer connect(String address) throws IOException {
-        SocketChannel channel = own(SocketChannel.open(loopback(Integer.parseInt(address))));
+        SocketChannel channel = own(SocketChannel.open(at(Integer.parseInt(address))));
         channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
         SelectorProgram.requireTransport(channel, transport);
         return new Peer() {
@@ -121,7 +123,7 @@ public final class NioScaleProgram extends ScaleProgram {
         return resource;
     }
 
-    private static InetSocketAddress loopback(int port) {
-        return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
+    private InetSocketAddress at(int port) {
+        return new InetSocketAddress(InetAddress.ofLiteral(host), port);
     }
 }

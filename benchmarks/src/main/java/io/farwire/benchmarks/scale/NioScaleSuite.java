@@ -1,46 +1,55 @@
 package io.farwire.benchmarks.scale;
 
-import com.sun.management.UnixOperatingSystemMXBean;
 import io.farwire.benchmarks.Bench;
 import io.farwire.benchmarks.Contender;
 import io.farwire.benchmarks.Figure;
 import io.farwire.benchmarks.Row;
 import io.farwire.benchmarks.nio.NioSuite;
-import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
-import java.util.TreeSet;
 
-/** What an idle socket costs once the NIO provider has upgraded it, against the same program on the JDK's. */
+/** What an idle socket costs once the NIO provider has upgraded it. */
 final class NioScaleSuite {
-    /** Long enough for quiet rings to give their pages back. */
-    private static final int IDLE_SECONDS = 15;
-
-    /** The provider borrows only a part of the descriptors, and leaves further connections on TCP. */
-    private static final int LIMIT_PER_SOCKET = 10;
+    /** The provider upgrades no connection once it would leave the program fewer. */
+    private static final int RESERVED_DESCRIPTORS = 2048;
 
     private NioScaleSuite() {}
 
-    static List<Row> rows(Bench bench) {
+    /** A socket on RDMA has a second descriptor set aside too. */
+    static List<Crowd> crowds() {
+        return Crowd.thatFit(2, RESERVED_DESCRIPTORS);
+    }
+
+    static List<Row> onSharedMemory(Bench bench, IdleRuns runs) {
         List<Row> rows = new ArrayList<>();
-        int most = mostSockets();
-        for (int count : new TreeSet<>(List.of(100, 1000, most)).headSet(most, true)) {
-            String job = "work=idle size=16384 count=" + count;
-            Contender jdk = bench.jvms().once("the JDK", NioScaleProgram.class, job + " seconds=1 transport=tcp");
-            Contender ours = NioSuite.withProvider(bench, "127.0.0.1")
-                    .once("nio" + count, NioScaleProgram.class, job + " seconds=" + IDLE_SECONDS + " transport=shm");
-            String of = String.format(Locale.ROOT, "%,d idle NIO sockets on shm: ", count);
-            rows.add(new Row(of + "descriptors for each", Figure.DESCRIPTORS, "2", ours, jdk));
-            rows.add(new Row(of + "heap for each", Figure.LIVE_HEAP_BYTES, "at most 32 KiB", ours, jdk));
-            rows.add(new Row(of + "resident rings for each", Figure.SHARED_BYTES, "at most 32 KiB", ours));
+        for (Crowd crowd : crowds()) {
+            Contender ours = runs.ours(
+                    NioSuite.withProvider(bench, "127.0.0.1"),
+                    NioScaleProgram.class,
+                    crowd,
+                    "host=127.0.0.1 transport=shm");
+            Contender netty = runs.netty(crowd);
+            String of = crowd.title("NIO sockets on shm");
+            rows.add(new Row(of + "CPU of the busier end", Figure.PERCENT_OF_A_CORE, "at most 1%", ours, netty));
+            rows.add(new Row(of + "descriptors for each", Figure.DESCRIPTORS, "2", ours, netty));
+            rows.add(new Row(of + "heap for each", Figure.LIVE_HEAP_BYTES, "at most 32 KiB", ours, netty));
+            rows.add(new Row(of + "resident rings for each", Figure.SHARED_BYTES, "at most 32 KiB", ours, netty));
         }
         return rows;
     }
 
-    private static int mostSockets() {
-        long limit =
-                ((UnixOperatingSystemMXBean) ManagementFactory.getOperatingSystemMXBean()).getMaxFileDescriptorCount();
-        return (int) Math.min(10_000, limit / LIMIT_PER_SOCKET);
+    static Row onRdma(Bench bench, IdleRuns runs, Crowd crowd, String host) {
+        // The ends share a host, where shared memory would come first.
+        Contender ours = runs.ours(
+                NioSuite.withProvider(bench, host, "-Dfarwire.transports=rdma", "-Dfarwire.upgrade-timeout=2m"),
+                NioScaleProgram.class,
+                crowd,
+                "host=" + host + " transport=rdma");
+        return new Row(
+                crowd.title("NIO sockets on RDMA") + "pinned for each",
+                Figure.LOCKED_BYTES,
+                "its queues and 32 KiB",
+                ours,
+                runs.netty(crowd));
     }
 }

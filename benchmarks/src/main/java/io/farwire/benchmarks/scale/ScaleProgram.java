@@ -46,9 +46,9 @@ abstract class ScaleProgram implements Program {
 
     abstract void stop() throws Exception;
 
-    /** The memory that this end has locked for a card. */
-    long lockedBytes() {
-        return 0;
+    /** The memory that this end has locked for a card. A software card does not pin its queues. */
+    long lockedBytes() throws IOException {
+        return statusBytes("VmPin:");
     }
 
     final void onOpen() {
@@ -104,7 +104,7 @@ abstract class ScaleProgram implements Program {
             }
         }
         Duration span = Duration.ofSeconds(job.number("seconds"));
-        Thread.sleep(span.dividedBy(3));
+        Thread.sleep(Duration.ofSeconds(job.number("settle")));
         long ownBefore = Usage.cpuNanos();
         long serverBefore = Usage.cpuNanos(server);
         Thread.sleep(span);
@@ -150,7 +150,7 @@ abstract class ScaleProgram implements Program {
     }
 
     /** Those of both ends, which share the machine. */
-    private double memoryRegions() {
+    private double memoryRegions() throws IOException {
         return lockedBytes() == 0 ? 0 : (double) Lab.resources().getOrDefault("mr", 0L);
     }
 
@@ -162,9 +162,13 @@ abstract class ScaleProgram implements Program {
 
     /** Each end maps both rings, so this is all of a connection's. */
     private static double sharedBytes() throws IOException {
+        return (double) statusBytes("RssShmem:");
+    }
+
+    private static long statusBytes(String field) throws IOException {
         return Files.readAllLines(Path.of("/proc/self/status")).stream()
-                .filter(line -> line.startsWith("RssShmem:"))
-                .mapToDouble(line -> 1024.0 * Long.parseLong(line.replaceAll("\\D", "")))
+                .filter(line -> line.startsWith(field))
+                .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))
                 .sum();
     }
 }
