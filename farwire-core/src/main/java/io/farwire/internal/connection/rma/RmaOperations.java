@@ -203,9 +203,34 @@ public final class RmaOperations implements Fetcher {
     }
 
     private SendResult enqueue(RmaOperation operation) {
-        SendResult result = handoff.offer(operation, 1, Long.MAX_VALUE);
-        scheduler.wake();
-        return result;
+        if (!scheduler.inLoop() || !handoff.isOpenAndEmpty()) {
+            SendResult result = handoff.offer(operation, 1, Long.MAX_VALUE);
+            scheduler.wake();
+            return result;
+        }
+        try {
+            track(operation);
+            if (!waiting.isEmpty() || !tryStartAtOnce(operation)) {
+                waiting.add(operation);
+                scheduler.pumpSoon();
+            }
+        } catch (RuntimeException | Error thrown) {
+            scheduler.crash(thrown);
+        }
+        return SendResult.ACCEPTED;
+    }
+
+    /** The fast path, which gives an operation to the card without a pump. Whatever could end it within the call is left to the pump. */
+    private boolean tryStartAtOnce(RmaOperation operation) {
+        RemoteGrant grant = Objects.requireNonNull(operation.grant);
+        boolean isPlain = operation.guard == null && operation.length() > 0 && grant.check(operation) == null;
+        if (!isPlain || prepareCard(operation) != RemoteAccess.Registration.READY) {
+            return false;
+        }
+        scheduler.endRun();
+        operation.stage = RmaOperation.Stage.ON_CARD;
+        grant.operationStarted();
+        return remote.start(operation.transfer);
     }
 
     /** A guard for an operation that has a future. Any thread. */
