@@ -16,7 +16,7 @@ import org.HdrHistogram.Histogram;
 public final class Callers {
     private Callers() {}
 
-    /** @param trips gives the call of the thread with each number */
+    /** One whole run, in which {@code trips} gives the call of the thread with each number. */
     public static Map<Figure, Double> measure(Job job, IntFunction<Work.RoundTrip<Exception>> trips) throws Exception {
         Thread.Builder builder = job.text("virtual", "").equals("true") ? Thread.ofVirtual() : Thread.ofPlatform();
         CompletableFuture<Long> start = new CompletableFuture<>();

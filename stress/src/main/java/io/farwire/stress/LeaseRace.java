@@ -6,6 +6,8 @@ import io.farwire.internal.runtime.loop.LoopLease;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
+import org.openjdk.jcstress.annotations.Outcome;
+import org.openjdk.jcstress.annotations.State;
 import org.openjdk.jcstress.infra.results.ZI_Result;
 
 /** A loop wakes as a caller takes its lease. The result: whether the caller got it, and the loop's state, which both change. */

@@ -28,7 +28,6 @@ public final class Client implements AutoCloseable {
     /** A request waits behind every message before it. A dead server is noticed much sooner, by its silence. */
     private static final Duration REQUEST_TIMEOUT = Duration.ofHours(1);
 
-    private final Node node;
     private final Loop loop;
     private final Connection connection;
     private final List<Buffer> buffers = new ArrayList<>();
@@ -36,7 +35,6 @@ public final class Client implements AutoCloseable {
     private @Nullable IOException failure;
 
     public Client(Node node, Address to) throws IOException, InterruptedException {
-        this.node = node;
         this.loop = node.newLoop();
         try {
             this.connection = Service.BENCH.connect(loop, to, new Events());

@@ -14,8 +14,11 @@ import org.junit.jupiter.api.Test;
 class LoopLeaseTest {
     private final EventLoop loop = new EventLoop(Pollers.open(true), System::nanoTime, WaitPolicy.SLEEP, Duration.ZERO);
     private final CompletableFuture<Thread> ranOn = new CompletableFuture<>();
-    private final Runnable note = () -> ranOn.complete(Thread.currentThread());
     private final Thread thread = Thread.ofPlatform().daemon().unstarted(this::drive);
+
+    private void note() {
+        ranOn.complete(Thread.currentThread());
+    }
 
     private void drive() {
         while (!ranOn.isDone()) {
@@ -43,20 +46,20 @@ class LoopLeaseTest {
 
     @Test
     void aTaskRecallsTheLeaseAndWaitsForIt() throws Exception {
-        loop.execute(note);
+        loop.execute(this::note);
         Await.until("the recall", loop::needsOwnThread);
         assertRunsOnTheLoopOnceReleased();
     }
 
     @Test
     void deferredWorkIsLeftToTheLoop() throws Exception {
-        loop.defer(DeferredTask.of(note));
+        loop.defer(DeferredTask.of(this::note));
         assertRunsOnTheLoopOnceReleased();
     }
 
     @Test
     void soIsATimer() throws Exception {
-        new Timer(loop, note).start(1_000_000);
+        new Timer(loop, this::note).start(1_000_000);
         assertRunsOnTheLoopOnceReleased();
     }
 
@@ -65,7 +68,7 @@ class LoopLeaseTest {
         loop.startPolling(new Pollable() {
             @Override
             protected int poll() {
-                note.run();
+                note();
                 return 1;
             }
 

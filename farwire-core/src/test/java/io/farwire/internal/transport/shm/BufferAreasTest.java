@@ -58,7 +58,8 @@ class BufferAreasTest {
     void anAreaGivesItsPagesBackOnlyOnceItHasBeenEmptyForABeat() {
         budget.limit(4 * MIB);
         Buffer held = filled(1);
-        assertThat(buffers.onBeat() && buffers.onBeat()).isTrue();
+        assertThat(buffers.onBeat()).isTrue();
+        assertThat(buffers.onBeat()).isTrue();
         held.close();
         assertThat(buffers.onBeat()).as("may rest").isFalse();
         assertThat(seenByServer(MIB - 1)).isOne();
