@@ -8,7 +8,7 @@ import io.farwire.internal.lane.flow.ReceiveWindow;
 import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.loop.StallWatch;
+import io.farwire.internal.runtime.concurrent.StallWatch;
 import io.farwire.internal.runtime.memory.BufferHandle;
 import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.memory.MemoryPool;

@@ -3,6 +3,7 @@ package io.farwire.internal.runtime.loop;
 import io.farwire.SendResult;
 import io.farwire.WaitPolicy;
 import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.concurrent.StallWatch;
 import io.farwire.internal.runtime.log.FailureLog;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package io.farwire.internal.runtime.loop;
+package io.farwire.internal.runtime.concurrent;
 
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -9,10 +9,10 @@ public final class StallWatch {
 
     private volatile boolean overrun;
 
-    StallWatch() {}
+    public StallWatch() {}
 
     /** Returns how many checks in a row have found the loop inside one and the same iteration. */
-    int check(boolean isIterating) {
+    public int check(boolean isIterating) {
         int count = checks.incrementAndGet();
         if (!isIterating) {
             checks.set(1);
@@ -23,7 +23,7 @@ public final class StallWatch {
     }
 
     /** Returns whether there has been a check since the last iteration began. */
-    boolean onIteration() {
+    public boolean onIteration() {
         if (checks.get() == 0) {
             return false;
         }
