@@ -35,6 +35,8 @@ final class Watchdog implements AutoCloseable {
         if (thread.getState() == Thread.State.NEW) {
             thread.start();
         }
+        // Loops can come and go by the thousand between two checks, and each keeps its pools alive.
+        loops.removeIf(EventLoop::isClosed);
         loops.add(loop);
     }
 

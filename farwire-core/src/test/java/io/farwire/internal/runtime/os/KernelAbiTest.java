@@ -42,7 +42,6 @@ class KernelAbiTest {
             Map.entry("FIXED_SIZE", "F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW"),
             Map.entry("PROT_READ_WRITE", "PROT_READ | PROT_WRITE"),
             Map.entry("MAP_EMPTY", "MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE"),
-            Map.entry("MREMAP_TO", "MREMAP_MAYMOVE | MREMAP_FIXED"),
             Map.entry("MSG_NAME", "offsetof(struct msghdr, msg_name)"),
             Map.entry("MSG_NAMELEN", "offsetof(struct msghdr, msg_namelen)"),
             Map.entry("MSG_IOV", "offsetof(struct msghdr, msg_iov)"),
@@ -59,7 +58,7 @@ class KernelAbiTest {
             Map.entry("CONTROL_BYTES", "CMSG_LEN(sizeof(int))"));
 
     private static final Pattern NAMED_AS_IN_C = Pattern.compile(
-            "(RLIMIT|F|SO|SOL|SOCK|SCM|SHUT|IPPROTO|IP|TCP|MFD|MADV|MAP|MSG|SEEK|TMPFS)_.*|IPV6_(V6ONLY|TCLASS|UNICAST_HOPS)");
+            "(RLIMIT|F|SO|SOL|SOCK|SCM|SHUT|IPPROTO|IP|TCP|MFD|MADV|MAP|MREMAP|MSG|SEEK|TMPFS)_.*|IPV6_(V6ONLY|TCLASS|UNICAST_HOPS)");
 
     /** The control message follows the header and its one buffer. */
     private static String control(String offset) {
