@@ -2,11 +2,17 @@ package io.farwire.faults;
 
 import static io.farwire.contract.Outcomes.assertCode;
 import static io.farwire.contract.Outcomes.await;
+import static io.farwire.contract.Payloads.payload;
+import static io.farwire.testkit.Await.DEADLINE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.farwire.Buffer;
+import io.farwire.Connection;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
+import io.farwire.Handler;
 import io.farwire.Listener;
+import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.Transport;
 import io.farwire.contract.Contract;
@@ -41,6 +47,41 @@ class LostPeerTest extends Contract {
     @Test
     void aKilledPeerFailsWhatIsPendingWithNoHeartbeatAndOthersGoOn() throws Exception {
         kill(closing(new PeerProcess(HOST)), HOST, Code.PEER_LOST);
+    }
+
+    /** Sends from a shared buffer once it is told to, and dies as soon as that has left. */
+    static final class DyingSender {
+        private DyingSender() {}
+
+        static void main(String[] address) throws Exception {
+            Connection connection = TestTransport.SHM.open().connect(address[0]);
+            IO.readln();
+            Buffer buffer = connection.buffer(3 * LARGE);
+            buffer.segment().copyFrom(payload(1, 3 * LARGE));
+            connection.send(buffer);
+            connection.send(payload(2, 9));
+            // By the second, the loop has flushed what the first found.
+            onLoop(connection, () -> 1);
+            onLoop(connection, () -> 2);
+            Runtime.getRuntime().halt(0);
+        }
+    }
+
+    @Test
+    void whatADeadPeerLeftInItsSharedBuffersIsDelivered() throws Exception {
+        testTransport = TestTransport.SHM;
+        serverNode = node();
+        Listener listener = listen(_ -> Handler.blocking());
+        Child sender = closing(Child.java(DyingSender.class, listener.address().toString()));
+        Connection receiver = checked(listener.accept(DEADLINE));
+        try (AutoCloseable _ = freeze(receiver)) {
+            sender.stdin().close();
+            sender.awaitSuccess();
+        }
+
+        expect(receiver, 1, 3 * LARGE);
+        expect(receiver, 2, 9);
+        assertCode(await(receiver.closed()), Code.PEER_LOST);
     }
 
     @Test

@@ -222,6 +222,7 @@ final class ConnectionAssembly {
                 outgoing,
                 incoming,
                 operations,
+                fetcher,
                 dispatcher,
                 answers,
                 report,
@@ -287,6 +288,7 @@ final class ConnectionAssembly {
             status.returnCredit();
             receiveSlots.onBeat();
             sendSlots.onBeat();
+            fetcher.onBeat();
             long now = loop.nanoTime();
             long inLanes = Math.max(outgoing.oldestNanos(now), incoming.oldestNanos(now));
             long oldest = Math.max(inLanes, operations.oldestNanos(now));

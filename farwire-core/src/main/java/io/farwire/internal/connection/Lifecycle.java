@@ -8,6 +8,7 @@ import io.farwire.internal.connection.mux.SyncAnswers;
 import io.farwire.internal.connection.receive.HandlerDispatcher;
 import io.farwire.internal.connection.rma.RmaOperations;
 import io.farwire.internal.lane.Undelivered;
+import io.farwire.internal.lane.bulk.OfferFetcher;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.runtime.failure.Protocol;
@@ -50,6 +51,7 @@ final class Lifecycle {
     private final OutgoingLanes outgoing;
     private final IncomingLanes incoming;
     private final RmaOperations operations;
+    private final OfferFetcher fetcher;
     private final HandlerDispatcher dispatcher;
     private final SyncAnswers answers;
     private final CloseReport report;
@@ -75,6 +77,7 @@ final class Lifecycle {
             OutgoingLanes outgoing,
             IncomingLanes incoming,
             RmaOperations operations,
+            OfferFetcher fetcher,
             HandlerDispatcher dispatcher,
             SyncAnswers answers,
             CloseReport report,
@@ -86,11 +89,9 @@ final class Lifecycle {
         this.links = links;
         this.outgoing = outgoing;
         this.incoming = incoming;
-
         this.operations = operations;
-
+        this.fetcher = fetcher;
         this.dispatcher = dispatcher;
-
         this.answers = answers;
         this.report = report;
         this.timeout = timeout;
@@ -235,7 +236,7 @@ final class Lifecycle {
             if (state != State.ENDED) {
                 links.link().drainReceived();
                 dispatcher.onPeerLost();
-                while (incoming.deliver() || outgoing.deliverReplies()) {
+                while (incoming.deliver() || outgoing.deliverReplies() || fetcher.pump()) {
                     // Each lane holds at most a window.
                 }
             }

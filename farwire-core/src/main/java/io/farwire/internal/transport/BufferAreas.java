@@ -24,6 +24,9 @@ public interface BufferAreas {
         /** Whether what has just been copied from the peer's area is sound. A peer that ends the link takes its buffers back. */
         boolean isPeerHolding();
 
+        /** Whether the peer has given back the pages of so many bytes of its area. The kernel is asked, since a peer can lie. */
+        boolean hasPeerDiscarded(long bytes);
+
         /** Has a worker give the pages of so many bytes of this end's area back to the kernel, and then run {@code then}. */
         void discard(int bytes, Runnable then);
 

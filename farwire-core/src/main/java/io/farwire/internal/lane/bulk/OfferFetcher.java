@@ -1,6 +1,7 @@
 package io.farwire.internal.lane.bulk;
 
 import io.farwire.Completion;
+import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.runtime.memory.GatherList;
@@ -82,11 +83,11 @@ public final class OfferFetcher {
         return true;
     }
 
-    /** Copies for one iteration. */
-    public void pump() {
+    /** Copies for one iteration. Returns whether it copied anything. */
+    public boolean pump() {
         Copy copy = copies.peek();
         if (copy == null || mapped == null) {
-            return;
+            return false;
         }
         GatherList target = Objects.requireNonNull(copy.target);
         long bytes = Math.min(target.totalBytes() - copy.copied, ConnectionScheduler.QUANTUM_BYTES);
@@ -94,22 +95,35 @@ public final class OfferFetcher {
         counters.add(Metric.BYTES_COPIED, bytes);
         copy.copied += bytes;
         if (!mapped.isPeerHolding()) {
-            // The link's end follows, and with it that of every fetch.
             copies.clear();
-            return;
+            scheduler.lose(new FarwireException(
+                    FarwireException.Code.PEER_LOST, "The peer ended the link, and took its shared buffers back."));
+            return false;
         }
         scheduler.pumpSoon();
         if (copy.copied == target.totalBytes()) {
             spares.push(copies.remove());
             Objects.requireNonNull(copy.done).onComplete(0, null);
         }
+        return true;
+    }
+
+    /** Frees the budget for other connections, once the peer has given its area's pages back. */
+    public void onBeat() {
+        if (reservedBytes > 0 && copies.isEmpty() && mapped != null && mapped.hasPeerDiscarded(reservedBytes)) {
+            endReservation();
+        }
+    }
+
+    private void endReservation() {
+        budget.releaseArena(reservedBytes);
+        reservedBytes = 0;
     }
 
     /** The link has closed. */
     public void end() {
         copies.clear();
-        budget.releaseArena(reservedBytes);
-        reservedBytes = 0;
+        endReservation();
         if (mapped != null) {
             mapped.close();
             mapped = null;

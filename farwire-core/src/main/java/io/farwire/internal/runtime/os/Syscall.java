@@ -23,6 +23,7 @@ enum Syscall {
     LSEEK(8, 62),
     MADVISE(28, 233),
     MEMFD_CREATE(319, 279),
+    MINCORE(27, 232),
     MMAP(9, 222),
     MREMAP(25, 216),
     MUNMAP(11, 215),

@@ -78,6 +78,11 @@ final class ShmBufferAreas implements BufferAreas {
         }
 
         @Override
+        public boolean hasPeerDiscarded(long bytes) {
+            return ResidentPages.areDiscarded(peers.asSlice(0, bytes));
+        }
+
+        @Override
         public void discard(int bytes, Runnable then) {
             workers.execute(() -> {
                 try {

@@ -3,8 +3,10 @@ package io.farwire.internal.transport.shm;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.fail;
 
 import io.farwire.Buffer;
+import io.farwire.FarwireException;
 import io.farwire.WaitPolicy;
 import io.farwire.internal.lane.bulk.OfferFetcher;
 import io.farwire.internal.lane.bulk.SharedBuffers;
@@ -19,6 +21,8 @@ import io.farwire.internal.transport.LinkFixture;
 import io.farwire.internal.transport.RecordingEnd;
 import io.farwire.internal.wire.Fields;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -43,6 +47,51 @@ class BufferAreasTest {
     @AutoClose
     private final BufferAreas.Mapped atServer =
             Objects.requireNonNull(pair.server().link.bufferAreas().map());
+
+    private final List<FarwireException> losses = new ArrayList<>();
+    private int fetched;
+
+    @AutoClose("end")
+    private final OfferFetcher fetcher = new OfferFetcher(
+            pair.server().link.bufferAreas(),
+            (_, _, _) -> fail("It went by a READ."),
+            budget,
+            scheduler(),
+            new Counters());
+
+    private ConnectionScheduler scheduler() {
+        ConnectionScheduler scheduler = new ConnectionScheduler(fixture.server.loop());
+        scheduler.drive(new ConnectionScheduler.Driver() {
+            @Override
+            public void pump() {}
+
+            @Override
+            public void flush() {}
+
+            @Override
+            public void fail(FarwireException cause) {
+                throw new AssertionError(cause);
+            }
+
+            @Override
+            public void lose(FarwireException cause) {
+                losses.add(cause);
+            }
+
+            @Override
+            public void callbackFailed(Throwable thrown) {
+                throw new AssertionError(thrown);
+            }
+        });
+        return scheduler;
+    }
+
+    private void offer(long offset, int length) {
+        GatherList target = new GatherList();
+        target.add(Memory.lent(MemorySegment.ofArray(new byte[length])), 0, length);
+        Fields rest = new Fields().of(MemorySegment.ofArray(new long[] {offset}), 0, Long.BYTES);
+        fetcher.fetch(target, 1, rest, (_, _) -> fetched++);
+    }
 
     private Buffer filled(int value) {
         Buffer buffer = buffers.take(MIB);
@@ -98,20 +147,45 @@ class BufferAreasTest {
         assertThat(budget.tryReserveArena(MIB)).isTrue();
     }
 
+    @Test
+    void aPeerThatTakesItsBuffersBackIsLostEvenIfItKeepsTheLink() {
+        try (Buffer _ = filled(1)) {
+            offer(0, MIB);
+            assertThat(fetcher.pump()).isTrue();
+
+            // The server's loop is not polled, so it never sees the socket end.
+            pair.client().link.close();
+
+            assertThat(fetcher.pump()).isFalse();
+        }
+        assertThat(fetched).isZero();
+        assertThat(losses).extracting(FarwireException::code).containsExactly(FarwireException.Code.PEER_LOST);
+    }
+
+    @Test
+    void theReceiverKeepsItsReservationForAsLongAsThePagesExist() {
+        budget.limit(16 * MIB);
+        try (Buffer _ = filled(1)) {
+            offer(0, MIB);
+            while (fetcher.pump()) {
+                fetcher.onBeat();
+            }
+        }
+        assertThat(fetched).isOne();
+        assertThat(budget.tryReserveArena(2 * MIB + 1)).isFalse();
+
+        assertThat(buffers.onBeat()).isFalse();
+        assertThat(buffers.onBeat()).isTrue();
+        assertThat(budget.tryReserveArena(3 * MIB + 1)).isFalse();
+        fetcher.onBeat();
+
+        assertThat(budget.tryReserveArena(4 * MIB)).isTrue();
+    }
+
     @ParameterizedTest
     @ValueSource(longs = {-1, Long.MIN_VALUE, BufferAreas.BYTES - 99, Long.MAX_VALUE})
     void anOfferOutsideTheAreaIsAViolation(long offset) {
-        OfferFetcher fetcher = new OfferFetcher(
-                pair.server().link.bufferAreas(),
-                (_, _, _) -> {},
-                budget,
-                new ConnectionScheduler(fixture.server.loop()),
-                new Counters());
-        GatherList target = new GatherList();
-        target.add(Memory.lent(MemorySegment.ofArray(new byte[100])), 0, 100);
-        Fields rest = new Fields().of(MemorySegment.ofArray(new long[] {offset}), 0, Long.BYTES);
-
-        assertThatThrownBy(() -> fetcher.fetch(target, 1, rest, (_, _) -> {}))
+        assertThatThrownBy(() -> offer(offset, 100))
                 .isInstanceOf(ProtocolViolation.class)
                 .hasMessageContaining("a shared buffer's offset");
     }
