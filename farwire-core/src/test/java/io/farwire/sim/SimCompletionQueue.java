@@ -130,7 +130,6 @@ final class SimCompletionQueue extends Resource implements CompletionQueue {
 
     @Override
     void destroy() {
-
         descriptor.close();
     }
 }

@@ -43,7 +43,6 @@ final class CloseReport {
         this.confirmations = confirmations;
         this.outgoing = outgoing;
         this.incoming = incoming;
-
         this.loop = loop;
         this.closeTimeout = closeTimeout;
     }

@@ -18,7 +18,6 @@ final class DeliveryStatus {
     DeliveryStatus(OutgoingLanes outgoing, IncomingLanes incoming, HandlerDispatcher dispatcher, Counters counters) {
         this.outgoing = outgoing;
         this.incoming = incoming;
-
         this.dispatcher = dispatcher;
         this.counters = counters;
     }

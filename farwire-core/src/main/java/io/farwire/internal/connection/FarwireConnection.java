@@ -94,13 +94,10 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
         this.scheduler = scheduler;
         this.outgoing = outgoing;
         this.incoming = incoming;
-
         this.receiveQueue = receiveQueue;
         this.dispatcher = dispatcher;
-
         this.localGrants = localGrants;
         this.remoteGrants = remoteGrants;
-
         this.sharedBuffers = sharedBuffers;
         this.syncs = syncs;
         this.lifecycle = lifecycle;

@@ -59,12 +59,10 @@ final class FrameRouter implements Link.Receiver {
         this.outgoing = outgoing;
         this.incoming = incoming;
         this.clock = clock;
-
         this.sendSlots = sendSlots;
         this.receiveSlots = receiveSlots;
         this.ranges = ranges;
         this.rma = rma;
-
         this.dispatcher = dispatcher;
         this.syncs = syncs;
         this.heartbeat = heartbeat;
@@ -105,6 +103,9 @@ final class FrameRouter implements Link.Receiver {
             }
         } catch (RuntimeException | Error thrown) {
             scheduler.crash(thrown);
+        }
+        if (offset != start) {
+            heartbeat.onHeard();
         }
         return offset;
     }

@@ -54,7 +54,6 @@ final class MemoryWatch {
         this.outgoing = outgoing;
         this.incoming = incoming;
         this.operations = operations;
-
         this.status = status;
         this.heartbeat = heartbeat;
         this.scheduler = scheduler;

@@ -46,10 +46,8 @@ final class SyncMarkers {
             ConnectionScheduler scheduler) {
         this.outgoing = outgoing;
         this.confirmations = confirmations;
-
         this.report = report;
         this.timeouts = timeouts;
-
         this.scheduler = scheduler;
         this.drained = scheduler.newFuture();
     }

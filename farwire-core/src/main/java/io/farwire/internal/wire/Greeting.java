@@ -24,7 +24,6 @@ public final class Greeting {
     }
 
     private Greeting(long incarnation, int maxGrants, byte[] application, byte[] extensions) {
-
         this.incarnation = incarnation;
         this.maxGrants = maxGrants;
         this.application = checked(application);

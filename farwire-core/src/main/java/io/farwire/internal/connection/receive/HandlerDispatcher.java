@@ -59,7 +59,6 @@ public final class HandlerDispatcher {
         this.handler = handler;
         this.buffer = buffer;
         this.receiveQueue = receiveQueue;
-
         this.scheduler = scheduler;
         this.pool = pool;
         this.counters = counters;

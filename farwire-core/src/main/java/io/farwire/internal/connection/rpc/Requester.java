@@ -146,7 +146,6 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
 
     /** As {@link #request(MemorySegment, Duration, ReplyHandler, long)}, for a caller that has tried to enter the loop already. */
     SendResult offer(MemorySegment body, Duration timeout, ReplyHandler handler, long context) {
-
         long length = body.byteSize();
         long timeoutNanos = Deadlines.nanos(timeout);
         Objects.requireNonNull(handler);
@@ -405,7 +404,10 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         return quota.used();
     }
 
-    /** Whether a frame is a small reply in this lane, and can only be for the one request that is out. */
+    /**
+     * Whether a frame is a small reply in this lane, and can only be for the one request that is out. A blocking caller asks while
+     * its own request is out, so delivering that frame runs no callback of the application's.
+     */
     boolean isOnlyReply(int tag) {
         return tag == Frames.tag(Frames.WHOLE, Frames.replyLane(laneNumber), Frames.REPLY) && ids.size() == 1;
     }

@@ -136,7 +136,6 @@ public final class Responder implements SendOperation.Admission {
     }
 
     public void reply(long id, MemorySegment body) {
-
         long length = body.byteSize();
         if (tryWrite(Frames.REPLY, id, body)
                 || tryWriteDirectly(id, body)
@@ -173,7 +172,6 @@ public final class Responder implements SendOperation.Admission {
     }
 
     public void reply(long id, Buffer body) {
-
         try (BufferHandle buffer = BufferHandle.of(body, pool)) {
             if (check(id, buffer.length()) != SendResult.ACCEPTED) {
                 return;
@@ -195,7 +193,6 @@ public final class Responder implements SendOperation.Admission {
 
     /** While the budget is short, a slow reader gets only the usual queue. */
     private boolean isBackedUp() {
-
         return lane.isFull() && (budget.isShort() || lane.queuedBytes() > budget.limit() / BUDGET_PARTS);
     }
 
@@ -204,7 +201,6 @@ public final class Responder implements SendOperation.Admission {
      * may not wait gets its way until the whole budget is gone, and then the request fails instead.
      */
     private void inOrder(long id, long copiedBytes, Attempt attempt) {
-
         if (!scheduler.inLoop() && mayBlock.getAsBoolean() && await(attempt)) {
             return;
         }
@@ -277,7 +273,6 @@ public final class Responder implements SendOperation.Admission {
 
     /** For a reply that lies within the connection's share of the budget. */
     private void queue(int kind, long id, MemorySegment body) {
-
         long length = body.byteSize();
         if (!lane.canWrite(kind, length)) {
             submit(items.copyOf(kind, id, items.blockAnyway(length), body, 0, length));
@@ -303,7 +298,6 @@ public final class Responder implements SendOperation.Admission {
     }
 
     public void pump() {
-
         repliers.offer();
     }
 

@@ -141,7 +141,6 @@ public final class BlockingSender {
 
     /** If both ends send before they receive, each waits for the other. Only a copy lets one go on to receive. */
     private @Nullable Memory blockForStalledSend(long length) {
-
         return peerWaitsForUs.getAsBoolean() ? items.blockAnyway(length) : items.blockNow(length);
     }
 

@@ -48,7 +48,6 @@ public final class MessageSender {
         this.run = lane.run();
         this.items = items;
         this.writability = writability;
-
         this.pool = pool;
     }
 

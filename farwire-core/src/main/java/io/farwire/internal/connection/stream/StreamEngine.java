@@ -324,7 +324,6 @@ public final class StreamEngine implements SocketStream {
 
     @Override
     public void onWritable(Connection writable) {
-
         onChange.run();
     }
 

@@ -101,7 +101,6 @@ public final class DirectCalls {
 
     /** Starts what was written on its way, and gives the loop back. */
     public void exit() {
-
         try {
             scheduler.flushIfWritten();
         } finally {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One native allocation, which is the unit that a card registers. Any thread may use it. */
 public final class Slab {
-    /** The id of memory that is never registered, such as what is lent for one send. */
+    /** The id of memory that is never registered: what is lent for one send, or shared with a local peer. */
     public static final int LENT = -1;
 
     /** A registration, which must end before the memory is freed. */

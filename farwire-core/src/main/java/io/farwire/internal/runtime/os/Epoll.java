@@ -70,7 +70,7 @@ final class Epoll implements AutoCloseable {
         Kernel.check(Syscall.EPOLL_CTL, control(ADD, descriptor, wanted, token));
     }
 
-    /** Changing an entry that exists allocates nothing in the kernel, and cannot fail. */
+    /** Changing an entry that exists allocates nothing in the kernel, and cannot fail. Another thread may be in {@link #await} meanwhile. */
     void modify(int descriptor, int wanted, long token) {
         control(MODIFY, descriptor, wanted, token);
     }

@@ -78,7 +78,6 @@ final class ShmLink extends Pollable implements Link, DirectInput {
      */
     ShmLink(LinkContext context, ShmMapping shared, boolean client, int window, MemoryBudget budget)
             throws IOException {
-
         this.context = context;
         this.shared = shared;
         sockets = new UnixSockets(Sockets.of(context.loop()));

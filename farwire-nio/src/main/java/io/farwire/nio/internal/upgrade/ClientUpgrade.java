@@ -247,7 +247,6 @@ final class ClientUpgrade extends UpgradeEndpoint implements PendingConnect, Pol
     }
 
     private void onTcpReady() {
-
         if (!connected) {
             if (!calls.isConnected(descriptor)) {
                 giveUp("The TCP connect failed.");

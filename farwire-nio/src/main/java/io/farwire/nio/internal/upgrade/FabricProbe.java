@@ -35,7 +35,6 @@ final class FabricProbe implements Handler {
     private final IoLoop.Alarm silence;
 
     private FabricProbe(ProgressThread progressThread, InetAddress local) throws IOException {
-
         this.local = local;
         loop = progressThread.joinLoop(new Registrations());
         silence = loop.events.newAlarm(() -> finish(false));

@@ -22,7 +22,6 @@ final class SynMark {
 
     /** Starts a connect. Only the first SYN is marked, so a connection that needs another stays on TCP. */
     static void connect(SocketChannel tcp, InetSocketAddress to, SystemCalls calls) throws IOException {
-
         int descriptor = KernelSocket.of(tcp).descriptor();
         setHopLimit(calls, descriptor, HOP_LIMIT);
         // If this fails, the JDK has closed the socket.

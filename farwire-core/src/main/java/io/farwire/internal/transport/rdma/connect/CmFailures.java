@@ -170,7 +170,6 @@ public final class CmFailures {
 
     private static FarwireException failure(
             Code code, String format, InetSocketAddress address, @Nullable Throwable cause) {
-
         return new FarwireException(code, format.replace("%s", UserText.address(address)), cause, true, null);
     }
 

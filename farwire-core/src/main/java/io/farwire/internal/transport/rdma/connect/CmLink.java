@@ -86,7 +86,6 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         }
         onAnswer();
         if (event.kind() == CmEvent.Kind.DEVICE_REMOVED) {
-
             giveUp(RdmaFailures.deviceGone(link == null ? "of this address" : link.loseDevice()));
         } else if (established == null && !ended) {
             try {

@@ -422,7 +422,6 @@ public final class SendRing implements SendHistory {
             load.grow();
         }
         for (int left = Math.min(Packet.credits(header), unacknowledged.size()); left > 0; left--) {
-
             acknowledgedBytes += unacknowledged.firstBytes() - Packet.HEADER_BYTES;
             acknowledgedUntil = unacknowledged.remove();
         }

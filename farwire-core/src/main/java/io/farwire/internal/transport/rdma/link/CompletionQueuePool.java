@@ -54,7 +54,6 @@ final class CompletionQueuePool {
     }
 
     private CompletionPoller withSpaceFor(int entries) {
-
         long total = 0;
         for (CompletionPoller queue : queues) {
             if (queue.hasSpace(entries)) {

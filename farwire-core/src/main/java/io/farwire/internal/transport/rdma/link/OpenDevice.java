@@ -60,7 +60,6 @@ final class OpenDevice {
             NodeMemlockQuota nodeQuota,
             Function<MemlockQuota, RegistrationCache> domains,
             Runnable onLost) {
-
         this.card = card;
         this.fabric = fabric;
         this.nodeQuota = nodeQuota;

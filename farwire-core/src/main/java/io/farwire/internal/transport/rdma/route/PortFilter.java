@@ -220,7 +220,6 @@ record PortFilter(HostPorts machine, RouteSettings settings, InetAddress tcpAddr
     }
 
     private NoRoute ruledOut(String setting, String remark) {
-
         return passOver(DISABLED, "is ruled out by " + setting + remark + ". Change that to use it.");
     }
 
