@@ -42,9 +42,7 @@ public final class SendLane {
     private final Writability writability;
     private final ConnectionScheduler scheduler;
     private final long maxMessage;
-
     private final Counters counters;
-
     private final Confirmations.Tally confirmations;
     private final WaitingOperations waiting;
     private final MemoryBudget budget;

@@ -48,7 +48,6 @@ public final class AsyncSender {
     private final WaitingOperations waiting;
     private final EventLoop loop;
     private final MemoryPool pool;
-
     private final AcceptedFuture acceptedAtOnce;
 
     /** The threads that wait for the budget. A later one must not pass them. */

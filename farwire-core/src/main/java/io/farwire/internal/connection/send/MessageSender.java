@@ -31,9 +31,7 @@ import org.jspecify.annotations.Nullable;
 public final class MessageSender {
     private final SendOperations items;
     private final Writability writability;
-
     private final MemoryPool pool;
-
     private final SendLane lane;
     private final MessageRun run;
     private final DirectCalls direct;

@@ -63,16 +63,12 @@ public final class RdmaLink implements Link, LinkState {
     private record Early(int buffer, int bytes) {}
 
     private final long owner;
-
     private final QueuePairResources resources;
     private final OpenDevice device;
     private final PacketReader packets;
     private final LinkFailure failure;
-
     private final QueuePairConfig config;
-
     private final QueuePair queuePair;
-
     private final EventLoop loop;
     private final CompletionPoller queue;
     private final Counters counters;
@@ -81,12 +77,10 @@ public final class RdmaLink implements Link, LinkState {
     private final ReceiveRing receiveRing;
     private final SendQueue sends;
     private final SendRing sendRing;
-
     private final QueuePairQueues queues;
 
     private final DeferredTask flushAndRepost = DeferredTask.of(this::flushAndRepost);
     private final CoalescingTask ending;
-
     private final TailLossProbe lossProbe;
     private final List<Early> early = new ArrayList<>();
 
