@@ -12,7 +12,6 @@ import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Handler;
 import io.farwire.Listener;
-import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.Transport;
 import io.farwire.contract.Contract;
