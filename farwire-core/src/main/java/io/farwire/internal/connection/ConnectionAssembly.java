@@ -19,6 +19,7 @@ import io.farwire.internal.connection.rma.RmaFrameRouter;
 import io.farwire.internal.connection.rma.RmaOperation;
 import io.farwire.internal.connection.rma.RmaOperations;
 import io.farwire.internal.connection.rma.RmaResponder;
+import io.farwire.internal.connection.rma.RmaSubmitter;
 import io.farwire.internal.connection.rpc.RequestClock;
 import io.farwire.internal.delivery.RemoteMemory;
 import io.farwire.internal.lane.Confirmations;
@@ -38,6 +39,7 @@ import io.farwire.internal.lane.flow.WaitingOperations;
 import io.farwire.internal.lane.flow.Writability;
 import io.farwire.internal.runtime.blocking.Promises;
 import io.farwire.internal.runtime.concurrent.ObjectPool;
+import io.farwire.internal.runtime.concurrent.Quota;
 import io.farwire.internal.runtime.config.ConnectionSettings;
 import io.farwire.internal.runtime.config.LaneSettings;
 import io.farwire.internal.runtime.log.Log;
@@ -90,6 +92,7 @@ final class ConnectionAssembly {
     private final ExposedRanges ranges;
     private final PieceWriter pieces;
     private final RmaOperations operations;
+    private final RmaSubmitter submitter;
     private final SharedBuffers sharedBuffers;
     private final OfferFetcher fetcher;
 
@@ -128,16 +131,16 @@ final class ConnectionAssembly {
         receiveSlots = new ReceiveSlotPool(control, ranges, pool, scheduler, laneSettings);
 
         pieces = new PieceWriter(link, scheduler, counters);
-        operations = new RmaOperations(
-                spareOperations,
-                Math.min(settings.maxOperations(), peer.maxOperations()),
-                pieces,
-                remote,
-                control,
+        Quota rmaQuota = new Quota(Math.min(settings.maxOperations(), peer.maxOperations()));
+        WaitingOperations rmaFutures = new WaitingOperations(scheduler, pool.budget());
+        operations =
+                new RmaOperations(spareOperations, rmaQuota, pieces, remote, control, rmaFutures, scheduler, counters);
+        submitter = new RmaSubmitter(
+                operations,
+                rmaQuota,
+                rmaFutures,
                 new Writability(scheduler::wake),
-                new WaitingOperations(scheduler, pool.budget()),
                 scheduler,
-                counters,
                 settings.revokeTimeout());
         sharedBuffers = new SharedBuffers(link.bufferAreas(), pool);
         fetcher = new OfferFetcher(link.bufferAreas(), operations, pool.budget(), scheduler, counters);
@@ -187,7 +190,7 @@ final class ConnectionAssembly {
         RmaResponder rmaResponder =
                 new RmaResponder(ranges, pieces, control, scheduler, counters, settings.maxOperations());
         RemoteGrants remoteGrants = new RemoteGrants(
-                operations,
+                submitter,
                 outgoing.defaultLane().sender(),
                 outgoing.defaultLane().async(),
                 promises,
@@ -273,7 +276,7 @@ final class ConnectionAssembly {
                 outgoing,
                 incoming,
                 List.of(turns::pump, operations::pump, rmaResponder::pump, fetcher::pump),
-                operations,
+                submitter,
                 remoteGrants,
                 receiveSlots,
                 dispatcher,

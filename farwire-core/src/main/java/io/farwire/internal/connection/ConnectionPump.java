@@ -5,7 +5,7 @@ import io.farwire.internal.connection.mux.IncomingLanes;
 import io.farwire.internal.connection.mux.OutgoingLanes;
 import io.farwire.internal.connection.receive.HandlerDispatcher;
 import io.farwire.internal.connection.rma.RemoteGrants;
-import io.farwire.internal.connection.rma.RmaOperations;
+import io.farwire.internal.connection.rma.RmaSubmitter;
 import io.farwire.internal.lane.bulk.ReceiveSlotPool;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
@@ -18,7 +18,7 @@ final class ConnectionPump implements ConnectionScheduler.Driver {
     private final OutgoingLanes outgoing;
     private final IncomingLanes incoming;
     private final List<Runnable> producers;
-    private final RmaOperations operations;
+    private final RmaSubmitter submitter;
     private final RemoteGrants remoteGrants;
     private final ReceiveSlotPool receiveSlots;
     private final HandlerDispatcher dispatcher;
@@ -33,7 +33,7 @@ final class ConnectionPump implements ConnectionScheduler.Driver {
             OutgoingLanes outgoing,
             IncomingLanes incoming,
             List<Runnable> producers,
-            RmaOperations operations,
+            RmaSubmitter submitter,
             RemoteGrants remoteGrants,
             ReceiveSlotPool receiveSlots,
             HandlerDispatcher dispatcher,
@@ -44,7 +44,7 @@ final class ConnectionPump implements ConnectionScheduler.Driver {
         this.outgoing = outgoing;
         this.incoming = incoming;
         this.producers = producers;
-        this.operations = operations;
+        this.submitter = submitter;
         this.remoteGrants = remoteGrants;
         this.receiveSlots = receiveSlots;
         this.dispatcher = dispatcher;
@@ -79,7 +79,7 @@ final class ConnectionPump implements ConnectionScheduler.Driver {
 
     private void announceSpace() {
         boolean inLanes = outgoing.announceSpace();
-        if ((operations.announceSpace() || inLanes) && scheduler.isOpen()) {
+        if ((submitter.announceSpace() || inLanes) && scheduler.isOpen()) {
             dispatcher.writable();
         }
     }

@@ -36,7 +36,7 @@ final class RemoteGrant implements RemoteRegion {
     private final Promises promises;
     private final ControlFrameWriter control;
     private final MemoryPool pool;
-    private final RmaOperations operations;
+    private final RmaSubmitter submitter;
     private final AsyncSender queue;
     private final Descriptor descriptor;
     private boolean revoked;
@@ -44,14 +44,14 @@ final class RemoteGrant implements RemoteRegion {
 
     RemoteGrant(
             Descriptor descriptor,
-            RmaOperations operations,
+            RmaSubmitter submitter,
             MessageSender sender,
             AsyncSender queue,
             Promises promises,
             ControlFrameWriter control,
             MemoryPool pool) {
         this.descriptor = descriptor;
-        this.operations = operations;
+        this.submitter = submitter;
         this.sender = sender;
         this.promises = promises;
         this.control = control;
@@ -71,12 +71,12 @@ final class RemoteGrant implements RemoteRegion {
 
     @Override
     public CompletableFuture<Void> read(long offset, Buffer... into) {
-        return transferAsync(Transfer.Kind.READ, offset, into, operations::submitInTurn);
+        return transferAsync(Transfer.Kind.READ, offset, into, submitter::submitInTurn);
     }
 
     @Override
     public CompletableFuture<Void> write(long offset, Buffer... from) {
-        return transferAsync(Transfer.Kind.WRITE, offset, from, operations::submitInTurn);
+        return transferAsync(Transfer.Kind.WRITE, offset, from, submitter::submitInTurn);
     }
 
     @Override
@@ -86,7 +86,7 @@ final class RemoteGrant implements RemoteRegion {
                 Transfer.Kind.WRITE,
                 offset,
                 from,
-                (write, promise) -> operations.submitAheadOf(write, promise, message, sender, queue));
+                (write, promise) -> submitter.submitAheadOf(write, promise, message, sender, queue));
     }
 
     @Override
@@ -111,18 +111,18 @@ final class RemoteGrant implements RemoteRegion {
 
     @Override
     public SendResult tryCompareAndSwap(long offset, long expected, long replacement, Completion done) {
-        return operations.submit(atomic(Transfer.Kind.COMPARE_AND_SWAP, offset, expected, replacement, done));
+        return submitter.submit(atomic(Transfer.Kind.COMPARE_AND_SWAP, offset, expected, replacement, done));
     }
 
     @Override
     public SendResult tryFetchAndAdd(long offset, long delta, Completion done) {
-        return operations.submit(atomic(Transfer.Kind.FETCH_AND_ADD, offset, delta, 0, done));
+        return submitter.submit(atomic(Transfer.Kind.FETCH_AND_ADD, offset, delta, 0, done));
     }
 
     private SendResult transfer(Transfer.Kind kind, long offset, BufferHandle buffer, Completion done) {
         RmaOperation operation = aimed(kind, offset, done);
         buffer.addTo(operation.parts, buffer.length());
-        return operations.submit(operation);
+        return submitter.submit(operation);
     }
 
     private RmaOperation atomic(Transfer.Kind kind, long offset, long operand, long replacement, Completion done) {
@@ -134,7 +134,7 @@ final class RemoteGrant implements RemoteRegion {
 
     private CompletableFuture<Long> atomicAsync(Transfer.Kind kind, long offset, long operand, long replacement) {
         Promise<Long> promise = promises.ofValue(new AccessGuard());
-        operations.submitInTurn(atomic(kind, offset, operand, replacement, promise), promise);
+        submitter.submitInTurn(atomic(kind, offset, operand, replacement, promise), promise);
         return promise.future();
     }
 
@@ -145,7 +145,7 @@ final class RemoteGrant implements RemoteRegion {
                         ? BufferHandle.writable(buffer, pool)
                         : BufferHandle.of(buffer, pool))
                 .toList();
-        AccessGuard guard = operations.newGuard();
+        AccessGuard guard = submitter.newGuard();
         Promise<Void> promise = promises.ofNothing(guard);
         RmaOperation operation = aimed(kind, offset, promise);
         operation.guard = guard;
@@ -156,7 +156,7 @@ final class RemoteGrant implements RemoteRegion {
 
     private RmaOperation aimed(Transfer.Kind kind, long offset, Completion done) {
         Objects.requireNonNull(done);
-        RmaOperation operation = operations.create();
+        RmaOperation operation = submitter.create();
         operation.aim(kind, descriptor.rangeId(), offset, done);
         operation.grant = this;
         return operation;

@@ -39,12 +39,12 @@ public final class RemoteGrants {
     private final ConnectionScheduler scheduler;
     private final MemoryPool pool;
     private final int maxGrants;
-    private final RmaOperations operations;
+    private final RmaSubmitter submitter;
     private final Map<Long, RemoteGrant> byToken = new ConcurrentHashMap<>();
     private final IdMap<CompletableFuture<RemoteRegion>> lookups = new IdMap<>();
 
     public RemoteGrants(
-            RmaOperations operations,
+            RmaSubmitter submitter,
             MessageSender sender,
             AsyncSender queue,
             Promises promises,
@@ -52,7 +52,7 @@ public final class RemoteGrants {
             ConnectionScheduler scheduler,
             MemoryPool pool,
             int maxGrants) {
-        this.operations = operations;
+        this.submitter = submitter;
         this.sender = sender;
         this.queue = queue;
         this.waiting = new WaitingOperations(scheduler, pool.budget());
@@ -80,7 +80,7 @@ public final class RemoteGrants {
                 new WaitingOperations.Operation(WaitingBytes.LEAST, waiting.never()) {
                     @Override
                     protected boolean tryAcquire() {
-                        return lookups.size() < operations.limit();
+                        return lookups.size() < submitter.limit();
                     }
 
                     @Override
@@ -115,8 +115,7 @@ public final class RemoteGrants {
                 (int) frame.next() & AccessBits.ALL);
         Protocol.check(byToken.size() < maxGrants, "more grants than max-grants allows");
         Protocol.check(!byToken.containsKey(descriptor.token()), "the same grant twice");
-        byToken.put(
-                descriptor.token(), new RemoteGrant(descriptor, operations, sender, queue, promises, control, pool));
+        byToken.put(descriptor.token(), new RemoteGrant(descriptor, submitter, sender, queue, promises, control, pool));
     }
 
     public void onFound(Fields frame) {

@@ -4,37 +4,27 @@ import io.farwire.Completion;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.SendResult;
-import io.farwire.internal.connection.send.AsyncSender;
-import io.farwire.internal.connection.send.MessageSender;
 import io.farwire.internal.delivery.RangeTransfer;
 import io.farwire.internal.delivery.RemoteMemory;
 import io.farwire.internal.lane.Precondition;
 import io.farwire.internal.lane.Precondition.Status;
-import io.farwire.internal.lane.SendOperation;
 import io.farwire.internal.lane.bulk.Fetcher;
 import io.farwire.internal.lane.flow.ConnectionScheduler;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.lane.flow.PieceWriter;
 import io.farwire.internal.lane.flow.WaitingOperations;
-import io.farwire.internal.lane.flow.Writability;
-import io.farwire.internal.runtime.blocking.AccessGuard;
-import io.farwire.internal.runtime.blocking.Promise;
 import io.farwire.internal.runtime.concurrent.MpscQueue;
 import io.farwire.internal.runtime.concurrent.ObjectPool;
 import io.farwire.internal.runtime.concurrent.Quota;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
-import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.runtime.memory.GatherList;
-import io.farwire.internal.runtime.memory.WaitingBytes;
 import io.farwire.internal.runtime.stats.Counters;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.Transfer;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdMap;
-import java.lang.foreign.MemorySegment;
-import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -45,10 +35,8 @@ public final class RmaOperations implements Fetcher {
     private final PieceWriter pieces;
     private final RemoteMemory remote;
     private final ControlFrameWriter control;
-    private final Writability writability;
     private final ConnectionScheduler scheduler;
     private final Counters counters;
-    private final Duration revokeTimeout;
     private final ObjectPool<RmaOperation> spares;
     private final Quota quota;
     private final WaitingOperations futures;
@@ -58,36 +46,32 @@ public final class RmaOperations implements Fetcher {
 
     public RmaOperations(
             ObjectPool<RmaOperation> spares,
-            int limit,
+            Quota quota,
             PieceWriter pieces,
             RemoteMemory remote,
             ControlFrameWriter control,
-            Writability writability,
             WaitingOperations futures,
             ConnectionScheduler scheduler,
-            Counters counters,
-            Duration revokeTimeout) {
+            Counters counters) {
         this.spares = spares;
         this.pieces = pieces;
         this.remote = remote;
         this.control = control;
-        this.writability = writability;
         this.futures = futures;
         this.scheduler = scheduler;
         this.counters = counters;
-        this.revokeTimeout = revokeTimeout;
-        this.quota = new Quota(limit);
+        this.quota = quota;
     }
 
-    /** Any thread. It goes on to {@link #submit} or {@link #discard}. */
-    public RmaOperation create() {
+    /** Any thread. */
+    RmaOperation create() {
         RmaOperation operation = spares.take();
         operation.owner = this;
         return operation;
     }
 
     /** Any thread. */
-    public void discard(RmaOperation operation) {
+    void discard(RmaOperation operation) {
         operation.parts.clear();
         operation.owner = null;
         operation.grant = null;
@@ -96,113 +80,8 @@ public final class RmaOperations implements Fetcher {
         spares.give(operation);
     }
 
-    /** Offers one of the application's operations, and discards it if that fails. Any thread. */
-    SendResult submit(RmaOperation operation) {
-        SendResult result;
-        if (handoff.isClosed()) {
-            result = SendResult.CLOSED;
-        } else if (!futures.isEmpty() || !quota.tryAcquire()) {
-            result = writability.full(Writability.OPERATIONS);
-        } else {
-            result = enqueue(operation);
-            if (result != SendResult.ACCEPTED) {
-                quota.release();
-            }
-        }
-        if (result != SendResult.ACCEPTED) {
-            discard(operation);
-        }
-        return result;
-    }
-
-    /** Starts an operation that has a future, now or in its turn. Any thread. */
-    void submitInTurn(RmaOperation operation, Promise<?> promise) {
-        if (futures.isEmpty() && quota.tryAcquire()) {
-            if (enqueue(operation) != SendResult.ACCEPTED) {
-                quota.release();
-                refuse(operation, promise, scheduler.refusedAsClosed());
-            }
-            return;
-        }
-        futures.tryAdd(
-                new WaitingOperations.Operation(WaitingBytes.LEAST, futures.never()) {
-                    @Override
-                    protected boolean tryAcquire() {
-                        return quota.tryAcquire();
-                    }
-
-                    @Override
-                    protected void start() {
-                        track(operation);
-                        waiting.add(operation);
-                    }
-
-                    @Override
-                    protected void fail(FarwireException why) {
-                        refuse(operation, promise, why);
-                    }
-                },
-                promise.future());
-    }
-
-    private void refuse(RmaOperation operation, Promise<?> promise, FarwireException why) {
-        discard(operation);
-        promise.fail(why);
-    }
-
-    /** Sends a message behind a WRITE. They wait in the message's lane, for room there and for the limit on operations. Any thread. */
-    void submitAheadOf(
-            RmaOperation write, Promise<?> promise, MemorySegment message, MessageSender sender, AsyncSender queue) {
-        try {
-            offerAheadOf(write, promise, message, sender, queue);
-        } catch (RuntimeException | OutOfMemoryError uncopied) {
-            discard(write);
-            throw uncopied;
-        }
-    }
-
-    private void offerAheadOf(
-            RmaOperation write, Promise<?> promise, MemorySegment message, MessageSender sender, AsyncSender queue) {
-        if (queue.hasRoomFor(message.byteSize()) && !handoff.isClosed() && futures.isEmpty() && quota.tryAcquire()) {
-            SendResult result = SendResult.CLOSED;
-            try {
-                result = sender.sendAfter(asPrecondition(write), message);
-            } finally {
-                if (result != SendResult.ACCEPTED) {
-                    quota.release();
-                }
-            }
-            if (result == SendResult.ACCEPTED) {
-                return;
-            }
-        }
-        QueuedSlot slot = new QueuedSlot(quota, futures);
-        queue.enqueue(
-                Frames.MESSAGE,
-                new MemorySegment[] {message},
-                futures.never(),
-                promise.future(),
-                new AsyncSender.Purpose() {
-                    @Override
-                    public boolean tryAcquire() {
-                        return slot.tryTake();
-                    }
-
-                    @Override
-                    public boolean start(SendOperation item) {
-                        item.precondition = asPrecondition(write);
-                        return true;
-                    }
-
-                    @Override
-                    public void fail(FarwireException why) {
-                        slot.giveUp();
-                        refuse(write, promise, why);
-                    }
-                });
-    }
-
-    private SendResult enqueue(RmaOperation operation) {
+    /** Takes an operation that holds a place in the quota. Any thread. */
+    SendResult enqueue(RmaOperation operation) {
         if (!scheduler.inLoop() || !handoff.isOpenAndEmpty()) {
             SendResult result = handoff.offer(operation, 1, Long.MAX_VALUE);
             scheduler.wake();
@@ -233,32 +112,20 @@ public final class RmaOperations implements Fetcher {
         return remote.start(operation.transfer);
     }
 
-    /** A guard for an operation that has a future. Any thread. */
-    AccessGuard newGuard() {
-        return new AccessGuard(guard -> scheduler.onLoop(() -> limitWait(guard)));
-    }
-
-    /** A request cannot be taken back from a card. If it does not end soon, only closing the queue pair stops it. */
-    private void limitWait(AccessGuard guard) {
-        Timer deadline = scheduler.timer(
-                () -> scheduler.fail(
-                        new FarwireException(
-                                FarwireException.Code.TIMED_OUT,
-                                "The card kept the buffers of a cancelled transfer for longer than revoke-timeout, so the connection was ended.")));
-        deadline.startExcludingStalls(revokeTimeout);
-        // The guard is entered and left only on this loop.
-        guard.close(deadline::cancel);
-    }
-
     @Override
     public void fetch(GatherList target, long rangeId, Completion done) {
         RmaOperation operation = create();
         target.memory(0).retain();
         operation.parts.add(target.memory(0), target.offset(0), target.totalBytes());
         operation.aim(Transfer.Kind.READ, rangeId, 0, done);
+        append(operation);
+        scheduler.pumpSoon();
+    }
+
+    /** Leaves an operation for the next pump. */
+    void append(RmaOperation operation) {
         track(operation);
         waiting.add(operation);
-        scheduler.pumpSoon();
     }
 
     private void track(RmaOperation operation) {
@@ -266,7 +133,7 @@ public final class RmaOperations implements Fetcher {
     }
 
     /** Makes a WRITE the precondition of a message, so that it is issued in the message's place in its lane. */
-    private Precondition asPrecondition(RmaOperation write) {
+    Precondition asPrecondition(RmaOperation write) {
         write.isOrdered = true;
         return new Precondition() {
             @Override
@@ -295,8 +162,7 @@ public final class RmaOperations implements Fetcher {
 
     private void admit() {
         for (RmaOperation operation = handoff.take(); operation != null; operation = handoff.take()) {
-            track(operation);
-            waiting.add(operation);
+            append(operation);
         }
     }
 
@@ -480,19 +346,14 @@ public final class RmaOperations implements Fetcher {
                         .sum();
     }
 
-    /** Returns whether {@code onWritable} is due. */
-    public boolean announceSpace() {
-        return writability.announce(quota.hasSpace() && futures.isEmpty() ? Writability.OPERATIONS : 0);
-    }
-
-    int limit() {
-        return quota.limit();
-    }
-
     /** Refuses the application's later operations. Any thread. */
     public void stopAccepting() {
         futures.stopAccepting();
         handoff.close();
+    }
+
+    boolean isAccepting() {
+        return !handoff.isClosed();
     }
 
     public boolean isIdle() {
