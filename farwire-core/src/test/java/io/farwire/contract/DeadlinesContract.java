@@ -11,9 +11,12 @@ import io.farwire.Connection;
 import io.farwire.FarwireException.Code;
 import io.farwire.Message;
 import io.farwire.testkit.Await;
+import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** A server learns how long a request has left and that it was cancelled, and is not given one that nobody waits for. */
 abstract class DeadlinesContract extends Contract {
@@ -84,6 +87,62 @@ abstract class DeadlinesContract extends Contract {
 
         server.expect(1, 10);
         assertThat(server.requests).isEmpty();
+    }
+
+    @OnEachTransport
+    void whatExpiresBehindASlowRequestOfTheSameBurstIsNotDelivered() throws Exception {
+        long began = System.nanoTime();
+        CompletableFuture<Long> expired = new CompletableFuture<>();
+        Queue<Long> lengths = new ConcurrentLinkedQueue<>();
+        Peer server = Peer.answering((connection, request) -> {
+            lengths.add(request.length());
+            if (request.length() == 2) {
+                Await.until("the other to expire", () -> expired.isDone() && System.nanoTime() - expired.join() > 0);
+            }
+            connection.reply(request.requestId(), request.segment());
+        });
+        Connection client = pair(server).client();
+        client.request(payload(0, 1), DEADLINE).close();
+        long clockDelay = System.nanoTime() - began;
+
+        assertFails(
+                onLoop(client, () -> {
+                    var _ = client.requestAsync(payload(0, 2), DEADLINE).thenAccept(Message::close);
+                    return client.requestAsync(payload(0, 3), BRIEFLY);
+                }),
+                Code.TIMED_OUT);
+        expired.complete(System.nanoTime() + clockDelay + BRIEFLY.toNanos());
+        client.request(payload(0, 4), DEADLINE).close();
+
+        assertThat(lengths).containsExactly(1L, 2L, 4L);
+    }
+
+    /** Requests in a burst share a reading of the clock. */
+    @OnEachTransport
+    void aRequestLateInABurstHasItsWholeTimeout() throws Exception {
+        Duration timeout = Duration.ofHours(1);
+        int beforePause = 400;
+        int count = beforePause + 20;
+        Queue<Duration> granted = new ConcurrentLinkedQueue<>();
+        Peer server = Peer.answering((connection, request) -> {
+            granted.add(request.timeLeft().plusNanos(System.nanoTime() - request.getLong(0)));
+            connection.reply(request.requestId(), request.segment());
+        });
+        Connection client = pair(server).client();
+
+        onLoop(client, () -> {
+            for (int number = 0; number < count; number++) {
+                if (number == beforePause) {
+                    Thread.sleep(BRIEFLY);
+                }
+                MemorySegment now = MemorySegment.ofArray(new long[] {System.nanoTime()});
+                var _ = client.requestAsync(now, timeout).thenAccept(Message::close);
+            }
+            return null;
+        });
+
+        Await.until("all the requests", () -> granted.size() == count);
+        assertThat(granted).allSatisfy(each -> assertThat(each).isBetween(timeout, timeout.plus(DEADLINE)));
     }
 
     @OnEachTransport

@@ -13,8 +13,8 @@ import java.util.List;
 public final class ScaleSuite {
     private static final List<String> TRANSPORTS = List.of("shm", "tcp");
 
-    /** Until every connection has had its first rest, and the compiler has finished with the heartbeat that follows. */
-    private static final int SETTLE_SECONDS = 34;
+    /** Two rests of every connection. The compiler is still at work on the heartbeat after the first. */
+    private static final int SETTLE_SECONDS = 60;
 
     /** One whole rest of a quiet connection's heartbeat. */
     private static final int IDLE_SECONDS = 26;

@@ -33,11 +33,18 @@ public final class StandInProgram implements Program {
 
     @Override
     public Map<Figure, Double> measure(Job job, String address) throws Exception {
-        try (Workload workload =
-                job.text("work").equals("verbs") ? new VerbsLoop(job.number("list")) : new MessengerLoop(job)) {
+        try (Workload workload = workload(job)) {
             run(workload, job.nanos());
             return measure(workload, job);
         }
+    }
+
+    private static Workload workload(Job job) throws Exception {
+        return switch (job.text("work")) {
+            case "verbs" -> new VerbsLoop(job.number("list"));
+            case "read" -> new ReadLoop(job);
+            default -> new MessengerLoop(job);
+        };
     }
 
     private static Map<Figure, Double> measure(Workload workload, Job job) {

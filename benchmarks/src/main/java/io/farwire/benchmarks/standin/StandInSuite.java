@@ -36,6 +36,7 @@ public final class StandInSuite {
         Contender single = ours(messenger, "work=single size=64");
         Contender stream = ours(jvms(bench), "work=stream size=64");
         Contender echo = ours(messenger, "work=echo size=64");
+        Contender read = ours(jvms(bench), "work=read size=64");
 
         List<Row> rows = new ArrayList<>();
         rows.add(new Row("`farwire-verbs`, lists of 16", CPU_NANOS_PER_MESSAGE, "at most 1.5", verbs, lists));
@@ -45,6 +46,7 @@ public final class StandInSuite {
         rows.add(new Row("Messenger, streaming 64 B", MESSAGES_PER_SECOND, "over 1", stream, singly));
         rows.addAll(counts(stream, singly));
         rows.add(new Row("Messenger, 64 B round trip", CPU_NANOS_PER_MESSAGE, "", echo));
+        rows.add(new Row("Messenger, one 64 B READ at a time", CPU_NANOS_PER_MESSAGE, "", read));
         rows.add(new Row("Heap for each round trip", HEAP_BYTES_PER_MESSAGE, "0", echo));
         rows.add(new Row("Heap for each streamed message", HEAP_BYTES_PER_MESSAGE, "0", stream));
         return rows;

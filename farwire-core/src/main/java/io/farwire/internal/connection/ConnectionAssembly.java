@@ -151,7 +151,7 @@ final class ConnectionAssembly {
         Promises promises = new Promises(loop, settings.revokeTimeout(), mayBlock);
         RetainedBytes retainedReplies = RetainedBytes.exempt(scheduler, receiveSlots, pool.budget());
         LatencySampler latency = new LatencySampler(loop.clock());
-        RequestClock clock = new RequestClock(control, loop.clock(), latency);
+        RequestClock clock = new RequestClock(control, loop.clock(), loop.stalls, latency);
         LaneScheduler turns = new LaneScheduler(scheduler);
         LaneNames names = new LaneNames();
         IncomingLanes incoming = new IncomingLanes(names, turns, scheduler, !isStream);

@@ -77,6 +77,9 @@ final class Striper {
     /** Whether the last {@link #choose} found that a card will be able to, if not now. */
     private boolean worthWaiting;
 
+    /** Whether a transfer has had to wait since the owner was last told of space. */
+    private boolean isSpaceWanted;
+
     /** @param cards the paths with a card, as they are at any time */
     Striper(
             EventLoop loop,
@@ -111,6 +114,12 @@ final class Striper {
 
     /** As {@link RemoteMemory#start}. */
     boolean start(RangeTransfer transfer) {
+        boolean started = tryStart(transfer);
+        isSpaceWanted |= !started;
+        return started;
+    }
+
+    private boolean tryStart(RangeTransfer transfer) {
         while (transfer.assigned < transfer.limit && transfer.outcome != RangeTransfer.Outcome.INTERRUPTED) {
             Path path = choose(transfer, transfer.limit - transfer.assigned);
             if (path != null ? !assign(transfer, path) : worthWaiting || !goOnWithoutCard(transfer)) {
@@ -309,7 +318,10 @@ final class Striper {
         path.moved(stripe.bytes());
         finish(stripe);
         repeatReads();
-        owner.onSpace();
+        if (isSpaceWanted) {
+            isSpaceWanted = false;
+            owner.onSpace();
+        }
     }
 
     private void finish(Stripe stripe) {

@@ -1,5 +1,6 @@
 package io.farwire.internal.node;
 
+import io.farwire.internal.runtime.concurrent.StallWatch;
 import io.farwire.internal.runtime.concurrent.Threads;
 import io.farwire.internal.runtime.log.FailureLog;
 import io.farwire.internal.runtime.log.Log;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class Watchdog implements AutoCloseable {
     private static final FailureLog FAILED = FailureLog.error("Farwire's watchdog failed, and goes on.");
 
-    static final Duration PERIOD = Duration.ofMillis(250);
+    private static final Duration PERIOD = StallWatch.PERIOD;
     private static final Duration STALL = Duration.ofSeconds(5);
     private static final long CHECKS_PER_STALL = STALL.dividedBy(PERIOD);
 

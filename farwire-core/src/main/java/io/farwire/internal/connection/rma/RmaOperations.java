@@ -324,16 +324,24 @@ public final class RmaOperations implements Fetcher {
         Completion done = Objects.requireNonNull(operation.done);
         operation.endAccess();
         live.remove(operation.id);
+        if (mayHoldOthersUp(operation)) {
+            scheduler.pumpSoon();
+        }
         if (operation.grant != null) {
             quota.release();
         }
         discard(operation);
-        scheduler.pumpSoon();
         try {
             done.onComplete(value, failure);
         } catch (Throwable thrown) {
             scheduler.callbackFailed(thrown);
         }
+    }
+
+    /** Whether a lane, another operation or a close may be waiting for its end. A needless pump would delay the application. */
+    private boolean mayHoldOthersUp(RmaOperation operation) {
+        boolean isForLane = operation.grant == null || operation.isOrdered;
+        return isForLane || !waiting.isEmpty() || !futures.isEmpty() || !quota.hasSpace() || !isAccepting();
     }
 
     /** The bytes of large messages that the peer has been asked for in frames, and has not sent. */

@@ -91,8 +91,12 @@ public final class OwedRequests {
         Protocol.check(entry == null || !entry.isOwed, "a request in the place of one that is unanswered");
         boolean cancelled = cancelledAhead[index] == wireId;
         cancelledAhead[index] = IdAllocator.NONE;
-        long now = clock.own().getAsLong();
+        long now = clock.batch().recent();
         long left = clock.nanosLeft(wireId, now);
+        if (left <= BatchClock.ERROR_NANOS) {
+            now = clock.batch().exact();
+            left = clock.nanosLeft(wireId, now);
+        }
         if (cancelled || left <= 0) {
             return null;
         }

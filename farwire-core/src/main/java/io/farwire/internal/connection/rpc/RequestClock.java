@@ -3,6 +3,7 @@ package io.farwire.internal.connection.rpc;
 import io.farwire.internal.lane.Precondition;
 import io.farwire.internal.lane.flow.ControlFrameWriter;
 import io.farwire.internal.runtime.concurrent.Deadlines;
+import io.farwire.internal.runtime.concurrent.StallWatch;
 import io.farwire.internal.runtime.stats.LatencySampler;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
@@ -16,6 +17,7 @@ import java.util.function.LongSupplier;
 public final class RequestClock implements Precondition {
     private final ControlFrameWriter control;
     private final LongSupplier clock;
+    private final BatchClock batch;
     private final LatencySampler latency;
 
     private boolean makesRequests;
@@ -27,10 +29,15 @@ public final class RequestClock implements Precondition {
 
     private long lastSample;
 
-    public RequestClock(ControlFrameWriter control, LongSupplier clock, LatencySampler latency) {
+    public RequestClock(ControlFrameWriter control, LongSupplier clock, StallWatch stalls, LatencySampler latency) {
         this.control = control;
         this.clock = clock;
+        this.batch = new BatchClock(clock, stalls);
         this.latency = latency;
+    }
+
+    BatchClock batch() {
+        return batch;
     }
 
     LatencySampler latency() {

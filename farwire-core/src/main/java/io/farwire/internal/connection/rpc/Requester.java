@@ -43,6 +43,8 @@ import org.jspecify.annotations.Nullable;
  * reply can never be mistaken for another's, and the peer's limit on unanswered requests is exact.
  */
 public final class Requester implements ReceiveLane.Sink, SendOperation.Admission {
+    /** A timeout this long can afford to end a little late. */
+    private static final long LONG_TIMEOUT_NANOS = 20 * BatchClock.ERROR_NANOS;
 
     private static final class Pending {
         /** Null once the application has been told how it ended. */
@@ -163,8 +165,7 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
                 }
                 return submit(items.copyOf(Frames.REQUEST, id, block, body, 0, length), timeoutNanos, handler, context);
             }
-            long now = scheduler.nanoTime();
-            id = register(Deadlines.after(now, timeoutNanos), now, handler, context);
+            id = registerFromNow(timeoutNanos, handler, context);
             lane.write(Frames.REQUEST, pending(id).wireId, body, 0, (int) length);
             return result;
         } catch (RuntimeException | OutOfMemoryError unsent) {
@@ -236,6 +237,14 @@ public final class Requester implements ReceiveLane.Sink, SendOperation.Admissio
         }
         item.id = pending(register(item.deadline, scheduler.nanoTime(), handler, item.context)).wireId;
         return true;
+    }
+
+    /** In a burst the time is known only roughly, so the deadline is set to be late rather than early. */
+    private long registerFromNow(long timeoutNanos, ReplyHandler handler, long context) {
+        boolean isRough = timeoutNanos >= LONG_TIMEOUT_NANOS && scheduler.isFlushDue() && !latency.timesNext();
+        long now = isRough ? clock.batch().recent() : clock.batch().exact();
+        long nanos = isRough ? timeoutNanos + BatchClock.ERROR_NANOS : timeoutNanos;
+        return register(Deadlines.after(now, nanos), now, handler, context);
     }
 
     private long register(long deadline, long now, ReplyHandler handler, long context) {

@@ -1,13 +1,18 @@
 package io.farwire.internal.runtime.concurrent;
 
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** How long a loop has been inside one iteration, counted in the watchdog's checks, so that the loop reads no clock for it. */
 public final class StallWatch {
+    /** Between two checks. */
+    public static final Duration PERIOD = Duration.ofMillis(250);
+
     /** Since an iteration last began. */
     private final AtomicInteger checks = new AtomicInteger();
 
     private volatile boolean overrun;
+    private long iteration;
 
     public StallWatch() {}
 
@@ -24,11 +29,22 @@ public final class StallWatch {
 
     /** Returns whether there has been a check since the last iteration began. */
     public boolean onIteration() {
+        iteration++;
         if (checks.get() == 0) {
             return false;
         }
         checks.set(0);
         return true;
+    }
+
+    /** The number of the iteration that began last. */
+    public long iteration() {
+        return iteration;
+    }
+
+    /** Whether that iteration is the last to have begun, and did so less than a period ago. */
+    public boolean isRecent(long number) {
+        return number == iteration && checks.get() == 0;
     }
 
     /** For how many whole periods of the watchdog the loop has been inside one iteration. Any thread. */

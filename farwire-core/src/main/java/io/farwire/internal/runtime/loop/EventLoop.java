@@ -26,6 +26,9 @@ public final class EventLoop extends OwnedLoop implements Executor {
     /** Past this, an adaptive loop offers its core to the threads that it may be waiting for. */
     public static final long YIELD_AFTER_NANOS = 15_000;
 
+    /** An answer over shared memory often comes within so many iterations, and a reading of the clock would delay it. */
+    private static final int SPINS_BEFORE_CLOCK = 16;
+
     public final Timers timers;
     public final StallWatch stalls = new StallWatch();
     private final LoopCadence cadence;
@@ -274,6 +277,10 @@ public final class EventLoop extends OwnedLoop implements Executor {
     public int poll() {
         enter();
         try {
+            if (policy != WaitPolicy.SPIN) {
+                // Any time may have passed since the last call, however fast the iterations before it were.
+                cadence.forgetTime();
+            }
             return iterate();
         } finally {
             iterating = false;
@@ -282,10 +289,13 @@ public final class EventLoop extends OwnedLoop implements Executor {
 
     @Override
     public int poll(long timeoutNanos) {
+        if (timeoutNanos <= 0) {
+            return poll();
+        }
         enter();
         try {
-            int work = iterate();
-            return work > 0 || timeoutNanos <= 0 ? work : await(timeoutNanos);
+            int work = spinBriefly();
+            return work > 0 ? work : await(timeoutNanos);
         } finally {
             iterating = false;
         }
@@ -311,10 +321,6 @@ public final class EventLoop extends OwnedLoop implements Executor {
             throw new IllegalStateException(closed ? "The loop is closed." : "A callback must not drive its own loop.");
         }
         iterating = true;
-        if (policy != WaitPolicy.SPIN) {
-            // Any time may have passed since the last call, however fast the iterations before it were.
-            cadence.forgetTime();
-        }
     }
 
     private int iterate() {
@@ -366,12 +372,24 @@ public final class EventLoop extends OwnedLoop implements Executor {
         return deferredTasks.isEmpty() ? work : work + deferredTasks.run();
     }
 
+    private int spinBriefly() {
+        if (!spins() || sources.isEmpty() || cadence.isEager() || lease.givesWay() || cadence.hasSpunEnough()) {
+            return 0;
+        }
+        int work = iterate();
+        for (int spins = 0; work == 0 && spins < SPINS_BEFORE_CLOCK; spins++) {
+            Thread.onSpinWait();
+            work = iterate();
+        }
+        return work;
+    }
+
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point of the adaptive policy's middle stage.
     private int await(long timeoutNanos) {
-        long deadline =
-                Deadlines.after(timeoutNanos < Deadlines.FOREVER_NANOS ? nanoTime() : cadence.now(), timeoutNanos);
+        cadence.forgetTime();
+        int work = iterate();
+        long deadline = Deadlines.after(cadence.now(), timeoutNanos);
         boolean isAdaptive = policy == WaitPolicy.ADAPTIVE;
-        int work = 0;
         while (work == 0
                 && deadline - cadence.now() > 0
                 && !Thread.currentThread().isInterrupted()) {

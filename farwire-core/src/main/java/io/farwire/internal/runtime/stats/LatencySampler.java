@@ -29,6 +29,10 @@ public final class LatencySampler {
         this.clock = clock;
     }
 
+    public boolean timesNext() {
+        return left <= 1;
+    }
+
     /** For each request. Returns how many it counts for, which is zero if it is not to be timed. */
     public int start(long now) {
         return --left > 0 ? 0 : choose(now);

@@ -128,6 +128,37 @@ class EventLoopTest {
     }
 
     @Test
+    void aWaitThatAlwaysFindsWorkRunsTimersOnceTheWatchdogHasComeBy() {
+        Counted busy = new Counted();
+        busy.work = 1;
+        loop.startPolling(busy);
+        new Timer(loop, () -> events.add("fired")).start(SECOND);
+        for (int i = 0; i < 1000; i++) {
+            loop.poll(SECOND);
+        }
+        now += 2 * SECOND;
+        loop.checkStall();
+        loop.poll(SECOND);
+        assertThat(events).containsExactly("fired");
+    }
+
+    @Test
+    void aWaitAfterAPauseLastsItsWholeTimeout() {
+        nanosPerReading = 100;
+        Counted source = new Counted();
+        source.work = 1;
+        loop.startPolling(source);
+        for (int i = 0; i < 1000; i++) {
+            loop.poll(SECOND);
+        }
+        source.work = 0;
+        now += 2 * SECOND;
+        long start = now;
+        assertThat(loop.poll(SECOND)).isZero();
+        assertThat(now - start).isGreaterThanOrEqualTo(SECOND);
+    }
+
+    @Test
     void aTimerThatRestartsItselfInThePastCannotHoldTheLoop() {
         Timer[] self = new Timer[1];
         self[0] = new Timer(loop, () -> {
