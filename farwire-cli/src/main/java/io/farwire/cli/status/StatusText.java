@@ -9,6 +9,7 @@ import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -62,6 +63,7 @@ final class StatusText {
             if (!waits.isEmpty()) {
                 table.note("Waiting: " + waits);
             }
+            failuresOfListeners(process).forEach(table::note);
         }
         return table.lines();
     }
@@ -71,6 +73,7 @@ final class StatusText {
         var text = new StatusText(isBrief);
         text.lines.add("Process " + process.number("pid") + ", " + process.text("program"));
         text.field("Listening", orElse(listeners(process), "nowhere"));
+        failuresOfListeners(process).forEach(failure -> text.field("", failure));
         List<Document> nodes = process.children("nodes");
         for (Document node : nodes) {
             if (nodes.size() > 1) {
@@ -187,16 +190,24 @@ final class StatusText {
         }
         var table = new Table(
                 "PEER", "PATHS", "WAITING FOR", "SENT/s", "RECEIVED/s", "TO SEND", "TO DELIVER", "ENCRYPTED", "LOCAL");
+        Map<String, Long> notes = connections.stream()
+                .flatMap(this::notes)
+                .collect(Collectors.groupingBy(note -> note, LinkedHashMap::new, Collectors.counting()));
+        notes.values().removeIf(count -> count == 1);
         connections.stream()
                 .sorted(Comparator.comparing((Document connection) ->
                                 connection.texts("waiting_for").isEmpty())
                         .thenComparingLong(connection ->
                                 -connection.number("sent_bytes_per_s") - connection.number("received_bytes_per_s")))
-                .forEach(connection -> connection(connection, table));
+                .forEach(connection -> {
+                    connection(connection, table);
+                    notes(connection).filter(note -> !notes.containsKey(note)).forEach(table::note);
+                });
         lines.addAll(table.lines());
+        notes.forEach((note, count) -> lines.add("For " + Terminal.count(count) + " of those on TCP: " + note));
     }
 
-    private void connection(Document connection, Table table) {
+    private static void connection(Document connection, Table table) {
         Document metrics = connection.child("metrics");
         table.row(
                 connection.text("remote"),
@@ -208,16 +219,19 @@ final class StatusText {
                 size(metrics, "receive_queue_bytes"),
                 connection.is("encrypted") ? "yes" : "no",
                 connection.text("local"));
+    }
+
+    /** Why a connection is on TCP. */
+    private Stream<String> notes(Document connection) {
         if (isBrief || !connection.text("transport").equals(Transport.TCP.toString())) {
-            return;
+            return Stream.empty();
         }
         if (connection.has("plain_socket")) {
-            table.note("A plain socket: " + connection.text("plain_socket"));
+            return Stream.of("A plain socket: " + connection.text("plain_socket"));
         }
-        connection
-                .children("fallbacks")
-                .forEach(fallback -> table.note("Passed over %s (%s): %s"
-                        .formatted(fallback.text("transport"), fallback.text("reason"), fallback.text("detail"))));
+        return connection.children("fallbacks").stream()
+                .map(fallback -> "Passed over %s (%s): %s"
+                        .formatted(fallback.text("transport"), fallback.text("reason"), fallback.text("detail")));
     }
 
     /** The transport in use is always named, though a socket is no path until it has carried something. */
@@ -238,6 +252,12 @@ final class StatusText {
 
     private static String listeners(Document process) {
         return join(process.children("listeners").stream().map(listener -> listener.text("address")));
+    }
+
+    private static Stream<String> failuresOfListeners(Document process) {
+        return process.children("listeners").stream()
+                .filter(listener -> listener.has("failure"))
+                .map(listener -> listener.text("failure"));
     }
 
     private static String counts(Document counts, Function<String, String> label) {

@@ -136,7 +136,7 @@ class StatusTest {
                 String peer = UserText.address(open.remoteAddress());
 
                 assertThat(Asking.status(pid))
-                        .contains("Node 1", "Passed over rdma (DISABLED)")
+                        .contains("Node 1", "For 2 of those on TCP: Passed over rdma (DISABLED)")
                         .containsPattern("close \\(tcp\\) +" + peer + " +ABORTED: The application aborted it")
                         .containsPattern("fallback \\(shm\\) +" + peer + " +DISABLED")
                         .containsPattern("(?m)^" + peer + " +tcp .* yes ");

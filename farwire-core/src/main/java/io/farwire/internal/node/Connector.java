@@ -138,7 +138,7 @@ final class Connector extends HandshakeDriver {
     FarwireException timedOut() {
         return Failures.undelivered(
                 Code.TIMED_OUT,
-                "%s did not complete a handshake within %d ms. Check that Farwire listens there and that no firewall drops the packets, or raise connect-timeout."
+                "%s did not complete a handshake within %d ms. Check that Farwire listens there, that its log shows no shortage of descriptors, and that no firewall drops the packets; or raise connect-timeout."
                         .formatted(peer, connectTimeout().toMillis()));
     }
 

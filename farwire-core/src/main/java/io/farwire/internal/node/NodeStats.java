@@ -58,7 +58,7 @@ final class NodeStats {
         connection.fallbacks().stream()
                 .filter(fallback -> missesCard(fallback) && warned.add(fallback.reason()))
                 .forEach(fallback -> Log.warn(
-                        "The connection to %s is on TCP, and will move to RDMA when it can. %s This is logged once for each reason."
+                        "The connection to %s is on TCP, and keeps looking for something faster. %s This is logged once for each reason."
                                 .formatted(connection.remoteAddress(), fallback.detail())));
     }
 

@@ -4,18 +4,22 @@ import io.farwire.Stats;
 import io.farwire.internal.connection.ManagedConnection;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.stats.History;
+import io.farwire.internal.transport.Bootstrap;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /** Everything that a node has open. Any thread may use it. */
 public final class Inventory {
+    record Listening(String address, Optional<String> failure) {}
+
     /** A socket that an adapter has left on the kernel's TCP. */
     record PlainSocket(InetSocketAddress local, InetSocketAddress remote, String reason) {}
 
@@ -25,7 +29,7 @@ public final class Inventory {
     private final Duration watchdogPeriod;
     private final History history;
 
-    private final Map<Object, String> listeners = new ConcurrentHashMap<>();
+    private final Map<Bootstrap.ServerEndpoint, String> listeners = new ConcurrentHashMap<>();
 
     /** Weak, so that a socket need not say when it closes. */
     private final Map<SocketChannel, PlainSocket> plainSockets = new WeakHashMap<>();
@@ -44,11 +48,11 @@ public final class Inventory {
         this.history = history;
     }
 
-    public void addListener(Object endpoint, String address) {
+    public void addListener(Bootstrap.ServerEndpoint endpoint, String address) {
         listeners.put(endpoint, address);
     }
 
-    public void removeListener(Object endpoint) {
+    public void removeListener(Bootstrap.ServerEndpoint endpoint) {
         listeners.remove(endpoint);
     }
 
@@ -71,8 +75,12 @@ public final class Inventory {
         return stats.get();
     }
 
-    List<String> listeners() {
-        return listeners.values().stream().sorted().toList();
+    List<Listening> listeners() {
+        return listeners.entrySet().stream()
+                .sorted(Map.Entry.comparingByValue())
+                .map(listener ->
+                        new Listening(listener.getValue(), listener.getKey().failure()))
+                .toList();
     }
 
     Map<ManagedConnection, Long> connections() {

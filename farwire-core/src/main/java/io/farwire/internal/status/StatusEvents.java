@@ -166,7 +166,7 @@ final class StatusEvents {
         Stats stats = node.stats();
         NodeStatus event = new NodeStatus();
         event.measure(stats::get);
-        event.listeners = join(node.listeners().stream());
+        event.listeners = join(node.listeners().stream().map(Inventory.Listening::address));
         event.connections = stats.get(Metric.CONNECTIONS);
         event.budgetUsed = stats.get(Metric.BUDGET_USED_BYTES);
         event.budgetLimit = stats.get(Metric.BUDGET_LIMIT_BYTES);

@@ -52,7 +52,7 @@ final class StatusReport {
                 .put("program", program())
                 .put("totals", totals)
                 .put("port_counters", counts(stats.portCounters()))
-                .put("listeners", node.listeners().stream().map(address -> new Document().put("address", address)))
+                .put("listeners", node.listeners().stream().map(StatusReport::listener))
                 .put("loops", node.loops().stream().map(loop -> loop(loop, node.blockedFor(loop))))
                 .put("recent", node.recent().stream().map(StatusReport::event))
                 .put(
@@ -90,6 +90,12 @@ final class StatusReport {
                 .put("count", histogram.count())
                 .put("p50_ns", histogram.percentileNanos(50))
                 .put("p99_ns", histogram.percentileNanos(99));
+    }
+
+    private static Document listener(Inventory.Listening listener) {
+        Document document = new Document().put("address", listener.address());
+        listener.failure().ifPresent(failure -> document.put("failure", failure));
+        return document;
     }
 
     private static Document loop(EventLoop loop, Duration blocked) {

@@ -5,6 +5,7 @@ import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.spi.TcpOptions;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +50,11 @@ public interface Bootstrap {
          * @param reclaim closes some handshakes, and returns whether there were any
          */
         default void whenOutOfDescriptors(BooleanSupplier reclaim) {}
+
+        /** Why peers have to wait, while it cannot accept them. Any thread. */
+        default Optional<String> failure() {
+            return Optional.empty();
+        }
 
         /** Frees the address; incoming connections already reported stay valid. On the loop's thread, or any if never opened. */
         void close();

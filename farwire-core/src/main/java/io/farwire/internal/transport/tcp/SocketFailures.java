@@ -28,6 +28,10 @@ final class SocketFailures {
         return failure(code, "Could not listen on", address, cause);
     }
 
+    static FarwireException ofAccept(InetSocketAddress address, Exception cause) {
+        return failure(Code.LOCAL_ERROR, "Could not accept a connection on", address, cause);
+    }
+
     static FarwireException ofConnect(InetSocketAddress address, Exception cause) {
         Code code = switch (errno(cause)) {
             case ECONNREFUSED -> Code.REFUSED;

@@ -2,6 +2,7 @@ package io.farwire.internal.transport.tcp;
 
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.log.Log;
+import io.farwire.internal.runtime.log.LogLimiter;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.runtime.memory.MemoryPool;
@@ -15,6 +16,7 @@ import io.farwire.verbs.Errno;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +35,9 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
     private @Nullable AcceptLoop acceptLoop;
     private boolean closed;
 
+    /** From a failure to accept until the next success. */
+    private volatile @Nullable String failure;
+
     TcpListener(SocketFactory.ServerSocket server, MemoryPool pool) {
         this(server, pool, Integer.MAX_VALUE);
     }
@@ -46,6 +51,11 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
     @Override
     public int maxHandshakes() {
         return maxHandshakes;
+    }
+
+    @Override
+    public Optional<String> failure() {
+        return Optional.ofNullable(failure);
     }
 
     @Override
@@ -84,8 +94,8 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
         private final Consumer<Bootstrap.IncomingConnection> onArrival;
         private final Consumer<FarwireException> onBroken;
         private final Timer rest;
+        private final LogLimiter warnings;
         private IoLoop.@Nullable Interest watch;
-        private boolean warned;
 
         AcceptLoop(
                 EventLoop loop, Consumer<Bootstrap.IncomingConnection> onArrival, Consumer<FarwireException> onBroken) {
@@ -93,13 +103,14 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
             this.onArrival = onArrival;
             this.onBroken = onBroken;
             this.rest = new Timer(loop, this::watch);
+            this.warnings = new LogLimiter(1, loop.clock());
         }
 
         void watch() {
             try {
                 watch = server.watch(loop, this::accept);
-            } catch (IOException failure) {
-                failed(failure, false);
+            } catch (IOException thrown) {
+                failed(thrown, false);
             } catch (OutOfMemoryError _) {
                 rest.start(REST);
             }
@@ -110,15 +121,15 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
             try {
                 for (; taken < ACCEPTS_PER_POLL && !closed; taken++) {
                     Bootstrap.IncomingConnection arrival = next();
+                    failure = null;
                     if (arrival == null) {
-                        warned = false;
                         return;
                     }
                     onArrival.accept(arrival);
                 }
-            } catch (IOException failure) {
+            } catch (IOException thrown) {
                 // The kernel finds a descriptor before it looks for a caller, so only the first try proves one waits.
-                failed(failure, taken == 0);
+                failed(thrown, taken == 0);
             } catch (OutOfMemoryError _) {
                 if (!closed) {
                     stop();
@@ -149,12 +160,14 @@ final class TcpListener implements Bootstrap.ServerEndpoint {
             stop();
             rest.start(noDescriptor && reclaim.getAsBoolean() ? SHORT_REST : REST);
             if (errno == Errno.EBADF || errno == Errno.EINVAL) {
-                FarwireException failure = SocketFailures.ofListen(address(), cause);
+                FarwireException broken = SocketFailures.ofListen(address(), cause);
                 rest.cancel();
-                onBroken.accept(failure);
-            } else if (!warned) {
-                warned = true;
-                Log.warn(SocketFailures.ofListen(address(), cause).getMessage() + " The listener will keep trying.");
+                onBroken.accept(broken);
+            } else if (failure == null) {
+                failure = SocketFailures.ofAccept(address(), cause).getMessage();
+                if (warnings.tryAcquire()) {
+                    Log.warn(failure + " The listener keeps trying, and logs this at most once a minute.");
+                }
             }
         }
 

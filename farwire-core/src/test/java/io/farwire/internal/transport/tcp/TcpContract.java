@@ -25,6 +25,7 @@ import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.Test;
@@ -242,18 +243,22 @@ abstract class TcpContract {
             try (LinkFixture fixture = new LinkFixture(Boolean.parseBoolean(arguments[0]), WaitPolicy.SLEEP)) {
                 loadClasses(fixture);
                 RecordingEnd server = new RecordingEnd();
-                dial(fixture, listen(fixture, ANY_PORT, server).address());
+                Bootstrap.ServerEndpoint endpoint = listen(fixture, ANY_PORT, server);
+                dial(fixture, endpoint.address());
                 List<FileInputStream> hoard = hoardDescriptors();
                 int turns = 0;
                 for (long start = System.nanoTime(); System.nanoTime() - start < 300_000_000; turns++) {
                     fixture.server.loop().poll(Duration.ofMillis(300).toNanos());
                 }
                 boolean admittedEarly = server.link != null;
+                Optional<String> failure = endpoint.failure();
                 for (FileInputStream file : hoard) {
                     file.close();
                 }
                 fixture.runUntil(() -> !server.frames.isEmpty() || server.isBroken());
                 assertThat(admittedEarly).isFalse();
+                assertThat(failure.orElseThrow()).contains("Could not accept a connection on", "ulimit -n");
+                assertThat(endpoint.failure()).isEmpty();
                 assertThat(turns).isLessThan(20);
                 assertThat(server.failures).isEmpty();
             }
