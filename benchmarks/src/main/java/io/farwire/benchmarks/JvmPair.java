@@ -78,7 +78,7 @@ public final class JvmPair implements AutoCloseable {
             }
             warm = true;
             List<Map<Figure, Double>> figures = run(millis);
-            for (int repeats = 0; !quiet && repeats < (isStrict() ? MAX_REPEATS : 1); repeats++) {
+            for (int repeats = 0; !quiet && repeats < (keepsConnections() ? MAX_REPEATS : 1); repeats++) {
                 figures = run(millis);
             }
             if (!quiet) {
@@ -87,8 +87,13 @@ public final class JvmPair implements AutoCloseable {
             return figures;
         }
 
+        /** Otherwise each run's new connection may give the compilers more to do, and repeating it gains little. */
+        private boolean keepsConnections() {
+            return program == PairedRunner.class;
+        }
+
         private boolean isStrict() {
-            return program == PairedRunner.class && !Lab.inGuest();
+            return keepsConnections() && !Lab.inGuest();
         }
 
         List<Map<Figure, Double>> run(int runMillis) {
