@@ -87,7 +87,9 @@ abstract class WriterContract extends Contract {
         MessageWriter rival = client.lane("other").newWriter();
         List<Runnable> interlopers = List.of(
                 () -> assertThat(client.trySend(payload(5, 40))).isEqualTo(ACCEPTED),
-                () -> assertThat(rival.tryClaim(8)).isEqualTo(ACCEPTED));
+                () -> assertThat(rival.tryClaim(8)).isEqualTo(ACCEPTED),
+                () -> assertThat(client.lane("other").trySend(filled(clientNode, 5, 40)))
+                        .isEqualTo(ACCEPTED));
 
         // The first claim of a poll is staged, and later ones are in place.
         onLoop(client, () -> {
@@ -104,7 +106,7 @@ abstract class WriterContract extends Contract {
             }
             return writer.tryClaim(8);
         });
-        for (int round = 0; round < 3; round++) {
+        for (int sent = 0; sent < 6; sent++) {
             expect(pair.server(), 5, 40);
         }
 

@@ -7,7 +7,9 @@ import io.farwire.Connection;
 import io.farwire.Handler;
 import io.farwire.Listener;
 import io.farwire.Message;
+import io.farwire.Metric;
 import io.farwire.Node;
+import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import java.util.List;
 import java.util.concurrent.FutureTask;
@@ -21,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @EnabledOnOs(OS.LINUX)
 class OneCarrierTest {
     @ParameterizedTest
-    @ValueSource(strings = {"send", "request"})
+    @ValueSource(strings = {"send", "request", "receive"})
     void aVirtualThreadThatKeepsCallingLetsAnotherRun(String call) {
         List<String> flags =
                 List.of("-Djdk.virtualThreadScheduler.parallelism=1", "-Djdk.virtualThreadScheduler.maxPoolSize=1");
@@ -47,9 +49,10 @@ class OneCarrierTest {
                     AtomicBoolean otherRan = new AtomicBoolean();
                     for (int calls = 0; calls < WARM_UP_CALLS + MOST_CALLS && !otherRan.get(); calls++) {
                         if (calls == WARM_UP_CALLS) {
+                            fetchMessages(client, MOST_CALLS);
                             Thread.startVirtualThread(() -> otherRan.set(true));
                         }
-                        call(client, arguments[0]);
+                        call(client, calls < WARM_UP_CALLS && arguments[0].equals("receive") ? "send" : arguments[0]);
                     }
                     return otherRan.get();
                 });
@@ -60,7 +63,11 @@ class OneCarrierTest {
 
         private static final class Echo implements Handler {
             @Override
-            public void onMessage(Connection peer, Message message) {}
+            public void onMessage(Connection peer, Message message) {
+                if (message.length() == 1) {
+                    var _ = peer.trySend(message);
+                }
+            }
 
             @Override
             public void onRequest(Connection peer, Message request) {
@@ -68,11 +75,20 @@ class OneCarrierTest {
             }
         }
 
+        /** So that no {@code receive} has to wait. */
+        private static void fetchMessages(Connection client, int count) throws Exception {
+            long before = client.stats().get(Metric.MESSAGES_RECEIVED);
+            for (int i = 0; i < count; i++) {
+                client.send(new byte[1]);
+            }
+            Await.until("the echoes", () -> client.stats().get(Metric.MESSAGES_RECEIVED) == before + count);
+        }
+
         private static void call(Connection client, String call) throws Exception {
-            if (call.equals("send")) {
-                client.send(new byte[8]);
-            } else {
-                client.request(new byte[8], DEADLINE).close();
+            switch (call) {
+                case "send" -> client.send(new byte[8]);
+                case "request" -> client.request(new byte[8], DEADLINE).close();
+                default -> client.receive().close();
             }
         }
     }

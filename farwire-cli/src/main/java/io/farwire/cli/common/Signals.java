@@ -1,6 +1,7 @@
 package io.farwire.cli.common;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import picocli.CommandLine.ExitCode;
@@ -34,6 +35,18 @@ public final class Signals {
         } finally {
             status.complete(ExitCode.SOFTWARE);
             remove(hook);
+        }
+    }
+
+    /** Waits so long for a signal, and returns whether the JVM has begun to end. */
+    public static boolean arriveWithin(Duration span) throws InterruptedException {
+        Thread.sleep(span);
+        Thread probe = Thread.ofPlatform().unstarted(() -> {});
+        try {
+            Runtime.getRuntime().removeShutdownHook(probe);
+            return false;
+        } catch (IllegalStateException shuttingDown) {
+            return true;
         }
     }
 

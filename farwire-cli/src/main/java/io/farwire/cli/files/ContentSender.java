@@ -56,12 +56,20 @@ final class ContentSender {
     /** Sends a stream to its end, and returns true. */
     boolean send(byte[] name, ReadableByteChannel input) throws IOException {
         writer.begin(name, 0, 0);
-        for (ByteBuffer space = writer.space(); input.read(space) >= 0; space = writer.space()) {
-            answers.requireReceiver();
+        for (ByteBuffer space = writer.space(); read(input, space); space = writer.space()) {
             add(space);
         }
         writer.end();
         return true;
+    }
+
+    /** The loss of the receiver closes the input, and is then the failure to report. */
+    private boolean read(ReadableByteChannel input, ByteBuffer space) throws IOException {
+        try {
+            return input.read(space) >= 0;
+        } finally {
+            answers.requireReceiver();
+        }
     }
 
     private boolean startsAsReceivers(Entry entry, long length) throws IOException {

@@ -2,7 +2,9 @@ package io.farwire.cli.files;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Where one transfer stores: the top folder, its rule for what is there already, and the file systems below it. */
@@ -14,6 +16,9 @@ final class Destination implements AutoCloseable {
     private final AnswerWriter answers;
     private final TemporaryNames temporaryNames = new TemporaryNames();
     private final Map<Long, Volume> volumes = new ConcurrentHashMap<>();
+
+    /** The files that took a name while this transfer's was on its way. Only the committer's thread uses it. */
+    private final Set<Stat.Inode> clashes = new HashSet<>();
 
     Destination(Path top, boolean overwrite, AnswerWriter answers) {
         this.top = top;
@@ -43,6 +48,10 @@ final class Destination implements AutoCloseable {
         for (Volume volume : volumes.values()) {
             volume.sync();
         }
+    }
+
+    Set<Stat.Inode> clashes() {
+        return clashes;
     }
 
     void warn(String complaint) {

@@ -54,22 +54,34 @@ final class Leftovers {
      */
     long claim(byte[] name, long size, Path ours) {
         for (Path path : unused(name)) {
-            try (FileChannel file = FileChannel.open(path, WRITE, NOFOLLOW_LINKS)) {
-                Stat stat = Stat.of(path, NOFOLLOW_LINKS);
-                // Another receiver's process holds the lock while it writes. A second name means that it was stored.
-                if (stat.isFile()
-                        && stat.links() == 1
-                        && stat.size() > 0
-                        && stat.size() <= size
-                        && file.tryLock() != null) {
-                    Files.move(path, ours, ATOMIC_MOVE);
-                    return stat.size();
+            try {
+                long length = isOwnFile(path) ? tryClaim(path, size, ours) : 0;
+                if (length > 0) {
+                    return length;
                 }
             } catch (IOException | OverlappingFileLockException takenOrGone) {
                 // The file is sent from its start.
             }
         }
         return 0;
+    }
+
+    /** Anybody who may write to the folder can make such a name. Their file would stay theirs, and opening a pipe would wait for ever. */
+    private static boolean isOwnFile(Path path) throws IOException {
+        return Stat.of(path, NOFOLLOW_LINKS).isFile()
+                && Files.getAttribute(path, "unix:uid", NOFOLLOW_LINKS).equals(Libc.effectiveUser());
+    }
+
+    private static long tryClaim(Path path, long size, Path ours) throws IOException {
+        try (FileChannel file = FileChannel.open(path, WRITE, NOFOLLOW_LINKS)) {
+            Stat stat = Stat.of(path, NOFOLLOW_LINKS);
+            // Another receiver's process holds the lock while it writes. A second name means that it was stored.
+            if (stat.links() != 1 || stat.size() == 0 || stat.size() > size || file.tryLock() == null) {
+                return 0;
+            }
+            Files.move(path, ours, ATOMIC_MOVE);
+            return stat.size();
+        }
     }
 
     /** Removes those for a name that has now been stored. */

@@ -59,6 +59,10 @@ final class Libc {
         }
     }
 
+    static int effectiveUser() {
+        return call("geteuid");
+    }
+
     /** Removes a file or a link. The JDK would also remove a folder that another sender has just put in its place. */
     static void unlink(Path path) throws IOException {
         try (Arena arena = Arena.ofConfined()) {

@@ -72,6 +72,9 @@ final class Links {
         if (!(stat.isFile() || (stat.isSymlink() && Libc.IS_LINUX)) || (stat.mode() & Attributes.SET_ID_BITS) != 0) {
             throw new FileSystemException(null, null, "Its other name is no ordinary file");
         }
+        if (place.hasTakenAName(stat)) {
+            throw new FileSystemException(null, null, "Its other name was not stored");
+        }
         Stat present = place.find();
         if (present == null) {
             synchronized (Place.LINKING) {

@@ -183,7 +183,7 @@ final class PartialFile implements Committer.Step {
     @Override
     public void commit() throws Failure {
         try {
-            place.fillWith(temporary);
+            place.fillWith(temporary, attributes);
             spared = true;
         } catch (IOException e) {
             throw place.cannotStore(e);

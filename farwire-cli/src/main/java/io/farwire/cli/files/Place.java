@@ -111,7 +111,7 @@ final class Place {
     }
 
     /** Gives this name to a temporary file, in one atomic step. */
-    void fillWith(Path temporary) throws IOException {
+    void fillWith(Path temporary, Attributes attributes) throws IOException {
         if (destination.overwrite()) {
             replaceWith(temporary);
             return;
@@ -120,12 +120,21 @@ final class Place {
             moveWithoutReplacing(temporary);
         } catch (FileAlreadyExistsException e) {
             // An earlier run of the same sender may have been storing its last files.
-            if (!ContentDigest.areSame(temporary, path())) {
-                throw new Failure("'" + shown() + "' already exists, and differs. " + Destination.HOW_TO_REPLACE);
+            if (ContentDigest.areSame(temporary, path())) {
+                applyInPlace(attributes);
+            } else {
+                Stat present = Stat.of(path(), NOFOLLOW_LINKS);
+                destination.clashes().add(present.inode());
+                warnOfClash(present);
             }
             Files.delete(temporary);
         }
         discardLeftovers();
+    }
+
+    /** Whether a file has a name that the sender believes to be one of its own. */
+    boolean hasTakenAName(Stat file) {
+        return destination.clashes().contains(file.inode());
     }
 
     void replaceWith(Path temporary) throws IOException {

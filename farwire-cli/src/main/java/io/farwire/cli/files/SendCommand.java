@@ -8,8 +8,6 @@ import io.farwire.cli.common.Json;
 import io.farwire.cli.common.Output;
 import io.farwire.cli.common.RawNames;
 import io.farwire.cli.common.Terminal;
-import java.io.FileDescriptor;
-import java.io.FileInputStream;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -93,7 +91,7 @@ public final class SendCommand implements Callable<Integer> {
     /** Returns once the receiver has stored everything that could be read. */
     static TransferTotals send(Sources sources, SenderConnection outgoing) throws IOException {
         try (var progress = new ProgressBar(sources, outgoing.destination())) {
-            outgoing.listen(progress::warn);
+            outgoing.listen(progress::warn, sources::closeInputs);
             TransferTotals sent = new TreeReader(new RecordWriter(outgoing), new AnswerReader(outgoing), progress)
                     .send(sources, outgoing.destination());
             progress.awaitingReceiver();
@@ -125,6 +123,6 @@ public final class SendCommand implements Callable<Integer> {
                 || RawNames.lastName(name).length > Records.MAX_NAME_BYTES) {
             throw new ParameterException(spec.commandLine(), "--name takes the name of one file, such as backup.tar.");
         }
-        return new Sources.Input(name, new FileInputStream(FileDescriptor.in).getChannel());
+        return new Sources.Input(name, new StandardInput());
     }
 }

@@ -13,6 +13,7 @@ import io.farwire.cli.common.Failure;
 import io.farwire.cli.common.Service;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.Optional;
@@ -57,15 +58,14 @@ final class SenderConnection implements RecordWriter.Messages, AnswerReader.Sour
 
     /** The inode of the receiver's folder if it is on this host, and so could lie among what is sent. */
     String destination() {
-        boolean sameHost = connection
-                .localAddress()
-                .getAddress()
-                .equals(connection.remoteAddress().getAddress());
+        InetAddress remote = connection.remoteAddress().getAddress();
+        boolean sameHost = remote.isLoopbackAddress()
+                || remote.equals(connection.localAddress().getAddress());
         return sameHost ? Service.FILES.note(connection) : "";
     }
 
     /** Starts to take what the receiver says. Call it once, before anything is sent. */
-    void listen(Consumer<String> onWarning) {
+    void listen(Consumer<String> onWarning, Runnable onFailure) {
         Thread.ofPlatform().daemon().name("farwire-answers").start(() -> {
             try {
                 TransferResult result = receiveUntilResult(onWarning);
@@ -76,7 +76,10 @@ final class SenderConnection implements RecordWriter.Messages, AnswerReader.Sour
                         Optional.of("Lost the receiver before it had stored everything: " + Failure.reason(e)));
             }
             answers.add(NO_MORE);
-            outcome.join().ifPresent(_ -> connection.abort());
+            if (outcome.join().isPresent()) {
+                connection.abort();
+                onFailure.run();
+            }
         });
     }
 

@@ -89,6 +89,19 @@ final class Sources {
         }
     }
 
+    /** Ends a read that waits for input. Any thread. */
+    void closeInputs() {
+        for (Root root : roots) {
+            try {
+                if (root instanceof Input input) {
+                    input.channel().close();
+                }
+            } catch (IOException _) {
+                // The transfer has failed already.
+            }
+        }
+    }
+
     private boolean follows(Tree tree) {
         return followLinks || tree.followed();
     }
@@ -104,7 +117,9 @@ final class Sources {
         try {
             Stat.of(root, linkOptions(followed));
             try (Stream<Path> paths = isNameless(root) ? Files.list(root) : Stream.of(root)) {
-                return paths.filter(path -> !isExcluded(path, storedIn(TOP, path), followed))
+                // The names in a lone folder cannot clash, and may be very many.
+                return paths.limit(roots.size() == 1 ? 0 : Long.MAX_VALUE)
+                        .filter(path -> !isExcluded(path, storedIn(TOP, path), followed))
                         .toList();
             }
         } catch (IOException e) {

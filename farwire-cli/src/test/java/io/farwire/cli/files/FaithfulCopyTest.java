@@ -3,7 +3,9 @@ package io.farwire.cli.files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.farwire.testkit.Child;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.channels.Channels;
@@ -242,12 +244,42 @@ class FaithfulCopyTest {
             /b         | a.o b b/c b/c/b b/c/d.o
             {a,d}.o/   | a.o b b/c b/c/b b/c/d.o
             src/**.o   | b b/c b/c/b
+            [a-c].?    | b b/c b/c/b b/c/d.o
+            [!a].o     | a.o b b/c b/c/b
+            {x,?.o}    | b b/c b/c/b
+            \\*.o      | a.o b b/c b/c/b b/c/d.o
+            b[!a]c     | a.o b b/c b/c/b b/c/d.o
             """)
     void whatIsExcludedIsLeftOutWithNoComplaint(String pattern, String left) throws IOException {
         Trees.shell(source, "mkdir -p b/c; touch a.o b/c/b b/c/d.o");
         copy.exclusions.add(Exclusion.parse(pattern));
         assertThat(copy.send(source).flawed()).isZero();
         assertThat(Trees.list(stored)).containsExactly(left.split(" "));
+    }
+
+    @Test
+    void aLineBreakInANameDoesNotGetItPastAnExclusion() throws IOException {
+        Trees.shell(source, "mkdir -p secret/$'a\\nb'; touch secret/$'c\\rd' secret/$'a\\nb'/e");
+        copy.exclusions.add(Exclusion.parse("secret/**"));
+        copy.send(source);
+        assertThat(Trees.list(stored)).containsExactly("secret");
+    }
+
+    @Test
+    void aPipeThatIsNamedLikeAPartialFileIsNotOpened() throws IOException {
+        Path partial = cutOff();
+        Files.delete(partial);
+        Child.run("mkfifo", partial.toString());
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, LARGE, 0, 0));
+        Trees.assertFaithful(source, stored);
+    }
+
+    @Test
+    void anotherUsersPartialFileIsNotResumed() throws IOException {
+        assumeTrue(Libc.effectiveUser() == 0, "Only root can give a file away.");
+        Files.setAttribute(cutOff(), "unix:uid", 65534);
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, LARGE, 0, 0));
+        assertThat(Files.getAttribute(stored.resolve("large"), "unix:uid")).isEqualTo(0);
     }
 
     @Test

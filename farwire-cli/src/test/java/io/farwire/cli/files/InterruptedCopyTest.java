@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.Address;
 import io.farwire.cli.Farwire;
+import io.farwire.cli.Main;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Child.Signal;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,13 +74,49 @@ class InterruptedCopyTest {
     void aStreamThatIsCutOffLeavesNothing() throws IOException {
         try (Child receive = receive();
                 Child send = Farwire.start("send", "-", "--to", address(receive))) {
-            send.stdin().write(new byte[2 * Records.MAX_MESSAGE_BYTES]);
-            send.stdin().flush();
-            Await.until("a part of the stream", () -> partialBytes(temp.resolve("in")) > 0);
+            sendPartOfAStream(send);
             send.signal(Signal.KILL);
             assertFails(receive, 1, "failed");
             assertThat(temp.resolve("in")).isEmptyDirectory();
         }
+    }
+
+    /** Ctrl-C reaches a whole pipeline. A slow shutdown hook stands for a JVM that is slow to end. */
+    @Test
+    void aStreamThatEndsBecauseOfASignalIsNotStored() throws IOException {
+        try (Child receive = receive();
+                Child send = Child.java(SlowToEnd.class, "send", "-", "--to", address(receive))) {
+            sendPartOfAStream(send);
+            send.signal(Signal.TERM);
+            send.stdin().close();
+            assertFails(receive, 1, "failed");
+            assertThat(temp.resolve("in")).isEmptyDirectory();
+        }
+    }
+
+    static final class SlowToEnd {
+        private SlowToEnd() {}
+
+        static void main(String[] arguments) {
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> LockSupport.parkNanos(Await.DEADLINE.toNanos())));
+            Main.main(arguments);
+        }
+    }
+
+    @Test
+    void aSenderWhoseInputIsIdleNoticesThatTheReceiverHasGone() throws IOException {
+        try (Child receive = receive();
+                Child send = Farwire.start("send", "-", "--to", address(receive))) {
+            sendPartOfAStream(send);
+            receive.signal(Signal.KILL);
+            assertFails(send, 1, "Lost the receiver");
+        }
+    }
+
+    private void sendPartOfAStream(Child send) throws IOException {
+        send.stdin().write(new byte[2 * Records.MAX_MESSAGE_BYTES]);
+        send.stdin().flush();
+        Await.until("a part of the stream", () -> partialBytes(temp.resolve("in")) > 0);
     }
 
     private Child receive() {

@@ -111,9 +111,30 @@ class TreeCopyTest {
         copy.store(new RecordedMessages().file("f", "quick"));
         slow.writer.end();
         slow.play(slowParser);
-        assertThatThrownBy(slowStore::close).hasMessageContaining("already exists");
+        slowStore.close();
+        assertThat(copy.warnings).singleElement().asString().contains("already exists, and differs");
         assertThat(into.resolve("f")).hasContent("quick");
         assertThat(Trees.list(into)).containsExactly("f");
+    }
+
+    @Test
+    void aFileThatTakesANameMidwayStaysAndGetsNoLinkAndTheRestArrives() throws IOException {
+        Trees.shell(source, "echo ours >a; ln a b; echo later >c");
+        copy.afterEachRead = () -> Files.writeString(into.resolve("a"), "theirs");
+        assertThat(copy.send(source.resolve("a"), source.resolve("b"), source.resolve("c"))
+                        .flawed())
+                .isEqualTo(2);
+        assertThat(Trees.list(into)).containsExactly("a", "c");
+        assertThat(into.resolve("a")).hasContent("theirs");
+        assertThat(into.resolve("c")).hasContent("later");
+    }
+
+    @Test
+    void theSameContentThatTakesANameMidwayGetsTheModeAndTheTime() throws IOException {
+        Trees.shell(source, "printf same >a; chmod 600 a; touch -d 2001-02-03 a");
+        copy.afterEachRead = () -> Files.writeString(into.resolve("src/a"), "same");
+        assertThat(copy.send(source).flawed()).isZero();
+        Trees.assertFaithful(source, into.resolve("src"));
     }
 
     @ParameterizedTest

@@ -284,7 +284,7 @@ public final class SendLane {
         if (result != SendResult.ACCEPTED) {
             items.discard(item);
         } else {
-            scheduler.wake();
+            scheduler.onQueued();
         }
         return result;
     }

@@ -77,7 +77,7 @@ public final class StatusFolder {
         if (!Objects.equals(folder.get("uid"), user)
                 || !(folder.get("mode") instanceof Integer mode && (mode & (TYPE | GROUP_AND_OTHERS)) == IS_FOLDER)) {
             throw new IOException(
-                    "%s must be a folder that only its user can enter. Remove it, and start the program again"
+                    "%s must be a folder that only its user can enter. Remove it, as root if it is another user's, and start the program again"
                             .formatted(TMP.resolve(path.getFileName())));
         }
     }

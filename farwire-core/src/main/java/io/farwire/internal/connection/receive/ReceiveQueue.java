@@ -121,6 +121,7 @@ public final class ReceiveQueue implements BufferingHandler {
 
     /** It passes over the requests that were cancelled, or whose time ran out, while they were here. */
     public @Nullable Message take(Duration timeout) throws FarwireException, InterruptedException {
+        direct.shareCarrier();
         for (long left = Deadlines.nanos(timeout); ; ) {
             Object next = queue.poll();
             if (next == null) {

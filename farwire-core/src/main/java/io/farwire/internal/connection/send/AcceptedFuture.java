@@ -7,8 +7,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The future of every send on a lane that was accepted at once. It is shared, so that those allocate nothing. Any thread may use it. */
 final class AcceptedFuture extends LoopFuture<Void> {
-    /** A chain of sends, each made when the last completes, would otherwise grow the stack until the lane was full. */
-    private static final int MOST_STAGES_IN_A_ROW = 64;
+    /**
+     * A chain of sends, each made when the last completes, would grow the stack until the lane was full. So after this many
+     * stages, nested or not, one send completes later.
+     */
+    private static final int STAGES_PER_BREAK = 64;
 
     /** Threads may lose each other's counts, which does no harm. */
     private int stages;
@@ -20,7 +23,7 @@ final class AcceptedFuture extends LoopFuture<Void> {
 
     /** Whether the next send may complete at once too, rather than later on the loop. */
     boolean allowsAnother() {
-        if (stages < MOST_STAGES_IN_A_ROW) {
+        if (stages < STAGES_PER_BREAK) {
             return true;
         }
         stages = 0;

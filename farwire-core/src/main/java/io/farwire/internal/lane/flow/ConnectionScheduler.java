@@ -173,6 +173,14 @@ public final class ConnectionScheduler {
         }
     }
 
+    /** As {@link #wake()}, for something that has been queued to be sent. On the loop it ends a writer's turn, as any other send does. */
+    public void onQueued() {
+        if (loop.inLoop()) {
+            endRun();
+        }
+        wake();
+    }
+
     public void defer(DeferredTask task) {
         loop.defer(task);
     }

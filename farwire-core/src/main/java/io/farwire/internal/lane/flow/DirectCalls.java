@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
  * Lets the thread that makes a call do the connection's work itself, if the loop is asleep. It writes its frame to the link, and
  * where the link allows that, polls for the one that it waits for. All else is left to the loop's thread, so no callback runs
  * here. Any thread may use it.
+ *
+ * <p>A virtual thread never takes the loop. It could lose its carrier at any lock, and all the loop's connections would then wait for another.
  */
 public final class DirectCalls {
     private static final int POLLS_PER_CLOCK = 32;
@@ -46,13 +48,14 @@ public final class DirectCalls {
         if (!loop.hasOwnThread() || loop.inLoop()) {
             return false;
         }
-        boolean isSmall = length < Wire.MAX_BODY_BYTES;
-        if (isSmall && input != null) {
+        boolean mayLease =
+                length < Wire.MAX_BODY_BYTES && !Thread.currentThread().isVirtual();
+        if (mayLease && input != null) {
             lease.want();
         } else {
             lease.keepSpinning();
         }
-        return isSmall && lease.isFree() && (input != null || !isInBurst()) && lease.tryAcquire();
+        return mayLease && lease.isFree() && (input != null || !isInBurst()) && lease.tryAcquire();
     }
 
     /** Where each flush is a system call or a post, a burst is cheaper on the loop's thread, which batches it. */
@@ -89,9 +92,9 @@ public final class DirectCalls {
         return true;
     }
 
-    /** Whether the loop is another thread's, and sleeps as soon as it is idle. */
+    /** Whether the loop is another thread's, and sleeps as soon as it is idle, so that the caller can take it. */
     public boolean isLoopGivingWay() {
-        return lease.givesWay() && !loop.inLoop();
+        return lease.givesWay() && !loop.inLoop() && !Thread.currentThread().isVirtual();
     }
 
     /** As {@link #tryEnter}, for a caller that only has something to wait for. */
@@ -151,9 +154,6 @@ public final class DirectCalls {
                     return true;
                 }
                 if (nanos >= EventLoop.YIELD_AFTER_NANOS) {
-                    if (Thread.currentThread().isVirtual()) {
-                        return true;
-                    }
                     letOthersRun();
                 }
             }
@@ -164,8 +164,10 @@ public final class DirectCalls {
 
     /** Waits a little for the loop's thread to deliver, before the caller parks. One thread at a time does, for each loop. */
     public void awaitBriefly(BooleanSupplier isDone, long timeoutNanos) {
-        long nanos = Math.min(timeoutNanos, loop.spinNanos());
-        if (nanos <= 0 || Thread.currentThread().isVirtual() || !lease.tryStartSpinning()) {
+        // A virtual thread's yield gives up its carrier, but not the core, which the loop may need.
+        long most = Thread.currentThread().isVirtual() ? EventLoop.YIELD_AFTER_NANOS : timeoutNanos;
+        long nanos = Math.min(Math.min(timeoutNanos, most), loop.spinNanos());
+        if (nanos <= 0 || !lease.tryStartSpinning()) {
             return;
         }
         try {

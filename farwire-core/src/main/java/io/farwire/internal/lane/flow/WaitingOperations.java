@@ -98,7 +98,7 @@ public final class WaitingOperations {
         if (!accepted) {
             leave(operation);
         }
-        scheduler.wake();
+        scheduler.onQueued();
         if (!accepted) {
             operation.fail(scheduler.refusedAsClosed());
         }

@@ -277,10 +277,6 @@ public final class EventLoop extends OwnedLoop implements Executor {
     public int poll() {
         enter();
         try {
-            if (policy != WaitPolicy.SPIN) {
-                // Any time may have passed since the last call, however fast the iterations before it were.
-                cadence.forgetTime();
-            }
             return iterate();
         } finally {
             iterating = false;
@@ -289,13 +285,13 @@ public final class EventLoop extends OwnedLoop implements Executor {
 
     @Override
     public int poll(long timeoutNanos) {
-        if (timeoutNanos <= 0) {
-            return poll();
-        }
         enter();
         try {
-            int work = spinBriefly();
-            return work > 0 ? work : await(timeoutNanos);
+            int work = iterate();
+            if (work == 0 && timeoutNanos > 0) {
+                work = spinBriefly();
+            }
+            return work > 0 || timeoutNanos <= 0 ? work : await(timeoutNanos);
         } finally {
             iterating = false;
         }
@@ -321,6 +317,10 @@ public final class EventLoop extends OwnedLoop implements Executor {
             throw new IllegalStateException(closed ? "The loop is closed." : "A callback must not drive its own loop.");
         }
         iterating = true;
+        if (policy != WaitPolicy.SPIN) {
+            // Any time may have passed since the last call, however fast the iterations before it were.
+            cadence.forgetTime();
+        }
     }
 
     private int iterate() {
@@ -376,7 +376,7 @@ public final class EventLoop extends OwnedLoop implements Executor {
         if (!spins() || sources.isEmpty() || cadence.isEager() || lease.givesWay() || cadence.hasSpunEnough()) {
             return 0;
         }
-        int work = iterate();
+        int work = 0;
         for (int spins = 0; work == 0 && spins < SPINS_BEFORE_CLOCK; spins++) {
             Thread.onSpinWait();
             work = iterate();
@@ -386,10 +386,10 @@ public final class EventLoop extends OwnedLoop implements Executor {
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point of the adaptive policy's middle stage.
     private int await(long timeoutNanos) {
-        cadence.forgetTime();
-        int work = iterate();
-        long deadline = Deadlines.after(cadence.now(), timeoutNanos);
+        long deadline =
+                Deadlines.after(timeoutNanos < Deadlines.FOREVER_NANOS ? nanoTime() : cadence.now(), timeoutNanos);
         boolean isAdaptive = policy == WaitPolicy.ADAPTIVE;
+        int work = 0;
         while (work == 0
                 && deadline - cadence.now() > 0
                 && !Thread.currentThread().isInterrupted()) {

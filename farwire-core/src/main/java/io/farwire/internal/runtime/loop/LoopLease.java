@@ -118,7 +118,7 @@ public final class LoopLease implements Poller.Sleeper {
         holder = FREE;
     }
 
-    /** A holder does a bounded amount of work, and never waits for anything. */
+    /** A holder does a bounded amount of work, and waits for nothing but short locks. */
     @Override
     public void onWake() {
         for (int spins = 0; !HOLDER.compareAndSet(this, FREE, AWAKE); spins++) {

@@ -128,7 +128,7 @@ class EventLoopTest {
     }
 
     @Test
-    void aWaitThatAlwaysFindsWorkRunsTimersOnceTheWatchdogHasComeBy() {
+    void aWaitThatAlwaysFindsWorkStillRunsTheTimersThatAreDue() {
         Counted busy = new Counted();
         busy.work = 1;
         loop.startPolling(busy);
@@ -137,7 +137,6 @@ class EventLoopTest {
             loop.poll(SECOND);
         }
         now += 2 * SECOND;
-        loop.checkStall();
         loop.poll(SECOND);
         assertThat(events).containsExactly("fired");
     }
