@@ -7,6 +7,7 @@ import io.farwire.benchmarks.Row;
 import io.farwire.benchmarks.nio.NioSuite;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** What an idle socket costs once the NIO provider has upgraded it. */
 final class NioScaleSuite {
@@ -40,8 +41,12 @@ final class NioScaleSuite {
 
     static Row onRdma(Bench bench, IdleRuns runs, Crowd crowd, String host) {
         // The ends share a host, where shared memory would come first.
+        String[] flags = Stream.concat(
+                        Stream.of("-Dfarwire.transports=rdma", "-Dfarwire.upgrade-timeout=2m"),
+                        Stream.of(ScaleSuite.FOR_MEMORY))
+                .toArray(String[]::new);
         Contender ours = runs.ours(
-                NioSuite.withProvider(bench, host, "-Dfarwire.transports=rdma", "-Dfarwire.upgrade-timeout=2m"),
+                NioSuite.withProvider(bench, host, flags),
                 NioScaleProgram.class,
                 crowd,
                 "host=" + host + " transport=rdma");
@@ -49,7 +54,6 @@ final class NioScaleSuite {
                 crowd.title("NIO sockets on RDMA") + "pinned for each",
                 Figure.LOCKED_BYTES,
                 "its queues and 32 KiB",
-                ours,
-                runs.netty(crowd));
+                ours);
     }
 }

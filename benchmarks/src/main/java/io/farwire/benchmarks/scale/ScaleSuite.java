@@ -25,6 +25,11 @@ public final class ScaleSuite {
     /** An emulated guest makes only a few connections a second. */
     private static final List<Crowd> IN_THE_LAB = Crowd.upTo(1000, "take too long in the lab");
 
+    /** For runs that measure only memory. In the lab, compiling for speed and spinning would take most of their time. */
+    static final String[] FOR_MEMORY = {
+        "-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=1", "-Dfarwire.wait=sleep"
+    };
+
     private ScaleSuite() {}
 
     public static List<Row> rows(Bench bench) {
@@ -63,18 +68,18 @@ public final class ScaleSuite {
         return rows;
     }
 
-    /** Both ends are on this machine's first device. */
+    /** Both ends are on this machine's first device. Netty locks nothing, so these rows have no peer. */
     public static List<Row> onRdma(Bench bench) {
         List<Row> rows = new ArrayList<>();
         IdleRuns runs = new IdleRuns(bench, 2048, RDMA_SETTLE_SECONDS, 1);
         String host = Lab.ipv4().getHostAddress();
         for (Crowd crowd : Lab.inGuest() ? IN_THE_LAB : crowdsOn("rdma")) {
-            Contender ours = runs.ours(bench.jvms(), FarwireScaleProgram.class, crowd, "listen=rdma://" + host + ":0");
-            Contender netty = runs.netty(crowd);
+            Contender ours =
+                    runs.ours(bench.jvms(FOR_MEMORY), FarwireScaleProgram.class, crowd, "listen=rdma://" + host + ":0");
             String of = crowd.title("on RDMA");
             rows.add(new Row(
-                    of + "locked for each, with its queues", Figure.LOCKED_BYTES, "its queues and 4 KiB", ours, netty));
-            rows.add(new Row(of + "registrations for each", Figure.MEMORY_REGIONS, "none of its own", ours, netty));
+                    of + "locked for each, with its queues", Figure.LOCKED_BYTES, "its queues and 4 KiB", ours));
+            rows.add(new Row(of + "registrations for each", Figure.MEMORY_REGIONS, "none of its own", ours));
         }
         for (Crowd crowd : Lab.inGuest() ? IN_THE_LAB : NioScaleSuite.crowds()) {
             rows.add(NioScaleSuite.onRdma(bench, runs, crowd, host));

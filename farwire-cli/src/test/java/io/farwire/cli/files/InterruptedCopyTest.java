@@ -113,6 +113,17 @@ class InterruptedCopyTest {
         }
     }
 
+    @Test
+    void aClosedStandardInputIsNamedAndNothingIsSentInItsPlace() {
+        try (Child receive = receive();
+                Child send = Farwire.launch(
+                        List.of("bash", "-c", "exec \"$@\" <&-", "bash"), "send", "-", "--to", address(receive))) {
+            assertFails(send, 1, "Skipped 'stdin'");
+            receive.awaitExit();
+            assertThat(temp.resolve("in")).isEmptyDirectory();
+        }
+    }
+
     private void sendPartOfAStream(Child send) throws IOException {
         send.stdin().write(new byte[2 * Records.MAX_MESSAGE_BYTES]);
         send.stdin().flush();
