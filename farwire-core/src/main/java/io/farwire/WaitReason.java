@@ -6,7 +6,7 @@ import java.util.Locale;
 public enum WaitReason {
     /** A callback has held this connection's loop for a quarter of a second or more. */
     BLOCKED_HANDLER,
-    /** Messages have arrived that this end's application does not take: it has paused, does not read, or retains too much. */
+    /** Messages have arrived that this end's application does not take: it has paused, does not read, retains too much, or is slow. */
     OWN_APPLICATION,
     /** A large message waits for this node's {@code max-memory}. */
     MEMORY_BUDGET,

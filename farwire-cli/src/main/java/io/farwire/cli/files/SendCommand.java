@@ -48,7 +48,7 @@ public final class SendCommand implements Callable<Integer> {
             names = "--exclude",
             paramLabel = "PATTERN",
             converter = Exclusion.Converter.class,
-            description = "Leave out what matches, such as '*.tmp' or 'build/'. May be repeated.")
+            description = "Leave out what matches, such as '*.tmp', 'build/' or '/SENT-FOLDER/build'. May be repeated.")
     private List<Exclusion> exclusions = new ArrayList<>();
 
     @Option(

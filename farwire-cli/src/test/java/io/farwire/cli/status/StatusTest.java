@@ -65,6 +65,16 @@ class StatusTest {
     }
 
     @Test
+    void aSlowHandlerIsNamedAtBothEndsThoughNoQueueIsFull() throws Exception {
+        try (Child program = Troubled.start("slow handler")) {
+            Asking.until(
+                    program.pid(),
+                    "both ends to wait",
+                    process -> Asking.waits(process).equals(List.of("own_application", "peer_application")));
+        }
+    }
+
+    @Test
     void aBlockedHandlerIsNamedWithItsStackAndAKilledProcessLeavesNothingOnceAnotherStarts() throws Exception {
         Path socket;
         try (Child program = Troubled.start("blocked handler")) {

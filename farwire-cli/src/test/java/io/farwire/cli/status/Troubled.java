@@ -11,6 +11,7 @@ import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.locks.LockSupport;
 
 /** A program with the default settings, which gets into the trouble that its argument names, and stays there until its input ends. */
 final class Troubled {
@@ -39,6 +40,13 @@ final class Troubled {
             }
             case "blocked handler" ->
                 node.connect(listen(node, _ -> (_, _) -> waitForTheDatabase())).send(new byte[1]);
+            case "slow handler" -> {
+                Connection sender = Node.open().connect(listen(node, _ -> (_, _) -> LockSupport.parkNanos(50_000_000)));
+                // They all fit the window, and take the handler five minutes.
+                for (int i = 0; i < 6_000; i++) {
+                    sender.send(new byte[8]);
+                }
+            }
             case "hostile peer" -> {
                 Address server = listen(node, peer -> {
                     throw peer.refuse("No such user: " + new String(peer.greeting(), StandardCharsets.UTF_8));

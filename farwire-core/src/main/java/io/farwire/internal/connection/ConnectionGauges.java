@@ -34,6 +34,8 @@ import java.util.stream.Stream;
  * that is stuck. It reads the loop's state as it finds it: each figure was true a moment ago, but not all at the same moment.
  */
 public final class ConnectionGauges {
+    private static final long SLOW_CALLBACK_NANOS = 1_000_000;
+
     private final EventLoop loop;
     private final ConnectionScheduler scheduler;
     private final ConnectionLinks links;
@@ -98,7 +100,7 @@ public final class ConnectionGauges {
             return Set.of(WaitReason.BLOCKED_HANDLER);
         }
         Set<WaitReason> waits = EnumSet.noneOf(WaitReason.class);
-        if (incoming.list().stream().anyMatch(IncomingLane::awaitsApplication)) {
+        if (incoming.list().stream().anyMatch(IncomingLane::awaitsApplication) || isInSlowCallback()) {
             waits.add(WaitReason.OWN_APPLICATION);
         }
         if (sendLanes().anyMatch(SendLane::awaitsBudget) || receiveLanes().anyMatch(ReceiveLane::awaitsBudget)) {
@@ -106,6 +108,13 @@ public final class ConnectionGauges {
         }
         awaitedOutside().ifPresent(waits::add);
         return waits;
+    }
+
+    /** A callback that asks is not counted against itself. */
+    private boolean isInSlowCallback() {
+        return !loop.inLoop()
+                && receiveLanes().anyMatch(ReceiveLane::isDelivering)
+                && loop.nanosSinceClock() >= SLOW_CALLBACK_NANOS;
     }
 
     /** The nearest obstacle on the way to the peer's application. It hides those behind it. */
@@ -120,7 +129,7 @@ public final class ConnectionGauges {
         if (sendLanes().anyMatch(SendLane::awaitsLink)) {
             return Optional.of(transport == Transport.TCP ? WaitReason.NETWORK : WaitReason.CREDIT);
         }
-        return sendLanes().anyMatch(SendLane::awaitsWindow) || get(Metric.UNANSWERED_REQUESTS) > 0
+        return sendLanes().anyMatch(SendLane::awaitsPeer) || get(Metric.UNANSWERED_REQUESTS) > 0
                 ? Optional.of(WaitReason.PEER_APPLICATION)
                 : Optional.empty();
     }

@@ -86,6 +86,10 @@ public final class Payload implements Message {
         length = INVALID;
     }
 
+    boolean isShown() {
+        return length != INVALID;
+    }
+
     /** What the payload lies in, from {@link #offset()}. Reading it directly saves making a slice. */
     public MemorySegment base() {
         return base;

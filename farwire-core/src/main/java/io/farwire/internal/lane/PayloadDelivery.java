@@ -63,6 +63,10 @@ public final class PayloadDelivery {
         discarding = true;
     }
 
+    boolean isDelivering() {
+        return view.isShown();
+    }
+
     boolean isDiscarding() {
         return discarding;
     }

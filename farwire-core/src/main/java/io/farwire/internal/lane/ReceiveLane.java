@@ -309,6 +309,11 @@ public final class ReceiveLane {
         return !backlog.isEmpty() || assembler.waitingCount() > 0;
     }
 
+    /** Whether the sink is being given a payload just now. Another thread may see it a little late. */
+    public boolean isDelivering() {
+        return delivery.isDelivering();
+    }
+
     /** Drops every payload from now on, so that a close need not wait for an application that has stopped. */
     public void discardRest() {
         delivery.discardRest();

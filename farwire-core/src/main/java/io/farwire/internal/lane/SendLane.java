@@ -140,8 +140,8 @@ public final class SendLane {
     }
 
     /** Whether it waits for the peer's application. Any thread, which may see this and the next a little late. */
-    public boolean awaitsWindow() {
-        return window.isStalled();
+    public boolean awaitsPeer() {
+        return window.isStalled() || window.isPeerBehind();
     }
 
     /** Whether the link has refused what is next in the queue. */
@@ -491,6 +491,10 @@ public final class SendLane {
     /** The bytes that are queued, or that the peer has yet to fetch. */
     public long liveBytes() {
         return queuedBytes() + bulk.offeredBytes() + waiting.bytes().total();
+    }
+
+    public void onBeat() {
+        window.onBeat();
     }
 
     public long oldestNanos(long now) {

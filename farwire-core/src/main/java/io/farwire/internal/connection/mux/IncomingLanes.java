@@ -275,6 +275,7 @@ public final class IncomingLanes {
     public void onBeat() {
         for (IncomingLane lane : lanes) {
             lane.messages().window().onBeat();
+            lane.replies().onBeat();
         }
     }
 

@@ -281,6 +281,7 @@ public final class OutgoingLanes {
 
     public void onBeat() {
         for (OutgoingLane lane : lanes) {
+            lane.messages().onBeat();
             lane.replies().window().onBeat();
         }
     }

@@ -20,6 +20,12 @@ public final class SendWindow {
     private long stallBegan;
     private long stallCounted;
 
+    /** What had been sent at the last heartbeat, and at the one before. */
+    private long sentByLastBeat;
+
+    private long sentByEarlierBeat;
+    private boolean isPeerBehind;
+
     /** @param onStall told how many nanoseconds each stall lasted */
     public SendWindow(ConnectionScheduler scheduler, Counters counters, long size, LongConsumer onStall) {
         this.scheduler = scheduler;
@@ -65,6 +71,7 @@ public final class SendWindow {
         long before = consumed;
         consumed = frame.next(before, before + size - space, "a credit");
         space += consumed - before;
+        isPeerBehind = consumed < sentByEarlierBeat;
         endStall();
     }
 
@@ -110,6 +117,16 @@ public final class SendWindow {
     /** Another thread may see it a little late. */
     public boolean isStalled() {
         return stalled;
+    }
+
+    public void onBeat() {
+        sentByEarlierBeat = sentByLastBeat;
+        sentByLastBeat = sent();
+    }
+
+    /** Whether the peer, by its last credit, had yet to take what was sent a whole heartbeat before. Another thread may see it a little late. */
+    public boolean isPeerBehind() {
+        return isPeerBehind;
     }
 
     public boolean isAllConsumed() {

@@ -14,6 +14,9 @@ public final class StallWatch {
     private volatile boolean overrun;
     private long iteration;
 
+    /** The count of checks when a callback of this iteration was last seen to return. */
+    private volatile int returnedAt = 1;
+
     public StallWatch() {}
 
     /** Returns how many checks in a row have found the loop inside one and the same iteration. */
@@ -34,6 +37,7 @@ public final class StallWatch {
             return false;
         }
         checks.set(0);
+        returnedAt = 1;
         return true;
     }
 
@@ -47,9 +51,9 @@ public final class StallWatch {
         return number == iteration && checks.get() == 0;
     }
 
-    /** For how many whole periods of the watchdog the loop has been inside one iteration. Any thread. */
+    /** For how many whole periods of the watchdog the loop has been inside one callback. Any thread. */
     public int stalledPeriods() {
-        return Math.max(0, checks.get() - 2);
+        return Math.max(0, checks.get() - returnedAt - 1);
     }
 
     /** Whether callbacks have made this iteration so long that the caller should leave the rest of its work to the next. */
@@ -58,6 +62,7 @@ public final class StallWatch {
             return false;
         }
         overrun = false;
+        returnedAt = Math.max(1, checks.get());
         return true;
     }
 

@@ -107,6 +107,11 @@ public final class EventLoop extends OwnedLoop implements Executor {
         return timers.lagNanos();
     }
 
+    /** How long ago the loop last read the clock, which it does every few microseconds while its callbacks are quick. Any thread. */
+    public long nanosSinceClock() {
+        return nanoTime() - cadence.now();
+    }
+
     /** For the watchdog. Returns how many of its checks in a row have found the loop inside one and the same iteration. */
     public int checkStall() {
         return stalls.check(iterating && !poller.isWaiting());
