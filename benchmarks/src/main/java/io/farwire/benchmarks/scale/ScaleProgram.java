@@ -92,7 +92,6 @@ abstract class ScaleProgram implements Program {
         double heap = liveHeap();
         double descriptors = descriptors();
         double shared = sharedBytes();
-        double locked = (double) lockedBytes();
         double regions = memoryRegions();
         long connecting = 0;
         for (int made = 0; made < count; made++) {
@@ -117,7 +116,8 @@ abstract class ScaleProgram implements Program {
                 Figure.DESCRIPTORS,
                 (descriptors() - descriptors) / count,
                 Figure.LOCKED_BYTES,
-                ((double) lockedBytes() - locked) / count,
+                // With the first connection, which was still busy when the other baselines were taken.
+                (double) lockedBytes() / (count + 1),
                 Figure.MEMORY_REGIONS,
                 (memoryRegions() - regions) / 2 / count,
                 Figure.SHARED_BYTES,
