@@ -46,6 +46,9 @@ public final class EventLoop extends OwnedLoop implements Executor {
     private @Nullable SharedFdOwnership fdOwnership;
     private boolean iterating;
 
+    /** Whether the next wait may begin without reading the clock. Never two in a row, so a timer is late by one call at most. */
+    private boolean mayKeepTime;
+
     private long sleepsUntil;
 
     /** Takes over the poller. */
@@ -290,13 +293,20 @@ public final class EventLoop extends OwnedLoop implements Executor {
 
     @Override
     public int poll(long timeoutNanos) {
-        enter();
+        if (timeoutNanos <= 0) {
+            return poll();
+        }
+        // A round trip takes one call to send and one to wait, and two readings of the clock would outlast it.
+        enter(mayKeepTime);
+        mayKeepTime = !mayKeepTime;
         try {
             int work = iterate();
-            if (work == 0 && timeoutNanos > 0) {
-                work = spinBriefly();
+            for (int spins = 0; work == 0 && spins < SPINS_BEFORE_CLOCK && expectsInput(); spins++) {
+                Thread.onSpinWait();
+                work = iterate();
             }
-            return work > 0 || timeoutNanos <= 0 ? work : await(timeoutNanos);
+            mayKeepTime &= work > 0 && expectsInput();
+            return work > 0 ? work : await(timeoutNanos);
         } finally {
             iterating = false;
         }
@@ -315,6 +325,10 @@ public final class EventLoop extends OwnedLoop implements Executor {
     }
 
     private void enter() {
+        enter(false);
+    }
+
+    private void enter(boolean keepsTime) {
         if (!inLoop() && !adopt()) {
             throw new IllegalStateException("This loop belongs to " + owner() + ", and only that thread may drive it.");
         }
@@ -322,7 +336,7 @@ public final class EventLoop extends OwnedLoop implements Executor {
             throw new IllegalStateException(closed ? "The loop is closed." : "A callback must not drive its own loop.");
         }
         iterating = true;
-        if (policy != WaitPolicy.SPIN) {
+        if (policy != WaitPolicy.SPIN && !keepsTime) {
             // Any time may have passed since the last call, however fast the iterations before it were.
             cadence.forgetTime();
         }
@@ -377,16 +391,9 @@ public final class EventLoop extends OwnedLoop implements Executor {
         return deferredTasks.isEmpty() ? work : work + deferredTasks.run();
     }
 
-    private int spinBriefly() {
-        if (!spins() || sources.isEmpty() || cadence.isEager() || lease.givesWay() || cadence.hasSpunEnough()) {
-            return 0;
-        }
-        int work = 0;
-        for (int spins = 0; work == 0 && spins < SPINS_BEFORE_CLOCK; spins++) {
-            Thread.onSpinWait();
-            work = iterate();
-        }
-        return work;
+    /** Whether a hot source may have something at any moment. */
+    private boolean expectsInput() {
+        return spins() && !sources.isEmpty() && !cadence.isEager() && !lease.givesWay() && !cadence.hasSpunEnough();
     }
 
     @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point of the adaptive policy's middle stage.

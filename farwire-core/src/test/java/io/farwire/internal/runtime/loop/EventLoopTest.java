@@ -128,7 +128,7 @@ class EventLoopTest {
     }
 
     @Test
-    void aWaitThatAlwaysFindsWorkStillRunsTheTimersThatAreDue() {
+    void aWaitThatAlwaysFindsWorkRunsADueTimerByItsSecondCall() {
         Counted busy = new Counted();
         busy.work = 1;
         loop.startPolling(busy);
@@ -137,6 +137,7 @@ class EventLoopTest {
             loop.poll(SECOND);
         }
         now += 2 * SECOND;
+        loop.poll(SECOND);
         loop.poll(SECOND);
         assertThat(events).containsExactly("fired");
     }
