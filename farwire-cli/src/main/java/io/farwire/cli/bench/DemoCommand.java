@@ -22,6 +22,10 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class DemoCommand implements Callable<Integer> {
     private static final Duration WARM_UP = Duration.ofMillis(500);
+
+    /** On two cores, which both ends keep busy, the compilers need this long. Until then the rate is half. */
+    private static final Duration RATE_WARM_UP = Duration.ofSeconds(4);
+
     private static final Duration TIME = Duration.ofMillis(400);
 
     @Mixin
@@ -58,12 +62,12 @@ public final class DemoCommand implements Callable<Integer> {
             row("latency", latency, latency.describeTimes() + " for a round trip");
         }
         try (var client = new Client(node, server)) {
-            Result rate = measure(client, Kind.RATE, WARM_UP);
+            Result rate = measure(client, Kind.RATE, RATE_WARM_UP);
             result.put("messages_per_s", rate.messagesPerSecond());
             row("rate", rate, Terminal.count(rate.messagesPerSecond()) + " messages a second");
         }
         try (var client = new Client(node, server)) {
-            Result bandwidth = measure(client, Kind.BANDWIDTH, WARM_UP.dividedBy(3));
+            Result bandwidth = measure(client, Kind.BANDWIDTH, WARM_UP);
             Output.addPaths(result, client.connection())
                     .put("bytes", bandwidth.bytes())
                     .put("bytes_per_s", bandwidth.bytesPerSecond());

@@ -10,14 +10,17 @@ import java.nio.ByteOrder;
 
 /**
  * The bytes that a benchmark moves. Every word depends on its place, and the first and last also on a sequence number,
- * so that a payload that is lost, repeated, stale or shifted is noticed. Reading every byte of a large payload would
- * cost as much as moving it, so most are checked at both ends and in a window that moves, and some in whole.
+ * so that a payload that is lost, repeated, stale or shifted is noticed. Reading every byte would cost as much as
+ * moving it. So each is checked at both ends, some in whole, and the other large ones in a window that moves.
  */
 final class Payload {
     private static final ValueLayout.OfLong WORD = JAVA_LONG_UNALIGNED.withOrder(ByteOrder.LITTLE_ENDIAN);
     private static final long GOLDEN = 0x9E37_79B9_7F4A_7C15L;
     private static final int WINDOW_WORDS = 32;
     private static final int WHOLE_EVERY = 1024;
+
+    /** For a payload that the window would cover. It is odd, so that it falls on every place in a ring or a packet. */
+    private static final int SMALL_WHOLE_EVERY = 31;
 
     private final long size;
     private final long words;
@@ -74,6 +77,12 @@ final class Payload {
             wrong |= reader.word(source, 0) ^ stampOf(sequence);
             wrong |= reader.word(source, (words - 1) * Long.BYTES) ^ stampOf(sequence);
         }
+        boolean skipsRest = words > 0 && words - 2 <= WINDOW_WORDS && turn % SMALL_WHOLE_EVERY != 0;
+        return wrong == 0 && (skipsRest || restMatches(source, reader, sequence, turn));
+    }
+
+    private <T> boolean restMatches(T source, Reader<T> reader, long sequence, long turn) {
+        long wrong = 0;
         long from = 1;
         long to = words - 1;
         if (to - from > WINDOW_WORDS && turn % WHOLE_EVERY != 0) {

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.foreign.MemorySegment;
 import java.util.stream.LongStream;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -27,12 +26,13 @@ class PayloadTest {
         }
     }
 
-    @Test
-    void theMovingWindowComesToEveryPartOfALargePayload() {
-        var payload = new Payload(8192);
-        MemorySegment memory = MemorySegment.ofArray(new byte[8192]);
+    @ParameterizedTest
+    @ValueSource(ints = {64, 272, 280, 8192})
+    void theChecksComeToEveryPartOfAPayload(int size) {
+        var payload = new Payload(size);
+        MemorySegment memory = MemorySegment.ofArray(new byte[size]);
         payload.fill(memory, 0);
-        for (int at = 0; at < 8192; at += 8) {
+        for (int at = 0; at < size; at += 8) {
             flip(memory, at);
             assertThat(LongStream.range(1, 1024).allMatch(turn -> payload.matches(memory, 0, turn)))
                     .as("byte %d", at)
