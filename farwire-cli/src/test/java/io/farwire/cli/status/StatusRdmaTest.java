@@ -62,7 +62,13 @@ class StatusRdmaTest {
                             + "\",\"retransmissions\":\\{[^}]*\"completer_retry_err\":\\d");
 
             try (Fault _ = Lab.removeDevice(Lab.device())) {
-                Await.until("the move to TCP", () -> connection.transport() == Transport.TCP);
+                Await.until(
+                        "the move to TCP",
+                        () -> connection.transport() == Transport.TCP
+                                || connection.closed().isDone());
+                assertThat(connection.closed().getNow(null))
+                        .as("the cause of its end")
+                        .isNull();
                 connection.send(new byte[1]);
 
                 assertThat(Asking.status(PID))
