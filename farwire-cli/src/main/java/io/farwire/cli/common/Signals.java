@@ -34,27 +34,24 @@ public final class Signals {
             return status.join();
         } finally {
             status.complete(ExitCode.SOFTWARE);
-            remove(hook);
+            // If it is too late, the hook ends the JVM.
+            var _ = tryRemove(hook);
         }
     }
 
     /** Waits so long for a signal, and returns whether the JVM has begun to end. */
     public static boolean arriveWithin(Duration span) throws InterruptedException {
         Thread.sleep(span);
-        Thread probe = Thread.ofPlatform().unstarted(() -> {});
-        try {
-            Runtime.getRuntime().removeShutdownHook(probe);
-            return false;
-        } catch (IllegalStateException shuttingDown) {
-            return true;
-        }
+        return !tryRemove(Thread.ofPlatform().unstarted(() -> {}));
     }
 
-    private static void remove(Thread hook) {
+    /** Returns false once the JVM has begun to end, whether or not this is one of its hooks. */
+    private static boolean tryRemove(Thread hook) {
         try {
             Runtime.getRuntime().removeShutdownHook(hook);
+            return true;
         } catch (IllegalStateException alreadyRunning) {
-            // The hook ends the JVM.
+            return false;
         }
     }
 }

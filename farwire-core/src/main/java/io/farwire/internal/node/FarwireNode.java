@@ -22,7 +22,6 @@ import io.farwire.internal.handshake.RefusalLog;
 import io.farwire.internal.runtime.blocking.LoopFuture;
 import io.farwire.internal.runtime.blocking.Waits;
 import io.farwire.internal.runtime.concurrent.Deadlines;
-import io.farwire.internal.runtime.concurrent.StallWatch;
 import io.farwire.internal.runtime.concurrent.Threads;
 import io.farwire.internal.runtime.config.Config;
 import io.farwire.internal.runtime.config.NodeSettings;
@@ -112,7 +111,6 @@ public final class FarwireNode implements Node {
                 this::stats,
                 stats::numbered,
                 () -> nodeLoops.stream().map(NodeLoop::eventLoop).toList(),
-                StallWatch.PERIOD,
                 history);
         platform.publish(inventory);
     }

@@ -2,6 +2,7 @@ package io.farwire.internal.status;
 
 import io.farwire.Stats;
 import io.farwire.internal.connection.ManagedConnection;
+import io.farwire.internal.runtime.concurrent.StallWatch;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.stats.History;
 import io.farwire.internal.transport.Bootstrap;
@@ -26,7 +27,6 @@ public final class Inventory {
     private final Supplier<Stats> stats;
     private final Supplier<Map<ManagedConnection, Long>> connections;
     private final Supplier<List<EventLoop>> loops;
-    private final Duration watchdogPeriod;
     private final History history;
 
     private final Map<Bootstrap.ServerEndpoint, String> listeners = new ConcurrentHashMap<>();
@@ -39,12 +39,10 @@ public final class Inventory {
             Supplier<Stats> stats,
             Supplier<Map<ManagedConnection, Long>> connections,
             Supplier<List<EventLoop>> loops,
-            Duration watchdogPeriod,
             History history) {
         this.stats = stats;
         this.connections = connections;
         this.loops = loops;
-        this.watchdogPeriod = watchdogPeriod;
         this.history = history;
     }
 
@@ -100,7 +98,7 @@ public final class Inventory {
 
     /** How long, at least, a callback has held the loop. */
     Duration blockedFor(EventLoop loop) {
-        return watchdogPeriod.multipliedBy(loop.stalls.stalledPeriods());
+        return StallWatch.PERIOD.multipliedBy(loop.stalls.stalledPeriods());
     }
 
     List<History.Entry> recent() {

@@ -10,7 +10,6 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -40,7 +39,7 @@ class StatusFolderTest {
     }
 
     private static StatusServer serve(Path tmp) {
-        return StatusServer.tryStart(new Inventory(() -> null, Map::of, List::of, Duration.ZERO, new History()), tmp);
+        return StatusServer.tryStart(new Inventory(() -> null, Map::of, List::of, new History()), tmp);
     }
 
     @Test

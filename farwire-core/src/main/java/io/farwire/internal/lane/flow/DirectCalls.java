@@ -165,8 +165,8 @@ public final class DirectCalls {
     /** Waits a little for the loop's thread to deliver, before the caller parks. One thread at a time does, for each loop. */
     public void awaitBriefly(BooleanSupplier isDone, long timeoutNanos) {
         // A virtual thread's yield gives up its carrier, but not the core, which the loop may need.
-        long most = Thread.currentThread().isVirtual() ? EventLoop.YIELD_AFTER_NANOS : timeoutNanos;
-        long nanos = Math.min(Math.min(timeoutNanos, most), loop.spinNanos());
+        long most = Math.min(timeoutNanos, loop.spinNanos());
+        long nanos = Thread.currentThread().isVirtual() ? Math.min(most, EventLoop.YIELD_AFTER_NANOS) : most;
         if (nanos <= 0 || !lease.tryStartSpinning()) {
             return;
         }
