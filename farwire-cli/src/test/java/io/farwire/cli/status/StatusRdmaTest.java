@@ -25,6 +25,8 @@ class StatusRdmaTest {
         return Node.open(Settings.builder()
                 .waitPolicy(WaitPolicy.SLEEP)
                 .transports(Transport.RDMA, Transport.TCP)
+                // Or else a failover would move on to the guest's second device, and be on TCP only for a moment.
+                .set("rdma.device", Lab.device().name())
                 .set("connect-timeout", "2m")
                 .set("rdma.max-locked", lockLimit)
                 .build());
