@@ -2,6 +2,7 @@ package io.farwire.internal.lane.flow;
 
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.LoopLease;
+import io.farwire.internal.runtime.loop.YieldPolicy;
 import io.farwire.internal.transport.DirectInput;
 import io.farwire.internal.wire.Wire;
 import java.util.function.BooleanSupplier;
@@ -30,6 +31,9 @@ public final class DirectCalls {
     private final LoopLease lease;
     private final ConnectionScheduler scheduler;
     private final @Nullable DirectInput input;
+
+    /** For the holder of the lease. */
+    private final YieldPolicy yields = new YieldPolicy();
 
     // Threads may lose each other's values, which does no harm.
     private int calls;
@@ -135,25 +139,28 @@ public final class DirectCalls {
             return pollFor(input, wanted, timeoutNanos);
         } finally {
             input.endPolling();
+            yields.onWaitEnded();
         }
     }
 
     private boolean pollFor(DirectInput link, IntPredicate wanted, long timeoutNanos) {
         long start = 0;
+        long nanos = 0;
         for (int polls = 1; !loop.needsOwnThread(); polls++) {
             DirectInput.Found found = link.poll(wanted);
             if (found != DirectInput.Found.NOTHING) {
                 return found == DirectInput.Found.DELIVERED;
             }
-            if (polls == POLLS_PER_CLOCK) {
-                start = System.nanoTime();
-            } else if (polls % POLLS_PER_CLOCK == 0) {
-                long nanos = System.nanoTime() - start;
+            if (polls % POLLS_PER_CLOCK == 0 || yields.isDue(nanos)) {
+                long now = System.nanoTime();
+                start = start == 0 ? now : start;
+                nanos = now - start;
                 if (nanos >= Math.min(timeoutNanos, loop.spinNanos())
                         || Thread.currentThread().isInterrupted()) {
                     return true;
                 }
-                if (nanos >= EventLoop.YIELD_AFTER_NANOS) {
+                if (yields.isDue(nanos)) {
+                    yields.onYield();
                     letOthersRun();
                 }
             }
@@ -166,7 +173,7 @@ public final class DirectCalls {
     public void awaitBriefly(BooleanSupplier isDone, long timeoutNanos) {
         // A virtual thread's yield gives up its carrier, but not the core, which the loop may need.
         long most = Math.min(timeoutNanos, loop.spinNanos());
-        long nanos = Thread.currentThread().isVirtual() ? Math.min(most, EventLoop.YIELD_AFTER_NANOS) : most;
+        long nanos = Thread.currentThread().isVirtual() ? Math.min(most, YieldPolicy.SPIN_NANOS) : most;
         if (nanos <= 0 || !lease.tryStartSpinning()) {
             return;
         }

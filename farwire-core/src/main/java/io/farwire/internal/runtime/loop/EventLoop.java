@@ -23,15 +23,13 @@ public final class EventLoop extends OwnedLoop implements Executor {
 
     private static final int MAX_TASKS = 65_536;
 
-    /** Past this, an adaptive loop offers its core to the threads that it may be waiting for. */
-    public static final long YIELD_AFTER_NANOS = 15_000;
-
     /** An answer over shared memory often comes within so many iterations, and a reading of the clock would delay it. */
     private static final int SPINS_BEFORE_CLOCK = 16;
 
     public final Timers timers;
     public final StallWatch stalls = new StallWatch();
     private final LoopCadence cadence;
+    private final YieldPolicy yields = new YieldPolicy();
 
     private final TaskQueue tasks;
     private final HotPollables sources = new HotPollables();
@@ -408,7 +406,8 @@ public final class EventLoop extends OwnedLoop implements Executor {
             if (policy == WaitPolicy.SLEEP || (isAdaptive && (cadence.hasSpunEnough() || lease.givesWay()))) {
                 work = sleep(deadline);
                 cadence.onWake(work);
-            } else if (isAdaptive && cadence.idleNanos() >= YIELD_AFTER_NANOS) {
+            } else if (isAdaptive && yields.isDue(cadence.idleNanos())) {
+                yields.onYield();
                 Thread.yield();
                 cadence.forgetTime();
             } else {
@@ -416,6 +415,7 @@ public final class EventLoop extends OwnedLoop implements Executor {
             }
             work += iterate();
         }
+        yields.onWaitEnded();
         return work;
     }
 
