@@ -6,7 +6,7 @@ import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
@@ -29,7 +29,7 @@ public abstract class Resource implements AutoCloseable {
 
     private final AtomicInteger pins = new AtomicInteger();
     private final Set<Resource> dependents = Collections.synchronizedSet(new LinkedHashSet<>());
-    private final Set<Resource> parents = ConcurrentHashMap.newKeySet();
+    private final Set<Resource> parents = new CopyOnWriteArraySet<>();
     /** Taken from parent to dependent only, and never by a thread that holds a pin. */
     private final Object closing = new Object();
 

@@ -39,7 +39,7 @@ final class NioScaleSuite {
         return rows;
     }
 
-    static Row onRdma(Bench bench, IdleRuns runs, Crowd crowd, String host) {
+    static List<Row> onRdma(Bench bench, IdleRuns runs, Crowd crowd, String host) {
         // The ends share a host, where shared memory would come first.
         String[] flags = Stream.concat(
                         Stream.of("-Dfarwire.transports=rdma", "-Dfarwire.upgrade-timeout=2m"),
@@ -50,10 +50,10 @@ final class NioScaleSuite {
                 NioScaleProgram.class,
                 crowd,
                 "host=" + host + " transport=rdma");
-        return new Row(
-                crowd.title("NIO sockets on RDMA") + "pinned for each",
-                Figure.LOCKED_BYTES,
-                "its queues and 32 KiB",
-                ours);
+        String of = crowd.title("NIO sockets on RDMA");
+        return List.of(
+                new Row(of + "heap for each", Figure.LIVE_HEAP_BYTES, "at most 32 KiB", ours),
+                new Row(of + "pinned for each", Figure.LOCKED_BYTES, "its queues and 4 KiB", ours),
+                new Row(of + "descriptors for each", Figure.DESCRIPTORS, "at most 2", ours));
     }
 }

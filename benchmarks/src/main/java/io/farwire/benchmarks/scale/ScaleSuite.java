@@ -79,10 +79,11 @@ public final class ScaleSuite {
             String of = crowd.title("on RDMA");
             rows.add(new Row(
                     of + "locked for each, with its queues", Figure.LOCKED_BYTES, "its queues and 4 KiB", ours));
+            rows.add(new Row(of + "heap for each", Figure.LIVE_HEAP_BYTES, "", ours));
             rows.add(new Row(of + "registrations for each", Figure.MEMORY_REGIONS, "none of its own", ours));
         }
         for (Crowd crowd : Lab.inGuest() ? IN_THE_LAB : NioScaleSuite.crowds()) {
-            rows.add(NioScaleSuite.onRdma(bench, runs, crowd, host));
+            rows.addAll(NioScaleSuite.onRdma(bench, runs, crowd, host));
         }
         return rows;
     }

@@ -18,6 +18,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs one connection's work on its loop, and ends the connection if any of that work throws. */
 public final class ConnectionScheduler {
+    /** Made beforehand, since there may be no heap left when it is needed. */
+    static final FarwireException NO_HEAP =
+            new FarwireException(Code.NO_MEMORY, "This end ran out of heap. Give the JVM more.");
+
+    static {
+        // It would show where the first connection was made.
+        NO_HEAP.setStackTrace(new StackTraceElement[0]);
+    }
+
     /** The most that one part sends or delivers before the others, and other connections, get to run. */
     public static final int QUANTUM_BYTES = 256 * 1024;
 
@@ -52,10 +61,6 @@ public final class ConnectionScheduler {
             driver().flush();
         }
     };
-
-    /** Made now, since there may be no heap left when it is needed. */
-    private final FarwireException noMemory =
-            new FarwireException(Code.NO_MEMORY, "This end ran out of heap. Give the JVM more.");
 
     private @Nullable Driver driver;
     /** The last to have been started. */
@@ -238,17 +243,12 @@ public final class ConnectionScheduler {
 
     /** As {@link #fail}, for what escaped Farwire's own code. It works with no heap left. */
     public void crash(Throwable thrown) {
-        FarwireException failure = noMemory;
+        FarwireException failure = NO_HEAP;
         try {
             failure = Failures.of(thrown);
         } finally {
             fail(failure);
         }
-    }
-
-    /** A failure that needs no heap. */
-    FarwireException noMemory() {
-        return noMemory;
     }
 
     public void callbackFailed(Throwable thrown) {

@@ -3,21 +3,46 @@ package io.farwire.internal.transport.rdma.datapath;
 import io.farwire.internal.transport.SendHistory;
 import java.lang.foreign.MemorySegment;
 
-/** Where some packets lie in the staging ring, oldest first. Its user keeps within the capacity. */
+/** Where some packets lie in the staging ring, oldest first. It grows with the traffic, and its user bounds it. */
 final class PacketQueue {
-    private final int mask;
-    private final long[] offsets;
-    private final long[] ends;
-    private final int[] sizes;
+    private static final int LEAST_CAPACITY = 2;
+
+    private int mask = LEAST_CAPACITY - 1;
+    private long[] offsets = new long[LEAST_CAPACITY];
+    private long[] ends = new long[LEAST_CAPACITY];
+    private int[] sizes = new int[LEAST_CAPACITY];
     private int first;
     private int count;
 
-    PacketQueue(int leastCapacity) {
-        int capacity = Integer.highestOneBit(2 * leastCapacity - 1);
+    /** Makes space for one {@link #add}. It is a step apart so that a full heap cannot lose a packet. */
+    void reserve() {
+        if (count > mask) {
+            resize(2 * count);
+        }
+    }
+
+    /** For a link that has gone quiet. */
+    void trim() {
+        if (count < LEAST_CAPACITY && mask >= LEAST_CAPACITY) {
+            resize(LEAST_CAPACITY);
+        }
+    }
+
+    private void resize(int capacity) {
+        long[] newOffsets = new long[capacity];
+        long[] newEnds = new long[capacity];
+        int[] newSizes = new int[capacity];
+        for (int i = 0; i < count; i++) {
+            int place = (first + i) & mask;
+            newOffsets[i] = offsets[place];
+            newEnds[i] = ends[place];
+            newSizes[i] = sizes[place];
+        }
+        offsets = newOffsets;
+        ends = newEnds;
+        sizes = newSizes;
+        first = 0;
         mask = capacity - 1;
-        offsets = new long[capacity];
-        ends = new long[capacity];
-        sizes = new int[capacity];
     }
 
     /** @param end the position in the ring that follows it */
@@ -38,10 +63,6 @@ final class PacketQueue {
 
     int size() {
         return count;
-    }
-
-    int capacity() {
-        return mask + 1;
     }
 
     long firstOffset() {

@@ -41,7 +41,9 @@ public final class SendRing implements SendHistory {
     private final long blockBytes;
     private final long smallBytes;
     private final MemoryPool pool;
-    private final PacketQueue sealed;
+    private final int mostSealed;
+    private final PacketQueue sealed = new PacketQueue();
+    private final PacketQueue unacknowledged = new PacketQueue();
 
     /** In the open packet. With none open, its position and its limit are zero. */
     private final FrameCursor cursor;
@@ -73,7 +75,6 @@ public final class SendRing implements SendHistory {
     private long acknowledgedUntil;
     private long endedBytes;
     private long acknowledgedBytes;
-    private PacketQueue unacknowledged = new PacketQueue(1);
 
     /** Whether the last claim found the ring full. */
     private boolean full;
@@ -102,13 +103,12 @@ public final class SendRing implements SendHistory {
         smallBytes = config.bufferStride();
         packing = config.packing();
         packetBytes = (int) Math.min(config.bufferBytes(), config.largestMessage()) & -Long.BYTES;
-        sealed = new PacketQueue(config.slotPlaces());
+        mostSealed = config.slotPlaces();
     }
 
     /** Takes the peer's receive limits. */
     public void start(int peerBufferBytes, int peerCredits) {
         packetBytes = Math.min(packetBytes, peerBufferBytes & -Long.BYTES);
-        unacknowledged = new PacketQueue(peerCredits);
         credit.start(packetBytes, peerCredits);
     }
 
@@ -144,9 +144,10 @@ public final class SendRing implements SendHistory {
     }
 
     private boolean open(int leastBytes) {
-        if (sealed.size() == sealed.capacity()) {
+        if (sealed.size() == mostSealed) {
             return false;
         }
+        sealed.reserve();
         if (isEmpty()) {
             // Inline sends borrow nothing from the card, so there is no completion to wait for.
             rewind();
@@ -224,6 +225,8 @@ public final class SendRing implements SendHistory {
             freeSmall();
             inBlock = false;
             block.release();
+            sealed.trim();
+            unacknowledged.trim();
         }
     }
 
@@ -259,7 +262,7 @@ public final class SendRing implements SendHistory {
 
     /** Whether so much is sealed that the card should start on it while the rest of the ring fills. */
     public boolean isFillingUp() {
-        return 2 * sealed.size() >= sealed.capacity() || (sealed.size() > 0 && head - stagedUntil >= ringBytes / 4);
+        return 2 * sealed.size() >= mostSealed || (sealed.size() > 0 && head - stagedUntil >= ringBytes / 4);
     }
 
     /** Lets the open packet go as soon as it can. Until then it takes more frames. */
@@ -286,6 +289,7 @@ public final class SendRing implements SendHistory {
         if (full && receiveRing.isPeerOutOfReserve() && canStageNow()) {
             // The peer cannot acknowledge until it has its reserve back, and there is no space for a frame to carry
             // that.
+            unacknowledged.reserve();
             awaitCreditOnly();
             sender.sendBare(Packet.FRAMES, false, stagedUntil);
         }
@@ -296,6 +300,7 @@ public final class SendRing implements SendHistory {
 
     /** Returns false if it has to wait for the piece before. */
     private boolean stageNext() {
+        unacknowledged.reserve();
         if (credit.isGivingBack()) {
             if (credit.giveBackOne()) {
                 awaitCreditOnly();

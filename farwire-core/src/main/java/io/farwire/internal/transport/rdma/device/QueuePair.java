@@ -1,10 +1,10 @@
 package io.farwire.internal.transport.rdma.device;
 
 /**
- * A reliable connection's send and receive queues. One thread at a time may use it, as a rule its completion queue's.
+ * A reliable connection's send and receive queues. One thread at a time may send on the queue pairs of one completion queue, as a rule the one that polls it.
  *
  * <p>Requests are staged into a list, each followed by its {@link #gather} calls, and the list is posted with one call.
- * None of that allocates. The caller counts slots: a send slot is free only once its completion, or that of a later
+ * None of that allocates, unless more queue pairs have requests staged than ever before. The caller counts slots: a send slot is free only once its completion, or that of a later
  * request, has been polled. The card owns a request's memory until then. On an error every outstanding request
  * completes, signalled or not, but those posted afterwards may never. A SEND that finds no receive is an error.
  */

@@ -2,10 +2,13 @@ package io.farwire.internal.transport.rdma.device.verbs;
 
 import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
+import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.verbs.CompletionChannel;
 import io.farwire.verbs.Completions;
 import io.farwire.verbs.VerbsException;
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A completion queue with a channel to itself. */
 final class VerbsCompletionQueue implements CompletionQueue {
@@ -14,6 +17,7 @@ final class VerbsCompletionQueue implements CompletionQueue {
     private final VerbsDevice card;
     private final CompletionChannel channel;
     private final Completions batch = new Completions(BATCH);
+    private final Map<SendLists.Layout, SendLists> sendLists = new ConcurrentHashMap<>();
     private final int descriptor;
     private boolean closed;
 
@@ -28,6 +32,11 @@ final class VerbsCompletionQueue implements CompletionQueue {
             channel.close();
             throw failure;
         }
+    }
+
+    /** For a queue pair of this shape. Any thread. */
+    SendLists sendLists(QueuePair.Shape shape) {
+        return sendLists.computeIfAbsent(new SendLists.Layout(shape.gather(), shape.inlineBytes()), SendLists::new);
     }
 
     @Override

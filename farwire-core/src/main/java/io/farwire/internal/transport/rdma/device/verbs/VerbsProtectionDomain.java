@@ -80,10 +80,10 @@ final class VerbsProtectionDomain implements io.farwire.internal.transport.rdma.
 
     @Override
     public VerbsQueuePair newQueuePair(int port, CompletionQueue completions, QueuePair.Shape shape) {
-        var queue = ((VerbsCompletionQueue) completions).queue;
+        var shared = (VerbsCompletionQueue) completions;
         return VerbsFailures.wrap(
-                () -> domain.createQueuePair(port, queue, queue, VerbsQueuePair.capacityOf(shape)),
-                made -> new VerbsQueuePair(made, shape));
+                () -> domain.createQueuePair(port, shared.queue, shared.queue, VerbsQueuePair.capacityOf(shape)),
+                made -> new VerbsQueuePair(made, shape, shared.sendLists(shape)));
     }
 
     @Override

@@ -26,17 +26,22 @@ final class VerbsQueuePair implements QueuePair {
     final Set<VerbsMemoryWindow> windows = ConcurrentHashMap.newKeySet();
 
     private final Shape shape;
-    private final SendList sends;
+    private final SendLists lists;
     private final ReceiveList receives;
+
+    /** The list that it used last. It has claimed that while it has requests staged. */
+    private SendLists.Entry sends;
+
+    private boolean hasClaimed;
     private int stagedSends;
     private int stagedReceives;
     private int lastFlags;
     private boolean lastIsEmpty;
 
-    VerbsQueuePair(io.farwire.verbs.QueuePair pair, Shape shape) {
+    VerbsQueuePair(io.farwire.verbs.QueuePair pair, Shape shape, SendLists lists) {
         this.pair = pair;
-        int maxSends = Math.clamp(shape.sendDepth(), 1, MAX_STAGED);
-        sends = new SendList(maxSends, shape.gather(), shape.inlineBytes());
+        this.lists = lists;
+        sends = lists.first();
         receives = new ReceiveList(Math.clamp(shape.receiveDepth(), 1, MAX_STAGED), 1);
         this.shape = new Shape(
                 shape.sendDepth(),
@@ -98,45 +103,46 @@ final class VerbsQueuePair implements QueuePair {
 
     @Override
     public void send(long id, int flags) {
-        sends.send(stagedSends, id, flags & ~INLINE);
+        claimList().send(stagedSends, id, flags & ~INLINE);
         staged(flags);
     }
 
     @Override
     public void send(long id, int flags, long address, int length, int localKey) {
+        SendList list = claimList();
         staged(flags);
         int request = stagedSends - 1;
-        sends.send(request, id, flags & ~INLINE);
+        list.send(request, id, flags & ~INLINE);
         if ((flags & INLINE) != 0) {
-            sends.inline(request, MEMORY, address, length);
+            list.inline(request, MEMORY, address, length);
         } else {
-            sends.buffer(request, address, length, localKey);
+            list.buffer(request, address, length, localKey);
         }
     }
 
     @Override
     public void write(long id, int flags, long remoteAddress, int remoteKey) {
-        sends.write(stagedSends, id, remoteAddress, remoteKey, flags & ~INLINE);
+        claimList().write(stagedSends, id, remoteAddress, remoteKey, flags & ~INLINE);
         staged(flags);
         lastIsEmpty = true;
     }
 
     @Override
     public void read(long id, int flags, long remoteAddress, int remoteKey) {
-        sends.read(stagedSends, id, remoteAddress, remoteKey, flags);
+        claimList().read(stagedSends, id, remoteAddress, remoteKey, flags);
         staged(flags);
         lastIsEmpty = true;
     }
 
     @Override
     public void compareAndSwap(long id, int flags, long remoteAddress, int remoteKey, long expected, long value) {
-        sends.compareAndSwap(stagedSends, id, remoteAddress, remoteKey, expected, value, flags);
+        claimList().compareAndSwap(stagedSends, id, remoteAddress, remoteKey, expected, value, flags);
         staged(flags);
     }
 
     @Override
     public void fetchAndAdd(long id, int flags, long remoteAddress, int remoteKey, long delta) {
-        sends.fetchAndAdd(stagedSends, id, remoteAddress, remoteKey, delta, flags);
+        claimList().fetchAndAdd(stagedSends, id, remoteAddress, remoteKey, delta, flags);
         staged(flags);
     }
 
@@ -144,30 +150,46 @@ final class VerbsQueuePair implements QueuePair {
     public int bind(
             long id, int flags, MemoryWindow window, MemoryRegion memory, long address, long length, int rights) {
         io.farwire.verbs.MemoryRegion region = ((VerbsProtectionDomain.Region) memory).region();
-        int key = sends.bindWindow(
-                stagedSends,
-                id,
-                ((VerbsMemoryWindow) window).forBindingTo(this),
-                region,
-                address - region.address(),
-                length,
-                VerbsProtectionDomain.access(rights),
-                flags);
+        int key = claimList()
+                .bindWindow(
+                        stagedSends,
+                        id,
+                        ((VerbsMemoryWindow) window).forBindingTo(this),
+                        region,
+                        address - region.address(),
+                        length,
+                        VerbsProtectionDomain.access(rights),
+                        flags);
         staged(flags);
         return key;
     }
 
     @Override
     public void invalidate(long id, int flags, int remoteKey) {
-        sends.invalidate(stagedSends, id, remoteKey, flags);
+        claimList().invalidate(stagedSends, id, remoteKey, flags);
         staged(flags);
+    }
+
+    private SendList claimList() {
+        if (!hasClaimed && !sends.tryClaim()) {
+            sends = lists.claimAny();
+        }
+        hasClaimed = true;
+        return sends.list;
+    }
+
+    private void releaseList() {
+        if (hasClaimed) {
+            hasClaimed = false;
+            sends.release();
+        }
     }
 
     /** Soft-iWARP takes a request's size from its first buffer even if it has none, and finds an earlier request's. */
     private void finishLast() {
         if (lastIsEmpty) {
             lastIsEmpty = false;
-            sends.addBuffer(stagedSends - 1, 0, 0, 0);
+            sends.list.addBuffer(stagedSends - 1, 0, 0, 0);
         }
     }
 
@@ -181,15 +203,15 @@ final class VerbsQueuePair implements QueuePair {
     public void gather(long address, int length, int localKey) {
         lastIsEmpty = false;
         if ((lastFlags & INLINE) != 0) {
-            sends.addInline(stagedSends - 1, MEMORY, address, length);
+            sends.list.addInline(stagedSends - 1, MEMORY, address, length);
         } else {
-            sends.addBuffer(stagedSends - 1, address, length, localKey);
+            sends.list.addBuffer(stagedSends - 1, address, length, localKey);
         }
     }
 
     @Override
     public void signalLast() {
-        sends.flags(stagedSends - 1, (lastFlags & ~INLINE) | SIGNALLED);
+        sends.list.flags(stagedSends - 1, (lastFlags & ~INLINE) | SIGNALLED);
     }
 
     @Override
@@ -204,9 +226,11 @@ final class VerbsQueuePair implements QueuePair {
             finishLast();
             stagedSends = 0;
             try {
-                pair.post(sends, 0, count);
+                pair.post(sends.list, 0, count);
             } catch (VerbsException | IllegalArgumentException | IllegalStateException failure) {
                 throw VerbsFailures.of(failure);
+            } finally {
+                releaseList();
             }
         }
     }
@@ -237,6 +261,7 @@ final class VerbsQueuePair implements QueuePair {
 
     @Override
     public void close() {
+        releaseList();
         try {
             if (!windows.isEmpty()) {
                 fail(); // So that no bind is still to run.
