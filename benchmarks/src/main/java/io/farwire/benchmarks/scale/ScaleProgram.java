@@ -89,10 +89,12 @@ abstract class ScaleProgram implements Program {
 
     private Map<Figure, Double> idle(Job job, long server, String address) throws Exception {
         int count = job.number("count");
-        double heap = liveHeap();
         double descriptors = descriptors();
         double shared = sharedBytes();
         double regions = memoryRegions();
+        // Last, and after a first use of every gauge, since their classes take heap too.
+        var _ = Usage.cpuNanos() + Usage.cpuNanos(server);
+        double heap = liveHeap();
         long connecting = 0;
         for (int made = 0; made < count; made++) {
             long start = System.nanoTime();

@@ -25,9 +25,12 @@ public final class ScaleSuite {
     /** An emulated guest makes only a few connections a second. */
     private static final List<Crowd> IN_THE_LAB = Crowd.upTo(1000, "take too long in the lab");
 
-    /** For runs that measure only memory. In the lab, compiling for speed and spinning would take most of their time. */
+    /**
+     * For runs that measure only memory. In the lab, compiling for speed and spinning would take most of their time. And the serial collector
+     * would leave some garbage in place.
+     */
     static final String[] FOR_MEMORY = {
-        "-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=1", "-Dfarwire.wait=sleep"
+        "-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=1", "-XX:MarkSweepDeadRatio=0", "-Dfarwire.wait=sleep"
     };
 
     private ScaleSuite() {}
