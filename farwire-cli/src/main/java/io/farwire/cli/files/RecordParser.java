@@ -65,6 +65,7 @@ final class RecordParser {
     private byte @Nullable [] fileName;
     private long fileSize;
     private long fileData;
+    private long fileKept;
     private int depth;
     private TransferTotals totals = TransferTotals.NOTHING;
     private boolean finished;
@@ -171,7 +172,7 @@ final class RecordParser {
                             + "' was damaged on its way: its checksum does not match. Send it again.");
                 }
                 fileName = null;
-                totals = totals.plusFile(fileData);
+                totals = totals.plusFile(fileData, fileKept);
                 sink.end();
             }
             case Records.ABANDON -> {
@@ -186,6 +187,7 @@ final class RecordParser {
         byte[] name = settle(Records.FILE);
         fileName = name;
         fileSize = size(message.getLong());
+        fileKept = fileSize;
         fileData = 0;
         checksum.reset();
         checksum.update(name);

@@ -29,6 +29,7 @@ final class RecordWriter {
     private ByteBuffer message = NO_SPACE;
     private long fileSize;
     private long fileData;
+    private long fileKept;
     private TransferTotals totals = TransferTotals.NOTHING;
 
     RecordWriter(Messages messages) {
@@ -61,6 +62,7 @@ final class RecordWriter {
     void begin(byte[] name, long kept, long expected) throws Failure {
         nextRecord(0).put(Records.BEGIN).putLong(kept).putLong(expected);
         fileSize = kept;
+        fileKept = kept;
         fileData = 0;
         checksum.reset();
         checksum.update(name);
@@ -90,7 +92,7 @@ final class RecordWriter {
 
     void end() throws Failure {
         nextRecord(0).put(Records.END).putLong(fileSize).putInt((int) checksum.getValue());
-        totals = totals.plusFile(fileData);
+        totals = totals.plusFile(fileData, fileKept);
     }
 
     void abandon() throws Failure {

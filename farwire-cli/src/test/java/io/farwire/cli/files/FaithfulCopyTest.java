@@ -45,7 +45,7 @@ class FaithfulCopyTest {
         TransferTotals first = copy.send(source);
         assertThat(copy.warnings).isEmpty();
         Trees.assertFaithful(source, stored);
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(0, 0, first.files(), 0));
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(0, 0, 0, first.files(), 0));
         Trees.assertFaithful(source, stored);
     }
 
@@ -68,7 +68,7 @@ class FaithfulCopyTest {
     void followingLinksStoresCopies() throws IOException {
         Trees.shell(source, "mkdir d; echo x >d/f; ln d/f hard; ln -s d/f soft; ln -s d folder");
         copy.followLinks = true;
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(4, 8, 0, 0));
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(4, 8, 0, 0, 0));
         Trees.shell(temp, "cp -rL --preserve=mode,timestamps src expected");
         Trees.assertFaithful(temp.resolve("expected"), stored);
         assertThat(Files.getAttribute(stored.resolve("hard"), "unix:nlink")).isEqualTo(1);
@@ -77,7 +77,7 @@ class FaithfulCopyTest {
     @Test
     void setIdBitsAreDroppedAndNamed() throws IOException {
         Trees.shell(source, "touch user group; chmod 4755 user; chmod 2755 group");
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(2, 0, 0, 2));
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(2, 0, 0, 0, 2));
         assertThat(copy.warnings).hasSize(2).allMatch(warning -> warning.contains("without its set-user-ID"));
         assertThat(Files.getAttribute(stored.resolve("user"), "unix:mode")).isEqualTo(0100755);
         assertThat(Files.getAttribute(stored.resolve("group"), "unix:mode")).isEqualTo(0100755);
@@ -133,7 +133,7 @@ class FaithfulCopyTest {
     void copiesWithTheRightContentGetTheirModesTimesAndLinksWithoutBeingSent() throws IOException {
         Trees.shell(source, "echo x >a; ln a b; chmod 666 a; touch -d 2001-01-01 a .");
         Trees.shell(temp, "mkdir in; cp -r src in");
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(0, 0, 1, 0));
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(0, 0, 0, 1, 0));
         Trees.assertFaithful(source, stored);
     }
 
@@ -145,7 +145,7 @@ class FaithfulCopyTest {
                 "mkdir -p in/src; cp -L src/{file,link} in/src; printf wh >in/src/.farwire-9f3c5a7e1b2d4c68.part");
         copy.overwrite = true;
 
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, 6, 1, 0));
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, 6, 0, 1, 0));
 
         assertThat(stored.resolve(".farwire-9f3c5a7e1b2d4c68.part")).hasContent("wh");
         Trees.shell(stored, "rm .farwire-*.part; touch -r ../../src .");
@@ -159,7 +159,7 @@ class FaithfulCopyTest {
                 "mkdir -p in/src; echo x | tee src/f >outside; chmod 600 outside; chmod 666 src/f; ln outside in/src/f");
         assertThat(copy.send(source).flawed()).isOne();
         copy.overwrite = true;
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, 2, 0, 0));
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, 2, 0, 0, 0));
         assertThat(Files.getAttribute(temp.resolve("outside"), "unix:mode")).isEqualTo(0100600);
     }
 
@@ -175,7 +175,9 @@ class FaithfulCopyTest {
     void aFileThatWasCutOffIsResumed() throws IOException {
         long arrived = Files.size(cutOff());
         assertThat(arrived).isBetween(1L, LARGE - 1L);
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, LARGE - arrived, 0, 0));
+        TransferTotals totals = copy.send(source);
+        assertThat(totals).isEqualTo(new TransferTotals(1, LARGE - arrived, arrived, 0, 0));
+        assertThat(totals.describe(1)).contains(", resuming after ");
         Trees.assertFaithful(source, stored);
     }
 
@@ -202,7 +204,7 @@ class FaithfulCopyTest {
     void aPartialFileThatIsNotTheStartOfTheSourceIsNotUsed(String change) throws IOException {
         cutOff();
         Trees.shell(temp, change);
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, LARGE, 0, 0));
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, LARGE, 0, 0, 0));
         Trees.assertFaithful(source, stored);
     }
 
@@ -270,7 +272,7 @@ class FaithfulCopyTest {
         Path partial = cutOff();
         Files.delete(partial);
         Child.run("mkfifo", partial.toString());
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, LARGE, 0, 0));
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, LARGE, 0, 0, 0));
         Trees.assertFaithful(source, stored);
     }
 
@@ -278,7 +280,7 @@ class FaithfulCopyTest {
     void anotherUsersPartialFileIsNotResumed() throws IOException {
         assumeTrue(Libc.effectiveUser() == 0, "Only root can give a file away.");
         Files.setAttribute(cutOff(), "unix:uid", 65534);
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, LARGE, 0, 0));
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, LARGE, 0, 0, 0));
         assertThat(Files.getAttribute(stored.resolve("large"), "unix:uid")).isEqualTo(0);
     }
 
@@ -290,7 +292,7 @@ class FaithfulCopyTest {
         assertThat(copy.send(stream).flawed()).isOne();
         assertThat(input.available()).isEqualTo(LARGE);
         copy.overwrite = true;
-        assertThat(copy.send(stream)).isEqualTo(new TransferTotals(1, LARGE, 0, 0));
+        assertThat(copy.send(stream)).isEqualTo(new TransferTotals(1, LARGE, 0, 0, 0));
     }
 
     /** Returns the partial file that is left. */

@@ -34,7 +34,7 @@ class RecordParserTest {
         }
         tape.writer.finish(0);
         assertThat(tape.messages).hasSizeLessThan(15);
-        assertThat(tape.play(parser)).contains(new TransferTotals(1000, 1000, 0, 0));
+        assertThat(tape.play(parser)).contains(new TransferTotals(1000, 1000, 0, 0, 0));
     }
 
     @ParameterizedTest

@@ -61,7 +61,7 @@ class TreeCopyTest {
                 "echo x >good; mkfifo pipe; ln -s nowhere dangling; ln -s . loop; ln -s self self"
                         + "; ln -s /proc/self/mem unreadable");
         copy.followLinks = true;
-        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, 2, 0, 5));
+        assertThat(copy.send(source)).isEqualTo(new TransferTotals(1, 2, 0, 0, 5));
         assertThat(Trees.list(into)).containsExactly("src", "src/good");
         assertThat(String.join("\n", copy.warnings))
                 .contains("pipe': It is a device", "dangling': It is a link to nothing", "loop': It is a link back")
@@ -82,7 +82,7 @@ class TreeCopyTest {
     void aFileThatKeepsGrowingOrThatShrinksIsLeftOut(boolean grows) throws IOException {
         Path file = Trees.random(source.resolve("restless"), 20_000);
         copy.afterEachRead = () -> grows ? Files.write(file, new byte[8192], APPEND) : Files.write(file, new byte[1]);
-        assertThat(copy.send(file)).isEqualTo(new TransferTotals(0, 0, 0, 1));
+        assertThat(copy.send(file)).isEqualTo(new TransferTotals(0, 0, 0, 0, 1));
         assertThat(copy.warnings).singleElement().asString().contains("changed");
         assertThat(into).isEmptyDirectory();
     }
