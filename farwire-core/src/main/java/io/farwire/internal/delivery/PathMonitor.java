@@ -7,7 +7,6 @@ import io.farwire.internal.wire.Frames;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Finds a silent path long before its card would. A path that owes an answer is pinged, and the peer is asked about it over the
@@ -21,8 +20,6 @@ final class PathMonitor {
 
         void onAllSilent();
 
-        void onPeerGone(FarwireException cause);
-
         void crash(Throwable thrown);
     }
 
@@ -34,22 +31,18 @@ final class PathMonitor {
 
     private static final int CHECKS_TO_PROBE = 4;
     private static final int CHECKS_TO_REDIAL = 12;
-    private static final int CHECKS_TO_SHOW_LIFE = 16;
 
     private final List<Path> paths;
+    private final PeerLiveness peer;
     private final Verdicts verdicts;
     private final Duration period;
     private final Timer timer;
     private boolean enabled;
 
-    /** Set while a reset may have been the peer's death. */
-    private @Nullable FarwireException doubt;
-
-    private int doubtfulChecks;
-
     /** @param paths those that have not failed, as they are at any time */
-    PathMonitor(EventLoop loop, Duration outageLimit, List<Path> paths, Verdicts verdicts) {
+    PathMonitor(EventLoop loop, Duration outageLimit, List<Path> paths, PeerLiveness peer, Verdicts verdicts) {
         this.paths = paths;
+        this.peer = peer;
         this.verdicts = verdicts;
         period = Collections.min(List.of(USUAL_PERIOD, outageLimit.dividedBy(LEAST_CHECKS_PER_TIMEOUT)));
         timer = new Timer(loop, this::check);
@@ -80,24 +73,7 @@ final class PathMonitor {
         }
     }
 
-    /** Ends the connection with this cause, unless the peer soon gives a sign of life. */
-    void doubtPeer(FarwireException cause) {
-        if (doubt == null) {
-            doubt = cause;
-            doubtfulChecks = 0;
-            watch();
-        }
-    }
-
-    /** The peer has outlived this failure. */
-    void dropDoubt(FarwireException cause) {
-        if (cause.equals(doubt)) {
-            doubt = null;
-        }
-    }
-
     void onPathAdded() {
-        doubt = null;
         paths.forEach(path -> path.suspicion.forgetQuestion());
         watch();
     }
@@ -119,8 +95,8 @@ final class PathMonitor {
             if (isAllSilent()) {
                 verdicts.onAllSilent();
             }
-            checkPeer(progressed);
-            if (awaitsPeer || doubt != null) {
+            peer.check(progressed);
+            if (awaitsPeer || peer.isInDoubt()) {
                 watch();
             }
         } catch (RuntimeException | Error thrown) {
@@ -170,24 +146,6 @@ final class PathMonitor {
                             "Nothing got through for %d ms, while the peer answered over another path. Check its cables and switches."
                                     .formatted(period.multipliedBy(suspect.suspicion.silentChecks())
                                             .toMillis())));
-        }
-    }
-
-    /** The first check only asks, since what it finds may have left the peer before the reset. */
-    private void checkPeer(boolean progressed) {
-        FarwireException cause = doubt;
-        if (cause == null) {
-            return;
-        }
-        if (doubtfulChecks++ == 0) {
-            for (Path path : paths) {
-                path.ping();
-                path.link.probe();
-            }
-        } else if (progressed) {
-            doubt = null;
-        } else if (doubtfulChecks > CHECKS_TO_SHOW_LIFE) {
-            verdicts.onPeerGone(cause);
         }
     }
 

@@ -7,7 +7,6 @@ import io.farwire.Transport;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
-import io.farwire.internal.runtime.loop.Timer;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.LinkContext;
@@ -20,7 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The paths of one connection. It takes new ones in, fences those that fail, and decides when the peer is gone. */
+/** The paths of one connection. It takes new ones in, chooses among them, and fences those that fail. */
 final class PathSet {
     private static final int MOST_PATHS = 16;
 
@@ -39,6 +38,7 @@ final class PathSet {
     private final Fences fences;
     private final Striper striper;
     private final Exposures exposures;
+    private final PeerLiveness peer;
     private final PathMonitor monitor;
     private final PathLog log;
     private final Events events = new Events();
@@ -46,19 +46,11 @@ final class PathSet {
     private final DeferredTask fencing = DeferredTask.of(this::advanceFences);
     private final DeferredTask flushing = DeferredTask.of(this::flushAll);
     private final DeferredTask catchingUp = DeferredTask.of(this::catchUp);
-    private final Timer outage;
 
     private volatile Transport transport;
     private volatile @Nullable Link latestCard;
-    private String lastFailure = "It failed as the connection opened.";
 
     private boolean recovering;
-
-    /** Whether a path has been reset or hung up on, and no redial has been answered since. */
-    private boolean sawHangUp;
-
-    /** Whether a redial has been refused after that, and the peer's loop has not answered since. */
-    private boolean wasRefused;
 
     /** Whether the owner has been told that the connection is lost, or has closed it. */
     private boolean over;
@@ -83,9 +75,9 @@ final class PathSet {
                 new Striper(loop, settings.largestStripe(), cards, sender, owner, events::flushSoon, demand::onTraffic);
         fences = new Fences(live, sender, receiver, striper, new FenceEvents());
         exposures = new Exposures(cards, sender, owner, events::flushSoon);
-        monitor = new PathMonitor(loop, settings.outageLimit(), live, events);
+        peer = new PeerLiveness(loop, settings.outageLimit(), live, events);
+        monitor = new PathMonitor(loop, settings.outageLimit(), live, peer, events);
         log = new PathLog(settings.peer(), context.counters(), owner, loop::nanoTime);
-        outage = new Timer(loop, this::onLongOutage);
 
         transport = settings.allowsTcp() ? Transport.TCP : Transport.RDMA;
         if (settings.startsOnCard()) {
@@ -179,7 +171,7 @@ final class PathSet {
         path.ping();
         fences.repeatOn(path);
         monitor.onPathAdded();
-        sawHangUp = false;
+        peer.onPathAdded();
         if (path.isCard()) {
             exposures.onCardAdded(path);
         }
@@ -209,11 +201,7 @@ final class PathSet {
         if (current != null) {
             transport = current.link.transport();
         }
-        if (sender.hasWorkingPath()) {
-            outage.cancel();
-        } else if (!outage.isRunning()) {
-            outage.startExcludingStalls(settings.outageLimit());
-        }
+        peer.onRouted(sender.hasWorkingPath());
     }
 
     private static @Nullable Path mostResponsive(List<Path> among) {
@@ -228,19 +216,12 @@ final class PathSet {
         return best;
     }
 
-    private void onLongOutage() {
-        lose(new FarwireException(
-                Code.LINK_FAILED,
-                "No path has come back within %d ms (idle-timeout). %s"
-                        .formatted(settings.outageLimit().toMillis(), lastFailure)));
-    }
-
     private void onOwnFrame(Path path, int tag, Fields frame) {
         switch (tag) {
             case Frames.PATH_PING -> path.send(Frames.PATH_PONG);
             case Frames.PATH_PONG -> {
                 path.onPong();
-                wasRefused = false;
+                peer.onPong();
                 striper.onPong(path);
                 route();
                 goOn(path);
@@ -309,18 +290,15 @@ final class PathSet {
             return;
         }
         // A dead process's socket is reset, rather than closed, if it had input unread. So this may have been a death.
-        sawHangUp = true;
         boolean hasSocket = live.size() > cards.size();
-        if (path.isCard() ? !hasSocket : !settings.isClient() && path.mayHaveUnread()) {
-            monitor.doubtPeer(cause);
-        }
+        peer.onHangUp(cause, path.isCard() ? !hasSocket : !settings.isClient() && path.mayHaveUnread());
     }
 
     /** It is closed at the end of the iteration, outside any link's callback. */
     private void fail(Path path, FarwireException cause) {
         live.remove(path);
         cards.remove(path);
-        lastFailure = cause.getMessage();
+        peer.onPathFailed(cause);
         fences.begin(path, cause);
         loop.defer(fencing);
     }
@@ -409,7 +387,7 @@ final class PathSet {
     private void stop() {
         over = true;
         monitor.stop();
-        outage.cancel();
+        peer.stop();
         if (finder != null) {
             finder.close();
         }
@@ -472,7 +450,7 @@ final class PathSet {
 
         @Override
         public void onFailed(Path path, FarwireException cause) {
-            monitor.dropDoubt(cause);
+            peer.onOutlived(cause);
             boolean hasSocket = settings.allowsTcp() && !live.isEmpty();
             log.failed(
                     path,
@@ -495,7 +473,7 @@ final class PathSet {
 
         @Override
         public boolean doubtsPeer() {
-            return sawHangUp;
+            return peer.sawHangUp();
         }
 
         @Override
@@ -505,7 +483,7 @@ final class PathSet {
     }
 
     /** What the paths, the monitor and the finder report. */
-    private final class Events implements Path.Events, PathMonitor.Verdicts, PathFinder.Paths {
+    private final class Events implements Path.Events, PathMonitor.Verdicts, PeerLiveness.Listener, PathFinder.Paths {
         @Override
         public void onOwnFrame(Path path, int tag, MemorySegment memory, long offset, int length) {
             try {
@@ -563,6 +541,11 @@ final class PathSet {
         }
 
         @Override
+        public void onDoubt() {
+            monitor.watch();
+        }
+
+        @Override
         public void onPeerGone(FarwireException cause) {
             lose(cause);
         }
@@ -601,13 +584,7 @@ final class PathSet {
 
         @Override
         public void onRedialRefused(FarwireException cause) {
-            if (live.isEmpty()) {
-                lose(cause);
-            } else if (sawHangUp || wasRefused) {
-                wasRefused = true;
-                monitor.doubtPeer(cause);
-            }
-            sawHangUp = false;
+            peer.onRedialRefused(cause);
         }
 
         @Override
