@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 public final class RdmaPaths {
     private static final int[] KIBIBYTES = {8, 32, 128, 512};
     /** What one end of a connection locks for itself, with nothing to spare for an arena or a buffer. */
-    private static final int ESSENTIAL_KIBIBYTES = 256;
+    private static final int ESSENTIAL_KIBIBYTES = 224;
 
     private RdmaPaths() {}
 
