@@ -18,15 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Runs one connection's work on its loop, and ends the connection if any of that work throws. */
 public final class ConnectionScheduler {
-    /** Made beforehand, since there may be no heap left when it is needed. */
-    static final FarwireException NO_HEAP =
-            new FarwireException(Code.NO_MEMORY, "This end ran out of heap. Give the JVM more.");
-
-    static {
-        // It would show where the first connection was made.
-        NO_HEAP.setStackTrace(new StackTraceElement[0]);
-    }
-
     /** The most that one part sends or delivers before the others, and other connections, get to run. */
     public static final int QUANTUM_BYTES = 256 * 1024;
 
@@ -62,6 +53,17 @@ public final class ConnectionScheduler {
         }
     };
 
+    /** Made beforehand for a loop's connections, since there may be no heap left when it is needed. */
+    private record NoHeap(FarwireException failure) {
+        NoHeap() {
+            this(new FarwireException(Code.NO_MEMORY, "This end ran out of heap. Give the JVM more."));
+            // The stack trace would point at the first connection, not at the failure.
+            this.failure.setStackTrace(new StackTraceElement[0]);
+        }
+    }
+
+    final FarwireException noHeap;
+
     private @Nullable Driver driver;
     /** The last to have been started. */
     private @Nullable MessageRun run;
@@ -73,6 +75,7 @@ public final class ConnectionScheduler {
     public ConnectionScheduler(EventLoop loop) {
         this.loop = loop;
         this.lease = loop.lease();
+        this.noHeap = loop.local(NoHeap.class, NoHeap::new).failure();
         this.wake = new CoalescingTask(loop, this::pumpSoon);
     }
 
@@ -243,7 +246,7 @@ public final class ConnectionScheduler {
 
     /** As {@link #fail}, for what escaped Farwire's own code. It works with no heap left. */
     public void crash(Throwable thrown) {
-        FarwireException failure = NO_HEAP;
+        FarwireException failure = noHeap;
         try {
             failure = Failures.of(thrown);
         } finally {

@@ -33,7 +33,7 @@ public final class DirectCalls {
     private final @Nullable DirectInput input;
 
     /** For the holder of the lease. */
-    private final YieldPolicy yields = new YieldPolicy();
+    private final YieldPolicy yields;
 
     // Threads may lose each other's values, which does no harm.
     private int calls;
@@ -44,6 +44,7 @@ public final class DirectCalls {
         this.lease = loop.lease();
         this.scheduler = scheduler;
         this.input = input;
+        yields = new YieldPolicy(System::nanoTime);
         lastCallEnded = System.nanoTime() - BURST_NANOS;
     }
 
@@ -139,7 +140,6 @@ public final class DirectCalls {
             return pollFor(input, wanted, timeoutNanos);
         } finally {
             input.endPolling();
-            yields.onWaitEnded();
         }
     }
 
@@ -149,6 +149,7 @@ public final class DirectCalls {
         for (int polls = 1; !loop.needsOwnThread(); polls++) {
             DirectInput.Found found = link.poll(wanted);
             if (found != DirectInput.Found.NOTHING) {
+                yields.onWaitEnded(true);
                 return found == DirectInput.Found.DELIVERED;
             }
             if (polls % POLLS_PER_CLOCK == 0 || yields.isDue(nanos)) {
@@ -157,15 +158,16 @@ public final class DirectCalls {
                 nanos = now - start;
                 if (nanos >= Math.min(timeoutNanos, loop.spinNanos())
                         || Thread.currentThread().isInterrupted()) {
+                    yields.onWaitEnded(false);
                     return true;
                 }
                 if (yields.isDue(nanos)) {
-                    yields.onYield();
-                    letOthersRun();
+                    yields.yieldCore();
                 }
             }
             Thread.onSpinWait();
         }
+        yields.onWaitEnded(false);
         return false;
     }
 

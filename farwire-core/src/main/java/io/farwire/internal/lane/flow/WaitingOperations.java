@@ -90,7 +90,7 @@ public final class WaitingOperations {
             watch(operation, future);
         } catch (OutOfMemoryError exhausted) {
             bytes.remove(operation.weight);
-            operation.fail(ConnectionScheduler.NO_HEAP);
+            operation.fail(scheduler.noHeap);
             return;
         }
         count.incrementAndGet();
@@ -131,7 +131,7 @@ public final class WaitingOperations {
             } catch (OutOfMemoryError exhausted) {
                 scheduler.crash(exhausted);
                 leave(operation);
-                operation.fail(ConnectionScheduler.NO_HEAP);
+                operation.fail(scheduler.noHeap);
                 continue;
             }
             startTimer(operation);

@@ -29,7 +29,7 @@ public final class EventLoop extends OwnedLoop implements Executor {
     public final Timers timers;
     public final StallWatch stalls = new StallWatch();
     private final LoopCadence cadence;
-    private final YieldPolicy yields = new YieldPolicy();
+    private final YieldPolicy yields;
 
     private final TaskQueue tasks;
     private final HotPollables sources = new HotPollables();
@@ -57,6 +57,7 @@ public final class EventLoop extends OwnedLoop implements Executor {
         this.policy = policy;
         this.spinNanos = Deadlines.nanos(spinTime);
         cadence = new LoopCadence(clock, spinNanos);
+        yields = new YieldPolicy(clock);
         timers = new Timers(cadence.now());
 
         tasks = new TaskQueue(poller);
@@ -394,11 +395,11 @@ public final class EventLoop extends OwnedLoop implements Executor {
         return spins() && !sources.isEmpty() && !cadence.isEager() && !lease.givesWay() && !cadence.hasSpunEnough();
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // Yielding is the point of the adaptive policy's middle stage.
     private int await(long timeoutNanos) {
         long deadline =
                 Deadlines.after(timeoutNanos < Deadlines.FOREVER_NANOS ? nanoTime() : cadence.now(), timeoutNanos);
         boolean isAdaptive = policy == WaitPolicy.ADAPTIVE;
+        boolean hasSlept = false;
         int work = 0;
         while (work == 0
                 && deadline - cadence.now() > 0
@@ -406,16 +407,16 @@ public final class EventLoop extends OwnedLoop implements Executor {
             if (policy == WaitPolicy.SLEEP || (isAdaptive && (cadence.hasSpunEnough() || lease.givesWay()))) {
                 work = sleep(deadline);
                 cadence.onWake(work);
+                hasSlept = true;
             } else if (isAdaptive && yields.isDue(cadence.idleNanos())) {
-                yields.onYield();
-                Thread.yield();
+                yields.yieldCore();
                 cadence.forgetTime();
             } else {
                 Thread.onSpinWait();
             }
             work += iterate();
         }
-        yields.onWaitEnded();
+        yields.onWaitEnded(work > 0 && !hasSlept);
         return work;
     }
 

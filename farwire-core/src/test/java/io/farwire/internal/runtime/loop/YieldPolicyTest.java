@@ -5,13 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import org.junit.jupiter.api.Test;
 
 class YieldPolicyTest {
-    private final YieldPolicy policy = new YieldPolicy();
+    private long now;
+    private long yieldNanos = 3_000;
+    private final YieldPolicy policy = new YieldPolicy(() -> now += yieldNanos);
 
     private void answerAfter(int yields) {
         for (int i = 0; i < yields; i++) {
-            policy.onYield();
+            policy.yieldCore();
         }
-        policy.onWaitEnded();
+        policy.onWaitEnded(true);
     }
 
     private boolean spinsFirst() {
@@ -33,6 +35,27 @@ class YieldPolicyTest {
     }
 
     @Test
+    void aBusyThreadOnItsCoreIsNotTakenForThePeer() {
+        answerAfter(1);
+        answerAfter(1);
+        yieldNanos = YieldPolicy.SLOW_YIELD_NANOS;
+
+        for (int wait = 0; wait < 3; wait++) {
+            answerAfter(1);
+            assertThat(spinsFirst()).isTrue();
+        }
+    }
+
+    @Test
+    void norIsAWaitThatEndsUnanswered() {
+        for (int wait = 0; wait < 3; wait++) {
+            policy.yieldCore();
+            policy.onWaitEnded(false);
+            assertThat(spinsFirst()).isTrue();
+        }
+    }
+
+    @Test
     void besideItsPeerOnOneCoreItSpinsInUnderOneWaitInAHundred() {
         int spins = 0;
         for (int wait = 0; wait < 10_000; wait++) {
@@ -44,7 +67,7 @@ class YieldPolicyTest {
     }
 
     @Test
-    void itSpinsAgainOnceTheyHaveBeenParted() {
+    void itSpinsAgainOnceThePeerHasAnotherCore() {
         answerAfter(1);
         answerAfter(1);
         assertThat(spinsFirst()).isFalse();

@@ -5,57 +5,61 @@ import java.lang.foreign.MemorySegment;
 
 /** Where some packets lie in the staging ring, oldest first. It grows with the traffic, and its user bounds it. */
 final class PacketQueue {
-    private static final int LEAST_CAPACITY = 2;
+    static final int LEAST_CAPACITY = 2;
 
+    // The words of a packet.
+    private static final int OFFSET = 0;
+    private static final int BYTES = 1;
+    private static final int END = 2;
+    private static final int WORDS = 3;
+
+    /** Kept, so that shrinking takes no heap. */
+    private final long[] smallest = new long[LEAST_CAPACITY * WORDS];
+
+    private long[] packets = smallest;
     private int mask = LEAST_CAPACITY - 1;
-    private long[] offsets = new long[LEAST_CAPACITY];
-    private long[] ends = new long[LEAST_CAPACITY];
-    private int[] sizes = new int[LEAST_CAPACITY];
     private int first;
     private int count;
 
-    /** Makes space for one {@link #add}. It is a step apart so that a full heap cannot lose a packet. */
+    /** Makes space for one {@link #add}. It is separate so that running out of heap cannot lose a packet. */
     void reserve() {
         if (count > mask) {
-            resize(2 * count);
+            moveTo(new long[2 * packets.length]);
         }
     }
 
-    /** For a link that has gone quiet. */
-    void trim() {
-        if (count < LEAST_CAPACITY && mask >= LEAST_CAPACITY) {
-            resize(LEAST_CAPACITY);
+    /** For a link that has gone quiet. Returns false if it still holds too many packets. */
+    boolean tryShrink() {
+        if (count < LEAST_CAPACITY && capacity() > LEAST_CAPACITY) {
+            moveTo(smallest);
         }
+        return capacity() == LEAST_CAPACITY;
     }
 
-    private void resize(int capacity) {
-        long[] newOffsets = new long[capacity];
-        long[] newEnds = new long[capacity];
-        int[] newSizes = new int[capacity];
+    private void moveTo(long[] other) {
         for (int i = 0; i < count; i++) {
-            int place = (first + i) & mask;
-            newOffsets[i] = offsets[place];
-            newEnds[i] = ends[place];
-            newSizes[i] = sizes[place];
+            System.arraycopy(packets, at(i), other, i * WORDS, WORDS);
         }
-        offsets = newOffsets;
-        ends = newEnds;
-        sizes = newSizes;
+        packets = other;
         first = 0;
-        mask = capacity - 1;
+        mask = other.length / WORDS - 1;
+    }
+
+    private int at(int index) {
+        return ((first + index) & mask) * WORDS;
     }
 
     /** @param end the position in the ring that follows it */
     void add(long offset, int bytes, long end) {
-        int place = (first + count++) & mask;
-        offsets[place] = offset;
-        sizes[place] = bytes;
-        ends[place] = end;
+        int at = at(count++);
+        packets[at + OFFSET] = offset;
+        packets[at + BYTES] = bytes;
+        packets[at + END] = end;
     }
 
     /** Returns the position that follows the packet. */
     long remove() {
-        long end = ends[first];
+        long end = packets[at(0) + END];
         first = (first + 1) & mask;
         count--;
         return end;
@@ -65,18 +69,22 @@ final class PacketQueue {
         return count;
     }
 
+    int capacity() {
+        return mask + 1;
+    }
+
     long firstOffset() {
-        return offsets[first];
+        return packets[at(0) + OFFSET];
     }
 
     int firstBytes() {
-        return sizes[first];
+        return (int) packets[at(0) + BYTES];
     }
 
     void forEachFrame(MemorySegment memory, SendHistory.Visitor visitor) {
         for (int i = 0; i < count; i++) {
-            int place = (first + i) & mask;
-            forEachFrame(memory, offsets[place], offsets[place] + sizes[place], visitor);
+            long offset = packets[at(i) + OFFSET];
+            forEachFrame(memory, offset, offset + packets[at(i) + BYTES], visitor);
         }
     }
 

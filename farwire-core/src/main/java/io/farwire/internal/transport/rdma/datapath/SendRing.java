@@ -79,6 +79,9 @@ public final class SendRing implements SendHistory {
     /** Whether the last claim found the ring full. */
     private boolean full;
 
+    /** Whether it has gone quiet, and its queues are still large. */
+    private boolean isShrinking;
+
     private boolean flushed;
 
     private int packetBytes;
@@ -215,6 +218,7 @@ public final class SendRing implements SendHistory {
             return false;
         }
         credit.startGivingBack();
+        isShrinking = true;
         return true;
     }
 
@@ -225,8 +229,7 @@ public final class SendRing implements SendHistory {
             freeSmall();
             inBlock = false;
             block.release();
-            sealed.trim();
-            unacknowledged.trim();
+            isShrinking = isShrinking && !(sealed.tryShrink() && unacknowledged.tryShrink());
         }
     }
 

@@ -7,7 +7,7 @@ import org.junit.jupiter.api.Test;
 
 class PacketQueueTest {
     @Test
-    void packetsKeepTheirOrderAsItGrowsAndIsTrimmed() {
+    void packetsKeepTheirOrderAsItGrowsAndShrinks() {
         var random = new SplittableRandom(1);
         var queue = new PacketQueue();
         int added = 0;
@@ -22,7 +22,11 @@ class PacketQueueTest {
                 assertThat(queue.firstBytes()).isEqualTo(removed);
                 assertThat(queue.remove()).isEqualTo(3L * removed);
             }
-            queue.trim();
+            if (queue.tryShrink()) {
+                assertThat(queue.capacity()).isEqualTo(PacketQueue.LEAST_CAPACITY);
+            } else {
+                assertThat(queue.size()).isGreaterThanOrEqualTo(PacketQueue.LEAST_CAPACITY);
+            }
             assertThat(queue.size()).isEqualTo(added - removed);
         }
     }

@@ -32,13 +32,17 @@ final class CmExchange {
 
     /** An end that is ready to connect. */
     TestEndpoint resolve() {
+        return endOf(resolveId());
+    }
+
+    CmId resolveId() {
         CmId id = bed.own(nearChannel.newId());
         id.resolveAddress(new InetSocketAddress(bed.near.address(), 0), address, TIMEOUT_MILLIS);
         expect(nearChannel, Kind.ADDRESS_RESOLVED);
         id.tune(Optional.empty(), 16, 6);
         id.resolveRoute(TIMEOUT_MILLIS);
         expect(nearChannel, Kind.ROUTE_RESOLVED);
-        return endOf(id);
+        return id;
     }
 
     CmEvent request(TestEndpoint caller, byte[] privateData) {
@@ -53,7 +57,10 @@ final class CmExchange {
     }
 
     Testbed.Pair establish() {
-        TestEndpoint near = resolve();
+        return establish(resolve());
+    }
+
+    Testbed.Pair establish(TestEndpoint near) {
         TestEndpoint far = endOf(request(near, NOTHING).id());
         far.id.accept(NOTHING, 1, 1);
         expect(nearChannel, Kind.ESTABLISHED);

@@ -39,17 +39,28 @@ final class TestEndpoint implements AutoCloseable {
     final CmId id;
 
     private final Testbed bed;
+    private final boolean ownsQueue;
     private final List<MemoryRegion> registrations = new ArrayList<>();
     private final List<MemoryWindow> windows = new ArrayList<>();
     private final Queue<Done> done = new ArrayDeque<>();
 
     TestEndpoint(Testbed bed, RdmaDevice card, int port, CmId id) {
+        this(bed, card, port, id, card.newCompletionQueue(2 * DEPTH), true);
+    }
+
+    /** An end that shares another's completion queue. */
+    TestEndpoint(TestEndpoint other, CmId id) {
+        this(other.bed, id.card(), id.port(), id, other.queue, false);
+    }
+
+    private TestEndpoint(Testbed bed, RdmaDevice card, int port, CmId id, CompletionQueue queue, boolean ownsQueue) {
         this.bed = bed;
         this.card = card;
         this.id = id;
         info = card.info();
         domain = card.newDomain();
-        queue = card.newCompletionQueue(2 * DEPTH);
+        this.queue = queue;
+        this.ownsQueue = ownsQueue;
         Exposed local =
                 expose(AccessFlags.LOCAL_WRITE | (info.readSinkNeedsRemoteWrite() ? AccessFlags.REMOTE_WRITE : 0));
         memory = local.memory;
@@ -132,7 +143,9 @@ final class TestEndpoint implements AutoCloseable {
         if (id != null) {
             id.close();
         }
-        queue.close();
+        if (ownsQueue) {
+            queue.close();
+        }
         windows.forEach(MemoryWindow::close);
         registrations.forEach(MemoryRegion::close);
         domain.close();

@@ -5,10 +5,11 @@ import static io.farwire.internal.transport.rdma.device.QueuePair.MAX_STAGED;
 import io.farwire.verbs.SendList;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * The lists in which the queue pairs of one completion queue stage their sends. A list takes 20 KiB, and is needed only from a first
- * request until its post, so there are only as many as were ever in use at once. One thread at a time may claim them.
+ * request until its post, so there are only as many as were ever in use at once. One thread at a time may claim them, and any may release one.
  */
 final class SendLists {
     /** The size of a request. */
@@ -16,20 +17,22 @@ final class SendLists {
 
     static final class Entry {
         final SendList list;
-        private boolean claimed;
+        private final AtomicBoolean claimed = new AtomicBoolean();
 
         private Entry(Layout layout) {
             list = new SendList(MAX_STAGED, layout.gather, layout.inlineBytes);
         }
 
         boolean tryClaim() {
-            boolean wasFree = !claimed;
-            claimed = true;
-            return wasFree;
+            if (claimed.getAcquire()) {
+                return false;
+            }
+            claimed.setPlain(true);
+            return true;
         }
 
         void release() {
-            claimed = false;
+            claimed.setRelease(false);
         }
     }
 

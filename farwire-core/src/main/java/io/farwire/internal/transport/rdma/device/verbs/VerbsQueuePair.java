@@ -29,10 +29,11 @@ final class VerbsQueuePair implements QueuePair {
     private final SendLists lists;
     private final ReceiveList receives;
 
-    /** The list that it used last. It has claimed that while it has requests staged. */
+    /** The list used last. This queue pair holds it while requests are staged. */
     private SendLists.Entry sends;
 
     private boolean hasClaimed;
+    private boolean hasStagedBind;
     private int stagedSends;
     private int stagedReceives;
     private int lastFlags;
@@ -160,6 +161,7 @@ final class VerbsQueuePair implements QueuePair {
                         length,
                         VerbsProtectionDomain.access(rights),
                         flags);
+        hasStagedBind = true;
         staged(flags);
         return key;
     }
@@ -179,6 +181,13 @@ final class VerbsQueuePair implements QueuePair {
     }
 
     private void releaseList() {
+        // A bind would keep its window and its region reachable.
+        for (int request = 0; hasStagedBind && request < stagedSends; request++) {
+            sends.list.send(request, 0, 0);
+        }
+        hasStagedBind = false;
+        stagedSends = 0;
+        lastIsEmpty = false;
         if (hasClaimed) {
             hasClaimed = false;
             sends.release();
@@ -221,12 +230,10 @@ final class VerbsQueuePair implements QueuePair {
 
     @Override
     public void post() {
-        int count = stagedSends;
-        if (count > 0) {
+        if (stagedSends > 0) {
             finishLast();
-            stagedSends = 0;
             try {
-                pair.post(sends.list, 0, count);
+                pair.post(sends.list, 0, stagedSends);
             } catch (VerbsException | IllegalArgumentException | IllegalStateException failure) {
                 throw VerbsFailures.of(failure);
             } finally {
