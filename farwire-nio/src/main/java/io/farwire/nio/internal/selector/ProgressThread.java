@@ -103,7 +103,9 @@ public final class ProgressThread {
             long nanos = shared.takeOverIfIdle();
             if (nanos == SharedLoop.FINISHED) {
                 freed = true;
-                stopWatching();
+                if (watch != null) {
+                    watch.close();
+                }
                 nextCheck.cancel();
                 shared.free();
             } else if (nanos == SharedLoop.IN_USE) {
@@ -119,16 +121,17 @@ public final class ProgressThread {
         private boolean startWatching() {
             try {
                 watch = watch != null ? watch : loop.register(shared.descriptor(), IoLoop.IN, _ -> check());
+                watch.want(IoLoop.IN);
                 return true;
             } catch (IOException _) {
                 return false;
             }
         }
 
+        /** It stays registered, since the kernel walks all of a loop's descriptors each time that its epoll set is added to another. */
         private void stopWatching() {
             if (watch != null) {
-                watch.close();
-                watch = null;
+                watch.want(0);
             }
         }
     }
