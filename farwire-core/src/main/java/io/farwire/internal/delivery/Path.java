@@ -3,6 +3,7 @@ package io.farwire.internal.delivery;
 import io.farwire.FarwireException;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.CopiedFrames;
 import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.transport.FrameSink;
 import io.farwire.internal.transport.Link;

@@ -1,8 +1,8 @@
 package io.farwire.internal.lane.flow;
 
+import io.farwire.internal.runtime.concurrent.YieldPolicy;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.LoopLease;
-import io.farwire.internal.runtime.loop.YieldPolicy;
 import io.farwire.internal.transport.DirectInput;
 import io.farwire.internal.wire.Wire;
 import java.util.function.BooleanSupplier;

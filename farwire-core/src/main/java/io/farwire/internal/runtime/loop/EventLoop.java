@@ -4,6 +4,7 @@ import io.farwire.SendResult;
 import io.farwire.WaitPolicy;
 import io.farwire.internal.runtime.concurrent.Deadlines;
 import io.farwire.internal.runtime.concurrent.StallWatch;
+import io.farwire.internal.runtime.concurrent.YieldPolicy;
 import io.farwire.internal.runtime.log.FailureLog;
 import java.io.IOException;
 import java.time.Duration;

@@ -1,4 +1,4 @@
-package io.farwire.internal.runtime.loop;
+package io.farwire.internal.runtime.concurrent;
 
 import java.util.function.LongSupplier;
 
@@ -45,7 +45,7 @@ public final class YieldPolicy {
         hadSlowYield |= clock.getAsLong() - start >= SLOW_YIELD_NANOS;
     }
 
-    /** @param answered whether what was waited for came while the thread still polled */
+    /** A wait is answered if what it was for came while the thread still polled. */
     public void onWaitEnded(boolean answered) {
         if (!answered || hadSlowYield) {
             answersAfterYield = 0;

@@ -1,4 +1,4 @@
-package io.farwire.internal.runtime.loop;
+package io.farwire.internal.runtime.concurrent;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
