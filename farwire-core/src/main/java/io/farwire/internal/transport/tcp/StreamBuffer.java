@@ -12,7 +12,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class StreamBuffer {
     static final int MIN_BYTES = 4 * 1024;
-    static final int MAX_BYTES = 256 * 1024;
+
+    /** What a lane sends in one turn, with space for its headers, so that a turn takes one write. */
+    static final int MAX_BYTES = 384 * 1024;
 
     private static final int GROWTH = 4;
     private static final int SMALL_USES_TO_SHRINK = 64;
@@ -67,8 +69,9 @@ final class StreamBuffer {
     /** Moves to a block of the next size, if there is one. */
     void grow() {
         if (capacity < MAX_BYTES) {
-            moveTo(pool.take((long) capacity * GROWTH));
-            capacity *= GROWTH;
+            int larger = 2 * GROWTH * capacity > MAX_BYTES ? MAX_BYTES : GROWTH * capacity;
+            moveTo(pool.take(larger));
+            capacity = larger;
             smallUses = 0;
         }
     }
@@ -111,7 +114,7 @@ final class StreamBuffer {
             release();
             if (smallUses >= SMALL_USES_TO_SHRINK) {
                 smallUses = 0;
-                capacity = Math.max(MIN_BYTES, capacity / GROWTH);
+                capacity = Math.max(MIN_BYTES, Integer.highestOneBit(capacity) / GROWTH);
             }
         }
     }
