@@ -25,6 +25,9 @@ abstract class ScaleProgram implements Program {
     /** A connection makes so many round trips before it lies idle. */
     private static final int USE_TRIPS = 8;
 
+    /** Enough to start every loop. */
+    private static final int FIRST_CONNECTIONS = Runtime.getRuntime().availableProcessors();
+
     private static final Duration CHURN_PAUSE = Duration.ofMillis(2);
 
     /** One connection, as a thread that blocks sees it. */
@@ -89,23 +92,20 @@ abstract class ScaleProgram implements Program {
 
     private Map<Figure, Double> idle(Job job, long server, String address) throws Exception {
         int count = job.number("count");
+        Duration settle = Duration.ofSeconds(job.number("settle"));
+        // What a process needs only once, such as its loops and the classes of an idle connection, is not the cost of a
+        // connection.
+        connectAndUse(job, address, FIRST_CONNECTIONS);
+        Thread.sleep(settle.dividedBy(4));
         double descriptors = descriptors();
         double shared = sharedBytes();
         double regions = memoryRegions();
         // Last, and after a first use of every gauge, since their classes take heap too.
         var _ = Usage.cpuNanos() + Usage.cpuNanos(server);
         double heap = liveHeap();
-        long connecting = 0;
-        for (int made = 0; made < count; made++) {
-            long start = System.nanoTime();
-            Peer peer = connect(address);
-            connecting += System.nanoTime() - start;
-            for (int trip = 0; trip < USE_TRIPS; trip++) {
-                peer.roundTrip(job.size());
-            }
-        }
+        long connecting = connectAndUse(job, address, count);
         Duration span = Duration.ofSeconds(job.number("seconds"));
-        Thread.sleep(Duration.ofSeconds(job.number("settle")));
+        Thread.sleep(settle);
         long ownBefore = Usage.cpuNanos();
         long serverBefore = Usage.cpuNanos(server);
         Thread.sleep(span);
@@ -118,14 +118,28 @@ abstract class ScaleProgram implements Program {
                 Figure.DESCRIPTORS,
                 (descriptors() - descriptors) / count,
                 Figure.LOCKED_BYTES,
-                // With the first connection, which was still busy when the other baselines were taken.
-                (double) lockedBytes() / (count + 1),
+                // With the first connections, whose blocks the pool still had when the other baselines were taken.
+                (double) lockedBytes() / (1 + FIRST_CONNECTIONS + count),
                 Figure.MEMORY_REGIONS,
                 (memoryRegions() - regions) / 2 / count,
                 Figure.SHARED_BYTES,
                 (sharedBytes() - shared) / count,
                 Figure.LIVE_HEAP_BYTES,
                 (liveHeap() - heap) / count);
+    }
+
+    /** Returns the time that the connects took. */
+    private long connectAndUse(Job job, String address, int count) throws Exception {
+        long connecting = 0;
+        for (int made = 0; made < count; made++) {
+            long start = System.nanoTime();
+            Peer peer = connect(address);
+            connecting += System.nanoTime() - start;
+            for (int trip = 0; trip < USE_TRIPS; trip++) {
+                peer.roundTrip(job.size());
+            }
+        }
+        return connecting;
     }
 
     private Map<Figure, Double> churn(Job job, Peer busy, String address) throws Exception {
