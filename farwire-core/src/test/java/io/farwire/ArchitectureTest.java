@@ -42,7 +42,7 @@ class ArchitectureTest {
         selftest node status handshake handshake.auth client
         connection.stream connection connection.mux connection.receive connection.rpc connection.rma connection.send
         lane lane.bulk lane.flow
-        delivery delivery.encryption
+        delivery delivery.encryption delivery.path
         transport.rdma transport.rdma.connect transport.rdma.link transport.rdma.rma transport.rdma.datapath
         transport.rdma.memory transport.rdma.route transport.rdma.probe transport.rdma.device.verbs transport.rdma.device
         transport.shm transport.tcp transport

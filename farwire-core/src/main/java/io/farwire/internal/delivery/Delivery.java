@@ -34,6 +34,7 @@ public final class Delivery implements Link, RemoteMemory {
     }
 
     private final SequencedSender sender;
+    private final LivePaths live = new LivePaths();
     private final PathSet paths;
     private final Striper striper;
     private final Exposures exposures;
@@ -49,10 +50,10 @@ public final class Delivery implements Link, RemoteMemory {
             SortedMap<Integer, Link> links,
             @Nullable PathFinder finder,
             Owner owner) {
-        sender = new SequencedSender(pool, owner::onPathChange);
-        paths = new PathSet(settings, context, pool, sender, finder, owner);
-        striper = paths.striper();
-        exposures = paths.exposures();
+        sender = new SequencedSender(pool, settings.allowsTcp() ? Transport.TCP : Transport.RDMA, owner::onPathChange);
+        paths = new PathSet(settings, context, pool, sender, live, finder, owner);
+        striper = paths.striper;
+        exposures = paths.exposures;
         links.reversed().forEach(paths::addFirst);
     }
 
@@ -76,7 +77,7 @@ public final class Delivery implements Link, RemoteMemory {
     /** The transport that carries the sequenced frames, or last did. Any thread. */
     @Override
     public Transport transport() {
-        return paths.transport();
+        return sender.transport();
     }
 
     /** Called once. The receiver gets the sequenced frames, from the next one on, and the owner all else. */
@@ -129,18 +130,18 @@ public final class Delivery implements Link, RemoteMemory {
     /** Sends a frame that is not sequenced, on every path that has space. */
     @Override
     public boolean send(int tag, byte[] body) {
-        paths.sendOnEach(tag, body);
+        live.sendOnEach(tag, body);
         return true;
     }
 
     @Override
     public void drainReceived() {
-        paths.drainReceived();
+        live.drainReceived();
     }
 
     @Override
     public Map<String, Long> portCounters() {
-        return paths.portCounters();
+        return live.portCounters();
     }
 
     @Override
@@ -150,7 +151,7 @@ public final class Delivery implements Link, RemoteMemory {
 
     @Override
     public void whenReleased(Runnable then) {
-        paths.whenReleased(then);
+        live.whenReleased(then);
     }
 
     @Override
@@ -160,7 +161,7 @@ public final class Delivery implements Link, RemoteMemory {
 
     @Override
     public boolean hasCard() {
-        return paths.hasCard();
+        return live.hasCard();
     }
 
     @Override

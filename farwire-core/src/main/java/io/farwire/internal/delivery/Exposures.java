@@ -1,6 +1,7 @@
 package io.farwire.internal.delivery;
 
 import io.farwire.FarwireException;
+import io.farwire.internal.delivery.path.RemoteKeys;
 import io.farwire.internal.runtime.memory.Memory;
 import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.RemoteWindow;

@@ -1,9 +1,10 @@
 package io.farwire.internal.delivery;
 
 import io.farwire.FarwireException;
+import io.farwire.internal.delivery.path.CopiedFrames;
+import io.farwire.internal.delivery.path.RemoteKeys;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.MemoryPool;
-import io.farwire.internal.transport.CopiedFrames;
 import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.transport.FrameSink;
 import io.farwire.internal.transport.Link;

@@ -3,7 +3,6 @@ package io.farwire.internal.delivery;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.PathStats;
-import io.farwire.Transport;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -13,15 +12,16 @@ import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The paths of one connection. It takes new ones in, chooses among them, and fences those that fail. */
 final class PathSet {
     private static final int MOST_PATHS = 16;
+
+    final Striper striper;
+    final Exposures exposures;
 
     private final DeliverySettings settings;
     private final EventLoop loop;
@@ -30,25 +30,16 @@ final class PathSet {
     private final @Nullable PathFinder finder;
     private final SequencedSender sender;
     private final SequencedReceiver receiver;
-    private final List<Path> live = new ArrayList<>(2);
-    private final List<Path> cards = new ArrayList<>(1);
-    /** Once the connection has closed, those that may still be reaching its memory. */
-    private final List<Link> closedLinks = new ArrayList<>(0);
-
+    private final LivePaths live;
     private final Fences fences;
-    private final Striper striper;
-    private final Exposures exposures;
     private final PeerLiveness peer;
     private final PathMonitor monitor;
     private final PathLog log;
     private final Events events = new Events();
     private final Fields fields = new Fields();
-    private final DeferredTask fencing = DeferredTask.of(this::advanceFences);
+    private final DeferredTask fencing = DeferredTask.of(guarded(this::advanceFences));
     private final DeferredTask flushing = DeferredTask.of(this::flushAll);
-    private final DeferredTask catchingUp = DeferredTask.of(this::catchUp);
-
-    private volatile Transport transport;
-    private volatile @Nullable Link latestCard;
+    private final DeferredTask catchingUp = DeferredTask.of(guarded(this::catchUp));
 
     private boolean recovering;
 
@@ -61,56 +52,34 @@ final class PathSet {
             LinkContext context,
             MemoryPool pool,
             SequencedSender sender,
+            LivePaths live,
             @Nullable PathFinder finder,
             Delivery.Owner owner) {
         this.settings = settings;
         this.loop = context.loop();
         this.pool = pool;
         this.sender = sender;
+        this.live = live;
         this.finder = finder;
         this.owner = owner;
         receiver = new SequencedReceiver(pool, owner);
-        Demand demand = new Demand(loop, settings.largestStripe(), this::askForMorePaths);
-        striper =
-                new Striper(loop, settings.largestStripe(), cards, sender, owner, events::flushSoon, demand::onTraffic);
-        fences = new Fences(live, sender, receiver, striper, new FenceEvents());
-        exposures = new Exposures(cards, sender, owner, events::flushSoon);
-        peer = new PeerLiveness(loop, settings.outageLimit(), live, events);
-        monitor = new PathMonitor(loop, settings.outageLimit(), live, peer, events);
+        Demand demand = new Demand(loop, settings.largestStripe(), guarded(this::askForMorePaths));
+        striper = new Striper(
+                loop, settings.largestStripe(), live.cards, sender, owner, events::flushSoon, demand::onTraffic);
+        fences = new Fences(live.all, sender, receiver, striper, new FenceEvents());
+        exposures = new Exposures(live.cards, sender, owner, events::flushSoon);
+        peer = new PeerLiveness(loop, settings.outageLimit(), live.all, events);
+        monitor = new PathMonitor(loop, settings.outageLimit(), live.all, peer, events);
         log = new PathLog(settings.peer(), context.counters(), owner, loop::nanoTime);
 
-        transport = settings.allowsTcp() ? Transport.TCP : Transport.RDMA;
         if (settings.startsOnCard()) {
             startRecovering();
         }
     }
 
-    Striper striper() {
-        return striper;
-    }
-
-    Exposures exposures() {
-        return exposures;
-    }
-
-    boolean hasCard() {
-        return !cards.isEmpty();
-    }
-
-    /** Any thread. */
-    Transport transport() {
-        return transport;
-    }
-
     /** Any thread. */
     List<PathStats> stats() {
         return log.snapshot();
-    }
-
-    /** Any thread. */
-    Map<String, Long> portCounters() {
-        Link card = latestCard;
-        return card == null ? Map.of() : card.portCounters();
     }
 
     /** Takes a link that the handshake has left. It stays the handshake's until {@link #open}. */
@@ -125,8 +94,6 @@ final class PathSet {
         live.add(path);
         path.link.onProved();
         if (path.isCard()) {
-            cards.add(path);
-            latestCard = path.link;
             startRecovering();
         } else if (recovering) {
             path.keepForReplay();
@@ -137,14 +104,14 @@ final class PathSet {
     private void startRecovering() {
         if (finder != null) {
             recovering = true;
-            live.forEach(Path::keepForReplay);
+            live.all.forEach(Path::keepForReplay);
             monitor.enable();
         }
     }
 
     void open(Link.Receiver above) {
         receiver.deliverTo(above);
-        for (Path path : live) {
+        for (Path path : live.all) {
             path.link.deliverTo(path);
         }
         if (finder != null) {
@@ -154,17 +121,17 @@ final class PathSet {
 
     private void add(int id, Link link, Runnable onTaken) {
         Protocol.check(
-                live.size() + fences.size() < MOST_PATHS && find(id) == null, "more paths than a connection may have");
+                live.all.size() + fences.size() < MOST_PATHS && live.find(id) == null,
+                "more paths than a connection may have");
         if (link.directAccess() == null) {
-            List.copyOf(live).stream()
-                    .filter(earlier -> !earlier.isCard())
-                    .forEach(earlier -> fail(
-                            earlier,
-                            new FarwireException(
-                                    Code.LINK_FAILED, "It was silent, so the connecting end dialled again.")));
+            for (Path earlier : live.sockets()) {
+                fail(
+                        earlier,
+                        new FarwireException(Code.LINK_FAILED, "It was silent, so the connecting end dialled again."));
+            }
         }
         Path path = new Path(id, link, !settings.isClient(), settings, receiver, events, pool);
-        log.added(path, path.isCard() && hasCard());
+        log.added(path, path.isCard() && live.hasCard());
         list(path);
         onTaken.run();
         link.deliverTo(path);
@@ -179,41 +146,12 @@ final class PathSet {
         owner.onSpace();
     }
 
-    private @Nullable Path find(long id) {
-        for (Path path : live) {
-            if (path.id == id) {
-                return path;
-            }
-        }
-        return null;
-    }
-
     /** Puts the sequenced frames on the best path, unless the one before it is still being fenced. */
     private void route() {
         if (!sender.awaitsFence()) {
-            Path best = mostResponsive(cards);
-            if (best == null && settings.allowsTcp()) {
-                best = mostResponsive(live);
-            }
-            sender.use(best);
-        }
-        Path current = sender.current();
-        if (current != null) {
-            transport = current.link.transport();
+            sender.use(live.best(settings.allowsTcp()));
         }
         peer.onRouted(sender.hasWorkingPath());
-    }
-
-    private static @Nullable Path mostResponsive(List<Path> among) {
-        Path best = null;
-        for (int i = among.size() - 1; i >= 0; i--) {
-            Path path = among.get(i);
-            if (path.isConfirmed()
-                    && (best == null || path.suspicion.silentChecks() <= best.suspicion.silentChecks())) {
-                best = path;
-            }
-        }
-        return best;
     }
 
     private void onOwnFrame(Path path, int tag, Fields frame) {
@@ -228,12 +166,12 @@ final class PathSet {
             }
             case Frames.SUSPECT -> {
                 long id = frame.next();
-                Path suspect = find(id);
+                Path suspect = live.find(id);
                 path.send(Frames.REPORT, 3, id, frame.next(), suspect == null ? 0 : suspect.progress());
                 loop.defer(catchingUp);
             }
             case Frames.REPORT -> {
-                Path suspect = find(frame.next());
+                Path suspect = live.find(frame.next());
                 if (suspect != null) {
                     monitor.onReport(suspect, frame.next(), frame.next());
                     loop.defer(catchingUp);
@@ -246,7 +184,7 @@ final class PathSet {
             }
             case Frames.KEY -> {
                 path.keys.put(frame.next(), frame.next(), frame.next());
-                if (cards.size() > 1) {
+                if (live.cards.size() > 1) {
                     goOn(path);
                 }
             }
@@ -277,7 +215,7 @@ final class PathSet {
     }
 
     private void onBroken(Path path, FarwireException cause) {
-        if (!live.contains(path)) {
+        if (!live.all.contains(path)) {
             return;
         }
         boolean lostFrames = path.link.hasLostInput() || (sender.isActive(path) && !path.canReplay());
@@ -290,66 +228,63 @@ final class PathSet {
             return;
         }
         // A dead process's socket is reset, rather than closed, if it had input unread. So this may have been a death.
-        boolean hasSocket = live.size() > cards.size();
-        peer.onHangUp(cause, path.isCard() ? !hasSocket : !settings.isClient() && path.mayHaveUnread());
+        peer.onHangUp(cause, path.isCard() ? !live.hasSocket() : !settings.isClient() && path.mayHaveUnread());
     }
 
     /** It is closed at the end of the iteration, outside any link's callback. */
     private void fail(Path path, FarwireException cause) {
         live.remove(path);
-        cards.remove(path);
         peer.onPathFailed(cause);
         fences.begin(path, cause);
         loop.defer(fencing);
     }
 
     boolean endCardPath() {
-        boolean can = recovering && !over && hasCard();
+        boolean can = recovering && !over && live.hasCard();
         if (can) {
-            fail(cards.getFirst(), new FarwireException(Code.LINK_FAILED, "A self-test ended it on purpose."));
+            fail(live.cards.getFirst(), new FarwireException(Code.LINK_FAILED, "A self-test ended it on purpose."));
         }
         return can;
     }
 
     private void advanceFences() {
-        try {
-            // If the peer has died, its socket says so, and nothing need be written to that.
-            drainReceived();
-            fences.advance();
-            if (!over) {
-                route();
-                events.flushSoon();
-                owner.onSpace();
-            }
-        } catch (RuntimeException | Error thrown) {
-            owner.crash(thrown);
+        // If the peer has died, its socket says so, and nothing need be written to that.
+        live.drainReceived();
+        fences.advance();
+        if (!over) {
+            route();
+            events.flushSoon();
+            owner.onSpace();
         }
     }
 
     /** A loop that is behind may serve one path long before it gets to another, which must not make that one look silent. */
     private void catchUp() {
-        try {
-            if (!over) {
-                drainReceived();
-            }
-        } catch (RuntimeException | Error thrown) {
-            owner.crash(thrown);
+        if (!over) {
+            live.drainReceived();
         }
     }
 
     private void askForMorePaths() {
-        if (over || finder == null || cards.isEmpty()) {
+        if (over || finder == null || !live.hasCard()) {
             return;
         }
-        try {
-            if (settings.isClient()) {
-                finder.onDemand();
-            } else {
-                cards.getFirst().send(Frames.MORE_PATHS);
-            }
-        } catch (RuntimeException | Error thrown) {
-            owner.crash(thrown);
+        if (settings.isClient()) {
+            finder.onDemand();
+        } else {
+            live.cards.getFirst().send(Frames.MORE_PATHS);
         }
+    }
+
+    /** For what the loop runs by itself, where a failure would otherwise not end the connection. */
+    private Runnable guarded(Runnable task) {
+        return () -> {
+            try {
+                task.run();
+            } catch (RuntimeException | Error thrown) {
+                owner.crash(thrown);
+            }
+        };
     }
 
     /** Something has been flushed. */
@@ -362,19 +297,8 @@ final class PathSet {
     }
 
     private void flushAll() {
-        for (int i = 0; i < live.size(); i++) {
-            live.get(i).link.flush();
-        }
+        live.flush();
         monitor.watch();
-    }
-
-    /** For a last word, which must not wait behind a path that is full or silent. */
-    void sendOnEach(int tag, byte[] body) {
-        live.forEach(path -> path.link.send(tag, body));
-    }
-
-    void drainReceived() {
-        List.copyOf(live).forEach(path -> path.link.drainReceived());
     }
 
     private void lose(FarwireException cause) {
@@ -393,35 +317,13 @@ final class PathSet {
         }
     }
 
-    /** The cards go first, since the peer takes the end of the socket for the end of everything. */
     void close() {
         stop();
-        fences.close(closedLinks);
-        while (!cards.isEmpty()) {
-            closedLinks.add(cards.getLast().link);
-            cards.getLast().link.close();
-            cards.removeLast();
-        }
-        while (!live.isEmpty()) {
-            live.getLast().link.close();
-            live.removeLast().free();
-        }
+        live.close(fences);
         striper.close();
         exposures.close();
         receiver.free();
         sender.free();
-    }
-
-    /** As {@link Link#whenReleased}. */
-    void whenReleased(Runnable then) {
-        if (closedLinks.isEmpty()) {
-            then.run();
-            return;
-        }
-        closedLinks.getLast().whenReleased(() -> {
-            closedLinks.removeLast();
-            whenReleased(then);
-        });
     }
 
     private final class FenceEvents implements Fences.Listener {
@@ -432,7 +334,7 @@ final class PathSet {
 
         @Override
         public void onClosedByPeer(int id, String cause) {
-            Path path = find(id);
+            Path path = live.find(id);
             if (path != null) {
                 fail(path, new FarwireException(Code.LINK_FAILED, "At the peer: " + cause));
             } else {
@@ -451,12 +353,12 @@ final class PathSet {
         @Override
         public void onFailed(Path path, FarwireException cause) {
             peer.onOutlived(cause);
-            boolean hasSocket = settings.allowsTcp() && !live.isEmpty();
+            boolean hasSocket = settings.allowsTcp() && !live.all.isEmpty();
             log.failed(
                     path,
                     cause,
-                    hasCard()
-                            ? "goes on over " + cards.getFirst().link.device()
+                    live.hasCard()
+                            ? "goes on over " + live.cards.getFirst().link.device()
                             : hasSocket ? "goes on over TCP" : "waits for another");
         }
 
@@ -535,7 +437,7 @@ final class PathSet {
         @Override
         public void onAllSilent() {
             // A new socket would take the place of one whose frames could not be sent again.
-            if (live.stream().allMatch(Path::canReplay)) {
+            if (live.all.stream().allMatch(Path::canReplay)) {
                 Objects.requireNonNull(finder).onSilence();
             }
         }
@@ -557,13 +459,13 @@ final class PathSet {
 
         @Override
         public int mostResponsive() {
-            Path best = PathSet.mostResponsive(live);
+            Path best = live.mostResponsive();
             return best == null ? NONE : best.id;
         }
 
         @Override
         public void send(int id, int tag, byte[] body) {
-            Path path = find(id);
+            Path path = live.find(id);
             if (path != null) {
                 path.send(tag, body);
             }
@@ -576,7 +478,7 @@ final class PathSet {
 
         @Override
         public void fail(int id, FarwireException cause) {
-            Path path = find(id);
+            Path path = live.find(id);
             if (path != null && path.isCard()) {
                 PathSet.this.fail(path, cause);
             }

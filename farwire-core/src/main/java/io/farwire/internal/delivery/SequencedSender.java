@@ -1,5 +1,6 @@
 package io.farwire.internal.delivery;
 
+import io.farwire.Transport;
 import io.farwire.internal.runtime.failure.Protocol;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.FrameCursor;
@@ -41,6 +42,7 @@ final class SequencedSender {
     private @Nullable Path active;
 
     private State state = State.SENDING;
+    private volatile Transport transport;
 
     /** The active path, while new frames may go straight to it. */
     private @Nullable Path open;
@@ -52,12 +54,18 @@ final class SequencedSender {
     private long oversizedAt = FrameSink.NO_SPACE;
 
     /** @param onChange runs when {@link #cursor()} or {@link #maxFrameBytes()} has changed */
-    SequencedSender(MemoryPool pool, Runnable onChange) {
+    SequencedSender(MemoryPool pool, Transport first, Runnable onChange) {
+        transport = first;
         this.onChange = onChange;
         replay = new FrameQueue(pool);
         oversized = new FrameQueue(pool);
         backlog = new Backlog(pool);
         spare = new Backlog(pool);
+    }
+
+    /** That of the path which carries the frames, or last did. Any thread. */
+    Transport transport() {
+        return transport;
     }
 
     int maxFrameBytes() {
@@ -154,6 +162,7 @@ final class SequencedSender {
         } else if (!stays && best != null) {
             base = position() - best.sentBytes();
             active = best;
+            transport = best.link.transport();
             maxFrameBytes = best.link.maxFrameBytes();
         }
         pump();

@@ -1,5 +1,6 @@
 package io.farwire.internal.delivery;
 
+import io.farwire.internal.delivery.path.RemoteKeys;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.memory.GatherList;

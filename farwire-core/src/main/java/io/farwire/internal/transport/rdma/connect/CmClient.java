@@ -80,7 +80,7 @@ public final class CmClient extends CmLink {
             case ESTABLISHED -> {
                 RdmaLink made = link();
                 establish(event.privateData(), false);
-                if (made.config().isIwarp()) {
+                if (made.resources().config().isIwarp()) {
                     probeLater(made, 0);
                 }
             }
@@ -117,9 +117,9 @@ public final class CmClient extends CmLink {
     private void connect(RdmaLink link) {
         CmIdHandle cmId = cmId();
         byte[] greeting = privateData();
-        if (link.config().isIwarp()) {
+        if (link.resources().config().isIwarp()) {
             // Destroying the queue pair would block until the peer answers, so a close leaves it until then.
-            unanswered = link.retain();
+            unanswered = link.resources().retain();
             RdmaLoopContext.of(context.loop()).keep(unanswered);
         }
 
@@ -141,9 +141,9 @@ public final class CmClient extends CmLink {
             cmId.id()
                     .connect(
                             greeting,
-                            link.config().initiatorDepth(),
-                            link.config().responderDepth(),
-                            link.retry().retries());
+                            link.resources().config().initiatorDepth(),
+                            link.resources().config().responderDepth(),
+                            link.resources().retry().retries());
             return true;
         } catch (DeviceException failure) {
             context.loop().submit(this::onAnswer);

@@ -10,7 +10,7 @@ import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
-import io.farwire.internal.transport.rdma.link.RdmaLink;
+import io.farwire.internal.transport.rdma.link.QueuePairMaker;
 import io.farwire.internal.wire.Hello;
 import io.farwire.verbs.libc.HeapRetry;
 import java.util.Objects;
@@ -119,7 +119,7 @@ final class CmIdHandle {
         rejection = why;
     }
 
-    /** As {@link RdmaLink.Maker}. The id stays open for as long as the queue pair. */
+    /** As {@link QueuePairMaker}. The id stays open for as long as the queue pair. */
     QueuePair newQueuePair(
             ProtectionDomain domain,
             CompletionQueue completions,

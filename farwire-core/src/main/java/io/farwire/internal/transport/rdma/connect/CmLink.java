@@ -86,7 +86,8 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         }
         onAnswer();
         if (event.kind() == CmEvent.Kind.DEVICE_REMOVED) {
-            giveUp(RdmaFailures.deviceGone(link == null ? "of this address" : link.loseDevice()));
+            giveUp(RdmaFailures.deviceGone(
+                    link == null ? "of this address" : link.resources().loseDevice()));
         } else if (established == null && !ended) {
             try {
                 onSetUpEvent(event);
@@ -117,7 +118,9 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
 
     /** This end's greeting, with no more credits than its card let it post. */
     final byte[] privateData() {
-        return context.hello().withCredits(link().config().credits()).encodeFrame();
+        return context.hello()
+                .withCredits(link().resources().config().credits())
+                .encodeFrame();
     }
 
     /** Opens the link, and delivers the peer's private data as its first frame. */
@@ -130,8 +133,11 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
         remoteAddress = cmId().id().remoteAddress();
         MemorySegment hello = MemorySegment.ofArray(privateData);
         RdmaLink up = link();
-        up.start(peer.bufferBytes(), peer.credits(), isServer && up.config().isIwarp());
-        if (!up.config().isIwarp()) {
+        up.start(
+                peer.bufferBytes(),
+                peer.credits(),
+                isServer && up.resources().config().isIwarp());
+        if (!up.resources().config().isIwarp()) {
             // A worker that reads a late rejection flushes the queue pair before it passes the event on.
             up.consultBeforeGuessing(then -> deviceCalls.runHolding(new RefCountedScope(), cmId()::awaitEvents, then));
         }
@@ -322,7 +328,9 @@ abstract sealed class CmLink implements BootstrapLink permits CmClient, CmServer
      * between this call and handing its result over.
      */
     final RefCountedScope holdForCommand() {
-        RefCountedScope call = link == null ? new RefCountedScope() : RefCountedScope.owning(link.retain());
+        RefCountedScope call = link == null
+                ? new RefCountedScope()
+                : RefCountedScope.owning(link.resources().retain());
         try {
             cmId().pauseFor(call);
             return call;

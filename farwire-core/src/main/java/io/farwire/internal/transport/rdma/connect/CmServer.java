@@ -38,11 +38,15 @@ final class CmServer extends CmLink {
     }
 
     private void accept(RdmaLink link) {
-        QueuePairConfig config = link.config();
+        QueuePairConfig config = link.resources().config();
         CmIdHandle cmId = cmId();
         byte[] greeting = privateData();
         DeviceCalls.Call accept = () -> {
-            cmId.id().tune(trafficClass, link.retry().ackTimeout(), link.retry().retries());
+            cmId.id()
+                    .tune(
+                            trafficClass,
+                            link.resources().retry().ackTimeout(),
+                            link.resources().retry().retries());
             cmId.accept(
                     greeting,
                     Math.min(config.initiatorDepth(), request.initiatorDepth()),

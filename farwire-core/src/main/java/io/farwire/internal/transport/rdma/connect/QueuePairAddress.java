@@ -24,7 +24,7 @@ record QueuePairAddress(
     private static final int FIRST_QUEUE_PAIR = 2;
 
     static QueuePairAddress of(RdmaLink link, RandomGenerator random) {
-        QueuePairConfig config = link.config();
+        QueuePairConfig config = link.resources().config();
         return new QueuePairAddress(
                 link.queuePair().number(),
                 random.nextInt(NUMBERS),

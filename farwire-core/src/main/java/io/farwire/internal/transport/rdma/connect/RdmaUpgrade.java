@@ -13,6 +13,7 @@ import io.farwire.internal.transport.rdma.device.Fabric;
 import io.farwire.internal.transport.rdma.device.Port;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
+import io.farwire.internal.transport.rdma.link.QueuePairMaker;
 import io.farwire.internal.transport.rdma.link.RdmaLink;
 import io.farwire.internal.transport.rdma.link.RdmaLinkFactory;
 import io.farwire.internal.transport.rdma.route.AddressPair;
@@ -129,7 +130,7 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
     /** Makes a queue pair on the path's port, with its receives posted. */
     final void build(AddressPair path, Consumer<RdmaLink> then) {
         Port port = path.local().port();
-        RdmaLink.Maker maker = (domain, completions, shape, scope) ->
+        QueuePairMaker maker = (domain, completions, shape, scope) ->
                 scope.own(domain.newQueuePair(port.number(), completions, shape), QueuePair::close);
         links.create(
                 deviceCalls,
@@ -148,9 +149,10 @@ public abstract sealed class RdmaUpgrade implements Upgrade.Attempt permits Upgr
             Fabric.Priority portDefault = route.trafficClass().isPresent()
                     ? Fabric.Priority.NONE
                     : fabric.defaultPriority(local.port(), local.gid());
-            made.queuePair().connect(own.routeTo(peer, path, route, made.retry(), portDefault));
+            made.queuePair()
+                    .connect(own.routeTo(peer, path, route, made.resources().retry(), portDefault));
         };
-        deviceCalls.runHolding(made.retain(), connect, then);
+        deviceCalls.runHolding(made.resources().retain(), connect, then);
     }
 
     /** Hands over a link that was connected by hand. */

@@ -125,6 +125,7 @@ public final class ReceiveRing {
         }
         if (!lending && !loanWanted && usedInBlock == 0) {
             block.release();
+            blockMemory = MemorySegment.NULL;
         }
     }
 

@@ -6,6 +6,7 @@ import io.farwire.internal.transport.rdma.device.DeviceException;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
 import io.farwire.verbs.Errno;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Why a link broke. The first sign is often only an echo of the real cause, which may then replace it. */
@@ -16,10 +17,14 @@ final class LinkFailure {
 
     private final OpenDevice device;
     private final boolean isIwarp;
+    private final Runnable report;
+    private @Nullable Consumer<Runnable> causeFinder;
     private @Nullable FarwireException cause;
     private boolean isGuess;
 
-    LinkFailure(OpenDevice device, boolean isIwarp) {
+    /** @param report has the link tell its receiver, soon */
+    LinkFailure(OpenDevice device, boolean isIwarp, Runnable report) {
+        this.report = report;
         this.device = device;
         this.isIwarp = isIwarp;
     }
@@ -67,6 +72,23 @@ final class LinkFailure {
         boolean hasEnded = isIwarp && failure instanceof DeviceException card && DISCONNECTED.contains(card.errno());
         guess(hasEnded ? RdmaFailures.peerLeft() : RdmaFailures.ofCall(failure));
         return false;
+    }
+
+    /** Follows each record. While the link connects, a guess waits for the connection manager's better cause. */
+    void announce(boolean isCertain, boolean isFirstSign, boolean isConnecting) {
+        if (isCertain || (!isConnecting && causeFinder == null)) {
+            report.run();
+        } else if (isFirstSign && causeFinder != null) {
+            causeFinder.accept(report);
+        }
+    }
+
+    /** Has a mere guess wait until {@code finder}, which may know better, runs its argument. */
+    void consultBeforeGuessing(Consumer<Runnable> finder, boolean isBroken) {
+        causeFinder = finder;
+        if (isBroken) {
+            finder.accept(report);
+        }
     }
 
     private void guess(FarwireException likely) {

@@ -22,7 +22,7 @@ record QueuePairQueues(
         Runnable destroy) {
 
     /** For a worker. It takes over the resources if it throws. */
-    static QueuePairQueues make(QueuePairResources resources, CompletionPoller poller, RdmaLink.Maker maker)
+    static QueuePairQueues make(QueuePairResources resources, CompletionPoller poller, QueuePairMaker maker)
             throws FarwireException {
         try {
             ProtectionDomain domain = resources.registrations().domain();

@@ -31,7 +31,7 @@ import io.farwire.internal.transport.rdma.route.RetryPolicy;
  * @param scope frees everything in the right order. A worker does that too
  * @param floorRegion the registration beneath the floor
  */
-record QueuePairResources(
+public record QueuePairResources(
         RefCountedScope scope,
         OpenDevice device,
         int port,
@@ -101,7 +101,14 @@ record QueuePairResources(
                 onRegistered);
     }
 
-    RefCountedScope retain() {
+    /** The connection manager says that the device has gone. Returns its name. */
+    public String loseDevice() {
+        device.lose();
+        return device.name();
+    }
+
+    /** A reference to the queue pair, for a worker that is to use it. */
+    public RefCountedScope retain() {
         scope.retain();
         return scope;
     }

@@ -3,7 +3,6 @@ package io.farwire.internal.transport.rdma.link;
 import io.farwire.FarwireException;
 import io.farwire.Metric;
 import io.farwire.Transport;
-import io.farwire.internal.runtime.concurrent.RefCountedScope;
 import io.farwire.internal.runtime.loop.CoalescingTask;
 import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
@@ -16,41 +15,24 @@ import io.farwire.internal.transport.RemoteAccess;
 import io.farwire.internal.transport.SendHistory;
 import io.farwire.internal.transport.rdma.datapath.Packet;
 import io.farwire.internal.transport.rdma.datapath.PacketReader;
-import io.farwire.internal.transport.rdma.datapath.QueuePairConfig;
 import io.farwire.internal.transport.rdma.datapath.ReceiveRing;
-import io.farwire.internal.transport.rdma.datapath.SendLoad;
 import io.farwire.internal.transport.rdma.datapath.SendQueue;
 import io.farwire.internal.transport.rdma.datapath.SendRing;
-import io.farwire.internal.transport.rdma.datapath.TailLossProbe;
 import io.farwire.internal.transport.rdma.datapath.WorkId;
-import io.farwire.internal.transport.rdma.device.CompletionQueue;
 import io.farwire.internal.transport.rdma.device.CompletionStatus;
-import io.farwire.internal.transport.rdma.device.DeviceCalls;
 import io.farwire.internal.transport.rdma.device.DeviceException;
-import io.farwire.internal.transport.rdma.device.ProtectionDomain;
 import io.farwire.internal.transport.rdma.device.QueuePair;
 import io.farwire.internal.transport.rdma.device.RdmaFailures;
-import io.farwire.internal.transport.rdma.memory.NodeMemlockQuota;
 import io.farwire.internal.transport.rdma.rma.LinkState;
-import io.farwire.internal.transport.rdma.rma.RdmaRemoteAccess;
-import io.farwire.internal.transport.rdma.route.RetryPolicy;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /** A link on one queue pair, however that was connected. */
 public final class RdmaLink implements Link, LinkState {
-
-    /** Makes the queue pair, on a worker, and adds its closing to the scope. */
-    public interface Maker {
-        QueuePair make(
-                ProtectionDomain domain, CompletionQueue completions, QueuePair.Shape shape, RefCountedScope scope);
-    }
-
     private enum State {
         /** Receives are posted, but the peer's limits are not known. What arrives is kept for later. */
         CONNECTING,
@@ -62,123 +44,62 @@ public final class RdmaLink implements Link, LinkState {
 
     private record Early(int buffer, int bytes) {}
 
-    private final long owner;
     private final QueuePairResources resources;
-    private final OpenDevice device;
-    private final PacketReader packets;
-    private final LinkFailure failure;
-    private final QueuePairConfig config;
-    private final QueuePair queuePair;
+    private final QueuePairQueues queues;
+    private final LinkParts parts;
     private final EventLoop loop;
-    private final CompletionPoller queue;
     private final Counters counters;
-    private final SendLoad load;
-    private final int queuePairNumber;
     private final ReceiveRing receiveRing;
     private final SendQueue sends;
     private final SendRing sendRing;
-    private final QueuePairQueues queues;
-
-    private final DeferredTask flushAndRepost = DeferredTask.of(this::flushAndRepost);
+    private final PacketReader packets;
+    private final LinkFailure failure;
     private final CoalescingTask ending;
-    private final TailLossProbe lossProbe;
+    private final DeferredTask flushAndRepost = DeferredTask.of(this::flushAndRepost);
     private final List<Early> early = new ArrayList<>();
 
-    @SuppressWarnings("NullAway.Init") // By open.
-    private RdmaRemoteAccess access;
-
-    @SuppressWarnings("NullAway.Init")
-    private Linger linger;
-
-    @SuppressWarnings("NullAway.Init")
-    private DeviceCalls deviceCalls;
-
-    /** Apart from the others, since these do not keep a link from lingering. */
-    @SuppressWarnings("NullAway.Init")
-    private DeviceCalls blockCalls;
-
-    private @Nullable LinkRelease release;
     private Runnable onEarlyPacket = () -> {};
     private State state = State.CONNECTING;
     private boolean maySend;
     private boolean ignoresPackets;
     private boolean wantsSpace;
-
-    private boolean reported;
-
     private boolean broken;
-    private @Nullable Consumer<Runnable> causeFinder;
+    private boolean reported;
     private boolean closedByPeer;
     private long progress;
 
     RdmaLink(
             QueuePairResources resources,
             QueuePairQueues queues,
-            NodeMemlockQuota quota,
+            OpenDevices devices,
             MemoryPool pool,
             LinkContext context,
             Receiver receiver) {
         this.resources = resources;
         this.queues = queues;
-        device = resources.device();
-        failure = new LinkFailure(device, resources.config().isIwarp());
-
-        config = resources.config();
-
         loop = context.loop();
         counters = context.counters();
-        queue = queues.poller();
-        queuePair = queues.queuePair();
-        queuePairNumber = queuePair.number();
-        owner = queue.nextOwner();
-        load = new SendLoad(loop, config.idleRelease(), quota::isShort, this::tryShrink);
-        receiveRing = new ReceiveRing(queuePair, owner, config, resources.floor(), resources.receiveBlock());
-        sends = new SendQueue(queuePair, owner, config, counters);
-        sendRing = new SendRing(
-                queuePair, sends, receiveRing, config, resources.floor(), resources.sendBlock(), load, pool);
         ending = new CoalescingTask(loop, this::end);
-        packets = new PacketReader(receiveRing, sendRing, config, pool, receiver);
-        lossProbe = new TailLossProbe(loop, config, sends, this::probe);
-    }
-
-    /** Completes a new link. */
-    void attach(OpenDevices devices, MemoryPool pool, LinkContext context) {
-        deviceCalls = devices.newCalls(loop, this::fail);
-        access = resources.newRemoteAccess(this, context, queues, sends, devices.quota(), pool, deviceCalls);
-        linger = new Linger(loop, sendRing, sends, access, this::abort);
-        blockCalls = devices.newCalls(loop, this::fail);
-        resources.receiveBlock().attach(blockCalls, resources::retain, this::onProgress);
-        resources.sendBlock().attach(blockCalls, resources::retain, this::onProgress);
-        queue.attach(this);
-        device.attach(queuePairNumber, this);
+        failure = new LinkFailure(resources.device(), resources.config().isIwarp(), ending::raise);
+        parts = new LinkParts(this, resources, queues, devices, pool, context, receiver);
+        receiveRing = parts.receiveRing;
+        sends = parts.sends;
+        sendRing = parts.sendRing;
+        packets = parts.packets;
+        parts.attach();
     }
 
     /** The bits by which its work ids name it. */
     long owner() {
-        return owner;
+        return parts.owner;
     }
 
     public QueuePair queuePair() {
-        return queuePair;
+        return queues.queuePair();
     }
 
-    public QueuePairConfig config() {
-        return config;
-    }
-
-    public RetryPolicy retry() {
-        return resources.retry();
-    }
-
-    /** A reference to the queue pair, for a worker that is to use it. */
-    public RefCountedScope retain() {
-        return resources.retain();
-    }
-
-    /** The connection manager says that the device has gone. Returns its name. */
-    public String loseDevice() {
-        device.lose();
-        return device.name();
+    public QueuePairResources resources() {
+        return resources;
     }
 
     /** Data can come before the connection manager's last message, and then proves the connection by itself. */
@@ -246,8 +167,7 @@ public final class RdmaLink implements Link, LinkState {
     public long claimImmediate(int length) {
         flush();
         long offset = sendRing.canStageWhole(length) ? claim(length) : NO_SPACE;
-        boolean immediate = offset != NO_SPACE && maySendNow() && sendRing.canStageWhole(length);
-        if (immediate) {
+        if (offset != NO_SPACE && maySendNow() && sendRing.canStageWhole(length)) {
             return offset;
         }
         wantsSpace = true;
@@ -309,12 +229,12 @@ public final class RdmaLink implements Link, LinkState {
         }
         try {
             if (state == State.LINGERING) {
-                linger.stage();
+                parts.linger.stage();
             } else {
                 sendRing.stage();
             }
             sends.post();
-            lossProbe.onPost();
+            parts.lossProbe.onPost();
         } catch (DeviceException | OutOfMemoryError thrown) {
             failOnCall(thrown);
         }
@@ -343,10 +263,10 @@ public final class RdmaLink implements Link, LinkState {
 
     @Override
     public void onProved() {
-        load.start();
+        parts.load.start();
     }
 
-    private boolean tryShrink() {
+    boolean tryShrink() {
         boolean shrinks = sendRing.tryGiveBack();
         pumpLater();
         return shrinks;
@@ -358,9 +278,9 @@ public final class RdmaLink implements Link, LinkState {
             halt(failure.recordCompletion(status));
         } else if (WorkId.kindOf(id) != WorkId.RECEIVE) {
             // On iWARP a SEND completes as it leaves, which says nothing about the peer.
-            progress += !config.isIwarp() || sends.hasJobs() ? 1 : 0;
+            progress += !resources.config().isIwarp() || sends.hasJobs() ? 1 : 0;
             sends.completed(id);
-            lossProbe.onCompletion();
+            parts.lossProbe.onCompletion();
             onProgress();
         } else if (state != State.CONNECTING) {
             onPacket(WorkId.numberOf(id), bytes);
@@ -405,10 +325,10 @@ public final class RdmaLink implements Link, LinkState {
         }
         if (wantsSpace && state == State.OPEN && !broken) {
             wantsSpace = false;
-            access.resume();
+            parts.access.resume();
             packets.receiver().onSpace();
         }
-        if (receiveRing.isRepostDue() || receiveRing.isCreditDue() || !load.isBusy()) {
+        if (receiveRing.isRepostDue() || receiveRing.isCreditDue() || !parts.load.isBusy()) {
             pumpLater();
         }
     }
@@ -418,7 +338,7 @@ public final class RdmaLink implements Link, LinkState {
         if (receiveRing.hasHeard() || !maySendNow() || !sends.hasSlotsForJobs(1)) {
             return false;
         }
-        access.stageEmptyWrite(false);
+        parts.access.stageEmptyWrite(false);
         pump();
         return true;
     }
@@ -426,12 +346,11 @@ public final class RdmaLink implements Link, LinkState {
     @Override
     public void probe() {
         if (maySend && !sends.isFull()) {
-            access.stageEmptyWrite(true);
+            parts.access.stageEmptyWrite(true);
             pump();
         }
     }
 
-    /** Asks for {@link Receiver#onSpace} at the next progress. */
     @Override
     public void awaitSpace() {
         wantsSpace = true;
@@ -450,18 +369,18 @@ public final class RdmaLink implements Link, LinkState {
     @Override
     public void drainReceived() {
         if (state == State.OPEN || state == State.CONNECTING) {
-            queue.drain();
+            queues.poller().drain();
         }
     }
 
     @Override
     public RemoteAccess directAccess() {
-        return access;
+        return parts.access;
     }
 
     @Override
     public Map<String, Long> portCounters() {
-        return device.portCounters(resources.port());
+        return resources.device().portCounters(resources.port());
     }
 
     @Override
@@ -476,7 +395,7 @@ public final class RdmaLink implements Link, LinkState {
 
     @Override
     public String device() {
-        return device.name();
+        return resources.device().name();
     }
 
     @Override
@@ -496,25 +415,17 @@ public final class RdmaLink implements Link, LinkState {
         halt(true);
     }
 
-    /** While it connects, a guess waits for the connection manager's better cause. */
     private void halt(boolean isCertain) {
         boolean isFirstSign = !broken;
         broken = true;
         maySend = false;
         sendRing.shut();
-        if (isCertain || (state != State.CONNECTING && causeFinder == null)) {
-            ending.raise();
-        } else if (isFirstSign && causeFinder != null) {
-            causeFinder.accept(ending::raise);
-        }
+        failure.announce(isCertain, isFirstSign, state == State.CONNECTING);
     }
 
-    /** Has a mere guess at why the link broke wait until {@code finder}, which may know better, runs its argument. */
+    /** As {@link LinkFailure#consultBeforeGuessing}. */
     public void consultBeforeGuessing(Consumer<Runnable> finder) {
-        causeFinder = finder;
-        if (broken) {
-            finder.accept(ending::raise);
-        }
+        failure.consultBeforeGuessing(finder, broken);
     }
 
     void failFromAnyThread(FarwireException thrown) {
@@ -534,39 +445,35 @@ public final class RdmaLink implements Link, LinkState {
         } else if (state != State.DESTROYED && broken && !reported) {
             reported = true;
             ignoresPackets = true;
-            queue.detach(this);
+            parts.stopPolling();
             packets.receiver().onBroken(Objects.requireNonNull(failure.cause()));
         }
     }
 
-    /** A healthy link {@linkplain Linger lingers}, provided that the card is using no memory but the link's own. */
+    /** A healthy link {@linkplain Linger lingers}, if it may. */
     @Override
     public void close() {
         if (state == State.LINGERING || state == State.DESTROYED) {
             return;
         }
         pump();
-        if (!maySend || sends.hasJobs() || deviceCalls.isBusy()) {
+        if (maySend && parts.mayLinger()) {
+            state = State.LINGERING;
+            parts.startLingering();
+            pump();
+        } else {
             abort();
-            return;
         }
-        state = State.LINGERING;
-        load.stop();
-        sendRing.shut();
-        releaseMemory(false);
-        RdmaLoopContext.of(loop).lingering().add(this);
-        linger.start();
-        pump();
     }
 
     private boolean hasLingeredEnough() {
-        return broken || linger.isOver();
+        return broken || parts.linger.isOver();
     }
 
     /** One step of lingering, for a loop that is no longer polled. */
     void lingerWithoutLoop() {
-        queue.drain();
-        if (hasLingeredEnough() || device.isGone()) {
+        queues.poller().drain();
+        if (hasLingeredEnough() || resources.device().isGone()) {
             abort();
         }
     }
@@ -577,50 +484,17 @@ public final class RdmaLink implements Link, LinkState {
             return;
         }
         if (state == State.LINGERING) {
-            RdmaLoopContext.of(loop).lingering().remove(this);
+            parts.endLingering();
         } else {
-            releaseMemory(true);
+            parts.releaseMemory(true);
         }
         state = State.DESTROYED;
         maySend = false;
-        sendRing.shut();
-        linger.stop();
-        lossProbe.stop();
-        load.stop();
-        blockCalls.cancel();
-        packets.dropPieces();
-        sendRing.freeSmall();
-        if (!reported) {
-            queue.detach(this);
-        }
-        device.detach(queuePairNumber, this);
-        resources.release();
-    }
-
-    /** A queue pair that can reach only the link's own memory needs no hurry, and may still be in a worker's call. */
-    private void releaseMemory(boolean aborting) {
-        boolean reachable = sends.hasJobs() || access.isExposing();
-        deviceCalls.cancel();
-        RefCountedScope keys = reachable ? new RefCountedScope() : device.newScope();
-        keys.keep(resources.scope());
-        access.handOver(keys);
-        if (!reachable) {
-            keys.release();
-            return;
-        }
-        if (aborting) {
-            keys.onRelease(queues.destroy());
-        }
-        release = new LinkRelease(loop, keys::release);
-        release.start(device.workers());
+        parts.free();
     }
 
     @Override
     public void whenReleased(Runnable then) {
-        if (release == null) {
-            then.run();
-        } else {
-            release.whenFinished(then);
-        }
+        parts.whenReleased(then);
     }
 }

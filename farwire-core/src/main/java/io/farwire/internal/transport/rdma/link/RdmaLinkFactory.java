@@ -60,7 +60,7 @@ public final class RdmaLinkFactory {
             LinkContext context,
             DeviceCalls.Work<RdmaDevice> device,
             int port,
-            RdmaLink.Maker maker,
+            QueuePairMaker maker,
             Link.Receiver receiver,
             Consumer<RdmaLink> then) {
         new Creation(calls, context, () -> provision(context, device.call(), port), maker, receiver, then).start();
@@ -70,7 +70,7 @@ public final class RdmaLinkFactory {
         private final DeviceCalls calls;
         private final LinkContext context;
         private final DeviceCalls.Work<QueuePairResources> provision;
-        private final RdmaLink.Maker maker;
+        private final QueuePairMaker maker;
         private final Link.Receiver receiver;
         private final Consumer<RdmaLink> then;
         private int waits;
@@ -79,7 +79,7 @@ public final class RdmaLinkFactory {
                 DeviceCalls calls,
                 LinkContext context,
                 DeviceCalls.Work<QueuePairResources> provision,
-                RdmaLink.Maker maker,
+                QueuePairMaker maker,
                 Link.Receiver receiver,
                 Consumer<RdmaLink> then) {
             this.calls = calls;
@@ -113,9 +113,7 @@ public final class RdmaLinkFactory {
 
         private RdmaLink open(QueuePairResources resources, QueuePairQueues queues) {
             try {
-                RdmaLink link = new RdmaLink(resources, queues, devices.quota(), pool, context, receiver);
-                link.attach(devices, pool, context);
-                return link;
+                return new RdmaLink(resources, queues, devices, pool, context, receiver);
             } catch (RuntimeException | Error failure) {
                 resources.release();
                 throw failure;

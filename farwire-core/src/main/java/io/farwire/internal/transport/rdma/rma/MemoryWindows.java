@@ -87,7 +87,7 @@ public final class MemoryWindows {
     private final CoalescingTask onRegistered;
     private final DeviceCalls deviceCalls;
     private final List<WindowEntry> entries = new ArrayList<>();
-    private final ArrayDeque<WindowEntry> unused = new ArrayDeque<>();
+    private final ArrayDeque<WindowEntry> unused = new ArrayDeque<>(0);
     /** Those that need a send slot, or their slab registered. */
     private final ArrayDeque<WindowEntry> waiting = new ArrayDeque<>();
 

@@ -77,7 +77,7 @@ public final class TransferScheduler {
     private final long mostInFlight;
     private final boolean completionMeansPlaced;
     private final @Nullable ReadBuffer readBuffer;
-    private final ArrayDeque<Chunk> spare = new ArrayDeque<>();
+    private final ArrayDeque<Chunk> spare = new ArrayDeque<>(0);
 
     private long bytesInFlight;
     private long unsignalledBytes;

@@ -1,6 +1,8 @@
-package io.farwire.internal.transport;
+package io.farwire.internal.delivery.path;
 
 import io.farwire.internal.runtime.memory.MemoryPool;
+import io.farwire.internal.transport.FrameQueue;
+import io.farwire.internal.transport.SendHistory;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 

@@ -1,4 +1,4 @@
-package io.farwire.internal.delivery;
+package io.farwire.internal.delivery.path;
 
 import io.farwire.internal.transport.RemoteWindow;
 import io.farwire.internal.wire.IdAllocator;
@@ -8,9 +8,9 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The addresses and keys of the peer's ranges on one path. A range's entry stays until another range takes its index. */
-final class RemoteKeys {
+public final class RemoteKeys {
     /** Of one range: a tebibyte's worth. */
-    static final int MOST_PARTS = 512;
+    public static final int MOST_PARTS = 512;
 
     /** Of all ranges, since each part costs heap. */
     private static final int MOST_STORED_PARTS = 8 * MOST_PARTS;
@@ -29,22 +29,22 @@ final class RemoteKeys {
 
     private int storedParts;
 
-    RemoteKeys(int mostRanges) {
+    public RemoteKeys(int mostRanges) {
         this.mostRanges = mostRanges;
     }
 
     /** The last word of a {@code KEY} frame. */
-    static long encode(int key, int part, int parts) {
+    public static long encode(int key, int part, int parts) {
         return Integer.toUnsignedLong(key) | (parts == 1 ? 0 : (long) part << PART_SHIFT | (long) parts << PARTS_SHIFT);
     }
 
     /** The bytes from this place in a range that one key is sure to cover, on any path. */
-    static long reachFrom(long offset) {
+    public static long reachFrom(long offset) {
         return RemoteWindow.LARGEST_WINDOW_BYTES - (offset & (RemoteWindow.LARGEST_WINDOW_BYTES - 1));
     }
 
     /** A key that does not fit is dropped, and frames then serve its range. */
-    void put(long range, long address, long word) {
+    public void put(long range, long address, long word) {
         int part = (char) (word >>> PART_SHIFT);
         int count = (char) (word >>> PARTS_SHIFT);
         int index = IdAllocator.index(range);
@@ -76,7 +76,7 @@ final class RemoteKeys {
         parted[index] = parts;
     }
 
-    boolean has(long range) {
+    public boolean has(long range) {
         int index = IdAllocator.index(range);
         if (range == IdAllocator.NONE || index < 0 || index >= ranges.length || ranges[index] != range) {
             return false;
@@ -85,11 +85,11 @@ final class RemoteKeys {
         return parts == null || parts.keys.size() == parts.count;
     }
 
-    long address(long range) {
+    public long address(long range) {
         return addresses[IdAllocator.index(range)];
     }
 
-    int key(long range, long offset) {
+    public int key(long range, long offset) {
         int index = IdAllocator.index(range);
         Parts parts = parted[index];
         return parts == null
