@@ -216,7 +216,7 @@ public final class Payload implements Message {
         MemorySegment whole = handle.segment();
         handle.view = whole;
         handle.entry = memory.slab().leaks().track(whole, memory);
-        handle.held.set(memory);
+        handle.held.setRelease(memory);
         return handle;
     }
 

@@ -26,7 +26,10 @@ public final class RetainedBytes {
     private final long limit;
     private final long limitWhenShort;
     private final boolean exempt;
+
+    /** Of the messages that are not exempt. */
     private final AtomicInteger count = new AtomicInteger();
+
     private volatile @Nullable Owner owner;
     private volatile long bytes;
 
@@ -88,9 +91,10 @@ public final class RetainedBytes {
             this.slot = slot;
             this.exemptBytes = exemptBytes;
             BYTES.addAndGet(RetainedBytes.this, Math.max(length, MIN_CHARGE));
-            count.incrementAndGet();
             if (exemptBytes > 0) {
                 budget.exempt(exemptBytes);
+            } else {
+                count.incrementAndGet();
             }
         }
 
@@ -103,9 +107,10 @@ public final class RetainedBytes {
         protected void recycle() {
             if (exemptBytes > 0) {
                 budget.endExemption(exemptBytes);
+            } else {
+                count.decrementAndGet();
             }
             memory.release();
-            count.decrementAndGet();
             long before = BYTES.getAndAdd(RetainedBytes.this, -Math.max(capacity(), MIN_CHARGE));
             Owner open = owner;
             if (open != null && slot != Slots.NONE) {

@@ -57,7 +57,7 @@ public final class BlockingRequester {
 
     public Message request(MemorySegment body, Duration timeout) throws FarwireException, InterruptedException {
         sender.checkAllowed();
-        long deadline = sender.deadline(timeout);
+        long timeoutNanos = Deadlines.nanos(timeout);
         FutureReply reply = new BlockingReply();
         SendResult result = waiters.isEmpty() && !queue.hasWaiting() && sender.mayGoAtOnce(body.byteSize())
                 ? requestAndPoll(body, timeout, reply)
@@ -66,9 +66,11 @@ public final class BlockingRequester {
             return reply.result();
         }
         if (result == SendResult.FULL) {
-            return request(new MemorySegment[] {body}, sender.left(deadline));
+            return request(new MemorySegment[] {body}, timeoutNanos);
         }
-        return await(loop, accepted(result, reply), deadline);
+        // The loop times the request from its start. This is only the fallback, so a quick reply need not pay for the
+        // clock.
+        return await(loop, accepted(result, reply), sender.deadline(timeout));
     }
 
     private SendResult requestAndPoll(MemorySegment body, Duration timeout, FutureReply reply) {

@@ -32,9 +32,6 @@ public final class DirectCalls {
     private final ConnectionScheduler scheduler;
     private final @Nullable DirectInput input;
 
-    /** For the holder of the lease. */
-    private final YieldPolicy yields;
-
     // Threads may lose each other's values, which does no harm.
     private int calls;
     private long lastCallEnded;
@@ -44,7 +41,6 @@ public final class DirectCalls {
         this.lease = loop.lease();
         this.scheduler = scheduler;
         this.input = input;
-        yields = new YieldPolicy(System::nanoTime);
         lastCallEnded = System.nanoTime() - BURST_NANOS;
     }
 
@@ -144,13 +140,19 @@ public final class DirectCalls {
     }
 
     private boolean pollFor(DirectInput link, IntPredicate wanted, long timeoutNanos) {
+        DirectInput.Found found = spin(link, wanted, timeoutNanos);
+        lease.yields.onWaitEnded(found != DirectInput.Found.NOTHING);
+        return found == DirectInput.Found.NOTHING ? !loop.needsOwnThread() : found == DirectInput.Found.DELIVERED;
+    }
+
+    private DirectInput.Found spin(DirectInput link, IntPredicate wanted, long timeoutNanos) {
+        YieldPolicy yields = lease.yields;
         long start = 0;
         long nanos = 0;
         for (int polls = 1; !loop.needsOwnThread(); polls++) {
             DirectInput.Found found = link.poll(wanted);
             if (found != DirectInput.Found.NOTHING) {
-                yields.onWaitEnded(true);
-                return found == DirectInput.Found.DELIVERED;
+                return found;
             }
             if (polls % POLLS_PER_CLOCK == 0 || yields.isDue(nanos)) {
                 long now = System.nanoTime();
@@ -158,8 +160,7 @@ public final class DirectCalls {
                 nanos = now - start;
                 if (nanos >= Math.min(timeoutNanos, loop.spinNanos())
                         || Thread.currentThread().isInterrupted()) {
-                    yields.onWaitEnded(false);
-                    return true;
+                    break;
                 }
                 if (yields.isDue(nanos)) {
                     yields.yieldCore();
@@ -167,8 +168,7 @@ public final class DirectCalls {
             }
             Thread.onSpinWait();
         }
-        yields.onWaitEnded(false);
-        return false;
+        return DirectInput.Found.NOTHING;
     }
 
     /** Waits a little for the loop's thread to deliver, before the caller parks. One thread at a time does, for each loop. */

@@ -1,5 +1,6 @@
 package io.farwire.internal.runtime.loop;
 
+import io.farwire.internal.runtime.concurrent.YieldPolicy;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLongFieldUpdater;
 import java.util.concurrent.locks.LockSupport;
@@ -24,6 +25,9 @@ public final class LoopLease implements Poller.Sleeper {
 
     /** A holder can miss that the loop has parked, since it pays for no fence as it leaves. */
     private static final long PARK_NANOS = 50_000;
+
+    /** For the holder. */
+    public final YieldPolicy yields = new YieldPolicy(System::nanoTime);
 
     private final long spinNanos;
     private final AtomicBoolean callerSpins = new AtomicBoolean();
