@@ -28,7 +28,7 @@ public abstract class Resource implements AutoCloseable {
     final long handle;
 
     private final AtomicInteger pins = new AtomicInteger();
-    private final Set<Resource> dependents = Collections.synchronizedSet(new LinkedHashSet<>());
+    private final Set<Resource> dependents = Collections.synchronizedSet(LinkedHashSet.newLinkedHashSet(1));
     private final Set<Resource> parents = new CopyOnWriteArraySet<>();
     /** Taken from parent to dependent only, and never by a thread that holds a pin. */
     private final Object closing = new Object();

@@ -14,27 +14,17 @@ import io.farwire.internal.runtime.concurrent.MpscQueue;
 import io.farwire.internal.runtime.memory.MemoryBudget;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.stats.Counters;
-import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.wire.Fields;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.Wire;
 import io.farwire.internal.wire.WireText;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-import java.util.ArrayDeque;
-import java.util.concurrent.atomic.AtomicLong;
 
-/**
- * The sending end of a lane. On the loop, a small item goes straight to the link when nothing is ahead of it.
- * Otherwise it waits in one queue of frames, where a placeholder keeps the place of each {@link SendOperation}.
- */
+/** The sending end of a lane. On the loop, a small item goes straight to the link when nothing is ahead of it. All else waits in a {@link LaneQueue}. */
 public final class SendLane {
 
-    private static final int PLACEHOLDER = Wire.FIRST_LINK_TYPE;
     private static final byte[] NO_TEXT = {};
-    /** The least that an {@link SendOperation} counts against the queue's bound, as it takes a block and an object. */
-    private static final long MIN_WEIGHT = 256;
 
     private final LaneWriter writer;
     private final BulkSender bulk;
@@ -51,14 +41,10 @@ public final class SendLane {
 
     private final MpscQueue<SendOperation> handoff = new MpscQueue<>();
     private final MessageRun run;
-    private final FrameQueue queue;
-    private final ArrayDeque<SendOperation> queued = new ArrayDeque<>(1);
+    private final LaneQueue queue;
     private final LiveOperations live;
-    /** The loop's share of the bound, for other threads to read. */
-    private final AtomicLong publishedBytes = new AtomicLong();
 
     private long directLimit;
-    private long queuedWeight;
     private long entered;
     private long largeItems;
     private long departed;
@@ -93,7 +79,7 @@ public final class SendLane {
         this.bound = bound;
         this.maxMessage = maxMessage;
         this.budget = pool.budget();
-        this.queue = new FrameQueue(pool);
+        this.queue = new LaneQueue(pool);
         this.live = new LiveOperations(items, scheduler);
         this.run = new MessageRun(
                 writer.tag(Frames.WHOLE, Frames.MESSAGE), window, handoff, waiting, scheduler.loop(), this::onRunEnded);
@@ -124,7 +110,7 @@ public final class SendLane {
 
     /** Any thread. */
     public long queuedBytes() {
-        return publishedBytes.get() + handoff.weight();
+        return queue.bytes() + handoff.weight();
     }
 
     /** Any thread. */
@@ -204,13 +190,10 @@ public final class SendLane {
     /** Sends a small item from the loop, with no check of the bound. */
     public void write(int kind, long id, MemorySegment source, long offset, int length) {
         if (!writeToLink(kind, id, source, offset, length)) {
-            int bytes = Frames.idBytes(kind) + length;
-            long at = queue.claim(bytes);
-            LaneWriter.fillWhole(queue.claimed(), at, kind, id, source, offset, length);
-            queue.commit(writer.tag(Frames.WHOLE, kind), bytes);
+            queue.addWhole(writer.tag(Frames.WHOLE, kind), kind, id, source, offset, length);
             counters.add(Metric.BYTES_COPIED, length);
             count(kind, length);
-            publish();
+            queue.publish();
             scheduler.pumpSoon();
         }
     }
@@ -253,10 +236,7 @@ public final class SendLane {
     }
 
     private void enqueueMarker(int kind, long id, byte[] text) {
-        long at = queue.claim(Long.BYTES + text.length);
-        queue.claimed().set(Wire.LONG, at, id);
-        MemorySegment.copy(text, 0, queue.claimed(), ValueLayout.JAVA_BYTE, at + Long.BYTES, text.length);
-        queue.commit(writer.tag(Frames.WHOLE, kind), Long.BYTES + text.length);
+        queue.addMarker(writer.tag(Frames.WHOLE, kind), id, text);
         entered++;
     }
 
@@ -280,17 +260,13 @@ public final class SendLane {
     }
 
     private SendResult offer(SendOperation item, long limit) {
-        SendResult result = handoff.offer(item, weight(item), limit);
+        SendResult result = handoff.offer(item, LaneQueue.weight(item), limit);
         if (result != SendResult.ACCEPTED) {
             items.discard(item);
         } else {
             scheduler.onQueued();
         }
         return result;
-    }
-
-    private static long weight(SendOperation item) {
-        return Math.max(item.length(), MIN_WEIGHT);
     }
 
     /** Gives what other threads have handed over its place in the queue. */
@@ -301,7 +277,7 @@ public final class SendLane {
             if (item == null) {
                 return;
             }
-            left -= weight(item);
+            left -= LaneQueue.weight(item);
             admit(item);
         }
     }
@@ -311,27 +287,20 @@ public final class SendLane {
             items.discard(item);
             return;
         }
-        queuedWeight += weight(item);
         largeItems += item.length() > ConnectionScheduler.QUANTUM_BYTES ? 1 : 0;
         if (item.precondition != null) {
             item.precondition.onQueued();
         }
         live.add(item);
         item.lane = this;
-        item.queued = true;
-        queued.add(item);
+        queue.add(item);
         counters.add(Metric.BYTES_COPIED, item.copied ? item.length() : 0);
         count(item.kind, item.length());
         // Last, as it may run out of memory, and the end of the connection has to find the item.
         if (scheduler.isOpen()) {
-            queue.claim(0);
-            queue.commit(PLACEHOLDER, 0);
+            queue.addPlaceholder();
         }
-        publish();
-    }
-
-    private void publish() {
-        publishedBytes.lazySet(queue.bytes() + queuedWeight);
+        queue.publish();
     }
 
     /** Moves as much to the link as credit, space and this iteration allow. */
@@ -343,22 +312,22 @@ public final class SendLane {
                 scheduler.pumpSoon();
                 break;
             }
-            long header = queue.header();
-            long moved = Wire.tag(header) == PLACEHOLDER ? moveItem(queued.element()) : moveFrame(Wire.length(header));
+            SendOperation item = queue.firstOperation();
+            long moved = item != null ? moveItem(item) : moveFrame();
             if (moved == 0) {
                 heldUpAt = movedBytes();
                 break;
             }
             left -= moved;
         }
-        publish();
+        queue.publish();
     }
 
-    private long moveFrame(int length) {
-        if (!queue.copyTo(writer)) {
+    private long moveFrame() {
+        int length = queue.moveFrame(writer);
+        if (length < 0) {
             return 0;
         }
-        queue.remove();
         departed++;
         counters.add(Metric.BYTES_COPIED, length);
         return Wire.footprint(length);
@@ -374,9 +343,9 @@ public final class SendLane {
             }
             if (status == Precondition.Status.FAILED) {
                 FarwireException failure = precondition.failure();
-                dequeue(item);
+                dequeue();
                 live.finish(item, failure);
-                return MIN_WEIGHT;
+                return LaneQueue.MIN_WEIGHT;
             }
             item.precondition = null;
         }
@@ -386,19 +355,15 @@ public final class SendLane {
         if (!bulk.advance(item)) {
             return 0;
         }
-        long cost = item.isInUse() ? MIN_WEIGHT : weight(item);
-        dequeue(item);
+        long cost = item.isInUse() ? LaneQueue.MIN_WEIGHT : LaneQueue.weight(item);
+        dequeue();
         finishIfDone(item);
         return cost;
     }
 
-    private void dequeue(SendOperation item) {
-        item.queued = false;
-        queued.remove();
-        queue.remove();
-        queuedWeight -= weight(item);
+    private void dequeue() {
+        queue.removeOperation();
         departed++;
-        publish();
     }
 
     void finishIfDone(SendOperation item) {
@@ -409,10 +374,13 @@ public final class SendLane {
     }
 
     public void onCredit(Fields frame) {
+        // A steady stream needs no pump, which runs too seldom to be compiled or in the cache.
+        if (!queue.isEmpty() || writability.isWanted(Writability.QUEUE) || finished || !isAccepting()) {
+            scheduler.pumpSoon();
+        }
         scheduler.endRun();
         window.onCredit(frame);
         confirmations.onReport(frame);
-        scheduler.pumpSoon();
     }
 
     /** The peer has changed the window. */
@@ -508,7 +476,6 @@ public final class SendLane {
         items.end();
         admitHandedOver();
         queue.clear();
-        queued.clear();
         live.end(cause);
     }
 }

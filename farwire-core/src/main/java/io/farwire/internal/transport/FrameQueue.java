@@ -5,7 +5,8 @@ import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.runtime.memory.Segments;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Frames that have to wait, copied into a chain of pooled blocks. Empty, it holds no memory. Its user bounds it. */
 public final class FrameQueue {
@@ -13,7 +14,7 @@ public final class FrameQueue {
     private static final long END_OF_CHUNK = 0;
 
     private final MemoryPool pool;
-    private final ArrayDeque<Memory> chunks = new ArrayDeque<>(2);
+    private final List<Memory> chunks = new ArrayList<>(0);
     private MemorySegment tail = MemorySegment.NULL;
     private MemorySegment head = MemorySegment.NULL;
     private long writeAt;
@@ -79,9 +80,9 @@ public final class FrameQueue {
     public long header() {
         long header = head.get(Wire.LONG, readAt);
         while (header == END_OF_CHUNK) {
-            chunks.remove().release();
-            head = chunks.element().base();
-            readAt = chunks.element().offset();
+            chunks.removeFirst().release();
+            head = chunks.getFirst().base();
+            readAt = chunks.getFirst().offset();
             header = head.get(Wire.LONG, readAt);
         }
         return header;
@@ -128,7 +129,7 @@ public final class FrameQueue {
 
     public void clear() {
         while (!chunks.isEmpty()) {
-            chunks.remove().release();
+            chunks.removeLast().release();
         }
         bytes = 0;
         writeAt = 0;

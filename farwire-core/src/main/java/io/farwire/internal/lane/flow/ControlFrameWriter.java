@@ -17,73 +17,91 @@ public final class ControlFrameWriter {
     /** Several times what a peer within its limits can make us owe it. */
     private static final long MAX_QUEUED_BYTES = 8 << 20;
 
+    private static final byte[] NO_TEXT = {};
+
+    /** The words of the frame that is being written. A loop's connections share it, since each frame is sent before another begins. */
+    private static final class Draft {
+        final long[] words = new long[MAX_WORDS];
+    }
+
     private final FrameQueue queue;
     private final ConnectionScheduler scheduler;
     private final Link link;
     private final long limit;
+    private final long[] words;
+    private byte[] text = NO_TEXT;
     private int tag;
-    private long start;
-    private int length;
+    private int count;
 
     public ControlFrameWriter(ConnectionScheduler scheduler, Link link, MemoryPool pool, int maxGrants) {
         this.scheduler = scheduler;
         this.link = link;
         this.queue = new FrameQueue(pool);
         this.limit = MAX_QUEUED_BYTES + 128L * maxGrants;
+        words = scheduler.loop().local(Draft.class, Draft::new).words;
     }
 
-    /** It never throws. A frame that finds no memory ends the connection, since the peer would wait for it for ever. */
     public ControlFrameWriter begin(int frameTag) {
         tag = frameTag;
-        length = 0;
-        try {
-            start = scheduler.isOpen() ? queue.claim(Link.MIN_FRAME_BYTES) : 0;
-        } catch (OutOfMemoryError exhausted) {
-            scheduler.crash(exhausted);
-        }
+        count = 0;
+        text = NO_TEXT;
         return this;
     }
 
     public ControlFrameWriter word(long value) {
-        if (scheduler.isOpen()) {
-            queue.claimed().set(Wire.LONG, start + length, value);
-            length += Long.BYTES;
-        }
+        words[count++] = value;
         return this;
     }
 
     /** It must come last. */
-    public ControlFrameWriter text(String text) {
-        if (scheduler.isOpen()) {
-            byte[] bytes = WireText.encode(text);
-            MemorySegment.copy(bytes, 0, queue.claimed(), ValueLayout.JAVA_BYTE, start + length, bytes.length);
-            length += bytes.length;
-        }
+    public ControlFrameWriter text(String last) {
+        text = scheduler.isOpen() ? WireText.encode(last) : NO_TEXT;
         return this;
     }
 
+    /** It never throws. A frame that finds no memory ends the connection, since the peer would wait for it for ever. */
     public void send() {
         if (!scheduler.isOpen()) {
             queue.clear();
             return;
         }
-        queue.commit(tag, length);
+        try {
+            long at = queue.claim(length());
+            fill(queue.claimed(), at);
+        } catch (OutOfMemoryError exhausted) {
+            scheduler.crash(exhausted);
+            return;
+        }
+        queue.commit(tag, length());
         scheduler.pumpSoon();
         if (queue.bytes() > limit) {
             scheduler.fail(new ProtocolViolation("frames that need answers, without reading the answers").toFailure());
         }
     }
 
-    /** As {@link #send()}, for a heartbeat. It spares a quiet connection the pump, whose parts have all left the cache. */
+    /** As {@link #send()}, for a heartbeat or credit. It spares the connection a pump and a pooled block, which have left the cache. */
     public void sendDirectly() {
-        if (!scheduler.isOpen() || !queue.isEmpty()) {
+        long at = scheduler.isOpen() && queue.isEmpty() ? link.claim(length()) : Link.NO_SPACE;
+        if (at == Link.NO_SPACE) {
             send();
             return;
         }
-        queue.commit(tag, length);
-        // If the link has no space, it will say when it has.
-        pump();
+        fill(link.claimed(), at);
+        link.commit(tag, length());
         scheduler.flushSoon();
+    }
+
+    private int length() {
+        return count * Long.BYTES + text.length;
+    }
+
+    private void fill(MemorySegment frame, long at) {
+        for (int word = 0; word < count; word++) {
+            frame.set(Wire.LONG, at + (long) word * Long.BYTES, words[word]);
+        }
+        if (text.length > 0) {
+            MemorySegment.copy(text, 0, frame, ValueLayout.JAVA_BYTE, at + (long) count * Long.BYTES, text.length);
+        }
     }
 
     public boolean isIdle() {

@@ -80,7 +80,7 @@ public final class ReceiveWindow {
                 .word(consumed)
                 .word(messages)
                 .word(bytes)
-                .send();
+                .sendDirectly();
         if (allowed < most && consumed >= growsAt && arrived - consumed < least / 2) {
             growsAt = Long.MAX_VALUE;
             if (budget.tryLend(most - least)) {
