@@ -1,8 +1,10 @@
 package io.farwire.internal.wire;
 
 import io.farwire.internal.runtime.failure.ProtocolViolation;
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
+import java.util.function.IntPredicate;
 
 /** Byte order and framing, the same on every transport: a 32-bit tag, a 32-bit length, the body, padding to 8 bytes. */
 public final class Wire {
@@ -37,6 +39,12 @@ public final class Wire {
     /** Whether a peer's header has a tag for the layer above, and a length of at most {@link #MAX_BODY_BYTES}. */
     public static boolean isLegal(long header) {
         return header >>> 32 <= MAX_BODY_BYTES && tag(header) != 0 && (header & 0xFF) < FIRST_LINK_TYPE;
+    }
+
+    /** Whether a range holds one whole frame, with a wanted tag, and nothing else. */
+    public static boolean isOneFrame(MemorySegment memory, long offset, int length, IntPredicate wanted) {
+        long header = length >= HEADER_BYTES ? memory.get(LONG, offset) : 0;
+        return isLegal(header) && footprint(length(header)) == length && wanted.test(tag(header));
     }
 
     /** The space that a frame with {@code length} bytes of body takes. */

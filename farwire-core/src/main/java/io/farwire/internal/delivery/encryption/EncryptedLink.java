@@ -4,9 +4,11 @@ import io.farwire.FarwireException;
 import io.farwire.Transport;
 import io.farwire.internal.runtime.failure.Failures;
 import io.farwire.internal.runtime.failure.Protocol;
+import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.loop.EventLoop;
 import io.farwire.internal.runtime.loop.RetryingTask;
 import io.farwire.internal.runtime.memory.Segments;
+import io.farwire.internal.transport.DirectInput;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.Link;
 import io.farwire.internal.transport.RemoteAccess;
@@ -14,8 +16,10 @@ import io.farwire.internal.transport.SendHistory;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +32,16 @@ public final class EncryptedLink implements Link {
     private final RecordCipher receiving;
     private final RecordBuffers buffers;
     private final RetryingTask report;
+    private final EventLoop loop;
+    private final DeferredTask catchUp = DeferredTask.of(this::deliverHeld);
     private Receiver receiver;
+
+    /** All that may be delivered, while a caller polls. */
+    private @Nullable IntPredicate wanted;
+
+    /** The frames of a record that a caller has opened, and that only the loop's own thread may deliver. */
+    private byte @Nullable [] held;
+
     private long recordsReceived;
     private @Nullable Throwable failure;
     private boolean lostInput;
@@ -38,6 +51,7 @@ public final class EncryptedLink implements Link {
 
     EncryptedLink(Link link, RecordCipher sending, RecordCipher receiving, EventLoop loop, Receiver receiver) {
         this.link = link;
+        this.loop = loop;
         this.receiving = receiving;
         this.receiver = receiver;
         buffers = RecordBuffers.of(loop);
@@ -70,6 +84,7 @@ public final class EncryptedLink implements Link {
     }
 
     private void onRecord(int tag, MemorySegment memory, long offset, int length) {
+        deliverHeld();
         if (lostInput) {
             return;
         }
@@ -81,11 +96,35 @@ public final class EncryptedLink implements Link {
                             && length % Long.BYTES == 0,
                     "something other than a record on an encrypted path");
             Segments.copy(memory, offset, buffers.ciphertext.segment(), 0, length);
-            deliver(receiving.open(recordsReceived++, buffers.ciphertext.array(), length, buffers.plaintext.array()));
+            int bytes =
+                    receiving.open(recordsReceived++, buffers.ciphertext.array(), length, buffers.plaintext.array());
+            if (wanted == null || Wire.isOneFrame(buffers.plaintext.segment(), 0, bytes, wanted)) {
+                deliver(bytes);
+            } else {
+                held = Arrays.copyOf(buffers.plaintext.array(), bytes);
+                loop.defer(catchUp);
+            }
         } catch (RuntimeException | Error thrown) {
-            lostInput = true;
-            fail(thrown);
+            loseInput(thrown);
         }
+    }
+
+    private void deliverHeld() {
+        byte[] frames = held;
+        if (frames != null) {
+            held = null;
+            System.arraycopy(frames, 0, buffers.plaintext.array(), 0, frames.length);
+            try {
+                deliver(frames.length);
+            } catch (RuntimeException | Error thrown) {
+                loseInput(thrown);
+            }
+        }
+    }
+
+    private void loseInput(Throwable thrown) {
+        lostInput = true;
+        fail(thrown);
     }
 
     private void deliver(int bytes) {
@@ -180,6 +219,54 @@ public final class EncryptedLink implements Link {
     }
 
     @Override
+    public void drainReceived() {
+        deliverHeld();
+        link.drainReceived();
+    }
+
+    @Override
+    public @Nullable DirectInput directInput() {
+        DirectInput records = link.directInput();
+        return records == null ? null : new DecryptingInput(records);
+    }
+
+    private final class DecryptingInput implements DirectInput {
+        private final DirectInput records;
+
+        DecryptingInput(DirectInput records) {
+            this.records = records;
+        }
+
+        @Override
+        public boolean isInMemory() {
+            return records.isInMemory();
+        }
+
+        @Override
+        public Found poll(IntPredicate frames) {
+            if (needsLoop()) {
+                return Found.OTHER;
+            }
+            wanted = frames;
+            try {
+                Found found = records.poll(tag -> tag == Frames.RECORD);
+                return needsLoop() ? Found.OTHER : found;
+            } finally {
+                wanted = null;
+            }
+        }
+
+        private boolean needsLoop() {
+            return held != null || failure != null;
+        }
+
+        @Override
+        public void endPolling() {
+            records.endPolling();
+        }
+    }
+
+    @Override
     public boolean hasLostInput() {
         return lostInput;
     }
@@ -204,11 +291,6 @@ public final class EncryptedLink implements Link {
     @Override
     public Transport transport() {
         return link.transport();
-    }
-
-    @Override
-    public void drainReceived() {
-        link.drainReceived();
     }
 
     @Override

@@ -31,6 +31,7 @@ public final class DirectCalls {
     private final LoopLease lease;
     private final ConnectionScheduler scheduler;
     private final @Nullable DirectInput input;
+    private final boolean isInMemory;
 
     // Threads may lose each other's values, which does no harm.
     private int calls;
@@ -41,22 +42,28 @@ public final class DirectCalls {
         this.lease = loop.lease();
         this.scheduler = scheduler;
         this.input = input;
+        isInMemory = input != null && input.isInMemory();
         lastCallEnded = System.nanoTime() - BURST_NANOS;
     }
 
     /** Tries to take the loop, to send so many bytes. After true the caller is in the loop, until it calls {@link #exit()}. */
     public boolean tryEnter(long length) {
+        return tryEnter(length, isInMemory);
+    }
+
+    /** @param isSelfServed whether such calls leave the loop's thread nothing to do better */
+    private boolean tryEnter(long length, boolean isSelfServed) {
         if (!loop.hasOwnThread() || loop.inLoop()) {
             return false;
         }
         boolean mayLease =
                 length < Wire.MAX_BODY_BYTES && !Thread.currentThread().isVirtual();
-        if (mayLease && input != null) {
+        if (mayLease && isSelfServed) {
             lease.want();
         } else {
             lease.keepSpinning();
         }
-        return mayLease && lease.isFree() && (input != null || !isInBurst()) && lease.tryAcquire();
+        return mayLease && lease.isFree() && (isSelfServed || !isInBurst()) && lease.tryAcquire();
     }
 
     /** Where each flush is a system call or a post, a burst is cheaper on the loop's thread, which batches it. */
@@ -69,9 +76,9 @@ public final class DirectCalls {
         return true;
     }
 
-    /** As {@link #tryEnter}, but it waits for a loop that has only woken for a moment. Calls that were handed to it would keep it awake. */
+    /** For a caller that will {@link #poll}. Unlike {@link #tryEnter} it waits for a loop that has only woken for a moment. Calls that were handed to it would keep it awake. */
     public boolean enterSoon(long length) {
-        if (tryEnter(length)) {
+        if (tryEnter(length, input != null)) {
             return true;
         }
         for (long start = System.nanoTime(); pauseForLoop(start); ) {
@@ -100,7 +107,7 @@ public final class DirectCalls {
 
     /** As {@link #tryEnter}, for a caller that only has something to wait for. */
     public boolean tryEnterToPoll() {
-        return input != null && loop.spins() && enterSoon(0);
+        return isInMemory && loop.spins() && enterSoon(0);
     }
 
     /** Starts what was written on its way, and gives the loop back. */
@@ -110,7 +117,7 @@ public final class DirectCalls {
         } finally {
             loop.endLease();
         }
-        if (input == null) {
+        if (!isInMemory) {
             lastCallEnded = System.nanoTime();
         }
     }

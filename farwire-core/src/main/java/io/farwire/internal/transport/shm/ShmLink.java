@@ -239,6 +239,11 @@ final class ShmLink extends Pollable implements Link, DirectInput {
     }
 
     @Override
+    public boolean isInMemory() {
+        return true;
+    }
+
+    @Override
     public Found poll(IntPredicate wanted) {
         if (ended) {
             return Found.OTHER;

@@ -7,6 +7,7 @@ import io.farwire.internal.runtime.loop.DeferredTask;
 import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.Bootstrap;
 import io.farwire.internal.transport.BootstrapLink;
+import io.farwire.internal.transport.DirectInput;
 import io.farwire.internal.transport.FrameCursor;
 import io.farwire.internal.transport.LinkContext;
 import io.farwire.internal.wire.Hello;
@@ -17,10 +18,11 @@ import java.lang.foreign.MemorySegment;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.util.Objects;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Frames over a TCP socket: one write for each flush, and many frames from each read, delivered where they lie. */
-final class TcpLink implements BootstrapLink {
+final class TcpLink implements BootstrapLink, DirectInput {
     /** More than any kernel buffers, so it only stops a peer that is still sending. */
     private static final int MAX_SALVAGE_READS = 1024;
 
@@ -42,11 +44,15 @@ final class TcpLink implements BootstrapLink {
     private final StreamParser parser;
     private final BusyPollPolicy attention;
     private final IoLoop.Interest interest;
+    private final DeferredTask catchUp = DeferredTask.of(this::receive);
     private Receiver receiver;
     private State state = State.CONNECTING;
     private @Nullable InetSocketAddress localAddress;
     /** The kernel's buffer is full, and the poller will say when it no longer is. */
     private boolean congested;
+
+    /** A caller has read something that only the loop's own thread may deliver. */
+    private boolean isBehind;
 
     private boolean spaceWanted;
     private boolean delivering;
@@ -291,13 +297,53 @@ final class TcpLink implements BootstrapLink {
         }
     }
 
-    /** Reads once and delivers. Returns whether that found anything, be it the end. */
+    @Override
+    public DirectInput directInput() {
+        return this;
+    }
+
+    @Override
+    public boolean isInMemory() {
+        return false;
+    }
+
+    @Override
+    public Found poll(IntPredicate wanted) {
+        if (state != State.OPEN || congested || isBehind) {
+            return Found.OTHER;
+        }
+        // The answer would otherwise wake the loop's thread too.
+        interest.want(0);
+        if (!receive(wanted)) {
+            return Found.NOTHING;
+        }
+        return state != State.OPEN || isBehind ? Found.OTHER : Found.DELIVERED;
+    }
+
+    @Override
+    public void endPolling() {
+        wantWritable(congested || spaceWanted);
+        context.loop().arm(attention);
+    }
+
     private boolean receive() {
+        return receive(null);
+    }
+
+    /**
+     * Reads once and delivers. Returns whether that found anything, be it the end.
+     *
+     * @param wanted all that a caller may deliver, or null on the loop's own thread
+     */
+    private boolean receive(@Nullable IntPredicate wanted) {
         if (delivering || (state != State.OPEN && state != State.FAILING)) {
             return false;
         }
         try {
-            return readAndDeliver();
+            if (!isBehind) {
+                return readAndDeliver(wanted);
+            }
+            deliver();
         } catch (FarwireException refused) {
             broken(refused);
         } catch (IOException failure) {
@@ -306,7 +352,7 @@ final class TcpLink implements BootstrapLink {
         return true;
     }
 
-    private boolean readAndDeliver() throws IOException {
+    private boolean readAndDeliver(@Nullable IntPredicate wanted) throws IOException {
         prepareInput();
         int count = socket.read(input.memory(), input.end(), input.space());
         if (count < 0) {
@@ -315,21 +361,31 @@ final class TcpLink implements BootstrapLink {
         }
         if (count > 0) {
             input.append(count);
-            attention.expectInput();
-            delivering = true;
-            try {
-                input.consume(parser.parse(input.memory(), input.start(), input.size()));
-            } finally {
-                delivering = false;
-            }
-            if (input.space() == 0) {
-                growInput();
+            if (wanted == null || Wire.isOneFrame(input.memory(), input.start(), input.size(), wanted)) {
+                deliver();
+            } else {
+                isBehind = true;
+                context.loop().defer(catchUp);
             }
         }
         if (!attention.isDirect()) {
             input.releaseIfEmpty();
         }
         return count > 0;
+    }
+
+    private void deliver() throws FarwireException {
+        isBehind = false;
+        attention.expectInput();
+        delivering = true;
+        try {
+            input.consume(parser.parse(input.memory(), input.start(), input.size()));
+        } finally {
+            delivering = false;
+        }
+        if (input.space() == 0) {
+            growInput();
+        }
     }
 
     /** The start of a frame is moved only when the rest may not fit behind it. */
