@@ -64,7 +64,8 @@ public final class BenchCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         Plan plan = plan();
-        var benchmark = new Benchmark(plan, WARM_UP, TIME, count());
+        Duration warmUp = plan.kind() == Kind.RATE ? Benchmark.RATE_WARM_UP : WARM_UP;
+        var benchmark = new Benchmark(plan, warmUp, TIME, count());
         try (Node node = Node.open(nodeOptions.settings(waitOption.settings(plan.size())));
                 var client = new Client(node, to)) {
             Json transport = output.transport(client.connection());

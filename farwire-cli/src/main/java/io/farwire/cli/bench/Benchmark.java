@@ -12,6 +12,9 @@ import org.HdrHistogram.Histogram;
  * @param time how long to measure, unless there is a count
  */
 record Benchmark(Plan plan, Duration warmUp, Duration time, OptionalLong count) {
+    /** On two cores, which both ends keep busy, the compilers need this long for a stream of small messages. */
+    static final Duration RATE_WARM_UP = Duration.ofSeconds(4);
+
     /** Past the calls after which HotSpot compiles a method with full optimisation. */
     private static final long WARM_OPERATIONS = 20_000;
     /** Short runs, so that the code that starts and ends one is warmed too. */

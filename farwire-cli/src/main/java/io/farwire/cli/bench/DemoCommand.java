@@ -22,10 +22,6 @@ import picocli.CommandLine.Spec;
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class DemoCommand implements Callable<Integer> {
     private static final Duration WARM_UP = Duration.ofMillis(500);
-
-    /** On two cores, which both ends keep busy, the compilers need this long. Until then the rate is half. */
-    private static final Duration RATE_WARM_UP = Duration.ofSeconds(4);
-
     private static final Duration TIME = Duration.ofMillis(400);
 
     @Mixin
@@ -62,7 +58,7 @@ public final class DemoCommand implements Callable<Integer> {
             row("latency", latency, latency.describeTimes() + " for a round trip");
         }
         try (var client = new Client(node, server)) {
-            Result rate = measure(client, Kind.RATE, RATE_WARM_UP);
+            Result rate = measure(client, Kind.RATE, Benchmark.RATE_WARM_UP);
             result.put("messages_per_s", rate.messagesPerSecond());
             row("rate", rate, Terminal.count(rate.messagesPerSecond()) + " messages a second");
         }
