@@ -6,7 +6,6 @@ import io.farwire.internal.runtime.memory.Segments;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
-import java.util.List;
 
 /** Frames that have to wait, copied into a chain of pooled blocks. Empty, it holds no memory. Its user bounds it. */
 public final class FrameQueue {
@@ -14,7 +13,7 @@ public final class FrameQueue {
     private static final long END_OF_CHUNK = 0;
 
     private final MemoryPool pool;
-    private final List<Memory> chunks = new ArrayList<>(0);
+    private final ArrayList<Memory> chunks = new ArrayList<>(0);
     private MemorySegment tail = MemorySegment.NULL;
     private MemorySegment head = MemorySegment.NULL;
     private long writeAt;
@@ -39,6 +38,8 @@ public final class FrameQueue {
         if (bytes == 0) {
             clear();
         }
+        // First, so that a full heap cannot lose the chunk.
+        chunks.ensureCapacity(chunks.size() + 1);
         Memory chunk = pool.take(Math.max(needed, CHUNK_BYTES));
         if (chunks.isEmpty()) {
             head = chunk.base();

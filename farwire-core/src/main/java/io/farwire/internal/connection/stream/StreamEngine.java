@@ -28,7 +28,7 @@ public final class StreamEngine implements SocketStream {
     /** Fits one frame on shared memory and TCP, so it is copied straight to the link. */
     private static final int MAX_COPIED_BYTES = 64 * 1024;
 
-    /** Twice what a link delivers in an iteration, so a reader that keeps pace never pauses the connection. */
+    /** More than a link delivers in an iteration, so a reader that keeps pace never pauses the connection. */
     private static final int INBOX_BYTES = 512 * 1024;
 
     /** What a stream takes before it is read, even when the node is short of memory. */

@@ -16,7 +16,6 @@ import io.farwire.internal.transport.SendHistory;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Wire;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.IntPredicate;
@@ -40,7 +39,9 @@ public final class EncryptedLink implements Link {
     private @Nullable IntPredicate wanted;
 
     /** The frames of a record that a caller has opened, and that only the loop's own thread may deliver. */
-    private byte @Nullable [] held;
+    private RecordBuffers.@Nullable HeapBuffer held;
+
+    private int heldBytes;
 
     private long recordsReceived;
     private @Nullable Throwable failure;
@@ -75,6 +76,9 @@ public final class EncryptedLink implements Link {
 
             @Override
             public void onBroken(FarwireException cause) {
+                if (wanted == null) {
+                    deliverHeld();
+                }
                 // A failure here is the better cause, and is about to be reported.
                 if (failure == null) {
                     broken(cause);
@@ -101,21 +105,29 @@ public final class EncryptedLink implements Link {
             if (wanted == null || Wire.isOneFrame(buffers.plaintext.segment(), 0, bytes, wanted)) {
                 deliver(bytes);
             } else {
-                held = Arrays.copyOf(buffers.plaintext.array(), bytes);
-                loop.defer(catchUp);
+                hold(bytes);
             }
         } catch (RuntimeException | Error thrown) {
             loseInput(thrown);
         }
     }
 
+    private void hold(int bytes) {
+        RecordBuffers.HeapBuffer frames = buffers.take(bytes);
+        System.arraycopy(buffers.plaintext.array(), 0, frames.array(), 0, bytes);
+        held = frames;
+        heldBytes = bytes;
+        loop.defer(catchUp);
+    }
+
     private void deliverHeld() {
-        byte[] frames = held;
+        RecordBuffers.HeapBuffer frames = held;
         if (frames != null) {
             held = null;
-            System.arraycopy(frames, 0, buffers.plaintext.array(), 0, frames.length);
+            System.arraycopy(frames.array(), 0, buffers.plaintext.array(), 0, heldBytes);
             try {
-                deliver(frames.length);
+                buffers.give(frames);
+                deliver(heldBytes);
             } catch (RuntimeException | Error thrown) {
                 loseInput(thrown);
             }

@@ -79,7 +79,7 @@ public final class ControlFrameWriter {
         }
     }
 
-    /** As {@link #send()}, for a heartbeat or credit. It spares the connection a pump and a pooled block, which have left the cache. */
+    /** For a heartbeat or credit, which it spares a pump and a pooled block. Unlike {@link #send()}, it throws what the link does. */
     public void sendDirectly() {
         long at = scheduler.isOpen() && queue.isEmpty() ? link.claim(length()) : Link.NO_SPACE;
         if (at == Link.NO_SPACE) {

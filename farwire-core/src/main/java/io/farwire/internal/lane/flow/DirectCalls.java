@@ -41,8 +41,8 @@ public final class DirectCalls {
         this.loop = loop;
         this.lease = loop.lease();
         this.scheduler = scheduler;
-        this.input = input;
-        isInMemory = input != null && input.isInMemory();
+        this.input = loop.poller().tellsSleeper() ? input : null;
+        isInMemory = this.input != null && this.input.isInMemory();
         lastCallEnded = System.nanoTime() - BURST_NANOS;
     }
 
@@ -76,7 +76,7 @@ public final class DirectCalls {
         return true;
     }
 
-    /** For a caller that will {@link #poll}. Unlike {@link #tryEnter} it waits for a loop that has only woken for a moment. Calls that were handed to it would keep it awake. */
+    /** For a caller that will {@link #poll}. Unlike {@link #tryEnter(long)} it waits for a loop that has only woken for a moment. Calls that were handed to it would keep it awake. */
     public boolean enterSoon(long length) {
         if (tryEnter(length, input != null)) {
             return true;
@@ -105,9 +105,13 @@ public final class DirectCalls {
         return lease.givesWay() && !loop.inLoop() && !Thread.currentThread().isVirtual();
     }
 
-    /** As {@link #tryEnter}, for a caller that only has something to wait for. */
+    /** As {@link #enterSoon}, for a caller that only has something to wait for. */
     public boolean tryEnterToPoll() {
-        return isInMemory && loop.spins() && enterSoon(0);
+        if (!isInMemory) {
+            lease.keepSpinning();
+            return false;
+        }
+        return loop.spins() && enterSoon(0);
     }
 
     /** Starts what was written on its way, and gives the loop back. */

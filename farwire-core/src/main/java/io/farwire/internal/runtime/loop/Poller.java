@@ -20,6 +20,11 @@ public interface Poller extends AutoCloseable {
         return poll(timeoutNanos);
     }
 
+    /** Whether {@link #poll(long, Sleeper)} tells the sleeper, without which the loop is never leased. */
+    default boolean tellsSleeper() {
+        return false;
+    }
+
     /** Whether the loop's thread is asleep in {@link #poll}, rather than in one of its callbacks. Any thread. */
     default boolean isWaiting() {
         return false;

@@ -53,6 +53,11 @@ public final class EpollPoller implements Poller {
         return dispatch(count);
     }
 
+    @Override
+    public boolean tellsSleeper() {
+        return true;
+    }
+
     private int dispatch(int count) {
         int called = 0;
         for (int event = 0; event < count; event++) {

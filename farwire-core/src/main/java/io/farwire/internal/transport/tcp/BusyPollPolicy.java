@@ -72,7 +72,7 @@ abstract class BusyPollPolicy extends Pollable {
         return 0;
     }
 
-    /** The socket never left the poller, which is level-triggered, so there is no race to close. */
+    /** The poller is watching the socket, and is level-triggered, so there is no race to close. */
     @Override
     protected boolean arm() {
         cool();

@@ -340,10 +340,17 @@ final class TcpLink implements BootstrapLink, DirectInput {
             return false;
         }
         try {
-            if (!isBehind) {
-                return readAndDeliver(wanted);
+            boolean found = isBehind || readSome();
+            if (found && (wanted == null || Wire.isOneFrame(input.memory(), input.start(), input.size(), wanted))) {
+                deliver();
+            } else if (found) {
+                isBehind = true;
+                context.loop().defer(catchUp);
             }
-            deliver();
+            if (!attention.isDirect()) {
+                input.releaseIfEmpty();
+            }
+            return found;
         } catch (FarwireException refused) {
             broken(refused);
         } catch (IOException failure) {
@@ -352,25 +359,14 @@ final class TcpLink implements BootstrapLink, DirectInput {
         return true;
     }
 
-    private boolean readAndDeliver(@Nullable IntPredicate wanted) throws IOException {
+    private boolean readSome() throws IOException {
         prepareInput();
         int count = socket.read(input.memory(), input.end(), input.space());
         if (count < 0) {
             closedByPeer = !socket.wasReset();
             throw SocketFailures.ended(remoteAddress());
         }
-        if (count > 0) {
-            input.append(count);
-            if (wanted == null || Wire.isOneFrame(input.memory(), input.start(), input.size(), wanted)) {
-                deliver();
-            } else {
-                isBehind = true;
-                context.loop().defer(catchUp);
-            }
-        }
-        if (!attention.isDirect()) {
-            input.releaseIfEmpty();
-        }
+        input.append(count);
         return count > 0;
     }
 
