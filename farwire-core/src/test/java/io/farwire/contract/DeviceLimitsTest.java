@@ -304,7 +304,7 @@ class DeviceLimitsTest extends Contract {
     }
 
     private static Object keysOf(Connection connection) throws ReflectiveOperationException {
-        return field(((List<?>) field(connection, "links", "delivery", "paths", "cards")).getFirst(), "keys");
+        return field(((List<?>) field(connection, "links", "delivery", "live", "cards")).getFirst(), "keys");
     }
 
     private static Object field(Object root, String... names) throws ReflectiveOperationException {
