@@ -25,8 +25,11 @@ abstract class ScaleProgram implements Program {
     /** A connection makes so many round trips before it lies idle. */
     private static final int USE_TRIPS = 8;
 
-    /** Enough to start every loop. */
-    private static final int FIRST_CONNECTIONS = Runtime.getRuntime().availableProcessors();
+    /** Enough to start every loop. The NIO provider has two for each core, and at least four. */
+    private static final int FIRST_CONNECTIONS = 2 * Runtime.getRuntime().availableProcessors() + 2;
+
+    /** Among so many, the classes that idling loads add under a kibibyte each, and are not worth waiting for. */
+    private static final int LARGE_CROWD = 1000;
 
     private static final Duration CHURN_PAUSE = Duration.ofMillis(2);
 
@@ -93,10 +96,9 @@ abstract class ScaleProgram implements Program {
     private Map<Figure, Double> idle(Job job, long server, String address) throws Exception {
         int count = job.number("count");
         Duration settle = Duration.ofSeconds(job.number("settle"));
-        // What a process needs only once, such as its loops and the classes of an idle connection, is not the cost of a
-        // connection.
+        // What a process needs only once, such as its loops and its classes, is not a connection's cost.
         connectAndUse(job, address, FIRST_CONNECTIONS);
-        Thread.sleep(settle.dividedBy(4));
+        Thread.sleep(count < LARGE_CROWD ? settle : Duration.ZERO);
         double descriptors = descriptors();
         double shared = sharedBytes();
         double regions = memoryRegions();
@@ -118,7 +120,7 @@ abstract class ScaleProgram implements Program {
                 Figure.DESCRIPTORS,
                 (descriptors() - descriptors) / count,
                 Figure.LOCKED_BYTES,
-                // With the first connections, whose blocks the pool still had when the other baselines were taken.
+                // With the first connections, which may still have been busy when the other baselines were taken.
                 (double) lockedBytes() / (1 + FIRST_CONNECTIONS + count),
                 Figure.MEMORY_REGIONS,
                 (memoryRegions() - regions) / 2 / count,
