@@ -130,6 +130,9 @@ class EnduranceTest extends Contract {
         assertThat(charged).isBetween(pinned, 128.0);
         all.forEach(traffic -> traffic.send(1));
         all.forEach(traffic -> traffic.awaitReceived(2));
+        // An answer leaves before its message is confirmed, so killing the peer now could rightly count as a loss.
+        all.stream().map(Traffic::connection).forEach(each -> each.executor().execute(each::close));
+        all.forEach(traffic -> assertCode(traffic.awaitEnd(), Code.CLOSED));
     }
 
     private void open(List<TestTransport> carriers) {
