@@ -10,11 +10,13 @@ import io.farwire.FarwireException.Code;
 import io.farwire.Metric;
 import io.farwire.contract.Contract;
 import io.farwire.contract.TestTransport;
+import io.farwire.internal.node.FarwireNode;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Lab;
 import io.farwire.testkit.LongTest;
 import io.farwire.testkit.RdmaTest;
+import java.io.IOException;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -162,7 +164,7 @@ class EnduranceTest extends Contract {
         for (int number = 0; number < Math.ceilDiv(rounds, 20); number++) {
             round.run(number);
         }
-        Footprint warm = Footprint.atRest();
+        Footprint warm = inUse();
 
         for (int number = 0; number < rounds; number++) {
             round.run(number);
@@ -170,11 +172,19 @@ class EnduranceTest extends Contract {
 
         System.out.printf(
                 "Before %s: %s%nAfter: %s%n",
-                what, warm, warm.without("mr", Footprint.PINNED).awaitLevel());
+                what, warm, warm.without("mr", Footprint.PINNED).awaitLevel(this::inUse));
         clientNode.close();
         serverNode.close();
         System.out.printf(
                 "With the nodes closed: %s%n",
                 cold.without(Footprint.NATIVE, Footprint.HEAP).awaitLevel());
+    }
+
+    /** A pool keeps the addresses of its busiest moment, without their pages. */
+    private Footprint inUse() throws IOException {
+        return Footprint.atRest()
+                .lessNative(Stream.of(clientNode, serverNode)
+                        .mapToLong(node -> ((FarwireNode) node).pool().spareBytes())
+                        .sum());
     }
 }

@@ -20,6 +20,7 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 
 /** What this process holds, as the kernel, the C library and the JVM count it, and never as Farwire does. */
@@ -65,16 +66,26 @@ record Footprint(Map<String, Long> counts) {
         return new Footprint(rest);
     }
 
+    Footprint lessNative(long bytes) {
+        Map<String, Long> rest = new TreeMap<>(counts);
+        rest.merge(NATIVE, -bytes / 1024, Long::sum);
+        return new Footprint(rest);
+    }
+
     /** Waits until the process holds no more than it did here, and returns what it holds. */
-    Footprint awaitLevel() throws IOException, InterruptedException {
+    Footprint awaitLevel() throws Exception {
+        return awaitLevel(Footprint::atRest);
+    }
+
+    Footprint awaitLevel(Callable<Footprint> measure) throws Exception {
         long start = System.nanoTime();
-        Footprint now = atRest();
+        Footprint now = measure.call();
         while (!covers(now)) {
             assertThat(Duration.ofNanos(System.nanoTime() - start))
                     .withFailMessage("There were %s, and now there are %s.", this, now)
                     .isLessThan(Await.DEADLINE);
             Thread.sleep(Duration.ofSeconds(2));
-            now = atRest();
+            now = measure.call();
         }
         return now;
     }

@@ -316,6 +316,11 @@ public final class MemoryPool implements AutoCloseable {
         return allocatedBytes.get();
     }
 
+    /** The addresses of freed slabs that are kept for reuse. They have no pages, but malloc counts them. */
+    public long spareBytes() {
+        return spare.bytes();
+    }
+
     /** Frees everything. A segment that is still held then throws when it is used. */
     @Override
     public void close() {

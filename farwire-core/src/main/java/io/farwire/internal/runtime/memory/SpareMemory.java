@@ -35,6 +35,10 @@ final class SpareMemory {
         return works;
     }
 
+    synchronized long bytes() {
+        return bytes;
+    }
+
     synchronized @Nullable Allocation take(long size) {
         Deque<Allocation> ofSize = bySize.get(size);
         Allocation spare = ofSize == null ? null : ofSize.poll();
@@ -67,6 +71,7 @@ final class SpareMemory {
         closed = true;
         List<Allocation> left = bySize.values().stream().flatMap(Deque::stream).toList();
         bySize.clear();
+        bytes = 0;
         return left;
     }
 }
