@@ -29,7 +29,7 @@ import java.util.function.BooleanSupplier;
 
 /**
  * A client and a listener on real sockets, which one thread drives by turns, on a clock of its own. So every run makes
- * the same calls in the same order.
+ * the same calls in the same order, but that the kernel decides how many it takes to move a large message over TCP.
  */
 final class Ends implements AutoCloseable {
     enum Side {

@@ -10,8 +10,16 @@ import java.util.List;
  *
  * @param call the system call, or an empty string for an allocation
  * @param earlier the system calls that this end had made
+ * @param closingPoint its place among all that can fail at this end as it closes
  */
-record Site(Side side, Stage stage, String call, List<String> callers, List<String> earlier, boolean clientIsOpen) {
+record Site(
+        Side side,
+        Stage stage,
+        String call,
+        List<String> callers,
+        List<String> earlier,
+        boolean clientIsOpen,
+        int closingPoint) {
     /** A listener's writes are its hello, its challenge, and then this. */
     private static final int WELCOME = 3;
 

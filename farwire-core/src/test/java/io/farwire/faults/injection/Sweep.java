@@ -11,7 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumSet;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -59,8 +59,8 @@ final class Sweep {
     private final String served;
     private final LoggedWarnings warnings = new LoggedWarnings();
     private final Set<String> struck = new TreeSet<>();
-    /** The ends that have been seen to close in order in spite of a failure, as they must for any later one. */
-    private final Set<Side> pastFarewell = EnumSet.noneOf(Side.class);
+    /** The first point of its closing at which an end has closed in order in spite of a failure, as it must at any later one. */
+    private final Map<Side, Integer> farewell = new EnumMap<>(Side.class);
 
     private Sweep(Kind kind, String transport) {
         this.kind = kind;
@@ -149,12 +149,12 @@ final class Sweep {
         if (site.isHarmless() && !goesOnToAllocate) {
             assertThat(outcome).isEqualTo(served);
         } else if (site.stage() == Stage.CLOSING) {
-            boolean inOrder = kind != Kind.SYSTEM_CALL || pastFarewell.contains(site.side());
-            if (inOrder || ends.endOf(site.side()).equals("CLOSED")) {
-                pastFarewell.add(site.side());
+            if (ends.endOf(site.side()).equals("CLOSED")) {
+                farewell.merge(site.side(), site.closingPoint(), Math::min);
             }
-            assertThat(ends.endOf(site.side()))
-                    .isEqualTo(pastFarewell.contains(site.side()) ? "CLOSED" : "LOCAL_ERROR");
+            boolean inOrder = kind != Kind.SYSTEM_CALL
+                    || site.closingPoint() >= farewell.getOrDefault(site.side(), Integer.MAX_VALUE);
+            assertThat(ends.endOf(site.side())).isEqualTo(inOrder ? "CLOSED" : "LOCAL_ERROR");
         } else if (site.side() == Side.LISTENER && site.stage() == Stage.CONNECTING && !fallsBack(site)) {
             assertThat(outcome).endsWith(site.clientIsOpen() ? ", PEER_LOST and nothing" : "connect PEER_LOST");
         } else {
@@ -201,6 +201,7 @@ final class Sweep {
         private final int errno;
         private final Map<Side, List<String>> calls =
                 Map.of(Side.CLIENT, new ArrayList<>(), Side.LISTENER, new ArrayList<>());
+        private final Map<Side, Integer> closingPoints = new EnumMap<>(Side.class);
         private int toGo;
         private Site site;
         private long argument;
@@ -214,6 +215,7 @@ final class Sweep {
         }
 
         private boolean strikes(String call) {
+            int closingPoint = closingPoints.merge(ends.side(), ends.stage() == Stage.CLOSING ? 1 : 0, Integer::sum);
             if (toGo-- != 0) {
                 return false;
             }
@@ -223,7 +225,8 @@ final class Sweep {
                     call,
                     Injector.callers(),
                     List.copyOf(calls.get(ends.side())),
-                    ends.isClientOpen());
+                    ends.isClientOpen(),
+                    closingPoint);
             lasting = true;
             return true;
         }
