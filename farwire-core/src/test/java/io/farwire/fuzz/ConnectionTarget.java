@@ -25,6 +25,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A real session, with work of every kind in flight, whose peer sends whatever frames the input spells. */
 public final class ConnectionTarget implements Handler {
@@ -77,17 +78,24 @@ public final class ConnectionTarget implements Handler {
         for (int hasCard = 0; hasCard <= 1; hasCard++) {
             for (int kind = 0; kind <= Frames.OPEN; kind++) {
                 for (int id = 0; id < 3; id++) {
-                    IntStream start = IntStream.of(hasCard, 0, 1, ACTIONS);
-                    seeds.add(Seed.choosing(IntStream.concat(start, FrameGenerator.choicesForWhole(kind, id))
-                            .toArray()));
+                    seeds.add(choosing(IntStream.of(hasCard, 0, 1, ACTIONS), FrameGenerator.choicesForWhole(kind, id)));
                 }
             }
         }
-        seeds.add(Seed.choosing(IntStream.concat(IntStream.of(0, 0, 1, ACTIONS), FrameGenerator.choicesForOpen())
-                .toArray()));
-        IntStream fence = IntStream.concat(IntStream.of(1, 0, 1, ACTIONS + 3), FrameGenerator.choicesForFence());
-        seeds.add(Seed.choosing(IntStream.concat(fence, IntStream.of(1)).toArray()));
+        seeds.add(choosing(IntStream.of(0, 0, 1, ACTIONS), FrameGenerator.choicesForOpen()));
+        // The peer closes the card's path, or both paths.
+        seeds.add(choosing(IntStream.of(1, 0, 1, ACTIONS + 3), FrameGenerator.choicesForFence(1), IntStream.of(1)));
+        seeds.add(choosing(
+                IntStream.of(1, 0, 0, ACTIONS),
+                FrameGenerator.choicesForFence(0),
+                IntStream.of(0, ACTIONS + 3),
+                FrameGenerator.choicesForFence(1),
+                IntStream.of(1)));
         return seeds;
+    }
+
+    private static byte[] choosing(IntStream... choices) {
+        return Seed.choosing(Stream.of(choices).flatMapToInt(each -> each).toArray());
     }
 
     private void play() {
@@ -106,6 +114,10 @@ public final class ConnectionTarget implements Handler {
             }
         }
         Fuzz.reach(connection.stats().get(Metric.PATHS_FAILED) > 0 ? "failover" : "no failover");
+        if (socket != null && link.isClosed() && socket.isClosed() && causes.isEmpty()) {
+            // With no link left to hang up, it waits for a path to come back.
+            stage.sim.runFor(FuzzFixture.CONFIG.get(AllSettings.IDLE_TIMEOUT).plusSeconds(1));
+        }
         link.hangUp();
         if (socket != null) {
             socket.hangUp();

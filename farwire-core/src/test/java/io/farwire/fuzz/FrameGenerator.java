@@ -100,9 +100,9 @@ final class FrameGenerator {
         return IntStream.of(0, Frames.OPEN, 5, 0, 0, 1, 0, 0, 0);
     }
 
-    /** For a {@link Seed}: makes {@link #sendOne} fence path 1, of which nothing was taken. */
-    static IntStream choicesForFence() {
-        return IntStream.of(SHAPES.size() - 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0);
+    /** For a {@link Seed}: makes {@link #sendOne} fence a path, of which nothing was taken. */
+    static IntStream choicesForFence(int path) {
+        return IntStream.of(SHAPES.size() - 1, 0, 0, 0, path, 0, 0, 0, 0, 0, 0, 0);
     }
 
     void sendOne(FakeLink link) {
