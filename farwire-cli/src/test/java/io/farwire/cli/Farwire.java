@@ -67,6 +67,11 @@ public final class Farwire {
         return line.substring(Service.LISTENING.length());
     }
 
+    /** The one-time key that a server has printed. */
+    public static String key(Child server) {
+        return server.awaitLine("  farwire ").replaceFirst(".* --key ", "");
+    }
+
     /** The first field of this name in the one JSON object that a successful command has printed. */
     public static String field(Child command, String name) {
         String json = command.awaitSuccess().stdout();

@@ -73,7 +73,7 @@ class SelfTestCommandTest {
         if (wire.host() == 1) {
             try (Child serve = Farwire.launch(List.of(), "serve", Lab.ipv4().getHostAddress() + ":0", "--wait=sleep")) {
                 wire.tell("address", Farwire.address(serve));
-                wire.tell("key", serve.awaitLine("  farwire ").replaceFirst(".* --key ", ""));
+                wire.tell("key", Farwire.key(serve));
                 wire.barrier("tested");
             }
             return;

@@ -20,9 +20,12 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @RdmaTest
 class SendReceiveRdmaTest {
@@ -33,17 +36,24 @@ class SendReceiveRdmaTest {
     @TempDir
     Path temp;
 
-    @Test
     @LongTest
-    void theJdksLibFolderArrives() {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void theJdksLibFolderArrives(boolean trustedFabric) {
+        List<String> env = new ArrayList<>(PATIENT);
+        if (trustedFabric) {
+            env.add("FARWIRE_TRUSTED_FABRIC=true");
+        }
         Path lib = Path.of(System.getProperty("java.home"), "lib");
-        try (Child receive = Farwire.launch(PATIENT, "receive", anyIpv4Port(), "--into", temp, "--once");
-                Child send = Farwire.launch(PATIENT, "send", lib, "--to", address(receive), "--json")) {
+        try (Child receive = Farwire.launch(env, "receive", anyIpv4Port(), "--into", temp, "--once");
+                Child send = Farwire.launch(
+                        env, "send", lib, "--to", address(receive), "--key", Farwire.key(receive), "--json")) {
             send.awaitExit(Duration.ofMinutes(10));
             assertThat(field(send, "transport")).isEqualTo("rdma");
             assertThat(send.stdout())
                     .containsPattern("\"paths\":\\[\\{\"transport\":\"rdma\",\"device\":\"\\w+\",\"bytes\":[1-9]");
-            assertThat(receive.awaitSuccess().stderr()).contains("warning: there is no key");
+            assertThat(field(send, "encrypted")).isEqualTo(String.valueOf(!trustedFabric));
+            receive.awaitSuccess();
             Child.run(
                     "diff",
                     "-r",
