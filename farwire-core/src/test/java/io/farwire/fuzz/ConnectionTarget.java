@@ -32,6 +32,7 @@ public final class ConnectionTarget implements Handler {
     private static final MemorySegment ZEROES = MemorySegment.ofArray(new byte[6000]);
     private static final Duration TIMEOUT = Duration.ofSeconds(1);
     private static final int ACTIONS = 16;
+    private static final int MOST_ASYNC_SENDS = 32;
 
     private final FuzzedDataProvider input;
     private final FuzzFixture stage;
@@ -49,6 +50,7 @@ public final class ConnectionTarget implements Handler {
     private final List<Grant> grants = new ArrayList<>();
     private final List<RemoteRegion> remotes = new ArrayList<>();
     private final List<FarwireException> causes = new ArrayList<>();
+    private int asyncSends;
     private Throwable thrown;
 
     private ConnectionTarget(FuzzedDataProvider input, FuzzFixture stage) {
@@ -114,15 +116,15 @@ public final class ConnectionTarget implements Handler {
             }
         }
         Fuzz.reach(connection.stats().get(Metric.PATHS_FAILED) > 0 ? "failover" : "no failover");
-        if (socket != null && link.isClosed() && socket.isClosed() && causes.isEmpty()) {
-            // With no link left to hang up, it waits for a path to come back.
-            stage.sim.runFor(FuzzFixture.CONFIG.get(AllSettings.IDLE_TIMEOUT).plusSeconds(1));
-        }
         link.hangUp();
         if (socket != null) {
             socket.hangUp();
         }
         stage.settle();
+        if (socket != null && forge.hasFenced() && causes.isEmpty()) {
+            // The end of a path that the peer has closed says nothing about the peer, so it waits for another.
+            stage.sim.runFor(FuzzFixture.CONFIG.get(AllSettings.IDLE_TIMEOUT).plusSeconds(1));
+        }
         retained.forEach(Message::close);
         futures.add(region.release());
         stage.settle();
@@ -160,7 +162,7 @@ public final class ConnectionTarget implements Handler {
         switch (choice) {
             case 0, 1 -> connection.trySend(ZEROES, 0, 500L * input.consumeInt(0, 12));
             case 2 -> request(input.consumeBoolean() ? connection : connection.lane("other"));
-            case 14 -> futures.add(connection.lane("other").sendAsync(ZEROES));
+            case 14 -> sendAsync();
             case 3 -> grant();
             case 4 -> grants.forEach(grant -> futures.add(grant.revoke()));
             case 5 -> futures.add(connection.lookup(0).thenAccept(remotes::add));
@@ -176,6 +178,13 @@ public final class ConnectionTarget implements Handler {
                     card.completeOne();
                 }
             }
+        }
+    }
+
+    /** Only the node's budget bounds the sends that wait, and the check of the pool is about what a peer can cause. */
+    private void sendAsync() {
+        if (asyncSends++ < MOST_ASYNC_SENDS) {
+            futures.add(connection.lane("other").sendAsync(ZEROES));
         }
     }
 

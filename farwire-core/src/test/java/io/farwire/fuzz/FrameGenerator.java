@@ -75,6 +75,8 @@ final class FrameGenerator {
     private final FuzzedDataProvider input;
     private final List<Long> ids = new ArrayList<>(List.of(1L << 32));
 
+    private boolean hasFenced;
+
     FrameGenerator(FuzzedDataProvider input) {
         this.input = input;
     }
@@ -122,7 +124,13 @@ final class FrameGenerator {
             body.put((byte) ('a' + number));
         }
         int length = body.position() + (shape.hasPayload ? input.consumeInt(0, 30) * input.consumeInt(1, 30) : 0);
+        hasFenced |= Frames.type(tag) == Frames.FENCE;
         link.arrive(tag, Arrays.copyOf(body.array(), isOdd() ? input.consumeInt(0, 64) : length));
+    }
+
+    /** Whether the peer has said that it closed a path. */
+    boolean hasFenced() {
+        return hasFenced;
     }
 
     private boolean isOdd() {

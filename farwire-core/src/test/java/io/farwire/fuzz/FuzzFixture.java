@@ -60,6 +60,7 @@ final class FuzzFixture implements AutoCloseable {
         return (Config) settings.set("max-message", "16 KiB")
                 .set("large-message", "4 KiB")
                 .set("receive-window", "8 KiB")
+                .set("send-queue", "32 KiB")
                 .set("rdma.slot-arena", "16 KiB")
                 .set("rdma.slots", "4")
                 .set("max-requests", "4")
