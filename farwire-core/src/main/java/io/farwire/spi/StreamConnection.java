@@ -23,6 +23,12 @@ public interface StreamConnection extends Connection {
      */
     int writeThrough(Bytes source, long available);
 
+    /**
+     * Queues one message that {@link #writeThrough} has refused, up to {@code send-queue}, and only if the peer's window has space for
+     * it. So it waits for the link, and never for the peer's application. Returns its length, or zero.
+     */
+    int writeBehind(Bytes source, long available);
+
     /** False once either end has begun to close the connection, or it has failed. Any thread. */
     boolean acceptsWrites();
 

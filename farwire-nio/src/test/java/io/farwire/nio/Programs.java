@@ -2,6 +2,7 @@ package io.farwire.nio;
 
 import static io.farwire.nio.Io.noise;
 
+import io.farwire.Transport;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -15,6 +16,8 @@ import java.util.concurrent.locks.LockSupport;
 final class Programs {
     static final int BYTES = 16 << 20;
 
+    private static final int MOST_OF_A_WINDOW = 896 << 10;
+
     private Programs() {}
 
     public static void main(String[] arguments) throws IOException {
@@ -26,11 +29,11 @@ final class Programs {
         }
         switch (arguments[0].replace("on-cue:", "")) {
             case "fill-and-wait" -> {
-                IO.println("wrote " + fill(channel));
+                IO.println("wrote " + fillToOutliveTheProcess(channel));
                 IO.readln();
             }
             case "fill-and-halt" -> {
-                IO.println("wrote " + fill(channel));
+                IO.println("wrote " + fillToOutliveTheProcess(channel));
                 Runtime.getRuntime().halt(0);
             }
             case "leave-unread" -> {
@@ -58,6 +61,16 @@ final class Programs {
     private static int fill(SocketChannel channel) throws IOException {
         channel.configureBlocking(false);
         return Io.fill(channel, Selector.open(), noise(BYTES));
+    }
+
+    /** On a card, only a blocking write leaves nothing waiting in this process, and the card then needs a moment. */
+    private static int fillToOutliveTheProcess(SocketChannel channel) throws IOException {
+        if (FarwireSelectorProvider.transportOf(channel) != Transport.RDMA) {
+            return fill(channel);
+        }
+        int written = channel.write(ByteBuffer.wrap(noise(BYTES), 0, MOST_OF_A_WINDOW));
+        LockSupport.parkNanos(200_000_000);
+        return written;
     }
 
     private static void writeOnAndOn(SocketChannel channel) {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.farwire.nio.Io.Call;
 import io.farwire.nio.ProviderFixture.Pair;
+import io.farwire.nio.internal.selector.Selectable;
+import io.farwire.nio.internal.selector.SharedLoop;
 import io.farwire.testkit.Await;
 import io.farwire.testkit.Child;
 import io.farwire.testkit.Driver;
@@ -13,14 +15,17 @@ import io.farwire.testkit.RdmaTest;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A socket's locked memory follows its load. A software card pins only buffers, so the kernel's count shows just those. */
@@ -51,6 +56,42 @@ final class RdmaIdleTest {
         }
     }
 
+    /** The reader's loop is held, so no credit comes back. */
+    @ParameterizedTest
+    @CsvSource({"1 ms, 64", "1 ms, 65536", "0, 64"})
+    void nonBlockingWritesAreWholeUntil64KibWaitAndACloseDeliversThem(String idleRelease, int size) throws Exception {
+        try (ProviderFixture writer = ProviderFixture.rdmaWith("rdma.idle-release", idleRelease);
+                ProviderFixture reader = ProviderFixture.rdmaOnOneLoop()) {
+            ServerSocketChannel server = reader.listen();
+            SocketChannel client = writer.connect(server.getLocalAddress());
+            SocketChannel accepted = reader.accept(server);
+            carry(client, accepted, 1);
+            byte[] bytes = Io.noise(1024 * KIB);
+            ByteBuffer source = ByteBuffer.wrap(bytes);
+            SharedLoop readers = ((Selectable) accepted)
+                    .registrations()
+                    .target()
+                    .awaitedLoop()
+                    .loop();
+            readers.enter();
+            try {
+                client.configureBlocking(false);
+                while (client.write(source.limit(source.position() + size)) == size) {
+                    assertThat(source.position()).as("the queue has a bound").isLessThan(bytes.length / 2);
+                }
+                // Each write also queues its header.
+                assertThat(source.position())
+                        .isGreaterThanOrEqualTo(64 * KIB / (size + Long.BYTES) * size)
+                        .isGreaterThanOrEqualTo(size);
+                client.close();
+            } finally {
+                readers.leave();
+            }
+            assertThat(Io.take(accepted, source.position())).isEqualTo(Arrays.copyOf(bytes, source.position()));
+            Io.expectEnd(accepted);
+        }
+    }
+
     @Test
     @LongTest
     void byDefaultIdleSocketsLockAtMost32KibEachAndABusyOneGrowsAgain() throws Exception {
@@ -70,8 +111,15 @@ final class RdmaIdleTest {
             Await.until("the server to give its buffers back", () -> pinnedBytes(server) <= SOCKETS * 32 * KIB);
 
             long idle = pinnedBytes(server);
+            // Like many a server, this one takes its non-blocking writes to be whole.
+            byte[] bytes = Io.noise(32 * KIB);
+            SocketChannel first = clients.getFirst();
+            first.configureBlocking(false);
+            assertThat(first.write(ByteBuffer.wrap(bytes))).isEqualTo(bytes.length);
+            first.configureBlocking(true);
+            assertThat(Io.take(first, bytes.length)).isEqualTo(bytes);
             Await.until("a busy socket to get buffers in both directions", () -> {
-                carry(clients.getFirst(), clients.getFirst(), 64);
+                carry(first, first, 4 * KIB);
                 return pinnedBytes(server) >= idle + 2 * BLOCK_BYTES;
             });
             clients.forEach(fixture::checked);

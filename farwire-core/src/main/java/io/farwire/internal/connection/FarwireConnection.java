@@ -192,6 +192,11 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
     }
 
     @Override
+    public int writeBehind(Bytes source, long available) {
+        return writeThrough.queue(source, available);
+    }
+
+    @Override
     public boolean acceptsWrites() {
         return writeThrough.isOpen();
     }

@@ -5,6 +5,7 @@ import io.farwire.internal.runtime.memory.MemoryPool;
 import io.farwire.internal.transport.FrameQueue;
 import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.Wire;
+import io.farwire.spi.StreamConnection;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.util.ArrayDeque;
@@ -49,6 +50,12 @@ final class LaneQueue {
         long at = frames.claim(bytes);
         LaneWriter.fillWhole(frames.claimed(), at, kind, id, source, offset, length);
         frames.commit(tag, bytes);
+    }
+
+    void addMessage(StreamConnection.Bytes source, int length) {
+        long at = frames.claim(length);
+        source.copyTo(frames.claimed(), at, length);
+        frames.commit(Frames.WHOLE_MESSAGE, length);
     }
 
     void addMarker(int tag, long id, byte[] text) {

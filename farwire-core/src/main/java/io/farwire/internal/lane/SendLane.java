@@ -19,6 +19,7 @@ import io.farwire.internal.wire.Frames;
 import io.farwire.internal.wire.IdAllocator;
 import io.farwire.internal.wire.Wire;
 import io.farwire.internal.wire.WireText;
+import io.farwire.spi.StreamConnection;
 import java.lang.foreign.MemorySegment;
 
 /** The sending end of a lane. On the loop, a small item goes straight to the link when nothing is ahead of it. All else waits in a {@link LaneQueue}. */
@@ -191,11 +192,20 @@ public final class SendLane {
     public void write(int kind, long id, MemorySegment source, long offset, int length) {
         if (!writeToLink(kind, id, source, offset, length)) {
             queue.addWhole(writer.tag(Frames.WHOLE, kind), kind, id, source, offset, length);
-            counters.add(Metric.BYTES_COPIED, length);
-            count(kind, length);
-            queue.publish();
-            scheduler.pumpSoon();
+            queuedWhole(kind, length);
         }
+    }
+
+    void queueMessage(StreamConnection.Bytes source, int length) {
+        queue.addMessage(source, length);
+        queuedWhole(Frames.MESSAGE, length);
+    }
+
+    private void queuedWhole(int kind, int length) {
+        counters.add(Metric.BYTES_COPIED, length);
+        count(kind, length);
+        queue.publish();
+        scheduler.pumpSoon();
     }
 
     private boolean writeToLink(int kind, long id, MemorySegment source, long offset, int length) {

@@ -8,8 +8,8 @@ import io.farwire.spi.StreamConnection;
 import java.util.function.LongSupplier;
 
 /**
- * Sends a byte stream as messages without ever queueing one, so that what was accepted survives this process. Each
- * message is in the shared ring, or posted to the card, when the call returns. Loop's thread only.
+ * Sends a byte stream as messages that are in the shared ring, or posted to the card, when the call returns, so that what was accepted
+ * survives this process. A writer that cannot wait for the link may queue the rest. Loop's thread only.
  */
 public final class WriteThrough {
     /** What {@link #write} answers once the lane accepts nothing more. */
@@ -56,6 +56,17 @@ public final class WriteThrough {
         window.charge(length);
         lane.wroteToLink(Frames.MESSAGE, length);
         link.flush();
+        return length;
+    }
+
+    /** As {@link StreamConnection#writeBehind}. */
+    public int queue(StreamConnection.Bytes source, long available) {
+        long space = window.space() - lane.queuedBytes() - RESERVED_WINDOW_BYTES;
+        int length = (int) Math.min(Math.min(available, frameLimit.getAsLong()), space);
+        if (length <= 0 || !isOpen() || lane.isFull()) {
+            return 0;
+        }
+        lane.queueMessage(source, length);
         return length;
     }
 

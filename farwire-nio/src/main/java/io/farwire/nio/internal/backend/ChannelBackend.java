@@ -19,6 +19,11 @@ public sealed interface ChannelBackend extends PollTarget permits TcpBackend, Up
 
     long write(ByteBuffer[] sources, int offset, int length) throws IOException;
 
+    /** For a program that will not wait for the rest. */
+    default long writeNonBlocking(ByteBuffer[] sources, int offset, int length) throws IOException {
+        return write(sources, offset, length);
+    }
+
     void sendUrgentData(int data) throws IOException;
 
     int available() throws IOException;

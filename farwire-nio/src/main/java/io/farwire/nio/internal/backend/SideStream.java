@@ -3,6 +3,7 @@ package io.farwire.nio.internal.backend;
 import io.farwire.FarwireException;
 import io.farwire.FarwireException.Code;
 import io.farwire.Message;
+import io.farwire.SendResult;
 import io.farwire.nio.internal.selector.LoopMember;
 import io.farwire.spi.BufferPool;
 import io.farwire.spi.SocketStream;
@@ -111,8 +112,8 @@ public final class SideStream {
         return count;
     }
 
-    /** Accepts only what is in the ring, or posted to the card, when it returns. */
-    long write(ByteBuffer[] sources, int offset, int length) {
+    /** Unless it may queue, it accepts only what is in the ring, or posted to the card, when it returns. */
+    long write(ByteBuffer[] sources, int offset, int length, boolean mayQueue) {
         long total = source.begin(sources, offset, length);
         long done = 0;
         try {
@@ -120,6 +121,9 @@ public final class SideStream {
                 int sent = connection.writeThrough(source, total - done);
                 if (sent == 0 && loop.iterate()) {
                     sent = connection.writeThrough(source, total - done);
+                }
+                if (sent == 0 && mayQueue) {
+                    sent = connection.writeBehind(source, total - done);
                 }
                 if (sent <= 0) {
                     break;
@@ -143,8 +147,9 @@ public final class SideStream {
 
     private void sendMarkers(int total) {
         for (; markersSent < total; markersSent++) {
-            // The queue holds nothing else, so it has space.
-            var _ = connection.trySend(MemorySegment.NULL);
+            if (connection.trySend(MemorySegment.NULL) == SendResult.FULL) {
+                connection.sendEmpty();
+            }
         }
     }
 

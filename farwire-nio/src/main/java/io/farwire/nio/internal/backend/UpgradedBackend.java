@@ -148,6 +148,19 @@ public final class UpgradedBackend implements ChannelBackend {
 
     @Override
     public long write(ByteBuffer[] sources, int offset, int length) throws IOException {
+        return write(sources, offset, length, false);
+    }
+
+    /**
+     * Programs count on a socket's send buffer to take a modest write whole. A ring is as large, but a card's link may have a single
+     * credit, or none during a failover.
+     */
+    @Override
+    public long writeNonBlocking(ByteBuffer[] sources, int offset, int length) throws IOException {
+        return write(sources, offset, length, side.connection.transport() != Transport.SHM);
+    }
+
+    private long write(ByteBuffer[] sources, int offset, int length, boolean mayQueue) throws IOException {
         loop.enter();
         try {
             if (exiting) {
@@ -157,7 +170,7 @@ public final class UpgradedBackend implements ChannelBackend {
             if (outputShut) {
                 throw new SocketException("Broken pipe");
             }
-            long count = side.isWritable() ? side.write(sources, offset, length) : 0;
+            long count = side.isWritable() ? side.write(sources, offset, length, mayQueue) : 0;
             if (count == 0 && !side.isWritable() && ChannelBackend.anyRemaining(sources, offset, length)) {
                 count = writePastSideStream(sources, offset, length);
             }

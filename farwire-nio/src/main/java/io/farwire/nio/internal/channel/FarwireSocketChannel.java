@@ -252,7 +252,7 @@ public final class FarwireSocketChannel extends SocketChannel implements Selecta
                 throw new AsynchronousCloseException();
             }
             if (!isBlocking()) {
-                return to.write(sources, offset, length);
+                return to.writeNonBlocking(sources, offset, length);
             }
             boolean whole = false;
             try {

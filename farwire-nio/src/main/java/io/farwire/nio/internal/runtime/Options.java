@@ -13,12 +13,12 @@ import java.util.stream.Stream;
 
 /** What the provider has been told to do. */
 public record Options(SocketSettings config, List<AddressRange> peers, ProviderLog log) {
-    /** A write accepts only what it can post at once, so the peer's receive buffers are all the space that it has. */
+    /** A write is posted at once if it can be, so the peer's receive buffers are its send buffer. */
     private static final String RDMA_BUFFER_SIZE = "8 KiB";
 
     private static final String RDMA_CREDITS = "30";
 
-    /** The program's bytes are never queued, but the markers that end a stream must always fit. */
+    /** What non-blocking writes may leave waiting for the link. */
     private static final String SEND_QUEUE = "64 KiB";
 
     /** A program's first connection may have to wait for a cold JVM at the other end. */
