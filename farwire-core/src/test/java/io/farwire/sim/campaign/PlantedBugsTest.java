@@ -20,7 +20,8 @@ import org.junit.jupiter.api.io.TempDir;
 /** Shows that the simulation can fail. Each case compiles one class of the product with a bug, and plays seeds on that. */
 @LongTest
 class PlantedBugsTest {
-    private static final String SEEDS = "2000";
+    /** Only one seed in a few thousand fails a path just after an atomic has arrived. */
+    private static final String SEEDS = "30000";
 
     @TempDir
     Path scratch;
@@ -33,8 +34,8 @@ class PlantedBugsTest {
                         "private final List<Path> live;",
                                 "private final List<Path> live, leftOpen = new ArrayList<>();",
                         "path.link.abort();\n        path.free();", "leftOpen.add(path);",
-                        "void close() {",
-                                "void close() { for (Path path : leftOpen) { path.link.abort(); path.free(); }"));
+                        "void close(List<Link> closed) {",
+                                "void close(List<Link> closed) { for (Path path : leftOpen) { path.link.abort(); path.free(); }"));
     }
 
     @Test
@@ -74,7 +75,7 @@ class PlantedBugsTest {
         List<String> command = new ArrayList<>(Child.javaCommand(List.of(), Campaign.class, "0", SEEDS));
         command.set(command.indexOf(classPath), scratch + File.pathSeparator + classPath);
         try (Child campaign = Child.start(command)) {
-            campaign.awaitExit(Duration.ofMinutes(2));
+            campaign.awaitExit(Duration.ofMinutes(10));
             assertThat(campaign.stderr()).containsPattern("Seed \\d+ failed");
             System.out.println(campaign.stderr().lines().limit(2).toList());
         }
