@@ -8,6 +8,7 @@ import io.farwire.Acceptor;
 import io.farwire.Access;
 import io.farwire.Buffer;
 import io.farwire.Connection;
+import io.farwire.FarwireException;
 import io.farwire.Handler;
 import io.farwire.Message;
 import io.farwire.Node;
@@ -49,8 +50,16 @@ public final class CheckedMix {
 
     /** The other end, for one connection. */
     public static Acceptor serve(Node node) {
+        return serve(node, _ -> {});
+    }
+
+    static Acceptor serve(Node node, Consumer<FarwireException> atEnd) {
         node.allocateRegion(REGION_BYTES).announceToAll(REGION_ID, 0, REGION_BYTES, Access.values());
-        return _ -> Traffic.answering(0);
+        return _ -> {
+            Traffic traffic = Traffic.answering(0);
+            traffic.atEnd(atEnd);
+            return traffic;
+        };
     }
 
     /** For the connection that is to be {@linkplain #start started}. */

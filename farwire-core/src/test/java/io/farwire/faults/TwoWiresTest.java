@@ -26,6 +26,7 @@ import io.farwire.testkit.WireTest;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -43,20 +44,25 @@ class TwoWiresTest {
         void run(Node node, String address) throws Exception;
     }
 
-    private static void onTwoWires(Wire wire, Trial trial, String... settings) throws Exception {
+    private void onTwoWires(Wire wire, Trial trial, String... settings) throws Exception {
+        List<FarwireException> servedEnds = new CopyOnWriteArrayList<>();
         try (Fault _ = Lab.secondWire();
                 Node node = TestTransport.RDMA.open(settings)) {
             if (wire.host() == 1) {
                 node.allocateRegion(TRANSFER_BYTES).announceToAll(1, 0, TRANSFER_BYTES, Access.WRITE);
                 wire.tell(
                         "port",
-                        node.listen("0.0.0.0:0", CheckedMix.serve(node))
+                        node.listen("0.0.0.0:0", CheckedMix.serve(node, servedEnds::add))
                                 .address()
                                 .port());
             } else {
                 trial.run(node, Lab.peerIpv4().getHostAddress() + ":" + wire.hear("port"));
             }
             wire.barrier("done");
+        } catch (AssertionError failure) {
+            // A connection that ends too soon tells host 2 only that it broke. Host 1 may know why.
+            throw new AssertionError(
+                    "Served connections ended with %s, after %s".formatted(servedEnds, warnings.take()), failure);
         }
     }
 
