@@ -6,7 +6,7 @@ import java.net.InetSocketAddress;
 
 /** What a connection offers to a byte stream, beyond the API. What does not say otherwise is for the loop's owner. */
 public interface StreamConnection extends Connection {
-    /** The bytes of a {@link #writeThrough}, which may lie in several buffers. An adapter implements it. */
+    /** The bytes of a write, which may lie in several buffers. An adapter implements it. */
     interface Bytes {
         /** Copies the next {@code length} bytes, and moves past them. */
         void copyTo(MemorySegment target, long offset, int length);

@@ -58,14 +58,19 @@ final class RdmaIdleTest {
 
     /** The reader's loop is held, so no credit comes back. */
     @ParameterizedTest
-    @CsvSource({"1 ms, 64", "1 ms, 65536", "0, 64"})
-    void nonBlockingWritesAreWholeUntil64KibWaitAndACloseDeliversThem(String idleRelease, int size) throws Exception {
+    @CsvSource({"1 ms, 64, false", "1 ms, 65536, false", "0, 64, false", "1 ms, 65536, true", "0, 64, true"})
+    void nonBlockingWritesAreWholeUntil64KibWaitAndACloseDeliversThem(
+            String idleRelease, int size, boolean leavesUnread) throws Exception {
         try (ProviderFixture writer = ProviderFixture.rdmaWith("rdma.idle-release", idleRelease);
                 ProviderFixture reader = ProviderFixture.rdmaOnOneLoop()) {
             ServerSocketChannel server = reader.listen();
             SocketChannel client = writer.connect(server.getLocalAddress());
             SocketChannel accepted = reader.accept(server);
             carry(client, accepted, 1);
+            if (leavesUnread) {
+                Io.say(accepted, "unread");
+                Await.until("the input", () -> client.socket().getInputStream().available() > 0);
+            }
             byte[] bytes = Io.noise(1024 * KIB);
             ByteBuffer source = ByteBuffer.wrap(bytes);
             SharedLoop readers = ((Selectable) accepted)
@@ -88,7 +93,11 @@ final class RdmaIdleTest {
                 readers.leave();
             }
             assertThat(Io.take(accepted, source.position())).isEqualTo(Arrays.copyOf(bytes, source.position()));
-            Io.expectEnd(accepted);
+            if (leavesUnread) {
+                Io.expectReset(accepted);
+            } else {
+                Io.expectEnd(accepted);
+            }
         }
     }
 

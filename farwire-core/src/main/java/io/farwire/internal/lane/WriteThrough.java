@@ -61,7 +61,7 @@ public final class WriteThrough {
 
     /** As {@link StreamConnection#writeBehind}. */
     public int queue(StreamConnection.Bytes source, long available) {
-        long space = window.space() - lane.queuedBytes() - RESERVED_WINDOW_BYTES;
+        long space = window.assuredSpace() - lane.queuedBytes() - RESERVED_WINDOW_BYTES;
         int length = (int) Math.min(Math.min(available, frameLimit.getAsLong()), space);
         if (length <= 0 || !isOpen() || lane.isFull()) {
             return 0;

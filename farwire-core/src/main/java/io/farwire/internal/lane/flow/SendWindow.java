@@ -41,6 +41,11 @@ public final class SendWindow {
         return space;
     }
 
+    /** The space that is left however the peer resizes the window. It can be negative. */
+    public long assuredSpace() {
+        return space - (size - least);
+    }
+
     public boolean allows(int length) {
         return Wire.footprint(length) <= space;
     }

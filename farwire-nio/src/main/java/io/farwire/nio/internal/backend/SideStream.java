@@ -58,6 +58,11 @@ public final class SideStream {
     private boolean statusIsFinal;
     private boolean downgrading;
 
+    /** Whether written bytes may still wait for the link. */
+    private boolean hasQueued;
+
+    private boolean resetsWhenSent;
+
     public SideStream(BufferPool pool, LoopMember loop, StreamConnection connection, long receiveWindow) {
         this.connection = connection;
         this.loop = loop;
@@ -124,6 +129,7 @@ public final class SideStream {
                 }
                 if (sent == 0 && mayQueue) {
                     sent = connection.writeBehind(source, total - done);
+                    hasQueued |= sent > 0;
                 }
                 if (sent <= 0) {
                     break;
@@ -158,6 +164,22 @@ public final class SideStream {
         publishFinalStatus(STATUS_CLOSED);
         sendMarkers(MARKERS_OF_A_CLOSE);
         closeConnection();
+    }
+
+    /** For a close with input unread, after which the peer still reads what was written. */
+    void resetWhenSent() {
+        resetsWhenSent = hasQueued;
+        if (!hasQueued) {
+            abort();
+        }
+    }
+
+    /** Nothing waits for the link any more. */
+    void onWritable() {
+        hasQueued = false;
+        if (resetsWhenSent) {
+            abort();
+        }
     }
 
     void abort() {

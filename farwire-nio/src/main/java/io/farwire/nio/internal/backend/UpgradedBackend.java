@@ -337,11 +337,14 @@ public final class UpgradedBackend implements ChannelBackend {
         try {
             // What has reached the link counts as unread, though no iteration has delivered it yet.
             loop.catchUp();
-            boolean reset = side.hasUnread() || (tcp.isOpen() && tcp.getOption(StandardSocketOptions.SO_LINGER) == 0);
+            boolean discards = tcp.isOpen() && tcp.getOption(StandardSocketOptions.SO_LINGER) == 0;
+            boolean reset = discards || side.hasUnread();
             boolean carriedAll = side.isWritable();
             side.shutdownInput();
-            if (carriedAll && reset) {
+            if (carriedAll && discards) {
                 side.abort();
+            } else if (carriedAll && reset) {
+                side.resetWhenSent();
             } else if (carriedAll) {
                 side.close();
             } else if (leaveSideStream()) {
@@ -370,6 +373,7 @@ public final class UpgradedBackend implements ChannelBackend {
     }
 
     public void onWritable() {
+        side.onWritable();
         full = false;
         loop.noteChange();
     }
