@@ -16,6 +16,7 @@ import io.farwire.Connection;
 import io.farwire.Message;
 import io.farwire.Metric;
 import io.farwire.Transport;
+import io.farwire.testkit.Await;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -84,9 +85,8 @@ abstract class ConnectionBuffersContract extends Contract {
         try (AutoCloseable _ = freeze(pair.server())) {
             assertThat(pair.client().trySend(filled(pair.client(), 1, LARGE), (buffer, _) -> back.complete(buffer)))
                     .isEqualTo(ACCEPTED);
-            // By the second, the loop has flushed what the first found.
             onLoop(pair.client(), () -> 1);
-            onLoop(pair.client(), () -> 2);
+            Await.until("the offer", () -> !isShared() || metric(pair.client(), Metric.RENDEZVOUS_MESSAGES) == 1);
             pair.client().abort();
             try (Buffer buffer = await(back)) {
                 buffer.segment().copyFrom(payload(2, LARGE));
@@ -94,7 +94,6 @@ abstract class ConnectionBuffersContract extends Contract {
         }
         await(pair.server().closed());
         if (isShared()) {
-            assertThat(metric(pair.client(), Metric.RENDEZVOUS_MESSAGES)).isOne();
             assertThat(server.count("message")).isOne();
         } else if (server.count("message") > 1) {
             server.expect(1, LARGE);
