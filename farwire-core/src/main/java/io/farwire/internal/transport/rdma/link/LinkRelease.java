@@ -18,12 +18,16 @@ final class LinkRelease {
     private final Runnable work;
     private final CoalescingTask finishing;
     private final ArrayDeque<Runnable> waiters = new ArrayDeque<>(1);
+    private volatile boolean begun;
     private boolean finished;
 
     LinkRelease(EventLoop loop, Runnable work) {
         context = RdmaLoopContext.of(loop);
-        this.work = new RunOnce(work);
-        deadline = new Timer(loop, this::finish);
+        this.work = new RunOnce(() -> {
+            begun = true;
+            work.run();
+        });
+        deadline = new Timer(loop, this::takeOver);
         finishing = new CoalescingTask(loop, this::finish);
     }
 
@@ -44,6 +48,13 @@ final class LinkRelease {
             then.run();
         } else {
             waiters.add(then);
+        }
+    }
+
+    /** A worker that has begun may be kept long by the driver, and the loop's other connections must not wait with it. */
+    private void takeOver() {
+        if (!begun) {
+            finish();
         }
     }
 
