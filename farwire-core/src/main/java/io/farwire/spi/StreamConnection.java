@@ -29,6 +29,9 @@ public interface StreamConnection extends Connection {
      */
     int writeBehind(Bytes source, long available);
 
+    /** After the last write: {@code onWritable} follows once nothing waits for the link, even if the peer's window is full. */
+    void awaitSent();
+
     /** False once either end has begun to close the connection, or it has failed. Any thread. */
     boolean acceptsWrites();
 

@@ -1,6 +1,7 @@
 package io.farwire.nio;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchIOException;
 
 import io.farwire.nio.Io.Call;
 import io.farwire.nio.ProviderFixture.Pair;
@@ -15,6 +16,7 @@ import io.farwire.testkit.RdmaTest;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
@@ -98,6 +100,27 @@ final class RdmaIdleTest {
             } else {
                 Io.expectEnd(accepted);
             }
+        }
+    }
+
+    @Test
+    void aCloseWithInputUnreadResetsAPeerThatNeverReads() throws Exception {
+        try (ProviderFixture fixture =
+                ProviderFixture.rdmaWith("rdma.idle-release", "1 ms", "receive-window", "64 KiB")) {
+            Pair pair = fixture.pair();
+            Io.say(pair.server(), "unread");
+            Await.until(
+                    "the input", () -> pair.client().socket().getInputStream().available() > 0);
+            pair.client().configureBlocking(false);
+            try (Selector selector = fixture.selector()) {
+                Io.fill(pair.client(), selector, Io.noise(1024 * KIB));
+            }
+            pair.client().close();
+            pair.server().configureBlocking(false);
+            Await.until(
+                    "a reset before the linger ends",
+                    SharedLoop.LINGER.dividedBy(2),
+                    () -> catchIOException(() -> pair.server().write(ByteBuffer.allocate(1))) != null);
         }
     }
 

@@ -197,6 +197,11 @@ final class FarwireConnection extends FarwireLane implements StreamConnection, P
     }
 
     @Override
+    public void awaitSent() {
+        writeThrough.awaitSent();
+    }
+
+    @Override
     public boolean acceptsWrites() {
         return writeThrough.isOpen();
     }

@@ -26,6 +26,8 @@ public final class WriteThrough {
     /** The length of the write that found no space, or zero. */
     private long refused;
 
+    private boolean awaitsLinkOnly;
+
     public WriteThrough(SendLane lane, SendWindow window, Link link, Writability writability, LongSupplier frameLimit) {
         this.lane = lane;
         this.window = window;
@@ -61,13 +63,20 @@ public final class WriteThrough {
 
     /** As {@link StreamConnection#writeBehind}. */
     public int queue(StreamConnection.Bytes source, long available) {
-        long space = window.assuredSpace() - lane.queuedBytes() - RESERVED_WINDOW_BYTES;
+        long space = window.space() - lane.queuedBytes() - RESERVED_WINDOW_BYTES;
         int length = (int) Math.min(Math.min(available, frameLimit.getAsLong()), space);
         if (length <= 0 || !isOpen() || lane.isFull()) {
             return 0;
         }
         lane.queueMessage(source, length);
+        window.reserve(lane.queuedBytes());
         return length;
+    }
+
+    /** As {@link StreamConnection#awaitSent}. */
+    public void awaitSent() {
+        awaitsLinkOnly = true;
+        var _ = writability.full(Writability.QUEUE);
     }
 
     /** False once either end has begun to close the connection, or it has failed. */
@@ -77,6 +86,9 @@ public final class WriteThrough {
 
     /** Whether the write that was refused would be refused again. */
     public boolean isBlocked() {
+        if (awaitsLinkOnly) {
+            return claim(1) == Link.NO_SPACE;
+        }
         if (refused > 0 && claim(fit(refused)) != Link.NO_SPACE) {
             refused = 0;
             window.endStall();

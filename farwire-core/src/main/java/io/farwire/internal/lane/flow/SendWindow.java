@@ -16,6 +16,7 @@ public final class SendWindow {
     private long wantedSize;
     private long space;
     private long consumed;
+    private long reservedUpTo;
     private boolean stalled;
     private long stallBegan;
     private long stallCounted;
@@ -41,9 +42,9 @@ public final class SendWindow {
         return space;
     }
 
-    /** The space that is left however the peer resizes the window. It can be negative. */
-    public long assuredSpace() {
-        return space - (size - least);
+    /** Keeps space for the next bytes, however the peer resizes the window. */
+    public void reserve(long bytes) {
+        reservedUpTo = sent() + bytes;
     }
 
     public boolean allows(int length) {
@@ -90,7 +91,7 @@ public final class SendWindow {
 
     /** Returns true if it has taken up a smaller window. It waits until little is out, so that the space which a close needs stays. */
     public boolean tryShrink() {
-        boolean shrinks = wantedSize < size && size - space <= wantedSize / 2;
+        boolean shrinks = wantedSize < size && Math.max(sent(), reservedUpTo) - consumed <= wantedSize / 2;
         if (shrinks) {
             resize();
         }

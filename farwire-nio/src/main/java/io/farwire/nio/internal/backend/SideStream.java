@@ -166,10 +166,12 @@ public final class SideStream {
         closeConnection();
     }
 
-    /** For a close with input unread, after which the peer still reads what was written. */
+    /** For a close with input unread. What was queued leaves first, as a socket would have sent it by now. */
     void resetWhenSent() {
         resetsWhenSent = hasQueued;
-        if (!hasQueued) {
+        if (hasQueued) {
+            connection.awaitSent();
+        } else {
             abort();
         }
     }
