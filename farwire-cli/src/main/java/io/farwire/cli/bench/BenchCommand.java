@@ -28,7 +28,6 @@ import picocli.CommandLine.Spec;
 @Command(name = "bench", description = "Measures the way to a 'farwire serve', and checks the data that it moves.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class BenchCommand implements Callable<Integer> {
-    private static final Duration WARM_UP = Duration.ofSeconds(1);
     private static final Duration TIME = Duration.ofSeconds(2);
 
     @Parameters(paramLabel = "KIND", converter = KindName.class, description = "One of ${COMPLETION-CANDIDATES}.")
@@ -64,8 +63,7 @@ public final class BenchCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         Plan plan = plan();
-        Duration warmUp = plan.kind() == Kind.RATE ? Benchmark.RATE_WARM_UP : WARM_UP;
-        var benchmark = new Benchmark(plan, warmUp, TIME, count());
+        var benchmark = new Benchmark(plan, TIME, count());
         try (Node node = Node.open(nodeOptions.settings(waitOption.settings(plan.size())));
                 var client = new Client(node, to)) {
             Json transport = output.transport(client.connection());

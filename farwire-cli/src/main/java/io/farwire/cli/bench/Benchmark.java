@@ -12,8 +12,10 @@ import org.HdrHistogram.Histogram;
  * @param time how long to measure, unless there is a count
  */
 record Benchmark(Plan plan, Duration warmUp, Duration time, OptionalLong count) {
+    private static final Duration WARM_UP = Duration.ofSeconds(1);
+
     /** On two cores, which both ends keep busy, the compilers need this long for a stream of small messages. */
-    static final Duration RATE_WARM_UP = Duration.ofSeconds(4);
+    private static final Duration RATE_WARM_UP = Duration.ofSeconds(4);
 
     /** Past the calls after which HotSpot compiles a method with full optimisation. */
     private static final long WARM_OPERATIONS = 20_000;
@@ -21,6 +23,10 @@ record Benchmark(Plan plan, Duration warmUp, Duration time, OptionalLong count) 
     private static final long WARM_UP_RUN_NANOS = 20_000_000;
 
     private static final long UNLIMITED = Long.MAX_VALUE;
+
+    Benchmark(Plan plan, Duration time, OptionalLong count) {
+        this(plan, plan.kind() == Kind.RATE ? RATE_WARM_UP : WARM_UP, time, count);
+    }
 
     Result run(Client client) throws IOException {
         long token = client.agree(plan);

@@ -21,7 +21,6 @@ import picocli.CommandLine.Spec;
 @Command(name = "demo", description = "Exchanges messages and large buffers with a second process. Needs no set-up.")
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class DemoCommand implements Callable<Integer> {
-    private static final Duration WARM_UP = Duration.ofMillis(500);
     private static final Duration TIME = Duration.ofMillis(400);
 
     @Mixin
@@ -52,18 +51,19 @@ public final class DemoCommand implements Callable<Integer> {
         Json result;
         try (var client = new Client(node, server)) {
             result = output.transport(client.connection());
-            Result latency = measure(client, Kind.LATENCY, WARM_UP);
-            latency.addTimesTo(result);
-            output.text("");
-            row("latency", latency, latency.describeTimes() + " for a round trip");
-        }
-        try (var client = new Client(node, server)) {
-            Result rate = measure(client, Kind.RATE, Benchmark.RATE_WARM_UP);
+            // First, since its long warm-up also lets the compilers finish with the start of both processes.
+            Result rate = measure(client, Kind.RATE);
             result.put("messages_per_s", rate.messagesPerSecond());
+            output.text("");
             row("rate", rate, Terminal.count(rate.messagesPerSecond()) + " messages a second");
         }
         try (var client = new Client(node, server)) {
-            Result bandwidth = measure(client, Kind.BANDWIDTH, WARM_UP);
+            Result latency = measure(client, Kind.LATENCY);
+            latency.addTimesTo(result);
+            row("latency", latency, latency.describeTimes() + " for a round trip");
+        }
+        try (var client = new Client(node, server)) {
+            Result bandwidth = measure(client, Kind.BANDWIDTH);
             Output.addPaths(result, client.connection())
                     .put("bytes", bandwidth.bytes())
                     .put("bytes_per_s", bandwidth.bytesPerSecond());
@@ -74,8 +74,8 @@ public final class DemoCommand implements Callable<Integer> {
         output.json(result);
     }
 
-    private static Result measure(Client client, Kind kind, Duration warmUp) throws IOException {
-        return new Benchmark(new Plan(kind, kind.defaultSize), warmUp, TIME, OptionalLong.empty()).run(client);
+    private static Result measure(Client client, Kind kind) throws IOException {
+        return new Benchmark(new Plan(kind, kind.defaultSize), TIME, OptionalLong.empty()).run(client);
     }
 
     private void row(String name, Result result, String figures) {
