@@ -155,7 +155,7 @@ public final class CmFailures {
     private static FarwireException unreachable(InetSocketAddress target) {
         return failure(
                 Code.UNREACHABLE,
-                "%s does not answer over RDMA. Check that the host is up and has a card, and that no firewall drops its packets (UDP port 4791 for RoCE).",
+                "%s does not answer over RDMA. Check that the host is up and has a card, and that no firewall drops its packets (UDP port 4791 for RoCE). On iWARP, a listener that is too busy to answer looks the same.",
                 target,
                 null);
     }
