@@ -257,7 +257,10 @@ public final class Lab {
 
     /** Takes a device's link down, until the fault is closed. It keeps its IPv4 address. */
     public static Fault linkDown(Device device) {
-        administer("ip", "link set " + device.networkInterface() + " down");
+        // Virtio would keep its last packets while it is down, and rxe wait 50 s for them to destroy their queue pair.
+        try (Fault _ = netem(device, "loss 100%")) {
+            administer("ip", "link set " + device.networkInterface() + " down");
+        }
         return new Fault(() -> administer("ip", "link set " + device.networkInterface() + " up"));
     }
 
