@@ -22,6 +22,9 @@ import io.farwire.Metric;
 import io.farwire.Node;
 import io.farwire.contract.Contract;
 import io.farwire.contract.OnEachTransport;
+import io.farwire.contract.TestTransport;
+import io.farwire.testkit.Driver;
+import io.farwire.testkit.Lab;
 import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
@@ -290,6 +293,10 @@ abstract class Races extends Contract {
         Set<Code> causes = EnumSet.of(Code.REFUSED, Code.PEER_LOST, ofAConnection);
         if (testTransport.isRdma()) {
             causes.add(Code.LINK_FAILED);
+        }
+        // Linux's iWARP manager drops a request that it has queued for a closing listener, and sends no rejection.
+        if (testTransport == TestTransport.RDMACM && Lab.driver() == Driver.SIW) {
+            causes.add(Code.UNREACHABLE);
         }
         return causes;
     }
